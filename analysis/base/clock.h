@@ -1,0 +1,35 @@
+/* The host's clocks. Every time in a capture is on CLOCK_MONOTONIC. */
+#ifndef VKLAP_BASE_CLOCK_H
+#define VKLAP_BASE_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+#define NS_PER_US INT64_C(1000)
+#define NS_PER_MS INT64_C(1000000)
+#define NS_PER_S INT64_C(1000000000)
+
+static inline int64_t clock_now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+static inline struct timespec clock_timespec(int64_t ns) {
+    return (struct timespec){.tv_sec = ns / NS_PER_S, .tv_nsec = ns % NS_PER_S};
+}
+
+/* The processor's own counter: the TSC on x86-64, CNTVCT on Arm64, and nanoseconds elsewhere. */
+static inline uint64_t clock_cycles(void) {
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    uint64_t cycles;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(cycles));
+    return cycles;
+#else
+    return (uint64_t)clock_now_ns();
+#endif
+}
+
+#endif

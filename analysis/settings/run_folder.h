@@ -1,0 +1,18 @@
+/* Where runs go when the user names no folder. */
+#ifndef VKLAP_SETTINGS_RUN_FOLDER_H
+#define VKLAP_SETTINGS_RUN_FOLDER_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+/* The layer's library has this soname and stays loaded. Its vkGetInstanceProcAddr, exported under the second name,
+ * answers the third with a `const char *(*)(void)` that gives the absolute folder of its run, or NULL before it has
+ * one. That is how libvklap joins the run, however the layer was switched on. */
+#define RUN_FOLDER_LAYER_SONAME "libVkLayer_vklap_profiler.so"
+#define RUN_FOLDER_LAYER_ENTRY "vklap_GetInstanceProcAddr"
+#define RUN_FOLDER_QUERY "vklapGetRunFolder"
+
+/* Makes a new private folder for a run of `program` in the user's state folder. False, with errno, on failure. */
+bool run_folder_new(const char *program, char path[PATH_MAX]);
+
+#endif
