@@ -1,0 +1,70 @@
+/* Gives every kernel of a run a name that people can read. docs/names.md has the rules.
+ *
+ * Pass on each object and kernel that the run's captures define, in any order, then resolve. A growing run may be
+ * resolved again after more were added. The caller serialises all calls. Pointers passed in are not kept. */
+#ifndef VKLAP_NAMES_NAMES_H
+#define VKLAP_NAMES_NAMES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "capture/records.h"
+
+/* Where a name came from, best first: X(NAME, stable key). */
+#define NAMES_SOURCES(X)                                                                                               \
+    X(USER, "names_file")                                                                                              \
+    X(DEBUG_NAME, "debug_name")                                                                                        \
+    X(ENTRY_POINT, "entry_point")                                                                                      \
+    X(SYMBOL, "symbol")                                                                                                \
+    X(SOURCE_FILE, "source_file")                                                                                      \
+    X(MODULE_NAME, "module_name")                                                                                      \
+    X(FUNCTION, "function")                                                                                            \
+    X(HASH, "hash")
+
+enum names_source {
+#define X(name, key) NAMES_SOURCE_##name,
+    NAMES_SOURCES(X)
+#undef X
+};
+
+/* Strings are never NULL, and are the program's own bytes: whoever prints them makes them safe. */
+struct names_kernel {
+    const char *name;      /* unique in the run: `base_name`, then what tells it from its variants, if it has any */
+    const char *base_name; /* the same for a shader's variants, and for its next build unless `source` is HASH */
+    enum names_source source;
+    struct capture_kernel facts; /* as the capture gave them, but for `id`, which is this kernel's index */
+};
+
+struct names;
+
+/* `run_folder` is where resolved symbols are stored and names.txt is looked for; it may be read-only, or NULL.
+ * `names_file` is one more file of the user's names, or NULL. Returns NULL when memory runs out. */
+struct names *names_new(const char *run_folder, const char *names_file);
+void names_free(struct names *names);
+
+/* These two return false when memory runs out. */
+bool names_add_object(struct names *names, const struct capture_object *object);
+
+/* Sets `index`, which counts from 0 and never changes. One kernel has one index, whichever process or file defines it,
+ * also if it got its debug name only after its first use. A second debug name is a second kernel. */
+bool names_add_kernel(struct names *names, const struct capture_kernel *kernel, uint32_t *index);
+
+/* Names all kernels so far. It may read ELF files and write into the run; it returns at once if nothing was added.
+ * It takes O(n log n) for n kernels, so do not call it after each one. False when memory runs out. */
+bool names_resolve(struct names *names);
+
+/* The `base_name` that one kernel has, given the objects added so far, without a full resolve: for filtering records
+ * while they are read. NULL when memory runs out. It lasts until the next call that takes non-const `names`. */
+const char *names_base_name(struct names *names, uint32_t index);
+
+uint32_t names_kernel_count(const struct names *names);
+
+/* Complete only after names_resolve(). It lasts until the next call that takes non-const `names`. */
+const struct names_kernel *names_kernel(const struct names *names, uint32_t index);
+
+/* Sentences for the user, such as a bad line in a names file, after names_resolve(). NULL past the last one. */
+const char *names_warning(const struct names *names, uint32_t index);
+
+const char *names_source_key(enum names_source source);
+
+#endif
