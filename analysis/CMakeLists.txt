@@ -1,5 +1,45 @@
+pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
+pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(NCURSES REQUIRED IMPORTED_TARGET ncursesw)
+set(library_dependencies PkgConfig::CJSON PkgConfig::LIBELF Threads::Threads m ${CMAKE_DL_LIBS})
+
 # The part that the layer links too. It needs libc alone.
 vklap_sources(core_sources base capture profile settings spirv)
 add_library(vklap_core STATIC ${core_sources})
 target_include_directories(vklap_core PUBLIC . include)
 target_link_libraries(vklap_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+# The whole library with its internal symbols in reach, for the command and the tests.
+vklap_sources(analysis_sources names report render)
+add_library(vklap_analysis STATIC ${analysis_sources} $<TARGET_OBJECTS:vklap_core>)
+target_include_directories(vklap_analysis PUBLIC . include)
+target_link_libraries(vklap_analysis PUBLIC ${library_dependencies})
+include(render/assets.cmake OPTIONAL)
+
+# libvklap is one object in which only the public symbols are global, so that the static library's internal names
+# cannot clash with a program's.
+set(public_object ${CMAKE_CURRENT_BINARY_DIR}/vklap.o)
+add_custom_command(
+    OUTPUT ${public_object}
+    COMMAND ${CMAKE_LINKER} -r -o ${public_object} --whole-archive $<TARGET_FILE:vklap_analysis>
+    COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${public_object}
+    DEPENDS vklap_analysis VERBATIM)
+add_custom_target(vklap_public_object DEPENDS ${public_object})
+foreach(kind shared static)
+    string(TOUPPER ${kind} type)
+    add_library(vklap_${kind} ${type} ${public_object})
+    add_dependencies(vklap_${kind} vklap_public_object)
+    set_target_properties(vklap_${kind} PROPERTIES
+        OUTPUT_NAME vklap LINKER_LANGUAGE C ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+    target_include_directories(vklap_${kind} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+    target_link_libraries(vklap_${kind} PRIVATE ${library_dependencies})
+endforeach()
+set_target_properties(vklap_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# Its writer's thread may outlive a dlclose().
+target_link_options(vklap_shared PRIVATE LINKER:-z,nodelete)
+
+vklap_sources(cli_sources cli)
+add_executable(vklap ${cli_sources})
+target_link_libraries(vklap PRIVATE vklap_analysis PkgConfig::NCURSES)
+file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
+target_compile_definitions(vklap PRIVATE VKLAP_DATA_FROM_BIN="${data_from_bin}")

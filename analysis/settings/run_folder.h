@@ -15,4 +15,10 @@
 /* Makes a new private folder for a run of `program` in the user's state folder. False, with errno, on failure. */
 bool run_folder_new(const char *program, char path[PATH_MAX]);
 
+/* Lets run_folder_newest() find a run that the user put elsewhere, given by its absolute path. Best effort. */
+void run_folder_remember(const char *path);
+
+/* The run that was started last. False if there is none. */
+bool run_folder_newest(char path[PATH_MAX]);
+
 #endif

@@ -1,0 +1,15 @@
+/* The subcommands, one file each. */
+#ifndef VKLAP_CLI_COMMANDS_H
+#define VKLAP_CLI_COMMANDS_H
+
+#include "cli/options.h"
+
+extern const struct cli_command cli_run, cli_report, cli_diff, cli_top, cli_doctor, cli_help, cli_complete;
+
+/* All of them, in the order of --help. Ends with NULL. */
+extern const struct cli_command *const cli_commands[];
+
+/* NULL if there is none of that name. */
+const struct cli_command *cli_find_command(const char *name);
+
+#endif

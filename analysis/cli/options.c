@@ -1,0 +1,155 @@
+#include "cli/options.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/guest.h"
+#include "cli/help.h"
+#include "settings/run_folder.h"
+#include "settings/table.h"
+#include "settings/value.h"
+
+enum {
+    FIRST_LONG_CODE = 256
+};
+
+size_t cli_list_options(const struct cli_command *command, struct cli_option options[CLI_MAX_OPTIONS]) {
+    assert(command->option_count + SETTING_COUNT < CLI_MAX_OPTIONS);
+    size_t count = 0;
+    for (; count < command->option_count; count++)
+        options[count] = command->options[count];
+    for (size_t i = 0; command->takes_settings && i < SETTING_COUNT; i++) {
+        const struct setting *setting = &settings_table[i];
+        options[count++] = (struct cli_option){setting->flag, setting->letter, setting->value, setting->help};
+    }
+    options[count++] = (struct cli_option){"help", 'h', NULL, "show this help"};
+    return count;
+}
+
+static struct cli_option current_option(const struct cli_parser *parser) {
+    struct cli_option options[CLI_MAX_OPTIONS];
+    cli_list_options(parser->command, options);
+    return options[parser->option];
+}
+
+/* getopt's result for the next argument. The command's name, before its operands, serves as argv[0]. */
+static int next_code(const struct cli_parser *parser, const struct cli_option *options, size_t count) {
+    struct option long_options[CLI_MAX_OPTIONS + 1] = {0};
+    char letters[2 * CLI_MAX_OPTIONS + 3] = "";
+    char *letter = stpcpy(letters, parser->command->takes_command ? "+:" : ":");
+    for (size_t i = 0; i < count; i++) {
+        long_options[i] = (struct option){options[i].name, options[i].value ? required_argument : no_argument, NULL,
+                                          FIRST_LONG_CODE + (int)i};
+        if (options[i].letter) {
+            *letter++ = options[i].letter;
+            letter = stpcpy(letter, options[i].value ? ":" : "");
+        }
+    }
+    return getopt_long((int)parser->operand_count + 1, parser->operands - 1, letters, long_options, NULL);
+}
+
+static _Noreturn void refuse_option(const struct cli_parser *parser, int code) {
+    const char *typed = parser->operands[optind - 2];
+    if (code == ':')
+        cli_usage_error(parser, "%s needs a value", typed);
+    if (optopt >= FIRST_LONG_CODE)
+        cli_usage_error(parser, "%.*s takes no value", (int)strcspn(typed, "="), typed);
+    if (optopt)
+        cli_usage_error(parser, "unknown option -%c", optopt);
+    cli_usage_error(parser, "unknown option %s", typed);
+}
+
+bool cli_next_option(struct cli_parser *parser) {
+    struct cli_option options[CLI_MAX_OPTIONS];
+    const size_t count = cli_list_options(parser->command, options);
+    const int code = next_code(parser, options, count);
+    if (code == -1) {
+        parser->operands += optind - 1;
+        parser->operand_count -= optind - 1;
+        if (parser->operand_count && !parser->command->operands)
+            cli_usage_error(parser, "unexpected argument '%s'", parser->operands[0]);
+        return false;
+    }
+    size_t found = 0;
+    while (found < count && code != FIRST_LONG_CODE + (int)found && code != options[found].letter)
+        found++;
+    if (found == count)
+        refuse_option(parser, code);
+    if (found == count - 1) {
+        cli_help_command(stdout, parser->command);
+        exit(EXIT_SUCCESS);
+    }
+    parser->option = found;
+    parser->value = optarg;
+    return true;
+}
+
+size_t cli_choice(const struct cli_parser *parser) {
+    const char *choices = current_option(parser).value;
+    size_t place;
+    if (!value_parse_choice(parser->value, choices, &place))
+        cli_refuse_value(parser, choices);
+    return place;
+}
+
+int64_t cli_integer(const struct cli_parser *parser, int64_t least, int64_t most) {
+    char *end;
+    errno = 0;
+    const int64_t number = strtoll(parser->value, &end, 10);
+    if (errno || end == parser->value || *end || number < least || number > most) {
+        char expected[96];
+        snprintf(expected, sizeof expected, "a whole number from %" PRId64 " to %" PRId64, least, most);
+        cli_refuse_value(parser, expected);
+    }
+    return number;
+}
+
+double cli_number(const struct cli_parser *parser, double least, double most) {
+    char *end;
+    const double number = strtod(parser->value, &end);
+    if (end == parser->value || *end || !(number >= least && number <= most)) {
+        char expected[96];
+        snprintf(expected, sizeof expected, "a number from %g to %g", least, most);
+        cli_refuse_value(parser, expected);
+    }
+    return number;
+}
+
+int64_t cli_duration_ns(const struct cli_parser *parser) {
+    int64_t ns;
+    if (!value_parse_duration(parser->value, &ns))
+        cli_refuse_value(parser, VALUE_DURATION_WORDS);
+    return ns;
+}
+
+void cli_refuse_value(const struct cli_parser *parser, const char *expected) {
+    cli_usage_error(parser, "bad value '%.80s' for --%s: expected %s", parser->value, current_option(parser).name,
+                    expected);
+}
+
+void cli_usage_error(const struct cli_parser *parser, const char *format, ...) {
+    char message[1024];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    guest_say("%s (see `vklap %s --help`)", message, parser->command->name);
+    exit(CLI_EXIT_ERROR);
+}
+
+const char *cli_run_operand(const struct cli_parser *parser) {
+    static char newest[PATH_MAX];
+    if (parser->operand_count > 1)
+        cli_usage_error(parser, "unexpected argument '%s'", parser->operands[1]);
+    if (parser->operand_count)
+        return parser->operands[0];
+    if (!run_folder_newest(newest))
+        cli_usage_error(parser, "no run found: make one with `vklap run -- COMMAND`, or name its folder");
+    return newest;
+}

@@ -1,0 +1,163 @@
+#include "settings/table.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "settings/value.h"
+
+#define MODE_CHOICES "auto|isolate"
+#define PLACEMENT_CHOICES "auto|end"
+
+/* The file's syntax has no quoting, so quotes would silently become part of a name. */
+static bool store_text(char *field, size_t field_bytes, const char *text) {
+    const size_t bytes = strlen(text) + 1;
+    if (bytes > field_bytes || *text == '"' || *text == '\'')
+        return false;
+    memcpy(field, text, bytes);
+    return true;
+}
+
+/* The folder is made absolute now, since the program may change its own later. */
+static bool parse_output_dir(struct settings *settings, const char *text) {
+    char given[PATH_MAX], current[PATH_MAX], absolute[2 * PATH_MAX];
+    if (!store_text(given, sizeof given, text))
+        return false;
+    if (*given && *given != '/') {
+        const bool at_home = strncmp(given, "~/", 2) == 0;
+        const char *base = at_home ? secure_getenv("HOME") : getcwd(current, sizeof current);
+        if (!base)
+            return false;
+        snprintf(absolute, sizeof absolute, "%s/%s", base, given + (at_home ? 2 : 0));
+        text = absolute;
+    }
+    return store_text(settings->output_dir, sizeof settings->output_dir, text);
+}
+
+static bool parse_mode(struct settings *settings, const char *text) {
+    size_t place = settings->mode;
+    const bool valid = value_parse_choice(text, MODE_CHOICES, &place);
+    settings->mode = (enum capture_mode)place;
+    return valid;
+}
+
+static bool parse_placement(struct settings *settings, const char *text) {
+    size_t place = settings->placement;
+    const bool valid = value_parse_choice(text, PLACEMENT_CHOICES, &place);
+    settings->placement = (enum settings_placement)place;
+    return valid;
+}
+
+static bool parse_kernel_filter(struct settings *settings, const char *text) {
+    return store_text(settings->kernel_filter, sizeof settings->kernel_filter, text);
+}
+
+static bool parse_delay(struct settings *settings, const char *text) {
+    return value_parse_duration(text, &settings->delay_ns);
+}
+
+static bool parse_duration(struct settings *settings, const char *text) {
+    return value_parse_duration(text, &settings->duration_ns);
+}
+
+static bool parse_size_cap(struct settings *settings, const char *text) {
+    return value_parse_size(text, &settings->size_cap_bytes);
+}
+
+static bool parse_quiet(struct settings *settings, const char *text) {
+    return value_parse_switch(text, &settings->quiet);
+}
+
+const struct setting settings_table[SETTING_COUNT] = {
+    [SETTING_OUTPUT_DIR] =
+        {
+            .key = "output_dir",
+            .flag = "output-dir",
+            .letter = 'o',
+            .value = "DIR",
+            .default_value = "",
+            .help = "the run's folder; by default a new one under ~/.local/state/vklap",
+            .expected = "a folder's path, without quotes and under 4096 bytes",
+            .parse = parse_output_dir,
+        },
+    [SETTING_MODE] =
+        {
+            .key = "mode",
+            .flag = "mode",
+            .value = MODE_CHOICES,
+            .default_value = "auto",
+            .help = "auto times the program as it is; isolate times each dispatch alone, in a slower run",
+            .expected = MODE_CHOICES,
+            .parse = parse_mode,
+        },
+    [SETTING_PLACEMENT] =
+        {
+            .key = "placement",
+            .flag = "placement",
+            .value = PLACEMENT_CHOICES,
+            .default_value = "auto",
+            .help = "auto uses the cheap launch stamps where the self-check proves them; end never does",
+            .expected = PLACEMENT_CHOICES,
+            .parse = parse_placement,
+        },
+    [SETTING_KERNEL_FILTER] =
+        {
+            .key = "kernel_filter",
+            .flag = "kernel-filter",
+            .letter = 'k',
+            .value = "PATTERNS",
+            .default_value = "",
+            .help = "record only kernels whose name matches one of these comma-separated shell patterns",
+            .expected = "patterns such as mul_mat*,rope*, without quotes and under 1024 bytes",
+            .parse = parse_kernel_filter,
+        },
+    [SETTING_DELAY] =
+        {
+            .key = "delay",
+            .flag = "delay",
+            .value = "SECONDS",
+            .default_value = "0",
+            .help = "start recording this long after a process's first Vulkan instance",
+            .expected = VALUE_DURATION_WORDS,
+            .parse = parse_delay,
+        },
+    [SETTING_DURATION] =
+        {
+            .key = "duration",
+            .flag = "duration",
+            .value = "SECONDS",
+            .default_value = "0",
+            .help = "record for this long, while the program runs on; 0 for no end",
+            .expected = VALUE_DURATION_WORDS,
+            .parse = parse_duration,
+        },
+    [SETTING_SIZE_CAP] =
+        {
+            .key = "size_cap",
+            .flag = "size-cap",
+            .value = "MB",
+            .default_value = "1000",
+            .help = "keep only the newest records of each process, up to this size; 1000 by default, 0 for no cap",
+            .expected = VALUE_SIZE_WORDS,
+            .parse = parse_size_cap,
+        },
+    [SETTING_QUIET] =
+        {
+            .key = "quiet",
+            .flag = "quiet",
+            .letter = 'q',
+            .default_value = "false",
+            .help = "print nothing but problems",
+            .expected = VALUE_SWITCH_WORDS,
+            .parse = parse_quiet,
+        },
+};
+
+const char *setting_variable(const struct setting *setting, const char *prefix, char name[SETTING_VARIABLE_BYTES]) {
+    snprintf(name, SETTING_VARIABLE_BYTES, "%s%s", prefix, setting->key);
+    for (char *letter = name; *letter; letter++)
+        if (*letter >= 'a' && *letter <= 'z') /* toupper() follows the program's locale */
+            *letter -= 'a' - 'A';
+    return name;
+}
