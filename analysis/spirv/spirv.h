@@ -35,7 +35,7 @@ bool spirv_module_kernel(const struct spirv_module *module, const char *entry_po
                          const struct capture_constant *constants, uint32_t constant_count,
                          struct spirv_kernel *kernel);
 
-/* A hash of the words from the first OpFunction on, which programs that edit a module's header leave alone.
+/* A hash of a module's types, constants and functions, which programs that edit its header leave alone.
  * 0 when the words are not SPIR-V. */
 uint64_t spirv_body_hash(const uint32_t *words, size_t word_count);
 

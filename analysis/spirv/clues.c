@@ -1,0 +1,72 @@
+#include "spirv/clues.h"
+
+#include <string.h>
+
+static const char *string_of(struct spirv_instruction definition) {
+    return definition.opcode == SpvOpString ? spirv_string(definition, 2) : "";
+}
+
+/* Other strings hold source text, printf formats and the names of types. */
+static bool looks_like_path(const char *text) {
+    const char *dot = strrchr(text, '.');
+    return dot && dot != text && dot[1] >= 'a' && dot[1] <= 'z' && !strpbrk(text, "\n%;(<") &&
+           strncmp(text, "type.", strlen("type.")) != 0;
+}
+
+const char *spirv_clue_source_file(const struct spirv_index *index) {
+    const char *named = string_of(spirv_index_instruction(index, index->source_file, SPIRV_FACT_DEFINITION));
+    if (*named)
+        return named;
+    const char *first = NULL;
+    ARRAY_EACH (fact, &index->facts) {
+        if (fact->kind != SPIRV_FACT_DEFINITION)
+            continue;
+        const char *text = string_of(spirv_instruction_at(index->words, index->word_count, fact->value));
+        if (looks_like_path(text) && (!first || text < first))
+            first = text;
+    }
+    return first ? first : "";
+}
+
+const char *spirv_clue_plain_name(const char *name, size_t *bytes) {
+    if (*name == '@')
+        name++;
+    else if (strncmp(name, "src.", strlen("src.")) == 0)
+        name += strlen("src.");
+    *bytes = strcspn(name, "(");
+    return name;
+}
+
+static const char *telling_name(const struct spirv_index *index, uint32_t function) {
+    const char *name = spirv_string(spirv_index_instruction(index, function, SPIRV_FACT_NAME), 2);
+    size_t bytes = 0;
+    const char *plain = spirv_clue_plain_name(name, &bytes);
+    bool is_main = bytes == strlen("main") && memcmp(plain, "main", bytes) == 0;
+    return bytes == 0 || is_main || *plain == '_' ? "" : name;
+}
+
+static const char *largest_function_name(const struct spirv_index *index) {
+    const char *best = "";
+    size_t best_words = 0;
+    struct spirv_instruction opening = {0};
+    for (size_t offset = index->functions_offset;;) {
+        struct spirv_instruction instruction = spirv_instruction_at(index->words, index->word_count, offset);
+        if (instruction.count == 0)
+            return best;
+        if (instruction.opcode == SpvOpFunction)
+            opening = instruction;
+        if (instruction.opcode == SpvOpFunctionEnd && offset - opening.offset > best_words) {
+            const char *name = telling_name(index, spirv_word(opening, 2));
+            if (*name) {
+                best = name;
+                best_words = offset - opening.offset;
+            }
+        }
+        offset += instruction.count;
+    }
+}
+
+const char *spirv_clue_function(const struct spirv_index *index, uint32_t entry_function) {
+    const char *name = telling_name(index, entry_function);
+    return *name || !index->has_names || index->entry_points.count > 1 ? name : largest_function_name(index);
+}

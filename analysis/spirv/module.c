@@ -1,0 +1,152 @@
+#include "spirv/spirv.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "spirv/clues.h"
+#include "spirv/workgroup.h"
+
+enum {
+    VERSION_WITH_FULL_INTERFACES = 0x10400 /* from 1.4 on, an entry point lists every variable that it uses */
+};
+
+typedef ARRAY(struct spirv_binding) binding_list;
+
+struct entry_point {
+    char *name, *function_name;
+    spirv_formula workgroup;
+    binding_list bindings;
+};
+
+struct spirv_module {
+    uint64_t module_hash, body_hash;
+    bool uses_device_addresses;
+    char *source_file;
+    binding_list shared_bindings; /* for a module too old to tell them apart by entry point */
+    ARRAY(struct entry_point) entry_points;
+};
+
+uint64_t spirv_body_hash(const uint32_t *words, size_t word_count) {
+    if (!spirv_has_header(words, word_count))
+        return 0;
+    for (size_t offset = SPIRV_HEADER_WORDS;;) {
+        struct spirv_instruction instruction = spirv_instruction_at(words, word_count, offset);
+        if (instruction.count == 0)
+            return 0;
+        if (instruction.opcode >= SpvOpTypeVoid && instruction.opcode <= SpvOpFunction)
+            return XXH3_64bits(instruction.words, (word_count - offset) * sizeof *words);
+        offset += instruction.count;
+    }
+}
+
+static int compare_bindings(const void *left, const void *right) {
+    const struct spirv_binding *a = left, *b = right;
+    if (a->set != b->set)
+        return a->set < b->set ? -1 : 1;
+    return (a->binding > b->binding) - (a->binding < b->binding);
+}
+
+/* Several variables may alias one descriptor. */
+static bool list_bindings(const struct spirv_index *index, const uint32_t *variables, size_t count,
+                          binding_list *list) {
+    for (size_t i = 0; i < count; i++) {
+        struct spirv_binding binding = {0};
+        spirv_index_value(index, variables[i], SPIRV_FACT_SET, &binding.set);
+        if (spirv_index_value(index, variables[i], SPIRV_FACT_BINDING, &binding.binding) && !ARRAY_PUSH(list, binding))
+            return false;
+    }
+    if (list->count == 0)
+        return true;
+    qsort(list->items, list->count, sizeof *list->items, compare_bindings);
+    size_t kept = 1;
+    for (size_t i = 1; i < list->count; i++)
+        if (compare_bindings(&list->items[i], &list->items[kept - 1]) != 0)
+            list->items[kept++] = list->items[i];
+    list->count = kept;
+    return true;
+}
+
+static bool has_full_interfaces(const struct spirv_index *index) {
+    return index->words[1] >= VERSION_WITH_FULL_INTERFACES;
+}
+
+static bool read_entry_point(const struct spirv_index *index, uint32_t offset, uint32_t built_in,
+                             struct entry_point *entry) {
+    struct spirv_instruction instruction = spirv_instruction_at(index->words, index->word_count, offset);
+    uint32_t function = spirv_word(instruction, 2);
+    size_t function_name_bytes = 0;
+    const char *function_name = spirv_clue_plain_name(spirv_clue_function(index, function), &function_name_bytes);
+    entry->function_name = strndup(function_name, function_name_bytes);
+    entry->name = strdup(spirv_string(instruction, 3));
+    if (!entry->name || !entry->function_name || !spirv_workgroup_compile(index, function, built_in, &entry->workgroup))
+        return false;
+    size_t interface = 3 + strlen(entry->name) / sizeof(uint32_t) + 1;
+    return !has_full_interfaces(index) || interface >= instruction.count ||
+           list_bindings(index, instruction.words + interface, instruction.count - interface, &entry->bindings);
+}
+
+static bool read_module(const struct spirv_index *index, struct spirv_module *module) {
+    module->module_hash = XXH3_64bits(index->words, index->word_count * sizeof *index->words);
+    module->body_hash = spirv_body_hash(index->words, index->word_count);
+    module->uses_device_addresses = index->has_device_pointers;
+    module->source_file = strndup(spirv_clue_source_file(index), PATH_MAX);
+    if (!module->source_file)
+        return false;
+    uint32_t built_in = spirv_workgroup_built_in(index);
+    ARRAY_EACH (offset, &index->entry_points) {
+        if (!ARRAY_PUSH(&module->entry_points, (struct entry_point){0}) ||
+            !read_entry_point(index, *offset, built_in, &module->entry_points.items[module->entry_points.count - 1]))
+            return false;
+    }
+    return has_full_interfaces(index) ||
+           list_bindings(index, index->variables.items, index->variables.count, &module->shared_bindings);
+}
+
+struct spirv_module *spirv_module_parse(const uint32_t *words, size_t word_count) {
+    struct spirv_index index;
+    struct spirv_module *module = spirv_index_build(&index, words, word_count) ? calloc(1, sizeof *module) : NULL;
+    if (module && !read_module(&index, module)) {
+        spirv_module_free(module);
+        module = NULL;
+    }
+    spirv_index_free(&index);
+    return module;
+}
+
+void spirv_module_free(struct spirv_module *module) {
+    if (!module)
+        return;
+    ARRAY_EACH (entry, &module->entry_points) {
+        free(entry->name);
+        free(entry->function_name);
+        ARRAY_FREE(&entry->workgroup);
+        ARRAY_FREE(&entry->bindings);
+    }
+    ARRAY_FREE(&module->entry_points);
+    ARRAY_FREE(&module->shared_bindings);
+    free(module->source_file);
+    free(module);
+}
+
+bool spirv_module_kernel(const struct spirv_module *module, const char *entry_point,
+                         const struct capture_constant *constants, uint32_t constant_count,
+                         struct spirv_kernel *kernel) {
+    ARRAY_EACH (entry, &module->entry_points) {
+        if (strcmp(entry->name, entry_point) != 0)
+            continue;
+        const binding_list *bindings = module->shared_bindings.count ? &module->shared_bindings : &entry->bindings;
+        *kernel = (struct spirv_kernel){
+            .module_hash = module->module_hash,
+            .body_hash = module->body_hash,
+            .uses_device_addresses = module->uses_device_addresses,
+            .source_file = module->source_file,
+            .function_name = entry->function_name,
+            .binding_count = (uint32_t)bindings->count,
+            .bindings = bindings->items,
+        };
+        spirv_workgroup_evaluate(&entry->workgroup, constants, constant_count, kernel->workgroup);
+        return true;
+    }
+    return false;
+}
