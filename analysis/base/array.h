@@ -24,7 +24,7 @@
 
 /* Declares `item`, a pointer to each element in turn. */
 #define ARRAY_EACH(item, array)                                                                                        \
-    for (__typeof__((array)->items) item = (array)->items; item && item != (array)->items + (array)->count; item++)
+    for (__typeof__(*(array)->items) *item = (array)->items; item && item != (array)->items + (array)->count; item++)
 
 #define ARRAY_FREE(array) (free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
 
