@@ -1,0 +1,67 @@
+/* Questions that tests ask of a recording. */
+#include "recording.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "gpu_owned.h"
+
+size_t recording_count(const struct recording *recording, const char *name) {
+    size_t count = 0;
+    ARRAY_EACH (work, &recording->works)
+        count += strcmp(work->name, name) == 0;
+    return count;
+}
+
+const struct recorded_work *recording_find(const struct recording *recording, const char *name, size_t skipped) {
+    ARRAY_EACH (work, &recording->works)
+        if (strcmp(work->name, name) == 0 && skipped-- == 0)
+            return work;
+    return NULL;
+}
+
+static int duration_compare(const void *left, const void *right) {
+    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+    return (a > b) - (a < b);
+}
+
+int64_t recording_median_ns(const struct recording *recording, const char *name) {
+    int64_t *durations = gpu_zeroed(recording->laps.count, sizeof *durations);
+    size_t count = 0;
+    ARRAY_EACH (lap, &recording->laps)
+        if (lap->work_count == 1 && strcmp(recording->works.items[lap->first_work].name, name) == 0)
+            durations[count++] = lap->duration_ns;
+    qsort(durations, count, sizeof *durations, duration_compare);
+    int64_t median_ns = count ? durations[count / 2] : -1;
+    free(durations);
+    return median_ns;
+}
+
+static bool laps_are_alike(const struct recording *recording, const struct recorded_lap *a,
+                           const struct recorded_lap *b) {
+    bool alike = a->submission == b->submission && a->work_count == b->work_count;
+    for (size_t i = 0; alike && i < a->work_count; i++)
+        alike = !strcmp(recording->works.items[a->first_work + i].name, recording->works.items[b->first_work + i].name);
+    return alike;
+}
+
+char *recording_describe(const struct recording *recording) {
+    char *text;
+    size_t text_bytes;
+    FILE *stream = open_memstream(&text, &text_bytes);
+    if (!stream)
+        gpu_fail("out of memory");
+    const struct recorded_lap *laps = recording->laps.items;
+    for (size_t first = 0, next = 0; first < recording->laps.count; first = next) {
+        while (next < recording->laps.count && laps_are_alike(recording, &laps[first], &laps[next]))
+            next++;
+        if (first > 0)
+            fputs(laps[first].submission == laps[first - 1].submission ? " " : " | ", stream);
+        for (size_t i = 0; i < laps[first].work_count; i++)
+            fprintf(stream, "%s%s", i ? "+" : "", recording->works.items[laps[first].first_work + i].name);
+        if (next - first > 1)
+            fprintf(stream, "*%zu", next - first);
+    }
+    fclose(stream);
+    return text;
+}
