@@ -1,0 +1,44 @@
+/* The output formats of `vklap report`. A format is one function, and one row of the table in render.c. */
+#ifndef VKLAP_RENDER_RENDER_H
+#define VKLAP_RENDER_RENDER_H
+
+#include <stdio.h>
+
+#include "report/report.h"
+
+/* Zeros are the defaults. */
+struct render_options {
+    int columns;        /* of the terminal; 0 for 100 */
+    bool color;         /* escape codes may be used */
+    bool ascii;         /* the terminal is not known to take UTF-8 */
+    size_t top;         /* rows to show: 0 for the format's own choice, SIZE_MAX for all */
+    const char *detail; /* a pattern: show these kernels in full; or NULL */
+    bool per_dispatch;  /* a row for each dispatch, and not for each kernel */
+};
+
+struct render_input {
+    const struct report *report;
+    struct timeline *timeline; /* the report's own, for timeline_replay(); text, JSON and dot do not use it */
+    struct render_options options;
+};
+
+/* False, with errno, when memory runs out or the run cannot be read again. The caller checks `out` for errors. */
+typedef bool render_function(FILE *out, const struct render_input *input);
+
+render_function render_text, render_json, render_csv, render_html, render_perfetto, render_prometheus, render_dot;
+
+/* What ends `vklap run`: the score, the top findings and a short table, or why the run is empty. */
+render_function render_summary;
+
+#define RENDER_FORMAT_KEYS "text|json|csv|html|perfetto|prometheus|dot"
+
+struct render_format {
+    const char *key;
+    render_function *render;
+    bool is_binary; /* not for a terminal */
+};
+
+/* NULL if there is none. Letter case does not matter. */
+const struct render_format *render_find_format(const char *key);
+
+#endif

@@ -1,0 +1,140 @@
+#include "report/distribution.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    STEP_BITS = 6
+};
+_Static_assert(DISTRIBUTION_STEPS == 1 << STEP_BITS, "a bucket is the top bits of a value");
+
+/* Values under twice DISTRIBUTION_STEPS have a bucket each. */
+static uint32_t bucket_of(int64_t ns) {
+    const int shift = 63 - STEP_BITS - __builtin_clzll((uint64_t)ns | DISTRIBUTION_STEPS);
+    return ((uint32_t)shift << STEP_BITS) + (uint32_t)(ns >> shift);
+}
+
+static int64_t bucket_middle_ns(uint32_t bucket) {
+    const uint32_t shift = bucket < DISTRIBUTION_STEPS ? 0 : (bucket >> STEP_BITS) - 1;
+    return ((int64_t)(bucket - (shift << STEP_BITS)) << shift) + (INT64_C(1) << shift) / 2;
+}
+
+/* Widens the buckets, by whole doublings, to take values from `least_ns` to `most_ns`, which include the old ones. */
+static bool cover(struct distribution *distribution, int64_t least_ns, int64_t most_ns) {
+    const uint32_t first = bucket_of(least_ns) & ~(DISTRIBUTION_STEPS - 1U);
+    const uint32_t count = (bucket_of(most_ns) | (DISTRIBUTION_STEPS - 1U)) + 1 - first;
+    uint64_t *buckets = calloc(count, sizeof *buckets);
+    if (!buckets)
+        return false;
+    if (distribution->buckets)
+        memcpy(buckets + (distribution->first_bucket - first), distribution->buckets,
+               distribution->bucket_count * sizeof *buckets);
+    for (uint64_t i = 0; distribution->samples && i < distribution->count; i++)
+        buckets[bucket_of(distribution->samples[i]) - first]++;
+    free(distribution->buckets);
+    free(distribution->samples);
+    distribution->samples = NULL;
+    distribution->buckets = buckets;
+    distribution->first_bucket = first;
+    distribution->bucket_count = count;
+    return true;
+}
+
+/* The samples stay in order. Their room is the next power of two. */
+static bool keep_sample(struct distribution *distribution, int64_t ns) {
+    size_t place = distribution->count;
+    if ((place & (place - 1)) == 0) {
+        int64_t *samples = reallocarray(distribution->samples, place ? place * 2 : 1, sizeof *samples);
+        if (!samples)
+            return false;
+        distribution->samples = samples;
+    }
+    for (; place && distribution->samples[place - 1] > ns; place--)
+        distribution->samples[place] = distribution->samples[place - 1];
+    distribution->samples[place] = ns;
+    return true;
+}
+
+bool distribution_add(struct distribution *distribution, int64_t ns) {
+    const int64_t least_ns = distribution->count && distribution->min_ns < ns ? distribution->min_ns : ns;
+    const int64_t most_ns = distribution->max_ns > ns ? distribution->max_ns : ns;
+    if (distribution->count < DISTRIBUTION_EXACT_SAMPLES) {
+        if (!keep_sample(distribution, ns))
+            return false;
+    } else {
+        const uint32_t bucket = bucket_of(ns);
+        if (bucket - distribution->first_bucket >= distribution->bucket_count &&
+            !cover(distribution, least_ns, most_ns))
+            return false;
+        distribution->buckets[bucket - distribution->first_bucket]++;
+    }
+    distribution->count++;
+    distribution->sum_ns += ns;
+    distribution->min_ns = least_ns;
+    distribution->max_ns = most_ns;
+    return true;
+}
+
+static void *duplicate(const void *items, size_t bytes, size_t room_bytes) {
+    void *copy = items ? malloc(room_bytes) : NULL;
+    return copy ? memcpy(copy, items, bytes) : NULL;
+}
+
+bool distribution_copy(struct distribution *copy, const struct distribution *distribution) {
+    const size_t sample_bytes = distribution->count * sizeof *copy->samples;
+    const size_t bucket_bytes = distribution->bucket_count * sizeof *copy->buckets;
+    *copy = *distribution;
+    copy->samples = duplicate(distribution->samples, sample_bytes, 2 * sample_bytes);
+    copy->buckets = duplicate(distribution->buckets, bucket_bytes, bucket_bytes);
+    if (copy->count && !copy->samples && !copy->buckets)
+        *copy = (struct distribution){0};
+    return copy->count == distribution->count;
+}
+
+void distribution_free(struct distribution *distribution) {
+    free(distribution->samples);
+    free(distribution->buckets);
+    *distribution = (struct distribution){0};
+}
+
+bool distribution_next(const struct distribution *distribution, struct distribution_cursor *cursor) {
+    if (distribution->samples) {
+        if (cursor->next >= distribution->count)
+            return false;
+        cursor->ns = distribution->samples[cursor->next++];
+        cursor->count = 1;
+        return true;
+    }
+    while (cursor->next < distribution->bucket_count && !distribution->buckets[cursor->next])
+        cursor->next++;
+    if (cursor->next >= distribution->bucket_count)
+        return false;
+    cursor->ns = bucket_middle_ns(distribution->first_bucket + (uint32_t)cursor->next);
+    if (cursor->ns < distribution->min_ns)
+        cursor->ns = distribution->min_ns;
+    if (cursor->ns > distribution->max_ns)
+        cursor->ns = distribution->max_ns;
+    cursor->count = distribution->buckets[cursor->next++];
+    return true;
+}
+
+int64_t distribution_at(const struct distribution *distribution, uint64_t rank) {
+    if (rank == 0)
+        return distribution->min_ns;
+    if (rank + 1 == distribution->count)
+        return distribution->max_ns;
+    for (struct distribution_cursor cursor = {0}; distribution_next(distribution, &cursor); rank -= cursor.count)
+        if (rank < cursor.count)
+            return cursor.ns;
+    return 0;
+}
+
+int64_t distribution_quantile(const struct distribution *distribution, double share) {
+    if (!distribution->count)
+        return 0;
+    const double place = share * (double)(distribution->count - 1);
+    const int64_t below_ns = distribution_at(distribution, (uint64_t)floor(place));
+    const int64_t above_ns = distribution_at(distribution, (uint64_t)ceil(place));
+    return below_ns + llround((double)(above_ns - below_ns) * (place - floor(place)));
+}

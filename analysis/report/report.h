@@ -1,0 +1,286 @@
+/* The one model that every view is drawn from. docs/report.md says what the figures mean.
+ *
+ * A report is immutable and owns all that it points to, so it outlives its timeline and is safe across threads. Strings
+ * are never NULL unless a comment says so, and any of them may hold the program's own bytes: see render/safe.h.
+ * Points in time are on the timeline's clock; people are shown them less `origin_ns`. */
+#ifndef VKLAP_REPORT_REPORT_H
+#define VKLAP_REPORT_REPORT_H
+
+#include "report/distribution.h"
+#include "report/timeline.h"
+
+#define REPORT_LIST(type)                                                                                              \
+    struct {                                                                                                           \
+        type *items;                                                                                                   \
+        size_t count;                                                                                                  \
+    } /* for ARRAY_EACH */
+
+#define REPORT_NO_INDEX UINT32_MAX
+
+/* Those before REPORT_COSTLY_KIND_COUNT cost points. The rest are advice. */
+enum report_kind {
+    REPORT_GPU_STARVED,
+    REPORT_SYNC_ROUND_TRIP,
+    REPORT_SLOW_POLL,
+    REPORT_COMPILE_STALL,
+    REPORT_TINY_DISPATCHES,
+    REPORT_TRANSFER_HEAVY,
+    REPORT_INEFFICIENT_WORKGROUPS,
+    REPORT_DEVICE_IMBALANCE,
+    REPORT_BUSY_POLL,
+    REPORT_LOW_BANDWIDTH,
+    REPORT_LONG_KERNEL,
+    REPORT_KIND_COUNT,
+    REPORT_COSTLY_KIND_COUNT = REPORT_BUSY_POLL,
+};
+
+enum report_priority {
+    REPORT_LOW,
+    REPORT_MEDIUM,
+    REPORT_HIGH,
+    REPORT_CRITICAL,
+};
+
+#define REPORT_GROUPINGS "kernel|shape|label|queue|device|process"
+enum report_grouping {
+    REPORT_BY_KERNEL,
+    REPORT_BY_SHAPE,
+    REPORT_BY_LABEL,
+    REPORT_BY_QUEUE,
+    REPORT_BY_DEVICE,
+    REPORT_BY_PROCESS,
+};
+
+#define REPORT_ORDERS "total|count|mean|median|p95|max|name"
+enum report_order {
+    REPORT_ORDER_TOTAL, /* own time plus shared time */
+    REPORT_ORDER_COUNT,
+    REPORT_ORDER_MEAN,
+    REPORT_ORDER_MEDIAN,
+    REPORT_ORDER_P95,
+    REPORT_ORDER_MAX,
+    REPORT_ORDER_NAME,
+};
+
+/* Zeros are the defaults. */
+struct report_options {
+    enum report_grouping grouping;
+    enum report_order order; /* of every list of rows */
+    uint32_t allowed;        /* 1 << kind for each finding to hide. The score stays. */
+};
+
+/* The time of one kernel, one kind of other work, one session label, one mix of them, or one row of a grouping. */
+struct report_row {
+    const char *name;            /* of a mix: "rope + set_rows" */
+    enum capture_work_kind kind; /* of its first work */
+    uint64_t count;              /* calls, in any group; of a mix, its groups */
+    uint64_t own_count;          /* the calls in `total_ns` */
+    int64_t total_ns;            /* in groups of this row alone */
+    int64_t shared_ns;           /* in mixed groups: never to be summed across rows */
+    double share;                /* total_ns over the report's grouped_ns, or over own_ns for a session */
+    int64_t mean_ns;             /* total_ns over own_count, or 0 */
+
+    /* Of the calls that had a lap to themselves: `alone.count` of them. Empty by queue, device or process. */
+    struct distribution alone;
+    int64_t median_ns, p95_ns;
+
+    uint64_t compute_units;
+    uint64_t memory_bytes; /* of the calls in `total_ns` whose bytes are known; for a kernel an upper bound */
+    double bytes_per_s;    /* over those calls' time, or 0 when unknown; for a kernel, print it as "at most" */
+
+    uint64_t overlapped_count, uncertain_count; /* laps with those flags */
+    uint64_t preempted_count;                   /* extreme outliers of their shape: possibly preempted */
+    int64_t preempted_ns;                       /* by how much they exceed their shape's median */
+
+    const struct timeline_kernel *kernel; /* a copy, with the timeline's index; NULL unless it is a kernel or a shape */
+};
+
+typedef REPORT_LIST(struct report_row) report_rows;
+
+/* A window, nanosecond by nanosecond. All the other figures add up to `window_ns`. */
+struct report_split {
+    int64_t window_ns;
+    int64_t useful_ns;
+    int64_t lost_ns[REPORT_COSTLY_KIND_COUNT];
+    int64_t unexplained_ns; /* idle, but with work submitted, within the clocks' error, or too little to report */
+    int64_t unobserved_ns;  /* work that was excluded, untimed or dropped, and the gaps around it */
+};
+
+/* How much a device or a queue was used. */
+struct report_usage {
+    int64_t busy_ns;   /* the union of its laps, within the device's window */
+    double busy_share; /* of the device's window */
+    int64_t total_ns;  /* the sum of its laps */
+    uint64_t operations, dispatches, submissions;
+    uint64_t memory_bytes;
+    double bytes_per_s; /* at most; 0 when unknown */
+};
+
+struct report_queue {
+    uint32_t index; /* the timeline's */
+    const char *name;
+    const struct timeline_process *process; /* one of the report's */
+    struct capture_queue facts;
+    struct report_usage usage;
+};
+
+struct report_device {
+    uint32_t index;    /* the timeline's */
+    const char *title; /* its name, with the host and a number where the run needs them to tell devices apart */
+    struct timeline_device identity;
+    int64_t start_ns; /* of its window */
+    bool scored;      /* it has a window, and that counts towards the score */
+    double score;
+    struct report_split split;
+    struct report_usage usage;
+    REPORT_LIST(struct report_queue) queues;
+};
+
+/* A stretch of the timeline that shows a finding. */
+struct report_span {
+    int64_t start_ns, duration_ns;
+    uint32_t device; /* the timeline's index, or REPORT_NO_INDEX */
+};
+
+/* A kernel, task, direction or device that a finding is about. */
+struct report_subject {
+    const char *name;
+    const char *type; /* "kernel", "task", "transfer" or "device" */
+    uint32_t kernel;  /* the timeline's index, or REPORT_NO_INDEX */
+    uint64_t count;
+    int64_t ns; /* its part of the loss; for advice, the time concerned */
+};
+
+struct report_finding {
+    enum report_kind kind;
+    enum report_priority priority;
+    const char *title, *evidence, *action; /* a phrase, then sentences */
+    int64_t lost_ns;                       /* 0 for advice */
+    double points;
+    int64_t lost_per_step_ns;                    /* in the steady state, if the report has steps */
+    bool is_estimate;                            /* from a model, and not from timestamps alone */
+    uint64_t count;                              /* how often it happened */
+    REPORT_LIST(struct report_subject) subjects; /* the largest few, largest first */
+    REPORT_LIST(struct report_span) examples;    /* the worst few, worst first */
+};
+
+/* All the tasks of one name. */
+struct report_task {
+    const char *name;
+    bool is_own; /* the program recorded it, and not the layer */
+    uint64_t count, ready_count, poll_count, yield_count, total_poll_ns, total_poll_cycles;
+    int64_t elapsed_ns; /* from each task's first poll to its last */
+};
+
+/* The longest stretch in which the same submissions repeat. `count` is 0 if there is none. */
+struct report_steps {
+    uint64_t count;
+    uint64_t dispatches, submissions; /* in each step */
+    int64_t startup_ns;               /* from the start of the device's window to the first step */
+    int64_t start_ns, end_ns;
+    int64_t mean_ns, median_ns, p95_ns;
+    double score; /* of these steps alone, if the report has a score */
+};
+
+/* The execution graph, with all that repeats folded into one node or edge. */
+struct report_node {
+    enum report_node_type {
+        REPORT_NODE_SUBMISSION,
+        REPORT_NODE_GROUP,
+        REPORT_NODE_TASK,
+    } type;
+    const char *name;
+    uint64_t count, poll_count, yield_count;
+    int64_t total_ns;
+    int64_t critical_ns; /* its time on the critical path */
+};
+
+struct report_edge {
+    enum report_edge_type {
+        REPORT_EDGE_CONTAINS,  /* submission to group */
+        REPORT_EDGE_QUEUE,     /* submission to the next on its queue */
+        REPORT_EDGE_SEMAPHORE, /* submission to one that waited for it */
+        REPORT_EDGE_WAIT,      /* submission to the task that waited for it */
+        REPORT_EDGE_HOST,      /* task to the submission that its thread made next */
+    } type;
+    uint32_t from, to; /* places among the nodes */
+    uint64_t count;
+    bool critical;
+};
+
+struct report_graph {
+    REPORT_LIST(struct report_node) nodes;
+    REPORT_LIST(struct report_edge) edges;
+    /* The critical path: the chain of things, each waiting for the one before, that ends last. The parts add up. */
+    int64_t critical_ns;
+    int64_t device_ns, host_ns, launch_ns, wake_ns;
+};
+
+struct report_note {
+    const char *key; /* stable, such as "damaged_file" or "mostly_shared" */
+    const char *text;
+    bool is_warning; /* figures are missing or may mislead */
+};
+
+struct report {
+    const char *folder;
+    int64_t made_ns; /* CLOCK_MONOTONIC, when this was built */
+    int64_t origin_ns, realtime_offset_ns;
+    struct report_options options;
+    const char *mode;      /* "auto", "isolate", "mixed", or "none" with no layer */
+    const char *placement; /* "launch", "end", "mixed" or "none", over the queues that had work */
+
+    const char *empty_key, *empty_reason; /* both NULL unless nothing was recorded */
+    const char *no_score_reason;          /* NULL when there is a score */
+    double score;                         /* 0 to 100 */
+    struct report_split split;            /* summed over the scored devices */
+
+    struct timeline_counts counts;
+    uint64_t untimed, dropped, excluded; /* `counts.missed`, by class */
+    uint64_t lap_count, submission_count;
+    int64_t grouped_ns; /* the sum of the layer's laps: kernels, operations and mixes add up to it */
+    int64_t mixed_ns;   /* the part of that in mixes */
+    int64_t own_ns;     /* the sum of the program's own sessions and transfers */
+
+    report_rows kernels;
+    report_rows operations; /* copies, fills and draws, by kind */
+    report_rows mixes;
+    report_rows sessions; /* the program's own, by label, and its transfers */
+    report_rows groups;   /* by `options.grouping`, mixes included; empty by kernel */
+
+    REPORT_LIST(struct timeline_process) processes;
+    REPORT_LIST(struct report_device) devices;   /* by host */
+    REPORT_LIST(struct report_finding) findings; /* largest loss first, then advice */
+    REPORT_LIST(struct report_task) tasks;       /* most time first */
+    REPORT_LIST(struct report_note) notes;       /* warnings first */
+    struct report_steps steps;
+    struct report_graph graph;
+};
+
+/* Gathers a report from a timeline, which must outlive it and be advanced by nothing else. */
+struct report_builder;
+
+struct report_builder *report_builder_new(struct timeline *timeline, const struct report_options *options);
+void report_builder_free(struct report_builder *builder); /* takes NULL */
+
+/* Takes in what is new. `also` sees each event too, and may be NULL. False as for timeline_advance(). */
+bool report_builder_update(struct report_builder *builder, const struct timeline_visitor *also);
+
+/* A report of all so far. The builder can go on. NULL when memory runs out. */
+const struct report *report_builder_snapshot(const struct report_builder *builder);
+
+/* The three calls above in one. NULL, with errno, on failure. */
+const struct report *report_build(struct timeline *timeline, const struct report_options *options);
+
+/* A report is freed when it has been released once more than it was retained. Both are thread-safe. */
+const struct report *report_retain(const struct report *report);
+void report_release(const struct report *report); /* takes NULL */
+
+/* Stable keys, such as "gpu_starved", "critical" and "no_timestamps". */
+const char *report_kind_key(enum report_kind kind);
+const char *report_priority_key(enum report_priority priority);
+const char *report_miss_key(enum capture_miss_reason reason);
+const char *report_miss_words(enum capture_miss_reason reason);
+enum capture_miss_class report_miss_class(enum capture_miss_reason reason);
+
+#endif
