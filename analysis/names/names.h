@@ -38,7 +38,7 @@ struct names_kernel {
 struct names;
 
 /* `run_folder` is where resolved symbols are stored and names.txt is looked for; it may be read-only, or NULL.
- * `names_file` is one more file of the user's names, or NULL. Returns NULL when memory runs out. */
+ * `names_file` is one more file of the user's names, or NULL for $VKLAP_NAMES. Returns NULL when memory runs out. */
 struct names *names_new(const char *run_folder, const char *names_file);
 void names_free(struct names *names);
 

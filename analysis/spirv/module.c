@@ -40,6 +40,21 @@ uint64_t spirv_body_hash(const uint32_t *words, size_t word_count) {
     }
 }
 
+size_t spirv_word_count(const uint32_t *words, size_t max_word_count) {
+    if (!spirv_has_header(words, max_word_count))
+        return 0;
+    for (size_t offset = SPIRV_HEADER_WORDS, end = 0;;) {
+        struct spirv_instruction instruction = spirv_instruction_at(words, max_word_count, offset);
+        bool goes_on =
+            instruction.opcode == SpvOpFunction || instruction.opcode == SpvOpLine || instruction.opcode == SpvOpNoLine;
+        if (instruction.count == 0 || (offset == end && !goes_on))
+            return end;
+        offset += instruction.count;
+        if (instruction.opcode == SpvOpFunctionEnd)
+            end = offset;
+    }
+}
+
 static int compare_bindings(const void *left, const void *right) {
     const struct spirv_binding *a = left, *b = right;
     if (a->set != b->set)

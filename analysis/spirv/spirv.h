@@ -39,4 +39,7 @@ bool spirv_module_kernel(const struct spirv_module *module, const char *entry_po
  * 0 when the words are not SPIR-V. */
 uint64_t spirv_body_hash(const uint32_t *words, size_t word_count);
 
+/* The length of a module that is followed by other data: up to the end of its last function. 0 if it has none. */
+size_t spirv_word_count(const uint32_t *words, size_t max_word_count);
+
 #endif

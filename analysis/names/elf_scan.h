@@ -1,0 +1,20 @@
+/* Finds the symbols that hold SPIR-V in an ELF file. Private to this folder. */
+#ifndef VKLAP_NAMES_ELF_SCAN_H
+#define VKLAP_NAMES_ELF_SCAN_H
+
+#include "capture/records.h"
+
+enum elf_scan_result {
+    ELF_SCAN_DONE,
+    ELF_SCAN_ABSENT,  /* no ELF file can be read at that path */
+    ELF_SCAN_CHANGED, /* it has another build id */
+    ELF_SCAN_NO_MEMORY,
+};
+
+/* Returns false when memory runs out. */
+typedef bool elf_scan_found(void *context, const char *symbol, uint64_t body_hash);
+
+/* A stripped file's symbols are taken from its separate debug file, if one with the same build id is installed. */
+enum elf_scan_result elf_scan(const struct capture_object *object, elf_scan_found *found, void *context);
+
+#endif

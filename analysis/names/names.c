@@ -1,0 +1,260 @@
+#include "names/names.h"
+
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "base/array.h"
+#include "base/folder.h"
+#include "base/hash.h"
+#include "names/symbols.h"
+#include "names/tidy.h"
+#include "names/user_names.h"
+#include "names/variants.h"
+
+/* Leads from a kernel's hash and debug name to its index. The empty name leads to the first kernel with that hash. */
+struct identity {
+    uint64_t key[2];
+    uint32_t index;
+    UT_hash_handle hh;
+};
+
+struct names {
+    char *store_folder;                   /* NULL when nothing is to be written */
+    ARRAY(struct names_kernel *) kernels; /* each owns all that it points to */
+    struct identity *identities;
+    struct symbols *symbols;
+    struct user_names user;
+    struct names_warnings warnings;
+    uint32_t file_warning_count; /* these come first, and outlast each resolve */
+    bool is_resolved;
+};
+
+static bool load_files(struct names *names, const char *run_folder, const char *names_file) {
+    char path[PATH_MAX];
+    if (run_folder && folder_join(run_folder, "names.txt", path) &&
+        !user_names_load(&names->user, path, false, &names->warnings))
+        return false;
+    if (names_file && *names_file && !user_names_load(&names->user, names_file, true, &names->warnings))
+        return false;
+    names->file_warning_count = names->warnings.count;
+    names->symbols = symbols_new(run_folder);
+    return names->symbols != NULL;
+}
+
+struct names *names_new(const char *run_folder, const char *names_file) {
+    struct names *names = calloc(1, sizeof *names);
+    if (!names)
+        return NULL;
+    /* A single capture is named as it is in its run, but the folder around it may be no run, and is not written. */
+    char parent[PATH_MAX];
+    struct stat status;
+    bool ok = true;
+    if (run_folder && stat(run_folder, &status) == 0 && !S_ISDIR(status.st_mode)) {
+        snprintf(parent, sizeof parent, "%s", run_folder);
+        run_folder = dirname(parent);
+    } else if (run_folder) {
+        names->store_folder = strdup(run_folder);
+        ok = names->store_folder != NULL;
+    }
+    if (ok && load_files(names, run_folder, names_file ? names_file : secure_getenv("VKLAP_NAMES")))
+        return names;
+    names_free(names);
+    return NULL;
+}
+
+static void free_kernel(struct names_kernel *kernel) {
+    const struct capture_kernel *facts = &kernel->facts;
+    const void *owned[] = {kernel->name,       kernel->base_name,  facts->debug_name,    facts->entry_point,
+                           facts->module_name, facts->source_file, facts->function_name, facts->constants};
+    for (size_t i = 0; i < COUNT_OF(owned); i++)
+        free((void *)owned[i]);
+    free(kernel);
+}
+
+void names_free(struct names *names) {
+    if (!names)
+        return;
+    ARRAY_EACH(kernel, &names->kernels)
+        free_kernel(*kernel);
+    ARRAY_FREE(&names->kernels);
+    struct identity *identity = names->identities;
+    HASH_CLEAR(hh, names->identities);
+    for (struct identity *next; identity; identity = next) {
+        next = identity->hh.next;
+        free(identity);
+    }
+    symbols_free(names->symbols);
+    user_names_free(&names->user);
+    names_warnings_cut(&names->warnings, 0);
+    free(names->store_folder);
+    free(names);
+}
+
+bool names_add_object(struct names *names, const struct capture_object *object) {
+    names->is_resolved = false;
+    return !object->path || symbols_add_object(names->symbols, object);
+}
+
+static bool replace_text(const char **owned, const char *text) {
+    char *copy = strdup(text ? text : "");
+    if (!copy)
+        return false;
+    free((char *)*owned);
+    *owned = copy;
+    return true;
+}
+
+static bool fill_if_empty(const char **owned, const char *text) {
+    return (*owned && **owned) || replace_text(owned, text);
+}
+
+static bool take_texts(struct capture_kernel *facts, const struct capture_kernel *from) {
+    return fill_if_empty(&facts->debug_name, from->debug_name) &&
+           fill_if_empty(&facts->entry_point, from->entry_point) &&
+           fill_if_empty(&facts->module_name, from->module_name) &&
+           fill_if_empty(&facts->source_file, from->source_file) &&
+           fill_if_empty(&facts->function_name, from->function_name);
+}
+
+static bool append_kernel(struct names *names, const struct capture_kernel *from, uint32_t *index) {
+    struct names_kernel *kernel = calloc(1, sizeof *kernel);
+    if (!kernel)
+        return false;
+    *index = (uint32_t)names->kernels.count;
+    struct capture_constant *constants = calloc(from->constant_count + 1, sizeof *constants);
+    kernel->facts = (struct capture_kernel){.id = *index,
+                                            .hash = from->hash,
+                                            .code_hash = from->code_hash,
+                                            .body_hash = from->body_hash,
+                                            .workgroup = {from->workgroup[0], from->workgroup[1], from->workgroup[2]},
+                                            .constant_count = from->constant_count,
+                                            .constants = constants};
+    for (uint32_t i = 0; constants && i < from->constant_count; i++)
+        constants[i] = from->constants[i];
+    if (constants && replace_text(&kernel->name, "") && replace_text(&kernel->base_name, "") &&
+        take_texts(&kernel->facts, from) && ARRAY_PUSH(&names->kernels, kernel))
+        return true;
+    free_kernel(kernel);
+    return false;
+}
+
+static struct identity identity_of(uint64_t hash, const char *debug_name) {
+    return (struct identity){.key = {hash, debug_name && *debug_name ? XXH3_64bits(debug_name, strlen(debug_name)) : 0}};
+}
+
+static const struct identity *find_identity(const struct names *names, struct identity wanted) {
+    struct identity *found = NULL;
+    HASH_FIND(hh, names->identities, wanted.key, sizeof wanted.key, found);
+    return found;
+}
+
+static bool remember_identity(struct names *names, struct identity wanted, uint32_t index) {
+    if (find_identity(names, wanted))
+        return true;
+    struct identity *identity = malloc(sizeof *identity);
+    if (!identity)
+        return false;
+    *identity = wanted;
+    identity->index = index;
+    HASH_ADD(hh, names->identities, key, sizeof identity->key, identity);
+    if (HASH_WAS_ADDED(identity))
+        return true;
+    free(identity);
+    return false;
+}
+
+bool names_add_kernel(struct names *names, const struct capture_kernel *kernel, uint32_t *index) {
+    names->is_resolved = false;
+    const struct identity named = identity_of(kernel->hash, kernel->debug_name), unnamed = identity_of(kernel->hash, "");
+    const struct identity *known = find_identity(names, named), *first = find_identity(names, unnamed);
+    if (!known && first && !*names->kernels.items[first->index]->facts.debug_name)
+        known = first;
+    if (known)
+        *index = known->index;
+    return (known ? take_texts(&names->kernels.items[*index]->facts, kernel) : append_kernel(names, kernel, index)) &&
+           remember_identity(names, named, *index) && remember_identity(names, unnamed, *index);
+}
+
+/* The best name that the program gives, in `scratch` or elsewhere. NULL when memory runs out. */
+static const char *choose_name(struct names *names, const struct capture_kernel *facts, enum names_source *source,
+                               char scratch[NAMES_TIDY_BYTES]) {
+    *source = NAMES_SOURCE_DEBUG_NAME;
+    if (*facts->debug_name)
+        return facts->debug_name;
+    *source = NAMES_SOURCE_ENTRY_POINT;
+    if (*facts->entry_point && strcmp(facts->entry_point, "main") != 0)
+        return facts->entry_point;
+    *source = NAMES_SOURCE_SYMBOL;
+    const char *symbol = facts->body_hash ? symbols_find(names->symbols, facts->body_hash) : "";
+    if (!symbol || *symbol)
+        return symbol;
+    *source = NAMES_SOURCE_SOURCE_FILE;
+    if (names_tidy_path(facts->source_file, scratch))
+        return scratch;
+    *source = NAMES_SOURCE_MODULE_NAME;
+    if (*facts->module_name)
+        return facts->module_name;
+    *source = NAMES_SOURCE_FUNCTION;
+    if (*facts->function_name)
+        return facts->function_name;
+    *source = NAMES_SOURCE_HASH;
+    snprintf(scratch, NAMES_TIDY_BYTES, "kernel_%08" PRIx32,
+             names_short_hash(facts->code_hash ? facts->code_hash : facts->hash));
+    return scratch;
+}
+
+const char *names_base_name(struct names *names, uint32_t index) {
+    struct names_kernel *kernel = names->kernels.items[index];
+    char scratch[NAMES_TIDY_BYTES];
+    const char *name = choose_name(names, &kernel->facts, &kernel->source, scratch);
+    const char *from_user = name ? user_names_find(&names->user, &kernel->facts, name) : NULL;
+    if (from_user)
+        kernel->source = NAMES_SOURCE_USER;
+    return name && replace_text(&kernel->base_name, from_user ? from_user : name) ? kernel->base_name : NULL;
+}
+
+bool names_resolve(struct names *names) {
+    if (names->is_resolved)
+        return true;
+    const uint32_t count = names_kernel_count(names);
+    struct names_kernel **sorted = calloc(count + 1, sizeof(struct names_kernel *));
+    bool ok = sorted != NULL, lacks_symbol = false;
+    for (uint32_t i = 0; ok && i < count; i++) {
+        sorted[i] = names->kernels.items[i];
+        ok = names_base_name(names, i) != NULL;
+        lacks_symbol |= sorted[i]->source == NAMES_SOURCE_HASH;
+    }
+    names->is_resolved = ok && variants_name_all(sorted, count);
+    free(sorted);
+
+    if (names->store_folder)
+        symbols_store(names->symbols, names->store_folder);
+    names_warnings_cut(&names->warnings, names->file_warning_count);
+    if (lacks_symbol && symbols_changed_object(names->symbols))
+        names_warn(&names->warnings, "%s is not the build that ran, so its symbols name no kernel.",
+                   symbols_changed_object(names->symbols));
+    return names->is_resolved;
+}
+
+uint32_t names_kernel_count(const struct names *names) {
+    return (uint32_t)names->kernels.count;
+}
+
+const struct names_kernel *names_kernel(const struct names *names, uint32_t index) {
+    return names->kernels.items[index];
+}
+
+const char *names_warning(const struct names *names, uint32_t index) {
+    return index < names->warnings.count ? names->warnings.texts[index] : NULL;
+}
+
+const char *names_source_key(enum names_source source) {
+    static const char *const keys[] = {
+#define X(name, key) key,
+        NAMES_SOURCES(X)
+#undef X
+    };
+    return keys[source];
+}

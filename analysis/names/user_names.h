@@ -1,0 +1,27 @@
+/* The names that the user gave in files of "KERNEL = NAME" lines. Private to this folder. */
+#ifndef VKLAP_NAMES_USER_NAMES_H
+#define VKLAP_NAMES_USER_NAMES_H
+
+#include "base/array.h"
+#include "capture/records.h"
+#include "names/warnings.h"
+
+/* A zeroed one is empty. */
+struct user_names {
+    ARRAY(char *) texts;
+    ARRAY(struct user_name) names; /* sorted; they point into the texts */
+};
+
+/* Later lines and files win. Faults in the file become warnings; false means that memory ran out. */
+bool user_names_load(struct user_names *user, const char *path, bool must_exist, struct names_warnings *warnings);
+void user_names_free(struct user_names *user);
+
+/* The user's name for a kernel that would otherwise be called `base_name`, or NULL. */
+const char *user_names_find(const struct user_names *user, const struct capture_kernel *kernel, const char *base_name);
+
+/* The part of a hash that names show. */
+static inline uint32_t names_short_hash(uint64_t hash) {
+    return (uint32_t)(hash >> 32);
+}
+
+#endif
