@@ -76,7 +76,7 @@ static void free_kernel(struct names_kernel *kernel) {
 void names_free(struct names *names) {
     if (!names)
         return;
-    ARRAY_EACH(kernel, &names->kernels)
+    ARRAY_EACH (kernel, &names->kernels)
         free_kernel(*kernel);
     ARRAY_FREE(&names->kernels);
     struct identity *identity = names->identities;
@@ -141,7 +141,8 @@ static bool append_kernel(struct names *names, const struct capture_kernel *from
 }
 
 static struct identity identity_of(uint64_t hash, const char *debug_name) {
-    return (struct identity){.key = {hash, debug_name && *debug_name ? XXH3_64bits(debug_name, strlen(debug_name)) : 0}};
+    return (struct identity){
+        .key = {hash, debug_name && *debug_name ? XXH3_64bits(debug_name, strlen(debug_name)) : 0}};
 }
 
 static const struct identity *find_identity(const struct names *names, struct identity wanted) {
@@ -167,7 +168,8 @@ static bool remember_identity(struct names *names, struct identity wanted, uint3
 
 bool names_add_kernel(struct names *names, const struct capture_kernel *kernel, uint32_t *index) {
     names->is_resolved = false;
-    const struct identity named = identity_of(kernel->hash, kernel->debug_name), unnamed = identity_of(kernel->hash, "");
+    const struct identity named = identity_of(kernel->hash, kernel->debug_name),
+                          unnamed = identity_of(kernel->hash, "");
     const struct identity *known = find_identity(names, named), *first = find_identity(names, unnamed);
     if (!known && first && !*names->kernels.items[first->index]->facts.debug_name)
         known = first;

@@ -90,7 +90,7 @@ bool user_names_load(struct user_names *user, const char *path, bool must_exist,
 }
 
 void user_names_free(struct user_names *user) {
-    ARRAY_EACH(text, &user->texts)
+    ARRAY_EACH (text, &user->texts)
         free(*text);
     ARRAY_FREE(&user->texts);
     ARRAY_FREE(&user->names);
@@ -106,7 +106,8 @@ const char *user_names_find(const struct user_names *user, const struct capture_
     const char *const keys[] = {hash, short_hash, short_code_hash, base_name};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {
         const struct user_name wanted = {.key = keys[i]};
-        const struct user_name *found = bsearch(&wanted, user->names.items, user->names.count, sizeof wanted, compare_keys);
+        const struct user_name *found =
+            bsearch(&wanted, user->names.items, user->names.count, sizeof wanted, compare_keys);
         if (found)
             return found->name;
     }

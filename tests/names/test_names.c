@@ -1,0 +1,267 @@
+/* The naming rules, on kernels described here and on the symbols of holder.c. */
+#include <ftw.h>
+#include <glob.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <cmocka.h>
+
+#include "base/array.h"
+#include "base/folder.h"
+#include "module.h"
+#include "names/names.h"
+#include "names/tidy.h"
+#include "spirv/spirv.h"
+
+#define KERNEL(...) (&(struct capture_kernel){__VA_ARGS__})
+#define CONSTANTS(...)                                                                                                 \
+    .constants = (struct capture_constant[]){__VA_ARGS__},                                                             \
+    .constant_count = sizeof((struct capture_constant[]){__VA_ARGS__}) / sizeof(struct capture_constant)
+
+static const struct capture_object holder = {HOLDER_PATH, HOLDER_BUILD_ID};
+
+/* Each test has an empty run folder, and `names` for it. */
+static char folder[PATH_MAX];
+static struct names *names;
+
+static void reopen(const char *run_folder, const char *names_file) {
+    names_free(names);
+    names = names_new(run_folder, names_file);
+    assert_non_null(names);
+}
+
+static int set_up(void **state) {
+    (void)state;
+    if (!folder_join(P_tmpdir, "vklap-names-XXXXXX", folder) || !mkdtemp(folder))
+        return -1;
+    reopen(folder, NULL);
+    return 0;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static int tear_down(void **state) {
+    (void)state;
+    names_free(names);
+    names = NULL;
+    return nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+static uint64_t body_of(uint32_t n) {
+    const uint32_t words[] = {MODULE_WORDS(n)};
+    return spirv_body_hash(words, COUNT_OF(words));
+}
+
+static uint32_t add(const struct capture_kernel *kernel) {
+    uint32_t index = UINT32_MAX;
+    assert_true(names_add_kernel(names, kernel, &index));
+    return index;
+}
+
+static const char *name_of(uint32_t index) {
+    assert_true(names_resolve(names));
+    return names_kernel(names, index)->name;
+}
+
+static const char *name_of_body(uint32_t n) {
+    return name_of(add(KERNEL(.hash = (uint64_t)n << 32, .body_hash = body_of(n))));
+}
+
+static const char *write_file(const char *name, const char *text) {
+    static char path[PATH_MAX];
+    assert_true(folder_join(folder, name, path));
+    FILE *file = fopen(path, "w");
+    assert_non_null(file);
+    fputs(text, file);
+    assert_int_equal(fclose(file), 0);
+    return path;
+}
+
+static size_t count_files(void) {
+    char pattern[PATH_MAX];
+    assert_true(folder_join(folder, "*", pattern));
+    glob_t found = {0};
+    size_t count = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
+    globfree(&found);
+    return count;
+}
+
+static void takes_the_best_name(void **state) {
+    (void)state;
+    struct capture_kernel kernel = {.hash = 1,
+                                    .code_hash = 0x3fa9c2d1ffffffff,
+                                    .body_hash = body_of(1),
+                                    .debug_name = "Blur rows",
+                                    .entry_point = "blur_rows",
+                                    .source_file = "C:\\shaders\\gblur.comp.glsl",
+                                    .module_name = "filters",
+                                    .function_name = "weigh",
+                                    .workgroup = {64, 2, 1}};
+    const char *const expected[] = {
+        "Blur rows", "blur_rows", "blur", "gblur", "filters", "weigh", "kernel_3fa9c2d1 (64x2x1)"};
+    const char **const clues[] = {&kernel.debug_name,  &kernel.entry_point,   NULL, &kernel.source_file,
+                                  &kernel.module_name, &kernel.function_name, NULL};
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        reopen(NULL, NULL);
+        assert_true(names_add_object(names, &holder));
+        assert_string_equal(name_of(add(&kernel)), expected[i]);
+        assert_int_equal(names_kernel(names, 0)->source, NAMES_SOURCE_DEBUG_NAME + i);
+        if (clues[i])
+            *clues[i] = clues[i] == &kernel.entry_point ? "main" : "";
+        else
+            kernel.body_hash = body_of(99);
+    }
+}
+
+static void tidies_symbols(void **state) {
+    (void)state;
+    const char *const cases[][2] = {
+        {"mul_mat_vec_q4_0_f32_f32_data", "mul_mat_vec_q4_0_f32_f32"},
+        {"BLUR_COMP_SPV", "BLUR"},
+        {"fft_spv.lto_priv.0", "fft"},
+        {"_ZL14relu_comp_data", "relu"},
+        {"_ZN3gpu7softmax4codeE", "softmax"},
+        {"_ZN12_GLOBAL__N_18sort_spvE", "sort"},
+        {"_ZZ9make_scanvE5spirv", "make_scan"},
+        {"_Z8gemm_spvB5cxx11", "gemm"},
+        {"_ZN3app9HISTOGRAM17h0123456789abcdefE", "HISTOGRAM"},
+        {"_binary_shaders_add_spv_start", "shaders_add"},
+        {"_binary_start", "binary_start"},
+        {"compute_shader_spv", NULL},
+        {"_ZN12_GLOBAL__N_14codeE", NULL},
+        {"_Z999999999999999999999x", NULL},
+        {"", NULL},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char name[NAMES_TIDY_BYTES];
+        assert_string_equal(names_tidy_symbol(cases[i][0], name) ? name : "none", cases[i][1] ? cases[i][1] : "none");
+    }
+}
+
+static void finds_symbols_of_every_form(void **state) {
+    (void)state;
+    const struct capture_object objects[] = {holder, {HOLDER_PATH ".stripped", HOLDER_BUILD_ID}, {HOLDER_PATH, ""}};
+    for (size_t i = 0; i < COUNT_OF(objects); i++) {
+        reopen(NULL, NULL);
+        assert_true(names_add_object(names, &objects[i]));
+        assert_string_equal(name_of_body(1), "blur");
+        assert_string_equal(name_of_body(2), "padded");
+        assert_string_equal(name_of_body(3), "kernel_00000003");
+        assert_string_equal(name_of_body(4), "reduce");
+        assert_string_equal(name_of_body(5), "scan_and_sum");
+    }
+}
+
+static void distrusts_another_build(void **state) {
+    (void)state;
+    assert_true(names_add_object(names, &(struct capture_object){HOLDER_PATH, "ffff"}));
+    assert_true(names_add_object(names, &(struct capture_object){folder, ""}));
+    assert_true(names_add_object(names, &(struct capture_object){write_file("text", "no ELF"), ""}));
+    assert_string_equal(name_of_body(1), "kernel_00000001");
+    assert_non_null(strstr(names_warning(names, 0), HOLDER_PATH " is not the build that ran"));
+    assert_null(names_warning(names, 1));
+}
+
+static void a_run_keeps_its_symbols(void **state) {
+    (void)state;
+    assert_string_equal(name_of_body(1), "kernel_00000001");
+    assert_true(names_add_object(names, &holder)); /* the run has grown */
+    assert_string_equal(name_of(0), "blur");
+    assert_string_equal(name_of_body(2), "padded");
+    size_t file_count = count_files();
+
+    reopen(folder, NULL);
+    assert_true(names_add_object(names, &(struct capture_object){"/on/another/machine.so", HOLDER_BUILD_ID}));
+    assert_string_equal(name_of_body(1), "blur");
+    assert_string_equal(name_of_body(2), "padded");
+    assert_int_equal(count_files(), file_count);
+}
+
+static void reads_no_object_that_it_does_not_need(void **state) {
+    (void)state;
+    assert_true(names_add_object(names, &(struct capture_object){"/proc/self/exe", ""}));
+    assert_true(names_add_object(names, &holder));
+    assert_string_equal(name_of(add(KERNEL(.hash = 1, .body_hash = body_of(1), .debug_name = "named"))), "named");
+    assert_int_equal(count_files(), 0);
+}
+
+static void names_a_run_that_cannot_be_written(void **state) {
+    (void)state;
+    reopen("/proc/self", NULL);
+    assert_true(names_add_object(names, &holder));
+    assert_string_equal(name_of_body(1), "blur");
+    assert_null(names_warning(names, 0));
+}
+
+static void a_late_debug_name_is_the_same_kernel(void **state) {
+    (void)state;
+    assert_int_equal(add(KERNEL(.hash = 7)), 0);
+    assert_int_equal(add(KERNEL(.hash = 7, .debug_name = "late")), 0);
+    assert_int_equal(add(KERNEL(.hash = 7, .debug_name = "renamed")), 1);
+    assert_int_equal(add(KERNEL(.hash = 7, .debug_name = "late")), 0);
+    assert_int_equal(add(KERNEL(.hash = 7)), 0);
+    assert_string_equal(name_of(0), "late");
+    assert_string_equal(name_of(1), "renamed");
+}
+
+static void variants_show_what_differs(void **state) {
+    (void)state;
+    add(KERNEL(.hash = 1, .entry_point = "gemm", CONSTANTS({0, 4, 64}, {1, 4, 8}, {5, 4, 0x3f800000})));
+    assert_string_equal(name_of(0), "gemm");
+    add(KERNEL(.hash = 2, .entry_point = "gemm", CONSTANTS({0, 4, 64}, {1, 4, UINT32_MAX})));
+    add(KERNEL(.hash = UINT64_C(0xa) << 32, .entry_point = "twin"));
+    add(KERNEL(.hash = UINT64_C(0xb) << 32, .entry_point = "twin"));
+    assert_string_equal(name_of(0), "gemm [1=8 5=0x3f800000]");
+    assert_string_equal(name_of(1), "gemm [1=-1]");
+    assert_string_equal(names_kernel(names, 1)->base_name, "gemm");
+    assert_string_equal(name_of(2), "twin @0000000a");
+    assert_string_equal(name_of(3), "twin @0000000b");
+}
+
+static void the_users_names_win(void **state) {
+    (void)state;
+    write_file("names.txt", "\xef\xbb\xbf# mine\r\n\r\nKERNEL_0000000A (64x1x1) = \"FFT rows\"\r\nold = first\r\n"
+                            "0000000c00000001 = one variant\r\nno name here\r\ngemm [0=1] = x\r\n");
+    reopen(folder, write_file("more.txt", "old = overridden\nold=new\nalias = new"));
+    add(KERNEL(.hash = 1, .code_hash = UINT64_C(0xa) << 32, .workgroup = {64, 1, 1}));
+    add(KERNEL(.hash = 2, .debug_name = "old"));
+    add(KERNEL(.hash = 0xc00000001, .debug_name = "old"));
+    assert_string_equal(name_of(0), "FFT rows");
+    assert_string_equal(name_of(1), "new");
+    assert_string_equal(name_of(2), "one variant");
+    assert_int_equal(names_kernel(names, 0)->source, NAMES_SOURCE_USER);
+    assert_non_null(strstr(names_warning(names, 0), "names.txt:6: expected KERNEL = NAME"));
+    assert_non_null(strstr(names_warning(names, 1), "names.txt:7: leave the constants out"));
+    add(KERNEL(.hash = 2, .debug_name = "alias"));
+    assert_string_equal(name_of(3), "new @00000000");
+    assert_string_equal(name_of(1), "new @00000000.1");
+
+    reopen(NULL, "/no/such/names.txt");
+    assert_non_null(strstr(names_warning(names, 0), "no such file"));
+}
+
+int main(void) {
+    unsetenv("VKLAP_NAMES");
+#define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
+    const struct CMUnitTest tests[] = {
+        TEST(takes_the_best_name),
+        TEST(tidies_symbols),
+        TEST(finds_symbols_of_every_form),
+        TEST(distrusts_another_build),
+        TEST(a_run_keeps_its_symbols),
+        TEST(reads_no_object_that_it_does_not_need),
+        TEST(names_a_run_that_cannot_be_written),
+        TEST(a_late_debug_name_is_the_same_kernel),
+        TEST(variants_show_what_differs),
+        TEST(the_users_names_win),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
