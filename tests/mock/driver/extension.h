@@ -1,0 +1,37 @@
+/* What programs and tests may know about the mock driver: its durations, and two commands of its own. */
+#ifndef VKLAP_MOCK_EXTENSION_H
+#define VKLAP_MOCK_EXTENSION_H
+
+#include <stdint.h>
+#include <vulkan/vulkan_core.h>
+
+enum {
+    MOCK_LATENCY_NS = 20000,
+    MOCK_FLOOR_NS = 2000, /* every dispatch, copy and fill takes this, plus its work */
+    MOCK_ROUND_NS = 10,
+    MOCK_SUBGROUP_SIZE = 32,
+    MOCK_WIDTH = 256,    /* workgroups that one queue runs at once */
+    MOCK_ISSUE_NS = 500, /* unordered commands start this far apart */
+    MOCK_END_STAMP_NS = 1400,
+    MOCK_QUERY_COMMAND_NS = 4000, /* a reset or a copy of queries */
+    MOCK_COPY_BYTES_PER_NS = 1000,
+    MOCK_LINK_BYTES_PER_NS = 25,
+    MOCK_MOVED_BYTES = 4 << 20, /* larger copies and fills take their time, but leave memory as it was */
+};
+
+/* No shader runs. `rounds` is the second 32-bit word of the push constants. */
+static inline int64_t mock_dispatch_ns(uint64_t workgroups, uint32_t rounds) {
+    return MOCK_FLOOR_NS + (int64_t)((workgroups + MOCK_WIDTH - 1) / MOCK_WIDTH * rounds * MOCK_ROUND_NS);
+}
+
+static inline int64_t mock_copy_ns(uint64_t bytes, int64_t bytes_per_ns) {
+    return MOCK_FLOOR_NS + (int64_t)bytes / bytes_per_ns;
+}
+
+/* Applies more words of the script (see script.h). Work already submitted keeps the words it was submitted under. */
+typedef void(VKAPI_PTR *PFN_vkApplyScriptMOCK)(VkDevice device, const char *words);
+
+/* An action command that no layer can know. */
+typedef void(VKAPI_PTR *PFN_vkCmdWorkMOCK)(VkCommandBuffer commands, int64_t duration_ns);
+
+#endif

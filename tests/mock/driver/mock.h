@@ -1,0 +1,262 @@
+/* A Vulkan driver that simulates discrete GPUs on the monotonic clock.
+ *
+ * Recording stores commands; submitting turns them into a queue's stream; the engine plays the streams. It has no
+ * thread: each call first brings the simulation up to the present. Times follow from arithmetic alone, so a busy host
+ * changes when work is submitted or noticed, and never how long it takes. Invalid use aborts with a message. */
+#ifndef VKLAP_MOCK_MOCK_H
+#define VKLAP_MOCK_MOCK_H
+
+#include <stdatomic.h>
+#include <vulkan/vk_icd.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+#include "extension.h"
+#include "script.h"
+
+__attribute__((format(printf, 1, 2))) _Noreturn void mock_fail(const char *format, ...);
+
+#define REQUIRE(condition, ...) ((condition) ? (void)0 : mock_fail(__VA_ARGS__))
+#define PUSH(array, ...) REQUIRE(ARRAY_PUSH(array, __VA_ARGS__), "out of memory")
+
+/* Zeroed memory; never NULL. */
+void *mock_allocate(size_t bytes);
+
+/* The structure of that type in a pNext chain, or NULL. */
+void *chain_find(const void *chain, VkStructureType type);
+
+/* Vulkan's two-call enumeration of `available` items. */
+VkResult enumerate(const void *items, uint32_t available, size_t item_bytes, uint32_t *count, void *out);
+
+/* Extensions and features that a device may enable. */
+enum ability {
+    ABILITY_CALIBRATION = 1 << 0,
+    ABILITY_HOST_RESET = 1 << 1,
+    ABILITY_TIMELINE = 1 << 2,
+    ABILITY_SYNC2 = 1 << 3,
+    ABILITY_PROTECTED = 1 << 4,
+};
+
+/* An entry point, offered from a Vulkan version on, or with an extension. Each table ends with a zeroed entry. */
+struct entry {
+    const char *name;
+    PFN_vkVoidFunction function;
+    uint32_t minor_version, extension;
+};
+
+#define ENTRY(name, function, minor_version)                                                                           \
+    { #name, CHECKED_CAST(name, function), minor_version, 0 }
+#define EXTENSION_ENTRY(name, function, extension)                                                                     \
+    { #name, CHECKED_CAST(name, function), 0, extension }
+#define CHECKED_CAST(name, function) ((PFN_vkVoidFunction)(1 ? (function) : (PFN_##name)0))
+
+extern const struct entry instance_entries[], device_entries[], resource_entries[], command_buffer_entries[],
+    command_entries[], query_entries[], sync_entries[], submit_entries[];
+
+struct VkPhysicalDevice_T {
+    VK_LOADER_DATA loader;
+    uint32_t index, minor_version;
+};
+
+extern const VkPhysicalDeviceMemoryProperties memory_properties;
+
+/* The ability behind an extension that the GPUs offer, or 0. */
+uint32_t extension_ability(const char *name);
+
+/* The member of a feature structure that stands for an ability, or NULL. */
+VkBool32 *feature_member(void *structure, enum ability ability);
+
+struct VkDevice_T {
+    VK_LOADER_DATA loader;
+    uint32_t gpu, minor_version;
+    uint32_t extensions, features;
+    bool lost;
+    ARRAY(VkQueue) queues;
+    struct object *objects;
+    ARRAY(VkQueryPool) dead_pools; /* kept so that a command buffer that still names one can be caught */
+};
+
+VkResult device_create(VkPhysicalDevice gpu, const VkDeviceCreateInfo *info, const VkAllocationCallbacks *allocator,
+                       VkDevice *out);
+
+/* Aborts unless the program, or a layer, enabled the feature. */
+void device_require(VkDevice device, enum ability feature, const char *what);
+
+/* The first member of everything that a device makes, but for queues and command buffers. */
+struct object {
+    struct object *prev, *next;
+    VkDevice device;
+    const char *kind;
+    size_t pending; /* submitted commands that use it and have not run */
+};
+
+/* These take the lock. */
+void *object_create(VkDevice device, const char *kind, size_t bytes);
+void object_forget(struct object *object); /* checks that it is not in use, and leaves it to the caller to free */
+void object_destroy(void *object);
+bool failure_is_due(enum failure failure);
+
+#define DEFINE_DESTROY(name, Handle)                                                                                   \
+    static void name(VkDevice device, Handle handle, const VkAllocationCallbacks *allocator) {                         \
+        object_destroy(handle);                                                                                        \
+    }
+
+struct VkDeviceMemory_T {
+    struct object object;
+    uint8_t *data;
+    size_t bytes;
+    VkMemoryPropertyFlags properties;
+};
+
+struct VkBuffer_T {
+    struct object object;
+    VkDeviceSize bytes;
+    uint8_t *data;
+    bool on_device;
+};
+
+/* A fence, an event or a semaphore. All but a timeline hold 0 or 1. */
+struct signal {
+    struct object object;
+    uint64_t value;
+    bool consumed_by_wait;
+};
+
+struct query {
+    enum {
+        QUERY_UNDEFINED,
+        QUERY_RESET,
+        QUERY_WRITTEN
+    } state;
+    uint32_t pending;
+    uint64_t ticks;
+    int64_t visible_ns;
+    VkQueue queue;      /* of the last write */
+    const void *shared; /* the simultaneous-use buffer that made the last write, if one did */
+};
+
+struct VkQueryPool_T {
+    struct object object;
+    uint32_t count;
+    struct query *queries; /* NULL once destroyed */
+};
+
+enum unit {
+    UNIT_COMPUTE = 1 << 0,
+    UNIT_TRANSFER = 1 << 1,
+    UNIT_ALL = UNIT_COMPUTE | UNIT_TRANSFER
+};
+
+struct command {
+    enum command_kind {
+        /* Work. */
+        COMMAND_DISPATCH, /* `source`, if any, holds the grid; else `value` is the number of workgroups */
+        COMMAND_COPY,     /* `value` bytes */
+        COMMAND_FILL,     /* `value` bytes of `word` */
+        COMMAND_WORK,     /* only takes its time */
+        /* Order. */
+        COMMAND_BARRIER, /* waits for earlier work on `units` */
+        COMMAND_WAIT,    /* until `signal` reaches `value` */
+        COMMAND_SIGNAL,  /* sets `signal` to `value` */
+        COMMAND_DELAY,
+        COMMAND_ARRIVE,  /* a batch begins, no sooner than the time `value` */
+        COMMAND_RETIRE,  /* `buffer` has run */
+        COMMAND_EXECUTE, /* `buffer` is a secondary. Never in a stream. */
+        /* Queries. */
+        COMMAND_STAMP,
+        COMMAND_RESET_QUERIES,
+        COMMAND_COPY_QUERIES, /* `word` holds the flags, and `value` the stride */
+    } kind;
+    uint32_t units, shapes, word, rounds;
+    uint32_t first_query, query_count, stamp_fault;
+    bool at_top;       /* a TOP_OF_PIPE stamp; a wait that names every stage */
+    bool deferred;     /* it takes effect when earlier work has finished, and holds nothing back */
+    bool early, loose; /* see early_launch and loose_waits */
+    uint64_t value;
+    uint64_t last_work; /* what a deferred command waits for */
+    int64_t duration_ns;
+    VkBuffer source, target;
+    VkDeviceSize source_offset, target_offset;
+    VkQueryPool pool;
+    struct signal *signal;
+    VkCommandBuffer buffer;
+};
+
+typedef ARRAY(struct command) command_list;
+
+struct VkCommandPool_T {
+    struct object object;
+    uint32_t family;
+    VkCommandPoolCreateFlags flags;
+    VkCommandBuffer buffers;
+};
+
+struct VkCommandBuffer_T {
+    VK_LOADER_DATA loader;
+    VkCommandBuffer prev, next;
+    VkCommandPool pool;
+    enum {
+        BUFFER_INITIAL,
+        BUFFER_RECORDING,
+        BUFFER_EXECUTABLE
+    } state;
+    VkCommandBufferUsageFlags usage;
+    size_t pending, submissions;
+    uint32_t rounds;
+    command_list commands;
+};
+
+void command_record(VkCommandBuffer buffer, struct command command);
+
+/* Aborts unless the buffer's family has one of these VkQueueFlags. */
+void command_require_family(VkCommandBuffer buffer, VkQueueFlags flags, const char *what);
+
+/* Whether a second synchronisation scope with these stages takes in every command. */
+static inline bool stages_hold_everything(VkPipelineStageFlags2 stages) {
+    return stages & (VK_PIPELINE_STAGE_2_TOP_OF_PIPE_BIT | VK_PIPELINE_STAGE_2_ALL_COMMANDS_BIT);
+}
+
+struct work {
+    uint64_t serial;
+    int64_t remaining; /* in fractions of a nanosecond */
+    uint32_t unit, slots;
+};
+
+struct VkQueue_T {
+    VK_LOADER_DATA loader;
+    VkQueue prev, next;
+    VkDevice device;
+    uint32_t family, index;
+    VkDeviceQueueCreateFlags flags;
+    atomic_bool entered;
+    uint32_t barrier_shapes, launch_shapes; /* at the end of the stream */
+
+    command_list stream, deferred, passed_waits;
+    size_t position;
+    ARRAY(struct work) running;
+    uint64_t last_work;
+    int64_t ready_ns, last_start_ns, previous_start_ns, last_stamp_ns;
+};
+
+/* One lock guards the script and all that the engine touches. Taking it brings the simulation up to the present. */
+void engine_lock(void);
+void engine_unlock(void);
+
+/* The rest of the engine, and the query functions, need the lock. */
+int64_t engine_now_ns(void);
+void engine_add_queue(VkQueue queue);
+void engine_remove_queue(VkQueue queue);
+void engine_append(VkQueue queue, struct command command);
+void engine_lose(VkDevice device);
+bool engine_is_idle(VkQueue queue);
+
+/* Lets streams and waiting threads see what the host has just submitted or signalled. */
+void engine_notify(void);
+
+/* Takes the lock, and sleeps until `is_done`. Gives VK_SUCCESS, VK_TIMEOUT or VK_ERROR_DEVICE_LOST. */
+VkResult engine_wait(VkDevice device, uint64_t timeout_ns, bool (*is_done)(const void *), const void *argument);
+
+void query_clock_start(void);
+void query_run(VkQueue queue, const struct command *command);
+
+#endif

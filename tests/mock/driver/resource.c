@@ -1,0 +1,161 @@
+/* Memory, buffers and images, and the objects that are nothing but a handle here. */
+#include <sys/mman.h>
+
+#include "mock.h"
+
+static VkResult memory_allocate(VkDevice device, const VkMemoryAllocateInfo *info,
+                                const VkAllocationCallbacks *allocator, VkDeviceMemory *out) {
+    REQUIRE(info->memoryTypeIndex < memory_properties.memoryTypeCount, "no memory type %u", info->memoryTypeIndex);
+    if (failure_is_due(FAIL_MEMORY))
+        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    void *data =
+        mmap(NULL, info->allocationSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (data == MAP_FAILED)
+        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    VkDeviceMemory memory = *out = object_create(device, "memory allocation", sizeof *memory);
+    memory->data = data;
+    memory->bytes = info->allocationSize;
+    memory->properties = memory_properties.memoryTypes[info->memoryTypeIndex].propertyFlags;
+    return VK_SUCCESS;
+}
+
+static void memory_free(VkDevice device, VkDeviceMemory memory, const VkAllocationCallbacks *allocator) {
+    if (!memory)
+        return;
+    object_forget(&memory->object);
+    munmap(memory->data, memory->bytes);
+    free(memory);
+}
+
+static VkResult memory_map(VkDevice device, VkDeviceMemory memory, VkDeviceSize offset, VkDeviceSize bytes,
+                           VkMemoryMapFlags flags, void **out) {
+    REQUIRE(memory->properties & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT, "memory that the host cannot see is mapped");
+    *out = memory->data + offset;
+    return VK_SUCCESS;
+}
+
+static void memory_unmap(VkDevice device, VkDeviceMemory memory) {
+}
+
+static VkResult memory_flush(VkDevice device, uint32_t count, const VkMappedMemoryRange *ranges) {
+    return VK_SUCCESS;
+}
+
+static VkMemoryRequirements requirements_for(VkDeviceSize bytes) {
+    return (VkMemoryRequirements){bytes, 256, (1U << memory_properties.memoryTypeCount) - 1};
+}
+
+static VkResult buffer_create(VkDevice device, const VkBufferCreateInfo *info, const VkAllocationCallbacks *allocator,
+                              VkBuffer *out) {
+    if (failure_is_due(FAIL_BUFFER))
+        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+    VkBuffer buffer = *out = object_create(device, "buffer", sizeof *buffer);
+    buffer->bytes = info->size;
+    return VK_SUCCESS;
+}
+
+static void buffer_requirements(VkDevice device, VkBuffer buffer, VkMemoryRequirements *out) {
+    *out = requirements_for(buffer->bytes);
+}
+
+static void buffer_requirements2(VkDevice device, const VkBufferMemoryRequirementsInfo2 *info,
+                                 VkMemoryRequirements2 *out) {
+    buffer_requirements(device, info->buffer, &out->memoryRequirements);
+}
+
+static VkResult buffer_bind(VkDevice device, VkBuffer buffer, VkDeviceMemory memory, VkDeviceSize offset) {
+    REQUIRE(offset + buffer->bytes <= memory->bytes, "a buffer does not fit its memory");
+    buffer->data = memory->data + offset;
+    buffer->on_device = memory->properties & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+    return VK_SUCCESS;
+}
+
+static VkResult buffers_bind(VkDevice device, uint32_t count, const VkBindBufferMemoryInfo *infos) {
+    for (uint32_t i = 0; i < count; i++)
+        buffer_bind(device, infos[i].buffer, infos[i].memory, infos[i].memoryOffset);
+    return VK_SUCCESS;
+}
+
+/* Images exist to be named in barriers, and hold nothing. */
+static void image_requirements(VkDevice device, VkImage image, VkMemoryRequirements *out) {
+    *out = requirements_for(4096);
+}
+
+static VkResult image_bind(VkDevice device, VkImage image, VkDeviceMemory memory, VkDeviceSize offset) {
+    return VK_SUCCESS;
+}
+
+static VkResult pipelines_create(VkDevice device, VkPipelineCache cache, uint32_t count,
+                                 const VkComputePipelineCreateInfo *infos, const VkAllocationCallbacks *allocator,
+                                 VkPipeline *out) {
+    bool fails = failure_is_due(FAIL_PIPELINE);
+    for (uint32_t i = 0; i < count; i++)
+        out[i] = fails ? NULL : object_create(device, "pipeline", sizeof(struct object));
+    engine_lock();
+    struct timespec duration = clock_timespec(script.compile_ns * count);
+    engine_unlock();
+    nanosleep(&duration, NULL);
+    return fails ? VK_ERROR_OUT_OF_DEVICE_MEMORY : VK_SUCCESS;
+}
+
+/* A set owns nothing, so its handle is only a number. */
+static VkResult sets_allocate(VkDevice device, const VkDescriptorSetAllocateInfo *info, VkDescriptorSet *out) {
+    static atomic_uintptr_t last_set;
+    for (uint32_t i = 0; i < info->descriptorSetCount; i++)
+        out[i] = (VkDescriptorSet)++last_set;
+    return VK_SUCCESS;
+}
+
+static VkResult sets_free(VkDevice device, VkDescriptorPool pool, uint32_t count, const VkDescriptorSet *sets) {
+    return VK_SUCCESS;
+}
+
+static VkResult sets_reset(VkDevice device, VkDescriptorPool pool, VkDescriptorPoolResetFlags flags) {
+    return VK_SUCCESS;
+}
+
+static void sets_update(VkDevice device, uint32_t write_count, const VkWriteDescriptorSet *writes, uint32_t copy_count,
+                        const VkCopyDescriptorSet *copies) {
+}
+
+#define PLAIN_OBJECTS(X)                                                                                               \
+    X(Image) X(ImageView) X(ShaderModule) X(PipelineCache) X(PipelineLayout) X(DescriptorSetLayout) X(DescriptorPool)
+
+#define X(Type)                                                                                                        \
+    static VkResult create_##Type(VkDevice device, const Vk##Type##CreateInfo *info,                                   \
+                                  const VkAllocationCallbacks *allocator, Vk##Type *out) {                             \
+        *out = object_create(device, "Vk" #Type, sizeof(struct object));                                               \
+        return VK_SUCCESS;                                                                                             \
+    }                                                                                                                  \
+    DEFINE_DESTROY(destroy_##Type, Vk##Type)
+PLAIN_OBJECTS(X)
+#undef X
+
+DEFINE_DESTROY(buffer_destroy, VkBuffer)
+DEFINE_DESTROY(pipeline_destroy, VkPipeline)
+
+#define X(Type) ENTRY(vkCreate##Type, create_##Type, 0), ENTRY(vkDestroy##Type, destroy_##Type, 0),
+const struct entry resource_entries[] = {
+    ENTRY(vkAllocateMemory, memory_allocate, 0),
+    ENTRY(vkFreeMemory, memory_free, 0),
+    ENTRY(vkMapMemory, memory_map, 0),
+    ENTRY(vkUnmapMemory, memory_unmap, 0),
+    ENTRY(vkFlushMappedMemoryRanges, memory_flush, 0),
+    ENTRY(vkInvalidateMappedMemoryRanges, memory_flush, 0),
+    ENTRY(vkCreateBuffer, buffer_create, 0),
+    ENTRY(vkDestroyBuffer, buffer_destroy, 0),
+    ENTRY(vkGetBufferMemoryRequirements, buffer_requirements, 0),
+    ENTRY(vkGetBufferMemoryRequirements2, buffer_requirements2, 1),
+    ENTRY(vkBindBufferMemory, buffer_bind, 0),
+    ENTRY(vkBindBufferMemory2, buffers_bind, 1),
+    ENTRY(vkGetImageMemoryRequirements, image_requirements, 0),
+    ENTRY(vkBindImageMemory, image_bind, 0),
+    ENTRY(vkCreateComputePipelines, pipelines_create, 0),
+    ENTRY(vkDestroyPipeline, pipeline_destroy, 0),
+    ENTRY(vkAllocateDescriptorSets, sets_allocate, 0),
+    ENTRY(vkFreeDescriptorSets, sets_free, 0),
+    ENTRY(vkResetDescriptorPool, sets_reset, 0),
+    ENTRY(vkUpdateDescriptorSets, sets_update, 0),
+    PLAIN_OBJECTS(X){0},
+};
+#undef X

@@ -1,0 +1,92 @@
+/* What the mock driver is told to be. The variable VKLAP_MOCK holds `key=value` words, separated by spaces; each key
+ * is a member of struct script, and a set takes names separated by commas. A bad word aborts. For example:
+ *
+ *     VKLAP_MOCK='gpus=2 families=ct/2/36,t/1/0 period_ns=52.08 late_launch=indirect,copy'
+ */
+#ifndef VKLAP_MOCK_SCRIPT_H
+#define VKLAP_MOCK_SCRIPT_H
+
+#include <stdint.h>
+#include <vulkan/vulkan_core.h>
+
+enum {
+    SCRIPT_MAX_GPUS = 4,
+    SCRIPT_MAX_FAMILIES = 8
+};
+
+/* What a TOP_OF_PIPE stamp follows: a command, and the dependencies before that command. */
+enum shape {
+    SHAPE_DIRECT = 1 << 0,
+    SHAPE_LARGE = 1 << 1, /* a direct dispatch of more than one wave */
+    SHAPE_INDIRECT = 1 << 2,
+    SHAPE_COPY = 1 << 3,
+    SHAPE_MEMORY = 1 << 4,
+    SHAPE_EXECUTION = 1 << 5,
+    SHAPE_BUFFER = 1 << 6,
+    SHAPE_IMAGE = 1 << 7,
+    SHAPE_SYNC2 = 1 << 8,
+    SHAPE_EVENT = 1 << 9,
+};
+
+enum stamp_fault {
+    STAMP_ZERO = 1 << 0,
+    STAMP_BACKWARDS = 1 << 1, /* ten seconds in the past */
+    STAMP_FUTURE = 1 << 2,    /* ten seconds in the future */
+    STAMP_LATE = 1 << 3,      /* the right value, which the host sees 30 ms after the work has finished */
+};
+
+enum failure {
+    FAIL_QUERY_POOL = 1 << 0,
+    FAIL_MEMORY = 1 << 1,
+    FAIL_BUFFER = 1 << 2,
+    FAIL_COMMAND_POOL = 1 << 3,
+    FAIL_COMMAND_BUFFER = 1 << 4,
+    FAIL_FENCE = 1 << 5,
+    FAIL_PIPELINE = 1 << 6,
+    FAIL_SUBMIT = 1 << 7,
+    FAIL_DEVICE = 1 << 8, /* a submission loses the device, and all work in flight with it */
+};
+
+struct script {
+    /* The hardware. Only the variable may set these. */
+    int64_t gpus;
+    int64_t group; /* 1: the GPUs form one device group */
+    int64_t cpu;   /* 1: they call themselves CPUs */
+    int64_t driver_version;
+    int64_t host_reset, calibration; /* 0 takes the feature away */
+    double period_ns;
+    int64_t wrap_ms; /* the counter wraps this long after the first instance is made */
+    /* KINDS/QUEUES/VALID_BITS,... where the kinds are g(raphics), c(ompute), t(ransfer) and p(rotected). */
+    struct families {
+        uint32_t count;
+        VkQueueFamilyProperties items[SCRIPT_MAX_FAMILIES];
+    } families;
+
+    /* Time. extension.h has the durations of commands. */
+    int64_t latency_ns;                /* from vkQueueSubmit to the start of the work */
+    int64_t compile_ns;                /* for each pipeline */
+    int64_t link_bytes_per_ns;         /* copies that touch the host's memory */
+    int64_t sharing;                   /* 1: while n queues of a GPU work, each runs at 1/n of its speed */
+    int64_t preempt_every, preempt_ns; /* another process interrupts every nth dispatch, for so long */
+    int64_t calibration_offset_ms;     /* the error of the calibrated clock */
+
+    /* Stamps. By default they are NVIDIA's: TOP_OF_PIPE latches when the command before it starts, and any other stage
+     * drains the queue and then takes MOCK_END_STAMP_NS. */
+    int64_t late_launch;  /* shapes after which TOP_OF_PIPE latches when the command ends; `all` is lavapipe */
+    int64_t early_launch; /* shapes after which it latches when the command before that one started */
+    int64_t drain;        /* 0: an end stamp is free, and holds nothing back */
+    int64_t loose_waits;  /* 1: stamps pass semaphore and event waits, unless those name every stage */
+    int64_t stamp_fault, stamp_fault_every;
+
+    int64_t fail, fail_after;      /* these calls fail, once `fail_after` of them have succeeded */
+    int64_t forbid_query_commands; /* 1: resetting or copying queries on the GPU is invalid use */
+};
+
+extern struct script script;
+
+/* Sets the defaults, then applies the variable. */
+void script_load(void);
+
+void script_apply(const char *words);
+
+#endif
