@@ -1,17 +1,24 @@
-option(VKLAP_EXPLICIT_MANIFEST "Install the explicit manifest, which loaders before 1.3.247 need for VK_INSTANCE_LAYERS" ON)
+option(VKLAP_EXPLICIT_MANIFEST "Install the manifest that loaders before 1.3.247 need for VK_INSTANCE_LAYERS" ON)
 
-# A relative path keeps the build tree and every installation relocatable.
-file(RELATIVE_PATH library_path
-    ${CMAKE_INSTALL_FULL_DATADIR}/vulkan/implicit_layer.d ${CMAKE_INSTALL_FULL_LIBDIR}/libVkLayer_vklap_profiler.so)
-
-function(vklap_manifest kind switches)
-    configure_file(VkLayer_vklap_profiler.json.in
-        ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_DATADIR}/vulkan/${kind}_layer.d/VkLayer_vklap_profiler.json @ONLY)
+# Writes a manifest into `folder` of the data directory. The relative path keeps every installation relocatable.
+function(vklap_manifest folder switches)
+    file(RELATIVE_PATH library_path
+        ${CMAKE_INSTALL_FULL_DATADIR}/${folder} ${CMAKE_INSTALL_FULL_LIBDIR}/libVkLayer_vklap_profiler.so)
+    set(manifest ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_DATADIR}/${folder}/VkLayer_vklap_profiler.json)
+    configure_file(VkLayer_vklap_profiler.json.in ${manifest} @ONLY)
+    install(FILES ${manifest} DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder})
 endfunction()
 
-vklap_manifest(explicit "")
 # Without enable_environment, an implicit layer is on in every Vulkan process.
-vklap_manifest(implicit [[
+set(switches [[
 
         "enable_environment": {"VKLAP_ENABLE": "1"},
         "disable_environment": {"VKLAP_DISABLE": "1"},]])
+vklap_manifest(vulkan/implicit_layer.d "${switches}")
+# `vklap run` points the loader at this one.
+vklap_manifest(vklap/vulkan/implicit_layer.d "${switches}")
+if(VKLAP_EXPLICIT_MANIFEST)
+    vklap_manifest(vulkan/explicit_layer.d "")
+endif()
+
+install(FILES vk_layer_settings.txt DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -44,7 +44,9 @@ static const char *read_text(int file, char **text) {
         return strerror(errno);
     if (status.st_size > SETTINGS_FILE_MAX_BYTES)
         return "it is larger than 1 MiB";
-    /* A pipe or device has no size, and is left unread. */
+    /* Reading a pipe would take what may be meant for another layer. /dev/null passes for an empty file. */
+    if (!S_ISREG(status.st_mode))
+        return S_ISCHR(status.st_mode) ? NULL : "it is not a regular file";
     *text = calloc(status.st_size + 1, 1);
     const ssize_t bytes = *text ? TEMP_FAILURE_RETRY(read(file, *text, status.st_size)) : -1;
     if (bytes < 0)

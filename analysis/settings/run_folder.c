@@ -17,12 +17,11 @@ static bool make_runs_folder(char path[PATH_MAX]) {
     return folder_of_user(FOLDER_STATE, "vklap", path) && folder_make(path);
 }
 
-/* PROGRAM-DATE-TIME-XXXXXX, in letters that need no quoting in a shell. */
+/* PROGRAM-DATE-TIME-XXXXXX */
 static void name_run(const char *program, char name[NAME_MAX]) {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
     const int bytes = snprintf(name, NAME_MAX, "%.40s", basename(program));
     for (int i = 0; i < bytes; i++)
-        if (!strchr(plain, name[i]))
+        if (!strchr(RUN_FOLDER_PLAIN_LETTERS, name[i]))
             name[i] = '_';
     const time_t now = time(NULL);
     struct tm local = {0};

@@ -12,6 +12,9 @@
 #define RUN_FOLDER_LAYER_ENTRY "vklap_GetInstanceProcAddr"
 #define RUN_FOLDER_QUERY "vklapGetRunFolder"
 
+/* A new run is named in these letters alone, which need no quoting in a shell. */
+#define RUN_FOLDER_PLAIN_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
+
 /* Makes a new private folder for a run of `program` in the user's state folder. False, with errno, on failure. */
 bool run_folder_new(const char *program, char path[PATH_MAX]);
 

@@ -1,0 +1,23 @@
+function(settings_test name)
+    add_executable(settings_${name} ${name}.c sandbox.c)
+    target_link_libraries(settings_${name} PRIVATE vklap_core PkgConfig::CMOCKA PkgConfig::CJSON)
+    add_test(NAME settings.${name} COMMAND settings_${name} ${ARGN})
+    set_tests_properties(settings.${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
+
+settings_test(sources)
+settings_test(values)
+settings_test(run_folders)
+settings_test(declared ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_DATADIR})
+
+# Khronos's own reader is C++ behind a C name, and only systems with the old ValidationLayers utils have it.
+find_library(VKLAP_LAYER_UTILS libVkLayer_utils.a)
+execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libstdc++.so OUTPUT_VARIABLE cxx_library)
+if(VKLAP_LAYER_UTILS AND cxx_library MATCHES "^/")
+    add_executable(settings_oracle oracle.c)
+    target_link_libraries(settings_oracle PRIVATE ${VKLAP_LAYER_UTILS} stdc++ m)
+    settings_test(khronos $<TARGET_FILE:settings_oracle>)
+else()
+    settings_test(khronos)
+endif()
