@@ -6,8 +6,10 @@
  *     if (capture_reader_status(reader)->state != CAPTURE_COMPLETE) ...
  *
  * Any bytes are safe to read: every id in a record is 0 or was defined before, and numbers keep to the limits below.
- * The order of times is the writer's promise and is not checked. A reader holds no descriptor between calls, so
- * thousands may be open. One reader is for one thread at a time. */
+ * The order of times is the writer's promise and is not checked. One reader is for one thread at a time.
+ *
+ * Thousands of readers may be open. Up to 128 of them hold a descriptor, and so read on if their file is deleted. The
+ * others open their file for each chunk. */
 #ifndef VKLAP_CAPTURE_READER_H
 #define VKLAP_CAPTURE_READER_H
 
@@ -16,6 +18,7 @@
 #include "capture/records.h"
 
 #define CAPTURE_MAX_TIME_NS (INT64_C(1) << 60)     /* either side of 0: 36 years */
+#define CAPTURE_MAX_OFFSET_NS (INT64_C(1) << 62)   /* of the wall clock, either side of 0 */
 #define CAPTURE_MAX_DURATION_NS (INT64_C(1) << 52) /* 52 days. Durations are never negative. */
 #define CAPTURE_MAX_COUNT (UINT64_C(1) << 52)      /* of dispatches, polls or yields in one record */
 
@@ -35,7 +38,7 @@ struct capture_group {
 };
 
 struct capture_kernel_total {
-    uint32_t kernel;
+    uint32_t device, kernel;
     uint64_t count;
     uint64_t total_ns;  /* in groups of this kernel alone */
     uint64_t shared_ns; /* in mixed groups, each counted once */

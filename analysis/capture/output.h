@@ -1,0 +1,27 @@
+/* The bounded queue between a writer and its files, and the thread that empties it. In a forked child it does nothing.
+ */
+#ifndef VKLAP_CAPTURE_OUTPUT_H
+#define VKLAP_CAPTURE_OUTPUT_H
+
+#include "capture/parcel.h"
+#include "capture/writer.h"
+
+enum {
+    OUTPUT_MAX_QUEUED_BYTES = 4 << 20
+};
+
+struct output;
+
+/* `options->process` must be filled in. NULL when memory or threads run out. */
+struct output *output_open(const struct capture_writer_options *options);
+
+/* Queues a copy. False when the queue is full, which it never is for the last parcel, or memory runs out. */
+bool output_offer(struct output *output, const struct parcel *parcel);
+
+/* Waits for the queue to empty, but gives up on a disk that makes no progress. */
+void output_wait(struct output *output);
+
+/* Waits as above, and frees it. */
+void output_close(struct output *output);
+
+#endif

@@ -1,0 +1,19 @@
+/* What a writer hands over at one time, to be kept whole or dropped whole. */
+#ifndef VKLAP_CAPTURE_PARCEL_H
+#define VKLAP_CAPTURE_PARCEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct parcel {
+    bool starts_part, is_last;
+    uint64_t dispatches;        /* that its events time or count as missed */
+    const uint8_t *definitions; /* those that are new, or all of them if it starts a part */
+    size_t definition_bytes;
+    size_t repeated_bytes; /* how many of those an earlier parcel had */
+    const uint8_t *events;
+    size_t event_bytes;
+};
+
+#endif

@@ -1,0 +1,10 @@
+add_library(capture_fixture STATIC fixture.c sample.c)
+target_include_directories(capture_fixture PUBLIC .)
+target_link_libraries(capture_fixture PUBLIC vklap_core PkgConfig::CMOCKA)
+
+foreach(name round_trip)
+    add_executable(capture_${name} test_${name}.c)
+    target_link_libraries(capture_${name} PRIVATE capture_fixture)
+    add_test(NAME capture.${name} COMMAND capture_${name})
+    set_tests_properties(capture.${name} PROPERTIES TIMEOUT 120)
+endforeach()
