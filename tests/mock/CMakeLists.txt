@@ -10,3 +10,16 @@ file(GENERATE OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/mock_icd.json CONTENT [[
     "ICD": {"library_path": "./$<TARGET_FILE_NAME:vklap_mock>", "api_version": "1.3.0"}
 }
 ]])
+
+# on_mock.h and json_report.h, for any suite.
+pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
+add_library(vklap_on_mock STATIC on_mock.c json_report.c)
+target_include_directories(vklap_on_mock PUBLIC .)
+target_link_libraries(vklap_on_mock PUBLIC vklap_harness PkgConfig::CJSON)
+add_dependencies(vklap_on_mock vklap_mock vklap)
+
+foreach(suite driver)
+    add_executable(test_mock_${suite} test_${suite}.c)
+    target_link_libraries(test_mock_${suite} PRIVATE vklap_on_mock)
+    add_test(NAME mock_${suite} COMMAND test_mock_${suite})
+endforeach()

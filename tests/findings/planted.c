@@ -1,0 +1,95 @@
+/* planted KIND faulty|fixed: runs one program, and prints the nanoseconds from its first dispatch's submission to the
+ * end of its last wait. */
+#include "planted.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/clock.h"
+
+struct stage stage_open(const struct gpu_options *options, bool faulty) {
+    struct gpu *gpu = gpu_open(options);
+    struct gpu_kernel kernel = gpu_work_kernel(gpu, "stir", GPU_WORK_LANES);
+    struct gpu_buffer words = gpu_buffer(gpu, sizeof(uint32_t) * GPU_WORK_LANES * WORKGROUPS, GPU_MEMORY_DEVICE);
+    struct stage stage = {
+        .gpu = gpu, .work = gpu_work_on(gpu, &kernel, words), .fence = gpu_fence(gpu), .faulty = faulty};
+
+    /* This also takes the cost of a queue's first submission out of the measurement. */
+    VkCommandBuffer clear = gpu_commands(gpu, 0);
+    vkCmdFillBuffer(clear, words.handle, 0, VK_WHOLE_SIZE, 0);
+    gpu_barrier_all(clear);
+    gpu_run(gpu, clear);
+    return stage;
+}
+
+VkCommandBuffer stage_chain(const struct stage *stage, uint32_t count, uint32_t rounds) {
+    VkCommandBuffer commands = gpu_commands(stage->gpu, 0);
+    gpu_work_bind(commands, &stage->work, rounds);
+    while (count--) {
+        gpu_barrier(commands);
+        vkCmdDispatch(commands, WORKGROUPS, 1, 1);
+    }
+    gpu_end(commands);
+    return commands;
+}
+
+void stage_submit(struct stage *stage, VkCommandBuffer commands, VkFence fence) {
+    if (!stage->start_ns)
+        stage->start_ns = clock_now_ns();
+    gpu_submit(stage->gpu, &(struct gpu_batch){.commands = commands, .fence = fence});
+}
+
+void stage_wait(struct stage *stage) {
+    gpu_fence_wait(stage->gpu, stage->fence);
+    stage->end_ns = clock_now_ns();
+}
+
+void stage_run(struct stage *stage, VkCommandBuffer commands) {
+    stage_submit(stage, commands, stage->fence);
+    stage_wait(stage);
+}
+
+/* Large kernels, and the next buffer always queued. */
+static void plant_nothing(struct stage *stage) {
+    for (int step = 0; step < 10; step++)
+        stage_submit(stage, stage_chain(stage, 25, 2 * ROUNDS_PER_MS), VK_NULL_HANDLE);
+    stage_run(stage, VK_NULL_HANDLE);
+}
+
+static const struct {
+    const char *kind;
+    void (*run)(struct stage *stage);
+} programs[] = {
+    {"gpu_starved", plant_gpu_starved},
+    {"sync_round_trip", plant_sync_round_trip},
+    {"slow_poll", plant_slow_poll},
+    {"compile_stall", plant_compile_stall},
+    {"tiny_dispatches", plant_tiny_dispatches},
+    {"transfer_heavy", plant_transfer_heavy},
+    {"inefficient_workgroups", plant_inefficient_workgroups},
+    {"device_imbalance", plant_device_imbalance},
+    {"busy_poll", plant_busy_poll},
+    {"low_bandwidth", plant_low_bandwidth},
+    {"long_kernel", plant_long_kernel},
+    {"well_fed", plant_nothing},
+};
+
+int main(int argc, char **argv) {
+    bool faulty = argc == 3 && strcmp(argv[2], "faulty") == 0, fixed = argc == 3 && strcmp(argv[2], "fixed") == 0;
+    for (size_t i = 0; (faulty || fixed) && i < COUNT_OF(programs); i++) {
+        if (strcmp(argv[1], programs[i].kind) == 0) {
+            struct stage stage = stage_open(NULL, faulty);
+            programs[i].run(&stage);
+            fprintf(stderr, "elapsed_ns %" PRId64 "\n", stage.end_ns - stage.start_ns);
+            gpu_close(stage.gpu);
+            return EXIT_SUCCESS;
+        }
+    }
+    fputs("usage: planted KIND faulty|fixed\nkinds:", stderr);
+    for (size_t i = 0; i < COUNT_OF(programs); i++)
+        fprintf(stderr, " %s", programs[i].kind);
+    fputc('\n', stderr);
+    return 2;
+}

@@ -1,0 +1,111 @@
+/* Each planted fault gets its finding and its twin does not: whole programs on the mock, through `vklap report`. */
+#include <stdio.h>
+#include <string.h>
+
+#include "on_mock.h"
+
+struct fault {
+    const char *kind, *script;
+    bool costs_points;
+    bool predicts_exactly; /* no part of the loss depends on how busy the host is */
+};
+
+static const struct fault faults[] = {
+    {"gpu_starved", "", true, false},
+    {"sync_round_trip", "", true, false},
+    {"slow_poll", "", true, false},
+    {"compile_stall", "compile_ns=20000000", true, false},
+    {"tiny_dispatches", "", true, true},
+    {"transfer_heavy", "", true, true},
+    {"inefficient_workgroups", "", true, true},
+    {"device_imbalance", "gpus=2", true, false},
+    {"busy_poll", "", false, false},
+    {"low_bandwidth", "", false, false},
+    {"long_kernel", "", false, false},
+};
+
+struct outcome {
+    cJSON *report;
+    const cJSON *findings;
+    double score;
+    int64_t busy_ns; /* from the first dispatch on */
+    uint64_t rounds; /* over all invocations */
+};
+
+static struct outcome outcome_of(const char *script, const char *kind, const char *variant) {
+    char planted[PATH_MAX];
+    harness_build_path("tests/bin/planted", planted);
+    const struct harness_run *run =
+        mock_run_clean(script, (struct harness_options){.command = GPU_NAMES(planted, kind, variant)});
+    const struct recording *recording = &run->recording;
+    assert_int_equal(recording->untimed + recording->dropped + recording->excluded, 0);
+
+    struct outcome outcome = {.report = json_report(run)};
+    outcome.findings = json_at(outcome.report, "findings");
+    outcome.score = cJSON_GetNumberValue(json_at(outcome.report, "score"));
+    ARRAY_EACH (work, &recording->works) {
+        if (work->record.kind == CAPTURE_WORK_DISPATCH) {
+            struct gpu_work_push push;
+            memcpy(&push, work->record.push, sizeof push);
+            outcome.rounds += (uint64_t)work->record.compute_units * work->kernel->workgroup[0] * push.rounds;
+        }
+        if (outcome.rounds)
+            outcome.busy_ns += recording->laps.items[work->lap].duration_ns;
+    }
+    assert_true(outcome.rounds > 0);
+    return outcome;
+}
+
+static void outcome_expect(const struct outcome *outcome, bool holds, const char *what) {
+    if (holds)
+        return;
+    char *findings = cJSON_Print(outcome->findings);
+    fprintf(stderr, "score %.1f, findings %s\n", outcome->score, findings);
+    free(findings);
+    fail_msg("expected that %s", what);
+}
+
+static void fault_is_found_and_its_twin_is_clear(void **state) {
+    const struct fault *fault = *state;
+    struct outcome faulty = outcome_of(fault->script, fault->kind, "faulty");
+    struct outcome fixed = outcome_of(fault->script, fault->kind, "fixed");
+    if (strcmp(fault->kind, "low_bandwidth") != 0) /* its kernel has no rounds */
+        assert_int_equal(faulty.rounds, fixed.rounds);
+
+    const cJSON *finding = json_find(faulty.findings, "kind", fault->kind);
+    outcome_expect(&faulty, finding, "the faulty program has the finding");
+    outcome_expect(&fixed, !json_find(fixed.findings, "kind", fault->kind), "the twin does not have the finding");
+    int64_t lost_ns = json_integer(finding, "lost_ns");
+    outcome_expect(&faulty, (lost_ns > 0) == fault->costs_points, "a loss is named if, and only if, it costs points");
+    if (fault->costs_points) {
+        outcome_expect(&faulty, finding == faulty.findings->child, "the finding comes first");
+        outcome_expect(&fixed, fixed.score > faulty.score, "the twin scores higher");
+    }
+    if (fault->predicts_exactly) {
+        int64_t saved_ns = faulty.busy_ns - fixed.busy_ns;
+        assert_in_range(lost_ns, saved_ns * 3 / 4, saved_ns * 5 / 4);
+    }
+    cJSON_Delete(faulty.report);
+    cJSON_Delete(fixed.report);
+}
+
+static void well_fed_gpu_scores_at_least_90(void **state) {
+    (void)state;
+    struct outcome outcome = outcome_of("", "well_fed", "fixed");
+    outcome_expect(&outcome, outcome.score >= 90, "the score is at least 90");
+    outcome_expect(&outcome,
+                   !json_find(outcome.findings, "priority", "high") &&
+                       !json_find(outcome.findings, "priority", "critical"),
+                   "no finding has a high priority");
+    cJSON_Delete(outcome.report);
+}
+
+int main(int argc, char **argv) {
+    harness_start(argc, argv);
+    struct CMUnitTest tests[COUNT_OF(faults) + 1] = {cmocka_unit_test(well_fed_gpu_scores_at_least_90)};
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        tests[i + 1] = (struct CMUnitTest){.name = faults[i].kind,
+                                           .test_func = fault_is_found_and_its_twin_is_clear,
+                                           .initial_state = (void *)&faults[i]};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

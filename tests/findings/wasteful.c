@@ -1,0 +1,79 @@
+/* Faults that keep the GPU, or the host, busy to no purpose. */
+#include "planted.h"
+
+#include "strided.comp.h"
+
+/* 40,000 kernels of a third of a microsecond. The twin fuses them by the thousand. */
+void plant_tiny_dispatches(struct stage *stage) {
+    const uint32_t fused = stage->faulty ? 1 : 1000;
+    stage_run(stage, stage_chain(stage, 40000 / fused, 30 * fused));
+}
+
+/* A table that never changes is uploaded for every step. The twin leaves it on the device. */
+void plant_transfer_heavy(struct stage *stage) {
+    const VkDeviceSize table_bytes = 32 << 20;
+    struct gpu_buffer staging = gpu_buffer(stage->gpu, table_bytes, GPU_MEMORY_HOST);
+    struct gpu_buffer table = gpu_buffer(stage->gpu, table_bytes, GPU_MEMORY_DEVICE);
+    VkCommandBuffer commands = gpu_commands(stage->gpu, 0);
+    gpu_copy(commands, &staging, &table);
+    gpu_run(stage->gpu, commands);
+
+    gpu_begin(commands, 0);
+    for (int step = 0; step < 100; step++) {
+        gpu_barrier_all(commands);
+        if (stage->faulty) {
+            gpu_copy(commands, &staging, &table);
+            gpu_barrier_all(commands);
+        }
+        gpu_work_record(commands, &stage->work, WORKGROUPS, ROUNDS_PER_MS);
+    }
+    gpu_end(commands);
+    stage_run(stage, commands);
+}
+
+/* Workgroups of four invocations leave most of each subgroup idle. The twin's have 64. */
+void plant_inefficient_workgroups(struct stage *stage) {
+    const uint32_t lanes = stage->faulty ? 4 : GPU_WORK_LANES;
+    struct gpu_kernel kernel = gpu_work_kernel(stage->gpu, "narrow", lanes);
+    struct gpu_work work = gpu_work_on(stage->gpu, &kernel, stage->work.buffer);
+    VkCommandBuffer commands = gpu_commands(stage->gpu, 0);
+    for (int step = 0; step < 100; step++) {
+        gpu_barrier(commands);
+        gpu_work_record(commands, &work, WORKGROUPS * GPU_WORK_LANES / lanes, 200 * ROUNDS_PER_US);
+    }
+    gpu_end(commands);
+    stage_run(stage, commands);
+}
+
+/* The host spins on the fence. The twin blocks on it. */
+void plant_busy_poll(struct stage *stage) {
+    stage_submit(stage, stage_chain(stage, 100, 2 * ROUNDS_PER_MS), stage->fence);
+    while (stage->faulty && vkGetFenceStatus(stage->gpu->device, stage->fence) == VK_NOT_READY)
+        continue;
+    stage_wait(stage);
+}
+
+/* Neighbouring invocations touch words 4 KiB apart. The twin's touch neighbouring words. The mock takes the stride for
+ * a number of rounds, so there too the time grows with it. */
+void plant_low_bandwidth(struct stage *stage) {
+    const uint32_t lanes = 256, columns = 1024, rows = 128;
+    const uint32_t push[] = {lanes * columns * rows, stage->faulty ? 1024 : 1};
+    struct gpu_buffer words = gpu_buffer(stage->gpu, sizeof(uint32_t) * push[0], GPU_MEMORY_DEVICE);
+    struct gpu_kernel_options options = {
+        .name = "strided", GPU_CODE(strided_comp), .buffer_count = 1, .push_bytes = sizeof push};
+    struct gpu_kernel kernel = gpu_kernel(stage->gpu, &options);
+    VkCommandBuffer commands = gpu_commands(stage->gpu, 0);
+    gpu_bind(commands, &kernel, gpu_set(stage->gpu, &kernel, &words), push);
+    for (int step = 0; step < 20; step++) {
+        gpu_barrier(commands);
+        vkCmdDispatch(commands, columns, rows, 1);
+    }
+    gpu_end(commands);
+    stage_run(stage, commands);
+}
+
+/* One kernel of 250 ms. The twin cuts it into 25. */
+void plant_long_kernel(struct stage *stage) {
+    const uint32_t pieces = stage->faulty ? 1 : 25;
+    stage_run(stage, stage_chain(stage, pieces, 250 * ROUNDS_PER_MS / pieces));
+}

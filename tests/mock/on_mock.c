@@ -1,0 +1,32 @@
+#include "on_mock.h"
+
+#include <stdio.h>
+
+typedef const struct harness_run *runner(const struct harness_options *options);
+
+static const struct harness_run *run_with(runner *run, const char *script, struct harness_options options) {
+    char manifest[PATH_MAX], variable[1024];
+    harness_build_path("tests/lib/mock_icd.json", manifest);
+    snprintf(variable, sizeof variable, "VKLAP_MOCK=%s", script);
+    const char *environment[8] = {variable};
+    for (size_t i = 0; options.environment && options.environment[i]; i++) {
+        assert_true(i + 2 < COUNT_OF(environment));
+        environment[i + 1] = options.environment[i];
+    }
+    options.driver = manifest;
+    options.environment = environment;
+    options.no_validation = true; /* the mock checks for itself, and breaks rules when told to */
+    return run(&options);
+}
+
+const struct harness_run *mock_run(const char *script, struct harness_options options) {
+    return run_with(harness_run, script, options);
+}
+
+const struct harness_run *mock_run_clean(const char *script, struct harness_options options) {
+    return run_with(harness_run_clean, script, options);
+}
+
+void mock_script(const struct gpu *gpu, const char *words) {
+    GPU_PROC(gpu, vkApplyScriptMOCK)(gpu->device, words);
+}
