@@ -19,6 +19,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}
 add_subdirectory(analysis)
 add_subdirectory(layer)
 add_subdirectory(manifest)
+include(cmake/Install.cmake)
 if(VKLAP_TESTS)
     enable_testing()
     add_subdirectory(tests)

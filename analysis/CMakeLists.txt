@@ -40,6 +40,11 @@ target_link_options(vklap_shared PRIVATE LINKER:-z,nodelete)
 
 vklap_sources(cli_sources cli)
 add_executable(vklap ${cli_sources})
+# `vklap doctor` takes Vulkan's headers, and opens the loader only when it runs.
+find_path(VKLAP_VULKAN_INCLUDE vulkan/vulkan_core.h REQUIRED)
+target_include_directories(vklap SYSTEM PRIVATE ${VKLAP_VULKAN_INCLUDE})
 target_link_libraries(vklap PRIVATE vklap_analysis PkgConfig::NCURSES)
 file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
-target_compile_definitions(vklap PRIVATE VKLAP_DATA_FROM_BIN="${data_from_bin}")
+file(RELATIVE_PATH layer_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/libVkLayer_vklap_profiler.so)
+target_compile_definitions(vklap PRIVATE
+    VKLAP_DATA_FROM_BIN="${data_from_bin}" VKLAP_LAYER_FROM_BIN="${layer_from_bin}")

@@ -8,8 +8,7 @@
 #include "cli/help.h"
 
 const struct cli_command *const cli_commands[] = {
-    &cli_help,
-    NULL,
+    &cli_run, &cli_doctor, &cli_help, &cli_complete, &cli_manual, NULL,
 };
 
 const struct cli_command *cli_find_command(const char *name) {

@@ -1,0 +1,76 @@
+#include "cli/layer_env.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/folder.h"
+#include "base/guest.h"
+
+/* A tree that holds our manifest and nothing else, so that searching it first reorders no driver and no other layer. */
+#define OWN_TREE VKLAP_DATA_FROM_BIN "/vklap"
+#define OWN_MANIFESTS OWN_TREE "/vulkan/implicit_layer.d"
+
+bool layer_env_find(const char *from_command, char path[PATH_MAX]) {
+    char command[PATH_MAX], joined[PATH_MAX];
+    return realpath("/proc/self/exe", command) && folder_join(dirname(command), from_command, joined) &&
+           realpath(joined, path);
+}
+
+/* Puts `item` first in a list. `usual` stands for the list when it is unset. */
+static bool prepend(const char *variable, const char *item, const char *separator, const char *usual) {
+    const char *rest = getenv(variable);
+    if (!rest || !*rest)
+        rest = usual;
+    char *list;
+    if (asprintf(&list, "%s%s%s", item, *rest ? separator : "", rest) < 0)
+        return false;
+    const bool set = setenv(variable, list, true) == 0;
+    free(list);
+    return set;
+}
+
+/* Of two layers with one name, the loader takes the first that it finds. Loaders from 1.3.296 have variables for the
+ * search path of implicit layers; on older ones, XDG_CONFIG_DIRS is the earliest list in it. Being implicit puts the
+ * layer above validation and the other explicit layers. */
+static bool point_loader(const char *tree, const char *manifests) {
+    const char *path_variable =
+        getenv("VK_IMPLICIT_LAYER_PATH") ? "VK_IMPLICIT_LAYER_PATH" : "VK_ADD_IMPLICIT_LAYER_PATH";
+    return prepend(path_variable, manifests, ":", "") && prepend("XDG_CONFIG_DIRS", tree, ":", "/etc/xdg") &&
+           (!getenv("VK_LOADER_LAYERS_DISABLE") || prepend("VK_LOADER_LAYERS_ENABLE", VKLAP_LAYER_NAME, ",", "")) &&
+           setenv("VKLAP_ENABLE", "1", true) == 0;
+}
+
+bool layer_env_enable(void) {
+    char tree[PATH_MAX], manifests[PATH_MAX], library[PATH_MAX];
+    if (!layer_env_find(OWN_TREE, tree) || !layer_env_find(OWN_MANIFESTS, manifests) ||
+        !layer_env_find(VKLAP_LAYER_FROM_BIN, library)) {
+        guest_say("the layer is missing: this command needs " VKLAP_LAYER_FROM_BIN " and " OWN_MANIFESTS
+                  " beside it. Build or install all of vklap; link to the command instead of copying it");
+        return false;
+    }
+    if (strchr(tree, ':')) {
+        guest_say("the Vulkan loader cannot search %s: move vklap to a path with no ':' in it", tree);
+        return false;
+    }
+    /* The loader takes any value, even 0, for a yes. */
+    if (!layer_env_is_disabled())
+        unsetenv("VKLAP_DISABLE");
+    if (!point_loader(tree, manifests)) {
+        guest_say("cannot set the loader's variables: %s", strerror(errno));
+        return false;
+    }
+    return true;
+}
+
+bool layer_env_is_disabled(void) {
+    const char *value = getenv("VKLAP_DISABLE");
+    return value && strcmp(value, "1") == 0;
+}
+
+void layer_env_set(enum setting_id id, const char *value) {
+    char name[SETTING_VARIABLE_BYTES];
+    setenv(setting_variable(&settings_table[id], SETTINGS_VARIABLE_PREFIX, name), value, true);
+}

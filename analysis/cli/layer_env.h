@@ -1,0 +1,23 @@
+/* The variables that make the Vulkan loader use the layer that was built or installed with this command. */
+#ifndef VKLAP_CLI_LAYER_ENV_H
+#define VKLAP_CLI_LAYER_ENV_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+#include "settings/table.h"
+
+/* The absolute path of a file that is given relative to the command's own folder. False, with errno, if it is absent.
+ */
+bool layer_env_find(const char *from_command, char path[PATH_MAX]);
+
+/* Switches our layer on for this process and its children, ahead of any other copy. False after a message. */
+bool layer_env_enable(void);
+
+/* Whether VKLAP_DISABLE=1 keeps the layer off. */
+bool layer_env_is_disabled(void);
+
+/* Gives the layer a setting that overrides every other source. */
+void layer_env_set(enum setting_id id, const char *value);
+
+#endif

@@ -1,0 +1,146 @@
+/* `vklap run`: profiles a program and says what it found. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/folder.h"
+#include "base/guest.h"
+#include "capture/folder.h"
+#include "cli/child.h"
+#include "cli/commands.h"
+#include "cli/layer_env.h"
+#include "settings/explain.h"
+#include "settings/run_folder.h"
+
+struct run {
+    struct settings settings;
+    char folder[PATH_MAX];
+};
+
+/* A flag becomes its setting's variable, so the layer needs no second way of being told. */
+static void take_setting(const struct cli_parser *parser, enum setting_id id) {
+    const char *value = parser->value ? parser->value : "true";
+    struct settings scratch = {0};
+    if (!*value || !settings_table[id].parse(&scratch, value))
+        cli_refuse_value(parser, settings_table[id].expected);
+    layer_env_set(id, value);
+}
+
+static void read_options(struct cli_parser *parser, struct run *run) {
+    while (cli_next_option(parser))
+        take_setting(parser, (enum setting_id)(parser->option - cli_run.option_count));
+    if (!parser->operand_count)
+        cli_usage_error(parser, "name a program to profile: vklap run -- COMMAND");
+    /* The layer will speak of any problems. */
+    settings_load_explained(&run->settings, NULL, 0, &(struct settings_listener){0});
+}
+
+static bool holds_captures(const char *folder) {
+    struct capture_listing listing;
+    const bool any = capture_listing_read(&listing, folder) && listing.file_count;
+    capture_listing_free(&listing);
+    return any;
+}
+
+/* Whether another `vklap run` is using the folder. If not, it is ours until we exit. */
+static bool is_claimed(const char *folder) {
+    const int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+static bool take_named_folder(const char *named, char folder[PATH_MAX]) {
+    if (!folder_make(named) || !realpath(named, folder) || access(folder, R_OK | W_OK | X_OK) != 0) {
+        guest_say("cannot put the run in %s: %s", named, strerror(errno));
+        return false;
+    }
+    if (is_claimed(folder) || holds_captures(folder)) {
+        guest_say("%s already holds a run: name another folder with -o, or delete that one", folder);
+        return false;
+    }
+    run_folder_remember(folder);
+    return true;
+}
+
+static bool take_folder(struct run *run, const char *program) {
+    if (*run->settings.output_dir)
+        return take_named_folder(run->settings.output_dir, run->folder);
+    if (run_folder_new(program, run->folder))
+        return true;
+    guest_say("cannot make a folder for the run in ~/.local/state/vklap: %s. Name one with -o DIR", strerror(errno));
+    return false;
+}
+
+static void write_shell_word(const char *word) {
+    if (!word[strspn(word, RUN_FOLDER_PLAIN_LETTERS "/")]) {
+        fputs(word, stderr);
+        return;
+    }
+    fputs("$'", stderr);
+    for (const unsigned char *letter = (const unsigned char *)word; *letter; letter++)
+        fprintf(stderr, *letter < ' ' || strchr("'\\\x7f", *letter) ? "\\%03o" : "%c", *letter);
+    fputc('\'', stderr);
+}
+
+static void write_next_command(const char *folder) {
+    fputs("\nFull report: ", stderr);
+    write_shell_word(program_invocation_name);
+    fputs(" report ", stderr);
+    write_shell_word(folder);
+    fputc('\n', stderr);
+}
+
+static void explain_no_capture(const char *program) {
+    if (layer_env_is_disabled())
+        guest_say("nothing was captured: VKLAP_DISABLE=1 keeps the layer off");
+    else
+        guest_say("nothing was captured: the layer was not loaded. Either %s made no Vulkan instance, or it lost our "
+                  "variables on the way (sudo, env -i, a container). `vklap doctor` checks the rest",
+                  program);
+}
+
+static void conclude(const struct run *run, const char *program, const struct child_end *end) {
+    /* A closed stderr must not replace the program's exit status. */
+    signal(SIGPIPE, SIG_IGN);
+    if (end->signal && end->signal != SIGINT && end->signal != SIGPIPE)
+        guest_say("%s was ended by signal %d (%s)", program, end->signal, strsignal(end->signal));
+    if (holds_captures(run->folder)) {
+        if (!run->settings.quiet)
+            write_next_command(run->folder);
+        return;
+    }
+    if (end->started)
+        explain_no_capture(program);
+    if (!*run->settings.output_dir)
+        rmdir(run->folder);
+}
+
+static int run_program(struct cli_parser *parser) {
+    struct run run = {0};
+    read_options(parser, &run);
+    const char *program = parser->operands[0];
+    if (!layer_env_enable() || !take_folder(&run, program))
+        return CLI_EXIT_ERROR;
+    layer_env_set(SETTING_OUTPUT_DIR, run.folder);
+    layer_env_set(SETTING_QUIET, "true");
+    const struct child_end end = child_run(parser->operands);
+    conclude(&run, program, &end);
+    return end.status;
+}
+
+const struct cli_command cli_run = {
+    .name = "run",
+    .operands = "-- COMMAND [ARGUMENT]...",
+    .summary = "profile a program and the processes that it starts",
+    .details = "The program keeps stdin and stdout, and Ctrl-C reaches it. The summary goes to stderr. A folder that "
+               "holds a run is never written over. Times and sizes take units, such as 250ms or 2GB.\n"
+               "The exit status is the program's: 128+N after signal N, 127 if it was not found and 126 if it could "
+               "not be run. It is 2 if vklap could not begin.",
+    .takes_settings = true,
+    .takes_command = true,
+    .run = run_program,
+};
