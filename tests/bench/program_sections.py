@@ -1,0 +1,107 @@
+"""What the layer costs real programs."""
+
+import statistics
+from typing import Optional
+
+from figures import median, percent_more, print_table, spread, verdict
+from layer_sections import readings
+from workers import END, ISOLATE, NONE, VKLAP, Bench, Comparison, Variant
+
+GGML_LOGGER = Variant("ggml's logger", {"GGML_VK_PERF_LOGGER": "1"}, is_peer=True)
+GGML_CONCURRENT = Variant("ggml's logger, concurrent", GGML_LOGGER.variables | {"GGML_VK_PERF_LOGGER_CONCURRENT": "1"},
+                          is_peer=True)
+
+
+def print_overhead(title: str, unit: str, runs: Comparison, request: str, limits: dict[Variant, float]) -> None:
+    baseline = runs.samples(NONE, request)
+    rows = []
+    for variant in runs.variants:
+        samples = runs.samples(variant, request)
+        added = percent_more(samples, baseline)
+        rows.append([variant.title, f"{1e9 / median(samples):,.1f}", spread(samples),
+                     "" if variant is NONE else added.text("%"),
+                     f"at most {limits[variant]}%: {added.against(limits[variant])}" if variant in limits else ""])
+    print_table(title, ["", f"{unit} a second", "spread", "time added", "target"], rows)
+
+
+def model_file(bench: Bench, size: str, weights: str) -> str:
+    size = size if bench.sized(1, 0) else "tiny"
+    path = bench.cache / f"{size}-{weights}.gguf"
+    if not path.exists():
+        draft = path.with_suffix(".draft")
+        bench.run([bench.program("program_llama_model"), size, weights, str(draft)])
+        draft.rename(path)
+    return str(path)
+
+
+def compare_llama(bench: Bench, size: str, weights: str, request: str, rounds: int) -> Comparison:
+    command = [bench.program("program_llama"), model_file(bench, size, weights)]
+    return Comparison(bench, bench.variants(ISOLATE, GGML_CONCURRENT, GGML_LOGGER), command, [request], rounds)
+
+
+def print_capture(title: str, runs: Comparison) -> None:
+    report = runs.reports[VKLAP][0]
+    times = [(kernel["total_ns"] + kernel["shared_ns"], kernel["name_source"]) for kernel in report["kernels"]]
+    named = 100 * sum(ns for ns, source in times if source != "hash") / max(1, sum(ns for ns, _ in times))
+    size = report["run_bytes"] / max(1, report["dispatches"]["timed"])
+    print_table(f"{title}: the run of {report['dispatches']['timed']:,} dispatches", ["", "measured", "target", ""], [
+        ["bytes a dispatch", f"{size:.1f}", "at most 10", verdict(size <= 10)],
+        ["share of kernel time with real names", f"{named:.1f}%", "at least 95%", verdict(named >= 95)]])
+
+
+def mean_ns(runs: Comparison, variant: Variant, name: str) -> Optional[float]:
+    values = readings(runs.reports[variant], name, "mean_ns")
+    return statistics.median(values) if values else None
+
+
+def print_placements(title: str, bench: Bench, runs: Comparison) -> None:
+    if bench.check["placement"] != "launch":
+        return
+    cost_ns = bench.check["end_stamp_ns"] - bench.check["launch_stamp_ns"]
+    rows = []
+    for kernel in sorted(runs.reports[VKLAP][0]["kernels"], key=lambda kernel: -kernel["total_ns"])[:5]:
+        launch_ns, end_ns = (mean_ns(runs, variant, kernel["name"]) or 0 for variant in (VKLAP, END))
+        error_ns = launch_ns - (end_ns - cost_ns)
+        rows.append([f"`{kernel['name']}`", f"{launch_ns:,.0f}", f"{end_ns:,.0f}", f"{error_ns:+,.0f}",
+                     verdict(abs(error_ns) <= max(500, 0.1 * (end_ns - cost_ns)))])
+    print_table(f"{title}: the five largest kernels, mean ns",
+                ["kernel", "launch stamps", "end stamps", f"difference, less the stamps' {cost_ns:,} ns",
+                 "within 10% or 0.5 µs"], rows)
+
+
+def generation(bench: Bench, size: str, tokens: int, end_limit: float) -> None:
+    request = f"generate {bench.sized(tokens, 4)}"
+    runs = compare_llama(bench, size, "q4_0", request, rounds=14)
+    title = f"llama.cpp {size if bench.sized(1, 0) else 'tiny'} Q4_0, generating"
+    print_overhead(title, "tokens", runs, request, {VKLAP: 2, END: end_limit})
+    print_capture(title, runs)
+    print_placements(title, bench, runs)
+
+
+def llama_1b(bench: Bench) -> None:
+    generation(bench, "1b", tokens=32, end_limit=22)
+
+
+def llama_7b(bench: Bench) -> None:
+    generation(bench, "7b", tokens=16, end_limit=20)
+
+
+def prompt(bench: Bench) -> None:
+    tokens = bench.sized(512, 16)
+    for weights in ("F16", "Q4_K"):
+        runs = compare_llama(bench, "1b", weights, f"prompt {tokens}", rounds=12)
+        title = f"llama.cpp {'1b' if bench.sized(1, 0) else 'tiny'} {weights}, a prompt of {tokens} tokens"
+        print_overhead(title, "tokens", runs, f"prompt {tokens}", {VKLAP: 3})
+
+
+def vkfft(bench: Bench) -> None:
+    for side in (bench.sized(256, 32), bench.sized(1024, 64)):
+        request = f"transform {bench.sized(25, 2)} {bench.sized(8, 2)}"
+        runs = Comparison(bench, bench.variants(ISOLATE), [bench.program("program_vkfft"), str(side)], [request], 12)
+        print_overhead(f"VkFFT, {side} by {side}, there and back", "round trips", runs, request, {VKLAP: 3})
+
+
+def wgpu(bench: Bench) -> None:
+    request = f"count {bench.sized(20, 2)} {bench.sized(200, 8)}"
+    runs = Comparison(bench, bench.variants(ISOLATE), [bench.program("program_wgpu")], [request], rounds=12)
+    print_overhead("wgpu, two small kernels by turns", "dispatches", runs, request, {VKLAP: 3})

@@ -1,0 +1,38 @@
+# Small programs on real engines, for these tests and for the benchmarks. One whose engine is absent is not built.
+add_library(vklap_requests STATIC requests.c)
+target_include_directories(vklap_requests PUBLIC . ${PROJECT_SOURCE_DIR}/analysis)
+
+function(real_program name)
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "INCLUDE;LINK")
+    add_executable(program_${name} ${name}.c)
+    target_include_directories(program_${name} SYSTEM PRIVATE ${arg_INCLUDE})
+    target_link_libraries(program_${name} PRIVATE vklap_requests ${arg_LINK} m)
+endfunction()
+
+if(EXISTS ${VKLAP_DEPS}/llama/include/llama.h)
+    set(llama ${VKLAP_DEPS}/llama)
+    file(GLOB llama_libraries ${llama}/lib/libllama.*.so ${llama}/lib/libggml.*.so ${llama}/lib/libggml-base.so)
+    real_program(llama INCLUDE ${llama}/include LINK ${llama_libraries} ${CMAKE_DL_LIBS})
+    real_program(llama_model INCLUDE ${llama}/include LINK ${llama}/lib/libggml-base.so)
+endif()
+
+if(EXISTS ${VKLAP_DEPS}/wgpu/lib/libwgpu_native.so)
+    real_program(wgpu INCLUDE ${VKLAP_DEPS}/wgpu/include LINK ${VKLAP_DEPS}/wgpu/lib/libwgpu_native.so)
+endif()
+
+find_path(VKFFT_INCLUDE vkFFT.h)
+find_path(GLSLANG_C_INCLUDE glslang_c_interface.h PATH_SUFFIXES glslang/Include)
+pkg_check_modules(GLSLANG QUIET glslang spirv SPIRV-Tools)
+if(VKFFT_INCLUDE AND GLSLANG_C_INCLUDE AND GLSLANG_FOUND)
+    enable_language(CXX)
+    real_program(vkfft INCLUDE ${VKFFT_INCLUDE} ${GLSLANG_C_INCLUDE} LINK vklap_gpu
+        -Wl,--start-group ${GLSLANG_LDFLAGS} -lglslang-default-resource-limits -Wl,--end-group)
+    target_sources(program_vkfft PRIVATE vkfft_plan.cpp)
+    # VkFFT is one vast header that only generates shaders: optimising or checking it would take minutes.
+    set_source_files_properties(vkfft_plan.cpp PROPERTIES COMPILE_OPTIONS "-O0;-g0;-fno-sanitize=all")
+endif()
+
+pkg_check_modules(OPENGL QUIET IMPORTED_TARGET egl opengl)
+if(OPENGL_FOUND)
+    real_program(zink LINK PkgConfig::OPENGL)
+endif()
