@@ -25,11 +25,15 @@ find_path(GLSLANG_C_INCLUDE glslang_c_interface.h PATH_SUFFIXES glslang/Include)
 pkg_check_modules(GLSLANG QUIET glslang spirv SPIRV-Tools)
 if(VKFFT_INCLUDE AND GLSLANG_C_INCLUDE AND GLSLANG_FOUND)
     enable_language(CXX)
-    real_program(vkfft INCLUDE ${VKFFT_INCLUDE} ${GLSLANG_C_INCLUDE} LINK vklap_gpu
+    # VkFFT lists glslang's limits by position, for a release with fewer of them. Give it glslang's own.
+    file(READ ${VKFFT_INCLUDE}/vkFFT.h header)
+    string(REGEX REPLACE "default_resource = {[^;]*;" "default_resource = *glslang_default_resource();" header "${header}")
+    file(GENERATE OUTPUT vkfft/vkFFT.h CONTENT "${header}")
+    real_program(vkfft INCLUDE ${CMAKE_CURRENT_BINARY_DIR}/vkfft ${GLSLANG_C_INCLUDE} LINK vklap_gpu
         -Wl,--start-group ${GLSLANG_LDFLAGS} -lglslang-default-resource-limits -Wl,--end-group)
     target_sources(program_vkfft PRIVATE vkfft_plan.cpp)
     # VkFFT is one vast header that only generates shaders: optimising or checking it would take minutes.
-    set_source_files_properties(vkfft_plan.cpp PROPERTIES COMPILE_OPTIONS "-O0;-g0;-fno-sanitize=all")
+    set_source_files_properties(vkfft_plan.cpp PROPERTIES COMPILE_OPTIONS "-O0;-g0;-Wno-shadow;-fno-sanitize=all")
 endif()
 
 pkg_check_modules(OPENGL QUIET IMPORTED_TARGET egl opengl)

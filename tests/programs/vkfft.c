@@ -37,8 +37,7 @@ static struct answer run_transform(void *context, const uint32_t *numbers) {
 
     gpu_begin(transform->commands, 0);
     for (uint32_t i = 0; i < 2 * trips; i++)
-        check(
-            VkFFTAppend(&transform->plan, i % 2 ? 1 : -1, &(VkFFTLaunchParams){.commandBuffer = &transform->commands}));
+        vkfft_plan_record(transform->commands, i % 2);
     gpu_end(transform->commands);
     const int64_t start_ns = clock_now_ns();
     for (uint32_t i = 0; i < submissions; i++) {

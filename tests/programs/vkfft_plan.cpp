@@ -5,15 +5,6 @@ extern "C" {
 #include <glslang/Include/glslang_c_interface.h>
 #include <glslang/Public/resource_limits_c.h>
 
-/* VkFFT lists glslang's limits by position, for a release with fewer of them. These give it glslang's own. */
-static int with_default_limits(int (*step)(glslang_shader_t *, const glslang_input_t *), glslang_shader_t *shader,
-                               glslang_input_t input) {
-    input.resource = glslang_default_resource();
-    return step(shader, &input);
-}
-#define glslang_shader_preprocess(shader, input) with_default_limits(glslang_shader_preprocess, shader, *(input))
-#define glslang_shader_parse(shader, input) with_default_limits(glslang_shader_parse, shader, *(input))
-
 #define VKFFT_BACKEND 0
 #include <vkFFT.h>
 
