@@ -175,7 +175,7 @@ def threads(bench: Bench) -> None:
         bench.fault("no thread is named vklap*")
     share = estimate(shares)
     print_table(f"The layer's own threads ({thread_count})", ["", "measured", "target", ""], [
-        [f"CPU, at {statistics.median(rates):,.0f} dispatches a second", share.text("% of a core").lstrip("+"),
+        [f"CPU, at {statistics.median(rates):,.0f} dispatches a second", share.text("% of a core", sign=""),
          "at most 5%", share.against(5)],
         ["wake-ups in 2 s with the program idle",
          *([str(idle_wake_ups), "none", verdict(idle_wake_ups == 0)] if busy_wake_ups

@@ -4,11 +4,11 @@ import os
 import statistics
 import subprocess
 import time
+from collections import defaultdict
 from dataclasses import dataclass
-from pathlib import Path
 
-from figures import print_table, spread, verdict
-from workers import NONE, Bench, Failure
+from figures import estimate, print_table, spread, verdict
+from workers import NONE, Bench, Failure, Variant
 
 
 @dataclass
@@ -103,4 +103,21 @@ def scaling(bench: Bench) -> None:
 
 
 def library(bench: Bench) -> None:
-    raise Failure("TODO")
+    into_run = Variant("a run", {"VK_VKLAP_PROFILER_OUTPUT_DIR": str(bench.new_folder())})
+    command = [bench.program("bench_api"), str(2000 if bench.small else 100_000)]
+    figures: dict[tuple[Variant, str], list[float]] = defaultdict(list)
+    for _ in range(bench.repeats):
+        for variant in (NONE, into_run):
+            for name, value in map(str.split, bench.run(command, variant).splitlines()):
+                figures[variant, name].append(float(value))
+    rows = []
+    for title, variant, name, limit in (
+            ("a session, in memory", NONE, "session", 100),
+            ("a session, in memory, from 8 threads", NONE, "session_8_threads", 100),
+            ("a session, into a run", into_run, "session", 100),
+            ("a session, into a run, from 8 threads", into_run, "session_8_threads", 100),
+            ("a poll's start and end, beyond its clock reads", NONE, "poll_beyond_clocks", 30)):
+        cpu_ns, wall_ns = estimate(figures[variant, f"{name}_cpu_ns"]), figures[variant, f"{name}_wall_ns"]
+        rows.append([title, f"{statistics.median(wall_ns):.1f}" if wall_ns else "", cpu_ns.text("", sign=""),
+                     f"at most {limit} ns: {cpu_ns.against(limit)}"])
+    print_table("The C API", ["", "ns on the calling thread", "ns of CPU, on all threads", "target"], rows)

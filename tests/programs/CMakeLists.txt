@@ -40,3 +40,5 @@ pkg_check_modules(OPENGL QUIET IMPORTED_TARGET egl opengl)
 if(OPENGL_FOUND)
     real_program(zink LINK PkgConfig::OPENGL)
 endif()
+
+add_subdirectory(${PROJECT_SOURCE_DIR}/docs/demo ${PROJECT_BINARY_DIR}/docs/demo)
