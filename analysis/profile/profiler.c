@@ -1,0 +1,148 @@
+/* The public calls on profilers and sessions. */
+#include "base/clock.h"
+#include "capture/memory_writer.h"
+#include "profile/history.h"
+#include "profile/labels.h"
+#include "profile/lock.h"
+#include "profile/recorder.h"
+#include "profile/snapshot.h"
+
+VklapProfiler *vklap_profiler_new(void) {
+    VklapProfiler *profiler = recorder_prepare() ? calloc(1, sizeof *profiler) : NULL;
+    if (!profiler || history_add_profiler(profiler))
+        return profiler;
+    free(profiler);
+    return NULL;
+}
+
+void vklap_profiler_free(VklapProfiler *profiler) {
+    if (profiler)
+        history_remove_profiler(profiler);
+    free(profiler);
+}
+
+void vklap_profiler_reset(VklapProfiler *profiler) {
+    if (profiler)
+        history_reset_profiler(profiler);
+}
+
+VklapProfileSession vklap_profiler_begin_session(VklapProfiler *profiler, const char *label) {
+    if (!profiler)
+        return (VklapProfileSession){0};
+    const uint32_t id = labels_intern(label);
+    return (VklapProfileSession){.profiler = profiler, .start_ns = clock_now_ns(), .label = id};
+}
+
+bool vklap_session_end_with_duration(VklapProfileSession *session, uint64_t duration_ns, uint64_t memory_bytes,
+                                     uint32_t compute_units) {
+    if (!session || !session->profiler)
+        return false;
+    const struct session_entry entry = {
+        .start_ns = session->start_ns,
+        .duration_ns = entry_bounded_ns(duration_ns),
+        .memory_bytes = memory_bytes,
+        .compute_units = compute_units,
+        .epoch = atomic_load_explicit(&session->profiler->epoch, memory_order_relaxed),
+        .label = (uint16_t)session->label,
+        .kind = CAPTURE_WORK_SESSION,
+    };
+    session->profiler = NULL;
+    return recorder_add_session(&entry);
+}
+
+bool vklap_session_end(VklapProfileSession *session, uint64_t memory_bytes, uint32_t compute_units) {
+    if (!session || !session->profiler)
+        return false;
+    const uint64_t elapsed_ns = (uint64_t)(clock_now_ns() - session->start_ns);
+    return vklap_session_end_with_duration(session, elapsed_ns, memory_bytes, compute_units);
+}
+
+static bool is_direction(VklapTransferDirection direction) {
+    return direction == VKLAP_HOST_TO_DEVICE || direction == VKLAP_DEVICE_TO_HOST;
+}
+
+bool vklap_profiler_record_transfer(VklapProfiler *profiler, VklapTransferDirection direction, uint64_t bytes,
+                                    uint64_t duration_ns) {
+    if (!profiler || !is_direction(direction))
+        return false;
+    return recorder_add_session(&(struct session_entry){
+        .start_ns = clock_now_ns() - entry_bounded_ns(duration_ns),
+        .duration_ns = entry_bounded_ns(duration_ns),
+        .memory_bytes = bytes,
+        .epoch = profiler->epoch,
+        .kind = direction == VKLAP_HOST_TO_DEVICE ? CAPTURE_WORK_UPLOAD : CAPTURE_WORK_DOWNLOAD,
+    });
+}
+
+static VklapProfileStats stats_of(const struct label_sums *sums, const char *label) {
+    return (VklapProfileStats){
+        .label = label,
+        .count = sums->count,
+        .total_ns = sums->total_ns,
+        .min_ns = sums->min_ns,
+        .max_ns = sums->max_ns,
+        .mean_ns = sums->count ? (double)sums->total_ns / (double)sums->count : 0,
+        .memory_bytes = sums->memory_bytes,
+        .compute_units = sums->compute_units,
+        .bytes_per_s = sums->sized_ns ? (double)sums->memory_bytes * NS_PER_S / (double)sums->sized_ns : 0,
+    };
+}
+
+static void lock_current_sums(void) {
+    recorder_drain();
+    profile_lock(PROFILE_LOCK_HISTORY);
+}
+
+size_t vklap_profiler_list_stats(VklapProfiler *profiler, VklapProfileStats *stats, size_t capacity) {
+    if (!profiler)
+        return 0;
+    size_t count = 0;
+    lock_current_sums();
+    for (uint32_t id = 0; id < profiler->sessions.count; id++) {
+        if (!profiler->sessions.items[id].count)
+            continue;
+        if (stats && count < capacity)
+            stats[count] = stats_of(&profiler->sessions.items[id], labels_name(id));
+        count++;
+    }
+    profile_unlock(PROFILE_LOCK_HISTORY);
+    return count;
+}
+
+VklapProfileStats vklap_profiler_get_stats(VklapProfiler *profiler, const char *label) {
+    VklapProfileStats stats = {.label = ""};
+    const uint32_t id = labels_find(label);
+    if (!profiler || !id)
+        return stats;
+    stats.label = labels_name(id);
+    lock_current_sums();
+    if (id < profiler->sessions.count)
+        stats = stats_of(&profiler->sessions.items[id], stats.label);
+    profile_unlock(PROFILE_LOCK_HISTORY);
+    return stats;
+}
+
+VklapProfileStats vklap_profiler_get_transfer_stats(VklapProfiler *profiler, VklapTransferDirection direction) {
+    if (!profiler || !is_direction(direction))
+        return (VklapProfileStats){.label = ""};
+    lock_current_sums();
+    const VklapProfileStats stats = stats_of(&profiler->transfers[direction],
+                                             direction == VKLAP_HOST_TO_DEVICE ? "host to device" : "device to host");
+    profile_unlock(PROFILE_LOCK_HISTORY);
+    return stats;
+}
+
+bool vklap_flush(void) {
+    return recorder_flush(true);
+}
+
+void *profile_snapshot(struct VklapProfiler *profiler, size_t *size_bytes) {
+    struct entry_sink sink = {
+        .writer = capture_writer_open_memory(&(struct capture_process){.source = CAPTURE_SOURCE_LIBRARY})};
+    if (!sink.writer)
+        return NULL;
+    recorder_drain();
+    history_replay_profiler(profiler, &sink);
+    ARRAY_FREE(&sink.labels);
+    return capture_writer_close_memory(sink.writer, size_bytes);
+}

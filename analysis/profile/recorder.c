@@ -1,0 +1,203 @@
+#include "profile/recorder.h"
+
+#include <semaphore.h>
+#include <unistd.h>
+#include <utlist.h>
+
+#include "base/clock.h"
+#include "base/guest.h"
+#include "profile/history.h"
+#include "profile/lock.h"
+#include "profile/run.h"
+
+#define FLUSH_PERIOD_NS (500 * NS_PER_MS)
+
+enum {
+    BUFFER_ENTRIES = 2048
+};
+
+struct buffer {
+    atomic_uint filled; /* only its own thread changes this, and lowers it only under the lock */
+    uint32_t thread;
+    pthread_mutex_t lock;
+    unsigned drained;
+    struct buffer *prev, *next;
+    struct session_entry entries[BUFFER_ENTRIES];
+};
+
+static _Thread_local struct buffer *own_buffer;
+
+static struct {
+    atomic_bool is_prepared;
+    pthread_key_t thread_exit;
+    sem_t stop;
+    /* Under the threads' lock. */
+    struct buffer *buffers;
+    bool has_flusher, has_exited;
+    pthread_t flusher;
+} recorder;
+
+/* The history and the run have a lock each, so two threads can pass through at once. True if it is time to look for
+ * the run. */
+static bool drain_buffer(struct buffer *buffer) {
+    profile_lock_mutex(&buffer->lock);
+    const struct session_entry *entries = buffer->entries + buffer->drained;
+    const unsigned count = atomic_load_explicit(&buffer->filled, memory_order_acquire) - buffer->drained;
+    const enum history_duty duty = count ? history_add_sessions(entries, count) : HISTORY_NOTHING;
+    if (duty == HISTORY_WRITE_TO_RUN)
+        run_write_sessions(entries, count);
+    buffer->drained += count;
+    if (buffer == own_buffer)
+        buffer->filled = buffer->drained = 0;
+    profile_unlock_mutex(&buffer->lock);
+    return duty == HISTORY_LOOK_FOR_RUN;
+}
+
+static bool drain_buffers(void) {
+    bool should_look = false;
+    struct buffer *buffer;
+    DL_FOREACH (recorder.buffers, buffer)
+        should_look |= drain_buffer(buffer);
+    return should_look;
+}
+
+void recorder_drain(void) {
+    profile_lock(PROFILE_LOCK_THREADS);
+    const bool should_look = drain_buffers();
+    profile_unlock(PROFILE_LOCK_THREADS);
+    if (should_look)
+        run_look_for();
+}
+
+bool recorder_flush(bool wait) {
+    if (!recorder.is_prepared)
+        return false;
+    run_look_for();
+    recorder_drain();
+    return run_flush(wait);
+}
+
+static void *flush_regularly(void *unused) {
+    for (;;) {
+        const struct timespec deadline = clock_timespec(clock_now_ns() + FLUSH_PERIOD_NS);
+        if (sem_clockwait(&recorder.stop, CLOCK_MONOTONIC, &deadline) == 0)
+            return unused;
+        recorder_flush(false);
+    }
+}
+
+static void on_thread_exit(void *argument) {
+    struct buffer *buffer = argument;
+    profile_lock(PROFILE_LOCK_THREADS);
+    const bool should_look = drain_buffer(buffer);
+    DL_DELETE(recorder.buffers, buffer);
+    profile_unlock(PROFILE_LOCK_THREADS);
+    own_buffer = NULL;
+    free(buffer);
+    if (should_look)
+        run_look_for();
+}
+
+static struct buffer *attach_thread(void) {
+    struct buffer *buffer = calloc(1, sizeof *buffer);
+    if (!buffer)
+        return NULL;
+    buffer->thread = (uint32_t)gettid();
+    pthread_mutex_init(&buffer->lock, NULL);
+    profile_lock(PROFILE_LOCK_THREADS);
+    DL_APPEND(recorder.buffers, buffer);
+    const bool is_first = !recorder.has_flusher && !recorder.has_exited;
+    if (is_first)
+        recorder.has_flusher = guest_thread_start(&recorder.flusher, "vklap-flush", flush_regularly, NULL);
+    if (!recorder.has_exited)
+        pthread_setspecific(recorder.thread_exit, buffer);
+    profile_unlock(PROFILE_LOCK_THREADS);
+    if (is_first)
+        run_look_for();
+    return own_buffer = buffer;
+}
+
+bool recorder_add_session(const struct session_entry *entry) {
+    struct buffer *buffer = own_buffer ? own_buffer : attach_thread();
+    if (!buffer)
+        return false;
+    const unsigned filled = atomic_load_explicit(&buffer->filled, memory_order_relaxed);
+    buffer->entries[filled] = *entry;
+    buffer->entries[filled].thread = buffer->thread;
+    atomic_store_explicit(&buffer->filled, filled + 1, memory_order_release);
+    if (filled + 1 == BUFFER_ENTRIES && drain_buffer(buffer))
+        run_look_for();
+    return true;
+}
+
+bool recorder_add_task(struct task_entry *entry) {
+    const struct buffer *buffer = own_buffer ? own_buffer : attach_thread();
+    if (!buffer)
+        return false;
+    entry->thread = buffer->thread;
+    const enum history_duty duty = history_add_task(entry);
+    if (duty == HISTORY_WRITE_TO_RUN)
+        run_write_task(entry);
+    else if (duty == HISTORY_LOOK_FOR_RUN)
+        run_look_for();
+    return true;
+}
+
+/* Drains first, so that the child's statistics hold all that came before it. */
+static void before_fork(void) {
+    profile_lock(PROFILE_LOCK_THREADS);
+    drain_buffers();
+    for (int lock = PROFILE_LOCK_THREADS + 1; lock < PROFILE_LOCK_COUNT; lock++)
+        profile_lock((enum profile_lock)lock);
+}
+
+static void after_fork(void) {
+    for (int lock = PROFILE_LOCK_COUNT - 1; lock >= 0; lock--)
+        profile_unlock((enum profile_lock)lock);
+}
+
+static void after_fork_in_child(void) {
+    struct buffer *buffer, *next;
+    DL_FOREACH_SAFE (recorder.buffers, buffer, next)
+        free(buffer);
+    recorder.buffers = own_buffer = NULL;
+    pthread_setspecific(recorder.thread_exit, NULL);
+    recorder.has_flusher = false;
+    sem_init(&recorder.stop, 0, 0);
+    run_leave();
+    after_fork();
+}
+
+static void prepare_once(void) {
+    run_load_settings();
+    recorder.is_prepared = sem_init(&recorder.stop, 0, 0) == 0 &&
+                           pthread_key_create(&recorder.thread_exit, on_thread_exit) == 0 &&
+                           pthread_atfork(before_fork, after_fork, after_fork_in_child) == 0;
+}
+
+bool recorder_prepare(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare_once);
+    return recorder.is_prepared;
+}
+
+/* Runs after the program's atexit() handlers and destructors, which may still record. */
+__attribute__((destructor(101))) static void on_exit_or_unload(void) {
+    if (!recorder.is_prepared || profile_lock_is_held_here())
+        return;
+    profile_lock(PROFILE_LOCK_THREADS);
+    const bool has_recorded = recorder.has_flusher || recorder.buffers;
+    const bool has_flusher = recorder.has_flusher;
+    recorder.has_exited = true;
+    pthread_key_delete(recorder.thread_exit);
+    profile_unlock(PROFILE_LOCK_THREADS);
+    if (has_flusher) {
+        /* It may be waiting for the dynamic loader's lock, which dlclose() holds. */
+        const struct timespec deadline = {.tv_sec = time(NULL) + 2};
+        sem_post(&recorder.stop);
+        pthread_timedjoin_np(recorder.flusher, NULL, &deadline);
+    }
+    if (has_recorded)
+        recorder_flush(false);
+    run_close();
+}

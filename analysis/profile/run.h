@@ -1,0 +1,26 @@
+/* The run that this process's entries go to, once one is known. Thread-safe. */
+#ifndef VKLAP_PROFILE_RUN_H
+#define VKLAP_PROFILE_RUN_H
+
+#include "profile/entry.h"
+
+/* Reads the settings. It uses the environment, so it is for the program's threads, and comes before all else here. */
+void run_load_settings(void);
+
+/* Joins the run if there is one by now, and writes the history to it. Takes the dynamic loader's lock, so the caller
+ * must hold none of ours. */
+void run_look_for(void);
+
+void run_write_sessions(const struct session_entry *entries, size_t count);
+void run_write_task(const struct task_entry *entry);
+
+/* False when there is no run. */
+bool run_flush(bool wait);
+
+/* Completes the capture. No run is joined afterwards. */
+void run_close(void);
+
+/* In a forked child: forgets the parent's capture, so that the child opens its own. */
+void run_leave(void);
+
+#endif
