@@ -50,11 +50,11 @@ static VkPipeline salted_compile(const struct stage *stage) {
 
 /* Each step compiles its pipeline on first use. The twin has them all compiled before the work begins. */
 void plant_compile_stall(struct stage *stage) {
-    VkPipeline pipelines[16];
+    VkPipeline pipelines[16] = {0};
     for (size_t step = 0; !stage->faulty && step < COUNT_OF(pipelines); step++)
         pipelines[step] = salted_compile(stage);
     for (size_t step = 0; step < COUNT_OF(pipelines); step++) {
-        stage->work.kernel.pipeline = stage->faulty ? salted_compile(stage) : pipelines[step];
+        stage->work.kernel.pipeline = pipelines[step] ? pipelines[step] : salted_compile(stage);
         stage_run(stage, stage_chain(stage, 4, ROUNDS_PER_MS));
     }
 }

@@ -15,15 +15,20 @@ static const struct harness_run *run_with(runner *run, const char *script, struc
     }
     options.driver = manifest;
     options.environment = environment;
-    options.no_validation = true; /* the mock checks for itself, and breaks rules when told to */
     return run(&options);
 }
 
 const struct harness_run *mock_run(const char *script, struct harness_options options) {
+    options.no_validation = true;
     return run_with(harness_run, script, options);
 }
 
 const struct harness_run *mock_run_clean(const char *script, struct harness_options options) {
+    options.no_validation = true;
+    return mock_run_validated(script, options);
+}
+
+const struct harness_run *mock_run_validated(const char *script, struct harness_options options) {
     return run_with(harness_run_clean, script, options);
 }
 

@@ -23,6 +23,7 @@ static void buffer_clear(VkCommandBuffer buffer) {
 
 static void buffer_free(VkCommandPool pool, VkCommandBuffer buffer) {
     buffer_clear(buffer);
+    REQUIRE(pool->buffers && buffer->pool == pool, "a command buffer is freed to another pool");
     DL_DELETE(pool->buffers, buffer);
     ARRAY_FREE(&buffer->commands);
     free(buffer);

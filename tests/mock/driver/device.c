@@ -9,7 +9,7 @@ void device_require(VkDevice device, enum ability feature, const char *what) {
 
 bool failure_is_due(enum failure failure) {
     engine_lock();
-    bool due = (script.fail & failure) && script.fail_after-- <= 0;
+    bool due = (script.fail & failure) && script.fail_after-- <= 0 && script.fail_times-- > 0;
     engine_unlock();
     return due;
 }

@@ -44,6 +44,7 @@ static const struct {
     KEY(stamp_fault_every, NULL),
     KEY(fail, failures),
     KEY(fail_after, NULL),
+    KEY(fail_times, NULL),
     KEY(forbid_query_commands, NULL),
 };
 
@@ -124,6 +125,7 @@ void script_load(void) {
         .latency_ns = MOCK_LATENCY_NS,
         .link_bytes_per_ns = MOCK_LINK_BYTES_PER_NS,
         .drain = 1,
+        .fail_times = INT64_MAX,
         .stamp_fault_every = 1,
     };
     script_apply("families=gct/4/64,ct/4/64,t/2/64");

@@ -78,8 +78,8 @@ struct script {
     int64_t loose_waits;  /* 1: stamps pass semaphore and event waits, unless those name every stage */
     int64_t stamp_fault, stamp_fault_every;
 
-    int64_t fail, fail_after;      /* these calls fail, once `fail_after` of them have succeeded */
-    int64_t forbid_query_commands; /* 1: resetting or copying queries on the GPU is invalid use */
+    int64_t fail, fail_after, fail_times; /* of these calls, `fail_after` succeed, and then `fail_times` fail */
+    int64_t forbid_query_commands;        /* 1: resetting or copying queries on the GPU is invalid use */
 };
 
 extern struct script script;

@@ -1,0 +1,83 @@
+#include "rig.h"
+
+#include <string.h>
+
+enum {
+    COPY_BYTES = 48 << 20
+};
+
+static const struct {
+    const char *name;
+    uint32_t workgroups, rounds;
+} kernels[PIECE_KERNEL_COUNT] = {
+    [PIECE_SHORT] = {"short", 1, 100},
+    [PIECE_LONG] = {"long", 16, 2000},
+    [PIECE_WIDE] = {"wide", 20 * MOCK_WIDTH, 500},
+    [PIECE_INDIRECT] = {"indirect", 8, 900},
+    [PIECE_SLOW] = {"slow", 1, 500000},
+};
+
+int64_t piece_ns(const char *name) {
+    for (size_t i = 0; i < COUNT_OF(kernels); i++)
+        if (strcmp(name, kernels[i].name) == 0)
+            return mock_dispatch_ns(kernels[i].workgroups, kernels[i].rounds);
+    assert_string_equal(name, "copy");
+    return mock_copy_ns(COPY_BYTES, MOCK_COPY_BYTES_PER_NS);
+}
+
+struct rig rig_open(const struct gpu_options *options, const char *words) {
+    struct gpu *gpu = gpu_open(options);
+    mock_script(gpu, words);
+    struct rig rig = {.gpu = gpu,
+                      .grid = gpu_buffer(gpu, sizeof(VkDispatchIndirectCommand), GPU_MEMORY_HOST),
+                      .source = gpu_buffer(gpu, COPY_BYTES, GPU_MEMORY_DEVICE),
+                      .target = gpu_buffer(gpu, COPY_BYTES, GPU_MEMORY_DEVICE)};
+    *(VkDispatchIndirectCommand *)rig.grid.words =
+        (VkDispatchIndirectCommand){kernels[PIECE_INDIRECT].workgroups, 1, 1};
+    for (size_t i = 0; i < COUNT_OF(kernels); i++)
+        rig.kernels[i] = gpu_work(gpu, kernels[i].name, kernels[i].workgroups);
+    return rig;
+}
+
+VkCommandBuffer rig_commands(const struct rig *rig, uint32_t queue, VkCommandBufferUsageFlags usage) {
+    VkCommandBuffer commands = gpu_commands_in(rig->gpu, rig->gpu->queues[queue].pool, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
+    gpu_begin(commands, usage);
+    return commands;
+}
+
+void rig_record(const struct rig *rig, VkCommandBuffer commands, enum piece piece) {
+    if (piece == PIECE_COPY) {
+        gpu_copy(commands, &rig->source, &rig->target);
+        return;
+    }
+    gpu_work_bind(commands, &rig->kernels[piece], kernels[piece].rounds);
+    if (piece == PIECE_INDIRECT)
+        vkCmdDispatchIndirect(commands, rig->grid.handle, 0);
+    else
+        vkCmdDispatch(commands, kernels[piece].workgroups, 1, 1);
+}
+
+void rig_repeat(const struct rig *rig, VkCommandBuffer commands, enum piece piece, uint32_t count) {
+    while (count--) {
+        gpu_barrier(commands);
+        rig_record(rig, commands, piece);
+    }
+}
+
+VkCommandBuffer rig_chain(const struct rig *rig, VkCommandBuffer commands, uint32_t turns) {
+    for (uint32_t i = 0; i < turns * TURN_DISPATCHES; i++)
+        rig_repeat(rig, commands, i % TURN_DISPATCHES, 1);
+    gpu_end(commands);
+    return commands;
+}
+
+void rig_run(const struct rig *rig, uint32_t queue, VkCommandBuffer commands) {
+    gpu_submit(rig->gpu, &(struct gpu_batch){.queue = queue, .commands = commands});
+    GPU_CHECK(vkQueueWaitIdle(rig->gpu->queues[queue].handle));
+}
+
+SCENARIO(chain) {
+    struct rig rig = rig_open(NULL, argument);
+    rig_run(&rig, 0, rig_chain(&rig, rig_commands(&rig, 0, 0), CHAIN_TURNS));
+    gpu_close(rig.gpu);
+}

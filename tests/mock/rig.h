@@ -1,0 +1,51 @@
+/* For scenarios on the mock: a device with a few pieces of work, each of a different, exactly known length. */
+#ifndef VKLAP_MOCK_RIG_H
+#define VKLAP_MOCK_RIG_H
+
+#include "on_mock.h"
+
+enum piece {
+    PIECE_SHORT,
+    PIECE_LONG,
+    PIECE_WIDE, /* many times the GPU's size */
+    PIECE_INDIRECT,
+    PIECE_SLOW, /* 5 ms */
+    PIECE_COPY,
+    PIECE_KERNEL_COUNT = PIECE_COPY,
+};
+
+enum {
+    TURN_DISPATCHES = 3,
+    CHAIN_TURNS = 10,
+    CHAIN_DISPATCHES = CHAIN_TURNS * TURN_DISPATCHES,
+};
+
+struct rig {
+    struct gpu *gpu;
+    struct gpu_work kernels[PIECE_KERNEL_COUNT];
+    struct gpu_buffer grid, source, target;
+};
+
+/* How long the piece that a recording calls `name` takes. Fails the test if there is no such piece. */
+int64_t piece_ns(const char *name);
+
+/* Applies `words` of the script as soon as the device exists, so that they spare the layer's self-check. */
+struct rig rig_open(const struct gpu_options *options, const char *words);
+
+/* A begun primary buffer for one of the rig's queues. */
+VkCommandBuffer rig_commands(const struct rig *rig, uint32_t queue, VkCommandBufferUsageFlags usage);
+
+void rig_record(const struct rig *rig, VkCommandBuffer commands, enum piece piece);
+
+/* Records `count` times a compute barrier and the piece. */
+void rig_repeat(const struct rig *rig, VkCommandBuffer commands, enum piece piece, uint32_t count);
+
+/* Records "short", "long" and "wide" by turns, each after a barrier, and ends the buffer. Gives `commands`. */
+VkCommandBuffer rig_chain(const struct rig *rig, VkCommandBuffer commands, uint32_t turns);
+
+/* Submits an ended buffer, and waits for its queue. */
+void rig_run(const struct rig *rig, uint32_t queue, VkCommandBuffer commands);
+
+/* The scenario "chain" runs one chain of CHAIN_TURNS. Its argument is rig_open()'s `words`. */
+
+#endif

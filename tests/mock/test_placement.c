@@ -1,0 +1,240 @@
+/* Wherever the layer puts its stamps, and however the GPU latches them, each piece of work gets its own time. */
+#include <string.h>
+
+#include "expect.h"
+
+#define ORDERED_STAGES                                                                                                 \
+    (VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT | VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT)
+
+static void launch_stamps_read_each_kernels_true_time(void **state) {
+    const struct harness_run *run = trial_run(*state, "chain");
+    expect_all_true(run, CHAIN_DISPATCHES);
+    assert_int_equal(first_queue(run)->placement, CAPTURE_PLACEMENT_LAUNCH);
+    assert_int_equal(laps_with_flag(run, CAPTURE_LAP_END_STAMP), 1);
+    assert_int_equal(laps_with_flag(run, CAPTURE_LAP_UNCERTAIN), 0);
+
+    cJSON *report = json_report(run);
+    const cJSON *kernel;
+    cJSON_ArrayForEach(kernel, json_at(report, "kernels")) {
+        assert_int_equal(json_integer(kernel, "count"), CHAIN_TURNS);
+        assert_int_equal(json_integer(kernel, "median_ns"), piece_ns(json_at(kernel, "name")->valuestring));
+    }
+    assert_int_equal(cJSON_GetArraySize(json_at(report, "kernels")), TURN_DISPATCHES);
+    cJSON_Delete(report);
+}
+
+static void end_stamps_are_used_on_request(void **state) {
+    const struct trial *trial = *state;
+    struct harness_options options = trial_options(trial, "chain");
+    options.environment = GPU_NAMES("VK_VKLAP_PROFILER_PLACEMENT=end");
+    const struct harness_run *run = mock_run_validated(trial->script, options);
+    expect_all_true(run, CHAIN_DISPATCHES);
+    assert_int_equal(laps_with_flag(run, CAPTURE_LAP_END_STAMP), CHAIN_DISPATCHES);
+}
+
+enum dependency {
+    BY_MEMORY,
+    BY_EXECUTION,
+    BY_BUFFER,
+    BY_IMAGE,
+    BY_SYNC2,
+    BY_EVENT,
+    DEPENDENCY_COUNT
+};
+
+static VkImage image_create(struct gpu *gpu) {
+    VkImageCreateInfo info = {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                              .imageType = VK_IMAGE_TYPE_2D,
+                              .format = VK_FORMAT_R32_UINT,
+                              .extent = {1, 1, 1},
+                              .mipLevels = 1,
+                              .arrayLayers = 1,
+                              .samples = VK_SAMPLE_COUNT_1_BIT,
+                              .usage = VK_IMAGE_USAGE_STORAGE_BIT};
+    VkImage image;
+    GPU_CHECK(vkCreateImage(gpu->device, &info, NULL, &image));
+    gpu_own(gpu, VK_OBJECT_TYPE_IMAGE, (uint64_t)image);
+    VkMemoryRequirements needs;
+    vkGetImageMemoryRequirements(gpu->device, image, &needs);
+    GPU_CHECK(vkBindImageMemory(gpu->device, image, gpu_allocate(gpu, needs, GPU_MEMORY_DEVICE, NULL), 0));
+    return image;
+}
+
+static void dependency_record(const struct rig *rig, VkCommandBuffer commands, enum dependency by) {
+    if (by == BY_MEMORY) {
+        gpu_barrier_between(commands, ORDERED_STAGES, ORDERED_STAGES);
+    } else if (by == BY_SYNC2) {
+        VkMemoryBarrier2 memory = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER_2,
+                                   .srcStageMask = ORDERED_STAGES,
+                                   .dstStageMask = ORDERED_STAGES};
+        vkCmdPipelineBarrier2(commands, &(VkDependencyInfo){.sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO,
+                                                            .memoryBarrierCount = 1,
+                                                            .pMemoryBarriers = &memory});
+    } else if (by == BY_EVENT) {
+        VkEvent event = gpu_event(rig->gpu);
+        vkCmdSetEvent(commands, event, ORDERED_STAGES);
+        vkCmdWaitEvents(commands, 1, &event, ORDERED_STAGES, ORDERED_STAGES, 0, NULL, 0, NULL, 0, NULL);
+    } else {
+        VkBufferMemoryBarrier buffer = {
+            .sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER, .buffer = rig->target.handle, .size = VK_WHOLE_SIZE};
+        VkImageMemoryBarrier image = {.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                      .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+                                      .image = by == BY_IMAGE ? image_create(rig->gpu) : VK_NULL_HANDLE,
+                                      .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
+        vkCmdPipelineBarrier(commands, ORDERED_STAGES, ORDERED_STAGES, 0, 0, NULL, by == BY_BUFFER, &buffer,
+                             by == BY_IMAGE, &image);
+    }
+}
+
+static const enum piece shaped_pieces[] = {PIECE_SHORT, PIECE_WIDE, PIECE_INDIRECT, PIECE_COPY};
+
+enum {
+    SHAPED_LAPS = COUNT_OF(shaped_pieces) * DEPENDENCY_COUNT * 2,
+    SHAPED_DISPATCHES = SHAPED_LAPS - DEPENDENCY_COUNT,
+};
+
+/* Every kind of command after every kind of dependency, each followed by a plain kernel. */
+SCENARIO(every_shape) {
+    struct rig rig = rig_open(&(struct gpu_options){.api_version = VK_API_VERSION_1_3}, argument);
+    VkCommandBuffer commands = rig_commands(&rig, 0, 0);
+    for (size_t i = 0; i < COUNT_OF(shaped_pieces) * DEPENDENCY_COUNT; i++) {
+        dependency_record(&rig, commands, i % DEPENDENCY_COUNT);
+        rig_record(&rig, commands, shaped_pieces[i / DEPENDENCY_COUNT]);
+        dependency_record(&rig, commands, BY_MEMORY);
+        rig_record(&rig, commands, PIECE_LONG);
+    }
+    gpu_run(rig.gpu, commands);
+    gpu_close(rig.gpu);
+}
+
+static void every_shape_reads_true(void **state) {
+    expect_all_true(trial_run(*state, "every_shape"), SHAPED_DISPATCHES);
+}
+
+static void other_shapes_keep_their_launch_stamps(void **state) {
+    const struct harness_run *run = trial_run(*state, "every_shape");
+    expect_all_true(run, SHAPED_DISPATCHES);
+    assert_in_range(laps_with_flag(run, CAPTURE_LAP_END_STAMP), 1, SHAPED_LAPS / 2);
+}
+
+static void end_stamps_need_not_drain(void **state) {
+    const struct harness_run *run = trial_run(*state, "every_shape");
+    expect_counts(run, SHAPED_DISPATCHES, CAPTURE_MISS_BAD_STAMPS, 0);
+    expect_true_laps_with(run, 0);
+    assert_false(first_queue(run)->check.end_stamp_drains);
+}
+
+SCENARIO(unordered) {
+    struct rig rig = rig_open(NULL, argument);
+    VkCommandBuffer commands = rig_commands(&rig, 0, 0);
+    rig_record(&rig, commands, PIECE_LONG);
+    rig_record(&rig, commands, PIECE_SHORT);
+    rig_repeat(&rig, commands, PIECE_SHORT, 1);
+    rig_record(&rig, commands, PIECE_COPY);
+    gpu_barrier_all(commands);
+    rig_record(&rig, commands, PIECE_WIDE);
+    gpu_run(rig.gpu, commands);
+    gpu_close(rig.gpu);
+}
+
+/* No stamp stands inside a group, so its members overlap as they would with no layer. */
+static void unordered_work_shares_a_lap(void **state) {
+    const struct trial *trial = *state;
+    const struct harness_run *run = mock_run_validated(trial->script, trial_options(trial, "unordered"));
+    if (trial->mode == CAPTURE_MODE_ISOLATE) {
+        expect_laps(run, "long short*2 copy wide");
+        expect_true_laps(run);
+        return;
+    }
+    expect_laps(run, "long+short short+copy wide");
+    const int64_t true_ns[] = {piece_ns("long"), MOCK_ISSUE_NS + piece_ns("copy"), piece_ns("wide")};
+    for (size_t i = 0; i < COUNT_OF(true_ns); i++) {
+        const struct recorded_lap *lap = &run->recording.laps.items[i];
+        assert_int_equal(lap->duration_ns, true_ns[i] + (lap->flags & CAPTURE_LAP_END_STAMP ? MOCK_END_STAMP_NS : 0));
+    }
+}
+
+enum {
+    HELD_MS = 120
+};
+
+/* Two kernels that a wait at the compute stage holds back. The argument says what they wait for. */
+SCENARIO(held) {
+    struct rig rig = rig_open(&(struct gpu_options){.queue_count = 2}, "");
+    VkSemaphore timeline = gpu_timeline(rig.gpu);
+    VkEvent event = gpu_event(rig.gpu);
+    struct gpu_batch batch = {.commands = rig_commands(&rig, 0, 0), .wait_stage = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT};
+    if (strcmp(argument, "event") == 0) {
+        vkCmdWaitEvents(batch.commands, 1, &event, VK_PIPELINE_STAGE_HOST_BIT, batch.wait_stage, 0, NULL, 0, NULL, 0,
+                        NULL);
+    } else {
+        batch.wait = timeline;
+        batch.wait_value = 1;
+    }
+    rig_record(&rig, batch.commands, PIECE_LONG);
+    rig_repeat(&rig, batch.commands, PIECE_SHORT, 1);
+    gpu_end(batch.commands);
+    gpu_submit(rig.gpu, &batch);
+
+    if (strcmp(argument, "queue") == 0) {
+        VkCommandBuffer first = rig_commands(&rig, 1, 0);
+        rig_repeat(&rig, first, PIECE_SLOW, HELD_MS / 5);
+        gpu_end(first);
+        gpu_submit(rig.gpu, &(struct gpu_batch){.queue = 1, .commands = first, .signal = timeline, .signal_value = 1});
+    } else {
+        gpu_sleep_ms(HELD_MS);
+        gpu_timeline_signal(rig.gpu, timeline, 1);
+        GPU_CHECK(vkSetEvent(rig.gpu->device, event));
+    }
+    GPU_CHECK(vkDeviceWaitIdle(rig.gpu->device));
+    gpu_close(rig.gpu);
+}
+
+static void held_work_reads_true(void **state) {
+    const struct harness_run *run = trial_run(*state, "held");
+    assert_int_equal(recording_count(&run->recording, "long"), 1);
+    expect_true_laps(run);
+}
+
+/* With only an opening stamp that came before the wait's end, the lap starts at the signal, as well as that is known.
+ */
+static void wait_is_never_charged_to_a_kernel(void **state) {
+    const struct harness_run *run = trial_run(*state, "held");
+    const struct recorded_work *work = recording_find(&run->recording, "long", 0);
+    assert_non_null(work);
+    assert_in_range(run->recording.laps.items[work->lap].duration_ns, piece_ns("long"), HELD_MS / 2 * NS_PER_MS);
+}
+
+int main(int argc, char **argv) {
+    harness_start(argc, argv);
+    const struct CMUnitTest tests[] = {
+        TRIAL(launch_stamps_read_each_kernels_true_time, "", "forbid_query_commands=1"),
+        TRIALS(end_stamps_are_used_on_request, "", ""),
+        TRIALS(every_shape_reads_true, "", ""),
+        TRIALS(every_shape_reads_true, "late_launch=all", ""),
+        TRIALS(every_shape_reads_true, "early_launch=all", ""),
+        TRIALS(every_shape_reads_true, "early_launch=memory", ""),
+        TRIALS(every_shape_reads_true, "late_launch=large", ""),
+        TRIAL(other_shapes_keep_their_launch_stamps, "late_launch=indirect", ""),
+        TRIAL(other_shapes_keep_their_launch_stamps, "late_launch=copy", ""),
+        TRIAL(other_shapes_keep_their_launch_stamps, "early_launch=execution", ""),
+        TRIAL(other_shapes_keep_their_launch_stamps, "early_launch=buffer", ""),
+        TRIAL(other_shapes_keep_their_launch_stamps, "early_launch=image", ""),
+        TRIAL(other_shapes_keep_their_launch_stamps, "early_launch=sync2", ""),
+        TRIAL(other_shapes_keep_their_launch_stamps, "early_launch=event", ""),
+        TRIALS(end_stamps_need_not_drain, "drain=0", ""),
+        TRIALS(end_stamps_need_not_drain, "drain=0 late_launch=all", ""),
+        TRIALS(unordered_work_shares_a_lap, "", ""),
+        TRIALS(unordered_work_shares_a_lap, "late_launch=all", ""),
+        TRIALS(held_work_reads_true, "late_launch=all", "host"),
+        TRIALS(held_work_reads_true, "late_launch=all", "event"),
+        TRIALS(held_work_reads_true, "late_launch=all", "queue"),
+        TRIAL(held_work_reads_true, "loose_waits=1", "host"),
+        TRIAL(held_work_reads_true, "loose_waits=1", "event"),
+        TRIAL(held_work_reads_true, "loose_waits=1", "queue"),
+        TRIALS(wait_is_never_charged_to_a_kernel, "loose_waits=1 late_launch=all", "host"),
+        TRIALS(wait_is_never_charged_to_a_kernel, "loose_waits=1 late_launch=all", "event"),
+        TRIALS(wait_is_never_charged_to_a_kernel, "loose_waits=1 late_launch=all", "queue"),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

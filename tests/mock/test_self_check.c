@@ -1,0 +1,129 @@
+/* The self-check's verdicts, its figures and its cache. */
+#include <glob.h>
+#include <stdio.h>
+
+#include "expect.h"
+
+static void expect_verdict(const struct harness_run *run, enum capture_verdict verdict, bool cached) {
+    expect_all_true(run, CHAIN_DISPATCHES);
+    const struct capture_queue *queue = first_queue(run);
+    assert_int_equal(queue->check.verdict, verdict);
+    assert_int_equal(queue->check.cached, cached);
+    assert_int_equal(queue->placement,
+                     verdict == CAPTURE_VERDICT_PROVED ? CAPTURE_PLACEMENT_LAUNCH : CAPTURE_PLACEMENT_END);
+}
+
+static void expect_near(uint64_t value, uint64_t truth) {
+    assert_in_range(value, truth - truth / 10, truth + truth / 10);
+}
+
+static void expect_true_figures(const struct harness_run *run) {
+    const struct capture_check *check = &first_queue(run)->check;
+    assert_true(check->end_stamp_drains);
+    expect_near(check->launch_floor_ns, MOCK_FLOOR_NS);
+    expect_near(check->end_stamp_ns, MOCK_END_STAMP_NS);
+    assert_in_range(check->launch_stamp_ns, 0, 50);
+    expect_near(check->copy_bytes_per_s, 2 * NS_PER_S * MOCK_COPY_BYTES_PER_NS);
+}
+
+/* Runs "chain" with the cache that `first` has left. */
+static const struct harness_run *run_again(const struct harness_run *first, const char *script, const char *variable) {
+    return mock_run_clean(
+        script, (struct harness_options){.scenario = "chain", .home = first->home, .environment = GPU_NAMES(variable)});
+}
+
+static void expect_verdict_once(const struct trial *trial, enum capture_verdict verdict) {
+    const struct harness_run *first = mock_run_validated(trial->script, trial_options(trial, "chain"));
+    expect_verdict(first, verdict, false);
+    expect_true_figures(first);
+    const struct harness_run *second = run_again(first, trial->script, NULL);
+    expect_verdict(second, verdict, true);
+    expect_true_figures(second);
+}
+
+static void launch_stamps_are_proved_once(void **state) {
+    expect_verdict_once(*state, CAPTURE_VERDICT_PROVED);
+}
+
+static void launch_stamps_are_refused_once(void **state) {
+    expect_verdict_once(*state, CAPTURE_VERDICT_REFUSED);
+}
+
+static void verdict_holds_for_one_driver_and_family(void **state) {
+    const struct harness_run *first = trial_run(*state, "chain");
+    expect_verdict(first, CAPTURE_VERDICT_PROVED, false);
+    expect_verdict(run_again(first, "late_launch=all driver_version=2", NULL), CAPTURE_VERDICT_REFUSED, false);
+    expect_verdict(run_again(first, "late_launch=all", GPU_FAMILY_VARIABLE "=1"), CAPTURE_VERDICT_REFUSED, false);
+    expect_verdict(run_again(first, "", NULL), CAPTURE_VERDICT_PROVED, true);
+}
+
+SCENARIO(second_gpu) {
+    struct rig rig = rig_open(&(struct gpu_options){.device_rank = 1}, argument);
+    rig_run(&rig, 0, rig_chain(&rig, rig_commands(&rig, 0, 0), CHAIN_TURNS));
+    gpu_close(rig.gpu);
+}
+
+static void verdict_holds_for_one_gpu(void **state) {
+    struct harness_options options = {.scenario = "second_gpu", .home = trial_run(*state, "chain")->home};
+    expect_verdict(mock_run_clean("gpus=2 late_launch=all", options), CAPTURE_VERDICT_REFUSED, false);
+}
+
+static void damaged_verdict_is_measured_again(void **state) {
+    const struct harness_run *first = trial_run(*state, "chain");
+    char pattern[2 * PATH_MAX];
+    snprintf(pattern, sizeof pattern, "%s/.cache/vklap/*", first->home);
+    glob_t found;
+    assert_int_equal(glob(pattern, 0, NULL, &found), 0);
+    assert_int_equal(found.gl_pathc, 1);
+    FILE *file = fopen(found.gl_pathv[0], "w");
+    globfree(&found);
+    assert_non_null(file);
+    fputs("damaged", file);
+    fclose(file);
+    expect_verdict(run_again(first, "late_launch=all", NULL), CAPTURE_VERDICT_REFUSED, false);
+}
+
+static void check_needs_no_cache(void **state) {
+    struct harness_options options = trial_options(*state, "chain");
+    options.environment = GPU_NAMES("XDG_CACHE_HOME=/dev/null/cache");
+    expect_verdict(mock_run_clean("", options), CAPTURE_VERDICT_PROVED, false);
+}
+
+static void inconclusive_means_end_and_is_not_cached(void **state) {
+    const struct harness_run *first = trial_run(*state, "chain");
+    expect_verdict(first, CAPTURE_VERDICT_INCONCLUSIVE, false);
+    expect_verdict(run_again(first, "", NULL), CAPTURE_VERDICT_PROVED, false);
+}
+
+/* The program has no work of its own to wait for, while that of the check is still pending. */
+SCENARIO(open_and_close) {
+    gpu_close(gpu_open(NULL));
+}
+
+static void check_that_timed_out_is_cleaned_up(void **state) {
+    const struct harness_run *run = trial_run(*state, "open_and_close");
+    assert_int_equal(run->recording.queues.count, 1);
+    assert_int_equal(run->recording.queues.items[0]->check.verdict, CAPTURE_VERDICT_INCONCLUSIVE);
+}
+
+int main(int argc, char **argv) {
+    harness_start(argc, argv);
+    const struct CMUnitTest tests[] = {
+        TRIAL(launch_stamps_are_proved_once, "", ""),
+        TRIAL(launch_stamps_are_proved_once, "host_reset=0 calibration=0", ""),
+        TRIAL(launch_stamps_are_proved_once, "families=ct/1/36 period_ns=52.08", ""),
+        TRIAL(launch_stamps_are_refused_once, "late_launch=all", ""),
+        TRIAL(launch_stamps_are_refused_once, "early_launch=all", ""),
+        TRIAL(verdict_holds_for_one_driver_and_family, "", ""),
+        TRIAL(verdict_holds_for_one_gpu, "gpus=2", ""),
+        TRIAL(damaged_verdict_is_measured_again, "", ""),
+        TRIAL(check_needs_no_cache, "", ""),
+        TRIAL(inconclusive_means_end_and_is_not_cached, "latency_ns=1500000000", "latency_ns=20000"),
+        TRIAL(inconclusive_means_end_and_is_not_cached, "stamp_fault=zero", "stamp_fault="),
+        TRIAL(inconclusive_means_end_and_is_not_cached, "preempt_every=5 preempt_ns=300000", "preempt_every=0"),
+        TRIAL(inconclusive_means_end_and_is_not_cached, "fail=query_pool", "fail="),
+        TRIAL(inconclusive_means_end_and_is_not_cached, "fail=submit", "fail="),
+        TRIAL(check_that_timed_out_is_cleaned_up, "latency_ns=1500000000", ""),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
