@@ -59,6 +59,7 @@ void decoder_free(struct decoder *decoder) {
 void decoder_feed(struct decoder *decoder, const uint8_t *chunk, size_t chunk_bytes) {
     if (decoder->codec.fault)
         return;
+    decoder->end = 0;
     decoder->codec.at = chunk;
     decoder->codec.end = chunk + chunk_bytes;
     decoder->codec.last = (struct codec_history){0};

@@ -10,7 +10,7 @@ struct decoder {
     struct format_header header;
     struct capture_tables tables;
     struct capture_record record;
-    enum format_tag end; /* TAG_END or TAG_END_OF_PART, once seen */
+    enum format_tag end; /* TAG_END or TAG_END_OF_PART, if the latest chunk ended with one */
 
     struct id_sets ids;
     ARRAY(const struct capture_device *) devices;

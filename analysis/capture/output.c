@@ -20,13 +20,14 @@ struct queued {
 struct output {
     pid_t pid;
     pthread_t thread;
+    bool has_thread;
     struct parts *parts; /* the thread's alone */
 
     pthread_mutex_t lock;
     pthread_cond_t changed;
     struct queued *queue; /* a parcel stays here while it is being written */
     size_t queued_bytes;
-    bool closing;
+    bool stopping;
     bool stalled; /* a wait gave up, and nothing has been written since */
     bool said_stalled;
 };
@@ -38,7 +39,7 @@ static size_t queued_size_bytes(const struct parcel *parcel) {
 static void *write_parcels(void *argument) {
     struct output *output = argument;
     pthread_mutex_lock(&output->lock);
-    while (output->queue || !output->closing) {
+    while (output->queue || !output->stopping) {
         struct queued *first = output->queue;
         if (!first) {
             pthread_cond_wait(&output->changed, &output->lock);
@@ -64,6 +65,14 @@ static void output_free(struct output *output) {
     free(output);
 }
 
+static bool start_thread(struct output *output) {
+    if (!output->has_thread) {
+        output->stopping = false;
+        output->has_thread = guest_thread_start(&output->thread, "vklap-write", write_parcels, output);
+    }
+    return output->has_thread;
+}
+
 struct output *output_open(const struct capture_writer_options *options) {
     struct output *output = malloc(sizeof *output);
     if (!output)
@@ -74,7 +83,7 @@ struct output *output_open(const struct capture_writer_options *options) {
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
-    if (output->parts && guest_thread_start(&output->thread, "vklap-write", write_parcels, output))
+    if (output->parts && start_thread(output))
         return output;
     output_free(output);
     return NULL;
@@ -90,11 +99,13 @@ static struct queued *copy_parcel(const struct parcel *parcel) {
     return copy;
 }
 
-bool output_offer(struct output *output, const struct parcel *parcel) {
+bool output_offer(struct output *output, const struct parcel *parcel, bool is_last) {
     if (output->pid != getpid())
         return true;
+    if (!start_thread(output))
+        return false;
     pthread_mutex_lock(&output->lock);
-    const bool has_room = parcel->is_last || output->queued_bytes < OUTPUT_MAX_QUEUED_BYTES;
+    const bool has_room = is_last || output->queued_bytes < OUTPUT_MAX_QUEUED_BYTES;
     struct queued *copy = has_room ? copy_parcel(parcel) : NULL;
     if (copy) {
         DL_APPEND(output->queue, copy);
@@ -126,17 +137,25 @@ void output_wait(struct output *output) {
         wait_for_queue(output);
 }
 
-void output_close(struct output *output) {
-    if (output->pid != getpid())
+void output_rest(struct output *output) {
+    if (output->pid != getpid() || !output->has_thread || !wait_for_queue(output))
         return;
     pthread_mutex_lock(&output->lock);
-    output->closing = true;
+    output->stopping = true;
     pthread_cond_broadcast(&output->changed);
     pthread_mutex_unlock(&output->lock);
-    if (!wait_for_queue(output)) {
-        pthread_detach(output->thread); /* it still uses `output`, and finishes the file if the disk comes back */
+    pthread_join(output->thread, NULL);
+    output->has_thread = false;
+}
+
+void output_close(struct output *output) {
+    if (output->pid != getpid()) {
+        parts_leave(output->parts);
         return;
     }
-    pthread_join(output->thread, NULL);
-    output_free(output);
+    output_rest(output);
+    if (output->has_thread)
+        pthread_detach(output->thread); /* it still uses `output`, and finishes the file if the disk comes back */
+    else
+        output_free(output);
 }

@@ -15,13 +15,17 @@ struct output;
 /* `options->process` must be filled in. NULL when memory or threads run out. */
 struct output *output_open(const struct capture_writer_options *options);
 
-/* Queues a copy. False when the queue is full, which it never is for the last parcel, or memory runs out. */
-bool output_offer(struct output *output, const struct parcel *parcel);
+/* Queues a copy, and starts the thread if need be. False when memory or threads run out, or the queue is full, which
+ * it never is for the last parcel. */
+bool output_offer(struct output *output, const struct parcel *parcel, bool is_last);
 
 /* Waits for the queue to empty, but gives up on a disk that makes no progress. */
 void output_wait(struct output *output);
 
-/* Waits as above, and frees it. */
+/* Waits as above, and ends the thread. */
+void output_rest(struct output *output);
+
+/* Rests, and frees it. */
 void output_close(struct output *output);
 
 #endif

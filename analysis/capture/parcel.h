@@ -7,7 +7,8 @@
 #include <stdint.h>
 
 struct parcel {
-    bool starts_part, is_last;
+    bool starts_part;
+    bool marks_end;             /* the file is complete after it, unless another parcel follows */
     uint64_t dispatches;        /* that its events time or count as missed */
     const uint8_t *definitions; /* those that are new, or all of them if it starts a part */
     size_t definition_bytes;

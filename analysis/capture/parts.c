@@ -79,6 +79,10 @@ static void close_part(struct part *part) {
     part->descriptor = -1;
 }
 
+void parts_leave(struct parts *parts) {
+    close_part(&parts->current);
+}
+
 void parts_free(struct parts *parts) {
     if (!parts)
         return;
@@ -233,12 +237,10 @@ static void count_lost(struct parts *parts, uint64_t dispatches) {
 void parts_write(struct parts *parts, const struct parcel *parcel) {
     int error = parts->stop.error ? 0 : write_parcel(parts, parcel);
     const bool was_written = !error && !parts->stop.error;
-    if (was_written && parcel->is_last)
+    if (was_written && parcel->marks_end)
         error = append_end(parts, TAG_END);
     if (error)
         stop_writing(parts, error);
     if (parts->stop.error)
         count_lost(parts, was_written ? 0 : parcel->dispatches);
-    if (parcel->is_last)
-        close_part(&parts->current);
 }

@@ -67,7 +67,7 @@ __attribute__((format(printf, 3, 4))) static bool halt(struct capture_reader *re
     vsnprintf(reader->status.message, sizeof reader->status.message, format, arguments);
     va_end(arguments);
     reader->status.state = state;
-    reader->finished = state != CAPTURE_OPEN && state != CAPTURE_STOPPED && state != CAPTURE_CUT;
+    reader->finished = state >= CAPTURE_DAMAGED || (state == CAPTURE_COMPLETE && !reader->status.writer_running);
     return false;
 }
 
@@ -75,9 +75,11 @@ static bool halt_damaged(struct capture_reader *reader, const char *what, uint64
     return halt(reader, CAPTURE_DAMAGED, "damaged: %s at byte %" PRIu64 "; the rest was not read", what, offset);
 }
 
-/* The bytes ran out before the end mark. */
+/* The bytes ran out. */
 static bool halt_short(struct capture_reader *reader) {
     const struct capture_status *status = &reader->status;
+    if (reader->decoder.end && status->read_bytes == status->file_bytes)
+        return halt(reader, CAPTURE_COMPLETE, "%s", "");
     if (status->writer_running)
         return halt(reader, CAPTURE_OPEN, "still being written");
     if (status->read_bytes && status->read_bytes == status->file_bytes)
@@ -157,10 +159,10 @@ static bool load_chunk(struct capture_reader *reader) {
     return true;
 }
 
-static bool halt_complete(struct capture_reader *reader) {
+static bool halt_continued(struct capture_reader *reader) {
     if (!refresh(reader) && reader->status.file_bytes > reader->status.read_bytes)
         return halt_damaged(reader, "bytes after the end mark", reader->status.read_bytes);
-    reader->status.continues = reader->decoder.end == TAG_END_OF_PART;
+    reader->status.continues = true;
     reader->status.writer_running = false;
     return halt(reader, CAPTURE_COMPLETE, "%s", "");
 }
@@ -171,8 +173,8 @@ static bool advance(struct capture_reader *reader) {
         return halt_on_error(reader, ENOMEM);
     if (reader->decoder.codec.fault)
         return halt_damaged(reader, "an impossible record in the chunk", reader->chunk_offset);
-    if (reader->decoder.end)
-        return halt_complete(reader);
+    if (reader->decoder.end == TAG_END_OF_PART)
+        return halt_continued(reader);
     return (reader->status.read_bytes || load_header(reader)) && load_chunk(reader);
 }
 

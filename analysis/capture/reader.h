@@ -86,8 +86,8 @@ enum capture_record_kind {
     CAPTURE_RECORD_MISS, /* also, at the end, for what a writer that had to stop has counted since */
     CAPTURE_RECORD_TASK,
     CAPTURE_RECORD_COMPILE,
-    /* No later lap or submission starts before `settled_ns`. Ends each chunk that raises it. A program's own sessions
-     * may overlap and come in any order, so files of CAPTURE_SOURCE_LIBRARY have none. */
+    /* No later lap or submission starts before `settled_ns`. Ends each chunk that raises it, and never falls. A
+     * program's own sessions may overlap and come in any order, so in files of CAPTURE_SOURCE_LIBRARY it is 0. */
     CAPTURE_RECORD_SETTLED,
 };
 
@@ -129,11 +129,11 @@ struct capture_tables {
 
 /* Why there is no next record. All records before that point were good. */
 enum capture_state {
-    CAPTURE_COMPLETE,      /* the writer closed it, or went on in a next part */
+    CAPTURE_COMPLETE,      /* closed, or continued in a next part; while `writer_running`, more may yet follow */
     CAPTURE_OPEN,          /* no end mark: the program is still running, or was killed */
     CAPTURE_STOPPED,       /* the writer could not go on: a full disk, say */
     CAPTURE_CUT,           /* it ends within its header or a chunk, and no writer has it open */
-    CAPTURE_DAMAGED,       /* a wrong checksum, or an impossible record */
+    CAPTURE_DAMAGED,       /* a wrong checksum, or an impossible record. This state and those below are final. */
     CAPTURE_NOT_A_CAPTURE, /* another kind of file, or no regular file */
     CAPTURE_NEWER_VERSION,
     CAPTURE_UNREADABLE, /* see `error`; ENOENT for a part that the size cap has just removed */

@@ -22,6 +22,12 @@ enum {
 
 #define BACKLOG_WARNING "records came faster than they could be written, so some were dropped"
 
+enum ending {
+    ENDING_NONE,
+    ENDING_REST,
+    ENDING_CLOSE
+};
+
 struct capture_writer {
     struct output *output; /* NULL for a writer to memory */
     struct codec memory;
@@ -39,7 +45,7 @@ struct capture_writer {
     uint64_t missed[CAPTURE_MISS_REASON_COUNT];
     int64_t settled_ns, sent_settled_ns;
     size_t sent_definition_bytes;
-    bool starts_part, said_backlog;
+    bool starts_part, is_marked_complete, said_backlog;
     uint64_t part_bytes, full_part_bytes;
 
     struct capture_submission submission;
@@ -60,18 +66,19 @@ static void append_to_memory(struct codec *memory, const uint8_t *chunk, size_t 
     code_bytes(memory, (void *)chunk, chunk_bytes);
 }
 
-static bool offer(struct capture_writer *writer, const struct parcel *parcel) {
+static bool offer(struct capture_writer *writer, const struct parcel *parcel, bool is_last) {
     if (writer->output)
-        return output_offer(writer->output, parcel);
+        return output_offer(writer->output, parcel, is_last);
     append_to_memory(&writer->memory, parcel->definitions, parcel->definition_bytes);
     append_to_memory(&writer->memory, parcel->events, parcel->event_bytes);
-    if (parcel->is_last)
+    if (parcel->marks_end)
         append_to_memory(&writer->memory, &(uint8_t){TAG_END}, 1);
     return true;
 }
 
-/* Ends the chunk with the misses and the settled time. Gives all the dispatches that it accounts for. */
-static uint64_t finish_events(struct capture_writer *writer) {
+/* Ends the chunk with the misses and the settled time, which also serves to follow an end mark with something.
+ * Gives all the dispatches that the chunk accounts for. */
+static uint64_t finish_events(struct capture_writer *writer, bool reopens) {
     uint64_t dispatches = writer->timed;
     for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
         if (!writer->missed[reason])
@@ -80,7 +87,7 @@ static uint64_t finish_events(struct capture_writer *writer) {
         layout_miss(&writer->events, &(struct capture_miss){(enum capture_miss_reason)reason, writer->missed[reason]});
         dispatches += writer->missed[reason];
     }
-    if (writer->settled_ns > writer->sent_settled_ns) {
+    if (writer->settled_ns > writer->sent_settled_ns || reopens) {
         code_u32(&writer->events, TAG_SETTLED);
         code_time(&writer->events, writer->settled_ns, 0);
     }
@@ -90,9 +97,10 @@ static uint64_t finish_events(struct capture_writer *writer) {
 static void after_accepted(struct capture_writer *writer, const struct parcel *parcel) {
     memset(writer->missed, 0, sizeof writer->missed);
     writer->sent_settled_ns = writer->settled_ns;
+    writer->is_marked_complete = parcel->marks_end;
     writer->sent_definition_bytes = writer->definitions.kept_bytes;
     writer->submission_was_sent |= writer->submission_is_written;
-    writer->part_bytes = (parcel->starts_part ? 0 : writer->part_bytes) + FORMAT_FRAME_BYTES +
+    writer->part_bytes = (parcel->starts_part ? 0 : writer->part_bytes) + 2 * FORMAT_FRAME_BYTES +
                          parcel->definition_bytes + parcel->event_bytes;
     /* However small the cap, a part is not mostly repeated definitions. */
     writer->starts_part = writer->full_part_bytes && writer->part_bytes >= writer->full_part_bytes &&
@@ -110,21 +118,22 @@ static void after_refused(struct capture_writer *writer) {
     capture_write_note(writer, &(struct capture_note){CAPTURE_NOTE_WARNING, BACKLOG_WARNING});
 }
 
-static void seal(struct capture_writer *writer, bool is_last) {
+static void seal(struct capture_writer *writer, enum ending ending) {
     const size_t first_byte = writer->starts_part ? 0 : writer->sent_definition_bytes;
     struct parcel parcel = {
         .starts_part = writer->starts_part,
-        .is_last = is_last,
-        .dispatches = finish_events(writer),
+        .marks_end = ending != ENDING_NONE,
+        .dispatches = finish_events(writer, writer->is_marked_complete && ending == ENDING_NONE),
         .definitions = writer->definitions.codec.written.items + first_byte,
         .definition_bytes = writer->definitions.kept_bytes - first_byte,
         .repeated_bytes = writer->sent_definition_bytes - first_byte,
     };
     parcel.events = writer->events.written.items;
     parcel.event_bytes = writer->events.written.count;
-    if (!is_last && !parcel.event_bytes && parcel.definition_bytes == parcel.repeated_bytes && !writer->events.fault)
+    const bool is_empty = !parcel.event_bytes && parcel.definition_bytes == parcel.repeated_bytes;
+    if (is_empty && parcel.marks_end == writer->is_marked_complete && !writer->events.fault)
         return;
-    if (!writer->events.fault && offer(writer, &parcel))
+    if (!writer->events.fault && offer(writer, &parcel, ending == ENDING_CLOSE))
         after_accepted(writer, &parcel);
     else
         after_refused(writer);
@@ -155,7 +164,7 @@ static void restart_events(struct capture_writer *writer) {
 /* Comes before each event. */
 static inline void begin_event(struct capture_writer *writer, size_t full_bytes) {
     if (writer->events.written.count >= full_bytes)
-        seal(writer, false);
+        seal(writer, ENDING_NONE);
     if (writer->needs_restart)
         restart_events(writer);
 }
@@ -200,7 +209,7 @@ struct capture_writer *capture_writer_open(const struct capture_writer_options *
         writer_free(writer);
         return NULL;
     }
-    seal(writer, false); /* even a program that dies at once leaves a capture */
+    seal(writer, ENDING_NONE); /* even a program that dies at once leaves a capture */
     return writer;
 }
 
@@ -220,7 +229,7 @@ struct capture_writer *capture_writer_open_memory(const struct capture_process *
 void capture_writer_flush(struct capture_writer *writer, int64_t settled_ns) {
     if (settled_ns > writer->settled_ns)
         writer->settled_ns = settled_ns;
-    seal(writer, false);
+    seal(writer, ENDING_NONE);
 }
 
 void capture_writer_wait(struct capture_writer *writer) {
@@ -228,10 +237,17 @@ void capture_writer_wait(struct capture_writer *writer) {
         output_wait(writer->output);
 }
 
+void capture_writer_rest(struct capture_writer *writer) {
+    capture_writer_wait(writer); /* so that the queue has room */
+    seal(writer, ENDING_REST);
+    if (writer->output)
+        output_rest(writer->output);
+}
+
 static void seal_last(struct capture_writer *writer) {
     if (writer->events.fault)
-        seal(writer, false); /* drops the chunk, so that the last one can count it */
-    seal(writer, true);
+        seal(writer, ENDING_NONE); /* drops the chunk, so that the last one can count it */
+    seal(writer, ENDING_CLOSE);
 }
 
 void capture_writer_close(struct capture_writer *writer) {

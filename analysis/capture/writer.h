@@ -26,6 +26,10 @@ void capture_writer_flush(struct capture_writer *writer, int64_t settled_ns);
 /* Waits until what was flushed is written, but gives up on a disk that makes no progress. */
 void capture_writer_wait(struct capture_writer *writer);
 
+/* Flushes, marks the file as complete, waits as above and ends the I/O thread. Records may still follow: the next
+ * flush, even of nothing, marks the file as open again and starts a new thread. */
+void capture_writer_rest(struct capture_writer *writer);
+
 /* Flushes, marks the file as complete, waits as above and frees the writer. */
 void capture_writer_close(struct capture_writer *writer);
 

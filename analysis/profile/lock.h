@@ -1,5 +1,6 @@
 /* libvklap's locks. They are taken in this order: threads, one thread's buffer, run, history, labels.
- * None is held while waiting for I/O, but for the run's in vklap_flush() and at exit. */
+ * None is held while waiting for I/O, but for the run's in vklap_flush(), once the last profiler is freed, and at exit.
+ */
 #ifndef VKLAP_PROFILE_LOCK_H
 #define VKLAP_PROFILE_LOCK_H
 

@@ -8,17 +8,22 @@
 #include "profile/snapshot.h"
 
 VklapProfiler *vklap_profiler_new(void) {
-    VklapProfiler *profiler = recorder_prepare() ? calloc(1, sizeof *profiler) : NULL;
-    if (!profiler || history_add_profiler(profiler))
+    if (!recorder_hold())
+        return NULL;
+    VklapProfiler *profiler = calloc(1, sizeof *profiler);
+    if (profiler && history_add_profiler(profiler))
         return profiler;
     free(profiler);
+    recorder_release();
     return NULL;
 }
 
 void vklap_profiler_free(VklapProfiler *profiler) {
-    if (profiler)
-        history_remove_profiler(profiler);
+    if (!profiler)
+        return;
+    history_remove_profiler(profiler);
     free(profiler);
+    recorder_release();
 }
 
 void vklap_profiler_reset(VklapProfiler *profiler) {
@@ -133,7 +138,7 @@ VklapProfileStats vklap_profiler_get_transfer_stats(VklapProfiler *profiler, Vkl
 }
 
 bool vklap_flush(void) {
-    return recorder_flush(true);
+    return recorder_flush();
 }
 
 void *profile_snapshot(struct VklapProfiler *profiler, size_t *size_bytes) {

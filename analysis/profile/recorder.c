@@ -33,7 +33,9 @@ static struct {
     sem_t stop;
     /* Under the threads' lock. */
     struct buffer *buffers;
-    bool has_flusher, has_exited;
+    size_t holder_count;
+    bool is_active; /* this process has used libvklap, and not only its parent */
+    bool has_flusher, is_idle, has_exited;
     pthread_t flusher;
 } recorder;
 
@@ -69,21 +71,50 @@ void recorder_drain(void) {
         run_look_for();
 }
 
-bool recorder_flush(bool wait) {
-    if (!recorder.is_prepared)
-        return false;
+static bool flush(enum run_flush how) {
     run_look_for();
     recorder_drain();
-    return run_flush(wait);
+    return run_flush(how);
+}
+
+bool recorder_flush(void) {
+    if (!recorder.is_prepared)
+        return false;
+    profile_lock(PROFILE_LOCK_THREADS);
+    const bool has_flusher = recorder.has_flusher; /* without one, nothing would end the writer's thread */
+    profile_unlock(PROFILE_LOCK_THREADS);
+    return flush(has_flusher ? RUN_FLUSH_AND_WAIT : RUN_FLUSH_AND_REST);
+}
+
+/* False once the flusher is to end: no profiler was there before the flush, and none has come since. */
+static bool flush_once(void) {
+    profile_lock(PROFILE_LOCK_THREADS);
+    const bool is_idle = recorder.is_idle = recorder.holder_count == 0;
+    profile_unlock(PROFILE_LOCK_THREADS);
+    flush(is_idle ? RUN_FLUSH_AND_REST : RUN_FLUSH_ONLY);
+    profile_lock(PROFILE_LOCK_THREADS);
+    const bool ends = recorder.is_idle && !recorder.has_exited;
+    if (ends) {
+        recorder.has_flusher = false;
+        pthread_detach(recorder.flusher);
+    }
+    profile_unlock(PROFILE_LOCK_THREADS);
+    return !ends;
 }
 
 static void *flush_regularly(void *unused) {
-    for (;;) {
-        const struct timespec deadline = clock_timespec(clock_now_ns() + FLUSH_PERIOD_NS);
-        if (sem_clockwait(&recorder.stop, CLOCK_MONOTONIC, &deadline) == 0)
-            return unused;
-        recorder_flush(false);
-    }
+    struct timespec deadline;
+    do
+        deadline = clock_timespec(clock_now_ns() + FLUSH_PERIOD_NS);
+    while (sem_clockwait(&recorder.stop, CLOCK_MONOTONIC, &deadline) != 0 && flush_once());
+    return unused;
+}
+
+/* Called with the threads' lock. */
+static void start_flusher(void) {
+    if (!recorder.has_flusher && !recorder.has_exited)
+        recorder.has_flusher = guest_thread_start(&recorder.flusher, "vklap-flush", flush_regularly, NULL);
+    recorder.is_active = true;
 }
 
 static void on_thread_exit(void *argument) {
@@ -106,13 +137,12 @@ static struct buffer *attach_thread(void) {
     pthread_mutex_init(&buffer->lock, NULL);
     profile_lock(PROFILE_LOCK_THREADS);
     DL_APPEND(recorder.buffers, buffer);
-    const bool is_first = !recorder.has_flusher && !recorder.has_exited;
-    if (is_first)
-        recorder.has_flusher = guest_thread_start(&recorder.flusher, "vklap-flush", flush_regularly, NULL);
+    const bool is_forked = !recorder.is_active; /* it has its parent's profilers, but no flusher and no run */
+    start_flusher();
     if (!recorder.has_exited)
         pthread_setspecific(recorder.thread_exit, buffer);
     profile_unlock(PROFILE_LOCK_THREADS);
-    if (is_first)
+    if (is_forked)
         run_look_for();
     return own_buffer = buffer;
 }
@@ -162,7 +192,7 @@ static void after_fork_in_child(void) {
         free(buffer);
     recorder.buffers = own_buffer = NULL;
     pthread_setspecific(recorder.thread_exit, NULL);
-    recorder.has_flusher = false;
+    recorder.has_flusher = recorder.is_active = false;
     sem_init(&recorder.stop, 0, 0);
     run_leave();
     after_fork();
@@ -175,10 +205,26 @@ static void prepare_once(void) {
                            pthread_atfork(before_fork, after_fork, after_fork_in_child) == 0;
 }
 
-bool recorder_prepare(void) {
+bool recorder_hold(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare_once);
-    return recorder.is_prepared;
+    if (!recorder.is_prepared)
+        return false;
+    profile_lock(PROFILE_LOCK_THREADS);
+    const bool is_first = !recorder.is_active;
+    recorder.holder_count++;
+    recorder.is_idle = false;
+    start_flusher();
+    profile_unlock(PROFILE_LOCK_THREADS);
+    if (is_first)
+        run_look_for();
+    return true;
+}
+
+void recorder_release(void) {
+    profile_lock(PROFILE_LOCK_THREADS);
+    recorder.holder_count--;
+    profile_unlock(PROFILE_LOCK_THREADS);
 }
 
 /* Runs after the program's atexit() handlers and destructors, which may still record. */
@@ -186,8 +232,7 @@ __attribute__((destructor(101))) static void on_exit_or_unload(void) {
     if (!recorder.is_prepared || profile_lock_is_held_here())
         return;
     profile_lock(PROFILE_LOCK_THREADS);
-    const bool has_recorded = recorder.has_flusher || recorder.buffers;
-    const bool has_flusher = recorder.has_flusher;
+    const bool is_active = recorder.is_active, has_flusher = recorder.has_flusher;
     recorder.has_exited = true;
     pthread_key_delete(recorder.thread_exit);
     profile_unlock(PROFILE_LOCK_THREADS);
@@ -197,7 +242,7 @@ __attribute__((destructor(101))) static void on_exit_or_unload(void) {
         sem_post(&recorder.stop);
         pthread_timedjoin_np(recorder.flusher, NULL, &deadline);
     }
-    if (has_recorded)
-        recorder_flush(false);
+    if (is_active)
+        flush(RUN_FLUSH_AND_REST);
     run_close();
 }

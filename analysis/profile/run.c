@@ -70,14 +70,15 @@ void run_write_task(const struct task_entry *entry) {
     profile_unlock(PROFILE_LOCK_RUN);
 }
 
-bool run_flush(bool wait) {
+bool run_flush(enum run_flush how) {
     profile_lock(PROFILE_LOCK_RUN);
     struct capture_writer *writer = run.sink.writer;
-    if (writer) {
+    if (writer && how == RUN_FLUSH_AND_REST)
+        capture_writer_rest(writer);
+    else if (writer)
         capture_writer_flush(writer, 0);
-        if (wait)
-            capture_writer_wait(writer);
-    }
+    if (writer && how == RUN_FLUSH_AND_WAIT)
+        capture_writer_wait(writer);
     profile_unlock(PROFILE_LOCK_RUN);
     return writer != NULL;
 }

@@ -14,8 +14,14 @@ void run_look_for(void);
 void run_write_sessions(const struct session_entry *entries, size_t count);
 void run_write_task(const struct task_entry *entry);
 
+enum run_flush {
+    RUN_FLUSH_ONLY,
+    RUN_FLUSH_AND_WAIT,
+    RUN_FLUSH_AND_REST, /* see capture_writer_rest() */
+};
+
 /* False when there is no run. */
-bool run_flush(bool wait);
+bool run_flush(enum run_flush how);
 
 /* Completes the capture. No run is joined afterwards. */
 void run_close(void);

@@ -164,8 +164,8 @@ void sample_begin(struct sample *sample, struct capture_writer *writer, uint64_t
     *sample = (struct sample){.writer = writer, .random = seed};
     transcript_open(&sample->written);
     for (uint32_t id = 1; id <= SAMPLE_DEVICES; id++)
-        WRITE(sample, device, id, {1, 2, (uint8_t)id, [15] = 255}, "A \"GPU\"\n\xff", "driver", 0x10de, UINT32_MAX,
-              4206592, id == 2, 32, 52.08);
+        WRITE(sample, device, id, {1, 2, (uint8_t)id, [15] = 255}, "A \"GPU\"\n", "driver", 0x10de, UINT32_MAX, 4206592,
+              id == 2, 32, 52.08);
     for (uint32_t id = 1; id <= SAMPLE_QUEUES; id++)
         WRITE(sample, queue, id, (id + 1) / 2, id % 2, 3, 15, 36, CAPTURE_PLACEMENT_LAUNCH,
               {CAPTURE_VERDICT_PROVED, id == 1, id == 2, 127, 1900, 1400, 30, 3000000000000, 40000000});

@@ -162,6 +162,16 @@ RUN_TEST(forks_amid_recording_threads_lose_and_repeat_nothing, 1 + 10, 1 + 4 * 5
         pthread_join(threads[i], NULL);
 }
 
+/* A thread of ours that stayed would keep this program alive. */
+RUN_TEST(a_program_may_end_with_pthread_exit, 1, 3, 0) {
+    setenv(OUTPUT_DIR, "run", 1);
+    record(3);
+    vklap_profiler_free(profiler);
+#ifndef __SANITIZE_THREAD__ /* whose own thread stays */
+    pthread_exit(NULL);
+#endif
+}
+
 static void overflow_then_start_layer(void) {
     record(HISTORY_SESSIONS + 9);
     vklap_profiler_get_stats(profiler, "step");
@@ -217,6 +227,7 @@ int main(void) {
         FIXTURE_TEST(exit_handlers_may_record),
         FIXTURE_TEST(a_forked_child_has_its_own_file),
         FIXTURE_TEST(forks_amid_recording_threads_lose_and_repeat_nothing),
+        FIXTURE_TEST(a_program_may_end_with_pthread_exit),
         FIXTURE_TEST(what_a_late_run_has_missed_is_said),
         FIXTURE_TEST(records_reach_the_disk_unasked),
         FIXTURE_TEST(a_flush_waits_for_the_disk),
