@@ -9,11 +9,13 @@ function(real_program name)
     target_link_libraries(program_${name} PRIVATE vklap_requests ${arg_LINK} m)
 endfunction()
 
+set(tiny_model ${CMAKE_CURRENT_BINARY_DIR}/tiny.gguf)
 if(EXISTS ${VKLAP_DEPS}/llama/include/llama.h)
     set(llama ${VKLAP_DEPS}/llama)
     file(GLOB llama_libraries ${llama}/lib/libllama.*.so ${llama}/lib/libggml.*.so ${llama}/lib/libggml-base.so)
     real_program(llama INCLUDE ${llama}/include LINK ${llama_libraries} ${CMAKE_DL_LIBS})
     real_program(llama_model INCLUDE ${llama}/include LINK ${llama}/lib/libggml-base.so)
+    add_custom_command(TARGET program_llama_model POST_BUILD COMMAND program_llama_model tiny q4_0 ${tiny_model} VERBATIM)
 endif()
 
 if(EXISTS ${VKLAP_DEPS}/wgpu/lib/libwgpu_native.so)
@@ -42,3 +44,16 @@ if(OPENGL_FOUND)
 endif()
 
 add_subdirectory(${PROJECT_SOURCE_DIR}/docs/demo ${PROJECT_BINARY_DIR}/docs/demo)
+
+# A sanitized layer cannot be loaded into programs that are not.
+if(NOT VKLAP_SANITIZE)
+    add_executable(test_programs test_programs.c)
+    target_compile_definitions(test_programs PRIVATE
+        DEPS_FOLDER="${VKLAP_DEPS}" BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" DEMO_PATH="$<TARGET_FILE:vklap_demo>"
+        TINY_MODEL="${tiny_model}" SHADER_CACHE="${CMAKE_CURRENT_BINARY_DIR}/shader-cache")
+    target_link_libraries(test_programs PRIVATE vklap_on_mock)
+    foreach(name ffmpeg5 ffmpeg9 llama vkfft wgpu zink vkcube demo)
+        add_test(NAME programs_${name} COMMAND test_programs ${name})
+        set_tests_properties(programs_${name} PROPERTIES SKIP_RETURN_CODE 77)
+    endforeach()
+endif()

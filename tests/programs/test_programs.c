@@ -1,0 +1,214 @@
+/* Real programs, unchanged: the same results with the layer as without, exact counts, good names, and nothing new from
+ * the validation layer below ours. Run as `test_programs NAME`. */
+#include <fnmatch.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "json_report.h"
+
+#define CHECKSUM "[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
+#define FFMPEG_ARGUMENTS                                                                                               \
+    "-nostdin", "-init_hw_device", "vulkan=vk:0", "-filter_hw_device", "vk", "-f", "lavfi", "-i",                      \
+        "testsrc2=s=320x240:r=10:d=1", "-vf",                                                                          \
+        "format=yuv420p,hwupload,gblur_vulkan,scale_vulkan=160:120,hwdownload,format=yuv420p", "-f", "framecrc", "-"
+
+enum {
+    EXIT_SKIPPED = 77,
+    MAX_KERNELS = 4,
+};
+
+struct program {
+    const char *name;
+    const char *const *command; /* the first word is a path */
+    const char *const *environment;
+    const char *stack;          /* see VKLAP_TEST_STACK; NULL for the system's */
+    const char *result_pattern; /* a shell pattern for the lines of results */
+    size_t result_count, dispatches, draws;
+    struct {
+        const char *name; /* the start of it */
+        const char *source;
+        int64_t count;
+    } kernels[MAX_KERNELS];
+};
+
+static const struct program programs[] = {
+    {
+        .name = "ffmpeg5",
+        .command = GPU_NAMES("/usr/bin/ffmpeg", FFMPEG_ARGUMENTS),
+        .result_pattern = "0, *",
+        .result_count = 10,
+        .dispatches = 30,
+        .kernels = {{"gblur", "function", 20}, {"scale", "function", 10}},
+    },
+    {
+        .name = "ffmpeg9",
+        .command = GPU_NAMES(DEPS_FOLDER "/ffmpeg9/bin/ffmpeg", FFMPEG_ARGUMENTS),
+        .stack = DEPS_FOLDER "/vk14",
+        .result_pattern = "0, *",
+        .result_count = 10,
+        .dispatches = 30,
+        .kernels = {{"gblur", "source_file", 20}, {"scale", "source_file", 10}},
+    },
+    {
+        .name = "llama",
+        .command = GPU_NAMES(BIN_FOLDER "/program_llama", TINY_MODEL, "generate 1", "generate 8"),
+        .environment = GPU_NAMES("GGML_VK_VISIBLE_DEVICES=0"),
+        .result_pattern = CHECKSUM,
+        .result_count = 2,
+        .dispatches = 315,
+        .kernels = {{"", "symbol", 315}, {"mul_mat_vec_q4_0_f32_f32", "symbol", 135}},
+    },
+    {
+        .name = "vkfft",
+        .command = GPU_NAMES(BIN_FOLDER "/program_vkfft", "256", "transform 5 3"),
+        .result_pattern = CHECKSUM,
+        .result_count = 1,
+        .dispatches = 60,
+        .kernels = {{"kernel_", "hash", 60}},
+    },
+    {
+        .name = "wgpu",
+        .command = GPU_NAMES(BIN_FOLDER "/program_wgpu", "count 3 8"),
+        .result_pattern = CHECKSUM,
+        .result_count = 1,
+        .dispatches = 24,
+        .kernels = {{"add_one", "entry_point", 12}, {"triple", "entry_point", 12}},
+    },
+    {
+        .name = "zink",
+        .command = GPU_NAMES(BIN_FOLDER "/program_zink", "count 3 8"),
+        .environment = GPU_NAMES("MESA_LOADER_DRIVER_OVERRIDE=zink", "GALLIUM_DRIVER=zink", "LIBGL_ALWAYS_SOFTWARE=1"),
+        .result_pattern = CHECKSUM,
+        .result_count = 1,
+        .dispatches = 24,
+        .kernels = {{"kernel_", "hash", 24}},
+    },
+    {
+        .name = "vkcube",
+        .command = GPU_NAMES("/usr/bin/xvfb-run", "--auto-servernum", "vkcube", "--c", "20"),
+        .result_pattern = "no result",
+        .draws = 20,
+    },
+    {
+        .name = "demo",
+        .command = GPU_NAMES(DEMO_PATH, "--batch"),
+        .result_pattern = "heat: *",
+        .result_count = 1,
+        .dispatches = 6000,
+        .kernels = {{"burn", "symbol", 2000}, {"diffuse", "symbol", 2000}, {"find_peak", "symbol", 2000}},
+    },
+};
+
+static const struct program *program;
+static const struct harness_run *plain, *profiled;
+
+static const struct harness_run *run_program(bool with_layer) {
+    /* Each run has a new home, and lavapipe takes long to compile llama.cpp's shaders. */
+    const char *environment[8] = {"MESA_SHADER_CACHE_DIR=" SHADER_CACHE,
+                                  with_layer ? "VKLAP_ENABLE=1" : "VKLAP_ENABLE"};
+    for (size_t i = 0; program->environment && program->environment[i]; i++)
+        environment[2 + i] = program->environment[i];
+    const struct harness_run *run = harness_run(
+        &(struct harness_options){.command = program->command, .environment = environment, .timeout_s = 280});
+    if (run->status != EXIT_SUCCESS)
+        fail_msg("status %d %s the layer:\n%s", run->status, with_layer ? "with" : "without", run->err);
+    return run;
+}
+
+static int run_both(void **state) {
+    (void)state;
+    plain = run_program(false);
+    profiled = run_program(true);
+    return 0;
+}
+
+/* Validation reports on stdout too. Cuts `*text` up to the next line of results, and gives that, or "". */
+static const char *next_result(char **text) {
+    for (const char *line; (line = strsep(text, "\n"));)
+        if (fnmatch(program->result_pattern, line, 0) == 0)
+            return line;
+    return "";
+}
+
+static void results_are_the_same(void **state) {
+    (void)state;
+    char *const copies[] = {strdup(plain->out), strdup(profiled->out)};
+    char *expected_rest = copies[0], *rest = copies[1];
+    for (size_t i = 0; i <= program->result_count; i++) {
+        const char *expected = next_result(&expected_rest);
+        assert_int_equal(*expected != '\0', i < program->result_count);
+        assert_string_equal(next_result(&rest), expected);
+    }
+    free(copies[0]);
+    free(copies[1]);
+}
+
+static void counts_are_exact(void **state) {
+    (void)state;
+    assert_int_equal(plain->recording.files.count, 0);
+    const struct recording *recording = &profiled->recording;
+    assert_int_equal(recording->files.count, 1);
+    assert_int_equal(recording->files.items[0].status->state, CAPTURE_COMPLETE);
+    assert_int_equal(recording->timed, program->dispatches);
+    assert_int_equal(recording->untimed + recording->dropped + recording->excluded, 0);
+    assert_int_equal(recording_count(recording, "draw"), program->draws);
+}
+
+static void kernels_have_their_names(void **state) {
+    (void)state;
+    cJSON *report = json_report(profiled);
+    for (size_t i = 0; i < MAX_KERNELS && program->kernels[i].name; i++) {
+        const char *name = program->kernels[i].name;
+        int64_t count = 0;
+        const cJSON *kernel = NULL;
+        cJSON_ArrayForEach(kernel, json_at(report, "kernels")) {
+            if (strncmp(json_at(kernel, "name")->valuestring, name, strlen(name)) != 0)
+                continue;
+            assert_string_equal(json_at(kernel, "name_source")->valuestring, program->kernels[i].source);
+            count += json_integer(kernel, "count");
+        }
+        if (count != program->kernels[i].count)
+            fail_msg("'%s' ran %lld times:\n%s", name, (long long)count, cJSON_Print(json_at(report, "kernels")));
+    }
+    assert_int_equal(cJSON_GetArraySize(json_at(report, "kernels")) > 0, program->dispatches > 0);
+    cJSON_Delete(report);
+}
+
+/* Some of these programs break rules by themselves. Each message has its rule's name in brackets. */
+static void validation_finds_nothing_new(void **state) {
+    (void)state;
+    static const char opening[] = "Validation Error: [";
+    const char *const outputs[][2] = {{profiled->out, plain->out}, {profiled->err, plain->err}};
+    for (size_t i = 0; i < COUNT_OF(outputs); i++)
+        for (const char *message = outputs[i][0]; (message = strstr(message, opening)); message++)
+            if (!memmem(outputs[i][1], strlen(outputs[i][1]), message, strcspn(message, "]") + 1))
+                fail_msg("%.900s", message);
+}
+
+static bool is_missing(const char *path) {
+    if (!path || access(path, F_OK) == 0)
+        return false;
+    printf("%s is missing: ./dev test installs what it needs\n", path);
+    return true;
+}
+
+int main(int argc, char **argv) {
+    harness_start(argc, argv);
+    for (size_t i = 0; argc == 2 && i < COUNT_OF(programs); i++)
+        if (strcmp(argv[1], programs[i].name) == 0)
+            program = &programs[i];
+    if (!program)
+        gpu_fail("usage: test_programs NAME, with a name from its table");
+    if (is_missing(program->command[0]) || is_missing(program->stack))
+        return EXIT_SKIPPED;
+    if (program->stack)
+        setenv("VKLAP_TEST_STACK", program->stack, 1);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(results_are_the_same),
+        cmocka_unit_test(counts_are_exact),
+        cmocka_unit_test(kernels_have_their_names),
+        cmocka_unit_test(validation_finds_nothing_new),
+    };
+    return cmocka_run_group_tests_name(program->name, tests, run_both, NULL);
+}
