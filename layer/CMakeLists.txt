@@ -1,0 +1,17 @@
+find_path(VKLAP_VULKAN_INCLUDE vulkan/vk_layer.h REQUIRED DOC "The Vulkan headers that the layer is built with")
+
+vklap_sources(layer_sources .)
+add_library(vklap_layer SHARED ${layer_sources})
+set_target_properties(vklap_layer PROPERTIES OUTPUT_NAME VkLayer_vklap_profiler)
+target_include_directories(vklap_layer SYSTEM PRIVATE ${VKLAP_VULKAN_INCLUDE})
+vklap_shaders(vklap_layer self_check.comp)
+target_link_libraries(vklap_layer PRIVATE vklap_core)
+# nodelete: the capture outlives any one instance, and the loader unloads layers between them.
+target_link_options(vklap_layer PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:-Bsymbolic)
+
+# A hook's path crosses several files, and is worth inlining whole.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT can_inline_across_files)
+if(can_inline_across_files AND NOT VKLAP_SANITIZE)
+    set_target_properties(vklap_layer PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+endif()

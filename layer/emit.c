@@ -1,0 +1,220 @@
+#include "emit.h"
+
+#include "run.h"
+
+struct emitter {
+    struct submission *submission;
+    struct queue *queue;
+    const struct awaited *awaited;
+    bool may_leak; /* no lap with a dispatch has yet taken the blame for an unknown wait */
+};
+
+/* The label in force at each point of an execution: entry i holds from mark i - 1 up to mark i. */
+static ARRAY(uint32_t) label_scratch;
+
+void emit_miss(enum capture_miss_reason reason, uint64_t dispatches) {
+    if (dispatches && run.writer)
+        capture_write_miss(run.writer, &(struct capture_miss){reason, dispatches});
+}
+
+static uint32_t top_of(const struct label_stack *stack, uint32_t otherwise) {
+    if (!stack->depth)
+        return otherwise;
+    return stack->labels[(stack->depth < MAX_LABEL_DEPTH ? stack->depth : MAX_LABEL_DEPTH) - 1];
+}
+
+static uint32_t current_label(const struct queue *queue) {
+    return top_of(&queue->buffer_labels, top_of(&queue->queue_labels, 0));
+}
+
+/* Labels can begin in one command buffer and end in another, so they are resolved here, in submission order. */
+static void follow_labels(struct queue *queue, struct label_stack *stack, const struct recording *recording) {
+    label_scratch.count = 0;
+    (void)ARRAY_PUSH(&label_scratch, current_label(queue));
+    ARRAY_EACH (mark, &recording->labels) {
+        if (mark->name_at == LABEL_END) {
+            stack->depth -= stack->depth > 0;
+        } else {
+            const uint32_t parent = stack == &queue->queue_labels ? top_of(stack, 0) : current_label(queue);
+            if (stack->depth < MAX_LABEL_DEPTH)
+                stack->labels[stack->depth] =
+                    capture_intern_label(run.writer, parent, (const char *)recording->data.items + mark->name_at);
+            stack->depth++;
+        }
+        (void)ARRAY_PUSH(&label_scratch, current_label(queue));
+    }
+}
+
+static bool waits_for_event(const struct recording *recording) {
+    ARRAY_EACH (lap, &recording->laps)
+        if (lap->event)
+            return true;
+    return false;
+}
+
+/* Turns an execution's stamps into host times that follow the queue's earlier work, or makes it untimed. */
+static void place(const struct emitter *emitter, struct execution *execution) {
+    struct queue *queue = emitter->queue;
+    const uint32_t count = execution->recording->stamp_count, bits = queue->family->valid_bits;
+    const struct gpu_window window = {emitter->submission->record.submit_ns, execution->read_ns};
+    const int64_t earliest_ns = window.submit_ns > queue->end_ns ? window.submit_ns : queue->end_ns;
+    const int64_t free_ns = earliest_ns > emitter->awaited->until_ns ? earliest_ns : emitter->awaited->until_ns;
+    int64_t *times = (int64_t *)execution->stamps;
+    /* If a whole wrap of the counter is unaccounted for, and no wait explains it, it may be hiding in a lap. */
+    if (!gpu_clock_convert(queue->device, bits, window, execution->stamps, count) ||
+        (gpu_clock_can_wrap(queue->device, bits, times[0] - free_ns) && !emitter->awaited->is_unknown &&
+         !waits_for_event(execution->recording))) {
+        execution->state = EXECUTION_UNTIMED;
+        execution->miss = CAPTURE_MISS_BAD_STAMPS;
+        return;
+    }
+    const int64_t shift_ns = earliest_ns - times[0]; /* within the error of the clock */
+    for (uint32_t i = 0; shift_ns > 0 && i < count; i++)
+        times[i] += shift_ns;
+    queue->end_ns = times[count - 1];
+}
+
+/* A wait need not hold a stamp back. If what the lap waited for came after its start, it starts then instead. */
+static void start_after(const struct gpu_clock *clock, struct capture_lap *lap, int64_t signal_ns) {
+    const int64_t end_ns = lap->start_ns + lap->duration_ns;
+    if (signal_ns <= lap->start_ns + clock->error_ns || signal_ns > end_ns + clock->error_ns)
+        return;
+    lap->flags |= CAPTURE_LAP_UNCERTAIN;
+    if (clock->calibrates) {
+        lap->start_ns = signal_ns < end_ns ? signal_ns : end_ns;
+        lap->duration_ns = end_ns - lap->start_ns;
+    }
+}
+
+static struct capture_lap time_lap(const struct emitter *emitter, const struct lap *lap, const int64_t *times) {
+    struct device *device = emitter->queue->device;
+    struct capture_lap timed = {times[lap->open_stamp], times[lap->close_stamp] - times[lap->open_stamp], lap->flags};
+    if (emitter->may_leak)
+        timed.flags |= CAPTURE_LAP_UNCERTAIN;
+    if (emitter->awaited->until_ns)
+        start_after(&device->clock, &timed, emitter->awaited->until_ns);
+    if (lap->event) {
+        pthread_mutex_lock(&device->lock);
+        const int64_t set_ns = event_first_set(device, lap->event, emitter->submission->record.submit_ns);
+        pthread_mutex_unlock(&device->lock);
+        start_after(&device->clock, &timed, set_ns);
+    }
+    return timed;
+}
+
+static uint32_t workgroups(const uint32_t grid[3]) {
+    const uint64_t plane = (uint64_t)grid[0] * grid[1];
+    const uint64_t all = (plane < UINT32_MAX ? plane : UINT32_MAX) * grid[2];
+    return all < UINT32_MAX ? (uint32_t)all : UINT32_MAX;
+}
+
+static void write_member(const struct recording *recording, const struct item *item, uint32_t label) {
+    const struct capture_work work = {
+        .kind = item->kind,
+        .flags = item->flags,
+        .kernel = item->kernel ? item->kernel->record.id : 0,
+        .label = label,
+        .grid = {item->grid[0], item->grid[1], item->grid[2]},
+        .compute_units = workgroups(item->grid),
+        .memory_bytes = item->memory_bytes,
+        .push_bytes = item->push_bytes,
+        .push = item->push_bytes ? recording->data.items + item->push_at : NULL,
+    };
+    capture_write_member(run.writer, &work);
+}
+
+/* Whether the lap is to be written. If so, its kernels are defined; if not, its dispatches are counted. */
+static bool admit(struct emitter *emitter, const struct capture_lap *lap, const struct item *members, uint32_t count) {
+    uint32_t dispatches = 0, filtered = 0;
+    for (const struct item *item = members; item < members + count; item++) {
+        if (item->kernel) {
+            dispatches++;
+            filtered += item->kernel->filtered_out;
+            kernel_write(item->kernel);
+        }
+    }
+    emitter->may_leak &= !dispatches;
+    const bool in_window = run_wants(lap->start_ns, lap->start_ns);
+    if (in_window && (!dispatches || filtered < dispatches))
+        return true;
+    emitter->submission->missed[in_window ? CAPTURE_MISS_FILTERED : CAPTURE_MISS_OUTSIDE_WINDOW] += dispatches;
+    return false;
+}
+
+static void write_laps(struct emitter *emitter, const struct execution *execution) {
+    const struct recording *recording = execution->recording;
+    uint32_t first = 0;
+    size_t marks = 0;
+    ARRAY_EACH (lap, &recording->laps) {
+        const struct capture_lap timed = time_lap(emitter, lap, (const int64_t *)execution->stamps);
+        if (admit(emitter, &timed, recording->items.items + first, lap->member_count)) {
+            capture_write_lap(run.writer, &timed, lap->member_count);
+            for (uint32_t i = first; i < first + lap->member_count; i++) {
+                while (marks < recording->labels.count && recording->labels.items[marks].item <= i)
+                    marks++;
+                write_member(recording, &recording->items.items[i],
+                             marks < label_scratch.count ? label_scratch.items[marks] : 0);
+            }
+        }
+        first += lap->member_count;
+    }
+}
+
+/* Returns the end of the submission, or SIGNAL_UNTIMED. */
+static int64_t place_all(const struct emitter *emitter) {
+    struct submission *submission = emitter->submission;
+    bool timed = false, untimed = false;
+    for (uint32_t i = 0; i < submission->execution_count; i++) {
+        struct execution *execution = &submission->executions[i];
+        if (execution->state == EXECUTION_READ)
+            place(emitter, execution);
+        timed |= execution->state == EXECUTION_READ;
+        if (execution->state != EXECUTION_READ) {
+            untimed |= execution->recording->laps.count > 0;
+            submission->missed[execution->miss] += execution->dispatches;
+        }
+    }
+    for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
+        untimed |= submission->missed[reason] > 0;
+    if (untimed || (!timed && (emitter->awaited->is_unknown || !emitter->queue->family->valid_bits)))
+        return SIGNAL_UNTIMED;
+    if (timed)
+        return emitter->queue->end_ns;
+    /* A batch with no work only passes its waits on. */
+    const int64_t known[] = {emitter->queue->end_ns, emitter->awaited->until_ns, submission->record.submit_ns};
+    const int64_t later = known[0] > known[1] ? known[0] : known[1];
+    return later > known[2] ? later : known[2];
+}
+
+int64_t emit_submission(struct submission *submission, const struct awaited *awaited) {
+    struct queue *queue = submission->queue;
+    if (submission->state == SUBMISSION_FAILED)
+        return SIGNAL_UNTIMED;
+    if (!submission->record.id) {
+        follow_labels(queue, &queue->queue_labels, submission->executions[0].recording);
+        return SIGNAL_UNTIMED;
+    }
+    struct emitter emitter = {submission, queue, awaited, awaited->may_leak};
+    const int64_t end_ns = place_all(&emitter);
+    struct capture_submission record = submission->record;
+    record.signal_ns = awaited->host_ns;
+    record.wait_count = awaited->submission_count;
+    record.waits = awaited->submissions;
+    const bool wanted =
+        run_wants(record.submit_ns, queue->end_ns > record.submit_ns ? queue->end_ns : record.submit_ns);
+    if (wanted)
+        capture_write_submission(run.writer, &record);
+    for (uint32_t i = 0; i < submission->execution_count; i++) {
+        const struct execution *execution = &submission->executions[i];
+        follow_labels(queue, &queue->buffer_labels, execution->recording);
+        if (execution->state == EXECUTION_READ)
+            write_laps(&emitter, execution);
+    }
+    for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
+        if (wanted)
+            emit_miss(reason, submission->missed[reason]);
+        else
+            queue->device->unwanted_dispatches += submission->missed[reason];
+    }
+    return end_ns;
+}

@@ -1,0 +1,19 @@
+#ifndef VKLAP_LAYER_INSTANCE_H
+#define VKLAP_LAYER_INSTANCE_H
+
+#include <stdbool.h>
+
+#include "api.h"
+
+struct instance {
+    VkInstance handle;
+    PFN_vkGetInstanceProcAddr next;
+    uint32_t api_version;
+    bool disabled; /* the layer only passes calls on */
+    instance_table vk;
+};
+
+/* From a VkInstance or VkPhysicalDevice. */
+struct instance *instance_find(const void *dispatchable);
+
+#endif

@@ -1,0 +1,55 @@
+#include "order.h"
+
+enum {
+    COMPUTE = 1 << STAGE_COMPUTE,
+    TRANSFER = 1 << STAGE_TRANSFER,
+    GRAPHICS = 1 << STAGE_GRAPHICS,
+    OTHER = 1 << STAGE_OTHER,
+    INDIRECT = 1 << STAGE_WORK_COUNT, /* no work ends here, but a chain can pass through */
+    EVERYTHING = COMPUTE | TRANSFER | GRAPHICS | OTHER | INDIRECT,
+};
+
+#define S(name) VK_PIPELINE_STAGE_2_##name
+#define TRANSFER_STAGES (S(ALL_TRANSFER_BIT) | S(COPY_BIT) | S(RESOLVE_BIT) | S(BLIT_BIT) | S(CLEAR_BIT))
+#define LATE_GRAPHICS_STAGES                                                                                           \
+    (S(FRAGMENT_SHADER_BIT) | S(LATE_FRAGMENT_TESTS_BIT) | S(COLOR_ATTACHMENT_OUTPUT_BIT) | S(ALL_GRAPHICS_BIT))
+#define GRAPHICS_STAGES                                                                                                \
+    (LATE_GRAPHICS_STAGES | S(VERTEX_INPUT_BIT) | S(INDEX_INPUT_BIT) | S(VERTEX_ATTRIBUTE_INPUT_BIT) |                 \
+     S(VERTEX_SHADER_BIT) | S(TESSELLATION_CONTROL_SHADER_BIT) | S(TESSELLATION_EVALUATION_SHADER_BIT) |               \
+     S(GEOMETRY_SHADER_BIT) | S(PRE_RASTERIZATION_SHADERS_BIT) | S(TASK_SHADER_BIT_EXT) | S(MESH_SHADER_BIT_EXT) |     \
+     S(TRANSFORM_FEEDBACK_BIT_EXT) | S(EARLY_FRAGMENT_TESTS_BIT) | S(FRAGMENT_DENSITY_PROCESS_BIT_EXT) |               \
+     S(FRAGMENT_SHADING_RATE_ATTACHMENT_BIT_KHR))
+#define OTHER_STAGES                                                                                                   \
+    (~(TRANSFER_STAGES | GRAPHICS_STAGES | S(COMPUTE_SHADER_BIT) | S(DRAW_INDIRECT_BIT) | S(TOP_OF_PIPE_BIT) |         \
+       S(BOTTOM_OF_PIPE_BIT) | S(HOST_BIT) | S(CONDITIONAL_RENDERING_BIT_EXT)))
+
+/* The stages that a mask names outright. */
+static unsigned named(VkPipelineStageFlags2 mask, VkPipelineStageFlags2 graphics) {
+    if (mask & S(ALL_COMMANDS_BIT))
+        return EVERYTHING;
+    return (mask & S(COMPUTE_SHADER_BIT) ? COMPUTE : 0) | (mask & TRANSFER_STAGES ? TRANSFER : 0) |
+           (mask & graphics ? GRAPHICS : 0) | (mask & OTHER_STAGES ? OTHER : 0) |
+           (mask & (S(DRAW_INDIRECT_BIT) | S(ALL_GRAPHICS_BIT)) ? INDIRECT : 0);
+}
+
+void order_add_dependency(struct order *order, VkPipelineStageFlags2 source, VkPipelineStageFlags2 destination) {
+    const unsigned from = named(source, LATE_GRAPHICS_STAGES), to = named(destination, GRAPHICS_STAGES);
+    /* A source scope takes in the logically earlier stages, and a destination scope the later ones. */
+    unsigned from_earlier = from, to_later = to;
+    if (source & (S(COMPUTE_SHADER_BIT) | GRAPHICS_STAGES))
+        from_earlier |= INDIRECT;
+    if (source & S(BOTTOM_OF_PIPE_BIT))
+        from_earlier = EVERYTHING;
+    if (to & INDIRECT)
+        to_later |= COMPUTE | GRAPHICS;
+    if (destination & S(TOP_OF_PIPE_BIT))
+        to_later = EVERYTHING;
+
+    for (unsigned pending = order->pending; pending; pending &= pending - 1) {
+        const int stage = __builtin_ctz(pending);
+        if (from_earlier & (1U << stage | order->after[stage]))
+            order->after[stage] |= (uint8_t)to_later;
+        if (from >> stage & 1)
+            order->direct[stage] |= (uint8_t)to;
+    }
+}

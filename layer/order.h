@@ -1,0 +1,51 @@
+/* Whether the dependencies recorded so far order new work after the work of the open group. */
+#ifndef VKLAP_LAYER_ORDER_H
+#define VKLAP_LAYER_ORDER_H
+
+#include <stdbool.h>
+
+#include "api.h"
+
+/* Pipeline stages, as coarsely as grouping needs. Work runs in one of the first four. */
+enum stage {
+    STAGE_COMPUTE,
+    STAGE_TRANSFER,
+    STAGE_GRAPHICS,
+    STAGE_OTHER,
+    STAGE_WORK_COUNT
+};
+
+/* All members are sets of stages. A zeroed order has no work. */
+struct order {
+    uint8_t pending;                  /* where the group's work runs */
+    uint8_t after[STAGE_WORK_COUNT];  /* what waits for the group's work in each stage, by any chain */
+    uint8_t direct[STAGE_WORK_COUNT]; /* the same, by one dependency that names both stages outright */
+};
+
+enum relation {
+    RELATION_UNORDERED,
+    RELATION_AFTER_DISPATCHES, /* a dispatch that follows the group's dispatches, but not its other work */
+    RELATION_AFTER,
+    RELATION_DIRECTLY_AFTER, /* also when there is no work */
+};
+
+void order_add_dependency(struct order *order, VkPipelineStageFlags2 source, VkPipelineStageFlags2 destination);
+
+static inline enum relation order_relation(const struct order *order, enum stage stage) {
+    unsigned after = 1, direct = 1;
+    for (unsigned pending = order->pending; pending; pending &= pending - 1) {
+        after &= order->after[__builtin_ctz(pending)] >> stage;
+        direct &= order->direct[__builtin_ctz(pending)] >> stage;
+    }
+    if (after)
+        return direct ? RELATION_DIRECTLY_AFTER : RELATION_AFTER;
+    return stage == STAGE_COMPUTE && (order->after[STAGE_COMPUTE] >> stage & 1) ? RELATION_AFTER_DISPATCHES
+                                                                                : RELATION_UNORDERED;
+}
+
+static inline void order_add_work(struct order *order, enum stage stage) {
+    order->pending |= (uint8_t)(1 << stage);
+    order->after[stage] = order->direct[stage] = 0;
+}
+
+#endif

@@ -1,0 +1,107 @@
+#include "run.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/guest.h"
+#include "collector.h"
+#include "program_settings.h"
+#include "settings/run_folder.h"
+
+struct run run = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static char folder[PATH_MAX];
+static atomic_bool has_folder;
+static uint32_t instance_count;
+static bool ended;
+
+const char *run_folder(void) {
+    return has_folder ? folder : NULL;
+}
+
+/* The parent's capture, threads and devices are not the child's. It joins the run if it makes an instance. */
+static void forget_parent(void) {
+    pthread_mutex_init(&run.lock, NULL);
+    run.writer = NULL;
+    instance_count = 0;
+    collector_forget_parent();
+}
+
+static bool choose_folder(const char *named) {
+    if (!*named)
+        return run_folder_new(program_invocation_short_name, folder);
+    memcpy(folder, named, sizeof folder);
+    return true;
+}
+
+static void begin(const VkInstanceCreateInfo *info) {
+    program_settings_load(&run.settings, info);
+    run.start_cycles = clock_cycles();
+    run.start_ns = clock_now_ns();
+    pthread_atfork(NULL, NULL, forget_parent);
+    if (!choose_folder(run.settings.output_dir)) {
+        guest_say("not profiling: no folder for the run (%s); set VK_VKLAP_PROFILER_OUTPUT_DIR", strerror(errno));
+        return;
+    }
+    has_folder = true;
+    if (!run.settings.quiet)
+        guest_say("capturing to %s; read it with: vklap report%s%s", folder, *run.settings.output_dir ? " " : "",
+                  *run.settings.output_dir ? folder : "");
+}
+
+bool run_enter(const VkInstanceCreateInfo *info) {
+    pthread_mutex_lock(&run.lock);
+    if (!run.start_ns)
+        begin(info);
+    if (!run.writer && has_folder && !ended) {
+        run.writer_serial++;
+        run.writer = capture_writer_open(&(struct capture_writer_options){
+            .folder = folder,
+            .process = {.source = CAPTURE_SOURCE_LAYER,
+                        .mode = run.settings.mode,
+                        .kernel_filter = run.settings.kernel_filter},
+            .size_cap_bytes = run.settings.size_cap_bytes,
+        });
+        if (!run.writer)
+            guest_say("not profiling: out of memory or threads");
+    }
+    const bool entered = run.writer;
+    instance_count += entered;
+    pthread_mutex_unlock(&run.lock);
+    return entered;
+}
+
+void run_leave(void) {
+    pthread_mutex_lock(&run.lock);
+    if (run.writer && instance_count && --instance_count == 0) {
+        capture_writer_flush(run.writer, clock_now_ns());
+        capture_writer_wait(run.writer);
+    }
+    pthread_mutex_unlock(&run.lock);
+}
+
+void run_note(enum capture_note_kind kind, const char *text) {
+    pthread_mutex_lock(&run.lock);
+    if (run.writer)
+        capture_write_note(run.writer, &(struct capture_note){kind, text});
+    pthread_mutex_unlock(&run.lock);
+}
+
+/* Runs after the program's exit handlers, when the driver may be gone. The lock is only tried: exit() may have been
+ * called from a signal handler that interrupted its holder. */
+__attribute__((destructor)) static void end_capture(void) {
+    const struct timespec deadline = clock_timespec(clock_now_ns() + NS_PER_S);
+    if (pthread_mutex_trylock(&run.lock) != 0 && pthread_mutex_clocklock(&run.lock, CLOCK_MONOTONIC, &deadline) != 0)
+        return;
+    if (run.writer) {
+        collector_abandon();
+        capture_writer_close(run.writer);
+    }
+    run.writer = NULL;
+    ended = true;
+    pthread_mutex_unlock(&run.lock);
+}
