@@ -70,17 +70,16 @@ bool run_enter(const VkInstanceCreateInfo *info) {
             guest_say("not profiling: out of memory or threads");
     }
     const bool entered = run.writer;
-    instance_count += entered;
+    if (entered && instance_count++ == 0)
+        capture_writer_flush(run.writer, 0); /* so that `vklap top` sees it begin */
     pthread_mutex_unlock(&run.lock);
     return entered;
 }
 
 void run_leave(void) {
     pthread_mutex_lock(&run.lock);
-    if (run.writer && instance_count && --instance_count == 0) {
-        capture_writer_flush(run.writer, clock_now_ns());
-        capture_writer_wait(run.writer);
-    }
+    if (run.writer && instance_count && --instance_count == 0)
+        capture_writer_rest(run.writer);
     pthread_mutex_unlock(&run.lock);
 }
 
