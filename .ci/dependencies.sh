@@ -6,7 +6,7 @@ export VKLAP_DEPS
 # Debian's names. Of "a|b", the first that the system offers is taken.
 build_packages='gcc libc6-dev cmake ninja-build pkg-config libvulkan-dev spirv-headers glslang-tools
     vulkan-utility-libraries-dev|vulkan-validationlayers-dev libcjson-dev libelf-dev libncurses-dev libxxhash-dev
-    uthash-dev'
+    uthash-dev zlib1g-dev'
 demo_packages="$build_packages libcmocka-dev mesa-vulkan-drivers"
 bench_packages="$demo_packages g++ git python3 ca-certificates xz-utils libvkfft-dev glslang-dev spirv-tools"
 test_packages="$bench_packages vulkan-validationlayers vulkan-tools ffmpeg libegl-dev libopengl-dev libegl-mesa0
@@ -60,7 +60,7 @@ debian_packages() {
     for package in $missing; do
         set -- "$@" "$(first_offered "$package")"
     done
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >/dev/null
 }
 
 # Node.js often comes from outside Debian, and Debian's would conflict with it.

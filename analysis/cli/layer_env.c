@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/folder.h"
 #include "base/guest.h"
@@ -32,6 +33,15 @@ static bool prepend(const char *variable, const char *item, const char *separato
     return set;
 }
 
+/* Whether VKLAP_ENABLE may not be enough: a filter can shut implicit layers out, and vkconfig 3 hands the loader our
+ * explicit manifest, which has no such switch. The loader warns the program about a forced layer, so we ask first. */
+static bool needs_forcing(void) {
+    char path[PATH_MAX];
+    return getenv("VK_LOADER_LAYERS_DISABLE") ||
+           (folder_of_user(FOLDER_DATA, "vulkan/loader_settings.d/vk_loader_settings.json", path) &&
+            access(path, F_OK) == 0);
+}
+
 /* Of two layers with one name, the loader takes the first that it finds. Loaders from 1.3.296 have variables for the
  * search path of implicit layers; on older ones, XDG_CONFIG_DIRS is the earliest list in it. Being implicit puts the
  * layer above validation and the other explicit layers. */
@@ -39,7 +49,7 @@ static bool point_loader(const char *tree, const char *manifests) {
     const char *path_variable =
         getenv("VK_IMPLICIT_LAYER_PATH") ? "VK_IMPLICIT_LAYER_PATH" : "VK_ADD_IMPLICIT_LAYER_PATH";
     return prepend(path_variable, manifests, ":", "") && prepend("XDG_CONFIG_DIRS", tree, ":", "/etc/xdg") &&
-           (!getenv("VK_LOADER_LAYERS_DISABLE") || prepend("VK_LOADER_LAYERS_ENABLE", VKLAP_LAYER_NAME, ",", "")) &&
+           (!needs_forcing() || prepend("VK_LOADER_LAYERS_ENABLE", VKLAP_LAYER_NAME, ",", "")) &&
            setenv("VKLAP_ENABLE", "1", true) == 0;
 }
 
