@@ -33,6 +33,10 @@
 #include "gpu.h"
 #include "recording.h"
 
+#ifndef HARNESS_SANITIZED
+#define HARNESS_SANITIZED 0 /* 1 in a build with sanitizers */
+#endif
+
 /* Defines a scenario. Its body sees `const char *argument`, which is "" if none was given. */
 #define SCENARIO(name)                                                                                                 \
     static void scenario_##name(const char *argument);                                                                 \

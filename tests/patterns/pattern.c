@@ -1,0 +1,113 @@
+#include "pattern.h"
+
+#include <inttypes.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    MAX_VARIABLES = 16,
+    MAX_TESTS = 512,
+};
+
+static struct pattern patterns[MAX_TESTS];
+static size_t pattern_count;
+static char shared_home[PATH_MAX];
+
+void pattern_register(struct pattern pattern) {
+    REQUIRE(pattern_count < MAX_TESTS);
+    patterns[pattern_count++] = pattern;
+}
+
+const struct harness_options *pattern_options(const struct pattern *test, struct harness_options options) {
+    static struct harness_options completed;
+    static const char *variables[MAX_VARIABLES];
+    static char placement[64];
+    const char *wish = getenv("VKLAP_TEST_PLACEMENT");
+    snprintf(placement, sizeof placement, "VK_VKLAP_PROFILER_PLACEMENT=%s", wish ? wish : "");
+    size_t count = 0;
+    variables[count++] = placement;
+    variables[count++] = "VK_VKLAP_PROFILER_QUIET=true";
+    for (const char *const *entry = options.environment; entry && *entry; entry++) {
+        assert_true(count < MAX_VARIABLES - 1);
+        variables[count++] = *entry;
+    }
+    variables[count] = NULL;
+
+    completed = options;
+    completed.environment = variables;
+    completed.mode = test->mode;
+    completed.scenario = options.scenario ? options.scenario : test->name;
+    completed.home = options.home ? options.home : shared_home;
+    return &completed;
+}
+
+const struct harness_run *pattern_run_with(const struct pattern *test, struct harness_options options) {
+    const struct harness_run *run = harness_run_clean(pattern_options(test, options));
+    if (layer_line_count(run) > 0)
+        fail_msg("the layer complained: %s", run->err);
+    expect_sound(&run->recording, test->mode);
+    return run;
+}
+
+const struct recording *pattern_run(const struct pattern *test) {
+    const struct recording *recording = &pattern_run_with(test, (struct harness_options){0})->recording;
+    expect_all_timed(recording);
+    return recording;
+}
+
+void scenario_tell(const char *name, int64_t value) {
+    fprintf(stderr, "<%s> %" PRId64 "\n", name, value);
+}
+
+int64_t scenario_told(const struct harness_run *run, const char *name) {
+    char key[128];
+    int key_bytes = snprintf(key, sizeof key, "<%s> ", name);
+    const char *found = strstr(run->err, key);
+    if (found)
+        return strtoll(found + key_bytes, NULL, 10);
+    fail_msg("the scenario did not tell %s", name);
+    return 0;
+}
+
+int scenario_spawn(const char *name, const char *argument) {
+    const char *command[] = {"/proc/self/exe", "--scenario", name, argument, NULL};
+    pid_t child;
+    REQUIRE(posix_spawn(&child, command[0], NULL, NULL, (char *const *)command, environ) == 0);
+    return child;
+}
+
+void scenario_join(int child) {
+    int status;
+    REQUIRE(waitpid(child, &status, 0) == child && status == 0);
+}
+
+static void pattern_check(void **state) {
+    const struct pattern *test = *state;
+    test->check(test);
+}
+
+static bool pattern_is_in(const struct pattern *pattern, const char *topic) {
+    const char *file = basename(pattern->file);
+    return strncmp(file, topic, strlen(topic)) == 0 && strcmp(file + strlen(topic), ".c") == 0;
+}
+
+int main(int argc, char **argv) {
+    static struct CMUnitTest tests[MAX_TESTS];
+    static char names[MAX_TESTS][96];
+    harness_start(argc, argv);
+    harness_new_folder(shared_home);
+    size_t count = 0;
+    for (struct pattern *pattern = patterns; pattern < patterns + pattern_count; pattern++) {
+        if (argc > 1 && !pattern_is_in(pattern, argv[1]))
+            continue;
+        snprintf(names[count], sizeof names[count], "%s%s", pattern->name,
+                 pattern->mode == CAPTURE_MODE_ISOLATE ? " (isolate)" : "");
+        tests[count] = (struct CMUnitTest){.name = names[count], .test_func = pattern_check, .initial_state = pattern};
+        count++;
+    }
+    if (count == 0)
+        gpu_fail("no topic is named %s", argv[1]);
+    return _cmocka_run_group_tests(argc > 1 ? argv[1] : "patterns", tests, count, NULL, NULL) != 0;
+}

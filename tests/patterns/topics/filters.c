@@ -1,0 +1,83 @@
+/* The kernel filter, the delay and the duration choose what is written, never where laps end. */
+#include "pattern.h"
+
+SCENARIO(three_kernels) {
+    struct rig rig = rig_open(NULL);
+    struct gpu_work other = gpu_work(rig.gpu, "mat_mul", 1);
+    VkCommandBuffer commands = gpu_commands(rig.gpu, 0);
+    rig_step(commands, &rig.a);
+    rig_step(commands, &other);
+    gpu_work_record(commands, &rig.a, 1, 1);
+    rig_step(commands, &rig.b);
+    rig_step(commands, &rig.a);
+    rig_step(commands, &other);
+    rig_run(rig.gpu, commands);
+    gpu_work_check(&other, 2);
+    rig_close(&rig, 3, 1);
+}
+
+static const struct recording *run_with(const struct pattern *test, const char *setting) {
+    const struct harness_options options = {.scenario = "three_kernels", .environment = GPU_NAMES(setting)};
+    const struct recording *recording = &pattern_run_with(test, options)->recording;
+    assert_int_equal(recording->timed + recording->excluded, 6);
+    return recording;
+}
+
+TEST(a_mixed_lap_is_kept_whole) {
+    const struct recording *recording = run_with(test, "VK_VKLAP_PROFILER_KERNEL_FILTER=mat_*,b");
+    expect_laps(recording, test->mode == CAPTURE_MODE_AUTO ? "mat_mul a+b mat_mul" : "mat_mul b mat_mul");
+    assert_int_equal(recording->missed[CAPTURE_MISS_FILTERED], recording->excluded);
+    assert_string_equal(recording->files.items[0].tables->process->kernel_filter, "mat_*,b");
+}
+
+TEST_ONCE(a_filter_that_matches_nothing) {
+    assert_int_equal(run_with(test, "VK_VKLAP_PROFILER_KERNEL_FILTER=mat")->missed[CAPTURE_MISS_FILTERED], 6);
+}
+
+TEST_ONCE(a_delay_past_the_end) {
+    assert_int_equal(run_with(test, "VK_VKLAP_PROFILER_DELAY=3600")->missed[CAPTURE_MISS_OUTSIDE_WINDOW], 6);
+}
+
+TEST_ONCE(a_duration_past_the_end) {
+    assert_int_equal(run_with(test, "VK_VKLAP_PROFILER_DURATION=3600")->timed, 6);
+}
+
+#define DELAY_NS (1500 * NS_PER_MS)
+#define DURATION_NS (1000 * NS_PER_MS)
+
+/* One buffer, recorded before the window opens, runs until after it has closed. The scenario cannot see the moment of
+ * the layer's first instance, so it counts the runs that are surely inside the window, and those that may be. */
+SCENARIO(a_window) {
+    int64_t earliest_ns = clock_now_ns();
+    struct gpu *gpu = gpu_open(NULL);
+    int64_t latest_ns = clock_now_ns();
+    struct gpu_work work = gpu_work(gpu, "a", 1);
+    VkCommandBuffer commands = rig_primary(gpu, &work, 0);
+    int64_t all = 0, surely = 0, maybe = 0;
+    for (int64_t start_ns = 0; start_ns < latest_ns + DELAY_NS + DURATION_NS; all++) {
+        gpu_sleep_ms(20);
+        start_ns = clock_now_ns();
+        rig_submit(gpu, 1, &commands);
+        gpu_idle(gpu);
+        int64_t end_ns = clock_now_ns();
+        surely += start_ns > latest_ns + DELAY_NS && end_ns < earliest_ns + DELAY_NS + DURATION_NS;
+        maybe += end_ns > earliest_ns + DELAY_NS && start_ns < latest_ns + DELAY_NS + DURATION_NS;
+    }
+    scenario_tell("all", all);
+    scenario_tell("surely", surely);
+    scenario_tell("maybe", maybe);
+    scenario_tell("opens", earliest_ns + DELAY_NS);
+    gpu_work_check(&work, all);
+    gpu_close(gpu);
+}
+
+TEST_ONCE(a_window) {
+    const struct harness_options options = {
+        .environment = GPU_NAMES("VK_VKLAP_PROFILER_DELAY=1.5", "VK_VKLAP_PROFILER_DURATION=1"), .no_validation = true};
+    const struct harness_run *run = pattern_run_with(test, options);
+    const struct recording *recording = &run->recording;
+    assert_in_range(recording->timed, scenario_told(run, "surely"), scenario_told(run, "maybe"));
+    assert_int_equal(recording->timed + recording->missed[CAPTURE_MISS_OUTSIDE_WINDOW], scenario_told(run, "all"));
+    ARRAY_EACH (lap, &recording->laps)
+        assert_true(lap->start_ns + lap->duration_ns >= scenario_told(run, "opens"));
+}

@@ -1,0 +1,87 @@
+/* The layer's memory does not grow with the length of a run. These run on the mock device, for speed. */
+#include "pattern.h"
+
+#include <stdio.h>
+#include <sys/resource.h>
+
+enum {
+    BUFFER_DISPATCHES = 500,
+    GROUP_DISPATCHES = 10,
+    IN_FLIGHT = 4,
+    MOST_BYTES = 32 << 20,
+    MOST_GROWTH_BYTES = 2 << 20,
+};
+
+static int64_t peak_bytes(void) {
+    struct rusage usage;
+    REQUIRE(getrusage(RUSAGE_SELF, &usage) == 0);
+    return usage.ru_maxrss * 1024;
+}
+
+/* No two dispatches have the same push constants, and no two buffers the same label. */
+static VkCommandBuffer buffer_record(const struct gpu *gpu, const struct gpu_kernel *kernel, uint32_t first) {
+    VkCommandBuffer commands = gpu_commands(gpu, first / BUFFER_DISPATCHES % 8 ? ONE_TIME : SIMULTANEOUS);
+    char label[32];
+    snprintf(label, sizeof label, "step %u", first);
+    gpu_label_begin(gpu, commands, label);
+    for (uint32_t i = 1; i <= BUFFER_DISPATCHES; i++) {
+        gpu_bind(commands, kernel, VK_NULL_HANDLE, &(struct gpu_work_push){.base = first + i});
+        vkCmdDispatch(commands, 1, 1, 1);
+        if (i % GROUP_DISPATCHES == 0)
+            gpu_barrier(commands);
+    }
+    gpu_label_end(gpu, commands);
+    gpu_end(commands);
+    return commands;
+}
+
+SCENARIO(many_dispatches) {
+    uint32_t count = (uint32_t)strtoul(argument, NULL, 10);
+    struct gpu *gpu = gpu_open(NULL);
+    struct gpu_kernel kernel = rig_idle_kernel(gpu, "idle", 0);
+    struct gpu_batch batches[IN_FLIGHT];
+    for (size_t i = 0; i < IN_FLIGHT; i++)
+        batches[i] = (struct gpu_batch){.fence = gpu_fence(gpu)};
+    for (uint32_t done = 0; done < count; done += BUFFER_DISPATCHES) {
+        struct gpu_batch *batch = &batches[done / BUFFER_DISPATCHES % IN_FLIGHT];
+        if (batch->commands) {
+            gpu_fence_wait(gpu, batch->fence);
+            vkFreeCommandBuffers(gpu->device, gpu->queues[0].pool, 1, &batch->commands);
+        }
+        batch->commands = buffer_record(gpu, &kernel, done);
+        gpu_submit(gpu, batch);
+        if (done == count / 2)
+            scenario_tell("halfway", peak_bytes());
+    }
+    gpu_idle(gpu);
+    gpu_close(gpu);
+    scenario_tell("end", peak_bytes());
+}
+
+/* A sanitizer holds on to freed memory, so there only the counts mean anything. */
+TEST_ONCE(ten_million_dispatches) {
+    char driver[PATH_MAX];
+    harness_build_path("tests/lib/mock_icd.json", driver);
+    struct harness_options options = {.scenario = "many_dispatches",
+                                      .argument = HARNESS_SANITIZED ? "200000" : "10000000",
+                                      .driver = driver,
+                                      .environment = GPU_NAMES(GPU_FAMILY_VARIABLE),
+                                      .no_validation = true,
+                                      .counts_only = true,
+                                      .timeout_s = 600};
+    const struct harness_run *run = pattern_run_with(test, options);
+    expect_all_timed(&run->recording);
+    assert_int_equal(run->recording.timed, strtoul(options.argument, NULL, 10));
+    if (HARNESS_SANITIZED)
+        return;
+
+    options.argument = "20000";
+    options.environment = GPU_NAMES(GPU_FAMILY_VARIABLE, "VKLAP_ENABLE");
+    int64_t own_bytes = scenario_told(harness_run(pattern_options(test, options)), "end");
+    int64_t halfway_bytes = scenario_told(run, "halfway") - own_bytes,
+            end_bytes = scenario_told(run, "end") - own_bytes;
+    print_message("the layer held %jd kB halfway and %jd kB at the end\n", (intmax_t)halfway_bytes / 1024,
+                  (intmax_t)end_bytes / 1024);
+    assert_in_range(end_bytes, 1, MOST_BYTES);
+    assert_in_range(end_bytes - halfway_bytes, 0, MOST_GROWTH_BYTES);
+}
