@@ -1,0 +1,24 @@
+# Built with: -DCMAKE_C_COMPILER=clang -DVKLAP_SANITIZE=address,undefined,fuzzer-no-link
+# For a long run, in the build folder: tests/bin/fuzz_capture tests/fuzz/capture
+if(NOT VKLAP_SANITIZE MATCHES "fuzzer-no-link")
+    return()
+endif()
+
+foreach(parser capture settings spirv)
+    add_executable(fuzz_${parser} fuzz_${parser}.c)
+    target_link_libraries(fuzz_${parser} PRIVATE vklap_core)
+    target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)
+    file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${parser})
+    add_test(NAME fuzz.${parser} COMMAND fuzz_${parser} -seed=1 -max_total_time=10 -timeout=20 ${parser})
+endforeach()
+
+configure_file(../capture/kept/format-1.vklap capture/seed COPYONLY)
+configure_file(settings_seed.txt settings/seed COPYONLY)
+find_program(VKLAP_GLSLANG NAMES glslangValidator glslang REQUIRED)
+file(GLOB shaders CONFIGURE_DEPENDS ../spirv/*.comp)
+foreach(shader IN LISTS shaders)
+    cmake_path(GET shader STEM name)
+    add_custom_command(
+        TARGET fuzz_spirv POST_BUILD VERBATIM
+        COMMAND ${VKLAP_GLSLANG} --quiet -V -g --target-env vulkan1.3 -o spirv/${name} ${shader})
+endforeach()
