@@ -253,8 +253,8 @@ static void decode_event(struct decoder *decoder, enum format_tag tag) {
     decoder->has_events = true;
 }
 
-/* False when the tag gives no record. */
-static bool decode_other(struct decoder *decoder, enum format_tag tag) {
+/* False when the tag gives no record. Out of line, so that laps do not pay for its stack frame. */
+__attribute__((noinline)) static bool decode_other(struct decoder *decoder, enum format_tag tag) {
     struct codec *codec = &decoder->codec;
     if ((tag == TAG_PROCESS) == (decoder->tables.process != NULL)) {
         codec_fail(codec, CODEC_INVALID);
@@ -273,7 +273,7 @@ static bool decode_other(struct decoder *decoder, enum format_tag tag) {
 
 const struct capture_record *decoder_next(struct decoder *decoder) {
     struct codec *codec = &decoder->codec;
-    if (decoder->works_are_stale)
+    if (__builtin_expect(decoder->works_are_stale, false))
         forget_works(decoder);
     if (codec->at == codec->end)
         return NULL;

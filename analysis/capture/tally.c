@@ -139,6 +139,9 @@ static bool add_busy(struct device_row *device, const struct capture_lap *lap) {
 }
 
 static bool add_group(struct tally *tally, const struct capture_group *group) {
+    const struct capture_work *first = &tally->decoder.tables.works[group->members[0]];
+    if (!tally->decoder.submission.queue && group->member_count == 1 && !capture_work_is_dispatch(first->kind))
+        return true; /* a program's own session, which is in no total */
     const uint32_t device = tally->decoder.tables.queues[tally->decoder.submission.queue]->device;
     while (tally->devices.count <= device)
         if (!ARRAY_PUSH(&tally->devices, (struct device_row){.closed_ns = -CAPTURE_MAX_TIME_NS}))

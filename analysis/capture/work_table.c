@@ -18,14 +18,17 @@ struct work_entry {
 enum {
     FIXED_BYTES = offsetof(struct capture_work, push_bytes) + sizeof(uint32_t)
 };
-_Static_assert(FIXED_BYTES == 9 * sizeof(uint32_t) + sizeof(uint64_t), "padding would be compared and hashed");
+_Static_assert(FIXED_BYTES == 9 * sizeof(uint32_t) + sizeof(uint64_t), "padding would be hashed");
 
 static inline bool pushes_are_equal(const struct capture_work *a, const struct capture_work *b) {
     return a->push_bytes == b->push_bytes && (!a->push_bytes || memcmp(a->push, b->push, a->push_bytes) == 0);
 }
 
+/* Field by field: the caller has just stored them so, and wider loads would wait for those stores. */
 static inline bool works_are_equal(const struct capture_work *a, const struct capture_work *b) {
-    return memcmp(a, b, FIXED_BYTES) == 0 && pushes_are_equal(a, b);
+    return a->kernel == b->kernel && a->label == b->label && a->kind == b->kind && a->flags == b->flags &&
+           a->grid[0] == b->grid[0] && a->grid[1] == b->grid[1] && a->grid[2] == b->grid[2] &&
+           a->compute_units == b->compute_units && a->memory_bytes == b->memory_bytes && pushes_are_equal(a, b);
 }
 
 static unsigned work_hash(const struct capture_work *work) {
@@ -90,7 +93,10 @@ static bool reduce(const struct work_table *table, struct capture_work *work) {
     return true;
 }
 
-static struct work_entry *find_or_add(struct work_table *table, struct capture_work work, struct codec *events) {
+/* Out of line, so that a right guess does not pay for its stack frame. */
+__attribute__((noinline)) static struct work_entry *
+find_or_add(struct work_table *table, const struct capture_work *given, struct codec *events) {
+    struct capture_work work = *given;
     if (!id_sets_has(events->ids, ID_KERNEL, work.kernel))
         work.kernel = 0;
     if (work.push_bytes > CAPTURE_MAX_PUSH_BYTES)
@@ -109,7 +115,7 @@ static struct work_entry *find_or_add(struct work_table *table, struct capture_w
 uint32_t work_table_intern(struct work_table *table, const struct capture_work *work, struct codec *events) {
     struct work_entry *entry = table->previous ? table->previous->follower : NULL;
     if (!entry || !works_are_equal(&entry->work, work)) {
-        entry = find_or_add(table, *work, events);
+        entry = find_or_add(table, work, events);
         if (!entry) {
             codec_fail(events, CODEC_NO_MEMORY);
             return 0;

@@ -323,7 +323,9 @@ void capture_write_submission(struct capture_writer *writer, const struct captur
 
 void capture_write_lap(struct capture_writer *writer, const struct capture_lap *lap, uint32_t member_count) {
     begin_event(writer, 2 * writer->full_bytes); /* chunks end between submissions where they can */
-    writer->lap = *lap;
+    writer->lap.start_ns = codec_clamp(lap->start_ns, -CAPTURE_MAX_TIME_NS, CAPTURE_MAX_TIME_NS);
+    writer->lap.duration_ns = codec_clamp(lap->duration_ns, 0, CAPTURE_MAX_DURATION_NS);
+    writer->lap.flags = lap->flags & TAG_LAP_FLAGS;
     writer->members.count = 0;
     const bool fits = member_count <= CAPTURE_MAX_LAP_MEMBERS && ARRAY_RESERVE(&writer->members, member_count);
     writer->member_count = fits && !writer->queue_is_unknown ? member_count : 0;
@@ -343,13 +345,11 @@ static void encode_lap(struct capture_writer *writer) {
         codec_fail(events, CODEC_NO_MEMORY);
         return;
     }
-    const int64_t start_ns = codec_clamp(writer->lap.start_ns, -CAPTURE_MAX_TIME_NS, CAPTURE_MAX_TIME_NS);
-    const int64_t duration_ns = codec_clamp(writer->lap.duration_ns, 0, CAPTURE_MAX_DURATION_NS);
+    const int64_t start_ns = writer->lap.start_ns, duration_ns = writer->lap.duration_ns;
     const int64_t gap_ns = start_ns - events->last.lap_end_ns;
     const uint32_t count_in_tag = count <= TAG_LAP_MEMBERS_MAX ? count : 0;
     uint8_t *at = events->written.items + events->written.count;
-    *at++ = (uint8_t)(TAG_LAP | count_in_tag << TAG_LAP_MEMBERS_SHIFT | (gap_ns ? TAG_LAP_GAP : 0) |
-                      (writer->lap.flags & TAG_LAP_FLAGS));
+    *at++ = (uint8_t)(TAG_LAP | count_in_tag << TAG_LAP_MEMBERS_SHIFT | (gap_ns ? TAG_LAP_GAP : 0) | writer->lap.flags);
     if (!count_in_tag)
         at = varint_put(at, count);
     if (gap_ns)

@@ -70,7 +70,7 @@ static inline void add_saturating(uint64_t *sum, uint64_t value) {
         *sum = UINT64_MAX;
 }
 
-static struct label_sums *sums_for(VklapProfiler *profiler, const struct session_entry *entry) {
+static inline struct label_sums *sums_for(VklapProfiler *profiler, const struct session_entry *entry) {
     if (entry->kind != CAPTURE_WORK_SESSION)
         return &profiler->transfers[entry->kind == CAPTURE_WORK_UPLOAD ? VKLAP_HOST_TO_DEVICE : VKLAP_DEVICE_TO_HOST];
     while (profiler->sessions.count <= entry->label)
@@ -112,8 +112,11 @@ enum history_duty history_add_sessions(const struct session_entry *entries, size
             profiler = find_profiler(entries[i].epoch);
         if (profiler)
             count_session(profiler, &entries[i]);
-        history.sessions[(history.session_ring.added + i) % HISTORY_SESSIONS] = entries[i];
     }
+    const size_t at = history.session_ring.added % HISTORY_SESSIONS;
+    const size_t before_wrap = count < HISTORY_SESSIONS - at ? count : HISTORY_SESSIONS - at;
+    memcpy(history.sessions + at, entries, before_wrap * sizeof *entries);
+    memcpy(history.sessions, entries + before_wrap, (count - before_wrap) * sizeof *entries);
     const enum history_duty duty = advance(&history.session_ring, count, HISTORY_SESSIONS);
     profile_unlock(PROFILE_LOCK_HISTORY);
     return duty;

@@ -4,12 +4,8 @@
 
 static _Thread_local volatile sig_atomic_t held_count;
 
-static pthread_mutex_t mutexes[PROFILE_LOCK_COUNT] = {
-    [PROFILE_LOCK_THREADS] = PTHREAD_MUTEX_INITIALIZER,
-    [PROFILE_LOCK_RUN] = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
-    [PROFILE_LOCK_HISTORY] = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
-    [PROFILE_LOCK_LABELS] = PTHREAD_MUTEX_INITIALIZER,
-};
+/* Zeros are an unlocked mutex. Each has a cache line of its own. */
+static struct { _Alignas(128) pthread_mutex_t mutex; } locks[PROFILE_LOCK_COUNT];
 
 void profile_lock_mutex(pthread_mutex_t *mutex) {
     held_count++;
@@ -22,11 +18,18 @@ void profile_unlock_mutex(pthread_mutex_t *mutex) {
 }
 
 void profile_lock(enum profile_lock lock) {
-    profile_lock_mutex(&mutexes[lock]);
+    profile_lock_mutex(&locks[lock].mutex);
+}
+
+bool profile_try_lock(enum profile_lock lock) {
+    held_count++;
+    const bool is_taken = pthread_mutex_trylock(&locks[lock].mutex) == 0;
+    held_count -= !is_taken;
+    return is_taken;
 }
 
 void profile_unlock(enum profile_lock lock) {
-    profile_unlock_mutex(&mutexes[lock]);
+    profile_unlock_mutex(&locks[lock].mutex);
 }
 
 bool profile_lock_is_held_here(void) {

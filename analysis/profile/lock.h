@@ -1,5 +1,5 @@
-/* libvklap's locks. They are taken in this order: threads, one thread's buffer, run, history, labels.
- * None is held while waiting for I/O, but for the run's in vklap_flush(), once the last profiler is freed, and at exit.
+/* libvklap's locks. They are taken in this order: threads, one thread's buffer, the run's lanes, history, labels.
+ * None is held while waiting for I/O, but for a lane's in vklap_flush(), once the last profiler is freed, and at exit.
  */
 #ifndef VKLAP_PROFILE_LOCK_H
 #define VKLAP_PROFILE_LOCK_H
@@ -7,15 +7,20 @@
 #include <pthread.h>
 #include <stdbool.h>
 
+enum {
+    PROFILE_LANES = 4 /* see run.c */
+};
+
 enum profile_lock {
     PROFILE_LOCK_THREADS,
-    PROFILE_LOCK_RUN,
-    PROFILE_LOCK_HISTORY,
+    PROFILE_LOCK_FIRST_LANE,
+    PROFILE_LOCK_HISTORY = PROFILE_LOCK_FIRST_LANE + PROFILE_LANES,
     PROFILE_LOCK_LABELS,
     PROFILE_LOCK_COUNT
 };
 
 void profile_lock(enum profile_lock lock);
+bool profile_try_lock(enum profile_lock lock);
 void profile_unlock(enum profile_lock lock);
 
 /* For a buffer's own lock. */

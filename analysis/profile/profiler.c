@@ -34,32 +34,43 @@ void vklap_profiler_reset(VklapProfiler *profiler) {
 VklapProfileSession vklap_profiler_begin_session(VklapProfiler *profiler, const char *label) {
     if (!profiler)
         return (VklapProfileSession){0};
-    const uint32_t id = labels_intern(label);
+    const uint32_t id = labels_intern(label ? label : LABELS_UNNAMED);
     return (VklapProfileSession){.profiler = profiler, .start_ns = clock_now_ns(), .label = id};
+}
+
+/* Inlined, so that the entry is built in its place in the thread's buffer. */
+static inline bool record(const VklapProfiler *profiler, struct session_entry entry) {
+    struct recorder_buffer *buffer = recorder_own_buffer();
+    if (!buffer)
+        return false;
+    entry.epoch = atomic_load_explicit(&profiler->epoch, memory_order_relaxed);
+    recorder_add_session(buffer, entry);
+    return true;
+}
+
+static inline bool end_session(VklapProfileSession *session, int64_t duration_ns, uint64_t memory_bytes,
+                               uint32_t compute_units) {
+    const VklapProfiler *profiler = session->profiler;
+    session->profiler = NULL;
+    return record(profiler, (struct session_entry){
+                                .start_ns = session->start_ns,
+                                .duration_ns = duration_ns,
+                                .memory_bytes = memory_bytes,
+                                .compute_units = compute_units,
+                                .label = (uint16_t)session->label,
+                                .kind = CAPTURE_WORK_SESSION,
+                            });
 }
 
 bool vklap_session_end_with_duration(VklapProfileSession *session, uint64_t duration_ns, uint64_t memory_bytes,
                                      uint32_t compute_units) {
-    if (!session || !session->profiler)
-        return false;
-    const struct session_entry entry = {
-        .start_ns = session->start_ns,
-        .duration_ns = entry_bounded_ns(duration_ns),
-        .memory_bytes = memory_bytes,
-        .compute_units = compute_units,
-        .epoch = atomic_load_explicit(&session->profiler->epoch, memory_order_relaxed),
-        .label = (uint16_t)session->label,
-        .kind = CAPTURE_WORK_SESSION,
-    };
-    session->profiler = NULL;
-    return recorder_add_session(&entry);
+    return session && session->profiler &&
+           end_session(session, entry_bounded_ns(duration_ns), memory_bytes, compute_units);
 }
 
 bool vklap_session_end(VklapProfileSession *session, uint64_t memory_bytes, uint32_t compute_units) {
-    if (!session || !session->profiler)
-        return false;
-    const uint64_t elapsed_ns = (uint64_t)(clock_now_ns() - session->start_ns);
-    return vklap_session_end_with_duration(session, elapsed_ns, memory_bytes, compute_units);
+    return session && session->profiler &&
+           end_session(session, clock_now_ns() - session->start_ns, memory_bytes, compute_units);
 }
 
 static bool is_direction(VklapTransferDirection direction) {
@@ -70,13 +81,13 @@ bool vklap_profiler_record_transfer(VklapProfiler *profiler, VklapTransferDirect
                                     uint64_t duration_ns) {
     if (!profiler || !is_direction(direction))
         return false;
-    return recorder_add_session(&(struct session_entry){
-        .start_ns = clock_now_ns() - entry_bounded_ns(duration_ns),
-        .duration_ns = entry_bounded_ns(duration_ns),
-        .memory_bytes = bytes,
-        .epoch = profiler->epoch,
-        .kind = direction == VKLAP_HOST_TO_DEVICE ? CAPTURE_WORK_UPLOAD : CAPTURE_WORK_DOWNLOAD,
-    });
+    return record(profiler, (struct session_entry){
+                                .start_ns = clock_now_ns() - entry_bounded_ns(duration_ns),
+                                .duration_ns = entry_bounded_ns(duration_ns),
+                                .memory_bytes = bytes,
+
+                                .kind = direction == VKLAP_HOST_TO_DEVICE ? CAPTURE_WORK_UPLOAD : CAPTURE_WORK_DOWNLOAD,
+                            });
 }
 
 static VklapProfileStats stats_of(const struct label_sums *sums, const char *label) {
@@ -116,7 +127,7 @@ size_t vklap_profiler_list_stats(VklapProfiler *profiler, VklapProfileStats *sta
 
 VklapProfileStats vklap_profiler_get_stats(VklapProfiler *profiler, const char *label) {
     VklapProfileStats stats = {.label = ""};
-    const uint32_t id = labels_find(label);
+    const uint32_t id = labels_find(label ? label : LABELS_UNNAMED);
     if (!profiler || !id)
         return stats;
     stats.label = labels_name(id);

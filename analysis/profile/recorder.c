@@ -12,27 +12,14 @@
 
 #define FLUSH_PERIOD_NS (500 * NS_PER_MS)
 
-enum {
-    BUFFER_ENTRIES = 2048
-};
-
-struct buffer {
-    atomic_uint filled; /* only its own thread changes this, and lowers it only under the lock */
-    uint32_t thread;
-    pthread_mutex_t lock;
-    unsigned drained;
-    struct buffer *prev, *next;
-    struct session_entry entries[BUFFER_ENTRIES];
-};
-
-static _Thread_local struct buffer *own_buffer;
+_Thread_local struct recorder_buffer *recorder_thread_buffer;
 
 static struct {
     atomic_bool is_prepared;
     pthread_key_t thread_exit;
     sem_t stop;
     /* Under the threads' lock. */
-    struct buffer *buffers;
+    struct recorder_buffer *buffers;
     size_t holder_count;
     bool is_active; /* this process has used libvklap, and not only its parent */
     bool has_flusher, is_idle, has_exited;
@@ -41,7 +28,7 @@ static struct {
 
 /* The history and the run have a lock each, so two threads can pass through at once. True if it is time to look for
  * the run. */
-static bool drain_buffer(struct buffer *buffer) {
+static bool drain_buffer(struct recorder_buffer *buffer) {
     profile_lock_mutex(&buffer->lock);
     const struct session_entry *entries = buffer->entries + buffer->drained;
     const unsigned count = atomic_load_explicit(&buffer->filled, memory_order_acquire) - buffer->drained;
@@ -49,7 +36,7 @@ static bool drain_buffer(struct buffer *buffer) {
     if (duty == HISTORY_WRITE_TO_RUN)
         run_write_sessions(entries, count);
     buffer->drained += count;
-    if (buffer == own_buffer)
+    if (buffer == recorder_thread_buffer)
         buffer->filled = buffer->drained = 0;
     profile_unlock_mutex(&buffer->lock);
     return duty == HISTORY_LOOK_FOR_RUN;
@@ -57,7 +44,7 @@ static bool drain_buffer(struct buffer *buffer) {
 
 static bool drain_buffers(void) {
     bool should_look = false;
-    struct buffer *buffer;
+    struct recorder_buffer *buffer;
     DL_FOREACH (recorder.buffers, buffer)
         should_look |= drain_buffer(buffer);
     return should_look;
@@ -118,19 +105,19 @@ static void start_flusher(void) {
 }
 
 static void on_thread_exit(void *argument) {
-    struct buffer *buffer = argument;
+    struct recorder_buffer *buffer = argument;
     profile_lock(PROFILE_LOCK_THREADS);
     const bool should_look = drain_buffer(buffer);
     DL_DELETE(recorder.buffers, buffer);
     profile_unlock(PROFILE_LOCK_THREADS);
-    own_buffer = NULL;
+    recorder_thread_buffer = NULL;
     free(buffer);
     if (should_look)
         run_look_for();
 }
 
-static struct buffer *attach_thread(void) {
-    struct buffer *buffer = calloc(1, sizeof *buffer);
+struct recorder_buffer *recorder_attach_thread(void) {
+    struct recorder_buffer *buffer = calloc(1, sizeof *buffer);
     if (!buffer)
         return NULL;
     buffer->thread = (uint32_t)gettid();
@@ -144,24 +131,16 @@ static struct buffer *attach_thread(void) {
     profile_unlock(PROFILE_LOCK_THREADS);
     if (is_forked)
         run_look_for();
-    return own_buffer = buffer;
+    return recorder_thread_buffer = buffer;
 }
 
-bool recorder_add_session(const struct session_entry *entry) {
-    struct buffer *buffer = own_buffer ? own_buffer : attach_thread();
-    if (!buffer)
-        return false;
-    const unsigned filled = atomic_load_explicit(&buffer->filled, memory_order_relaxed);
-    buffer->entries[filled] = *entry;
-    buffer->entries[filled].thread = buffer->thread;
-    atomic_store_explicit(&buffer->filled, filled + 1, memory_order_release);
-    if (filled + 1 == BUFFER_ENTRIES && drain_buffer(buffer))
+void recorder_drain_own(struct recorder_buffer *buffer) {
+    if (drain_buffer(buffer))
         run_look_for();
-    return true;
 }
 
 bool recorder_add_task(struct task_entry *entry) {
-    const struct buffer *buffer = own_buffer ? own_buffer : attach_thread();
+    const struct recorder_buffer *buffer = recorder_own_buffer();
     if (!buffer)
         return false;
     entry->thread = buffer->thread;
@@ -187,10 +166,10 @@ static void after_fork(void) {
 }
 
 static void after_fork_in_child(void) {
-    struct buffer *buffer, *next;
+    struct recorder_buffer *buffer, *next;
     DL_FOREACH_SAFE (recorder.buffers, buffer, next)
         free(buffer);
-    recorder.buffers = own_buffer = NULL;
+    recorder.buffers = recorder_thread_buffer = NULL;
     pthread_setspecific(recorder.thread_exit, NULL);
     recorder.has_flusher = recorder.is_active = false;
     sem_init(&recorder.stop, 0, 0);

@@ -5,14 +5,49 @@
 #ifndef VKLAP_PROFILE_RECORDER_H
 #define VKLAP_PROFILE_RECORDER_H
 
+#include <pthread.h>
+#include <stdatomic.h>
+
 #include "profile/entry.h"
 
 /* Each profiler holds the recorder. False when the process is out of resources. */
 bool recorder_hold(void);
 void recorder_release(void);
 
-/* Both fill in the entry's thread, and give false when memory runs out. */
-bool recorder_add_session(const struct session_entry *entry);
+enum {
+    RECORDER_BUFFER_ENTRIES = 2048
+};
+
+struct recorder_buffer {
+    atomic_uint filled; /* only its own thread changes this, and lowers it only under the lock */
+    uint32_t thread;
+    pthread_mutex_t lock;
+    unsigned drained;
+    struct recorder_buffer *prev, *next;
+    struct session_entry entries[RECORDER_BUFFER_ENTRIES];
+};
+
+/* For the two inline functions below. */
+extern _Thread_local struct recorder_buffer *recorder_thread_buffer;
+struct recorder_buffer *recorder_attach_thread(void);
+void recorder_drain_own(struct recorder_buffer *buffer);
+
+/* NULL when memory runs out. */
+static inline struct recorder_buffer *recorder_own_buffer(void) {
+    return recorder_thread_buffer ? recorder_thread_buffer : recorder_attach_thread();
+}
+
+/* Fills in the entry's thread. */
+static inline void recorder_add_session(struct recorder_buffer *own, struct session_entry entry) {
+    const unsigned filled = atomic_load_explicit(&own->filled, memory_order_relaxed);
+    entry.thread = own->thread;
+    own->entries[filled] = entry;
+    atomic_store_explicit(&own->filled, filled + 1, memory_order_release);
+    if (filled + 1 == RECORDER_BUFFER_ENTRIES)
+        recorder_drain_own(own);
+}
+
+/* Fills in the entry's thread. False when memory runs out. */
 bool recorder_add_task(struct task_entry *entry);
 
 /* Empties every thread's buffer, so that the history has all entries so far. */

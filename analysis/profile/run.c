@@ -7,11 +7,26 @@
 #include "settings/explain.h"
 #include "settings/run_folder.h"
 
+/* A lane is a capture of its own. Nearly every program has one. More open when threads keep queueing for those that
+ * are open, which takes millions of sessions a second. */
+enum {
+    WAITS_FOR_NEW_LANE = 64, /* between two flushes */
+    LATER_LANE_CAP_DIVISOR = 8,
+};
+
 static struct {
     struct settings settings;
-    struct entry_sink sink;
-    atomic_bool is_decided; /* joined or closed */
+    const char *folder;
+    atomic_bool is_closed;
+    atomic_uint lane_count, wait_count;
+    struct {
+        _Alignas(128) struct entry_sink sink;
+    } lanes[PROFILE_LANES];
 } run;
+
+static enum profile_lock lane_lock(unsigned lane) {
+    return (enum profile_lock)(PROFILE_LOCK_FIRST_LANE + lane);
+}
 
 void run_load_settings(void) {
     /* Silently: what is wrong with them is the layer's to say. */
@@ -37,68 +52,104 @@ static const char *layer_folder(void) {
     return folder;
 }
 
+/* Called with the lane's lock. */
+static void open_lane(unsigned lane) {
+    const uint64_t cap_bytes = run.settings.size_cap_bytes;
+    run.lanes[lane].sink.writer = capture_writer_open(&(struct capture_writer_options){
+        .folder = run.folder,
+        .process = {.source = CAPTURE_SOURCE_LIBRARY},
+        .size_cap_bytes = lane && cap_bytes ? cap_bytes / LATER_LANE_CAP_DIVISOR + 1 : cap_bytes,
+    });
+    if (run.lanes[lane].sink.writer)
+        run.lane_count = lane + 1;
+}
+
 void run_look_for(void) {
-    if (run.is_decided)
+    if (run.lane_count || run.is_closed)
         return;
     const char *folder = layer_folder();
-    const struct capture_writer_options options = {
-        .folder = folder ? folder : run.settings.output_dir,
-        .process = {.source = CAPTURE_SOURCE_LIBRARY},
-        .size_cap_bytes = run.settings.size_cap_bytes,
-    };
-    if (!*options.folder)
+    if (!folder && !*run.settings.output_dir)
         return;
-    profile_lock(PROFILE_LOCK_RUN);
-    if (!run.is_decided && (run.sink.writer = capture_writer_open(&options))) {
-        history_replay_for_run(&run.sink);
-        run.is_decided = true;
+    profile_lock(lane_lock(0));
+    if (!run.lane_count && !run.is_closed) {
+        run.folder = folder ? folder : run.settings.output_dir;
+        open_lane(0);
+        if (run.lane_count)
+            history_replay_for_run(&run.lanes[0].sink);
     }
-    profile_unlock(PROFILE_LOCK_RUN);
+    profile_unlock(lane_lock(0));
+}
+
+/* Locks an open lane, a free one if it can. */
+static unsigned take_lane(void) {
+    const unsigned count = run.lane_count;
+    for (unsigned lane = 0; lane < count; lane++)
+        if (profile_try_lock(lane_lock(lane)))
+            return lane;
+    const unsigned waits = ++run.wait_count;
+    if (waits % WAITS_FOR_NEW_LANE == 0 && count < PROFILE_LANES) {
+        profile_lock(lane_lock(count));
+        if (run.lane_count == count && !run.is_closed)
+            open_lane(count);
+        profile_unlock(lane_lock(count));
+    }
+    profile_lock(lane_lock(waits % count));
+    return waits % count;
 }
 
 void run_write_sessions(const struct session_entry *entries, size_t count) {
-    profile_lock(PROFILE_LOCK_RUN);
-    if (run.sink.writer)
-        entry_write_sessions(&run.sink, entries, count);
-    profile_unlock(PROFILE_LOCK_RUN);
+    const unsigned lane = take_lane();
+    if (run.lanes[lane].sink.writer)
+        entry_write_sessions(&run.lanes[lane].sink, entries, count);
+    profile_unlock(lane_lock(lane));
 }
 
 void run_write_task(const struct task_entry *entry) {
-    profile_lock(PROFILE_LOCK_RUN);
-    if (run.sink.writer)
-        entry_write_task(&run.sink, entry);
-    profile_unlock(PROFILE_LOCK_RUN);
+    profile_lock(lane_lock(0));
+    if (run.lanes[0].sink.writer)
+        entry_write_task(&run.lanes[0].sink, entry);
+    profile_unlock(lane_lock(0));
+}
+
+static void flush_writer(struct capture_writer *writer, enum run_flush how) {
+    if (how == RUN_FLUSH_AND_REST)
+        capture_writer_rest(writer);
+    else
+        capture_writer_flush(writer, 0);
+    if (how == RUN_FLUSH_AND_WAIT)
+        capture_writer_wait(writer);
 }
 
 bool run_flush(enum run_flush how) {
-    profile_lock(PROFILE_LOCK_RUN);
-    struct capture_writer *writer = run.sink.writer;
-    if (writer && how == RUN_FLUSH_AND_REST)
-        capture_writer_rest(writer);
-    else if (writer)
-        capture_writer_flush(writer, 0);
-    if (writer && how == RUN_FLUSH_AND_WAIT)
-        capture_writer_wait(writer);
-    profile_unlock(PROFILE_LOCK_RUN);
-    return writer != NULL;
+    run.wait_count = 0;
+    for (unsigned lane = 0; lane < run.lane_count; lane++) {
+        profile_lock(lane_lock(lane));
+        if (run.lanes[lane].sink.writer)
+            flush_writer(run.lanes[lane].sink.writer, how);
+        profile_unlock(lane_lock(lane));
+    }
+    return run.lane_count && !run.is_closed;
 }
 
-static void close_sink(void) {
-    if (run.sink.writer)
-        capture_writer_close(run.sink.writer);
-    ARRAY_FREE(&run.sink.labels);
-    run.sink = (struct entry_sink){0};
+static void close_sink(struct entry_sink *sink) {
+    if (sink->writer)
+        capture_writer_close(sink->writer);
+    ARRAY_FREE(&sink->labels);
+    *sink = (struct entry_sink){0};
 }
 
 void run_close(void) {
-    profile_lock(PROFILE_LOCK_RUN);
-    close_sink();
-    run.is_decided = true;
-    profile_unlock(PROFILE_LOCK_RUN);
+    run.is_closed = true;
+    for (unsigned lane = 0; lane < PROFILE_LANES; lane++) {
+        profile_lock(lane_lock(lane));
+        close_sink(&run.lanes[lane].sink);
+        profile_unlock(lane_lock(lane));
+    }
 }
 
 void run_leave(void) {
-    close_sink(); /* in a child this only frees memory */
-    run.is_decided = false;
+    for (unsigned lane = 0; lane < PROFILE_LANES; lane++)
+        close_sink(&run.lanes[lane].sink); /* in a child this writes nothing */
+    run.lane_count = 0;
     history_leave_run();
 }

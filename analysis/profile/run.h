@@ -11,6 +11,7 @@ void run_load_settings(void);
  * must hold none of ours. */
 void run_look_for(void);
 
+/* Both are for entries whose duty is HISTORY_WRITE_TO_RUN. */
 void run_write_sessions(const struct session_entry *entries, size_t count);
 void run_write_task(const struct task_entry *entry);
 

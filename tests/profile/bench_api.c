@@ -1,8 +1,8 @@
 /* Measures libvklap's calls, and prints one "NAME NANOSECONDS" line for each figure: the median of several rounds.
  * Set VK_VKLAP_PROFILER_OUTPUT_DIR to include the writing of a run.
  *
- * Figures ending in _cpu_ns are the whole process's CPU time for one call, libvklap's own threads included. Those
- * ending in _wall_ns are the time that one thread takes for one call, and need as many idle cores as threads. */
+ * NAME_wall_ns is the time that a call takes, and needs as many idle cores as threads. NAME_cpu_ns is the calling
+ * thread's CPU time for it, and NAME_process_cpu_ns adds that of libvklap's own threads. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,35 +19,47 @@ enum {
 static VklapProfiler *profiler;
 static long call_count = 500000;
 
-static void *time_sessions(void *unused) {
+static void time_sessions(void) {
     static const char *const LABELS[] = {"attention", "feed_forward", "normalise", "sample"};
     for (long i = 0; i < call_count; i++) {
         VklapProfileSession session = vklap_profiler_begin_session(profiler, LABELS[i % 4]);
         vklap_session_end(&session, 4096, 64);
     }
-    return unused;
 }
 
-static void *time_polls(void *unused) {
+static void time_polls(void) {
     VklapAsyncTaskProfiler task = vklap_task_new("poll");
     for (long i = 0; i < call_count; i++) {
         vklap_task_on_poll_start(&task);
         vklap_task_on_poll_end(&task, false);
     }
-    return unused;
 }
 
 /* The clock reads of one poll. */
-static void *read_clocks(void *unused) {
+static void read_clocks(void) {
     for (long i = 0; i < 2 * call_count; i++) {
         volatile uint64_t sum = (uint64_t)clock_now_ns() + clock_cycles();
         (void)sum;
     }
-    return unused;
 }
 
-static double cpu_ns(void) {
-    return (double)clock() * NS_PER_S / CLOCKS_PER_SEC;
+static double cpu_ns(clockid_t clock) {
+    struct timespec time;
+    clock_gettime(clock, &time);
+    return (double)(time.tv_sec * NS_PER_S + time.tv_nsec);
+}
+
+struct worker {
+    pthread_t thread;
+    void (*work)(void);
+    double cpu_ns;
+};
+
+static void *run_worker(void *argument) {
+    struct worker *worker = argument;
+    worker->work();
+    worker->cpu_ns = cpu_ns(CLOCK_THREAD_CPUTIME_ID);
+    return NULL;
 }
 
 static int compare_doubles(const void *left, const void *right) {
@@ -60,23 +72,29 @@ static double median(double rounds[ROUNDS]) {
     return rounds[ROUNDS / 2];
 }
 
-/* Prints both figures, and gives the one for CPU time. */
-static double measure(const char *name, void *(*work)(void *), int thread_count) {
-    double wall[ROUNDS], cpu[ROUNDS];
+/* Prints the three figures, and gives the calling thread's CPU time. */
+static double measure(const char *name, void (*work)(void), int thread_count) {
+    double wall[ROUNDS], cpu[ROUNDS] = {0}, process_cpu[ROUNDS];
+    const double all_calls = (double)call_count * thread_count;
     for (int round = 0; round < ROUNDS; round++) {
-        pthread_t threads[MOST_THREADS];
-        const double start_cpu_ns = cpu_ns();
+        struct worker workers[MOST_THREADS];
+        const double start_cpu_ns = cpu_ns(CLOCK_PROCESS_CPUTIME_ID);
         const int64_t start_ns = clock_now_ns();
-        for (int i = 0; i < thread_count; i++)
-            if (pthread_create(&threads[i], NULL, work, NULL) != 0)
+        for (int i = 0; i < thread_count; i++) {
+            workers[i].work = work;
+            if (pthread_create(&workers[i].thread, NULL, run_worker, &workers[i]) != 0)
                 exit(EXIT_FAILURE);
-        for (int i = 0; i < thread_count; i++)
-            pthread_join(threads[i], NULL);
+        }
+        for (int i = 0; i < thread_count; i++) {
+            pthread_join(workers[i].thread, NULL);
+            cpu[round] += workers[i].cpu_ns / all_calls;
+        }
         wall[round] = (double)(clock_now_ns() - start_ns) / (double)call_count;
         vklap_flush();
-        cpu[round] = (cpu_ns() - start_cpu_ns) / (double)call_count / thread_count;
+        process_cpu[round] = (cpu_ns(CLOCK_PROCESS_CPUTIME_ID) - start_cpu_ns) / all_calls;
     }
     printf("%s_wall_ns %.1f\n%s_cpu_ns %.1f\n", name, median(wall), name, median(cpu));
+    printf("%s_process_cpu_ns %.1f\n", name, median(process_cpu));
     return median(cpu);
 }
 

@@ -3,11 +3,13 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "fixture.h"
 #include "profile/history.h"
+#include "profile/lock.h"
 #include "seen.h"
 
 #define OUTPUT_DIR "VK_VKLAP_PROFILER_OUTPUT_DIR"
@@ -65,8 +67,8 @@ static struct seen read_run(void) {
 static struct seen expect_run(void (*program)(void), uint64_t files, uint64_t sessions, uint64_t tasks) {
     assert_int_equal(wait_for(start_program(program)), 0);
     const struct seen seen = read_run();
-    assert_int_equal(seen.files, files);
-    assert_int_equal(seen.complete_files, files);
+    assert_in_range(seen.files, files, files + (files > 2 ? PROFILE_LANES - 1 : 0));
+    assert_int_equal(seen.complete_files, seen.files);
     assert_int_equal(seen.laps[CAPTURE_WORK_SESSION], sessions);
     assert_int_equal(seen.tasks, tasks);
     return seen;
@@ -162,6 +164,54 @@ RUN_TEST(forks_amid_recording_threads_lose_and_repeat_nothing, 1 + 10, 1 + 4 * 5
         pthread_join(threads[i], NULL);
 }
 
+/* Holding the first lane's lock makes every thread queue for it. */
+static void *hog_first_lane(void *is_done) {
+    while (!*(atomic_bool *)is_done) {
+        profile_lock(PROFILE_LOCK_FIRST_LANE);
+        usleep(1000);
+        profile_unlock(PROFILE_LOCK_FIRST_LANE);
+        usleep(1);
+    }
+    return NULL;
+}
+
+static void *record_until_crowded(void *count) {
+    struct capture_listing listing = {0};
+    while (listing.series_count < 2) {
+        record(20000);
+        *(_Atomic uint64_t *)count += 20000;
+        capture_listing_free(&listing);
+        capture_listing_read(&listing, "run");
+    }
+    capture_listing_free(&listing);
+    return NULL;
+}
+
+static _Atomic uint64_t *crowd_count;
+
+static void crowd_the_run(void) {
+    setenv(OUTPUT_DIR, "run", 1);
+    record(0);
+    atomic_bool is_done = false;
+    pthread_t hog, threads[8];
+    pthread_create(&hog, NULL, hog_first_lane, &is_done);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_create(&threads[i], NULL, record_until_crowded, (void *)crowd_count);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        pthread_join(threads[i], NULL);
+    is_done = true;
+    pthread_join(hog, NULL);
+}
+
+static void crowded_threads_get_more_files_and_lose_nothing(void **state) {
+    (void)state;
+    crowd_count = mmap(NULL, sizeof *crowd_count, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    assert_int_equal(wait_for(start_program(crowd_the_run)), 0);
+    const struct seen seen = read_run();
+    assert_in_range(seen.complete_files, 2, PROFILE_LANES);
+    assert_int_equal(seen.laps[CAPTURE_WORK_SESSION], *crowd_count);
+}
+
 /* A thread of ours that stayed would keep this program alive. */
 RUN_TEST(a_program_may_end_with_pthread_exit, 1, 3, 0) {
     setenv(OUTPUT_DIR, "run", 1);
@@ -228,6 +278,7 @@ int main(void) {
         FIXTURE_TEST(a_forked_child_has_its_own_file),
         FIXTURE_TEST(forks_amid_recording_threads_lose_and_repeat_nothing),
         FIXTURE_TEST(a_program_may_end_with_pthread_exit),
+        FIXTURE_TEST(crowded_threads_get_more_files_and_lose_nothing),
         FIXTURE_TEST(what_a_late_run_has_missed_is_said),
         FIXTURE_TEST(records_reach_the_disk_unasked),
         FIXTURE_TEST(a_flush_waits_for_the_disk),
