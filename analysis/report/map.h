@@ -1,0 +1,27 @@
+/* Finds things by a 64-bit key, which is usually a hash of what makes them the same. A zeroed map is empty. */
+#ifndef VKLAP_REPORT_MAP_H
+#define VKLAP_REPORT_MAP_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct map {
+    struct map_entry *entries;
+};
+
+bool map_find(const struct map *map, uint64_t key, size_t *value);
+bool map_put(struct map *map, uint64_t key, size_t value); /* adds or replaces; false when memory runs out */
+size_t map_count(const struct map *map);
+void map_free(struct map *map);
+
+/* Each extends `key` with one more fact. */
+uint64_t map_key_bytes(uint64_t key, const void *bytes, size_t size_bytes);
+uint64_t map_key_text(uint64_t key, const char *text);
+
+static inline uint64_t map_key_number(uint64_t key, uint64_t number) {
+    key = (key * 31 + number + 1) * UINT64_C(0x9e3779b97f4a7c15);
+    return key ^ key >> 32;
+}
+
+#endif

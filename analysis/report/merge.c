@@ -1,0 +1,324 @@
+#include "report/merge.h"
+
+#include "report/map.h"
+#include "report/numbers.h"
+
+enum {
+    FIRST_CAPACITY_BYTES = 1024,
+    IDLE_CAPACITY_BYTES = 4096, /* an empty lane keeps no more, unless the run has few lanes */
+    FEW_LANES = 4,
+};
+
+struct lane *merge_new_lane(struct merge *merge, const struct timeline_queue *queue, struct timeline_counts *counts) {
+    struct lane *lane = calloc(1, sizeof *lane);
+    if (!lane || (queue && !ARRAY_REACH(&merge->devices, queue->device->index)) || !ARRAY_PUSH(&merge->lanes, lane)) {
+        free(lane);
+        return NULL;
+    }
+    *lane = (struct lane){.queue = queue, .counts = counts, .last_ns = INT64_MIN, .order = merge->lanes.count};
+    return lane;
+}
+
+static bool make_room(struct merge *merge, struct lane *lane, size_t bytes) {
+    if (!lane->listed) {
+        if (!ARRAY_PUSH(&merge->heap, (struct merge_slot){.lane = lane}))
+            return false;
+        lane->listed = true;
+        if (lane->queue)
+            merge->devices.items[lane->queue->device->index].waiting_lanes++;
+    }
+    if (lane->capacity - lane->tail < bytes && lane->head > lane->tail / 4) {
+        memmove(lane->bytes, lane->bytes + lane->head, lane->tail - lane->head);
+        lane->open -= lane->head;
+        lane->tail -= lane->head;
+        lane->head = 0;
+    }
+    return lane->capacity - lane->tail >= bytes ||
+           array_grow(&lane->bytes, &lane->capacity, lane->tail + bytes + FIRST_CAPACITY_BYTES, 1);
+}
+
+static inline void *append(struct merge *merge, struct lane *lane, size_t bytes) {
+    if ((!lane->listed || lane->capacity - lane->tail < bytes) && !make_room(merge, lane, bytes))
+        return NULL;
+    lane->tail += bytes;
+    merge->held_bytes += bytes;
+    return lane->bytes + lane->tail - bytes;
+}
+
+bool merge_add_event(struct merge *merge, struct lane *lane, const struct lane_event *event) {
+    struct lane_event *kept = append(merge, lane, sizeof *kept);
+    if (!kept)
+        return false;
+    *kept = *event;
+    lane->unsorted |= event->time_ns < lane->last_ns;
+    lane->last_ns = max_of(lane->last_ns, event->time_ns);
+    return true;
+}
+
+static size_t submission_bytes(const struct timeline_submission *submission) {
+    return sizeof(struct lane_lap) + sizeof(struct lane_submission) + submission->wait_count * sizeof(uint64_t);
+}
+
+static struct lane_submission *submission_of(struct lane_lap *entry) {
+    return (struct lane_submission *)(entry + 1);
+}
+
+bool merge_add_submission(struct merge *merge, struct lane *lane, const struct timeline_submission *submission,
+                          bool in_window) {
+    struct lane_lap *entry = append(merge, lane, submission_bytes(submission));
+    if (!entry)
+        return false;
+    *entry = (struct lane_lap){.start_ns = max_of(submission->submit_ns, lane->last_ns)};
+    struct lane_submission *kept = submission_of(entry);
+    kept->facts = *submission;
+    kept->in_window = in_window;
+    for (uint32_t i = 0; i < submission->wait_count; i++)
+        kept->waits[i] = submission->waits[i];
+    lane->open = (size_t)((unsigned char *)entry - lane->bytes);
+    lane->open_waits = true;
+    return true;
+}
+
+struct timeline_submission *merge_open_submission(struct lane *lane) {
+    return lane->open_waits ? &submission_of((struct lane_lap *)(lane->bytes + lane->open))->facts : &lane->submission;
+}
+
+static size_t lap_bytes(uint32_t member_count) {
+    return sizeof(struct lane_lap) + member_count * sizeof(const struct timeline_work *);
+}
+
+/* The same for the calls of one kernel, or for other work of one kind. */
+static uint64_t row_identity(const struct timeline_work *work) {
+    return work->kernel ? CAPTURE_WORK_KIND_COUNT + (uint64_t)work->kernel->index : work->facts.kind;
+}
+
+bool merge_add_lap(struct merge *merge, struct lane *lane, const struct capture_group *group, int64_t start_ns,
+                   const struct timeline_work *const *works) {
+    struct lane_lap *lap = append(merge, lane, lap_bytes(group->member_count));
+    if (!lap)
+        return false;
+    struct timeline_submission *submission = merge_open_submission(lane);
+    const uint64_t first = row_identity(works[group->members[0]]);
+    uint32_t flags = (group->lap.flags & (CAPTURE_LAP_UNCERTAIN | CAPTURE_LAP_END_STAMP)) | LANE_LAP_EXCLUDED;
+    uint32_t kept = 0, filtered = 0;
+    uint64_t pattern = submission->pattern;
+    for (uint32_t i = 0; i < group->member_count; i++) {
+        const struct timeline_work *work = lap->members[i] = works[group->members[i]];
+        pattern = map_key_number(pattern, row_identity(work));
+        flags |= row_identity(work) != first ? TIMELINE_LAP_MIXED : 0;
+        flags &= work->excluded ? ~0U : ~(uint32_t)LANE_LAP_EXCLUDED;
+        kept += work->kernel && !work->excluded;
+        filtered += work->kernel && work->excluded;
+    }
+    *lap = (struct lane_lap){start_ns, group->lap.duration_ns, flags, group->member_count, kept, filtered};
+    if (!submission->lap_count++) {
+        submission->start_ns = start_ns;
+        if (lane->open_waits)
+            ((struct lane_lap *)(lane->bytes + lane->open))->start_ns = start_ns;
+    }
+    submission->end_ns = lane->last_ns = start_ns + group->lap.duration_ns;
+    submission->dispatch_count += kept;
+    submission->pattern = pattern;
+    return true;
+}
+
+/* Every entry begins with its time. */
+static int64_t head_ns(const struct lane *lane) {
+    return *(const int64_t *)(lane->bytes + lane->head);
+}
+
+static bool comes_before(const struct merge_slot *a, const struct merge_slot *b) {
+    return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->lane->order < b->lane->order;
+}
+
+static inline void sift_down(struct merge *merge, size_t place) {
+    struct merge_slot *heap = merge->heap.items;
+    for (size_t child; (child = 2 * place + 1) < merge->heap.count; place = child) {
+        child += child + 1 < merge->heap.count && comes_before(&heap[child + 1], &heap[child]);
+        if (!comes_before(&heap[child], &heap[place]))
+            return;
+        const struct merge_slot moved = heap[place];
+        heap[place] = heap[child];
+        heap[child] = moved;
+    }
+}
+
+static int compare_events(const void *left, const void *right) {
+    const struct lane_event *a = left, *b = right;
+    return a->time_ns != b->time_ns ? LARGER_FIRST(b->time_ns, a->time_ns) : (int)a->kind - (int)b->kind;
+}
+
+static void order_lanes(struct merge *merge) {
+    ARRAY_EACH (slot, &merge->heap) {
+        struct lane *lane = slot->lane;
+        if (lane->unsorted)
+            qsort(lane->bytes + lane->head, (lane->tail - lane->head) / sizeof(struct lane_event),
+                  sizeof(struct lane_event), compare_events);
+        lane->unsorted = false;
+        slot->time_ns = head_ns(lane);
+    }
+    for (size_t place = merge->heap.count / 2; place--;)
+        sift_down(merge, place);
+}
+
+/* Each process sets the device's clock against the host's for itself, so their laps may seem to touch. */
+static int64_t overlap_margin_ns(const struct lane *a, const struct lane *b) {
+    return a->queue->process == b->queue->process ? 0 : 2 * a->queue->device->clock_error_ns;
+}
+
+/* Whether, below `place` in the heap, another lane of the same device has work that starts before `end_ns`. */
+static bool other_starts_before(const struct merge *merge, size_t place, const struct lane *lane, int64_t end_ns) {
+    if (place >= merge->heap.count || merge->heap.items[place].time_ns >= end_ns)
+        return false;
+    const struct lane *other = merge->heap.items[place].lane;
+    if (other != lane && other->queue && other->queue->device == lane->queue->device) {
+        for (size_t next = other->head; next < other->tail;) {
+            struct lane_lap *entry = (struct lane_lap *)(other->bytes + next);
+            if (entry->start_ns + overlap_margin_ns(lane, other) >= end_ns)
+                break;
+            if (entry->member_count)
+                return true;
+            next += submission_bytes(&submission_of(entry)->facts);
+        }
+    }
+    return other_starts_before(merge, 2 * place + 1, lane, end_ns) ||
+           other_starts_before(merge, 2 * place + 2, lane, end_ns);
+}
+
+static bool is_overlapped(struct merge *merge, const struct lane *lane, const struct lane_lap *lap) {
+    struct merge_device *device = &merge->devices.items[lane->queue->device->index];
+    const int64_t end_ns = lap->start_ns + lap->duration_ns;
+    const bool overlapped = (device->busy_lane && device->busy_lane != lane &&
+                             device->busy_until_ns - overlap_margin_ns(lane, device->busy_lane) > lap->start_ns) ||
+                            (device->waiting_lanes > 1 && other_starts_before(merge, 0, lane, end_ns));
+    if (!device->busy_lane || end_ns > device->busy_until_ns) {
+        device->busy_until_ns = end_ns;
+        device->busy_lane = lane;
+    }
+    return overlapped;
+}
+
+static bool visit_lap(const struct timeline_visitor *visitor, const struct timeline_lap *lap, bool excluded) {
+    bool (*visit)(void *, const struct timeline_lap *) = excluded ? visitor->excluded_lap : visitor->lap;
+    return !visit || visit(visitor->context, lap);
+}
+
+static bool deliver_lap(struct merge *merge, struct lane *lane, const struct lane_lap *entry,
+                        const struct timeline_visitor *visitor) {
+    const struct timeline_lap lap = {.start_ns = entry->start_ns,
+                                     .duration_ns = entry->duration_ns,
+                                     .flags = (entry->flags & ~LANE_LAP_EXCLUDED) |
+                                              (is_overlapped(merge, lane, entry) ? TIMELINE_LAP_OVERLAPPED : 0),
+                                     .member_count = entry->member_count,
+                                     .members = entry->members,
+                                     .queue = lane->queue,
+                                     .submission = &lane->submission};
+    lane->counts->timed += entry->kept_dispatches;
+    lane->counts->missed[CAPTURE_MISS_FILTERED] += entry->filtered_dispatches;
+    return visit_lap(visitor, &lap, entry->flags & LANE_LAP_EXCLUDED);
+}
+
+static bool deliver_submission(struct lane *lane, const struct lane_submission *entry,
+                               const struct timeline_visitor *visitor) {
+    struct timeline_submission *submission = &lane->submission;
+    *submission = entry->facts;
+    for (uint32_t i = 0; i < submission->wait_count; i++)
+        lane->waits[i] = entry->waits[i];
+    submission->waits = lane->waits;
+    lane->open_waits &= lane->open != lane->head;
+    if (!submission->lap_count) {
+        /* Copies that the layer filtered out or could not time leave no count behind. */
+        submission->incomplete |= *lane->queue->process->kernel_filter || !lane->queue->facts.valid_bits;
+        if (!entry->in_window)
+            return true;
+    }
+    return !visitor->submission || visitor->submission(visitor->context, submission);
+}
+
+static bool deliver_event(const struct lane *lane, const struct lane_event *event,
+                          const struct timeline_visitor *visitor) {
+    if (event->kind == LANE_TASK)
+        return !visitor->task || visitor->task(visitor->context, &event->task);
+    if (event->kind == LANE_COMPILE)
+        return !visitor->compile || visitor->compile(visitor->context, &event->compile);
+    const struct timeline_work *work = event->session.work;
+    const struct timeline_lap lap = {.start_ns = event->time_ns,
+                                     .duration_ns = event->session.duration_ns,
+                                     .member_count = 1,
+                                     .members = &event->session.work,
+                                     .queue = event->session.queue};
+    if (work->kernel)
+        ++*(work->excluded ? &lane->counts->missed[CAPTURE_MISS_FILTERED] : &lane->counts->timed);
+    return visit_lap(visitor, &lap, work->excluded);
+}
+
+/* A lap waits until its end is settled, since only then is it known whether anything overlaps it. */
+static int64_t due_ns(const struct lane *lane) {
+    struct lane_lap *entry = (struct lane_lap *)(lane->bytes + lane->head);
+    if (!lane->queue)
+        return head_ns(lane);
+    return entry->member_count ? entry->start_ns + entry->duration_ns
+                               : max_of(entry->start_ns, submission_of(entry)->facts.end_ns);
+}
+
+static bool deliver_head(struct merge *merge, struct lane *lane, const struct timeline_visitor *visitor) {
+    void *head = lane->bytes + lane->head;
+    struct lane_lap *entry = head;
+    size_t bytes;
+    bool delivered;
+    if (!lane->queue) {
+        bytes = sizeof(struct lane_event);
+        delivered = deliver_event(lane, head, visitor);
+    } else if (entry->member_count) {
+        bytes = lap_bytes(entry->member_count);
+        delivered = deliver_lap(merge, lane, entry, visitor);
+    } else {
+        bytes = submission_bytes(&submission_of(entry)->facts);
+        delivered = deliver_submission(lane, submission_of(entry), visitor);
+    }
+    lane->head += bytes;
+    merge->held_bytes -= bytes;
+    return delivered;
+}
+
+static void retire_first_lane(struct merge *merge) {
+    struct lane *lane = merge->heap.items[0].lane;
+    merge->heap.items[0] = merge->heap.items[--merge->heap.count];
+    if (lane->queue)
+        merge->devices.items[lane->queue->device->index].waiting_lanes--;
+    lane->listed = false;
+    lane->head = lane->tail = 0;
+    if (lane->capacity > IDLE_CAPACITY_BYTES && merge->lanes.count > FEW_LANES) {
+        free(lane->bytes);
+        lane->bytes = NULL;
+        lane->capacity = 0;
+    }
+}
+
+bool merge_deliver(struct merge *merge, int64_t settled_ns, size_t keep_bytes, const struct timeline_visitor *visitor) {
+    order_lanes(merge);
+    while (merge->heap.count) {
+        struct lane *lane = merge->heap.items[0].lane;
+        if (due_ns(lane) > settled_ns && merge->held_bytes <= keep_bytes)
+            break;
+        if (!deliver_head(merge, lane, visitor))
+            return false;
+        if (lane->head == lane->tail)
+            retire_first_lane(merge);
+        else
+            merge->heap.items[0].time_ns = head_ns(lane);
+        sift_down(merge, 0);
+    }
+    return true;
+}
+
+void merge_free(struct merge *merge) {
+    ARRAY_EACH (lane, &merge->lanes) {
+        free((*lane)->bytes);
+        free(*lane);
+    }
+    ARRAY_FREE(&merge->lanes);
+    ARRAY_FREE(&merge->heap);
+    ARRAY_FREE(&merge->devices);
+    merge->held_bytes = 0;
+}
