@@ -273,16 +273,3 @@ void catalog_free(struct catalog *catalog) {
         names_free(catalog->names);
     pool_free(&catalog->pool);
 }
-
-const char *timeline_kind_key(enum capture_work_kind kind) {
-    static const char *const keys[CAPTURE_WORK_KIND_COUNT] = {"dispatch", "generated", "upload", "download", "copy",
-                                                              "fill",     "draw",      "other",  "session"};
-    return keys[kind];
-}
-
-const char *timeline_work_name(const struct timeline_work *work) {
-    if (work->kernel)
-        return work->kernel->name;
-    return work->facts.kind == CAPTURE_WORK_SESSION && work->label ? work->label->path
-                                                                   : timeline_kind_key(work->facts.kind);
-}

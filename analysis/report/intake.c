@@ -124,12 +124,14 @@ static bool take_submission(struct intake *intake, const struct capture_tables *
     }
     const int64_t submit_ns = facts->submit_ns + intake->shift_ns;
     intake->progress_ns = max_of(intake->progress_ns, submit_ns);
+    const int64_t signal_ns = shifted_if_set(intake, facts->signal_ns);
     const struct timeline_submission submission = {.id = facts->id,
                                                    .queue = lane->queue,
                                                    .thread = facts->thread,
                                                    .submit_ns = submit_ns,
                                                    .call_ns = facts->call_ns,
-                                                   .signal_ns = shifted_if_set(intake, facts->signal_ns),
+                                                   .signal_ns = signal_ns,
+                                                   .release_ns = signal_ns ? max_of(submit_ns, signal_ns) : submit_ns,
                                                    .start_ns = submit_ns,
                                                    .end_ns = submit_ns,
                                                    .incomplete = incomplete,
@@ -209,10 +211,10 @@ static bool take_compile(struct intake *intake, const struct capture_tables *tab
         return true;
     struct timeline_work work = {0};
     return (!facts->kernel || filter_kernel(intake, tables, facts->kernel, &work)) &&
-           add_event(intake, &(struct lane_event){
-                                 .time_ns = start_ns,
-                                 .kind = LANE_COMPILE,
-                                 .compile = {intake->process, work.kernel, facts->thread, start_ns, facts->duration_ns}});
+           add_event(intake, &(struct lane_event){.time_ns = start_ns,
+                                                  .kind = LANE_COMPILE,
+                                                  .compile = {intake->process, work.kernel, facts->thread, start_ns,
+                                                              facts->duration_ns}});
 }
 
 static bool keep_rolled_over(struct intake *intake, const struct capture_tables *tables,

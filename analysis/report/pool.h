@@ -13,7 +13,7 @@ struct pool {
 /* Takes over memory from malloc(), and returns it. If it is NULL or cannot be kept, the pool fails and gives NULL. */
 void *pool_adopt(struct pool *pool, void *memory);
 
-void *pool_zeroed(struct pool *pool, size_t count, size_t item_bytes); /* NULL on failure */
+void *pool_zeroed(struct pool *pool, size_t count, size_t item_bytes);    /* NULL on failure */
 void *pool_copy(struct pool *pool, const void *bytes, size_t size_bytes); /* NULL on failure */
 
 /* Both give "" on failure. */

@@ -145,7 +145,7 @@ struct report_span {
 /* A kernel, task, direction or device that a finding is about. */
 struct report_subject {
     const char *name;
-    const char *type; /* "kernel", "task", "transfer" or "device" */
+    const char *type; /* "kernel", "group", "task", "transfer" or "device" */
     uint32_t kernel;  /* the timeline's index, or REPORT_NO_INDEX */
     uint64_t count;
     int64_t ns; /* its part of the loss; for advice, the time concerned */
@@ -230,10 +230,10 @@ struct report {
     const char *mode;      /* "auto", "isolate", "mixed", or "none" with no layer */
     const char *placement; /* "launch", "end", "mixed" or "none", over the queues that had work */
 
-    const char *empty_key, *empty_reason; /* both NULL unless nothing was recorded */
+    const char *empty_key, *empty_reason; /* both NULL unless no dispatch or session was timed */
     const char *no_score_reason;          /* NULL when there is a score */
     double score;                         /* 0 to 100 */
-    struct report_split split;            /* summed over the scored devices */
+    struct report_split split;            /* summed over the devices whose work is judged */
 
     struct timeline_counts counts;
     uint64_t untimed, dropped, excluded; /* `counts.missed`, by class */
@@ -275,6 +275,9 @@ const struct report *report_build(struct timeline *timeline, const struct report
 /* A report is freed when it has been released once more than it was retained. Both are thread-safe. */
 const struct report *report_retain(const struct report *report);
 void report_release(const struct report *report); /* takes NULL */
+
+/* For merging lists: negative if `a` comes first. */
+int report_compare_rows(const struct report_row *a, const struct report_row *b, enum report_order order);
 
 /* Stable keys, such as "gpu_starved", "critical" and "no_timestamps". */
 const char *report_kind_key(enum report_kind kind);

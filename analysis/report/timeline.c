@@ -125,7 +125,9 @@ static void start_source(struct timeline *timeline, struct source *source, bool 
     intake->merge = &timeline->merge;
     intake->is_replay = is_replay;
     intake->counts = is_replay ? &timeline->replay_counts : &intake->process->counts;
-    intake->from_ns = options->from_ns ? origin_ns + up_to(options->from_ns, CAPTURE_MAX_TIME_NS) : INT64_MIN;
+    timeline->catalog.run.from_ns =
+        options->from_ns ? origin_ns + up_to(options->from_ns, CAPTURE_MAX_TIME_NS) : INT64_MIN;
+    intake->from_ns = timeline->catalog.run.from_ns;
     intake->to_ns = options->to_ns ? origin_ns + up_to(options->to_ns, CAPTURE_MAX_TIME_NS) : INT64_MAX;
     intake->settled_ns = intake->progress_ns = source->first_ns + intake->shift_ns;
 }

@@ -97,6 +97,7 @@ struct timeline_submission {
     const struct timeline_queue *queue;
     uint32_t thread;
     int64_t submit_ns, call_ns, signal_ns; /* as in struct capture_submission */
+    int64_t release_ns;                    /* when the host let it go: the later of submit and signal */
     int64_t start_ns, end_ns;              /* of its laps; both submit_ns if it has none */
     uint64_t lap_count;
     uint64_t dispatch_count; /* that the filters let through */
@@ -168,6 +169,7 @@ struct timeline_note {
 struct timeline_run {
     const char *folder; /* "" for a capture in memory */
     int64_t origin_ns;  /* when the first capture opened */
+    int64_t from_ns;    /* where the options' time range starts, or INT64_MIN */
     int64_t realtime_offset_ns;
     uint64_t file_count, unusable_file_count; /* unusable: nothing could be read from it */
     uint64_t read_bytes;
@@ -202,6 +204,9 @@ const struct timeline_options *timeline_options(const struct timeline *timeline)
 
 /* The kernel's name, the session's label, or "upload", "copy" and so on. */
 const char *timeline_work_name(const struct timeline_work *work);
+
+/* Its members' names in alphabetical order, each once: "rope + set_rows". The caller frees it. NULL with no memory. */
+char *timeline_lap_name(const struct timeline_lap *lap);
 
 /* "dispatch", "generated", "upload", "download", "copy", "fill", "draw", "other" or "session". */
 const char *timeline_kind_key(enum capture_work_kind kind);

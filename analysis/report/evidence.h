@@ -1,0 +1,41 @@
+/* What is remembered about one kind of finding: who was concerned, and the worst cases. Zeroed, it is empty. */
+#ifndef VKLAP_REPORT_EVIDENCE_H
+#define VKLAP_REPORT_EVIDENCE_H
+
+#include "report/numbers.h"
+#include "report/report.h"
+
+enum {
+    EVIDENCE_EXAMPLES = 12
+};
+
+struct evidence_sum {
+    uint64_t count;
+    int64_t ns;
+};
+
+struct evidence {
+    ARRAY(struct evidence_sum) subjects; /* by a row's, a label's or a kernel's index, as the kind has it */
+    struct {
+        int64_t weight_ns;
+        struct report_span span;
+    } examples[EVIDENCE_EXAMPLES]; /* heaviest first */
+};
+
+/* False when memory runs out. */
+static inline bool evidence_add(struct evidence *evidence, uint32_t subject, int64_t ns, struct report_span span) {
+    if (!ARRAY_REACH(&evidence->subjects, subject))
+        return false;
+    evidence->subjects.items[subject].count++;
+    evidence->subjects.items[subject].ns += ns;
+    size_t place = EVIDENCE_EXAMPLES - 1;
+    if (ns <= evidence->examples[place].weight_ns)
+        return true;
+    for (; place && evidence->examples[place - 1].weight_ns < ns; place--)
+        evidence->examples[place] = evidence->examples[place - 1];
+    evidence->examples[place].weight_ns = ns;
+    evidence->examples[place].span = span;
+    return true;
+}
+
+#endif

@@ -1,0 +1,68 @@
+#include "report/gap.h"
+
+#include "base/clock.h"
+#include "report/numbers.h"
+
+/* Polls that are further apart have a sleep or other work between them: no sleep is this short. */
+#define MIN_SLEEP_NS (20 * NS_PER_US)
+/* A thread that blocks instead of polling takes about this long to wake, so a better poll cannot save it. */
+#define WAKE_UP_NS (10 * NS_PER_US)
+/* Resetting a fence and starting a command buffer, which batching removes along with the round trip. */
+#define TURN_AROUND_NS (10 * NS_PER_US)
+/* From the end of a submission's call to its start on a device that is awake. */
+#define LAUNCH_NS (20 * NS_PER_US)
+/* Work that takes longer than this to start on an idle device is waiting for something that we cannot see. */
+#define MAX_LAUNCH_NS (10 * NS_PER_MS)
+
+int64_t gap_poll_pause_ns(const struct capture_task *task) {
+    const int64_t elapsed_ns = max_of(task->end_ns - task->start_ns, 0);
+    if (task->poll_count < 2 || task->total_poll_ns >= (uint64_t)elapsed_ns)
+        return 0;
+    return (elapsed_ns - (int64_t)task->total_poll_ns) / (int64_t)(task->poll_count - 1);
+}
+
+/* The part of `unnoticed_ns` that lay between the last two polls. */
+static int64_t slow_poll_ns(const struct capture_task *wait, int64_t unnoticed_ns) {
+    const int64_t pause_ns = gap_poll_pause_ns(wait);
+    if (pause_ns < MIN_SLEEP_NS)
+        return 0;
+    int64_t late_ns = min_of(unnoticed_ns, wait->end_ns - wait->last_yield_ns);
+    /* The last poll itself may have slept, waiting as it should. */
+    if (wait->flags & CAPTURE_TASK_BLOCKING)
+        late_ns = min_of(late_ns, 2 * pause_ns);
+    return max_of(late_ns - WAKE_UP_NS, 0);
+}
+
+static int64_t take(int64_t *left_ns, int64_t wanted_ns) {
+    const int64_t taken_ns = up_to(wanted_ns, *left_ns);
+    *left_ns -= taken_ns;
+    return taken_ns;
+}
+
+struct gap_parts gap_split(const struct gap *gap) {
+    const int64_t length_ns = gap->end_ns - gap->start_ns;
+    if (length_ns <= gap->error_ns)
+        return (struct gap_parts){.unexplained_ns = length_ns};
+
+    /* The host answers for the gap up to the point where its work should have been under way. */
+    const bool released_late = gap->release_ns > gap->start_ns;
+    const int64_t due_ns = gap->release_ns + gap->call_ns + (released_late ? MAX_LAUNCH_NS : LAUNCH_NS);
+    int64_t left_ns = up_to(due_ns - gap->start_ns, length_ns);
+    struct gap_parts parts = {.unexplained_ns = length_ns - left_ns};
+
+    const struct capture_task *wait = gap->wait;
+    parts.followed_wait = wait && wait->end_ns >= gap->start_ns - gap->error_ns && wait->end_ns <= gap->release_ns;
+    const int64_t unnoticed_ns =
+        parts.followed_wait ? max_of(wait->end_ns - max_of(gap->start_ns, wait->start_ns), 0) : 0;
+    if (parts.followed_wait)
+        parts.slow_poll_ns = take(&left_ns, slow_poll_ns(wait, unnoticed_ns));
+    parts.compile_ns = take(&left_ns, gap->compiling_ns);
+    if (parts.followed_wait) {
+        const int64_t launch_ns = max_of(min_of(gap->end_ns, due_ns) - gap->release_ns, 0);
+        parts.round_trip_ns = take(&left_ns, unnoticed_ns - parts.slow_poll_ns + launch_ns);
+        if (left_ns < TURN_AROUND_NS)
+            parts.round_trip_ns += take(&left_ns, left_ns);
+    }
+    parts.starved_ns = left_ns;
+    return parts;
+}

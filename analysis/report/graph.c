@@ -1,0 +1,265 @@
+#include "report/graph.h"
+
+enum {
+    MAX_LINKS = 1 << 14,
+    MAX_TASK_NODES = 32,
+    MAX_ROWS = 4096,
+    RECENT_SUBMISSIONS = 4096,
+    RECENT_WAITS = 4,
+};
+
+/* One submission or wait. Links are numbered from 1 through the whole run, and 0 is none. */
+struct reference {
+    uint64_t link;
+    int64_t end_ns;
+    uint32_t node, thread;
+};
+
+struct link {
+    uint64_t before;              /* the link that held it up */
+    int64_t release_ns, start_ns; /* of a submission */
+    int64_t end_ns;
+    uint32_t node;
+    enum report_edge_type edge; /* from `before` */
+};
+
+struct queue_state {
+    struct reference latest;
+    uint64_t pattern;
+};
+
+struct process_state {
+    struct reference latest_submission;
+    struct reference waits[RECENT_WAITS]; /* newest first */
+};
+
+struct graph {
+    const struct timeline_run *run;
+    struct graph_sums sums;
+    struct map submission_nodes;
+    ARRAY(uint32_t) task_nodes; /* by label */
+    size_t task_node_count;
+    ARRAY(struct queue_state) queues;
+    ARRAY(struct process_state) processes;
+    struct recent_submission {
+        const struct timeline_process *process;
+        uint64_t id;
+        struct reference reference;
+    } recent[RECENT_SUBMISSIONS];
+
+    struct graph_path path; /* up to `floor_ns` */
+    int64_t floor_ns;
+    struct reference last; /* the submission that ends last */
+    uint64_t first_link, next_link;
+    struct link links[MAX_LINKS];
+};
+
+struct graph *graph_new(const struct timeline_run *run) {
+    struct graph *graph = calloc(1, sizeof *graph);
+    if (!graph)
+        return NULL;
+    graph->sums.nodes[GRAPH_OTHER_TASKS].figures.type = REPORT_NODE_TASK;
+    graph->sums.node_count = GRAPH_OTHER_TASKS + 1;
+    graph->first_link = graph->next_link = 1;
+    graph->run = run;
+    return graph;
+}
+
+void graph_free(struct graph *graph) {
+    if (!graph)
+        return;
+    for (size_t i = 0; i < graph->sums.node_count; i++)
+        ARRAY_FREE(&graph->sums.nodes[i].rows);
+    map_free(&graph->submission_nodes);
+    ARRAY_FREE(&graph->task_nodes);
+    ARRAY_FREE(&graph->queues);
+    ARRAY_FREE(&graph->processes);
+    free(graph);
+}
+
+/* NULL if it is no longer in the log. */
+static const struct link *find_link(const struct graph *graph, uint64_t number) {
+    return number >= graph->first_link ? &graph->links[number - graph->first_link] : NULL;
+}
+
+/* Moves the cursor back to `time_ns`, but not before `floor_ns`, and returns how far. */
+static int64_t step_back(int64_t *cursor_ns, int64_t time_ns, int64_t floor_ns) {
+    const int64_t step_ns = max_of(*cursor_ns - max_of(time_ns, floor_ns), 0);
+    *cursor_ns -= step_ns;
+    return step_ns;
+}
+
+static void trace_log(const struct graph *graph, struct graph_path *path) {
+    int64_t cursor_ns = graph->last.end_ns;
+    for (const struct link *link = find_link(graph, graph->last.link), *before; link; link = before) {
+        before = find_link(graph, link->before);
+        const int64_t from_ns = before ? max_of(before->end_ns, graph->floor_ns) : graph->floor_ns;
+        if (before)
+            path->edges[before->node][link->node] |= (uint8_t)(1U << link->edge);
+        const int64_t own_ns = step_back(&cursor_ns, link->start_ns, from_ns);
+        path->node_ns[link->node] += own_ns;
+        *(link->edge == REPORT_EDGE_WAIT ? &path->wake_ns : &path->device_ns) += own_ns;
+        path->launch_ns += step_back(&cursor_ns, link->release_ns, from_ns);
+        path->host_ns += step_back(&cursor_ns, from_ns, from_ns);
+    }
+}
+
+void graph_trace(const struct graph *graph, struct graph_path *path) {
+    *path = graph->path;
+    trace_log(graph, path);
+}
+
+const struct graph_sums *graph_sums(const struct graph *graph) {
+    return &graph->sums;
+}
+
+static struct reference add_link(struct graph *graph, const struct link *link, uint32_t thread) {
+    if (graph->next_link - graph->first_link == MAX_LINKS) {
+        trace_log(graph, &graph->path);
+        graph->floor_ns = max_of(graph->floor_ns, graph->last.end_ns);
+        graph->first_link = graph->next_link;
+    }
+    graph->links[graph->next_link - graph->first_link] = *link;
+    return (struct reference){graph->next_link++, link->end_ns, link->node, thread};
+}
+
+static struct recent_submission *recent_slot(struct graph *graph, const struct timeline_process *process, uint64_t id) {
+    return &graph->recent[(id + process->index * UINT64_C(1009)) % RECENT_SUBMISSIONS];
+}
+
+static struct reference find_submission(struct graph *graph, const struct timeline_process *process, uint64_t id) {
+    const struct recent_submission *slot = recent_slot(graph, process, id);
+    return slot->process == process && slot->id == id ? slot->reference : (struct reference){0};
+}
+
+static bool find_submission_node(struct graph *graph, const struct timeline_submission *submission, uint32_t *node) {
+    const struct capture_queue *facts = &submission->queue->facts;
+    const uint64_t key = map_key_number(map_key_number(submission->pattern, facts->family), facts->index);
+    size_t place = GRAPH_OTHER_SUBMISSIONS;
+    if (!map_find(&graph->submission_nodes, key, &place) &&
+        map_count(&graph->submission_nodes) < GRAPH_MAX_NODES - MAX_TASK_NODES - GRAPH_OTHER_TASKS - 1) {
+        place = graph->sums.node_count++;
+        graph->sums.nodes[place].queue = submission->queue;
+        graph->sums.nodes[place].dispatches = submission->dispatch_count;
+        if (!map_put(&graph->submission_nodes, key, place))
+            return false;
+    }
+    *node = (uint32_t)place;
+    return true;
+}
+
+/* Counts the edge, and makes it the link's cause if it ended later than the cause so far. */
+static void depend(struct graph *graph, struct link *link, int64_t *cause_ns, struct reference on,
+                   enum report_edge_type edge) {
+    if (!on.link)
+        return;
+    graph->sums.edges[on.node][link->node][edge]++;
+    if (on.end_ns >= *cause_ns) {
+        *cause_ns = on.end_ns;
+        link->before = on.link;
+        link->edge = edge;
+    }
+}
+
+/* The wait after which the host released work: the latest on that thread, or else the latest. */
+static struct reference find_wait(const struct process_state *process, uint32_t thread, int64_t release_ns) {
+    struct reference found = {0};
+    for (size_t i = RECENT_WAITS; i--;) {
+        const struct reference *wait = &process->waits[i];
+        if (wait->link && wait->end_ns <= release_ns && (wait->thread == thread || found.thread != thread))
+            found = *wait;
+    }
+    return found;
+}
+
+bool graph_add_submission(struct graph *graph, const struct timeline_submission *submission) {
+    const struct timeline_process *owner = submission->queue->process;
+    if (!ARRAY_REACH(&graph->queues, submission->queue->index) || !ARRAY_REACH(&graph->processes, owner->index))
+        return false;
+    struct queue_state *queue = &graph->queues.items[submission->queue->index];
+    struct process_state *process = &graph->processes.items[owner->index];
+    struct link link = {.release_ns = submission->release_ns,
+                        .start_ns = submission->start_ns,
+                        .end_ns = submission->end_ns,
+                        .node = queue->latest.node,
+                        .edge = REPORT_EDGE_HOST};
+    if ((!queue->latest.link || queue->pattern != submission->pattern) &&
+        !find_submission_node(graph, submission, &link.node))
+        return false;
+    graph->sums.nodes[link.node].figures.count++;
+    if (!graph->last.link)
+        graph->floor_ns = max_of(graph->run->from_ns, submission->submit_ns);
+
+    const struct reference wait = find_wait(process, submission->thread, link.release_ns);
+    link.before = wait.link;
+    const bool follows_wait = wait.link && wait.link > process->latest_submission.link;
+    if (follows_wait)
+        graph->sums.edges[wait.node][link.node][REPORT_EDGE_HOST]++;
+    int64_t cause_ns = link.release_ns;
+    if (!follows_wait || queue->latest.end_ns > link.release_ns)
+        depend(graph, &link, &cause_ns, queue->latest, REPORT_EDGE_QUEUE);
+    for (uint32_t i = 0; i < submission->wait_count; i++)
+        depend(graph, &link, &cause_ns, find_submission(graph, owner, submission->waits[i]), REPORT_EDGE_SEMAPHORE);
+    if (!submission->lap_count)
+        link.start_ns = link.end_ns = cause_ns;
+
+    const struct reference added = add_link(graph, &link, submission->thread);
+    *queue = (struct queue_state){added, submission->pattern};
+    process->latest_submission = added;
+    *recent_slot(graph, owner, submission->id) = (struct recent_submission){owner, submission->id, added};
+    if (!graph->last.link || added.end_ns >= graph->last.end_ns)
+        graph->last = added;
+    return true;
+}
+
+bool graph_add_lap(struct graph *graph, const struct timeline_lap *lap, uint32_t row) {
+    if (!lap->submission)
+        return true;
+    struct graph_node *node = &graph->sums.nodes[graph->queues.items[lap->queue->index].latest.node];
+    node->figures.total_ns += lap->duration_ns;
+    if (row >= MAX_ROWS)
+        return true;
+    if (!ARRAY_REACH(&node->rows, row))
+        return false;
+    node->rows.items[row].count++;
+    node->rows.items[row].ns += lap->duration_ns;
+    return true;
+}
+
+static bool find_task_node(struct graph *graph, const struct timeline_label *name, uint32_t *node) {
+    if (!ARRAY_REACH(&graph->task_nodes, name->index))
+        return false;
+    uint32_t *place = &graph->task_nodes.items[name->index];
+    if (!*place && graph->task_node_count < MAX_TASK_NODES) {
+        graph->task_node_count++;
+        *place = (uint32_t)graph->sums.node_count++;
+        graph->sums.nodes[*place] = (struct graph_node){.figures.type = REPORT_NODE_TASK, .name = name};
+    }
+    *node = *place ? *place : GRAPH_OTHER_TASKS;
+    return true;
+}
+
+bool graph_add_task(struct graph *graph, const struct timeline_task *task) {
+    const struct capture_task *facts = &task->facts;
+    struct link link = {.release_ns = INT64_MIN, .start_ns = INT64_MIN, .end_ns = facts->end_ns};
+    if (!find_task_node(graph, task->name, &link.node) || !ARRAY_REACH(&graph->processes, task->process->index))
+        return false;
+    struct report_node *figures = &graph->sums.nodes[link.node].figures;
+    figures->count++;
+    figures->poll_count += facts->poll_count;
+    figures->yield_count += facts->yield_count;
+    figures->total_ns += up_to((int64_t)facts->total_poll_ns, CAPTURE_MAX_DURATION_NS);
+
+    const struct reference awaited = find_submission(graph, task->process, facts->submission);
+    if (!awaited.link || (facts->flags & (CAPTURE_TASK_READY | CAPTURE_TASK_REPEAT)) != CAPTURE_TASK_READY)
+        return true;
+    /* A task that found the work done already held nothing up. */
+    int64_t cause_ns = facts->start_ns;
+    depend(graph, &link, &cause_ns, awaited, REPORT_EDGE_WAIT);
+    if (link.before) {
+        struct reference *waits = graph->processes.items[task->process->index].waits;
+        memmove(waits + 1, waits, (RECENT_WAITS - 1) * sizeof *waits);
+        waits[0] = add_link(graph, &link, facts->thread);
+    }
+    return true;
+}

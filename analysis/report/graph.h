@@ -1,0 +1,58 @@
+/* The execution graph and its critical path, in bounded memory.
+ *
+ * Submissions with the same work on the same queue share a node, as do tasks of one name. Each submission and each wait
+ * is also a link that points to whatever held it up last. When the log of links is full, the path is traced back
+ * through it from the submission that ends last, and the log starts afresh. */
+#ifndef VKLAP_REPORT_GRAPH_H
+#define VKLAP_REPORT_GRAPH_H
+
+#include "report/evidence.h"
+#include "report/map.h"
+#include "report/pool.h"
+
+enum {
+    GRAPH_OTHER_SUBMISSIONS, /* the two nodes that take what finds no room */
+    GRAPH_OTHER_TASKS,
+    GRAPH_MAX_NODES = 160,
+    GRAPH_EDGE_TYPES = REPORT_EDGE_HOST + 1,
+};
+
+struct graph_node {
+    struct report_node figures;         /* but for the name and `critical_ns` */
+    const struct timeline_queue *queue; /* of a submission */
+    uint64_t dispatches;
+    const struct timeline_label *name; /* of a task */
+    ARRAY(struct evidence_sum) rows;   /* its laps, by their row */
+};
+
+struct graph_path {
+    int64_t device_ns, host_ns, launch_ns, wake_ns;
+    int64_t node_ns[GRAPH_MAX_NODES];
+    uint8_t edges[GRAPH_MAX_NODES][GRAPH_MAX_NODES]; /* a bit for each type */
+};
+
+/* All that is folded already. */
+struct graph_sums {
+    size_t node_count;
+    struct graph_node nodes[GRAPH_MAX_NODES];
+    uint64_t edges[GRAPH_MAX_NODES][GRAPH_MAX_NODES][GRAPH_EDGE_TYPES];
+};
+
+struct graph;
+
+struct graph *graph_new(const struct timeline_run *run); /* NULL when memory runs out. */
+void graph_free(struct graph *graph);                    /* takes NULL */
+
+/* These return false when memory runs out. `row` is the lap's row by kernel. */
+bool graph_add_submission(struct graph *graph, const struct timeline_submission *submission);
+bool graph_add_lap(struct graph *graph, const struct timeline_lap *lap, uint32_t row);
+bool graph_add_task(struct graph *graph, const struct timeline_task *task);
+
+const struct graph_sums *graph_sums(const struct graph *graph);
+void graph_trace(const struct graph *graph, struct graph_path *path); /* the whole path so far */
+
+/* Keeps the nodes that matter most, and folds the rest. `rows` are those by kernel. Check `pool` for failure. */
+void graph_finish(const struct graph *graph, const struct report_row *rows, struct report_graph *result,
+                  struct pool *pool);
+
+#endif

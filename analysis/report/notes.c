@@ -1,0 +1,209 @@
+/* What a reader must know to trust the figures, and why a run is empty. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "base/units.h"
+#include "report/builder.h"
+
+enum {
+    MAX_NOTES_OF_A_KIND = 8,
+    MAX_NOTES = 3 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + REPORT_KIND_COUNT + 16,
+};
+
+#define MOSTLY_SHARED 0.2
+#define MUCH_UNEXPLAINED 0.1
+
+enum weight {
+    REMARK,
+    WARNING
+};
+
+/* Warnings stay before remarks. */
+__attribute__((format(printf, 4, 5))) static void note(struct draft *draft, enum weight weight, const char *key,
+                                                       const char *format, ...) {
+    char text[2 * CAPTURE_MAX_TEXT_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    struct report_note *notes = draft->report->notes.items;
+    size_t place = draft->report->notes.count++;
+    for (; weight == WARNING && place && !notes[place - 1].is_warning; place--)
+        notes[place] = notes[place - 1];
+    notes[place] = (struct report_note){key, pool_text(draft->pool, text), weight == WARNING};
+}
+
+static void pass_on_notes(struct draft *draft, enum timeline_note_kind kind, const char *key) {
+    size_t count = 0;
+    ARRAY_EACH (entry, &draft->run->notes)
+        if (entry->kind == kind && count++ < MAX_NOTES_OF_A_KIND)
+            note(draft, WARNING, key, "%s", entry->text);
+    if (count > MAX_NOTES_OF_A_KIND)
+        note(draft, WARNING, key, "And %zu more like these.", count - MAX_NOTES_OF_A_KIND);
+}
+
+static void note_unknown_commands(struct draft *draft) {
+    char names[CAPTURE_MAX_TEXT_BYTES] = "";
+    ARRAY_EACH (entry, &draft->run->notes) {
+        const size_t used = strlen(names);
+        if (entry->kind == TIMELINE_NOTE_UNKNOWN_COMMAND)
+            snprintf(names + used, sizeof names - used, "%s%s", used ? ", " : "", entry->text);
+    }
+    if (*names)
+        note(draft, REMARK, "unknown_commands",
+             "The program fetched commands that vklap does not know. If it used them, their time went to the work "
+             "beside them: %s.",
+             names);
+}
+
+static void note_misses(struct draft *draft) {
+    static const char *const classes[] = {
+        [CAPTURE_UNTIMED] = "untimed", [CAPTURE_DROPPED] = "dropped", [CAPTURE_EXCLUDED] = "excluded"};
+    for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
+        const uint64_t count = draft->report->counts.missed[reason];
+        const enum capture_miss_class class = report_miss_class(reason);
+        if (count)
+            note(draft, class == CAPTURE_EXCLUDED ? REMARK : WARNING, report_miss_key(reason), "%s %s %s: %s.",
+                 units_count(count).text, count == 1 ? "dispatch was" : "dispatches were", classes[class],
+                 reason == CAPTURE_MISS_FILTERED ? "a filter left them out" : report_miss_words(reason));
+    }
+}
+
+static void note_laps(struct draft *draft) {
+    const struct report *report = draft->report;
+    const struct report_builder *builder = draft->builder;
+    const double shared = share_of((double)report->mixed_ns, (double)report->grouped_ns);
+    if (shared > MOSTLY_SHARED)
+        note(draft, WARNING, "mostly_shared",
+             "%s of the time is shared by work with no barrier between. `vklap run --mode isolate` times each "
+             "dispatch alone.",
+             units_percent(shared).text);
+    if (builder->overlapped_count)
+        note(draft, WARNING, "overlapped",
+             "%s laps (%s) overlapped work of another queue or process on the same device, and may read long.",
+             units_count(builder->overlapped_count).text, units_duration(builder->overlapped_ns).text);
+    struct evidence_sum preempted = {0};
+    ARRAY_EACH (row, &report->kernels) {
+        preempted.count += row->preempted_count;
+        preempted.ns += row->preempted_ns;
+    }
+    if (preempted.count)
+        note(draft, preempted.ns * 20 > report->grouped_ns ? WARNING : REMARK, "possibly_preempted",
+             "%s %s far longer than usual, by %s in all: possibly preempted. Medians are the safer guide.",
+             units_count(preempted.count).text, preempted.count == 1 ? "dispatch ran" : "dispatches ran",
+             units_duration(preempted.ns).text);
+    if (builder->uncertain_count)
+        note(draft, REMARK, "uncertain_start", "%s %s part of a wait for an event or semaphore.",
+             units_count(builder->uncertain_count).text,
+             builder->uncertain_count == 1 ? "lap may hold" : "laps may hold");
+    const double unexplained = share_of((double)report->split.unexplained_ns, (double)report->split.window_ns);
+    if (!report->no_score_reason && unexplained > MUCH_UNEXPLAINED)
+        note(draft, WARNING, "much_unexplained",
+             "For %s of the window the device was idle with work submitted, which the score does not count. Look for "
+             "many small submissions, waits on events or semaphores, or another program on the device.",
+             units_percent(unexplained).text);
+}
+
+static void note_end_stamps(struct draft *draft, const struct report_queue *queue) {
+    static const char *const verdicts[] = {
+        [CAPTURE_VERDICT_NOT_RUN] = "the self-check did not run",
+        [CAPTURE_VERDICT_INCONCLUSIVE] = "the self-check was inconclusive",
+        [CAPTURE_VERDICT_REFUSED] = "the self-check refused launch stamps",
+        [CAPTURE_VERDICT_PROVED] = "as asked",
+    };
+    const struct capture_check *check = &queue->facts.check;
+    note(draft, REMARK, "end_stamps", "End stamps were used (%s)%s%s%s.", verdicts[check->verdict],
+         check->end_stamp_ns ? ": each adds about " : "",
+         check->end_stamp_ns ? units_duration(check->end_stamp_ns).text : "",
+         check->end_stamp_ns ? " to its group" : "");
+}
+
+static void note_devices(struct draft *draft) {
+    const struct report_queue *end_stamped = NULL;
+    bool drains = false, is_cpu = false;
+    int64_t inferred_error_ns = -1;
+    ARRAY_EACH (device, &draft->report->devices) {
+        if (!device->usage.dispatches)
+            continue;
+        is_cpu |= device->identity.facts.is_cpu;
+        if (!device->identity.calibrated)
+            inferred_error_ns = max_of(inferred_error_ns, device->identity.clock_error_ns);
+        ARRAY_EACH (queue, &device->queues) {
+            if (queue->usage.dispatches && queue->facts.placement == CAPTURE_PLACEMENT_END)
+                end_stamped = queue;
+            else if (queue->usage.dispatches)
+                drains |= queue->facts.check.end_stamp_drains;
+        }
+    }
+    if (is_cpu)
+        note(draft, REMARK, "cpu_device", "The device is a CPU: its times say little about a GPU's.");
+    if (end_stamped && strcmp(draft->report->mode, "isolate") != 0)
+        note_end_stamps(draft, end_stamped);
+    if (drains)
+        note(draft, REMARK, "end_stamp_drains",
+             "Each command buffer's closing stamp drains the queue, so buffers that could overlap ran in turn.");
+    if (inferred_error_ns >= 0)
+        note(draft, REMARK, "uncalibrated",
+             "The device has no calibrated clock. Durations are right, but its work is placed against the host's only "
+             "to within about %s.",
+             units_duration(inferred_error_ns).text);
+}
+
+static void note_run(struct draft *draft) {
+    const struct report *report = draft->report;
+    bool running = false;
+    ARRAY_EACH (process, &report->processes)
+        running |= process->running;
+    if (running)
+        note(draft, REMARK, "still_running", "The program is still running.");
+    for (enum report_kind kind = 0; kind < REPORT_COSTLY_KIND_COUNT; kind++)
+        if ((report->options.allowed >> kind & 1) && report->split.lost_ns[kind])
+            note(draft, REMARK, "allowed", "An allowed finding is hidden, and still costs %s of the window.",
+                 units_percent(share_of((double)report->split.lost_ns[kind], (double)report->split.window_ns)).text);
+}
+
+static const char *why_empty(const struct draft *draft, const char **key) {
+    const struct report *report = draft->report;
+    bool has_device = false;
+    ARRAY_EACH (device, &report->devices)
+        has_device |= !device->identity.is_own;
+    const struct timeline_options *filters = timeline_options(draft->builder->timeline);
+    const bool is_narrowed = filters->from_ns || filters->to_ns || filters->kernel_filter || filters->label_filter;
+    const struct {
+        bool holds;
+        const char *key, *reason;
+    } reasons[] = {
+        {!report->processes.count && draft->run->unusable_file_count, "unreadable", "no capture could be read"},
+        {!*report->folder, "no_sessions", "no session was recorded"},
+        {report->counts.missed[CAPTURE_MISS_NO_TIMESTAMPS] > 0, "no_timestamps",
+         "no timestamp support: the program's queues cannot time their work"},
+        {report->untimed || report->dropped, "untimed", "every dispatch was untimed or dropped"},
+        {report->excluded || (is_narrowed && report->processes.count), "excluded",
+         "the filters or the time range left nothing"},
+        {strcmp(report->mode, "none") == 0, "layer_not_loaded",
+         "layer not loaded: no process started Vulkan with it (see `vklap doctor`)"},
+        {!has_device, "no_device", "no device: the program started Vulkan, but created no device"},
+        {report->operations.count > 0, "no_dispatches", "no dispatches: the program only drew or copied"},
+        {true, "no_dispatches", "no dispatches: the program created a device, but submitted no compute work"},
+    };
+    size_t first = 0;
+    while (!reasons[first].holds)
+        first++;
+    *key = reasons[first].key;
+    return reasons[first].reason;
+}
+
+void draft_add_notes(struct draft *draft) {
+    struct report *report = draft->report;
+    if (!POOL_LIST(draft->pool, &report->notes, MAX_NOTES))
+        return;
+    if (!report->counts.timed && !report->sessions.count)
+        report->empty_reason = why_empty(draft, &report->empty_key);
+    pass_on_notes(draft, TIMELINE_NOTE_FILE, "damaged_file");
+    pass_on_notes(draft, TIMELINE_NOTE_WARNING, "warning");
+    note_misses(draft);
+    note_laps(draft);
+    note_run(draft);
+    note_devices(draft);
+    note_unknown_commands(draft);
+}

@@ -1,0 +1,136 @@
+#include "report/steps.h"
+
+enum {
+    MAX_PATTERNS = 8192,
+    MIN_STEPS = 3,
+    WARM_UP_STEPS = 4,  /* this many at the start of a streak may be set aside... */
+    WARM_UP_FACTOR = 3, /* ...if they took this many times as long as the next */
+};
+
+static uint64_t stride_of(const struct steps_streak *streak) {
+    return streak->count > 1 ? (streak->last.dispatches - streak->first.dispatches) / (streak->count - 1) : 0;
+}
+
+static uint64_t coverage_of(const struct steps_streak *streak) {
+    return streak->count < MIN_STEPS ? 0 : streak->count * stride_of(streak);
+}
+
+static struct steps_streak best_streak(const struct steps_pattern *pattern) {
+    if (coverage_of(&pattern->current) <= coverage_of(&pattern->best))
+        return pattern->best;
+    struct steps_streak streak = pattern->current;
+    streak.median_ns = distribution_quantile(&pattern->intervals, 0.5);
+    streak.p95_ns = distribution_quantile(&pattern->intervals, 0.95);
+    return streak;
+}
+
+static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark) {
+    struct steps_streak *streak = &pattern->current;
+    if (!streak->count) {
+        *streak = (struct steps_streak){.count = 1, .first = *mark, .last = *mark};
+        return true;
+    }
+    const uint64_t dispatches = mark->dispatches - streak->last.dispatches;
+    const uint64_t submissions = mark->submissions - streak->last.submissions;
+    const int64_t interval_ns = max_of(mark->start_ns - streak->last.start_ns, 0);
+    const bool is_even = submissions == pattern->stride_submissions ||
+                         (uint64_t)llabs((int64_t)(dispatches - pattern->stride_dispatches)) * 10 <= dispatches;
+    const bool was_warm_up = streak->count <= WARM_UP_STEPS && interval_ns < pattern->intervals.min_ns / WARM_UP_FACTOR;
+    if (streak->count > 1 && (!is_even || was_warm_up)) {
+        if (!was_warm_up && streak->count >= MIN_STEPS)
+            pattern->best = best_streak(pattern);
+        distribution_free(&pattern->intervals);
+        streak->first = streak->last;
+        streak->count = 1;
+    }
+    pattern->stride_dispatches = dispatches;
+    pattern->stride_submissions = submissions;
+    streak->count++;
+    streak->last = *mark;
+    return distribution_add(&pattern->intervals, interval_ns);
+}
+
+/* Leaves `latest_place` 0 when there is no room for another pattern. */
+static bool find_pattern(struct steps *steps, struct steps_queue *queue, const struct timeline_submission *submission) {
+    if (queue->latest_place && queue->latest_pattern == submission->pattern)
+        return true;
+    const uint64_t key = map_key_number(submission->pattern, submission->queue->index);
+    queue->latest_pattern = submission->pattern;
+    queue->latest_place = 0;
+    if (map_find(&steps->places, key, &queue->latest_place) || steps->patterns.count == MAX_PATTERNS)
+        return true;
+    queue->latest_place = steps->patterns.count + 1;
+    return ARRAY_PUSH(&steps->patterns, (struct steps_pattern){.queue = submission->queue}) &&
+           map_put(&steps->places, key, queue->latest_place);
+}
+
+bool steps_add(struct steps *steps, const struct timeline_submission *submission, const struct ledger *ledger) {
+    if (!submission->dispatch_count)
+        return true;
+    if (!ARRAY_REACH(&steps->queues, submission->queue->index))
+        return false;
+    struct steps_queue *queue = &steps->queues.items[submission->queue->index];
+    const struct ledger_device *device = &ledger->devices.items[submission->queue->device->index];
+    const struct ledger_totals *totals = &device->now;
+    struct steps_mark mark = {.start_ns = submission->start_ns,
+                              .dispatches = queue->dispatches,
+                              .submissions = queue->submissions,
+                              .accounted_ns = device->is_open ? totals->busy_until_ns - device->start_ns : 0};
+    memcpy(mark.lost_ns, totals->lost_ns, sizeof mark.lost_ns);
+    mark.lost_ns[REPORT_TRANSFER_HEAVY] = totals->busy_ns - totals->work_ns - totals->excluded_ns;
+    queue->dispatches += submission->dispatch_count;
+    queue->submissions++;
+    return find_pattern(steps, queue, submission) &&
+           (!queue->latest_place || extend(&steps->patterns.items[queue->latest_place - 1], &mark));
+}
+
+/* NULL unless the repeats hold a good part of their queue's work. */
+static const struct steps_pattern *choose(const struct steps *steps, struct steps_streak *chosen_streak) {
+    uint64_t most = 0;
+    ARRAY_EACH (pattern, &steps->patterns)
+        most = max_of(most, max_of(coverage_of(&pattern->current), coverage_of(&pattern->best)));
+    const struct steps_pattern *chosen = NULL;
+    ARRAY_EACH (pattern, &steps->patterns) {
+        const struct steps_streak streak = best_streak(pattern);
+        if (!most || coverage_of(&streak) * 4 < most * 3 ||
+            coverage_of(&streak) * 4 < steps->queues.items[pattern->queue->index].dispatches)
+            continue;
+        /* Strides within a tenth of each other mark the same steps, at different points. */
+        if (!chosen || stride_of(&streak) * 10 > stride_of(chosen_streak) * 11 ||
+            (stride_of(&streak) * 11 > stride_of(chosen_streak) * 10 && streak.count > chosen_streak->count)) {
+            chosen = pattern;
+            *chosen_streak = streak;
+        }
+    }
+    return chosen;
+}
+
+void steps_finish(const struct steps *steps, const struct ledger *ledger, struct report_steps *result,
+                  struct report_split *steady) {
+    struct steps_streak streak = {0};
+    const struct steps_pattern *pattern = choose(steps, &streak);
+    if (!pattern)
+        return;
+    const struct ledger_device *device = &ledger->devices.items[pattern->queue->device->index];
+    const int64_t intervals = (int64_t)streak.count - 1;
+    *result = (struct report_steps){.count = streak.count,
+                                    .dispatches = stride_of(&streak),
+                                    .submissions = (streak.last.submissions - streak.first.submissions) / intervals,
+                                    .startup_ns = max_of(streak.first.start_ns - device->start_ns, 0),
+                                    .start_ns = streak.first.start_ns,
+                                    .mean_ns = max_of(streak.last.start_ns - streak.first.start_ns, 0) / intervals,
+                                    .median_ns = streak.median_ns,
+                                    .p95_ns = streak.p95_ns};
+    result->end_ns = min_of(streak.last.start_ns + result->mean_ns, device->end_ns);
+    steady->window_ns = streak.last.accounted_ns - streak.first.accounted_ns;
+    for (size_t kind = 0; kind < REPORT_COSTLY_KIND_COUNT; kind++)
+        steady->lost_ns[kind] = max_of(streak.last.lost_ns[kind] - streak.first.lost_ns[kind], 0);
+}
+
+void steps_free(struct steps *steps) {
+    ARRAY_EACH (pattern, &steps->patterns)
+        distribution_free(&pattern->intervals);
+    ARRAY_FREE(&steps->patterns);
+    ARRAY_FREE(&steps->queues);
+    map_free(&steps->places);
+}

@@ -1,0 +1,51 @@
+/* Finds where the work repeats. A submission whose pattern comes back at even intervals of work marks the steps, and
+ * of those that cover the most work, the one with the longest interval marks whole steps. Zeroed, it is empty. */
+#ifndef VKLAP_REPORT_STEPS_H
+#define VKLAP_REPORT_STEPS_H
+
+#include "report/ledger.h"
+#include "report/map.h"
+
+/* Where a queue and its device's accounts stood when a submission began. */
+struct steps_mark {
+    int64_t start_ns;
+    uint64_t dispatches, submissions;
+    int64_t accounted_ns, lost_ns[REPORT_COSTLY_KIND_COUNT];
+};
+
+/* Evenly spaced returns of one pattern. */
+struct steps_streak {
+    uint64_t count;
+    struct steps_mark first, last;
+    int64_t median_ns, p95_ns; /* set once the streak is over */
+};
+
+struct steps_pattern {
+    const struct timeline_queue *queue;
+    struct steps_streak current, best;
+    uint64_t stride_dispatches, stride_submissions;
+    struct distribution intervals; /* of the current streak */
+};
+
+struct steps_queue {
+    uint64_t dispatches, submissions;
+    uint64_t latest_pattern;
+    size_t latest_place; /* one more than its place among the patterns */
+};
+
+struct steps {
+    ARRAY(struct steps_pattern) patterns;
+    ARRAY(struct steps_queue) queues;
+    struct map places;
+};
+
+/* Call it after ledger_add_submission(). False when memory runs out. */
+bool steps_add(struct steps *steps, const struct timeline_submission *submission, const struct ledger *ledger);
+
+/* Fills in all but `score`. `steady` gets the window and the losses between the first step's start and the last's. */
+void steps_finish(const struct steps *steps, const struct ledger *ledger, struct report_steps *result,
+                  struct report_split *steady);
+
+void steps_free(struct steps *steps);
+
+#endif

@@ -1,0 +1,272 @@
+#include "report/table.h"
+
+#include "base/clock.h"
+#include "report/numbers.h"
+#include "report/titles.h"
+
+enum {
+    MAX_MIXES = 4096,
+    MAX_PARTS = 1 << 20,
+    MAX_WATCHED_SHAPES = 8192,
+    MIN_OUTLIER_SAMPLES = 8,
+    OUTLIER_FACTOR = 3,
+};
+
+/* A time slice is far longer than this, and a cache miss far shorter. */
+#define MIN_OUTLIER_EXCESS_NS (200 * NS_PER_US)
+
+static bool is_by_work(const struct table *table) {
+    return table->grouping <= REPORT_BY_LABEL;
+}
+
+static uint64_t key_of(const struct table *table, const struct timeline_work *work,
+                       const struct timeline_queue *queue) {
+    const uint64_t label = work->label ? work->label->index + 1 : 0;
+    switch (table->grouping) {
+    case REPORT_BY_KERNEL:
+        if (work->kernel)
+            return (uint64_t)work->kernel->index * CAPTURE_WORK_KIND_COUNT;
+        return work->facts.kind + (work->facts.kind == CAPTURE_WORK_SESSION ? label * CAPTURE_WORK_KIND_COUNT : 0);
+    case REPORT_BY_SHAPE:
+        return work->shape;
+    case REPORT_BY_LABEL:
+        return label;
+    case REPORT_BY_QUEUE:
+        return queue->index;
+    case REPORT_BY_DEVICE:
+        return queue->device->index;
+    default:
+        return queue->process->index;
+    }
+}
+
+static bool find_row(struct table *table, const struct timeline_work *work, const struct timeline_queue *queue,
+                     uint32_t place) {
+    const uint64_t key = key_of(table, work, queue) * 2 + work->is_own;
+    size_t row = table->rows.count;
+    if (!ARRAY_REACH(&table->places, place) ||
+        (!map_find(&table->keys, key, &row) &&
+         !(ARRAY_PUSH(&table->rows, (struct table_row){.work = work, .queue = queue}) &&
+           map_put(&table->keys, key, row))))
+        return false;
+    table->places.items[place] = (uint32_t)row + 1;
+    return true;
+}
+
+static inline bool row_of(struct table *table, const struct timeline_work *work, const struct timeline_queue *queue,
+                          uint32_t *row) {
+    const uint32_t place = is_by_work(table) ? work->index : queue->index;
+    if ((place >= table->places.count || !table->places.items[place]) && !find_row(table, work, queue, place))
+        return false;
+    *row = table->places.items[place] - 1;
+    return true;
+}
+
+static inline void count_flags(struct report_row *figures, const struct timeline_lap *lap) {
+    figures->overlapped_count += (lap->flags & TIMELINE_LAP_OVERLAPPED) != 0;
+    figures->uncertain_count += (lap->flags & CAPTURE_LAP_UNCERTAIN) != 0;
+}
+
+static inline void charge(struct table_row *row, const struct timeline_lap *lap, uint64_t calls, uint64_t bytes) {
+    row->figures.own_count += calls;
+    row->figures.total_ns += lap->duration_ns;
+    if (bytes != CAPTURE_UNKNOWN_BYTES) {
+        row->figures.memory_bytes = sum_saturating(row->figures.memory_bytes, bytes);
+        row->known_bytes_ns += lap->duration_ns;
+    }
+    count_flags(&row->figures, lap);
+}
+
+static bool add_alone(struct table *table, const struct timeline_lap *lap, uint32_t *place) {
+    const struct timeline_work *work = lap->members[0];
+    if (!row_of(table, work, lap->queue, place))
+        return false;
+    struct table_row *row = &table->rows.items[*place];
+    row->figures.count++;
+    row->figures.compute_units += work->facts.compute_units;
+    charge(row, lap, 1, work->facts.memory_bytes);
+    if (!is_by_work(table))
+        return true;
+    /* What an unknown grid should take is unknown too. */
+    if (work->kernel && work->shape < MAX_WATCHED_SHAPES && table->grouping != REPORT_BY_LABEL &&
+        !(work->facts.flags & (CAPTURE_WORK_INDIRECT | CAPTURE_WORK_CONDITIONAL))) {
+        if (!ARRAY_REACH(&table->shapes, work->shape) ||
+            !distribution_add(&table->shapes.items[work->shape].alone, lap->duration_ns))
+            return false;
+        table->shapes.items[work->shape].row = *place;
+    }
+    return distribution_add(&row->figures.alone, lap->duration_ns);
+}
+
+/* The lap's rows are the last of `parts`, from `first` on. They stay there only if this mix is new. */
+static bool add_mix(struct table *table, const struct timeline_lap *lap, size_t first, uint32_t *place) {
+    uint64_t key = 0;
+    for (size_t i = first; i < table->parts.count; i++) {
+        struct report_row *part = &table->rows.items[table->parts.items[i]].figures;
+        key += map_key_number(0, table->parts.items[i]);
+        part->shared_ns += lap->duration_ns;
+        count_flags(part, lap);
+    }
+    size_t row = table->rows.count;
+    if (!map_find(&table->mixes, key, &row) && (map_count(&table->mixes) >= MAX_MIXES || first > MAX_PARTS)) {
+        table->parts.count = first;
+        map_find(&table->mixes, key = 0, &row);
+    }
+    if (row < table->rows.count) {
+        table->parts.count = first;
+    } else {
+        const struct table_row mix = {.work = lap->members[0],
+                                      .queue = lap->queue,
+                                      .is_mix = true,
+                                      .first_part = (uint32_t)first,
+                                      .part_count = (uint32_t)(table->parts.count - first)};
+        if (!ARRAY_PUSH(&table->rows, mix) || !map_put(&table->mixes, key, row))
+            return false;
+    }
+    *place = (uint32_t)row;
+    table->rows.items[row].figures.count++;
+    charge(&table->rows.items[row], lap, 1, CAPTURE_UNKNOWN_BYTES);
+    return distribution_add(&table->rows.items[row].figures.alone, lap->duration_ns);
+}
+
+static bool add_group(struct table *table, const struct timeline_lap *lap, uint32_t *place) {
+    const size_t first = table->parts.count;
+    uint64_t bytes = 0;
+    table->lap_count++;
+    for (uint32_t i = 0; i < lap->member_count; i++) {
+        const struct timeline_work *work = lap->members[i];
+        if (!row_of(table, work, lap->queue, place))
+            return false;
+        struct table_row *row = &table->rows.items[*place];
+        row->figures.count += !work->excluded;
+        row->figures.compute_units += work->excluded ? 0 : work->facts.compute_units;
+        bytes = sum_saturating(bytes, work->facts.memory_bytes);
+        if (row->last_lap != table->lap_count && !ARRAY_PUSH(&table->parts, *place))
+            return false;
+        row->last_lap = table->lap_count;
+    }
+    if (table->parts.count > first + 1)
+        return add_mix(table, lap, first, place);
+    table->parts.count = first;
+    charge(&table->rows.items[*place], lap, lap->member_count, bytes);
+    return true;
+}
+
+bool table_add(struct table *table, const struct timeline_lap *lap, uint32_t *row) {
+    return lap->member_count == 1 ? add_alone(table, lap, row) : add_group(table, lap, row);
+}
+
+static void count_outliers(const struct distribution *alone, struct report_row *row) {
+    if (alone->count < MIN_OUTLIER_SAMPLES)
+        return;
+    const int64_t median_ns = distribution_quantile(alone, 0.5);
+    const int64_t limit_ns = max_of(OUTLIER_FACTOR * median_ns, median_ns + MIN_OUTLIER_EXCESS_NS);
+    for (struct distribution_cursor cursor = {0}; alone->max_ns > limit_ns && distribution_next(alone, &cursor);) {
+        if (cursor.ns > limit_ns) {
+            row->preempted_count += cursor.count;
+            row->preempted_ns += (int64_t)cursor.count * (cursor.ns - median_ns);
+        }
+    }
+}
+
+struct naming {
+    struct pool *pool;
+    const char **devices;
+    uint64_t *differing_words; /* by kernel */
+    bool with_host, with_process;
+};
+
+static uint64_t *find_differing_words(const struct table *table, const struct timeline_run *run, struct pool *pool) {
+    uint64_t *words = pool_zeroed(pool, run->kernels.count, sizeof *words);
+    const struct capture_work **firsts = pool_zeroed(pool, run->kernels.count, sizeof *firsts);
+    ARRAY_EACH (row, &table->rows) {
+        if (pool->failed || !row->work->kernel || (row->work->facts.flags & CAPTURE_WORK_PUSH_OMITTED))
+            continue;
+        const uint32_t kernel = row->work->kernel->index;
+        if (!firsts[kernel])
+            firsts[kernel] = &row->work->facts;
+        words[kernel] |= titles_push_difference(firsts[kernel], &row->work->facts);
+    }
+    return words;
+}
+
+static const char *name_row(const struct table *table, const struct table_row *row, const struct naming *naming) {
+    const struct timeline_work *work = row->work;
+    const struct timeline_queue *queue = row->queue;
+    struct pool *pool = naming->pool;
+    switch (table->grouping) {
+    case REPORT_BY_KERNEL:
+        return pool_text(pool, timeline_work_name(work));
+    case REPORT_BY_SHAPE:
+        return titles_shape(pool, work, work->kernel ? naming->differing_words[work->kernel->index] : 0);
+    case REPORT_BY_LABEL:
+        return work->label ? pool_text(pool, work->label->path) : "(no label)";
+    case REPORT_BY_QUEUE:
+        return pool_format(pool, "%s, %s%s%s", naming->devices[queue->device->index], queue->name,
+                           naming->with_process ? ", " : "",
+                           naming->with_process ? titles_process(pool, queue->process, false) : "");
+    case REPORT_BY_DEVICE:
+        return naming->devices[queue->device->index];
+    default:
+        return titles_process(pool, queue->process, naming->with_host);
+    }
+}
+
+/* A mix comes after all its parts, which so have their names already. */
+static const char *name_mix(const struct table *table, const struct table_row *mix, const struct report_row *rows,
+                            struct pool *pool) {
+    if (!mix->part_count)
+        return "(other mixes)";
+    const char **names = calloc(mix->part_count, sizeof *names);
+    for (uint32_t i = 0; names && i < mix->part_count; i++)
+        names[i] = rows[table->parts.items[mix->first_part + i]].name;
+    const char *name = pool_adopt(pool, names ? titles_join(names, mix->part_count) : NULL);
+    free(names);
+    return name ? name : "";
+}
+
+static void finish_figures(const struct table_row *source, struct report_row *row, struct pool *pool) {
+    *row = source->figures;
+    row->kind = source->work->facts.kind;
+    row->mean_ns = row->own_count ? (row->total_ns + (int64_t)row->own_count / 2) / (int64_t)row->own_count : 0;
+    row->bytes_per_s = share_of((double)row->memory_bytes * NS_PER_S, (double)source->known_bytes_ns);
+    row->median_ns = distribution_quantile(&row->alone, 0.5);
+    row->p95_ns = distribution_quantile(&row->alone, 0.95);
+    if (!distribution_copy(&row->alone, &source->figures.alone))
+        pool->failed = true;
+    else if (row->alone.count)
+        pool_adopt(pool, row->alone.samples ? (void *)row->alone.samples : row->alone.buckets);
+}
+
+struct report_row *table_finish(const struct table *table, const struct timeline_run *run, struct pool *pool) {
+    struct report_row *rows = pool_zeroed(pool, table->rows.count, sizeof *rows);
+    const struct naming naming = {
+        .pool = pool,
+        .devices = is_by_work(table) ? NULL : titles_devices(pool, run),
+        .differing_words = table->grouping == REPORT_BY_SHAPE ? find_differing_words(table, run, pool) : NULL,
+        .with_host = titles_need_hosts(run),
+        .with_process = run->processes.count > 1};
+    for (size_t i = 0; !pool->failed && i < table->rows.count; i++) {
+        const struct table_row *source = &table->rows.items[i];
+        finish_figures(source, &rows[i], pool);
+        rows[i].name = source->is_mix ? name_mix(table, source, rows, pool) : name_row(table, source, &naming);
+        if (!source->is_mix && table->grouping <= REPORT_BY_SHAPE)
+            rows[i].kernel = source->work->kernel;
+    }
+    for (size_t i = 0; !pool->failed && i < table->shapes.count; i++)
+        count_outliers(&table->shapes.items[i].alone, &rows[table->shapes.items[i].row]);
+    return rows;
+}
+
+void table_free(struct table *table) {
+    ARRAY_EACH (row, &table->rows)
+        distribution_free(&row->figures.alone);
+    ARRAY_EACH (shape, &table->shapes)
+        distribution_free(&shape->alone);
+    ARRAY_FREE(&table->rows);
+    ARRAY_FREE(&table->places);
+    ARRAY_FREE(&table->parts);
+    ARRAY_FREE(&table->shapes);
+    map_free(&table->keys);
+    map_free(&table->mixes);
+}

@@ -1,0 +1,45 @@
+/* Adds laps up into rows, under one grouping. A lap whose members fall in several rows goes to a row for that mix,
+ * and to each of the others as shared time. */
+#ifndef VKLAP_REPORT_TABLE_H
+#define VKLAP_REPORT_TABLE_H
+
+#include "report/map.h"
+#include "report/pool.h"
+#include "report/report.h"
+
+struct table_row {
+    struct report_row figures;        /* those that are sums */
+    int64_t known_bytes_ns;           /* the time that `memory_bytes` took */
+    uint64_t last_lap;                /* so that a lap counts once */
+    const struct timeline_work *work; /* its first */
+    const struct timeline_queue *queue;
+    bool is_mix;
+    uint32_t first_part, part_count; /* of a mix, in the table's `parts`; none for the row that takes the rarer mixes */
+};
+
+struct table_shape {
+    struct distribution alone;
+    uint32_t row;
+};
+
+/* Zero it, and set `grouping`. */
+struct table {
+    enum report_grouping grouping;
+    ARRAY(struct table_row) rows;
+    ARRAY(uint32_t) places; /* by work or by queue: one more than its row */
+    ARRAY(uint32_t) parts;
+    ARRAY(struct table_shape) shapes; /* to find outliers */
+    struct map keys, mixes;
+    uint64_t lap_count;
+};
+
+/* Sets `row` to the one that got the lap's time. False when memory runs out. */
+bool table_add(struct table *table, const struct timeline_lap *lap, uint32_t *row);
+
+/* Every row with its name and all its figures but `share`, in the table's order. They point into `pool`, which must
+ * be checked for failure. */
+struct report_row *table_finish(const struct table *table, const struct timeline_run *run, struct pool *pool);
+
+void table_free(struct table *table);
+
+#endif

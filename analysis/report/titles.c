@@ -1,0 +1,124 @@
+#include "report/titles.h"
+
+#include <stdio.h>
+
+#include "base/units.h"
+#include "report/map.h"
+#include "report/numbers.h"
+
+enum {
+    MAX_JOINED_NAMES = 6,
+    MAX_SHOWN_WORDS = 8,
+    LARGEST_PLAIN_WORD = 1 << 28, /* larger words are more likely floats or addresses than sizes */
+};
+
+const char *timeline_kind_key(enum capture_work_kind kind) {
+    static const char *const keys[CAPTURE_WORK_KIND_COUNT] = {"dispatch", "generated", "upload", "download", "copy",
+                                                              "fill",     "draw",      "other",  "session"};
+    return keys[kind];
+}
+
+const char *timeline_work_name(const struct timeline_work *work) {
+    if (work->kernel)
+        return work->kernel->name;
+    return work->facts.kind == CAPTURE_WORK_SESSION && work->label ? work->label->path
+                                                                   : timeline_kind_key(work->facts.kind);
+}
+
+static int compare_names(const void *left, const void *right) {
+    return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+char *titles_join(const char **names, size_t count) {
+    char *text = NULL;
+    size_t bytes, distinct = 0;
+    FILE *out = open_memstream(&text, &bytes);
+    if (!out)
+        return NULL;
+    qsort(names, count, sizeof *names, compare_names);
+    for (size_t i = 0; i < count; i++)
+        if ((!i || strcmp(names[i], names[i - 1]) != 0) && distinct++ < MAX_JOINED_NAMES)
+            fprintf(out, "%s%s", i ? " + " : "", names[i]);
+    if (distinct > MAX_JOINED_NAMES)
+        fprintf(out, " + %zu more", distinct - MAX_JOINED_NAMES);
+    if (fclose(out) == 0)
+        return text;
+    free(text);
+    return NULL;
+}
+
+char *timeline_lap_name(const struct timeline_lap *lap) {
+    const char **names = calloc(lap->member_count, sizeof *names);
+    if (!names)
+        return NULL;
+    for (uint32_t i = 0; i < lap->member_count; i++)
+        names[i] = timeline_work_name(lap->members[i]);
+    char *name = titles_join(names, lap->member_count);
+    free(names);
+    return name;
+}
+
+static uint32_t push_word(const struct capture_work *work, uint32_t place) {
+    uint32_t word = 0;
+    if ((place + 1) * sizeof word <= work->push_bytes)
+        memcpy(&word, work->push + place * sizeof word, sizeof word);
+    return word;
+}
+
+uint64_t titles_push_difference(const struct capture_work *a, const struct capture_work *b) {
+    uint64_t words = 0;
+    for (uint32_t place = 0; place < CAPTURE_MAX_PUSH_BYTES / sizeof(uint32_t); place++)
+        words |= (uint64_t)(push_word(a, place) != push_word(b, place)) << place;
+    return words;
+}
+
+const char *titles_shape(struct pool *pool, const struct timeline_work *work, uint64_t shown_words) {
+    const struct capture_work *facts = &work->facts;
+    const char *name = timeline_work_name(work);
+    if (!work->kernel)
+        return facts->kind == CAPTURE_WORK_SESSION || facts->memory_bytes == CAPTURE_UNKNOWN_BYTES
+                   ? pool_text(pool, name)
+                   : pool_format(pool, "%s %s B", name, units_count(facts->memory_bytes).text);
+    char shape[256] = "unknown grid";
+    if (!(facts->flags & CAPTURE_WORK_INDIRECT))
+        snprintf(shape, sizeof shape, "%ux%ux%u", facts->grid[0], facts->grid[1], facts->grid[2]);
+    char *end = shape + strlen(shape);
+    if (facts->flags & CAPTURE_WORK_PUSH_OMITTED)
+        shown_words = 0;
+    for (int shown = 0; shown_words && shown < MAX_SHOWN_WORDS; shown++, shown_words &= shown_words - 1) {
+        const uint32_t place = (uint32_t)__builtin_ctzll(shown_words), word = push_word(facts, place);
+        end += sprintf(end, word < LARGEST_PLAIN_WORD ? " @%u=%u" : " @%u=0x%08x", place * 4, word);
+    }
+    return pool_format(pool, "%s %s%s", name, shape, shown_words ? " ..." : "");
+}
+
+bool titles_need_hosts(const struct timeline_run *run) {
+    ARRAY_EACH (process, &run->processes)
+        if (strcmp((*process)->host, run->processes.items[0]->host) != 0)
+            return true;
+    return false;
+}
+
+const char **titles_devices(struct pool *pool, const struct timeline_run *run) {
+    const char **titles = pool_zeroed(pool, run->devices.count, sizeof *titles);
+    const bool with_host = titles_need_hosts(run);
+    struct map seen = {0};
+    for (size_t i = 0; titles && i < run->devices.count; i++) {
+        const struct timeline_device *device = run->devices.items[i];
+        const uint64_t key = map_key_text(map_key_text(0, device->host), device->facts.name);
+        size_t earlier = 0;
+        map_find(&seen, key, &earlier);
+        pool->failed |= !map_put(&seen, key, earlier + 1);
+        titles[i] =
+            pool_format(pool, "%s%s%s", with_host ? device->host : "", with_host ? ": " : "", device->facts.name);
+        if (earlier)
+            titles[i] = pool_format(pool, "%s #%zu", titles[i], earlier + 1);
+    }
+    map_free(&seen);
+    return titles;
+}
+
+const char *titles_process(struct pool *pool, const struct timeline_process *process, bool with_host) {
+    return pool_format(pool, "%s%s%s[%u]", with_host ? process->host : "", with_host ? ": " : "", process->program,
+                       process->pid);
+}
