@@ -14,6 +14,7 @@
 #include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/layer_env.h"
+#include "cli/report.h"
 #include "settings/explain.h"
 #include "settings/run_folder.h"
 
@@ -109,6 +110,7 @@ static void conclude(const struct run *run, const char *program, const struct ch
     if (end->signal && end->signal != SIGINT && end->signal != SIGPIPE)
         guest_say("%s was ended by signal %d (%s)", program, end->signal, strsignal(end->signal));
     if (holds_captures(run->folder)) {
+        cli_report_summary(run->folder, run->settings.quiet);
         if (!run->settings.quiet)
             write_next_command(run->folder);
         return;

@@ -8,11 +8,12 @@
 
 /* Zeros are the defaults. */
 struct render_options {
-    int columns;        /* of the terminal; 0 for 100 */
+    int columns;        /* of the terminal; 0 to cut nothing */
     bool color;         /* escape codes may be used */
     bool ascii;         /* the terminal is not known to take UTF-8 */
     size_t top;         /* rows to show: 0 for the format's own choice, SIZE_MAX for all */
     const char *detail; /* a pattern: show these kernels in full; or NULL */
+    bool verbose;       /* every finding in full, and every row */
     bool per_dispatch;  /* a row for each dispatch, and not for each kernel */
 };
 
@@ -34,11 +35,15 @@ render_function render_summary;
 
 struct render_format {
     const char *key;
+    const char *suffix; /* of its files */
     render_function *render;
     bool is_binary; /* not for a terminal */
 };
 
 /* NULL if there is none. Letter case does not matter. */
 const struct render_format *render_find_format(const char *key);
+
+/* By the suffix of `path`, or else text. */
+const struct render_format *render_format_for_file(const char *path);
 
 #endif

@@ -35,6 +35,16 @@ enum capture_miss_class report_miss_class(enum capture_miss_reason reason) {
     return misses[reason].class;
 }
 
+const char *report_grouping_key(enum report_grouping grouping) {
+    static const char *const keys[] = {"kernel", "shape", "label", "queue", "device", "process"};
+    return keys[grouping];
+}
+
+const char *report_edge_key(enum report_edge_type type) {
+    static const char *const keys[] = {"contains", "queue", "semaphore", "wait", "host"};
+    return keys[type];
+}
+
 static void add_processes(struct draft *draft) {
     struct report *report = draft->report;
     uint64_t *const by_class[] = {[CAPTURE_UNTIMED] = &report->untimed,

@@ -6,24 +6,21 @@
 
 #include "base/clock.h"
 #include "capture/folder.h"
+#include "report/feed.h"
 #include "report/numbers.h"
-#include "report/source.h"
 
 enum {
     MAX_HELD_BYTES = 32 << 20, /* past it, events are delivered whether they are settled or not */
     ROUND_BYTES = 256 << 10,   /* read between two deliveries, and some more for each writer */
-    ROUND_BYTES_PER_SOURCE = 1 << 10,
+    ROUND_BYTES_PER_FEED = 1 << 10,
     MIN_TURN_BYTES = 4 << 10,
 };
-
-/* A running program flushes every second, unless it is idle. */
-#define SILENCE_NS (2 * NS_PER_S)
 
 struct timeline {
     struct catalog catalog;
     struct merge merge;
-    ARRAY(struct source *) sources; /* by when they began */
-    ARRAY(struct source *) reading; /* those not at their end */
+    ARRAY(struct feed *) feeds;   /* by when they began */
+    ARRAY(struct feed *) reading; /* those not at their end */
     struct map writers;
     const void *bytes;
     size_t size_bytes;
@@ -62,18 +59,18 @@ struct timeline *timeline_open_memory(const void *bytes, size_t size_bytes, cons
     return timeline;
 }
 
-static void free_source(struct source *source) {
-    source_rewind(source);
-    ARRAY_FREE(&source->parts);
-    free(source);
+static void free_feed(struct feed *feed) {
+    feed_rewind(feed);
+    ARRAY_FREE(&feed->parts);
+    free(feed);
 }
 
 void timeline_close(struct timeline *timeline) {
     if (!timeline)
         return;
-    ARRAY_EACH (source, &timeline->sources)
-        free_source(*source);
-    ARRAY_FREE(&timeline->sources);
+    ARRAY_EACH (feed, &timeline->feeds)
+        free_feed(*feed);
+    ARRAY_FREE(&timeline->feeds);
     ARRAY_FREE(&timeline->reading);
     map_free(&timeline->writers);
     merge_free(&timeline->merge);
@@ -81,13 +78,13 @@ void timeline_close(struct timeline *timeline) {
     free(timeline);
 }
 
-static bool add_new_parts(struct timeline *timeline, struct source *source, const struct capture_series *series) {
+static bool add_new_parts(struct timeline *timeline, struct feed *feed, const struct capture_series *series) {
     for (size_t i = 0; i < series->file_count; i++) {
         const struct capture_file *file = &series->files[i];
-        if (source->parts.count && file->part <= source->parts.items[source->parts.count - 1].number)
+        if (feed->parts.count && file->part <= feed->parts.items[feed->parts.count - 1].number)
             continue;
         const char *path = file->path ? pool_text(&timeline->catalog.pool, file->path) : NULL;
-        if (!ARRAY_PUSH(&source->parts, (struct source_part){path, file->part}))
+        if (!ARRAY_PUSH(&feed->parts, (struct feed_part){path, file->part}))
             return false;
     }
     return !timeline->catalog.pool.failed;
@@ -96,31 +93,31 @@ static bool add_new_parts(struct timeline *timeline, struct source *source, cons
 static bool take_series(struct timeline *timeline, const struct capture_series *series) {
     size_t place;
     if (map_find(&timeline->writers, series->files[0].writer_id, &place))
-        return add_new_parts(timeline, timeline->sources.items[place], series);
-    struct source *source = calloc(1, sizeof *source);
-    if (!source)
+        return add_new_parts(timeline, timeline->feeds.items[place], series);
+    struct feed *feed = calloc(1, sizeof *feed);
+    if (!feed)
         return false;
-    *source = (struct source){.bytes = timeline->bytes, .size_bytes = timeline->size_bytes, .record_limit = UINT64_MAX};
+    *feed = (struct feed){.bytes = timeline->bytes, .size_bytes = timeline->size_bytes, .record_limit = UINT64_MAX};
     bool usable = false;
-    const bool fine = add_new_parts(timeline, source, series) && source_peek(source, &timeline->catalog, &usable);
-    if (fine && usable && ARRAY_PUSH(&timeline->sources, source))
+    const bool fine = add_new_parts(timeline, feed, series) && feed_peek(feed, &timeline->catalog, &usable);
+    if (fine && usable && ARRAY_PUSH(&timeline->feeds, feed))
         return true;
     timeline->catalog.run.unusable_file_count += series->file_count;
-    free_source(source);
+    free_feed(feed);
     return fine && !usable;
 }
 
 static int compare_beginnings(const void *left, const void *right) {
-    const struct source *a = *(struct source *const *)left, *b = *(struct source *const *)right;
+    const struct feed *a = *(struct feed *const *)left, *b = *(struct feed *const *)right;
     const int64_t a_ns = a->header.opened_ns + a->header.realtime_offset_ns;
     const int64_t b_ns = b->header.opened_ns + b->header.realtime_offset_ns;
     return a_ns != b_ns ? LARGER_FIRST(b_ns, a_ns) : LARGER_FIRST(b->header.writer_id, a->header.writer_id);
 }
 
-static void start_source(struct timeline *timeline, struct source *source, bool is_replay) {
+static void start_feed(struct timeline *timeline, struct feed *feed, bool is_replay) {
     const struct timeline_options *options = &timeline->catalog.options;
     const int64_t origin_ns = timeline->catalog.run.origin_ns;
-    struct intake *intake = &source->intake;
+    struct intake *intake = &feed->intake;
     intake->catalog = &timeline->catalog;
     intake->merge = &timeline->merge;
     intake->is_replay = is_replay;
@@ -129,34 +126,34 @@ static void start_source(struct timeline *timeline, struct source *source, bool 
         options->from_ns ? origin_ns + up_to(options->from_ns, CAPTURE_MAX_TIME_NS) : INT64_MIN;
     intake->from_ns = timeline->catalog.run.from_ns;
     intake->to_ns = options->to_ns ? origin_ns + up_to(options->to_ns, CAPTURE_MAX_TIME_NS) : INT64_MAX;
-    intake->settled_ns = intake->progress_ns = source->first_ns + intake->shift_ns;
+    intake->settled_ns = intake->progress_ns = feed->first_ns + intake->shift_ns;
 }
 
 /* Identities are handed out in the order in which writers began, so that the names of files do not matter. */
-static bool enrol_sources(struct timeline *timeline, size_t first) {
+static bool enrol_feeds(struct timeline *timeline, size_t first) {
     struct catalog *catalog = &timeline->catalog;
-    struct source **sources = timeline->sources.items;
-    const size_t count = timeline->sources.count;
+    struct feed **feeds = timeline->feeds.items;
+    const size_t count = timeline->feeds.count;
     if (count > first)
-        qsort(sources + first, count - first, sizeof *sources, compare_beginnings);
+        qsort(feeds + first, count - first, sizeof *feeds, compare_beginnings);
     for (size_t i = first; i < count; i++) {
-        struct intake *intake = &sources[i]->intake;
-        intake->process = catalog_process(catalog, &sources[i]->header);
-        if (!intake->process || !catalog_shift(catalog, &sources[i]->header, &intake->shift_ns) ||
-            !map_put(&timeline->writers, sources[i]->header.writer_id, i))
+        struct intake *intake = &feeds[i]->intake;
+        intake->process = catalog_process(catalog, &feeds[i]->header);
+        if (!intake->process || !catalog_shift(catalog, &feeds[i]->header, &intake->shift_ns) ||
+            !map_put(&timeline->writers, feeds[i]->header.writer_id, i))
             return false;
-        const int64_t first_ns = sources[i]->first_ns + intake->shift_ns;
+        const int64_t first_ns = feeds[i]->first_ns + intake->shift_ns;
         if (!first)
             catalog->run.origin_ns = i ? min_of(catalog->run.origin_ns, first_ns) : first_ns;
     }
     for (size_t i = first; i < count; i++)
-        start_source(timeline, sources[i], false);
+        start_feed(timeline, feeds[i], false);
     return true;
 }
 
-static bool find_sources(struct timeline *timeline) {
+static bool find_feeds(struct timeline *timeline) {
     struct timeline_run *run = &timeline->catalog.run;
-    const size_t known = timeline->sources.count;
+    const size_t known = timeline->feeds.count;
     run->unusable_file_count = 0;
     bool fine = true;
     if (timeline->bytes) {
@@ -172,32 +169,32 @@ static bool find_sources(struct timeline *timeline) {
             fine = take_series(timeline, &listing.series[i]);
         capture_listing_free(&listing);
     }
-    if (fine && enrol_sources(timeline, known))
+    if (fine && enrol_feeds(timeline, known))
         return true;
     errno = ENOMEM;
     return false;
 }
 
 static int compare_progress(const void *left, const void *right) {
-    const struct intake *a = &(*(struct source *const *)left)->intake, *b = &(*(struct source *const *)right)->intake;
+    const struct intake *a = &(*(struct feed *const *)left)->intake, *b = &(*(struct feed *const *)right)->intake;
     return a->progress_ns != b->progress_ns ? LARGER_FIRST(b->progress_ns, a->progress_ns)
                                             : compare_beginnings(left, right);
 }
 
 /* Reads on in the writers that are furthest behind, each until it has passed the next. */
 static bool read_round(struct timeline *timeline) {
-    struct source **sources = timeline->reading.items;
+    struct feed **feeds = timeline->reading.items;
     const size_t count = timeline->reading.count;
     const size_t *held_bytes = &timeline->merge.held_bytes;
-    const size_t enough_bytes = *held_bytes + min_of(ROUND_BYTES + count * ROUND_BYTES_PER_SOURCE, MAX_HELD_BYTES / 8);
+    const size_t enough_bytes = *held_bytes + min_of(ROUND_BYTES + count * ROUND_BYTES_PER_FEED, MAX_HELD_BYTES / 8);
     const size_t turn_bytes = max_of(min_of(MAX_HELD_BYTES / 4 / count, ROUND_BYTES), MIN_TURN_BYTES);
     ARRAY_SORT(&timeline->reading, compare_progress);
     for (size_t i = 0; i < count && *held_bytes < enough_bytes; i++) {
         do {
-            if (!source_read(sources[i], *held_bytes + turn_bytes))
+            if (!feed_read(feeds[i], *held_bytes + turn_bytes))
                 return false;
-        } while (!sources[i]->at_end && *held_bytes < enough_bytes && i + 1 < count &&
-                 sources[i]->intake.progress_ns <= sources[i + 1]->intake.progress_ns);
+        } while (!feeds[i]->at_end && *held_bytes < enough_bytes && i + 1 < count &&
+                 feeds[i]->intake.progress_ns <= feeds[i + 1]->intake.progress_ns);
     }
     return true;
 }
@@ -208,13 +205,13 @@ static int64_t settle(struct timeline *timeline, int64_t *waiting_ns) {
     int64_t settled_ns = INT64_MAX;
     size_t kept = 0;
     ARRAY_EACH (entry, &timeline->reading) {
-        struct source *source = *entry;
-        if (!source->at_end) {
-            timeline->reading.items[kept++] = source;
-            settled_ns = min_of(settled_ns, source->intake.settled_ns);
-        } else if (!source->finished && source->running && source->header.source == CAPTURE_SOURCE_LAYER &&
-                   clock_now_ns() - source->grew_ns < SILENCE_NS) {
-            *waiting_ns = min_of(*waiting_ns, source->intake.settled_ns);
+        struct feed *feed = *entry;
+        if (!feed->at_end) {
+            timeline->reading.items[kept++] = feed;
+            settled_ns = min_of(settled_ns, feed->intake.settled_ns);
+        } else if (!feed->finished && feed->running && feed->header.source == CAPTURE_SOURCE_LAYER &&
+                   clock_now_ns() - feed->grew_ns < TIMELINE_SILENCE_NS) {
+            *waiting_ns = min_of(*waiting_ns, feed->intake.settled_ns);
         }
     }
     timeline->reading.count = kept;
@@ -223,9 +220,9 @@ static int64_t settle(struct timeline *timeline, int64_t *waiting_ns) {
 
 static bool walk(struct timeline *timeline, const struct timeline_visitor *visitor) {
     timeline->reading.count = 0;
-    ARRAY_EACH (source, &timeline->sources) {
-        (*source)->at_end = (*source)->finished;
-        if (!(*source)->finished && !ARRAY_PUSH(&timeline->reading, *source))
+    ARRAY_EACH (feed, &timeline->feeds) {
+        (*feed)->at_end = (*feed)->finished;
+        if (!(*feed)->finished && !ARRAY_PUSH(&timeline->reading, *feed))
             return false;
     }
     int64_t waiting_ns = INT64_MAX, delivered_ns = INT64_MIN;
@@ -247,12 +244,12 @@ static bool walk(struct timeline *timeline, const struct timeline_visitor *visit
 }
 
 bool timeline_advance(struct timeline *timeline, const struct timeline_visitor *visitor) {
-    if (!find_sources(timeline) || !walk(timeline, visitor))
+    if (!find_feeds(timeline) || !walk(timeline, visitor))
         return false;
     ARRAY_EACH (process, &timeline->catalog.run.processes)
         (*process)->running = false;
-    ARRAY_EACH (source, &timeline->sources)
-        (*source)->intake.process->running |= (*source)->running;
+    ARRAY_EACH (feed, &timeline->feeds)
+        (*feed)->intake.process->running |= (*feed)->running;
     if (catalog_resolve(&timeline->catalog))
         return true;
     errno = ENOMEM;
@@ -262,11 +259,11 @@ bool timeline_advance(struct timeline *timeline, const struct timeline_visitor *
 bool timeline_replay(struct timeline *timeline, const struct timeline_visitor *visitor) {
     merge_free(&timeline->merge);
     timeline->catalog.run.read_bytes = 0;
-    ARRAY_EACH (source, &timeline->sources) {
-        if (!(*source)->intake.is_replay)
-            (*source)->record_limit = (*source)->records;
-        source_rewind(*source);
-        start_source(timeline, *source, true);
+    ARRAY_EACH (feed, &timeline->feeds) {
+        if (!(*feed)->intake.is_replay)
+            (*feed)->record_limit = (*feed)->records;
+        feed_rewind(*feed);
+        start_feed(timeline, *feed, true);
     }
     return walk(timeline, visitor);
 }

@@ -17,6 +17,10 @@
 #include "capture/reader.h"
 #include "names/names.h"
 
+/* With `follow`, events are held back at most this long for a writer that adds nothing. One that has work flushes every
+ * second. */
+#define TIMELINE_SILENCE_NS INT64_C(2000000000)
+
 /* Zeros let everything through. */
 struct timeline_options {
     int64_t from_ns, to_ns;    /* since `origin_ns`; to_ns 0 for no end */

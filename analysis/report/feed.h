@@ -1,20 +1,20 @@
 /* Reads one writer's parts, one after another, and says what was wrong with any of them. */
-#ifndef VKLAP_REPORT_SOURCE_H
-#define VKLAP_REPORT_SOURCE_H
+#ifndef VKLAP_REPORT_FEED_H
+#define VKLAP_REPORT_FEED_H
 
 #include "report/intake.h"
 
-struct source_part {
+struct feed_part {
     const char *path; /* NULL for a capture in memory */
     uint32_t number;
 };
 
-struct source {
-    ARRAY(struct source_part) parts;
+struct feed {
+    ARRAY(struct feed_part) parts;
     const void *bytes; /* of a capture in memory */
     size_t size_bytes;
 
-    struct capture_process header; /* from source_peek(); its strings are in the catalog's pool */
+    struct capture_process header; /* from feed_peek(); its strings are in the catalog's pool */
     int64_t first_ns;              /* on its own clock: nothing in it is earlier, as far as the peek could tell */
 
     struct intake intake;
@@ -29,12 +29,12 @@ struct source {
 };
 
 /* Finds out whose capture it is. Sets `usable`, and leaves a note if it is not. False when memory runs out. */
-bool source_peek(struct source *source, struct catalog *catalog, bool *usable);
+bool feed_peek(struct feed *feed, struct catalog *catalog, bool *usable);
 
 /* Reads until the merge holds `held_bytes`, or to the end. False when memory runs out. */
-bool source_read(struct source *source, size_t held_bytes);
+bool feed_read(struct feed *feed, size_t held_bytes);
 
 /* Goes back to the start, and forgets `intake`. */
-void source_rewind(struct source *source);
+void feed_rewind(struct feed *feed);
 
 #endif

@@ -1,0 +1,212 @@
+/* vklap report: one run, in any format. */
+#include "cli/report.h"
+
+#include <errno.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/guest.h"
+#include "cli/commands.h"
+#include "cli/output.h"
+
+enum {
+    OPTION_FORMAT,
+    OPTION_OUTPUT,
+    OPTION_GROUP_BY,
+    OPTION_SORT,
+    OPTION_TOP,
+    OPTION_DETAIL,
+    OPTION_VERBOSE,
+    OPTION_KERNEL,
+    OPTION_LABEL,
+    OPTION_FROM,
+    OPTION_TO,
+    OPTION_ALLOW,
+    OPTION_PER,
+    OPTION_NAMES,
+};
+
+static const struct cli_option options[] = {
+    [OPTION_FORMAT] = {"format", 'f', RENDER_FORMAT_KEYS, "what to write; text, unless the output's suffix names one"},
+    [OPTION_OUTPUT] = {"output", 'o', "FILE", "write to this file, and not to standard output"},
+    [OPTION_GROUP_BY] = {"group-by", 'g', REPORT_GROUPINGS, "what a row of the table stands for"},
+    [OPTION_SORT] = {"sort", 's', REPORT_ORDERS, "the order of the rows"},
+    [OPTION_TOP] = {"top", 'n', "N", "show this many rows, or 'all'"},
+    [OPTION_DETAIL] = {"detail", 'd', "PATTERNS", "show these kernels in full, with their histograms"},
+    [OPTION_VERBOSE] = {"verbose", 'v', NULL, "show every finding in full, and every row"},
+    [OPTION_KERNEL] = {"kernel", 'k', "PATTERNS",
+                       "keep only the kernels that fit one of these comma-separated patterns"},
+    [OPTION_LABEL] = {"label", 'l', "PATTERNS", "keep only the work within a debug label or session that fits"},
+    [OPTION_FROM] = {"from", 0, "TIME", "keep only what starts this long after the run began, such as 1.5s"},
+    [OPTION_TO] = {"to", 0, "TIME", "keep only what starts before this time"},
+    [OPTION_ALLOW] = {"allow", 'a', "KIND", "hide this kind of finding and leave the score; may be repeated"},
+    [OPTION_PER] = {"per", 0, "kernel|dispatch", "what a row of CSV stands for"},
+    [OPTION_NAMES] = {"names", 0, "FILE", "your own names for kernels"},
+};
+
+struct request {
+    const struct render_format *format;
+    const char *output;
+    struct timeline_options timeline;
+    struct report_options report;
+    struct render_options render;
+};
+
+/* The value may list several, with commas between them. */
+static uint32_t parse_kinds(const struct cli_parser *parser) {
+    char choices[512], *end = choices;
+    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++)
+        end += sprintf(end, "%s%s", kind ? "|" : "", report_kind_key(kind));
+    uint32_t kinds = 0;
+    const char *next = parser->value;
+    do {
+        next += strspn(next, ", ");
+        const size_t bytes = strcspn(next, ", ");
+        enum report_kind kind = 0;
+        while (kind < REPORT_KIND_COUNT &&
+               (strncasecmp(report_kind_key(kind), next, bytes) != 0 || report_kind_key(kind)[bytes]))
+            kind++;
+        if (kind == REPORT_KIND_COUNT)
+            cli_refuse_value(parser, choices);
+        kinds |= 1U << kind;
+        next += bytes;
+    } while (*next);
+    return kinds;
+}
+
+static void take_option(const struct cli_parser *parser, struct request *request) {
+    switch (parser->option) {
+    case OPTION_FORMAT:
+        if (!(request->format = render_find_format(parser->value)))
+            cli_refuse_value(parser, RENDER_FORMAT_KEYS);
+        break;
+    case OPTION_OUTPUT:
+        request->output = parser->value;
+        break;
+    case OPTION_GROUP_BY:
+        request->report.grouping = (enum report_grouping)cli_choice(parser);
+        break;
+    case OPTION_SORT:
+        request->report.order = (enum report_order)cli_choice(parser);
+        break;
+    case OPTION_TOP:
+        request->render.top =
+            strcasecmp(parser->value, "all") == 0 ? SIZE_MAX : (size_t)cli_integer(parser, 1, INT32_MAX);
+        break;
+    case OPTION_DETAIL:
+        request->render.detail = parser->value;
+        break;
+    case OPTION_VERBOSE:
+        request->render.verbose = true;
+        break;
+    case OPTION_KERNEL:
+        request->timeline.kernel_filter = parser->value;
+        break;
+    case OPTION_LABEL:
+        request->timeline.label_filter = parser->value;
+        break;
+    case OPTION_FROM:
+        request->timeline.from_ns = cli_duration_ns(parser);
+        break;
+    case OPTION_TO:
+        if (!(request->timeline.to_ns = cli_duration_ns(parser)))
+            cli_refuse_value(parser, "a time after the run began");
+        break;
+    case OPTION_ALLOW:
+        request->report.allowed |= parse_kinds(parser);
+        break;
+    case OPTION_PER:
+        request->render.per_dispatch = cli_choice(parser) == 1;
+        break;
+    default:
+        request->timeline.names_file = parser->value;
+        if (access(parser->value, R_OK) != 0)
+            cli_usage_error(parser, "cannot read %s: %s", parser->value, strerror(errno));
+    }
+}
+
+/* Says why on failure. The caller closes `input->timeline` and releases `input->report` either way. */
+static bool read_run(const char *folder, struct request *request, struct render_input *input) {
+    request->timeline.progress = cli_output_progress;
+    input->timeline = timeline_open(folder, &request->timeline);
+    input->report = input->timeline ? report_build(input->timeline, &request->report) : NULL;
+    input->options = request->render;
+    const int error = errno;
+    cli_output_clear_progress();
+    if (!input->report)
+        guest_say("cannot read %s: %s", folder, strerror(error));
+    return input->report != NULL;
+}
+
+/* With no capture that can be read, there is nothing to report on. */
+static bool check_captures(const struct render_input *input) {
+    if (input->report->processes.count)
+        return true;
+    ARRAY_EACH (note, &input->report->notes)
+        guest_say("%s", note->text);
+    guest_say("%s holds no capture%s", input->report->folder,
+              timeline_run(input->timeline)->file_count
+                  ? " that can be read"
+                  : ": it is not a run's folder, or the layer was not loaded (see `vklap doctor`)");
+    return false;
+}
+
+static bool write_report(const struct request *request, struct render_input *input) {
+    FILE *out = cli_output_open(request->output);
+    if (!out)
+        return false;
+    cli_output_options(out, &input->options);
+    const bool rendered = request->format->render(out, input);
+    const int error = errno;
+    cli_output_clear_progress();
+    if (!rendered)
+        guest_say("cannot make the report: %s", strerror(error));
+    return cli_output_close(out, request->output) && rendered;
+}
+
+static int run_report(struct cli_parser *parser) {
+    struct request request = {0};
+    while (cli_next_option(parser))
+        take_option(parser, &request);
+    if (!request.format)
+        request.format = render_format_for_file(request.output ? request.output : "");
+    if (request.timeline.to_ns && request.timeline.to_ns <= request.timeline.from_ns)
+        cli_usage_error(parser, "--to must be later than --from");
+    if (request.render.detail && request.format->render != render_text)
+        cli_usage_error(parser, "--detail is for text; --kernel narrows any format");
+    if (request.render.per_dispatch && strcmp(request.format->key, "csv") != 0)
+        cli_usage_error(parser, "--per dispatch needs --format csv");
+    if (request.format->is_binary && !request.output && isatty(STDOUT_FILENO))
+        cli_usage_error(parser, "%s is not for a terminal: add -o FILE", request.format->key);
+
+    struct render_input input;
+    const bool done =
+        read_run(cli_run_operand(parser), &request, &input) && check_captures(&input) && write_report(&request, &input);
+    report_release(input.report);
+    timeline_close(input.timeline);
+    return done ? EXIT_SUCCESS : CLI_EXIT_ERROR;
+}
+
+void cli_report_summary(const char *run_folder, bool quiet) {
+    struct render_input input;
+    if (read_run(run_folder, &(struct request){0}, &input) && !quiet) {
+        cli_output_options(stderr, &input.options);
+        fputc('\n', stderr);
+        render_summary(stderr, &input);
+    }
+    report_release(input.report);
+    timeline_close(input.timeline);
+}
+
+const struct cli_command cli_report = {
+    .name = "report",
+    .operands = "[DIR]",
+    .summary = "show a run's score, what to fix, and where the time went",
+    .details = "DIR is a run's folder, or one capture. Without it, the newest run is shown. Captures of several hosts "
+               "report together once they are in one folder.\n"
+               "A pattern is a shell's, so 'mul_mat*' keeps every kernel whose name starts so.",
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .run = run_report,
+};

@@ -1,0 +1,25 @@
+#include "render/render.h"
+
+#include <string.h>
+#include <strings.h>
+
+static const struct render_format formats[] = {
+    {"text", ".txt", render_text, false},
+    {"json", ".json", render_json, false},
+    {"dot", ".dot", render_dot, false},
+};
+
+const struct render_format *render_find_format(const char *key) {
+    for (size_t i = 0; i < COUNT_OF(formats); i++)
+        if (strcasecmp(formats[i].key, key) == 0)
+            return &formats[i];
+    return NULL;
+}
+
+const struct render_format *render_format_for_file(const char *path) {
+    const char *suffix = strrchr(path, '.');
+    for (size_t i = 0; suffix && i < COUNT_OF(formats); i++)
+        if (strcasecmp(formats[i].suffix, suffix) == 0)
+            return &formats[i];
+    return &formats[0];
+}

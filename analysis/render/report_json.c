@@ -1,0 +1,330 @@
+#include "render/report_json.h"
+
+#include <inttypes.h>
+
+#include "render/render.h"
+#include "report/numbers.h"
+
+#define SCHEMA_VERSION 1
+
+/* Writes a member of a struct under its own name. */
+#define INTEGER(object, facts, member) json_integer(json, object, #member, (facts)->member)
+#define COUNT(object, facts, member) json_count(json, object, #member, (facts)->member)
+#define NUMBER(object, facts, member) json_number(json, object, #member, (facts)->member)
+#define TEXT(object, facts, member) json_text(json, object, #member, (facts)->member)
+#define FLAG(object, facts, member) json_flag(json, object, #member, (facts)->member)
+
+static void add_null(struct json *json, cJSON *object, const char *key) {
+    json_text(json, object, key, NULL);
+}
+
+static void add_integer_if(struct json *json, cJSON *object, const char *key, bool is_known, int64_t value) {
+    if (is_known)
+        json_integer(json, object, key, value);
+    else
+        add_null(json, object, key);
+}
+
+static void add_number_if(struct json *json, cJSON *object, const char *key, bool is_known, double value) {
+    if (is_known)
+        json_number(json, object, key, value);
+    else
+        add_null(json, object, key);
+}
+
+static void add_hash(struct json *json, cJSON *object, const char *key, uint64_t hash) {
+    char digits[17];
+    snprintf(digits, sizeof digits, "%016" PRIx64, hash);
+    json_text(json, object, key, digits);
+}
+
+static void add_kernel(struct json *json, cJSON *object, const struct timeline_kernel *kernel) {
+    TEXT(object, kernel, base_name);
+    json_text(json, object, "name_source", names_source_key(kernel->source));
+    add_hash(json, object, "hash", kernel->facts.hash);
+    add_hash(json, object, "code_hash", kernel->facts.code_hash);
+    cJSON *workgroup = json_array(json, object, "workgroup");
+    for (size_t axis = 0; axis < COUNT_OF(kernel->facts.workgroup); axis++)
+        json_count(json, workgroup, NULL, kernel->facts.workgroup[axis]);
+    cJSON *constants = json_array(json, object, "constants");
+    for (uint32_t i = 0; i < kernel->facts.constant_count; i++) {
+        cJSON *constant = json_object(json, constants, NULL);
+        COUNT(constant, &kernel->facts.constants[i], id);
+        COUNT(constant, &kernel->facts.constants[i], value);
+    }
+}
+
+static void add_row(struct json *json, cJSON *object, const struct report_row *row) {
+    const bool has_samples = row->alone.count > 0;
+    TEXT(object, row, name);
+    COUNT(object, row, count);
+    INTEGER(object, row, total_ns);
+    INTEGER(object, row, shared_ns);
+    NUMBER(object, row, share);
+    COUNT(object, row, own_count);
+    add_integer_if(json, object, "mean_ns", row->own_count, row->mean_ns);
+    json_count(json, object, "samples", row->alone.count);
+    add_integer_if(json, object, "min_ns", has_samples, row->alone.min_ns);
+    add_integer_if(json, object, "median_ns", has_samples, row->median_ns);
+    add_integer_if(json, object, "p95_ns", has_samples, row->p95_ns);
+    add_integer_if(json, object, "max_ns", has_samples, row->alone.max_ns);
+    COUNT(object, row, compute_units);
+    add_integer_if(json, object, "memory_bytes", row->memory_bytes, (int64_t)(row->memory_bytes & INT64_MAX));
+    add_number_if(json, object, "bytes_per_s", row->bytes_per_s > 0, row->bytes_per_s);
+    COUNT(object, row, overlapped_count);
+    COUNT(object, row, uncertain_count);
+    COUNT(object, row, preempted_count);
+    INTEGER(object, row, preempted_ns);
+    if (row->kernel)
+        add_kernel(json, object, row->kernel);
+}
+
+static void add_rows(struct json *json, cJSON *parent, const char *key, const report_rows *rows, size_t top) {
+    cJSON *array = json_array(json, parent, key);
+    for (size_t i = 0; i < rows->count && i < top; i++)
+        add_row(json, json_object(json, array, NULL), &rows->items[i]);
+}
+
+static void add_split(struct json *json, cJSON *parent, const struct report_split *split) {
+    static const char *const keys[REPORT_COSTLY_KIND_COUNT] = {[REPORT_GPU_STARVED] = "gpu_starved_ns",
+                                                               [REPORT_SYNC_ROUND_TRIP] = "sync_round_trip_ns",
+                                                               [REPORT_SLOW_POLL] = "slow_poll_ns",
+                                                               [REPORT_COMPILE_STALL] = "compile_stall_ns",
+                                                               [REPORT_TINY_DISPATCHES] = "tiny_dispatches_ns",
+                                                               [REPORT_TRANSFER_HEAVY] = "transfer_heavy_ns",
+                                                               [REPORT_INEFFICIENT_WORKGROUPS] =
+                                                                   "inefficient_workgroups_ns",
+                                                               [REPORT_DEVICE_IMBALANCE] = "device_imbalance_ns"};
+    INTEGER(parent, split, window_ns);
+    cJSON *causes = json_object(json, parent, "causes");
+    INTEGER(causes, split, useful_ns);
+    for (size_t kind = 0; kind < REPORT_COSTLY_KIND_COUNT; kind++)
+        json_integer(json, causes, keys[kind], split->lost_ns[kind]);
+    INTEGER(causes, split, unexplained_ns);
+    INTEGER(causes, split, unobserved_ns);
+}
+
+static void add_counts(struct json *json, cJSON *parent, const struct report *report) {
+    cJSON *object = json_object(json, parent, "dispatches");
+    COUNT(object, &report->counts, timed);
+    COUNT(object, report, untimed);
+    COUNT(object, report, dropped);
+    COUNT(object, report, excluded);
+    cJSON *reasons = json_object(json, parent, "miss_reasons");
+    for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
+        if (report->counts.missed[reason])
+            json_count(json, reasons, report_miss_key(reason), report->counts.missed[reason]);
+}
+
+static void add_finding(struct json *json, cJSON *object, const struct report *report,
+                        const struct report_finding *finding) {
+    json_text(json, object, "kind", report_kind_key(finding->kind));
+    json_text(json, object, "priority", report_priority_key(finding->priority));
+    INTEGER(object, finding, lost_ns);
+    NUMBER(object, finding, points);
+    add_integer_if(json, object, "lost_per_step_ns", report->steps.count, finding->lost_per_step_ns);
+    FLAG(object, finding, is_estimate);
+    COUNT(object, finding, count);
+    TEXT(object, finding, title);
+    TEXT(object, finding, evidence);
+    TEXT(object, finding, action);
+    cJSON *subjects = json_array(json, object, "subjects");
+    ARRAY_EACH (subject, &finding->subjects) {
+        cJSON *item = json_object(json, subjects, NULL);
+        TEXT(item, subject, name);
+        TEXT(item, subject, type);
+        COUNT(item, subject, count);
+        json_integer(json, item, "time_ns", subject->ns);
+    }
+    cJSON *examples = json_array(json, object, "examples");
+    ARRAY_EACH (span, &finding->examples) {
+        cJSON *item = json_object(json, examples, NULL);
+        json_integer(json, item, "start_ns", span->start_ns - report->origin_ns);
+        INTEGER(item, span, duration_ns);
+        add_integer_if(json, item, "device", span->device != REPORT_NO_INDEX, span->device);
+    }
+}
+
+static void add_task(struct json *json, cJSON *object, const struct report_task *task) {
+    TEXT(object, task, name);
+    COUNT(object, task, poll_count);
+    COUNT(object, task, yield_count);
+    COUNT(object, task, total_poll_ns);
+    COUNT(object, task, total_poll_cycles);
+    COUNT(object, task, count);
+    COUNT(object, task, ready_count);
+    INTEGER(object, task, elapsed_ns);
+    FLAG(object, task, is_own);
+}
+
+static void add_usage(struct json *json, cJSON *object, const struct report_usage *usage) {
+    INTEGER(object, usage, busy_ns);
+    NUMBER(object, usage, busy_share);
+    INTEGER(object, usage, total_ns);
+    COUNT(object, usage, operations);
+    COUNT(object, usage, dispatches);
+    COUNT(object, usage, submissions);
+    add_number_if(json, object, "bytes_per_s", usage->bytes_per_s > 0, usage->bytes_per_s);
+}
+
+static void add_queue(struct json *json, cJSON *object, const struct report_queue *queue) {
+    static const char *const verdicts[] = {"not_run", "inconclusive", "refused", "proved"};
+    const struct capture_check *check = &queue->facts.check;
+    TEXT(object, queue, name);
+    COUNT(object, queue->process, pid);
+    COUNT(object, &queue->facts, family);
+    COUNT(object, &queue->facts, index);
+    COUNT(object, &queue->facts, valid_bits);
+    json_text(json, object, "placement", queue->facts.placement == CAPTURE_PLACEMENT_LAUNCH ? "launch" : "end");
+    add_usage(json, object, &queue->usage);
+    cJSON *item = json_object(json, object, "self_check");
+    json_text(json, item, "verdict", verdicts[check->verdict]);
+    FLAG(item, check, cached);
+    FLAG(item, check, end_stamp_drains);
+    COUNT(item, check, launch_floor_ns);
+    COUNT(item, check, end_stamp_ns);
+    COUNT(item, check, launch_stamp_ns);
+    COUNT(item, check, copy_bytes_per_s);
+    INTEGER(item, check, took_ns);
+}
+
+static void add_device(struct json *json, cJSON *object, const struct report *report,
+                       const struct report_device *device) {
+    const struct capture_device *facts = &device->identity.facts;
+    char uuid[2 * sizeof facts->uuid + 1];
+    for (size_t i = 0; i < sizeof facts->uuid; i++)
+        sprintf(uuid + 2 * i, "%02x", facts->uuid[i]);
+    COUNT(object, device, index);
+    TEXT(object, facts, name);
+    TEXT(object, &device->identity, host);
+    TEXT(object, facts, driver);
+    json_text(json, object, "uuid", uuid);
+    FLAG(object, facts, is_cpu);
+    FLAG(object, &device->identity, is_own);
+    COUNT(object, facts, subgroup_size);
+    FLAG(object, &device->identity, calibrated);
+    INTEGER(object, &device->identity, clock_error_ns);
+    add_number_if(json, object, "score", device->scored, device->score);
+    add_integer_if(json, object, "start_ns", device->split.window_ns, device->start_ns - report->origin_ns);
+    add_split(json, object, &device->split);
+    add_usage(json, object, &device->usage);
+    cJSON *queues = json_array(json, object, "queues");
+    ARRAY_EACH (queue, &device->queues)
+        add_queue(json, json_object(json, queues, NULL), queue);
+}
+
+static void add_process(struct json *json, cJSON *object, const struct timeline_process *process) {
+    TEXT(object, process, program);
+    COUNT(object, process, pid);
+    TEXT(object, process, host);
+    FLAG(object, process, has_layer);
+    FLAG(object, process, running);
+    TEXT(object, process, kernel_filter);
+    COUNT(object, &process->counts, timed);
+}
+
+static void add_steps(struct json *json, cJSON *parent, const struct report *report) {
+    const struct report_steps *steps = &report->steps;
+    if (!steps->count) {
+        add_null(json, parent, "steps");
+        return;
+    }
+    cJSON *object = json_object(json, parent, "steps");
+    COUNT(object, steps, count);
+    COUNT(object, steps, dispatches);
+    COUNT(object, steps, submissions);
+    INTEGER(object, steps, startup_ns);
+    json_integer(json, object, "start_ns", steps->start_ns - report->origin_ns);
+    json_integer(json, object, "end_ns", steps->end_ns - report->origin_ns);
+    INTEGER(object, steps, mean_ns);
+    INTEGER(object, steps, median_ns);
+    INTEGER(object, steps, p95_ns);
+    add_number_if(json, object, "score", !report->no_score_reason, steps->score);
+}
+
+static void add_graph(struct json *json, cJSON *parent, const struct report_graph *graph) {
+    static const char *const node_types[] = {"submission", "group", "task"};
+    cJSON *path = json_object(json, parent, "critical_path");
+    json_integer(json, path, "total_ns", graph->critical_ns);
+    INTEGER(path, graph, device_ns);
+    INTEGER(path, graph, host_ns);
+    INTEGER(path, graph, launch_ns);
+    INTEGER(path, graph, wake_ns);
+    cJSON *object = json_object(json, parent, "graph");
+    cJSON *nodes = json_array(json, object, "nodes"), *edges = json_array(json, object, "edges");
+    ARRAY_EACH (node, &graph->nodes) {
+        cJSON *item = json_object(json, nodes, NULL);
+        json_text(json, item, "type", node_types[node->type]);
+        TEXT(item, node, name);
+        COUNT(item, node, count);
+        INTEGER(item, node, total_ns);
+        INTEGER(item, node, critical_ns);
+        COUNT(item, node, poll_count);
+        COUNT(item, node, yield_count);
+    }
+    ARRAY_EACH (edge, &graph->edges) {
+        cJSON *item = json_object(json, edges, NULL);
+        json_text(json, item, "type", report_edge_key(edge->type));
+        COUNT(item, edge, from);
+        COUNT(item, edge, to);
+        COUNT(item, edge, count);
+        FLAG(item, edge, critical);
+    }
+}
+
+static void add_overview(struct json *json, cJSON *object, const struct report *report) {
+    json_integer(json, object, "schema", SCHEMA_VERSION);
+    add_number_if(json, object, "score", !report->no_score_reason, report->score);
+    TEXT(object, report, no_score_reason);
+    json_text(json, object, "empty", report->empty_key);
+    TEXT(object, report, empty_reason);
+    json_text(json, object, "vklap_version", VKLAP_VERSION);
+    TEXT(object, report, mode);
+    TEXT(object, report, placement);
+    INTEGER(object, report, origin_ns);
+    add_counts(json, object, report);
+    add_split(json, object, &report->split);
+    COUNT(object, report, lap_count);
+    COUNT(object, report, submission_count);
+    INTEGER(object, report, grouped_ns);
+    INTEGER(object, report, mixed_ns);
+    json_number(json, object, "percentile_error", DISTRIBUTION_ERROR);
+    json_count(json, object, "exact_samples", DISTRIBUTION_EXACT_SAMPLES);
+}
+
+void report_json_add(struct json *json, cJSON *object, const struct report *report, size_t top) {
+    add_overview(json, object, report);
+    cJSON *findings = json_array(json, object, "findings");
+    ARRAY_EACH (finding, &report->findings)
+        add_finding(json, json_object(json, findings, NULL), report, finding);
+    add_rows(json, object, "kernels", &report->kernels, top);
+    add_rows(json, object, "mixed_groups", &report->mixes, top);
+    add_rows(json, object, "operations", &report->operations, top);
+    add_rows(json, object, "sessions", &report->sessions, top);
+    json_text(json, object, "grouped_by", report_grouping_key(report->options.grouping));
+    add_rows(json, object, "groups", &report->groups, top);
+    cJSON *tasks = json_array(json, object, "tasks");
+    ARRAY_EACH (task, &report->tasks)
+        add_task(json, json_object(json, tasks, NULL), task);
+    cJSON *devices = json_array(json, object, "devices");
+    ARRAY_EACH (device, &report->devices)
+        add_device(json, json_object(json, devices, NULL), report, device);
+    cJSON *processes = json_array(json, object, "processes");
+    ARRAY_EACH (process, &report->processes)
+        add_process(json, json_object(json, processes, NULL), process);
+    add_steps(json, object, report);
+    add_graph(json, object, &report->graph);
+    cJSON *notes = json_array(json, object, "notes");
+    ARRAY_EACH (note, &report->notes) {
+        cJSON *item = json_object(json, notes, NULL);
+        TEXT(item, note, key);
+        TEXT(item, note, text);
+        FLAG(item, note, is_warning);
+    }
+}
+
+bool render_json(FILE *out, const struct render_input *input) {
+    struct json json = json_begin();
+    report_json_add(&json, json.root, input->report, input->options.top ? input->options.top : SIZE_MAX);
+    return json_finish(&json, out);
+}

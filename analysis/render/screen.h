@@ -1,0 +1,67 @@
+/* Text for a terminal: colours, bars, folded paragraphs and fitted tables. Every string is made safe on its way out. */
+#ifndef VKLAP_RENDER_SCREEN_H
+#define VKLAP_RENDER_SCREEN_H
+
+#include "render/render.h"
+#include "report/pool.h"
+
+enum screen_style {
+    SCREEN_PLAIN,
+    SCREEN_BOLD,
+    SCREEN_DIM,
+    SCREEN_RED,
+    SCREEN_YELLOW,
+    SCREEN_GREEN,
+    SCREEN_CYAN,
+};
+
+/* Set the first two fields. */
+struct screen {
+    FILE *out;
+    const struct render_options *options;
+    int column, indent; /* where the line stands, and where folded text goes on */
+    struct pool pool;   /* for the caller's strings too */
+};
+
+/* False, with errno, if memory ran out at any point. */
+bool screen_close(struct screen *screen);
+
+/* The columns that paragraphs are folded to. */
+int screen_width(const struct screen *screen);
+
+/* Adds to the line, folding between words to `indent`. */
+__attribute__((format(printf, 3, 4))) void screen_say(struct screen *screen, enum screen_style style,
+                                                      const char *format, ...);
+
+/* Ends the line, if anything is on it, and starts the next at `indent`. */
+void screen_line(struct screen *screen, int indent);
+void screen_blank_line(struct screen *screen);
+
+/* A bar of `columns` for a whole share, in eighths of a column where the terminal has them. */
+const char *screen_bar(struct screen *screen, double share, int columns);
+
+struct screen_column {
+    const char *heading;
+    bool is_left; /* aligned so. The first such column is the one that is cut to fit. */
+    int spare;    /* 0: always shown. Where there is no room, columns go in rising order of it. */
+    enum screen_style style;
+};
+
+enum {
+    SCREEN_MAX_COLUMNS = 16
+};
+
+/* Set the first three fields, add cells row by row, then write it. */
+struct screen_table {
+    struct screen *screen;
+    const struct screen_column *columns;
+    size_t column_count;
+    ARRAY(const char *) cells;
+};
+
+__attribute__((format(printf, 2, 3))) void screen_cell(struct screen_table *table, const char *format, ...);
+
+/* Frees the cells. A column in which every cell is "" is left out. */
+void screen_table_write(struct screen_table *table);
+
+#endif
