@@ -57,17 +57,17 @@ static PFN_vkVoidFunction device_function(VkDevice device, const char *name) {
     return found;
 }
 
-EXPORT PFN_vkVoidFunction vk_icdGetInstanceProcAddr(VkInstance instance, const char *pName) {
-    PFN_vkVoidFunction found = entry_find(instance_entries, NULL, pName);
-    return found ? found : device_function(NULL, pName);
+EXPORT PFN_vkVoidFunction vk_icdGetInstanceProcAddr(VkInstance instance, const char *name) {
+    PFN_vkVoidFunction found = entry_find(instance_entries, NULL, name);
+    return found ? found : device_function(NULL, name);
 }
 
-EXPORT PFN_vkVoidFunction vk_icdGetPhysicalDeviceProcAddr(VkInstance instance, const char *pName) {
-    return strstr(pName, "vkGetPhysicalDevice") == pName ? entry_find(instance_entries, NULL, pName) : NULL;
+EXPORT PFN_vkVoidFunction vk_icdGetPhysicalDeviceProcAddr(VkInstance instance, const char *name) {
+    return strstr(name, "vkGetPhysicalDevice") == name ? entry_find(instance_entries, NULL, name) : NULL;
 }
 
-EXPORT VkResult vk_icdNegotiateLoaderICDInterfaceVersion(uint32_t *pVersion) {
-    if (*pVersion > 5)
-        *pVersion = 5;
+EXPORT VkResult vk_icdNegotiateLoaderICDInterfaceVersion(uint32_t *version) {
+    if (*version > 5)
+        *version = 5;
     return VK_SUCCESS;
 }
