@@ -72,6 +72,17 @@ static void read_identity(struct device *device, const struct offer *offer) {
     memcpy(device->record.uuid, id.deviceUUID, VK_UUID_SIZE);
 }
 
+/* Vulkan 1.2 requires the feature, but asking a driver for one that it lacks would cost the program its device. */
+static bool has_core_host_reset(const struct device *device, const struct offer *offer) {
+    VkPhysicalDeviceHostQueryResetFeatures feature = {.sType =
+                                                          VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES};
+    if (offer->api_version >= VK_API_VERSION_1_2)
+        device->instance->vk.GetPhysicalDeviceFeatures2(
+            device->physical,
+            &(VkPhysicalDeviceFeatures2){.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, .pNext = &feature});
+    return feature.hostQueryReset;
+}
+
 /* The feature may stand in only one of two structures, and the program may have chained either. */
 static bool enable_host_reset(struct device_request *request) {
     const void **chain = &request->info.pNext;
@@ -123,7 +134,7 @@ bool device_request_prepare(struct device_request *request, struct device *devic
     size_t count = 0;
     /* Lavapipe's vkGetQueryPoolResults waits for the whole device, which would hang a program whose work waits for
      * the host. Copying results out costs a CPU device nothing. */
-    const bool core_reset = offer.api_version >= VK_API_VERSION_1_2;
+    const bool core_reset = has_core_host_reset(device, &offer);
     device->reads_on_host = !device->record.is_cpu &&
                             (core_reset || offers(&offer, VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME)) &&
                             enable_host_reset(request);

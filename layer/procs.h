@@ -10,7 +10,7 @@
 #define INSTANCE_CALLS(X) \
     X(DestroyInstance, ) X(EnumerateDeviceExtensionProperties, ) X(GetPhysicalDeviceProperties, ) \
     X(GetPhysicalDeviceProperties2, KHR) X(GetPhysicalDeviceMemoryProperties, ) \
-    X(GetPhysicalDeviceQueueFamilyProperties, )
+    X(GetPhysicalDeviceQueueFamilyProperties, ) X(GetPhysicalDeviceFeatures2, )
 
 /* Called, and not hooked. */
 #define DEVICE_CALLS(X) \
