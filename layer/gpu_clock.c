@@ -104,7 +104,9 @@ static bool place(struct device *device, struct gpu_window window, uint64_t last
                                            "The driver's calibrated clock disagrees with its timestamps. Start times "
                                            "are inferred from submissions; durations are not affected.",
                                        });
-    *start_ns = late && !was_calibrated ? window.read_ns - span_ns : window.submit_ns;
+    /* After a jump the old anchor says nothing, and the submission is a far closer bound than the reading. */
+    const bool drifted = late && !was_calibrated && start <= (double)(window.read_ns + TOLERANCE_NS);
+    *start_ns = drifted ? window.read_ns - span_ns : window.submit_ns;
     if (clock->calibrates)
         clock->written_error_ns = 0;
     clock->calibrates = false;
