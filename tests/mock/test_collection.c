@@ -42,10 +42,9 @@ static void buffer_recorded_again_keeps_its_last_run(void **state) {
 SCENARIO(simultaneous) {
     struct rig rig = rig_open(NULL, argument);
     VkCommandBuffer commands = rig_chain(&rig, rig_commands(&rig, 0, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT), 1);
-    VkSemaphore gate = gpu_timeline(rig.gpu);
+    mock_script(rig.gpu, "latency_ns=50000000"); /* all are in flight at once */
     for (int run = 0; run < RUNS; run++)
-        gpu_submit(rig.gpu, &(struct gpu_batch){.commands = commands, .wait = gate, .wait_value = 1});
-    gpu_timeline_signal(rig.gpu, gate, 1);
+        gpu_submit(rig.gpu, &(struct gpu_batch){.commands = commands});
     gpu_idle(rig.gpu);
     gpu_close(rig.gpu);
 }

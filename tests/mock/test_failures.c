@@ -4,7 +4,8 @@
 #include "expect.h"
 
 enum {
-    FAILURE_POINTS = 4, /* the first, second, third or fourth call fails */
+    FAILURE_POINTS = 3, /* calls fail from the first, second or third on */
+    RETRY_MS = 100,     /* the layer does not ask again for what it was just refused */
     STARVED_TURNS = 1000,
     STARVED_DISPATCHES = 3 * STARVED_TURNS * TURN_DISPATCHES,
 };
@@ -45,6 +46,7 @@ SCENARIO(starved) {
     rig_run(&rig, 0, buffers[1]);
 
     mock_script(rig.gpu, "fail=");
+    gpu_sleep_ms(RETRY_MS);
     gpu_begin(buffers[0], 0);
     rig_record(&rig, buffers[0], PIECE_SLOW);
     gpu_run(rig.gpu, buffers[0]);

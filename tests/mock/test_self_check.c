@@ -95,6 +95,28 @@ static void inconclusive_means_end_and_is_not_cached(void **state) {
     expect_verdict(run_again(first, "", NULL), CAPTURE_VERDICT_PROVED, false);
 }
 
+/* Another process interrupts every nth dispatch, for each n from `first` to 7. */
+static void expect_never(const struct trial *trial, enum capture_verdict wrong, int first) {
+    for (int every = first; every <= 7; every++) {
+        char script[128];
+        snprintf(script, sizeof script, "%s preempt_every=%d preempt_ns=100000", trial->script, every);
+        const struct harness_run *run = trial_run(&(struct trial){trial->mode, script, "preempt_every=0"}, "chain");
+        if (first_queue(run)->check.verdict == wrong)
+            fail_msg("the verdict is wrong under %s", script);
+        expect_true_laps(run);
+    }
+}
+
+static void busy_gpu_never_proves_wrong_stamps(void **state) {
+    expect_never(*state, CAPTURE_VERDICT_PROVED, 2);
+}
+
+/* Interrupting every second dispatch keeps step with the check's long and short kernels, and looks like a late stamp.
+ * A refusal is then the safe answer. */
+static void busy_gpu_never_refuses_right_stamps(void **state) {
+    expect_never(*state, CAPTURE_VERDICT_REFUSED, 3);
+}
+
 /* The program has no work of its own to wait for, while that of the check is still pending. */
 SCENARIO(open_and_close) {
     gpu_close(gpu_open(NULL));
@@ -120,9 +142,11 @@ int main(int argc, char **argv) {
         TRIAL(check_needs_no_cache, "", ""),
         TRIAL(inconclusive_means_end_and_is_not_cached, "latency_ns=1500000000", "latency_ns=20000"),
         TRIAL(inconclusive_means_end_and_is_not_cached, "stamp_fault=zero", "stamp_fault="),
-        TRIAL(inconclusive_means_end_and_is_not_cached, "preempt_every=5 preempt_ns=300000", "preempt_every=0"),
         TRIAL(inconclusive_means_end_and_is_not_cached, "fail=query_pool", "fail="),
         TRIAL(inconclusive_means_end_and_is_not_cached, "fail=submit", "fail="),
+        TRIAL(busy_gpu_never_proves_wrong_stamps, "late_launch=all", ""),
+        TRIAL(busy_gpu_never_proves_wrong_stamps, "early_launch=all", ""),
+        TRIAL(busy_gpu_never_refuses_right_stamps, "", ""),
         TRIAL(check_that_timed_out_is_cleaned_up, "latency_ns=1500000000", ""),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -77,12 +77,10 @@ VkResult device_create(VkPhysicalDevice gpu, const VkDeviceCreateInfo *info, con
     uint32_t extensions = 0, features = features_requested(info);
     for (uint32_t i = 0; i < info->enabledExtensionCount; i++) {
         uint32_t ability = extension_ability(info->ppEnabledExtensionNames[i]);
-        if (!ability)
-            return VK_ERROR_EXTENSION_NOT_PRESENT;
+        REQUIRE(ability, "%s is enabled, but not offered", info->ppEnabledExtensionNames[i]);
         extensions |= ability;
     }
-    if ((features & ABILITY_HOST_RESET) && !script.host_reset)
-        return VK_ERROR_FEATURE_NOT_PRESENT;
+    REQUIRE(script.host_reset || !(features & ABILITY_HOST_RESET), "hostQueryReset is enabled, but not offered");
     VkDevice device = *out = mock_allocate(sizeof *device);
     *device = (struct VkDevice_T){
         .gpu = gpu->index, .minor_version = gpu->minor_version, .extensions = extensions, .features = features};
