@@ -53,26 +53,11 @@ struct request {
     struct render_options render;
 };
 
-/* The value may list several, with commas between them. */
-static uint32_t parse_kinds(const struct cli_parser *parser) {
+_Noreturn static void refuse_kind(const struct cli_parser *parser) {
     char choices[512], *end = choices;
     for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++)
         end += sprintf(end, "%s%s", kind ? "|" : "", report_kind_key(kind));
-    uint32_t kinds = 0;
-    const char *next = parser->value;
-    do {
-        next += strspn(next, ", ");
-        const size_t bytes = strcspn(next, ", ");
-        enum report_kind kind = 0;
-        while (kind < REPORT_KIND_COUNT &&
-               (strncasecmp(report_kind_key(kind), next, bytes) != 0 || report_kind_key(kind)[bytes]))
-            kind++;
-        if (kind == REPORT_KIND_COUNT)
-            cli_refuse_value(parser, choices);
-        kinds |= 1U << kind;
-        next += bytes;
-    } while (*next);
-    return kinds;
+    cli_refuse_value(parser, choices);
 }
 
 static void take_option(const struct cli_parser *parser, struct request *request) {
@@ -114,7 +99,8 @@ static void take_option(const struct cli_parser *parser, struct request *request
             cli_refuse_value(parser, "a time after the run began");
         break;
     case OPTION_ALLOW:
-        request->report.allowed |= parse_kinds(parser);
+        if (!report_parse_kinds(parser->value, &request->report.allowed))
+            refuse_kind(parser);
         break;
     case OPTION_PER:
         request->render.per_dispatch = cli_choice(parser) == 1;

@@ -9,6 +9,7 @@
 
 enum {
     BINS = 12,
+    SLICES = 8,
     BAR_COLUMNS = 32,
     VALUE_COLUMN = 14,
 };
@@ -22,8 +23,7 @@ static void begin_fact(struct screen *screen, const char *name) {
 static void write_identity(struct screen *screen, const struct timeline_kernel *kernel) {
     const struct capture_kernel *facts = &kernel->facts;
     begin_fact(screen, "kernel");
-    screen_say(screen, SCREEN_PLAIN, "%016" PRIx64 ", named from its %s", facts->hash,
-               names_source_key(kernel->source));
+    screen_say(screen, SCREEN_PLAIN, "%016" PRIx64 ", named by %s", facts->hash, names_source_key(kernel->source));
     if (facts->workgroup[0])
         screen_say(screen, SCREEN_PLAIN, ", workgroup %ux%ux%u", facts->workgroup[0], facts->workgroup[1],
                    facts->workgroup[2]);
@@ -74,9 +74,14 @@ static void write_histogram(struct screen *screen, const struct distribution *al
     uint64_t counts[BINS] = {0}, most = 0;
     size_t last = 0;
     for (struct distribution_cursor cursor = {0}; distribution_next(alone, &cursor);) {
-        last = (size_t)up_to((int64_t)(log((double)max_of(cursor.ns, 1) / least) / step), BINS - 1);
-        counts[last] += cursor.count;
-        most = counts[last] > most ? counts[last] : most;
+        /* A bucket may straddle bins, and is spread over its width so that none seems to have a dip. */
+        for (uint64_t slice = 0; slice < SLICES; slice++) {
+            const int64_t ns = cursor.ns + cursor.width_ns * (2 * (int64_t)slice + 1 - SLICES) / SLICES / 2;
+            const size_t bin = (size_t)up_to((int64_t)(log(fmax((double)ns, least) / least) / step), BINS - 1);
+            counts[bin] += cursor.count * (slice + 1) / SLICES - cursor.count * slice / SLICES;
+            most = counts[bin] > most ? counts[bin] : most;
+            last = counts[bin] && bin > last ? bin : last;
+        }
     }
     struct screen_table table = {.screen = screen, .columns = columns, .column_count = COUNT_OF(columns)};
     for (size_t bin = 0; bin <= last; bin++) {

@@ -41,9 +41,4 @@ void draft_add_notes(struct draft *draft);
 /* Whether a loss is large and frequent enough to be a finding. */
 bool draft_loss_matters(const struct draft *draft, enum report_kind kind);
 
-/* Whether the device's window counts, if the run has a score at all. */
-static inline bool draft_judges(const struct draft *draft, const struct report_device *device) {
-    return device->split.window_ns > 0 && device->identity.is_own == draft->judges_own;
-}
-
 #endif

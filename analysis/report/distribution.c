@@ -15,9 +15,10 @@ static uint32_t bucket_of(int64_t ns) {
     return ((uint32_t)shift << STEP_BITS) + (uint32_t)(ns >> shift);
 }
 
-static int64_t bucket_middle_ns(uint32_t bucket) {
+static void point_to(struct distribution_cursor *cursor, uint32_t bucket) {
     const uint32_t shift = bucket < DISTRIBUTION_STEPS ? 0 : (bucket >> STEP_BITS) - 1;
-    return ((int64_t)(bucket - (shift << STEP_BITS)) << shift) + (INT64_C(1) << shift) / 2;
+    cursor->width_ns = shift ? INT64_C(1) << shift : 0;
+    cursor->ns = ((int64_t)(bucket - (shift << STEP_BITS)) << shift) + cursor->width_ns / 2;
 }
 
 /* Widens the buckets, by whole doublings, to take values from `least_ns` to `most_ns`, which include the old ones. */
@@ -110,7 +111,7 @@ bool distribution_next(const struct distribution *distribution, struct distribut
         cursor->next++;
     if (cursor->next >= distribution->bucket_count)
         return false;
-    cursor->ns = bucket_middle_ns(distribution->first_bucket + (uint32_t)cursor->next);
+    point_to(cursor, distribution->first_bucket + (uint32_t)cursor->next);
     if (cursor->ns < distribution->min_ns)
         cursor->ns = distribution->min_ns;
     if (cursor->ns > distribution->max_ns)

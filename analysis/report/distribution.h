@@ -37,6 +37,7 @@ int64_t distribution_quantile(const struct distribution *distribution, double sh
 /* Steps through the values in rising order, from a zeroed cursor. Each step is `count` values of about `ns`. */
 struct distribution_cursor {
     int64_t ns;
+    int64_t width_ns; /* of the bucket that `ns` is the middle of; 0 for a value as it came */
     uint64_t count;
     size_t next;
 };

@@ -283,6 +283,20 @@ const char *report_kind_key(enum report_kind kind) {
     return rules[kind].key;
 }
 
+bool report_parse_kinds(const char *list, uint32_t *kinds) {
+    while (*(list += strspn(list, ", "))) {
+        const size_t bytes = strcspn(list, ", ");
+        enum report_kind kind = 0;
+        while (kind < REPORT_KIND_COUNT && (strncasecmp(rules[kind].key, list, bytes) != 0 || rules[kind].key[bytes]))
+            kind++;
+        if (kind == REPORT_KIND_COUNT)
+            return false;
+        *kinds |= 1U << kind;
+        list += bytes;
+    }
+    return true;
+}
+
 const char *report_priority_key(enum report_priority priority) {
     static const char *const keys[] = {"low", "medium", "high", "critical"};
     return keys[priority];
@@ -312,7 +326,7 @@ static void keep_evidence(const struct inquiry *inquiry) {
     struct report_finding *finding = inquiry->finding;
     int64_t end_ns = INT64_MIN;
     ARRAY_EACH (device, &inquiry->report->devices)
-        if (draft_judges(inquiry->draft, device))
+        if (device->is_judged)
             end_ns = max_of(end_ns, device->start_ns + device->split.window_ns);
     for (size_t i = 0; i < EVIDENCE_EXAMPLES && inquiry->evidence->examples[i].weight_ns; i++)
         if (inquiry->evidence->examples[i].span.start_ns < end_ns)

@@ -129,7 +129,8 @@ struct report_device {
     const char *title; /* its name, with the host and a number where the run needs them to tell devices apart */
     struct timeline_device identity;
     int64_t start_ns; /* of its window */
-    bool scored;      /* it has a window, and that counts towards the score */
+    bool is_judged;   /* it has a window, and is a stand-in only if the layer timed nothing */
+    bool scored;      /* it is judged, and the run has a score */
     double score;
     struct report_split split;
     struct report_usage usage;
@@ -275,6 +276,9 @@ const struct report *report_build(struct timeline *timeline, const struct report
 /* A report is freed when it has been released once more than it was retained. Both are thread-safe. */
 const struct report *report_retain(const struct report *report);
 void report_release(const struct report *report); /* takes NULL */
+
+/* Adds the kinds that `list` names, with commas between them, to `*kinds`. False if one is unknown. */
+bool report_parse_kinds(const char *list, uint32_t *kinds);
 
 /* For merging lists: negative if `a` comes first. */
 int report_compare_rows(const struct report_row *a, const struct report_row *b, enum report_order order);

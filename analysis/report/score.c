@@ -92,13 +92,13 @@ static void find_imbalance(struct draft *draft) {
         return;
     ARRAY_EACH (device, &report->devices)
         ARRAY_EACH (queue, &device->queues)
-            if (draft_judges(draft, device) && queue->usage.dispatches)
+            if (device->is_judged && queue->usage.dispatches)
                 busiest[queue->process->index] = busier(busiest[queue->process->index], device);
     ARRAY_EACH (device, &report->devices) {
         const struct report_device *peer = NULL;
         ARRAY_EACH (queue, &device->queues)
             peer = busier(peer, queue->usage.dispatches ? busiest[queue->process->index] : NULL);
-        if (peer && peer != device && draft_judges(draft, device))
+        if (peer && peer != device && device->is_judged)
             weigh_against(device, peer);
     }
 }
@@ -118,6 +118,8 @@ void draft_add_devices(struct draft *draft) {
     draft->judges_own = true;
     ARRAY_EACH (device, &draft->run->devices)
         add_device(draft, *device, titles[(*device)->index]);
+    ARRAY_EACH (device, &draft->report->devices)
+        device->is_judged = device->split.window_ns > 0 && device->identity.is_own == draft->judges_own;
     add_queues(draft);
     if (!draft->pool->failed)
         find_imbalance(draft);
@@ -161,7 +163,7 @@ static double score_of(const struct report_split *split) {
 void draft_add_score(struct draft *draft) {
     struct report *report = draft->report;
     ARRAY_EACH (device, &report->devices)
-        if (draft_judges(draft, device))
+        if (device->is_judged)
             add_to_run(draft, device);
     if (!report->split.window_ns)
         report->no_score_reason = "no work was timed";
@@ -171,7 +173,7 @@ void draft_add_score(struct draft *draft) {
     for (enum report_kind kind = 0; kind < REPORT_COSTLY_KIND_COUNT; kind++) {
         const bool matters = !report->no_score_reason && draft_loss_matters(draft, kind);
         ARRAY_EACH (device, &report->devices)
-            if (!matters || !draft_judges(draft, device))
+            if (!matters || !device->is_judged)
                 forgive(&device->split, kind);
         if (!matters) {
             forgive(&report->split, kind);
@@ -181,7 +183,7 @@ void draft_add_score(struct draft *draft) {
     if (report->no_score_reason)
         return;
     ARRAY_EACH (device, &report->devices) {
-        device->scored = draft_judges(draft, device);
+        device->scored = device->is_judged;
         device->score = device->scored ? score_of(&device->split) : 0;
     }
     report->score = score_of(&report->split);

@@ -50,18 +50,21 @@ static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark)
     return distribution_add(&pattern->intervals, interval_ns);
 }
 
-/* Leaves `latest_place` 0 when there is no room for another pattern. */
-static bool find_pattern(struct steps *steps, struct steps_queue *queue, const struct timeline_submission *submission) {
-    if (queue->latest_place && queue->latest_pattern == submission->pattern)
-        return true;
-    const uint64_t key = map_key_number(submission->pattern, submission->queue->index);
-    queue->latest_pattern = submission->pattern;
-    queue->latest_place = 0;
-    if (map_find(&steps->places, key, &queue->latest_place) || steps->patterns.count == MAX_PATTERNS)
-        return true;
-    queue->latest_place = steps->patterns.count + 1;
-    return ARRAY_PUSH(&steps->patterns, (struct steps_pattern){.queue = submission->queue}) &&
-           map_put(&steps->places, key, queue->latest_place);
+static bool mark_pattern(struct steps *steps, const struct timeline_queue *queue, struct steps_lookup *latest,
+                         uint64_t pattern, const struct steps_mark *mark) {
+    if (!latest->place || latest->pattern != pattern) {
+        const uint64_t key = map_key_number(pattern, queue->index);
+        *latest = (struct steps_lookup){.pattern = pattern};
+        if (!map_find(&steps->places, key, &latest->place)) {
+            if (steps->patterns.count == MAX_PATTERNS)
+                return true;
+            if (!ARRAY_PUSH(&steps->patterns, (struct steps_pattern){.queue = queue}) ||
+                !map_put(&steps->places, key, steps->patterns.count))
+                return false;
+            latest->place = steps->patterns.count;
+        }
+    }
+    return extend(&steps->patterns.items[latest->place - 1], mark);
 }
 
 bool steps_add(struct steps *steps, const struct timeline_submission *submission, const struct ledger *ledger) {
@@ -80,8 +83,13 @@ bool steps_add(struct steps *steps, const struct timeline_submission *submission
     mark.lost_ns[REPORT_TRANSFER_HEAVY] = totals->busy_ns - totals->work_ns - totals->excluded_ns;
     queue->dispatches += submission->dispatch_count;
     queue->submissions++;
-    return find_pattern(steps, queue, submission) &&
-           (!queue->latest_place || extend(&steps->patterns.items[queue->latest_place - 1], &mark));
+    const int64_t waited_ns = device->wait.facts.end_ns;
+    const bool follows_wait =
+        !device->is_open || (waited_ns > queue->submitted_ns && waited_ns <= submission->submit_ns);
+    queue->submitted_ns = submission->submit_ns;
+    return mark_pattern(steps, submission->queue, &queue->latest, submission->pattern, &mark) &&
+           (!follows_wait ||
+            mark_pattern(steps, submission->queue, &queue->latest_after_wait, ~submission->pattern, &mark));
 }
 
 /* NULL unless the repeats hold a good part of their queue's work. */

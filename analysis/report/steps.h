@@ -1,5 +1,7 @@
 /* Finds where the work repeats. A submission whose pattern comes back at even intervals of work marks the steps, and
- * of those that cover the most work, the one with the longest interval marks whole steps. Zeroed, it is empty. */
+ * of those that cover the most work, the one with the longest interval marks whole steps. Right after the host
+ * has waited for the device, a pattern also counts as a second one, for steps of many equal submissions. Zeroed, it is
+ * empty. */
 #ifndef VKLAP_REPORT_STEPS_H
 #define VKLAP_REPORT_STEPS_H
 
@@ -27,10 +29,15 @@ struct steps_pattern {
     struct distribution intervals; /* of the current streak */
 };
 
+struct steps_lookup {
+    uint64_t pattern;
+    size_t place; /* one more than its place among the patterns */
+};
+
 struct steps_queue {
     uint64_t dispatches, submissions;
-    uint64_t latest_pattern;
-    size_t latest_place; /* one more than its place among the patterns */
+    int64_t submitted_ns;
+    struct steps_lookup latest, latest_after_wait;
 };
 
 struct steps {

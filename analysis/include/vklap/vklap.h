@@ -145,6 +145,119 @@ VKLAP_API bool vklap_profiler_add_execution_node(VklapProfiler *profiler, const 
 /* Adds the task's node as above, ready or not. Each call adds one, so use either function once for a task. */
 VKLAP_API bool vklap_profiler_record_task(VklapProfiler *profiler, const VklapAsyncTaskProfiler *task);
 
+/* ---- Reports ---- */
+
+/* How much a device or a queue was used. */
+typedef struct VklapUtilization {
+    uint64_t busy_ns;    /* the union of its intervals, within the device's window */
+    double busy_share;   /* of that window, from 0 to 1 */
+    uint64_t total_ns;   /* the sum of its intervals */
+    uint64_t operations; /* dispatches, transfers, draws and sessions */
+    double bytes_per_s;  /* for dispatches an upper bound, from the ranges bound to them; 0 when unknown */
+} VklapUtilization;
+
+typedef struct VklapQueueUtilization {
+    const char *name; /* "queue 0.1" for family 0, index 1; for a program's own sessions, "thread 123" */
+    uint32_t pid;
+    VklapUtilization utilization;
+} VklapQueueUtilization;
+
+/* A GPU, or the stand-in named "own sessions" that one process's sessions run on. */
+typedef struct VklapDeviceUtilization {
+    const char *name, *host;
+    uint64_t window_ns; /* from the submission of its first dispatch to the end of its last */
+    VklapUtilization utilization;
+    const VklapQueueUtilization *queues;
+    size_t queue_count;
+} VklapDeviceUtilization;
+
+/* The devices whose work is judged: those that the layer timed, or if there are none, the stand-ins. */
+typedef struct VklapUtilizationAnalysis {
+    const VklapDeviceUtilization *devices;
+    size_t device_count;
+    uint64_t window_ns; /* the sum of theirs */
+} VklapUtilizationAnalysis;
+
+typedef enum VklapPriority {
+    VKLAP_PRIORITY_LOW,
+    VKLAP_PRIORITY_MEDIUM,
+    VKLAP_PRIORITY_HIGH,
+    VKLAP_PRIORITY_CRITICAL
+} VklapPriority;
+
+typedef struct VklapFinding {
+    const char *kind; /* stable, such as "gpu_starved" */
+    VklapPriority priority;
+    uint64_t lost_ns; /* 0 for advice */
+    double points;    /* what it takes from the score */
+    bool is_estimate; /* the loss comes from a model */
+    const char *title, *evidence;
+    const char *const *subjects; /* the kernels, tasks, directions or devices concerned, largest first */
+    size_t subject_count;
+} VklapFinding;
+
+typedef struct VklapRecommendation {
+    const char *kind;
+    VklapPriority priority;
+    const char *action;
+    uint64_t saving_ns;
+} VklapRecommendation;
+
+/* Largest loss first. Each finding has one recommendation, at the same place. */
+typedef struct VklapBottleneckAnalysis {
+    const VklapFinding *findings;
+    size_t finding_count;
+    const VklapRecommendation *recommendations;
+    size_t recommendation_count;
+} VklapBottleneckAnalysis;
+
+/* Made only by the calls below, and never changed, so any number of threads may read it. All that it points to lasts
+ * until it is freed. Names are the profiled program's own bytes. */
+typedef struct VklapPerformanceAnalysisReport {
+    VklapUtilizationAnalysis utilization_analysis;
+    VklapBottleneckAnalysis bottleneck_analysis;
+    int64_t timestamp_ns;        /* when it was built */
+    const char *no_score_reason; /* NULL when it has a score */
+} VklapPerformanceAnalysisReport;
+
+typedef struct VklapPerformanceSummary {
+    double score; /* 0 without `has_score` */
+    bool has_score;
+    size_t device_count;
+    size_t active_bottlenecks;            /* findings that cost points */
+    size_t high_priority_recommendations; /* high or critical */
+    uint64_t window_ns;
+} VklapPerformanceSummary;
+
+/* What `vklap report` takes as --from, --to, --kernel, --label and --allow. Zeros leave everything in. */
+typedef struct VklapReportOptions {
+    uint64_t from_ns, to_ns;
+    const char *kernel_filter, *label_filter;
+    const char *allow; /* kinds, with commas between them */
+} VklapReportOptions;
+
+/* Reads a run's folder, and may store its kernels' names there. `options` may be NULL. NULL on failure, with errno:
+ * ENODATA if no capture there can be read, EINVAL for an unknown kind in `allow`. */
+VKLAP_API VklapPerformanceAnalysisReport *vklap_report_from_folder(const char *folder,
+                                                                   const VklapReportOptions *options);
+
+/* The same from the profiler's own sessions, transfers and tasks, with no file. Other threads may go on recording. */
+VKLAP_API VklapPerformanceAnalysisReport *vklap_report_from_profiler(VklapProfiler *profiler,
+                                                                     const VklapReportOptions *options);
+
+/* Equal to `report`, timestamp included, and freed by itself. NULL when memory runs out. */
+VKLAP_API VklapPerformanceAnalysisReport *vklap_report_clone(const VklapPerformanceAnalysisReport *report);
+VKLAP_API void vklap_report_free(VklapPerformanceAnalysisReport *report);
+
+/* From 0 to 100. It is 0 when `no_score_reason` is set. */
+VKLAP_API double vklap_report_overall_performance_score(const VklapPerformanceAnalysisReport *report);
+VKLAP_API VklapPerformanceSummary vklap_report_get_summary(const VklapPerformanceAnalysisReport *report);
+
+/* What `vklap report --verbose` and `vklap report --format json` print, as snprintf() writes it: gives the whole
+ * length, and ends what fits with a NUL. `text` may be NULL, to ask for the length. 0 when memory runs out. */
+VKLAP_API size_t vklap_report_debug_text(const VklapPerformanceAnalysisReport *report, char *text, size_t text_bytes);
+VKLAP_API size_t vklap_report_to_json(const VklapPerformanceAnalysisReport *report, char *text, size_t text_bytes);
+
 #ifdef __cplusplus
 }
 #endif
