@@ -6,6 +6,9 @@
 static const struct render_format formats[] = {
     {"text", ".txt", render_text, false},
     {"json", ".json", render_json, false},
+    {"csv", ".csv", render_csv, false},
+    {"html", ".html", render_html, false},
+    {"perfetto", ".pftrace", render_perfetto, true},
     {"dot", ".dot", render_dot, false},
 };
 

@@ -1,0 +1,180 @@
+// Draws the timeline. The work grows with the canvas's width, and not with the number of slices.
+import {TONES, toneName} from "./data.js";
+import {formatPoint} from "./format.js";
+
+export const COLUMN = 2; // pixels in which crowded slices are summed
+export const WIDE = 3;   // pixels from which a slice is drawn by itself
+export const MAP_HEIGHT = 26, RULER_HEIGHT = 26;
+const HATCHED = 6, NAMED = 28, TICK_SPACING = 130, FONT = "11px Inter, system-ui, sans-serif";
+
+export class Painter {
+    // Clears the canvas, and fits it to its place and to the screen's density.
+    constructor(canvas, height) {
+        const width = canvas.clientWidth, density = window.devicePixelRatio;
+        canvas.style.height = `${height}px`;
+        canvas.width = Math.round(width * density);
+        canvas.height = Math.round(height * density);
+        Object.assign(this, {width, height, style: getComputedStyle(canvas), colors: new Map()});
+        this.context = canvas.getContext("2d");
+        this.context.scale(density, density);
+        this.context.textBaseline = "middle";
+    }
+
+    color(name) {
+        if (!this.colors.has(name))
+            this.colors.set(name, this.style.getPropertyValue(`--${name}`));
+        return this.colors.get(name);
+    }
+
+    box(color, x, y, width, height, alpha = 1) {
+        this.context.fillStyle = this.color(color);
+        this.context.globalAlpha = alpha;
+        this.context.fillRect(x, y, width, height);
+        this.context.globalAlpha = 1;
+    }
+
+    outline(color, x, y, width, height) {
+        this.context.strokeStyle = this.color(color);
+        this.context.lineWidth = 1.5;
+        this.context.strokeRect(x, y, width, height);
+    }
+
+    // Cut to `room` pixels.
+    text(color, text, x, y, room, weight = 400) {
+        const {context} = this;
+        context.font = `${weight} ${FONT}`;
+        context.fillStyle = this.color(color);
+        let shown = text.slice(0, room);
+        for (let length = shown.length, width; length > 0 && (width = context.measureText(shown).width) > room;) {
+            length = Math.min(length - 1, Math.floor(length * room / width));
+            shown = `${text.slice(0, length)}…`;
+        }
+        context.fillText(shown, x, y + 0.5);
+    }
+
+    clipped(x, y, width, height, draw) {
+        this.context.save();
+        this.context.beginPath();
+        this.context.rect(x, y, width, height);
+        this.context.clip();
+        draw();
+        this.context.restore();
+    }
+
+    hatch(x, y, width, height) {
+        const {context} = this;
+        this.clipped(x, y, width, height, () => {
+            context.strokeStyle = this.color("card");
+            context.lineWidth = 1.5;
+            context.beginPath();
+            for (let foot = Math.floor((x - height) / 7) * 7; foot < x + width; foot += 7) {
+                context.moveTo(foot, y + height);
+                context.lineTo(foot + height, y);
+            }
+            context.stroke();
+        });
+    }
+
+    // Left and right edges, kept near the canvas since it loses precision far outside.
+    static edges(view, start, end) {
+        return [Math.max(view.xOf(start), view.left - 2), Math.min(view.xOf(end), view.right + 2)];
+    }
+
+    // On a queue the tones are stacked to the busy share. On other rows the share is the strength of one tone.
+    stack(row, box, x, width, shares) {
+        const total = shares.reduce((sum, share) => sum + share);
+        if (row.kind !== "group") {
+            this.box(row.kind, x, box.top, width, box.height, 0.35 + 0.65 * Math.min(total, 1));
+            return;
+        }
+        const scale = total ? Math.max(box.height, 1.5 / total) : 0;
+        let y = box.top + box.height;
+        shares.forEach((share, tone) => {
+            if (share > 0)
+                this.box(toneName(row, tone), x, y -= share * scale, width, share * scale);
+        });
+    }
+
+    slice(row, box, view, index) {
+        const {starts, ends, tones, subjects} = row.slices;
+        const [left, right] = Painter.edges(view, starts[index], ends[index]);
+        const tone = toneName(row, tones[index]);
+        this.box(tone, left, box.top, right - left - (right - left > 2 * WIDE ? 1 : 0.4), box.height);
+        if (right - left >= NAMED && box.isNamed)
+            this.text(tone === "dimmed" ? "quiet" : "on-slice", subjects[index].name, Math.max(left, view.left) + 4,
+                      box.top + box.height / 2, right - left - 9);
+    }
+
+    cell(row, box, view, index) {
+        const {starts, ends} = row.cells;
+        const [left, right] = Painter.edges(view, starts[index], ends[index]);
+        const busy = new Float64Array(TONES);
+        row.cells.addBusy(busy, index, index + 1, starts[index], ends[index]);
+        this.stack(row, box, left, right - left, busy.map(ns => ns / (ends[index] - starts[index])));
+        if (right - left >= HATCHED)
+            this.hatch(left, box.top, right - left, box.height);
+    }
+
+    // Draws a row's slices or its cells between two x. Wide ones go over the columns that hold the narrow ones.
+    series(row, series, box, view, left, right) {
+        const wideNs = view.span / view.width * WIDE, columnNs = view.span / view.width * COLUMN;
+        const busy = new Float64Array(TONES), wide = new Set();
+        for (let x = left; x < right; x += COLUMN) {
+            const from = view.timeAt(x), to = from + columnNs;
+            let [first, last] = series.within(from, to);
+            if (first < last && series.ends[first] - series.starts[first] >= wideNs)
+                wide.add(first++);
+            if (first < last && series.ends[last - 1] - series.starts[last - 1] >= wideNs)
+                wide.add(--last);
+            if (first >= last)
+                continue;
+            series.addBusy(busy.fill(0), first, last, from, to);
+            this.stack(row, box, x, COLUMN, busy.map(ns => ns / columnNs));
+        }
+        for (const index of wide)
+            this[series === row.slices ? "slice" : "cell"](row, box, view, index);
+    }
+
+    // `box` is {top, height, isNamed}.
+    row(row, box, view) {
+        this.box("well", view.left, box.top, view.width, box.height);
+        if (!row.cells.count) {
+            this.series(row, row.slices, box, view, view.left, view.right);
+            return;
+        }
+        this.series(row, row.cells, box, view, view.left, view.right);
+        for (let [i, last] = row.exact.within(view.from, view.to); i < last; i++) {
+            const [left, right] = Painter.edges(view, row.exact.starts[i], row.exact.ends[i]);
+            if (right - left >= HATCHED)
+                this.clipped(left, box.top, right - left, box.height, () => {
+                    this.box("well", left, box.top, right - left, box.height);
+                    this.series(row, row.slices, box, view, left, right);
+                });
+        }
+    }
+
+    ruler(view, top) {
+        const {step, times} = view.ticks(TICK_SPACING);
+        for (const time of times) {
+            const x = Math.round(view.xOf(time));
+            this.box("line", x, top + 8, 1, RULER_HEIGHT - 8);
+            if (x + TICK_SPACING / 2 < view.right)
+                this.text("quiet", formatPoint(time, step, view.to), x + 5, top + 16, TICK_SPACING);
+        }
+    }
+
+    grid(view) {
+        for (const time of view.ticks(TICK_SPACING).times)
+            this.box("line", Math.round(view.xOf(time)), 0, 1, this.height);
+    }
+
+    // A band through all rows.
+    mark(view, start, end, top, height) {
+        const [left, right] = Painter.edges(view, start, end);
+        if (right < left)
+            return;
+        this.box("mark", left, top, right - left, height, 0.13);
+        this.box("mark", left - 0.5, top, 1, height);
+        this.box("mark", right - 0.5, top, 1, height);
+    }
+}

@@ -1,0 +1,78 @@
+// The top of the page: the score, how the window was spent, the findings and the notes.
+import {button, byId, element, swatch, terms, toned} from "./dom.js";
+import {formatCount, formatDuration, formatMany, formatPercent} from "./format.js";
+
+function showHeader(model) {
+    const {devices, processes, omitted} = model, otherCount = processes.length + omitted.processes - 1;
+    const program = processes[0]?.program ?? "Empty run";
+    byId("program").textContent = program + (otherCount > 0 ? ` and ${formatCount(otherCount)} more` : "");
+    document.title = `${program} – vklap`;
+    byId("setting").textContent = [
+        devices.length === 1 ? devices[0].title : formatMany(devices.length + omitted.devices, "device"),
+        `mode ${model.mode}`, `placement ${model.placement}`, `vklap ${model.vklap_version}`,
+    ].join(" · ");
+}
+
+function showScore(model) {
+    const {score, steps, dispatches} = model, isScored = model.no_score_reason === null;
+    byId("score").textContent = isScored ? score.toFixed(0) : "–";
+    if (isScored)
+        toned(byId("dial"), score >= 90 ? "good" : score >= 60 ? "medium" : "critical").style.setProperty("--score", score);
+    else
+        byId("score-caption").textContent = "no score";
+    byId("figures").append(...terms([
+        isScored && ["Window", formatDuration(model.window_ns)],
+        ["GPU work", formatDuration(model.grouped_ns)],
+        ["Dispatches timed", formatCount(dispatches.timed)],
+        ...["untimed", "dropped", "excluded"].map(key => dispatches[key] && [`Dispatches ${key}`, formatCount(dispatches[key])]),
+        ["Submissions", formatCount(model.submission_count)],
+        steps && [formatMany(steps.count, "step"), `median ${formatDuration(steps.median_ns)}`],
+    ]));
+    byId("split").hidden = !isScored;
+    for (const [member, ns] of Object.entries(model.causes).filter(([, ns]) => ns > 0).sort((a, b) => b[1] - a[1])) {
+        const key = member.replace(/_ns$/, ""), share = ns / model.window_ns;
+        byId("split-bar").append(toned(element("span"), key, share));
+        byId("split-parts").append(
+            element("li", swatch(key), `${key.replaceAll("_", " ")} `, element("span.quiet", formatPercent(share))));
+    }
+}
+
+function findingCost(finding, isScored) {
+    if (!finding.lost_ns)
+        return element("span.cost.quiet", "advice");
+    const about = finding.is_estimate ? "about " : "";
+    return element("span.cost", isScored && element("strong", `−${finding.points.toFixed(1)} points`),
+                   element("span.quiet.small", about + formatDuration(finding.lost_ns)),
+                   finding.lost_per_step_ns &&
+                       element("span.quiet.small", `${formatDuration(finding.lost_per_step_ns)} a step`));
+}
+
+function showFindings(model, onPick) {
+    const isScored = model.no_score_reason === null;
+    byId("no-findings").textContent = model.empty_reason ?? model.no_score_reason ??
+        (model.findings.length ? "" : "Nothing to fix was found.");
+    for (const finding of model.findings) {
+        const item = button("finding", () => onPick(finding, item),
+            element("span", element("strong", finding.title), element("span.tag.priority", finding.priority),
+                    element("span.tag", finding.kind), finding.is_estimate && element("span.tag", "estimate")),
+            findingCost(finding, isScored),
+            element("span.detail.quiet", finding.evidence),
+            element("span.detail", finding.action));
+        byId("finding-list").append(element("li", toned(item, finding.priority)));
+    }
+}
+
+function showNotes({notes, omitted: {notes: omitted}}) {
+    for (const note of notes)
+        byId(note.is_warning ? "warnings" : "notes").append(element("li", note.text));
+    if (omitted)
+        byId("warnings").append(element("li", `${formatMany(omitted, "more note")} did not fit in this page.`));
+}
+
+// `onPick` takes a finding that the user wants to see on the timeline, and its element.
+export function showSummary(model, onPick) {
+    showHeader(model);
+    showScore(model);
+    showFindings(model, onPick);
+    showNotes(model);
+}

@@ -1,0 +1,82 @@
+// The tables of kernels, tasks and devices.
+import {button, byId, element, swatch, toned} from "./dom.js";
+import {formatBytes, formatCount, formatDuration, formatMany, formatPercent} from "./format.js";
+import {Table} from "./table.js";
+
+const SVG = "http://www.w3.org/2000/svg";
+const TYPE_TAGS = {mixed_groups: "mixed group", operations: "not a kernel", sessions: "session"};
+
+const column = (title, key, show) => ({title, value: item => item[key], show});
+const shareBar = (share, tone) => [formatPercent(share), toned(element("span.share"), tone, share)];
+
+// A bar for a single call stays visible.
+function histogram(row) {
+    const svg = document.createElementNS(SVG, "svg"), path = svg.appendChild(document.createElementNS(SVG, "path"));
+    const tallest = Math.max(...row.histogram);
+    svg.setAttribute("viewBox", `0 0 ${3 * row.histogram.length} 18`);
+    path.setAttribute("d", row.histogram.map(
+        (count, i) => count ? `M${3 * i} 18h2.5v-${Math.max(1.2, 18 * count / tallest).toFixed(1)}h-2.5z` : "").join(""));
+    const spread = element("span.spread", element("span", formatDuration(row.min_ns)), svg,
+                           element("span", formatDuration(row.max_ns)));
+    spread.title = `${formatMany(row.samples, "call")} timed alone`;
+    return spread;
+}
+
+function flagged(text, count, explanation) {
+    const tag = count && element("span.tag", text);
+    if (tag)
+        tag.title = `${formatMany(count, "group")}: ${explanation}`;
+    return tag;
+}
+
+// `onPick` takes the name of a row that the user wants to see on the timeline.
+function showKernels(model, onPick) {
+    const toneOf = ({name}) => model.timeline.colored.includes(name) ? `color-${model.timeline.colored.indexOf(name)}` : "other";
+    const showName = (name, row) => {
+        const label = button("plain", () => onPick(name), swatch(toneOf(row)), name);
+        label.title = name;
+        label.disabled = row.type === "groups";
+        return [label, TYPE_TAGS[row.type] && element("span.tag", TYPE_TAGS[row.type]),
+                flagged("overlapped", row.overlapped_count, "another queue or process used the device meanwhile"),
+                flagged("outliers", row.preempted_count, "extremely long for their shape, and possibly preempted")];
+    };
+    const table = new Table("kernels", model, "rows", [
+        column("Name", "name", showName),
+        column("Share", "share", (share, row) => shareBar(share, toneOf(row))),
+        {title: "Total", value: row => row.total_ns || null, show: formatDuration},
+        {title: "Shared", value: row => row.shared_ns || null, show: formatDuration},
+        column("Calls", "count", formatCount),
+        column("Mean", "mean_ns", formatDuration),
+        column("Median", "median_ns", formatDuration),
+        column("p95", "p95_ns", formatDuration),
+        column("Min, distribution, max", "max_ns", (_, row) => toned(histogram(row), toneOf(row))),
+        column("Bandwidth", "bytes_per_s",
+               (rate, {type}) => `${type === "operations" || type === "sessions" ? "" : "≤ "}${formatBytes(rate)}/s`),
+    ], 2);
+    byId("filter").addEventListener("input", event => table.setFilter(event.target.value));
+    byId("kernels-caption").textContent =
+        "Total is the time in groups of that row alone. Shared is a kernel's time in mixed groups, which have rows of " +
+        "their own: do not add it up. Distributions are of calls timed alone, on a logarithmic scale; median and p95 " +
+        `are within ${formatPercent(model.percentile_error)}. Click a name to see it on the timeline.`;
+}
+
+export function showTables(model, onPick) {
+    showKernels(model, onPick);
+    new Table("tasks", model, "tasks", [
+        column("Name", "name", String),
+        column("Waits", "count", formatCount),
+        column("Polls", "poll_count", formatCount),
+        column("Not ready", "yield_count", formatCount),
+        column("In polls", "total_poll_ns", formatDuration),
+        column("First poll to last", "elapsed_ns", formatDuration),
+    ], 4);
+    new Table("devices", model, "devices", [
+        column("Name", "title", String),
+        column("Busy share", "busy_share", share => shareBar(share, "useful")),
+        column("Busy", "busy_ns", formatDuration),
+        column("Window", "window_ns", formatDuration),
+        column("Dispatches", "dispatches", formatCount),
+        column("Submissions", "submissions", formatCount),
+        column("Score", "score", score => score.toFixed(0)),
+    ], 2);
+}

@@ -1,0 +1,248 @@
+#include "render/slices.h"
+
+#include <stdio.h>
+
+#include "report/map.h"
+#include "report/pool.h"
+
+enum {
+    FIRST_FIT_LANES = 16, /* past these, one lane is tried for each slice, so that a crowd stays linear */
+};
+
+struct lane {
+    struct slice_track track;
+    int64_t free_ns;
+};
+
+/* The lanes of one queue, or of one kind of slice on one thread. */
+struct lanes {
+    ARRAY(struct lane *) all;
+    size_t turn;
+    uint64_t submission;        /* of the latest lap */
+    ARRAY(struct slice) labels; /* open on the first lane, outermost first */
+};
+
+struct walk {
+    const struct slice_visitor *visitor;
+    struct pool pool;
+    ARRAY(struct lanes) lanes;
+    ARRAY(struct slice_name *) names;
+    struct map lanes_places;
+    struct map name_places; /* by the address of lasting text, or by a hash of a mix's members */
+    uint32_t track_count;
+};
+
+const char *slice_kind_key(enum slice_kind kind) {
+    static const char *const keys[SLICE_KIND_COUNT] = {"group", "label", "submission", "task", "compile"};
+    return keys[kind];
+}
+
+struct slice_title slice_track_title(const struct slice_track *track) {
+    static const char *const contents[SLICE_KIND_COUNT] = {
+        [SLICE_SUBMISSION] = "submissions", [SLICE_TASK] = "waits", [SLICE_COMPILE] = "compiles"};
+    struct slice_title title;
+    if (!track->queue)
+        snprintf(title.text, sizeof title.text, "thread %u, %s", track->thread, contents[track->kind]);
+    else if (track->queue->device->is_own)
+        snprintf(title.text, sizeof title.text, "%s, sessions", track->queue->name);
+    else
+        snprintf(title.text, sizeof title.text, "%s, %s", track->queue->device->facts.name, track->queue->name);
+    return title;
+}
+
+uint32_t slice_dispatch_count(const struct timeline_lap *lap) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < lap->member_count; i++)
+        count += capture_work_is_dispatch(lap->members[i]->facts.kind) && !lap->members[i]->excluded;
+    return count;
+}
+
+static const struct slice_name *find_name(const struct walk *walk, uint64_t key) {
+    size_t place;
+    return map_find(&walk->name_places, key, &place) ? walk->names.items[place] : NULL;
+}
+
+/* NULL if `text` is, or if memory runs out. */
+static const struct slice_name *add_name(struct walk *walk, uint64_t key, const char *text) {
+    const size_t place = walk->names.count;
+    struct slice_name *name = pool_copy(&walk->pool, &(struct slice_name){(uint32_t)place, text}, sizeof *name);
+    return text && name && ARRAY_PUSH(&walk->names, name) && map_put(&walk->name_places, key, place) ? name : NULL;
+}
+
+static const struct slice_name *name_of_text(struct walk *walk, const char *lasting) {
+    const struct slice_name *name = find_name(walk, (uintptr_t)lasting);
+    return name ? name : add_name(walk, (uintptr_t)lasting, lasting);
+}
+
+static const struct slice_name *name_of_lap(struct walk *walk, const struct timeline_lap *lap) {
+    if (!(lap->flags & TIMELINE_LAP_MIXED))
+        return name_of_text(walk, timeline_work_name(lap->members[0]));
+    uint64_t key = 0;
+    for (uint32_t i = 0; i < lap->member_count; i++)
+        key = map_key_number(key, (uintptr_t)timeline_work_name(lap->members[i]));
+    const struct slice_name *name = find_name(walk, key);
+    return name ? name : add_name(walk, key, pool_adopt(&walk->pool, timeline_lap_name(lap)));
+}
+
+static struct lanes *find_lanes(struct walk *walk, const struct slice_track *like) {
+    const uint64_t owner = like->queue ? like->queue->index : (uint64_t)like->process->index << 32 | like->thread;
+    const uint64_t key = owner * SLICE_KIND_COUNT + like->kind;
+    size_t place = walk->lanes.count;
+    if (!map_find(&walk->lanes_places, key, &place) &&
+        !(ARRAY_PUSH(&walk->lanes, (struct lanes){0}) && map_put(&walk->lanes_places, key, place)))
+        return NULL;
+    return &walk->lanes.items[place];
+}
+
+static struct lane *find_free_lane(struct lanes *lanes, int64_t start_ns) {
+    for (size_t i = 0; i < lanes->all.count && i < FIRST_FIT_LANES; i++)
+        if (lanes->all.items[i]->free_ns <= start_ns)
+            return lanes->all.items[i];
+    struct lane *next = lanes->all.count ? lanes->all.items[lanes->turn++ % lanes->all.count] : NULL;
+    return next && next->free_ns <= start_ns ? next : NULL;
+}
+
+static struct lane *take_lane(struct walk *walk, struct lanes *lanes, const struct slice_track *like,
+                              int64_t start_ns) {
+    struct lane *lane = find_free_lane(lanes, start_ns);
+    if (lane || !ARRAY_RESERVE(&lanes->all, 1) || !(lane = pool_zeroed(&walk->pool, 1, sizeof *lane)))
+        return lane;
+    lane->track = *like;
+    lane->track.index = walk->track_count++;
+    lane->track.lane = (uint32_t)lanes->all.count;
+    return lanes->all.items[lanes->all.count++] = lane;
+}
+
+static bool deliver(struct walk *walk, struct lane *lane, struct slice *slice) {
+    slice->kind = lane->track.kind;
+    slice->track = &lane->track;
+    lane->free_ns = slice->start_ns + slice->duration_ns;
+    return slice->name && walk->visitor->slice(walk->visitor->context, slice);
+}
+
+static bool deliver_on_thread(struct walk *walk, const struct slice_track *like, struct slice *slice) {
+    struct lanes *lanes = find_lanes(walk, like);
+    struct lane *lane = lanes ? take_lane(walk, lanes, like, slice->start_ns) : NULL;
+    if (slice->duration_ns < 0)
+        slice->duration_ns = 0;
+    return lane && deliver(walk, lane, slice);
+}
+
+/* The innermost label around both, or NULL. */
+static const struct timeline_label *common_label(const struct timeline_label *one, const struct timeline_label *other) {
+    while (one && other && one != other) {
+        if (one->depth > other->depth)
+            one = one->parent;
+        else
+            other = other->parent;
+    }
+    return one == other ? one : NULL;
+}
+
+static const struct timeline_label *open_label(const struct lanes *lanes) {
+    return lanes->labels.count ? lanes->labels.items[lanes->labels.count - 1].label : NULL;
+}
+
+static bool close_labels(struct walk *walk, struct lanes *lanes, const struct timeline_label *kept) {
+    while (open_label(lanes) != kept) {
+        struct slice *slice = &lanes->labels.items[--lanes->labels.count];
+        slice->duration_ns = lanes->all.items[0]->free_ns - slice->start_ns;
+        if (!walk->visitor->slice(walk->visitor->context, slice))
+            return false;
+    }
+    return true;
+}
+
+static bool open_labels(struct walk *walk, struct lanes *lanes, const struct timeline_label *label, int64_t start_ns) {
+    if (label == open_label(lanes))
+        return true;
+    if (!open_labels(walk, lanes, label->parent, start_ns))
+        return false;
+    const struct slice slice = {.kind = SLICE_LABEL,
+                                .track = &lanes->all.items[0]->track,
+                                .name = name_of_text(walk, label->name),
+                                .start_ns = start_ns,
+                                .label = label};
+    return slice.name && ARRAY_PUSH(&lanes->labels, slice) &&
+           (!walk->visitor->label_start || walk->visitor->label_start(walk->visitor->context, &slice));
+}
+
+static bool move_labels(struct walk *walk, struct lanes *lanes, const struct slice *slice) {
+    const struct timeline_lap *lap = slice->lap;
+    const struct timeline_label *label = lap->members[0]->label;
+    for (uint32_t i = 1; label && i < lap->member_count; i++)
+        label = common_label(label, lap->members[i]->label);
+    return close_labels(walk, lanes, slice->opens_submission ? NULL : common_label(label, open_label(lanes))) &&
+           open_labels(walk, lanes, label, lap->start_ns);
+}
+
+static bool on_lap(void *context, const struct timeline_lap *lap) {
+    struct walk *walk = context;
+    const struct slice_track like = {.kind = SLICE_LAP, .process = lap->queue->process, .queue = lap->queue};
+    struct lanes *lanes = find_lanes(walk, &like);
+    struct lane *lane = lanes ? take_lane(walk, lanes, &like, lap->start_ns) : NULL;
+    if (!lane)
+        return false;
+    struct slice slice = {.start_ns = lap->start_ns, .duration_ns = lap->duration_ns, .lap = lap};
+    if (lap->submission) {
+        slice.opens_submission = lanes->submission != lap->submission->id;
+        lanes->submission = lap->submission->id;
+        if (lane->track.lane == 0 && !move_labels(walk, lanes, &slice))
+            return false;
+    }
+    slice.name = name_of_lap(walk, lap);
+    return deliver(walk, lane, &slice);
+}
+
+static bool on_submission(void *context, const struct timeline_submission *submission) {
+    return deliver_on_thread(context,
+                             &(struct slice_track){.kind = SLICE_SUBMISSION,
+                                                   .process = submission->queue->process,
+                                                   .thread = submission->thread},
+                             &(struct slice){.name = name_of_text(context, "vkQueueSubmit"),
+                                             .start_ns = submission->submit_ns,
+                                             .duration_ns = submission->call_ns,
+                                             .submission = submission});
+}
+
+static bool on_task(void *context, const struct timeline_task *task) {
+    return deliver_on_thread(
+        context, &(struct slice_track){.kind = SLICE_TASK, .process = task->process, .thread = task->facts.thread},
+        &(struct slice){.name = name_of_text(context, task->name->name),
+                        .start_ns = task->facts.start_ns,
+                        .duration_ns = task->facts.end_ns - task->facts.start_ns,
+                        .task = task});
+}
+
+static bool on_compile(void *context, const struct timeline_compile *compile) {
+    return deliver_on_thread(
+        context, &(struct slice_track){.kind = SLICE_COMPILE, .process = compile->process, .thread = compile->thread},
+        &(struct slice){.name = name_of_text(context, compile->kernel ? compile->kernel->name : "pipeline"),
+                        .start_ns = compile->start_ns,
+                        .duration_ns = compile->duration_ns});
+}
+
+static void free_walk(struct walk *walk) {
+    ARRAY_EACH (lanes, &walk->lanes) {
+        ARRAY_FREE(&lanes->all);
+        ARRAY_FREE(&lanes->labels);
+    }
+    ARRAY_FREE(&walk->lanes);
+    ARRAY_FREE(&walk->names);
+    map_free(&walk->lanes_places);
+    map_free(&walk->name_places);
+    pool_free(&walk->pool);
+}
+
+bool slices_walk(struct timeline *timeline, const struct slice_visitor *visitor) {
+    struct walk walk = {.visitor = visitor};
+    bool ok = timeline_replay(
+        timeline,
+        &(struct timeline_visitor){
+            .context = &walk, .submission = on_submission, .lap = on_lap, .task = on_task, .compile = on_compile});
+    ARRAY_EACH (lanes, &walk.lanes)
+        ok = ok && close_labels(&walk, lanes, NULL);
+    ok = ok && (!visitor->end || visitor->end(visitor->context));
+    free_walk(&walk);
+    return ok;
+}
