@@ -91,7 +91,7 @@ from_conda_forge() {
 }
 
 from_npm() {
-    npm install --silent --no-package-lock --no-audit --no-fund --prefix "$@"
+    npm install --loglevel=error --no-package-lock --no-audit --no-fund --prefix "$@"
 }
 
 # Unpacked and not installed, for packages that would start a service.

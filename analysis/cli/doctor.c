@@ -140,7 +140,7 @@ static void check_layer(struct doctor *doctor) {
         say(doctor, MARK_OK, "`vklap run` loads %s", ours);
     } else {
         say(doctor, MARK_PROBLEM, "`vklap run` loads %s, and not %s", *with_run ? with_run : "no layer", ours);
-        say(doctor, MARK_ADVICE, "Close vkconfig, and look for other copies or settings under ~/.config/vulkan.");
+        say(doctor, MARK_ADVICE, "Close vkconfig, and unset VK_LOADER_LAYERS_ENABLE and VK_LOADER_LAYERS_DISABLE.");
         say(doctor, MARK_ADVICE, LOADER_HINT ".");
     }
     if (strcmp(without_run, ours) == 0) {
@@ -223,6 +223,7 @@ static void remove_captures(const char *folder) {
 }
 
 static bool check_vulkan(struct doctor *doctor) {
+    setenv("VKLAP_ENABLE", "1", true);
     if (!probe_run(false, doctor->scratch, &doctor->installed))
         return false;
     remove_captures(doctor->scratch);

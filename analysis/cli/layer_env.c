@@ -1,5 +1,6 @@
 #include "cli/layer_env.h"
 
+#include <argz.h>
 #include <errno.h>
 #include <libgen.h>
 #include <stdio.h>
@@ -33,8 +34,8 @@ static bool prepend(const char *variable, const char *item, const char *separato
     return set;
 }
 
-/* Whether VKLAP_ENABLE may not be enough: a filter can shut implicit layers out, and vkconfig 3 hands the loader our
- * explicit manifest, which has no such switch. The loader warns the program about a forced layer, so we ask first. */
+/* Whether the manifest's switch may not be enough: a filter can shut implicit layers out, and vkconfig 3 hands the
+ * loader our explicit manifest, which has none. The loader warns the program about a forced layer, so we ask first. */
 static bool needs_forcing(void) {
     char path[PATH_MAX];
     return getenv("VK_LOADER_LAYERS_DISABLE") ||
@@ -42,15 +43,37 @@ static bool needs_forcing(void) {
             access(path, F_OK) == 0);
 }
 
-/* Of two layers with one name, the loader takes the first that it finds. Loaders from 1.3.296 have variables for the
- * search path of implicit layers; on older ones, XDG_CONFIG_DIRS is the earliest list in it. Being implicit puts the
- * layer above validation and the other explicit layers. */
+/* Old loaders would answer our name in this list with an installed copy, perhaps below validation. */
+static bool unlist_layer(void) {
+    const char *listed = getenv("VK_INSTANCE_LAYERS");
+    if (!listed || !strstr(listed, VKLAP_LAYER_NAME))
+        return true;
+    char *list;
+    size_t bytes;
+    if (argz_create_sep(listed, ':', &list, &bytes) != 0)
+        return false;
+    for (char *name = NULL; (name = argz_next(list, bytes, name));) {
+        if (strcmp(name, VKLAP_LAYER_NAME) == 0) {
+            argz_delete(&list, &bytes, name);
+            name = NULL;
+        }
+    }
+    argz_stringify(list, bytes, ':');
+    const bool set = (list ? setenv("VK_INSTANCE_LAYERS", list, true) : unsetenv("VK_INSTANCE_LAYERS")) == 0;
+    free(list);
+    return set;
+}
+
+/* Of several copies of a layer, new loaders keep the first that they find, and 1.3.239 the last that is switched on.
+ * So ours comes first, and has a switch of its own. Loaders from 1.3.296 have variables for the search path of implicit
+ * layers; on older ones, XDG_CONFIG_DIRS is the earliest list in it. Being implicit puts the layer above validation
+ * and the other explicit layers. */
 static bool point_loader(const char *tree, const char *manifests) {
     const char *path_variable =
         getenv("VK_IMPLICIT_LAYER_PATH") ? "VK_IMPLICIT_LAYER_PATH" : "VK_ADD_IMPLICIT_LAYER_PATH";
     return prepend(path_variable, manifests, ":", "") && prepend("XDG_CONFIG_DIRS", tree, ":", "/etc/xdg") &&
-           (!needs_forcing() || prepend("VK_LOADER_LAYERS_ENABLE", VKLAP_LAYER_NAME, ",", "")) &&
-           setenv("VKLAP_ENABLE", "1", true) == 0;
+           (!needs_forcing() || prepend("VK_LOADER_LAYERS_ENABLE", VKLAP_LAYER_NAME, ",", "")) && unlist_layer() &&
+           unsetenv("VKLAP_ENABLE") == 0 && setenv("VKLAP_RUN", "1", true) == 0;
 }
 
 bool layer_env_enable(void) {

@@ -105,7 +105,6 @@ static void run_child(bool opens_devices, const char *folder, struct probe *prob
     if (!getenv("VK_LOADER_DEBUG") && !freopen("/dev/null", "w", stderr))
         return;
     unsetenv("VKLAP_DISABLE");
-    setenv("VKLAP_ENABLE", "1", true);
     /* The user's settings could skip the self-check. */
     for (enum setting_id id = 0; id < SETTING_COUNT; id++)
         layer_env_set(id, settings_table[id].default_value);

@@ -22,7 +22,7 @@ struct probe {
     int signal; /* what ended the child; SIGALRM if it took too long */
 };
 
-/* Makes an instance under VKLAP_ENABLE=1, and if asked a device on every GPU. The layer writes into `folder`.
+/* Makes an instance, and if asked a device on every GPU. The layer writes into `folder`.
  * Blocks. False, with errno, if no child could be started. */
 bool probe_run(bool opens_devices, const char *folder, struct probe *probe);
 
