@@ -1,6 +1,7 @@
 #include "names/elf_scan.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <gelf.h>
 #include <limits.h>
 #include <spirv/unified1/spirv.h>
@@ -140,7 +141,7 @@ static bool hash_module(const char *bytes, size_t size_bytes, bool is_sized, uin
 }
 
 static bool scan_table(Elf *elf, uint32_t type, const struct image *image, elf_scan_found *found, void *context) {
-    GElf_Shdr header;
+    GElf_Shdr header = {0};
     Elf_Data *table = elf_getdata(next_section(elf, NULL, type, &header), NULL);
     GElf_Sym symbol;
     for (int i = 0; table && gelf_getsym(table, i, &symbol); i++) {
@@ -150,7 +151,7 @@ static bool scan_table(Elf *elf, uint32_t type, const struct image *image, elf_s
         const char *bytes = find_module(image, &symbol, &size_bytes);
         const char *name = bytes ? elf_strptr(elf, header.sh_link, symbol.st_name) : NULL;
         /* Linkers put the end of one embedded file at the start of the next. */
-        if (!name || (symbol.st_size == 0 && strcmp(strrchr(name, '_') ? strrchr(name, '_') : name, "_end") == 0))
+        if (!name || (symbol.st_size == 0 && fnmatch("*_end", name, 0) == 0))
             continue;
         uint64_t body_hash = 0;
         if (!hash_module(bytes, size_bytes, symbol.st_size != 0, &body_hash) ||

@@ -44,7 +44,8 @@ static int compare_ns(const void *left, const void *right) {
 
 static double median_ns(struct samples *samples) {
     qsort(samples->ns, samples->count, sizeof *samples->ns, compare_ns);
-    return (double)samples->ns[samples->count / 2];
+    const int64_t middle_ns = samples->ns[samples->count / 2];
+    return (double)middle_ns;
 }
 
 static void allocate_sets(struct gpu *gpu, struct recorder *recorder) {

@@ -30,7 +30,7 @@ def prepare_device(bench: Bench) -> str:
     bench.on_cpu = bool(parse_answer(output)["is_cpu"])
     report = bench.report(VKLAP, folder)
     queue = report["devices"][0]["queues"][0]
-    bench.check = (queue.get("check") or {}) | {"placement": report["placement"]}
+    bench.check = (queue.get("self_check") or {}) | {"placement": report["placement"]}
     facts = ", ".join(f"{key} {value}" for key, value in bench.check.items())
     warning = " It is a CPU: the inputs are tiny, and the figures say nothing about a GPU." if bench.on_cpu else ""
     return f"Device: {output.split('device: ')[1].strip()}.{warning} Self-check: {facts}."
@@ -76,7 +76,8 @@ def accuracy(bench: Bench) -> None:
     alone = {(groups, rounds): f"chain {count} {groups} 1 0 {rounds}"
              for groups, count in chain_lengths.items() for rounds in MIXED_ROUNDS}
     truth = Comparison(bench, [NONE], gpu_command(bench), list(alone.values()), rounds=2)
-    mixed = [f"chain {count} {groups} 1 0 {' '.join(map(str, MIXED_ROUNDS))}" for groups, count in chain_lengths.items()]
+    by_turns = " ".join(map(str, MIXED_ROUNDS))
+    mixed = [f"chain {count} {groups} 1 0 {by_turns}" for groups, count in chain_lengths.items()]
     placed = [(groups, MIXED_ROUNDS[-1]) for groups in list(chain_lengths)[:2]]
     requests = mixed + [f"positions {groups} {rounds}" for groups, rounds in placed]
     runs = Comparison(bench, [VKLAP, END, *[ISOLATE] * bench.with_peers], gpu_command(bench), requests, rounds=3)

@@ -1,6 +1,7 @@
 """What the layer costs real programs."""
 
 import statistics
+from operator import itemgetter
 from typing import Optional
 
 from figures import median, percent_more, print_table, spread, verdict
@@ -59,7 +60,7 @@ def print_placements(title: str, bench: Bench, runs: Comparison) -> None:
         return
     cost_ns = bench.check["end_stamp_ns"] - bench.check["launch_stamp_ns"]
     rows = []
-    for kernel in sorted(runs.reports[VKLAP][0]["kernels"], key=lambda kernel: -kernel["total_ns"])[:5]:
+    for kernel in sorted(runs.reports[VKLAP][0]["kernels"], key=itemgetter("total_ns"), reverse=True)[:5]:
         launch_ns, end_ns = (mean_ns(runs, variant, kernel["name"]) or 0 for variant in (VKLAP, END))
         error_ns = launch_ns - (end_ns - cost_ns)
         rows.append([f"`{kernel['name']}`", f"{launch_ns:,.0f}", f"{end_ns:,.0f}", f"{error_ns:+,.0f}",

@@ -57,10 +57,10 @@ def tools(bench: Bench) -> None:
              "report, JSON": (["report", run, "--format", "json"], 20e6),
              "HTML": (["report", run, "--format", "html"], 3e6),
              "Perfetto": (["report", run, "--format", "perfetto"], 3e6),
-             "CSV, per dispatch": (["report", run, "--format", "csv", "--per-dispatch"], 3e6)}
+             "CSV, per dispatch": (["report", run, "--format", "csv", "--per", "dispatch"], 3e6)}
     # Each: its arguments, and how many runs it reads.
     readers = {"diff, two such runs": (["diff", run, run], 2),
-               "top, one table": (["top", run], 1),
+               "top, one table": (["top", "--once", run], 1),
                "the Prometheus file": (["report", run, "--format", "prometheus"], 1)}
     commands = {title: case[0] for title, case in (*cases.items(), *readers.items())}
     commands["small"] = ["report", synthesize(bench, dispatches=3000)]
@@ -70,10 +70,12 @@ def tools(bench: Bench) -> None:
         return [title, f"{dispatches:,}", f"{1000 * timing.median_s:,.1f}", spread([timing.seconds]),
                 f"{dispatches / timing.median_s / 1e6:.1f}", f"{timing.peak_mb:.0f}", f"{target}: {verdict(is_met)}"]
 
-    rows = [row(title, timings[title], count, f"{rate / 1e6:.0f} million a second", count / timings[title].median_s >= rate)
+    rows = [row(title, timings[title], count, f"{rate / 1e6:.0f} million a second",
+                count / timings[title].median_s >= rate)
             for title, (_, rate) in cases.items()]
     once_s = max(timings["report, text"].seconds)
-    rows += [row(title, timings[title], runs * count, "no slower than a report", timings[title].median_s <= runs * once_s)
+    rows += [row(title, timings[title], runs * count, "no slower than a report",
+                 timings[title].median_s <= runs * once_s)
              for title, (_, runs) in readers.items()]
     rows.append(row("report, a small run", timings["small"], 3000, "20 ms", timings["small"].median_s <= 0.02))
     huge = time_by_turns(bench, {"": ["report", synthesize(bench, dispatches=10 * count)]}, 1)[""]
@@ -97,8 +99,8 @@ def scaling(bench: Bench) -> None:
     rows = []
     for what, size in sizes(1).items():
         once_s, tenfold_s = timings[f"{what} 1"].median_s, timings[f"{what} 10"].median_s
-        rows.append([what, f"{size.get(what, size['dispatches']):,}", f"{1000 * once_s:,.1f}", f"{1000 * tenfold_s:,.1f}",
-                     f"{tenfold_s / once_s:.1f}", verdict(tenfold_s <= 12 * once_s)])
+        rows.append([what, f"{size.get(what, size['dispatches']):,}", f"{1000 * once_s:,.1f}",
+                     f"{1000 * tenfold_s:,.1f}", f"{tenfold_s / once_s:.1f}", verdict(tenfold_s <= 12 * once_s)])
     print_table("A report on ten times as many", ["", "from", "ms", "ms for ten times", "ratio", "at most 12"], rows)
 
 

@@ -15,7 +15,8 @@ if(EXISTS ${VKLAP_DEPS}/llama/include/llama.h)
     file(GLOB llama_libraries ${llama}/lib/libllama.*.so ${llama}/lib/libggml.*.so ${llama}/lib/libggml-base.so)
     real_program(llama INCLUDE ${llama}/include LINK ${llama_libraries} ${CMAKE_DL_LIBS})
     real_program(llama_model INCLUDE ${llama}/include LINK ${llama}/lib/libggml-base.so)
-    add_custom_command(TARGET program_llama_model POST_BUILD COMMAND program_llama_model tiny q4_0 ${tiny_model} VERBATIM)
+    add_custom_command(TARGET program_llama_model POST_BUILD
+        COMMAND program_llama_model tiny q4_0 ${tiny_model} VERBATIM)
 endif()
 
 if(EXISTS ${VKLAP_DEPS}/wgpu/lib/libwgpu_native.so)
@@ -29,7 +30,8 @@ if(VKFFT_INCLUDE AND GLSLANG_C_INCLUDE AND GLSLANG_FOUND)
     enable_language(CXX)
     # VkFFT lists glslang's limits by position, for a release with fewer of them. Give it glslang's own.
     file(READ ${VKFFT_INCLUDE}/vkFFT.h header)
-    string(REGEX REPLACE "default_resource = {[^;]*;" "default_resource = *glslang_default_resource();" header "${header}")
+    string(REGEX REPLACE "default_resource = {[^;]*;"
+        "default_resource = *glslang_default_resource();" header "${header}")
     file(GENERATE OUTPUT vkfft/vkFFT.h CONTENT "${header}")
     real_program(vkfft INCLUDE ${CMAKE_CURRENT_BINARY_DIR}/vkfft ${GLSLANG_C_INCLUDE} LINK vklap_gpu
         -Wl,--start-group ${GLSLANG_LDFLAGS} -lglslang-default-resource-limits -Wl,--end-group)

@@ -43,7 +43,7 @@ static const struct program programs[] = {
     },
     {
         .name = "ffmpeg9",
-        .command = GPU_NAMES(DEPS_FOLDER "/ffmpeg9/bin/ffmpeg", FFMPEG_ARGUMENTS),
+        .command = GPU_NAMES((DEPS_FOLDER "/ffmpeg9/bin/ffmpeg"), FFMPEG_ARGUMENTS),
         .stack = DEPS_FOLDER "/vk14",
         .result_pattern = "0, *",
         .result_count = 10,
@@ -52,7 +52,7 @@ static const struct program programs[] = {
     },
     {
         .name = "llama",
-        .command = GPU_NAMES(BIN_FOLDER "/program_llama", TINY_MODEL, "generate 1", "generate 8"),
+        .command = GPU_NAMES((BIN_FOLDER "/program_llama"), TINY_MODEL, "generate 1", "generate 8"),
         .environment = GPU_NAMES("GGML_VK_VISIBLE_DEVICES=0"),
         .result_pattern = CHECKSUM,
         .result_count = 2,
