@@ -144,12 +144,12 @@ static void check_layer(struct doctor *doctor) {
         say(doctor, MARK_ADVICE, LOADER_HINT ".");
     }
     if (strcmp(without_run, ours) == 0) {
-        say(doctor, MARK_OK, "VKLAP_ENABLE=1, VK_INSTANCE_LAYERS and vkconfig find it too");
+        say(doctor, MARK_OK, "VKLAP_ENABLE=1 loads it too");
         return;
     }
-    say(doctor, MARK_NOTE, "VKLAP_ENABLE=1, VK_INSTANCE_LAYERS and vkconfig find %s%s",
+    say(doctor, MARK_NOTE, "VKLAP_ENABLE=1 loads %s%s",
         *without_run ? "another copy: " : "no layer", without_run);
-    say(doctor, MARK_ADVICE, "To use them, install vklap to ~/.local or /usr/local, or put %s in XDG_DATA_DIRS.", data);
+    say(doctor, MARK_ADVICE, "To do without `vklap run`, install vklap to ~/.local or /usr/local, or put %s in XDG_DATA_DIRS.", data);
 }
 
 /* Whether the family has timestamps. */

@@ -11,7 +11,7 @@ exits 0 "$vklap" doctor
 is err ""
 has out "loader 1."
 has out "\`vklap run\` loads $(dirname "$data")/lib"
-has out "vkconfig find no layer"
+has out "VKLAP_ENABLE=1 loads no layer"
 has out "put $data in XDG_DATA_DIRS"
 has out "Device llvmpipe"
 has out "queue family 0: 64-bit timestamps; the self-check"
@@ -21,7 +21,7 @@ has out "All is well"
 [ ! -e .local/state ] || fail "a run was made"
 
 exits 0 env XDG_DATA_DIRS="$data" "$vklap" doctor
-has out "vkconfig find it too"
+has out "VKLAP_ENABLE=1 loads it too"
 
 printf 'vklap_profiler.placement = end\nvklap_profiler.mode = \033[31m\n' >mine.txt
 touch vk_layer_settings.txt

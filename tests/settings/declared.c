@@ -89,7 +89,7 @@ static void the_manifest_lists_every_setting(void **state) {
         const struct setting *setting = &settings_table[id];
         const cJSON *entry = cJSON_GetArrayItem(entries, id);
         char variable[SETTING_VARIABLE_BYTES];
-        expect_labelled_with_only(entry, "key|env|label|description|type|default|flags|range|unit|view");
+        expect_labelled_with_only(entry, "key|env|label|description|type|default|flags|range|unit");
         assert_string_equal(text_of(entry, "key"), setting->key);
         assert_string_equal(text_of(entry, "env"), setting_variable(setting, SETTINGS_VARIABLE_PREFIX, variable));
         assert_string_equal(as_setting_text(member(entry, "default"), text_of(entry, "type")), setting->default_value);
