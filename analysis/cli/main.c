@@ -8,7 +8,7 @@
 #include "cli/help.h"
 
 const struct cli_command *const cli_commands[] = {
-    &cli_run, &cli_report, &cli_doctor, &cli_help, &cli_complete, &cli_manual, NULL,
+    &cli_run, &cli_report, &cli_diff, &cli_top, &cli_metrics, &cli_doctor, &cli_help, &cli_complete, &cli_manual, NULL,
 };
 
 const struct cli_command *cli_find_command(const char *name) {

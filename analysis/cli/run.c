@@ -8,19 +8,26 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/folder.h"
 #include "base/guest.h"
 #include "capture/folder.h"
 #include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/layer_env.h"
+#include "cli/metrics.h"
 #include "cli/report.h"
 #include "settings/explain.h"
 #include "settings/run_folder.h"
 
+static const struct cli_option options[] = {
+    {"prometheus", 0, "FILE", "keep this Prometheus text file, named NAME.prom, current while the program runs"},
+};
+
 struct run {
     struct settings settings;
     char folder[PATH_MAX];
+    const char *prometheus_file; /* or NULL */
 };
 
 /* A flag becomes its setting's variable, so the layer needs no second way of being told. */
@@ -33,8 +40,12 @@ static void take_setting(const struct cli_parser *parser, enum setting_id id) {
 }
 
 static void read_options(struct cli_parser *parser, struct run *run) {
-    while (cli_next_option(parser))
-        take_setting(parser, (enum setting_id)(parser->option - cli_run.option_count));
+    while (cli_next_option(parser)) {
+        if (parser->option < COUNT_OF(options))
+            run->prometheus_file = parser->value;
+        else
+            take_setting(parser, (enum setting_id)(parser->option - COUNT_OF(options)));
+    }
     if (!parser->operand_count)
         cli_usage_error(parser, "name a program to profile: vklap run -- COMMAND");
     /* The layer will speak of any problems. */
@@ -129,7 +140,13 @@ static int run_program(struct cli_parser *parser) {
         return CLI_EXIT_ERROR;
     layer_env_set(SETTING_OUTPUT_DIR, run.folder);
     layer_env_set(SETTING_QUIET, "true");
+    struct metrics_keeper *keeper = NULL;
+    if (run.prometheus_file && !(keeper = metrics_keeper_start(run.folder, run.prometheus_file, METRICS_INTERVAL_NS))) {
+        conclude(&run, program, &(struct child_end){0});
+        return CLI_EXIT_ERROR;
+    }
     const struct child_end end = child_run(parser->operands);
+    metrics_keeper_stop(keeper);
     conclude(&run, program, &end);
     return end.status;
 }
@@ -142,6 +159,8 @@ const struct cli_command cli_run = {
                "holds a run is never written over. Times and sizes take units, such as 250ms or 2GB.\n"
                "The exit status is the program's: 128+N after signal N, 127 if it was not found and 126 if it could "
                "not be run. It is 2 if vklap could not begin.",
+    .options = options,
+    .option_count = COUNT_OF(options),
     .takes_settings = true,
     .takes_command = true,
     .run = run_program,

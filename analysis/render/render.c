@@ -9,6 +9,7 @@ static const struct render_format formats[] = {
     {"csv", ".csv", render_csv, false},
     {"html", ".html", render_html, false},
     {"perfetto", ".pftrace", render_perfetto, true},
+    {"prometheus", ".prom", render_prometheus, false},
     {"dot", ".dot", render_dot, false},
 };
 

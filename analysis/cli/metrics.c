@@ -1,0 +1,238 @@
+#include "cli/metrics.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/guest.h"
+#include "cli/commands.h"
+#include "cli/follow.h"
+#include "render/live.h"
+#include "render/prometheus.h"
+#include "report/map.h"
+
+#define SUFFIX ".prom"
+#define FILE_MODE 0644 /* node_exporter runs as a user of its own */
+
+struct metrics_keeper {
+    const char *folder, *file;
+    int64_t interval_ns;
+    struct follower follower;
+    struct prometheus *exposition;
+    int last_error; /* said once, until it changes */
+    int stop_event;
+    pthread_t thread;
+};
+
+struct heading {
+    char text[64];
+};
+
+/* Tells whether a file was written from the same folder, without showing its path to all who can read the file. */
+static struct heading heading_of(const struct metrics_keeper *keeper) {
+    char path[PATH_MAX];
+    struct heading heading;
+    snprintf(heading.text, sizeof heading.text, "# vklap folder %016" PRIx64 "\n",
+             map_key_text(0, realpath(keeper->folder, path) ? path : keeper->folder));
+    return heading;
+}
+
+/* Events that an idle process holds back at first would look like captures that are gone, and be counted twice. */
+static void catch_up(struct follower *follower) {
+    const struct report *report = timeline_options(follower->timeline)->follow ? follower_next(follower) : NULL;
+    const bool is_running = report && live_running_count(report);
+    report_release(report);
+    const struct timespec silence = clock_timespec(TIMELINE_SILENCE_NS);
+    if (is_running)
+        nanosleep(&silence, NULL);
+}
+
+static void resume(struct metrics_keeper *keeper) {
+    FILE *earlier = fopen(keeper->file, "re");
+    if (!earlier)
+        return;
+    struct heading heading;
+    if (fgets(heading.text, sizeof heading.text, earlier) && strcmp(heading.text, heading_of(keeper).text) == 0) {
+        prometheus_resume(keeper->exposition, earlier);
+        catch_up(&keeper->follower);
+    }
+    fclose(earlier);
+}
+
+/* node_exporter reads every name that ends in SUFFIX at any moment, so the text is renamed into place. */
+static bool replace_file(const struct metrics_keeper *keeper) {
+    char draft[PATH_MAX + sizeof ".XXXXXX"];
+    snprintf(draft, sizeof draft, "%s.XXXXXX", keeper->file);
+    const int descriptor = mkostemp(draft, O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    FILE *out = fdopen(descriptor, "w");
+    bool ok = out && fchmod(descriptor, FILE_MODE) == 0;
+    if (ok) {
+        fputs(heading_of(keeper).text, out);
+        prometheus_write(keeper->exposition, out);
+        ok = !ferror(out);
+    }
+    if ((out ? fclose(out) : close(descriptor)) == 0 && ok && rename(draft, keeper->file) == 0)
+        return true;
+    const int error = errno;
+    unlink(draft);
+    errno = error;
+    return false;
+}
+
+static bool refresh(struct metrics_keeper *keeper) {
+    const struct report *report = follower_next(&keeper->follower);
+    const bool was_read =
+        report && prometheus_update(keeper->exposition, report, timeline_run(keeper->follower.timeline));
+    const int error = was_read && replace_file(keeper) ? 0 : errno;
+    if (error && error != keeper->last_error)
+        guest_say("cannot %s %s: %s", was_read ? "write" : "read", was_read ? keeper->file : keeper->folder,
+                  strerror(error));
+    keeper->last_error = error;
+    report_release(report);
+    return !error;
+}
+
+static void free_keeper(struct metrics_keeper *keeper) {
+    prometheus_free(keeper->exposition);
+    follower_close(&keeper->follower);
+    if (keeper->stop_event >= 0)
+        close(keeper->stop_event);
+    free(keeper);
+}
+
+/* The file's name is the `run` label: node_exporter refuses a series that two files both hold. */
+static bool name_run(const char *file, char name[NAME_MAX + 1]) {
+    const char *base = basename(file), *suffix = strrchr(base, '.');
+    struct stat facts;
+    if (!suffix || suffix == base || strcmp(suffix, SUFFIX) != 0)
+        guest_say("'%s' must be named NAME" SUFFIX ", or node_exporter will not read it", file);
+    else if (lstat(file, &facts) == 0 && !S_ISREG(facts.st_mode))
+        guest_say("cannot replace %s: it is not a regular file", file);
+    else
+        return snprintf(name, NAME_MAX + 1, "%.*s", (int)(suffix - base), base) > 0;
+    return false;
+}
+
+/* Writes the file once. */
+static struct metrics_keeper *open_keeper(const char *run_folder, const char *file, bool follow) {
+    char name[NAME_MAX + 1];
+    if (!name_run(file, name))
+        return NULL;
+    struct metrics_keeper *keeper = malloc(sizeof *keeper);
+    if (!keeper) {
+        guest_say("out of memory");
+        return NULL;
+    }
+    *keeper = (struct metrics_keeper){
+        .folder = run_folder, .file = file, .exposition = prometheus_new(name), .stop_event = eventfd(0, EFD_CLOEXEC)};
+    if (keeper->exposition && keeper->stop_event >= 0 && follower_open(&keeper->follower, run_folder, follow)) {
+        resume(keeper);
+        if (refresh(keeper))
+            return keeper;
+    } else {
+        guest_say("cannot keep %s: %s", file, strerror(errno));
+    }
+    free_keeper(keeper);
+    return NULL;
+}
+
+static void *keep_current(void *argument) {
+    struct metrics_keeper *keeper = argument;
+    const struct timespec interval = clock_timespec(keeper->interval_ns);
+    while (ppoll(&(struct pollfd){.fd = keeper->stop_event, .events = POLLIN}, 1, &interval, NULL) <= 0)
+        refresh(keeper);
+    return NULL;
+}
+
+struct metrics_keeper *metrics_keeper_start(const char *run_folder, const char *file, int64_t interval_ns) {
+    struct metrics_keeper *keeper = open_keeper(run_folder, file, true);
+    if (!keeper)
+        return NULL;
+    keeper->interval_ns = interval_ns;
+    if (guest_thread_start(&keeper->thread, "vklap-metrics", keep_current, keeper))
+        return keeper;
+    guest_say("cannot start a thread to keep %s", file);
+    free_keeper(keeper);
+    return NULL;
+}
+
+bool metrics_keeper_stop(struct metrics_keeper *keeper) {
+    if (!keeper)
+        return true;
+    eventfd_write(keeper->stop_event, 1);
+    pthread_join(keeper->thread, NULL);
+    const bool ok = refresh(keeper);
+    free_keeper(keeper);
+    return ok;
+}
+
+enum {
+    OPTION_OUTPUT,
+    OPTION_INTERVAL,
+    OPTION_ONCE,
+};
+
+static const struct cli_option options[] = {
+    [OPTION_OUTPUT] = {"output", 'o', "FILE", "the file to keep, named NAME" SUFFIX},
+    [OPTION_INTERVAL] = {"interval", 0, "TIME", "the time between updates (default: 5s)"},
+    [OPTION_ONCE] = {"once", 0, NULL, "update the file once and exit"},
+};
+
+static bool keep_until_signalled(const char *folder, const char *file, int64_t interval_ns) {
+    struct metrics_keeper *keeper = metrics_keeper_start(folder, file, interval_ns);
+    if (!keeper)
+        return false;
+    sigset_t signals;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGINT);
+    sigaddset(&signals, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &signals, NULL);
+    sigwait(&signals, &(int){0});
+    return metrics_keeper_stop(keeper);
+}
+
+static int run_metrics(struct cli_parser *parser) {
+    const char *file = NULL;
+    int64_t interval_ns = METRICS_INTERVAL_NS;
+    bool once = false;
+    while (cli_next_option(parser)) {
+        if (parser->option == OPTION_OUTPUT)
+            file = parser->value;
+        else if (parser->option == OPTION_INTERVAL)
+            interval_ns = follower_interval_ns(parser);
+        else
+            once = true;
+    }
+    if (!file)
+        cli_usage_error(parser, "name the file to keep with -o NAME" SUFFIX);
+    const char *folder = cli_run_operand(parser);
+    if (!once)
+        return keep_until_signalled(folder, file, interval_ns) ? EXIT_SUCCESS : CLI_EXIT_ERROR;
+    struct metrics_keeper *keeper = open_keeper(folder, file, false);
+    if (!keeper)
+        return CLI_EXIT_ERROR;
+    free_keeper(keeper);
+    return EXIT_SUCCESS;
+}
+
+const struct cli_command cli_metrics = {
+    .name = "metrics",
+    .operands = "[DIR]",
+    .summary = "keep a Prometheus text file of a run current, for node_exporter",
+    .details =
+        "Follows the captures in DIR, which need not exist yet, until it is interrupted. The file is replaced in "
+        "one step, and anyone may read it. Its counters carry on when the size cap removes old records, and "
+        "when this command is started again.",
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .run = run_metrics,
+};
