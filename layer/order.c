@@ -6,7 +6,13 @@ enum {
     GRAPHICS = 1 << STAGE_GRAPHICS,
     OTHER = 1 << STAGE_OTHER,
     INDIRECT = 1 << STAGE_WORK_COUNT, /* no work ends here, but a chain can pass through */
-    EVERYTHING = COMPUTE | TRANSFER | GRAPHICS | OTHER | INDIRECT,
+    /* A chain passes through the transfer stage only where both dependencies name the same part of it. */
+    COPY = INDIRECT << 1,
+    RESOLVE = INDIRECT << 2,
+    BLIT = INDIRECT << 3,
+    CLEAR = INDIRECT << 4,
+    TRANSFER_PARTS = COPY | RESOLVE | BLIT | CLEAR,
+    EVERYTHING = COMPUTE | TRANSFER | GRAPHICS | OTHER | INDIRECT | TRANSFER_PARTS,
 };
 
 #define S(name) VK_PIPELINE_STAGE_2_##name
@@ -23,11 +29,18 @@ enum {
     (~(TRANSFER_STAGES | GRAPHICS_STAGES | S(COMPUTE_SHADER_BIT) | S(DRAW_INDIRECT_BIT) | S(TOP_OF_PIPE_BIT) |         \
        S(BOTTOM_OF_PIPE_BIT) | S(HOST_BIT) | S(CONDITIONAL_RENDERING_BIT_EXT)))
 
+static unsigned transfer_named(VkPipelineStageFlags2 mask) {
+    if (mask & S(ALL_TRANSFER_BIT))
+        return TRANSFER | TRANSFER_PARTS;
+    return TRANSFER | (mask & S(COPY_BIT) ? COPY : 0) | (mask & S(RESOLVE_BIT) ? RESOLVE : 0) |
+           (mask & S(BLIT_BIT) ? BLIT : 0) | (mask & S(CLEAR_BIT) ? CLEAR : 0);
+}
+
 /* The stages that a mask names outright. */
 static unsigned named(VkPipelineStageFlags2 mask, VkPipelineStageFlags2 graphics) {
     if (mask & S(ALL_COMMANDS_BIT))
         return EVERYTHING;
-    return (mask & S(COMPUTE_SHADER_BIT) ? COMPUTE : 0) | (mask & TRANSFER_STAGES ? TRANSFER : 0) |
+    return (mask & S(COMPUTE_SHADER_BIT) ? COMPUTE : 0) | (mask & TRANSFER_STAGES ? transfer_named(mask) : 0) |
            (mask & graphics ? GRAPHICS : 0) | (mask & OTHER_STAGES ? OTHER : 0) |
            (mask & (S(DRAW_INDIRECT_BIT) | S(ALL_GRAPHICS_BIT)) ? INDIRECT : 0);
 }
@@ -47,8 +60,8 @@ void order_add_dependency(struct order *order, VkPipelineStageFlags2 source, VkP
 
     for (unsigned pending = order->pending; pending; pending &= pending - 1) {
         const int stage = __builtin_ctz(pending);
-        if (from_earlier & (1U << stage | order->after[stage]))
-            order->after[stage] |= (uint8_t)to_later;
+        if (from_earlier & (1U << stage | (order->after[stage] & ~TRANSFER)))
+            order->after[stage] |= (uint16_t)to_later;
         if (from >> stage & 1)
             order->direct[stage] |= (uint8_t)to;
     }

@@ -18,7 +18,7 @@ enum stage {
 /* All members are sets of stages. A zeroed order has no work. */
 struct order {
     uint8_t pending;                  /* where the group's work runs */
-    uint8_t after[STAGE_WORK_COUNT];  /* what waits for the group's work in each stage, by any chain */
+    uint16_t after[STAGE_WORK_COUNT]; /* what waits for the group's work in each stage, by any chain */
     uint8_t direct[STAGE_WORK_COUNT]; /* the same, by one dependency that names both stages outright */
 };
 
@@ -45,7 +45,8 @@ static inline enum relation order_relation(const struct order *order, enum stage
 
 static inline void order_add_work(struct order *order, enum stage stage) {
     order->pending |= (uint8_t)(1 << stage);
-    order->after[stage] = order->direct[stage] = 0;
+    order->after[stage] = 0;
+    order->direct[stage] = 0;
 }
 
 #endif
