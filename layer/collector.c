@@ -98,6 +98,11 @@ static void collect_at_exit(void) {
     pthread_mutex_unlock(&collector.life);
 }
 
+void collector_help(void) {
+    if (!collector.stuck)
+        collect_locked(HARVEST_ROUTINE, false);
+}
+
 void collector_after_wait(void) {
     if (!collector.exiting || collector.stuck)
         return;

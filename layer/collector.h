@@ -15,6 +15,9 @@ void collector_remove(struct device *device);
 /* There is something new to collect. Costs one load, unless the thread is asleep or must `hurry`. */
 void collector_notify(bool hurry);
 
+/* Collects what has finished on the caller's thread, after any pass that is under way. Waits for no GPU work. */
+void collector_help(void);
+
 /* The program has seen some work finish. Once the process is exiting there is no thread, so this collects it. */
 void collector_after_wait(void);
 

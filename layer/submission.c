@@ -9,6 +9,7 @@ enum {
     MAX_BACKLOG_SUBMISSIONS = 1 << 16,
     URGENT_BYTES = 2 << 20,
     URGENT_SUBMISSIONS = 256,
+    OVERGROWN_BYTES = 8 << 20,
 };
 
 /* The recordings' queries no longer hold anything that is wanted. */
@@ -132,4 +133,8 @@ void submission_destroy(struct submission *submission, int64_t end_ns) {
 
 bool backlog_is_urgent(const struct device *device) {
     return device->backlog_bytes >= URGENT_BYTES || device->backlog_submissions >= URGENT_SUBMISSIONS;
+}
+
+bool backlog_is_overgrown(const struct device *device) {
+    return device->backlog_bytes >= OVERGROWN_BYTES;
 }

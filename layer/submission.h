@@ -74,4 +74,7 @@ void submission_destroy(struct submission *submission, int64_t end_ns);
 /* Whether so much is waiting that the collector should not. */
 bool backlog_is_urgent(const struct device *device);
 
+/* Whether it has grown several times past that, as it does when the collector gets too little of the processor. */
+bool backlog_is_overgrown(const struct device *device);
+
 #endif

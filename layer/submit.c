@@ -187,8 +187,11 @@ static VkResult submit(VkQueue handle, struct batches batches, VkFence fence) {
     if (result == VK_SUCCESS && ours)
         call.epilogue->state = fenced == VK_SUCCESS ? EPILOGUE_PENDING : EPILOGUE_UNFENCED;
     conclude(&call, result);
+    const bool overgrown = backlog_is_overgrown(device);
     pthread_mutex_unlock(&device->lock);
     collector_notify(hurry);
+    if (overgrown)
+        collector_help();
     return result;
 }
 
