@@ -57,6 +57,14 @@ const struct recording *pattern_run(const struct pattern *test) {
     return recording;
 }
 
+const struct recording *pattern_run_sharing_secondaries(const struct pattern *test, const char *argument) {
+    const struct harness_options options = {.argument = argument,
+                                            .no_validation = VK_HEADER_VERSION <= 239 && !getenv("VKLAP_TEST_STACK")};
+    const struct recording *recording = &pattern_run_with(test, options)->recording;
+    expect_all_timed(recording);
+    return recording;
+}
+
 void scenario_tell(const char *name, int64_t value) {
     fprintf(stderr, "<%s> %" PRId64 "\n", name, value);
 }

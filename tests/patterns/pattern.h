@@ -42,6 +42,10 @@ const struct harness_run *pattern_run_with(const struct pattern *test, struct ha
 /* The same with no options, and every dispatch must be timed. */
 const struct recording *pattern_run(const struct pattern *test);
 
+/* pattern_run() for a program that has one secondary buffer pending in two submissions. If that buffer holds any query,
+ * the program's own too, the validation layer of 1.3.239 takes a lock twice and aborts, so that version is left out. */
+const struct recording *pattern_run_sharing_secondaries(const struct pattern *test, const char *argument);
+
 /* A number from a scenario to its test. */
 void scenario_tell(const char *name, int64_t value);
 int64_t scenario_told(const struct harness_run *run, const char *name);

@@ -36,7 +36,6 @@ static const struct boundary in_both_versions[] = {
     {"a all>all copy all>all b", "a copy b"},
     {"copy compute>compute a", "copy+a"},
     {"a compute>compute copy", "a+copy"},
-    {"a copy compute>compute b", "a+copy+b"},
     {"a copy all>compute b", "a+copy b"},
     /* An event orders only the work before its set. */
     {"a set:compute wait:compute>compute b", "a b"},
@@ -178,6 +177,8 @@ static void expect_boundaries(const struct recording *recording, const struct bo
     for (size_t i = 0; i < count; i++)
         end = stpcpy(stpcpy(end, i ? " | " : ""), boundaries[i].laps);
     expect_laps(recording, expected);
+    ARRAY_EACH (lap, &recording->laps)
+        assert_false(lap->flags & CAPTURE_LAP_UNCERTAIN);
 }
 
 SCENARIO(first_version) {
@@ -202,6 +203,19 @@ SCENARIO(only_in_the_second_version) {
 
 TEST(only_in_the_second_version) {
     expect_boundaries(pattern_run(test), in_version_2, COUNT_OF(in_version_2));
+}
+
+/* The barrier orders "b" after "a" but not after the copy. Either all three share a lap, or the lap of "b", which may
+ * have begun while the copy ran, says that it is uncertain. */
+SCENARIO(after_only_a_part_of_the_group) {
+    scripts_play(&(struct boundary){.script = "a copy compute>compute b"}, 1, false);
+}
+
+TEST_ONCE(after_only_a_part_of_the_group) {
+    const struct recording *recording = pattern_run(test);
+    bool is_parted = recording->laps.count > 1;
+    expect_laps(recording, is_parted ? "a+copy b" : "a+copy+b");
+    assert_int_equal((recording->laps.items[is_parted].flags & CAPTURE_LAP_UNCERTAIN) != 0, is_parted);
 }
 
 /* A barrier on one buffer or image still orders the execution of all work in its stages. */

@@ -2,14 +2,15 @@
 #include "pattern.h"
 
 /* It has no timestamps of its own. The argument leaves out a barrier that it needs. */
-SCENARIO(two_dispatches) {
+SCENARIO(dispatch_and_copy) {
     struct gpu *gpu = gpu_open(NULL);
     struct gpu_work work = gpu_work(gpu, "a", 1);
+    struct gpu_buffer result = gpu_buffer(gpu, RIG_BYTES, GPU_MEMORY_HOST);
     VkCommandBuffer commands = gpu_commands(gpu, 0);
     gpu_work_record(commands, &work, 1, 1);
     if (!*argument)
-        gpu_barrier(commands);
-    gpu_work_record(commands, &work, 1, 1);
+        gpu_barrier_all(commands);
+    gpu_copy(commands, &work.buffer, &result);
     rig_run(gpu, commands);
     gpu_close(gpu);
 }
@@ -17,7 +18,7 @@ SCENARIO(two_dispatches) {
 static const char *validation_says(const struct pattern *test, struct harness_options options) {
     if (!harness_validates())
         skip();
-    options.scenario = "two_dispatches";
+    options.scenario = "dispatch_and_copy";
     const struct harness_run *run = harness_run(pattern_options(test, options));
     assert_int_equal(run->status, EXIT_SUCCESS);
     return run->out;

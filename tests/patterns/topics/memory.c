@@ -1,21 +1,36 @@
-/* The layer's memory does not grow with the length of a run. These run on the mock device, for speed. */
+/* The layer's memory does not grow with the length of a run. This runs on the mock device, for speed. */
 #include "pattern.h"
 
+#include <malloc.h>
 #include <stdio.h>
-#include <sys/resource.h>
 
 enum {
     BUFFER_DISPATCHES = 500,
     GROUP_DISPATCHES = 10,
     IN_FLIGHT = 4,
-    MOST_BYTES = 32 << 20,
+    MOST_BYTES = 32000000,
     MOST_GROWTH_BYTES = 2 << 20,
 };
 
 static int64_t peak_bytes(void) {
-    struct rusage usage;
-    REQUIRE(getrusage(RUSAGE_SELF, &usage) == 0);
-    return usage.ru_maxrss * 1024;
+    FILE *status = fopen("/proc/self/status", "re");
+    char line[256] = "";
+    while (strncmp(line, "VmHWM:", strlen("VmHWM:")) != 0)
+        REQUIRE(status && fgets(line, sizeof line, status));
+    fclose(status);
+    return strtoll(line + strlen("VmHWM:"), NULL, 10) * 1024;
+}
+
+/* What is allocated once the layer has caught up. */
+static int64_t resting_bytes(const struct gpu *gpu) {
+    gpu_idle(gpu);
+    size_t least_bytes = SIZE_MAX;
+    for (int sample = 0; sample < 10; sample++) {
+        gpu_sleep_ms(100);
+        struct mallinfo2 heap = mallinfo2();
+        least_bytes = heap.uordblks + heap.hblkhd < least_bytes ? heap.uordblks + heap.hblkhd : least_bytes;
+    }
+    return (int64_t)least_bytes;
 }
 
 /* No two dispatches have the same push constants, and no two buffers the same label. */
@@ -51,11 +66,11 @@ SCENARIO(many_dispatches) {
         batch->commands = buffer_record(gpu, &kernel, done);
         gpu_submit(gpu, batch);
         if (done == count / 2)
-            scenario_tell("halfway", peak_bytes());
+            scenario_tell("halfway", resting_bytes(gpu));
     }
-    gpu_idle(gpu);
+    scenario_tell("end", resting_bytes(gpu));
     gpu_close(gpu);
-    scenario_tell("end", peak_bytes());
+    scenario_tell("peak", peak_bytes());
 }
 
 /* A sanitizer holds on to freed memory, so there only the counts mean anything. */
@@ -77,11 +92,11 @@ TEST_ONCE(ten_million_dispatches) {
 
     options.argument = "20000";
     options.environment = GPU_NAMES(GPU_FAMILY_VARIABLE, "VKLAP_ENABLE");
-    int64_t own_bytes = scenario_told(harness_run(pattern_options(test, options)), "end");
-    int64_t halfway_bytes = scenario_told(run, "halfway") - own_bytes,
-            end_bytes = scenario_told(run, "end") - own_bytes;
-    print_message("the layer held %jd kB halfway and %jd kB at the end\n", (intmax_t)halfway_bytes / 1024,
-                  (intmax_t)end_bytes / 1024);
-    assert_in_range(end_bytes, 1, MOST_BYTES);
-    assert_in_range(end_bytes - halfway_bytes, 0, MOST_GROWTH_BYTES);
+    int64_t own_bytes = scenario_told(harness_run(pattern_options(test, options)), "peak");
+    int64_t layer_bytes = scenario_told(run, "peak") - own_bytes;
+    int64_t growth_bytes = scenario_told(run, "end") - scenario_told(run, "halfway");
+    print_message("the layer held at most %jd kB, and grew by %jd kB in the second half\n",
+                  (intmax_t)layer_bytes / 1024, (intmax_t)growth_bytes / 1024);
+    assert_in_range(layer_bytes, 1, MOST_BYTES);
+    assert_true(growth_bytes < MOST_GROWTH_BYTES);
 }

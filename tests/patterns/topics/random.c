@@ -257,9 +257,7 @@ TEST(streams) {
         char seed[24];
         snprintf(seed, sizeof seed, "%lu", number);
         print_message("seed %s\n", seed);
-        const struct recording *recording =
-            &pattern_run_with(test, (struct harness_options){.argument = seed})->recording;
-        expect_all_timed(recording);
+        const struct recording *recording = pattern_run_sharing_secondaries(test, seed);
         struct stream model = {.recording = recording, .isolates = test->mode == CAPTURE_MODE_ISOLATE};
         stream_run(&model, seed);
         assert_true(model.work_count > 100);

@@ -59,7 +59,7 @@ SCENARIO(in_several_pending_primaries) {
 }
 
 TEST(in_several_pending_primaries) {
-    expect_laps(pattern_run(test), "a a | a b | a a | a a");
+    expect_laps(pattern_run_sharing_secondaries(test, NULL), "a a | a b | a a | a a");
 }
 
 /* One secondary passes from primary to primary, is recorded again, and is freed before the primary is. */
