@@ -160,7 +160,7 @@ def own_wake_ups(pid: int) -> int:
 def threads(bench: Bench) -> None:
     shares, rates = [], []
     with Worker(bench, VKLAP, gpu_command(bench)) as worker:
-        pid = int(worker.answer()["pid"])
+        pid = worker.await_start()
         worker.ask(f"pace {bench.sized(150, 1)} 100")
         for _ in range(bench.repeats):
             start_s, start_cpu_s = time.monotonic(), own_cpu_s(pid)

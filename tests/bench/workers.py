@@ -177,6 +177,14 @@ class Worker:
             else:
                 raise self.failure("the program ended early")
 
+    def await_start(self) -> int:
+        """Gives the process id. The loader passes over a layer that it cannot load, which would look very fast."""
+        pid = int(self.answer()["pid"])
+        layer_folder = self.variant.variables.get("VK_ADD_LAYER_PATH")
+        if layer_folder and layer_folder not in Path(f"/proc/{pid}/maps").read_text():
+            raise self.failure(f"no library was loaded from {layer_folder}")
+        return pid
+
     def send(self, request: str) -> None:
         assert self.process.stdin
         try:
@@ -220,7 +228,7 @@ class Comparison:
                 self.measure(workers, requests, bench.sized(rounds, 1), repeat)
 
     def measure(self, workers: list[Worker], requests: Sequence[str], rounds: int, repeat: int) -> None:
-        self.each(workers, Worker.answer)
+        self.each(workers, Worker.await_start)
         self.each(workers, lambda worker: worker.send(requests[0]))  # all warm up at once, and compile their shaders
         self.each(workers, Worker.answer)
         for request in requests:
