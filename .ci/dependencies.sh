@@ -74,6 +74,10 @@ optional() {
     folder=$VKLAP_DEPS/$1 proof=$2 getter=$3
     shift 3
     [ ! -e "$folder/$proof" ] || return 0
+    if [ "$getter" = from_conda_forge ] && ! has micromamba; then
+        say "${folder##*/} comes from conda-forge, and micromamba is not on the PATH: what needs it will be skipped"
+        return
+    fi
     say "getting $folder"
     mkdir -p "$VKLAP_DEPS"
     if ! "$getter" "$folder" "$@" >&2; then
@@ -83,10 +87,6 @@ optional() {
 }
 
 from_conda_forge() {
-    if ! has micromamba; then
-        say "it comes from conda-forge, and micromamba is not on the PATH"
-        return 1
-    fi
     micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@"
 }
 
@@ -104,7 +104,7 @@ from_debian_unpacked() (
 )
 
 bench_tools() {
-    optional llama run "$root/tests/programs/get-llama"
+    optional llama include/llama.h "$root/tests/programs/get-llama"
     optional wgpu lib/libwgpu_native.so from_conda_forge 'wgpu-native=27' webgpu-headers
 }
 
