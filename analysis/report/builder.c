@@ -75,7 +75,8 @@ static bool on_task(void *context, const struct timeline_task *task) {
     row->yield_count += facts->yield_count;
     row->total_poll_ns += facts->total_poll_ns;
     row->total_poll_cycles += facts->total_poll_cycles;
-    row->elapsed_ns += up_to(facts->end_ns - facts->start_ns, CAPTURE_MAX_DURATION_NS);
+    row->elapsed_ns +=
+        up_to(max_of(facts->end_ns - facts->start_ns, (int64_t)facts->total_poll_ns), CAPTURE_MAX_DURATION_NS);
     return ledger_add_task(&builder->ledger, task) && graph_add_task(builder->graph, task) &&
            PASS_ON(builder, task, task);
 }

@@ -247,11 +247,11 @@ static bool long_kernel(const struct inquiry *inquiry) {
             continue;
         add_row(inquiry, row, sum);
         finding->count += sum.count;
-        longest_ns = max_of(longest_ns, max_of(row->alone.max_ns, row->mean_ns));
+        longest_ns = max_of(longest_ns, max_of(row->alone.max_ns, sum.ns / (int64_t)sum.count));
     }
     finding->priority = longest_ns >= WATCHDOG_NS ? REPORT_MEDIUM : REPORT_LOW;
     finding->evidence = pool_format(inquiry->pool,
-                                    "One dispatch ran for %s, which can freeze a display or trip the "
+                                    "One group of dispatches ran for %s, which can freeze a display or trip the "
                                     "driver's watchdog.",
                                     units_duration(longest_ns).text);
     finding->action = "Split it into dispatches of a few milliseconds, in several submissions.";

@@ -49,6 +49,7 @@ struct graph {
 
     struct graph_path path; /* up to `floor_ns` */
     int64_t floor_ns;
+    bool has_dispatch;     /* the path starts where a window does */
     struct reference last; /* the submission that ends last */
     uint64_t first_link, next_link;
     struct link links[MAX_LINKS];
@@ -115,7 +116,8 @@ const struct graph_sums *graph_sums(const struct graph *graph) {
 
 static struct reference add_link(struct graph *graph, const struct link *link, uint32_t thread) {
     if (graph->next_link - graph->first_link == MAX_LINKS) {
-        trace_log(graph, &graph->path);
+        if (graph->has_dispatch)
+            trace_log(graph, &graph->path);
         graph->floor_ns = max_of(graph->floor_ns, graph->last.end_ns);
         graph->first_link = graph->next_link;
     }
@@ -187,8 +189,9 @@ bool graph_add_submission(struct graph *graph, const struct timeline_submission 
         !find_submission_node(graph, submission, &link.node))
         return false;
     graph->sums.nodes[link.node].figures.count++;
-    if (!graph->last.link)
+    if (!graph->has_dispatch)
         graph->floor_ns = max_of(graph->run->from_ns, submission->submit_ns);
+    graph->has_dispatch |= submission->dispatch_count > 0;
 
     const struct reference wait = find_wait(process, submission->thread, link.release_ns);
     link.before = wait.link;

@@ -1,6 +1,7 @@
 #include "report/intake.h"
 
 #include "report/numbers.h"
+#include "report/report.h"
 
 /* These three define an id. For 0 and for ids that a writer skipped they are called on first use. */
 
@@ -174,7 +175,7 @@ static bool take_lap(struct intake *intake, const struct capture_group *group) {
                         : take_sessions(intake, group, start_ns);
 }
 
-/* A miss has no time of its own: it belongs to the submission before it, or to what was lost before the next. */
+/* A miss has no time of its own: it belongs to the submission before it, or if dropped also to what was lost since. */
 static void take_miss(struct intake *intake, const struct capture_miss *miss) {
     intake->read.missed[miss->reason] += miss->dispatches;
     intake->counts->missed[miss->reason] += miss->dispatches;
@@ -182,7 +183,7 @@ static void take_miss(struct intake *intake, const struct capture_miss *miss) {
         return;
     if (intake->lane)
         merge_open_submission(intake->lane)->incomplete = true;
-    intake->missing_work = true;
+    intake->missing_work |= report_miss_class(miss->reason) == CAPTURE_DROPPED;
 }
 
 static bool take_task(struct intake *intake, const struct capture_tables *tables, const struct capture_task *facts) {

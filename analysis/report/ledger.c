@@ -218,11 +218,11 @@ static bool estimate(const struct entry *entry, int64_t fresh_ns) {
         floor_ns + (lap->flags & CAPTURE_LAP_END_STAMP ? min_of(queue->facts.check.end_stamp_ns, floor_ns) : 0);
     if (lap->duration_ns < launch_ns + floor_ns)
         return lose(entry, REPORT_TINY_DISPATCHES, entry->row, min_of(launch_ns, fresh_ns), span);
-    if (lap->flags & TIMELINE_LAP_MIXED)
-        return true;
     if (lap->duration_ns >= LONG_KERNEL_NS * lap->member_count &&
         !evidence_add(&entry->evidence[REPORT_LONG_KERNEL], entry->row, lap->duration_ns, span))
         return false;
+    if (lap->flags & TIMELINE_LAP_MIXED)
+        return true;
     const double idle = idle_lane_share(lap->members[0]->kernel, queue->device->facts.subgroup_size);
     return idle == 0 || lose(entry, REPORT_INEFFICIENT_WORKGROUPS, entry->row,
                              min_of((int64_t)(idle * (double)(lap->duration_ns - launch_ns)), fresh_ns), span);

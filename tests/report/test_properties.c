@@ -1,0 +1,167 @@
+/* What holds for any run, on seeded random ones. judge() checks the score's range and that the causes add up. */
+#include <string.h>
+
+#include "capture/folder.h"
+#include "judge.h"
+#include "report/numbers.h"
+
+static unsigned short seed[3];
+
+static int64_t below(int64_t limit) {
+    return nrand48(seed) % limit;
+}
+
+/* From nanoseconds to milliseconds, and sometimes 0. */
+static int64_t any_duration(void) {
+    return below(INT64_C(1) << below(24));
+}
+
+static void write_random_lap(struct synthetic *script) {
+    struct capture_work members[3];
+    const uint32_t count = below(4) ? 1 : 1 + (uint32_t)below(3);
+    for (uint32_t i = 0; i < count; i++) {
+        const enum capture_work_kind kind = below(3) ? CAPTURE_WORK_DISPATCH : below(CAPTURE_WORK_SESSION);
+        members[i] = (struct capture_work){.kind = kind,
+                                           .kernel = capture_work_is_dispatch(kind) ? 1 + (uint32_t)below(4) : 0,
+                                           .label = below(2) ? script->label : 0,
+                                           .memory_bytes = below(2) ? (uint64_t)below(1 << 30) : CAPTURE_UNKNOWN_BYTES};
+    }
+    script->free_ns[script->queue] += below(8) ? 0 : any_duration();
+    synthetic_lap(script, members, count, any_duration());
+}
+
+/* Returns how many dispatches have no record. */
+static uint64_t write_random_process(void) {
+    const uint32_t devices = 1 + (uint32_t)below(2);
+    struct synthetic *script = judge_script((struct synthetic_options){
+        .device_count = devices, .first_uuid = (uint8_t)below(2), .start_ns = JUDGE_START_NS + any_duration()});
+    for (uint32_t i = 0; i < 4; i++)
+        synthetic_kernel(script, (const char *[]){"a", "b", "c", "d"}[i], 1U << 2 * i);
+    script->label = capture_intern_label(script->writer, 0, "phase");
+    uint64_t missed = 0;
+    for (int64_t left = 1 + below(60); left--;) {
+        synthetic_submit(script, 1 + (uint32_t)below(devices * SYNTHETIC_QUEUES_PER_DEVICE));
+        for (int64_t laps = below(6); laps--;)
+            write_random_lap(script);
+        if (!below(20))
+            capture_write_miss(script->writer, &(struct capture_miss){below(CAPTURE_MISS_REASON_COUNT), !!++missed});
+        if (!below(3))
+            below(2) ? synthetic_wait(script) : synthetic_poll(script, 200 + any_duration());
+        if (!below(10))
+            synthetic_compile(script, 1 + (uint32_t)below(4), any_duration());
+        script->now_ns += below(2) ? any_duration() : 0;
+    }
+    synthetic_close(script);
+    return missed;
+}
+
+static uint64_t all_dispatches(const struct report *report) {
+    return report->counts.timed + report->untimed + report->dropped + report->excluded;
+}
+
+static void rename_files(bool remove_them) {
+    struct capture_listing listing;
+    assert_true(capture_listing_read(&listing, "run"));
+    for (size_t i = 0; i < listing.file_count; i++) {
+        char path[64];
+        snprintf(path, sizeof path, "run/%09ld.vklap", (long)below(1000000000));
+        assert_int_equal(remove_them ? remove(listing.files[i].path) : rename(listing.files[i].path, path), 0);
+    }
+    capture_listing_free(&listing);
+}
+
+static void any_run_adds_up_whatever_its_files_are_called(void **state) {
+    (void)state;
+    uint32_t kinds_seen = 0;
+    for (unsigned short trial = 0; trial < 120; trial++) {
+        seed[0] = seed[1] = seed[2] = trial;
+        uint64_t missed = 0;
+        for (int64_t processes = 1 + below(3); processes--;)
+            missed += write_random_process();
+        const struct report *whole = judge();
+        assert_int_equal(all_dispatches(whole), whole->counts.timed + missed);
+        ARRAY_EACH (finding, &whole->findings)
+            kinds_seen |= 1U << finding->kind;
+
+        const struct timeline_options filters = {.from_ns = below(2) * any_duration(),
+                                                 .to_ns = below(2) * (20 * MS + any_duration()),
+                                                 .kernel_filter = below(2) ? "a,c" : NULL,
+                                                 .label_filter = below(3) ? NULL : "phase"};
+        const struct report *part = judge_with(filters, (struct report_options){.grouping = below(6)});
+        assert_int_equal(all_dispatches(part), all_dispatches(whole));
+
+        rename_files(false);
+        assert_string_equal(judge_render(judge(), render_json, (struct render_options){0}),
+                            judge_render(whole, render_json, (struct render_options){0}));
+        rename_files(true);
+    }
+    assert_int_equal(kinds_seen % (1U << REPORT_COSTLY_KIND_COUNT), (1U << REPORT_COSTLY_KIND_COUNT) - 1);
+}
+
+struct seen_lap {
+    int64_t start_ns, end_ns;
+    const struct timeline_queue *queue;
+    bool overlapped;
+};
+
+static bool keep_lap(void *context, const struct timeline_lap *lap) {
+    ARRAY(struct seen_lap) *laps = context;
+    return ARRAY_PUSH(laps, (struct seen_lap){lap->start_ns, lap->start_ns + lap->duration_ns, lap->queue,
+                                              lap->flags & TIMELINE_LAP_OVERLAPPED});
+}
+
+static void laps_come_in_order_and_overlap_as_a_plain_search_finds(void **state) {
+    (void)state;
+    for (unsigned short trial = 0; trial < 30; trial++) {
+        seed[0] = seed[1] = seed[2] = trial;
+        write_random_process();
+        ARRAY(struct seen_lap) laps = {0};
+        struct timeline *timeline = timeline_open("run", &(struct timeline_options){0});
+        assert_true(timeline_advance(timeline, &(struct timeline_visitor){.context = &laps, .lap = keep_lap}));
+        ARRAY_EACH (lap, &laps) {
+            assert_true(lap == laps.items || lap[-1].start_ns <= lap->start_ns);
+            int64_t deepest_ns = INT64_MIN;
+            ARRAY_EACH (other, &laps)
+                if (other->queue != lap->queue && other->queue->device == lap->queue->device)
+                    deepest_ns =
+                        max_of(deepest_ns, min_of(lap->end_ns - other->start_ns, other->end_ns - lap->start_ns));
+            if (deepest_ns) /* laps that only touch may go either way */
+                assert_int_equal(lap->overlapped, deepest_ns > 0);
+        }
+        timeline_close(timeline);
+        ARRAY_FREE(&laps);
+        rename_files(true);
+    }
+}
+
+static int compare_values(const void *left, const void *right) {
+    return LARGER_FIRST(*(const int64_t *)right, *(const int64_t *)left);
+}
+
+static void quantiles_are_exact_when_few_and_within_the_stated_error_when_many(void **state) {
+    (void)state;
+    assert_true(DISTRIBUTION_ERROR < 0.01);
+    const size_t counts[] = {1, 2, DISTRIBUTION_EXACT_SAMPLES, DISTRIBUTION_EXACT_SAMPLES + 1, 5000};
+    static int64_t values[5000];
+    for (size_t trial = 0; trial < COUNT_OF(counts); trial++) {
+        struct distribution original = {0}, copy;
+        for (size_t i = 0; i < counts[trial]; i++)
+            assert_true(distribution_add(&original, values[i] = any_duration() << below(28)));
+        assert_true(distribution_copy(&copy, &original));
+        distribution_free(&original);
+        qsort(values, counts[trial], sizeof *values, compare_values);
+        const double error = counts[trial] <= DISTRIBUTION_EXACT_SAMPLES ? 0 : DISTRIBUTION_ERROR;
+        for (size_t rank = 0; rank < counts[trial]; rank++)
+            assert_true((double)llabs(distribution_at(&copy, rank) - values[rank]) <= error * (double)values[rank]);
+        distribution_free(&copy);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        JUDGE_TEST(any_run_adds_up_whatever_its_files_are_called),
+        JUDGE_TEST(laps_come_in_order_and_overlap_as_a_plain_search_finds),
+        JUDGE_TEST(quantiles_are_exact_when_few_and_within_the_stated_error_when_many),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
