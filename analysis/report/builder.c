@@ -36,9 +36,14 @@ void report_builder_free(struct report_builder *builder) {
 static bool on_submission(void *context, const struct timeline_submission *submission) {
     struct report_builder *builder = context;
     builder->submission_count++;
-    return ledger_add_submission(&builder->ledger, submission) &&
-           steps_add(&builder->steps, submission, &builder->ledger) &&
-           graph_add_submission(builder->graph, submission) && PASS_ON(builder, submission, submission);
+    return ledger_add_submission(&builder->ledger, submission) && graph_add_submission(builder->graph, submission) &&
+           PASS_ON(builder, submission, submission);
+}
+
+static inline bool account(struct report_builder *builder, const struct timeline_lap *lap, uint32_t row) {
+    const bool is_first = lap->submission && lap->start_ns == lap->submission->start_ns;
+    return ledger_add_lap(&builder->ledger, lap, row) &&
+           (!is_first || steps_add(&builder->steps, lap->submission, &builder->ledger));
 }
 
 static bool on_lap(void *context, const struct timeline_lap *lap) {
@@ -52,13 +57,12 @@ static bool on_lap(void *context, const struct timeline_lap *lap) {
     uint32_t row, group;
     return table_add(&builder->kernels, lap, &row) &&
            (builder->options.grouping == REPORT_BY_KERNEL || table_add(&builder->groups, lap, &group)) &&
-           ledger_add_lap(&builder->ledger, lap, row) && graph_add_lap(builder->graph, lap, row) &&
-           PASS_ON(builder, lap, lap);
+           account(builder, lap, row) && graph_add_lap(builder->graph, lap, row) && PASS_ON(builder, lap, lap);
 }
 
 static bool on_excluded_lap(void *context, const struct timeline_lap *lap) {
     struct report_builder *builder = context;
-    return ledger_add_lap(&builder->ledger, lap, REPORT_NO_INDEX) && PASS_ON(builder, excluded_lap, lap);
+    return account(builder, lap, REPORT_NO_INDEX) && PASS_ON(builder, excluded_lap, lap);
 }
 
 static bool on_task(void *context, const struct timeline_task *task) {

@@ -29,7 +29,7 @@ struct queue_state {
 };
 
 struct process_state {
-    struct reference latest_submission;
+    uint64_t latest_submission;           /* its link */
     struct reference waits[RECENT_WAITS]; /* newest first */
 };
 
@@ -174,6 +174,13 @@ static struct reference find_wait(const struct process_state *process, uint32_t 
     return found;
 }
 
+static void remember(struct graph *graph, const struct timeline_submission *submission, struct reference reference) {
+    const struct timeline_process *process = submission->queue->process;
+    *recent_slot(graph, process, submission->id) = (struct recent_submission){process, submission->id, reference};
+    if (!graph->last.link || reference.end_ns >= graph->last.end_ns)
+        graph->last = reference;
+}
+
 bool graph_add_submission(struct graph *graph, const struct timeline_submission *submission) {
     const struct timeline_process *owner = submission->queue->process;
     if (!ARRAY_REACH(&graph->queues, submission->queue->index) || !ARRAY_REACH(&graph->processes, owner->index))
@@ -195,7 +202,7 @@ bool graph_add_submission(struct graph *graph, const struct timeline_submission 
 
     const struct reference wait = find_wait(process, submission->thread, link.release_ns);
     link.before = wait.link;
-    const bool follows_wait = wait.link && wait.link > process->latest_submission.link;
+    const bool follows_wait = wait.link && wait.link > process->latest_submission;
     if (follows_wait)
         graph->sums.edges[wait.node][link.node][REPORT_EDGE_HOST]++;
     int64_t cause_ns = link.release_ns;
@@ -206,19 +213,27 @@ bool graph_add_submission(struct graph *graph, const struct timeline_submission 
     if (!submission->lap_count)
         link.start_ns = link.end_ns = cause_ns;
 
-    const struct reference added = add_link(graph, &link, submission->thread);
-    *queue = (struct queue_state){added, submission->pattern};
-    process->latest_submission = added;
-    *recent_slot(graph, owner, submission->id) = (struct recent_submission){owner, submission->id, added};
-    if (!graph->last.link || added.end_ns >= graph->last.end_ns)
-        graph->last = added;
+    *queue = (struct queue_state){add_link(graph, &link, submission->thread), submission->pattern};
+    process->latest_submission = queue->latest.link;
+    remember(graph, submission, queue->latest);
     return true;
+}
+
+/* A very long submission, or the last of a growing run, comes before all its laps have been read. */
+static void prolong(struct graph *graph, const struct timeline_lap *lap, struct reference *latest) {
+    latest->end_ns = lap->start_ns + lap->duration_ns;
+    if (find_link(graph, latest->link))
+        graph->links[latest->link - graph->first_link].end_ns = latest->end_ns;
+    remember(graph, lap->submission, *latest);
 }
 
 bool graph_add_lap(struct graph *graph, const struct timeline_lap *lap, uint32_t row) {
     if (!lap->submission)
         return true;
-    struct graph_node *node = &graph->sums.nodes[graph->queues.items[lap->queue->index].latest.node];
+    struct reference *latest = &graph->queues.items[lap->queue->index].latest;
+    if (lap->start_ns + lap->duration_ns > latest->end_ns)
+        prolong(graph, lap, latest);
+    struct graph_node *node = &graph->sums.nodes[latest->node];
     node->figures.total_ns += lap->duration_ns;
     if (row >= MAX_ROWS)
         return true;

@@ -135,6 +135,7 @@ static void add_to_run(struct draft *draft, const struct report_device *device) 
     split->unobserved_ns += device->split.unobserved_ns;
     for (size_t kind = 0; kind < REPORT_COSTLY_KIND_COUNT; kind++) {
         split->lost_ns[kind] += device->split.lost_ns[kind];
+        draft->totals.lost_ns[kind] += totals->lost_ns[kind];
         draft->totals.counts[kind] += totals->counts[kind];
     }
     draft->totals.counts[REPORT_DEVICE_IMBALANCE] += device->split.lost_ns[REPORT_DEVICE_IMBALANCE] > 0;
@@ -143,6 +144,16 @@ static void add_to_run(struct draft *draft, const struct report_device *device) 
         draft->totals.transfers[direction].count += totals->transfers[direction].count;
         draft->totals.transfers[direction].ns += totals->transfers[direction].ns;
     }
+}
+
+/* The steps were measured before any starving was put down to imbalance. */
+static void rebalance_steps(struct draft *draft) {
+    int64_t *lost_ns = draft->steady.lost_ns;
+    const int64_t before_ns = draft->totals.lost_ns[REPORT_GPU_STARVED];
+    const double moved =
+        share_of((double)(before_ns - draft->report->split.lost_ns[REPORT_GPU_STARVED]), (double)before_ns);
+    lost_ns[REPORT_DEVICE_IMBALANCE] = (int64_t)((double)lost_ns[REPORT_GPU_STARVED] * moved);
+    lost_ns[REPORT_GPU_STARVED] -= lost_ns[REPORT_DEVICE_IMBALANCE];
 }
 
 /* What is no finding costs no points, so that the findings add up to the points that are missing. */
@@ -165,6 +176,7 @@ void draft_add_score(struct draft *draft) {
     ARRAY_EACH (device, &report->devices)
         if (device->is_judged)
             add_to_run(draft, device);
+    rebalance_steps(draft);
     if (!report->split.window_ns)
         report->no_score_reason = "no work was timed";
     else if (!draft->judges_own && strcmp(report->mode, "auto") != 0)

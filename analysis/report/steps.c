@@ -73,19 +73,22 @@ bool steps_add(struct steps *steps, const struct timeline_submission *submission
     if (!ARRAY_REACH(&steps->queues, submission->queue->index))
         return false;
     struct steps_queue *queue = &steps->queues.items[submission->queue->index];
+    if (queue->submissions && queue->submission_id == submission->id)
+        return true;
+    queue->submission_id = submission->id;
     const struct ledger_device *device = &ledger->devices.items[submission->queue->device->index];
     const struct ledger_totals *totals = &device->now;
     struct steps_mark mark = {.start_ns = submission->start_ns,
                               .dispatches = queue->dispatches,
                               .submissions = queue->submissions,
-                              .accounted_ns = device->is_open ? totals->busy_until_ns - device->start_ns : 0};
+                              .accounted_ns = totals->busy_until_ns - device->start_ns};
     memcpy(mark.lost_ns, totals->lost_ns, sizeof mark.lost_ns);
     mark.lost_ns[REPORT_TRANSFER_HEAVY] = totals->busy_ns - totals->work_ns - totals->excluded_ns;
     queue->dispatches += submission->dispatch_count;
     queue->submissions++;
     const int64_t waited_ns = device->wait.facts.end_ns;
     const bool follows_wait =
-        !device->is_open || (waited_ns > queue->submitted_ns && waited_ns <= submission->submit_ns);
+        !mark.submissions || (waited_ns > queue->submitted_ns && waited_ns <= submission->submit_ns);
     queue->submitted_ns = submission->submit_ns;
     return mark_pattern(steps, submission->queue, &queue->latest, submission->pattern, &mark) &&
            (!follows_wait ||

@@ -15,3 +15,14 @@ foreach(name counting judging properties public text timeline)
     add_test(NAME report.${name} COMMAND report_${name})
     set_tests_properties(report.${name} PROPERTIES TIMEOUT 120)
 endforeach()
+
+# Debian's own Python, which has the packages that ./dev installs.
+find_program(VKLAP_SYSTEM_PYTHON python3 HINTS /usr/bin)
+if(VKLAP_SYSTEM_PYTHON)
+    add_test(NAME report.command
+             COMMAND ${VKLAP_SYSTEM_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/test_command.py $<TARGET_FILE:vklap>
+                     $<TARGET_FILE:synthesize> ${PROJECT_SOURCE_DIR}/docs/report.schema.json)
+else()
+    add_test(NAME report.command COMMAND sh -c "echo 'python3 is not installed'; exit 77")
+endif()
+set_tests_properties(report.command PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 120)

@@ -39,7 +39,7 @@ static void totals_count_a_group_once(void **state) {
     assert_int_equal(rope->alone.count, 3);
     assert_true(rope->alone.min_ns == 10 * US && rope->median_ns == 20 * US && rope->alone.max_ns == 60 * US);
     assert_true(rope->mean_ns == 30 * US && rope->p95_ns == 56 * US);
-    assert_float_equal(rope->bytes_per_s, 3000 / 90e-6, 10);
+    assert_int_equal((int64_t)rope->bytes_per_s, 33333333);
 
     const struct report_row *rows = judge_row(&report->kernels, "set_rows");
     assert_true(rows->count == 2 && rows->total_ns == 0 && rows->shared_ns == 100 * US);

@@ -6,6 +6,7 @@
 #include "report/numbers.h"
 
 static unsigned short seed[3];
+static int longest_bits = 24;
 
 static int64_t below(int64_t limit) {
     return nrand48(seed) % limit;
@@ -13,7 +14,7 @@ static int64_t below(int64_t limit) {
 
 /* From nanoseconds to milliseconds, and sometimes 0. */
 static int64_t any_duration(void) {
-    return below(INT64_C(1) << below(24));
+    return below(INT64_C(1) << below(longest_bits));
 }
 
 static void write_random_lap(struct synthetic *script) {
@@ -75,6 +76,7 @@ static void any_run_adds_up_whatever_its_files_are_called(void **state) {
     uint32_t kinds_seen = 0;
     for (unsigned short trial = 0; trial < 120; trial++) {
         seed[0] = seed[1] = seed[2] = trial;
+        longest_bits = trial % 4 == 1 ? 13 : 24;
         uint64_t missed = 0;
         for (int64_t processes = 1 + below(3); processes--;)
             missed += write_random_process();
