@@ -1,6 +1,7 @@
 #include "render/screen.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 
 #include "render/safe.h"
@@ -11,6 +12,7 @@ enum {
     MARGIN = 2, /* before each of a table's columns */
     WANTED_NAME_COLUMNS = 34,
     LEAST_NAME_COLUMNS = 8,
+    MOST_UNCUT_COLUMNS = 64, /* where nothing is cut, a longer cell has a line to itself */
 };
 
 bool screen_close(struct screen *screen) {
@@ -124,9 +126,11 @@ void screen_cell(struct screen_table *table, const char *format, ...) {
 
 /* Sets each column's width, or 0 to leave it out. */
 static void measure(const struct screen_table *table, int *widths) {
-    for (size_t i = 0; i < table->cells.count; i++)
-        widths[i % table->column_count] =
-            (int)max_of(widths[i % table->column_count], safe_columns(table->cells.items[i]));
+    for (size_t i = 0; i < table->cells.count; i++) {
+        const int columns = safe_columns(table->cells.items[i]);
+        const bool stands_apart = !table->screen->options->columns && columns > MOST_UNCUT_COLUMNS;
+        widths[i % table->column_count] = (int)max_of(widths[i % table->column_count], stands_apart ? 1 : columns);
+    }
     for (size_t i = 0; i < table->column_count; i++)
         if (widths[i])
             widths[i] = (int)max_of(widths[i], safe_columns(table->columns[i].heading));
@@ -159,7 +163,9 @@ static void write_row(const struct screen_table *table, const int *widths, const
         const char *text = cells ? cells[i] : column->heading;
         if (!widths[i] || !*text)
             continue;
-        const struct safe_text fitted = safe_fitted(text, widths[i]);
+        const struct safe_text fitted = safe_fitted(text, screen->options->columns ? widths[i] : INT_MAX);
+        if (screen->column > start - MARGIN)
+            screen_line(screen, 0);
         move_to(screen, start + (column->is_left ? 0 : widths[i] - safe_columns(fitted.text)));
         put(screen, cells ? column->style : SCREEN_DIM, fitted.text);
     }

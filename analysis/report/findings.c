@@ -104,7 +104,7 @@ static bool slow_poll(const struct inquiry *inquiry) {
     add_tasks(inquiry);
     finding->evidence = pool_format(inquiry->pool, "The work was done %s before the next poll saw it, %s %s.",
                                     each(finding).text, times(finding).text, plural(finding, "time", "times"));
-    finding->action = "Block in vkWaitForFences or vkWaitSemaphores instead of sleeping between polls.";
+    finding->action = "Block in vkWaitForFences or vkWaitSemaphores instead of polling with pauses.";
     return true;
 }
 

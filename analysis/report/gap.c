@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "report/numbers.h"
 
-/* Polls that are further apart have a sleep or other work between them: no sleep is this short. */
-#define MIN_SLEEP_NS (20 * NS_PER_US)
+/* Polls that are closer than this notice no later than a thread that blocks. */
+#define MIN_PAUSE_NS (20 * NS_PER_US)
 /* A thread that blocks instead of polling takes about this long to wake, so a better poll cannot save it. */
 #define WAKE_UP_NS (10 * NS_PER_US)
 /* Resetting a fence and starting a command buffer, which batching removes along with the round trip. */
@@ -14,7 +14,8 @@
 /* Work that takes longer than this to start on an idle device is waiting for something that we cannot see. */
 #define MAX_LAUNCH_NS (10 * NS_PER_MS)
 
-int64_t gap_poll_pause_ns(const struct capture_task *task) {
+/* The mean time that a task spent away between two polls; 0 if it polled once. */
+static int64_t mean_pause_ns(const struct capture_task *task) {
     const int64_t elapsed_ns = max_of(task->end_ns - task->start_ns, 0);
     if (task->poll_count < 2 || task->total_poll_ns >= (uint64_t)elapsed_ns)
         return 0;
@@ -23,8 +24,8 @@ int64_t gap_poll_pause_ns(const struct capture_task *task) {
 
 /* The part of `unnoticed_ns` that lay between the last two polls. */
 static int64_t slow_poll_ns(const struct capture_task *wait, int64_t unnoticed_ns) {
-    const int64_t pause_ns = gap_poll_pause_ns(wait);
-    if (pause_ns < MIN_SLEEP_NS)
+    const int64_t pause_ns = mean_pause_ns(wait);
+    if (pause_ns < MIN_PAUSE_NS)
         return 0;
     int64_t late_ns = min_of(unnoticed_ns, wait->end_ns - wait->last_yield_ns);
     /* The last poll itself may have slept, waiting as it should. */

@@ -21,7 +21,4 @@ struct gap_parts {
 
 struct gap_parts gap_split(const struct gap *gap);
 
-/* The mean time that a task spent away between two polls; 0 if it polled once. */
-int64_t gap_poll_pause_ns(const struct capture_task *task);
-
 #endif

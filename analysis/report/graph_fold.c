@@ -5,8 +5,8 @@
 enum {
     SHOWN_SUBMISSIONS = 10,
     SHOWN_TASKS = 8,
-    SHOWN_GROUPS = 12,
-    GROUPS_PER_SUBMISSION = 3,
+    SHOWN_GROUPS = 6,
+    GROUPS_PER_SUBMISSION = 2,
     MAX_NODES = SHOWN_SUBMISSIONS + SHOWN_TASKS + SHOWN_GROUPS + 2,
     MAX_EDGES = MAX_NODES * MAX_NODES * GRAPH_EDGE_TYPES,
 };
@@ -35,6 +35,8 @@ static bool is_shown(const struct graph_sums *sums, size_t place) {
 static const char *name_node(const struct fold *fold, const struct graph_node *node, size_t number) {
     if (node->name)
         return pool_text(fold->pool, node->name->path);
+    if (!node->dispatches)
+        return pool_format(fold->pool, "submission %zu on %s", number, node->queue->name);
     return pool_format(fold->pool, "submission %zu: %s dispatch%s on %s", number, units_count(node->dispatches).text,
                        node->dispatches == 1 ? "" : "es", node->queue->name);
 }

@@ -11,7 +11,8 @@ enum {
 /* Where the self-check gave no figure, that of a current NVIDIA GPU. A figure past the limit is a busy host's. */
 #define USUAL_LAUNCH_FLOOR_NS 2300
 #define MAX_LAUNCH_FLOOR_NS (200 * NS_PER_US)
-#define MAX_SPIN_INTERVAL_NS (20 * NS_PER_US)
+/* Linux's timer slack: polls that are closer have no sleep between them. */
+#define MAX_SPIN_INTERVAL_NS (50 * NS_PER_US)
 #define LONG_KERNEL_NS (100 * NS_PER_MS)
 
 enum lap_class {
