@@ -107,7 +107,7 @@ const char *code_text(struct codec *codec, const char *text, size_t max_bytes) {
     const size_t size_bytes = code_number(codec, text ? strnlen(text, max_bytes) : 0, max_bytes);
     if (!size_bytes)
         return "";
-    if (!codec->reading) {
+    if (text && !codec->reading) {
         write_bytes(codec, text, size_bytes);
         return text;
     }

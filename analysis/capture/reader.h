@@ -82,8 +82,10 @@ enum capture_record_kind {
     CAPTURE_RECORD_WORK,        /* work ids belong to one file, and count up from 1 without gaps */
     CAPTURE_RECORD_WORKS_RESET, /* no data: work ids start again from 1. The old works last until the next call. */
     CAPTURE_RECORD_SUBMISSION,
-    CAPTURE_RECORD_LAP,  /* of the latest submission; there always is one */
-    CAPTURE_RECORD_MISS, /* also, at the end, for what a writer that had to stop has counted since */
+    CAPTURE_RECORD_LAP, /* of the latest submission; there always is one */
+    /* In the place where it was written. What dropped chunks held comes where they would have been, and what a writer
+     * that had to stop has counted since comes at the end. */
+    CAPTURE_RECORD_MISS,
     CAPTURE_RECORD_TASK,
     CAPTURE_RECORD_COMPILE,
     /* No later lap or submission starts before `settled_ns`. Ends each chunk that raises it, and never falls. A

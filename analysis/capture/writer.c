@@ -38,11 +38,11 @@ struct capture_writer {
     /* The chunk being filled. */
     struct codec events;
     size_t full_bytes;
-    uint64_t timed;
+    uint64_t timed, missed[CAPTURE_MISS_REASON_COUNT];
     bool needs_restart;
 
     /* What the output has yet to accept. */
-    uint64_t missed[CAPTURE_MISS_REASON_COUNT];
+    uint64_t carried[CAPTURE_MISS_REASON_COUNT]; /* from refused chunks, to open the next one */
     int64_t settled_ns, sent_settled_ns;
     size_t sent_definition_bytes;
     bool starts_part, is_marked_complete, said_backlog;
@@ -76,71 +76,10 @@ static bool offer(struct capture_writer *writer, const struct parcel *parcel, bo
     return true;
 }
 
-/* Ends the chunk with the misses and the settled time, which also serves to follow an end mark with something.
- * Gives all the dispatches that the chunk accounts for. */
-static uint64_t finish_events(struct capture_writer *writer, bool reopens) {
-    uint64_t dispatches = writer->timed;
-    for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
-        if (!writer->missed[reason])
-            continue;
-        code_u32(&writer->events, TAG_MISS);
-        layout_miss(&writer->events, &(struct capture_miss){(enum capture_miss_reason)reason, writer->missed[reason]});
-        dispatches += writer->missed[reason];
-    }
-    if (writer->settled_ns > writer->sent_settled_ns || reopens) {
-        code_u32(&writer->events, TAG_SETTLED);
-        code_time(&writer->events, writer->settled_ns, 0);
-    }
-    return dispatches;
-}
-
-static void after_accepted(struct capture_writer *writer, const struct parcel *parcel) {
-    memset(writer->missed, 0, sizeof writer->missed);
-    writer->sent_settled_ns = writer->settled_ns;
-    writer->is_marked_complete = parcel->marks_end;
-    writer->sent_definition_bytes = writer->definitions.kept_bytes;
-    writer->submission_was_sent |= writer->submission_is_written;
-    writer->part_bytes = (parcel->starts_part ? 0 : writer->part_bytes) + 2 * FORMAT_FRAME_BYTES +
-                         parcel->definition_bytes + parcel->event_bytes;
-    /* However small the cap, a part is not mostly repeated definitions. */
-    writer->starts_part = writer->full_part_bytes && writer->part_bytes >= writer->full_part_bytes &&
-                          writer->part_bytes >= 2 * writer->sent_definition_bytes;
-    writer->needs_restart |= writer->starts_part;
-}
-
-static void after_refused(struct capture_writer *writer) {
-    writer->missed[CAPTURE_MISS_BACKLOG] += writer->timed;
-    writer->needs_restart = true;
-    if (writer->said_backlog)
-        return;
-    writer->said_backlog = true;
-    guest_say(BACKLOG_WARNING ". The report counts them.");
-    capture_write_note(writer, &(struct capture_note){CAPTURE_NOTE_WARNING, BACKLOG_WARNING});
-}
-
-static void seal(struct capture_writer *writer, enum ending ending) {
-    const size_t first_byte = writer->starts_part ? 0 : writer->sent_definition_bytes;
-    struct parcel parcel = {
-        .starts_part = writer->starts_part,
-        .marks_end = ending != ENDING_NONE,
-        .dispatches = finish_events(writer, writer->is_marked_complete && ending == ENDING_NONE),
-        .definitions = writer->definitions.codec.written.items + first_byte,
-        .definition_bytes = writer->definitions.kept_bytes - first_byte,
-        .repeated_bytes = writer->sent_definition_bytes - first_byte,
-    };
-    parcel.events = writer->events.written.items;
-    parcel.event_bytes = writer->events.written.count;
-    const bool is_empty = !parcel.event_bytes && parcel.definition_bytes == parcel.repeated_bytes;
-    if (is_empty && parcel.marks_end == writer->is_marked_complete && !writer->events.fault)
-        return;
-    if (!writer->events.fault && offer(writer, &parcel, ending == ENDING_CLOSE))
-        after_accepted(writer, &parcel);
-    else
-        after_refused(writer);
-    writer->events.written.count = 0;
-    writer->events.fault = CODEC_OK;
-    writer->events.last = (struct codec_history){0};
-    writer->timed = 0;
+static void write_miss(struct capture_writer *writer, struct capture_miss miss) {
+    code_u32(&writer->events, TAG_MISS);
+    layout_miss(&writer->events, &miss);
+    writer->missed[miss.reason] += miss.dispatches;
 }
 
 static void write_clock(struct capture_writer *writer, struct capture_clock clock) {
@@ -155,10 +94,83 @@ static void reset_works(struct capture_writer *writer) {
 
 static void restart_events(struct capture_writer *writer) {
     writer->needs_restart = writer->submission_is_written = false;
+    for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
+        if (writer->carried[reason])
+            write_miss(writer, (struct capture_miss){(enum capture_miss_reason)reason, writer->carried[reason]});
+    memset(writer->carried, 0, sizeof writer->carried);
     reset_works(writer);
     ARRAY_EACH (clock, &writer->clocks)
         if (clock->device)
             write_clock(writer, *clock);
+}
+
+static uint64_t sum_misses(const uint64_t by_reason[CAPTURE_MISS_REASON_COUNT]) {
+    uint64_t dispatches = 0;
+    for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
+        dispatches += by_reason[reason];
+    return dispatches;
+}
+
+/* The settled time also serves to follow an end mark with something, which opens the file again. */
+static void finish_events(struct capture_writer *writer, bool reopens) {
+    if (sum_misses(writer->carried))
+        restart_events(writer);
+    if (writer->settled_ns > writer->sent_settled_ns || reopens) {
+        code_u32(&writer->events, TAG_SETTLED);
+        code_time(&writer->events, writer->settled_ns, 0);
+    }
+}
+
+static void after_accepted(struct capture_writer *writer, const struct parcel *parcel) {
+
+    writer->sent_settled_ns = writer->settled_ns;
+    writer->is_marked_complete = parcel->marks_end;
+    writer->sent_definition_bytes = writer->definitions.kept_bytes;
+    writer->submission_was_sent |= writer->submission_is_written;
+    writer->part_bytes = (parcel->starts_part ? 0 : writer->part_bytes) + 2 * FORMAT_FRAME_BYTES +
+                         parcel->definition_bytes + parcel->event_bytes;
+    /* However small the cap, a part is not mostly repeated definitions. */
+    writer->starts_part = writer->full_part_bytes && writer->part_bytes >= writer->full_part_bytes &&
+                          writer->part_bytes >= 2 * writer->sent_definition_bytes;
+    writer->needs_restart |= writer->starts_part;
+}
+
+static void after_refused(struct capture_writer *writer) {
+    memcpy(writer->carried, writer->missed, sizeof writer->carried);
+    writer->carried[CAPTURE_MISS_BACKLOG] += writer->timed;
+    writer->needs_restart = true;
+    if (writer->said_backlog)
+        return;
+    writer->said_backlog = true;
+    guest_say(BACKLOG_WARNING ". The report counts them.");
+    capture_write_note(writer, &(struct capture_note){CAPTURE_NOTE_WARNING, BACKLOG_WARNING});
+}
+
+static void seal(struct capture_writer *writer, enum ending ending) {
+    finish_events(writer, writer->is_marked_complete && ending == ENDING_NONE);
+    const size_t first_byte = writer->starts_part ? 0 : writer->sent_definition_bytes;
+    const struct parcel parcel = {
+        .starts_part = writer->starts_part,
+        .marks_end = ending != ENDING_NONE,
+        .dispatches = writer->timed + sum_misses(writer->missed),
+        .definitions = writer->definitions.codec.written.items + first_byte,
+        .definition_bytes = writer->definitions.kept_bytes - first_byte,
+        .repeated_bytes = writer->sent_definition_bytes - first_byte,
+        .events = writer->events.written.items,
+        .event_bytes = writer->events.written.count,
+    };
+    const bool is_empty = !parcel.event_bytes && parcel.definition_bytes == parcel.repeated_bytes;
+    if (is_empty && parcel.marks_end == writer->is_marked_complete && !writer->events.fault)
+        return;
+    if (!writer->events.fault && offer(writer, &parcel, ending == ENDING_CLOSE))
+        after_accepted(writer, &parcel);
+    else
+        after_refused(writer);
+    writer->events.written.count = 0;
+    writer->events.fault = CODEC_OK;
+    writer->events.last = (struct codec_history){0};
+    writer->timed = 0;
+    memset(writer->missed, 0, sizeof writer->missed);
 }
 
 /* Comes before each event. */
@@ -364,7 +376,7 @@ static void encode_lap(struct capture_writer *writer) {
 void capture_write_member(struct capture_writer *writer, const struct capture_work *work) {
     const bool is_dispatch = capture_work_is_dispatch(work->kind);
     if (writer->members.count == writer->member_count) { /* the lap was refused */
-        writer->missed[CAPTURE_MISS_NO_RESOURCES] += is_dispatch;
+        capture_write_miss(writer, &(struct capture_miss){CAPTURE_MISS_NO_RESOURCES, is_dispatch});
         return;
     }
     writer->timed += is_dispatch;
@@ -374,7 +386,10 @@ void capture_write_member(struct capture_writer *writer, const struct capture_wo
 }
 
 void capture_write_miss(struct capture_writer *writer, const struct capture_miss *miss) {
-    writer->missed[miss->reason] += miss->dispatches;
+    if (!miss->dispatches)
+        return;
+    begin_event(writer, 2 * writer->full_bytes); /* it stays with its submission, as a lap does */
+    write_miss(writer, *miss);
 }
 
 void capture_write_task(struct capture_writer *writer, const struct capture_task *task) {

@@ -93,8 +93,9 @@ static unsigned take_lane(void) {
             open_lane(count);
         profile_unlock(lane_lock(count));
     }
-    profile_lock(lane_lock(waits % count));
-    return waits % count;
+    const unsigned lane = count > 1 ? waits % count : 0;
+    profile_lock(lane_lock(lane));
+    return lane;
 }
 
 void run_write_sessions(const struct session_entry *entries, size_t count) {

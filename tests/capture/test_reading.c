@@ -237,6 +237,25 @@ static void the_kept_capture_of_format_1_reads_the_same(void **state) {
     capture_reader_close(reader);
 }
 
+static void the_kept_part_of_format_1_has_the_same_totals(void **state) {
+    (void)state;
+    struct capture_reader *reader = capture_reader_open(KEPT_FOLDER "/format-1-part.vklap");
+    const struct capture_record *record = capture_reader_next(reader);
+    assert_int_equal(record->process->part, 5);
+    while (record->kind != CAPTURE_RECORD_TOTALS)
+        record = capture_reader_next(reader);
+    const struct capture_totals *totals = record->totals;
+    assert_true(totals->timed == 99 && totals->missed[CAPTURE_MISS_UNFINISHED] == 368);
+    assert_true(totals->kernel_count == 12 && totals->device_count == 2 && totals->task_count == 2);
+    const struct capture_kernel_total *kernel = totals->kernels;
+    assert_true(kernel->device == 1 && kernel->kernel == 4 && kernel->count == 16 && kernel->total_ns == 53464 &&
+                kernel->shared_ns == 73445);
+    assert_int_equal(totals->devices[1].busy_ns, 279553);
+    assert_true(totals->tasks->task_count == 3 && totals->tasks->poll_count == 1740 &&
+                totals->tasks->yield_count == 11 && totals->tasks->total_poll_ns == 191);
+    capture_reader_close(reader);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_file_cut_at_any_byte_gives_its_whole_chunks),
@@ -248,6 +267,7 @@ int main(void) {
         FIXTURE_TEST(a_deleted_file_is_read_to_its_end),
         FIXTURE_TEST(thousands_of_files_need_few_descriptors),
         cmocka_unit_test(the_kept_capture_of_format_1_reads_the_same),
+        cmocka_unit_test(the_kept_part_of_format_1_has_the_same_totals),
     };
     return cmocka_run_group_tests(tests, make_whole, free_whole);
 }

@@ -112,6 +112,15 @@ static void settled_times_follow_their_records(void **state) {
     assert_int_equal(next_of(CAPTURE_RECORD_SETTLED)->settled_ns, 900);
 }
 
+static void a_miss_keeps_its_place(void **state) {
+    (void)state;
+    capture_write_miss(trip.writer, &(struct capture_miss){CAPTURE_MISS_FILTERED, 5});
+    capture_write_submission(trip.writer, &(struct capture_submission){.id = 2, .queue = 1});
+    start_reading();
+    assert_int_equal(next_of(CAPTURE_RECORD_MISS)->miss->dispatches, 5);
+    assert_int_equal(next_of(CAPTURE_RECORD_SUBMISSION)->submission->id, 2);
+}
+
 static void values_past_the_limits_are_brought_within_them(void **state) {
     (void)state;
     char name[2 * CAPTURE_MAX_TEXT_BYTES] = {0};
@@ -259,6 +268,7 @@ int main(void) {
         FIXTURE_TEST(random_records_come_back),
         TRIP(the_process_comes_first),
         TRIP(settled_times_follow_their_records),
+        TRIP(a_miss_keeps_its_place),
         TRIP(values_past_the_limits_are_brought_within_them),
         TRIP(push_constants_are_capped_for_each_kernel),
         TRIP(a_full_work_table_starts_afresh),

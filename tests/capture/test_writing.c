@@ -244,6 +244,7 @@ static void a_hung_disk_drops_events_and_keeps_definitions(void **state) {
         capture_write_kernel(writer,
                              &(struct capture_kernel){.id = kernel, .debug_name = kernel == 1 ? "early" : "late"});
         write_laps(writer, count / kernel, kernel);
+        capture_write_miss(writer, &(struct capture_miss){CAPTURE_MISS_FILTERED, 10});
         capture_writer_flush(writer, 0);
     }
     assert_said_once(fixture_stderr_end(), "faster than they could be written");
@@ -263,17 +264,18 @@ static void a_hung_disk_drops_events_and_keeps_definitions(void **state) {
 
     struct capture_reader *reader = capture_reader_open(listing.files->path);
     const struct capture_tables *tables = capture_reader_tables(reader);
-    uint64_t early = 0, late = 0, dropped = 0, resumed = 0;
+    uint64_t early = 0, late = 0, missed[CAPTURE_MISS_REASON_COUNT] = {0}, resumed = 0;
     for (const struct capture_record *record; (record = capture_reader_next(reader));) {
         if (record->kind == CAPTURE_RECORD_LAP)
             ++*(*tables->kernels[tables->works[*record->group.members].kernel]->debug_name == 'l' ? &late : &early);
-        if (record->kind == CAPTURE_RECORD_MISS && record->miss->reason == CAPTURE_MISS_BACKLOG)
-            dropped += record->miss->dispatches;
-        resumed += record->kind == CAPTURE_RECORD_SUBMISSION && record->resumed && record->submission->id == 9;
+        if (record->kind == CAPTURE_RECORD_MISS)
+            missed[record->miss->reason] += record->miss->dispatches;
+        resumed += record->kind == CAPTURE_RECORD_SUBMISSION && record->resumed && record->submission->id == 9 &&
+                   missed[CAPTURE_MISS_BACKLOG];
     }
     assert_int_equal(capture_reader_status(reader)->state, CAPTURE_COMPLETE);
-    assert_true(late == 3 && resumed == 1 && dropped > count / 2);
-    assert_int_equal(early + dropped, count + count / 2);
+    assert_true(late == 3 && resumed == 1 && missed[CAPTURE_MISS_FILTERED] == 20);
+    assert_int_equal(early + missed[CAPTURE_MISS_BACKLOG], count + count / 2);
     capture_reader_close(reader);
     capture_listing_free(&listing);
 }

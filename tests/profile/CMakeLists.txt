@@ -9,7 +9,7 @@ foreach(name api run)
     add_test(NAME profile.${name} COMMAND profile_${name})
     set_tests_properties(profile.${name} PROPERTIES TIMEOUT 120)
 endforeach()
-target_compile_definitions(profile_run PRIVATE FAKE_LAYER="$<TARGET_FILE:profile_fake_layer>")
+target_compile_definitions(profile_run PRIVATE FAKE_LAYER="$<TARGET_FILE:profile_fake_layer>" SANITIZERS="${VKLAP_SANITIZE}")
 add_dependencies(profile_run profile_fake_layer)
 
 add_executable(profile_header_c header_alone.c)

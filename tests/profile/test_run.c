@@ -217,9 +217,7 @@ RUN_TEST(a_program_may_end_with_pthread_exit, 1, 3, 0) {
     setenv(OUTPUT_DIR, "run", 1);
     record(3);
     vklap_profiler_free(profiler);
-#ifndef __SANITIZE_THREAD__ /* whose own thread stays */
     pthread_exit(NULL);
-#endif
 }
 
 static void overflow_then_start_layer(void) {
@@ -275,13 +273,17 @@ int main(void) {
         FIXTURE_TEST(the_layer_starts_later),
         FIXTURE_TEST(the_layer_starts_after_the_profiler_is_gone),
         FIXTURE_TEST(exit_handlers_may_record),
-        FIXTURE_TEST(a_forked_child_has_its_own_file),
-        FIXTURE_TEST(forks_amid_recording_threads_lose_and_repeat_nothing),
-        FIXTURE_TEST(a_program_may_end_with_pthread_exit),
         FIXTURE_TEST(crowded_threads_get_more_files_and_lose_nothing),
         FIXTURE_TEST(what_a_late_run_has_missed_is_said),
         FIXTURE_TEST(records_reach_the_disk_unasked),
         FIXTURE_TEST(a_flush_waits_for_the_disk),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    /* Sanitizers support neither a fork amid threads nor the end of the main thread. */
+    const struct CMUnitTest unsanitized_tests[] = {
+        FIXTURE_TEST(a_forked_child_has_its_own_file),
+        FIXTURE_TEST(forks_amid_recording_threads_lose_and_repeat_nothing),
+        FIXTURE_TEST(a_program_may_end_with_pthread_exit),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL) +
+           (*SANITIZERS ? 0 : cmocka_run_group_tests(unsanitized_tests, NULL, NULL));
 }
