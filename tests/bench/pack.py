@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import tarfile
+import tempfile
 from pathlib import Path
 from typing import Iterable, Optional
 
@@ -12,8 +13,8 @@ from workers import Failure
 
 LIMIT_BYTES = 45_000_000
 BUILD_FOLDERS = ("bin", "lib", "share", "demo", "tests/bin", "tests/lib")
-# Every Linux machine has these, in versions that suit its driver.
-SYSTEM_LIBRARIES = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s))\.so")
+# Every Linux machine has these, in versions that suit each other and its driver.
+SYSTEM_LIBRARIES = re.compile(r"(ld-linux.*|lib(c|m|dl|rt|pthread|resolv|util|stdc\+\+|gcc_s))\.so")
 # NVIDIA's driver loads these, though a machine with no display may lack them.
 DRIVER_LIBRARIES = ("libEGL.so.1", "libXext.so.6")
 
@@ -60,6 +61,15 @@ def needed_libraries(programs: Iterable[Path], build: Path) -> dict[str, Path]:
     return found
 
 
+def add_file(tar: tarfile.TarFile, name: str, path: Path) -> None:
+    if name.startswith("build/tests/bin/") and is_elf(path):  # their debug information would be most of the pack
+        with tempfile.TemporaryDirectory() as scratch:
+            subprocess.run(["objcopy", "--strip-debug", path, f"{scratch}/stripped"], check=True)
+            tar.add(f"{scratch}/stripped", name)
+    else:
+        tar.add(path if name.startswith("build/") else path.resolve(), name)
+
+
 def write_script(path: Path, text: str) -> None:
     path.write_text(text)
     path.chmod(0o755)
@@ -81,7 +91,7 @@ def write(folder: Path, build: Path, deps: Path, layer: Optional[tuple[str, Path
     archive = folder / "tree.tar.gz"
     with tarfile.open(archive, "w:gz", compresslevel=6) as tar:
         for name, path in files.items():
-            tar.add(path if name.startswith("build/") else path.resolve(), name)
+            add_file(tar, name, path)
     packed = archive.read_bytes()
     write_script(folder / "with", WITH_SCRIPT.format(digest=f"{hashlib.sha256(packed).hexdigest()[:16]}.unpacked"))
     write_script(folder / "bench", BENCH_SCRIPT.format(options=shlex.join(options)))

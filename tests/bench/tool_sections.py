@@ -80,7 +80,9 @@ def tools(bench: Bench) -> None:
     rows.append(row("report, a small run", timings["small"], 3000, "20 ms", timings["small"].median_s <= 0.02))
     huge = time_by_turns(bench, {"": ["report", synthesize(bench, dispatches=10 * count)]}, 1)[""]
     rows.append(row("report, a large run", huge, 10 * count, "under 256 MB", huge.peak_mb < 256))
-    print_table("The command", ["", "dispatches", "ms", "spread", "million a second", "peak MB", "target"], rows)
+    # A child's peak is never less than what this process held when it forked.
+    heading = ["", "dispatches", "ms", "spread", "million a second", "peak MB, at most", "target"]
+    print_table("The command", heading, rows)
 
 
 def scaling(bench: Bench) -> None:
