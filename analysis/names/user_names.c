@@ -36,6 +36,17 @@ static void sort_and_drop_overridden(struct user_names *user) {
     user->names.count = kept;
 }
 
+/* Text pasted from a web page has no-break spaces, which look like blanks and would match no kernel. */
+static void make_spaces_plain(char *text) {
+    char *out = text;
+    for (const char *in = text; *in; in++) {
+        const bool is_no_break = strncmp(in, "\xc2\xa0", 2) == 0;
+        in += is_no_break;
+        *out++ = (char)(is_no_break ? ' ' : *in);
+    }
+    *out = '\0';
+}
+
 static char *unquote(char *text) {
     size_t bytes = strlen(text);
     if (bytes < 2 || (*text != '"' && *text != '\'') || text[bytes - 1] != *text)
@@ -74,6 +85,7 @@ bool user_names_load(struct user_names *user, const char *path, bool must_exist,
         free(text);
         return false;
     }
+    make_spaces_plain(text);
     for (struct settings_line line = {.rest = text}; settings_file_next_line(&line);) {
         const char *fault = fault_of(&line);
         if (fault) {

@@ -230,7 +230,7 @@ static void the_users_names_win(void **state) {
     (void)state;
     write_file("names.txt", "\xef\xbb\xbf# mine\r\n\r\nKERNEL_0000000A (64x1x1) = \"FFT rows\"\r\nold = first\r\n"
                             "0000000c00000001 = one variant\r\nno name here\r\ngemm [0=1] = x\r\n");
-    reopen(folder, write_file("more.txt", "old = overridden\nold=new\nalias = new"));
+    reopen(folder, write_file("more.txt", "old = overridden\nold\xc2\xa0=new\nalias = new"));
     add(KERNEL(.hash = 1, .code_hash = UINT64_C(0xa) << 32, .workgroup = {64, 1, 1}));
     add(KERNEL(.hash = 2, .debug_name = "old"));
     add(KERNEL(.hash = 0xc00000001, .debug_name = "old"));
