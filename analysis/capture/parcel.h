@@ -17,4 +17,9 @@ struct parcel {
     size_t event_bytes;
 };
 
+struct codec;
+
+/* Appends its chunks to the capture that `memory` has written so far. */
+void parcel_append_to_memory(const struct parcel *parcel, struct codec *memory);
+
 #endif

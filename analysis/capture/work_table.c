@@ -114,7 +114,7 @@ find_or_add(struct work_table *table, const struct capture_work *given, struct c
 
 uint32_t work_table_intern(struct work_table *table, const struct capture_work *work, struct codec *events) {
     struct work_entry *entry = table->previous ? table->previous->follower : NULL;
-    if (!entry || !works_are_equal(&entry->work, work)) {
+    if (__builtin_expect(!entry || !works_are_equal(&entry->work, work), false)) {
         entry = find_or_add(table, work, events);
         if (!entry) {
             codec_fail(events, CODEC_NO_MEMORY);

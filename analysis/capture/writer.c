@@ -57,22 +57,10 @@ struct capture_writer {
     ARRAY(uint32_t) members;
 };
 
-static void append_to_memory(struct codec *memory, const uint8_t *chunk, size_t chunk_bytes) {
-    if (!chunk_bytes)
-        return;
-    uint8_t frame[FORMAT_FRAME_BYTES];
-    format_put_frame(frame, memory->written.count, chunk, chunk_bytes);
-    code_bytes(memory, frame, sizeof frame);
-    code_bytes(memory, (void *)chunk, chunk_bytes);
-}
-
 static bool offer(struct capture_writer *writer, const struct parcel *parcel, bool is_last) {
     if (writer->output)
         return output_offer(writer->output, parcel, is_last);
-    append_to_memory(&writer->memory, parcel->definitions, parcel->definition_bytes);
-    append_to_memory(&writer->memory, parcel->events, parcel->event_bytes);
-    if (parcel->marks_end)
-        append_to_memory(&writer->memory, &(uint8_t){TAG_END}, 1);
+    parcel_append_to_memory(parcel, &writer->memory);
     return true;
 }
 
@@ -175,9 +163,9 @@ static void seal(struct capture_writer *writer, enum ending ending) {
 
 /* Comes before each event. */
 static inline void begin_event(struct capture_writer *writer, size_t full_bytes) {
-    if (writer->events.written.count >= full_bytes)
+    if (__builtin_expect(writer->events.written.count >= full_bytes, false))
         seal(writer, ENDING_NONE);
-    if (writer->needs_restart)
+    if (__builtin_expect(writer->needs_restart, false))
         restart_events(writer);
 }
 
@@ -367,8 +355,8 @@ static void encode_lap(struct capture_writer *writer) {
     if (gap_ns)
         at = varint_put(at, zigzag_pack((uint64_t)gap_ns));
     at = varint_put(at, (uint64_t)duration_ns);
-    for (uint32_t i = 0; i < count; i++)
-        at = varint_put(at, writer->members.items[i]);
+    for (const uint32_t *id = writer->members.items, *end = id + count; id != end; id++)
+        at = varint_put(at, *id);
     events->written.count = (size_t)(at - events->written.items);
     events->last.lap_end_ns = start_ns + duration_ns;
 }
