@@ -8,6 +8,7 @@
 
 enum {
     HISTOGRAM_BARS = 32,
+    HISTOGRAM_HEIGHT = 1000, /* of all bars together */
     ITEM_BYTES = 200, /* what an item of a list is charged beside its text: more than its figures compress to */
     KERNELS_BYTES = 500000,
     LIST_BYTES = 60000,
@@ -43,17 +44,32 @@ static size_t cut_rows(report_rows *rows, size_t room_bytes, size_t top) {
     return count - rows->count;
 }
 
-/* Bars of equal ratio, from the shortest call to the longest. */
-static void add_histogram(struct json *model, cJSON *parent, const struct distribution *calls) {
-    uint64_t counts[HISTOGRAM_BARS] = {0};
-    const double low = log1p((double)calls->min_ns), range = log1p((double)calls->max_ns) - low;
+/* How many calls took less than `ns`. Those of a bucket count as spread over it: bars may be narrower than buckets, and
+ * would otherwise show gaps that the run does not have. */
+static double count_below(const struct distribution *calls, double ns) {
+    double count = 0;
     for (struct distribution_cursor cursor = {0}; distribution_next(calls, &cursor);) {
-        const double place = range > 0 ? (log1p((double)cursor.ns) - low) / range : 0.5;
-        counts[(size_t)fmin(fmax(place * HISTOGRAM_BARS, 0), HISTOGRAM_BARS - 1)] += cursor.count;
+        const double middle_ns = (double)cursor.ns;
+        const double half_ns = calls->buckets ? exp2(logb(middle_ns)) * DISTRIBUTION_ERROR : 0;
+        const double low_ns = fmax(middle_ns - half_ns, (double)calls->min_ns);
+        const double high_ns = fmin(middle_ns + half_ns, (double)calls->max_ns);
+        if (low_ns >= ns)
+            break;
+        count += (double)cursor.count * (high_ns <= ns ? 1 : (ns - low_ns) / (high_ns - low_ns));
     }
+    return count;
+}
+
+/* Bars of equal ratio, from the shortest call to the longest. They are for drawing, and not counts. */
+static void add_histogram(struct json *model, cJSON *parent, const struct distribution *calls) {
+    const double low = log1p((double)calls->min_ns), step = (log1p((double)calls->max_ns) - low) / HISTOGRAM_BARS;
     cJSON *bars = json_array(model, parent, "histogram");
-    for (size_t i = 0; i < HISTOGRAM_BARS; i++)
-        json_count(model, bars, NULL, counts[i]);
+    double before = 0;
+    for (int bar = 1; step > 0 && bar <= HISTOGRAM_BARS; bar++) {
+        const double below = bar < HISTOGRAM_BARS ? count_below(calls, expm1(low + step * bar)) : (double)calls->count;
+        json_count(model, bars, NULL, (uint64_t)ceil((below - before) / (double)calls->count * HISTOGRAM_HEIGHT));
+        before = below;
+    }
 }
 
 static void add_histograms(struct json *model, const char *key, const report_rows *rows) {

@@ -41,6 +41,11 @@ describe("the page of a large run", () => {
             }
             assert.ok(tips.some(tip => /Busy (99\.\d|100\.0)% .*Merged to keep the page small/.test(tip)), tips.join("\n"));
 
+            await page.click("#zoom-exact");
+            const exact = await shownRange(page);
+            await pointAt(page, exact.from + exact.span / 2, QUEUE_Y);
+            assert.match(await tipText(page), /Zoom in to see each/);
+
             await page.locator(".finding", {hasText: "gpu_starved"}).click();
             const [stall] = report.findings.find(({kind}) => kind === "gpu_starved").examples;
             const {from, to, span} = await shownRange(page), endNs = stall.start_ns + stall.duration_ns;

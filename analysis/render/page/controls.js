@@ -59,12 +59,12 @@ function connectPointer(timeline) {
     }, {passive: false});
 }
 
-// Moves the keyboard's pick by rows or by slices. The first press picks what is in the middle of the first queue.
+// Moves the keyboard's pick by rows or by slices. The first press picks what is in the middle of the fullest queue.
 function movePick(timeline, rowSteps, sliceSteps) {
     const {view, picked} = timeline, rows = timeline.rows.filter(row => row.slices.count);
     const clamp = (place, count) => Math.min(Math.max(place, 0), count - 1);
     const row = picked ? rows[clamp(rows.indexOf(picked.row) + rowSteps, rows.length)]
-                       : rows.find(({kind}) => kind === "group") ?? rows[0];
+                       : rows.find(other => other === timeline.mapRow) ?? rows[0];
     const time = picked?.start ?? view.from + view.span / 2;
     const index = row === picked?.row ? picked.index + sliceSteps : row.slices.within(time, time)[0];
     const found = timeline.sliceAt(row, clamp(index, row.slices.count));
@@ -121,7 +121,11 @@ export function connectControls(timeline, steps, onClear) {
         view.showAll();
     });
     byId("zoom-steps").hidden = !steps;
-    byId("zoom-steps").addEventListener("click", () => view.show(timeline.exactTimeNear((steps.start_ns + steps.end_ns) / 2), 2 * steps.median_ns));
+    byId("zoom-steps").addEventListener("click", () => {
+        timeline.showExactNear((steps.start_ns + steps.end_ns) / 2, 2 * steps.median_ns);
+    });
+    byId("zoom-exact").hidden = !timeline.mapRow.cells.count;
+    byId("zoom-exact").addEventListener("click", () => timeline.showExactNear(view.from + view.span / 2, view.span));
     byId("rows-frame").addEventListener("scroll", () => timeline.redraw());
-    new ResizeObserver(() => timeline.redraw()).observe(byId("timeline"));
+    new ResizeObserver(() => timeline.redrawAll()).observe(byId("timeline"));
 }

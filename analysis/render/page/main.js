@@ -7,19 +7,22 @@ import {showSummary} from "./summary.js";
 import {showTables} from "./tables.js";
 import {Timeline} from "./timeline.js";
 
+// The other kinds are about the time between work, so they dim none of it.
+const KINDS_WITHIN_WORK = ["tiny_dispatches", "transfer_heavy", "inefficient_workgroups", "low_bandwidth", "long_kernel"];
+
 // What the timeline has been asked to point out: one finding, one name, or nothing.
 class Spotlight {
     constructor(timeline) {
         this.timeline = timeline;
     }
 
-    set(subject, {names = [], marks = [], words = ""} = {}) {
+    set(subject, {names = [], marks = [], band = null, words = ""} = {}) {
         this.subject = subject;
         document.querySelector(".finding[aria-current]")?.removeAttribute("aria-current");
         byId("shown").textContent = words;
         if (!this.timeline)
             return;
-        this.timeline.marks = marks;
+        Object.assign(this.timeline, {marks, band});
         this.timeline.highlight(names);
         if (subject)
             byId("timeline").scrollIntoView({block: "nearest"});
@@ -38,8 +41,8 @@ class Spotlight {
         this.place = finding === this.subject ? (this.place + 1) % examples.length : 0;
         const example = examples[this.place];
         const place = example ? `: example ${this.place + 1} of ${examples.length}, ${formatDuration(example.duration_ns)}` : "";
-        const names = subjects.filter(({type}) => type === "kernel" || type === "transfer").map(({name}) => name);
-        this.set(finding, {names, marks: examples, words: title + place});
+        const names = KINDS_WITHIN_WORK.includes(finding.kind) ? subjects.map(({name}) => name) : [];
+        this.set(finding, {names, marks: examples, band: example, words: title + place});
         item.setAttribute("aria-current", "true");
         if (example)
             this.timeline?.view.showAround(example.start_ns, example.start_ns + example.duration_ns, 2);
@@ -82,7 +85,7 @@ function showTimeline(model, spotlight) {
 
 async function start() {
     let timeline = null;
-    connectTheme(() => timeline?.redraw());
+    connectTheme(() => timeline?.redrawAll());
     const model = await readModel(byId("data").textContent);
     timeline = model.timeline.rows.length ? new Timeline(model) : null;
     const spotlight = new Spotlight(timeline);

@@ -11,12 +11,15 @@ export class Painter {
     // Clears the canvas, and fits it to its place and to the screen's density.
     constructor(canvas, height) {
         const width = canvas.clientWidth, density = window.devicePixelRatio;
-        canvas.style.height = `${height}px`;
-        canvas.width = Math.round(width * density);
-        canvas.height = Math.round(height * density);
+        const size = {width: Math.round(width * density), height: Math.round(height * density)};
+        if (canvas.width !== size.width || canvas.height !== size.height) {
+            canvas.style.height = `${height}px`;
+            Object.assign(canvas, size);
+        }
         Object.assign(this, {width, height, style: getComputedStyle(canvas), colors: new Map()});
         this.context = canvas.getContext("2d");
-        this.context.scale(density, density);
+        this.context.setTransform(density, 0, 0, density, 0, 0);
+        this.context.clearRect(0, 0, width, height);
         this.context.textBaseline = "middle";
     }
 
@@ -168,13 +171,12 @@ export class Painter {
             this.box("line", Math.round(view.xOf(time)), 0, 1, this.height);
     }
 
-    // A band through all rows.
-    mark(view, start, end, top, height) {
-        const [left, right] = Painter.edges(view, start, end);
+    mark(view, {start_ns, duration_ns}, height) {
+        const [left, right] = Painter.edges(view, start_ns, start_ns + duration_ns);
         if (right < left)
             return;
-        this.box("mark", left, top, right - left, height, 0.13);
-        this.box("mark", left - 0.5, top, 1, height);
-        this.box("mark", right - 0.5, top, 1, height);
+        this.box("mark", left, 0, right - left, height, 0.13);
+        this.box("mark", left - 0.5, 0, 1, height);
+        this.box("mark", right - 0.5, 0, 1, height);
     }
 }

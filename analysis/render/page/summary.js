@@ -27,6 +27,7 @@ function showScore(model) {
         ...["untimed", "dropped", "excluded"].map(key => dispatches[key] && [`Dispatches ${key}`, formatCount(dispatches[key])]),
         ["Submissions", formatCount(model.submission_count)],
         steps && [formatMany(steps.count, "step"), `median ${formatDuration(steps.median_ns)}`],
+        steps && isScored && ["Steps alone score", steps.score.toFixed(0)],
     ]));
     byId("split").hidden = !isScored;
     for (const [member, ns] of Object.entries(model.causes).filter(([, ns]) => ns > 0).sort((a, b) => b[1] - a[1])) {
@@ -53,7 +54,8 @@ function showFindings(model, onPick) {
         (model.findings.length ? "" : "Nothing to fix was found.");
     for (const finding of model.findings) {
         const item = button("finding", () => onPick(finding, item),
-            element("span", element("strong", finding.title), element("span.tag.priority", finding.priority),
+            element("span", finding.lost_ns && swatch(finding.kind), element("strong", finding.title),
+                    element("span.tag.priority", finding.priority),
                     element("span.tag", finding.kind), finding.is_estimate && element("span.tag", "estimate")),
             findingCost(finding, isScored),
             element("span.detail.quiet", finding.evidence),

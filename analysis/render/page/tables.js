@@ -11,6 +11,8 @@ const shareBar = (share, tone) => [formatPercent(share), toned(element("span.sha
 
 // A bar for a single call stays visible.
 function histogram(row) {
+    if (!row.histogram.length)
+        return element("span.spread", formatDuration(row.max_ns));
     const svg = document.createElementNS(SVG, "svg"), path = svg.appendChild(document.createElementNS(SVG, "path"));
     const tallest = Math.max(...row.histogram);
     svg.setAttribute("viewBox", `0 0 ${3 * row.histogram.length} 18`);

@@ -21,8 +21,11 @@ function compareRows(one, other) {
     return sortKey(one).map((value, i) => value - otherKey[i]).find(Boolean) ?? 0;
 }
 
-// Gives each row its `box`, and a `heading` if it is the first under one. Returns the height of all.
-function layOut(rows, hasManyProcesses) {
+const weight = ({kind, slices, cells}) => kind === "group" ? slices.count + cells.count : 0;
+
+// Gives each row its `box`, and a `heading` if it is the first under one. Queues that hold much are tall.
+// Returns the height of all.
+function layOut(rows, mostWeight, hasManyProcesses) {
     let top = 0, last = null;
     for (const row of rows) {
         const process = `${row.program}, pid ${row.pid}` + (hasManyProcesses ? ` on ${row.host}` : "");
@@ -31,25 +34,26 @@ function layOut(rows, hasManyProcesses) {
             row.heading = last = heading;
             top += HEADING_HEIGHT;
         }
-        row.box = {top, height: row.kind === "group" && !row.lane ? QUEUE_HEIGHT : ROW_HEIGHT, isNamed: true};
+        row.box = {top, height: !row.lane && weight(row) > mostWeight / 100 ? QUEUE_HEIGHT : ROW_HEIGHT, isNamed: true};
         top += row.box.height + ROW_GAP;
     }
     return top;
 }
 
 export class Timeline {
-    marks = [];    // [{start_ns, duration_ns}]
+    marks = [];    // [{start_ns, duration_ns}], in the map
+    band = null;   // the one of them that runs through the rows
     picked = null; // {row, index}: the slice under the pointer or the keyboard
     isDue = false;
+    isWholeDue = true;
 
     constructor(model) {
         this.colored = model.timeline.colored;
         this.rows = [...model.timeline.rows].sort(compareRows);
-        this.height = layOut(this.rows, model.processes.length > 1);
         const all = this.rows.flatMap(row => [row.slices, row.cells]).filter(series => series.count);
         const extent = [Math.min(...all.map(series => series.starts[0])), Math.max(...all.map(series => series.ends.at(-1)))];
-        const weight = ({kind, slices, cells}) => kind === "group" ? slices.count + cells.count : 0;
         this.mapRow = this.rows.reduce((best, row) => weight(row) > weight(best) ? row : best);
+        this.height = layOut(this.rows, weight(this.mapRow), model.processes.length > 1);
         this.whole = new Viewport(...extent);
         this.view = new Viewport(...extent, () => this.redraw());
         this.highlight([]);
@@ -69,6 +73,12 @@ export class Timeline {
             row.slices.setTones(({name, color}) => dims && isDimmed(name) ? DIMMED : color);
             row.cells.setTones(color => dims && (color === NO_COLOR || isDimmed(this.colored[color])) ? DIMMED : color);
         }
+        this.redrawAll();
+    }
+
+    // For a new size, theme or highlight.
+    redrawAll() {
+        this.isWholeDue = true;
         this.redraw();
     }
 
@@ -91,6 +101,9 @@ export class Timeline {
         painter.clipped(view.left, 0, view.width, this.height, () => this.drawRows(painter, visible));
         for (const row of visible)
             this.drawTitle(painter, row);
+        if (this.isWholeDue)
+            this.drawWhole();
+        this.isWholeDue = false;
         this.drawMap();
         const range = byId("range");
         range.textContent = formatDuration(view.span) +
@@ -102,8 +115,8 @@ export class Timeline {
         painter.grid(this.view);
         for (const row of rows)
             painter.row(row, row.box, this.view);
-        for (const {start_ns, duration_ns} of this.marks)
-            painter.mark(this.view, start_ns, start_ns + duration_ns, 0, this.height);
+        if (this.band)
+            painter.mark(this.view, this.band, this.height);
         if (!this.picked)
             return;
         const {row, index} = this.picked, work = workOf(row, index);
@@ -128,21 +141,25 @@ export class Timeline {
             painter.text(row === this.picked?.row ? "accent" : "quiet", title, 12, top + height / 2, this.view.left - 18);
     }
 
-    // The whole run by its fullest queue, with the part that is shown, and under it where every slice is kept.
-    drawMap() {
-        const {view, whole} = this, painter = new Painter(byId("map"), MAP_HEIGHT + RULER_HEIGHT);
-        const row = this.mapRow;
+    // The whole run by its fullest queue, and under it where every slice is kept. It stays while the view moves.
+    drawWhole() {
+        const {whole, mapRow: row} = this, painter = new Painter(byId("whole"), MAP_HEIGHT + RULER_HEIGHT);
         painter.text("quiet", "whole run", 12, MAP_HEIGHT / 2, whole.left - 18);
         painter.clipped(whole.left, 0, whole.width, MAP_HEIGHT, () => painter.row(row, {top: 0, height: MAP_HEIGHT}, whole));
-        const [left, right] = [whole.xOf(view.from), whole.xOf(view.to)];
-        painter.box("card", whole.left, 0, left - whole.left, MAP_HEIGHT, 0.6);
-        painter.box("card", right, 0, whole.right - right, MAP_HEIGHT, 0.6);
         for (let i = 0; row.cells.count && i < row.exact.count; i++) {
             const [start, end] = Painter.edges(whole, row.exact.starts[i], row.exact.ends[i]);
             painter.box("accent", start, MAP_HEIGHT + 2, Math.max(end - start, 1), 3);
         }
-        for (const {start_ns, duration_ns} of this.marks)
-            painter.mark(whole, start_ns, start_ns + duration_ns, 0, MAP_HEIGHT);
+    }
+
+    // Over that, the part that is shown; and the ruler.
+    drawMap() {
+        const {view, whole} = this, painter = new Painter(byId("map"), MAP_HEIGHT + RULER_HEIGHT);
+        const [left, right] = [whole.xOf(view.from), whole.xOf(view.to)];
+        painter.box("card", whole.left, 0, left - whole.left, MAP_HEIGHT, 0.45);
+        painter.box("card", right, 0, whole.right - right, MAP_HEIGHT, 0.45);
+        for (const mark of this.marks)
+            painter.mark(whole, mark, MAP_HEIGHT);
         painter.outline("text", left, 0.75, Math.max(right - left - 0.75, 0), MAP_HEIGHT - 1.5);
         painter.ruler(view, MAP_HEIGHT);
     }
@@ -169,10 +186,14 @@ export class Timeline {
         return this.sliceAt(row, index);
     }
 
-    // `time` itself if every slice is kept; else the start of the last exact part before it.
-    exactTimeNear(time) {
-        const {cells, exact} = this.mapRow;
-        return cells.count ? exact.starts[exact.within(time, time)[1] - 1] ?? time : time;
+    // Shows up to `span` around the time nearest to `time` at which every slice is kept.
+    showExactNear(time, span) {
+        const {starts, ends} = this.mapRow.exact;
+        const distances = starts.map((start, i) => Math.max(start - time, time - ends[i]));
+        const part = distances.indexOf(Math.min(...distances));
+        const [start, end] = part < 0 ? [this.view.first, this.view.last] : [starts[part], ends[part]];
+        const shown = Math.min(span, end - start);
+        this.view.show(Math.min(Math.max(time - shown / 2, start), end - shown), shown);
     }
 
     sliceAt(row, index) {
