@@ -118,6 +118,13 @@ describe("the page", () => {
         assert.match(policy, /^default-src 'none';.* style-src 'sha256-[^' ]{44}'; script-src 'sha256-[^' ]{44}'$/);
     }));
 
+    it("has the rows of another grouping, and says what --top left out", () => {
+        return withPage(known.export("html", "--group-by", "queue", "--top", "1"), async page => {
+            assert.deepEqual(await columnTexts(page, "kernels", 3), ["430 µs"]);
+            assert.match(await page.innerText("#kernels"), /\d more rows? did not fit/);
+        });
+    });
+
     it("says why a run is empty", () => withPage(scene("empty").export("html"), async page => {
         assert.equal(await page.innerText("#score"), "–");
         assert.match(await page.innerText("#no-findings"), /dispatch/);

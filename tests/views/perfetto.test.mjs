@@ -62,6 +62,7 @@ test("a run of several files has the report's counts and times", async () => {
                                  "from slice where category = 'group'"), [[30000, report.grouped_ns, 0, 1]]);
     const totals = new Map(selectLarge("name, sum(dur)", "from slice where category = 'group' group by name"));
     assert.deepEqual(totals, new Map([...report.kernels, ...report.mixed_groups].map(row => [row.name, row.total_ns])));
+    assert.deepEqual(selectLarge("count(distinct upid)", "from thread_track join thread using (utid)"), [[3]]);
     const counts = new Map(selectLarge("category, count(*)", "from slice group by category"));
     assert.equal(counts.get("task"), report.tasks[0].count);
     assert.deepEqual(selectLarge("count(*)", "from flow"), [[counts.get("submission") + counts.get("task")]]);

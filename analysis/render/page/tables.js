@@ -38,9 +38,9 @@ function showKernels(model, onPick) {
         const label = button("plain", () => onPick(name), swatch(toneOf(row)), name);
         label.title = name;
         label.disabled = row.type === "groups";
-        return [label, TYPE_TAGS[row.type] && element("span.tag", TYPE_TAGS[row.type]),
-                flagged("overlapped", row.overlapped_count, "another queue or process used the device meanwhile"),
-                flagged("outliers", row.preempted_count, "extremely long for their shape, and possibly preempted")];
+        return element("span.name", label, TYPE_TAGS[row.type] && element("span.tag", TYPE_TAGS[row.type]),
+                       flagged("overlapped", row.overlapped_count, "another queue or process used the device meanwhile"),
+                       flagged("outliers", row.preempted_count, "extremely long for their shape, and possibly preempted"));
     };
     const table = new Table("kernels", model, "rows", [
         column("Name", "name", showName),
@@ -57,9 +57,10 @@ function showKernels(model, onPick) {
     ], 2);
     byId("filter").addEventListener("input", event => table.setFilter(event.target.value));
     byId("kernels-caption").textContent =
-        "Total is the time in groups of that row alone. Shared is a kernel's time in mixed groups, which have rows of " +
-        "their own: do not add it up. Distributions are of calls timed alone, on a logarithmic scale; median and p95 " +
-        `are within ${formatPercent(model.percentile_error)}. Click a name to see it on the timeline.`;
+        "Total and mean are from groups of that row alone, in which calls may overlap. Shared is a kernel's time in " +
+        "mixed groups, which have rows of their own: do not add it up. Distributions are of calls timed alone, on a " +
+        `logarithmic scale; median and p95 are within ${formatPercent(model.percentile_error)}. ` +
+        "Click a name to see it on the timeline.";
 }
 
 export function showTables(model, onPick) {
