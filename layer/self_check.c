@@ -119,11 +119,16 @@ static enum outcome attempt(struct checker *checker, struct trial trial) {
     return share < 0.5 ? OUTCOME_WRONG : OUTCOME_UNCLEAR;
 }
 
+/* Another process's work can make right stamps look wrong, and a refusal is kept, so it must be seen twice running. */
 static enum outcome judge(struct checker *checker, struct trial trial) {
-    enum outcome outcome = OUTCOME_UNCLEAR;
-    for (int i = 0; i < ATTEMPTS && outcome == OUTCOME_UNCLEAR; i++)
-        outcome = attempt(checker, trial);
-    return outcome;
+    enum outcome previous = OUTCOME_UNCLEAR;
+    for (int i = 0; i < ATTEMPTS; i++) {
+        const enum outcome outcome = attempt(checker, trial);
+        if (outcome == OUTCOME_RIGHT || (outcome == OUTCOME_WRONG && previous == OUTCOME_WRONG))
+            return outcome;
+        previous = outcome;
+    }
+    return OUTCOME_UNCLEAR;
 }
 
 static uint32_t shapes_to_try(const struct device *device) {
