@@ -12,7 +12,7 @@
 const struct harness_run *mock_run(const char *script, struct harness_options options);
 const struct harness_run *mock_run_clean(const char *script, struct harness_options options);
 
-/* A clean run that has the validation layer too. */
+/* A clean run that has the validation layer too, unless the build has sanitizers. */
 const struct harness_run *mock_run_validated(const char *script, struct harness_options options);
 
 /* In a scenario: applies more words of the script from here on. */
