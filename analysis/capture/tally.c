@@ -31,6 +31,7 @@ struct device_row {
 struct tally {
     struct decoder decoder;
     struct capture_totals totals; /* but for its lists */
+    uint32_t queue;               /* of the latest submission */
     uint64_t group_count;
     struct kernel_row *kernels;
     ARRAY(struct device_row) devices;       /* by id */
@@ -57,18 +58,27 @@ void tally_free(struct tally *tally) {
     free(tally);
 }
 
-static struct kernel_row *find_kernel(struct tally *tally, uint32_t device, uint32_t kernel) {
-    uint64_t key = (uint64_t)device << 32 | kernel;
+static uint64_t key_of(uint32_t device, uint32_t kernel) {
+    return (uint64_t)device << 32 | kernel;
+}
+
+static struct kernel_row *look_up_kernel(const struct tally *tally, uint32_t device, uint32_t kernel) {
+    const uint64_t key = key_of(device, kernel);
     struct kernel_row *row;
     HASH_FIND(hh, tally->kernels, &key, sizeof key, row);
+    return row;
+}
+
+static struct kernel_row *find_kernel(struct tally *tally, uint32_t device, uint32_t kernel) {
+    struct kernel_row *row = look_up_kernel(tally, device, kernel);
     if (!row && HASH_COUNT(tally->kernels) >= FORMAT_MAX_TOTAL_ROWS - 1) {
-        key = device = kernel = 0;
-        HASH_FIND(hh, tally->kernels, &key, sizeof key, row);
+        device = kernel = 0;
+        row = look_up_kernel(tally, device, kernel);
     }
     if (row || !(row = malloc(sizeof *row)))
         return row;
-    *row = (struct kernel_row){.key = key, .total = {.device = device, .kernel = kernel}};
-    HASH_ADD(hh, tally->kernels, key, sizeof key, row);
+    *row = (struct kernel_row){.key = key_of(device, kernel), .total = {.device = device, .kernel = kernel}};
+    HASH_ADD(hh, tally->kernels, key, sizeof row->key, row);
     if (HASH_WAS_ADDED(row))
         return row;
     free(row);
@@ -84,8 +94,8 @@ static bool is_one_kernel(const struct capture_group *group, const struct captur
     return true;
 }
 
-static bool add_kernels(struct tally *tally, uint32_t device, const struct capture_group *group) {
-    const struct capture_work *works = tally->decoder.tables.works;
+static bool add_kernels(struct tally *tally, uint32_t device, const struct capture_group *group,
+                        const struct capture_work *works) {
     const bool alone = is_one_kernel(group, works);
     tally->group_count++;
     for (uint32_t i = 0; i < group->member_count; i++) {
@@ -138,15 +148,16 @@ static bool add_busy(struct device_row *device, const struct capture_lap *lap) {
     return true;
 }
 
-static bool add_group(struct tally *tally, const struct capture_group *group) {
-    const struct capture_work *first = &tally->decoder.tables.works[group->members[0]];
-    if (!tally->decoder.submission.queue && group->member_count == 1 && !capture_work_is_dispatch(first->kind))
+static bool add_group(struct tally *tally, const struct capture_tables *tables, const struct capture_group *group) {
+    const struct capture_work *first = &tables->works[group->members[0]];
+    if (!tally->queue && group->member_count == 1 && !capture_work_is_dispatch(first->kind))
         return true; /* a program's own session, which is in no total */
-    const uint32_t device = tally->decoder.tables.queues[tally->decoder.submission.queue]->device;
+    const uint32_t device = tables->queues[tally->queue]->device;
     while (tally->devices.count <= device)
         if (!ARRAY_PUSH(&tally->devices, (struct device_row){.closed_ns = -CAPTURE_MAX_TIME_NS}))
             return false;
-    return add_kernels(tally, device, group) && (!device || add_busy(&tally->devices.items[device], &group->lap));
+    return add_kernels(tally, device, group, tables->works) &&
+           (!device || add_busy(&tally->devices.items[device], &group->lap));
 }
 
 static bool add_task(struct tally *tally, const struct capture_task *task) {
@@ -163,18 +174,37 @@ static bool add_task(struct tally *tally, const struct capture_task *task) {
     return true;
 }
 
+bool tally_add_record(struct tally *tally, const struct capture_tables *tables, const struct capture_record *record) {
+    if (record->kind == CAPTURE_RECORD_SUBMISSION)
+        tally->queue = record->submission->queue;
+    if (record->kind == CAPTURE_RECORD_MISS)
+        tally->totals.missed[record->miss->reason] += record->miss->dispatches;
+    if (record->kind == CAPTURE_RECORD_LAP)
+        return add_group(tally, tables, &record->group);
+    return record->kind != CAPTURE_RECORD_TASK || add_task(tally, record->task);
+}
+
 bool tally_add(struct tally *tally, const uint8_t *chunk, size_t chunk_bytes) {
     if (!chunk_bytes)
         return true;
     decoder_feed(&tally->decoder, chunk, chunk_bytes);
-    for (const struct capture_record *record; (record = decoder_next(&tally->decoder));) {
-        if (record->kind == CAPTURE_RECORD_MISS)
-            tally->totals.missed[record->miss->reason] += record->miss->dispatches;
-        if ((record->kind == CAPTURE_RECORD_LAP && !add_group(tally, &record->group)) ||
-            (record->kind == CAPTURE_RECORD_TASK && !add_task(tally, record->task)))
+    for (const struct capture_record *record; (record = decoder_next(&tally->decoder));)
+        if (!tally_add_record(tally, &tally->decoder.tables, record))
             codec_fail(&tally->decoder.codec, CODEC_NO_MEMORY);
-    }
     return !tally->decoder.codec.fault;
+}
+
+struct capture_kernel_total tally_kernel(const struct tally *tally, uint32_t device, uint32_t kernel) {
+    const struct kernel_row *row = look_up_kernel(tally, device, kernel);
+    return row ? row->total : (struct capture_kernel_total){0};
+}
+
+uint64_t tally_busy_ns(const struct tally *tally, uint32_t device) {
+    return device < tally->devices.count ? tally->devices.items[device].busy_ns : 0;
+}
+
+struct capture_task_total tally_task(const struct tally *tally, uint32_t name) {
+    return name < tally->tasks.count ? tally->tasks.items[name] : (struct capture_task_total){0};
 }
 
 bool tally_write(struct tally *tally, struct codec *codec) {

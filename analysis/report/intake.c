@@ -220,33 +220,24 @@ static bool take_compile(struct intake *intake, const struct capture_tables *tab
 
 static bool keep_rolled_over(struct intake *intake, const struct capture_tables *tables,
                              const struct capture_totals *totals) {
-    __typeof__(intake->catalog->run.rolled_over) *kept = &intake->catalog->run.rolled_over;
-    bool fine = ARRAY_RESERVE(kept, (size_t)totals->kernel_count + totals->device_count + totals->task_count);
+    struct rolled_over *state = &intake->rolled_over;
+    struct timeline_run *run = &intake->catalog->run;
+    bool fine = true;
     for (uint32_t i = 0; fine && i < totals->kernel_count; i++) {
-        const struct capture_kernel_total *total = &totals->kernels[i];
         struct timeline_work work = {0};
-        fine = filter_kernel(intake, tables, total->kernel, &work);
-        if (fine && !work.excluded)
-            kept->items[kept->count++] =
-                (struct timeline_rolled_over){intake->process, .kernel = work.kernel, .count = total->count,
-                                              .total_ns = total->total_ns, .shared_ns = total->shared_ns};
+        fine = filter_kernel(intake, tables, totals->kernels[i].kernel, &work);
+        const struct timeline_rolled_over entry = {intake->process, .kernel = work.kernel};
+        fine = fine && (work.excluded || rolled_over_set_kernel(state, run, entry, &totals->kernels[i]));
     }
     for (uint32_t i = 0; fine && i < totals->device_count; i++) {
-        const struct timeline_device *device = device_of(intake, tables, totals->devices[i].device);
-        if ((fine = device != NULL))
-            kept->items[kept->count++] = (struct timeline_rolled_over){intake->process, .device = device,
-                                                                       .total_ns = totals->devices[i].busy_ns};
+        const struct timeline_rolled_over entry = {intake->process,
+                                                   .device = device_of(intake, tables, totals->devices[i].device)};
+        fine = entry.device && rolled_over_set_device(state, run, entry, &totals->devices[i]);
     }
     for (uint32_t i = 0; fine && i < totals->task_count; i++) {
-        const struct capture_task_total *total = &totals->tasks[i];
-        const struct timeline_label *name = label_of(intake, tables, total->name);
-        if ((fine = name != NULL))
-            kept->items[kept->count++] = (struct timeline_rolled_over){.process = intake->process,
-                                                                       .task = name,
-                                                                       .count = total->task_count,
-                                                                       .total_ns = total->total_poll_ns,
-                                                                       .poll_count = total->poll_count,
-                                                                       .yield_count = total->yield_count};
+        const struct timeline_rolled_over entry = {intake->process,
+                                                   .task = label_of(intake, tables, totals->tasks[i].name)};
+        fine = entry.task && rolled_over_set_task(state, run, entry, &totals->tasks[i]);
     }
     return fine;
 }
@@ -266,12 +257,14 @@ static bool take_totals(struct intake *intake, const struct capture_tables *tabl
     intake->missing_work |= gone && intake->has_data;
     for (size_t reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
         intake->counts->missed[reason] += catch_up(&intake->read.missed[reason], totals->missed[reason]);
-    const bool is_first = !intake->has_data;
+    const bool knows_what_was_read = !intake->has_data || intake->catalog->options.follow;
     intake->has_data = true;
-    return !is_first || intake->is_replay || keep_rolled_over(intake, tables, totals);
+    return !knows_what_was_read || intake->is_replay || keep_rolled_over(intake, tables, totals);
 }
 
 bool intake_record(struct intake *intake, const struct capture_tables *tables, const struct capture_record *record) {
+    if (intake->catalog->options.follow && !rolled_over_read(&intake->rolled_over, tables, record))
+        return false;
     switch (record->kind) {
     case CAPTURE_RECORD_LAP:
         return take_lap(intake, &record->group);
@@ -324,4 +317,5 @@ void intake_free(struct intake *intake) {
     ARRAY_FREE(&intake->kernels);
     ARRAY_FREE(&intake->labels);
     ARRAY_FREE(&intake->works);
+    rolled_over_free(&intake->rolled_over);
 }

@@ -4,6 +4,7 @@
 
 #include "report/catalog.h"
 #include "report/merge.h"
+#include "report/rolled_over.h"
 
 /* The caller sets the first group of fields, and zeroes the rest. */
 struct intake {
@@ -29,8 +30,9 @@ struct intake {
     struct lane *host_lane;
     const struct timeline_device *own_device;
     struct timeline_counts read; /* as the writer counted it, before any filter */
-    bool has_data;               /* a part has been read past its totals */
-    bool missing_work;           /* the next submission is incomplete */
+    struct rolled_over rolled_over;
+    bool has_data;     /* a part has been read past its totals */
+    bool missing_work; /* the next submission is incomplete */
 };
 
 /* False when memory runs out. */

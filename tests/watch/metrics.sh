@@ -87,6 +87,10 @@ for _ in $(seq 15); do
     expect_totals
 done
 [ "$(vklap report run --format json | jq .dispatches.dropped)" -gt 0 ] || fail "the capture did not roll over"
+kill -STOP "$keeper"
+burst 25
+kill -CONT "$keeper"
+expect_totals
 kill -KILL "$keeper"
 wait "$keeper" 2>/dev/null || true
 burst 25
