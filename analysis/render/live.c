@@ -150,7 +150,7 @@ static bool add_entries(entry_list *entries, const struct live_view *view, int l
     ARRAY_EACH (row, list_of(view->report, list)) {
         struct entry entry = {row, row->count, row->total_ns, 0};
         size_t place;
-        if (map_find(&places, key_of(row), &place) && earlier->items[place].count <= row->count) {
+        if (earlier->count && map_find(&places, key_of(row), &place) && earlier->items[place].count <= row->count) {
             entry.recent_count -= earlier->items[place].count;
             entry.recent_ns -= earlier->items[place].total_ns;
         }

@@ -14,6 +14,8 @@ enum {
     MAX_KERNELS = 256,
     MAX_NAMES = 32, /* of programs, devices, tasks and sessions, each */
     OUTCOME_COUNT = 4,
+    MAX_OUTCOMES = MAX_NAMES * OUTCOME_COUNT,
+    MAX_LOSSES = MAX_NAMES * REPORT_COSTLY_KIND_COUNT,
 };
 
 enum metric {
@@ -37,26 +39,25 @@ enum metric {
 
 static const struct prometheus_metric metrics[METRIC_COUNT] = {
     [DISPATCHES] = {"vklap_dispatches_total", "Dispatches that ran: timed, untimed, dropped or excluded.",
-                    (size_t)MAX_NAMES *OUTCOME_COUNT},
-    [KERNEL_DISPATCHES] = {"vklap_kernel_dispatches_total", "Timed dispatches of a kernel.", MAX_KERNELS},
-    [KERNEL_SECONDS] = {"vklap_kernel_seconds_total", "GPU time in groups of this kernel alone.", MAX_KERNELS, true},
+                    .max_series = MAX_OUTCOMES},
+    [KERNEL_DISPATCHES] = {"vklap_kernel_dispatches_total", "Timed dispatches of a kernel.", .max_series = MAX_KERNELS},
+    [KERNEL_SECONDS] = {"vklap_kernel_seconds_total", "GPU time in groups of this kernel alone.", .max_series = MAX_KERNELS, .in_billionths = true},
     [KERNEL_SHARED_SECONDS] = {"vklap_kernel_shared_seconds_total",
                                "GPU time in mixed groups that hold this kernel. Not to be summed across kernels.",
-                               MAX_KERNELS, true},
+                               .max_series = MAX_KERNELS, .in_billionths = true},
     [DEVICE_BUSY_SECONDS] = {"vklap_device_busy_seconds_total", "Time in which a queue of the device had timed work.",
-                             MAX_NAMES, true},
-    [DEVICE_WINDOW_SECONDS] = {"vklap_device_window_seconds_total", "Time of the device that was scored.", MAX_NAMES,
-                               true},
+                             .max_series = MAX_NAMES, .in_billionths = true},
+    [DEVICE_WINDOW_SECONDS] = {"vklap_device_window_seconds_total", "Time of the device that was scored.", .max_series = MAX_NAMES, .in_billionths = true},
     [DEVICE_LOST_SECONDS] = {"vklap_device_lost_seconds_total", "The part of the scored time lost to one cause.",
-                             (size_t)MAX_NAMES *REPORT_COSTLY_KIND_COUNT, true},
-    [TASK_POLLS] = {"vklap_task_polls_total", "Polls of the tasks of one name.", MAX_NAMES},
-    [TASK_YIELDS] = {"vklap_task_yields_total", "Polls that found the task pending.", MAX_NAMES},
-    [TASK_POLL_SECONDS] = {"vklap_task_poll_seconds_total", "Time spent in polls.", MAX_NAMES, true},
-    [SESSIONS] = {"vklap_sessions_total", "Sessions that the program recorded under one label.", MAX_NAMES},
-    [SESSION_SECONDS] = {"vklap_session_seconds_total", "Time in those sessions.", MAX_NAMES, true},
-    [SCORE] = {"vklap_score", "The score of all that was read, from 0 to 100.", 1, true, true},
-    [RUNNING_PROCESSES] = {"vklap_running_processes", "Processes that are writing a capture.", 1, false, true},
-    [UNUSABLE_FILES] = {"vklap_unusable_files", "Capture files of which nothing could be read.", 1, false, true},
+                             .max_series = MAX_LOSSES, .in_billionths = true},
+    [TASK_POLLS] = {"vklap_task_polls_total", "Polls of the tasks of one name.", .max_series = MAX_NAMES},
+    [TASK_YIELDS] = {"vklap_task_yields_total", "Polls that found the task pending.", .max_series = MAX_NAMES},
+    [TASK_POLL_SECONDS] = {"vklap_task_poll_seconds_total", "Time spent in polls.", .max_series = MAX_NAMES, .in_billionths = true},
+    [SESSIONS] = {"vklap_sessions_total", "Sessions that the program recorded under one label.", .max_series = MAX_NAMES},
+    [SESSION_SECONDS] = {"vklap_session_seconds_total", "Time in those sessions.", .max_series = MAX_NAMES, .in_billionths = true},
+    [SCORE] = {"vklap_score", "The score of all that was read, from 0 to 100.", .max_series = 1, .in_billionths = true, .is_gauge = true},
+    [RUNNING_PROCESSES] = {"vklap_running_processes", "Processes that are writing a capture.", .max_series = 1, .is_gauge = true},
+    [UNUSABLE_FILES] = {"vklap_unusable_files", "Capture files of which nothing could be read.", .max_series = 1, .is_gauge = true},
 };
 
 struct prometheus {

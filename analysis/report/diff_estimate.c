@@ -57,7 +57,7 @@ double diff_median(double *values, size_t count) {
 
 /* Returns how many equally weighted points would say as much. */
 static double times_order(time_list *points) {
-    qsort(points->items, points->count, sizeof *points->items, compare_doubles);
+    ARRAY_SORT(points, compare_doubles);
     double sum = 0, squares = 0;
     ARRAY_EACH (point, points) {
         squares += point->weight * point->weight;

@@ -21,7 +21,10 @@ struct candidate {
     uint32_t is_fresh, place;
 };
 
-typedef ARRAY(struct candidate) candidate_list;
+struct candidate_list {
+    struct candidate *items; /* with room for every subject */
+    size_t count;
+};
 
 /* False if the rule does not apply to this subject. */
 static bool find_clues(enum rule rule, const struct diff_subject *subject, uint64_t clues[2]) {
@@ -54,7 +57,7 @@ static int compare_candidates(const void *left, const void *right) {
 }
 
 /* Where both sides have equally many candidates with the same clues, they pair up in order of first use. */
-static void pair_candidates(candidate_list *list, uint32_t *partners, bool *taken) {
+static void pair_candidates(struct candidate_list *list, uint32_t *partners, bool *taken) {
     struct candidate *items = list->items;
     qsort(items, list->count, sizeof *items, compare_candidates);
     for (size_t first = 0, end = 0; first < list->count; first = end) {
@@ -68,7 +71,7 @@ static void pair_candidates(candidate_list *list, uint32_t *partners, bool *take
     }
 }
 
-static void consider(candidate_list *list, enum rule rule, const diff_subjects *subjects, uint32_t place, bool fresh) {
+static void consider(struct candidate_list *list, enum rule rule, const diff_subjects *subjects, uint32_t place, bool fresh) {
     struct candidate *candidate = &list->items[list->count];
     *candidate = (struct candidate){.is_fresh = fresh, .place = place};
     list->count += find_clues(rule, &subjects->items[place], candidate->clues);
@@ -77,9 +80,9 @@ static void consider(candidate_list *list, enum rule rule, const diff_subjects *
 bool diff_match(const diff_subjects *known, const diff_subjects *fresh, uint32_t *partners) {
     for (size_t i = 0; i < fresh->count; i++)
         partners[i] = DIFF_UNMATCHED;
-    candidate_list list = {0};
+    struct candidate_list list = {calloc(known->count + fresh->count + 1, sizeof *list.items), 0};
     bool *taken = calloc(known->count + 1, sizeof *taken);
-    const bool ok = taken && ARRAY_RESERVE(&list, known->count + fresh->count + 1);
+    const bool ok = taken && list.items;
     for (enum rule rule = 0; ok && rule < RULE_COUNT; rule++) {
         list.count = 0;
         for (uint32_t i = 0; i < known->count; i++)
@@ -90,7 +93,7 @@ bool diff_match(const diff_subjects *known, const diff_subjects *fresh, uint32_t
                 consider(&list, rule, fresh, i, true);
         pair_candidates(&list, partners, taken);
     }
-    ARRAY_FREE(&list);
+    free(list.items);
     free(taken);
     return ok;
 }

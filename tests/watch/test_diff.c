@@ -103,8 +103,8 @@ static const char *make_run(const struct recipe *recipe) {
     harness_new_folder(folder);
     struct synthetic *script = synthetic_open(folder, &recipe->options);
     const double scale = (recipe->scale > 0 ? recipe->scale : 1) * (recipe->noisy ? between(0.97, 1.03) : 1);
-    uint32_t kernels[32];
-    double scales[32];
+    uint32_t kernels[32] = {0};
+    double scales[32] = {0};
     for (size_t i = 0; recipe->calls[i].name; i++) {
         kernels[i] = define_kernel(script, &recipe->calls[i]);
         scales[i] = scale * (recipe->noisy ? between(0.995, 1.005) : 1);
