@@ -125,6 +125,8 @@ static bool level_runs(struct estimator *estimator, enum diff_side side, const t
 static bool compare_sides(struct estimator *estimator, time_list sides[DIFF_SIDES], double calls,
                           enum diff_basis basis) {
     const time_list *old = &sides[DIFF_OLD], *new = &sides[DIFF_NEW];
+    if (!old->count || !new->count)
+        return true;
     const double old_count = times_order(&sides[DIFF_OLD]), new_count = times_order(&sides[DIFF_NEW]);
     double ratios[RANKS];
     const double ratio = typical_ratio(old, new, 0, ratios);

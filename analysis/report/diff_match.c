@@ -71,7 +71,8 @@ static void pair_candidates(struct candidate_list *list, uint32_t *partners, boo
     }
 }
 
-static void consider(struct candidate_list *list, enum rule rule, const diff_subjects *subjects, uint32_t place, bool fresh) {
+static void consider(struct candidate_list *list, enum rule rule, const diff_subjects *subjects, uint32_t place,
+                     bool fresh) {
     struct candidate *candidate = &list->items[list->count];
     *candidate = (struct candidate){.is_fresh = fresh, .place = place};
     list->count += find_clues(rule, &subjects->items[place], candidate->clues);
