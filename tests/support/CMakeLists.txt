@@ -15,4 +15,5 @@ target_link_libraries(vklap_harness PUBLIC vklap_gpu vklap_core PkgConfig::CMOCK
 add_dependencies(vklap_harness vklap_layer)
 if(VKLAP_SANITIZE)
     target_compile_definitions(vklap_harness PUBLIC HARNESS_SANITIZED=1)
+    target_sources(vklap_harness INTERFACE sanitizers.c)
 endif()

@@ -6,6 +6,7 @@
 
 enum {
     BUFFER_DISPATCHES = 500,
+    LABEL_DISPATCHES = 100,
     GROUP_DISPATCHES = 10,
     IN_FLIGHT = 4,
     MOST_BYTES = 32000000,
@@ -33,19 +34,21 @@ static int64_t resting_bytes(const struct gpu *gpu) {
     return (int64_t)least_bytes;
 }
 
-/* No two dispatches have the same push constants, and no two buffers the same label. */
+/* No push constants and no label come twice, so every table of the capture is full before half of the run is over. */
 static VkCommandBuffer buffer_record(const struct gpu *gpu, const struct gpu_kernel *kernel, uint32_t first) {
     VkCommandBuffer commands = gpu_commands(gpu, first / BUFFER_DISPATCHES % 8 ? ONE_TIME : SIMULTANEOUS);
-    char label[32];
-    snprintf(label, sizeof label, "step %u", first);
-    gpu_label_begin(gpu, commands, label);
-    for (uint32_t i = 1; i <= BUFFER_DISPATCHES; i++) {
-        gpu_bind(commands, kernel, VK_NULL_HANDLE, &(struct gpu_work_push){.base = first + i});
-        vkCmdDispatch(commands, 1, 1, 1);
-        if (i % GROUP_DISPATCHES == 0)
-            gpu_barrier(commands);
+    for (uint32_t next = first; next < first + BUFFER_DISPATCHES;) {
+        char label[32];
+        snprintf(label, sizeof label, "step %u", next);
+        gpu_label_begin(gpu, commands, label);
+        for (uint32_t i = 1; i <= LABEL_DISPATCHES; i++) {
+            gpu_bind(commands, kernel, VK_NULL_HANDLE, &(struct gpu_work_push){.base = next++});
+            vkCmdDispatch(commands, 1, 1, 1);
+            if (i % GROUP_DISPATCHES == 0)
+                gpu_barrier(commands);
+        }
+        gpu_label_end(gpu, commands);
     }
-    gpu_label_end(gpu, commands);
     gpu_end(commands);
     return commands;
 }
