@@ -14,7 +14,7 @@ void follower_close(struct follower *follower) {
 }
 
 const struct report *follower_next(struct follower *follower) {
-    return report_builder_update(follower->builder, NULL) ? report_builder_snapshot(follower->builder) : NULL;
+    return report_builder_update(follower->builder) ? report_builder_snapshot(follower->builder) : NULL;
 }
 
 int64_t follower_interval_ns(const struct cli_parser *parser) {

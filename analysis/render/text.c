@@ -1,6 +1,9 @@
 /* The terminal report: the score, what to fix, then where the time went. */
 #include "render/text.h"
 
+#include <inttypes.h>
+
+#include "base/clock.h"
 #include "base/units.h"
 #include "report/numbers.h"
 
@@ -67,6 +70,8 @@ static void write_steps(struct screen *screen, const struct report *report) {
         screen_say(screen, SCREEN_PLAIN, " after %s of start-up", units_duration(steps->startup_ns).text);
     if (!report->no_score_reason && (steps->score - report->score > 2 || report->score - steps->score > 2))
         screen_say(screen, SCREEN_PLAIN, "; the steps alone score %.0f", steps->score);
+    if (steps->startup_ns > steps->median_ns && steps->startup_ns * 20 > report->split.window_ns)
+        screen_say(screen, SCREEN_DIM, " (--from %" PRId64 "us)", (steps->start_ns - report->origin_ns) / NS_PER_US);
 }
 
 static void write_score(struct screen *screen, const struct report *report) {

@@ -37,8 +37,9 @@ static void add_work_row(struct screen_table *table, const struct report_row *ro
     duration_cell(table, row->own_count, row->total_ns);
     duration_cell(table, row->shared_ns, row->shared_ns);
     count_cell(table, row->count);
-    duration_cell(table, has_samples && !is_brief, row->alone.min_ns);
     duration_cell(table, row->own_count, row->mean_ns);
+    screen_cell(table, "%s", has_samples && row->alone.count != row->count ? units_count(row->alone.count).text : "");
+    duration_cell(table, has_samples && !is_brief, row->alone.min_ns);
     duration_cell(table, has_samples, row->median_ns);
     duration_cell(table, has_samples && !is_brief, row->p95_ns);
     duration_cell(table, has_samples && !is_brief, row->alone.max_ns);
@@ -65,8 +66,9 @@ static void write_rows(struct screen *screen, const struct report *report, const
                                             {.heading = "total"},
                                             {"shared", .spare = 6},
                                             {"count", .spare = 8},
-                                            {"min", .spare = 1},
                                             {"mean", .spare = 7},
+                                            {"alone", .spare = 4, .style = SCREEN_DIM},
+                                            {"min", .spare = 1},
                                             {"median", .spare = 4},
                                             {"p95", .spare = 3},
                                             {"max", .spare = 2}};
@@ -120,6 +122,8 @@ static void add_device_rows(struct screen_table *table, const struct report *rep
     usage_cells(table, &device->usage);
     for (size_t i = 0; i < queue_rows; i++) {
         const struct report_queue *queue = &device->queues.items[i];
+        if (!queue->usage.busy_ns && !table->screen->options->verbose)
+            continue;
         screen_cell(table, "  %s %s", queue->name,
                     report->processes.count > 1 ? titles_process(&table->screen->pool, queue->process, false) : "");
         screen_cell(table, "%s", "");
@@ -140,9 +144,10 @@ void text_devices(struct screen *screen, const struct report *report, size_t top
     size_t devices = 0, queues = 0, shown = 0;
     ARRAY_EACH (device, &report->devices) {
         devices += is_listed(device);
-        queues += is_listed(device) ? device->queues.count : 0;
+        ARRAY_EACH (queue, &device->queues)
+            queues += is_listed(device) && (queue->usage.busy_ns || screen->options->verbose);
     }
-    if (queues < (screen->options->verbose ? 1 : 2))
+    if (!devices || (devices == 1 && queues <= 1 && !screen->options->verbose))
         return;
     struct screen_table table = {.screen = screen, .columns = columns, .column_count = COUNT_OF(columns)};
     const bool with_queues = queues > devices && devices + queues <= top;

@@ -30,39 +30,39 @@ void report_builder_free(struct report_builder *builder) {
     free(builder);
 }
 
-#define PASS_ON(builder, event, facts)                                                                                 \
-    (!(builder)->also->event || (builder)->also->event((builder)->also->context, facts))
-
 static bool on_submission(void *context, const struct timeline_submission *submission) {
     struct report_builder *builder = context;
     builder->submission_count++;
-    return ledger_add_submission(&builder->ledger, submission) && graph_add_submission(builder->graph, submission) &&
-           PASS_ON(builder, submission, submission);
+    return ledger_add_submission(&builder->ledger, submission) && graph_add_submission(builder->graph, submission);
 }
 
-static inline bool account(struct report_builder *builder, const struct timeline_lap *lap, uint32_t row) {
-    const bool is_first = lap->submission && lap->start_ns == lap->submission->start_ns;
-    return ledger_add_lap(&builder->ledger, lap, row) &&
-           (!is_first || steps_add(&builder->steps, lap->submission, &builder->ledger));
+/* Steps are measured from a submission's first lap, once the gap before it is in the accounts. */
+static bool account(struct report_builder *builder, const struct timeline_lap *laps, size_t count,
+                    const uint32_t *rows) {
+    const struct timeline_submission *submission = laps[0].submission;
+    struct ledger_entry entry = {.laps = laps, .count = count, .rows = rows};
+    return ledger_approach(&builder->ledger, &entry) &&
+           (!submission || laps[0].start_ns != submission->start_ns ||
+            steps_add(&builder->steps, submission, &builder->ledger)) &&
+           ledger_add_laps(&builder->ledger, &entry);
 }
 
-static bool on_lap(void *context, const struct timeline_lap *lap) {
+static bool on_laps(void *context, const struct timeline_lap *laps, size_t count) {
     struct report_builder *builder = context;
-    builder->lap_count += lap->submission != NULL;
-    builder->uncertain_count += (lap->flags & CAPTURE_LAP_UNCERTAIN) != 0;
-    if (lap->flags & TIMELINE_LAP_OVERLAPPED) {
+    builder->lap_count += laps[0].submission ? count : 0;
+    builder->uncertain_count += (laps[0].flags & CAPTURE_LAP_UNCERTAIN) != 0;
+    if (laps[0].flags & TIMELINE_LAP_OVERLAPPED) {
         builder->overlapped_count++;
-        builder->overlapped_ns += lap->duration_ns;
+        builder->overlapped_ns += laps[0].duration_ns;
     }
-    uint32_t row, group;
-    return table_add(&builder->kernels, lap, &row) &&
-           (builder->options.grouping == REPORT_BY_KERNEL || table_add(&builder->groups, lap, &group)) &&
-           account(builder, lap, row) && graph_add_lap(builder->graph, lap, row) && PASS_ON(builder, lap, lap);
+    uint32_t rows[TIMELINE_MAX_STRETCH];
+    return (builder->options.grouping == REPORT_BY_KERNEL || table_add(&builder->groups, laps, count, rows)) &&
+           table_add(&builder->kernels, laps, count, rows) && account(builder, laps, count, rows) &&
+           graph_add_laps(builder->graph, laps, count, rows);
 }
 
 static bool on_excluded_lap(void *context, const struct timeline_lap *lap) {
-    struct report_builder *builder = context;
-    return account(builder, lap, REPORT_NO_INDEX) && PASS_ON(builder, excluded_lap, lap);
+    return account(context, lap, 1, &(uint32_t){REPORT_NO_INDEX});
 }
 
 static bool on_task(void *context, const struct timeline_task *task) {
@@ -81,21 +81,18 @@ static bool on_task(void *context, const struct timeline_task *task) {
     row->total_poll_cycles += facts->total_poll_cycles;
     row->elapsed_ns +=
         up_to(max_of(facts->end_ns - facts->start_ns, (int64_t)facts->total_poll_ns), CAPTURE_MAX_DURATION_NS);
-    return ledger_add_task(&builder->ledger, task) && graph_add_task(builder->graph, task) &&
-           PASS_ON(builder, task, task);
+    return ledger_add_task(&builder->ledger, task) && graph_add_task(builder->graph, task);
 }
 
 static bool on_compile(void *context, const struct timeline_compile *compile) {
     struct report_builder *builder = context;
-    return ledger_add_compile(&builder->ledger, compile) && PASS_ON(builder, compile, compile);
+    return ledger_add_compile(&builder->ledger, compile);
 }
 
-bool report_builder_update(struct report_builder *builder, const struct timeline_visitor *also) {
-    static const struct timeline_visitor nobody;
-    builder->also = also ? also : &nobody;
+bool report_builder_update(struct report_builder *builder) {
     return timeline_advance(builder->timeline, &(struct timeline_visitor){.context = builder,
                                                                           .submission = on_submission,
-                                                                          .lap = on_lap,
+                                                                          .laps = on_laps,
                                                                           .excluded_lap = on_excluded_lap,
                                                                           .task = on_task,
                                                                           .compile = on_compile});
@@ -103,8 +100,7 @@ bool report_builder_update(struct report_builder *builder, const struct timeline
 
 const struct report *report_build(struct timeline *timeline, const struct report_options *options) {
     struct report_builder *builder = report_builder_new(timeline, options);
-    const struct report *report =
-        builder && report_builder_update(builder, NULL) ? report_builder_snapshot(builder) : NULL;
+    const struct report *report = builder && report_builder_update(builder) ? report_builder_snapshot(builder) : NULL;
     const int error = errno;
     report_builder_free(builder);
     errno = error;

@@ -9,7 +9,6 @@
 struct report_builder {
     struct timeline *timeline;
     struct report_options options;
-    const struct timeline_visitor *also;
     struct table kernels, groups;
     struct ledger ledger;
     struct steps steps;

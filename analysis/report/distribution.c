@@ -2,29 +2,19 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-enum {
-    STEP_BITS = 6
-};
-_Static_assert(DISTRIBUTION_STEPS == 1 << STEP_BITS, "a bucket is the top bits of a value");
-
-/* Values under twice DISTRIBUTION_STEPS have a bucket each. */
-static uint32_t bucket_of(int64_t ns) {
-    const int shift = 63 - STEP_BITS - __builtin_clzll((uint64_t)ns | DISTRIBUTION_STEPS);
-    return ((uint32_t)shift << STEP_BITS) + (uint32_t)(ns >> shift);
-}
+#include "report/numbers.h"
 
 static void point_to(struct distribution_cursor *cursor, uint32_t bucket) {
-    const uint32_t shift = bucket < DISTRIBUTION_STEPS ? 0 : (bucket >> STEP_BITS) - 1;
+    const uint32_t shift = bucket < DISTRIBUTION_STEPS ? 0 : (bucket >> DISTRIBUTION_STEP_BITS) - 1;
     cursor->width_ns = shift ? INT64_C(1) << shift : 0;
-    cursor->ns = ((int64_t)(bucket - (shift << STEP_BITS)) << shift) + cursor->width_ns / 2;
+    cursor->ns = ((int64_t)(bucket - (shift << DISTRIBUTION_STEP_BITS)) << shift) + cursor->width_ns / 2;
 }
 
 /* Widens the buckets, by whole doublings, to take values from `least_ns` to `most_ns`, which include the old ones. */
 static bool cover(struct distribution *distribution, int64_t least_ns, int64_t most_ns) {
-    const uint32_t first = bucket_of(least_ns) & ~(DISTRIBUTION_STEPS - 1U);
-    const uint32_t count = (bucket_of(most_ns) | (DISTRIBUTION_STEPS - 1U)) + 1 - first;
+    const uint32_t first = distribution_bucket(least_ns) & ~(DISTRIBUTION_STEPS - 1U);
+    const uint32_t count = (distribution_bucket(most_ns) | (DISTRIBUTION_STEPS - 1U)) + 1 - first;
     uint64_t *buckets = calloc(count, sizeof *buckets);
     if (!buckets)
         return false;
@@ -32,7 +22,7 @@ static bool cover(struct distribution *distribution, int64_t least_ns, int64_t m
         memcpy(buckets + (distribution->first_bucket - first), distribution->buckets,
                distribution->bucket_count * sizeof *buckets);
     for (uint64_t i = 0; distribution->samples && i < distribution->count; i++)
-        buckets[bucket_of(distribution->samples[i]) - first]++;
+        buckets[distribution_bucket(distribution->samples[i]) - first]++;
     free(distribution->buckets);
     free(distribution->samples);
     distribution->samples = NULL;
@@ -57,40 +47,50 @@ static bool keep_sample(struct distribution *distribution, int64_t ns) {
     return true;
 }
 
-bool distribution_add(struct distribution *distribution, int64_t ns) {
-    const int64_t least_ns = distribution->count && distribution->min_ns < ns ? distribution->min_ns : ns;
-    const int64_t most_ns = distribution->max_ns > ns ? distribution->max_ns : ns;
+bool distribution_add_extreme(struct distribution *distribution, int64_t ns) {
+    const int64_t least_ns = distribution->count ? min_of(distribution->min_ns, ns) : ns;
+    const int64_t most_ns = max_of(distribution->max_ns, ns);
     if (distribution->count < DISTRIBUTION_EXACT_SAMPLES) {
         if (!keep_sample(distribution, ns))
             return false;
     } else {
-        const uint32_t bucket = bucket_of(ns);
+        const uint32_t bucket = distribution_bucket(ns);
         if (bucket - distribution->first_bucket >= distribution->bucket_count &&
             !cover(distribution, least_ns, most_ns))
             return false;
         distribution->buckets[bucket - distribution->first_bucket]++;
     }
     distribution->count++;
-    distribution->sum_ns += ns;
     distribution->min_ns = least_ns;
     distribution->max_ns = most_ns;
     return true;
 }
 
-static void *duplicate(const void *items, size_t bytes, size_t room_bytes) {
-    void *copy = items ? malloc(room_bytes) : NULL;
-    return copy ? memcpy(copy, items, bytes) : NULL;
+bool distribution_merge(struct distribution *distribution, const struct distribution *more) {
+    if (!more->buckets) {
+        for (uint64_t i = 0; i < more->count; i++)
+            if (!distribution_add(distribution, more->samples[i]))
+                return false;
+        return true;
+    }
+    const int64_t least_ns = distribution->count ? min_of(distribution->min_ns, more->min_ns) : more->min_ns;
+    const int64_t most_ns = max_of(distribution->max_ns, more->max_ns);
+    if (!cover(distribution, least_ns, most_ns))
+        return false;
+    for (uint32_t i = 0; i < more->bucket_count; i++)
+        distribution->buckets[more->first_bucket - distribution->first_bucket + i] += more->buckets[i];
+    distribution->count += more->count;
+    distribution->min_ns = least_ns;
+    distribution->max_ns = most_ns;
+    return true;
 }
 
 bool distribution_copy(struct distribution *copy, const struct distribution *distribution) {
-    const size_t sample_bytes = distribution->count * sizeof *copy->samples;
-    const size_t bucket_bytes = distribution->bucket_count * sizeof *copy->buckets;
-    *copy = *distribution;
-    copy->samples = duplicate(distribution->samples, sample_bytes, 2 * sample_bytes);
-    copy->buckets = duplicate(distribution->buckets, bucket_bytes, bucket_bytes);
-    if (copy->count && !copy->samples && !copy->buckets)
-        *copy = (struct distribution){0};
-    return copy->count == distribution->count;
+    *copy = (struct distribution){0};
+    if (distribution_merge(copy, distribution))
+        return true;
+    distribution_free(copy);
+    return false;
 }
 
 void distribution_free(struct distribution *distribution) {
@@ -112,10 +112,7 @@ bool distribution_next(const struct distribution *distribution, struct distribut
     if (cursor->next >= distribution->bucket_count)
         return false;
     point_to(cursor, distribution->first_bucket + (uint32_t)cursor->next);
-    if (cursor->ns < distribution->min_ns)
-        cursor->ns = distribution->min_ns;
-    if (cursor->ns > distribution->max_ns)
-        cursor->ns = distribution->max_ns;
+    cursor->ns = min_of(max_of(cursor->ns, distribution->min_ns), distribution->max_ns);
     cursor->count = distribution->buckets[cursor->next++];
     return true;
 }

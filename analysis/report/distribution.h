@@ -1,5 +1,5 @@
 /* Durations, in bounded memory. The first few are kept as they are, and after that they are counted in buckets whose
- * width grows with their value. Count, sum, least and most are always exact. A zeroed distribution is empty. */
+ * width grows with their value. Count, least and most are always exact. A zeroed distribution is empty. */
 #ifndef VKLAP_REPORT_DISTRIBUTION_H
 #define VKLAP_REPORT_DISTRIBUTION_H
 
@@ -9,7 +9,8 @@
 
 enum {
     DISTRIBUTION_EXACT_SAMPLES = 256,
-    DISTRIBUTION_STEPS = 64, /* buckets for each doubling */
+    DISTRIBUTION_STEP_BITS = 6,
+    DISTRIBUTION_STEPS = 1 << DISTRIBUTION_STEP_BITS, /* buckets for each doubling */
 };
 
 /* The most that a quantile is off, as a share of its value, past DISTRIBUTION_EXACT_SAMPLES. */
@@ -17,14 +18,30 @@ enum {
 
 struct distribution {
     uint64_t count;
-    int64_t sum_ns, min_ns, max_ns;
+    int64_t min_ns, max_ns;
     int64_t *samples;  /* while there are few */
     uint64_t *buckets; /* afterwards: `bucket_count` of them, from number `first_bucket` on */
     uint32_t first_bucket, bucket_count;
 };
 
-/* `ns` is not negative. These two return false when memory runs out. */
-bool distribution_add(struct distribution *distribution, int64_t ns);
+/* A bucket is the top bits of a value. Values under twice DISTRIBUTION_STEPS have one each. */
+static inline uint32_t distribution_bucket(int64_t ns) {
+    const int shift = (63 ^ __builtin_clzll((uint64_t)ns | DISTRIBUTION_STEPS)) - DISTRIBUTION_STEP_BITS;
+    return ((uint32_t)shift << DISTRIBUTION_STEP_BITS) + (uint32_t)(ns >> shift);
+}
+
+/* These four return false when memory runs out. `ns` is not negative. */
+bool distribution_add_extreme(struct distribution *distribution, int64_t ns); /* for distribution_add() */
+
+static inline bool distribution_add(struct distribution *distribution, int64_t ns) {
+    if (!distribution->buckets || ns < distribution->min_ns || ns > distribution->max_ns)
+        return distribution_add_extreme(distribution, ns);
+    distribution->buckets[distribution_bucket(ns) - distribution->first_bucket]++;
+    distribution->count++;
+    return true;
+}
+
+bool distribution_merge(struct distribution *distribution, const struct distribution *more);
 bool distribution_copy(struct distribution *copy, const struct distribution *distribution);
 void distribution_free(struct distribution *distribution); /* leaves it empty */
 

@@ -75,15 +75,23 @@ static const char *plural(const struct report_finding *finding, const char *one,
 static bool gpu_starved(const struct inquiry *inquiry) {
     struct report_finding *finding = inquiry->finding;
     add_rows(inquiry, 1);
-    const bool after_waits = inquiry->draft->totals.starved_after_wait_ns * 2 > finding->lost_ns;
+    const double after_waits = share_of((double)inquiry->draft->totals.starved_after_wait_ns,
+                                        (double)inquiry->draft->totals.lost_ns[REPORT_GPU_STARVED]);
     finding->evidence = pool_format(
-        inquiry->pool, "Nothing was %s in %s %s of %s%s%s.", inquiry->draft->judges_own ? "running" : "submitted",
-        times(finding).text, plural(finding, "gap", "gaps"), each(finding).text, plural(finding, "", " on average"),
-        after_waits ? ", while the host worked after a wait" : "");
-    finding->action = after_waits ? "Prepare and submit the next work before waiting for this one, or shorten what "
-                                    "the host does in between."
-                                  : "Submit sooner or more at a time, and move other host work off the submitting "
-                                    "thread.";
+        inquiry->pool, "Nothing was %s in %s %s of %s%s", inquiry->draft->judges_own ? "running" : "submitted",
+        times(finding).text, plural(finding, "gap", "gaps"), each(finding).text, plural(finding, "", " on average"));
+    if (after_waits < 0.2) {
+        finding->evidence = pool_format(inquiry->pool, "%s.", finding->evidence);
+        finding->action = "Submit sooner or more at a time, and move other host work off the submitting thread.";
+    } else if (after_waits > 0.8) {
+        finding->evidence = pool_format(inquiry->pool, "%s, while the host worked after a wait.", finding->evidence);
+        finding->action = "Submit the next work before waiting for this, or shorten what the host does in between.";
+    } else {
+        finding->evidence =
+            pool_format(inquiry->pool, "%s: %.0f%% right after a wait, and the rest as the host fell behind.",
+                        finding->evidence, after_waits * 100);
+        finding->action = "Record the next work before waiting for this, and record faster or reuse command buffers.";
+    }
     return true;
 }
 
@@ -194,7 +202,9 @@ static bool device_imbalance(const struct inquiry *inquiry) {
 static bool busy_poll(const struct inquiry *inquiry) {
     struct report_finding *finding = inquiry->finding;
     const struct evidence_sum spun = add_tasks(inquiry);
-    const double share = share_of((double)spun.ns, (double)inquiry->report->split.window_ns);
+    const int64_t window_ns =
+        inquiry->draft->steady.window_ns ? inquiry->draft->steady.window_ns : inquiry->report->split.window_ns;
+    const double share = share_of((double)spun.ns, (double)window_ns);
     finding->count = spun.count;
     finding->evidence = pool_format(inquiry->pool, "Spinning on %s %s burnt %s of CPU time.", times(finding).text,
                                     plural(finding, "wait", "waits"), units_duration(spun.ns).text);

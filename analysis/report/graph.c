@@ -227,20 +227,23 @@ static void prolong(struct graph *graph, const struct timeline_lap *lap, struct 
     remember(graph, lap->submission, *latest);
 }
 
-bool graph_add_lap(struct graph *graph, const struct timeline_lap *lap, uint32_t row) {
-    if (!lap->submission)
+bool graph_add_laps(struct graph *graph, const struct timeline_lap *laps, size_t count, const uint32_t *rows) {
+    const struct timeline_lap *last = &laps[count - 1];
+    if (!last->submission)
         return true;
-    struct reference *latest = &graph->queues.items[lap->queue->index].latest;
-    if (lap->start_ns + lap->duration_ns > latest->end_ns)
-        prolong(graph, lap, latest);
+    struct reference *latest = &graph->queues.items[last->queue->index].latest;
+    if (last->start_ns + last->duration_ns > latest->end_ns)
+        prolong(graph, last, latest);
     struct graph_node *node = &graph->sums.nodes[latest->node];
-    node->figures.total_ns += lap->duration_ns;
-    if (row >= MAX_ROWS)
-        return true;
-    if (!ARRAY_REACH(&node->rows, row))
-        return false;
-    node->rows.items[row].count++;
-    node->rows.items[row].ns += lap->duration_ns;
+    node->figures.total_ns += last->start_ns + last->duration_ns - laps[0].start_ns;
+    for (size_t i = 0; i < count; i++) {
+        if (rows[i] >= MAX_ROWS)
+            continue;
+        if (!ARRAY_REACH(&node->rows, rows[i]))
+            return false;
+        node->rows.items[rows[i]].count++;
+        node->rows.items[rows[i]].ns += laps[i].duration_ns;
+    }
     return true;
 }
 

@@ -43,9 +43,9 @@ struct graph;
 struct graph *graph_new(const struct timeline_run *run); /* NULL when memory runs out. */
 void graph_free(struct graph *graph);                    /* takes NULL */
 
-/* These return false when memory runs out. `row` is the lap's row by kernel. */
+/* These return false when memory runs out. `rows` are the laps' rows by kernel. */
 bool graph_add_submission(struct graph *graph, const struct timeline_submission *submission);
-bool graph_add_lap(struct graph *graph, const struct timeline_lap *lap, uint32_t row);
+bool graph_add_laps(struct graph *graph, const struct timeline_lap *laps, size_t count, const uint32_t *rows);
 bool graph_add_task(struct graph *graph, const struct timeline_task *task);
 
 const struct graph_sums *graph_sums(const struct graph *graph);

@@ -5,51 +5,54 @@
 struct map_entry {
     uint64_t key;
     size_t value;
-    UT_hash_handle hh;
+    bool is_used;
 };
 
-static struct map_entry *find(const struct map *map, uint64_t key) {
-    struct map_entry *entry;
-    HASH_FIND(hh, map->entries, &key, sizeof key, entry);
-    return entry;
+/* The key's entry, or the free one where it belongs. The map has a free entry. */
+static struct map_entry *probe(const struct map *map, uint64_t key) {
+    size_t place = map_key_number(0, key);
+    while (map->entries[place &= map->capacity - 1].is_used && map->entries[place].key != key)
+        place++;
+    return &map->entries[place];
 }
 
 bool map_find(const struct map *map, uint64_t key, size_t *value) {
-    const struct map_entry *entry = find(map, key);
-    if (entry)
-        *value = entry->value;
-    return entry != NULL;
+    const struct map_entry *entry = map->count ? probe(map, key) : NULL;
+    if (!entry || !entry->is_used)
+        return false;
+    *value = entry->value;
+    return true;
+}
+
+static bool grow(struct map *map) {
+    struct map larger = {.count = map->count, .capacity = map->capacity ? 2 * map->capacity : 16};
+    larger.entries = calloc(larger.capacity, sizeof *larger.entries);
+    if (!larger.entries)
+        return false;
+    for (size_t i = 0; i < map->capacity; i++)
+        if (map->entries[i].is_used)
+            *probe(&larger, map->entries[i].key) = map->entries[i];
+    free(map->entries);
+    *map = larger;
+    return true;
 }
 
 bool map_put(struct map *map, uint64_t key, size_t value) {
-    struct map_entry *entry = find(map, key);
-    if (!entry) {
-        entry = calloc(1, sizeof *entry);
-        if (!entry)
-            return false;
-        entry->key = key;
-        HASH_ADD(hh, map->entries, key, sizeof key, entry);
-        if (!HASH_WAS_ADDED(entry)) {
-            free(entry);
-            return false;
-        }
-    }
-    entry->value = value;
+    if (2 * map->count >= map->capacity && !grow(map))
+        return false;
+    struct map_entry *entry = probe(map, key);
+    map->count += !entry->is_used;
+    *entry = (struct map_entry){key, value, true};
     return true;
 }
 
 size_t map_count(const struct map *map) {
-    return HASH_COUNT(map->entries);
+    return map->count;
 }
 
 void map_free(struct map *map) {
-    struct map_entry *entry = map->entries;
-    HASH_CLEAR(hh, map->entries);
-    while (entry) {
-        struct map_entry *next = entry->hh.next;
-        free(entry);
-        entry = next;
-    }
+    free(map->entries);
+    *map = (struct map){0};
 }
 
 uint64_t map_key_bytes(uint64_t key, const void *bytes, size_t size_bytes) {

@@ -6,8 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The keys are hashed already, and there may be a look-up for each dispatch, so it is one flat table. */
 struct map {
     struct map_entry *entries;
+    size_t count, capacity; /* a power of two */
 };
 
 bool map_find(const struct map *map, uint64_t key, size_t *value);

@@ -92,33 +92,48 @@ static uint64_t row_identity(const struct timeline_work *work) {
     return work->kernel ? CAPTURE_WORK_KIND_COUNT + (uint64_t)work->kernel->index : work->facts.kind;
 }
 
+/* Fills in the members, and what follows from them. Returns `pattern`, extended by them. */
+static inline uint64_t list_members(struct lane_lap *lap, const struct capture_group *group,
+                                    const struct timeline_work *const *works, uint64_t pattern) {
+    const struct timeline_work *first = works[group->members[0]];
+    if (group->member_count == 1 && first->kernel && !first->excluded) {
+        lap->members[0] = first;
+        lap->kept_dispatches = 1;
+        return map_key_number(pattern, row_identity(first));
+    }
+    bool all_excluded = true;
+    for (uint32_t i = 0; i < group->member_count; i++) {
+        const struct timeline_work *work = lap->members[i] = works[group->members[i]];
+        pattern = map_key_number(pattern, row_identity(work));
+        lap->flags |= row_identity(work) != row_identity(first) ? TIMELINE_LAP_MIXED : 0;
+        all_excluded &= work->excluded;
+        lap->kept_dispatches += work->kernel && !work->excluded;
+        lap->filtered_dispatches += work->kernel && work->excluded;
+    }
+    lap->flags |= all_excluded ? LANE_LAP_EXCLUDED : 0;
+    return pattern;
+}
+
 bool merge_add_lap(struct merge *merge, struct lane *lane, const struct capture_group *group, int64_t start_ns,
                    const struct timeline_work *const *works) {
     struct lane_lap *lap = append(merge, lane, lap_bytes(group->member_count));
     if (!lap)
         return false;
     struct timeline_submission *submission = merge_open_submission(lane);
-    const uint64_t first = row_identity(works[group->members[0]]);
-    uint32_t flags = (group->lap.flags & (CAPTURE_LAP_UNCERTAIN | CAPTURE_LAP_END_STAMP)) | LANE_LAP_EXCLUDED;
-    uint32_t kept = 0, filtered = 0;
-    uint64_t pattern = submission->pattern;
-    for (uint32_t i = 0; i < group->member_count; i++) {
-        const struct timeline_work *work = lap->members[i] = works[group->members[i]];
-        pattern = map_key_number(pattern, row_identity(work));
-        flags |= row_identity(work) != first ? TIMELINE_LAP_MIXED : 0;
-        flags &= work->excluded ? ~0U : ~(uint32_t)LANE_LAP_EXCLUDED;
-        kept += work->kernel && !work->excluded;
-        filtered += work->kernel && work->excluded;
-    }
-    *lap = (struct lane_lap){start_ns, group->lap.duration_ns, flags, group->member_count, kept, filtered};
+    *lap = (struct lane_lap){.start_ns = start_ns,
+                             .duration_ns = group->lap.duration_ns,
+                             .flags = group->lap.flags & (CAPTURE_LAP_UNCERTAIN | CAPTURE_LAP_END_STAMP),
+                             .member_count = group->member_count};
+    submission->pattern = list_members(lap, group, works, submission->pattern);
+    if (lap->kept_dispatches == lap->member_count && !(lap->flags & CAPTURE_LAP_UNCERTAIN))
+        lap->flags |= LANE_LAP_PLAIN;
     if (!submission->lap_count++) {
         submission->start_ns = start_ns;
         if (lane->open_waits)
             ((struct lane_lap *)(lane->bytes + lane->open))->start_ns = start_ns;
     }
     submission->end_ns = lane->last_ns = start_ns + group->lap.duration_ns;
-    submission->dispatch_count += kept;
-    submission->pattern = pattern;
+    submission->dispatch_count += lap->kept_dispatches;
     return true;
 }
 
@@ -185,37 +200,74 @@ static bool other_starts_before(const struct merge *merge, size_t place, const s
            other_starts_before(merge, 2 * place + 2, lane, end_ns);
 }
 
-static bool is_overlapped(struct merge *merge, const struct lane *lane, const struct lane_lap *lap) {
+static bool is_overlapped(const struct merge *merge, const struct merge_device *device, const struct lane *lane,
+                          const struct lane_lap *lap) {
+    return (device->busy_lane && device->busy_lane != lane &&
+            device->busy_until_ns - overlap_margin_ns(lane, device->busy_lane) > lap->start_ns) ||
+           (device->waiting_lanes > 1 && other_starts_before(merge, 0, lane, lap->start_ns + lap->duration_ns));
+}
+
+static bool visit_laps(const struct timeline_visitor *visitor, const struct timeline_lap *laps, size_t count,
+                       bool excluded) {
+    if (!excluded && visitor->laps)
+        return visitor->laps(visitor->context, laps, count);
+    bool (*visit)(void *, const struct timeline_lap *) = excluded ? visitor->excluded_lap : visitor->lap;
+    for (size_t i = 0; visit && i < count; i++)
+        if (!visit(visitor->context, &laps[i]))
+            return false;
+    return true;
+}
+
+static inline struct timeline_lap lap_of(const struct lane *lane, const struct lane_lap *entry) {
+    return (struct timeline_lap){.start_ns = entry->start_ns,
+                                 .duration_ns = entry->duration_ns,
+                                 .flags = entry->flags & ~(LANE_LAP_EXCLUDED | LANE_LAP_PLAIN),
+                                 .member_count = entry->member_count,
+                                 .members = entry->members,
+                                 .queue = lane->queue,
+                                 .submission = &lane->submission};
+}
+
+/* The time of the next entry in any lane but the first. */
+static int64_t others_next_ns(const struct merge *merge) {
+    int64_t next_ns = INT64_MAX;
+    for (size_t place = 1; place <= 2 && place < merge->heap.count; place++)
+        next_ns = min_of(next_ns, merge->heap.items[place].time_ns);
+    return next_ns;
+}
+
+/* Delivers the lap at the lane's head, and with it the plain ones that follow with no gap and end by `until_ns`. */
+static bool deliver_laps(struct merge *merge, struct lane *lane, int64_t until_ns,
+                         const struct timeline_visitor *visitor) {
+    const unsigned char *next = lane->bytes + lane->head, *end = lane->bytes + lane->tail;
+    const struct lane_lap *first = (const struct lane_lap *)next;
+    struct timeline_lap laps[TIMELINE_MAX_STRETCH];
+    size_t count = 1;
+    uint64_t kept_dispatches = first->kept_dispatches;
+    int64_t end_ns = first->start_ns + first->duration_ns;
+    laps[0] = lap_of(lane, first);
+    next += lap_bytes(first->member_count);
     struct merge_device *device = &merge->devices.items[lane->queue->device->index];
-    const int64_t end_ns = lap->start_ns + lap->duration_ns;
-    const bool overlapped = (device->busy_lane && device->busy_lane != lane &&
-                             device->busy_until_ns - overlap_margin_ns(lane, device->busy_lane) > lap->start_ns) ||
-                            (device->waiting_lanes > 1 && other_starts_before(merge, 0, lane, end_ns));
+    if (is_overlapped(merge, device, lane, first))
+        laps[0].flags |= TIMELINE_LAP_OVERLAPPED;
+    else if (first->flags & LANE_LAP_PLAIN)
+        for (until_ns = min_of(until_ns, others_next_ns(merge)); count < TIMELINE_MAX_STRETCH && next < end; count++) {
+            const struct lane_lap *entry = (const struct lane_lap *)next;
+            if (!(entry->flags & LANE_LAP_PLAIN) || entry->start_ns != end_ns || end_ns + entry->duration_ns > until_ns)
+                break;
+            laps[count] = lap_of(lane, entry);
+            end_ns += entry->duration_ns;
+            kept_dispatches += entry->member_count;
+            next += lap_bytes(entry->member_count);
+        }
     if (!device->busy_lane || end_ns > device->busy_until_ns) {
         device->busy_until_ns = end_ns;
         device->busy_lane = lane;
     }
-    return overlapped;
-}
-
-static bool visit_lap(const struct timeline_visitor *visitor, const struct timeline_lap *lap, bool excluded) {
-    bool (*visit)(void *, const struct timeline_lap *) = excluded ? visitor->excluded_lap : visitor->lap;
-    return !visit || visit(visitor->context, lap);
-}
-
-static bool deliver_lap(struct merge *merge, struct lane *lane, const struct lane_lap *entry,
-                        const struct timeline_visitor *visitor) {
-    const struct timeline_lap lap = {.start_ns = entry->start_ns,
-                                     .duration_ns = entry->duration_ns,
-                                     .flags = (entry->flags & ~LANE_LAP_EXCLUDED) |
-                                              (is_overlapped(merge, lane, entry) ? TIMELINE_LAP_OVERLAPPED : 0),
-                                     .member_count = entry->member_count,
-                                     .members = entry->members,
-                                     .queue = lane->queue,
-                                     .submission = &lane->submission};
-    lane->counts->timed += entry->kept_dispatches;
-    lane->counts->missed[CAPTURE_MISS_FILTERED] += entry->filtered_dispatches;
-    return visit_lap(visitor, &lap, entry->flags & LANE_LAP_EXCLUDED);
+    lane->head = (size_t)(next - lane->bytes);
+    lane->counts->timed += kept_dispatches;
+    lane->counts->missed[CAPTURE_MISS_FILTERED] += first->filtered_dispatches;
+    return visit_laps(visitor, laps, count, first->flags & LANE_LAP_EXCLUDED);
 }
 
 static bool deliver_submission(struct lane *lane, const struct lane_submission *entry,
@@ -225,7 +277,6 @@ static bool deliver_submission(struct lane *lane, const struct lane_submission *
     for (uint32_t i = 0; i < submission->wait_count; i++)
         lane->waits[i] = entry->waits[i];
     submission->waits = lane->waits;
-    lane->open_waits &= lane->open != lane->head;
     if (!submission->lap_count) {
         /* Copies that the layer filtered out or could not time leave no count behind. */
         submission->incomplete |= *lane->queue->process->kernel_filter || !lane->queue->facts.valid_bits;
@@ -249,7 +300,7 @@ static bool deliver_event(const struct lane *lane, const struct lane_event *even
                                      .queue = event->session.queue};
     if (work->kernel)
         ++*(work->excluded ? &lane->counts->missed[CAPTURE_MISS_FILTERED] : &lane->counts->timed);
-    return visit_lap(visitor, &lap, work->excluded);
+    return visit_laps(visitor, &lap, 1, work->excluded);
 }
 
 /* A lap waits until its end is settled, since only then is it known whether anything overlaps it. */
@@ -261,24 +312,19 @@ static int64_t due_ns(const struct lane *lane) {
                                : max_of(entry->start_ns, submission_of(entry)->facts.end_ns);
 }
 
-static bool deliver_head(struct merge *merge, struct lane *lane, const struct timeline_visitor *visitor) {
+static bool deliver_head(struct merge *merge, struct lane *lane, int64_t until_ns,
+                         const struct timeline_visitor *visitor) {
     void *head = lane->bytes + lane->head;
     struct lane_lap *entry = head;
-    size_t bytes;
-    bool delivered;
     if (!lane->queue) {
-        bytes = sizeof(struct lane_event);
-        delivered = deliver_event(lane, head, visitor);
-    } else if (entry->member_count) {
-        bytes = lap_bytes(entry->member_count);
-        delivered = deliver_lap(merge, lane, entry, visitor);
-    } else {
-        bytes = submission_bytes(&submission_of(entry)->facts);
-        delivered = deliver_submission(lane, submission_of(entry), visitor);
+        lane->head += sizeof(struct lane_event);
+        return deliver_event(lane, head, visitor);
     }
-    lane->head += bytes;
-    merge->held_bytes -= bytes;
-    return delivered;
+    if (entry->member_count)
+        return deliver_laps(merge, lane, until_ns, visitor);
+    lane->open_waits &= lane->open != lane->head;
+    lane->head += submission_bytes(&submission_of(entry)->facts);
+    return deliver_submission(lane, submission_of(entry), visitor);
 }
 
 static void retire_first_lane(struct merge *merge) {
@@ -299,10 +345,13 @@ bool merge_deliver(struct merge *merge, int64_t settled_ns, size_t keep_bytes, c
     order_lanes(merge);
     while (merge->heap.count) {
         struct lane *lane = merge->heap.items[0].lane;
-        if (due_ns(lane) > settled_ns && merge->held_bytes <= keep_bytes)
+        const int64_t until_ns = merge->held_bytes > keep_bytes ? INT64_MAX : settled_ns;
+        const size_t head = lane->head;
+        if (due_ns(lane) > until_ns)
             break;
-        if (!deliver_head(merge, lane, visitor))
+        if (!deliver_head(merge, lane, until_ns, visitor))
             return false;
+        merge->held_bytes -= lane->head - head;
         if (lane->head == lane->tail)
             retire_first_lane(merge);
         else

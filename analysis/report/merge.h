@@ -15,8 +15,10 @@ struct lane_lap {
     const struct timeline_work *members[];
 };
 
+/* Beside the public flags. */
 enum {
-    LANE_LAP_EXCLUDED = 1 << 30 /* beside the public flags */
+    LANE_LAP_PLAIN = 1 << 29, /* it is certain, and holds only dispatches that the filters keep */
+    LANE_LAP_EXCLUDED = 1 << 30,
 };
 
 struct lane_submission {

@@ -264,8 +264,8 @@ struct report_builder;
 struct report_builder *report_builder_new(struct timeline *timeline, const struct report_options *options);
 void report_builder_free(struct report_builder *builder); /* takes NULL */
 
-/* Takes in what is new. `also` sees each event too, and may be NULL. False as for timeline_advance(). */
-bool report_builder_update(struct report_builder *builder, const struct timeline_visitor *also);
+/* Takes in what is new. False as for timeline_advance(). */
+bool report_builder_update(struct report_builder *builder);
 
 /* A report of all so far. The builder can go on. NULL when memory runs out. */
 const struct report *report_builder_snapshot(const struct report_builder *builder);

@@ -13,7 +13,7 @@ static void add_device(struct draft *draft, const struct timeline_device *identi
     device->identity.facts.name = pool_text(draft->pool, identity->facts.name);
     device->identity.facts.driver = pool_text(draft->pool, identity->facts.driver);
     const struct ledger *ledger = &draft->builder->ledger;
-    if (identity->index >= ledger->devices.count || !ledger->devices.items[identity->index].dispatch_laps)
+    if (identity->index >= ledger->devices.count || !ledger->devices.items[identity->index].extensions)
         return;
     const struct ledger_device *account = &ledger->devices.items[identity->index];
     const struct ledger_totals *totals = ledger_window(account);

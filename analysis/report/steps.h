@@ -8,7 +8,7 @@
 #include "report/ledger.h"
 #include "report/map.h"
 
-/* Where a queue and its device's accounts stood after a submission's first lap. */
+/* Where a queue and its device's accounts stood when a submission began. */
 struct steps_mark {
     int64_t start_ns;
     uint64_t dispatches, submissions;
@@ -47,7 +47,7 @@ struct steps {
     struct map places;
 };
 
-/* Call it once the ledger has the submission's first lap, and so the gap before it. False when memory runs out. */
+/* Call it after ledger_approach() for the submission's first lap. False when memory runs out. */
 bool steps_add(struct steps *steps, const struct timeline_submission *submission, const struct ledger *ledger);
 
 /* Fills in all but `score`. `steady` gets the window and the losses between the first step's start and the last's. */

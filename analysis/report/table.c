@@ -49,17 +49,24 @@ static bool find_row(struct table *table, const struct timeline_work *work, cons
          !(ARRAY_PUSH(&table->rows, (struct table_row){.work = work, .queue = queue}) &&
            map_put(&table->keys, key, row))))
         return false;
-    table->places.items[place] = (uint32_t)row + 1;
+    /* What an unknown grid should take is unknown too. */
+    const bool has_shape = table->grouping <= REPORT_BY_SHAPE && work->kernel && work->shape < MAX_WATCHED_SHAPES &&
+                           !(work->facts.flags & (CAPTURE_WORK_INDIRECT | CAPTURE_WORK_CONDITIONAL));
+    if (has_shape) {
+        if (!ARRAY_REACH(&table->shapes, work->shape))
+            return false;
+        table->shapes.items[work->shape].row = (uint32_t)row;
+    }
+    table->places.items[place] = (struct table_place){(uint32_t)row, true, has_shape};
     return true;
 }
 
-static inline bool row_of(struct table *table, const struct timeline_work *work, const struct timeline_queue *queue,
-                          uint32_t *row) {
+/* NULL when memory runs out. */
+static inline const struct table_place *place_of(struct table *table, const struct timeline_work *work,
+                                                 const struct timeline_queue *queue) {
     const uint32_t place = is_by_work(table) ? work->index : queue->index;
-    if ((place >= table->places.count || !table->places.items[place]) && !find_row(table, work, queue, place))
-        return false;
-    *row = table->places.items[place] - 1;
-    return true;
+    const bool is_known = place < table->places.count && table->places.items[place].is_known;
+    return is_known || find_row(table, work, queue, place) ? &table->places.items[place] : NULL;
 }
 
 static inline void count_flags(struct report_row *figures, const struct timeline_lap *lap) {
@@ -74,28 +81,22 @@ static inline void charge(struct table_row *row, const struct timeline_lap *lap,
         row->figures.memory_bytes = sum_saturating(row->figures.memory_bytes, bytes);
         row->known_bytes_ns += lap->duration_ns;
     }
-    count_flags(&row->figures, lap);
+    if (lap->flags & (TIMELINE_LAP_OVERLAPPED | CAPTURE_LAP_UNCERTAIN))
+        count_flags(&row->figures, lap);
 }
 
-static bool add_alone(struct table *table, const struct timeline_lap *lap, uint32_t *place) {
+static inline bool add_alone(struct table *table, const struct timeline_lap *lap, uint32_t *charged) {
     const struct timeline_work *work = lap->members[0];
-    if (!row_of(table, work, lap->queue, place))
+    const struct table_place *place = place_of(table, work, lap->queue);
+    if (!place)
         return false;
-    struct table_row *row = &table->rows.items[*place];
+    struct table_row *row = &table->rows.items[ *charged = place->row];
     row->figures.count++;
     row->figures.compute_units += work->facts.compute_units;
     charge(row, lap, 1, work->facts.memory_bytes);
-    if (!is_by_work(table))
-        return true;
-    /* What an unknown grid should take is unknown too. */
-    if (work->kernel && work->shape < MAX_WATCHED_SHAPES && table->grouping != REPORT_BY_LABEL &&
-        !(work->facts.flags & (CAPTURE_WORK_INDIRECT | CAPTURE_WORK_CONDITIONAL))) {
-        if (!ARRAY_REACH(&table->shapes, work->shape) ||
-            !distribution_add(&table->shapes.items[work->shape].alone, lap->duration_ns))
-            return false;
-        table->shapes.items[work->shape].row = *place;
-    }
-    return distribution_add(&row->figures.alone, lap->duration_ns);
+    return !is_by_work(table) ||
+           distribution_add(place->has_shape ? &table->shapes.items[work->shape].alone : &row->figures.alone,
+                            lap->duration_ns);
 }
 
 /* The lap's rows are the last of `parts`, from `first` on. They stay there only if this mix is new. */
@@ -135,8 +136,10 @@ static bool add_group(struct table *table, const struct timeline_lap *lap, uint3
     table->lap_count++;
     for (uint32_t i = 0; i < lap->member_count; i++) {
         const struct timeline_work *work = lap->members[i];
-        if (!row_of(table, work, lap->queue, place))
+        const struct table_place *known = place_of(table, work, lap->queue);
+        if (!known)
             return false;
+        *place = known->row;
         struct table_row *row = &table->rows.items[*place];
         row->figures.count += !work->excluded;
         row->figures.compute_units += work->excluded ? 0 : work->facts.compute_units;
@@ -152,8 +155,11 @@ static bool add_group(struct table *table, const struct timeline_lap *lap, uint3
     return true;
 }
 
-bool table_add(struct table *table, const struct timeline_lap *lap, uint32_t *row) {
-    return lap->member_count == 1 ? add_alone(table, lap, row) : add_group(table, lap, row);
+bool table_add(struct table *table, const struct timeline_lap *laps, size_t count, uint32_t *rows) {
+    for (size_t i = 0; i < count; i++)
+        if (!(laps[i].member_count == 1 ? add_alone(table, &laps[i], &rows[i]) : add_group(table, &laps[i], &rows[i])))
+            return false;
+    return true;
 }
 
 static void count_outliers(const struct distribution *alone, struct report_row *row) {
@@ -225,17 +231,27 @@ static const char *name_mix(const struct table *table, const struct table_row *m
     return name ? name : "";
 }
 
-static void finish_figures(const struct table_row *source, struct report_row *row, struct pool *pool) {
-    *row = source->figures;
+/* Gives each row its own copy of its sums, with its shapes' calls among its own. */
+static void gather(const struct table *table, struct report_row *rows, struct pool *pool) {
+    for (size_t i = 0; i < table->rows.count; i++) {
+        rows[i] = table->rows.items[i].figures;
+        pool->failed |= !distribution_copy(&rows[i].alone, &table->rows.items[i].figures.alone);
+    }
+    ARRAY_EACH (shape, &table->shapes) {
+        pool->failed |= !distribution_merge(&rows[shape->row].alone, &shape->alone);
+        count_outliers(&shape->alone, &rows[shape->row]);
+    }
+    for (size_t i = 0; i < table->rows.count; i++)
+        if (rows[i].alone.count)
+            pool_adopt(pool, rows[i].alone.samples ? (void *)rows[i].alone.samples : rows[i].alone.buckets);
+}
+
+static void derive_figures(const struct table_row *source, struct report_row *row) {
     row->kind = source->work->facts.kind;
     row->mean_ns = row->own_count ? (row->total_ns + (int64_t)row->own_count / 2) / (int64_t)row->own_count : 0;
     row->bytes_per_s = share_of((double)row->memory_bytes * NS_PER_S, (double)source->known_bytes_ns);
     row->median_ns = distribution_quantile(&row->alone, 0.5);
     row->p95_ns = distribution_quantile(&row->alone, 0.95);
-    if (!distribution_copy(&row->alone, &source->figures.alone))
-        pool->failed = true;
-    else if (row->alone.count)
-        pool_adopt(pool, row->alone.samples ? (void *)row->alone.samples : row->alone.buckets);
 }
 
 struct report_row *table_finish(const struct table *table, const struct timeline_run *run, struct pool *pool) {
@@ -246,15 +262,15 @@ struct report_row *table_finish(const struct table *table, const struct timeline
         .differing_words = table->grouping == REPORT_BY_SHAPE ? find_differing_words(table, run, pool) : NULL,
         .with_host = titles_need_hosts(run),
         .with_process = run->processes.count > 1};
+    if (rows)
+        gather(table, rows, pool);
     for (size_t i = 0; !pool->failed && i < table->rows.count; i++) {
         const struct table_row *source = &table->rows.items[i];
-        finish_figures(source, &rows[i], pool);
+        derive_figures(source, &rows[i]);
         rows[i].name = source->is_mix ? name_mix(table, source, rows, pool) : name_row(table, source, &naming);
         if (!source->is_mix && table->grouping <= REPORT_BY_SHAPE)
             rows[i].kernel = source->work->kernel;
     }
-    for (size_t i = 0; !pool->failed && i < table->shapes.count; i++)
-        count_outliers(&table->shapes.items[i].alone, &rows[table->shapes.items[i].row]);
     return rows;
 }
 

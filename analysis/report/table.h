@@ -17,24 +17,30 @@ struct table_row {
     uint32_t first_part, part_count; /* of a mix, in the table's `parts`; none for the row that takes the rarer mixes */
 };
 
+/* A shape whose calls are kept apart from its row's `alone` until the end, to find its outliers. */
 struct table_shape {
     struct distribution alone;
     uint32_t row;
+};
+
+struct table_place {
+    uint32_t row;
+    bool is_known, has_shape;
 };
 
 /* Zero it, and set `grouping`. */
 struct table {
     enum report_grouping grouping;
     ARRAY(struct table_row) rows;
-    ARRAY(uint32_t) places; /* by work or by queue: one more than its row */
+    ARRAY(struct table_place) places; /* by work or by queue */
     ARRAY(uint32_t) parts;
-    ARRAY(struct table_shape) shapes; /* to find outliers */
+    ARRAY(struct table_shape) shapes;
     struct map keys, mixes;
     uint64_t lap_count;
 };
 
-/* Sets `row` to the one that got the lap's time. False when memory runs out. */
-bool table_add(struct table *table, const struct timeline_lap *lap, uint32_t *row);
+/* Sets `rows` to the one that got each lap's time. False when memory runs out. */
+bool table_add(struct table *table, const struct timeline_lap *laps, size_t count, uint32_t *rows);
 
 /* Every row with its name and all its figures but `share`, in the table's order. They point into `pool`, which must
  * be checked for failure. */

@@ -140,11 +140,18 @@ struct timeline_compile {
     int64_t start_ns, duration_ns;
 };
 
+enum {
+    TIMELINE_MAX_STRETCH = 64
+};
+
 /* Any function may be NULL. One that returns false ends the walk for good. */
 struct timeline_visitor {
     void *context;
     bool (*submission)(void *context, const struct timeline_submission *submission);
     bool (*lap)(void *context, const struct timeline_lap *lap);
+    /* For speed, in place of `lap`. Several come together only if they follow each other in one submission with no
+     * gap, hold nothing but dispatches that the filters keep, and are neither overlapped nor uncertain. */
+    bool (*laps)(void *context, const struct timeline_lap *laps, size_t count);
     bool (*excluded_lap)(void *context, const struct timeline_lap *lap); /* a filter left all its members out */
     bool (*task)(void *context, const struct timeline_task *task);
     bool (*compile)(void *context, const struct timeline_compile *compile);

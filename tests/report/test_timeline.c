@@ -24,7 +24,7 @@ static struct synthetic *start(struct synthetic_options options, int rounds) {
 }
 
 static const char *update(struct report_builder *builder, uint64_t timed) {
-    assert_true(report_builder_update(builder, NULL));
+    assert_true(report_builder_update(builder));
     const struct report *report = report_builder_snapshot(builder);
     judge_invariants(report);
     assert_int_equal(report->counts.timed, timed);

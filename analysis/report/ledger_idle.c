@@ -1,0 +1,141 @@
+/* The ledger's idle time: what the host was doing, and so what each gap is put down to. */
+#include "base/clock.h"
+#include "report/gap.h"
+#include "report/ledger.h"
+
+enum {
+    MAX_KEPT_COMPILES = 8192,
+    MIN_SPIN_POLLS = 4,
+};
+
+/* Linux's timer slack: polls that are closer have no sleep between them. */
+#define MAX_SPIN_INTERVAL_NS (50 * NS_PER_US)
+
+bool ledger_add_submission(struct ledger *ledger, const struct timeline_submission *submission) {
+    struct ledger_device *device = ledger_device_of(ledger, submission->queue->device);
+    if (!device || !ARRAY_REACH(&ledger->queues, submission->queue->index))
+        return false;
+    ledger->queues.items[submission->queue->index].usage.submissions++;
+    if (submission->incomplete) {
+        device->is_blind = true;
+        device->blind_queue = submission->queue;
+        device->blind_id = submission->id;
+    } else if (device->blind_queue == submission->queue && submission->lap_count) {
+        device->blind_queue = NULL;
+    }
+    return true;
+}
+
+static int64_t unnoticed_ns(const struct ledger_device *device, const struct capture_task *wait) {
+    return wait->end_ns - max_of(device->now.busy_until_ns, wait->start_ns);
+}
+
+bool ledger_add_task(struct ledger *ledger, const struct timeline_task *task) {
+    const struct capture_task *facts = &task->facts;
+    const int64_t elapsed_ns = facts->end_ns - facts->start_ns;
+    if (facts->yield_count >= MIN_SPIN_POLLS && !(facts->flags & CAPTURE_TASK_REPEAT) && elapsed_ns > 0 &&
+        (uint64_t)elapsed_ns / facts->yield_count < MAX_SPIN_INTERVAL_NS &&
+        !evidence_add(
+            &ledger->evidence[task->device && task->device->is_own][REPORT_BUSY_POLL], task->name->index, elapsed_ns,
+            (struct report_span){facts->start_ns, elapsed_ns, task->device ? task->device->index : REPORT_NO_INDEX}))
+        return false;
+    if (!task->device || (facts->flags & (CAPTURE_TASK_READY | CAPTURE_TASK_REPEAT)) != CAPTURE_TASK_READY)
+        return true;
+    struct ledger_device *device = ledger_device_of(ledger, task->device);
+    if (!device)
+        return false;
+    if (device->blind_queue && device->blind_queue->process == task->process &&
+        (facts->submission >= device->blind_id || !facts->submission))
+        device->blind_queue = NULL;
+    if (device->wait.process != task->process ||
+        unnoticed_ns(device, facts) >= unnoticed_ns(device, &device->wait.facts))
+        device->wait = *task;
+    return true;
+}
+
+bool ledger_add_compile(struct ledger *ledger, const struct timeline_compile *compile) {
+    if (!ARRAY_REACH(&ledger->compiles, compile->process->index))
+        return false;
+    ledger_compiles *kept = &ledger->compiles.items[compile->process->index];
+    if (kept->count == MAX_KEPT_COMPILES) {
+        kept->count /= 2;
+        memcpy(kept->items, kept->items + kept->count, kept->count * sizeof *kept->items);
+    }
+    const struct ledger_compile span = {
+        .start_ns = kept->count ? max_of(compile->start_ns, kept->items[kept->count - 1].end_ns) : compile->start_ns,
+        .end_ns = compile->start_ns + compile->duration_ns,
+        .subject = compile->kernel ? compile->kernel->index + 1 : 0};
+    return span.end_ns <= span.start_ns || ARRAY_PUSH(kept, span);
+}
+
+/* The part of a compile that lies in the gap, before the release. Empty or less if there is none. */
+static struct report_span compile_in_gap(const struct ledger_entry *entry, const struct ledger_compile *compile,
+                                         const struct gap *gap) {
+    const int64_t start_ns = max_of(compile->start_ns, gap->start_ns);
+    return ledger_span(entry, start_ns, min_of(compile->end_ns, min_of(gap->release_ns, gap->end_ns)) - start_ns);
+}
+
+/* Each part is shown where it lies: noticing late at the gap's start, launching at its end, and starving between. */
+static bool lose_parts(const struct ledger_entry *entry, const struct gap *gap, const struct gap_parts *parts) {
+    const uint32_t task = gap->wait ? entry->device->wait.name->index : 0;
+    const int64_t end_ns = gap->end_ns - parts->unexplained_ns;
+    const int64_t fed_ns =
+        parts->followed_wait ? max_of(min_of(gap->release_ns, end_ns), gap->start_ns + parts->starved_ns) : end_ns;
+    return ledger_lose(entry, REPORT_SLOW_POLL, task, parts->slow_poll_ns,
+                       ledger_span(entry, gap->start_ns, parts->slow_poll_ns)) &&
+           ledger_lose(entry, REPORT_SYNC_ROUND_TRIP, task, parts->round_trip_ns,
+                       ledger_span(entry, end_ns - parts->round_trip_ns, parts->round_trip_ns)) &&
+           ledger_lose(entry, REPORT_GPU_STARVED, entry->rows[0] + 1, parts->starved_ns,
+                       ledger_span(entry, fed_ns - parts->starved_ns, parts->starved_ns));
+}
+
+static bool blame_host(const struct ledger *ledger, const struct ledger_entry *entry, struct gap *gap) {
+    const struct timeline_process *process = entry->laps->queue->process;
+    struct ledger_device *device = entry->device;
+    const ledger_compiles *compiles =
+        process->index < ledger->compiles.count ? &ledger->compiles.items[process->index] : &(ledger_compiles){0};
+    size_t first = compiles->count;
+    for (; first && compiles->items[first - 1].end_ns > gap->start_ns; first--)
+        gap->compiling_ns += max_of(compile_in_gap(entry, &compiles->items[first - 1], gap).duration_ns, 0);
+    gap->wait = device->wait.process == process ? &device->wait.facts : NULL;
+
+    struct gap_parts parts = gap_split(gap);
+    if (!entry->laps->submission) { /* a session is not submitted, so nothing could be batched */
+        parts.starved_ns += parts.round_trip_ns;
+        parts.round_trip_ns = 0;
+    }
+    device->now.unexplained_ns += parts.unexplained_ns;
+    device->now.starved_after_wait_ns += parts.followed_wait ? parts.starved_ns : 0;
+    for (size_t i = first; i < compiles->count; i++) {
+        const struct report_span span = compile_in_gap(entry, &compiles->items[i], gap);
+        const int64_t ns = up_to(span.duration_ns, parts.compile_ns);
+        parts.compile_ns -= ns;
+        if (!ledger_lose(entry, REPORT_COMPILE_STALL, compiles->items[i].subject, ns, span))
+            return false;
+    }
+    return lose_parts(entry, gap, &parts);
+}
+
+bool ledger_explain_gap(const struct ledger *ledger, const struct ledger_entry *entry) {
+    const struct timeline_lap *lap = entry->laps;
+    const struct timeline_submission *submission = lap->submission;
+    struct ledger_device *device = entry->device;
+    struct gap gap = {.start_ns = device->now.busy_until_ns,
+                      .end_ns = lap->start_ns,
+                      .release_ns = lap->start_ns,
+                      .error_ns = lap->queue->device->clock_error_ns};
+    if (submission) {
+        gap.release_ns = submission->release_ns;
+        gap.call_ns = submission->call_ns;
+    }
+    /* The host answers neither for a pause within a batch, nor for the first launch: nothing could hide that. */
+    const bool is_unavoidable = submission && (lap->start_ns != submission->start_ns ||
+                                               (gap.start_ns == device->start_ns && gap.release_ns <= gap.start_ns));
+    if (device->is_blind || (entry->class == LEDGER_EXCLUDED && !(submission && submission->dispatch_count)))
+        device->now.unobserved_ns += gap.end_ns - gap.start_ns;
+    else if (is_unavoidable)
+        device->now.unexplained_ns += gap.end_ns - gap.start_ns;
+    else
+        return blame_host(ledger, entry, &gap);
+    return true;
+}
