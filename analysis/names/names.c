@@ -7,7 +7,7 @@
 
 #include "base/array.h"
 #include "base/folder.h"
-#include "base/hash.h"
+#include "names/keyed.h"
 #include "names/symbols.h"
 #include "names/tidy.h"
 #include "names/user_names.h"
@@ -15,15 +15,14 @@
 
 /* Leads from a kernel's hash and debug name to its index. The empty name leads to the first kernel with that hash. */
 struct identity {
-    uint64_t key[2];
+    struct keyed keyed;
     uint32_t index;
-    UT_hash_handle hh;
 };
 
 struct names {
     char *store_folder;                   /* NULL when nothing is to be written */
     ARRAY(struct names_kernel *) kernels; /* each owns all that it points to */
-    struct identity *identities;
+    struct keyed *identities;
     struct symbols *symbols;
     struct user_names user;
     struct names_warnings warnings;
@@ -79,12 +78,7 @@ void names_free(struct names *names) {
     ARRAY_EACH (kernel, &names->kernels)
         free_kernel(*kernel);
     ARRAY_FREE(&names->kernels);
-    struct identity *identity = names->identities;
-    HASH_CLEAR(hh, names->identities);
-    for (struct identity *next; identity; identity = next) {
-        next = identity->hh.next;
-        free(identity);
-    }
+    keyed_free(&names->identities);
     symbols_free(names->symbols);
     user_names_free(&names->user);
     names_warnings_cut(&names->warnings, 0);
@@ -140,37 +134,25 @@ static bool append_kernel(struct names *names, const struct capture_kernel *from
     return false;
 }
 
-static struct identity identity_of(uint64_t hash, const char *debug_name) {
-    return (struct identity){
-        .key = {hash, debug_name && *debug_name ? XXH3_64bits(debug_name, strlen(debug_name)) : 0}};
+static uint64_t identity_key(uint64_t hash, const char *debug_name) {
+    const uint64_t parts[] = {hash, XXH3_64bits(debug_name, debug_name ? strlen(debug_name) : 0)};
+    return XXH3_64bits(parts, sizeof parts);
 }
 
-static const struct identity *find_identity(const struct names *names, struct identity wanted) {
-    struct identity *found = NULL;
-    HASH_FIND(hh, names->identities, wanted.key, sizeof wanted.key, found);
-    return found;
-}
-
-static bool remember_identity(struct names *names, struct identity wanted, uint32_t index) {
-    if (find_identity(names, wanted))
+static bool remember_identity(struct names *names, uint64_t key, uint32_t index) {
+    if (keyed_find(names->identities, key))
         return true;
-    struct identity *identity = malloc(sizeof *identity);
-    if (!identity)
-        return false;
-    *identity = wanted;
-    identity->index = index;
-    HASH_ADD(hh, names->identities, key, sizeof identity->key, identity);
-    if (HASH_WAS_ADDED(identity))
-        return true;
-    free(identity);
-    return false;
+    struct identity *identity = keyed_intern(&names->identities, key, sizeof *identity);
+    if (identity)
+        identity->index = index;
+    return identity != NULL;
 }
 
 bool names_add_kernel(struct names *names, const struct capture_kernel *kernel, uint32_t *index) {
     names->is_resolved = false;
-    const struct identity named = identity_of(kernel->hash, kernel->debug_name),
-                          unnamed = identity_of(kernel->hash, "");
-    const struct identity *known = find_identity(names, named), *first = find_identity(names, unnamed);
+    const uint64_t named = identity_key(kernel->hash, kernel->debug_name), unnamed = identity_key(kernel->hash, "");
+    const struct identity *known = keyed_find(names->identities, named);
+    const struct identity *first = keyed_find(names->identities, unnamed);
     if (!known && first && !*names->kernels.items[first->index]->facts.debug_name)
         known = first;
     if (known)

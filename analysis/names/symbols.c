@@ -9,8 +9,8 @@
 
 #include "base/array.h"
 #include "base/folder.h"
-#include "base/hash.h"
 #include "names/elf_scan.h"
+#include "names/keyed.h"
 #include "names/tidy.h"
 #include "settings/file.h"
 
@@ -20,55 +20,26 @@
 #define NO_SPIRV_KEY "no_spirv"
 
 struct symbol {
-    uint64_t body_hash;
+    struct keyed keyed; /* by body hash */
     bool is_used, is_stored;
     char name[NAMES_TIDY_BYTES];
-    UT_hash_handle hh;
 };
 
 struct object {
-    uint64_t key;          /* of path and build id */
+    struct keyed keyed;    /* by path and build id */
     char *path, *build_id; /* NULL if only a store knows it */
     bool has_no_spirv, is_stored;
-    UT_hash_handle hh;
 };
 
 struct symbols {
-    struct symbol *symbols;
-    struct object *objects;
+    struct keyed *symbols, *objects;
     ARRAY(struct object *) unread;
     const char *changed_object;
 };
 
-static struct symbol *intern_symbol(struct symbols *symbols, uint64_t body_hash) {
-    struct symbol *symbol = NULL;
-    HASH_FIND(hh, symbols->symbols, &body_hash, sizeof body_hash, symbol);
-    if (symbol || !(symbol = calloc(1, sizeof *symbol)))
-        return symbol;
-    symbol->body_hash = body_hash;
-    HASH_ADD(hh, symbols->symbols, body_hash, sizeof body_hash, symbol);
-    if (HASH_WAS_ADDED(symbol))
-        return symbol;
-    free(symbol);
-    return NULL;
-}
-
-static struct object *intern_object(struct symbols *symbols, uint64_t key) {
-    struct object *object = NULL;
-    HASH_FIND(hh, symbols->objects, &key, sizeof key, object);
-    if (object || !(object = calloc(1, sizeof *object)))
-        return object;
-    object->key = key;
-    HASH_ADD(hh, symbols->objects, key, sizeof key, object);
-    if (HASH_WAS_ADDED(object))
-        return object;
-    free(object);
-    return NULL;
-}
-
 /* Of the names of one body, a stored one wins, then the shortest, then the first by spelling. */
 static bool offer_name(struct symbols *symbols, uint64_t body_hash, const char *name, bool is_stored) {
-    struct symbol *symbol = intern_symbol(symbols, body_hash);
+    struct symbol *symbol = keyed_intern(&symbols->symbols, body_hash, sizeof *symbol);
     if (!symbol)
         return false;
     size_t bytes = strlen(name), old_bytes = strlen(symbol->name);
@@ -85,7 +56,7 @@ static bool load_line(struct symbols *symbols, const struct settings_line *line)
         return true;
     if (strcmp(line->key, NO_SPIRV_KEY) != 0)
         return offer_name(symbols, strtoull(line->key, NULL, 16), line->value, true);
-    struct object *object = intern_object(symbols, strtoull(line->value, NULL, 16));
+    struct object *object = keyed_intern(&symbols->objects, strtoull(line->value, NULL, 16), sizeof *object);
     if (object)
         object->has_no_spirv = object->is_stored = true;
     return object != NULL;
@@ -121,20 +92,12 @@ struct symbols *symbols_new(const char *run_folder) {
 void symbols_free(struct symbols *symbols) {
     if (!symbols)
         return;
-    struct symbol *symbol = symbols->symbols;
-    struct object *object = symbols->objects;
-    HASH_CLEAR(hh, symbols->symbols);
-    HASH_CLEAR(hh, symbols->objects);
-    for (struct symbol *next; symbol; symbol = next) {
-        next = symbol->hh.next;
-        free(symbol);
-    }
-    for (struct object *next; object; object = next) {
-        next = object->hh.next;
+    KEYED_EACH(struct object, object, symbols->objects) {
         free(object->path);
         free(object->build_id);
-        free(object);
     }
+    keyed_free(&symbols->objects);
+    keyed_free(&symbols->symbols);
     ARRAY_FREE(&symbols->unread);
     free(symbols);
 }
@@ -142,7 +105,7 @@ void symbols_free(struct symbols *symbols) {
 bool symbols_add_object(struct symbols *symbols, const struct capture_object *added) {
     const char *build_id = added->build_id ? added->build_id : "";
     uint64_t key = XXH3_64bits_withSeed(added->path, strlen(added->path), XXH3_64bits(build_id, strlen(build_id)));
-    struct object *object = intern_object(symbols, key);
+    struct object *object = keyed_intern(&symbols->objects, key, sizeof *object);
     if (!object || object->path || object->has_no_spirv)
         return object != NULL;
     object->path = strdup(added->path);
@@ -178,7 +141,7 @@ static bool read_objects(struct symbols *symbols) {
 }
 
 const char *symbols_find(struct symbols *symbols, uint64_t body_hash) {
-    struct symbol *symbol = intern_symbol(symbols, body_hash);
+    struct symbol *symbol = keyed_intern(&symbols->symbols, body_hash, sizeof *symbol);
     if (!symbol || (!*symbol->name && !read_objects(symbols)))
         return NULL;
     symbol->is_used = *symbol->name != '\0';
@@ -188,12 +151,14 @@ const char *symbols_find(struct symbols *symbols, uint64_t body_hash) {
 /* Prints as much that is new as one store may hold. */
 static void print_news(struct symbols *symbols, FILE *stream) {
     const long limit_bytes = SETTINGS_FILE_MAX_BYTES / 2;
-    for (struct symbol *symbol = symbols->symbols; symbol && ftell(stream) < limit_bytes; symbol = symbol->hh.next)
-        if (symbol->is_used && !symbol->is_stored)
-            symbol->is_stored = fprintf(stream, "%016" PRIx64 " = %s\n", symbol->body_hash, symbol->name) > 0;
-    for (struct object *object = symbols->objects; object && ftell(stream) < limit_bytes; object = object->hh.next)
-        if (object->has_no_spirv && !object->is_stored)
-            object->is_stored = fprintf(stream, NO_SPIRV_KEY " = %016" PRIx64 "\n", object->key) > 0;
+    KEYED_EACH(struct symbol, symbol, symbols->symbols) {
+        if (symbol->is_used && !symbol->is_stored && ftell(stream) < limit_bytes)
+            symbol->is_stored = fprintf(stream, "%016" PRIx64 " = %s\n", symbol->keyed.key, symbol->name) > 0;
+    }
+    KEYED_EACH(struct object, object, symbols->objects) {
+        if (object->has_no_spirv && !object->is_stored && ftell(stream) < limit_bytes)
+            object->is_stored = fprintf(stream, NO_SPIRV_KEY " = %016" PRIx64 "\n", object->keyed.key) > 0;
+    }
 }
 
 static bool write_store(const char *run_folder, const char *text, size_t bytes) {
