@@ -147,9 +147,9 @@ static void check_layer(struct doctor *doctor) {
         say(doctor, MARK_OK, "VKLAP_ENABLE=1 loads it too");
         return;
     }
-    say(doctor, MARK_NOTE, "VKLAP_ENABLE=1 loads %s%s",
-        *without_run ? "another copy: " : "no layer", without_run);
-    say(doctor, MARK_ADVICE, "To do without `vklap run`, install vklap to ~/.local or /usr/local, or put %s in XDG_DATA_DIRS.", data);
+    say(doctor, MARK_NOTE, "VKLAP_ENABLE=1 loads %s%s", *without_run ? "another copy: " : "no layer", without_run);
+    say(doctor, MARK_ADVICE,
+        "To do without `vklap run`, install vklap to ~/.local or /usr/local, or put %s in XDG_DATA_DIRS.", data);
 }
 
 /* Whether the family has timestamps. */

@@ -1,8 +1,10 @@
 add_executable(cli_program program.c)
 target_link_libraries(cli_program PRIVATE vklap_gpu)
+add_dependencies(cli_program vklap_product vklap_mock)
 
 foreach(name options run doctor completion)
     add_test(NAME cli.${name}
-        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh $<TARGET_FILE:vklap> $<TARGET_FILE:cli_program>)
+        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh $<TARGET_FILE:vklap> $<TARGET_FILE:cli_program>
+            $<TARGET_FILE:vklap_mock>)
     set_tests_properties(cli.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()

@@ -2,7 +2,7 @@
 # `vklap doctor` on a healthy machine, and with one thing wrong at a time.
 # shellcheck source=tests/cli/common.sh
 . "$(dirname "$0")/common.sh"
-vklap=$1
+vklap=$1 mock=$3
 data=$(realpath "$(dirname "$vklap")/../share")
 mkdir scratch
 export TMPDIR="$HOME/scratch" XDG_DATA_DIRS=/nonexistent
@@ -47,3 +47,13 @@ sick VK_DRIVER_FILES=absent.json "no driver offers a device"
 mkdir broken
 touch broken/libvulkan.so.1
 sick LD_LIBRARY_PATH="$HOME/broken" "no loader"
+# A library that is no loader lacks every function.
+ln -sf "$mock" broken/libvulkan.so.1
+ASAN_OPTIONS=handle_segv=0 sick LD_LIBRARY_PATH="$HOME/broken" "trying Vulkan crashed"
+
+VK_DRIVER_FILES=$(dirname "$mock")/mock_icd.json
+exits 0 env VKLAP_MOCK="gpus=2 families=gct/1/64,ct/1/36,ct/1/0" "$vklap" doctor
+[ "$(grep -c '^Device ' out)" -eq 2 ] || fail "a device is missing"
+has out "queue family 1: 36-bit timestamps; the self-check"
+has out "queue family 2: no timestamps"
+sick VKLAP_MOCK=families=ct/1/0 "no compute queue has timestamps"
