@@ -68,6 +68,8 @@ SCENARIO(many_dispatches) {
         }
         batch->commands = buffer_record(gpu, &kernel, done);
         gpu_submit(gpu, batch);
+        if (batch == batches) /* the mock keeps every command until its queue runs empty */
+            gpu_idle(gpu);
         if (done == count / 2)
             scenario_tell("halfway", resting_bytes(gpu));
     }
