@@ -36,13 +36,20 @@ static bool cover(struct distribution *distribution, int64_t least_ns, int64_t m
 static bool keep_sample(struct distribution *distribution, int64_t ns) {
     size_t place = distribution->count;
     if ((place & (place - 1)) == 0) {
-        int64_t *samples = reallocarray(distribution->samples, place ? place * 2 : 1, sizeof *samples);
-        if (!samples)
+        int64_t *more = reallocarray(distribution->samples, place ? place * 2 : 1, sizeof *more);
+        if (!more)
             return false;
-        distribution->samples = samples;
+        distribution->samples = more;
     }
-    for (; place && distribution->samples[place - 1] > ns; place--)
-        distribution->samples[place] = distribution->samples[place - 1];
+    int64_t *samples = distribution->samples;
+    for (size_t low = 0; low < place;) {
+        const size_t middle = (low + place) / 2;
+        if (samples[middle] > ns)
+            place = middle;
+        else
+            low = middle + 1;
+    }
+    memmove(samples + place + 1, samples + place, (distribution->count - place) * sizeof *samples);
     distribution->samples[place] = ns;
     return true;
 }

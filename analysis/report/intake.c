@@ -11,6 +11,8 @@ static bool take_device(struct intake *intake, uint32_t id, const struct capture
 }
 
 static bool take_kernel(struct intake *intake, uint32_t id, const struct capture_kernel *kernel) {
+    if (id < intake->latest_works.count)
+        intake->latest_works.items[id] = NULL;
     return ARRAY_REACH(&intake->kernels, id) && (intake->kernels.items[id] = catalog_kernel(intake->catalog, kernel));
 }
 
@@ -77,15 +79,39 @@ static bool filter_kernel(struct intake *intake, const struct capture_tables *ta
     return true;
 }
 
+static bool is_same_dispatch(const struct timeline_work *known, const struct timeline_work *work) {
+    const struct capture_work *a = &known->facts, *b = &work->facts;
+    return known->label == work->label && a->kind == b->kind && a->flags == b->flags &&
+           memcmp(a->grid, b->grid, sizeof a->grid) == 0 && a->compute_units == b->compute_units &&
+           a->memory_bytes == b->memory_bytes && a->push_bytes == b->push_bytes &&
+           (!a->push_bytes || memcmp(a->push, b->push, a->push_bytes) == 0);
+}
+
+/* Writers define a work again after each roll-over and whenever their table was full, so each kernel's latest is kept.
+ */
+static const struct timeline_work *find_dispatch(struct intake *intake, const struct capture_tables *tables,
+                                                 struct timeline_work *work) {
+    const uint32_t id = work->facts.kernel;
+    if (!ARRAY_REACH(&intake->latest_works, id))
+        return NULL;
+    const struct timeline_work *latest = intake->latest_works.items[id];
+    if (latest && is_same_dispatch(latest, work))
+        return latest;
+    return intake->latest_works.items[id] =
+               filter_kernel(intake, tables, id, work) ? catalog_work(intake->catalog, work) : NULL;
+}
+
 static bool take_work(struct intake *intake, const struct capture_tables *tables, const struct capture_record *record) {
     const struct capture_work *facts = record->work;
     struct timeline_work work = {.facts = *facts, .is_own = tables->process->source == CAPTURE_SOURCE_LIBRARY};
     if (facts->label && !(work.label = label_of(intake, tables, facts->label)))
         return false;
-    if (capture_work_is_dispatch(facts->kind) && !filter_kernel(intake, tables, facts->kernel, &work))
+    const struct timeline_work *known = capture_work_is_dispatch(facts->kind) ? find_dispatch(intake, tables, &work)
+                                                                              : catalog_work(intake->catalog, &work);
+    if (!known || !ARRAY_REACH(&intake->works, record->work_id))
         return false;
-    return ARRAY_REACH(&intake->works, record->work_id) &&
-           (intake->works.items[record->work_id] = catalog_work(intake->catalog, &work));
+    intake->works.items[record->work_id] = merge_describe_work(known);
+    return true;
 }
 
 static bool in_window(const struct intake *intake, int64_t time_ns) {
@@ -148,23 +174,24 @@ static bool add_event(struct intake *intake, const struct lane_event *event) {
     return intake->host_lane && merge_add_event(intake->merge, intake->host_lane, event);
 }
 
-static bool take_sessions(struct intake *intake, const struct capture_group *group, int64_t start_ns) {
+static __attribute__((noinline)) bool take_sessions(struct intake *intake, const struct capture_group *group,
+                                                    int64_t start_ns) {
     for (uint32_t i = 0; i < group->member_count; i++) {
         const struct lane_event event = {
             .time_ns = start_ns,
             .kind = LANE_SESSION,
-            .session = {group->lap.duration_ns, intake->works.items[group->members[i]], intake->thread}};
+            .session = {group->lap.duration_ns, intake->works.items[group->members[i]].work, intake->thread}};
         if (!add_event(intake, &event))
             return false;
     }
     return true;
 }
 
-static bool take_lap(struct intake *intake, const struct capture_group *group) {
+static inline bool take_lap(struct intake *intake, const struct capture_group *group) {
     const int64_t start_ns = group->lap.start_ns + intake->shift_ns;
-    uint32_t dispatches = 0;
-    for (uint32_t i = 0; i < group->member_count; i++)
-        dispatches += intake->works.items[group->members[i]]->kernel != NULL;
+    uint32_t dispatches = intake->works.items[group->members[0]].is_dispatch;
+    for (uint32_t i = 1; i < group->member_count; i++)
+        dispatches += intake->works.items[group->members[i]].is_dispatch;
     intake->read.timed += dispatches;
     intake->progress_ns = max_of(intake->progress_ns, start_ns);
     if (!in_window(intake, start_ns)) {
@@ -262,7 +289,8 @@ static bool take_totals(struct intake *intake, const struct capture_tables *tabl
     return !knows_what_was_read || intake->is_replay || keep_rolled_over(intake, tables, totals);
 }
 
-bool intake_record(struct intake *intake, const struct capture_tables *tables, const struct capture_record *record) {
+static __attribute__((noinline)) bool take_record(struct intake *intake, const struct capture_tables *tables,
+                                                  const struct capture_record *record) {
     if (intake->catalog->options.follow && !rolled_over_read(&intake->rolled_over, tables, record))
         return false;
     switch (record->kind) {
@@ -311,11 +339,17 @@ bool intake_record(struct intake *intake, const struct capture_tables *tables, c
     return true;
 }
 
+bool intake_record(struct intake *intake, const struct capture_tables *tables, const struct capture_record *record) {
+    const bool is_usual = record->kind == CAPTURE_RECORD_LAP && !intake->catalog->options.follow;
+    return is_usual ? take_lap(intake, &record->group) : take_record(intake, tables, record);
+}
+
 void intake_free(struct intake *intake) {
     ARRAY_FREE(&intake->devices);
     ARRAY_FREE(&intake->lanes);
     ARRAY_FREE(&intake->kernels);
     ARRAY_FREE(&intake->labels);
     ARRAY_FREE(&intake->works);
+    ARRAY_FREE(&intake->latest_works);
     rolled_over_free(&intake->rolled_over);
 }

@@ -23,7 +23,8 @@ struct intake {
     ARRAY(struct lane *) lanes;
     ARRAY(const struct timeline_kernel *) kernels;
     ARRAY(const struct timeline_label *) labels;
-    ARRAY(const struct timeline_work *) works;
+    ARRAY(struct lane_work) works;
+    ARRAY(const struct timeline_work *) latest_works; /* by kernel */
 
     struct lane *lane;                   /* of the latest submission; NULL for a program's own sessions */
     const struct timeline_queue *thread; /* of those */

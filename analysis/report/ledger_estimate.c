@@ -5,14 +5,30 @@
 /* Where the self-check gave no figure, that of a current NVIDIA GPU. A figure past the limit is a busy host's. */
 #define USUAL_LAUNCH_FLOOR_NS 2300
 #define MAX_LAUNCH_FLOOR_NS (200 * NS_PER_US)
+#define MIN_IDLE_SHARE 0.25
 #define LONG_KERNEL_NS (100 * NS_PER_MS)
 
-/* The lanes of a workgroup's subgroups that hold no thread, as a share; 0 if they are few or unknown. */
-static inline double idle_lane_share(const struct timeline_kernel *kernel, uint32_t subgroup_size) {
-    const uint32_t *size = kernel->facts.workgroup;
-    const uint64_t threads = (uint64_t)size[0] * size[1] * size[2];
-    const uint64_t idle = subgroup_size ? -threads & (subgroup_size - 1) : 0;
-    return idle && idle * 3 >= threads ? (double)idle / (double)(threads + idle) : 0;
+static inline uint64_t threads_of(const struct timeline_kernel *kernel) {
+    return (uint64_t)kernel->facts.workgroup[0] * kernel->facts.workgroup[1] * kernel->facts.workgroup[2];
+}
+
+/* The losses of one lap, which took `work_ns` beyond its launch. */
+static __attribute__((noinline)) bool estimate_lap(const struct ledger_entry *entry, size_t place, int64_t work_ns,
+                                                   bool is_tiny, int64_t hidden_until_ns) {
+    const struct timeline_lap *lap = &entry->laps[place];
+    const uint32_t row = entry->rows[place], lanes = lap->queue->device->facts.subgroup_size;
+    const struct report_span span = ledger_span(entry, lap->start_ns, lap->duration_ns);
+    const int64_t bare_ns = min_of(lap->start_ns + lap->duration_ns - hidden_until_ns, lap->duration_ns);
+    if (is_tiny)
+        return ledger_lose(entry, REPORT_TINY_DISPATCHES, row, min_of(lap->duration_ns - work_ns, bare_ns), span);
+    if (lap->duration_ns >= LONG_KERNEL_NS * lap->member_count &&
+        !evidence_add(&entry->evidence[REPORT_LONG_KERNEL], row, lap->duration_ns, span))
+        return false;
+    const uint64_t threads = threads_of(lap->members[0]->kernel), idle = lanes ? -threads & (lanes - 1) : 0;
+    const double idle_share = share_of((double)idle, (double)(threads + idle));
+    return idle_share < MIN_IDLE_SHARE || (lap->flags & TIMELINE_LAP_MIXED) ||
+           ledger_lose(entry, REPORT_INEFFICIENT_WORKGROUPS, row,
+                       min_of((int64_t)(idle_share * (double)work_ns), bare_ns), span);
 }
 
 bool ledger_estimate(const struct ledger_entry *entry, int64_t hidden_until_ns) {
@@ -21,26 +37,18 @@ bool ledger_estimate(const struct ledger_entry *entry, int64_t hidden_until_ns) 
     const int64_t one_floor_ns =
         check.launch_floor_ns ? min_of(check.launch_floor_ns, MAX_LAUNCH_FLOOR_NS) : USUAL_LAUNCH_FLOOR_NS;
     const int64_t stamp_ns = min_of(check.end_stamp_ns, one_floor_ns);
-    bool fine = true;
-    for (size_t i = 0; fine && i < entry->count; i++) {
-        const struct timeline_lap *lap = &entry->laps[i];
+    const uint32_t lane_mask = device->subgroup_size ? device->subgroup_size - 1 : 0;
+    const bool is_cpu = device->is_cpu;
+    const size_t count = entry->count;
+    const struct timeline_lap *lap = entry->laps;
+    for (size_t i = 0; i < count; i++, lap++) {
         /* A GPU launches a group's dispatches side by side, and a CPU one after another. */
-        const int64_t floor_ns = device->is_cpu ? one_floor_ns * lap->member_count : one_floor_ns;
-        const int64_t launch_ns = lap->flags & CAPTURE_LAP_END_STAMP ? floor_ns + stamp_ns : floor_ns;
-        const int64_t work_ns = lap->duration_ns - launch_ns;
-        const double idle = idle_lane_share(lap->members[0]->kernel, device->subgroup_size);
-        if (work_ns >= floor_ns && idle == 0 && lap->duration_ns < LONG_KERNEL_NS)
-            continue;
-
-        const struct report_span span = ledger_span(entry, lap->start_ns, lap->duration_ns);
-        const int64_t bare_ns = min_of(lap->start_ns + lap->duration_ns - hidden_until_ns, lap->duration_ns);
-        if (work_ns < floor_ns)
-            fine = ledger_lose(entry, REPORT_TINY_DISPATCHES, entry->rows[i], min_of(launch_ns, bare_ns), span);
-        else if (!(lap->flags & TIMELINE_LAP_MIXED))
-            fine = ledger_lose(entry, REPORT_INEFFICIENT_WORKGROUPS, entry->rows[i],
-                               min_of((int64_t)(idle * (double)work_ns), bare_ns), span);
-        if (lap->duration_ns >= LONG_KERNEL_NS * lap->member_count)
-            fine &= evidence_add(&entry->evidence[REPORT_LONG_KERNEL], entry->rows[i], lap->duration_ns, span);
+        const int64_t floor_ns = is_cpu ? one_floor_ns * lap->member_count : one_floor_ns;
+        const int64_t work_ns = lap->duration_ns - floor_ns - (lap->flags & CAPTURE_LAP_END_STAMP ? stamp_ns : 0);
+        const bool is_suspect = work_ns < floor_ns || lap->duration_ns >= LONG_KERNEL_NS ||
+                                (threads_of(lap->members[0]->kernel) & lane_mask);
+        if (is_suspect && !estimate_lap(entry, i, work_ns, work_ns < floor_ns, hidden_until_ns))
+            return false;
     }
-    return fine;
+    return true;
 }

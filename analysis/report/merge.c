@@ -1,141 +1,11 @@
 #include "report/merge.h"
 
-#include "report/map.h"
 #include "report/numbers.h"
 
 enum {
-    FIRST_CAPACITY_BYTES = 1024,
     IDLE_CAPACITY_BYTES = 4096, /* an empty lane keeps no more, unless the run has few lanes */
     FEW_LANES = 4,
 };
-
-struct lane *merge_new_lane(struct merge *merge, const struct timeline_queue *queue, struct timeline_counts *counts) {
-    struct lane *lane = calloc(1, sizeof *lane);
-    if (!lane || (queue && !ARRAY_REACH(&merge->devices, queue->device->index)) || !ARRAY_PUSH(&merge->lanes, lane)) {
-        free(lane);
-        return NULL;
-    }
-    *lane = (struct lane){.queue = queue, .counts = counts, .last_ns = INT64_MIN, .order = merge->lanes.count};
-    return lane;
-}
-
-static bool make_room(struct merge *merge, struct lane *lane, size_t bytes) {
-    if (!lane->listed) {
-        if (!ARRAY_PUSH(&merge->heap, (struct merge_slot){.lane = lane}))
-            return false;
-        lane->listed = true;
-        if (lane->queue)
-            merge->devices.items[lane->queue->device->index].waiting_lanes++;
-    }
-    if (lane->capacity - lane->tail < bytes && lane->head > lane->tail / 4) {
-        memmove(lane->bytes, lane->bytes + lane->head, lane->tail - lane->head);
-        lane->open -= lane->head;
-        lane->tail -= lane->head;
-        lane->head = 0;
-    }
-    return lane->capacity - lane->tail >= bytes ||
-           array_grow(&lane->bytes, &lane->capacity, lane->tail + bytes + FIRST_CAPACITY_BYTES, 1);
-}
-
-static inline void *append(struct merge *merge, struct lane *lane, size_t bytes) {
-    if ((!lane->listed || lane->capacity - lane->tail < bytes) && !make_room(merge, lane, bytes))
-        return NULL;
-    lane->tail += bytes;
-    merge->held_bytes += bytes;
-    return lane->bytes + lane->tail - bytes;
-}
-
-bool merge_add_event(struct merge *merge, struct lane *lane, const struct lane_event *event) {
-    struct lane_event *kept = append(merge, lane, sizeof *kept);
-    if (!kept)
-        return false;
-    *kept = *event;
-    lane->unsorted |= event->time_ns < lane->last_ns;
-    lane->last_ns = max_of(lane->last_ns, event->time_ns);
-    return true;
-}
-
-static size_t submission_bytes(const struct timeline_submission *submission) {
-    return sizeof(struct lane_lap) + sizeof(struct lane_submission) + submission->wait_count * sizeof(uint64_t);
-}
-
-static struct lane_submission *submission_of(struct lane_lap *entry) {
-    return (struct lane_submission *)(entry + 1);
-}
-
-bool merge_add_submission(struct merge *merge, struct lane *lane, const struct timeline_submission *submission,
-                          bool in_window) {
-    struct lane_lap *entry = append(merge, lane, submission_bytes(submission));
-    if (!entry)
-        return false;
-    *entry = (struct lane_lap){.start_ns = max_of(submission->submit_ns, lane->last_ns)};
-    struct lane_submission *kept = submission_of(entry);
-    kept->facts = *submission;
-    kept->in_window = in_window;
-    for (uint32_t i = 0; i < submission->wait_count; i++)
-        kept->waits[i] = submission->waits[i];
-    lane->open = (size_t)((unsigned char *)entry - lane->bytes);
-    lane->open_waits = true;
-    return true;
-}
-
-struct timeline_submission *merge_open_submission(struct lane *lane) {
-    return lane->open_waits ? &submission_of((struct lane_lap *)(lane->bytes + lane->open))->facts : &lane->submission;
-}
-
-static size_t lap_bytes(uint32_t member_count) {
-    return sizeof(struct lane_lap) + member_count * sizeof(const struct timeline_work *);
-}
-
-/* The same for the calls of one kernel, or for other work of one kind. */
-static uint64_t row_identity(const struct timeline_work *work) {
-    return work->kernel ? CAPTURE_WORK_KIND_COUNT + (uint64_t)work->kernel->index : work->facts.kind;
-}
-
-/* Fills in the members, and what follows from them. Returns `pattern`, extended by them. */
-static inline uint64_t list_members(struct lane_lap *lap, const struct capture_group *group,
-                                    const struct timeline_work *const *works, uint64_t pattern) {
-    const struct timeline_work *first = works[group->members[0]];
-    if (group->member_count == 1 && first->kernel && !first->excluded) {
-        lap->members[0] = first;
-        lap->kept_dispatches = 1;
-        return map_key_number(pattern, row_identity(first));
-    }
-    bool all_excluded = true;
-    for (uint32_t i = 0; i < group->member_count; i++) {
-        const struct timeline_work *work = lap->members[i] = works[group->members[i]];
-        pattern = map_key_number(pattern, row_identity(work));
-        lap->flags |= row_identity(work) != row_identity(first) ? TIMELINE_LAP_MIXED : 0;
-        all_excluded &= work->excluded;
-        lap->kept_dispatches += work->kernel && !work->excluded;
-        lap->filtered_dispatches += work->kernel && work->excluded;
-    }
-    lap->flags |= all_excluded ? LANE_LAP_EXCLUDED : 0;
-    return pattern;
-}
-
-bool merge_add_lap(struct merge *merge, struct lane *lane, const struct capture_group *group, int64_t start_ns,
-                   const struct timeline_work *const *works) {
-    struct lane_lap *lap = append(merge, lane, lap_bytes(group->member_count));
-    if (!lap)
-        return false;
-    struct timeline_submission *submission = merge_open_submission(lane);
-    *lap = (struct lane_lap){.start_ns = start_ns,
-                             .duration_ns = group->lap.duration_ns,
-                             .flags = group->lap.flags & (CAPTURE_LAP_UNCERTAIN | CAPTURE_LAP_END_STAMP),
-                             .member_count = group->member_count};
-    submission->pattern = list_members(lap, group, works, submission->pattern);
-    if (lap->kept_dispatches == lap->member_count && !(lap->flags & CAPTURE_LAP_UNCERTAIN))
-        lap->flags |= LANE_LAP_PLAIN;
-    if (!submission->lap_count++) {
-        submission->start_ns = start_ns;
-        if (lane->open_waits)
-            ((struct lane_lap *)(lane->bytes + lane->open))->start_ns = start_ns;
-    }
-    submission->end_ns = lane->last_ns = start_ns + group->lap.duration_ns;
-    submission->dispatch_count += lap->kept_dispatches;
-    return true;
-}
 
 /* Every entry begins with its time. */
 static int64_t head_ns(const struct lane *lane) {
@@ -193,7 +63,7 @@ static bool other_starts_before(const struct merge *merge, size_t place, const s
                 break;
             if (entry->member_count)
                 return true;
-            next += submission_bytes(&submission_of(entry)->facts);
+            next += lane_submission_bytes(&lane_submission_of(entry)->facts);
         }
     }
     return other_starts_before(merge, 2 * place + 1, lane, end_ns) ||
@@ -246,7 +116,7 @@ static bool deliver_laps(struct merge *merge, struct lane *lane, int64_t until_n
     uint64_t kept_dispatches = first->kept_dispatches;
     int64_t end_ns = first->start_ns + first->duration_ns;
     laps[0] = lap_of(lane, first);
-    next += lap_bytes(first->member_count);
+    next += lane_lap_bytes(first->member_count);
     struct merge_device *device = &merge->devices.items[lane->queue->device->index];
     if (is_overlapped(merge, device, lane, first))
         laps[0].flags |= TIMELINE_LAP_OVERLAPPED;
@@ -258,7 +128,7 @@ static bool deliver_laps(struct merge *merge, struct lane *lane, int64_t until_n
             laps[count] = lap_of(lane, entry);
             end_ns += entry->duration_ns;
             kept_dispatches += entry->member_count;
-            next += lap_bytes(entry->member_count);
+            next += lane_lap_bytes(entry->member_count);
         }
     if (!device->busy_lane || end_ns > device->busy_until_ns) {
         device->busy_until_ns = end_ns;
@@ -309,7 +179,7 @@ static int64_t due_ns(const struct lane *lane) {
     if (!lane->queue)
         return head_ns(lane);
     return entry->member_count ? entry->start_ns + entry->duration_ns
-                               : max_of(entry->start_ns, submission_of(entry)->facts.end_ns);
+                               : max_of(entry->start_ns, lane_submission_of(entry)->facts.end_ns);
 }
 
 static bool deliver_head(struct merge *merge, struct lane *lane, int64_t until_ns,
@@ -323,8 +193,8 @@ static bool deliver_head(struct merge *merge, struct lane *lane, int64_t until_n
     if (entry->member_count)
         return deliver_laps(merge, lane, until_ns, visitor);
     lane->open_waits &= lane->open != lane->head;
-    lane->head += submission_bytes(&submission_of(entry)->facts);
-    return deliver_submission(lane, submission_of(entry), visitor);
+    lane->head += lane_submission_bytes(&lane_submission_of(entry)->facts);
+    return deliver_submission(lane, lane_submission_of(entry), visitor);
 }
 
 static void retire_first_lane(struct merge *merge) {

@@ -27,6 +27,25 @@ struct lane_submission {
     uint64_t waits[];
 };
 
+static inline size_t lane_submission_bytes(const struct timeline_submission *submission) {
+    return sizeof(struct lane_lap) + sizeof(struct lane_submission) + submission->wait_count * sizeof(uint64_t);
+}
+
+static inline struct lane_submission *lane_submission_of(struct lane_lap *entry) {
+    return (struct lane_submission *)(entry + 1);
+}
+
+static inline size_t lane_lap_bytes(uint32_t member_count) {
+    return sizeof(struct lane_lap) + member_count * sizeof(const struct timeline_work *);
+}
+
+/* What adding a lap needs to know of a work, in one place. */
+struct lane_work {
+    const struct timeline_work *work;
+    uint32_t row; /* the same for the calls of one kernel, or for other work of one kind */
+    bool is_dispatch, is_kept_dispatch;
+};
+
 /* In a host lane. */
 struct lane_event {
     int64_t time_ns;
@@ -54,7 +73,7 @@ struct lane {
     size_t open;     /* where the latest submission is, while it has not been delivered */
     bool open_waits; /* `open` is valid */
     bool unsorted, listed;
-    int64_t last_ns;                       /* the latest time added */
+    int64_t last_ns;                       /* of the latest event, or the end of the latest submission but one */
     size_t order;                          /* among lanes with the same time */
     struct timeline_submission submission; /* the latest delivered */
     uint64_t waits[CAPTURE_MAX_WAITS];
@@ -87,7 +106,8 @@ bool merge_add_submission(struct merge *merge, struct lane *lane, const struct t
 
 /* Adds a lap to the lane's latest submission. `works` turns the group's ids into identities. */
 bool merge_add_lap(struct merge *merge, struct lane *lane, const struct capture_group *group, int64_t start_ns,
-                   const struct timeline_work *const *works);
+                   const struct lane_work *works);
+struct lane_work merge_describe_work(const struct timeline_work *work);
 
 /* The lane's latest submission, delivered or not. It lasts until the next call on the merge. */
 struct timeline_submission *merge_open_submission(struct lane *lane);

@@ -40,8 +40,8 @@ static uint64_t key_of(const struct table *table, const struct timeline_work *wo
     }
 }
 
-static bool find_row(struct table *table, const struct timeline_work *work, const struct timeline_queue *queue,
-                     uint32_t place) {
+static __attribute__((noinline)) bool find_row(struct table *table, const struct timeline_work *work,
+                                               const struct timeline_queue *queue, uint32_t place) {
     const uint64_t key = key_of(table, work, queue) * 2 + work->is_own;
     size_t row = table->rows.count;
     if (!ARRAY_REACH(&table->places, place) ||
@@ -130,7 +130,7 @@ static bool add_mix(struct table *table, const struct timeline_lap *lap, size_t 
     return distribution_add(&table->rows.items[row].figures.alone, lap->duration_ns);
 }
 
-static bool add_group(struct table *table, const struct timeline_lap *lap, uint32_t *place) {
+static __attribute__((noinline)) bool add_group(struct table *table, const struct timeline_lap *lap, uint32_t *place) {
     const size_t first = table->parts.count;
     uint64_t bytes = 0;
     table->lap_count++;
