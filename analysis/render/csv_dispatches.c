@@ -169,5 +169,5 @@ bool csv_write_dispatches(FILE *out, const struct render_input *input) {
     }
     free(table->charged_group);
     free(table);
-    return ok;
+    return ok || ferror(out); /* which the caller reports */
 }

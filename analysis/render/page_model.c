@@ -9,7 +9,7 @@
 enum {
     HISTOGRAM_BARS = 32,
     HISTOGRAM_HEIGHT = 1000, /* of all bars together */
-    ITEM_BYTES = 200, /* what an item of a list is charged beside its text: more than its figures compress to */
+    ITEM_BYTES = 200,        /* what an item of a list is charged beside its text: more than its figures compress to */
     KERNELS_BYTES = 500000,
     LIST_BYTES = 60000,
 };

@@ -288,5 +288,5 @@ bool render_perfetto(FILE *out, const struct render_input *input) {
     const struct slice_visitor visitor = {.context = trace, .slice = write_slice, .label_start = begin_slice};
     ok = ok && slices_walk(input->timeline, &visitor) && flush(trace, 0);
     free(trace);
-    return ok;
+    return ok || ferror(out); /* which the caller reports */
 }

@@ -154,7 +154,7 @@ static bool close_labels(struct walk *walk, struct lanes *lanes, const struct ti
 }
 
 static bool open_labels(struct walk *walk, struct lanes *lanes, const struct timeline_label *label, int64_t start_ns) {
-    if (label == open_label(lanes))
+    if (!label || label == open_label(lanes))
         return true;
     if (!open_labels(walk, lanes, label->parent, start_ns))
         return false;

@@ -51,5 +51,6 @@ export async function pointAt(page, ns, y) {
     await page.mouse.move(box.x + gutter + (ns - from) / span * (box.width - gutter), box.y + y);
 }
 
-export const columnTexts = (page, table, place) => page.locator(`#${table} tbody td:nth-child(${place})`).allInnerTexts();
+export const columnTexts = (page, table, place) =>
+    page.locator(`#${table} tbody td:nth-child(${place})`).allInnerTexts();
 export const rowNames = page => page.locator("#kernels tbody td:first-child button").allTextContents();

@@ -41,18 +41,22 @@ for (const [name, run, ...options] of [["a known run", known], ["three files", l
         assert.ok(report.kernels.some(row => row.shared_ns > 0));
         assert.deepEqual(byName(queryCsv(dispatches, `select name, count(*), sum(total_ns), sum(shared_ns)
                                                       from csv where kind = 'dispatch' group by name`)), totals(report));
-        assert.deepEqual(queryCsv(dispatches, "select count(*) filter (kind = 'dispatch'), sum(group_ns) from csv where kind != 'session'"),
+        assert.deepEqual(queryCsv(dispatches, `select count(*) filter (kind = 'dispatch'), sum(group_ns)
+                                               from csv where kind != 'session'`),
                          [[report.dispatches.timed, report.grouped_ns]]);
         const kernels = run.export("csv", ...options);
-        assert.deepEqual(byName(queryCsv(kernels, "select name, count, total_ns, shared_ns from csv where type = 'kernel'")),
-                         totals(report));
-        assert.deepEqual(queryCsv(kernels, "select sum(total_ns) from csv where type != 'session'"), [[report.grouped_ns]]);
+        assert.deepEqual(byName(queryCsv(kernels, `select name, count, total_ns, shared_ns
+                                                   from csv where type = 'kernel'`)), totals(report));
+        assert.deepEqual(queryCsv(kernels, "select sum(total_ns) from csv where type != 'session'"),
+                         [[report.grouped_ns]]);
     });
 
 test("the table of kernels has the spread of the calls timed alone", () => {
-    const exact = "select name, count(duration_ns), min(duration_ns), max(duration_ns), median(duration_ns) from csv group by name";
+    const exact = `select name, count(duration_ns), min(duration_ns), max(duration_ns), median(duration_ns)
+                   from csv group by name`;
     const expected = byName(queryCsv(perDispatch(large), exact));
-    const rows = byName(queryCsv(large.export("csv"), "select name, samples, min_ns, max_ns, median_ns from csv where type = 'kernel'"));
+    const rows = byName(queryCsv(large.export("csv"), `select name, samples, min_ns, max_ns, median_ns
+                                                       from csv where type = 'kernel'`));
     assert.equal(rows.length, 20);
     rows.forEach((row, i) => {
         assert.deepEqual(row.slice(0, 4), expected[i].slice(0, 4));
@@ -60,9 +64,9 @@ test("the table of kernels has the spread of the calls timed alone", () => {
     });
 });
 
-test("grouping, order and top apply to the table of kernels", () => {
-    assert.deepEqual(queryCsv(known.export("csv", "--group-by", "queue", "--top", "1"), "select type, total_ns from csv"),
-                     [["queue", 430000]]);
+test("grouping and top apply to the table of kernels", () => {
+    const file = known.export("csv", "--group-by", "queue", "--top", "1");
+    assert.deepEqual(queryCsv(file, "select type, total_ns from csv"), [["queue", 430000]]);
 });
 
 test("an empty run has its header", () => {

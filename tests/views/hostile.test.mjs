@@ -36,7 +36,8 @@ describe("hostile names", () => {
 
     it("JSON", () => {
         const report = JSON.parse(exported("json"));
-        const expected = PRINTED.map(name => name.replace(/\\x([01].)/g, (_, code) => String.fromCharCode(parseInt(code, 16))));
+        const expected = PRINTED.map(
+            name => name.replace(/\\x([01].)/g, (_, code) => String.fromCharCode(parseInt(code, 16))));
         assertSame(report.kernels.map(row => row.name), expected);
         assertSame(report.tasks.map(row => row.name), [...expected, "vkWaitForFences"]);
     });
@@ -91,7 +92,8 @@ describe("hostile names", () => {
 
     it("diff", () => {
         for (const format of ["text", "markdown", "json"]) {
-            const text = harmless(execute(process.env.VKLAP, ["diff", run.folder, run.folder, "--format", format], {encoding: "buffer"}));
+            const args = ["diff", run.folder, run.folder, "--format", format];
+            const text = harmless(execute(process.env.VKLAP, args, {encoding: "buffer"}));
             assert.match(text, /calc/);
             if (format === "markdown")
                 assert.doesNotMatch(text.replace(/`[^`\n]*`/g, ""), /(?<!\\)<(script|img)/);

@@ -5,7 +5,8 @@ import {closeBrowser, columnTexts, drawn, pointAt, rowNames, shownRange, tipText
 import {scene} from "./runs.mjs";
 
 const known = scene("known"), file = known.export("html"), report = known.report();
-const near = (actual, expected, error) => assert.ok(Math.abs(actual - expected) <= error, `${actual} is not ${expected}`);
+const near = (actual, expected, error) =>
+    assert.ok(Math.abs(actual - expected) <= error, `${actual} is not ${expected}`);
 const picture = async page => {
     await drawn(page);
     return page.locator("#rows").evaluate(canvas => canvas.toDataURL());

@@ -39,7 +39,8 @@ describe("the page of a large run", () => {
                 await pointAt(page, whole.from + whole.span * (0.6 + step / 50), QUEUE_Y);
                 tips.push(await tipText(page));
             }
-            assert.ok(tips.some(tip => /Busy (99\.\d|100\.0)% .*Merged to keep the page small/.test(tip)), tips.join("\n"));
+            assert.ok(tips.some(tip => /Busy (99\.\d|100\.0)% .*Merged to keep the page small/.test(tip)),
+                      tips.join("\n"));
 
             await page.click("#zoom-exact");
             const exact = await shownRange(page);

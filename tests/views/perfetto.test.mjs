@@ -33,18 +33,21 @@ test("the host's calls and waits are on their thread's tracks", () => {
         ["vkWaitForFences", 50925, 85, null, "thread 100, waits"],
     ]);
     assert.deepEqual(select(`${microseconds("s")}, s.dur, tid, extract_arg(s.arg_set_id, 'debug.dispatches')`,
-                            "from slice s join thread_track t on t.id = s.track_id join thread using (utid) order by s.ts"),
+                            `from slice s join thread_track t on t.id = s.track_id join thread using (utid)
+                             order by s.ts`),
                      [[100, 5000, 100, 6], [105, 5000, 100, 1], [50920, 5000, 100, 1]]);
 });
 
 test("sessions that overlap are on tracks of their own", () => {
-    assert.deepEqual(select(`name, ${microseconds("s")}, dur, depth`, "from slice s where name in ('inner', 'outer') order by ts"),
+    assert.deepEqual(select(`name, ${microseconds("s")}, dur, depth`,
+                            "from slice s where name in ('inner', 'outer') order by ts"),
                      [["outer", 0, 300000, 0], ["inner", 100, 100000, 0]]);
 });
 
 test("flows run from submission to work, through semaphores, to the wait", () => {
     assert.deepEqual(select(`a.name, ${microseconds("a")}, b.name, ${microseconds("b")}`,
-                            "from flow join slice a on a.id = slice_out join slice b on b.id = slice_in order by a.ts"), [
+                            `from flow join slice a on a.id = slice_out join slice b on b.id = slice_in
+                             order by a.ts`), [
         ["vkQueueSubmit", 100, "upload", 120],
         ["vkQueueSubmit", 105, "reduce", 500],
         ["blur + scale", 430, "reduce", 500],

@@ -8,7 +8,8 @@ const home = fs.mkdtempSync(path.join(os.tmpdir(), "vklap-views-"));
 process.on("exit", () => fs.rmSync(home, {recursive: true, force: true}));
 let fileCount = 0;
 
-export const environment = {...process.env, HOME: home, XDG_CACHE_HOME: home, XDG_CONFIG_HOME: home, XDG_STATE_HOME: home};
+export const environment =
+    {...process.env, HOME: home, XDG_CACHE_HOME: home, XDG_CONFIG_HOME: home, XDG_STATE_HOME: home};
 export const newPath = name => path.join(home, `${++fileCount}-${name}`);
 
 export function execute(program, args, options = {}) {

@@ -13,7 +13,8 @@ function showTip(timeline, found, x, y) {
     tip.replaceChildren(...found.content);
     tip.style.left = "0";
     const {width, height} = tip.getBoundingClientRect(), {clientWidth, clientHeight} = document.documentElement;
-    const place = (at, size, room) => Math.max(0, at + TIP_OFFSET + size < room ? at + TIP_OFFSET : at - TIP_OFFSET - size);
+    const place = (at, size, room) =>
+        Math.max(0, at + TIP_OFFSET + size < room ? at + TIP_OFFSET : at - TIP_OFFSET - size);
     tip.style.left = `${place(x, width, clientWidth)}px`;
     tip.style.top = `${place(y, height, clientHeight)}px`;
 }

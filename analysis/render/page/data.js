@@ -179,7 +179,8 @@ function joinRows(model) {
     model.omitted.rows = keys.reduce((sum, key) => sum + model.omitted[key], 0);
 }
 
-// Returns the model: the JSON report, with `rows`, `omitted` and `timeline`. The timeline's rows gain `slices`, `cells` and `exact`.
+// Returns the model: the JSON report, with `rows`, `omitted` and `timeline`. Each of the timeline's rows gains
+// `slices`, `cells` and `exact`.
 export async function readModel(text) {
     const streams = await Promise.all(text.trim().split("\n").map(line => line && inflate(line)));
     const [modelBytes, overview, ...stretches] = streams;

@@ -8,7 +8,8 @@ import {showTables} from "./tables.js";
 import {Timeline} from "./timeline.js";
 
 // The other kinds are about the time between work, so they dim none of it.
-const KINDS_WITHIN_WORK = ["tiny_dispatches", "transfer_heavy", "inefficient_workgroups", "low_bandwidth", "long_kernel"];
+const KINDS_WITHIN_WORK =
+    ["tiny_dispatches", "transfer_heavy", "inefficient_workgroups", "low_bandwidth", "long_kernel"];
 
 // What the timeline has been asked to point out: one finding, one name, or nothing.
 class Spotlight {
@@ -40,7 +41,8 @@ class Spotlight {
         const {examples, subjects, title} = finding;
         this.place = finding === this.subject ? (this.place + 1) % examples.length : 0;
         const example = examples[this.place];
-        const place = example ? `: example ${this.place + 1} of ${examples.length}, ${formatDuration(example.duration_ns)}` : "";
+        const place =
+            example ? `: example ${this.place + 1} of ${examples.length}, ${formatDuration(example.duration_ns)}` : "";
         const names = KINDS_WITHIN_WORK.includes(finding.kind) ? subjects.map(({name}) => name) : [];
         this.set(finding, {names, marks: examples, band: example, words: title + place});
         item.setAttribute("aria-current", "true");

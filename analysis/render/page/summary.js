@@ -16,15 +16,17 @@ function showHeader(model) {
 function showScore(model) {
     const {score, steps, dispatches} = model, isScored = model.no_score_reason === null;
     byId("score").textContent = isScored ? score.toFixed(0) : "–";
+    const tone = score >= 90 ? "good" : score >= 60 ? "medium" : "critical";
     if (isScored)
-        toned(byId("dial"), score >= 90 ? "good" : score >= 60 ? "medium" : "critical").style.setProperty("--score", score);
+        toned(byId("dial"), tone).style.setProperty("--score", score);
     else
         byId("score-caption").textContent = "no score";
     byId("figures").append(...terms([
         isScored && ["Window", formatDuration(model.window_ns)],
         ["GPU work", formatDuration(model.grouped_ns)],
         ["Dispatches timed", formatCount(dispatches.timed)],
-        ...["untimed", "dropped", "excluded"].map(key => dispatches[key] && [`Dispatches ${key}`, formatCount(dispatches[key])]),
+        ...["untimed", "dropped", "excluded"].map(
+            key => dispatches[key] && [`Dispatches ${key}`, formatCount(dispatches[key])]),
         ["Submissions", formatCount(model.submission_count)],
         steps && [formatMany(steps.count, "step"), `median ${formatDuration(steps.median_ns)}`],
         steps && isScored && ["Steps alone score", steps.score.toFixed(0)],

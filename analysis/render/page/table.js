@@ -3,6 +3,7 @@ import {button, byId, element} from "./dom.js";
 import {formatCount, formatMany} from "./format.js";
 
 const ROWS_AT_FIRST = 40;
+const NAME_ORDER = new Intl.Collator("en", {numeric: true});
 
 // Each column is {title, value(item), show(value, item)}. A value that was not measured is null: it is shown as a
 // dash, and sorts last.
@@ -45,7 +46,7 @@ export class Table {
     compare(one, other) {
         if (one === null || other === null)
             return (one === null) - (other === null);
-        return this.direction * (typeof one === "string" ? one.localeCompare(other, "en", {numeric: true}) : one - other);
+        return this.direction * (typeof one === "string" ? NAME_ORDER.compare(one, other) : one - other);
     }
 
     fill() {

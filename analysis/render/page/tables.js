@@ -16,8 +16,8 @@ function histogram(row) {
     const svg = document.createElementNS(SVG, "svg"), path = svg.appendChild(document.createElementNS(SVG, "path"));
     const tallest = Math.max(...row.histogram);
     svg.setAttribute("viewBox", `0 0 ${3 * row.histogram.length} 18`);
-    path.setAttribute("d", row.histogram.map(
-        (count, i) => count ? `M${3 * i} 18h2.5v-${Math.max(1.2, 18 * count / tallest).toFixed(1)}h-2.5z` : "").join(""));
+    const bar = (size, i) => size ? `M${3 * i} 18h2.5v-${Math.max(1.2, 18 * size / tallest).toFixed(1)}h-2.5z` : "";
+    path.setAttribute("d", row.histogram.map(bar).join(""));
     const spread = element("span.spread", element("span", formatDuration(row.min_ns)), svg,
                            element("span", formatDuration(row.max_ns)));
     spread.title = `${formatMany(row.samples, "call")} timed alone`;
@@ -33,14 +33,15 @@ function flagged(text, count, explanation) {
 
 // `onPick` takes the name of a row that the user wants to see on the timeline.
 function showKernels(model, onPick) {
-    const toneOf = ({name}) => model.timeline.colored.includes(name) ? `color-${model.timeline.colored.indexOf(name)}` : "other";
+    const {colored} = model.timeline;
+    const toneOf = ({name}) => colored.includes(name) ? `color-${colored.indexOf(name)}` : "other";
     const showName = (name, row) => {
         const label = button("plain", () => onPick(name), swatch(toneOf(row)), name);
         label.title = name;
         label.disabled = row.type === "groups";
         return element("span.name", label, TYPE_TAGS[row.type] && element("span.tag", TYPE_TAGS[row.type]),
-                       flagged("overlapped", row.overlapped_count, "another queue or process used the device meanwhile"),
-                       flagged("outliers", row.preempted_count, "extremely long for their shape, and possibly preempted"));
+                       flagged("overlapped", row.overlapped_count, "other work used the device meanwhile"),
+                       flagged("outliers", row.preempted_count, "very long for their shape; possibly preempted"));
     };
     const table = new Table("kernels", model, "rows", [
         column("Name", "name", showName),

@@ -51,7 +51,8 @@ export class Timeline {
         this.colored = model.timeline.colored;
         this.rows = [...model.timeline.rows].sort(compareRows);
         const all = this.rows.flatMap(row => [row.slices, row.cells]).filter(series => series.count);
-        const extent = [Math.min(...all.map(series => series.starts[0])), Math.max(...all.map(series => series.ends.at(-1)))];
+        const extent = [Math.min(...all.map(series => series.starts[0])),
+                        Math.max(...all.map(series => series.ends.at(-1)))];
         this.mapRow = this.rows.reduce((best, row) => weight(row) > weight(best) ? row : best);
         this.height = layOut(this.rows, weight(this.mapRow), model.processes.length > 1);
         this.whole = new Viewport(...extent);
@@ -137,15 +138,17 @@ export class Timeline {
         if (row.heading)
             painter.text("text", row.heading, 2, top - HEADING_HEIGHT / 2, painter.width, 600);
         const title = row.kind === "label" ? "labels" : row.title;
+        const color = row === this.picked?.row ? "accent" : "quiet";
         if (!row.lane && row.depth <= 1)
-            painter.text(row === this.picked?.row ? "accent" : "quiet", title, 12, top + height / 2, this.view.left - 18);
+            painter.text(color, title, 12, top + height / 2, this.view.left - 18);
     }
 
     // The whole run by its fullest queue, and under it where every slice is kept. It stays while the view moves.
     drawWhole() {
         const {whole, mapRow: row} = this, painter = new Painter(byId("whole"), MAP_HEIGHT + RULER_HEIGHT);
         painter.text("quiet", "whole run", 12, MAP_HEIGHT / 2, whole.left - 18);
-        painter.clipped(whole.left, 0, whole.width, MAP_HEIGHT, () => painter.row(row, {top: 0, height: MAP_HEIGHT}, whole));
+        painter.clipped(whole.left, 0, whole.width, MAP_HEIGHT,
+                        () => painter.row(row, {top: 0, height: MAP_HEIGHT}, whole));
         for (let i = 0; row.cells.count && i < row.exact.count; i++) {
             const [start, end] = Painter.edges(whole, row.exact.starts[i], row.exact.ends[i]);
             painter.box("accent", start, MAP_HEIGHT + 2, Math.max(end - start, 1), 3);
