@@ -93,17 +93,26 @@ static void fill_cells(struct pool *pool, const struct diff_row *row, const char
         cells[BY_SPEED] = signed_duration(pool, row->speed_ns);
 }
 
-/* Every row in which something changed is shown, and the largest of the others. Counts those in `unchanged_count`. */
-static bool is_shown(const struct diff_row *row, const struct render_options *options, size_t *unchanged_count) {
-    const bool changed = row->verdict < DIFF_WITHIN_NOISE || row->undecided || calls_differ(row);
-    return changed || options->verbose || ++*unchanged_count <= USUAL_UNCHANGED_ROWS;
-}
+struct table {
+    const char *(*rows)[COLUMN_COUNT];
+    size_t row_count;
+    const char *rest; /* a sentence on the rows that are left out, or "" */
+};
 
-static const char *rest_sentence(struct pool *pool, size_t unchanged_count) {
-    if (unchanged_count <= USUAL_UNCHANGED_ROWS)
-        return "";
-    const size_t count = unchanged_count - USUAL_UNCHANGED_ROWS;
-    return pool_format(pool, "No change in %zu more row%s: --verbose shows them.", count, plural(count));
+/* Every row in which something changed, and the largest of the others. */
+static struct table make_table(struct pool *pool, const struct diff *diff, const struct render_options *options) {
+    struct table table = {.rows = pool_zeroed(pool, diff->rows.count, sizeof *table.rows), .rest = ""};
+    size_t unchanged_count = 0;
+    ARRAY_EACH (row, &diff->rows) {
+        const bool changed = row->verdict < DIFF_WITHIN_NOISE || row->undecided || calls_differ(row);
+        if (table.rows && (changed || options->verbose || ++unchanged_count <= USUAL_UNCHANGED_ROWS))
+            fill_cells(pool, row, table.rows[table.row_count++]);
+    }
+    const size_t rest_count = diff->rows.count - table.row_count;
+    if (rest_count)
+        table.rest = pool_format(pool, "No change in %s more row%s: --verbose shows all.", units_count(rest_count).text,
+                                 plural(rest_count));
+    return table;
 }
 
 static const char *side_phrase(struct pool *pool, const struct diff *diff, enum diff_side side) {
@@ -170,19 +179,14 @@ bool render_diff_text(FILE *out, const struct diff *diff, const struct render_op
     screen_say(&screen, SCREEN_PLAIN, "%s", total_sentence(pool, diff));
     screen_blank_line(&screen);
 
-    struct screen_table table = {.screen = &screen, .columns = columns, .column_count = COLUMN_COUNT};
-    size_t unchanged_count = 0;
-    ARRAY_EACH (row, &diff->rows) {
-        if (!is_shown(row, options, &unchanged_count))
-            continue;
-        const char *cells[COLUMN_COUNT];
-        fill_cells(pool, row, cells);
+    const struct table table = make_table(pool, diff, options);
+    struct screen_table fitted = {.screen = &screen, .columns = columns, .column_count = COLUMN_COUNT};
+    for (size_t row = 0; row < table.row_count; row++)
         for (int i = 0; i < COLUMN_COUNT; i++)
-            screen_cell(&table, "%s", cells[i]);
-    }
-    screen_table_write(&table);
+            screen_cell(&fitted, "%s", table.rows[row][i]);
+    screen_table_write(&fitted);
     screen_line(&screen, 2);
-    screen_say(&screen, SCREEN_DIM, "%s", rest_sentence(pool, unchanged_count));
+    screen_say(&screen, SCREEN_DIM, "%s", table.rest);
 
     if (diff->notes.count)
         screen_blank_line(&screen);
@@ -224,18 +228,14 @@ bool render_diff_markdown(FILE *out, const struct diff *diff, const struct rende
     for (int i = 0; i < COLUMN_COUNT; i++)
         fputs(columns[i].is_left ? "|---" : "|--:", out);
     fputs("|\n", out);
-    size_t unchanged_count = 0;
-    ARRAY_EACH (row, &diff->rows) {
-        if (!is_shown(row, options, &unchanged_count))
-            continue;
-        const char *cells[COLUMN_COUNT];
-        fill_cells(pool, row, cells);
+    const struct table table = make_table(pool, diff, options);
+    for (size_t row = 0; row < table.row_count; row++) {
         for (int i = 0; i < COLUMN_COUNT; i++)
-            write_markdown(out, "| ", cells[i], " ");
+            write_markdown(out, "| ", table.rows[row][i], " ");
         fputs("|\n", out);
     }
-    if (unchanged_count > USUAL_UNCHANGED_ROWS)
-        write_markdown(out, "\n", rest_sentence(pool, unchanged_count), "\n");
+    if (*table.rest)
+        write_markdown(out, "\n", table.rest, "\n");
     ARRAY_EACH (note, &diff->notes)
         write_markdown(out, "\n> **Warning:** ", note->text, "\n");
     write_markdown(out, "\nOld: ", side_phrase(pool, diff, DIFF_OLD), ".");

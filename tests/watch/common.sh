@@ -1,40 +1,21 @@
 # shellcheck shell=bash
 # What this folder's scripts share. Each is run as `SCRIPT BUILD_FOLDER [PROMETHEUS_BIN]`, in a folder and HOME of its own.
-set -euo pipefail
 build=$1
 prometheus_bin=${2:-}
-scratch=$(mktemp -d)
-trap 'jobs -p | xargs -r kill -KILL 2>/dev/null || true; wait 2>/dev/null; finish; rm -rf "$scratch"' EXIT
-cd "$scratch"
-unset "${!XDG_@}" "${!VKLAP_@}" "${!VK_@}" COLUMNS LINES TMUX
-export HOME=$scratch XDG_RUNTIME_DIR=$scratch LC_ALL=C.UTF-8 PATH=$build/bin:$build/tests/bin:$PATH
+# shellcheck source=tests/cli/common.sh
+source "$(dirname "$0")/../cli/common.sh"
+trap 'jobs -p | xargs -r kill -KILL 2>/dev/null || true; wait 2>/dev/null; finish; rm -rf "$private"' EXIT
+unset COLUMNS LINES TMUX
+export XDG_RUNTIME_DIR=$HOME LC_ALL=C.UTF-8 PATH=$build/bin:$build/tests/bin:$PATH
 
 # A script may define its own, to run on exit.
 finish() {
     :
 }
 
-fail() {
-    echo "FAILED: $*" >&2
-    exit 1
-}
-
-need() {
-    command -v "$1" >/dev/null && return
-    echo "skipped: $1 is missing; ./dev test installs it"
-    exit 77
-}
-
-need_prometheus() {
-    need "$prometheus_bin/promtool"
+needs_prometheus() {
+    needs "$prometheus_bin/promtool"
     PATH=$prometheus_bin:$PATH
-}
-
-# expect_status STATUS COMMAND...: leaves the output in `out` and `err`.
-expect_status() {
-    local status=0
-    "${@:2}" >out 2>err || status=$?
-    [ "$status" = "$1" ] || fail "${*:2} ended with $status, not $1: $(cat out err)"
 }
 
 # expect_text FILE PATTERN

@@ -3,14 +3,14 @@
 rules=$(realpath "$(dirname "$0")/rules_test.yml")
 # shellcheck source=tests/watch/common.sh
 source "$(dirname "$0")/common.sh"
-need_prometheus
-need jq
+needs_prometheus
+needs jq
 
-expect_status 0 promtool test rules "$rules"
+exits 0 promtool test rules "$rules"
 
 check_format() {
     expect_harmless "$1"
-    expect_status 0 promtool check metrics <"$1"
+    exits 0 promtool check metrics <"$1"
     [ -z "$(grep -v '^#' "$1" | sed 's/ [^ ]*$//' | sort | uniq -d)" ] || fail "$1 holds a series twice"
 }
 
@@ -106,20 +106,20 @@ check_format $file
 # Captures that were deleted stay counted, but another folder starts afresh.
 rm run/*.vklap
 record run '5 1000 blur'
-expect_status 0 vklap metrics run -o $file --once
+exits 0 vklap metrics run -o $file --once
 expect_sum $file vklap_kernel_dispatches_total $total
 expect_no_fall $file
-expect_status 0 vklap metrics once -o $file --once
+exits 0 vklap metrics once -o $file --once
 expect_sum $file vklap_kernel_dispatches_total 107
 
 # Past the bound, kernels share one series, and stay there however large they grow.
 seq -f '1 2000 kernel_%g' 300 | watch_player many >/dev/null
-expect_status 0 vklap metrics many -o many.prom --once
+exits 0 vklap metrics many -o many.prom --once
 expect_no_fall many.prom
 expect_sum many.prom 'vklap_kernel_dispatches_total.*"\(other\)"' 44
 seq -f '10 2000 kernel_%g' 300 -1 1 | watch_player many >/dev/null
 record many '1000 9000 latecomer'
-expect_status 0 vklap metrics many -o many.prom --once
+exits 0 vklap metrics many -o many.prom --once
 expect_no_fall many.prom
 expect_sum many.prom vklap_kernel_dispatches_total 4300
 [ "$(grep -c ^vklap_kernel_seconds_total many.prom)" = 257 ] || fail "the series are not bounded"
@@ -127,8 +127,8 @@ check_format many.prom
 
 mkfifo pipe.prom
 for target in pipe.prom notes.txt missing/a.prom; do
-    expect_status 2 vklap metrics once -o $target
+    exits 2 vklap metrics once -o $target
     expect_text err "$target"
-    expect_status 2 vklap run --prometheus $target -- touch started
+    exits 2 vklap run --prometheus $target -- touch started
 done
 [ ! -e started ] || fail "the program ran with no file to keep"

@@ -2,12 +2,8 @@
 # A real Prometheus scrapes, through node_exporter, programs that were profiled on lavapipe. Both listen on loopback.
 # shellcheck source=tests/watch/common.sh
 source "$(dirname "$0")/common.sh"
-need_prometheus
-need curl
-need jq
-need ss
-VK_ICD_FILENAMES=$(echo /usr/share/vulkan/icd.d/lvp_icd*.json | tr ' ' :)
-export VK_ICD_FILENAMES
+needs_prometheus
+needs curl jq ss
 
 # The servers pick their own ports, so that the test never talks to anything else.
 find_address() {
@@ -34,10 +30,12 @@ eventually find_address $!
 
 # One program under `vklap run`, and two that are switched on by variables and share a folder. A step has 11 dispatches.
 vklap metrics shared -o text/fleet.prom --interval 100ms &
+leaky="${ASAN_OPTIONS:-}:detect_leaks=0" # lavapipe leaks
 for steps in 5 8; do
-    XDG_DATA_DIRS=$build/share VKLAP_ENABLE=1 VK_VKLAP_PROFILER_OUTPUT_DIR=shared watch_workload $steps 1
+    ASAN_OPTIONS=$leaky XDG_DATA_DIRS=$build/share VKLAP_ENABLE=1 VK_VKLAP_PROFILER_OUTPUT_DIR=shared \
+        watch_workload $steps 1
 done
-expect_status 0 vklap run -o single --prometheus text/single.prom -- watch_workload 20 1
+exits 0 vklap run -o single --prometheus text/single.prom -- env ASAN_OPTIONS="$leaky" watch_workload 20 1
 record odd '3 1000 HOSTILE'
 vklap metrics odd -o text/odd.prom --once
 

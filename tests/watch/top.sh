@@ -2,11 +2,10 @@
 # `vklap top` in a real terminal, from before a run begins until after it ends.
 # shellcheck source=tests/watch/common.sh
 source "$(dirname "$0")/common.sh"
-need tmux
-need jq
+needs tmux jq
 
 terminal() {
-    tmux -u -f /dev/null -S "$scratch/tmux" "$@"
+    tmux -u -f /dev/null -S "$HOME/tmux" "$@"
 }
 
 finish() {
@@ -84,10 +83,10 @@ terminal send-keys q
 eventually shows '^status 0, terminal restored'
 
 # With no terminal it prints the table once.
-expect_status 0 vklap top run
+exits 0 vklap top run
 expect_text out '^ *blur '
 expect_harmless out
-expect_status 2 vklap top missing
+exits 2 vklap top missing
 
 # It does not outlive its terminal, even if it never gets the signal.
 terminal new-window "trap '' HUP; vklap top run; touch gone"
