@@ -9,6 +9,7 @@
 
 #include "base/folder.h"
 #include "base/hash.h"
+#include "instance.h"
 
 /* Raise this whenever the check, or struct check_result, changes. */
 enum {
@@ -24,9 +25,14 @@ struct entry {
 static int open_entry(const struct device *device, uint32_t family, int flags) {
     const struct capture_device *record = &device->record;
     char folder[PATH_MAX], name[96], path[PATH_MAX];
-    const uint64_t model = (uint64_t)record->vendor_id << 32 | device->properties.deviceID;
-    const uint64_t identity = XXH3_64bits_withSeed(record->uuid, sizeof record->uuid, model) ^
-                              XXH3_64bits(device->properties.pipelineCacheUUID, VK_UUID_SIZE);
+    const uint64_t facts[] = {
+        XXH3_64bits(record->uuid, sizeof record->uuid),
+        XXH3_64bits(device->properties.pipelineCacheUUID, VK_UUID_SIZE),
+        record->vendor_id,
+        device->properties.deviceID,
+        device->instance->program_hash,
+    };
+    const uint64_t identity = XXH3_64bits(facts, sizeof facts);
     snprintf(name, sizeof name, "check-%d-%016" PRIx64 "-%" PRIx32 "-%" PRIu32, CHECK_VERSION, identity,
              record->driver_version, family);
     if (!folder_of_user(FOLDER_CACHE, "vklap", folder) || ((flags & O_CREAT) && !folder_make(folder)) ||

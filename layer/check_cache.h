@@ -1,4 +1,5 @@
-/* Keeps the self-check's verdict between runs: one small file for each device, driver version and queue family. */
+/* Keeps the self-check's verdict between runs: one small file for each device, driver version, queue family and
+ * program. Drivers recognise programs by name, and run their barriers differently. */
 #ifndef VKLAP_LAYER_CHECK_CACHE_H
 #define VKLAP_LAYER_CHECK_CACHE_H
 

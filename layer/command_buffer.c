@@ -16,7 +16,8 @@ struct handle_map command_buffer_map;
 void command_buffer_fail(struct command_buffer *commands) {
     if (commands->timed)
         commands->miss = CAPTURE_MISS_NO_RESOURCES;
-    commands->timed = commands->laps.open = commands->laps.launch_due = false;
+    commands->timed = commands->laps.open = false;
+    commands->laps.launch = LAUNCH_NONE;
 }
 
 struct recording *command_buffer_recording(struct command_buffer *commands) {
@@ -144,8 +145,6 @@ VkResult hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBe
     commands->family = commands->pool->family;
     commands->in_pass = commands->is_secondary && (info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT);
     choose_timing(commands, info->flags);
-    if (commands->is_secondary) /* the primary's work before it may be of any kind */
-        commands->laps.barrier_shapes = SHAPE_UNPROVED;
     return commands->device->vk.BeginCommandBuffer(handle, info);
 }
 

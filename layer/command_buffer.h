@@ -23,8 +23,13 @@ struct bound_state {
 
 /* Where laps.c stands. */
 struct lap_state {
-    bool open;       /* the newest lap has no closing stamp yet */
-    bool launch_due; /* its opening stamp goes after the command being recorded */
+    bool open; /* the newest lap has no closing stamp yet */
+    enum launch {
+        LAUNCH_NONE,
+        LAUNCH_OPTIONAL, /* the lap has an end stamp for a start, which a launch stamp would better */
+        LAUNCH_OWED,     /* the lap, and the end of the one before, wait for their launch stamp */
+        LAUNCH_WRITTEN,  /* after the group's last work */
+    } launch;
     struct order order;
     uint32_t group_shapes, barrier_shapes; /* enum shape: of the open group, and of what came after its last work */
     VkEvent awaited;                       /* for the next lap */

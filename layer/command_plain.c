@@ -25,9 +25,14 @@ typedef uint64_t L;
 #define PARAMETER(type, number) type argument_##number
 #define ARGUMENT(type, number) argument_##number
 
+#define CAPTURE_WORK_NO_WORK CAPTURE_WORK_KIND_COUNT
+
 static struct command_buffer *before_action(VkCommandBuffer handle, enum capture_work_kind kind) {
     struct command_buffer *commands = command_buffer_find(handle);
-    laps_before_work(commands, &(struct item){.kind = kind, .memory_bytes = CAPTURE_UNKNOWN_BYTES}, SHAPE_UNPROVED);
+    if (kind == CAPTURE_WORK_NO_WORK)
+        laps_interrupt(commands);
+    else
+        laps_before_work(commands, &(struct item){.kind = kind, .memory_bytes = CAPTURE_UNKNOWN_BYTES}, SHAPE_UNPROVED);
     return commands;
 }
 

@@ -17,6 +17,7 @@ void hook_CmdCopyQueryPoolResults(VkCommandBuffer handle, VkQueryPool pool, uint
 
 static const device_table *before_query(VkCommandBuffer handle, VkQueryPool pool) {
     struct command_buffer *commands = command_buffer_find(handle);
+    laps_interrupt(commands);
     command_buffer_add_result(commands, &commands->device->query_pools, HANDLE(pool));
     return &commands->device->vk;
 }

@@ -1,7 +1,7 @@
 /* The state that a dispatch's record describes: kernel, descriptors, push constants, conditions and labels. */
 #include <string.h>
 
-#include "command_buffer.h"
+#include "laps.h"
 #include "pipeline.h"
 
 static void bind_kernel(struct command_buffer *commands, struct handle_map *map, uint64_t handle) {
@@ -14,6 +14,8 @@ void hook_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkP
     struct command_buffer *commands = command_buffer_find(handle);
     if (point == VK_PIPELINE_BIND_POINT_COMPUTE)
         bind_kernel(commands, &commands->device->pipelines, HANDLE(pipeline));
+    else
+        laps_interrupt(commands);
     commands->device->vk.CmdBindPipeline(handle, point, pipeline);
 }
 
@@ -142,6 +144,7 @@ void hook_CmdPushConstants2(VkCommandBuffer handle, const struct push_constants_
 
 static struct device *set_conditional(VkCommandBuffer handle, bool conditional) {
     struct command_buffer *commands = command_buffer_find(handle);
+    laps_interrupt(commands);
     commands->bound.conditional = conditional;
     return commands->device;
 }

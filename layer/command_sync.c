@@ -88,6 +88,7 @@ void hook_CmdPipelineBarrier(VkCommandBuffer handle, VkPipelineStageFlags source
     struct command_buffer *commands = command_buffer_find(handle);
     const struct barriers all = {memory_count, buffer_count, image_count, memory, buffers, images};
     laps_add_dependency(commands, source, destination, before_barriers(commands, &all));
+    laps_before_barrier(commands);
     commands->device->vk.CmdPipelineBarrier(handle, source, destination, flags, memory_count, memory, buffer_count,
                                             buffers, image_count, images);
 }
@@ -96,6 +97,7 @@ void hook_CmdPipelineBarrier2(VkCommandBuffer handle, const VkDependencyInfo *in
     struct command_buffer *commands = command_buffer_find(handle);
     close_for_work_in(commands, info);
     add_dependencies(commands, info, 0);
+    laps_before_barrier(commands);
     commands->device->vk.CmdPipelineBarrier2(handle, info);
 }
 
@@ -112,6 +114,7 @@ static const struct event_set *find_set(const struct lap_state *state, VkEvent e
 static const device_table *before_set(VkCommandBuffer handle, VkEvent event) {
     struct command_buffer *commands = command_buffer_find(handle);
     struct lap_state *state = &commands->laps;
+    laps_interrupt(commands);
     state->sets[state->set_count++ % RECENT_EVENTS] = (struct event_set){event, state->work_count};
     command_buffer_add_result(commands, &commands->device->events, HANDLE(event));
     return &commands->device->vk;
@@ -133,6 +136,7 @@ static bool before_wait(struct command_buffer *commands, VkEvent event) {
         laps_close(commands);
         commands->laps.awaited = event;
     }
+    laps_interrupt(commands);
     return set && set->work_count == commands->laps.work_count;
 }
 

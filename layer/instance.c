@@ -1,9 +1,11 @@
 #include "instance.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/array.h"
+#include "base/hash.h"
 #include "chain.h"
 #include "handle_map.h"
 #include "procs.h"
@@ -43,6 +45,15 @@ static VkResult create_below(const struct instance *instance, VkInstanceCreateIn
     return result;
 }
 
+static uint64_t hash_program(const VkApplicationInfo *application) {
+    const char *const names[] = {program_invocation_short_name, application ? application->pApplicationName : NULL,
+                                 application ? application->pEngineName : NULL};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        hash = XXH3_64bits_withSeed(names[i], names[i] ? strlen(names[i]) : 0, hash);
+    return hash;
+}
+
 VkResult hook_CreateInstance(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *allocator,
                              VkInstance *handle) {
     const PFN_vkGetInstanceProcAddr next = take_link(info);
@@ -54,6 +65,7 @@ VkResult hook_CreateInstance(const VkInstanceCreateInfo *info, const VkAllocatio
     const char *disable = getenv("VKLAP_DISABLE"); /* the loader honours it on some routes only */
     instance->disabled = disable && strcmp(disable, "1") == 0;
     instance->next = next;
+    instance->program_hash = hash_program(info->pApplicationInfo);
     instance->api_version = info->pApplicationInfo ? info->pApplicationInfo->apiVersion : 0;
 
     VkResult result = create_below(instance, *info, allocator, handle);

@@ -9,7 +9,8 @@ struct instance {
     VkInstance handle;
     PFN_vkGetInstanceProcAddr next;
     uint32_t api_version;
-    bool disabled; /* the layer only passes calls on */
+    uint64_t program_hash; /* of the names that a driver can know the program by */
+    bool disabled;         /* the layer only passes calls on */
     instance_table vk;
 };
 

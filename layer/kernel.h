@@ -1,7 +1,9 @@
 /* Kernels: what a pipeline or shader object runs, under the names that it has at one time.
- * They are interned, immutable and never freed, so a recording can outlive its pipelines. Thread-safe. */
+ * They are interned and never freed, so a recording can outlive its pipelines. Thread-safe. */
 #ifndef VKLAP_LAYER_KERNEL_H
 #define VKLAP_LAYER_KERNEL_H
+
+#include <stdatomic.h>
 
 #include "api.h"
 #include "capture/records.h"
@@ -13,7 +15,8 @@ struct kernel {
     uint32_t binding_count;
     const struct spirv_binding *bindings;
     bool filtered_out;
-    uint32_t written_to; /* the run's writer_serial, under the run's lock */
+    _Atomic uint8_t wariness; /* laps.c: how many more short groups it must lead before it is trusted to */
+    uint32_t written_to;      /* the run's writer_serial, under the run's lock */
 };
 
 /* Stand-ins: for a kernel that could not be kept, and for device-generated commands. */

@@ -2,6 +2,11 @@
 
 #include "run.h"
 
+enum {
+    STAMPS_PER_LAP = 3, /* at most: an end stamp, a launch stamp, and another end stamp */
+    FULL_WARINESS = 32,
+};
+
 static enum stage stage_of(enum capture_work_kind kind) {
     if (capture_work_is_dispatch(kind))
         return STAGE_COMPUTE;
@@ -57,25 +62,81 @@ static void end_lap(struct command_buffer *commands, uint32_t flags) {
     commands->laps.open = false;
 }
 
+static void write_barrier(struct command_buffer *commands, VkPipelineStageFlags stages, VkAccessFlags access) {
+    const VkMemoryBarrier memory = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, access, access};
+    commands->device->vk.CmdPipelineBarrier(commands->handle, stages, stages, 0, access != 0, &memory, 0, NULL, 0,
+                                            NULL);
+}
+
+static bool is_launch_due(const struct lap_state *state) {
+    return state->launch == LAUNCH_OPTIONAL || state->launch == LAUNCH_OWED;
+}
+
+/* The kernel that the open group begins with, or a stand-in if that is a copy. */
+static struct kernel *leader(const struct recording *recording) {
+    struct kernel *kernel = recording->items.items[recording->items.count - newest_lap(recording)->member_count].kernel;
+    return kernel ? kernel : &kernel_unknown;
+}
+
+static uint8_t wariness(const struct kernel *kernel) {
+    return atomic_load_explicit(&(kernel ? kernel : &kernel_unknown)->wariness, memory_order_relaxed);
+}
+
+/* A barrier or an end stamp must come next. Between two dispatches that nothing orders, a launch stamp makes NVIDIA's
+ * driver lose the program's own barriers, in the mode that it uses for llama.cpp, and so changes results. */
+static void write_launch_stamp(struct command_buffer *commands) {
+    struct recording *recording = commands->recording;
+    struct kernel *kernel = leader(recording);
+    const uint8_t wary = wariness(kernel);
+    if (wary)
+        atomic_store_explicit(&kernel->wariness, wary - 1, memory_order_relaxed);
+    newest_lap(recording)->open_stamp = recording->stamp_count;
+    commands->laps.launch = LAUNCH_WRITTEN;
+    write_stamp(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT);
+}
+
+/* A stamp that is owed cannot wait, and cannot stand alone. The kernel's next groups get an end stamp for a start, so
+ * that the barrier stays a rarity. */
+void laps_interrupt(struct command_buffer *commands) {
+    const enum launch launch = commands->laps.launch;
+    if (launch == LAUNCH_OWED) {
+        write_launch_stamp(commands);
+        write_barrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                      VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT);
+    }
+    if (launch == LAUNCH_OWED || launch == LAUNCH_OPTIONAL)
+        atomic_store_explicit(&leader(commands->recording)->wariness, FULL_WARINESS, memory_order_relaxed);
+    commands->laps.launch = LAUNCH_NONE;
+}
+
+void laps_before_barrier(struct command_buffer *commands) {
+    const struct lap_state *state = &commands->laps;
+    if (!is_launch_due(state))
+        return;
+    const enum stage stage = state->group_shapes & SHAPE_COPY ? STAGE_TRANSFER : STAGE_COMPUTE;
+    if (state->order.direct[stage] && !(state->barrier_shapes & ~commands->family->launch_shapes))
+        write_launch_stamp(commands);
+    else
+        laps_interrupt(commands);
+}
+
 void laps_close(struct command_buffer *commands) {
-    commands->laps.barrier_shapes |= SHAPE_UNPROVED;
+    if (is_launch_due(&commands->laps))
+        write_launch_stamp(commands);
+    commands->laps.launch = LAUNCH_NONE;
     if (commands->laps.open && !commands->in_pass) {
         end_lap(commands, CAPTURE_LAP_END_STAMP);
         write_stamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
     }
 }
 
-static void isolate(struct command_buffer *commands) {
-    laps_close(commands);
-    commands->device->vk.CmdPipelineBarrier(commands->handle, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                                            VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, NULL, 0, NULL, 0, NULL);
-}
-
-/* One stamp ends the open lap, if there is one, and starts the next. */
-static void begin_lap(struct command_buffer *commands, enum relation relation, uint32_t shape) {
+/* One stamp ends the open lap, if there is one, and starts the next. It can be a launch stamp only if one stands before
+ * the barrier between them too: a driver may otherwise leave the waiting to the GPU, and write the stamp early. */
+static void begin_lap(struct command_buffer *commands, enum relation relation, const struct item *item,
+                      uint32_t shape) {
     struct lap_state *state = &commands->laps;
     struct recording *recording = commands->recording;
-    if (recording->resets_itself && free_slots(recording) < 2) { /* resetting a block takes time: not within a lap */
+    if (recording->resets_itself && free_slots(recording) < STAMPS_PER_LAP) { /* a reset takes time: not in a lap */
         laps_close(commands);
         if (!add_block(commands))
             command_buffer_fail(commands);
@@ -84,8 +145,9 @@ static void begin_lap(struct command_buffer *commands, enum relation relation, u
         command_buffer_fail(commands);
         return;
     }
-    const uint32_t shapes = shape | state->barrier_shapes | (state->open ? state->group_shapes : SHAPE_OPENING);
-    const bool launch = relation == RELATION_DIRECTLY_AFTER && !(shapes & ~commands->family->launch_shapes);
+    const uint32_t unproved = ~commands->family->launch_shapes;
+    const bool launch = state->launch == LAUNCH_WRITTEN && relation == RELATION_DIRECTLY_AFTER &&
+                        !((shape | state->barrier_shapes) & unproved) && !wariness(item->kernel);
     if (state->open)
         end_lap(commands, launch ? 0 : CAPTURE_LAP_END_STAMP);
     recording->laps.items[recording->laps.count++] = (struct lap){
@@ -94,12 +156,19 @@ static void begin_lap(struct command_buffer *commands, enum relation relation, u
         .event = state->awaited,
     };
     state->open = true;
-    state->launch_due = launch;
+    state->launch = launch ? LAUNCH_OWED : (shape | SHAPE_OPENING) & unproved ? LAUNCH_NONE : LAUNCH_OPTIONAL;
     state->order = (struct order){0};
     state->group_shapes = 0;
     state->awaited = VK_NULL_HANDLE;
     if (!launch)
         write_stamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
+}
+
+static void join_lap(struct command_buffer *commands, uint32_t shape) {
+    const struct lap_state *state = &commands->laps;
+    if (!is_launch_due(state) || (shape | state->group_shapes) != SHAPE_DISPATCH ||
+        newest_lap(commands->recording)->member_count == MAX_LAUNCH_MEMBERS)
+        laps_interrupt(commands);
 }
 
 void laps_before_work(struct command_buffer *commands, const struct item *item, uint32_t shape) {
@@ -116,11 +185,13 @@ void laps_before_work(struct command_buffer *commands, const struct item *item, 
     const enum stage stage = stage_of(item->kind);
     enum relation relation = order_relation(&state->order, stage);
     if (run.settings.mode == CAPTURE_MODE_ISOLATE) {
-        isolate(commands);
+        write_barrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0);
         relation = RELATION_AFTER;
     }
-    if (!state->open || relation != RELATION_UNORDERED)
-        begin_lap(commands, relation, shape);
+    if (state->open && relation == RELATION_UNORDERED)
+        join_lap(commands, shape);
+    else
+        begin_lap(commands, relation, item, shape);
     if (!commands->timed ||
         !recording_add_item(commands->recording, item, commands->bound.push_constants + commands->bound.push.offset)) {
         command_buffer_fail(commands);
@@ -134,10 +205,6 @@ void laps_before_work(struct command_buffer *commands, const struct item *item, 
 }
 
 void laps_after_work(struct command_buffer *commands) {
-    if (commands->laps.launch_due) {
-        commands->laps.launch_due = false;
-        write_stamp(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT);
-    } else if (run.settings.mode == CAPTURE_MODE_ISOLATE) {
+    if (run.settings.mode == CAPTURE_MODE_ISOLATE)
         laps_close(commands);
-    }
 }

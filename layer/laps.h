@@ -17,8 +17,14 @@ static inline void laps_add_dependency(struct command_buffer *commands, VkPipeli
     }
 }
 
+/* Before a pipeline barrier is passed on, once its dependencies are added. */
+void laps_before_barrier(struct command_buffer *commands);
+
+/* Before any other command that can hold a queue up, and so make a launch stamp late. */
+void laps_interrupt(struct command_buffer *commands);
+
 /* Ends the open lap with an end stamp, before something that takes time and is nobody's work: a wait, a layout
- * transition, the end of the buffer. The next lap opens with an end stamp too. */
+ * transition, the end of the buffer. */
 void laps_close(struct command_buffer *commands);
 
 #endif

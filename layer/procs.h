@@ -91,7 +91,7 @@
     X(CmdPushDescriptorSetWithTemplateKHR, CmdPushDescriptorSetWithTemplate)
 
 /* Action commands that are timed with no look at their arguments: X(name, suffix, kind, argument types...).
- * P is a pointer, W a 32-bit value, and L a 64-bit value or non-dispatchable handle. */
+ * Those of kind NO_WORK only hold the queue up. P is a pointer, W a 32-bit value, and L a 64-bit value or non-dispatchable handle. */
 #define PLAIN_ACTIONS(X) \
     X(CmdBlitImage, , COPY, L, W, L, W, W, P, W) X(CmdBlitImage2, KHR, COPY, P) \
     X(CmdResolveImage, , COPY, L, W, L, W, W, P) X(CmdResolveImage2, KHR, COPY, P) \
@@ -124,15 +124,19 @@
     X(CmdOpticalFlowExecuteNV, , OTHER, L, P) X(CmdConvertCooperativeVectorMatrixNV, , OTHER, W, P) \
     X(CmdInitializeGraphScratchMemoryAMDX, , OTHER, L, L, L) X(CmdDispatchGraphAMDX, , OTHER, L, L, P) \
     X(CmdDispatchGraphIndirectAMDX, , OTHER, L, L, P) X(CmdDispatchGraphIndirectCountAMDX, , OTHER, L, L, L) \
-    X(CmdDispatchDataGraphARM, , OTHER, L, P)
+    X(CmdDispatchDataGraphARM, , OTHER, L, P) \
+    X(CmdResetEvent, , NO_WORK, L, W) X(CmdResetEvent2, KHR, NO_WORK, L, L) X(CmdBeginQuery, , NO_WORK, L, W, W) \
+    X(CmdWriteBufferMarkerAMD, , NO_WORK, W, L, L, W) X(CmdWriteBufferMarker2AMD, , NO_WORK, L, L, L, W) \
+    X(CmdWriteMarkerToMemoryAMD, , NO_WORK, P) X(CmdSetCheckpointNV, , NO_WORK, P) \
+    X(CmdBindDescriptorBuffersEXT, , NO_WORK, W, P)
 
-/* How the names of the other commands that we know begin. They set state, write a word, or run only inside a pass,
+/* How the names of the other commands that we know begin. They set state, or run only inside a pass,
  * which is timed as a whole. */
 #define QUIET_COMMANDS \
-    "vkCmdBind", "vkCmdSet", "vkCmdPush", "vkCmdDraw", "vkCmdResetEvent", "vkCmdBeginQuery", "vkCmdEndQuery", \
+    "vkCmdBind", "vkCmdSet", "vkCmdPush", "vkCmdDraw", "vkCmdBeginQuery", "vkCmdEndQuery", \
     "vkCmdNextSubpass", "vkCmdClearAttachments", "vkCmdSubpassShading", "vkCmdBeginCustomResolve", \
     "vkCmdBeginTransformFeedback", "vkCmdEndTransformFeedback", "vkCmdBeginPerTile", "vkCmdEndPerTile", \
-    "vkCmdDecodeVideo", "vkCmdEncodeVideo", "vkCmdControlVideo", "vkCmdWriteBufferMarker", "vkCmdWriteMarker", \
+    "vkCmdDecodeVideo", "vkCmdEncodeVideo", "vkCmdControlVideo", \
     "vkCmdInsertDebugUtilsLabel", "vkCmdDebugMarkerInsert", "vkCmdBeginGpa", "vkCmdEndGpa", \
     "vkCmdBeginShaderInstrumentation", "vkCmdEndShaderInstrumentation"
 // clang-format on

@@ -15,8 +15,8 @@
 enum {
     PAIRS = 5, /* of a long and a short group, in each trial */
     ATTEMPTS = 4,
-    FIRST_ROUNDS = 2048,
-    MAX_ROUNDS = 32768,
+    FIRST_ROUNDS = 4096,
+    MAX_ROUNDS = 16384,
     WIDE_GROUPS = 16384, /* many times what any GPU holds at once */
 };
 
@@ -31,7 +31,7 @@ struct trial {
     uint32_t shape;
     enum {
         LONG_KERNEL,
-        LONG_PAIR,
+        LONG_GROUP,
         LONG_WIDE
     } work; /* what the long group is, unless the shape says */
 };
@@ -66,14 +66,13 @@ static void record_group(const struct checker *checker, struct trial trial, bool
     if (is_long && trial.shape == SHAPE_COPY)
         rig_copy(rig);
     else if (is_long && trial.work == LONG_WIDE)
-        rig_dispatch(rig, WIDE_GROUPS, checker->rounds / 32);
+        rig_dispatch(rig, WIDE_GROUPS, checker->rounds / 64);
     else
-        rig_dispatch(rig, trial.shape != SHAPE_INDIRECT, is_long && trial.work == LONG_KERNEL ? checker->rounds : 1);
+        rig_dispatch(rig, trial.shape != SHAPE_INDIRECT, is_long ? checker->rounds : 1);
+    for (int member = 1; is_long && trial.work != LONG_KERNEL && member < MAX_LAUNCH_MEMBERS; member++)
+        rig_dispatch(rig, 1, 1);
     if (launch)
         rig_stamp(rig, LAUNCH_STAMP);
-    if (is_long && trial.work == LONG_PAIR)
-        rig_dispatch(rig, 1, checker->rounds);
-    /* A buffer's first group follows the end stamp of the buffer before, and no barrier. */
     if (trial.shape != SHAPE_OPENING)
         rig_barrier(rig, trial.shape);
     else
