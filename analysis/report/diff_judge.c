@@ -93,7 +93,17 @@ static int compare_rows(const void *left, const void *right) {
     return order ? order : strcmp(a->name, b->name);
 }
 
+/* What a filter left out still has a row, from naming the groups that it shares with what passed. */
+static void drop_excluded_rows(struct diff *diff) {
+    size_t kept = 0;
+    ARRAY_EACH (row, &diff->rows)
+        if (row->calls[DIFF_OLD] + row->calls[DIFF_NEW] > 0)
+            diff->rows.items[kept++] = *row;
+    diff->rows.count = kept;
+}
+
 bool diff_judge(struct diff *diff) {
+    drop_excluded_rows(diff);
     bool has_kernels = false;
     ARRAY_EACH (row, &diff->rows)
         has_kernels |= row->type == DIFF_KERNEL;

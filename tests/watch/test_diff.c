@@ -300,6 +300,45 @@ static void a_kernel_that_joins_a_group_is_not_guessed_at(void **state) {
     assert_int_equal(diff.added_ns - diff.removed_ns, -500 * STEPS);
 }
 
+static void a_filter_keeps_the_groups_of_its_kernels(void **state) {
+    (void)state;
+    compare(RUN(model, .options.process.kernel_filter = "grouped"),
+            RUN(model, .options.process.kernel_filter = "grouped", .slow = "grouped"));
+    assert_int_equal(diff.rows.count, 2);
+    assert_true(row_of("companion + grouped")->regression);
+    assert_int_equal(row_of("grouped")->verdict, DIFF_SHARED);
+}
+
+static void sessions_are_held_to_the_limit_without_a_layer(void **state) {
+    (void)state;
+    char folders[DIFF_SIDES][PATH_MAX];
+    for (int side = 0; side < DIFF_SIDES; side++) {
+        harness_new_folder(folders[side]);
+        struct synthetic *script =
+            synthetic_open(folders[side], &(struct synthetic_options){.process.source = CAPTURE_SOURCE_LIBRARY});
+        const struct capture_work session = {CAPTURE_WORK_SESSION,
+                                             .label = capture_intern_label(script->writer, 0, "step")};
+        synthetic_submit(script, 0);
+        for (int step = 0; step < STEPS; step++)
+            synthetic_lap(script, &session, 1, side == DIFF_OLD ? 10000 : 12000);
+        synthetic_close(script);
+    }
+    compare(folders[DIFF_OLD], folders[DIFF_NEW]);
+    assert_true(row_of("step")->regression);
+}
+
+static void countless_shapes_are_compared_by_grid(void **state) {
+    (void)state;
+    struct recipe recipe = {CALLS({"k", 5000, .grid = 1}, {"k", 50000, .grid = 2}), .steps = 20000,
+                            .counts_in_push = true};
+    const char *old = make_run(&recipe);
+    recipe.slow = "k";
+    compare(old, make_run(&recipe));
+    assert_int_equal(row_of("k")->calls[DIFF_NEW], 40000);
+    assert_int_equal(row_of("k")->estimate.basis, DIFF_SAME_GRID);
+    assert_float_equal(row_of("k")->change, 0.1, 1e-6);
+}
+
 static void another_mode_is_warned_of(void **state) {
     (void)state;
     const char *old = RUN(model);
@@ -344,6 +383,9 @@ int main(int argc, char **argv) {
         cmocka_unit_test(several_runs_measure_the_noise),
         cmocka_unit_test(kernels_match_across_a_rebuild),
         cmocka_unit_test(a_kernel_that_joins_a_group_is_not_guessed_at),
+        cmocka_unit_test(a_filter_keeps_the_groups_of_its_kernels),
+        cmocka_unit_test(sessions_are_held_to_the_limit_without_a_layer),
+        cmocka_unit_test(countless_shapes_are_compared_by_grid),
         cmocka_unit_test(another_mode_is_warned_of),
         cmocka_unit_test(a_side_with_nothing_timed_is_an_error),
     };
