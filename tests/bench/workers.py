@@ -16,6 +16,7 @@ from typing import Any, Callable, Optional, Sequence
 from figures import Samples, print_note
 
 TIMEOUT_S = 300
+PEER_TIMEOUT_S = 60
 PEER_REPEATS = 3  # peers are slow, and so far from the baseline that few samples place them
 PEER_ROUNDS = 2
 
@@ -145,6 +146,7 @@ class Worker:
         self.variant = variant
         self.folder = bench.new_folder()
         self.pending = b""
+        self.timeout_s = PEER_TIMEOUT_S if variant.is_peer else TIMEOUT_S
         with open(self.folder / "log", "wb") as log:
             self.process = subprocess.Popen([word.replace("{stamps}", variant.stamps) for word in command], bufsize=0,
                                             env=bench.environment(variant, self.folder), cwd=self.folder,
@@ -163,7 +165,7 @@ class Worker:
 
     def answer(self) -> Answer:
         assert self.process.stdout
-        deadline_s = time.monotonic() + TIMEOUT_S
+        deadline_s = time.monotonic() + self.timeout_s
         while True:
             line, newline, rest = self.pending.partition(b"\n")
             if newline:
@@ -171,7 +173,7 @@ class Worker:
                 if line.startswith(b"@ "):
                     return parse_answer(line.decode())
             elif not select.select([self.process.stdout], [], [], max(0, deadline_s - time.monotonic()))[0]:
-                raise self.failure(f"no answer came in {TIMEOUT_S} s")
+                raise self.failure(f"no answer came in {self.timeout_s} s")
             elif more := self.process.stdout.read(4096):
                 self.pending += more
             else:
@@ -204,7 +206,7 @@ class Worker:
     def finish(self) -> None:
         self.end_input()
         try:
-            self.process.communicate(timeout=TIMEOUT_S)
+            self.process.communicate(timeout=self.timeout_s)
         except subprocess.TimeoutExpired as error:
             raise self.failure("the program did not end") from error
         if self.process.returncode != 0:
@@ -269,6 +271,7 @@ class Comparison:
                 if not worker.variant.is_peer:
                     raise
                 self.bench.notes[f"A peer is left out: {failure}"] = None
+                worker.process.kill()
                 workers.remove(worker)
                 self.variants.remove(worker.variant)
 
