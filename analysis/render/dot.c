@@ -7,7 +7,7 @@
 #define CRITICAL_COLOR "#c0392b"
 
 enum {
-    NAME_COLUMNS = 48
+    NAME_COLUMNS = 44
 };
 
 /* Within a quoted label, a backslash starts an escape and an ampersand an entity. */
@@ -32,19 +32,19 @@ static void write_node(FILE *out, const struct report_graph *graph, const struct
     fprintf(out, "\\n%s ×, %s", units_count(node->count).text, units_duration(node->total_ns).text);
     if (node->type == REPORT_NODE_TASK)
         fprintf(out, "\\n%s polls, %s yields", units_count(node->poll_count).text, units_count(node->yield_count).text);
-    if (node->critical_ns)
+    const bool is_critical = node->critical_ns > graph->critical_ns / 1000;
+    if (is_critical)
         fprintf(out, "\\n%s of the critical path",
                 units_percent(share_of((double)node->critical_ns, (double)graph->critical_ns)).text);
-    fprintf(out, "\"%s];\n",
-            node->critical_ns && node->type != REPORT_NODE_GROUP ? ", color=\"" CRITICAL_COLOR "\"" : "");
+    fprintf(out, "\"%s];\n", is_critical && node->type != REPORT_NODE_GROUP ? ", color=\"" CRITICAL_COLOR "\"" : "");
 }
 
 static void write_edge(FILE *out, const struct report_edge *edge) {
     fprintf(out, "  n%u -> n%u [", edge->from, edge->to);
     if (edge->type == REPORT_EDGE_CONTAINS)
-        fputs("style=dashed, arrowhead=none, color=gray", out);
+        fputs("style=dashed, arrowhead=none, color=gray, weight=0", out);
     else
-        fprintf(out, "label=\" %s %s ×\"", report_edge_key(edge->type), units_count(edge->count).text);
+        fprintf(out, "weight=4, label=\" %s %s ×\"", report_edge_key(edge->type), units_count(edge->count).text);
     /* The host's edge closes the loop, and must not pull its first node to the bottom. */
     fprintf(out, "%s%s];\n", edge->type == REPORT_EDGE_HOST ? ", constraint=false" : "",
             edge->critical ? ", penwidth=2, color=\"" CRITICAL_COLOR "\"" : "");
@@ -54,7 +54,7 @@ bool render_dot(FILE *out, const struct render_input *input) {
     const struct report_graph *graph = &input->report->graph;
     fprintf(out,
             "digraph vklap {\n"
-            "  graph [fontname=Helvetica, labelloc=t, ranksep=0.3, label=\"Critical path (red): %s, of which %s on the "
+            "  graph [fontname=Helvetica, labelloc=t, ranksep=0.3, label=\"Critical path (red): %s\\n%s on the "
             "device, %s on the host, %s launching and %s waking up\"];\n"
             "  node [fontname=Helvetica, fontsize=11];\n"
             "  edge [fontname=Helvetica, fontsize=10];\n",

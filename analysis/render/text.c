@@ -2,9 +2,11 @@
 #include "render/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/clock.h"
 #include "base/units.h"
+#include "render/safe.h"
 #include "report/numbers.h"
 
 enum {
@@ -13,7 +15,7 @@ enum {
     USUAL_TASKS = 3,
     USUAL_DEVICE_ROWS = 16,
     FULL_FINDINGS = 3, /* the others get one line */
-    SHOWN_SUBJECTS = 3,
+    SUBJECT_TIME_COLUMNS = sizeof ",  (1.00 ms)" - 1,
     SCORE_BAR_COLUMNS = 20,
     FINDING_INDENT = 5,
 };
@@ -63,15 +65,17 @@ static enum screen_style score_style(double score) {
 static void write_steps(struct screen *screen, const struct report *report) {
     const struct report_steps *steps = &report->steps;
     screen_line(screen, 2);
-    screen_say(screen, SCREEN_PLAIN, "%s steps of %s (%s dispatch%s)", units_count(steps->count).text,
+    if (steps->startup_ns > steps->median_ns)
+        screen_say(screen, SCREEN_PLAIN, "%s of start-up, then ", units_duration(steps->startup_ns).text);
+    screen_say(screen, SCREEN_PLAIN, "%s steps of %s with %s dispatch%s each", units_count(steps->count).text,
                units_duration(steps->median_ns).text, units_count(steps->dispatches).text,
                steps->dispatches == 1 ? "" : "es");
-    if (steps->startup_ns > steps->median_ns)
-        screen_say(screen, SCREEN_PLAIN, " after %s of start-up", units_duration(steps->startup_ns).text);
-    if (!report->no_score_reason && (steps->score - report->score > 2 || report->score - steps->score > 2))
-        screen_say(screen, SCREEN_PLAIN, "; the steps alone score %.0f", steps->score);
-    if (steps->startup_ns > steps->median_ns && steps->startup_ns * 20 > report->split.window_ns)
-        screen_say(screen, SCREEN_DIM, " (--from %" PRId64 "us)", (steps->start_ns - report->origin_ns) / NS_PER_US);
+    if (report->no_score_reason || fabs(steps->score - report->score) <= 2)
+        return;
+    screen_line(screen, 2);
+    screen_say(screen, SCREEN_PLAIN, "The steps alone score %.0f", steps->score);
+    screen_say(screen, SCREEN_DIM, " (--from %" PRId64 "us --to %" PRId64 "us)",
+               (steps->start_ns - report->origin_ns) / NS_PER_US, (steps->end_ns - report->origin_ns) / NS_PER_US + 1);
 }
 
 static void write_score(struct screen *screen, const struct report *report) {
@@ -100,34 +104,31 @@ static void write_score(struct screen *screen, const struct report *report) {
 }
 
 static void write_cost(struct screen *screen, const struct report *report, const struct report_finding *finding) {
-    if (!finding->lost_ns)
-        return;
-    screen_say(screen, SCREEN_PLAIN, ":");
-    screen_say(screen, SCREEN_BOLD, " %.0f point%s", finding->points,
-               finding->points >= 0.5 && finding->points < 1.5 ? "" : "s");
-    screen_say(screen, SCREEN_PLAIN, ", %s%s", finding->is_estimate ? "an estimated " : "",
+    screen_say(screen, SCREEN_PLAIN, "Costs %s%s", finding->is_estimate ? "an estimated " : "",
                units_duration(finding->lost_ns).text);
     if (!report->steps.count)
-        return;
-    if (finding->lost_per_step_ns * (int64_t)report->steps.count * 20 < finding->lost_ns)
-        screen_say(screen, SCREEN_PLAIN, " (outside the steps)");
+        screen_say(screen, SCREEN_PLAIN, ".");
+    else if (finding->lost_per_step_ns * (int64_t)report->steps.count * 20 < finding->lost_ns)
+        screen_say(screen, SCREEN_PLAIN, ", outside the steps.");
     else
-        screen_say(screen, SCREEN_PLAIN, " (%s a step)", units_duration(finding->lost_per_step_ns).text);
+        screen_say(screen, SCREEN_PLAIN, ", %s a step.", units_duration(finding->lost_per_step_ns).text);
 }
 
+/* As many as fit on one line. */
 static void write_subjects(struct screen *screen, const struct report_finding *finding) {
-    const size_t shown = min_of(finding->subjects.count, screen->options->verbose ? INT64_MAX : SHOWN_SUBJECTS);
-    for (size_t i = 0; i < shown; i++) {
-        const struct report_subject *subject = &finding->subjects.items[i];
-        if (i && !screen->options->verbose && subject->ns < finding->subjects.items[0].ns / 10)
+    screen_line(screen, FINDING_INDENT);
+    ARRAY_EACH (subject, &finding->subjects) {
+        const int columns = safe_columns(safe_printable(subject->name).text) + SUBJECT_TIME_COLUMNS;
+        if (subject == finding->subjects.items)
+            screen_say(screen, SCREEN_BOLD, finding->kind == REPORT_GPU_STARVED ? "Before:" : "In:");
+        else if (screen->options->verbose || screen->column + columns <= screen_width(screen))
+            screen_say(screen, SCREEN_PLAIN, ",");
+        else
             break;
-        const char *lead = finding->kind == REPORT_GPU_STARVED ? " Before" : " In";
-        screen_say(screen, SCREEN_PLAIN, "%s", i ? "," : lead);
         screen_say(screen, SCREEN_CYAN, " %s", subject->name);
         if (finding->subjects.count > 1)
             screen_say(screen, SCREEN_PLAIN, " (%s)", units_duration(subject->ns).text);
     }
-    screen_say(screen, SCREEN_PLAIN, "%s", shown ? "." : "");
 }
 
 static void write_finding(struct screen *screen, const struct report *report, size_t place, bool in_full) {
@@ -137,13 +138,16 @@ static void write_finding(struct screen *screen, const struct report *report, si
     screen_say(screen, SCREEN_DIM, "%3zu.", place + 1);
     screen->indent = FINDING_INDENT;
     screen_say(screen, SCREEN_BOLD, "%s", finding->title);
-    write_cost(screen, report, finding);
+    if (finding->lost_ns)
+        screen_say(screen, SCREEN_BOLD, ": %.*f points", finding->points < 1.5, finding->points);
     screen_say(screen, styles[finding->priority], "  [%s, %s]", report_kind_key(finding->kind),
                finding->lost_ns ? report_priority_key(finding->priority) : "advice");
     if (!in_full)
         return;
     screen_line(screen, FINDING_INDENT);
-    screen_say(screen, SCREEN_PLAIN, "%s", finding->evidence);
+    if (finding->lost_ns)
+        write_cost(screen, report, finding);
+    screen_say(screen, SCREEN_PLAIN, "%s%s", finding->lost_ns ? " " : "", finding->evidence);
     write_subjects(screen, finding);
     screen_line(screen, FINDING_INDENT);
     screen_say(screen, SCREEN_GREEN, "Fix:");
@@ -160,6 +164,8 @@ static void write_findings(struct screen *screen, const struct report *report, s
     }
     for (size_t i = 0; i < report->findings.count && i < shown; i++)
         write_finding(screen, report, i, i < in_full);
+    if (report->findings.count > in_full && shown == SIZE_MAX)
+        screen_say(screen, SCREEN_DIM, "  (-v explains)");
 }
 
 static void write_critical_path(struct screen *screen, const struct report_graph *graph) {

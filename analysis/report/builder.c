@@ -3,6 +3,8 @@
 
 #include <errno.h>
 
+#include "report/shapes.h"
+
 struct report_builder *report_builder_new(struct timeline *timeline, const struct report_options *options) {
     struct report_builder *builder = calloc(1, sizeof *builder);
     if (!builder)
@@ -89,18 +91,33 @@ static bool on_compile(void *context, const struct timeline_compile *compile) {
     return ledger_add_compile(&builder->ledger, compile);
 }
 
+static struct timeline_visitor visitor_of(struct report_builder *builder) {
+    return (struct timeline_visitor){.context = builder,
+                                     .submission = on_submission,
+                                     .laps = on_laps,
+                                     .excluded_lap = on_excluded_lap,
+                                     .task = on_task,
+                                     .compile = on_compile};
+}
+
 bool report_builder_update(struct report_builder *builder) {
-    return timeline_advance(builder->timeline, &(struct timeline_visitor){.context = builder,
-                                                                          .submission = on_submission,
-                                                                          .laps = on_laps,
-                                                                          .excluded_lap = on_excluded_lap,
-                                                                          .task = on_task,
-                                                                          .compile = on_compile});
+    const struct timeline_visitor visitor = visitor_of(builder);
+    return timeline_advance(builder->timeline, &visitor);
+}
+
+/* Which push constants are counters shows only once all of them have been seen. */
+static bool read_by_shape(struct report_builder *builder) {
+    const struct timeline_visitor visitor = visitor_of(builder);
+    return timeline_advance(builder->timeline, &(struct timeline_visitor){0}) &&
+           shapes_find_counters(timeline_run(builder->timeline), &builder->groups.counters) &&
+           timeline_replay(builder->timeline, &visitor);
 }
 
 const struct report *report_build(struct timeline *timeline, const struct report_options *options) {
     struct report_builder *builder = report_builder_new(timeline, options);
-    const struct report *report = builder && report_builder_update(builder) ? report_builder_snapshot(builder) : NULL;
+    const bool was_read =
+        builder && (options->grouping == REPORT_BY_SHAPE ? read_by_shape : report_builder_update)(builder);
+    const struct report *report = was_read ? report_builder_snapshot(builder) : NULL;
     const int error = errno;
     report_builder_free(builder);
     errno = error;

@@ -135,8 +135,7 @@ static bool tiny_dispatches(const struct inquiry *inquiry) {
     add_rows(inquiry, 0);
     finding->evidence = pool_format(inquiry->pool, "%s groups spent longer launching (%s each) than working.",
                                     times(finding).text, each(finding).text);
-    finding->action = "Fuse them with their neighbours, give each more work, or drop the barriers between those that "
-                      "are independent.";
+    finding->action = "Fuse them with neighbours, give each more work, or drop barriers that order nothing.";
     return true;
 }
 
@@ -261,7 +260,7 @@ static bool long_kernel(const struct inquiry *inquiry) {
     }
     finding->priority = longest_ns >= WATCHDOG_NS ? REPORT_MEDIUM : REPORT_LOW;
     finding->evidence = pool_format(inquiry->pool,
-                                    "One group of dispatches ran for %s, which can freeze a display or trip the "
+                                    "The longest took %s, which can freeze a display or trip the "
                                     "driver's watchdog.",
                                     units_duration(longest_ns).text);
     finding->action = "Split it into dispatches of a few milliseconds, in several submissions.";

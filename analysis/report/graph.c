@@ -96,7 +96,7 @@ static void trace_log(const struct graph *graph, struct graph_path *path) {
         before = find_link(graph, link->before);
         const int64_t from_ns = before ? max_of(before->end_ns, graph->floor_ns) : graph->floor_ns;
         if (before)
-            path->edges[before->node][link->node] |= (uint8_t)(1U << link->edge);
+            path->edges[before->node][link->node][link->edge]++;
         const int64_t own_ns = step_back(&cursor_ns, link->start_ns, from_ns);
         path->node_ns[link->node] += own_ns;
         *(link->edge == REPORT_EDGE_WAIT ? &path->wake_ns : &path->device_ns) += own_ns;
@@ -106,7 +106,8 @@ static void trace_log(const struct graph *graph, struct graph_path *path) {
 }
 
 void graph_trace(const struct graph *graph, struct graph_path *path) {
-    *path = graph->path;
+    /* Most of the table of edges is never touched. */
+    memcpy(path, &graph->path, offsetof(struct graph_path, edges) + graph->sums.node_count * sizeof path->edges[0]);
     trace_log(graph, path);
 }
 

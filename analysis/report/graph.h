@@ -17,6 +17,8 @@ enum {
     GRAPH_EDGE_TYPES = REPORT_EDGE_HOST + 1,
 };
 
+typedef uint64_t graph_edge_counts[GRAPH_MAX_NODES][GRAPH_MAX_NODES][GRAPH_EDGE_TYPES]; /* from, to, type */
+
 struct graph_node {
     struct report_node figures;         /* but for the name and `critical_ns` */
     const struct timeline_queue *queue; /* of a submission */
@@ -28,14 +30,14 @@ struct graph_node {
 struct graph_path {
     int64_t device_ns, host_ns, launch_ns, wake_ns;
     int64_t node_ns[GRAPH_MAX_NODES];
-    uint8_t edges[GRAPH_MAX_NODES][GRAPH_MAX_NODES]; /* a bit for each type */
+    graph_edge_counts edges;
 };
 
 /* All that is folded already. */
 struct graph_sums {
     size_t node_count;
     struct graph_node nodes[GRAPH_MAX_NODES];
-    uint64_t edges[GRAPH_MAX_NODES][GRAPH_MAX_NODES][GRAPH_EDGE_TYPES];
+    graph_edge_counts edges;
 };
 
 struct graph;
@@ -49,7 +51,7 @@ bool graph_add_laps(struct graph *graph, const struct timeline_lap *laps, size_t
 bool graph_add_task(struct graph *graph, const struct timeline_task *task);
 
 const struct graph_sums *graph_sums(const struct graph *graph);
-void graph_trace(const struct graph *graph, struct graph_path *path); /* the whole path so far */
+void graph_trace(const struct graph *graph, struct graph_path *path); /* the whole path so far, into a zeroed one */
 
 /* Keeps the nodes that matter most, and folds the rest. `rows` are those by kernel. Check `pool` for failure. */
 void graph_finish(const struct graph *graph, const struct report_row *rows, struct report_graph *result,

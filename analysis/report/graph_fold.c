@@ -3,10 +3,11 @@
 #include "report/graph.h"
 
 enum {
-    SHOWN_SUBMISSIONS = 10,
+    SHOWN_SUBMISSIONS = 16,
     SHOWN_TASKS = 8,
     SHOWN_GROUPS = 6,
-    GROUPS_PER_SUBMISSION = 2,
+    RARE = 100,     /* what is this many times smaller and rarer than the usual is not drawn */
+    SOMETIMES = 10, /* an edge is critical if the path takes it once in this many times */
     MAX_NODES = SHOWN_SUBMISSIONS + SHOWN_TASKS + SHOWN_GROUPS + 2,
     MAX_EDGES = MAX_NODES * MAX_NODES * GRAPH_EDGE_TYPES,
 };
@@ -17,46 +18,53 @@ struct fold {
     uint32_t places[GRAPH_MAX_NODES]; /* among the result's nodes */
     uint32_t group_rows[MAX_NODES];   /* of the result's group nodes */
     size_t first_group;
+    uint64_t usual_count; /* of the most frequent submission */
     struct report_graph *result;
     struct pool *pool;
 };
 
-static bool is_shown(const struct graph_sums *sums, size_t place) {
+static bool is_shown(const struct fold *fold, size_t place) {
+    const struct graph_sums *sums = fold->sums;
     const struct report_node *node = &sums->nodes[place].figures;
     size_t larger = 0;
+    bool is_small = false;
     for (size_t other = GRAPH_OTHER_TASKS + 1; other < sums->node_count; other++) {
         const struct report_node *rival = &sums->nodes[other].figures;
-        larger += rival->type == node->type &&
-                  (rival->total_ns > node->total_ns || (rival->total_ns == node->total_ns && other < place));
+        if (rival->type == node->type) {
+            larger += rival->total_ns > node->total_ns || (rival->total_ns == node->total_ns && other < place);
+            is_small |= rival->total_ns / RARE > node->total_ns;
+        }
     }
-    return place > GRAPH_OTHER_TASKS && larger < (node->type == REPORT_NODE_TASK ? SHOWN_TASKS : SHOWN_SUBMISSIONS);
+    if (node->type == REPORT_NODE_TASK)
+        return place > GRAPH_OTHER_TASKS && larger < SHOWN_TASKS;
+    return place > GRAPH_OTHER_TASKS && larger < SHOWN_SUBMISSIONS &&
+           !(is_small && node->count < fold->usual_count / RARE);
 }
 
-static const char *name_node(const struct fold *fold, const struct graph_node *node, size_t number) {
+static const char *name_node(const struct fold *fold, const struct graph_node *node) {
     if (node->name)
         return pool_text(fold->pool, node->name->path);
-    if (!node->dispatches)
-        return pool_format(fold->pool, "submission %zu on %s", number, node->queue->name);
-    return pool_format(fold->pool, "submission %zu: %s dispatch%s on %s", number, units_count(node->dispatches).text,
-                       node->dispatches == 1 ? "" : "es", node->queue->name);
+    return pool_format(fold->pool, "%s: %s dispatch%s", node->queue->name, units_count(node->dispatches).text,
+                       node->dispatches == 1 ? "" : "es");
 }
 
 static void fold_nodes(struct fold *fold) {
     uint32_t others[] = {[REPORT_NODE_SUBMISSION] = REPORT_NO_INDEX, [REPORT_NODE_TASK] = REPORT_NO_INDEX};
-    size_t submissions = 0;
+    for (size_t i = 0; i < fold->sums->node_count; i++)
+        if (fold->sums->nodes[i].queue)
+            fold->usual_count = max_of(fold->usual_count, fold->sums->nodes[i].figures.count);
     for (size_t i = 0; i < fold->sums->node_count; i++) {
         const struct graph_node *node = &fold->sums->nodes[i];
         const enum report_node_type type = node->figures.type;
         if (!node->figures.count)
             continue;
-        submissions += node->queue != NULL;
-        const bool shown = is_shown(fold->sums, i);
+        const bool shown = is_shown(fold, i);
         fold->places[i] = others[type];
         if (shown || others[type] == REPORT_NO_INDEX) {
             fold->places[i] = (uint32_t)fold->result->nodes.count++;
             const char *rest = type == REPORT_NODE_TASK ? "other tasks" : "other submissions";
             fold->result->nodes.items[fold->places[i]] =
-                (struct report_node){.type = type, .name = shown ? name_node(fold, node, submissions) : rest};
+                (struct report_node){.type = type, .name = shown ? name_node(fold, node) : rest};
             others[type] = shown ? others[type] : fold->places[i];
         }
         struct report_node *folded = &fold->result->nodes.items[fold->places[i]];
@@ -79,17 +87,19 @@ static void add_edge(struct fold *fold, struct report_edge edge) {
     fold->result->edges.items[fold->result->edges.count++] = edge;
 }
 
+static void fold_edge(struct fold *fold, size_t from, size_t to, enum report_edge_type type) {
+    const uint64_t taken = fold->path.edges[from][to][type], count = max_of(fold->sums->edges[from][to][type], taken);
+    const bool critical = taken && taken >= fold->sums->nodes[to].figures.count / SOMETIMES;
+    /* The path can lead from a wait to any later submission that the host was slow with, which is no edge by itself. */
+    if ((fold->sums->edges[from][to][type] || critical) && count >= fold->usual_count / RARE)
+        add_edge(fold, (struct report_edge){type, fold->places[from], fold->places[to], count, critical});
+}
+
 static void fold_edges(struct fold *fold) {
-    for (size_t from = 0; from < fold->sums->node_count; from++) {
-        for (size_t to = 0; to < fold->sums->node_count; to++) {
-            for (enum report_edge_type type = 0; type <= REPORT_EDGE_HOST; type++) {
-                const uint64_t count = fold->sums->edges[from][to][type];
-                const bool critical = fold->path.edges[from][to] >> type & 1;
-                if (count || critical)
-                    add_edge(fold, (struct report_edge){type, fold->places[from], fold->places[to], count, critical});
-            }
-        }
-    }
+    for (size_t from = 0; from < fold->sums->node_count; from++)
+        for (size_t to = 0; to < fold->sums->node_count; to++)
+            for (enum report_edge_type type = 0; type <= REPORT_EDGE_HOST; type++)
+                fold_edge(fold, from, to, type);
 }
 
 static bool has_group(const struct fold *fold, uint32_t row) {
@@ -117,22 +127,25 @@ static struct evidence_sum laps_in(const struct graph_node *node, uint32_t row) 
     return row < node->rows.count ? node->rows.items[row] : (struct evidence_sum){0};
 }
 
-/* A submission's time on the path goes to its groups in proportion, and it points to the largest few of them. */
-static void link_groups(struct fold *fold, size_t place) {
-    const struct graph_node *node = &fold->sums->nodes[place];
-    const double critical = share_of((double)fold->path.node_ns[place], (double)node->figures.total_ns);
-    for (size_t i = fold->first_group; i < fold->result->nodes.count; i++) {
-        const struct evidence_sum laps = laps_in(node, fold->group_rows[i]);
-        struct report_node *group = &fold->result->nodes.items[i];
+/* A submission's time on the path goes to its groups in proportion. The one that holds most of a group points to it. */
+static void link_group(struct fold *fold, size_t place) {
+    struct report_node *group = &fold->result->nodes.items[place];
+    struct report_edge edge = {.type = REPORT_EDGE_CONTAINS, .to = (uint32_t)place};
+    int64_t most_ns = 0;
+    for (size_t i = 0; i < fold->sums->node_count; i++) {
+        const struct graph_node *node = &fold->sums->nodes[i];
+        const double critical = share_of((double)fold->path.node_ns[i], (double)node->figures.total_ns);
+        const struct evidence_sum laps = laps_in(node, fold->group_rows[place]);
         group->count += laps.count;
         group->total_ns += laps.ns;
         group->critical_ns += critical < 1 ? (int64_t)((double)laps.ns * critical) : laps.ns;
-        size_t larger = 0;
-        for (size_t other = fold->first_group; other < fold->result->nodes.count; other++)
-            larger += laps_in(node, fold->group_rows[other]).ns > laps.ns;
-        if (laps.count && (larger < GROUPS_PER_SUBMISSION || group->count == laps.count))
-            add_edge(fold, (struct report_edge){REPORT_EDGE_CONTAINS, fold->places[place], (uint32_t)i, laps.count, 0});
+        if (laps.ns > most_ns) {
+            most_ns = laps.ns;
+            edge.from = fold->places[i];
+            edge.count = laps.count;
+        }
     }
+    add_edge(fold, edge);
 }
 
 static void fold_groups(struct fold *fold, const struct report_row *rows) {
@@ -146,10 +159,8 @@ static void fold_groups(struct fold *fold, const struct report_row *rows) {
         for (uint32_t row = 0; row < row_count; row++)
             row_ns[row] += laps_in(&fold->sums->nodes[i], row).ns;
     fold->first_group = fold->result->nodes.count;
-    for (size_t added = 0; added < SHOWN_GROUPS && add_group(fold, row_ns, row_count, rows);)
-        added++;
-    for (size_t i = 0; i < fold->sums->node_count; i++)
-        link_groups(fold, i);
+    for (size_t added = 0; added < SHOWN_GROUPS && add_group(fold, row_ns, row_count, rows); added++)
+        link_group(fold, fold->first_group + added);
 }
 
 void graph_finish(const struct graph *graph, const struct report_row *rows, struct report_graph *result,

@@ -141,7 +141,7 @@ static void note_devices(struct draft *draft) {
         note_end_stamps(draft, end_stamped);
     if (drains)
         note(draft, REMARK, "end_stamp_drains",
-             "Each command buffer's closing stamp drains the queue, so buffers that could overlap ran in turn.");
+             "A command buffer's last stamp drains the queue: buffers that could overlap ran in turn.");
     if (inferred_error_ns >= 0)
         note(draft, REMARK, "uncalibrated",
              "The device has no calibrated clock. Durations are right, but its work is placed against the host's only "

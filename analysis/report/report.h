@@ -270,7 +270,7 @@ bool report_builder_update(struct report_builder *builder);
 /* A report of all so far. The builder can go on. NULL when memory runs out. */
 const struct report *report_builder_snapshot(const struct report_builder *builder);
 
-/* The three calls above in one. NULL, with errno, on failure. */
+/* The three calls above in one, for a timeline without `follow`. NULL, with errno, on failure. */
 const struct report *report_build(struct timeline *timeline, const struct report_options *options);
 
 /* A report is freed when it has been released once more than it was retained. Both are thread-safe. */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "report/numbers.h"
+#include "report/shapes.h"
 #include "report/titles.h"
 
 enum {
@@ -28,7 +29,7 @@ static uint64_t key_of(const struct table *table, const struct timeline_work *wo
             return (uint64_t)work->kernel->index * CAPTURE_WORK_KIND_COUNT;
         return work->facts.kind + (work->facts.kind == CAPTURE_WORK_SESSION ? label * CAPTURE_WORK_KIND_COUNT : 0);
     case REPORT_BY_SHAPE:
-        return work->shape;
+        return shapes_key(&table->counters, work);
     case REPORT_BY_LABEL:
         return label;
     case REPORT_BY_QUEUE:
@@ -40,6 +41,28 @@ static uint64_t key_of(const struct table *table, const struct timeline_work *wo
     }
 }
 
+/* Past a family's first few shapes, the rest are watched as one: they differ in a counter, most likely. */
+static bool watch_shape(struct table *table, const struct timeline_work *work, struct table_place *place) {
+    /* What an unknown grid should take is unknown too. */
+    if (table->grouping > REPORT_BY_SHAPE || !work->kernel ||
+        (work->facts.flags & (CAPTURE_WORK_INDIRECT | CAPTURE_WORK_CONDITIONAL)))
+        return true;
+    struct map *known = &table->shape_places;
+    const uint64_t family = shapes_family(work);
+    uint64_t key = work->shape;
+    size_t shape = 0, siblings = 0;
+    if (!map_find(known, key, &shape) && map_find(known, family, &siblings) && siblings >= SHAPES_PER_FAMILY)
+        map_find(known, key = map_key_number(family, place->row), &shape);
+    if (!shape && table->shapes.count < MAX_WATCHED_SHAPES) {
+        shape = table->shapes.count + 1;
+        if (!ARRAY_PUSH(&table->shapes, (struct table_shape){.row = place->row}) || !map_put(known, key, shape) ||
+            !map_put(known, family, siblings + 1))
+            return false;
+    }
+    place->shape = (uint16_t)shape;
+    return true;
+}
+
 static __attribute__((noinline)) bool find_row(struct table *table, const struct timeline_work *work,
                                                const struct timeline_queue *queue, uint32_t place) {
     const uint64_t key = key_of(table, work, queue) * 2 + work->is_own;
@@ -49,16 +72,8 @@ static __attribute__((noinline)) bool find_row(struct table *table, const struct
          !(ARRAY_PUSH(&table->rows, (struct table_row){.work = work, .queue = queue}) &&
            map_put(&table->keys, key, row))))
         return false;
-    /* What an unknown grid should take is unknown too. */
-    const bool has_shape = table->grouping <= REPORT_BY_SHAPE && work->kernel && work->shape < MAX_WATCHED_SHAPES &&
-                           !(work->facts.flags & (CAPTURE_WORK_INDIRECT | CAPTURE_WORK_CONDITIONAL));
-    if (has_shape) {
-        if (!ARRAY_REACH(&table->shapes, work->shape))
-            return false;
-        table->shapes.items[work->shape].row = (uint32_t)row;
-    }
-    table->places.items[place] = (struct table_place){(uint32_t)row, true, has_shape};
-    return true;
+    table->places.items[place] = (struct table_place){.row = (uint32_t)row, .is_known = true};
+    return watch_shape(table, work, &table->places.items[place]);
 }
 
 /* NULL when memory runs out. */
@@ -95,7 +110,7 @@ static inline bool add_alone(struct table *table, const struct timeline_lap *lap
     row->figures.compute_units += work->facts.compute_units;
     charge(row, lap, 1, work->facts.memory_bytes);
     return !is_by_work(table) ||
-           distribution_add(place->has_shape ? &table->shapes.items[work->shape].alone : &row->figures.alone,
+           distribution_add(place->shape ? &table->shapes.items[place->shape - 1].alone : &row->figures.alone,
                             lap->duration_ns);
 }
 
@@ -191,7 +206,7 @@ static uint64_t *find_differing_words(const struct table *table, const struct ti
         const uint32_t kernel = row->work->kernel->index;
         if (!firsts[kernel])
             firsts[kernel] = &row->work->facts;
-        words[kernel] |= titles_push_difference(firsts[kernel], &row->work->facts);
+        words[kernel] |= shapes_push_difference(firsts[kernel], &row->work->facts);
     }
     return words;
 }
@@ -204,7 +219,10 @@ static const char *name_row(const struct table *table, const struct table_row *r
     case REPORT_BY_KERNEL:
         return pool_text(pool, timeline_work_name(work));
     case REPORT_BY_SHAPE:
-        return titles_shape(pool, work, work->kernel ? naming->differing_words[work->kernel->index] : 0);
+        return titles_shape(pool, work,
+                            work->kernel ? naming->differing_words[work->kernel->index] &
+                                               ~shapes_counter_words(&table->counters, work)
+                                         : 0);
     case REPORT_BY_LABEL:
         return work->label ? pool_text(pool, work->label->path) : "(no label)";
     case REPORT_BY_QUEUE:
@@ -285,4 +303,6 @@ void table_free(struct table *table) {
     ARRAY_FREE(&table->shapes);
     map_free(&table->keys);
     map_free(&table->mixes);
+    map_free(&table->counters);
+    map_free(&table->shape_places);
 }

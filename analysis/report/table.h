@@ -25,7 +25,8 @@ struct table_shape {
 
 struct table_place {
     uint32_t row;
-    bool is_known, has_shape;
+    uint16_t shape; /* 0, or one more than its place among the shapes */
+    bool is_known;
 };
 
 /* Zero it, and set `grouping`. */
@@ -35,7 +36,8 @@ struct table {
     ARRAY(struct table_place) places; /* by work or by queue */
     ARRAY(uint32_t) parts;
     ARRAY(struct table_shape) shapes;
-    struct map keys, mixes;
+    struct map keys, mixes, shape_places;
+    struct map counters; /* by shape, the caller may fill it first: see shapes_find_counters() */
     uint64_t lap_count;
 };
 

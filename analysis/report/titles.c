@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "report/map.h"
 #include "report/numbers.h"
+#include "report/shapes.h"
 
 enum {
     MAX_JOINED_NAMES = 6,
@@ -58,20 +59,6 @@ char *timeline_lap_name(const struct timeline_lap *lap) {
     return name;
 }
 
-static uint32_t push_word(const struct capture_work *work, uint32_t place) {
-    uint32_t word = 0;
-    if ((place + 1) * sizeof word <= work->push_bytes)
-        memcpy(&word, work->push + place * sizeof word, sizeof word);
-    return word;
-}
-
-uint64_t titles_push_difference(const struct capture_work *a, const struct capture_work *b) {
-    uint64_t words = 0;
-    for (uint32_t place = 0; place < CAPTURE_MAX_PUSH_BYTES / sizeof(uint32_t); place++)
-        words |= (uint64_t)(push_word(a, place) != push_word(b, place)) << place;
-    return words;
-}
-
 const char *titles_shape(struct pool *pool, const struct timeline_work *work, uint64_t shown_words) {
     const struct capture_work *facts = &work->facts;
     const char *name = timeline_work_name(work);
@@ -86,7 +73,7 @@ const char *titles_shape(struct pool *pool, const struct timeline_work *work, ui
     if (facts->flags & CAPTURE_WORK_PUSH_OMITTED)
         shown_words = 0;
     for (int shown = 0; shown_words && shown < MAX_SHOWN_WORDS; shown++, shown_words &= shown_words - 1) {
-        const uint32_t place = (uint32_t)__builtin_ctzll(shown_words), word = push_word(facts, place);
+        const uint32_t place = (uint32_t)__builtin_ctzll(shown_words), word = shapes_push_word(facts, place);
         end += sprintf(end, word < LARGEST_PLAIN_WORD ? " @%u=%u" : " @%u=0x%08x", place * 4, word);
     }
     return pool_format(pool, "%s %s%s", name, shape, shown_words ? " ..." : "");

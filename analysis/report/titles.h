@@ -8,9 +8,6 @@
 /* "a + b", each name once. Sorts `names`. The caller frees the result, which is NULL when memory runs out. */
 char *titles_join(const char **names, size_t count);
 
-/* One bit for each word of push constants in which the two differ. */
-uint64_t titles_push_difference(const struct capture_work *a, const struct capture_work *b);
-
 /* The work's name with its grid or size, and the words of its push constants that `shown_words` has bits for. */
 const char *titles_shape(struct pool *pool, const struct timeline_work *work, uint64_t shown_words);
 

@@ -88,6 +88,23 @@ static void shapes_show_the_push_constants_that_differ(void **state) {
     assert_int_equal(judge_row(&grouped(REPORT_BY_SHAPE)->groups, "matmul 4x2x1 @4=512")->count, 2);
 }
 
+static void a_counter_among_the_push_constants_is_no_shape(void **state) {
+    (void)state;
+    struct synthetic *script = judge_script((struct synthetic_options){0});
+    const uint32_t kernel = synthetic_kernel(script, "step", 64);
+    synthetic_submit(script, 1);
+    for (uint32_t i = 0; i < 200; i++) {
+        const uint32_t push[] = {i, i % 2};
+        const struct capture_work work = {
+            .kernel = kernel, .grid = {1, 1, 1}, .push = (const uint8_t *)push, .push_bytes = sizeof push};
+        synthetic_lap(script, &work, 1, i == 150 ? MS : 10 * US);
+    }
+    synthetic_close(script);
+    const struct report *report = grouped(REPORT_BY_SHAPE);
+    assert_true(report->groups.count == 2 && judge_row(&report->groups, "step 1x1x1 @4=1")->count == 100);
+    assert_int_equal(judge_row(&report->kernels, "step")->preempted_count, 1);
+}
+
 static void rows_are_sorted_as_asked(void **state) {
     (void)state;
     write_mixed_run((struct synthetic_options){0});
@@ -227,6 +244,7 @@ int main(void) {
         JUDGE_TEST(totals_count_a_group_once),
         JUDGE_TEST(every_grouping_has_all_the_time),
         JUDGE_TEST(shapes_show_the_push_constants_that_differ),
+        JUDGE_TEST(a_counter_among_the_push_constants_is_no_shape),
         JUDGE_TEST(rows_are_sorted_as_asked),
         JUDGE_TEST(a_kernel_filter_keeps_mixed_laps_whole),
         JUDGE_TEST(a_label_filter_takes_any_level),
