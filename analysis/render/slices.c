@@ -7,6 +7,7 @@
 
 enum {
     FIRST_FIT_LANES = 16, /* past these, one lane is tried for each slice, so that a crowd stays linear */
+    MAX_CACHED_MIXES = 16384,
 };
 
 struct lane {
@@ -28,7 +29,8 @@ struct walk {
     ARRAY(struct lanes) lanes;
     ARRAY(struct slice_name *) names;
     struct map lanes_places;
-    struct map name_places; /* by the address of lasting text, or by a hash of a mix's members */
+    struct map name_places; /* by the address of lasting text, or by a hash of a mix's name */
+    struct map mix_places;  /* by a hash of a lap's members. Many lists give one name, so this is only a cache. */
     uint32_t track_count;
 };
 
@@ -74,14 +76,31 @@ static const struct slice_name *name_of_text(struct walk *walk, const char *last
     return name ? name : add_name(walk, (uintptr_t)lasting, lasting);
 }
 
+static const struct slice_name *name_of_mix(struct walk *walk, const struct timeline_lap *lap) {
+    char *text = timeline_lap_name(lap);
+    if (!text)
+        return NULL;
+    const uint64_t key = map_key_text(0, text);
+    const struct slice_name *name = find_name(walk, key);
+    if (!name)
+        return add_name(walk, key, pool_adopt(&walk->pool, text));
+    free(text);
+    return name;
+}
+
 static const struct slice_name *name_of_lap(struct walk *walk, const struct timeline_lap *lap) {
     if (!(lap->flags & TIMELINE_LAP_MIXED))
         return name_of_text(walk, timeline_work_name(lap->members[0]));
     uint64_t key = 0;
     for (uint32_t i = 0; i < lap->member_count; i++)
         key = map_key_number(key, (uintptr_t)timeline_work_name(lap->members[i]));
-    const struct slice_name *name = find_name(walk, key);
-    return name ? name : add_name(walk, key, pool_adopt(&walk->pool, timeline_lap_name(lap)));
+    size_t place;
+    if (map_find(&walk->mix_places, key, &place))
+        return walk->names.items[place];
+    if (map_count(&walk->mix_places) == MAX_CACHED_MIXES)
+        map_free(&walk->mix_places);
+    const struct slice_name *name = name_of_mix(walk, lap);
+    return name && map_put(&walk->mix_places, key, name->index) ? name : NULL;
 }
 
 static struct lanes *find_lanes(struct walk *walk, const struct slice_track *like) {
@@ -231,6 +250,7 @@ static void free_walk(struct walk *walk) {
     ARRAY_FREE(&walk->names);
     map_free(&walk->lanes_places);
     map_free(&walk->name_places);
+    map_free(&walk->mix_places);
     pool_free(&walk->pool);
 }
 

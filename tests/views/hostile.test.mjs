@@ -9,7 +9,7 @@ import {loadTrace, traceErrors} from "./trace_processor.mjs";
 
 const PRINTED = [
     "say \"hi\", it's \\",
-    "</script><script>window.harmed=1</script><img src=//localhost/x>",
+    "</script><script>window.harmed=1</script><img src=x>",
     "=cmd|' /C calc'!A0",
     "\\x1b[31mred\\x1b]0;title\\x07",
     "two\\x0alines\\x0d\\x09and a tab",
@@ -55,6 +55,8 @@ describe("hostile names", () => {
     it("HTML", () => withPage(run.export("html"), async page => {
         assertSame(new Set((await rowNames(page)).filter(name => !name.includes(" + "))));
         assertSame(await columnTexts(page, "tasks", 1), [...PRINTED, "vkWaitForFences"]);
+        const subjects = await page.locator(".finding .subjects").first().textContent();
+        assert.ok(PRINTED.some(name => subjects.includes(name)), subjects);
         await page.locator(".finding").first().click();
         await page.locator("#colors button", {hasText: "harmed"}).first().click();
         await page.focus("#rows");

@@ -79,7 +79,7 @@ static void play_known(const char *folder, int64_t start_ns) {
 /* Each is a kernel, a label, a task and a session. The kernels are tiny, so that a finding names them too. */
 static void play_hostile(const char *folder, int64_t start_ns) {
     static const char *const names[] = {
-        "say \"hi\", it's \\",     "</script><script>window.harmed=1</script><img src=//localhost/x>",
+        "say \"hi\", it's \\",     "</script><script>window.harmed=1</script><img src=x>",
         "=cmd|' /C calc'!A0",      "\x1b[31mred\x1b]0;title\a",
         "two\nlines\r\tand a tab", "bad\xff\xc0\xaf\xed\xa0\x80 bytes",
     };

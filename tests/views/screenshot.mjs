@@ -9,5 +9,5 @@ await withPage(report, async page => {
     while (!/example (\d+) of \1,/.test(await page.innerText("#shown")));
     await drawn(page);
     await page.screenshot({path: picture});
-}, {colorScheme: "dark", viewport: {width: 1280, height: 1040}});
+}, {colorScheme: "dark", viewport: {width: 1360, height: 1120}});
 await closeBrowser();

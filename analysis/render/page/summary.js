@@ -3,7 +3,8 @@ import {button, byId, element, swatch, terms, toned} from "./dom.js";
 import {formatCount, formatDuration, formatMany, formatPercent} from "./format.js";
 
 function showHeader(model) {
-    const {devices, processes, omitted} = model, otherCount = processes.length + omitted.processes - 1;
+    const devices = model.devices.filter(device => !device.is_own);
+    const {processes, omitted} = model, otherCount = processes.length + omitted.processes - 1;
     const program = processes[0]?.program ?? "Empty run";
     byId("program").textContent = program + (otherCount > 0 ? ` and ${formatCount(otherCount)} more` : "");
     document.title = `${program} – vklap`;
@@ -50,6 +51,11 @@ function findingCost(finding, isScored) {
                        element("span.quiet.small", `${formatDuration(finding.lost_per_step_ns)} a step`));
 }
 
+function subjectLine({subjects}) {
+    const words = subjects.map(({name, time_ns}) => `${name} ${formatDuration(time_ns)}`).join(" · ");
+    return words && Object.assign(element("span.subjects.quiet.small", words), {title: words});
+}
+
 function showFindings(model, onPick) {
     const isScored = model.no_score_reason === null;
     byId("no-findings").textContent = model.empty_reason ?? model.no_score_reason ??
@@ -61,6 +67,7 @@ function showFindings(model, onPick) {
                     element("span.tag", finding.kind), finding.is_estimate && element("span.tag", "estimate")),
             findingCost(finding, isScored),
             element("span.detail.quiet", finding.evidence),
+            subjectLine(finding),
             element("span.detail", finding.action));
         byId("finding-list").append(element("li", toned(item, finding.priority)));
     }

@@ -61,7 +61,7 @@ function showKernels(model, onPick) {
         "Total and mean are from groups of that row alone, in which calls may overlap. Shared is a kernel's time in " +
         "mixed groups, which have rows of their own: do not add it up. Distributions are of calls timed alone, on a " +
         `logarithmic scale; median and p95 are within ${formatPercent(model.percentile_error)}. ` +
-        "Click a name to see it on the timeline.";
+        (model.sessions.length ? "A session's share is of all sessions. " : "") + "Click a name to see it on the timeline.";
 }
 
 export function showTables(model, onPick) {
