@@ -51,9 +51,10 @@ function findingCost(finding, isScored) {
                        element("span.quiet.small", `${formatDuration(finding.lost_per_step_ns)} a step`));
 }
 
-function subjectLine({subjects}) {
-    const words = subjects.map(({name, time_ns}) => `${name} ${formatDuration(time_ns)}`).join(" · ");
-    return words && Object.assign(element("span.subjects.quiet.small", words), {title: words});
+function subjectLine({kind, subjects}) {
+    const words = (kind === "gpu_starved" ? "Before: " : "In: ") +
+        subjects.map(({name, time_ns}) => `${name} (${formatDuration(time_ns)})`).join(", ");
+    return subjects.length && Object.assign(element("span.subjects.quiet.small", words), {title: words});
 }
 
 function showFindings(model, onPick) {
