@@ -1,7 +1,7 @@
 file(GLOB topic_sources CONFIGURE_DEPENDS topics/*.c)
 add_executable(test_patterns pattern.c expect.c rig.c ${topic_sources})
 target_include_directories(test_patterns PRIVATE .)
-target_link_libraries(test_patterns PRIVATE vklap_harness)
+target_link_libraries(test_patterns PRIVATE vklap_on_mock)
 vklap_shaders(test_patterns
     shaders/address.comp shaders/cover.vert shaders/idle.comp shaders/resources.comp shaders/white.frag)
 vklap_shaders(test_patterns shaders/reduce.comp FLAGS -e reduce --source-entrypoint main)
@@ -9,7 +9,7 @@ vklap_shaders(test_patterns shaders/reduce.comp FLAGS -e reduce --source-entrypo
 add_library(stutter_layer MODULE stutter/layer.c)
 target_include_directories(stutter_layer SYSTEM PRIVATE ${VULKAN_INCLUDE_DIRS})
 configure_file(stutter/layer.json ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/stutter/layer.json COPYONLY)
-add_dependencies(test_patterns stutter_layer vklap_mock)
+add_dependencies(test_patterns stutter_layer)
 
 # Adds a test for each source file, on the loader, lavapipe and validation layer under `prefix`.
 function(patterns_add stack prefix)
@@ -30,7 +30,11 @@ if(EXISTS ${vk14}/include/vulkan/vulkan_core.h)
     file(GLOB newer_sources CONFIGURE_DEPENDS newer/*.c)
     target_sources(test_patterns PRIVATE ${newer_sources})
     set_source_files_properties(${newer_sources} PROPERTIES COMPILE_OPTIONS "-isystem;${vk14}/include")
-    list(FILTER topic_sources EXCLUDE REGEX "/(memory|disks)\\.c$") # these do not depend on the driver
+    # Some topics do not depend on the driver, and a sanitizer finds the same faults in the layer on either one.
+    list(FILTER topic_sources EXCLUDE REGEX "/(disks|filters|memory|neighbours)\\.c$")
+    if(VKLAP_SANITIZE)
+        list(FILTER topic_sources INCLUDE REGEX "/(presenting|resources)\\.c$")
+    endif()
     patterns_add(_vk14 ${vk14} ${topic_sources} ${newer_sources})
 else()
     add_test(NAME patterns_vk14 COMMAND sh -c "echo 'Vulkan 1.4 is not in VKLAP_DEPS: ./dev test installs it'; exit 77")

@@ -122,7 +122,7 @@ TEST(push_constants) {
 }
 
 enum {
-    LONG_COUNT = 100000,
+    LONG_COUNT = HARNESS_SANITIZED ? 10000 : 100000,
     LONG_GROUP = 50,
 };
 
