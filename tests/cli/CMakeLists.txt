@@ -1,6 +1,9 @@
 add_executable(cli_program program.c)
 target_link_libraries(cli_program PRIVATE vklap_gpu)
 add_dependencies(cli_program vklap_product vklap_mock)
+if(VKLAP_SANITIZE)
+    target_sources(cli_program PRIVATE ../support/sanitizers.c)
+endif()
 
 foreach(name options run doctor completion)
     add_test(NAME cli.${name}
