@@ -69,6 +69,8 @@ static bool take_sample(struct builder *builder, struct diff_sample *sample, enu
         sample->cells.items[i] = (struct diff_cell){0};
         cell->side = side;
         cell->run = run;
+        for (enum diff_basis basis = 0; basis < cell->finest; basis++)
+            cell->keys[basis] = side; /* like nothing on the other side */
         ARRAY_EACH (member, &cell->members)
             *member = places[*member];
         diff_cell_order_members(cell);

@@ -10,7 +10,7 @@ enum {
     MIN_LAPS_FOR_FIT = 20, /* a side, to judge by how well the ranks agree */
     RANKS = 21,            /* at which two sides are compared */
     STRAY_RANKS = 3,       /* at each end, that may disagree with the rest */
-    RESOLUTION_NS = 64,    /* two steps of a common GPU clock */
+    RESOLUTION_NS = 128,   /* the shortest kernels move by up to three steps of a 32 ns clock between runs */
 };
 
 #define SAMPLING_SIGMAS 3.0

@@ -82,7 +82,7 @@ void diff_cell_order_members(struct diff_cell *cell) {
 
 static bool add_cell(struct sampler *sampler, const struct timeline_lap *lap, int basis, uint64_t key) {
     diff_cells *cells = &sampler->sample->cells;
-    if (!ARRAY_PUSH(cells, (struct diff_cell){0}))
+    if (!ARRAY_PUSH(cells, (struct diff_cell){.finest = basis}))
         return false;
     struct diff_cell *cell = &cells->items[cells->count - 1];
     for (uint32_t i = 0; i < lap->member_count; i++) {
@@ -90,7 +90,7 @@ static bool add_cell(struct sampler *sampler, const struct timeline_lap *lap, in
         if (!ARRAY_PUSH(&cell->members, (uint32_t)known->subject))
             return false;
         for (int each = 0; each < DIFF_BASIS_COUNT; each++)
-            cell->keys[each] += known->keys[each > basis ? each : basis];
+            cell->keys[each] += known->keys[each];
     }
     cell->keys[DIFF_SAME_SHAPE] = map_key_text(cell->keys[DIFF_SAME_SHAPE], lap->queue->device->facts.name);
     diff_cell_order_members(cell);
@@ -100,7 +100,11 @@ static bool add_cell(struct sampler *sampler, const struct timeline_lap *lap, in
 /* Keys are sums, since the members of a group have no order. `cell` is NO_PLACE for a lap that is skipped. */
 static bool find_cell(struct sampler *sampler, const struct timeline_lap *lap, size_t *cell) {
     const size_t count = sampler->sample->cells.count;
-    for (int basis = 0; basis < DIFF_BASIS_COUNT; basis++) {
+    uint32_t flags = 0;
+    for (uint32_t i = 0; i < lap->member_count; i++)
+        flags |= lap->members[i]->facts.flags;
+    const int finest = flags & CAPTURE_WORK_PUSH_OMITTED ? DIFF_SAME_GRID : DIFF_SAME_SHAPE;
+    for (int basis = finest; basis < DIFF_BASIS_COUNT; basis++) {
         uint64_t key = lap->queue->device->index;
         for (uint32_t i = 0; i < lap->member_count; i++)
             key += sampler->works.items[lap->members[i]->index].member_keys[basis];

@@ -21,6 +21,7 @@ typedef ARRAY(struct diff_subject) diff_subjects;
 struct diff_cell {
     ARRAY(uint32_t) members;         /* places among the subjects, each once */
     uint64_t keys[DIFF_BASIS_COUNT]; /* equal, also between runs, where cells agree on that basis */
+    enum diff_basis finest;          /* the keys before it mean nothing: there were too many shapes */
     uint64_t lap_count, calls;       /* a mixed lap is one call */
     uint64_t total_ns;
     ARRAY(float) call_ns; /* of all its laps, or of a random choice of them */
