@@ -96,7 +96,7 @@ void harness_start(int argc, char **argv) {
 }
 
 __attribute__((noreturn)) static void child_become(const struct harness_options *options, const struct harness_run *run,
-                                                   FILE *out, FILE *err) {
+                                                   bool layer_off, FILE *out, FILE *err) {
     setpgid(0, 0);
     dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
     dup2(fileno(out), STDOUT_FILENO);
@@ -104,6 +104,8 @@ __attribute__((noreturn)) static void child_become(const struct harness_options 
     if (chdir(run->home) != 0)
         gpu_fail("cannot enter %s: %s", run->home, strerror(errno));
     harness_environment_apply(options, run);
+    if (layer_off)
+        unsetenv("VKLAP_ENABLE");
     const char *own[] = {program, "--scenario", options->scenario, options->argument, NULL};
     const char *const *command = options->command ? options->command : own;
     execvp(command[0], (char *const *)command);
@@ -160,7 +162,7 @@ static struct harness_run *run_prepare(const struct harness_options *options) {
     return run;
 }
 
-const struct harness_run *harness_run(const struct harness_options *options) {
+static struct harness_run *run_to_end(const struct harness_options *options, bool layer_off) {
     struct harness_run *run = run_prepare(options);
     FILE *out = tmpfile(), *err = tmpfile();
     fflush(NULL);
@@ -168,7 +170,7 @@ const struct harness_run *harness_run(const struct harness_options *options) {
     if (child < 0)
         gpu_fail("cannot start a process: %s", strerror(errno));
     if (child == 0)
-        child_become(options, run, out, err);
+        child_become(options, run, layer_off, out, err);
     run->status = child_wait(child, options->timeout_s ? options->timeout_s : DEFAULT_TIMEOUT_S);
     run->out = stream_take(out);
     run->err = stream_take(err);
@@ -176,8 +178,15 @@ const struct harness_run *harness_run(const struct harness_options *options) {
         output_show(run);
         fail_msg("the program ran out of time");
     }
+    return run;
+}
+
+const struct harness_run *harness_run(const struct harness_options *options) {
+    struct harness_run *run = run_to_end(options, false);
     if (run->status == GPU_EXIT_UNSUPPORTED) {
         print_message("%s", run->err);
+        if (run_to_end(options, true)->status != GPU_EXIT_UNSUPPORTED)
+            fail_msg("the device lacks that only under the layer");
         skip();
     }
     recording_load(&run->recording, run->folder, options->counts_only);

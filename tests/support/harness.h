@@ -73,8 +73,8 @@ struct harness_run {
 void harness_start(int argc, char **argv);
 void harness_register(const char *name, void (*run)(const char *argument));
 
-/* Fails the test on a timeout, and skips it if the child ends with GPU_EXIT_UNSUPPORTED. Runs, and their folders,
- * last until the test program exits. */
+/* Fails the test on a timeout, and skips it if the child ends with GPU_EXIT_UNSUPPORTED, without the layer too. Runs,
+ * and their folders, last until the test program exits. */
 const struct harness_run *harness_run(const struct harness_options *options);
 
 /* Also fails it unless the child succeeded, stdout and so validation was silent, the layer was loaded, and its captures

@@ -11,39 +11,40 @@
 #include "capture/folder.h"
 
 enum {
-    TURNS = 30,
-    STEPS = 200,
-    ROOM_BYTES = 16384,
+    STEPS = 100,
+    TURNS_TO_FILL = 25,
+    ROOM_BYTES = 6000,
 };
 
-static void work_and_close(const struct rig *rig, uint32_t pause_ms) {
+static void work_and_close(const struct rig *rig, int turns) {
     VkCommandBuffer commands = gpu_commands(rig->gpu, 0);
     for (int step = 0; step < STEPS; step++)
         rig_step(commands, &rig->a);
     rig_end(commands);
-    for (int turn = 0; turn < TURNS; turn++) {
+    for (int turn = 0; turn < turns; turn++) {
         rig_submit(rig->gpu, 1, &commands);
         gpu_idle(rig->gpu);
-        gpu_sleep_ms(pause_ms);
+        gpu_sleep_ms(40); /* so that the disk fills while the program still runs */
     }
-    rig_close(rig, TURNS * STEPS, 0);
+    rig_close(rig, turns * STEPS, 0);
 }
 
 /* A write past this limit fails as on a full disk, and also raises SIGXFSZ, which would end the program. */
 SCENARIO(full) {
     struct rig rig = rig_open(NULL);
     REQUIRE(setrlimit(RLIMIT_FSIZE, &(struct rlimit){ROOM_BYTES, ROOM_BYTES}) == 0);
-    work_and_close(&rig, 50);
+    work_and_close(&rig, TURNS_TO_FILL);
 }
 
+/* The limit would hit the driver's own cache too. */
 TEST_ONCE(full) {
-    const struct harness_options options = {.environment = GPU_NAMES("MESA_SHADER_CACHE_DISABLE=true"),
-                                            .no_validation = true};
+    const struct harness_options options = {
+        .environment = GPU_NAMES("MESA_SHADER_CACHE_DISABLE=true", "__GL_SHADER_DISK_CACHE=0"), .no_validation = true};
     const struct harness_run *run = harness_run(pattern_options(test, options));
     harness_expect_exit(run, EXIT_SUCCESS);
     assert_int_equal(layer_line_count(run), 1);
     assert_true(run->recording.missed[CAPTURE_MISS_WRITE_FAILED] > 0);
-    assert_int_equal(run->recording.timed + run->recording.dropped, TURNS * STEPS);
+    assert_int_equal(run->recording.timed + run->recording.dropped, TURNS_TO_FILL * STEPS);
 }
 
 /* Root gives up its privileges, or it could write anywhere. */
@@ -55,7 +56,7 @@ SCENARIO(unprivileged) {
     REQUIRE(syscall(SYS_capset, &self, privileges) == 0);
     umask(0);
     struct rig rig = rig_open(NULL);
-    work_and_close(&rig, 0);
+    work_and_close(&rig, 1);
 }
 
 static void read_only_folder_make(char path[PATH_MAX]) {
@@ -96,7 +97,7 @@ TEST_ONCE(read_only_home) {
     char home[PATH_MAX];
     read_only_folder_make(home);
     const struct harness_options options = {.scenario = "unprivileged", .home = home};
-    assert_int_equal(harness_run_clean(pattern_options(test, options))->recording.timed, TURNS * STEPS);
+    assert_int_equal(harness_run_clean(pattern_options(test, options))->recording.timed, STEPS);
 }
 
 static void expect_private(const char *path) {
