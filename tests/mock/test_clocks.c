@@ -67,6 +67,18 @@ static void laps_are_true_and_on_the_hosts_clock(void **state) {
     expect_on_the_hosts_clock(&run->recording);
 }
 
+SCENARIO(slow_kernels) {
+    struct rig rig = rig_open(NULL, argument);
+    VkCommandBuffer commands = rig_commands(&rig, 0, 0);
+    rig_repeat(&rig, commands, PIECE_SLOW, 2);
+    gpu_run(rig.gpu, commands);
+    gpu_close(rig.gpu);
+}
+
+static void kernel_that_outlasts_a_wrap_is_untimed(void **state) {
+    expect_counts(trial_run(*state, "slow_kernels"), 0, CAPTURE_MISS_BAD_STAMPS, 2);
+}
+
 static void family_without_timestamps_is_untimed(void **state) {
     expect_counts(trial_run(*state, "chain"), 0, CAPTURE_MISS_NO_TIMESTAMPS, CHAIN_DISPATCHES);
 }
@@ -152,6 +164,7 @@ int main(int argc, char **argv) {
         TRIALS(laps_are_true_and_on_the_hosts_clock, "calibration=0", ""),
         TRIALS(laps_are_true_and_on_the_hosts_clock, "calibration_offset_ms=5000", ""),
         TRIALS(laps_are_true_and_on_the_hosts_clock, "calibration_offset_ms=-5000", ""),
+        TRIALS(kernel_that_outlasts_a_wrap_is_untimed, "families=ct/1/32 period_ns=0.001", ""),
         TRIALS(family_without_timestamps_is_untimed, "families=ct/1/0", ""),
         TRIALS(zeros_are_all_untimed, "", "stamp_fault=zero"),
         TRIALS(zeros_are_all_untimed, "host_reset=0 calibration=0", "stamp_fault=zero"),
