@@ -24,7 +24,7 @@ endif()
 add_library(mock_rig OBJECT rig.c expect.c)
 target_link_libraries(mock_rig PUBLIC vklap_on_mock)
 
-foreach(suite driver placement self_check collection clocks queues failures)
+foreach(suite driver placement groups self_check collection clocks queues failures)
     add_executable(test_mock_${suite} test_${suite}.c)
     target_link_libraries(test_mock_${suite} PRIVATE mock_rig)
     add_test(NAME mock_${suite} COMMAND test_mock_${suite})

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+#define ORDERED_STAGES                                                                                                 \
+    (VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT | VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT)
+
 enum {
     COPY_BYTES = 48 << 20
 };
@@ -55,6 +58,55 @@ void rig_record(const struct rig *rig, VkCommandBuffer commands, enum piece piec
         vkCmdDispatchIndirect(commands, rig->grid.handle, 0);
     else
         vkCmdDispatch(commands, kernels[piece].workgroups, 1, 1);
+}
+
+static VkImage image_create(struct gpu *gpu) {
+    VkImageCreateInfo info = {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
+                              .imageType = VK_IMAGE_TYPE_2D,
+                              .format = VK_FORMAT_R32_UINT,
+                              .extent = {1, 1, 1},
+                              .mipLevels = 1,
+                              .arrayLayers = 1,
+                              .samples = VK_SAMPLE_COUNT_1_BIT,
+                              .usage = VK_IMAGE_USAGE_STORAGE_BIT};
+    VkImage image;
+    GPU_CHECK(vkCreateImage(gpu->device, &info, NULL, &image));
+    gpu_own(gpu, VK_OBJECT_TYPE_IMAGE, (uint64_t)image);
+    VkMemoryRequirements needs;
+    vkGetImageMemoryRequirements(gpu->device, image, &needs);
+    GPU_CHECK(vkBindImageMemory(gpu->device, image, gpu_allocate(gpu, needs, GPU_MEMORY_DEVICE, NULL), 0));
+    return image;
+}
+
+void rig_depend(const struct rig *rig, VkCommandBuffer commands, enum dependency by) {
+    if (by == BY_MEMORY) {
+        gpu_barrier_between(commands, ORDERED_STAGES, ORDERED_STAGES);
+    } else if (by == BY_SYNC2) {
+        VkMemoryBarrier2 memory = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER_2,
+                                   .srcStageMask = ORDERED_STAGES,
+                                   .srcAccessMask = VK_ACCESS_2_MEMORY_WRITE_BIT,
+                                   .dstStageMask = ORDERED_STAGES};
+        vkCmdPipelineBarrier2(commands, &(VkDependencyInfo){.sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO,
+                                                            .memoryBarrierCount = 1,
+                                                            .pMemoryBarriers = &memory});
+    } else if (by == BY_EVENT) {
+        VkEvent event = gpu_event(rig->gpu);
+        vkCmdSetEvent(commands, event, ORDERED_STAGES);
+        vkCmdWaitEvents(commands, 1, &event, ORDERED_STAGES, ORDERED_STAGES, 0, NULL, 0, NULL, 0, NULL);
+    } else {
+        VkBufferMemoryBarrier buffer = {.sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER,
+                                        .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+                                        .buffer = rig->target.handle,
+                                        .size = VK_WHOLE_SIZE};
+        VkImageMemoryBarrier image = {.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
+                                      .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+                                      .oldLayout = VK_IMAGE_LAYOUT_GENERAL,
+                                      .newLayout = VK_IMAGE_LAYOUT_GENERAL,
+                                      .image = by == BY_IMAGE ? image_create(rig->gpu) : VK_NULL_HANDLE,
+                                      .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
+        vkCmdPipelineBarrier(commands, ORDERED_STAGES, ORDERED_STAGES, 0, 0, NULL, by == BY_BUFFER, &buffer,
+                             by == BY_IMAGE, &image);
+    }
 }
 
 void rig_repeat(const struct rig *rig, VkCommandBuffer commands, enum piece piece, uint32_t count) {

@@ -14,6 +14,16 @@ enum piece {
     PIECE_KERNEL_COUNT = PIECE_COPY,
 };
 
+enum dependency {
+    BY_MEMORY,
+    BY_EXECUTION,
+    BY_BUFFER,
+    BY_IMAGE,
+    BY_SYNC2,
+    BY_EVENT,
+    DEPENDENCY_COUNT
+};
+
 enum {
     TURN_DISPATCHES = 3,
     CHAIN_TURNS = 10,
@@ -36,6 +46,9 @@ struct rig rig_open(const struct gpu_options *options, const char *words);
 VkCommandBuffer rig_commands(const struct rig *rig, uint32_t queue, VkCommandBufferUsageFlags usage);
 
 void rig_record(const struct rig *rig, VkCommandBuffer commands, enum piece piece);
+
+/* Orders every earlier piece before every later one. BY_SYNC2 needs Vulkan 1.3. */
+void rig_depend(const struct rig *rig, VkCommandBuffer commands, enum dependency by);
 
 /* Records `count` times a compute barrier and the piece. */
 void rig_repeat(const struct rig *rig, VkCommandBuffer commands, enum piece piece, uint32_t count);

@@ -24,7 +24,7 @@ static struct bench bench_open(void) {
     VkPhysicalDeviceHostQueryResetFeatures host_reset = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES, .hostQueryReset = VK_TRUE};
     struct gpu *gpu = gpu_open(&(struct gpu_options){.device_next = &host_reset, .every_family = true});
-    struct bench bench = {.gpu = gpu, .work = gpu_work(gpu, "work", 1), .commands = gpu_commands(gpu, 0)};
+    struct bench bench = {.gpu = gpu, .work = gpu_work(gpu, "work", MOCK_WIDTH), .commands = gpu_commands(gpu, 0)};
     VkQueryPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                   .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                   .queryCount = STAMP_COUNT};
@@ -38,11 +38,16 @@ static void bench_close(const struct bench *bench) {
     gpu_close(bench->gpu);
 }
 
-/* Kernels of 3, 4 and 5 µs with a stamp after each. Prints the two gaps between the stamps. */
+/* Kernels of 3, 4 and 5 µs with a stamp after each. Prints the two gaps between the stamps. The argument names the
+ * stage, and may ask for barriers "before" the stamps, for "barriers" after them, for "narrow" kernels that
+ * can overlap, or for a "crowded" GPU, where each kernel runs twice and has to wait for room. */
 SCENARIO(three_stamps) {
     struct bench bench = bench_open();
     for (uint32_t i = 0; i < STAMP_COUNT; i++) {
-        gpu_work_record(bench.commands, &bench.work, 1, 100 * (i + 1));
+        for (int left = strstr(argument, "crowded") ? 2 : 1; left > 0; left--)
+            gpu_work_record(bench.commands, &bench.work, strstr(argument, "narrow") ? 1 : MOCK_WIDTH, 100 * (i + 1));
+        if (strstr(argument, "before"))
+            gpu_barrier(bench.commands);
         vkCmdWriteTimestamp(bench.commands, strstr(argument, "top") ? TOP : BOTTOM, bench.pool, i);
         if (strstr(argument, "barriers"))
             gpu_barrier(bench.commands);
@@ -66,14 +71,17 @@ static void stamps_follow_the_script(void **state) {
         const char *script, *stamps, *gaps;
     } cases[] = {
         {"", "top barriers", "3000 4000"},
-        {"", "top", "500 500"},
+        {"chained=1", "top barriers", "3000 4000"},
+        {"", "top before", "4000 5000"},
+        {"chained=1", "top before", "0 0"},
+        {"", "top barriers crowded", "6000 8000"},
         {"", "bottom barriers", "5400 6400"},
         {"", "bottom", "5400 6400"},
         {"drain=0", "bottom barriers", "4000 5000"},
-        {"drain=0", "bottom", "1500 1500"},
+        {"drain=0", "bottom narrow", "1500 1500"},
         {"late_launch=all", "top barriers", "4000 5000"},
         {"late_launch=indirect early_launch=buffer", "top barriers", "3000 4000"},
-        {"early_launch=memory", "top barriers", "0 3000"},
+        {"early_launch=memory", "top barriers", "0 0"},
         {"period_ns=0.25", "top barriers", "12000 16000"},
         {"preempt_every=2 preempt_ns=70000", "top barriers", "3000 74000"},
         {"stamp_fault=zero", "top barriers", "0 0"},
@@ -154,6 +162,7 @@ static void invalid_use_aborts(void **state) {
     static const struct {
         const char *script, *scenario, *message;
     } cases[] = {
+        {"", "three_stamps", "stands alone between two dispatches"},
         {"", "stamp_twice", "which is not reset"},
         {"families=ct/1/64,ct/1/0", "stamp_on_second_family", "no timestamps"},
         {"families=ct/1/64,t/1/64", "reset_on_second_family", "cannot run it"},
@@ -165,7 +174,7 @@ static void invalid_use_aborts(void **state) {
         {"gpu=2", "leak", "unknown key"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        const struct harness_run *run = run_bare(cases[i].script, cases[i].scenario, NULL);
+        const struct harness_run *run = run_bare(cases[i].script, cases[i].scenario, "top");
         harness_expect_exit(run, 128 + SIGABRT);
         if (!strstr(run->err, cases[i].message))
             fail_msg("%s: %s", cases[i].scenario, run->err);

@@ -3,9 +3,6 @@
 
 #include "expect.h"
 
-#define ORDERED_STAGES                                                                                                 \
-    (VK_PIPELINE_STAGE_DRAW_INDIRECT_BIT | VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT)
-
 static void launch_stamps_read_each_kernels_true_time(void **state) {
     const struct harness_run *run = trial_run(*state, "chain");
     expect_all_true(run, CHAIN_DISPATCHES);
@@ -32,60 +29,6 @@ static void end_stamps_are_used_on_request(void **state) {
     assert_int_equal(laps_with_flag(run, CAPTURE_LAP_END_STAMP), CHAIN_DISPATCHES);
 }
 
-enum dependency {
-    BY_MEMORY,
-    BY_EXECUTION,
-    BY_BUFFER,
-    BY_IMAGE,
-    BY_SYNC2,
-    BY_EVENT,
-    DEPENDENCY_COUNT
-};
-
-static VkImage image_create(struct gpu *gpu) {
-    VkImageCreateInfo info = {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
-                              .imageType = VK_IMAGE_TYPE_2D,
-                              .format = VK_FORMAT_R32_UINT,
-                              .extent = {1, 1, 1},
-                              .mipLevels = 1,
-                              .arrayLayers = 1,
-                              .samples = VK_SAMPLE_COUNT_1_BIT,
-                              .usage = VK_IMAGE_USAGE_STORAGE_BIT};
-    VkImage image;
-    GPU_CHECK(vkCreateImage(gpu->device, &info, NULL, &image));
-    gpu_own(gpu, VK_OBJECT_TYPE_IMAGE, (uint64_t)image);
-    VkMemoryRequirements needs;
-    vkGetImageMemoryRequirements(gpu->device, image, &needs);
-    GPU_CHECK(vkBindImageMemory(gpu->device, image, gpu_allocate(gpu, needs, GPU_MEMORY_DEVICE, NULL), 0));
-    return image;
-}
-
-static void dependency_record(const struct rig *rig, VkCommandBuffer commands, enum dependency by) {
-    if (by == BY_MEMORY) {
-        gpu_barrier_between(commands, ORDERED_STAGES, ORDERED_STAGES);
-    } else if (by == BY_SYNC2) {
-        VkMemoryBarrier2 memory = {.sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER_2,
-                                   .srcStageMask = ORDERED_STAGES,
-                                   .dstStageMask = ORDERED_STAGES};
-        vkCmdPipelineBarrier2(commands, &(VkDependencyInfo){.sType = VK_STRUCTURE_TYPE_DEPENDENCY_INFO,
-                                                            .memoryBarrierCount = 1,
-                                                            .pMemoryBarriers = &memory});
-    } else if (by == BY_EVENT) {
-        VkEvent event = gpu_event(rig->gpu);
-        vkCmdSetEvent(commands, event, ORDERED_STAGES);
-        vkCmdWaitEvents(commands, 1, &event, ORDERED_STAGES, ORDERED_STAGES, 0, NULL, 0, NULL, 0, NULL);
-    } else {
-        VkBufferMemoryBarrier buffer = {
-            .sType = VK_STRUCTURE_TYPE_BUFFER_MEMORY_BARRIER, .buffer = rig->target.handle, .size = VK_WHOLE_SIZE};
-        VkImageMemoryBarrier image = {.sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-                                      .newLayout = VK_IMAGE_LAYOUT_GENERAL,
-                                      .image = by == BY_IMAGE ? image_create(rig->gpu) : VK_NULL_HANDLE,
-                                      .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
-        vkCmdPipelineBarrier(commands, ORDERED_STAGES, ORDERED_STAGES, 0, 0, NULL, by == BY_BUFFER, &buffer,
-                             by == BY_IMAGE, &image);
-    }
-}
-
 static const enum piece shaped_pieces[] = {PIECE_SHORT, PIECE_WIDE, PIECE_INDIRECT, PIECE_COPY};
 
 enum {
@@ -98,9 +41,9 @@ SCENARIO(every_shape) {
     struct rig rig = rig_open(&(struct gpu_options){.api_version = VK_API_VERSION_1_3}, argument);
     VkCommandBuffer commands = rig_commands(&rig, 0, 0);
     for (size_t i = 0; i < COUNT_OF(shaped_pieces) * DEPENDENCY_COUNT; i++) {
-        dependency_record(&rig, commands, i % DEPENDENCY_COUNT);
+        rig_depend(&rig, commands, i % DEPENDENCY_COUNT);
         rig_record(&rig, commands, shaped_pieces[i / DEPENDENCY_COUNT]);
-        dependency_record(&rig, commands, BY_MEMORY);
+        rig_depend(&rig, commands, BY_MEMORY);
         rig_record(&rig, commands, PIECE_LONG);
     }
     gpu_run(rig.gpu, commands);
@@ -114,7 +57,8 @@ static void every_shape_reads_true(void **state) {
 static void other_shapes_keep_their_launch_stamps(void **state) {
     const struct harness_run *run = trial_run(*state, "every_shape");
     expect_all_true(run, SHAPED_DISPATCHES);
-    assert_in_range(laps_with_flag(run, CAPTURE_LAP_END_STAMP), 1, SHAPED_LAPS / 2);
+    /* After a shape that is not proved, the same kernel keeps to end stamps for a while. */
+    assert_in_range(laps_with_flag(run, CAPTURE_LAP_END_STAMP), 1, SHAPED_LAPS * 3 / 4);
 }
 
 static void end_stamps_need_not_drain(void **state) {
@@ -127,12 +71,12 @@ static void end_stamps_need_not_drain(void **state) {
 SCENARIO(unordered) {
     struct rig rig = rig_open(NULL, argument);
     VkCommandBuffer commands = rig_commands(&rig, 0, 0);
-    rig_record(&rig, commands, PIECE_LONG);
     rig_record(&rig, commands, PIECE_SHORT);
-    rig_repeat(&rig, commands, PIECE_SHORT, 1);
     rig_record(&rig, commands, PIECE_COPY);
     gpu_barrier_all(commands);
-    rig_record(&rig, commands, PIECE_WIDE);
+    rig_record(&rig, commands, PIECE_LONG);
+    rig_record(&rig, commands, PIECE_SHORT);
+    rig_repeat(&rig, commands, PIECE_WIDE, 1);
     gpu_run(rig.gpu, commands);
     gpu_close(rig.gpu);
 }
@@ -142,12 +86,12 @@ static void unordered_work_shares_a_lap(void **state) {
     const struct trial *trial = *state;
     const struct harness_run *run = mock_run_validated(trial->script, trial_options(trial, "unordered"));
     if (trial->mode == CAPTURE_MODE_ISOLATE) {
-        expect_laps(run, "long short*2 copy wide");
+        expect_laps(run, "short copy long short wide");
         expect_true_laps(run);
         return;
     }
-    expect_laps(run, "long+short short+copy wide");
-    const int64_t true_ns[] = {piece_ns("long"), MOCK_ISSUE_NS + piece_ns("copy"), piece_ns("wide")};
+    expect_laps(run, "short+copy long+short wide");
+    const int64_t true_ns[] = {MOCK_ISSUE_NS + piece_ns("copy"), piece_ns("long"), piece_ns("wide")};
     for (size_t i = 0; i < COUNT_OF(true_ns); i++) {
         const struct recorded_lap *lap = &run->recording.laps.items[i];
         assert_int_equal(lap->duration_ns, true_ns[i] + (lap->flags & CAPTURE_LAP_END_STAMP ? MOCK_END_STAMP_NS : 0));
@@ -213,7 +157,9 @@ int main(int argc, char **argv) {
     harness_start(argc, argv);
     const struct CMUnitTest tests[] = {
         TRIAL(launch_stamps_read_each_kernels_true_time, "", "forbid_query_commands=1"),
+        TRIAL(launch_stamps_read_each_kernels_true_time, "chained=1", ""),
         TRIALS(end_stamps_are_used_on_request, "", ""),
+        TRIALS(every_shape_reads_true, "chained=1", ""),
         TRIALS(every_shape_reads_true, "", ""),
         TRIALS(every_shape_reads_true, "late_launch=all", ""),
         TRIALS(every_shape_reads_true, "early_launch=all", ""),
@@ -229,6 +175,8 @@ int main(int argc, char **argv) {
         TRIALS(end_stamps_need_not_drain, "drain=0", ""),
         TRIALS(end_stamps_need_not_drain, "drain=0 late_launch=all", ""),
         TRIALS(unordered_work_shares_a_lap, "", ""),
+        TRIAL(unordered_work_shares_a_lap, "chained=1", ""),
+        TRIAL(held_work_reads_true, "chained=1 loose_waits=1", "host"),
         TRIALS(unordered_work_shares_a_lap, "late_launch=all", ""),
         TRIALS(held_work_reads_true, "late_launch=all", "host"),
         TRIALS(held_work_reads_true, "late_launch=all", "event"),

@@ -68,6 +68,37 @@ static void verdict_holds_for_one_gpu(void **state) {
     expect_verdict(mock_run_clean("gpus=2 late_launch=all", options), CAPTURE_VERDICT_REFUSED, false);
 }
 
+/* The argument is the program's name. */
+SCENARIO(named_program) {
+    VkApplicationInfo program = {
+        .sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .pApplicationName = argument, .apiVersion = VK_API_VERSION_1_2};
+    VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                 .pApplicationInfo = &program,
+                                 .enabledExtensionCount = 1,
+                                 .ppEnabledExtensionNames = GPU_NAMES(VK_EXT_DEBUG_UTILS_EXTENSION_NAME)};
+    struct gpu named = {.has_debug_utils = true};
+    GPU_CHECK(vkCreateInstance(&info, NULL, &named.instance));
+    struct rig rig = rig_open(&(struct gpu_options){.sibling = &named}, "");
+    rig_run(&rig, 0, rig_chain(&rig, rig_commands(&rig, 0, 0), CHAIN_TURNS));
+    gpu_close(rig.gpu);
+    vkDestroyInstance(named.instance, NULL);
+}
+
+/* A driver may choose how it runs barriers by the program's name. */
+static void verdict_holds_for_one_program(void **state) {
+    (void)state;
+    struct harness_options options = {.scenario = "named_program", .argument = "plain"};
+    const struct harness_run *plain = mock_run_clean("", options);
+    expect_true_figures(plain);
+    options.home = plain->home;
+    options.argument = MOCK_CHAINED_PROGRAM;
+    for (int again = 0; again < 2; again++) {
+        const struct harness_run *chained = mock_run_clean("", options);
+        expect_verdict(chained, CAPTURE_VERDICT_PROVED, again);
+        expect_near(first_queue(chained)->check.launch_stamp_ns, MOCK_CHAINED_SAVING_NS);
+    }
+}
+
 static void damaged_verdict_is_measured_again(void **state) {
     const struct harness_run *first = trial_run(*state, "chain");
     char pattern[2 * PATH_MAX];
@@ -138,6 +169,7 @@ int main(int argc, char **argv) {
         TRIAL(launch_stamps_are_refused_once, "early_launch=all", ""),
         TRIAL(verdict_holds_for_one_driver_and_family, "", ""),
         TRIAL(verdict_holds_for_one_gpu, "gpus=2", ""),
+        TRIAL(verdict_holds_for_one_program, "", ""),
         TRIAL(damaged_verdict_is_measured_again, "", ""),
         TRIAL(check_needs_no_cache, "", ""),
         TRIAL(inconclusive_means_end_and_is_not_cached, "latency_ns=1500000000", "latency_ns=20000"),

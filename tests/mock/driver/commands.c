@@ -140,6 +140,13 @@ static void barrier2(VkCommandBuffer buffer, const VkDependencyInfo *info) {
                    info->imageMemoryBarrierCount);
 }
 
+static uint32_t count_barriers(VkCommandBuffer buffer) {
+    uint32_t count = 0;
+    ARRAY_EACH (command, &buffer->commands)
+        count += command->kind == COMMAND_BARRIER;
+    return count;
+}
+
 static void event_record(VkCommandBuffer buffer, VkEvent event, uint64_t value) {
     command_record(
         buffer,
@@ -196,6 +203,7 @@ const struct entry command_entries[] = {
     ENTRY(vkCmdFillBuffer, fill_buffer, 0),
     ENTRY(vkCmdUpdateBuffer, update_buffer, 0),
     ENTRY(vkCmdWorkMOCK, unknown_work, 0),
+    ENTRY(vkCountBarriersMOCK, count_barriers, 0),
     ENTRY(vkCmdExecuteCommands, execute_commands, 0),
     ENTRY(vkCmdPipelineBarrier, barrier, 0),
     ENTRY(vkCmdSetEvent, set_event, 0),

@@ -82,8 +82,11 @@ VkResult device_create(VkPhysicalDevice gpu, const VkDeviceCreateInfo *info, con
     }
     REQUIRE(script.host_reset || !(features & ABILITY_HOST_RESET), "hostQueryReset is enabled, but not offered");
     VkDevice device = *out = mock_allocate(sizeof *device);
-    *device = (struct VkDevice_T){
-        .gpu = gpu->index, .minor_version = gpu->minor_version, .extensions = extensions, .features = features};
+    *device = (struct VkDevice_T){.gpu = gpu->index,
+                                  .minor_version = gpu->minor_version,
+                                  .chained = gpu->chained,
+                                  .extensions = extensions,
+                                  .features = features};
     set_loader_magic_value(device);
     for (uint32_t i = 0; i < info->queueCreateInfoCount; i++)
         queues_create(device, &info->pQueueCreateInfos[i]);

@@ -1,5 +1,7 @@
 /* The simulation. Each queue issues its stream in order; work that has been issued runs side by side. */
+#include <inttypes.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 #include <utlist.h>
 
@@ -71,7 +73,8 @@ static bool work_start(VkQueue queue, const struct command *command) {
     work.serial = ++queue->last_work;
     work.remaining = duration_ns * FRACTIONS_PER_NS;
     PUSH(&queue->running, work);
-    queue->previous_start_ns = queue->last_start_ns;
+    if (script.trace)
+        fprintf(stderr, MOCK_TRACE_PREFIX "%" PRId64 " %" PRId64 "\n", now_ns, duration_ns);
     queue->last_start_ns = now_ns;
     return true;
 }
@@ -91,6 +94,13 @@ static bool wait_is_over(const struct command *wait) {
     return true;
 }
 
+static bool dependency_try(VkQueue queue, const struct command *dependency) {
+    bool is_met = dependency->signal ? wait_is_over(dependency) : units_are_idle(queue, dependency->units);
+    if (is_met && !dependency->early)
+        queue->front_ns = now_ns;
+    return is_met;
+}
+
 static bool stamps_are_written(VkQueue queue) {
     ARRAY_EACH (command, &queue->deferred)
         if (command->kind == COMMAND_STAMP)
@@ -107,17 +117,18 @@ static bool command_try(VkQueue queue, const struct command *command) {
     case COMMAND_WORK:
         return work_start(queue, command);
     case COMMAND_BARRIER:
-        return units_are_idle(queue, command->units);
     case COMMAND_WAIT:
-        return wait_is_over(command);
+        return dependency_try(queue, command);
     case COMMAND_SIGNAL:
         command->signal->value = command->value;
         return true;
     case COMMAND_DELAY:
-        queue->ready_ns = now_ns + command->duration_ns;
+        queue->front_ns = queue->ready_ns = now_ns + command->duration_ns;
         return true;
     case COMMAND_ARRIVE:
         queue->ready_ns = (int64_t)command->value;
+        if (queue->front_ns < queue->ready_ns)
+            queue->front_ns = queue->ready_ns;
         return true;
     case COMMAND_RESET_QUERIES:
     case COMMAND_COPY_QUERIES:

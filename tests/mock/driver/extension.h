@@ -1,9 +1,12 @@
-/* What programs and tests may know about the mock driver: its durations, and two commands of its own. */
+/* What programs and tests may know about the mock driver: its durations, and some commands of its own. */
 #ifndef VKLAP_MOCK_EXTENSION_H
 #define VKLAP_MOCK_EXTENSION_H
 
 #include <stdint.h>
 #include <vulkan/vulkan_core.h>
+
+#define MOCK_CHAINED_PROGRAM "ggml-vulkan"
+#define MOCK_TRACE_PREFIX "mock work "
 
 enum {
     MOCK_LATENCY_NS = 20000,
@@ -12,6 +15,7 @@ enum {
     MOCK_SUBGROUP_SIZE = 32,
     MOCK_WIDTH = 256,    /* workgroups that one queue runs at once */
     MOCK_ISSUE_NS = 500, /* unordered commands start this far apart */
+    MOCK_CHAINED_SAVING_NS = 800,
     MOCK_END_STAMP_NS = 1400,
     MOCK_QUERY_COMMAND_NS = 4000, /* a reset or a copy of queries */
     MOCK_COPY_BYTES_PER_NS = 1000,
@@ -30,6 +34,9 @@ static inline int64_t mock_copy_ns(uint64_t bytes, int64_t bytes_per_ns) {
 
 /* Applies more words of the script (see script.h). Work already submitted keeps the words it was submitted under. */
 typedef void(VKAPI_PTR *PFN_vkApplyScriptMOCK)(VkDevice device, const char *words);
+
+/* How many pipeline barriers have reached the driver since the buffer was begun. */
+typedef uint32_t(VKAPI_PTR *PFN_vkCountBarriersMOCK)(VkCommandBuffer commands);
 
 /* An action command that no layer can know. */
 typedef void(VKAPI_PTR *PFN_vkCmdWorkMOCK)(VkCommandBuffer commands, int64_t duration_ns);

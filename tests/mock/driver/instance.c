@@ -84,9 +84,11 @@ static VkResult instance_create(const VkInstanceCreateInfo *info, const VkAlloca
     engine_unlock();
     VkInstance instance = *out = mock_allocate(sizeof *instance);
     set_loader_magic_value(instance);
-    uint32_t version = info->pApplicationInfo ? info->pApplicationInfo->apiVersion : 0;
+    VkApplicationInfo program = info->pApplicationInfo ? *info->pApplicationInfo : (VkApplicationInfo){0};
+    bool chained = program.pApplicationName && strcmp(program.pApplicationName, MOCK_CHAINED_PROGRAM) == 0;
     for (uint32_t i = 0; i < SCRIPT_MAX_GPUS; i++) {
-        instance->gpus[i] = (struct VkPhysicalDevice_T){.index = i, .minor_version = VK_API_VERSION_MINOR(version)};
+        instance->gpus[i] = (struct VkPhysicalDevice_T){
+            .index = i, .minor_version = VK_API_VERSION_MINOR(program.apiVersion), .chained = chained};
         instance->handles[i] = &instance->gpus[i];
         set_loader_magic_value(&instance->gpus[i]);
     }

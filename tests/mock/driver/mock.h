@@ -56,6 +56,7 @@ extern const struct entry instance_entries[], device_entries[], resource_entries
 struct VkPhysicalDevice_T {
     VK_LOADER_DATA loader;
     uint32_t index, minor_version;
+    bool chained; /* by the name of the program */
 };
 
 extern const VkPhysicalDeviceMemoryProperties memory_properties;
@@ -70,7 +71,7 @@ struct VkDevice_T {
     VK_LOADER_DATA loader;
     uint32_t gpu, minor_version;
     uint32_t extensions, features;
-    bool lost;
+    bool chained, lost;
     ARRAY(VkQueue) queues;
     struct object *objects;
     ARRAY(VkQueryPool) dead_pools; /* kept so that a command buffer that still names one can be caught */
@@ -171,7 +172,7 @@ struct command {
     uint32_t first_query, query_count, stamp_fault;
     bool at_top;       /* a TOP_OF_PIPE stamp; a wait that names every stage */
     bool deferred;     /* it takes effect when earlier work has finished, and holds nothing back */
-    bool early, loose; /* see early_launch and loose_waits */
+    bool early, loose; /* see early_launch, chained and loose_waits */
     uint64_t value;
     uint64_t last_work; /* what a deferred command waits for */
     int64_t duration_ns;
@@ -229,13 +230,22 @@ struct VkQueue_T {
     uint32_t family, index;
     VkDeviceQueueCreateFlags flags;
     atomic_bool entered;
-    uint32_t barrier_shapes, launch_shapes; /* at the end of the stream */
+
+    /* At the end of the stream. */
+    uint32_t group_shapes; /* of the work since the last dependency */
+    enum {
+        TAIL_SETTLED,
+        TAIL_DISPATCH, /* a dispatch, and no stamp or barrier since */
+        TAIL_CHAINED,  /* a dispatch, then barriers in the chained mode */
+        TAIL_STAMPED,  /* a dispatch, then a TOP_OF_PIPE stamp */
+    } tail;
 
     command_list stream, deferred, passed_waits;
     size_t position;
     ARRAY(struct work) running;
     uint64_t last_work;
-    int64_t ready_ns, last_start_ns, previous_start_ns, last_stamp_ns;
+    int64_t ready_ns, last_start_ns;
+    int64_t front_ns; /* when the front end, which runs ahead of the work, was last held up */
 };
 
 /* One lock guards the script and all that the engine touches. Taking it brings the simulation up to the present. */

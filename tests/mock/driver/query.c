@@ -23,10 +23,7 @@ static void stamp_write(VkQueue queue, const struct command *stamp) {
     bool raced = stamp->buffer && query->shared == stamp->buffer && query->queue != queue;
     REQUIRE(query->state == QUERY_RESET || raced, "a stamp is written to query %u, which is not reset",
             stamp->first_query);
-    int64_t time_ns = engine_now_ns();
-    if (stamp->early)
-        time_ns = queue->previous_start_ns > queue->last_stamp_ns ? queue->previous_start_ns : queue->last_stamp_ns;
-    queue->last_stamp_ns = time_ns;
+    int64_t time_ns = stamp->at_top && !stamp->deferred ? queue->front_ns : engine_now_ns();
     if (stamp->stamp_fault & STAMP_BACKWARDS)
         time_ns -= FAULT_SHIFT_NS;
     if (stamp->stamp_fault & STAMP_FUTURE)

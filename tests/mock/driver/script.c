@@ -38,6 +38,8 @@ static const struct {
     KEY(calibration_offset_ms, NULL),
     KEY(late_launch, shapes),
     KEY(early_launch, shapes),
+    KEY(chained, NULL),
+    KEY(trace, NULL),
     KEY(drain, NULL),
     KEY(loose_waits, NULL),
     KEY(stamp_fault, stamp_faults),

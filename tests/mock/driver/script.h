@@ -14,7 +14,7 @@ enum {
     SCRIPT_MAX_FAMILIES = 8
 };
 
-/* What a TOP_OF_PIPE stamp follows: a command, and the dependencies before that command. */
+/* Kinds of command, then kinds of dependency. */
 enum shape {
     SHAPE_DIRECT = 1 << 0,
     SHAPE_LARGE = 1 << 1, /* a direct dispatch of more than one wave */
@@ -70,16 +70,20 @@ struct script {
     int64_t preempt_every, preempt_ns; /* another process interrupts every nth dispatch, for so long */
     int64_t calibration_offset_ms;     /* the error of the calibrated clock */
 
-    /* Stamps. By default they are NVIDIA's: TOP_OF_PIPE latches when the command before it starts, and any other stage
-     * drains the queue and then takes MOCK_END_STAMP_NS. */
-    int64_t late_launch;  /* shapes after which TOP_OF_PIPE latches when the command ends; `all` is lavapipe */
-    int64_t early_launch; /* shapes after which it latches when the command before that one started */
-    int64_t drain;        /* 0: an end stamp is free, and holds nothing back */
-    int64_t loose_waits;  /* 1: stamps pass semaphore and event waits, unless those name every stage */
+    /* Stamps. By default they are NVIDIA's. TOP_OF_PIPE latches when the queue's front end gets to it: dependencies
+     * hold that up, and work does not. Any other stage drains the queue and then takes MOCK_END_STAMP_NS. */
+    int64_t late_launch;  /* commands after which TOP_OF_PIPE latches only when they end; `all` is lavapipe */
+    int64_t early_launch; /* dependencies that order work but do not hold the front end up */
+    /* 1: neither does a barrier that follows a dispatch with no stamp between them, and the next launch is quicker.
+     * Always so for a program named MOCK_CHAINED_PROGRAM. */
+    int64_t chained;
+    int64_t drain;       /* 0: an end stamp is free, and holds nothing back */
+    int64_t loose_waits; /* 1: stamps pass semaphore and event waits, unless those name every stage */
     int64_t stamp_fault, stamp_fault_every;
 
     int64_t fail, fail_after, fail_times; /* of these calls, `fail_after` succeed, and then `fail_times` fail */
     int64_t forbid_query_commands;        /* 1: resetting or copying queries on the GPU is invalid use */
+    int64_t trace; /* 1: each piece of work prints MOCK_TRACE_PREFIX, its start and its unshared duration on stderr */
 };
 
 extern struct script script;

@@ -7,29 +7,54 @@ static void stamp_append(VkQueue queue, struct command stamp) {
     if (script.stamp_fault && ++stamps_submitted % script.stamp_fault_every == 0)
         stamp.stamp_fault = (uint32_t)script.stamp_fault;
     stamp.loose = true;
+    bool is_bare = stamp.at_top && (queue->tail == TAIL_DISPATCH || queue->tail == TAIL_STAMPED);
+    queue->tail = is_bare ? TAIL_STAMPED : TAIL_SETTLED;
     if (stamp.at_top) {
-        stamp.deferred = queue->launch_shapes & script.late_launch;
-        stamp.early = queue->launch_shapes & script.early_launch;
+        stamp.deferred = queue->group_shapes & script.late_launch;
     } else if (script.drain) {
         engine_append(queue, (struct command){.kind = COMMAND_BARRIER, .units = UNIT_ALL, .loose = true});
         engine_append(queue, (struct command){.kind = COMMAND_DELAY, .duration_ns = MOCK_END_STAMP_NS});
-        queue->launch_shapes = 0;
+        queue->group_shapes = 0;
     } else {
         stamp.deferred = true;
     }
     engine_append(queue, stamp);
 }
 
+/* What a dispatch takes beyond mock_dispatch_ns(). */
+static int64_t dispatch_follow(VkQueue queue) {
+    REQUIRE(queue->tail != TAIL_STAMPED,
+            "a TOP_OF_PIPE stamp stands alone between two dispatches, which can make NVIDIA's driver lose a barrier");
+    int64_t extra_ns = queue->tail == TAIL_CHAINED ? -MOCK_CHAINED_SAVING_NS : 0;
+    queue->tail = TAIL_DISPATCH;
+    bool is_preempted = script.preempt_every && ++dispatches_submitted % script.preempt_every == 0;
+    return extra_ns + (is_preempted ? script.preempt_ns : 0);
+}
+
 static void work_append(VkQueue queue, struct command work) {
-    if (work.kind == COMMAND_DISPATCH && script.preempt_every && ++dispatches_submitted % script.preempt_every == 0)
-        work.duration_ns = script.preempt_ns;
+    if (work.kind == COMMAND_DISPATCH)
+        work.duration_ns = dispatch_follow(queue);
     if (work.target) {
         bool on_device = work.target->on_device && (!work.source || work.source->on_device);
         work.duration_ns = mock_copy_ns(work.value, on_device ? MOCK_COPY_BYTES_PER_NS : script.link_bytes_per_ns);
     }
-    queue->launch_shapes = work.shapes | queue->barrier_shapes;
-    queue->barrier_shapes = 0;
+    queue->group_shapes |= work.shapes;
     engine_append(queue, work);
+}
+
+static void dependency_append(VkQueue queue, struct command dependency) {
+    dependency.early = dependency.shapes & script.early_launch;
+    if (dependency.kind == COMMAND_WAIT) {
+        dependency.loose = script.loose_waits && !dependency.at_top;
+    } else if ((script.chained || queue->device->chained) &&
+               (queue->tail == TAIL_DISPATCH || queue->tail == TAIL_CHAINED)) {
+        dependency.early = true;
+        queue->tail = TAIL_CHAINED;
+    } else {
+        queue->tail = TAIL_SETTLED;
+    }
+    queue->group_shapes = 0;
+    engine_append(queue, dependency);
 }
 
 static void command_append(VkQueue queue, struct command command) {
@@ -42,9 +67,9 @@ static void command_append(VkQueue queue, struct command command) {
         REQUIRE(!script.forbid_query_commands, "queries are reset or copied on the GPU, which the script forbids");
         engine_append(queue, command);
         engine_append(queue, (struct command){.kind = COMMAND_DELAY, .duration_ns = MOCK_QUERY_COMMAND_NS});
+    } else if (command.kind == COMMAND_BARRIER || command.kind == COMMAND_WAIT) {
+        dependency_append(queue, command);
     } else {
-        queue->barrier_shapes |= command.shapes;
-        command.loose = command.kind == COMMAND_WAIT && script.loose_waits && !command.at_top;
         engine_append(queue, command);
     }
 }
