@@ -9,6 +9,7 @@
 #include "base/clock.h"
 
 enum {
+    RESULT_BYTES = 16384,
     BUFFER_BYTES = 64 << 20 /* a slice of 16 workgroups for each dispatch of the longest chain */
 };
 
@@ -95,11 +96,16 @@ int main(int argc, char **argv) {
     struct bench bench = {.stamps = find_stamps(argv[1])};
     struct gpu *gpu = bench.gpu = gpu_open(NULL);
     bench.buffer = gpu_buffer(gpu, BUFFER_BYTES, GPU_MEMORY_DEVICE);
+    bench.results = gpu_buffer(gpu, RESULT_BYTES, GPU_MEMORY_HOST);
     bench.queries = bench_query_pool(gpu, 2 * (BENCH_MAX_CHAIN + 1));
     bench.commands = gpu_commands_in(gpu, gpu->queues[0].pool, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
     bench.fence = gpu_fence(gpu);
     bench.event = gpu_event(gpu);
     bench.timeline = gpu_timeline(gpu);
+    gpu_begin(bench.commands, 0);
+    vkCmdFillBuffer(bench.commands, bench.buffer.handle, 0, VK_WHOLE_SIZE, 0);
+    gpu_barrier_all(bench.commands);
+    gpu_run(gpu, bench.commands);
     const struct request_kind kinds[] = {
         {"chain", bench_chain},
         {"positions", bench_positions},

@@ -23,7 +23,7 @@ enum bench_stamps {
 struct bench {
     struct gpu *gpu;
     enum bench_stamps stamps;
-    struct gpu_buffer buffer;
+    struct gpu_buffer buffer, results; /* the start of `buffer` is copied to `results` for a checksum */
     VkQueryPool queries;
     VkCommandBuffer commands;
     VkFence fence;

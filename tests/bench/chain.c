@@ -58,6 +58,16 @@ static double read_chain_ns(const struct bench *bench) {
            bench->gpu->properties.limits.timestampPeriod;
 }
 
+/* Each kernel stirs its words in place, so one that overtook a barrier would show here. */
+static uint32_t read_checksum(const struct bench *bench) {
+    gpu_begin(bench->commands, 0);
+    gpu_barrier_all(bench->commands);
+    gpu_copy(bench->commands, &bench->buffer, &bench->results);
+    gpu_barrier_all(bench->commands);
+    gpu_run(bench->gpu, bench->commands);
+    return requests_checksum(bench->results.words, bench->results.bytes);
+}
+
 struct answer bench_chain(void *context, const uint32_t *numbers) {
     struct bench *bench = context;
     const struct chain chain = plan_chain(bench, numbers[0], numbers[1], numbers[2], numbers + 4);
@@ -75,6 +85,7 @@ struct answer bench_chain(void *context, const uint32_t *numbers) {
         answer.wall_ns += (double)(clock_now_ns() - start_ns) / TIMED_SUBMISSIONS / chain.count;
         answer.gpu_ns += read_chain_ns(bench) / TIMED_SUBMISSIONS / chain.count;
     }
+    answer.checksum = read_checksum(bench);
     return answer;
 }
 
@@ -116,7 +127,7 @@ struct answer bench_positions(void *context, const uint32_t *numbers) {
     record_places(bench, numbers, VK_NULL_HANDLE, GPU_NAMES("idle", "filler"));
     gpu_sleep_ms(IDLE_MS);
     bench_run(bench, bench->commands);
-    return (struct answer){0};
+    return (struct answer){.checksum = read_checksum(bench)};
 }
 
 struct answer bench_pace(void *context, const uint32_t *numbers) {

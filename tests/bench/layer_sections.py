@@ -6,8 +6,9 @@ import time
 from pathlib import Path
 from typing import Iterator
 
+from comparison import Comparison
 from figures import Samples, difference, estimate, median, percent_more, print_table, spread, verdict
-from workers import END, ISOLATE, NONE, PAIR, VKLAP, Bench, Comparison, Report, Variant, Worker, parse_answer
+from workers import END, ISOLATE, NONE, PAIR, VKLAP, Bench, Check, Report, Variant, Worker, parse_answer
 
 # Rounds that make 16 workgroups take about 2, 5 and 11 µs with their barrier on an H100.
 CHAIN_ROUNDS = {"short": 1, "medium": 320, "long": 1000}
@@ -23,17 +24,15 @@ def gpu_command(bench: Bench) -> list[str]:
     return [bench.program("bench_gpu"), "{stamps}"]
 
 
-def prepare_device(bench: Bench) -> str:
-    """Lets the self-check run while nothing else uses the device, and says what it found."""
-    folder = bench.new_folder()
-    output = bench.run([bench.program("bench_gpu"), "start"], VKLAP, folder)
+def describe_device(bench: Bench) -> str:
+    output = bench.run([bench.program("bench_gpu"), "start"])
     bench.on_cpu = bool(parse_answer(output)["is_cpu"])
-    report = bench.report(VKLAP, folder)
-    queue = report["devices"][0]["queues"][0]
-    bench.check = (queue.get("self_check") or {}) | {"placement": report["placement"]}
-    facts = ", ".join(f"{key} {value}" for key, value in bench.check.items())
     warning = " It is a CPU: the inputs are tiny, and the figures say nothing about a GPU." if bench.on_cpu else ""
-    return f"Device: {output.split('device: ')[1].strip()}.{warning} Self-check: {facts}."
+    return f"Device: {output.split('device: ')[1].strip()}.{warning}"
+
+
+def settle_check(bench: Bench) -> Check:
+    return bench.settled_check([bench.program("bench_gpu"), "start"])
 
 
 def chains(bench: Bench) -> None:
@@ -51,7 +50,7 @@ def chains(bench: Bench) -> None:
             baseline = runs.samples(NONE, request, key)
             added = [percent_more(runs.samples(variant, request, key), baseline) for variant in others]
             rows.append([*case, f"{median(baseline):,.0f}", spread(baseline), *(each.text("%") for each in added),
-                         *([added[0].against(3)] if key == "gpu_ns" else [])])
+                         *([runs.unless_faulty(VKLAP, added[0].against(3))] if key == "gpu_ns" else [])])
         heading = ["kernel", "barrier after", "buffer", "ns a dispatch", "spread", *(each.title for each in others)]
         print_table(f"Chains of {count:,} dispatches: {title}", heading + ["at most 3%"] * (key == "gpu_ns"), rows)
 
@@ -80,15 +79,16 @@ def accuracy(bench: Bench) -> None:
     mixed = [f"chain {count} {groups} 1 0 {by_turns}" for groups, count in chain_lengths.items()]
     placed = [(groups, MIXED_ROUNDS[-1]) for groups in list(chain_lengths)[:2]]
     requests = mixed + [f"positions {groups} {rounds}" for groups, rounds in placed]
-    runs = Comparison(bench, [VKLAP, END, *[ISOLATE] * bench.with_peers], gpu_command(bench), requests, rounds=3)
-    titles = [variant.title for variant in runs.variants]
+    runs = Comparison(bench, [NONE, VKLAP, END, *[ISOLATE] * bench.with_peers], gpu_command(bench), requests, rounds=3)
+    profilers = runs.variants[1:]
+    titles = [variant.title for variant in profilers]
 
     def row(name: str, groups: int, rounds: int) -> list[str]:
         samples = truth.samples(NONE, alone[groups, rounds], "gpu_ns")
-        found = [readings(runs.reports[variant], f"{name}_{groups}_{rounds}") for variant in runs.variants]
+        found = [readings(runs.reports[variant], f"{name}_{groups}_{rounds}") for variant in profilers]
         return [f"{groups:,}", f"{median(samples):,.0f}", spread(samples),
                 *(reading_text(values, median(samples)) for values in found),
-                reading_verdict(found[0], median(samples))]
+                runs.unless_faulty(VKLAP, reading_verdict(found[0], median(samples)))]
 
     heading = ["workgroups", "in a long chain with no stamps", "spread", *titles, "within 0.3 µs or 3%"]
     print_table("Accuracy: three kernels by turns, ns", ["rounds", *heading],
@@ -98,7 +98,7 @@ def accuracy(bench: Bench) -> None:
 
 
 def host(bench: Bench) -> None:
-    stamps = OWN_STAMPS.get(bench.check["placement"], OWN_STAMPS["end"])
+    stamps = OWN_STAMPS[settle_check(bench)["placement"]]
     buffers = bench.sized(20, 4)
     # Each case: its request, its unit, what it is measured against, and the most that vklap may add.
     cases = {"recording a dispatch, 1 thread": (f"record 1 {buffers}", "ns", stamps, 100),
@@ -117,13 +117,14 @@ def host(bench: Bench) -> None:
             if variant is VKLAP:
                 above = difference(samples, runs.samples(reference, request), unit_ns)
                 basis = "" if reference is NONE else f"{above.text(' ' + unit)} above the driver's stamps; "
-                target = f"{basis}at most {limit} {unit}: {above.against(limit)}"
+                target = f"{basis}at most {limit} {unit}: {runs.unless_faulty(VKLAP, above.against(limit))}"
             rows.append([title if variant is NONE else "", variant.title, f"{median(samples) / unit_ns:,.1f} {unit}",
                          spread(samples), "" if variant is NONE else added.text(" " + unit), target])
     print_table("The host's side", ["work", "under", "time", "spread", "added", "target"], rows)
 
 
 def startup(bench: Bench) -> None:
+    settle_check(bench)
     first_result: dict[Variant, Samples] = {NONE: [], VKLAP: []}
     whole: dict[Variant, Samples] = {NONE: [], VKLAP: []}
     for turn in range(bench.sized(3, 1) * bench.repeats):
@@ -158,6 +159,7 @@ def own_wake_ups(pid: int) -> int:
 
 
 def threads(bench: Bench) -> None:
+    settle_check(bench)
     shares, rates = [], []
     with Worker(bench, VKLAP, gpu_command(bench)) as worker:
         pid = worker.await_start()

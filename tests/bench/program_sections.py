@@ -1,12 +1,14 @@
 """What the layer costs real programs."""
 
 import statistics
+from collections import Counter
 from operator import itemgetter
-from typing import Optional
+from typing import Callable, Optional
 
+from comparison import Comparison
 from figures import median, percent_more, print_table, spread, verdict
 from layer_sections import readings
-from workers import END, ISOLATE, NONE, VKLAP, Bench, Comparison, Variant
+from workers import END, ISOLATE, NONE, SAMPLED, VKLAP, Bench, Failure, Variant, check_of
 
 GGML_LOGGER = Variant("ggml's logger", {"GGML_VK_PERF_LOGGER": "1"}, is_peer=True)
 GGML_CONCURRENT = Variant("ggml's logger, concurrent", GGML_LOGGER.variables | {"GGML_VK_PERF_LOGGER_CONCURRENT": "1"},
@@ -19,10 +21,11 @@ def print_overhead(title: str, unit: str, runs: Comparison, request: str, limits
     for variant in runs.variants:
         samples = runs.samples(variant, request)
         added = percent_more(samples, baseline)
+        target = f"at most {limits[variant]}%: {added.against(limits[variant])}" if variant in limits else ""
         rows.append([variant.title, f"{1e9 / median(samples):,.1f}", spread(samples),
-                     "" if variant is NONE else added.text("%"),
-                     f"at most {limits[variant]}%: {added.against(limits[variant])}" if variant in limits else ""])
-    print_table(title, ["", f"{unit} a second", "spread", "time added", "target"], rows)
+                     "" if variant is NONE else added.text("%"), runs.results_text(variant),
+                     runs.unless_faulty(variant, target)])
+    print_table(title, ["", f"{unit} a second", "spread", "time added", "same results", "target"], rows)
 
 
 def model_file(bench: Bench, size: str, weights: str) -> str:
@@ -35,9 +38,10 @@ def model_file(bench: Bench, size: str, weights: str) -> str:
     return str(path)
 
 
-def compare_llama(bench: Bench, size: str, weights: str, request: str, rounds: int) -> Comparison:
+def compare_llama(bench: Bench, size: str, weights: str, request: str, rounds: int, *more: Variant) -> Comparison:
     command = [bench.program("program_llama"), model_file(bench, size, weights)]
-    return Comparison(bench, bench.variants(ISOLATE, GGML_CONCURRENT, GGML_LOGGER), command, [request], rounds)
+    variants = [*bench.variants(ISOLATE, GGML_CONCURRENT, GGML_LOGGER), *more]
+    return Comparison(bench, sorted(variants, key=lambda variant: variant.is_peer), command, [request], rounds)
 
 
 def print_capture(title: str, runs: Comparison) -> None:
@@ -55,10 +59,11 @@ def mean_ns(runs: Comparison, variant: Variant, name: str) -> Optional[float]:
     return statistics.median(values) if values else None
 
 
-def print_placements(title: str, bench: Bench, runs: Comparison) -> None:
-    if bench.check["placement"] != "launch":
+def print_placements(title: str, runs: Comparison) -> None:
+    check = check_of(runs.reports[VKLAP][0])
+    if check["placement"] != "launch":
         return
-    cost_ns = bench.check["end_stamp_ns"] - bench.check["launch_stamp_ns"]
+    cost_ns = check["end_stamp_ns"] - check["launch_stamp_ns"]
     rows = []
     for kernel in sorted(runs.reports[VKLAP][0]["kernels"], key=itemgetter("total_ns"), reverse=True)[:5]:
         launch_ns, end_ns = (mean_ns(runs, variant, kernel["name"]) or 0 for variant in (VKLAP, END))
@@ -71,12 +76,12 @@ def print_placements(title: str, bench: Bench, runs: Comparison) -> None:
 
 
 def generation(bench: Bench, size: str, tokens: int, end_limit: float) -> None:
-    request = f"generate {bench.sized(tokens, 4)}"
-    runs = compare_llama(bench, size, "q4_0", request, rounds=14)
+    request = f"generate {bench.sized(tokens, 12)}"
+    runs = compare_llama(bench, size, "q4_0", request, 14, SAMPLED)
     title = f"llama.cpp {size if bench.sized(1, 0) else 'tiny'} Q4_0, generating"
     print_overhead(title, "tokens", runs, request, {VKLAP: 2, END: end_limit})
     print_capture(title, runs)
-    print_placements(title, bench, runs)
+    print_placements(title, runs)
 
 
 def llama_1b(bench: Bench) -> None:
@@ -106,3 +111,33 @@ def wgpu(bench: Bench) -> None:
     request = f"count {bench.sized(20, 2)} {bench.sized(200, 8)}"
     runs = Comparison(bench, bench.variants(ISOLATE), [bench.program("program_wgpu")], [request], rounds=12)
     print_overhead("wgpu, two small kernels by turns", "dispatches", runs, request, {VKLAP: 3})
+
+
+def self_check(bench: Bench) -> None:
+    """A driver may treat a program by its name, so each has a verdict of its own."""
+    programs: dict[str, Callable[[], list[str]]] = {
+        "ours": lambda: [bench.program("bench_gpu"), "start"],
+        "llama.cpp": lambda: [bench.program("program_llama"), model_file(bench, "tiny", "q4_0"), "generate 1"],
+        "VkFFT": lambda: [bench.program("program_vkfft"), "32", "transform 1 1"],
+        "wgpu": lambda: [bench.program("program_wgpu"), "count 1 2"]}
+    rows = []
+    for title, make_command in programs.items():
+        try:
+            command = make_command()
+        except Failure as failure:
+            bench.notes[f"{title} is left out: {failure}."] = None
+            continue
+        cold = (Variant(VKLAP.title, VKLAP.variables | {"XDG_CACHE_HOME": str(bench.new_folder())})
+                for _ in range(bench.repeats))
+        checks = [bench.check_alone(command, variant) for variant in cold]
+        verdicts = Counter(check["verdict"] for check in checks)
+        middle = {key: statistics.median(check[key] for check in checks)
+                  for key in checks[0] if key.endswith(("_ns", "_s"))}
+        longest_ms = max(check["took_ns"] for check in checks) / 1e6
+        rows.append([title, ", ".join(f"{count} {name}" for name, count in verdicts.items()),
+                     *(f"{middle[key]:,.0f}" for key in ("launch_floor_ns", "end_stamp_ns", "launch_stamp_ns")),
+                     f"{middle['copy_bytes_per_s'] / 1e9:,.0f}", f"{middle['took_ns'] / 1e6:.0f}", f"{longest_ms:.0f}",
+                     verdict(longest_ms < 100 and set(verdicts) in ({"proved"}, {"refused"}))])
+    print_table("The self-check, with nothing cached",
+                ["program", "verdicts", "launch floor, ns", "end stamp, ns", "launch stamp, ns", "copy, GB/s", "ms",
+                 "longest, ms", "one verdict, in under 100 ms"], rows)

@@ -1,4 +1,4 @@
-"""Runs one program under several profilers at once, and gives each its turn. See tests/programs/requests.h."""
+"""Starts programs under a profiler, and talks to them. See tests/programs/requests.h."""
 
 import json
 import os
@@ -7,21 +7,20 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections import defaultdict
-from contextlib import ExitStack
 from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path
-from typing import Any, Callable, Optional, Sequence
+from typing import Any, Optional, Sequence
 
-from figures import Samples, print_note
+from figures import print_note
 
 TIMEOUT_S = 300
+CHECK_TRIES = 3
 PEER_TIMEOUT_S = 60
-PEER_REPEATS = 3  # peers are slow, and so far from the baseline that few samples place them
-PEER_ROUNDS = 2
 
 Answer = dict[str, float]
 Report = dict[str, Any]
+Check = dict[str, Any]  # a queue's `self_check` in a report, and its `placement`
 
 
 class Failure(Exception):
@@ -45,7 +44,17 @@ VKLAP = Variant("vklap", {"VKLAP_ENABLE": "1"})
 END = Variant("vklap, placement=end", VKLAP.variables | {"VK_VKLAP_PROFILER_PLACEMENT": "end"})
 ISOLATE = Variant("a stamp pair and a barrier around each dispatch (vklap, mode=isolate)",
                   VKLAP.variables | {"VK_VKLAP_PROFILER_MODE": "isolate"}, is_peer=True)
+SAMPLED = Variant("vklap, sample=10", VKLAP.variables | {"VK_VKLAP_PROFILER_SAMPLE": "10"})
 PAIR = Variant("a stamp pair around each dispatch", stamps="pair", is_peer=True)
+
+
+def check_of(report: Report) -> Check:
+    """That of the queue with the most dispatches: a program may have others, for copies."""
+    queues = [queue for device in report["devices"] for queue in device["queues"]]
+    if not queues:
+        raise Failure("a run under vklap holds no work")
+    queue = max(queues, key=itemgetter("dispatches"))
+    return {**queue["self_check"], "placement": queue["placement"]}
 
 
 @dataclass
@@ -60,7 +69,7 @@ class Bench:
     layer: Optional[tuple[str, Path]]
     layer_variables: dict[str, str]
     on_cpu: bool = False
-    check: dict[str, Any] = field(default_factory=dict)  # the self-check's figures
+    checks: dict[str, Check] = field(default_factory=dict)  # by program
     notes: dict[str, None] = field(default_factory=dict)  # a set, in order
     faults: int = 0
 
@@ -118,9 +127,25 @@ class Bench:
         report: Report = json.loads(self.run([self.program("vklap"), "report", str(run), "--format", "json"]))
         report["run_bytes"] = sum(file.stat().st_size for file in run.iterdir())
         counts = report["dispatches"]
-        if counts["timed"] == 0 or counts["untimed"] or counts["dropped"] or counts["excluded"]:
-            self.fault(f"under {variant.title}, not every dispatch was recorded: {json.dumps(counts)}")
+        is_sampled = variant is SAMPLED
+        if counts["timed"] == 0 or counts["untimed"] or counts["dropped"] or bool(counts["excluded"]) != is_sampled:
+            self.fault(f"under {variant.title}, the counts of dispatches are wrong: {json.dumps(counts)}")
         return report
+
+    def check_alone(self, command: Sequence[str], variant: Variant = VKLAP) -> Check:
+        folder = self.new_folder()
+        self.run(command, variant, folder)
+        return check_of(self.report(variant, folder))
+
+    def settled_check(self, command: Sequence[str]) -> Check:
+        """The verdict is cached for each program, and is inconclusive while others use the device."""
+        if command[0] not in self.checks:
+            tries = (self.check_alone(command) for _ in range(CHECK_TRIES))
+            check = next((check for check in tries if check["verdict"] in ("proved", "refused")), None)
+            if not check:
+                raise Failure(f"the self-check came to no verdict in {CHECK_TRIES} runs of {Path(command[0]).name}")
+            self.checks[command[0]] = check
+        return self.checks[command[0]]
 
     def fault(self, text: str) -> None:
         self.faults += 1
@@ -211,69 +236,3 @@ class Worker:
             raise self.failure("the program did not end") from error
         if self.process.returncode != 0:
             raise self.failure("the program failed")
-
-
-class Comparison:
-    """Each repeat starts the program once for each variant. In each round, every request goes to each of them in
-    turn, in an order that changes, so that a drift in the machine's speed falls on all alike."""
-
-    def __init__(self, bench: Bench, variants: Sequence[Variant], command: Sequence[str], requests: Sequence[str],
-                 rounds: int):
-        self.bench = bench
-        self.variants = list(variants)
-        self.answers: dict[tuple[Variant, str], list[list[Answer]]] = defaultdict(list)
-        self.reports: dict[Variant, list[Report]] = defaultdict(list)
-        for repeat in range(bench.repeats):
-            with ExitStack() as stack:
-                workers = [stack.enter_context(Worker(bench, variant, command)) for variant in self.variants
-                           if repeat < PEER_REPEATS or not variant.is_peer]
-                self.measure(workers, requests, bench.sized(rounds, 1), repeat)
-
-    def measure(self, workers: list[Worker], requests: Sequence[str], rounds: int, repeat: int) -> None:
-        self.each(workers, Worker.await_start)
-        self.each(workers, lambda worker: worker.send(requests[0]))  # all warm up at once, and compile their shaders
-        self.each(workers, Worker.answer)
-        for request in requests:
-            self.each(workers, lambda worker: self.answers[worker.variant, request].append([]))
-        for turn in range(rounds):
-            for place, request in enumerate(requests):
-                self.take_turn(workers, request, turn, shift=repeat + turn + place)
-        self.each(workers, Worker.end_input)
-        self.each(workers, Worker.finish)
-        for worker in workers:
-            if worker.variant.is_vklap:
-                self.reports[worker.variant].append(self.bench.report(worker.variant, worker.folder))
-            elif not self.bench.keep:
-                shutil.rmtree(worker.folder)  # a peer's files can be very large
-
-    def take_turn(self, workers: list[Worker], request: str, turn: int, shift: int) -> None:
-        checksums: dict[Variant, float] = {}
-
-        def sample(worker: Worker) -> None:
-            if turn < PEER_ROUNDS or not worker.variant.is_peer:
-                answer = worker.ask(request)
-                self.answers[worker.variant, request][-1].append(answer)
-                checksums[worker.variant] = answer["checksum"]
-
-        workers.sort(key=lambda worker: (self.variants.index(worker.variant) + shift) % len(self.variants),
-                     reverse=shift // len(self.variants) % 2 == 1)
-        self.each(workers, sample)
-        for variant, checksum in checksums.items():
-            if variant.is_vklap and checksum != checksums.get(NONE, checksum):
-                self.bench.fault(f"under {variant.title}, '{request}' gave other results")
-
-    def each(self, workers: list[Worker], step: Callable[[Worker], object]) -> None:
-        """A peer that fails is left out from then on."""
-        for worker in list(workers):
-            try:
-                step(worker)
-            except Failure as failure:
-                if not worker.variant.is_peer:
-                    raise
-                self.bench.notes[f"A peer is left out: {failure}"] = None
-                worker.process.kill()
-                workers.remove(worker)
-                self.variants.remove(worker.variant)
-
-    def samples(self, variant: Variant, request: str, key: str = "wall_ns") -> Samples:
-        return [[answer[key] for answer in start] for start in self.answers[variant, request]]

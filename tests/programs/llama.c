@@ -31,18 +31,20 @@ static struct answer decode(struct llama_context *context, uint32_t token_count,
         tokens[i] = (llama_token)(i * 7919 % vocabulary);
     llama_memory_clear(llama_get_memory(context), false);
 
-    const int64_t start_ns = clock_now_ns();
+    struct answer answer = {0};
     for (uint32_t done = 0; done < token_count; done += batch_tokens) {
+        const int64_t start_ns = clock_now_ns();
         if (llama_decode(context, llama_batch_get_one(tokens + done, (int32_t)batch_tokens)) != 0)
             errx(EXIT_FAILURE, "llama_decode failed");
         llama_synchronize(context);
-    }
-    const double wall_ns = (double)(clock_now_ns() - start_ns) / token_count;
+        answer.wall_ns += (double)(clock_now_ns() - start_ns) / token_count;
 
-    const float *logits = llama_get_logits_ith(context, -1);
-    if (!isnormal(logits[0]))
-        errx(EXIT_FAILURE, "the first logit is %g", logits[0]);
-    return (struct answer){.wall_ns = wall_ns, .checksum = requests_checksum(logits, vocabulary * sizeof *logits)};
+        const float *logits = llama_get_logits_ith(context, -1);
+        if (!isfinite(logits[0]))
+            errx(EXIT_FAILURE, "the first logit is %g", logits[0]);
+        answer.checksum = answer.checksum * 31 + requests_checksum(logits, vocabulary * sizeof *logits);
+    }
+    return answer;
 }
 
 static struct answer generate(void *context, const uint32_t *numbers) {

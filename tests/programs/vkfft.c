@@ -7,6 +7,10 @@
 #include "requests.h"
 #include "vkfft_plan.h"
 
+enum {
+    CHECKED_BYTES = 8192 /* mapped memory is slow to read, and a transform spreads any error everywhere */
+};
+
 struct transform {
     struct gpu *gpu;
     struct gpu_buffer image, staging;
@@ -50,7 +54,7 @@ static struct answer run_transform(void *context, const uint32_t *numbers) {
     for (size_t i = 0; i < sample_count; i += 61)
         if (!(fabsf(samples[i] - sample_at(i)) < 0.1F))
             gpu_fail("sample %zu came back as %g", i, samples[i]);
-    return (struct answer){.wall_ns = wall_ns, .checksum = requests_checksum(samples, 1024 * sizeof *samples)};
+    return (struct answer){.wall_ns = wall_ns, .checksum = requests_checksum(samples, CHECKED_BYTES)};
 }
 
 int main(int argc, char **argv) {

@@ -125,7 +125,6 @@ static uint32_t read_last_counter(const struct program *program) {
     return last;
 }
 
-/* The result differs with the number of requests so far, so it is checked here, and the checksum is left constant. */
 static struct answer count(void *context, const uint32_t *numbers) {
     struct program *program = context;
     const int64_t start_ns = clock_now_ns();
@@ -134,7 +133,8 @@ static struct answer count(void *context, const uint32_t *numbers) {
     const uint32_t result = read_last_counter(program);
     if (result != program->expected)
         errx(EXIT_FAILURE, "the result is %u, and not %u", result, program->expected);
-    return (struct answer){.wall_ns = (double)(clock_now_ns() - start_ns) / numbers[0] / numbers[1]};
+    return (struct answer){.wall_ns = (double)(clock_now_ns() - start_ns) / numbers[0] / numbers[1],
+                           .checksum = result};
 }
 
 static void release_all(const struct program *program) {
