@@ -4,7 +4,10 @@ target_link_libraries(bench_gpu PRIVATE vklap_gpu vklap_requests)
 
 # Only that the benchmarks run, and that every dispatch in them is recorded: no figure is judged.
 find_program(PYTHON python3)
-if(PYTHON AND NOT VKLAP_SANITIZE)
+file(GLOB lavapipe /usr/share/vulkan/icd.d/lvp_icd*.json)
+if(PYTHON AND lavapipe AND NOT VKLAP_SANITIZE)
     add_test(NAME bench_runs COMMAND ${PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/bench --build ${PROJECT_BINARY_DIR}
         --deps ${CMAKE_CURRENT_BINARY_DIR} --small --repeats 1 chains accuracy host startup tools scaling library)
+    list(JOIN lavapipe ":" drivers)
+    set_tests_properties(bench_runs PROPERTIES ENVIRONMENT VK_DRIVER_FILES=${drivers})
 endif()

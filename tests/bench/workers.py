@@ -141,7 +141,8 @@ class Bench:
         """The verdict is cached for each program, and is inconclusive while others use the device."""
         if command[0] not in self.checks:
             tries = (self.check_alone(command) for _ in range(CHECK_TRIES))
-            check = next((check for check in tries if check["verdict"] in ("proved", "refused")), None)
+            # A busy CPU leaves it inconclusive too, but a CPU gets end stamps either way.
+            check = next((check for check in tries if self.on_cpu or check["verdict"] in ("proved", "refused")), None)
             if not check:
                 raise Failure(f"the self-check came to no verdict in {CHECK_TRIES} runs of {Path(command[0]).name}")
             self.checks[command[0]] = check
