@@ -3,7 +3,9 @@
 #include <string.h>
 #include <utlist.h>
 
+#include "base/hash.h"
 #include "laps.h"
+#include "run.h"
 
 struct command_pool {
     const struct family *family;
@@ -123,6 +125,13 @@ VkResult hook_ResetCommandBuffer(VkCommandBuffer handle, VkCommandBufferResetFla
     return commands->device->vk.ResetCommandBuffer(handle, flags);
 }
 
+/* By a hash of a count, so that no rhythm of the program's can keep a buffer in or out. */
+static bool is_sampled(void) {
+    static _Atomic uint64_t count;
+    const uint64_t turn = count++;
+    return XXH3_64bits(&turn, sizeof turn) % run.settings.sample == 0;
+}
+
 static void choose_timing(struct command_buffer *commands, VkCommandBufferUsageFlags usage) {
     const struct family *family = commands->family;
     /* The host cannot reset queries between two executions that are in flight together. */
@@ -135,6 +144,8 @@ static void choose_timing(struct command_buffer *commands, VkCommandBufferUsageF
         commands->miss = CAPTURE_MISS_DEVICE_GROUP;
     else if (!family->valid_bits || (commands->resets_itself && !can_reset))
         commands->miss = CAPTURE_MISS_NO_TIMESTAMPS;
+    else if (run.settings.sample > 1 && (usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) && !is_sampled())
+        commands->miss = CAPTURE_MISS_NOT_SAMPLED;
     else
         commands->timed = true;
 }

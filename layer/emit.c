@@ -86,10 +86,20 @@ static void start_after(const struct gpu_clock *clock, struct capture_lap *lap, 
     }
 }
 
-static struct capture_lap time_lap(const struct emitter *emitter, const struct lap *lap, const int64_t *times) {
+/* No group is quicker than an empty kernel. If one reads so, its launch stamp came late, and the lap before has the
+ * rest of its time. */
+static bool starts_late(const struct family *family, const struct lap *lap, const int64_t *times) {
+    const int64_t floor_ns = (int64_t)family->check.launch_floor_ns + family->check.launch_stamp_ns;
+    return lap->launched && times[lap->close_stamp] - times[lap->open_stamp] < floor_ns * 3 / 4;
+}
+
+static struct capture_lap time_lap(const struct emitter *emitter, const struct lap *lap, const struct lap *next,
+                                   const int64_t *times) {
+    const struct family *family = emitter->queue->family;
     struct device *device = emitter->queue->device;
     struct capture_lap timed = {times[lap->open_stamp], times[lap->close_stamp] - times[lap->open_stamp], lap->flags};
-    if (emitter->may_leak)
+    if (emitter->may_leak || starts_late(family, lap, times) ||
+        (next && next->open_stamp == lap->close_stamp && starts_late(family, next, times)))
         timed.flags |= CAPTURE_LAP_UNCERTAIN;
     if (emitter->awaited->until_ns)
         start_after(&device->clock, &timed, emitter->awaited->until_ns);
@@ -146,7 +156,8 @@ static void write_laps(struct emitter *emitter, const struct execution *executio
     uint32_t first = 0;
     size_t marks = 0;
     ARRAY_EACH (lap, &recording->laps) {
-        const struct capture_lap timed = time_lap(emitter, lap, (const int64_t *)execution->stamps);
+        const struct lap *next = lap + 1 < recording->laps.items + recording->laps.count ? lap + 1 : NULL;
+        const struct capture_lap timed = time_lap(emitter, lap, next, (const int64_t *)execution->stamps);
         if (admit(emitter, &timed, recording->items.items + first, lap->member_count)) {
             capture_write_lap(run.writer, &timed, lap->member_count);
             for (uint32_t i = first; i < first + lap->member_count; i++) {

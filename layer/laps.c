@@ -55,7 +55,7 @@ static struct lap *newest_lap(const struct recording *recording) {
 }
 
 /* Makes the next stamp the end of the open lap. */
-static void end_lap(struct command_buffer *commands, uint32_t flags) {
+static void end_lap(struct command_buffer *commands, uint16_t flags) {
     struct lap *lap = newest_lap(commands->recording);
     lap->close_stamp = commands->recording->stamp_count;
     lap->flags |= flags;
@@ -91,6 +91,7 @@ static void write_launch_stamp(struct command_buffer *commands) {
     if (wary)
         atomic_store_explicit(&kernel->wariness, wary - 1, memory_order_relaxed);
     newest_lap(recording)->open_stamp = recording->stamp_count;
+    newest_lap(recording)->launched = commands->laps.group_shapes == SHAPE_DISPATCH;
     commands->laps.launch = LAUNCH_WRITTEN;
     write_stamp(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT);
 }

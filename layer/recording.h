@@ -23,7 +23,8 @@ struct item {
 struct lap {
     uint32_t open_stamp, close_stamp;
     uint32_t member_count;
-    uint32_t flags; /* enum capture_lap_flag */
+    uint16_t flags; /* enum capture_lap_flag */
+    bool launched;  /* it starts at a launch stamp, and holds only direct dispatches */
     VkEvent event;  /* it follows a wait for this event, which the host may set */
 };
 

@@ -14,7 +14,8 @@ struct run {
     int64_t start_ns;
     uint64_t start_cycles;
 
-    /* Held to write records. Never taken while recording, submitting or polling; taken before any device's lock. */
+    /* Held to write records. Taken before any device's lock. The program's threads take it to make and destroy
+     * things, and to submit only when the collector has fallen far behind. */
     pthread_mutex_t lock;
     struct capture_writer *writer; /* NULL once the process has ended its capture */
     uint32_t writer_serial;        /* changes when a forked child opens a capture of its own */

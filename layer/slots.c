@@ -64,9 +64,10 @@ static void grow(struct device *device, struct slot_store *store) {
     const uint32_t blocks = store->is_memory ? MEMORY_SLAB_BLOCKS : QUERY_SLAB_BLOCKS, slots = blocks * BLOCK_SLOTS;
     if (store->slab_count >= MAX_SLOTS / slots || clock_now_ns() < store->retry_ns)
         return;
-    struct slab *slab = calloc(1, sizeof *slab + blocks * sizeof *slab->blocks);
+    struct slab *slab = aligned_alloc(_Alignof(struct slab), sizeof *slab + blocks * sizeof *slab->blocks);
     if (!slab)
         return;
+    memset(slab, 0, sizeof *slab);
     if (!(store->is_memory ? slab_make_buffer : slab_make_pool)(device, slab, slots)) {
         slab_destroy(device, slab);
         store->retry_ns = clock_now_ns() + RETRY_NS;

@@ -13,9 +13,10 @@ enum {
     BLOCK_SLOTS = 128
 };
 
-/* The slots from `first` on, in a query pool or else in a buffer. */
+/* The slots from `first` on, in a query pool or else in a buffer. Neighbouring blocks go to different threads, so
+ * they share no pair of cache lines. */
 struct block {
-    struct block *next; /* in the one list that owns it */
+    _Alignas(128) struct block *next; /* in the one list that owns it */
     VkQueryPool pool;
     VkBuffer buffer;
     uint64_t *mapped; /* the buffer's slot 0 */

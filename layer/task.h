@@ -28,32 +28,35 @@ struct poll {
     uint64_t start_cycles, end_cycles;
 };
 
+struct tally {
+    _Atomic uint64_t polls, cycles;
+};
+
 struct task {
-    /* A spin costs one atomic addition a poll: cycles above TASK_COUNT_BITS, and the count of yields below. */
-    _Atomic uint64_t packed;
+    /* The first thread to poll has a tally to itself, so its spin needs no atomic addition. The tallies of
+     * yields only grow: `logged` is how much of their sum is in the log. */
+    _Atomic(void *) owner;
+    struct tally own, others, logged;
     _Atomic uint64_t first_cycles, last_yield_cycles;
-    _Atomic uint64_t yields, cycles; /* what `packed` could not hold */
-    _Atomic uint64_t repeats, repeat_cycles;
+    struct tally repeats;
     atomic_uint thread;
     atomic_bool blocking;
 };
 
-enum {
-    TASK_COUNT_BITS = 21,
-    TASK_PACKED_LIMIT = 1 << (TASK_COUNT_BITS - 1)
-};
-
 void task_yield_slowly(struct task *task, const struct poll *poll);
+
+#define RELAXED(value) atomic_load_explicit(&(value), memory_order_relaxed)
 
 /* The poll found the work pending. */
 static inline void task_yield(struct task *task, const struct poll *poll) {
-    const uint64_t cycles = poll->end_cycles - poll->start_cycles;
-    const uint64_t count = atomic_load_explicit(&task->packed, memory_order_relaxed) & ((1 << TASK_COUNT_BITS) - 1);
-    if (count && count < TASK_PACKED_LIMIT && cycles < TASK_PACKED_LIMIT && !poll->blocking)
-        atomic_fetch_add_explicit(&task->packed, cycles << TASK_COUNT_BITS | 1, memory_order_relaxed);
-    else
-        task_yield_slowly(task, poll);
     atomic_store_explicit(&task->last_yield_cycles, poll->end_cycles, memory_order_relaxed);
+    if (RELAXED(task->owner) != __builtin_thread_pointer() || !RELAXED(task->first_cycles) || poll->blocking) {
+        task_yield_slowly(task, poll);
+        return;
+    }
+    const uint64_t cycles = RELAXED(task->own.cycles) + (poll->end_cycles - poll->start_cycles);
+    atomic_store_explicit(&task->own.cycles, cycles, memory_order_relaxed);
+    atomic_store_explicit(&task->own.polls, RELAXED(task->own.polls) + 1, memory_order_release);
 }
 
 /* The poll found it ready, which ends the task. Polls that bring no news are only added up, never logged one by one. */

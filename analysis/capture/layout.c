@@ -170,7 +170,8 @@ static void layout_task_totals(struct codec *codec, struct capture_totals *total
 
 void layout_totals(struct codec *codec, struct capture_totals *totals) {
     totals->timed = code_count(codec, totals->timed);
-    for (size_t reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
+    const size_t reasons = code_number(codec, CAPTURE_MISS_REASON_COUNT, CAPTURE_MISS_REASON_COUNT);
+    for (size_t reason = 0; reason < reasons; reason++)
         totals->missed[reason] = code_count(codec, totals->missed[reason]);
     layout_kernel_totals(codec, totals);
     layout_device_totals(codec, totals);

@@ -168,7 +168,7 @@ struct capture_submission {
 };
 
 enum capture_lap_flag {
-    /* It may hold part of a wait, or its work may have begun before it: no guarantee covers its opening stamp. */
+    /* It may hold part of a wait or of its neighbour, or its work may have begun before it. */
     CAPTURE_LAP_UNCERTAIN = 1 << 0,
     CAPTURE_LAP_END_STAMP = 1 << 1, /* closed by an end stamp, and not by the next group's launch */
 };
@@ -194,7 +194,8 @@ struct capture_lap {
     X(WRITE_FAILED, DROPPED, "write_failed", "the capture could not be written")                                       \
     X(ROLLED_OVER, DROPPED, "rolled_over", "the size cap removed the oldest records")                                  \
     X(FILTERED, EXCLUDED, "filtered", "the kernel filter left them out")                                               \
-    X(OUTSIDE_WINDOW, EXCLUDED, "outside_window", "they ran outside the chosen time")
+    X(OUTSIDE_WINDOW, EXCLUDED, "outside_window", "they ran outside the chosen time")                                  \
+    X(NOT_SAMPLED, EXCLUDED, "not_sampled", "sampling passed over their command buffers")
 
 enum capture_miss_class {
     CAPTURE_UNTIMED,

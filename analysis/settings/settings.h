@@ -20,6 +20,7 @@ struct settings {
     char output_dir[PATH_MAX]; /* "" for a new folder: see run_folder_new() */
     enum capture_mode mode;
     enum settings_placement placement;
+    uint32_t sample; /* time one in this many one-time command buffers */
     char kernel_filter[CAPTURE_MAX_TEXT_BYTES];
     int64_t delay_ns;        /* from the process's first instance */
     int64_t duration_ns;     /* 0 for no end */

@@ -49,6 +49,15 @@ static bool parse_placement(struct settings *settings, const char *text) {
     return valid;
 }
 
+static bool parse_sample(struct settings *settings, const char *text) {
+    char *end;
+    const unsigned long sample = strtoul(text, &end, 10);
+    const bool valid = !*end && sample >= 1 && sample <= 1000000;
+    if (valid)
+        settings->sample = (uint32_t)sample;
+    return valid;
+}
+
 static bool parse_kernel_filter(struct settings *settings, const char *text) {
     return store_text(settings->kernel_filter, sizeof settings->kernel_filter, text);
 }
@@ -100,6 +109,16 @@ const struct setting settings_table[SETTING_COUNT] = {
             .help = "auto uses the cheap launch stamps where the self-check proves them; end never does",
             .expected = PLACEMENT_CHOICES,
             .parse = parse_placement,
+        },
+    [SETTING_SAMPLE] =
+        {
+            .key = "sample",
+            .flag = "sample",
+            .value = "N",
+            .default_value = "1",
+            .help = "time only one in N of the command buffers that are submitted once, at 1/N of the cost",
+            .expected = "a whole number from 1 to 1000000",
+            .parse = parse_sample,
         },
     [SETTING_KERNEL_FILTER] =
         {

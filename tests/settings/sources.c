@@ -11,7 +11,7 @@
 #include "settings/file.h"
 
 #define FILE_NAME "vk_layer_settings.txt"
-#define KEYS "{output_dir|mode|placement|kernel_filter|delay|duration|size_cap|quiet}"
+#define KEYS "{output_dir|mode|placement|sample|kernel_filter|delay|duration|size_cap|quiet}"
 
 static const struct loaded *load_file(const char *text) {
     sandbox_write(FILE_NAME, text);
@@ -27,7 +27,7 @@ static void expect_filter(const char *filter) {
 static void defaults_record_everything_up_to_a_gigabyte(void **state) {
     (void)state;
     const struct loaded *loaded = sandbox_load(NULL, 0);
-    assert_memory_equal(&loaded->settings, &(struct settings){.size_cap_bytes = 1000000000},
+    assert_memory_equal(&loaded->settings, (&(struct settings){.sample = 1, .size_cap_bytes = 1000000000}),
                         offsetof(struct settings, quiet) + 1);
     assert_string_equal(loaded->origins[SETTING_MODE], "default");
     assert_string_equal(loaded->problems, "");

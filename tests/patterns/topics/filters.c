@@ -81,3 +81,27 @@ TEST_ONCE(a_window) {
     ARRAY_EACH (lap, &recording->laps)
         assert_true(lap->start_ns + lap->duration_ns >= scenario_told(run, "opens"));
 }
+
+enum {
+    SAMPLED_BUFFERS = 200
+};
+
+SCENARIO(one_time_buffers) {
+    struct rig rig = rig_open(NULL);
+    for (int i = 0; i <= SAMPLED_BUFFERS; i++) {
+        const bool one_time = i < SAMPLED_BUFFERS;
+        VkCommandBuffer commands = gpu_commands(rig.gpu, one_time ? VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT : 0);
+        rig_step(commands, one_time ? &rig.a : &rig.b);
+        rig_run(rig.gpu, commands);
+    }
+    rig_close(&rig, SAMPLED_BUFFERS, 1);
+}
+
+TEST_ONCE(sampling_times_a_share_of_one_time_buffers_and_every_other) {
+    const struct harness_options options = {.scenario = "one_time_buffers",
+                                            .environment = GPU_NAMES("VK_VKLAP_PROFILER_SAMPLE=4")};
+    const struct recording *recording = &pattern_run_with(test, options)->recording;
+    assert_in_range(recording->timed - 1, SAMPLED_BUFFERS / 8, SAMPLED_BUFFERS * 3 / 8);
+    assert_int_equal(recording->timed + recording->missed[CAPTURE_MISS_NOT_SAMPLED], SAMPLED_BUFFERS + 1);
+    assert_non_null(strstr(recording_describe(recording), "b"));
+}
