@@ -117,7 +117,7 @@ static void usage_cells(struct screen_table *table, const struct report_usage *u
 static void add_device_rows(struct screen_table *table, const struct report *report, const struct report_device *device,
                             size_t queue_rows) {
     screen_cell(table, "%s", device->title);
-    screen_cell(table, device->scored ? "%.0f" : "", device->score);
+    screen_cell(table, "%s", device->scored ? pool_format(&table->screen->pool, "%.0f", device->score) : "");
     duration_cell(table, device->split.window_ns, device->split.window_ns);
     usage_cells(table, &device->usage);
     for (size_t i = 0; i < queue_rows; i++) {

@@ -218,6 +218,19 @@ static struct timeline_work *enter_work(struct catalog *catalog, struct timeline
     return ENTER(catalog, works, key, work);
 }
 
+/* False if the work is new and there are `limit` already. */
+static bool place_work(struct catalog *catalog, struct timeline_work *work, size_t limit,
+                       struct timeline_work **found) {
+    size_t index;
+    if (map_find(&catalog->works, work_key(work), &index))
+        *found = catalog->run.works.items[index];
+    else if (catalog->run.works.count < limit)
+        *found = enter_work(catalog, work);
+    else
+        return false;
+    return true;
+}
+
 struct timeline_work *catalog_work(struct catalog *catalog, const struct timeline_work *work) {
     struct timeline_work kept = *work;
     kept.facts.kernel = kept.facts.label = 0;
@@ -226,25 +239,21 @@ struct timeline_work *catalog_work(struct catalog *catalog, const struct timelin
     if (work->label ? !catalog->label_passes.items[work->label->index]
                     : !passes_filter(catalog->options.label_filter, ""))
         kept.excluded = true;
-    const size_t limits[] = {MAX_WHOLE_WORKS, MAX_SHAPED_WORKS, SIZE_MAX};
-    for (size_t level = 0;; level++) {
-        size_t index;
-        if (map_find(&catalog->works, work_key(&kept), &index))
-            return catalog->run.works.items[index];
-        if (catalog->run.works.count < limits[level])
-            return enter_work(catalog, &kept);
-        if (kept.facts.push_bytes)
-            kept.facts.flags |= CAPTURE_WORK_PUSH_OMITTED;
-        kept.facts.push_bytes = 0;
-        if (level) {
-            kept.facts = (struct capture_work){
-                .kind = work->facts.kind, .flags = CAPTURE_WORK_INDIRECT, .memory_bytes = CAPTURE_UNKNOWN_BYTES};
-            if (!catalog_note(catalog, TIMELINE_NOTE_WARNING,
-                              "The run has too many different shapes of work: the later ones keep their times, but "
-                              "not their grids and sizes."))
-                return NULL;
-        }
-    }
+    struct timeline_work *found = NULL;
+    if (place_work(catalog, &kept, MAX_WHOLE_WORKS, &found))
+        return found;
+    kept.facts.flags |= kept.facts.push_bytes ? CAPTURE_WORK_PUSH_OMITTED : 0;
+    kept.facts.push_bytes = 0;
+    if (place_work(catalog, &kept, MAX_SHAPED_WORKS, &found))
+        return found;
+    kept.facts = (struct capture_work){
+        .kind = work->facts.kind, .flags = CAPTURE_WORK_INDIRECT, .memory_bytes = CAPTURE_UNKNOWN_BYTES};
+    place_work(catalog, &kept, SIZE_MAX, &found);
+    return catalog_note(catalog, TIMELINE_NOTE_WARNING,
+                        "The run has too many different shapes of work: the later ones keep their times, but not their "
+                        "grids and sizes.")
+               ? found
+               : NULL;
 }
 
 bool catalog_note(struct catalog *catalog, enum timeline_note_kind kind, const char *text) {

@@ -35,7 +35,7 @@ static bool cover(struct distribution *distribution, int64_t least_ns, int64_t m
 /* The samples stay in order. Their room is the next power of two. */
 static bool keep_sample(struct distribution *distribution, int64_t ns) {
     size_t place = distribution->count;
-    if ((place & (place - 1)) == 0) {
+    if (!distribution->samples || (place & (place - 1)) == 0) {
         int64_t *more = reallocarray(distribution->samples, place ? place * 2 : 1, sizeof *more);
         if (!more)
             return false;
@@ -62,7 +62,7 @@ bool distribution_add_extreme(struct distribution *distribution, int64_t ns) {
             return false;
     } else {
         const uint32_t bucket = distribution_bucket(ns);
-        if (bucket - distribution->first_bucket >= distribution->bucket_count &&
+        if ((!distribution->buckets || bucket - distribution->first_bucket >= distribution->bucket_count) &&
             !cover(distribution, least_ns, most_ns))
             return false;
         distribution->buckets[bucket - distribution->first_bucket]++;

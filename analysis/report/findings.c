@@ -153,7 +153,7 @@ static bool transfer_heavy(const struct inquiry *inquiry) {
         largest = sums[i].ns > sums[largest].ns ? i : largest;
     }
     const double alone = share_of((double)finding->lost_ns, (double)total_ns);
-    for (size_t i = 0; i < LEDGER_DIRECTIONS; i++)
+    for (uint32_t i = 0; i < LEDGER_DIRECTIONS; i++)
         add_subject(inquiry,
                     (struct report_subject){timeline_kind_key(CAPTURE_WORK_UPLOAD + i), "transfer", REPORT_NO_INDEX,
                                             sums[i].count, (int64_t)((double)sums[i].ns * alone)});

@@ -42,7 +42,7 @@ static bool is_shown(const struct fold *fold, size_t place) {
 }
 
 static const char *name_node(const struct fold *fold, const struct graph_node *node) {
-    if (node->name)
+    if (!node->queue)
         return pool_text(fold->pool, node->name->path);
     return pool_format(fold->pool, "%s: %s dispatch%s", node->queue->name, units_count(node->dispatches).text,
                        node->dispatches == 1 ? "" : "es");

@@ -128,9 +128,14 @@ bool ledger_explain_gap(const struct ledger *ledger, const struct ledger_entry *
         gap.release_ns = submission->release_ns;
         gap.call_ns = submission->call_ns;
     }
+    /* The layer starts a lap that waited for an event at the time when the host set it. */
+    const bool was_held = (lap->flags & CAPTURE_LAP_UNCERTAIN) && gap.release_ns <= gap.start_ns;
+    if (was_held)
+        gap.release_ns = gap.end_ns;
     /* The host answers neither for a pause within a batch, nor for the first launch: nothing could hide that. */
-    const bool is_unavoidable = submission && (lap->start_ns != submission->start_ns ||
-                                               (gap.start_ns == device->start_ns && gap.release_ns <= gap.start_ns));
+    const bool is_unavoidable =
+        submission && !was_held &&
+        (lap->start_ns != submission->start_ns || (gap.start_ns == device->start_ns && gap.release_ns <= gap.start_ns));
     if (device->is_blind || (entry->class == LEDGER_EXCLUDED && !(submission && submission->dispatch_count)))
         device->now.unobserved_ns += gap.end_ns - gap.start_ns;
     else if (is_unavoidable)

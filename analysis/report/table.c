@@ -280,8 +280,9 @@ struct report_row *table_finish(const struct table *table, const struct timeline
         .differing_words = table->grouping == REPORT_BY_SHAPE ? find_differing_words(table, run, pool) : NULL,
         .with_host = titles_need_hosts(run),
         .with_process = run->processes.count > 1};
-    if (rows)
-        gather(table, rows, pool);
+    if (!rows)
+        return NULL;
+    gather(table, rows, pool);
     for (size_t i = 0; !pool->failed && i < table->rows.count; i++) {
         const struct table_row *source = &table->rows.items[i];
         derive_figures(source, &rows[i]);

@@ -1,5 +1,6 @@
 #include "judge.h"
 
+#include <err.h>
 #include <math.h>
 #include <string.h>
 
@@ -98,7 +99,8 @@ const struct report *judge_with(struct timeline_options filters, struct report_o
     assert_non_null(timeline);
     const struct report *report = report_build(timeline, &options);
     timeline_close(timeline);
-    assert_true(report && ARRAY_PUSH(&reports, report));
+    if (!report || !ARRAY_PUSH(&reports, report))
+        err(EXIT_FAILURE, "cannot build the report");
     judge_invariants(report);
     return report;
 }

@@ -105,6 +105,26 @@ static void a_counter_among_the_push_constants_is_no_shape(void **state) {
     assert_int_equal(judge_row(&report->kernels, "step")->preempted_count, 1);
 }
 
+static void past_the_limits_detail_goes_but_no_time(void **state) {
+    (void)state;
+    const uint32_t laps = 170000, kernels = 100;
+    struct synthetic *script = judge_script((struct synthetic_options){0});
+    for (uint32_t i = 0; i < kernels; i++)
+        synthetic_kernel(script, "variant", 32 * (i + 1));
+    for (uint32_t i = 0; i < laps; i++) {
+        if (i % 1000 == 0)
+            synthetic_submit(script, 1);
+        const struct capture_work members[] = {{.kernel = 1 + i % kernels, .grid = {i, 1, 1}},
+                                               {.kernel = 1 + i / kernels % kernels}};
+        synthetic_lap(script, members, 2, 10 * US);
+    }
+    synthetic_close(script);
+    const struct report *report = judge();
+    assert_true(report->counts.timed == 2 * laps && report->grouped_ns == laps * 10 * US);
+    assert_true(judge_row(&report->mixes, "(other mixes)")->count > 0);
+    assert_contains(judge_note(report, "warning"), "too many different shapes");
+}
+
 static void rows_are_sorted_as_asked(void **state) {
     (void)state;
     write_mixed_run((struct synthetic_options){0});
@@ -245,6 +265,7 @@ int main(void) {
         JUDGE_TEST(every_grouping_has_all_the_time),
         JUDGE_TEST(shapes_show_the_push_constants_that_differ),
         JUDGE_TEST(a_counter_among_the_push_constants_is_no_shape),
+        JUDGE_TEST(past_the_limits_detail_goes_but_no_time),
         JUDGE_TEST(rows_are_sorted_as_asked),
         JUDGE_TEST(a_kernel_filter_keeps_mixed_laps_whole),
         JUDGE_TEST(a_label_filter_takes_any_level),

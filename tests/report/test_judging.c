@@ -223,6 +223,16 @@ static void waiting_with_work_submitted_is_unexplained(void **state) {
     assert_true(report->findings.count == 0 && judge_note(report, "much_unexplained"));
 }
 
+static void an_event_that_the_host_sets_late_starves(void **state) {
+    (void)state;
+    const struct play play = begin((struct synthetic_options){0}, 64);
+    run_one(play, 1, MS);
+    capture_write_lap(play.script->writer,
+                      &(struct capture_lap){play.script->free_ns[1] + 7 * MS, MS, CAPTURE_LAP_UNCERTAIN}, 1);
+    capture_write_member(play.script->writer, &(struct capture_work){.kernel = play.kernel});
+    expect_first(end(play), REPORT_GPU_STARVED, 7 * MS, "work");
+}
+
 static void isolate_has_no_score(void **state) {
     (void)state;
     const struct play play = begin((struct synthetic_options){.process.mode = CAPTURE_MODE_ISOLATE}, 1);
@@ -318,6 +328,7 @@ int main(void) {
         JUDGE_TEST(advice_on_bandwidth_and_length),
         JUDGE_TEST(work_without_a_record_is_never_idle_time),
         JUDGE_TEST(waiting_with_work_submitted_is_unexplained),
+        JUDGE_TEST(an_event_that_the_host_sets_late_starves),
         JUDGE_TEST(isolate_has_no_score),
         JUDGE_TEST(own_sessions_are_scored_only_with_no_layer),
         JUDGE_TEST(a_step_is_a_whole_token),

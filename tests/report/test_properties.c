@@ -8,8 +8,8 @@
 static unsigned short seed[3];
 static int longest_bits = 24;
 
-static int64_t below(int64_t limit) {
-    return nrand48(seed) % limit;
+static int below(int64_t limit) {
+    return (int)(nrand48(seed) % limit);
 }
 
 /* From nanoseconds to milliseconds, and sometimes 0. */
