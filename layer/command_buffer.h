@@ -31,6 +31,7 @@ struct lap_state {
         LAUNCH_WRITTEN,  /* after the group's last work */
     } launch;
     struct order order;
+    struct dependency last_dependency;
     uint32_t group_shapes, barrier_shapes; /* enum shape: of the open group, and of what came after its last work */
     VkEvent awaited;                       /* for the next lap */
     uint32_t work_count;

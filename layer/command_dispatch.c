@@ -1,23 +1,28 @@
 /* The commands that run kernels. */
 #include "laps.h"
 
+static const struct descriptor_set *bound_set(struct command_buffer *commands, uint32_t index) {
+    if (index >= MAX_SETS)
+        return NULL;
+    if (commands->bound.pushed_sets >> index & 1)
+        return commands->pushed;
+    return handle_map_get(&commands->device->descriptor_sets, HANDLE(commands->bound.sets[index]));
+}
+
 /* The ranges bound to what the kernel declares. */
 static uint64_t bound_bytes(struct command_buffer *commands, const struct kernel *kernel) {
     if (kernel->reach_unknown)
         return CAPTURE_UNKNOWN_BYTES;
-    const struct descriptor_set *set = NULL;
     uint64_t bytes = 0;
-    for (uint32_t i = 0; i < kernel->binding_count; i++) {
-        const uint32_t index = kernel->bindings[i].set;
-        if (index >= MAX_SETS)
+    for (const struct spirv_binding *binding = kernel->bindings, *end = binding + kernel->binding_count;
+         binding != end;) {
+        const uint32_t index = binding->set;
+        const struct descriptor_set *set = bound_set(commands, index);
+        if (!set)
             return CAPTURE_UNKNOWN_BYTES;
-        if (!i || index != kernel->bindings[i - 1].set)
-            set = commands->bound.pushed_sets >> index & 1
-                      ? commands->pushed
-                      : handle_map_get(&commands->device->descriptor_sets, HANDLE(commands->bound.sets[index]));
-        bytes += set ? descriptor_set_binding_bytes(set, kernel->bindings[i].binding) : DESCRIPTOR_UNKNOWN_BYTES;
-        if (bytes >= DESCRIPTOR_UNKNOWN_BYTES)
-            return CAPTURE_UNKNOWN_BYTES;
+        for (; binding != end && binding->set == index; binding++)
+            if ((bytes += descriptor_set_binding_bytes(set, binding->binding)) >= DESCRIPTOR_UNKNOWN_BYTES)
+                return CAPTURE_UNKNOWN_BYTES;
     }
     return bytes;
 }
@@ -29,7 +34,7 @@ static void before_dispatch(struct command_buffer *commands, uint32_t x, uint32_
         .kind = CAPTURE_WORK_DISPATCH,
         .flags = flags | (bound->conditional ? CAPTURE_WORK_CONDITIONAL : 0),
         .kernel = kernel,
-        .memory_bytes = bound_bytes(commands, kernel),
+        .memory_bytes = commands->timed ? bound_bytes(commands, kernel) : 0,
         .grid = {x, y, z},
         .push_bytes = bound->push.bytes,
     };

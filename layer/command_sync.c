@@ -58,7 +58,7 @@ static void add_scopes(struct command_buffer *commands, const struct order *befo
     VkMemoryBarrier2 scopes; /* every kind of barrier begins like this one */
     __builtin_memcpy(&scopes, barrier, sizeof scopes);
     struct order alone = *before;
-    order_add_dependency(&alone, scopes.srcStageMask, scopes.dstStageMask);
+    order_add_dependency(&alone, &commands->laps.last_dependency, scopes.srcStageMask, scopes.dstStageMask);
     for (int stage = 0; stage < STAGE_WORK_COUNT; stage++) {
         commands->laps.order.after[stage] |= alone.after[stage];
         commands->laps.order.direct[stage] |= alone.direct[stage];

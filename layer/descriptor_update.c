@@ -25,14 +25,16 @@ static inline uint64_t *cursor_next(struct cursor *cursor) {
     return &cursor->set->bytes[layout->binding_count + layout->bindings[cursor->index].first + element];
 }
 
+static inline uint64_t capped(uint64_t bytes) {
+    return bytes < DESCRIPTOR_UNKNOWN_BYTES ? bytes : DESCRIPTOR_UNKNOWN_BYTES;
+}
+
 static inline void cursor_store(struct cursor *cursor, uint64_t bytes) {
     uint64_t *kept = cursor_next(cursor);
-    if (!kept)
-        return;
-    if (bytes > DESCRIPTOR_UNKNOWN_BYTES)
-        bytes = DESCRIPTOR_UNKNOWN_BYTES;
-    cursor->set->bytes[cursor->index] += bytes - *kept;
-    *kept = bytes;
+    if (kept) {
+        cursor->set->bytes[cursor->index] += capped(bytes) - *kept;
+        *kept = capped(bytes);
+    }
 }
 
 enum descriptor_class {
@@ -93,7 +95,8 @@ static inline void update(struct device *device, struct cursor cursor, enum desc
         cursor_store(&cursor, descriptor_bytes(device, class, infos + i * stride));
 }
 
-void descriptor_set_write(struct device *device, struct descriptor_set *set, const VkWriteDescriptorSet *write) {
+__attribute__((noinline)) static void write_any(struct device *device, struct descriptor_set *set,
+                                                const VkWriteDescriptorSet *write) {
     const struct cursor cursor = cursor_at(set, write->dstBinding, write->dstArrayElement);
     const enum descriptor_class class = class_of(write->descriptorType);
     const uint32_t count = write->descriptorCount;
@@ -105,6 +108,20 @@ void descriptor_set_write(struct device *device, struct descriptor_set *set, con
         update(device, cursor, class, count, (const char *)write->pImageInfo, sizeof(VkDescriptorImageInfo));
     else
         update(device, cursor, class, count, "", 0);
+}
+
+/* Storage buffers in a flat layout are what compute programs write for each dispatch, and need no cursor. */
+inline void descriptor_set_write(struct device *device, struct descriptor_set *set, const VkWriteDescriptorSet *write) {
+    const uint32_t binding_count = set->layout->binding_count, count = write->descriptorCount;
+    const uint64_t first = (uint64_t)write->dstBinding + write->dstArrayElement;
+    if (!set->layout->is_flat || write->descriptorType != VK_DESCRIPTOR_TYPE_STORAGE_BUFFER ||
+        first + count > binding_count) {
+        write_any(device, set, write);
+        return;
+    }
+    uint64_t *sums = set->bytes + first;
+    for (const VkDescriptorBufferInfo *info = write->pBufferInfo; info < write->pBufferInfo + count; info++, sums++)
+        sums[0] = sums[binding_count] = capped(descriptor_bytes(device, CLASS_BUFFER, (const char *)info));
 }
 
 void descriptor_set_apply(struct device *device, struct descriptor_set *set, const struct update_template *update_with,

@@ -29,8 +29,8 @@ void *handle_map_search(struct handle_shard *shard, uint64_t key) {
     return value;
 }
 
-/* The value goes first, so a reader that sees the key sees it too. */
 static void fill(struct handle_entry *entry, uint64_t key, void *value) {
+    STORE(&entry->key, 0);
     STORE(&entry->value, value);
     STORE(&entry->key, key);
 }

@@ -48,19 +48,19 @@ static inline size_t handle_home(const struct handle_table *table, uint64_t key)
     return (size_t)(handle_hash(key) >> 32) & table->mask;
 }
 
-void *handle_map_search(struct handle_shard *shard, uint64_t key);
+__attribute__((noinline)) void *handle_map_search(struct handle_shard *shard, uint64_t key);
 
-/* NULL for an unknown or null handle. */
+/* NULL for an unknown or null handle. A writer clears an entry's key before it changes the value, and moves a key
+ * one way only, so a value is sound if the key is there before and after it is read. */
 static inline void *handle_map_get(struct handle_map *map, uint64_t key) {
     struct handle_shard *shard = handle_shard(map, key);
-    const uint64_t version = atomic_load(&shard->version);
     struct handle_table *table = atomic_load(&shard->table);
-    if (!table)
+    if (!table || !key)
         return NULL;
     struct handle_entry *entry = &table->entries[handle_home(table, key)];
-    if (atomic_load(&entry->key) == key) {
+    if (__builtin_expect(atomic_load(&entry->key) == key, true)) {
         void *value = atomic_load(&entry->value);
-        if (atomic_load(&shard->version) == (version & ~UINT64_C(1)))
+        if (__builtin_expect(atomic_load(&entry->key) == key, true))
             return value;
     }
     return handle_map_search(shard, key);

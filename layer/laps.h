@@ -12,7 +12,7 @@ void laps_after_work(struct command_buffer *commands);
 static inline void laps_add_dependency(struct command_buffer *commands, VkPipelineStageFlags2 source,
                                        VkPipelineStageFlags2 destination, uint32_t shapes) {
     if (!commands->in_pass) {
-        order_add_dependency(&commands->laps.order, source, destination);
+        order_add_dependency(&commands->laps.order, &commands->laps.last_dependency, source, destination);
         commands->laps.barrier_shapes |= shapes;
     }
 }

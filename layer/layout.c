@@ -60,8 +60,11 @@ static struct set_layout *set_layout_create(const VkDescriptorSetLayoutCreateInf
         layout->bindings[i] = (struct layout_binding){given->binding, count, tracked ? 0 : BINDING_UNTRACKED};
     }
     qsort(layout->bindings, layout->binding_count, sizeof *layout->bindings, by_number);
+    layout->is_flat = true;
     for (struct layout_binding *binding = layout->bindings; binding < layout->bindings + info->bindingCount;
          binding++) {
+        layout->is_flat &=
+            binding->first != BINDING_UNTRACKED && binding->count == 1 && binding->number == layout->tracked_count;
         if (binding->first != BINDING_UNTRACKED) {
             binding->first = layout->tracked_count;
             layout->tracked_count += binding->count;

@@ -17,6 +17,7 @@ struct layout_binding {
 struct set_layout {
     atomic_uint references;
     bool is_pushed;
+    bool is_flat;           /* its bindings are 0, 1, 2..., each of one tracked descriptor */
     uint32_t tracked_count; /* of descriptors */
     uint32_t binding_count;
     struct layout_binding bindings[]; /* by rising number */

@@ -45,7 +45,7 @@ static unsigned named(VkPipelineStageFlags2 mask, VkPipelineStageFlags2 graphics
            (mask & (S(DRAW_INDIRECT_BIT) | S(ALL_GRAPHICS_BIT)) ? INDIRECT : 0);
 }
 
-void order_add_dependency(struct order *order, VkPipelineStageFlags2 source, VkPipelineStageFlags2 destination) {
+struct dependency dependency_between(VkPipelineStageFlags2 source, VkPipelineStageFlags2 destination) {
     const unsigned from = named(source, LATE_GRAPHICS_STAGES), to = named(destination, GRAPHICS_STAGES);
     /* A source scope takes in the logically earlier stages, and a destination scope the later ones. */
     unsigned from_earlier = from, to_later = to;
@@ -57,12 +57,6 @@ void order_add_dependency(struct order *order, VkPipelineStageFlags2 source, VkP
         to_later |= COMPUTE | GRAPHICS;
     if (destination & S(TOP_OF_PIPE_BIT))
         to_later = EVERYTHING;
-
-    for (unsigned pending = order->pending; pending; pending &= pending - 1) {
-        const int stage = __builtin_ctz(pending);
-        if (from_earlier & (1U << stage | (order->after[stage] & ~TRANSFER)))
-            order->after[stage] |= (uint16_t)to_later;
-        if (from >> stage & 1)
-            order->direct[stage] |= (uint8_t)to;
-    }
+    return (struct dependency){
+        source, destination, (uint16_t)from, (uint16_t)to, (uint16_t)from_earlier, (uint16_t)to_later};
 }
