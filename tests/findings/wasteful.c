@@ -72,8 +72,10 @@ void plant_low_bandwidth(struct stage *stage) {
     stage_run(stage, commands);
 }
 
-/* One kernel of 250 ms. The twin cuts it into 25. */
+/* One kernel of 250 ms. The twin cuts it into 50 submissions. */
 void plant_long_kernel(struct stage *stage) {
-    const uint32_t pieces = stage->faulty ? 1 : 25;
-    stage_run(stage, stage_chain(stage, pieces, 250 * ROUNDS_PER_MS / pieces));
+    const uint32_t pieces = stage->faulty ? 1 : 50;
+    for (uint32_t piece = 0; piece < pieces; piece++)
+        stage_submit(stage, stage_chain(stage, 1, 250 * ROUNDS_PER_MS / pieces), VK_NULL_HANDLE);
+    stage_run(stage, VK_NULL_HANDLE);
 }

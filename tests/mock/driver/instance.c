@@ -4,6 +4,7 @@
 
 #include "mock.h"
 
+#define HEAP_BYTES (UINT64_C(16) << 30)
 #define HOST_MEMORY (VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
 
 enum {
@@ -25,7 +26,7 @@ const VkPhysicalDeviceMemoryProperties memory_properties = {
                     {HOST_MEMORY | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, 1},
                     {HOST_MEMORY | VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0}},
     .memoryHeapCount = 2,
-    .memoryHeaps = {{UINT64_C(16) << 30, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}, {UINT64_C(16) << 30, 0}},
+    .memoryHeaps = {{HEAP_BYTES, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}, {HEAP_BYTES, 0}},
 };
 
 static const struct {
@@ -190,6 +191,7 @@ static void properties_fill(VkPhysicalDevice gpu, void *structure) {
     switch (((VkBaseOutStructure *)structure)->sType) {
     case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES:
         IDENTITY_SET(core11);
+        core11->maxMemoryAllocationSize = HEAP_BYTES;
         core11->subgroupSize = MOCK_SUBGROUP_SIZE;
         break;
     case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_PROPERTIES:
@@ -198,6 +200,9 @@ static void properties_fill(VkPhysicalDevice gpu, void *structure) {
         break;
     case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES:
         IDENTITY_SET((VkPhysicalDeviceIDProperties *)structure);
+        break;
+    case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES:
+        ((VkPhysicalDeviceMaintenance3Properties *)structure)->maxMemoryAllocationSize = HEAP_BYTES;
         break;
     case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES:
         ((VkPhysicalDeviceSubgroupProperties *)structure)->subgroupSize = MOCK_SUBGROUP_SIZE;
