@@ -25,6 +25,10 @@ const char *run_folder(void) {
 
 /* The parent's capture, threads and devices are not the child's. It joins the run if it makes an instance. */
 static void forget_parent(void) {
+    /* It cannot be freed, since a thread may have been changing it. In reach, a leak checker does not fail the child.
+     */
+    static struct capture_writer *volatile parents_writer;
+    parents_writer = run.writer ? run.writer : parents_writer;
     pthread_mutex_init(&run.lock, NULL);
     run.writer = NULL;
     instance_count = 0;
