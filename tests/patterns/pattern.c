@@ -29,6 +29,8 @@ const struct harness_options *pattern_options(const struct pattern *test, struct
     size_t count = 0;
     variables[count++] = placement;
     variables[count++] = "VK_VKLAP_PROFILER_QUIET=true";
+    if (options.driver) /* the choice of a queue family was made for another device */
+        variables[count++] = GPU_FAMILY_VARIABLE;
     for (const char *const *entry = options.environment; entry && *entry; entry++) {
         assert_true(count < MAX_VARIABLES - 1);
         variables[count++] = *entry;
@@ -41,6 +43,14 @@ const struct harness_options *pattern_options(const struct pattern *test, struct
     completed.scenario = options.scenario ? options.scenario : test->name;
     completed.home = options.home ? options.home : shared_home;
     return &completed;
+}
+
+struct harness_options pattern_on_the_mock(struct harness_options options) {
+    static char driver[PATH_MAX];
+    harness_build_path("tests/lib/mock_icd.json", driver);
+    options.driver = driver;
+    options.no_validation = true;
+    return options;
 }
 
 const struct harness_run *pattern_run_with(const struct pattern *test, struct harness_options options) {
@@ -57,9 +67,19 @@ const struct recording *pattern_run(const struct pattern *test) {
     return recording;
 }
 
+static bool validation_is_old(void) {
+    VkLayerProperties layers[32];
+    uint32_t count = COUNT_OF(layers);
+    if (getenv("VKLAP_TEST_STACK") || vkEnumerateInstanceLayerProperties(&count, layers) < 0)
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        if (strcmp(layers[i].layerName, "VK_LAYER_KHRONOS_validation") == 0)
+            return layers[i].specVersion <= VK_MAKE_API_VERSION(0, 1, 3, 239);
+    return false;
+}
+
 const struct recording *pattern_run_sharing_secondaries(const struct pattern *test, const char *argument) {
-    const struct harness_options options = {.argument = argument,
-                                            .no_validation = VK_HEADER_VERSION <= 239 && !getenv("VKLAP_TEST_STACK")};
+    const struct harness_options options = {.argument = argument, .no_validation = validation_is_old()};
     const struct recording *recording = &pattern_run_with(test, options)->recording;
     expect_all_timed(recording);
     return recording;

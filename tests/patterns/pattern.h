@@ -36,6 +36,9 @@ void pattern_register(struct pattern pattern);
  * lasts until the next call. */
 const struct harness_options *pattern_options(const struct pattern *test, struct harness_options options);
 
+/* `options` with the mock device in place of the real one, and no validation: the mock does its own. */
+struct harness_options pattern_on_the_mock(struct harness_options options);
+
 /* Runs the scenario and checks what holds for every run: see expect_sound(). */
 const struct harness_run *pattern_run_with(const struct pattern *test, struct harness_options options);
 

@@ -174,9 +174,9 @@ static void queues_fetch(struct gpu *gpu, const VkDeviceCreateInfo *device) {
 static void device_create(struct gpu *gpu, const struct gpu_options *options) {
     if (gpu->properties.apiVersion < options->api_version)
         gpu_unsupported("that version of Vulkan");
-    for (uint32_t i = 0; i < names_count(options->extensions); i++)
-        if (!has_extension(gpu->physical, options->extensions[i]))
-            gpu_unsupported(options->extensions[i]);
+    for (const char *const *name = options->extensions; name && *name; name++)
+        if (!has_extension(gpu->physical, *name))
+            gpu_unsupported(*name);
 
     VkPhysicalDeviceTimelineSemaphoreFeatures timelines = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_FEATURES,

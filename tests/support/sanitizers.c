@@ -1,7 +1,5 @@
 /* Keeps the sanitizers to our own code. Nothing in the driver or the validation layer ever calls ours, so a report with
  * one of their frames in it is about their memory or their locks. The loader does call ours, and is not excused. */
-#include <dlfcn.h>
-
 #define HOOK __attribute__((visibility("default")))
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the sanitizers look for these names
@@ -32,7 +30,8 @@ const char *__tsan_default_suppressions(void) {
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
 /* The frames of a library that has been unloaded have no name to suppress them by. */
-HOOK int dlclose(void *handle) {
+HOOK int dlclose(void *handle);
+int dlclose(void *handle) {
     (void)handle;
     return 0;
 }

@@ -80,15 +80,11 @@ SCENARIO(many_dispatches) {
 
 /* A sanitizer holds on to freed memory, so there only the counts mean anything. */
 TEST_ONCE(ten_million_dispatches) {
-    char driver[PATH_MAX];
-    harness_build_path("tests/lib/mock_icd.json", driver);
-    struct harness_options options = {.scenario = "many_dispatches",
-                                      .argument = HARNESS_SANITIZED ? "200000" : "10000000",
-                                      .driver = driver,
-                                      .environment = GPU_NAMES(GPU_FAMILY_VARIABLE),
-                                      .no_validation = true,
-                                      .counts_only = true,
-                                      .timeout_s = 600};
+    struct harness_options options =
+        pattern_on_the_mock((struct harness_options){.scenario = "many_dispatches",
+                                                     .argument = HARNESS_SANITIZED ? "200000" : "10000000",
+                                                     .counts_only = true,
+                                                     .timeout_s = 600});
     const struct harness_run *run = pattern_run_with(test, options);
     expect_all_timed(&run->recording);
     assert_int_equal(run->recording.timed, strtoul(options.argument, NULL, 10));
@@ -96,7 +92,7 @@ TEST_ONCE(ten_million_dispatches) {
         return;
 
     options.argument = "20000";
-    options.environment = GPU_NAMES(GPU_FAMILY_VARIABLE, "VKLAP_ENABLE");
+    options.environment = GPU_NAMES("VKLAP_ENABLE");
     int64_t own_bytes = scenario_told(harness_run(pattern_options(test, options)), "peak");
     int64_t layer_bytes = scenario_told(run, "peak") - own_bytes;
     int64_t growth_bytes = scenario_told(run, "end") - scenario_told(run, "halfway");

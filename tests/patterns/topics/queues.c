@@ -45,7 +45,7 @@ TEST(one_waits_for_the_other) {
     const struct recording *recording = pattern_run(test);
     const struct recorded_work *first = recording_find(recording, "a", 0), *second = recording_find(recording, "b", 0);
     assert_int_equal(recording->timed, 2);
-    assert_true(first && second);
+    REQUIRE(first && second);
     const struct recorded_lap *laps = recording->laps.items;
     assert_true(laps[second->lap].start_ns >= laps[first->lap].start_ns + laps[first->lap].duration_ns);
     assert_int_equal(work_submission(recording, second)->record.wait_count, 1);

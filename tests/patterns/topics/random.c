@@ -251,16 +251,31 @@ SCENARIO(streams) {
 }
 
 /* VKLAP_TEST_SEEDS asks for more seeds than the usual few. */
-TEST(streams) {
+static void expect_streams(const struct pattern *test,
+                           const struct recording *(*run)(const struct pattern *, const char *)) {
     const char *wish = getenv("VKLAP_TEST_SEEDS");
     for (unsigned long number = 1; number <= (wish ? strtoul(wish, NULL, 10) : 4); number++) {
         char seed[24];
         snprintf(seed, sizeof seed, "%lu", number);
         print_message("seed %s\n", seed);
-        const struct recording *recording = pattern_run_sharing_secondaries(test, seed);
-        struct stream model = {.recording = recording, .isolates = test->mode == CAPTURE_MODE_ISOLATE};
+        struct stream model = {.recording = run(test, seed), .isolates = test->mode == CAPTURE_MODE_ISOLATE};
+        expect_all_timed(model.recording);
         stream_run(&model, seed);
         assert_true(model.work_count > 100);
-        assert_int_equal(recording->works.count, model.work_count);
+        assert_int_equal(model.recording->works.count, model.work_count);
     }
+}
+
+TEST(streams) {
+    expect_streams(test, pattern_run_sharing_secondaries);
+}
+
+static const struct recording *run_on_the_mock(const struct pattern *test, const char *seed) {
+    const struct harness_options options = {.scenario = "streams", .argument = seed};
+    return &pattern_run_with(test, pattern_on_the_mock(options))->recording;
+}
+
+/* Lavapipe gets end stamps, copied out on the device. The mock gets launch stamps, read by the host, as a GPU does. */
+TEST(streams_on_the_mock) {
+    expect_streams(test, run_on_the_mock);
 }

@@ -9,6 +9,7 @@ enum {
 };
 
 static const char *const names[THREADS] = {"k0", "k1", "k2", "k3"};
+static bool with_labels;
 
 struct worker {
     pthread_t thread;
@@ -37,10 +38,12 @@ static void *work_on_a_device(void *argument) {
     for (int turn = 0; turn < TURNS; turn++) {
         VkCommandBuffer commands = gpu_commands_in(gpu, pool, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
         gpu_begin(commands, turn % 3 ? ONE_TIME : SIMULTANEOUS);
-        gpu_label_begin(gpu, commands, worker->name);
+        if (with_labels)
+            gpu_label_begin(gpu, commands, worker->name);
         rig_step(commands, &work);
         rig_step(commands, &work);
-        gpu_label_end(gpu, commands);
+        if (with_labels)
+            gpu_label_end(gpu, commands);
         rig_end(commands);
         pthread_mutex_lock(&queue_lock);
         gpu_submit(gpu, &(struct gpu_batch){.commands = commands, .fence = fence});
@@ -60,7 +63,6 @@ static void expect_workers(const struct recording *recording, size_t device_coun
         assert_int_equal(recording_count(recording, names[i]), 2 * TURNS);
     ARRAY_EACH (work, &recording->works) {
         const struct recorded_submission *own = work_submission(recording, work);
-        assert_string_equal(work->label, work->name);
         for (size_t i = 0; i < THREADS; i++) {
             const struct recorded_submission *other =
                 work_submission(recording, recording_find(recording, names[i], 0));
@@ -72,6 +74,7 @@ static void expect_workers(const struct recording *recording, size_t device_coun
 }
 
 SCENARIO(threads_share_a_queue) {
+    with_labels = *argument;
     struct gpu *gpu = gpu_open(NULL);
     workers_run(gpu, work_on_a_device);
     gpu_close(gpu);
@@ -79,6 +82,17 @@ SCENARIO(threads_share_a_queue) {
 
 TEST(threads_share_a_queue) {
     expect_workers(pattern_run(test), 1);
+}
+
+/* In the validation layer of 1.3.239, freeing one buffer races with a label in another. Its locks would also hide races
+ * from the thread sanitizer. */
+TEST(threads_with_labels) {
+    const struct harness_options options = {
+        .scenario = "threads_share_a_queue", .argument = "labels", .no_validation = true};
+    const struct recording *recording = &pattern_run_with(test, options)->recording;
+    expect_workers(recording, 1);
+    ARRAY_EACH (work, &recording->works)
+        assert_string_equal(work->label, work->name);
 }
 
 /* Makes a device, on the worker's instance if it has one. */
