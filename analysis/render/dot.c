@@ -52,12 +52,15 @@ static void write_edge(FILE *out, const struct report_edge *edge) {
 
 bool render_dot(FILE *out, const struct render_input *input) {
     const struct report_graph *graph = &input->report->graph;
-    fprintf(out,
-            "digraph vklap {\n"
-            "  graph [fontname=Helvetica, labelloc=t, ranksep=0.3, label=\"Critical path (red): %s\\n%s on the "
-            "device, %s on the host, %s launching and %s waking up\"];\n"
-            "  node [fontname=Helvetica, fontsize=11];\n"
-            "  edge [fontname=Helvetica, fontsize=10];\n",
+    fputs("digraph vklap {\n"
+          "  graph [fontname=Helvetica, labelloc=t, ranksep=0.3];\n"
+          "  node [fontname=Helvetica, fontsize=11];\n"
+          "  edge [fontname=Helvetica, fontsize=10];\n",
+          out);
+    if (graph->critical_ns)
+        fprintf(
+            out,
+            "  label=\"Critical path (red): %s\\n%s on the device, %s on the host, %s launching and %s waking up\";\n",
             units_duration(graph->critical_ns).text, units_duration(graph->device_ns).text,
             units_duration(graph->host_ns).text, units_duration(graph->launch_ns).text,
             units_duration(graph->wake_ns).text);

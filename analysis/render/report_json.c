@@ -288,6 +288,7 @@ static void add_overview(struct json *json, cJSON *object, const struct report *
     COUNT(object, report, submission_count);
     INTEGER(object, report, grouped_ns);
     INTEGER(object, report, mixed_ns);
+    INTEGER(object, report, stamps_ns);
     json_number(json, object, "percentile_error", DISTRIBUTION_ERROR);
     json_count(json, object, "exact_samples", DISTRIBUTION_EXACT_SAMPLES);
 }

@@ -78,6 +78,15 @@ static void write_steps(struct screen *screen, const struct report *report) {
                (steps->start_ns - report->origin_ns) / NS_PER_US, (steps->end_ns - report->origin_ns) / NS_PER_US + 1);
 }
 
+static void write_stamp_cost(struct screen *screen, const struct report *report) {
+    ARRAY_EACH (note, &report->notes) {
+        if (strcmp(note->key, REPORT_COSTLY_STAMPS) == 0) {
+            screen_line(screen, 2);
+            screen_say(screen, SCREEN_YELLOW, "%s", note->text);
+        }
+    }
+}
+
 static void write_score(struct screen *screen, const struct report *report) {
     screen_blank_line(screen);
     if (report->empty_reason) {
@@ -101,6 +110,7 @@ static void write_score(struct screen *screen, const struct report *report) {
     }
     if (report->steps.count)
         write_steps(screen, report);
+    write_stamp_cost(screen, report);
 }
 
 static void write_cost(struct screen *screen, const struct report *report, const struct report_finding *finding) {
@@ -182,10 +192,12 @@ static void write_critical_path(struct screen *screen, const struct report_graph
 }
 
 static void write_notes(struct screen *screen, const struct report *report, bool with_remarks) {
+    size_t written = 0;
     ARRAY_EACH (note, &report->notes) {
-        if (!note->is_warning && !with_remarks)
-            break;
-        if (note == report->notes.items)
+        const bool is_by_the_score = !screen->options->detail && strcmp(note->key, REPORT_COSTLY_STAMPS) == 0;
+        if (is_by_the_score || (!note->is_warning && !with_remarks))
+            continue;
+        if (!written++)
             screen_blank_line(screen);
         screen_line(screen, 0);
         screen_say(screen, note->is_warning ? SCREEN_YELLOW : SCREEN_DIM, note->is_warning ? "Warning:" : "Note:");

@@ -50,7 +50,7 @@ static void write_figures(struct screen *screen, const struct report_row *row) {
     }
     if (row->overlapped_count || row->uncertain_count || row->preempted_count) {
         begin_fact(screen, "doubtful");
-        screen_say(screen, SCREEN_PLAIN, "%s overlapped, %s with an uncertain start, %s possibly preempted",
+        screen_say(screen, SCREEN_PLAIN, "%s overlapped, %s uncertain, %s possibly preempted",
                    units_count(row->overlapped_count).text, units_count(row->uncertain_count).text,
                    units_count(row->preempted_count).text);
     }

@@ -5,8 +5,11 @@
 #include "report/titles.h"
 
 enum {
-    BAR_COLUMNS = 10
+    BAR_COLUMNS = 10,
+    LEAST_ROWS = 5,
 };
+
+#define SMALL_SHARE 0.01
 
 static void duration_cell(struct screen_table *table, bool is_known, int64_t ns) {
     screen_cell(table, "%s", is_known ? units_duration(ns).text : "");
@@ -30,6 +33,10 @@ static int compare_rows(const void *left, const void *right, void *report) {
     return report_compare_rows(a, b, order);
 }
 
+static bool has_few_samples(const struct report_row *row) {
+    return row->alone.count && row->alone.count * 10 < row->count * 9;
+}
+
 static void add_work_row(struct screen_table *table, const struct report_row *row, bool is_brief) {
     const bool has_samples = row->alone.count > 0;
     screen_cell(table, "%s", row->name);
@@ -38,7 +45,7 @@ static void add_work_row(struct screen_table *table, const struct report_row *ro
     duration_cell(table, row->shared_ns, row->shared_ns);
     count_cell(table, row->count);
     duration_cell(table, row->own_count, row->mean_ns);
-    screen_cell(table, "%s", has_samples && row->alone.count != row->count ? units_count(row->alone.count).text : "");
+    screen_cell(table, "%s", has_few_samples(row) ? units_count(row->alone.count).text : "");
     duration_cell(table, has_samples && !is_brief, row->alone.min_ns);
     duration_cell(table, has_samples, row->median_ns);
     duration_cell(table, has_samples && !is_brief, row->p95_ns);
@@ -73,9 +80,15 @@ static void write_rows(struct screen *screen, const struct report *report, const
                                             {"p95", .spare = 3},
                                             {"max", .spare = 2}};
     struct screen_table table = {.screen = screen, .columns = columns, .column_count = COUNT_OF(columns)};
-    const size_t shown = rows.count < work->top ? rows.count : work->top;
+    size_t shown = rows.count < work->top ? rows.count : work->top;
+    /* A table that has to be cut anyway stops at the rows that matter. */
+    while (shown < rows.count && shown > LEAST_ROWS && !screen->options->top &&
+           report->options.order == REPORT_ORDER_TOTAL && rows.items[shown - 1]->share < SMALL_SHARE)
+        shown--;
+    bool explains_alone = false;
     double hidden_share = 0;
     for (size_t i = 0; i < rows.count; i++) {
+        explains_alone |= i < shown && has_few_samples(rows.items[i]);
         if (i < shown)
             add_work_row(&table, rows.items[i], work->is_brief);
         else
@@ -87,6 +100,10 @@ static void write_rows(struct screen *screen, const struct report *report, const
     if (shown < rows.count)
         screen_say(screen, SCREEN_DIM, "and %s more with %s%s", units_count(rows.count - shown).text,
                    units_percent(hidden_share).text, work->is_brief ? "" : " (--top all shows them)");
+    screen_line(screen, 2);
+    if (explains_alone)
+        screen_say(screen, SCREEN_DIM,
+                   "The mean counts calls that ran side by side; the median only those that ran alone.");
     ARRAY_FREE(&rows);
 }
 

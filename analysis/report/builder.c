@@ -35,6 +35,7 @@ void report_builder_free(struct report_builder *builder) {
 static bool on_submission(void *context, const struct timeline_submission *submission) {
     struct report_builder *builder = context;
     builder->submission_count++;
+    builder->incomplete_count += submission->incomplete;
     return ledger_add_submission(&builder->ledger, submission) && graph_add_submission(builder->graph, submission);
 }
 
@@ -52,7 +53,7 @@ static bool account(struct report_builder *builder, const struct timeline_lap *l
 static bool on_laps(void *context, const struct timeline_lap *laps, size_t count) {
     struct report_builder *builder = context;
     builder->lap_count += laps[0].submission ? count : 0;
-    builder->uncertain_count += (laps[0].flags & CAPTURE_LAP_UNCERTAIN) != 0;
+    builder->uncertain_ns += laps[0].flags & CAPTURE_LAP_UNCERTAIN ? laps[0].duration_ns : 0;
     if (laps[0].flags & TIMELINE_LAP_OVERLAPPED) {
         builder->overlapped_count++;
         builder->overlapped_ns += laps[0].duration_ns;

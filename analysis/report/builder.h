@@ -15,8 +15,9 @@ struct report_builder {
     struct graph *graph;
     ARRAY(struct report_task) tasks; /* by label; `name` is the timeline's */
     uint64_t lap_count, submission_count;
-    uint64_t overlapped_count, uncertain_count;
-    int64_t overlapped_ns;
+    uint64_t incomplete_count; /* of submissions */
+    uint64_t overlapped_count;
+    int64_t overlapped_ns, uncertain_ns;
 };
 
 /* A report in the making. A stage may stop early once `pool` has failed. */

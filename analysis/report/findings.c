@@ -278,7 +278,7 @@ static const struct rule {
     [REPORT_SYNC_ROUND_TRIP] = {"sync_round_trip", "Submit, wait, submit again", sync_round_trip, 0.02, 3, false},
     [REPORT_SLOW_POLL] = {"slow_poll", "Finished work is noticed late", slow_poll, 0.02, 1, false},
     [REPORT_COMPILE_STALL] = {"compile_stall", "The GPU waits for the compiler", compile_stall, 0.02, 1, false},
-    [REPORT_TINY_DISPATCHES] = {"tiny_dispatches", "Launches outweigh the work", tiny_dispatches, 0.05, 20, true},
+    [REPORT_TINY_DISPATCHES] = {"tiny_dispatches", "Launches outweigh the work", tiny_dispatches, 0.02, 20, true},
     [REPORT_TRANSFER_HEAVY] = {"transfer_heavy", "Transfers hold up the kernels", transfer_heavy, 0.10, 1, false},
     [REPORT_INEFFICIENT_WORKGROUPS] = {"inefficient_workgroups", "Workgroups leave lanes idle", inefficient_workgroups,
                                        0.05, 1, true},

@@ -54,7 +54,7 @@ const struct graph_sums *graph_sums(const struct graph *graph);
 void graph_trace(const struct graph *graph, struct graph_path *path); /* the whole path so far, into a zeroed one */
 
 /* Keeps the nodes that matter most, and folds the rest. `rows` are those by kernel. Check `pool` for failure. */
-void graph_finish(const struct graph *graph, const struct report_row *rows, struct report_graph *result,
+void graph_finish(const struct graph *graph, const struct report_row *rows, bool with_path, struct report_graph *result,
                   struct pool *pool);
 
 #endif

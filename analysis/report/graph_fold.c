@@ -163,7 +163,7 @@ static void fold_groups(struct fold *fold, const struct report_row *rows) {
         link_group(fold, fold->first_group + added);
 }
 
-void graph_finish(const struct graph *graph, const struct report_row *rows, struct report_graph *result,
+void graph_finish(const struct graph *graph, const struct report_row *rows, bool with_path, struct report_graph *result,
                   struct pool *pool) {
     struct fold *fold = pool_zeroed(pool, 1, sizeof *fold);
     if (!fold || !POOL_LIST(pool, &result->nodes, MAX_NODES) || !POOL_LIST(pool, &result->edges, MAX_EDGES))
@@ -171,7 +171,8 @@ void graph_finish(const struct graph *graph, const struct report_row *rows, stru
     fold->sums = graph_sums(graph);
     fold->result = result;
     fold->pool = pool;
-    graph_trace(graph, &fold->path);
+    if (with_path)
+        graph_trace(graph, &fold->path);
     fold_nodes(fold);
     fold_edges(fold);
     fold_groups(fold, rows);

@@ -60,18 +60,21 @@ bool ledger_approach(struct ledger *ledger, struct ledger_entry *entry) {
 }
 
 static void count_work(struct ledger_queue *queue, const struct ledger_entry *entry) {
-    uint64_t members = 0, known_bytes = queue->usage.memory_bytes;
+    uint64_t members = 0, end_stamps = 0, known_bytes = queue->usage.memory_bytes;
     int64_t known_bytes_ns = 0;
     for (const struct timeline_lap *lap = entry->laps; lap < entry->laps + entry->count; lap++) {
         uint64_t bytes = lap->members[0]->facts.memory_bytes;
         for (uint32_t i = 1; i < lap->member_count; i++)
             bytes = sum_saturating(bytes, lap->members[i]->facts.memory_bytes);
         members += lap->member_count;
+        end_stamps += (lap->flags & CAPTURE_LAP_END_STAMP) != 0;
         if (bytes != CAPTURE_UNKNOWN_BYTES) {
             known_bytes = sum_saturating(known_bytes, bytes);
             known_bytes_ns += lap->duration_ns;
         }
     }
+    queue->laps += entry->count;
+    queue->end_stamps += end_stamps;
     queue->usage.operations += members;
     queue->usage.dispatches += members - entry->laps->member_count + entry->first_dispatches;
     queue->usage.memory_bytes = known_bytes;

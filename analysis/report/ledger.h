@@ -46,6 +46,7 @@ struct ledger_device {
 struct ledger_queue {
     struct report_usage usage; /* the sums; `busy_ns` includes `late_ns` */
     int64_t known_bytes_ns, busy_until_ns;
+    uint64_t laps, end_stamps;
     int64_t late_ns; /* busy past the window's end, as it stood after `late_after` extensions */
     uint64_t late_after;
 };

@@ -8,6 +8,8 @@ enum {
     MIN_SPIN_POLLS = 4,
 };
 
+/* A shorter pause between submitted laps is the driver's own. */
+#define MIN_HOLD_NS (50 * NS_PER_US)
 /* Linux's timer slack: polls that are closer have no sleep between them. */
 #define MAX_SPIN_INTERVAL_NS (50 * NS_PER_US)
 
@@ -129,7 +131,8 @@ bool ledger_explain_gap(const struct ledger *ledger, const struct ledger_entry *
         gap.call_ns = submission->call_ns;
     }
     /* The layer starts a lap that waited for an event at the time when the host set it. */
-    const bool was_held = (lap->flags & CAPTURE_LAP_UNCERTAIN) && gap.release_ns <= gap.start_ns;
+    const bool was_held = (lap->flags & CAPTURE_LAP_UNCERTAIN) && gap.release_ns <= gap.start_ns &&
+                          gap.end_ns - gap.start_ns > MIN_HOLD_NS;
     if (was_held)
         gap.release_ns = gap.end_ns;
     /* The host answers neither for a pause within a batch, nor for the first launch: nothing could hide that. */

@@ -11,7 +11,9 @@ enum {
 };
 
 #define MOSTLY_SHARED 0.2
-#define MUCH_UNEXPLAINED 0.1
+#define MUCH_OF_WINDOW 0.1
+#define MUCH_UNCERTAIN 0.05
+#define COSTLY_STAMPS 0.02
 
 enum weight {
     REMARK,
@@ -92,12 +94,22 @@ static void note_laps(struct draft *draft) {
              "%s %s far longer than usual, by %s in all: possibly preempted. Medians are the safer guide.",
              units_count(preempted.count).text, preempted.count == 1 ? "dispatch ran" : "dispatches ran",
              units_duration(preempted.ns).text);
-    if (builder->uncertain_count)
-        note(draft, REMARK, "uncertain_start", "%s %s part of a wait for an event or semaphore.",
-             units_count(builder->uncertain_count).text,
-             builder->uncertain_count == 1 ? "lap may hold" : "laps may hold");
+    const double uncertain = share_of((double)builder->uncertain_ns, (double)report->grouped_ns);
+    if (uncertain > MUCH_UNCERTAIN)
+        note(draft, WARNING, "uncertain",
+             "%s of the time is in laps that may hold part of a wait, or of a neighbour's time.",
+             units_percent(uncertain).text);
+}
+
+static void note_window(struct draft *draft) {
+    const struct report *report = draft->report;
+    const double unobserved = share_of((double)report->split.unobserved_ns, (double)report->split.window_ns);
+    if (!report->no_score_reason && unobserved > MUCH_OF_WINDOW)
+        note(draft, WARNING, "much_unobserved",
+             "%s of the window is work that was left out, and the gaps around it. The score takes it for useful.",
+             units_percent(unobserved).text);
     const double unexplained = share_of((double)report->split.unexplained_ns, (double)report->split.window_ns);
-    if (!report->no_score_reason && unexplained > MUCH_UNEXPLAINED)
+    if (!report->no_score_reason && unexplained > MUCH_OF_WINDOW)
         note(draft, WARNING, "much_unexplained",
              "For %s of the window the device was idle with work submitted, which the score does not count. Look for "
              "many small submissions, waits on events or semaphores, or another program on the device.",
@@ -135,6 +147,11 @@ static void note_devices(struct draft *draft) {
                 drains |= queue->facts.check.end_stamp_drains;
         }
     }
+    const double stamps = share_of((double)draft->report->stamps_ns, (double)draft->report->split.window_ns);
+    if (!is_cpu && !draft->report->no_score_reason && stamps > COSTLY_STAMPS)
+        note(draft, WARNING, REPORT_COSTLY_STAMPS,
+             "The stamps themselves took about %.0f%% of the window; `vklap run --sample 10` costs less.",
+             stamps * 100);
     if (is_cpu)
         note(draft, REMARK, "cpu_device", "The device is a CPU: its times say little about a GPU's.");
     if (end_stamped && strcmp(draft->report->mode, "isolate") != 0)
@@ -203,6 +220,7 @@ void draft_add_notes(struct draft *draft) {
     pass_on_notes(draft, TIMELINE_NOTE_WARNING, "warning");
     note_misses(draft);
     note_laps(draft);
+    note_window(draft);
     note_run(draft);
     note_devices(draft);
     note_unknown_commands(draft);

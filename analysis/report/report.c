@@ -163,8 +163,12 @@ static void add_tasks(struct draft *draft) {
 }
 
 static void add_repetition(struct draft *draft) {
-    steps_finish(&draft->builder->steps, &draft->builder->ledger, &draft->report->steps, &draft->steady);
-    graph_finish(draft->builder->graph, draft->rows, &draft->report->graph, draft->pool);
+    const struct report_builder *builder = draft->builder;
+    if (!draft->report->counts.missed[CAPTURE_MISS_NOT_SAMPLED])
+        steps_finish(&builder->steps, &builder->ledger, &draft->report->steps, &draft->steady);
+    /* Work that has no record would pass for the host's time. */
+    const bool with_path = builder->incomplete_count * 20 <= builder->submission_count;
+    graph_finish(builder->graph, draft->rows, with_path, &draft->report->graph, draft->pool);
 }
 
 const struct report *report_builder_snapshot(const struct report_builder *builder) {

@@ -80,7 +80,8 @@ struct report_row {
     double share;                /* total_ns over the report's grouped_ns, or over own_ns for a session */
     int64_t mean_ns;             /* total_ns over own_count, or 0 */
 
-    /* Of the calls that had a lap to themselves: `alone.count` of them. Empty by queue, device or process. */
+    /* Of the calls that had a lap to themselves: `alone.count` of them. Uncertain laps are among them only if all
+     * are uncertain. Empty by queue, device or process. */
     struct distribution alone;
     int64_t median_ns, p95_ns;
 
@@ -212,10 +213,14 @@ struct report_edge {
 struct report_graph {
     REPORT_LIST(struct report_node) nodes;
     REPORT_LIST(struct report_edge) edges;
-    /* The critical path: the chain of things, each waiting for the one before, that ends last. The parts add up. */
+    /* The critical path: the chain of things, each waiting for the one before, that ends last. The parts add up.
+     * All are 0 if much of the work has no record. */
     int64_t critical_ns;
     int64_t device_ns, host_ns, launch_ns, wake_ns;
 };
+
+/* The key of the note that says how much timing slowed the run. */
+#define REPORT_COSTLY_STAMPS "costly_stamps"
 
 struct report_note {
     const char *key; /* stable, such as "damaged_file" or "mostly_shared" */
@@ -241,6 +246,7 @@ struct report {
     uint64_t lap_count, submission_count;
     int64_t grouped_ns; /* the sum of the layer's laps: kernels, operations and mixes add up to it */
     int64_t mixed_ns;   /* the part of that in mixes */
+    int64_t stamps_ns;  /* about the part of it that the stamps added, by the self-check's figures */
     int64_t own_ns;     /* the sum of the program's own sessions and transfers */
 
     report_rows kernels;

@@ -47,8 +47,13 @@ static void add_queues(struct draft *draft) {
         device->usage.dispatches += usage.dispatches;
         device->usage.submissions += usage.submissions;
         device->usage.memory_bytes = sum_saturating(device->usage.memory_bytes, usage.memory_bytes);
-        if (usage.operations)
-            known_bytes_ns[device->index] += draft->builder->ledger.queues.items[queue->index].known_bytes_ns;
+        if (usage.operations) {
+            const struct ledger_queue *sums = &draft->builder->ledger.queues.items[queue->index];
+            known_bytes_ns[device->index] += sums->known_bytes_ns;
+            report->stamps_ns += up_to((int64_t)(sums->end_stamps * queue->facts.check.end_stamp_ns +
+                                                 (sums->laps - sums->end_stamps) * queue->facts.check.launch_stamp_ns),
+                                       usage.total_ns);
+        }
         device->usage.bytes_per_s =
             share_of((double)device->usage.memory_bytes * NS_PER_S, (double)known_bytes_ns[device->index]);
         if (usage.dispatches && !device->identity.is_own)
@@ -181,6 +186,9 @@ void draft_add_score(struct draft *draft) {
         report->no_score_reason = "no work was timed";
     else if (!draft->judges_own && strcmp(report->mode, "auto") != 0)
         report->no_score_reason = "isolate mode adds barriers, so the run's pace is not the program's own";
+    else if (report->counts.missed[CAPTURE_MISS_NOT_SAMPLED])
+        report->no_score_reason =
+            "only a sample was timed, so shares and times per call hold, but totals and counts are the sample's";
 
     for (enum report_kind kind = 0; kind < REPORT_COSTLY_KIND_COUNT; kind++) {
         const bool matters = !report->no_score_reason && draft_loss_matters(draft, kind);

@@ -100,6 +100,10 @@ static inline void charge(struct table_row *row, const struct timeline_lap *lap,
         count_flags(&row->figures, lap);
 }
 
+static inline bool add_sample(struct table_row *row, struct distribution *alone, const struct timeline_lap *lap) {
+    return distribution_add(lap->flags & CAPTURE_LAP_UNCERTAIN ? &row->uncertain : alone, lap->duration_ns);
+}
+
 static inline bool add_alone(struct table *table, const struct timeline_lap *lap, uint32_t *charged) {
     const struct timeline_work *work = lap->members[0];
     const struct table_place *place = place_of(table, work, lap->queue);
@@ -110,8 +114,7 @@ static inline bool add_alone(struct table *table, const struct timeline_lap *lap
     row->figures.compute_units += work->facts.compute_units;
     charge(row, lap, 1, work->facts.memory_bytes);
     return !is_by_work(table) ||
-           distribution_add(place->shape ? &table->shapes.items[place->shape - 1].alone : &row->figures.alone,
-                            lap->duration_ns);
+           add_sample(row, place->shape ? &table->shapes.items[place->shape - 1].alone : &row->figures.alone, lap);
 }
 
 /* The lap's rows are the last of `parts`, from `first` on. They stay there only if this mix is new. */
@@ -142,7 +145,7 @@ static bool add_mix(struct table *table, const struct timeline_lap *lap, size_t 
     *place = (uint32_t)row;
     table->rows.items[row].figures.count++;
     charge(&table->rows.items[row], lap, 1, CAPTURE_UNKNOWN_BYTES);
-    return distribution_add(&table->rows.items[row].figures.alone, lap->duration_ns);
+    return add_sample(&table->rows.items[row], &table->rows.items[row].figures.alone, lap);
 }
 
 static __attribute__((noinline)) bool add_group(struct table *table, const struct timeline_lap *lap, uint32_t *place) {
@@ -259,9 +262,12 @@ static void gather(const struct table *table, struct report_row *rows, struct po
         pool->failed |= !distribution_merge(&rows[shape->row].alone, &shape->alone);
         count_outliers(&shape->alone, &rows[shape->row]);
     }
-    for (size_t i = 0; i < table->rows.count; i++)
+    for (size_t i = 0; i < table->rows.count; i++) {
+        if (!rows[i].alone.count)
+            pool->failed |= !distribution_merge(&rows[i].alone, &table->rows.items[i].uncertain);
         if (rows[i].alone.count)
             pool_adopt(pool, rows[i].alone.samples ? (void *)rows[i].alone.samples : rows[i].alone.buckets);
+    }
 }
 
 static void derive_figures(const struct table_row *source, struct report_row *row) {
@@ -294,8 +300,10 @@ struct report_row *table_finish(const struct table *table, const struct timeline
 }
 
 void table_free(struct table *table) {
-    ARRAY_EACH (row, &table->rows)
+    ARRAY_EACH (row, &table->rows) {
         distribution_free(&row->figures.alone);
+        distribution_free(&row->uncertain);
+    }
     ARRAY_EACH (shape, &table->shapes)
         distribution_free(&shape->alone);
     ARRAY_FREE(&table->rows);

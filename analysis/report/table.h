@@ -9,6 +9,7 @@
 
 struct table_row {
     struct report_row figures;        /* those that are sums */
+    struct distribution uncertain;    /* stands in for `alone` only if that stays empty */
     int64_t known_bytes_ns;           /* the time that `memory_bytes` took */
     uint64_t last_lap;                /* so that a lap counts once */
     const struct timeline_work *work; /* its first */

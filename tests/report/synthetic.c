@@ -30,7 +30,7 @@ static void define_device(struct synthetic *script, uint32_t id, uint8_t uuid) {
     const struct capture_check check = {.verdict = CAPTURE_VERDICT_PROVED,
                                         .launch_floor_ns = SYNTHETIC_LAUNCH_FLOOR_NS,
                                         .end_stamp_ns = 1400,
-                                        .launch_stamp_ns = 30,
+                                        .launch_stamp_ns = SYNTHETIC_LAUNCH_STAMP_NS,
                                         .copy_bytes_per_s = 1000 * NS_PER_S};
     for (uint32_t index = 0; index < SYNTHETIC_QUEUES_PER_DEVICE; index++)
         capture_write_queue(script->writer,

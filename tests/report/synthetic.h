@@ -20,6 +20,7 @@ enum {
     SYNTHETIC_MAX_DEVICES = 4,
     SYNTHETIC_QUEUES_PER_DEVICE = 4,
     SYNTHETIC_LAUNCH_FLOOR_NS = 2300,
+    SYNTHETIC_LAUNCH_STAMP_NS = 30,
 };
 
 /* Zeros give one device in `auto` mode, with launch stamps. */

@@ -207,6 +207,27 @@ static void only_outliers_of_one_shape_are_possibly_preempted(void **state) {
     assert_true(row->preempted_count == 2 && row->preempted_ns == 4 * MS);
 }
 
+static void uncertain_laps_give_a_median_only_if_there_are_no_others(void **state) {
+    (void)state;
+    struct synthetic *script = judge_script((struct synthetic_options){0});
+    const uint32_t kernels[] = {synthetic_kernel(script, "mostly_sure", 64),
+                                synthetic_kernel(script, "never_sure", 64)};
+    synthetic_submit(script, 1);
+    for (int i = 0; i < 20; i++)
+        synthetic_dispatch(script, kernels[0], 10 * US);
+    for (int i = 0; i < 2; i++) {
+        capture_write_lap(script->writer, &(struct capture_lap){script->free_ns[1] + i * MS, MS, CAPTURE_LAP_UNCERTAIN},
+                          1);
+        capture_write_member(script->writer, &(struct capture_work){.kernel = kernels[i], .grid = {256, 1, 1}});
+    }
+    synthetic_close(script);
+    const struct report *report = judge();
+    const struct report_row *row = judge_row(&report->kernels, "mostly_sure");
+    assert_true(row->total_ns == 1200 * US && row->alone.max_ns == 10 * US && row->preempted_count == 0);
+    assert_int_equal(judge_row(&report->kernels, "never_sure")->median_ns, MS);
+    assert_non_null(judge_note(report, "uncertain"));
+}
+
 static void expect_empty(const char *key) {
     const struct report *report = judge();
     assert_string_equal(report->empty_key, key);
@@ -272,6 +293,7 @@ int main(void) {
         JUDGE_TEST(a_time_range_keeps_the_laps_that_start_in_it),
         JUDGE_TEST(overlap_is_flagged_on_both_sides_and_counted_once),
         JUDGE_TEST(only_outliers_of_one_shape_are_possibly_preempted),
+        JUDGE_TEST(uncertain_laps_give_a_median_only_if_there_are_no_others),
         JUDGE_TEST(an_empty_run_says_why),
         JUDGE_TEST(what_the_layer_noted_is_said),
     };

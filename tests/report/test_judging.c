@@ -156,7 +156,7 @@ static void transfers_cost_only_alone_and_within_the_window(void **state) {
 static void idle_lanes_lose_their_share(void **state) {
     (void)state;
     const struct play play = begin((struct synthetic_options){0}, 8);
-    run_one(play, 1, 4 * MS + SYNTHETIC_LAUNCH_FLOOR_NS);
+    run_one(play, 1, 4 * MS + SYNTHETIC_LAUNCH_FLOOR_NS + SYNTHETIC_LAUNCH_STAMP_NS);
     synthetic_dispatch(play.script, synthetic_kernel(play.script, "nearly_full", 60), 4 * MS);
     expect_first(end(play), REPORT_INEFFICIENT_WORKGROUPS, 3 * MS, "work");
 }
@@ -231,6 +231,41 @@ static void an_event_that_the_host_sets_late_starves(void **state) {
                       &(struct capture_lap){play.script->free_ns[1] + 7 * MS, MS, CAPTURE_LAP_UNCERTAIN}, 1);
     capture_write_member(play.script->writer, &(struct capture_work){.kernel = play.kernel});
     expect_first(end(play), REPORT_GPU_STARVED, 7 * MS, "work");
+}
+
+static void a_sample_gives_times_per_call_and_invents_nothing(void **state) {
+    (void)state;
+    const struct play play = begin((struct synthetic_options){0}, 64);
+    for (int i = 0; i < 10 * ROUNDS; i++) {
+        if (i % 10) {
+            synthetic_submit(play.script, 1);
+            capture_write_miss(play.script->writer, &(struct capture_miss){CAPTURE_MISS_NOT_SAMPLED, 1});
+            play.script->free_ns[1] += MS;
+        } else {
+            run_one(play, 1, MS);
+        }
+        synthetic_wait(play.script);
+    }
+    const struct report *report = end(play);
+    assert_contains(report->no_score_reason, "sample");
+    assert_true(report->findings.count == 0 && report->steps.count == 0 && report->graph.critical_ns == 0);
+    assert_true(report->excluded == 9 * ROUNDS && report->kernels.items[0].median_ns == MS);
+}
+
+static void costly_stamps_are_said_by_the_score(void **state) {
+    (void)state;
+    const struct play play = begin((struct synthetic_options){0}, 64);
+    play.script->launch_ns = 0;
+    synthetic_submit(play.script, 1);
+    for (int64_t i = 0; i < ROUNDS; i++) {
+        capture_write_lap(play.script->writer,
+                          &(struct capture_lap){JUDGE_START_NS + i * 14 * US, 14 * US, CAPTURE_LAP_END_STAMP}, 1);
+        capture_write_member(play.script->writer, &(struct capture_work){.kernel = play.kernel});
+    }
+    const struct report *report = end(play);
+    assert_int_equal(report->stamps_ns, ROUNDS * 1400);
+    assert_contains(judge_render(report, render_summary, (struct render_options){0}),
+                    "about 10% of the window; `vklap run --sample 10`");
 }
 
 static void isolate_has_no_score(void **state) {
@@ -329,6 +364,8 @@ int main(void) {
         JUDGE_TEST(work_without_a_record_is_never_idle_time),
         JUDGE_TEST(waiting_with_work_submitted_is_unexplained),
         JUDGE_TEST(an_event_that_the_host_sets_late_starves),
+        JUDGE_TEST(a_sample_gives_times_per_call_and_invents_nothing),
+        JUDGE_TEST(costly_stamps_are_said_by_the_score),
         JUDGE_TEST(isolate_has_no_score),
         JUDGE_TEST(own_sessions_are_scored_only_with_no_layer),
         JUDGE_TEST(a_step_is_a_whole_token),
