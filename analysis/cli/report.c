@@ -115,27 +115,30 @@ static void take_option(const struct cli_parser *parser, struct request *request
 /* Says why on failure. The caller closes `input->timeline` and releases `input->report` either way. */
 static bool read_run(const char *folder, struct request *request, struct render_input *input) {
     request->timeline.progress = cli_output_progress;
-    input->timeline = timeline_open(folder, &request->timeline);
-    input->report = input->timeline ? report_build(input->timeline, &request->report) : NULL;
-    input->options = request->render;
+    *input = (struct render_input){.timeline = timeline_open(folder, &request->timeline), .options = request->render};
+    bool was_read = input->timeline != NULL;
+    if (was_read && request->format && !render_needs_report(request->format, &request->render))
+        was_read = timeline_survey(input->timeline);
+    else if (was_read)
+        was_read = (input->report = report_build(input->timeline, &request->report)) != NULL;
     const int error = errno;
     cli_output_clear_progress();
-    if (!input->report)
+    if (!was_read)
         guest_say("cannot read %s: %s", folder, strerror(error));
-    return input->report != NULL;
+    return was_read;
 }
 
-/* With no capture that can be read, there is nothing to report on. */
+/* With no capture that can be read, there is nothing to report on. An export has no place for what was wrong. */
 static bool check_captures(const struct render_input *input) {
-    if (input->report->processes.count)
-        return true;
-    ARRAY_EACH (note, &input->report->notes)
-        guest_say("%s", note->text);
-    guest_say("%s holds no capture%s", input->report->folder,
-              timeline_run(input->timeline)->file_count
-                  ? " that can be read"
-                  : ": it is not a run's folder, or the layer was not loaded (see `vklap doctor`)");
-    return false;
+    const struct timeline_run *run = timeline_run(input->timeline);
+    ARRAY_EACH (note, &run->notes)
+        if (note->kind == TIMELINE_NOTE_FILE && (!run->processes.count || !input->report))
+            guest_say("%s", note->text);
+    if (!run->processes.count)
+        guest_say("%s holds no capture%s", run->folder,
+                  run->file_count ? " that can be read"
+                                  : ": it is not a run's folder, or the layer was not loaded (see `vklap doctor`)");
+    return run->processes.count > 0;
 }
 
 static bool write_report(const struct request *request, struct render_input *input) {

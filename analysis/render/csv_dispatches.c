@@ -154,7 +154,7 @@ bool csv_write_dispatches(FILE *out, const struct render_input *input) {
     if (!table)
         return false;
     table->out = out;
-    table->origin_ns = input->report->origin_ns;
+    table->origin_ns = timeline_run(input->timeline)->origin_ns;
     table->kernel_count = timeline_run(input->timeline)->kernels.count;
     table->charged_group = calloc(table->kernel_count + CAPTURE_WORK_KIND_COUNT, sizeof *table->charged_group);
     fputs("name,kind,label,grid_x,grid_y,grid_z,workgroup_x,workgroup_y,workgroup_z,compute_units,memory_bytes,"

@@ -27,3 +27,7 @@ const struct render_format *render_format_for_file(const char *path) {
             return &formats[i];
     return &formats[0];
 }
+
+bool render_needs_report(const struct render_format *format, const struct render_options *options) {
+    return format->render != render_perfetto && !(format->render == render_csv && options->per_dispatch);
+}

@@ -18,8 +18,8 @@ struct render_options {
 };
 
 struct render_input {
-    const struct report *report;
-    struct timeline *timeline; /* the report's own, for timeline_replay(); text, JSON and dot do not use it */
+    const struct report *report; /* may be NULL where render_needs_report() is false */
+    struct timeline *timeline;   /* the report's own, for timeline_replay(); text, JSON and dot do not use it */
     struct render_options options;
 };
 
@@ -42,6 +42,9 @@ struct render_format {
 
 /* NULL if there is none. Letter case does not matter. */
 const struct render_format *render_find_format(const char *key);
+
+/* False for the exports that are drawn from the timeline alone. */
+bool render_needs_report(const struct render_format *format, const struct render_options *options);
 
 /* By the suffix of `path`, or else text. */
 const struct render_format *render_format_for_file(const char *path);

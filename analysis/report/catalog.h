@@ -12,6 +12,7 @@ struct catalog {
     struct timeline_options options;
     struct names *names;
     bool names_changed;
+    bool is_survey; /* only definitions are wanted */
     struct pool pool;
     struct map boots, processes, devices, queues, labels, works, shapes, verdicts, notes;
     ARRAY(bool) label_passes;

@@ -340,6 +340,9 @@ static __attribute__((noinline)) bool take_record(struct intake *intake, const s
 }
 
 bool intake_record(struct intake *intake, const struct capture_tables *tables, const struct capture_record *record) {
+    if (intake->catalog->is_survey && record->kind >= CAPTURE_RECORD_SUBMISSION &&
+        record->kind != CAPTURE_RECORD_SETTLED)
+        return true;
     const bool is_usual = record->kind == CAPTURE_RECORD_LAP && !intake->catalog->options.follow;
     return is_usual ? take_lap(intake, &record->group) : take_record(intake, tables, record);
 }

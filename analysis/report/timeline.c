@@ -256,6 +256,13 @@ bool timeline_advance(struct timeline *timeline, const struct timeline_visitor *
     return false;
 }
 
+bool timeline_survey(struct timeline *timeline) {
+    timeline->catalog.is_survey = true;
+    const bool fine = timeline_advance(timeline, &(struct timeline_visitor){0});
+    timeline->catalog.is_survey = false;
+    return fine;
+}
+
 bool timeline_replay(struct timeline *timeline, const struct timeline_visitor *visitor) {
     merge_free(&timeline->merge);
     timeline->catalog.run.read_bytes = 0;

@@ -206,6 +206,10 @@ void timeline_close(struct timeline *timeline); /* takes NULL */
  * folder cannot be listed or memory runs out, and when a visitor returned false. Bad files only leave a note. */
 bool timeline_advance(struct timeline *timeline, const struct timeline_visitor *visitor);
 
+/* In place of timeline_advance(), for one who only wants to replay: reads the run for its processes, kernels, names and
+ * notes, and neither delivers nor counts anything. */
+bool timeline_survey(struct timeline *timeline);
+
 /* Delivers the same events again, with the same identities, even if the run has grown since. Not with `follow`. */
 bool timeline_replay(struct timeline *timeline, const struct timeline_visitor *visitor);
 

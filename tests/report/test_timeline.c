@@ -80,6 +80,26 @@ static void a_replay_is_the_same_though_the_run_has_grown(void **state) {
     timeline_close(timeline);
 }
 
+static bool digest_named_lap(void *context, const struct timeline_lap *lap) {
+    uint64_t *digest = context;
+    *digest = *digest * 31 + (uint64_t)lap->start_ns + lap->flags + strlen(timeline_work_name(lap->members[0]));
+    return true;
+}
+
+static void a_replay_after_a_survey_is_a_whole_walk(void **state) {
+    (void)state;
+    synthetic_generate("run", &(struct synthetic_load){.dispatches = 3000, .files = 3});
+    uint64_t digests[2] = {0};
+    for (int surveys = 0; surveys < 2; surveys++) {
+        struct timeline *timeline = timeline_open("run", &(struct timeline_options){.kernel_filter = "*_1*"});
+        assert_true(surveys ? timeline_survey(timeline) : timeline_advance(timeline, &(struct timeline_visitor){0}));
+        assert_true(timeline_replay(timeline,
+                                    &(struct timeline_visitor){.context = &digests[surveys], .lap = digest_named_lap}));
+        timeline_close(timeline);
+    }
+    assert_true(digests[0] != 0 && digests[0] == digests[1]);
+}
+
 static void what_rolled_over_is_counted_as_dropped(void **state) {
     (void)state;
     struct synthetic *script = start((struct synthetic_options){.size_cap_bytes = 64 << 10}, 0);
@@ -166,6 +186,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         JUDGE_TEST(a_growing_run_is_read_once_and_ends_the_same),
         JUDGE_TEST(a_replay_is_the_same_though_the_run_has_grown),
+        JUDGE_TEST(a_replay_after_a_survey_is_a_whole_walk),
         JUDGE_TEST(what_rolled_over_is_counted_as_dropped),
         JUDGE_TEST(hosts_meet_on_one_clock_and_share_no_device),
         JUDGE_TEST(bad_files_are_named_and_the_rest_is_reported),
