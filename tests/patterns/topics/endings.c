@@ -21,8 +21,11 @@ TEST(exit_with_nothing_destroyed) {
     expect_laps(pattern_run(test), "a | b");
 }
 
+/* NVIDIA's driver waits at exit for such work, with or without a layer. */
 SCENARIO(exit_with_work_that_never_runs) {
     two_steps();
+    if (rig.gpu->properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU)
+        exit(GPU_EXIT_UNSUPPORTED);
     VkSemaphore never = gpu_timeline(rig.gpu);
     gpu_submit(rig.gpu,
                &(struct gpu_batch){.commands = rig_primary(rig.gpu, &rig.a, 0), .wait = never, .wait_value = 1});
