@@ -13,7 +13,8 @@ void query_clock_start(void) {
 }
 
 static uint64_t ticks_at(int64_t time_ns, uint32_t valid_bits) {
-    uint64_t ticks = (uint64_t)(int64_t)((long double)(time_ns - zero_ns) / script.period_ns);
+    const long double exact = (long double)(time_ns - zero_ns) / script.period_ns;
+    const uint64_t ticks = (uint64_t)((int64_t)exact - ((long double)(int64_t)exact > exact)); /* down, also below 0 */
     return valid_bits < 64 ? ticks & ((UINT64_C(1) << valid_bits) - 1) : ticks;
 }
 
