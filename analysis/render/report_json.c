@@ -62,6 +62,7 @@ static void add_row(struct json *json, cJSON *object, const struct report_row *r
     INTEGER(object, row, shared_ns);
     NUMBER(object, row, share);
     COUNT(object, row, own_count);
+    COUNT(object, row, own_groups);
     add_integer_if(json, object, "mean_ns", row->own_count, row->mean_ns);
     json_count(json, object, "samples", row->alone.count);
     add_integer_if(json, object, "min_ns", has_samples, row->alone.min_ns);

@@ -75,6 +75,7 @@ struct report_row {
     enum capture_work_kind kind; /* of its first work */
     uint64_t count;              /* calls, in any group; of a mix, its groups */
     uint64_t own_count;          /* the calls in `total_ns` */
+    uint64_t own_groups;         /* the groups that they ran in */
     int64_t total_ns;            /* in groups of this row alone */
     int64_t shared_ns;           /* in mixed groups: never to be summed across rows */
     double share;                /* total_ns over the report's grouped_ns, or over own_ns for a session */

@@ -91,6 +91,7 @@ static inline void count_flags(struct report_row *figures, const struct timeline
 
 static inline void charge(struct table_row *row, const struct timeline_lap *lap, uint64_t calls, uint64_t bytes) {
     row->figures.own_count += calls;
+    row->figures.own_groups++;
     row->figures.total_ns += lap->duration_ns;
     if (bytes != CAPTURE_UNKNOWN_BYTES) {
         row->figures.memory_bytes = sum_saturating(row->figures.memory_bytes, bytes);

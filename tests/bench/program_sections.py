@@ -67,11 +67,12 @@ def print_placements(title: str, runs: Comparison) -> None:
     rows = []
     for kernel in sorted(runs.reports[VKLAP][0]["kernels"], key=itemgetter("total_ns"), reverse=True)[:5]:
         launch_ns, end_ns = (mean_ns(runs, variant, kernel["name"]) or 0 for variant in (VKLAP, END))
-        error_ns = launch_ns - (end_ns - cost_ns)
+        expected_ns = end_ns - cost_ns * kernel["own_groups"] / kernel["own_count"]
+        error_ns = launch_ns - expected_ns
         rows.append([f"`{kernel['name']}`", f"{launch_ns:,.0f}", f"{end_ns:,.0f}", f"{error_ns:+,.0f}",
-                     verdict(abs(error_ns) <= max(500, 0.1 * (end_ns - cost_ns)))])
+                     verdict(abs(error_ns) <= max(500, 0.1 * expected_ns))])
     print_table(f"{title}: the five largest kernels, mean ns",
-                ["kernel", "launch stamps", "end stamps", f"difference, less the stamps' {cost_ns:,} ns",
+                ["kernel", "launch stamps", "end stamps", f"difference, less the stamps' {cost_ns:,} ns a group",
                  "within 10% or 0.5 µs"], rows)
 
 
