@@ -1,7 +1,6 @@
 /* `vklap diff`: compares runs, for tuning and for CI. */
 #include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/guest.h"
 #include "cli/commands.h"
@@ -84,13 +83,10 @@ static void take_option(const struct cli_parser *parser, struct request *request
         request->diff.timeline.from_ns = cli_duration_ns(parser);
         break;
     case OPTION_TO:
-        if (!(request->diff.timeline.to_ns = cli_duration_ns(parser)))
-            cli_refuse_value(parser, "a time after the run began");
+        request->diff.timeline.to_ns = cli_end_ns(parser);
         break;
     default:
-        request->diff.timeline.names_file = parser->value;
-        if (access(parser->value, R_OK) != 0)
-            cli_usage_error(parser, "cannot read %s: %s", parser->value, strerror(errno));
+        request->diff.timeline.names_file = cli_readable_file(parser);
     }
 }
 

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/guest.h"
 #include "cli/help.h"
@@ -110,22 +111,24 @@ int64_t cli_integer(const struct cli_parser *parser, int64_t least, int64_t most
     return number;
 }
 
-double cli_number(const struct cli_parser *parser, double least, double most) {
-    char *end;
-    const double number = strtod(parser->value, &end);
-    if (end == parser->value || *end || !(number >= least && number <= most)) {
-        char expected[96];
-        snprintf(expected, sizeof expected, "a number from %g to %g", least, most);
-        cli_refuse_value(parser, expected);
-    }
-    return number;
-}
-
 int64_t cli_duration_ns(const struct cli_parser *parser) {
     int64_t ns;
     if (!value_parse_duration(parser->value, &ns))
         cli_refuse_value(parser, VALUE_DURATION_WORDS);
     return ns;
+}
+
+int64_t cli_end_ns(const struct cli_parser *parser) {
+    const int64_t ns = cli_duration_ns(parser);
+    if (!ns)
+        cli_refuse_value(parser, "a time after the run began");
+    return ns;
+}
+
+const char *cli_readable_file(const struct cli_parser *parser) {
+    if (access(parser->value, R_OK) != 0)
+        cli_usage_error(parser, "cannot read %s: %s", parser->value, strerror(errno));
+    return parser->value;
 }
 
 void cli_refuse_value(const struct cli_parser *parser, const char *expected) {

@@ -58,8 +58,9 @@ bool cli_next_option(struct cli_parser *parser);
 /* The current option's value: its place among the choices (in any letter case), or a number within limits. */
 size_t cli_choice(const struct cli_parser *parser);
 int64_t cli_integer(const struct cli_parser *parser, int64_t least, int64_t most);
-double cli_number(const struct cli_parser *parser, double least, double most);
 int64_t cli_duration_ns(const struct cli_parser *parser); /* seconds, or with a unit: 250ms, 5min */
+int64_t cli_end_ns(const struct cli_parser *parser);      /* the same, but never 0 */
+const char *cli_readable_file(const struct cli_parser *parser);
 
 /* Refuses the current option's value. `expected` completes "expected ...". */
 _Noreturn void cli_refuse_value(const struct cli_parser *parser, const char *expected);

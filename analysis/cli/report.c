@@ -95,8 +95,7 @@ static void take_option(const struct cli_parser *parser, struct request *request
         request->timeline.from_ns = cli_duration_ns(parser);
         break;
     case OPTION_TO:
-        if (!(request->timeline.to_ns = cli_duration_ns(parser)))
-            cli_refuse_value(parser, "a time after the run began");
+        request->timeline.to_ns = cli_end_ns(parser);
         break;
     case OPTION_ALLOW:
         if (!report_parse_kinds(parser->value, &request->report.allowed))
@@ -106,9 +105,7 @@ static void take_option(const struct cli_parser *parser, struct request *request
         request->render.per_dispatch = cli_choice(parser) == 1;
         break;
     default:
-        request->timeline.names_file = parser->value;
-        if (access(parser->value, R_OK) != 0)
-            cli_usage_error(parser, "cannot read %s: %s", parser->value, strerror(errno));
+        request->timeline.names_file = cli_readable_file(parser);
     }
 }
 
