@@ -1,7 +1,6 @@
 #include "cli/metrics.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
@@ -11,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/guest.h"
 #include "cli/commands.h"
 #include "cli/follow.h"
@@ -66,33 +66,17 @@ static void resume(struct metrics_keeper *keeper) {
     fclose(earlier);
 }
 
-/* node_exporter reads every name that ends in SUFFIX at any moment, so the text is renamed into place. */
-static bool replace_file(const struct metrics_keeper *keeper) {
-    char draft[PATH_MAX + sizeof ".XXXXXX"];
-    snprintf(draft, sizeof draft, "%s.XXXXXX", keeper->file);
-    const int descriptor = mkostemp(draft, O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    FILE *out = fdopen(descriptor, "w");
-    bool ok = out && fchmod(descriptor, FILE_MODE) == 0;
-    if (ok) {
-        fputs(heading_of(keeper).text, out);
-        prometheus_write(keeper->exposition, out);
-        ok = !ferror(out);
-    }
-    if ((out ? fclose(out) : close(descriptor)) == 0 && ok && rename(draft, keeper->file) == 0)
-        return true;
-    const int error = errno;
-    unlink(draft);
-    errno = error;
-    return false;
+static void write_metrics(FILE *out, const void *context) {
+    const struct metrics_keeper *keeper = context;
+    fputs(heading_of(keeper).text, out);
+    prometheus_write(keeper->exposition, out);
 }
 
 static bool refresh(struct metrics_keeper *keeper) {
     const struct report *report = follower_next(&keeper->follower);
     const bool was_read =
         report && prometheus_update(keeper->exposition, report, timeline_run(keeper->follower.timeline));
-    const int error = was_read && replace_file(keeper) ? 0 : errno;
+    const int error = was_read && file_replace(keeper->file, FILE_MODE, write_metrics, keeper) ? 0 : errno;
     if (error && error != keeper->last_error)
         guest_say("cannot %s %s: %s", was_read ? "write" : "read", was_read ? keeper->file : keeper->folder,
                   strerror(error));

@@ -1,13 +1,12 @@
 #include "names/symbols.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "base/array.h"
+#include "base/file.h"
 #include "base/folder.h"
 #include "names/elf_scan.h"
 #include "names/keyed.h"
@@ -161,19 +160,14 @@ static void print_news(struct symbols *symbols, FILE *stream) {
     }
 }
 
+static void write_text(FILE *out, const void *text) {
+    fputs(text, out);
+}
+
 static bool write_store(const char *run_folder, const char *text, size_t bytes) {
-    char name[64], path[PATH_MAX], draft[PATH_MAX];
+    char name[64], path[PATH_MAX];
     snprintf(name, sizeof name, "symbols-%016" PRIx64 ".txt", (uint64_t)XXH3_64bits(text, bytes));
-    if (!folder_join(run_folder, name, path) || !folder_join(run_folder, ".symbols-XXXXXX", draft))
-        return false;
-    int file = mkostemp(draft, O_CLOEXEC);
-    if (file < 0)
-        return false;
-    bool ok = write(file, text, bytes) == (ssize_t)bytes;
-    ok = close(file) == 0 && ok && rename(draft, path) == 0;
-    if (!ok)
-        unlink(draft);
-    return ok;
+    return folder_join(run_folder, name, path) && file_replace(path, 0600, write_text, text);
 }
 
 void symbols_store(struct symbols *symbols, const char *run_folder) {
