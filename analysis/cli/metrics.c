@@ -1,163 +1,11 @@
-#include "cli/metrics.h"
-
-#include <errno.h>
-#include <inttypes.h>
-#include <limits.h>
-#include <poll.h>
+/* `vklap metrics`: keeps a run's Prometheus text file current. */
 #include <signal.h>
-#include <string.h>
-#include <sys/eventfd.h>
-#include <sys/stat.h>
-#include <unistd.h>
+#include <stdlib.h>
 
-#include "base/file.h"
-#include "base/guest.h"
+#include "base/array.h"
 #include "cli/commands.h"
 #include "cli/follow.h"
-#include "render/live.h"
-#include "render/prometheus.h"
-#include "report/map.h"
-
-#define SUFFIX ".prom"
-#define FILE_MODE 0644 /* node_exporter runs as a user of its own */
-
-struct metrics_keeper {
-    const char *folder, *file;
-    int64_t interval_ns;
-    struct follower follower;
-    struct prometheus *exposition;
-    int last_error; /* said once, until it changes */
-    int stop_event;
-    pthread_t thread;
-};
-
-struct heading {
-    char text[64];
-};
-
-/* Tells whether a file was written from the same folder, without showing its path to all who can read the file. */
-static struct heading heading_of(const struct metrics_keeper *keeper) {
-    char path[PATH_MAX];
-    struct heading heading;
-    snprintf(heading.text, sizeof heading.text, "# vklap folder %016" PRIx64 "\n",
-             map_key_text(0, realpath(keeper->folder, path) ? path : keeper->folder));
-    return heading;
-}
-
-/* Events that an idle process holds back at first would look like captures that are gone, and be counted twice. */
-static void catch_up(struct follower *follower) {
-    const struct report *report = timeline_options(follower->timeline)->follow ? follower_next(follower) : NULL;
-    const bool is_running = report && live_running_count(report);
-    report_release(report);
-    const struct timespec silence = clock_timespec(TIMELINE_SILENCE_NS);
-    if (is_running)
-        nanosleep(&silence, NULL);
-}
-
-static void resume(struct metrics_keeper *keeper) {
-    FILE *earlier = fopen(keeper->file, "re");
-    if (!earlier)
-        return;
-    struct heading heading;
-    if (fgets(heading.text, sizeof heading.text, earlier) && strcmp(heading.text, heading_of(keeper).text) == 0) {
-        prometheus_resume(keeper->exposition, earlier);
-        catch_up(&keeper->follower);
-    }
-    fclose(earlier);
-}
-
-static void write_metrics(FILE *out, const void *context) {
-    const struct metrics_keeper *keeper = context;
-    fputs(heading_of(keeper).text, out);
-    prometheus_write(keeper->exposition, out);
-}
-
-static bool refresh(struct metrics_keeper *keeper) {
-    const struct report *report = follower_next(&keeper->follower);
-    const bool was_read =
-        report && prometheus_update(keeper->exposition, report, timeline_run(keeper->follower.timeline));
-    const int error = was_read && file_replace(keeper->file, FILE_MODE, write_metrics, keeper) ? 0 : errno;
-    if (error && error != keeper->last_error)
-        guest_say("cannot %s %s: %s", was_read ? "write" : "read", was_read ? keeper->file : keeper->folder,
-                  strerror(error));
-    keeper->last_error = error;
-    report_release(report);
-    return !error;
-}
-
-static void free_keeper(struct metrics_keeper *keeper) {
-    prometheus_free(keeper->exposition);
-    follower_close(&keeper->follower);
-    if (keeper->stop_event >= 0)
-        close(keeper->stop_event);
-    free(keeper);
-}
-
-/* The file's name is the `run` label: node_exporter refuses a series that two files both hold. */
-static bool name_run(const char *file, char name[NAME_MAX + 1]) {
-    const char *base = basename(file), *suffix = strrchr(base, '.');
-    struct stat facts;
-    if (!suffix || suffix == base || strcmp(suffix, SUFFIX) != 0)
-        guest_say("'%s' must be named NAME" SUFFIX ", or node_exporter will not read it", file);
-    else if (lstat(file, &facts) == 0 && !S_ISREG(facts.st_mode))
-        guest_say("cannot replace %s: it is not a regular file", file);
-    else
-        return snprintf(name, NAME_MAX + 1, "%.*s", (int)(suffix - base), base) > 0;
-    return false;
-}
-
-/* Writes the file once. */
-static struct metrics_keeper *open_keeper(const char *run_folder, const char *file, bool follow) {
-    char name[NAME_MAX + 1];
-    if (!name_run(file, name))
-        return NULL;
-    struct metrics_keeper *keeper = malloc(sizeof *keeper);
-    if (!keeper) {
-        guest_say("out of memory");
-        return NULL;
-    }
-    *keeper = (struct metrics_keeper){
-        .folder = run_folder, .file = file, .exposition = prometheus_new(name), .stop_event = eventfd(0, EFD_CLOEXEC)};
-    if (keeper->exposition && keeper->stop_event >= 0 && follower_open(&keeper->follower, run_folder, follow)) {
-        resume(keeper);
-        if (refresh(keeper))
-            return keeper;
-    } else {
-        guest_say("cannot keep %s: %s", file, strerror(errno));
-    }
-    free_keeper(keeper);
-    return NULL;
-}
-
-static void *keep_current(void *argument) {
-    struct metrics_keeper *keeper = argument;
-    const struct timespec interval = clock_timespec(keeper->interval_ns);
-    while (ppoll(&(struct pollfd){.fd = keeper->stop_event, .events = POLLIN}, 1, &interval, NULL) <= 0)
-        refresh(keeper);
-    return NULL;
-}
-
-struct metrics_keeper *metrics_keeper_start(const char *run_folder, const char *file, int64_t interval_ns) {
-    struct metrics_keeper *keeper = open_keeper(run_folder, file, true);
-    if (!keeper)
-        return NULL;
-    keeper->interval_ns = interval_ns;
-    if (guest_thread_start(&keeper->thread, "vklap-metrics", keep_current, keeper))
-        return keeper;
-    guest_say("cannot start a thread to keep %s", file);
-    free_keeper(keeper);
-    return NULL;
-}
-
-bool metrics_keeper_stop(struct metrics_keeper *keeper) {
-    if (!keeper)
-        return true;
-    eventfd_write(keeper->stop_event, 1);
-    pthread_join(keeper->thread, NULL);
-    const bool ok = refresh(keeper);
-    free_keeper(keeper);
-    return ok;
-}
+#include "cli/metrics_keeper.h"
 
 enum {
     OPTION_OUTPUT,
@@ -166,7 +14,7 @@ enum {
 };
 
 static const struct cli_option options[] = {
-    [OPTION_OUTPUT] = {"output", 'o', "FILE", "the file to keep, named NAME" SUFFIX},
+    [OPTION_OUTPUT] = {"output", 'o', "FILE", "the file to keep, named NAME" METRICS_SUFFIX},
     [OPTION_INTERVAL] = {"interval", 0, "TIME", "the time between updates (default: 5s)"},
     [OPTION_ONCE] = {"once", 0, NULL, "update the file once and exit"},
 };
@@ -197,15 +45,10 @@ static int run_metrics(struct cli_parser *parser) {
             once = true;
     }
     if (!file)
-        cli_usage_error(parser, "name the file to keep with -o NAME" SUFFIX);
+        cli_usage_error(parser, "name the file to keep with -o NAME" METRICS_SUFFIX);
     const char *folder = cli_run_operand(parser);
-    if (!once)
-        return keep_until_signalled(folder, file, interval_ns) ? EXIT_SUCCESS : CLI_EXIT_ERROR;
-    struct metrics_keeper *keeper = open_keeper(folder, file, false);
-    if (!keeper)
-        return CLI_EXIT_ERROR;
-    free_keeper(keeper);
-    return EXIT_SUCCESS;
+    const bool ok = once ? metrics_write_once(folder, file) : keep_until_signalled(folder, file, interval_ns);
+    return ok ? EXIT_SUCCESS : CLI_EXIT_ERROR;
 }
 
 const struct cli_command cli_metrics = {

@@ -15,7 +15,7 @@
 #include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/layer_env.h"
-#include "cli/metrics.h"
+#include "cli/metrics_keeper.h"
 #include "cli/report.h"
 #include "settings/explain.h"
 #include "settings/run_folder.h"
