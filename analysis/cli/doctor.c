@@ -20,6 +20,7 @@
 #include "render/safe.h"
 #include "settings/explain.h"
 #include "settings/file.h"
+#include "settings/run_folder.h"
 
 #define LOADER_HINT "`VK_LOADER_DEBUG=error,warn vklap doctor` shows the loader's reasons"
 
@@ -80,7 +81,7 @@ static void check_settings_files(struct doctor *doctor) {
 static void check_runs_folder(struct doctor *doctor, const struct settings *settings) {
     char folder[PATH_MAX], existing[PATH_MAX + sizeof "/."];
     snprintf(folder, sizeof folder, "%s", settings->output_dir);
-    bool writable = *folder || folder_of_user(FOLDER_STATE, "vklap", folder);
+    bool writable = *folder || run_folder_parent(folder);
     snprintf(existing, sizeof existing, "%s/.", folder);
     for (char *path = existing; writable && access(path, W_OK | X_OK) != 0; path = dirname(path))
         writable = errno == ENOENT;

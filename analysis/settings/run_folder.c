@@ -13,8 +13,12 @@
 
 #define ELSEWHERE_LINK "last-elsewhere"
 
+bool run_folder_parent(char path[PATH_MAX]) {
+    return folder_of_user(FOLDER_STATE, "vklap", path);
+}
+
 static bool make_runs_folder(char path[PATH_MAX]) {
-    return folder_of_user(FOLDER_STATE, "vklap", path) && folder_make(path);
+    return run_folder_parent(path) && folder_make(path);
 }
 
 /* PROGRAM-DATE-TIME-XXXXXX */
@@ -56,7 +60,7 @@ static int64_t started_ns(const char *path) {
 
 bool run_folder_newest(char path[PATH_MAX]) {
     char runs[PATH_MAX], candidate[PATH_MAX], newest[PATH_MAX];
-    DIR *folder = folder_of_user(FOLDER_STATE, "vklap", runs) ? opendir(runs) : NULL;
+    DIR *folder = run_folder_parent(runs) ? opendir(runs) : NULL;
     if (!folder)
         return false;
     int64_t newest_ns = 0;

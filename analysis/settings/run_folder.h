@@ -15,6 +15,9 @@
 /* A new run is named in these letters alone, which need no quoting in a shell. */
 #define RUN_FOLDER_PLAIN_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
 
+/* The folder that new runs are made in. Makes nothing. False, with errno, on failure. */
+bool run_folder_parent(char path[PATH_MAX]);
+
 /* Makes a new private folder for a run of `program` in the user's state folder. False, with errno, on failure. */
 bool run_folder_new(const char *program, char path[PATH_MAX]);
 
