@@ -1,6 +1,6 @@
 add_library(capture_fixture STATIC fixture.c sample.c)
 target_include_directories(capture_fixture PUBLIC .)
-target_link_libraries(capture_fixture PUBLIC vklap_core PkgConfig::CMOCKA)
+target_link_libraries(capture_fixture PUBLIC vklap_scratch PkgConfig::CMOCKA)
 
 foreach(name reading roll_over round_trip writing)
     add_executable(capture_${name} test_${name}.c)

@@ -1,10 +1,11 @@
 #include "fixture.h"
 
-#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "scratch.h"
 
 static char home[PATH_MAX], folder[32];
 static int real_stderr;
@@ -15,14 +16,9 @@ int fixture_enter(void **state) {
     return getcwd(home, sizeof home) && mkdtemp(folder) ? chdir(folder) : -1;
 }
 
-static int remove_entry(const char *path, const struct stat *facts, int type, struct FTW *walk) {
-    (void)facts, (void)type, (void)walk;
-    return remove(path);
-}
-
 int fixture_leave(void **state) {
     (void)state;
-    return chdir(home) == 0 ? nftw(folder, remove_entry, 8, FTW_DEPTH | FTW_PHYS) : -1;
+    return chdir(home) == 0 && scratch_remove(folder) ? 0 : -1;
 }
 
 struct capture_writer *fixture_writer(uint64_t size_cap_bytes) {

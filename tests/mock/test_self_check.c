@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "expect.h"
+#include "scratch.h"
 
 static void expect_verdict(const struct harness_run *run, enum capture_verdict verdict, bool cached) {
     expect_all_true(run, CHAIN_DISPATCHES);
@@ -106,11 +107,8 @@ static void damaged_verdict_is_measured_again(void **state) {
     glob_t found;
     assert_int_equal(glob(pattern, 0, NULL, &found), 0);
     assert_int_equal(found.gl_pathc, 1);
-    FILE *file = fopen(found.gl_pathv[0], "w");
+    assert_true(scratch_write(found.gl_pathv[0], "damaged", sizeof "damaged" - 1));
     globfree(&found);
-    assert_non_null(file);
-    fputs("damaged", file);
-    fclose(file);
     expect_verdict(run_again(first, "late_launch=all", NULL), CAPTURE_VERDICT_REFUSED, false);
 }
 

@@ -1,5 +1,4 @@
 /* The naming rules, on kernels described here and on the symbols of holder.c. */
-#include <ftw.h>
 #include <glob.h>
 #include <setjmp.h>
 #include <stdarg.h>
@@ -16,6 +15,7 @@
 #include "module.h"
 #include "names/names.h"
 #include "names/tidy.h"
+#include "scratch.h"
 #include "spirv/spirv.h"
 
 #define KERNEL(...) (&(struct capture_kernel){__VA_ARGS__})
@@ -43,16 +43,11 @@ static int set_up(void **state) {
     return 0;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status, (void)kind, (void)walk;
-    return remove(path);
-}
-
 static int tear_down(void **state) {
     (void)state;
     names_free(names);
     names = NULL;
-    return nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+    return scratch_remove(folder) ? 0 : -1;
 }
 
 static uint64_t body_of(uint32_t n) {
@@ -77,11 +72,7 @@ static const char *name_of_body(uint32_t n) {
 
 static const char *write_file(const char *name, const char *text) {
     static char path[PATH_MAX];
-    assert_true(folder_join(folder, name, path));
-    FILE *file = fopen(path, "w");
-    assert_non_null(file);
-    fputs(text, file);
-    assert_int_equal(fclose(file), 0);
+    assert_true(folder_join(folder, name, path) && scratch_write(path, text, strlen(text)));
     return path;
 }
 

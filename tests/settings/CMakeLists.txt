@@ -1,6 +1,6 @@
 function(settings_test name)
     add_executable(settings_${name} ${name}.c sandbox.c)
-    target_link_libraries(settings_${name} PRIVATE vklap_core PkgConfig::CMOCKA PkgConfig::CJSON)
+    target_link_libraries(settings_${name} PRIVATE vklap_scratch PkgConfig::CMOCKA PkgConfig::CJSON)
     add_test(NAME settings.${name} COMMAND settings_${name} ${ARGN})
     set_tests_properties(settings.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()

@@ -1,13 +1,12 @@
 #include "sandbox.h"
 
-#include <ftw.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/folder.h"
+#include "scratch.h"
 
 static char home[PATH_MAX];
 
@@ -17,14 +16,9 @@ int sandbox_enter(void **state) {
     return mkdtemp(made) && realpath(made, home) && !chdir(home) && !clearenv() ? setenv("HOME", home, true) : -1;
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
 int sandbox_leave(void **state) {
     (void)state;
-    return nftw(home, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+    return scratch_remove(home) ? 0 : -1;
 }
 
 const char *sandbox_path(const char *name) {
@@ -33,17 +27,8 @@ const char *sandbox_path(const char *name) {
     return path;
 }
 
-void sandbox_write_bytes(const char *name, const void *data, size_t bytes) {
-    char folder[PATH_MAX];
-    assert_true(folder_join(home, name, folder) && folder_make(dirname(folder)));
-    FILE *file = fopen(name, "wb");
-    assert_non_null(file);
-    assert_int_equal(fwrite(data, 1, bytes, file), bytes);
-    assert_int_equal(fclose(file), 0);
-}
-
 void sandbox_write(const char *name, const char *text) {
-    sandbox_write_bytes(name, text, strlen(text));
+    assert_true(scratch_write(name, text, strlen(text)));
 }
 
 static void keep_choice(void *context, const struct setting *setting, const char *value, const char *origin) {

@@ -28,7 +28,6 @@ const char *sandbox_path(const char *name);
 
 /* Writes a file, and makes its folders. */
 void sandbox_write(const char *name, const char *text);
-void sandbox_write_bytes(const char *name, const void *data, size_t bytes);
 
 /* Loads the settings. The result lasts until the next call. */
 const struct loaded *sandbox_load(const struct settings_pair *from_program, size_t count);

@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "sandbox.h"
+#include "scratch.h"
 #include "settings/file.h"
 
 #define FILE_NAME "vk_layer_settings.txt"
@@ -137,7 +138,7 @@ static void a_bad_variable_gives_way_to_the_next_source(void **state) {
 
 static void unusable_files_are_named_and_never_waited_for(void **state) {
     (void)state;
-    sandbox_write_bytes(FILE_NAME, "\xff\xfev\0k\0", 6);
+    assert_true(scratch_write(FILE_NAME, "\xff\xfev\0k\0", 6));
     assert_string_equal(sandbox_load(NULL, 0)->problems,
                         "./" FILE_NAME ": file ignored: it is UTF-16 or binary; save it as UTF-8\n");
     assert_int_equal(truncate(FILE_NAME, SETTINGS_FILE_MAX_BYTES + 1), 0);

@@ -1,5 +1,10 @@
 pkg_check_modules(VULKAN REQUIRED IMPORTED_TARGET vulkan)
 
+# scratch.h: a test's own files.
+add_library(vklap_scratch STATIC scratch.c)
+target_include_directories(vklap_scratch PUBLIC .)
+target_link_libraries(vklap_scratch PUBLIC vklap_core)
+
 # gpu.h: short Vulkan programs, with no need for cmocka or vklap.
 file(GLOB gpu_sources CONFIGURE_DEPENDS gpu*.c)
 add_library(vklap_gpu STATIC ${gpu_sources})
@@ -11,7 +16,7 @@ target_link_libraries(vklap_gpu PUBLIC PkgConfig::VULKAN Threads::Threads)
 file(GLOB harness_sources CONFIGURE_DEPENDS harness*.c recording*.c)
 add_library(vklap_harness STATIC ${harness_sources})
 target_compile_definitions(vklap_harness PRIVATE HARNESS_DATA_FOLDER="${CMAKE_INSTALL_DATADIR}")
-target_link_libraries(vklap_harness PUBLIC vklap_gpu vklap_core PkgConfig::CMOCKA)
+target_link_libraries(vklap_harness PUBLIC vklap_gpu vklap_scratch PkgConfig::CMOCKA)
 add_dependencies(vklap_harness vklap_layer)
 if(VKLAP_SANITIZE)
     target_compile_definitions(vklap_harness PUBLIC HARNESS_SANITIZED=1)

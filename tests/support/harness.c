@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <libgen.h>
 #include <signal.h>
 #include <stdio.h>
@@ -14,6 +13,7 @@
 #include "base/clock.h"
 #include "base/folder.h"
 #include "harness_environment.h"
+#include "scratch.h"
 
 enum {
     DEFAULT_TIMEOUT_S = 120,
@@ -56,12 +56,6 @@ void harness_new_folder(char path[PATH_MAX]) {
     folder_make_within(root, path);
 }
 
-static int entry_remove(const char *path, const struct stat *status, int kind, struct FTW *walk) {
-    (void)status, (void)kind, (void)walk;
-    remove(path);
-    return 0;
-}
-
 static void harness_finish(void) {
     ARRAY_EACH (run, &runs) {
         recording_free(&(*run)->recording);
@@ -71,7 +65,7 @@ static void harness_finish(void) {
     }
     ARRAY_FREE(&runs);
     if (!getenv("VKLAP_TEST_KEEP"))
-        nftw(root, entry_remove, 16, FTW_DEPTH | FTW_PHYS);
+        scratch_remove(root);
 }
 
 static void scenario_play(const char *name, const char *argument) {
