@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "median.h"
 
 #include "blend.comp.h"
 
@@ -37,15 +38,8 @@ static void add_sample(struct samples *samples, int64_t start_ns) {
     samples->ns[samples->count++] = clock_now_ns() - start_ns;
 }
 
-static int compare_ns(const void *left, const void *right) {
-    const int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static double median_ns(struct samples *samples) {
-    qsort(samples->ns, samples->count, sizeof *samples->ns, compare_ns);
-    const int64_t middle_ns = samples->ns[samples->count / 2];
-    return (double)middle_ns;
+    return (double)median_of(samples->ns, samples->count);
 }
 
 static void allocate_sets(struct gpu *gpu, struct recorder *recorder) {

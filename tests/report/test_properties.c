@@ -3,6 +3,7 @@
 
 #include "capture/folder.h"
 #include "judge.h"
+#include "median.h"
 #include "report/numbers.h"
 
 static unsigned short seed[3];
@@ -136,10 +137,6 @@ static void laps_come_in_order_and_overlap_as_a_plain_search_finds(void **state)
     }
 }
 
-static int compare_values(const void *left, const void *right) {
-    return LARGER_FIRST(*(const int64_t *)right, *(const int64_t *)left);
-}
-
 static void quantiles_are_exact_when_few_and_within_the_stated_error_when_many(void **state) {
     (void)state;
     assert_true(DISTRIBUTION_ERROR < 0.01);
@@ -151,7 +148,7 @@ static void quantiles_are_exact_when_few_and_within_the_stated_error_when_many(v
             assert_true(distribution_add(&original, values[i] = any_duration() << below(28)));
         assert_true(distribution_copy(&copy, &original));
         distribution_free(&original);
-        qsort(values, counts[trial], sizeof *values, compare_values);
+        median_sort(values, counts[trial]);
         const double error = counts[trial] <= DISTRIBUTION_EXACT_SAMPLES ? 0 : DISTRIBUTION_ERROR;
         for (size_t rank = 0; rank < counts[trial]; rank++)
             assert_true((double)llabs(distribution_at(&copy, rank) - values[rank]) <= error * (double)values[rank]);

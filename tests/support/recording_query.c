@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "gpu_owned.h"
+#include "median.h"
 
 size_t recording_count(const struct recording *recording, const char *name) {
     size_t count = 0;
@@ -20,19 +21,13 @@ const struct recorded_work *recording_find(const struct recording *recording, co
     return NULL;
 }
 
-static int duration_compare(const void *left, const void *right) {
-    int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-    return (a > b) - (a < b);
-}
-
 int64_t recording_median_ns(const struct recording *recording, const char *name) {
     int64_t *durations = gpu_zeroed(recording->laps.count, sizeof *durations);
     size_t count = 0;
     ARRAY_EACH (lap, &recording->laps)
         if (lap->work_count == 1 && strcmp(recording->works.items[lap->first_work].name, name) == 0)
             durations[count++] = lap->duration_ns;
-    qsort(durations, count, sizeof *durations, duration_compare);
-    int64_t median_ns = count ? durations[count / 2] : -1;
+    int64_t median_ns = count ? median_of(durations, count) : -1;
     free(durations);
     return median_ns;
 }
