@@ -68,6 +68,10 @@ static void write_barrier(struct command_buffer *commands, VkPipelineStageFlags 
                                             NULL);
 }
 
+static void write_full_barrier(struct command_buffer *commands) {
+    write_barrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT);
+}
+
 static bool is_launch_due(const struct lap_state *state) {
     return state->launch == LAUNCH_OPTIONAL || state->launch == LAUNCH_OWED;
 }
@@ -102,8 +106,7 @@ void laps_interrupt(struct command_buffer *commands) {
     const enum launch launch = commands->laps.launch;
     if (launch == LAUNCH_OWED) {
         write_launch_stamp(commands);
-        write_barrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                      VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT);
+        write_full_barrier(commands);
     }
     if (launch == LAUNCH_OWED || launch == LAUNCH_OPTIONAL)
         atomic_store_explicit(&leader(commands->recording)->wariness, FULL_WARINESS, memory_order_relaxed);
@@ -122,13 +125,16 @@ void laps_before_barrier(struct command_buffer *commands) {
 }
 
 void laps_close(struct command_buffer *commands) {
-    if (is_launch_due(&commands->laps))
+    const bool launches = is_launch_due(&commands->laps);
+    if (launches)
         write_launch_stamp(commands);
     commands->laps.launch = LAUNCH_NONE;
     if (commands->laps.open && !commands->in_pass) {
         end_lap(commands, CAPTURE_LAP_END_STAMP);
         write_stamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
     }
+    if (launches && !commands->timed) /* there was no query for the end stamp */
+        write_full_barrier(commands);
 }
 
 /* One stamp ends the open lap, if there is one, and starts the next. It can be a launch stamp only if one stands before

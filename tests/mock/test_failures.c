@@ -4,8 +4,9 @@
 #include "expect.h"
 
 enum {
-    FAILURE_POINTS = 3, /* calls fail from the first, second or third on */
-    RETRY_MS = 100,     /* the layer does not ask again for what it was just refused */
+    FAILURE_POINTS = 3,  /* calls fail from the first, second or third on */
+    RETRY_MS = 100,      /* the layer does not ask again for what it was just refused */
+    POOL_QUERIES = 4096, /* in each of the layer's pools */
     STARVED_TURNS = 1000,
     STARVED_DISPATCHES = 3 * STARVED_TURNS * TURN_DISPATCHES,
 };
@@ -65,6 +66,23 @@ static void lack_of_resources_is_counted_and_passes(void **state) {
         expect_true_laps(run);
         assert_int_equal(recording_count(&run->recording, "slow"), 1);
     }
+}
+
+/* The layer gets one pool of queries. A chain's last launch stamp uses it up, and a lone dispatch follows. */
+SCENARIO(last_query) {
+    struct rig rig = rig_open(NULL, "fail=query_pool fail_after=1");
+    VkCommandBuffer chain = rig_commands(&rig, 0, 0), lone = rig_commands(&rig, 0, 0);
+    rig_repeat(&rig, chain, PIECE_SHORT, POOL_QUERIES - 1);
+    gpu_end(chain);
+    gpu_submit(rig.gpu, &(struct gpu_batch){.commands = chain});
+    rig_record(&rig, lone, PIECE_LONG);
+    gpu_run(rig.gpu, lone);
+    gpu_close(rig.gpu);
+}
+
+/* The mock aborts at a launch stamp that stands alone. */
+static void launch_stamp_in_the_last_query_is_not_left_alone(void **state) {
+    expect_counts(trial_run(*state, "last_query"), 0, CAPTURE_MISS_NO_RESOURCES, POOL_QUERIES);
 }
 
 static void submit_expect(const struct rig *rig, VkCommandBuffer commands, VkResult expected) {
@@ -146,6 +164,7 @@ int main(int argc, char **argv) {
         TRIALS(lack_of_resources_is_counted_and_passes, "", "fail=memory,buffer"),
         TRIALS(lack_of_resources_is_counted_and_passes, "", "fail=command_pool,command_buffer,fence"),
         TRIALS(lack_of_resources_is_counted_and_passes, "host_reset=0", "fail=query_pool,memory,command_buffer"),
+        TRIAL(launch_stamp_in_the_last_query_is_not_left_alone, "", ""),
         TRIALS(failed_submission_ran_nothing, "", ""),
         TRIALS(failed_submission_ran_nothing, "host_reset=0", ""),
         TRIALS(layers_failed_submission_is_not_the_programs, "", ""),
