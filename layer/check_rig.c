@@ -6,6 +6,9 @@
 
 #define PATIENCE_NS NS_PER_S
 #define MADE(call) (rig->device->vk.call == VK_SUCCESS)
+/* A failed call leaves its output undefined, and rig_destroy() must not be given that. */
+#define CREATED(command, info, object)                                                                                 \
+    (MADE(command(rig->device->handle, info, NULL, &(object))) || ((object) = VK_NULL_HANDLE, false))
 
 /* The buffer holds the kernel's sink, an indirect grid, and the two halves of a copy. */
 enum {
@@ -25,7 +28,7 @@ static bool make_buffer(struct check_rig *rig) {
                                      .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
                                               VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
     VkMemoryRequirements requirements;
-    if (!MADE(CreateBuffer(device, &info, NULL, &rig->buffer)))
+    if (!CREATED(CreateBuffer, &info, rig->buffer))
         return false;
     rig->device->vk.GetBufferMemoryRequirements(device, rig->buffer, &requirements);
     rig->buffer_memory = device_allocate(rig->device, &requirements, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
@@ -43,7 +46,7 @@ static bool make_image(struct check_rig *rig) {
                                     .samples = VK_SAMPLE_COUNT_1_BIT,
                                     .usage = VK_IMAGE_USAGE_STORAGE_BIT};
     VkMemoryRequirements requirements;
-    if (!MADE(CreateImage(device, &info, NULL, &rig->image)))
+    if (!CREATED(CreateImage, &info, rig->image))
         return false;
     rig->device->vk.GetImageMemoryRequirements(device, rig->image, &requirements);
     rig->image_memory = device_allocate(rig->device, &requirements, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
@@ -58,8 +61,8 @@ static bool make_descriptors(struct check_rig *rig) {
         &(VkDescriptorSetLayoutBinding){0, type, 1, VK_SHADER_STAGE_COMPUTE_BIT, NULL}};
     const VkDescriptorPoolCreateInfo pool = {
         VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, NULL, 0, 1, 1, &(VkDescriptorPoolSize){type, 1}};
-    if (!MADE(CreateDescriptorSetLayout(device, &layout, NULL, &rig->set_layout)) ||
-        !MADE(CreateDescriptorPool(device, &pool, NULL, &rig->set_pool)))
+    if (!CREATED(CreateDescriptorSetLayout, &layout, rig->set_layout) ||
+        !CREATED(CreateDescriptorPool, &pool, rig->set_pool))
         return false;
     const VkDescriptorSetAllocateInfo set = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL, rig->set_pool, 1,
                                              &rig->set_layout};
@@ -85,8 +88,7 @@ static bool make_pipeline(struct check_rig *rig) {
     const VkShaderModuleCreateInfo code = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0, sizeof self_check_comp,
                                            self_check_comp};
     VkShaderModule module;
-    if (!MADE(CreatePipelineLayout(device, &layout, NULL, &rig->layout)) ||
-        !MADE(CreateShaderModule(device, &code, NULL, &module)))
+    if (!CREATED(CreatePipelineLayout, &layout, rig->layout) || !MADE(CreateShaderModule(device, &code, NULL, &module)))
         return false;
     const VkComputePipelineCreateInfo info = {.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
                                               .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, NULL, 0,
@@ -98,14 +100,13 @@ static bool make_pipeline(struct check_rig *rig) {
 }
 
 static bool make_commands(struct check_rig *rig) {
-    VkDevice device = rig->device->handle;
     const VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
     const VkQueryPoolCreateInfo queries = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                            .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                            .queryCount = RIG_STAMPS};
     rig->commands = device_own_commands(rig->device, rig->queue->family->index, &rig->pool);
-    return rig->commands && MADE(CreateFence(device, &fence, NULL, &rig->fence)) &&
-           MADE(CreateQueryPool(device, &queries, NULL, &rig->queries));
+    return rig->commands && CREATED(CreateFence, &fence, rig->fence) &&
+           CREATED(CreateQueryPool, &queries, rig->queries);
 }
 
 static VkImageMemoryBarrier image_barrier(const struct check_rig *rig, VkImageLayout from, VkAccessFlags source) {

@@ -23,10 +23,12 @@ static bool read_offer(const struct device *device, struct offer *offer) {
     const struct instance *instance = device->instance;
     const uint32_t device_version = device->properties.apiVersion;
     offer->api_version = instance->api_version < device_version ? instance->api_version : device_version;
-    instance->vk.EnumerateDeviceExtensionProperties(device->physical, NULL, &offer->count, NULL);
+    const PFN_vkEnumerateDeviceExtensionProperties list = instance->vk.EnumerateDeviceExtensionProperties;
+    if (list(device->physical, NULL, &offer->count, NULL) != VK_SUCCESS)
+        offer->count = 0;
     offer->extensions = calloc(offer->count + 1, sizeof *offer->extensions);
-    if (offer->extensions)
-        instance->vk.EnumerateDeviceExtensionProperties(device->physical, NULL, &offer->count, offer->extensions);
+    if (offer->extensions && list(device->physical, NULL, &offer->count, offer->extensions) < VK_SUCCESS)
+        offer->count = 0;
     return offer->extensions;
 }
 

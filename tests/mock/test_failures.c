@@ -158,6 +158,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TRIAL(failure_while_the_device_is_made_costs_no_lap, "fail=query_pool,memory,buffer", ""),
         TRIAL(failure_while_the_device_is_made_costs_no_lap, "fail=memory", ""),
+        TRIAL(failure_while_the_device_is_made_costs_no_lap, "fail=fence", ""),
         TRIAL(failure_while_the_device_is_made_costs_no_lap, "fail=pipeline,command_buffer,fence,submit", ""),
         TRIAL(chain_is_timed, "fail=command_pool fail_times=1", ""),
         TRIALS(lack_of_resources_is_counted_and_passes, "", "fail=query_pool"),

@@ -74,7 +74,7 @@ static VkResult pool_create(VkDevice device, const VkCommandPoolCreateInfo *info
                             const VkAllocationCallbacks *allocator, VkCommandPool *out) {
     REQUIRE(info->queueFamilyIndex < script.families.count, "no queue family %u", info->queueFamilyIndex);
     if (failure_is_due(FAIL_COMMAND_POOL))
-        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+        return REFUSE(out, VK_ERROR_OUT_OF_DEVICE_MEMORY);
     VkCommandPool pool = *out = object_create(device, "command pool", sizeof *pool);
     pool->family = info->queueFamilyIndex;
     pool->flags = info->flags;

@@ -97,6 +97,9 @@ void object_forget(struct object *object); /* checks that it is not in use, and 
 void object_destroy(void *object);
 bool failure_is_due(enum failure failure);
 
+/* Fails a call that makes an object. Its output is then undefined, so it gets a handle that crashes whoever uses it. */
+#define REFUSE(out, error) (*(out) = (void *)1, (error))
+
 #define DEFINE_DESTROY(name, Handle)                                                                                   \
     static void name(VkDevice device, Handle handle, const VkAllocationCallbacks *allocator) {                         \
         object_destroy(handle);                                                                                        \

@@ -79,7 +79,7 @@ static VkResult pool_create(VkDevice device, const VkQueryPoolCreateInfo *info, 
                             VkQueryPool *out) {
     REQUIRE(info->queryType == VK_QUERY_TYPE_TIMESTAMP && info->queryCount, "only timestamp queries are offered");
     if (failure_is_due(FAIL_QUERY_POOL))
-        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+        return REFUSE(out, VK_ERROR_OUT_OF_DEVICE_MEMORY);
     VkQueryPool pool = *out = object_create(device, "query pool", sizeof *pool);
     pool->count = info->queryCount;
     pool->queries = mock_allocate(pool->count * sizeof *pool->queries);

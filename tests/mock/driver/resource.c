@@ -7,7 +7,7 @@ static VkResult memory_allocate(VkDevice device, const VkMemoryAllocateInfo *inf
                                 const VkAllocationCallbacks *allocator, VkDeviceMemory *out) {
     REQUIRE(info->memoryTypeIndex < memory_properties.memoryTypeCount, "no memory type %u", info->memoryTypeIndex);
     if (failure_is_due(FAIL_MEMORY))
-        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+        return REFUSE(out, VK_ERROR_OUT_OF_DEVICE_MEMORY);
     void *data =
         mmap(NULL, info->allocationSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (data == MAP_FAILED)
@@ -48,7 +48,7 @@ static VkMemoryRequirements requirements_for(VkDeviceSize bytes) {
 static VkResult buffer_create(VkDevice device, const VkBufferCreateInfo *info, const VkAllocationCallbacks *allocator,
                               VkBuffer *out) {
     if (failure_is_due(FAIL_BUFFER))
-        return VK_ERROR_OUT_OF_DEVICE_MEMORY;
+        return REFUSE(out, VK_ERROR_OUT_OF_DEVICE_MEMORY);
     VkBuffer buffer = *out = object_create(device, "buffer", sizeof *buffer);
     buffer->bytes = info->size;
     return VK_SUCCESS;

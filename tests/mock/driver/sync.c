@@ -50,7 +50,7 @@ static VkResult signal_status(VkDevice device, const void *signal, VkResult if_s
 static VkResult fence_create(VkDevice device, const VkFenceCreateInfo *info, const VkAllocationCallbacks *allocator,
                              VkFence *out) {
     if (failure_is_due(FAIL_FENCE))
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
+        return REFUSE(out, VK_ERROR_OUT_OF_HOST_MEMORY);
     *out = signal_create(device, "fence", info->flags & VK_FENCE_CREATE_SIGNALED_BIT, false);
     return VK_SUCCESS;
 }
