@@ -88,8 +88,8 @@ static void stop_thread(void) {
     collector.running = false;
 }
 
-/* Registered after the driver has made a device, so it runs while the driver is still whole. The program's own exit
- * handlers may go on using Vulkan afterwards. */
+/* Registered for each device, so that it runs while that device's driver and layers are still whole: they may have been
+ * loaded since the last one. The program's own exit handlers may go on using Vulkan afterwards. */
 static void collect_at_exit(void) {
     if (pthread_mutex_trylock(&collector.life) != 0)
         return;
@@ -131,13 +131,13 @@ static void define(struct device *device) {
 
 static void prepare_once(void) {
     sem_init(&collector.wake, 0, 0);
-    if (atexit(collect_at_exit) != 0)
-        guest_say("results may be lost if the program exits without destroying its device");
 }
 
 void collector_add(struct device *device) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, prepare_once);
+    if (!collector.exiting && atexit(collect_at_exit) != 0)
+        guest_say("results may be lost if the program exits without destroying its device");
     pthread_mutex_lock(&collector.life);
     pthread_mutex_lock(&run.lock);
     if (run.writer)

@@ -109,9 +109,12 @@ static void every_version_resets_and_reads_on_the_host(void **state) {
     expect_runs_true(*state, "versioned");
 }
 
+/* With an argument, another instance and device have come and gone before. */
 SCENARIO(exit_without_destroying) {
     static struct rig rig; /* still reachable, for leak checkers */
-    rig = rig_open(NULL, argument);
+    if (*argument)
+        gpu_close(gpu_open(NULL));
+    rig = rig_open(NULL, "");
     rig_run(&rig, 0, rig_chain(&rig, rig_commands(&rig, 0, 0), CHAIN_TURNS));
     struct gpu_batch never = {
         .commands = rig_chain(&rig, rig_commands(&rig, 0, 0), 1), .wait = gpu_timeline(rig.gpu), .wait_value = 1};
@@ -153,6 +156,7 @@ int main(int argc, char **argv) {
         TRIAL(every_version_resets_and_reads_on_the_host, "", "3"),
         TRIALS(exit_keeps_finished_work_and_counts_the_rest, "", ""),
         TRIALS(exit_keeps_finished_work_and_counts_the_rest, "host_reset=0", ""),
+        TRIAL(exit_keeps_finished_work_and_counts_the_rest, "reloads=1", "second instance"),
         TRIALS(filtered_kernels_leave_the_others_laps_alone, "", ""),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

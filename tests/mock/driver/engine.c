@@ -16,6 +16,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 static VkQueue queues;
 static int64_t now_ns;
+static atomic_bool torn_down;
 
 static void command_count_uses(const struct command *command, int change) {
     struct object *objects[] = {(void *)command->source, (void *)command->target, (void *)command->pool,
@@ -243,7 +244,12 @@ static void engine_catch_up(void) {
     }
 }
 
+void engine_tear_down(void) {
+    torn_down = true;
+}
+
 void engine_lock(void) {
+    REQUIRE(!torn_down, "the driver is called after its exit handler");
     pthread_mutex_lock(&lock);
     engine_catch_up();
 }

@@ -82,6 +82,7 @@ static VkResult instance_create(const VkInstanceCreateInfo *info, const VkAlloca
         script_load();
         query_clock_start();
     }
+    REQUIRE(!script.reloads || atexit(engine_tear_down) == 0, "out of memory");
     engine_unlock();
     VkInstance instance = *out = mock_allocate(sizeof *instance);
     set_loader_magic_value(instance);

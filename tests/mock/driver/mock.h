@@ -255,6 +255,9 @@ struct VkQueue_T {
 void engine_lock(void);
 void engine_unlock(void);
 
+/* From here on, taking the lock is invalid use. */
+void engine_tear_down(void);
+
 /* The rest of the engine, and the query functions, need the lock. */
 int64_t engine_now_ns(void);
 void engine_add_queue(VkQueue queue);

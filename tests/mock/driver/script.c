@@ -39,6 +39,7 @@ static const struct {
     KEY(late_launch, shapes),
     KEY(early_launch, shapes),
     KEY(chained, NULL),
+    KEY(reloads, NULL),
     KEY(trace, NULL),
     KEY(drain, NULL),
     KEY(loose_waits, NULL),

@@ -83,6 +83,8 @@ struct script {
 
     int64_t fail, fail_after, fail_times; /* of these calls, `fail_after` succeed, and then `fail_times` fail */
     int64_t forbid_query_commands;        /* 1: resetting or copying queries on the GPU is invalid use */
+    int64_t
+        reloads;   /* 1: each instance brings an exit handler that tears the driver down, as loading one afresh does */
     int64_t trace; /* 1: each piece of work prints MOCK_TRACE_PREFIX, its start and its unshared duration on stderr */
 };
 
