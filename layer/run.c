@@ -23,12 +23,31 @@ const char *run_folder(void) {
     return has_folder ? folder : NULL;
 }
 
+/* exit() and fork() may be called from a signal handler that interrupted the lock's holder, so they only try it. */
+static bool lock_patiently(void) {
+    const struct timespec deadline = clock_timespec(clock_now_ns() + NS_PER_S);
+    return pthread_mutex_trylock(&run.lock) == 0 || pthread_mutex_clocklock(&run.lock, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
+static _Thread_local bool locked_for_fork;
+
+/* The collector takes other locks, ours and the driver's, only under this one. A child must inherit none of them held:
+ * its exit handlers may destroy what the parent made. */
+static void before_fork(void) {
+    locked_for_fork = lock_patiently();
+}
+
+static void after_fork(void) {
+    if (locked_for_fork)
+        pthread_mutex_unlock(&run.lock);
+}
+
 /* The parent's capture, threads and devices are not the child's. It joins the run if it makes an instance. */
 static void forget_parent(void) {
-    /* It cannot be freed, since a thread may have been changing it. In reach, a leak checker does not fail the child.
-     */
+    /* A thread may have been changing it, so it is not freed. Kept in reach, it is no leak to a checker. */
     static struct capture_writer *volatile parents_writer;
     parents_writer = run.writer ? run.writer : parents_writer;
+    after_fork();
     pthread_mutex_init(&run.lock, NULL);
     run.writer = NULL;
     instance_count = 0;
@@ -46,7 +65,7 @@ static void begin(const VkInstanceCreateInfo *info) {
     program_settings_load(&run.settings, info);
     run.start_cycles = clock_cycles();
     run.start_ns = clock_now_ns();
-    pthread_atfork(NULL, NULL, forget_parent);
+    pthread_atfork(before_fork, after_fork, forget_parent);
     if (!choose_folder(run.settings.output_dir)) {
         guest_say("not profiling: no folder for the run (%s); set VK_VKLAP_PROFILER_OUTPUT_DIR", strerror(errno));
         return;
@@ -94,11 +113,9 @@ void run_note(enum capture_note_kind kind, const char *text) {
     pthread_mutex_unlock(&run.lock);
 }
 
-/* Runs after the program's exit handlers, when the driver may be gone. The lock is only tried: exit() may have been
- * called from a signal handler that interrupted its holder. */
+/* Runs after the program's exit handlers, when the driver may be gone. */
 __attribute__((destructor)) static void end_capture(void) {
-    const struct timespec deadline = clock_timespec(clock_now_ns() + NS_PER_S);
-    if (pthread_mutex_trylock(&run.lock) != 0 && pthread_mutex_clocklock(&run.lock, CLOCK_MONOTONIC, &deadline) != 0)
+    if (!lock_patiently())
         return;
     if (run.writer) {
         collector_abandon();

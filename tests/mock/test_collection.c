@@ -1,5 +1,7 @@
 /* Every execution gets its own stamps, whether the layer reads them on the host or has the GPU copy them. */
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "expect.h"
 
@@ -127,6 +129,33 @@ static void exit_keeps_finished_work_and_counts_the_rest(void **state) {
     expect_true_laps(run);
 }
 
+/* The program has one thread, so only the layer's can hold a lock when it forks. Held work keeps that one busy. */
+SCENARIO(forks) {
+    struct rig rig = rig_open(NULL, "read_ns=20000000");
+    VkEvent event = gpu_event(rig.gpu);
+    struct gpu_batch held = {
+        .commands = rig_chain(&rig, rig_commands(&rig, 0, 0), 1), .wait = gpu_timeline(rig.gpu), .wait_value = 1};
+    gpu_submit(rig.gpu, &held);
+    for (int run = 0; run < RUNS; run++) {
+        gpu_sleep_ms(7);
+        const pid_t child = fork();
+        if (child == 0) {
+            alarm(10);
+            _exit(vkSetEvent(rig.gpu->device, event) != VK_SUCCESS);
+        }
+        int status;
+        if (child < 0 || waitpid(child, &status, 0) != child || status != 0)
+            gpu_fail("a forked child hung or failed");
+    }
+    gpu_timeline_signal(rig.gpu, held.wait, 1);
+    gpu_idle(rig.gpu);
+    gpu_close(rig.gpu);
+}
+
+static void forked_child_inherits_no_held_lock(void **state) {
+    expect_all_true(trial_run(*state, "forks"), TURN_DISPATCHES);
+}
+
 static void filtered_kernels_leave_the_others_laps_alone(void **state) {
     struct harness_options options = trial_options(*state, "chain");
     options.environment = GPU_NAMES("VK_VKLAP_PROFILER_KERNEL_FILTER=short");
@@ -157,6 +186,7 @@ int main(int argc, char **argv) {
         TRIALS(exit_keeps_finished_work_and_counts_the_rest, "", ""),
         TRIALS(exit_keeps_finished_work_and_counts_the_rest, "host_reset=0", ""),
         TRIAL(exit_keeps_finished_work_and_counts_the_rest, "reloads=1", "second instance"),
+        TRIAL(forked_child_inherits_no_held_lock, "", ""),
         TRIALS(filtered_kernels_leave_the_others_laps_alone, "", ""),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

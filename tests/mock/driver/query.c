@@ -136,6 +136,9 @@ static VkResult pool_read(VkDevice device, VkQueryPool pool, uint32_t first, uin
     if (engine_wait(device, flags & VK_QUERY_RESULT_WAIT_BIT ? UINT64_MAX : 0, range_is_visible, &range) < 0)
         return VK_ERROR_DEVICE_LOST;
     engine_lock();
+    const struct timespec duration = clock_timespec(script.read_ns);
+    if (script.read_ns)
+        nanosleep(&duration, NULL);
     for (uint32_t i = 0; i < count; i++) {
         struct query_range one = {&range.queries[i], 1};
         result_store((uint8_t *)out + i * stride, one.queries, range_is_visible(&one), flags);

@@ -31,6 +31,7 @@ static const struct {
     KEY(wrap_ms, NULL),
     KEY(latency_ns, NULL),
     KEY(compile_ns, NULL),
+    KEY(read_ns, NULL),
     KEY(link_bytes_per_ns, NULL),
     KEY(sharing, NULL),
     KEY(preempt_every, NULL),

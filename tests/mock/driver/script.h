@@ -65,6 +65,7 @@ struct script {
     /* Time. extension.h has the durations of commands. */
     int64_t latency_ns;                /* from vkQueueSubmit to the start of the work */
     int64_t compile_ns;                /* for each pipeline */
+    int64_t read_ns;                   /* for each vkGetQueryPoolResults, under the lock */
     int64_t link_bytes_per_ns;         /* copies that touch the host's memory */
     int64_t sharing;                   /* 1: while n queues of a GPU work, each runs at 1/n of its speed */
     int64_t preempt_every, preempt_ns; /* another process interrupts every nth dispatch, for so long */
