@@ -33,7 +33,6 @@ struct lap_state {
     struct order order;
     struct dependency last_dependency;
     uint32_t group_shapes, barrier_shapes; /* enum shape: of the open group, and of what came after its last work */
-    VkEvent awaited;                       /* for the next lap */
     uint32_t work_count;
     uint32_t set_count;
     struct event_set {

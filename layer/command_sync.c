@@ -134,7 +134,8 @@ static bool before_wait(struct command_buffer *commands, VkEvent event) {
     const struct event_set *set = find_set(&commands->laps, event);
     if (!set) {
         laps_close(commands);
-        commands->laps.awaited = event;
+        if (command_buffer_recording(commands) && !recording_add_wait(commands->recording, event))
+            command_buffer_fail(commands);
     }
     laps_interrupt(commands);
     return set && set->work_count == commands->laps.work_count;

@@ -6,7 +6,6 @@ struct emitter {
     struct submission *submission;
     struct queue *queue;
     const struct awaited *awaited;
-    bool may_leak; /* no lap with a dispatch has yet taken the blame for an unknown wait */
 };
 
 /* The label in force at each point of an execution: entry i holds from mark i - 1 up to mark i. */
@@ -45,25 +44,18 @@ static void follow_labels(struct queue *queue, struct label_stack *stack, const 
     }
 }
 
-static bool waits_for_event(const struct recording *recording) {
-    ARRAY_EACH (lap, &recording->laps)
-        if (lap->event)
-            return true;
-    return false;
-}
-
 /* Turns an execution's stamps into host times that follow the queue's earlier work, or makes it untimed. */
 static void place(const struct emitter *emitter, struct execution *execution) {
     struct queue *queue = emitter->queue;
     const uint32_t count = execution->recording->stamp_count, bits = queue->family->valid_bits;
     const struct gpu_window window = {emitter->submission->record.submit_ns, execution->read_ns};
     const int64_t earliest_ns = window.submit_ns > queue->end_ns ? window.submit_ns : queue->end_ns;
-    const int64_t free_ns = earliest_ns > emitter->awaited->until_ns ? earliest_ns : emitter->awaited->until_ns;
+    const int64_t free_ns = earliest_ns > queue->holds.until_ns ? earliest_ns : queue->holds.until_ns;
     int64_t *times = (int64_t *)execution->stamps;
     /* If a whole wrap of the counter is unaccounted for, and no wait explains it, it may be hiding in a lap. */
     if (!gpu_clock_convert(queue->device, bits, window, execution->stamps, count) ||
         (gpu_clock_can_wrap(queue->device, bits, times[0] - free_ns) && !emitter->awaited->is_unknown &&
-         !waits_for_event(execution->recording))) {
+         !execution->recording->waits.count && !queue->holds.event_count)) {
         execution->state = EXECUTION_UNTIMED;
         execution->miss = CAPTURE_MISS_BAD_STAMPS;
         return;
@@ -96,16 +88,17 @@ static bool starts_late(const struct family *family, const struct lap *lap, cons
 static struct capture_lap time_lap(const struct emitter *emitter, const struct lap *lap, const struct lap *next,
                                    const int64_t *times) {
     const struct family *family = emitter->queue->family;
+    const struct holds *holds = &emitter->queue->holds;
     struct device *device = emitter->queue->device;
     struct capture_lap timed = {times[lap->open_stamp], times[lap->close_stamp] - times[lap->open_stamp], lap->flags};
-    if (emitter->may_leak || starts_late(family, lap, times) ||
+    if (holds->may_leak || starts_late(family, lap, times) ||
         (next && next->open_stamp == lap->close_stamp && starts_late(family, next, times)))
         timed.flags |= CAPTURE_LAP_UNCERTAIN;
-    if (emitter->awaited->until_ns)
-        start_after(&device->clock, &timed, emitter->awaited->until_ns);
-    if (lap->event) {
+    if (holds->until_ns)
+        start_after(&device->clock, &timed, holds->until_ns);
+    for (uint32_t i = 0; i < holds->event_count && i < MAX_HOLDING_EVENTS; i++) {
         pthread_mutex_lock(&device->lock);
-        const int64_t set_ns = event_first_set(device, lap->event, emitter->submission->record.submit_ns);
+        const int64_t set_ns = event_first_set(device, holds->events[i].event, holds->events[i].submit_ns);
         pthread_mutex_unlock(&device->lock);
         start_after(&device->clock, &timed, set_ns);
     }
@@ -143,7 +136,10 @@ static bool admit(struct emitter *emitter, const struct capture_lap *lap, const 
             kernel_write(item->kernel);
         }
     }
-    emitter->may_leak &= !dispatches;
+    if (dispatches) {
+        emitter->queue->holds.may_leak = false;
+        emitter->queue->holds.event_count = 0;
+    }
     const bool in_window = run_wants(lap->start_ns, lap->start_ns);
     if (in_window && (!dispatches || filtered < dispatches))
         return true;
@@ -151,11 +147,22 @@ static bool admit(struct emitter *emitter, const struct capture_lap *lap, const 
     return false;
 }
 
+/* Takes in the recording's waits from number `next` on that stand before `item`. Returns the first that does not. */
+static size_t follow_waits(const struct emitter *emitter, const struct recording *recording, size_t next,
+                           uint32_t item) {
+    struct holds *holds = &emitter->queue->holds;
+    for (; next < recording->waits.count && recording->waits.items[next].item <= item; next++)
+        holds->events[holds->event_count++ % MAX_HOLDING_EVENTS] =
+            (struct awaited_event){recording->waits.items[next].event, emitter->submission->record.submit_ns};
+    return next;
+}
+
 static void write_laps(struct emitter *emitter, const struct execution *execution) {
     const struct recording *recording = execution->recording;
     uint32_t first = 0;
-    size_t marks = 0;
+    size_t marks = 0, waits = 0;
     ARRAY_EACH (lap, &recording->laps) {
+        waits = follow_waits(emitter, recording, waits, first);
         const struct lap *next = lap + 1 < recording->laps.items + recording->laps.count ? lap + 1 : NULL;
         const struct capture_lap timed = time_lap(emitter, lap, next, (const int64_t *)execution->stamps);
         if (admit(emitter, &timed, recording->items.items + first, lap->member_count)) {
@@ -168,6 +175,27 @@ static void write_laps(struct emitter *emitter, const struct execution *executio
             }
         }
         first += lap->member_count;
+    }
+    emitter->queue->holds.event_count = 0; /* or they would never go from a queue that has no dispatches */
+    follow_waits(emitter, recording, waits, UINT32_MAX);
+}
+
+static void write_executions(struct emitter *emitter) {
+    const struct submission *submission = emitter->submission;
+    struct queue *queue = emitter->queue;
+    bool has_work = false;
+    for (uint32_t i = 0; i < submission->execution_count; i++) {
+        const struct execution *execution = &submission->executions[i];
+        follow_labels(queue, &queue->buffer_labels, execution->recording);
+        if (execution->state == EXECUTION_READ)
+            write_laps(emitter, execution);
+        else
+            follow_waits(emitter, execution->recording, 0, UINT32_MAX);
+        has_work |= execution->recording->laps.count > 0;
+    }
+    if (has_work) {
+        queue->holds.until_ns = 0;
+        queue->holds.may_leak = false;
     }
 }
 
@@ -205,7 +233,10 @@ int64_t emit_submission(struct submission *submission, const struct awaited *awa
         follow_labels(queue, &queue->queue_labels, submission->executions[0].recording);
         return SIGNAL_UNTIMED;
     }
-    struct emitter emitter = {submission, queue, awaited, awaited->may_leak};
+    struct emitter emitter = {submission, queue, awaited};
+    queue->holds.may_leak |= awaited->may_leak;
+    if (awaited->until_ns > queue->holds.until_ns)
+        queue->holds.until_ns = awaited->until_ns;
     const int64_t end_ns = place_all(&emitter);
     struct capture_submission record = submission->record;
     record.signal_ns = awaited->host_ns;
@@ -215,12 +246,7 @@ int64_t emit_submission(struct submission *submission, const struct awaited *awa
         run_wants(record.submit_ns, queue->end_ns > record.submit_ns ? queue->end_ns : record.submit_ns);
     if (wanted)
         capture_write_submission(run.writer, &record);
-    for (uint32_t i = 0; i < submission->execution_count; i++) {
-        const struct execution *execution = &submission->executions[i];
-        follow_labels(queue, &queue->buffer_labels, execution->recording);
-        if (execution->state == EXECUTION_READ)
-            write_laps(&emitter, execution);
-    }
+    write_executions(&emitter);
     for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
         if (wanted)
             emit_miss(reason, submission->missed[reason]);

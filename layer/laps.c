@@ -160,13 +160,11 @@ static void begin_lap(struct command_buffer *commands, enum relation relation, c
     recording->laps.items[recording->laps.count++] = (struct lap){
         .open_stamp = recording->stamp_count,
         .flags = relation < RELATION_AFTER ? CAPTURE_LAP_UNCERTAIN : 0,
-        .event = state->awaited,
     };
     state->open = true;
     state->launch = launch ? LAUNCH_OWED : (shape | SHAPE_OPENING) & unproved ? LAUNCH_NONE : LAUNCH_OPTIONAL;
     state->order = (struct order){0};
     state->group_shapes = 0;
-    state->awaited = VK_NULL_HANDLE;
     if (!launch)
         write_stamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
 }

@@ -4,13 +4,26 @@
 #include "device.h"
 
 enum {
-    MAX_LABEL_DEPTH = 32
+    MAX_LABEL_DEPTH = 32,
+    MAX_HOLDING_EVENTS = 16
 };
 
 /* Interned label ids. Levels past the limit are counted, and go by the name of the deepest one kept. */
 struct label_stack {
     uint32_t depth;
     uint32_t labels[MAX_LABEL_DEPTH];
+};
+
+/* The waits that may hold back a queue's next work without holding back its stamps. A wait reaches past the end of its
+ * command buffer and its batch, so they stay until there is work to take the blame. */
+struct holds {
+    int64_t until_ns; /* the last semaphore's signal */
+    bool may_leak;    /* the time of some signal is not known */
+    uint32_t event_count;
+    struct awaited_event {
+        VkEvent event;
+        int64_t submit_ns;
+    } events[MAX_HOLDING_EVENTS]; /* a ring */
 };
 
 struct queue {
@@ -28,6 +41,7 @@ struct queue {
 
     /* The collector's. Labels begun on the queue and in command buffers nest separately. */
     int64_t end_ns;
+    struct holds holds;
     struct label_stack queue_labels, buffer_labels;
 };
 

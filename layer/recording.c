@@ -31,6 +31,7 @@ void recording_release(struct recording *recording) { // NOLINT(misc-no-recursio
     ARRAY_FREE(&recording->items);
     ARRAY_FREE(&recording->laps);
     ARRAY_FREE(&recording->labels);
+    ARRAY_FREE(&recording->waits);
     ARRAY_FREE(&recording->results);
     ARRAY_FREE(&recording->data);
     ARRAY_FREE(&recording->spans);
@@ -40,7 +41,7 @@ void recording_release(struct recording *recording) { // NOLINT(misc-no-recursio
 size_t recording_bytes(const struct recording *recording) {
     return sizeof *recording + recording->items.capacity * sizeof(struct item) +
            recording->laps.capacity * sizeof(struct lap) + recording->labels.capacity * sizeof(struct label_mark) +
-           recording->data.capacity;
+           recording->waits.capacity * sizeof(struct wait_mark) + recording->data.capacity;
 }
 
 static inline bool add_data(struct recording *recording, const void *bytes, size_t count, uint32_t *at) {
@@ -71,6 +72,10 @@ bool recording_add_label(struct recording *recording, const char *name) {
     return add_label_at(recording, recording->items.count, name);
 }
 
+bool recording_add_wait(struct recording *recording, VkEvent event) {
+    return ARRAY_PUSH(&recording->waits, (struct wait_mark){(uint32_t)recording->items.count, event});
+}
+
 void recording_add_result(struct recording *recording, struct handle_map *map, uint64_t handle) {
     const size_t count = recording->results.count;
     for (size_t i = count > RECENT_RESULTS ? count - RECENT_RESULTS : 0; i < count; i++)
@@ -82,6 +87,11 @@ void recording_add_result(struct recording *recording, struct handle_map *map, u
 bool recording_add_marks(struct recording *recording, const struct recording *secondary, bool with_work) {
     ARRAY_EACH (result, &secondary->results)
         recording_add_result(recording, result->map, result->handle);
+    ARRAY_EACH (wait, &secondary->waits) {
+        const struct wait_mark moved = {(uint32_t)recording->items.count + (with_work ? wait->item : 0), wait->event};
+        if (!ARRAY_PUSH(&recording->waits, moved))
+            return false;
+    }
     ARRAY_EACH (mark, &secondary->labels) {
         const char *name = mark->name_at == LABEL_END ? NULL : (const char *)secondary->data.items + mark->name_at;
         if (!add_label_at(recording, recording->items.count + (with_work ? mark->item : 0), name))

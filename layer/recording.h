@@ -25,7 +25,6 @@ struct lap {
     uint32_t member_count;
     uint16_t flags; /* enum capture_lap_flag */
     bool launched;  /* it starts at a launch stamp, and holds only direct dispatches */
-    VkEvent event;  /* it follows a wait for this event, which the host may set */
 };
 
 #define LABEL_END UINT32_MAX
@@ -34,6 +33,12 @@ struct lap {
 struct label_mark {
     uint32_t item;
     uint32_t name_at; /* in the recording's data, or LABEL_END */
+};
+
+/* A wait, before an item, for an event that the host may set. */
+struct wait_mark {
+    uint32_t item;
+    VkEvent event;
 };
 
 /* An event or query pool of the program's that the work will set. */
@@ -48,6 +53,7 @@ struct recording {
     ARRAY(struct item) items;
     ARRAY(struct lap) laps;
     ARRAY(struct label_mark) labels;
+    ARRAY(struct wait_mark) waits;
     ARRAY(struct result_mark) results;
     ARRAY(uint8_t) data;
     span_array spans;
@@ -88,9 +94,10 @@ size_t recording_bytes(const struct recording *recording);
 /* These return false when memory or a limit runs out. `name` is NULL to end a label. */
 bool recording_add_item(struct recording *recording, const struct item *item, const uint8_t *push);
 bool recording_add_label(struct recording *recording, const char *name);
+bool recording_add_wait(struct recording *recording, VkEvent event);
 void recording_add_result(struct recording *recording, struct handle_map *map, uint64_t handle);
 
-/* Appends a secondary's labels and results, ahead of its work if that is to follow. */
+/* Appends a secondary's labels, waits and results, ahead of its work if that is to follow. */
 bool recording_add_marks(struct recording *recording, const struct recording *secondary, bool with_work);
 
 /* Appends a secondary's work, which `commands` has just executed. Copies its stamps out if they will be overwritten. */

@@ -134,6 +134,66 @@ SCENARIO(held) {
     gpu_close(rig.gpu);
 }
 
+/* A wait holds back all later work on its queue. The argument says where it stands. */
+SCENARIO(held_from_afar) {
+    struct rig rig = rig_open(NULL, "");
+    const VkEvent events[] = {gpu_event(rig.gpu), gpu_event(rig.gpu)};
+    GPU_CHECK(vkSetEvent(rig.gpu->device, events[1]));
+    VkCommandBuffer buffers[] = {rig_commands(&rig, 0, 0), rig_commands(&rig, 0, 0)};
+    vkCmdWaitEvents(buffers[strcmp(argument, "earlier buffer") != 0], strcmp(argument, "first of two events") ? 1 : 2,
+                    events, VK_PIPELINE_STAGE_HOST_BIT, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0, NULL, 0, NULL, 0,
+                    NULL);
+    if (strcmp(argument, "primary") == 0) {
+        VkCommandBuffer secondary =
+            gpu_commands_in(rig.gpu, rig.gpu->queues[0].pool, VK_COMMAND_BUFFER_LEVEL_SECONDARY);
+        gpu_begin(secondary, 0);
+        rig_record(&rig, secondary, PIECE_LONG);
+        gpu_end(secondary);
+        vkCmdExecuteCommands(buffers[1], 1, &secondary);
+    } else {
+        rig_record(&rig, buffers[1], PIECE_LONG);
+    }
+    gpu_end(buffers[0]);
+    gpu_end(buffers[1]);
+    const VkSubmitInfo batch = {
+        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 2, .pCommandBuffers = buffers};
+    GPU_CHECK(vkQueueSubmit(rig.gpu->queues[0].handle, 1, &batch, VK_NULL_HANDLE));
+    gpu_sleep_ms(HELD_MS);
+    GPU_CHECK(vkSetEvent(rig.gpu->device, events[0]));
+    gpu_idle(rig.gpu);
+    gpu_close(rig.gpu);
+}
+
+/* One call, with the wait in a batch that has no work. */
+SCENARIO(held_by_an_empty_batch) {
+    struct rig rig = rig_open(NULL, "");
+    VkSemaphore timeline = gpu_timeline(rig.gpu);
+    VkCommandBuffer commands = rig_commands(&rig, 0, 0);
+    rig_record(&rig, commands, PIECE_LONG);
+    gpu_end(commands);
+    const VkTimelineSemaphoreSubmitInfo value = {.sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+                                                 .waitSemaphoreValueCount = 1,
+                                                 .pWaitSemaphoreValues = &(uint64_t){1}};
+    const VkSubmitInfo batches[] = {
+        {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+         .pNext = &value,
+         .waitSemaphoreCount = 1,
+         .pWaitSemaphores = &timeline,
+         .pWaitDstStageMask = &(VkPipelineStageFlags){VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT}},
+        {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands},
+    };
+    GPU_CHECK(vkQueueSubmit(rig.gpu->queues[0].handle, COUNT_OF(batches), batches, VK_NULL_HANDLE));
+    gpu_sleep_ms((uint32_t)strtoul(argument, NULL, 10));
+    gpu_timeline_signal(rig.gpu, timeline, 1);
+    gpu_idle(rig.gpu);
+    gpu_close(rig.gpu);
+}
+
+/* The argument is how long it holds, in milliseconds: less or more than the layer waits to hear of a signal. */
+static void lap_after_an_empty_batchs_wait_is_flagged(void **state) {
+    assert_int_equal(laps_with_flag(trial_run(*state, "held_by_an_empty_batch"), CAPTURE_LAP_UNCERTAIN), 1);
+}
+
 static void held_work_reads_true(void **state) {
     const struct harness_run *run = trial_run(*state, "held");
     assert_int_equal(recording_count(&run->recording, "long"), 1);
@@ -142,8 +202,7 @@ static void held_work_reads_true(void **state) {
 
 /* With only an opening stamp that came before the wait's end, the lap starts at the signal, as well as that is known.
  */
-static void wait_is_never_charged_to_a_kernel(void **state) {
-    const struct harness_run *run = trial_run(*state, "held");
+static void expect_wait_not_charged(const struct harness_run *run) {
     const struct recorded_work *work = recording_find(&run->recording, "long", 0);
     assert_non_null(work);
     const struct recorded_lap *lap = &run->recording.laps.items[work->lap];
@@ -151,6 +210,14 @@ static void wait_is_never_charged_to_a_kernel(void **state) {
         assert_in_range(lap->duration_ns, piece_ns("long") * 9 / 10, HELD_MS / 2 * NS_PER_MS);
     else
         expect_true_laps(run);
+}
+
+static void wait_is_never_charged_to_a_kernel(void **state) {
+    expect_wait_not_charged(trial_run(*state, "held"));
+}
+
+static void distant_wait_is_never_charged_to_a_kernel(void **state) {
+    expect_wait_not_charged(trial_run(*state, "held_from_afar"));
 }
 
 int main(int argc, char **argv) {
@@ -188,6 +255,11 @@ int main(int argc, char **argv) {
         TRIALS(wait_is_never_charged_to_a_kernel, "loose_waits=1 late_launch=all", "host"),
         TRIALS(wait_is_never_charged_to_a_kernel, "loose_waits=1 late_launch=all", "event"),
         TRIALS(wait_is_never_charged_to_a_kernel, "loose_waits=1 late_launch=all", "queue"),
+        TRIAL(distant_wait_is_never_charged_to_a_kernel, "loose_waits=1 late_launch=all", "primary"),
+        TRIAL(distant_wait_is_never_charged_to_a_kernel, "loose_waits=1 late_launch=all", "earlier buffer"),
+        TRIAL(distant_wait_is_never_charged_to_a_kernel, "loose_waits=1 late_launch=all", "first of two events"),
+        TRIAL(lap_after_an_empty_batchs_wait_is_flagged, "loose_waits=1 late_launch=all", "20"),
+        TRIAL(lap_after_an_empty_batchs_wait_is_flagged, "loose_waits=1 late_launch=all", "200"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
