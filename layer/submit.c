@@ -31,7 +31,7 @@ static void ready_queries(struct queue *queue, struct recording *recording, stru
         part->needs_reset = !part->resets_itself;
         part->changes_queue |= part->resets_itself && part->queue && part->queue != queue;
         part->queue = queue;
-        if (execution && execution->state == EXECUTION_UNREAD && !recording->needs_copy)
+        if (execution && execution->state == EXECUTION_UNREAD && !recording->needs_copy && !part->resets_itself)
             part->unread = execution;
     }
 }

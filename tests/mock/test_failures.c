@@ -85,6 +85,33 @@ static void launch_stamp_in_the_last_query_is_not_left_alone(void **state) {
     expect_counts(trial_run(*state, "last_query"), 0, CAPTURE_MISS_NO_RESOURCES, POOL_QUERIES);
 }
 
+/* A simultaneous-use secondary runs out of queries, and two primaries that execute it are in flight together. */
+SCENARIO(starved_secondary) {
+    struct rig rig = rig_open(NULL, "fail=query_pool fail_after=1");
+    VkCommandBuffer primaries[] = {rig_commands(&rig, 0, 0), rig_commands(&rig, 0, 0)};
+    for (size_t i = 0; i < COUNT_OF(primaries); i++)
+        rig_repeat(&rig, primaries[i], PIECE_LONG, 1);
+    VkCommandBuffer secondary = gpu_commands_in(rig.gpu, rig.gpu->queues[0].pool, VK_COMMAND_BUFFER_LEVEL_SECONDARY);
+    gpu_begin(secondary, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
+    rig_repeat(&rig, secondary, PIECE_SHORT, POOL_QUERIES);
+    gpu_end(secondary);
+    VkSemaphore timeline = gpu_timeline(rig.gpu);
+    for (size_t i = 0; i < COUNT_OF(primaries); i++) {
+        vkCmdExecuteCommands(primaries[i], 1, &secondary);
+        gpu_end(primaries[i]);
+        gpu_submit(rig.gpu, &(struct gpu_batch){.commands = primaries[i], .wait = timeline, .wait_value = 1});
+    }
+    gpu_timeline_signal(rig.gpu, timeline, 1);
+    gpu_idle(rig.gpu);
+    gpu_close(rig.gpu);
+}
+
+static void untimed_secondary_costs_its_primaries_no_lap(void **state) {
+    const struct harness_run *run = trial_run(*state, "starved_secondary");
+    expect_counts(run, 2, CAPTURE_MISS_NO_RESOURCES, 2 * POOL_QUERIES);
+    expect_true_laps(run);
+}
+
 static void submit_expect(const struct rig *rig, VkCommandBuffer commands, VkResult expected) {
     VkSubmitInfo batch = {
         .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &commands};
@@ -166,6 +193,7 @@ int main(int argc, char **argv) {
         TRIALS(lack_of_resources_is_counted_and_passes, "", "fail=command_pool,command_buffer,fence"),
         TRIALS(lack_of_resources_is_counted_and_passes, "host_reset=0", "fail=query_pool,memory,command_buffer"),
         TRIAL(launch_stamp_in_the_last_query_is_not_left_alone, "", ""),
+        TRIALS(untimed_secondary_costs_its_primaries_no_lap, "", ""),
         TRIALS(failed_submission_ran_nothing, "", ""),
         TRIALS(failed_submission_ran_nothing, "host_reset=0", ""),
         TRIALS(layers_failed_submission_is_not_the_programs, "", ""),
