@@ -91,7 +91,8 @@
     X(CmdPushDescriptorSetWithTemplateKHR, CmdPushDescriptorSetWithTemplate)
 
 /* Action commands that are timed with no look at their arguments: X(name, suffix, kind, argument types...).
- * Those of kind NO_WORK only hold the queue up. P is a pointer, W a 32-bit value, and L a 64-bit value or non-dispatchable handle. */
+ * Those of kind NO_WORK only hold the queue up. P is a pointer, W a 32-bit value,
+ * and L a 64-bit value or non-dispatchable handle. */
 #define PLAIN_ACTIONS(X) \
     X(CmdBlitImage, , COPY, L, W, L, W, W, P, W) X(CmdBlitImage2, KHR, COPY, P) \
     X(CmdResolveImage, , COPY, L, W, L, W, W, P) X(CmdResolveImage2, KHR, COPY, P) \
@@ -101,7 +102,7 @@
     X(CmdCopyMemoryKHR, , COPY, P) X(CmdCopyMemoryToImageKHR, , COPY, P) X(CmdCopyImageToMemoryKHR, , COPY, P) \
     X(CmdUpdateMemoryKHR, , UPLOAD, P, W, L, P) X(CmdFillMemoryKHR, , FILL, P, W, W) X(CmdCopyTensorARM, , COPY, P) \
     X(CmdCopyQueryPoolResultsToMemoryKHR, , COPY, L, W, W, P, W, W) \
-    X(CmdUpdatePipelineIndirectBufferNV, , COPY, W, L) \
+    X(CmdUpdatePipelineIndirectBufferNV, , COPY, W, L) X(CmdCopyGpaSessionResultsAMD, , COPY, L) \
     X(CmdPreprocessGeneratedCommandsNV, , OTHER, P) X(CmdPreprocessGeneratedCommandsEXT, , OTHER, P, P) \
     X(CmdBuildAccelerationStructureNV, , OTHER, P, L, L, W, L, L, L, L) \
     X(CmdBuildAccelerationStructuresKHR, , OTHER, W, P, P) \
@@ -126,6 +127,7 @@
     X(CmdDispatchGraphIndirectAMDX, , OTHER, L, L, P) X(CmdDispatchGraphIndirectCountAMDX, , OTHER, L, L, L) \
     X(CmdDispatchDataGraphARM, , OTHER, L, P) \
     X(CmdResetEvent, , NO_WORK, L, W) X(CmdResetEvent2, KHR, NO_WORK, L, L) X(CmdBeginQuery, , NO_WORK, L, W, W) \
+    X(CmdBeginQueryIndexedEXT, , NO_WORK, L, W, W, W) X(CmdEndQueryIndexedEXT, , NO_WORK, L, W, W) \
     X(CmdWriteBufferMarkerAMD, , NO_WORK, W, L, L, W) X(CmdWriteBufferMarker2AMD, , NO_WORK, L, L, L, W) \
     X(CmdWriteMarkerToMemoryAMD, , NO_WORK, P) X(CmdSetCheckpointNV, , NO_WORK, P) \
     X(CmdBindDescriptorBuffersEXT, , NO_WORK, W, P)
@@ -133,8 +135,8 @@
 /* How the names of the other commands that we know begin. They set state, or run only inside a pass,
  * which is timed as a whole. */
 #define QUIET_COMMANDS \
-    "vkCmdBind", "vkCmdSet", "vkCmdPush", "vkCmdDraw", "vkCmdBeginQuery", "vkCmdEndQuery", \
-    "vkCmdNextSubpass", "vkCmdClearAttachments", "vkCmdSubpassShading", "vkCmdBeginCustomResolve", \
+    "vkCmdBind", "vkCmdSet", "vkCmdPush", "vkCmdDraw", "vkCmdNextSubpass", "vkCmdClearAttachments", \
+    "vkCmdSubpassShading", "vkCmdBeginCustomResolve", \
     "vkCmdBeginTransformFeedback", "vkCmdEndTransformFeedback", "vkCmdBeginPerTile", "vkCmdEndPerTile", \
     "vkCmdDecodeVideo", "vkCmdEncodeVideo", "vkCmdControlVideo", \
     "vkCmdInsertDebugUtilsLabel", "vkCmdDebugMarkerInsert", "vkCmdBeginGpa", "vkCmdEndGpa", \
