@@ -94,16 +94,12 @@ static bool enable_host_reset(struct device_request *request) {
         chain_find(*chain, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES);
     if ((core && core->hostQueryReset) || (single && single->hostQueryReset))
         return true;
-    if (core) {
-        VkPhysicalDeviceVulkan12Features *copy = chain_edit(chain, core->sType, &request->copies);
-        if (copy)
-            copy->hostQueryReset = VK_TRUE;
-        return copy;
-    }
-    if (single) {
-        VkPhysicalDeviceHostQueryResetFeatures *copy = chain_edit(chain, single->sType, &request->copies);
-        if (copy)
-            copy->hostQueryReset = VK_TRUE;
+    if (core || single) {
+        void *copy = chain_edit(chain, core ? core->sType : single->sType, &request->copies);
+        if (copy && core)
+            ((VkPhysicalDeviceVulkan12Features *)copy)->hostQueryReset = VK_TRUE;
+        else if (copy)
+            ((VkPhysicalDeviceHostQueryResetFeatures *)copy)->hostQueryReset = VK_TRUE;
         return copy;
     }
     request->host_reset = (VkPhysicalDeviceHostQueryResetFeatures){

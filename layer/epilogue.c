@@ -13,12 +13,6 @@ bool epilogue_is_done(struct epilogue *epilogue) {
     return epilogue->state == EPILOGUE_DONE;
 }
 
-void epilogue_await(struct epilogue *epilogue) {
-    struct device *device = epilogue->queue->device;
-    if (epilogue->state == EPILOGUE_PENDING && !device->lost)
-        device->vk.WaitForFences(device->handle, 1, &epilogue->fence, VK_TRUE, NS_PER_S);
-}
-
 static struct epilogue *create(struct queue *queue) {
     struct device *device = queue->device;
     struct epilogue *epilogue = calloc(1, sizeof *epilogue);
@@ -102,7 +96,8 @@ void epilogues_destroy(struct queue *queue) {
     struct device *device = queue->device;
     struct epilogue *epilogue, *next;
     DL_FOREACH_SAFE (queue->spare_epilogues, epilogue, next) {
-        epilogue_await(epilogue);
+        if (epilogue->state == EPILOGUE_PENDING && !device->lost) /* it trails the program's work by microseconds */
+            device->vk.WaitForFences(device->handle, 1, &epilogue->fence, VK_TRUE, NS_PER_S);
         device->vk.DestroyFence(device->handle, epilogue->fence, NULL);
         ARRAY_FREE(&epilogue->buffers);
         ARRAY_FREE(&epilogue->insertions);

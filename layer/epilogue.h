@@ -37,9 +37,7 @@ void epilogue_copy(struct epilogue *epilogue, uint32_t batch, uint32_t after, st
 /* Never waits. */
 bool epilogue_is_done(struct epilogue *epilogue);
 
-/* Once the program's work is over: gives ours, which trails it by microseconds, a moment to end too. No lock needed. */
-void epilogue_await(struct epilogue *epilogue);
-
+/* Once the program's work is over. No lock needed. */
 void epilogues_destroy(struct queue *queue);
 
 #endif

@@ -25,8 +25,9 @@ static bool read_submission(const struct pass *pass, struct submission *submissi
     const bool is_overdue = pass->start_ns - submission->record.submit_ns > PEEK_AFTER_NS;
     if (submission->state == SUBMISSION_IN_CALL || submission->record.submit_ns > pass->start_ns)
         return false;
-    if (submission->epilogue && pass->harvest != HARVEST_ABANDON && !epilogue_is_done(submission->epilogue) &&
-        pass->harvest == HARVEST_ROUTINE && !is_overdue && !pass->device->lost)
+    const bool is_copying =
+        submission->epilogue && pass->harvest != HARVEST_ABANDON && !epilogue_is_done(submission->epilogue);
+    if (is_copying && pass->harvest == HARVEST_ROUTINE && !is_overdue && !pass->device->lost)
         return false;
     for (uint32_t i = 0; i < submission->execution_count; i++) {
         struct execution *execution = &submission->executions[i];
@@ -150,6 +151,15 @@ static bool emit_queue(const struct pass *pass, struct queue *queue) {
     }
 }
 
+/* A submission on one queue can be waiting for its signaller on another. */
+static void emit_queues(const struct pass *pass) {
+    for (bool progress = true; progress;) {
+        progress = false;
+        for (uint32_t i = 0; i < pass->device->queue_count; i++)
+            progress |= emit_queue(pass, &pass->device->queues[i]);
+    }
+}
+
 static void flush_tasks(struct device *device) {
     waitables_flush(device);
     task_flush(device, &device->idle.task, TASK_DeviceWaitIdle, 0);
@@ -188,18 +198,12 @@ bool harvest_device(struct device *device, enum harvest harvest, int64_t *settle
     }
     if (active && harvest != HARVEST_ABANDON)
         gpu_clock_calibrate(device);
-    /* A submission on one queue can be waiting for its signaller on another. */
-    struct pass patient = pass;
-    patient.harvest = is_final(&pass) && harvest != HARVEST_ABANDON ? HARVEST_THOROUGH : harvest;
-    for (bool progress = active; progress;) {
-        progress = false;
-        for (uint32_t i = 0; i < device->queue_count; i++)
-            progress |= emit_queue(&patient, &device->queues[i]);
-    }
-    for (uint32_t i = 0; patient.harvest != harvest && i < device->queue_count; i++)
-        emit_queue(&pass, &device->queues[i]);
-    if (is_final(&pass))
+    if (active)
+        emit_queues(&(struct pass){device, HARVEST_ROUTINE, pass.start_ns});
+    if (is_final(&pass)) { /* only now is what still waits for another queue given up on */
+        emit_queues(&pass);
         flush_tasks(device);
+    }
     active |= host_log_write(device);
     return sum_up(device, settled_ns) || active;
 }

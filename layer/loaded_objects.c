@@ -31,7 +31,7 @@ static size_t padded(size_t bytes, size_t alignment) {
 
 static void read_build_id(const struct dl_phdr_info *info, const ElfW(Phdr) * segment, char *hex) {
     const size_t alignment = segment->p_align == 8 ? 8 : 4;
-    const char *notes = (const char *)(info->dlpi_addr + segment->p_vaddr); // NOLINT(performance-no-int-to-ptr)
+    const char *notes = (const char *)(info->dlpi_addr + segment->p_vaddr);
     for (size_t at = 0; at + sizeof(ElfW(Nhdr)) <= segment->p_memsz;) {
         const ElfW(Nhdr) *note = (const void *)(notes + at);
         const size_t value_at = padded(at + sizeof *note + note->n_namesz, alignment);

@@ -19,7 +19,7 @@ struct recording *recording_create(struct device *device, struct recording_size 
     return recording;
 }
 
-void recording_release(struct recording *recording) { // NOLINT(misc-no-recursion): as deep as secondaries nest
+void recording_release(struct recording *recording) {
     if (!recording || --recording->references)
         return;
     struct device *device = recording->device;

@@ -28,16 +28,18 @@ static void destroy(void *waitable) {
     semaphore_release(waitable);
 }
 
-void waitables_flush(struct device *device) {
+static void visit_all(struct device *device, __typeof__(handle_map_each) *walk, void (*visit)(void *waitable)) {
     struct handle_map *const maps[] = {&device->fences, &device->events, &device->query_pools, &device->semaphores};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
-        handle_map_each(maps[i], flush);
+        walk(maps[i], visit);
+}
+
+void waitables_flush(struct device *device) {
+    visit_all(device, handle_map_each, flush);
 }
 
 void waitables_forget(struct device *device) {
-    struct handle_map *const maps[] = {&device->fences, &device->events, &device->query_pools, &device->semaphores};
-    for (size_t i = 0; i < COUNT_OF(maps); i++)
-        handle_map_destroy(maps[i], semaphore_release);
+    visit_all(device, handle_map_destroy, semaphore_release);
 }
 
 static void add(struct device *device, struct handle_map *map, uint64_t handle, enum task_name name,
