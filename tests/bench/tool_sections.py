@@ -63,6 +63,11 @@ def tools(bench: Bench) -> None:
                "top, one table": (["top", "--once", run], 1),
                "the Prometheus file": (["report", run, "--format", "prometheus"], 1)}
     commands = {title: case[0] for title, case in (*cases.items(), *readers.items())}
+    # The worst shape: three records for each dispatch.
+    chatty = synthesize(bench, dispatches=count // 10, per_submission=1, submissions_per_wait=1)
+    worst = {f"{title}; a submission and a wait for each dispatch": ([arguments[0], chatty, *arguments[2:]], rate)
+             for title, (arguments, rate) in list(cases.items())[1:]}
+    commands |= {title: case[0] for title, case in worst.items()}
     commands["small"] = ["report", synthesize(bench, dispatches=3000)]
     timings = time_by_turns(bench, commands, bench.repeats)
 
@@ -70,9 +75,9 @@ def tools(bench: Bench) -> None:
         return [title, f"{dispatches:,}", f"{1000 * timing.median_s:,.1f}", spread([timing.seconds]),
                 f"{dispatches / timing.median_s / 1e6:.1f}", f"{timing.peak_mb:.0f}", f"{target}: {verdict(is_met)}"]
 
-    rows = [row(title, timings[title], count, f"{rate / 1e6:.0f} million a second",
-                count / timings[title].median_s >= rate)
-            for title, (_, rate) in cases.items()]
+    rows = [row(title, timings[title], size, f"{rate / 1e6:.0f} million a second",
+                size / timings[title].median_s >= rate)
+            for size, group in ((count, cases), (count // 10, worst)) for title, (_, rate) in group.items()]
     once_s = max(timings["report, text"].seconds)
     rows += [row(title, timings[title], runs * count, "no slower than a report",
                  timings[title].median_s <= runs * once_s)
