@@ -60,12 +60,13 @@ static void *carve(char **free_space, size_t bytes) {
     return start;
 }
 
-/* The batch's own insertions are `from` up to `to`. */
-static void grow_second(VkSubmitInfo2 *info, const struct insertion *from, const struct insertion *to, char **space) {
-    VkCommandBufferSubmitInfo *buffers = carve(space, (info->commandBufferInfoCount + (to - from)) * sizeof *buffers);
+/* `info` is a copy of `given`. The batch's own insertions are `from` up to `to`. */
+static void grow_second(VkSubmitInfo2 *info, const VkSubmitInfo2 *given, const struct insertion *from,
+                        const struct insertion *to, char **space) {
+    VkCommandBufferSubmitInfo *buffers = carve(space, (given->commandBufferInfoCount + (to - from)) * sizeof *buffers);
     uint32_t count = 0;
-    for (uint32_t i = 0; i < info->commandBufferInfoCount; i++) {
-        buffers[count++] = info->pCommandBufferInfos[i];
+    for (uint32_t i = 0; i < given->commandBufferInfoCount; i++) {
+        buffers[count++] = given->pCommandBufferInfos[i];
         for (; from != to && from->after == i; from++)
             buffers[count++] =
                 (VkCommandBufferSubmitInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, NULL, from->commands, 0};
@@ -78,17 +79,18 @@ static bool has_masks(const VkSubmitInfo *info) {
     return chain_find(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
 }
 
-static bool grow_first(VkSubmitInfo *info, const struct insertion *from, const struct insertion *to, char **space) {
-    VkCommandBuffer *buffers = carve(space, (info->commandBufferCount + (to - from)) * sizeof(VkCommandBuffer));
+static bool grow_first(VkSubmitInfo *info, const VkSubmitInfo *given, const struct insertion *from,
+                       const struct insertion *to, char **space) {
+    VkCommandBuffer *buffers = carve(space, (given->commandBufferCount + (to - from)) * sizeof(VkCommandBuffer));
     uint32_t count = 0;
-    for (uint32_t i = 0; i < info->commandBufferCount; i++) {
-        buffers[count++] = info->pCommandBuffers[i];
+    for (uint32_t i = 0; i < given->commandBufferCount; i++) {
+        buffers[count++] = given->pCommandBuffers[i];
         for (; from != to && from->after == i; from++)
             buffers[count++] = from->commands;
     }
     info->commandBufferCount = count;
     info->pCommandBuffers = buffers;
-    if (!has_masks(info))
+    if (!has_masks(given))
         return true;
     VkDeviceGroupSubmitInfo *group =
         chain_edit(&info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO, carve(space, sizeof(struct chain_copies)));
@@ -116,8 +118,8 @@ void *batches_insert(struct batches *batches, const struct insertion *insertions
         while (to != insertions + count && to->batch == from->batch)
             to++;
         if (batches->is_second) {
-            grow_second((VkSubmitInfo2 *)list + from->batch, from, to, &space);
-        } else if (!grow_first((VkSubmitInfo *)list + from->batch, from, to, &space)) {
+            grow_second((VkSubmitInfo2 *)list + from->batch, &batches->second[from->batch], from, to, &space);
+        } else if (!grow_first((VkSubmitInfo *)list + from->batch, &batches->first[from->batch], from, to, &space)) {
             free(memory);
             return NULL;
         }

@@ -32,7 +32,8 @@ static struct command_buffer *before_action(VkCommandBuffer handle, enum capture
     if (kind == CAPTURE_WORK_NO_WORK)
         laps_interrupt(commands);
     else
-        laps_before_work(commands, &(struct item){.kind = kind, .memory_bytes = CAPTURE_UNKNOWN_BYTES}, SHAPE_UNPROVED);
+        laps_before_work(commands, &(struct item){.kind = (uint8_t)kind, .memory_bytes = CAPTURE_UNKNOWN_BYTES},
+                         SHAPE_UNPROVED);
     return commands;
 }
 

@@ -124,11 +124,12 @@ void hook_CmdPushDescriptorSetWithTemplate2(VkCommandBuffer handle, const struct
 static inline struct device *push_constants(VkCommandBuffer handle, VkShaderStageFlags stages, uint32_t offset,
                                             uint32_t bytes, const void *values) {
     struct command_buffer *commands = command_buffer_find(handle);
+    struct device *device = commands->device;
     if ((stages & VK_SHADER_STAGE_COMPUTE_BIT) && offset < CAPTURE_MAX_PUSH_BYTES && bytes) {
         const uint32_t room = CAPTURE_MAX_PUSH_BYTES - offset;
         memmove(commands->bound.push_constants + offset, values, bytes < room ? bytes : room);
     }
-    return commands->device;
+    return device;
 }
 
 void hook_CmdPushConstants(VkCommandBuffer handle, VkPipelineLayout layout, VkShaderStageFlags stages, uint32_t offset,

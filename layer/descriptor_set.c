@@ -28,7 +28,7 @@ void descriptor_set_destroy(void *set) {
 
 static void pool_free_set(struct descriptor_pool *pool, struct descriptor_set *set) {
     handle_map_take(&pool->device->descriptor_sets, HANDLE(set->handle));
-    DL_DELETE(pool->sets, set);
+    DL_DELETE(pool->sets, set); // NOLINT(clang-analyzer-core.NullDereference): a set is on its pool's list
     descriptor_set_destroy(set);
 }
 

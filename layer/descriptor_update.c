@@ -89,8 +89,8 @@ static inline uint64_t descriptor_bytes(struct device *device, enum descriptor_c
     }
 }
 
-static inline void update(struct device *device, struct cursor cursor, enum descriptor_class class, uint32_t count,
-                          const char *infos, size_t stride) {
+static inline void store_all(struct device *device, struct cursor cursor, enum descriptor_class class, uint32_t count,
+                             const char *infos, size_t stride) {
     for (uint32_t i = 0; class != CLASS_NO_MEMORY && i < count; i++)
         cursor_store(&cursor, descriptor_bytes(device, class, infos + i * stride));
 }
@@ -101,13 +101,13 @@ __attribute__((noinline)) static void write_any(struct device *device, struct de
     const enum descriptor_class class = class_of(write->descriptorType);
     const uint32_t count = write->descriptorCount;
     if (class == CLASS_BUFFER)
-        update(device, cursor, class, count, (const char *)write->pBufferInfo, sizeof(VkDescriptorBufferInfo));
+        store_all(device, cursor, class, count, (const char *)write->pBufferInfo, sizeof(VkDescriptorBufferInfo));
     else if (class == CLASS_TEXEL_BUFFER)
-        update(device, cursor, class, count, (const char *)write->pTexelBufferView, sizeof(uint64_t));
+        store_all(device, cursor, class, count, (const char *)write->pTexelBufferView, sizeof(uint64_t));
     else if (class == CLASS_IMAGE)
-        update(device, cursor, class, count, (const char *)write->pImageInfo, sizeof(VkDescriptorImageInfo));
+        store_all(device, cursor, class, count, (const char *)write->pImageInfo, sizeof(VkDescriptorImageInfo));
     else
-        update(device, cursor, class, count, "", 0);
+        store_all(device, cursor, class, count, "", 0);
 }
 
 /* Storage buffers in a flat layout are what compute programs write for each dispatch, and need no cursor. */
@@ -124,12 +124,12 @@ inline void descriptor_set_write(struct device *device, struct descriptor_set *s
         sums[0] = sums[binding_count] = capped(descriptor_bytes(device, CLASS_BUFFER, (const char *)info));
 }
 
-void descriptor_set_apply(struct device *device, struct descriptor_set *set, const struct update_template *update_with,
+void descriptor_set_apply(struct device *device, struct descriptor_set *set, const struct update_template *update,
                           const void *data) {
-    for (uint32_t i = 0; i < update_with->entry_count; i++) {
-        const VkDescriptorUpdateTemplateEntry *entry = &update_with->entries[i];
-        update(device, cursor_at(set, entry->dstBinding, entry->dstArrayElement), class_of(entry->descriptorType),
-               entry->descriptorCount, (const char *)data + entry->offset, entry->stride);
+    for (uint32_t i = 0; i < update->entry_count; i++) {
+        const VkDescriptorUpdateTemplateEntry *entry = &update->entries[i];
+        store_all(device, cursor_at(set, entry->dstBinding, entry->dstArrayElement), class_of(entry->descriptorType),
+                  entry->descriptorCount, (const char *)data + entry->offset, entry->stride);
     }
 }
 

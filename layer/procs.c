@@ -33,10 +33,12 @@ static const struct proc device_procs[] = {
      offsetof(struct device, newer.GetCalibratedTimestamps), NULL, NULL},
     DEVICE_CALLS(CALL) DEVICE_HOOKS(HOOK) PROMOTED_HOOKS(PROMOTED) NEWER_HOOKS(NEWER) PLAIN_ACTIONS(PLAIN)};
 
+static PFN_vkVoidFunction next_instance_proc(const struct instance *instance, const char *name, const char *alias) {
+    return instance->next(instance->handle, instance->api_version < VK_API_VERSION_1_1 ? alias : name);
+}
+
 void procs_load_instance(struct instance *instance) {
-#define X(name, suffix)                                                                                                \
-    instance->vk.name = (PFN_vk##name)instance->next(                                                                  \
-        instance->handle, instance->api_version < VK_API_VERSION_1_1 ? "vk" #name #suffix : "vk" #name);
+#define X(name, suffix) instance->vk.name = (PFN_vk##name)next_instance_proc(instance, NAMES(name, suffix));
     INSTANCE_CALLS(X)
 #undef X
 }

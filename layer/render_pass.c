@@ -57,7 +57,8 @@ static const device_table *begin_pass(VkCommandBuffer handle, enum capture_work_
     if (pass)
         laps_add_dependency(commands, pass->before.source, pass->before.destination, SHAPE_UNPROVED);
     laps_interrupt(commands);
-    laps_before_work(commands, &(struct item){.kind = kind, .memory_bytes = CAPTURE_UNKNOWN_BYTES}, SHAPE_UNPROVED);
+    laps_before_work(commands, &(struct item){.kind = (uint8_t)kind, .memory_bytes = CAPTURE_UNKNOWN_BYTES},
+                     SHAPE_UNPROVED);
     commands->after_pass_source = pass ? pass->after.source : 0;
     commands->after_pass_destination = pass ? pass->after.destination : 0;
     commands->in_pass = true;
