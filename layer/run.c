@@ -25,8 +25,10 @@ const char *run_folder(void) {
 
 /* exit() and fork() may be called from a signal handler that interrupted the lock's holder, so they only try it. */
 static bool lock_patiently(void) {
-    const struct timespec deadline = clock_timespec(clock_now_ns() + NS_PER_S);
-    return pthread_mutex_trylock(&run.lock) == 0 || pthread_mutex_clocklock(&run.lock, CLOCK_MONOTONIC, &deadline) == 0;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline); /* ThreadSanitizer does not know pthread_mutex_clocklock() */
+    deadline.tv_sec++;
+    return pthread_mutex_timedlock(&run.lock, &deadline) == 0;
 }
 
 static _Thread_local bool locked_for_fork;
