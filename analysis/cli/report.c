@@ -180,6 +180,11 @@ void cli_report_summary(const char *run_folder, bool quiet) {
         cli_output_options(stderr, &input.options);
         fputc('\n', stderr);
         render_summary(stderr, &input);
+        bool running = false;
+        ARRAY_EACH (process, &input.report->processes)
+            running |= process->running;
+        if (running)
+            guest_say("a process of this run is still running, so a later report will hold more");
     }
     report_release(input.report);
     timeline_close(input.timeline);

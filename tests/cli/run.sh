@@ -79,6 +79,11 @@ export vklap program
 has out second
 has out "Full report"
 
+echo "A process that outlives the command is mentioned"
+exits 0 "$vklap" run -- sh -c '"$0" left >/dev/null 2>&1 & echo $!; until [ -e left ]; do sleep 0.05; done' "$program"
+kill "$(cat out)"
+has err "still running"
+
 echo "The command works through a link, and explains itself as a lone copy"
 ln -s "$vklap" linked
 exits 0 ./linked run "$program"
