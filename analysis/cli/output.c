@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <langinfo.h>
+#include <limits.h>
 #include <locale.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -44,7 +45,8 @@ void cli_output_options(FILE *out, struct render_options *options) {
 FILE *cli_output_open(const char *path) {
     if (!path || strcmp(path, "-") == 0)
         return stdout;
-    const char *suffix = strrchr(path, '.');
+    char target[PATH_MAX];
+    const char *suffix = strrchr(realpath(path, target) ? target : path, '.');
     if (suffix && strcmp(suffix, CAPTURE_FILE_SUFFIX) == 0) {
         guest_say("will not write to %s: that is a capture's name", path);
         return NULL;

@@ -30,6 +30,9 @@ has err "already holds a run"
 [ "$(cat both/* | cksum)" = "$before" ] || fail "the run changed"
 exits 2 "$vklap" run -o busy -- "$vklap" run -o busy -- true
 has err "already holds a run"
+ln -s "$(find both -name '*.vklap' | head -n 1)" link.json
+exits 2 "$vklap" report both -o link.json
+[ "$(cat both/* | cksum)" = "$before" ] || fail "a report replaced a capture"
 touch plain
 exits 2 "$vklap" run -o plain -- true
 has err "Not a directory"
