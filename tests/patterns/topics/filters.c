@@ -103,5 +103,5 @@ TEST_ONCE(sampling_times_a_share_of_one_time_buffers_and_every_other) {
     const struct recording *recording = &pattern_run_with(test, options)->recording;
     assert_in_range(recording->timed - 1, SAMPLED_BUFFERS / 8, SAMPLED_BUFFERS * 3 / 8);
     assert_int_equal(recording->timed + recording->missed[CAPTURE_MISS_NOT_SAMPLED], SAMPLED_BUFFERS + 1);
-    assert_non_null(strstr(recording_describe(recording), "b"));
+    assert_true(recording_count(recording, "b") > 0);
 }
