@@ -95,7 +95,9 @@ static bool end_part(struct feed *feed) {
     const struct capture_status *status = capture_reader_status(feed->reader);
     const bool has_next = feed->next_part < feed->parts.count;
     const bool expects_next = (status->state == CAPTURE_COMPLETE && status->continues) || was_rolled_over(status);
-    const bool may_grow = status->state == CAPTURE_OPEN || status->state == CAPTURE_CUT;
+    /* A live process's complete file grows again with its next instance. */
+    const bool may_grow = status->state == CAPTURE_OPEN || status->state == CAPTURE_CUT ||
+                          (status->state == CAPTURE_COMPLETE && status->writer_running);
     if (!feed->intake.is_replay)
         feed->running = status->writer_running || (expects_next && catalog->options.follow);
     if (!has_next && catalog->options.follow && (may_grow || expects_next)) {
