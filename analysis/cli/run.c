@@ -110,7 +110,8 @@ static void explain_no_capture(const char *program) {
     if (layer_env_is_disabled())
         guest_say("nothing was captured: VKLAP_DISABLE=1 keeps the layer off");
     else
-        guest_say("nothing was captured: the layer was not loaded. Either %s made no Vulkan instance, or it lost our "
+        guest_say("nothing was captured: the layer was not loaded. Either %s made no Vulkan instance (no driver, no "
+                  "device), or it lost our "
                   "variables on the way (sudo, env -i, a container). `vklap doctor` checks the rest",
                   program);
 }

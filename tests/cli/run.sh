@@ -50,6 +50,8 @@ echo "Exit statuses, and empty runs that say why and leave nothing behind"
 runs=$(ls .local/state/vklap)
 exits 7 "$vklap" run sh -c 'exit 7'
 has err "the layer was not loaded"
+exits 1 env VK_DRIVER_FILES=/nonexistent "$vklap" run "$program"
+has err "no driver"
 exits 7 env --ignore-signal=CHLD "$vklap" run sh -c 'exit 7'
 exits 137 "$vklap" run -- sh -c 'kill -KILL $$'
 has err "ended by signal 9"
