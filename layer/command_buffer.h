@@ -30,6 +30,7 @@ struct lap_state {
         LAUNCH_OWED,     /* the lap, and the end of the one before, wait for their launch stamp */
         LAUNCH_WRITTEN,  /* after the group's last work */
     } launch;
+    bool has_bare_launch; /* the open lap's launch stamp is written, and no barrier of ours has followed */
     struct order order;
     struct dependency last_dependency;
     uint32_t group_shapes, barrier_shapes; /* enum shape: of the open group, and of what came after its last work */

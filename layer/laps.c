@@ -70,6 +70,7 @@ static void write_barrier(struct command_buffer *commands, VkPipelineStageFlags 
 
 static void write_full_barrier(struct command_buffer *commands) {
     write_barrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT);
+    commands->laps.has_bare_launch = false;
 }
 
 static bool is_launch_due(const struct lap_state *state) {
@@ -97,6 +98,7 @@ static void write_launch_stamp(struct command_buffer *commands) {
     newest_lap(recording)->open_stamp = recording->stamp_count;
     newest_lap(recording)->launched = commands->laps.group_shapes == SHAPE_DISPATCH;
     commands->laps.launch = LAUNCH_WRITTEN;
+    commands->laps.has_bare_launch = true;
     write_stamp(commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT);
 }
 
@@ -118,7 +120,10 @@ void laps_before_barrier(struct command_buffer *commands) {
     if (!is_launch_due(state))
         return;
     const enum stage stage = state->group_shapes & SHAPE_COPY ? STAGE_TRANSFER : STAGE_COMPUTE;
-    if (state->order.direct[stage] && !(state->barrier_shapes & ~commands->family->launch_shapes))
+    /* After a barrier that holds back no dispatch, one may join the group, at the price of a barrier of ours. */
+    const bool is_final = state->order.direct[stage] >> STAGE_COMPUTE & 1;
+    const bool suits = is_final || (state->order.direct[stage] && !wariness(leader(commands->recording)));
+    if (suits && !(state->barrier_shapes & ~commands->family->launch_shapes))
         write_launch_stamp(commands);
     else
         laps_interrupt(commands);
@@ -162,6 +167,7 @@ static void begin_lap(struct command_buffer *commands, enum relation relation, c
         .flags = relation < RELATION_AFTER ? CAPTURE_LAP_UNCERTAIN : 0,
     };
     state->open = true;
+    state->has_bare_launch = false;
     state->launch = launch ? LAUNCH_OWED : (shape | SHAPE_OPENING) & unproved ? LAUNCH_NONE : LAUNCH_OPTIONAL;
     state->order = (struct order){0};
     state->group_shapes = 0;
@@ -169,8 +175,12 @@ static void begin_lap(struct command_buffer *commands, enum relation relation, c
         write_stamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
 }
 
-static void join_lap(struct command_buffer *commands, uint32_t shape) {
+static void join_lap(struct command_buffer *commands, enum stage stage, uint32_t shape) {
     const struct lap_state *state = &commands->laps;
+    if (state->has_bare_launch && stage == STAGE_COMPUTE) { /* the barrier after the stamp was for other stages */
+        write_full_barrier(commands);
+        atomic_store_explicit(&leader(commands->recording)->wariness, FULL_WARINESS, memory_order_relaxed);
+    }
     if (!is_launch_due(state) || (shape | state->group_shapes) != SHAPE_DISPATCH ||
         newest_lap(commands->recording)->member_count == MAX_LAUNCH_MEMBERS)
         laps_interrupt(commands);
@@ -194,7 +204,7 @@ void laps_before_work(struct command_buffer *commands, const struct item *item, 
         relation = RELATION_AFTER;
     }
     if (state->open && relation == RELATION_UNORDERED)
-        join_lap(commands, shape);
+        join_lap(commands, stage, shape);
     else
         begin_lap(commands, relation, item, shape);
     if (!commands->timed ||

@@ -42,7 +42,8 @@ enum {
 };
 
 /* A plain kernel and a group by turns. The argument spells the group: a dispatch for each 'w', a barrier that orders
- * nothing for '-', and the setting of an event for 'e'. Ends by saying how many barriers the layer added. */
+ * nothing for '-', one that holds back only transfers for 't', and the setting of an event for 'e'. Ends by saying how
+ * many barriers the layer added. */
 SCENARIO(repeated_group) {
     struct rig rig = traced_rig_open();
     VkCommandBuffer commands = rig_commands(&rig, 0, 0);
@@ -50,11 +51,14 @@ SCENARIO(repeated_group) {
     for (int repeat = 0; repeat < REPEATS; repeat++, barriers += 2) {
         rig_repeat(&rig, commands, PIECE_SHORT, 1);
         gpu_barrier(commands);
-        for (const char *letter = argument; *letter; barriers += *letter++ == '-') {
+        for (const char *letter = argument; *letter; letter++) {
+            barriers += *letter == '-' || *letter == 't';
             if (*letter == 'w')
                 rig_record(&rig, commands, PIECE_WIDE);
             else if (*letter == '-')
                 false_barrier(commands);
+            else if (*letter == 't')
+                gpu_barrier_between(commands, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT);
             else
                 vkCmdSetEvent(commands, gpu_event(rig.gpu), VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
         }
@@ -82,6 +86,10 @@ static void small_group_needs_only_a_launch_stamp(void **state) {
 
 static void interrupted_group_rarely_gets_a_barrier(void **state) {
     assert_in_range(expect_true_groups(trial_run(*state, "repeated_group")), 0, 1 + REPEATS / 32);
+}
+
+static void dispatch_after_a_transfer_barrier_is_kept_from_the_stamp(void **state) {
+    assert_int_equal(expect_true_groups(trial_run(*state, "repeated_group")), 1);
 }
 
 enum {
@@ -181,6 +189,7 @@ int main(int argc, char **argv) {
         TRIAL(interrupted_group_rarely_gets_a_barrier, "chained=1", "w-w"),
         TRIAL(interrupted_group_rarely_gets_a_barrier, "chained=1", "wew"),
         TRIAL(interrupted_group_rarely_gets_a_barrier, "chained=1", "we"),
+        TRIAL(dispatch_after_a_transfer_barrier_is_kept_from_the_stamp, "chained=1", "wtw"),
         TRIAL(random_streams_read_true, "", ""),
         TRIALS(random_streams_read_true, "chained=1", ""),
         TRIAL(random_streams_read_true, "chained=1 host_reset=0", ""),
