@@ -5,6 +5,7 @@
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the sanitizers look for these names
 HOOK const char *__asan_default_options(void);
 HOOK const char *__lsan_default_suppressions(void);
+HOOK const char *__tsan_default_options(void);
 HOOK const char *__tsan_default_suppressions(void);
 
 /* GCC 12's leak check crashes on the thread-local storage of a library that was loaded late. */
@@ -16,6 +17,11 @@ const char *__lsan_default_suppressions(void) {
     return "leak:libvulkan_lvp.so\n"
            "leak:libLLVM\n"
            "leak:libVkLayer_khronos_validation.so\n";
+}
+
+/* The same interceptor can hand this sanitizer a nonsensical range. */
+const char *__tsan_default_options(void) {
+    return "intercept_tls_get_addr=0";
 }
 
 const char *__tsan_default_suppressions(void) {
