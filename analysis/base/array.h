@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define COUNT_OF(fixed) (sizeof(fixed) / sizeof((fixed)[0]))
 
@@ -25,6 +26,16 @@
 /* Declares `item`, a pointer to each element in turn. */
 #define ARRAY_EACH(item, array)                                                                                        \
     for (__typeof__(*(array)->items) *item = (array)->items; item && item != (array)->items + (array)->count; item++)
+
+/* Makes `index` a place in an ARRAY, adding zeroed items as needed. False when memory runs out. */
+#define ARRAY_REACH(array, index)                                                                                      \
+    ((size_t)(index) < (array)->count ||                                                                               \
+     (ARRAY_RESERVE(array, (size_t)(index) + 1 - (array)->count) &&                                                    \
+      (memset((array)->items + (array)->count, 0, ((size_t)(index) + 1 - (array)->count) * sizeof *(array)->items),    \
+       (array)->count = (size_t)(index) + 1, true)))
+
+#define ARRAY_SORT(array, compare)                                                                                     \
+    ((array)->count > 1 ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare) : (void)0)
 
 #define ARRAY_FREE(array) (free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
 

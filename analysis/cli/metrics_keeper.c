@@ -11,10 +11,10 @@
 
 #include "base/file.h"
 #include "base/guest.h"
+#include "base/map.h"
 #include "cli/follow.h"
 #include "render/live.h"
 #include "render/prometheus.h"
-#include "report/map.h"
 
 #define FILE_MODE 0644 /* node_exporter runs as a user of its own */
 

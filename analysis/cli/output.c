@@ -9,9 +9,9 @@
 
 #include "base/clock.h"
 #include "base/guest.h"
+#include "base/numbers.h"
 #include "base/units.h"
 #include "capture/folder.h"
-#include "report/numbers.h"
 
 enum {
     LEAST_COLUMNS = 30,

@@ -8,11 +8,11 @@
 
 #include "base/clock.h"
 #include "base/guest.h"
+#include "base/numbers.h"
 #include "cli/commands.h"
 #include "cli/follow.h"
 #include "cli/output.h"
 #include "render/live.h"
-#include "report/numbers.h"
 
 /* A busy program writes at least once a second. After this long with no news, it is idle. */
 #define IDLE_NS (3 * NS_PER_S)

@@ -2,11 +2,11 @@
 #include <ctype.h>
 #include <math.h>
 
+#include "base/numbers.h"
 #include "base/units.h"
 #include "render/diff.h"
 #include "render/safe.h"
 #include "render/screen.h"
-#include "report/numbers.h"
 
 enum {
     USUAL_UNCHANGED_ROWS = 12,

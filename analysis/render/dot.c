@@ -1,8 +1,8 @@
 /* The execution graph, for Graphviz. */
+#include "base/numbers.h"
 #include "base/units.h"
 #include "render/render.h"
 #include "render/safe.h"
-#include "report/numbers.h"
 
 #define CRITICAL_COLOR "#c0392b"
 

@@ -3,11 +3,11 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/map.h"
+#include "base/numbers.h"
 #include "base/units.h"
 #include "render/safe.h"
 #include "render/screen.h"
-#include "report/map.h"
-#include "report/numbers.h"
 
 enum {
     SHOWN_DEVICES = 4,

@@ -4,8 +4,8 @@
 
 #include "base/clock.h"
 #include "base/hash_free.h"
+#include "base/numbers.h"
 #include "render/safe.h"
-#include "report/numbers.h"
 
 enum {
     MAX_VALUE_BYTES = 480 /* before escaping, which may double it */

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "render/render.h"
-#include "report/numbers.h"
 
 #define SCHEMA_VERSION 1
 

@@ -4,8 +4,8 @@
 #include <limits.h>
 #include <stdarg.h>
 
+#include "base/numbers.h"
 #include "render/safe.h"
-#include "report/numbers.h"
 
 enum {
     PARAGRAPH_COLUMNS = 110,

@@ -2,8 +2,8 @@
 #ifndef VKLAP_RENDER_SCREEN_H
 #define VKLAP_RENDER_SCREEN_H
 
+#include "base/pool.h"
 #include "render/render.h"
-#include "report/pool.h"
 
 enum screen_style {
     SCREEN_PLAIN,

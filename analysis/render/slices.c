@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "report/map.h"
-#include "report/pool.h"
+#include "base/map.h"
+#include "base/pool.h"
 
 enum {
     FIRST_FIT_LANES = 16, /* past these, one lane is tried for each slice, so that a crowd stays linear */

@@ -5,9 +5,9 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/numbers.h"
 #include "base/units.h"
 #include "render/safe.h"
-#include "report/numbers.h"
 
 enum {
     USUAL_ROWS = 12,

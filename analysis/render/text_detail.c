@@ -2,9 +2,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/numbers.h"
 #include "base/units.h"
 #include "render/text.h"
-#include "report/numbers.h"
 #include "settings/settings.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* The terminal report's tables: work, devices and tasks. */
+#include "base/numbers.h"
 #include "base/units.h"
 #include "render/text.h"
-#include "report/numbers.h"
 #include "report/titles.h"
 
 enum {

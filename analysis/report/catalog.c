@@ -1,6 +1,6 @@
 #include "report/catalog.h"
 
-#include "report/numbers.h"
+#include "base/numbers.h"
 #include "settings/settings.h"
 
 /* Past the first, new works lose their push constants. Past the second, they keep only their kind and kernel. */

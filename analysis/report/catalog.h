@@ -3,8 +3,8 @@
 #ifndef VKLAP_REPORT_CATALOG_H
 #define VKLAP_REPORT_CATALOG_H
 
-#include "report/map.h"
-#include "report/pool.h"
+#include "base/map.h"
+#include "base/pool.h"
 #include "report/timeline.h"
 
 struct catalog {

@@ -3,12 +3,12 @@
 
 #include <errno.h>
 
+#include "base/map.h"
+#include "base/numbers.h"
 #include "report/diff_estimate.h"
 #include "report/diff_judge.h"
 #include "report/diff_match.h"
 #include "report/diff_notes.h"
-#include "report/map.h"
-#include "report/numbers.h"
 #include "report/report.h"
 #include "report/titles.h"
 

@@ -3,7 +3,7 @@
 #ifndef VKLAP_REPORT_DIFF_H
 #define VKLAP_REPORT_DIFF_H
 
-#include "report/pool.h"
+#include "base/pool.h"
 #include "report/timeline.h"
 
 enum diff_side {

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/clock.h"
-#include "report/numbers.h"
+#include "base/numbers.h"
 
 enum {
     MIN_LAPS = 5,          /* a side, for a median that outvotes an outlier or two */

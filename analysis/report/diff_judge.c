@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "base/numbers.h"
 #include "report/diff_estimate.h"
-#include "report/numbers.h"
 
 enum {
     MIN_ROWS_FOR_DRIFT = 4

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "report/numbers.h"
+#include "base/numbers.h"
 
 /* From the surest to the weakest. Each is tried on the subjects that those before it left over. */
 enum rule {

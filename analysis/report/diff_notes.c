@@ -2,8 +2,8 @@
 
 #include <math.h>
 
+#include "base/numbers.h"
 #include "base/units.h"
-#include "report/numbers.h"
 #include "report/report.h"
 
 enum {

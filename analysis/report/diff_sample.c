@@ -1,8 +1,8 @@
 #include "report/diff_sample.h"
 
 #include "base/hash.h"
-#include "report/map.h"
-#include "report/numbers.h"
+#include "base/map.h"
+#include "base/numbers.h"
 
 enum {
     /* Exact times, since a histogram's steps would use up a third of a 5% limit. */

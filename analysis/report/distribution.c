@@ -2,8 +2,9 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-#include "report/numbers.h"
+#include "base/numbers.h"
 
 static void point_to(struct distribution_cursor *cursor, uint32_t bucket) {
     const uint32_t shift = bucket < DISTRIBUTION_STEPS ? 0 : (bucket >> DISTRIBUTION_STEP_BITS) - 1;

@@ -2,7 +2,7 @@
 #ifndef VKLAP_REPORT_EVIDENCE_H
 #define VKLAP_REPORT_EVIDENCE_H
 
-#include "report/numbers.h"
+#include "base/numbers.h"
 #include "report/report.h"
 
 enum {

@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "base/clock.h"
-#include "report/numbers.h"
+#include "base/numbers.h"
 
 enum {
     MAX_RECORDS_PER_READ = 1 << 16 /* so that progress shows also while a filter keeps nothing */

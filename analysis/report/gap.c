@@ -1,7 +1,7 @@
 #include "report/gap.h"
 
 #include "base/clock.h"
-#include "report/numbers.h"
+#include "base/numbers.h"
 
 /* Polls that are closer than this notice no later than a thread that blocks. */
 #define MIN_PAUSE_NS (20 * NS_PER_US)

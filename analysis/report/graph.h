@@ -6,9 +6,9 @@
 #ifndef VKLAP_REPORT_GRAPH_H
 #define VKLAP_REPORT_GRAPH_H
 
+#include "base/map.h"
+#include "base/pool.h"
 #include "report/evidence.h"
-#include "report/map.h"
-#include "report/pool.h"
 
 enum {
     GRAPH_OTHER_SUBMISSIONS, /* the two nodes that take what finds no room */

@@ -1,6 +1,6 @@
 #include "report/intake.h"
 
-#include "report/numbers.h"
+#include "base/numbers.h"
 #include "report/report.h"
 
 /* These three define an id. For 0 and for ids that a writer skipped they are called on first use. */

@@ -1,6 +1,6 @@
 #include "report/merge.h"
 
-#include "report/numbers.h"
+#include "base/numbers.h"
 
 enum {
     IDLE_CAPACITY_BYTES = 4096, /* an empty lane keeps no more, unless the run has few lanes */

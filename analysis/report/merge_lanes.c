@@ -1,7 +1,7 @@
 /* Fills the merge's lanes. */
-#include "report/map.h"
+#include "base/map.h"
+#include "base/numbers.h"
 #include "report/merge.h"
-#include "report/numbers.h"
 
 enum {
     FIRST_CAPACITY_BYTES = 1024

@@ -2,10 +2,9 @@
 #include <errno.h>
 #include <vklap/vklap.h>
 
+#include "base/pool.h"
 #include "profile/snapshot.h"
 #include "render/render.h"
-#include "report/numbers.h"
-#include "report/pool.h"
 
 _Static_assert((int)VKLAP_PRIORITY_CRITICAL == (int)REPORT_CRITICAL, "the priorities are the same");
 

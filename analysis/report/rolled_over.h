@@ -2,7 +2,7 @@
 #ifndef VKLAP_REPORT_ROLLED_OVER_H
 #define VKLAP_REPORT_ROLLED_OVER_H
 
-#include "report/map.h"
+#include "base/map.h"
 #include "report/timeline.h"
 
 /* Starts zeroed. */

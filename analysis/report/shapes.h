@@ -3,7 +3,7 @@
 #ifndef VKLAP_REPORT_SHAPES_H
 #define VKLAP_REPORT_SHAPES_H
 
-#include "report/map.h"
+#include "base/map.h"
 #include "report/timeline.h"
 
 /* What takes more values than this within a family is taken for a counter. */

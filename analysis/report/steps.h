@@ -5,8 +5,8 @@
 #ifndef VKLAP_REPORT_STEPS_H
 #define VKLAP_REPORT_STEPS_H
 
+#include "base/map.h"
 #include "report/ledger.h"
-#include "report/map.h"
 
 /* Where a queue and its device's accounts stood when a submission began. */
 struct steps_mark {

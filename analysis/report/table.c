@@ -1,7 +1,7 @@
 #include "report/table.h"
 
 #include "base/clock.h"
-#include "report/numbers.h"
+#include "base/numbers.h"
 #include "report/shapes.h"
 #include "report/titles.h"
 

@@ -3,8 +3,8 @@
 #ifndef VKLAP_REPORT_TABLE_H
 #define VKLAP_REPORT_TABLE_H
 
-#include "report/map.h"
-#include "report/pool.h"
+#include "base/map.h"
+#include "base/pool.h"
 #include "report/report.h"
 
 struct table_row {

@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 
 #include "base/clock.h"
+#include "base/numbers.h"
 #include "capture/folder.h"
 #include "report/feed.h"
-#include "report/numbers.h"
 
 enum {
     MAX_HELD_BYTES = 32 << 20, /* past it, events are delivered whether they are settled or not */

@@ -2,9 +2,8 @@
 
 #include <stdio.h>
 
+#include "base/map.h"
 #include "base/units.h"
-#include "report/map.h"
-#include "report/numbers.h"
 #include "report/shapes.h"
 
 enum {

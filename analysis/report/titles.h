@@ -2,7 +2,7 @@
 #ifndef VKLAP_REPORT_TITLES_H
 #define VKLAP_REPORT_TITLES_H
 
-#include "report/pool.h"
+#include "base/pool.h"
 #include "report/timeline.h"
 
 /* "a + b", each name once. Sorts `names`. The caller frees the result, which is NULL when memory runs out. */

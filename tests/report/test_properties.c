@@ -1,10 +1,10 @@
 /* What holds for any run, on seeded random ones. judge() checks the score's range and that the causes add up. */
 #include <string.h>
 
+#include "base/numbers.h"
 #include "capture/folder.h"
 #include "judge.h"
 #include "median.h"
-#include "report/numbers.h"
 
 static unsigned short seed[3];
 static int longest_bits = 24;

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "report/map.h"
+#include "base/map.h"
 #include "synthetic.h"
 
 enum {

@@ -1,4 +1,4 @@
-#include "report/map.h"
+#include "base/map.h"
 
 #include "base/hash.h"
 

@@ -1,7 +1,7 @@
 /* Memory that is freed all at once, and that remembers a failed allocation so that callers can check once. A zeroed
  * pool is empty. */
-#ifndef VKLAP_REPORT_POOL_H
-#define VKLAP_REPORT_POOL_H
+#ifndef VKLAP_BASE_POOL_H
+#define VKLAP_BASE_POOL_H
 
 #include "base/array.h"
 

@@ -1,6 +1,6 @@
 /* Finds things by a 64-bit key, which is usually a hash of what makes them the same. A zeroed map is empty. */
-#ifndef VKLAP_REPORT_MAP_H
-#define VKLAP_REPORT_MAP_H
+#ifndef VKLAP_BASE_MAP_H
+#define VKLAP_BASE_MAP_H
 
 #include <stdbool.h>
 #include <stddef.h>

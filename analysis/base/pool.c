@@ -1,4 +1,4 @@
-#include "report/pool.h"
+#include "base/pool.h"
 
 #include <stdarg.h>
 #include <stdio.h>

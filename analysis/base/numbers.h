@@ -1,0 +1,32 @@
+/* Small arithmetic. */
+#ifndef VKLAP_BASE_NUMBERS_H
+#define VKLAP_BASE_NUMBERS_H
+
+#include <stdint.h>
+
+static inline int64_t min_of(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t max_of(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+/* `value` within 0 and `most`, which is not negative. */
+static inline int64_t up_to(int64_t value, int64_t most) {
+    return min_of(max_of(value, 0), most);
+}
+
+/* 0 where there is no whole. */
+static inline double share_of(double part, double whole) {
+    return whole > 0 ? part / whole : 0;
+}
+
+static inline uint64_t sum_saturating(uint64_t a, uint64_t b) {
+    return a + b < a ? UINT64_MAX : a + b;
+}
+
+/* For qsort(): the larger first. */
+#define LARGER_FIRST(a, b) (((a) < (b)) - ((a) > (b)))
+
+#endif
