@@ -12,6 +12,10 @@ static inline int64_t max_of(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
+static inline int64_t clamped(int64_t value, int64_t least, int64_t most) {
+    return value < least ? least : value > most ? most : value;
+}
+
 /* `value` within 0 and `most`, which is not negative. */
 static inline int64_t up_to(int64_t value, int64_t most) {
     return min_of(max_of(value, 0), most);
@@ -26,7 +30,8 @@ static inline uint64_t sum_saturating(uint64_t a, uint64_t b) {
     return a + b < a ? UINT64_MAX : a + b;
 }
 
-/* For qsort(): the larger first. */
-#define LARGER_FIRST(a, b) (((a) < (b)) - ((a) > (b)))
+/* For qsort(). */
+#define SMALLER_FIRST(a, b) (((a) > (b)) - ((a) < (b)))
+#define LARGER_FIRST(a, b) SMALLER_FIRST(b, a)
 
 #endif

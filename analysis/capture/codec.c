@@ -3,12 +3,12 @@
 #include <endian.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "capture/varint.h"
 
 bool id_sets_add(struct id_sets *ids, enum id_kind kind, uint32_t id) {
-    while (ids->defined[kind].count <= id)
-        if (!ARRAY_PUSH(&ids->defined[kind], false))
-            return false;
+    if (!ARRAY_REACH(&ids->defined[kind], id))
+        return false;
     ids->defined[kind].items[id] = true;
     return true;
 }
@@ -19,9 +19,7 @@ void id_sets_free(struct id_sets *ids) {
 }
 
 void codec_release(struct codec *codec) {
-    ARRAY_EACH (memory, &codec->owned)
-        free(*memory);
-    ARRAY_FREE(&codec->owned);
+    pool_free(&codec->owned);
 }
 
 void codec_free(struct codec *codec) {
@@ -36,12 +34,10 @@ void codec_fail(struct codec *codec, enum codec_fault fault) {
 }
 
 void *codec_allocate(struct codec *codec, size_t count, size_t item_bytes) {
-    void *memory = calloc(count ? count : 1, item_bytes);
-    if (memory && ARRAY_PUSH(&codec->owned, memory))
-        return memory;
-    free(memory);
-    codec_fail(codec, CODEC_NO_MEMORY);
-    return NULL;
+    void *memory = pool_zeroed(&codec->owned, count, item_bytes);
+    if (!memory)
+        codec_fail(codec, CODEC_NO_MEMORY);
+    return memory;
 }
 
 static void write_bytes(struct codec *codec, const void *bytes, size_t size_bytes) {
@@ -75,7 +71,7 @@ uint64_t code_difference(struct codec *codec, uint64_t value, uint64_t from) {
 }
 
 int64_t code_signed(struct codec *codec, int64_t value, int64_t from, int64_t limit) {
-    value = (int64_t)code_difference(codec, (uint64_t)codec_clamp(value, -limit, limit), (uint64_t)from);
+    value = (int64_t)code_difference(codec, (uint64_t)clamped(value, -limit, limit), (uint64_t)from);
     if (value >= -limit && value <= limit)
         return value;
     codec_fail(codec, CODEC_INVALID);

@@ -6,6 +6,7 @@
 #define VKLAP_CAPTURE_CODEC_H
 
 #include "base/array.h"
+#include "base/pool.h"
 #include "capture/format.h"
 
 enum id_kind {
@@ -45,7 +46,7 @@ struct codec {
     struct codec_history last;
     ARRAY(uint8_t) written;
     const uint8_t *at, *end; /* what is left to read */
-    ARRAY(void *) owned;     /* memory that records point to */
+    struct pool owned;       /* memory that records point to */
 };
 
 void codec_free(struct codec *codec);
@@ -85,10 +86,6 @@ static inline bool code_bool(struct codec *codec, bool value) {
 
 static inline int64_t code_time(struct codec *codec, int64_t time_ns, int64_t from_ns) {
     return code_signed(codec, time_ns, from_ns, CAPTURE_MAX_TIME_NS);
-}
-
-static inline int64_t codec_clamp(int64_t value, int64_t low, int64_t high) {
-    return value < low ? low : value > high ? high : value;
 }
 
 #endif

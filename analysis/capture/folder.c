@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/numbers.h"
 #include "capture/format.h"
 #include "capture/source.h"
 
@@ -60,11 +61,11 @@ static bool find_files(struct capture_listing *listing, const char *path) {
 static int compare_files(const void *left, const void *right) {
     const struct capture_file *a = left, *b = right;
     if (a->writer_id != b->writer_id)
-        return a->writer_id < b->writer_id ? -1 : 1;
+        return SMALLER_FIRST(a->writer_id, b->writer_id);
     if (a->part != b->part)
-        return a->part < b->part ? -1 : 1;
+        return SMALLER_FIRST(a->part, b->part);
     if (a->size_bytes != b->size_bytes)
-        return a->size_bytes > b->size_bytes ? -1 : 1;
+        return LARGER_FIRST(a->size_bytes, b->size_bytes);
     return strcmp(a->path, b->path);
 }
 

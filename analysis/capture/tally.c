@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/hash_free.h"
+#include "base/numbers.h"
 #include "capture/decoder.h"
 #include "capture/layout.h"
 
@@ -124,8 +125,7 @@ static void close_old_spans(struct device_row *device) {
 static bool add_busy(struct device_row *device, const struct capture_lap *lap) {
     if (device->spans.count == MAX_OPEN_SPANS)
         close_old_spans(device);
-    struct span span = {lap->start_ns > device->closed_ns ? lap->start_ns : device->closed_ns,
-                        lap->start_ns + lap->duration_ns};
+    struct span span = {max_of(lap->start_ns, device->closed_ns), lap->start_ns + lap->duration_ns};
     if (span.end_ns <= span.start_ns)
         return true;
     if (!ARRAY_RESERVE(&device->spans, 1))
@@ -138,8 +138,8 @@ static bool add_busy(struct device_row *device, const struct capture_lap *lap) {
     for (; first && spans[first - 1].end_ns >= span.start_ns; first--) {
         const struct span *joined = &spans[first - 1];
         device->busy_ns -= (uint64_t)(joined->end_ns - joined->start_ns);
-        span.start_ns = joined->start_ns < span.start_ns ? joined->start_ns : span.start_ns;
-        span.end_ns = joined->end_ns > span.end_ns ? joined->end_ns : span.end_ns;
+        span.start_ns = min_of(joined->start_ns, span.start_ns);
+        span.end_ns = max_of(joined->end_ns, span.end_ns);
     }
     memmove(spans + first + 1, spans + after, (device->spans.count - after) * sizeof *spans);
     device->spans.count = first + 1 + device->spans.count - after;
@@ -161,9 +161,8 @@ static bool add_group(struct tally *tally, const struct capture_tables *tables, 
 }
 
 static bool add_task(struct tally *tally, const struct capture_task *task) {
-    while (tally->tasks.count <= task->name)
-        if (!ARRAY_PUSH(&tally->tasks, (struct capture_task_total){0}))
-            return false;
+    if (!ARRAY_REACH(&tally->tasks, task->name))
+        return false;
     struct capture_task_total *row = &tally->tasks.items[task->name];
     row->name = task->name;
     row->task_count++;

@@ -104,9 +104,8 @@ find_or_add(struct work_table *table, const struct capture_work *given, struct c
     struct work_entry *entry = find(table, &work);
     if (entry)
         return entry;
-    while (table->kernels.count <= work.kernel)
-        if (!ARRAY_PUSH(&table->kernels, (struct kernel_pushes){0}))
-            return NULL;
+    if (!ARRAY_REACH(&table->kernels, work.kernel))
+        return NULL;
     if (reduce(table, &work))
         entry = find(table, &work);
     return entry ? entry : add(table, &work, events);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/guest.h"
+#include "base/numbers.h"
 #include "capture/definitions.h"
 #include "capture/identity.h"
 #include "capture/layout.h"
@@ -188,8 +189,8 @@ static struct capture_writer *writer_new(const struct capture_process *process, 
     writer->full_bytes = CHUNK_BYTES;
     if (size_cap_bytes) {
         writer->full_part_bytes = size_cap_bytes / PARTS_PER_CAP + 1;
-        writer->full_bytes = (size_t)codec_clamp((int64_t)(writer->full_part_bytes / CHUNKS_PER_PART),
-                                                 SMALLEST_CHUNK_BYTES, CHUNK_BYTES);
+        writer->full_bytes =
+            (size_t)clamped((int64_t)(writer->full_part_bytes / CHUNKS_PER_PART), SMALLEST_CHUNK_BYTES, CHUNK_BYTES);
     }
     if (definitions_init(&writer->definitions, *process) && ARRAY_RESERVE(&writer->events.written, CHUNK_BYTES))
         return writer;
@@ -296,9 +297,8 @@ void capture_write_clock(struct capture_writer *writer, const struct capture_clo
         return;
     begin_event(writer, writer->full_bytes);
     write_clock(writer, *clock);
-    while (writer->clocks.count <= clock->device)
-        if (!ARRAY_PUSH(&writer->clocks, (struct capture_clock){0}))
-            return;
+    if (!ARRAY_REACH(&writer->clocks, clock->device))
+        return;
     writer->clocks.items[clock->device] = *clock;
 }
 
@@ -323,8 +323,8 @@ void capture_write_submission(struct capture_writer *writer, const struct captur
 
 void capture_write_lap(struct capture_writer *writer, const struct capture_lap *lap, uint32_t member_count) {
     begin_event(writer, 2 * writer->full_bytes); /* chunks end between submissions where they can */
-    writer->lap.start_ns = codec_clamp(lap->start_ns, -CAPTURE_MAX_TIME_NS, CAPTURE_MAX_TIME_NS);
-    writer->lap.duration_ns = codec_clamp(lap->duration_ns, 0, CAPTURE_MAX_DURATION_NS);
+    writer->lap.start_ns = clamped(lap->start_ns, -CAPTURE_MAX_TIME_NS, CAPTURE_MAX_TIME_NS);
+    writer->lap.duration_ns = clamped(lap->duration_ns, 0, CAPTURE_MAX_DURATION_NS);
     writer->lap.flags = lap->flags & TAG_LAP_FLAGS;
     writer->members.count = 0;
     const bool fits = member_count <= CAPTURE_MAX_LAP_MEMBERS && ARRAY_RESERVE(&writer->members, member_count);

@@ -34,7 +34,7 @@ void cli_output_options(FILE *out, struct render_options *options) {
     long columns = wanted ? strtol(wanted, NULL, 10) : 0;
     if (columns <= 0 && ioctl(fileno(out), TIOCGWINSZ, &size) == 0)
         columns = size.ws_col;
-    options->columns = columns > 0 ? (int)min_of(max_of(columns, LEAST_COLUMNS), MOST_COLUMNS) : 0;
+    options->columns = columns > 0 ? (int)clamped(columns, LEAST_COLUMNS, MOST_COLUMNS) : 0;
 
     const locale_t locale = newlocale(LC_CTYPE_MASK, "", (locale_t)0);
     options->ascii = !locale || strcmp(nl_langinfo_l(CODESET, locale), "UTF-8") != 0;

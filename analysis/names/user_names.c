@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "base/numbers.h"
 #include "settings/file.h"
 
 struct user_name {
@@ -19,7 +20,7 @@ static int compare_keys(const void *left, const void *right) {
 static int compare_latest_first(const void *left, const void *right) {
     const struct user_name *a = left, *b = right;
     int by_key = compare_keys(a, b);
-    return by_key ? by_key : (a->order < b->order) - (a->order > b->order);
+    return by_key ? by_key : LARGER_FIRST(a->order, b->order);
 }
 
 static void sort_and_drop_overridden(struct user_names *user) {

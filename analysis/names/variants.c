@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/numbers.h"
 #include "names/user_names.h"
 
 enum {
@@ -132,7 +133,7 @@ static int compare_kernels(const void *left, const void *right, void *context) {
     text_getter *text = *(text_getter **)context;
     int order = strcmp(text(a), text(b));
     if (order == 0)
-        order = (a->facts.hash > b->facts.hash) - (a->facts.hash < b->facts.hash);
+        order = SMALLER_FIRST(a->facts.hash, b->facts.hash);
     return order ? order : strcmp(a->facts.debug_name, b->facts.debug_name);
 }
 

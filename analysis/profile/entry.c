@@ -6,9 +6,8 @@ static uint32_t writer_label(struct entry_sink *sink, uint32_t label) {
     if (!label || (label < sink->labels.count && sink->labels.items[label]))
         return label ? sink->labels.items[label] : 0;
     const uint32_t id = capture_intern_label(sink->writer, 0, labels_name(label));
-    while (sink->labels.count <= label)
-        if (!ARRAY_PUSH(&sink->labels, 0))
-            return id;
+    if (!ARRAY_REACH(&sink->labels, label))
+        return id;
     return sink->labels.items[label] = id;
 }
 

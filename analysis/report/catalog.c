@@ -26,7 +26,7 @@ bool catalog_shift(struct catalog *catalog, const struct capture_process *proces
         catalog->run.realtime_offset_ns = process->realtime_offset_ns;
     size_t shift = (size_t)(process->realtime_offset_ns - catalog->run.realtime_offset_ns);
     const bool known = map_find(&catalog->boots, boot_key(process), &shift);
-    *shift_ns = max_of(min_of((int64_t)shift, CAPTURE_MAX_TIME_NS), -CAPTURE_MAX_TIME_NS);
+    *shift_ns = clamped((int64_t)shift, -CAPTURE_MAX_TIME_NS, CAPTURE_MAX_TIME_NS);
     return known || map_put(&catalog->boots, boot_key(process), shift);
 }
 

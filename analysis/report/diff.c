@@ -143,7 +143,7 @@ static bool describe_mix(struct builder *builder, struct diff_row *row, const st
 }
 
 static int compare_cells(const void *left, const void *right) {
-    return LARGER_FIRST(((const struct diff_cell *)right)->row, ((const struct diff_cell *)left)->row);
+    return SMALLER_FIRST(((const struct diff_cell *)left)->row, ((const struct diff_cell *)right)->row);
 }
 
 static bool estimate_rows(struct builder *builder) {

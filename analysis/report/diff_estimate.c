@@ -47,7 +47,7 @@ struct estimator {
 
 static int compare_doubles(const void *left, const void *right) {
     const double a = *(const double *)left, b = *(const double *)right;
-    return LARGER_FIRST(b, a);
+    return SMALLER_FIRST(a, b);
 }
 
 double diff_median(double *values, size_t count) {
@@ -183,7 +183,7 @@ static bool gather(time_list sides[DIFF_SIDES], const struct likeness *like) {
 static int compare_keys(const void *left, const void *right, void *basis) {
     const enum diff_basis by = *(const enum diff_basis *)basis;
     const uint64_t a = ((const struct diff_cell *)left)->keys[by], b = ((const struct diff_cell *)right)->keys[by];
-    return LARGER_FIRST(b, a);
+    return SMALLER_FIRST(a, b);
 }
 
 /* Compares the cells that have a counterpart on this basis, and leaves the `count` others at the front. */

@@ -88,7 +88,7 @@ static int compare_rows(const void *left, const void *right) {
     if (a->regression != b->regression)
         return LARGER_FIRST(a->regression, b->regression);
     if (a->verdict != b->verdict)
-        return LARGER_FIRST(b->verdict, a->verdict);
+        return SMALLER_FIRST(a->verdict, b->verdict);
     const int order = LARGER_FIRST(weight_of(a), weight_of(b));
     return order ? order : strcmp(a->name, b->name);
 }

@@ -53,7 +53,7 @@ static int compare_candidates(const void *left, const void *right) {
     const int order = compare_clues(a, b);
     if (order || a->is_fresh != b->is_fresh)
         return order ? order : (int)a->is_fresh - (int)b->is_fresh;
-    return LARGER_FIRST(b->place, a->place);
+    return SMALLER_FIRST(a->place, b->place);
 }
 
 /* Where both sides have equally many candidates with the same clues, they pair up in order of first use. */

@@ -67,7 +67,7 @@ static bool learn_work(struct sampler *sampler, const struct timeline_work *work
 
 static int compare_members(const void *left, const void *right) {
     const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
-    return LARGER_FIRST(b, a);
+    return SMALLER_FIRST(a, b);
 }
 
 void diff_cell_order_members(struct diff_cell *cell) {

@@ -30,7 +30,7 @@ static inline void sift_down(struct merge *merge, size_t place) {
 
 static int compare_events(const void *left, const void *right) {
     const struct lane_event *a = left, *b = right;
-    return a->time_ns != b->time_ns ? LARGER_FIRST(b->time_ns, a->time_ns) : (int)a->kind - (int)b->kind;
+    return a->time_ns != b->time_ns ? SMALLER_FIRST(a->time_ns, b->time_ns) : (int)a->kind - (int)b->kind;
 }
 
 static void order_lanes(struct merge *merge) {

@@ -113,7 +113,7 @@ static int compare_devices(const void *left, const void *right) {
     const int by_host = strcmp(a->identity.host, b->identity.host);
     if (by_host || a->identity.is_own != b->identity.is_own)
         return by_host ? by_host : a->identity.is_own - b->identity.is_own;
-    return LARGER_FIRST(b->index, a->index);
+    return SMALLER_FIRST(a->index, b->index);
 }
 
 void draft_add_devices(struct draft *draft) {

@@ -111,7 +111,7 @@ static int compare_beginnings(const void *left, const void *right) {
     const struct feed *a = *(struct feed *const *)left, *b = *(struct feed *const *)right;
     const int64_t a_ns = a->header.opened_ns + a->header.realtime_offset_ns;
     const int64_t b_ns = b->header.opened_ns + b->header.realtime_offset_ns;
-    return a_ns != b_ns ? LARGER_FIRST(b_ns, a_ns) : LARGER_FIRST(b->header.writer_id, a->header.writer_id);
+    return a_ns != b_ns ? SMALLER_FIRST(a_ns, b_ns) : SMALLER_FIRST(a->header.writer_id, b->header.writer_id);
 }
 
 static void start_feed(struct timeline *timeline, struct feed *feed, bool is_replay) {

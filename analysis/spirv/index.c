@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/numbers.h"
+
 enum {
     /* These two bound the cost of one look-up. */
     MAX_GROUPS_PER_ID = 16,
@@ -92,9 +94,7 @@ static uint64_t fact_key(uint32_t id, uint32_t kind) {
 static int compare_facts(const void *left, const void *right) {
     const struct spirv_fact *a = left, *b = right;
     uint64_t a_key = fact_key(a->id, a->kind), b_key = fact_key(b->id, b->kind);
-    if (a_key != b_key)
-        return a_key < b_key ? -1 : 1;
-    return (a->value > b->value) - (a->value < b->value);
+    return a_key != b_key ? SMALLER_FIRST(a_key, b_key) : SMALLER_FIRST(a->value, b->value);
 }
 
 bool spirv_index_build(struct spirv_index *index, const uint32_t *words, size_t word_count) {
@@ -112,8 +112,7 @@ bool spirv_index_build(struct spirv_index *index, const uint32_t *words, size_t 
             return false;
         index->functions_offset += instruction.count;
     }
-    if (index->facts.count > 1)
-        qsort(index->facts.items, index->facts.count, sizeof *index->facts.items, compare_facts);
+    ARRAY_SORT(&index->facts, compare_facts);
     return index->entry_points.count > 0;
 }
 

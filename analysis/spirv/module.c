@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/numbers.h"
 #include "spirv/clues.h"
 #include "spirv/workgroup.h"
 
@@ -57,9 +58,7 @@ size_t spirv_word_count(const uint32_t *words, size_t max_word_count) {
 
 static int compare_bindings(const void *left, const void *right) {
     const struct spirv_binding *a = left, *b = right;
-    if (a->set != b->set)
-        return a->set < b->set ? -1 : 1;
-    return (a->binding > b->binding) - (a->binding < b->binding);
+    return a->set != b->set ? SMALLER_FIRST(a->set, b->set) : SMALLER_FIRST(a->binding, b->binding);
 }
 
 /* Several variables may alias one descriptor. */
@@ -73,7 +72,7 @@ static bool list_bindings(const struct spirv_index *index, const uint32_t *varia
     }
     if (list->count == 0)
         return true;
-    qsort(list->items, list->count, sizeof *list->items, compare_bindings);
+    ARRAY_SORT(list, compare_bindings);
     size_t kept = 1;
     for (size_t i = 1; i < list->count; i++)
         if (compare_bindings(&list->items[i], &list->items[kept - 1]) != 0)
