@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 /* A closed pipe on stderr must not kill the program on our account. */
 static void write_without_sigpipe(const char *text, size_t bytes) {
     sigset_t pipe_only, before;
@@ -26,9 +28,8 @@ void guest_say(const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(line + bytes, sizeof line - bytes, format, arguments);
     va_end(arguments);
-    for (; line[bytes]; bytes++)
-        if ((unsigned char)line[bytes] < ' ' || line[bytes] == 0x7f)
-            line[bytes] = '?';
+    text_mask_controls(line);
+    bytes = strlen(line);
     line[bytes++] = '\n';
     write_without_sigpipe(line, bytes);
     errno = saved_errno;

@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/numbers.h"
+#include "base/text.h"
 #include "spirv/spirv.h"
 
 enum {
@@ -57,8 +59,7 @@ static void read_build_id(Elf *elf, char text[2 * MAX_BUILD_ID_BYTES + 1]) {
             if (note.n_type != NT_GNU_BUILD_ID || note.n_namesz != sizeof ELF_NOTE_GNU ||
                 memcmp(bytes + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) != 0)
                 continue;
-            for (size_t i = 0; i < note.n_descsz && i < MAX_BUILD_ID_BYTES; i++)
-                snprintf(text + 2 * i, 3, "%02x", bytes[value + i]);
+            text_from_bytes(text, bytes + value, min_of(note.n_descsz, MAX_BUILD_ID_BYTES));
             return;
         }
     }

@@ -4,16 +4,14 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "profile/history.h"
 #include "profile/labels.h"
 #include "profile/recorder.h"
 
 /* Reads at most VKLAP_NAME_BYTES, since the program may have filled a public name to its end. */
 static void copy_name(char copy[VKLAP_NAME_BYTES], const char *name) {
-    size_t size_bytes = strnlen(name, VKLAP_NAME_BYTES);
-    if (size_bytes == VKLAP_NAME_BYTES)
-        for (size_bytes--; size_bytes > VKLAP_NAME_BYTES - 4 && (name[size_bytes] & 0xc0) == 0x80;)
-            size_bytes--;
+    const size_t size_bytes = text_cut_bytes(name, VKLAP_NAME_BYTES - 1);
     memcpy(copy, name, size_bytes);
     copy[size_bytes] = '\0';
 }
@@ -89,9 +87,7 @@ size_t vklap_task_debug_text(const VklapAsyncTaskProfiler *task, char *text, siz
         return (size_t)snprintf(text, text_bytes, "%s", "");
     char name[VKLAP_NAME_BYTES];
     copy_name(name, task->name);
-    for (char *letter = name; *letter; letter++)
-        if ((unsigned char)*letter < ' ' || *letter == 0x7f)
-            *letter = '?';
+    text_mask_controls(name);
     return (size_t)snprintf(text, text_bytes,
                             "VklapAsyncTaskProfiler { name: \"%s\", poll_count: %" PRIu64 ", yield_count: %" PRIu64
                             ", total_poll_ns: %" PRIu64 ", total_poll_cycles: %" PRIu64 " }",

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "render/live.h"
 #include "render/prometheus_family.h"
 #include "render/render.h"
@@ -100,8 +101,7 @@ static struct address address_of(const struct prometheus *exposition, const char
 /* The report's title for a device changes as others turn up. */
 static struct address device_address(const struct prometheus *exposition, const struct timeline_device *device) {
     char uuid[2 * sizeof device->facts.uuid + 1];
-    for (size_t i = 0; i < sizeof device->facts.uuid; i++)
-        snprintf(uuid + 2 * i, 3, "%02x", device->facts.uuid[i]);
+    text_from_bytes(uuid, device->facts.uuid, sizeof device->facts.uuid);
     struct address address = address_of(exposition, "host", device->host);
     add_bounded(&address, "device", device->facts.name);
     add_bounded(&address, "uuid", uuid);

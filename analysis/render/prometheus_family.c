@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/hash_free.h"
 #include "base/numbers.h"
+#include "base/text.h"
 #include "render/safe.h"
 
 enum {
@@ -21,9 +22,7 @@ struct prometheus_series {
 
 void prometheus_labels_add(struct prometheus_labels *labels, const char *name, const char *value) {
     struct safe_text safe = safe_fitted(value, PROMETHEUS_MAX_LABEL_COLUMNS);
-    size_t length = strnlen(safe.text, MAX_VALUE_BYTES);
-    while ((safe.text[length] & 0xc0) == 0x80) /* within a character */
-        length--;
+    const size_t length = text_cut_bytes(safe.text, MAX_VALUE_BYTES);
     char *next = labels->text + strlen(labels->text);
     next += sprintf(next, "%s%s=\"", next == labels->text ? "" : ",", name);
     for (size_t i = 0; i < length; i++) {

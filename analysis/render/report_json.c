@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/text.h"
 #include "render/render.h"
 
 #define SCHEMA_VERSION 1
@@ -192,8 +193,7 @@ static void add_device(struct json *json, cJSON *object, const struct report *re
                        const struct report_device *device) {
     const struct capture_device *facts = &device->identity.facts;
     char uuid[2 * sizeof facts->uuid + 1];
-    for (size_t i = 0; i < sizeof facts->uuid; i++)
-        sprintf(uuid + 2 * i, "%02x", facts->uuid[i]);
+    text_from_bytes(uuid, facts->uuid, sizeof facts->uuid);
     COUNT(object, device, index);
     TEXT(object, facts, name);
     TEXT(object, &device->identity, host);
