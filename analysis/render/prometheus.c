@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "capture/miss.h"
 #include "render/live.h"
 #include "render/prometheus_family.h"
 #include "render/render.h"
@@ -120,7 +121,7 @@ static void add_process(struct prometheus *exposition, const struct timeline_pro
     /* What the size cap removed was timed, and stays in the kernels' counters. */
     uint64_t counts[OUTCOME_COUNT] = {process->counts.timed};
     for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
-        counts[reason == CAPTURE_MISS_ROLLED_OVER ? 0 : 1 + report_miss_class(reason)] +=
+        counts[reason == CAPTURE_MISS_ROLLED_OVER ? 0 : 1 + capture_miss_class(reason)] +=
             process->counts.missed[reason];
     const struct address program = address_of(exposition, "program", process->program);
     for (int i = 0; i < OUTCOME_COUNT; i++) {

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
+#include "capture/miss.h"
 #include "render/render.h"
 
 #define SCHEMA_VERSION 1
@@ -114,7 +115,7 @@ static void add_counts(struct json *json, cJSON *parent, const struct report *re
     cJSON *reasons = json_object(json, parent, "miss_reasons");
     for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
         if (report->counts.missed[reason])
-            json_count(json, reasons, report_miss_key(reason), report->counts.missed[reason]);
+            json_count(json, reasons, capture_miss_key(reason), report->counts.missed[reason]);
 }
 
 static void add_finding(struct json *json, cJSON *object, const struct report *report,

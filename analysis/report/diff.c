@@ -5,12 +5,12 @@
 
 #include "base/map.h"
 #include "base/numbers.h"
+#include "capture/miss.h"
 #include "report/diff_estimate.h"
 #include "report/diff_judge.h"
 #include "report/diff_match.h"
 #include "report/diff_notes.h"
 #include "report/report.h"
-#include "report/titles.h"
 
 struct builder {
     struct diff *diff;
@@ -90,7 +90,7 @@ static bool has_timed_work(const struct diff_sample *sample, const struct timeli
     }
     ARRAY_EACH (process, &run->processes)
         for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
-            missed |= (*process)->counts.missed[reason] && report_miss_class(reason) != CAPTURE_EXCLUDED;
+            missed |= (*process)->counts.missed[reason] && capture_miss_class(reason) != CAPTURE_EXCLUDED;
     return has_sessions && !missed;
 }
 
@@ -137,7 +137,7 @@ static bool describe_mix(struct builder *builder, struct diff_row *row, const st
             row->type = DIFF_MIX;
     }
     memcpy(row->calls, row->own_calls, sizeof row->calls);
-    row->name = pool_adopt(&diff->pool, titles_join(names, cell->members.count));
+    row->name = pool_adopt(&diff->pool, timeline_join_names(names, cell->members.count));
     free(names);
     return row->name != NULL;
 }

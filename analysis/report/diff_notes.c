@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 #include "base/units.h"
-#include "report/report.h"
+#include "capture/miss.h"
 
 enum {
     MAX_VALUES = 8, /* of one condition in one run */
@@ -80,10 +80,10 @@ static void note_gaps(struct diff *diff, const struct timeline_run *run) {
         uint64_t count = 0;
         ARRAY_EACH (process, &run->processes)
             count += (*process)->counts.missed[reason];
-        if (count && report_miss_class(reason) != CAPTURE_EXCLUDED)
+        if (count && capture_miss_class(reason) != CAPTURE_EXCLUDED)
             add_note(diff, "missing_dispatches",
                      pool_format(&diff->pool, "Calls and totals leave out %s dispatches of %s: %s.",
-                                 units_count(count).text, run->folder, report_miss_words(reason)));
+                                 units_count(count).text, run->folder, capture_miss_words(reason)));
     }
     size_t file_notes = 0;
     ARRAY_EACH (note, &run->notes)

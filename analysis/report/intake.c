@@ -1,7 +1,7 @@
 #include "report/intake.h"
 
 #include "base/numbers.h"
-#include "report/report.h"
+#include "capture/miss.h"
 
 /* These three define an id. For 0 and for ids that a writer skipped they are called on first use. */
 
@@ -210,7 +210,7 @@ static void take_miss(struct intake *intake, const struct capture_miss *miss) {
         return;
     if (intake->lane)
         merge_open_submission(intake->lane)->incomplete = true;
-    intake->missing_work |= report_miss_class(miss->reason) == CAPTURE_DROPPED;
+    intake->missing_work |= capture_miss_class(miss->reason) == CAPTURE_DROPPED;
 }
 
 static bool take_task(struct intake *intake, const struct capture_tables *tables, const struct capture_task *facts) {

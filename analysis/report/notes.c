@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/units.h"
+#include "capture/miss.h"
 #include "report/builder.h"
 
 enum {
@@ -63,11 +64,11 @@ static void note_misses(struct draft *draft) {
         [CAPTURE_UNTIMED] = "untimed", [CAPTURE_DROPPED] = "dropped", [CAPTURE_EXCLUDED] = "excluded"};
     for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
         const uint64_t count = draft->report->counts.missed[reason];
-        const enum capture_miss_class class = report_miss_class(reason);
+        const enum capture_miss_class class = capture_miss_class(reason);
         if (count)
-            note(draft, class == CAPTURE_EXCLUDED ? REMARK : WARNING, report_miss_key(reason), "%s %s %s: %s.",
+            note(draft, class == CAPTURE_EXCLUDED ? REMARK : WARNING, capture_miss_key(reason), "%s %s %s: %s.",
                  units_count(count).text, count == 1 ? "dispatch was" : "dispatches were", classes[class],
-                 reason == CAPTURE_MISS_FILTERED ? "a filter left them out" : report_miss_words(reason));
+                 reason == CAPTURE_MISS_FILTERED ? "a filter left them out" : capture_miss_words(reason));
     }
 }
 

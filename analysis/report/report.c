@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/clock.h"
+#include "capture/miss.h"
 #include "report/builder.h"
 #include "report/catalog.h"
 
@@ -13,27 +14,6 @@ struct owned_report {
     struct pool pool;
     atomic_size_t extra_owners;
 };
-
-static const struct {
-    enum capture_miss_class class;
-    const char *key, *words;
-} misses[] = {
-#define X(name, class, key, words) {CAPTURE_##class, key, words},
-    CAPTURE_MISS_REASONS(X)
-#undef X
-};
-
-const char *report_miss_key(enum capture_miss_reason reason) {
-    return misses[reason].key;
-}
-
-const char *report_miss_words(enum capture_miss_reason reason) {
-    return misses[reason].words;
-}
-
-enum capture_miss_class report_miss_class(enum capture_miss_reason reason) {
-    return misses[reason].class;
-}
 
 const char *report_grouping_key(enum report_grouping grouping) {
     static const char *const keys[] = {"kernel", "shape", "label", "queue", "device", "process"};
@@ -61,9 +41,9 @@ static void add_processes(struct draft *draft) {
         process->kernel_filter = pool_text(draft->pool, process->kernel_filter);
         modes |= process->has_layer ? 1U << (process->mode == CAPTURE_MODE_ISOLATE) : 0;
         report->counts.timed += process->counts.timed;
-        for (size_t reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
+        for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
             report->counts.missed[reason] += process->counts.missed[reason];
-            *by_class[misses[reason].class] += process->counts.missed[reason];
+            *by_class[capture_miss_class(reason)] += process->counts.missed[reason];
         }
     }
     static const char *const mode_keys[] = {"none", "auto", "isolate", "mixed"};

@@ -290,13 +290,10 @@ bool report_parse_kinds(const char *list, uint32_t *kinds);
 /* For merging lists: negative if `a` comes first. */
 int report_compare_rows(const struct report_row *a, const struct report_row *b, enum report_order order);
 
-/* Stable keys, such as "gpu_starved", "critical" and "no_timestamps". */
+/* Stable keys, such as "gpu_starved" and "critical". */
 const char *report_kind_key(enum report_kind kind);
 const char *report_priority_key(enum report_priority priority);
 const char *report_grouping_key(enum report_grouping grouping);
 const char *report_edge_key(enum report_edge_type type);
-const char *report_miss_key(enum capture_miss_reason reason);
-const char *report_miss_words(enum capture_miss_reason reason);
-enum capture_miss_class report_miss_class(enum capture_miss_reason reason);
 
 #endif

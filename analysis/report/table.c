@@ -248,7 +248,7 @@ static const char *name_mix(const struct table *table, const struct table_row *m
     const char **names = calloc(mix->part_count, sizeof *names);
     for (uint32_t i = 0; names && i < mix->part_count; i++)
         names[i] = rows[table->parts.items[mix->first_part + i]].name;
-    const char *name = pool_adopt(pool, names ? titles_join(names, mix->part_count) : NULL);
+    const char *name = pool_adopt(pool, names ? timeline_join_names(names, mix->part_count) : NULL);
     free(names);
     return name ? name : "";
 }

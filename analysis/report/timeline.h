@@ -222,6 +222,8 @@ const char *timeline_work_name(const struct timeline_work *work);
 
 /* Its members' names in alphabetical order, each once: "rope + set_rows". The caller frees it. NULL with no memory. */
 char *timeline_lap_name(const struct timeline_lap *lap);
+/* "a + b", each name once. Sorts `names`. The caller frees the result, which is NULL when memory runs out. */
+char *timeline_join_names(const char **names, size_t count);
 
 /* "dispatch", "generated", "upload", "download", "copy", "fill", "draw", "other" or "session". */
 const char *timeline_kind_key(enum capture_work_kind kind);

@@ -5,9 +5,6 @@
 #include "base/pool.h"
 #include "report/timeline.h"
 
-/* "a + b", each name once. Sorts `names`. The caller frees the result, which is NULL when memory runs out. */
-char *titles_join(const char **names, size_t count);
-
 /* The work's name with its grid or size, and the words of its push constants that `shown_words` has bits for. */
 const char *titles_shape(struct pool *pool, const struct timeline_work *work, uint64_t shown_words);
 
