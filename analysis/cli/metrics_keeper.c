@@ -13,7 +13,6 @@
 #include "base/guest.h"
 #include "base/map.h"
 #include "cli/follow.h"
-#include "render/live.h"
 #include "render/prometheus.h"
 
 #define FILE_MODE 0644 /* node_exporter runs as a user of its own */
@@ -44,7 +43,7 @@ static struct heading heading_of(const struct metrics_keeper *keeper) {
 /* Events that an idle process holds back at first would look like captures that are gone, and be counted twice. */
 static void catch_up(struct follower *follower) {
     const struct report *report = timeline_options(follower->timeline)->follow ? follower_next(follower) : NULL;
-    const bool is_running = report && live_running_count(report);
+    const bool is_running = report && report_running_count(report);
     report_release(report);
     const struct timespec silence = clock_timespec(TIMELINE_SILENCE_NS);
     if (is_running)

@@ -42,7 +42,7 @@ static bool update(struct top *top) {
     const bool grew = last && fresh->lap_count != last->lap_count;
     if (grew || !last)
         top->grew_ns = clock_now_ns();
-    const bool is_running = live_running_count(fresh) > 0;
+    const bool is_running = report_running_count(fresh) > 0;
     const struct report *earlier = grew ? last : top->view.earlier;
     if (clock_now_ns() - top->grew_ns > IDLE_NS)
         earlier = fresh;

@@ -12,7 +12,6 @@
 enum {
     SHOWN_DEVICES = 4,
     SHOWN_FINDINGS = 3,
-    BAR_COLUMNS = 10,
     LIST_COUNT = 4,
 };
 
@@ -33,13 +32,6 @@ size_t live_row_count(const struct report *report) {
     size_t count = 0;
     for (int list = 0; list < LIST_COUNT; list++)
         count += list_of(report, list)->count;
-    return count;
-}
-
-size_t live_running_count(const struct report *report) {
-    size_t count = 0;
-    ARRAY_EACH (process, &report->processes)
-        count += process->running;
     return count;
 }
 
@@ -65,7 +57,7 @@ static struct growth growth_of(const struct live_view *view, const struct report
 }
 
 static void write_state(struct screen *screen, const struct report *report) {
-    const size_t running_count = live_running_count(report), count = report->processes.count;
+    const size_t running_count = report_running_count(report), count = report->processes.count;
     if (!count) {
         screen_say(screen, SCREEN_BOLD, "Waiting for a capture in %s", report->folder);
         return;
@@ -171,10 +163,6 @@ static int compare_entries(const void *left, const void *right, void *order) {
     return strcmp(a->row->name, b->row->name);
 }
 
-static void add_duration(struct screen_table *table, int64_t ns) {
-    screen_cell(table, "%s", ns ? units_duration(ns).text : "");
-}
-
 static void add_cells(struct screen_table *table, const struct live_view *view, const struct entry *entry,
                       int64_t span_ns) {
     const struct report_row *row = entry->row;
@@ -183,13 +171,12 @@ static void add_cells(struct screen_table *table, const struct live_view *view, 
     screen_cell(table, "%s", row->name);
     screen_cell(table, "%s", view->earlier ? units_percent(recent_share).text : "");
     screen_cell(table, "%s", view->earlier ? units_count(llround(calls_per_s)).text : "");
-    screen_cell(table, "%s", units_percent(row->share).text);
-    screen_cell(table, "%s", screen_bar(table->screen, row->share, BAR_COLUMNS));
-    add_duration(table, row->total_ns);
-    add_duration(table, row->shared_ns);
-    screen_cell(table, "%s", units_count(row->count).text);
-    add_duration(table, row->median_ns);
-    add_duration(table, row->p95_ns);
+    screen_share_cells(table, row->share);
+    screen_duration_cell(table, row->total_ns, row->total_ns);
+    screen_duration_cell(table, row->shared_ns, row->shared_ns);
+    screen_count_cell(table, row->count);
+    screen_duration_cell(table, row->median_ns, row->median_ns);
+    screen_duration_cell(table, row->p95_ns, row->p95_ns);
 }
 
 bool live_write_table(FILE *out, const struct live_view *view) {

@@ -27,7 +27,6 @@ bool live_write_head(FILE *out, const struct live_view *view);
 bool live_write_table(FILE *out, const struct live_view *view);
 
 size_t live_row_count(const struct report *report);
-size_t live_running_count(const struct report *report);
 
 /* What the table is sorted by, in a word or two. */
 const char *live_order_words(enum live_order order);

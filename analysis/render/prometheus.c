@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/miss.h"
-#include "render/live.h"
 #include "render/prometheus_family.h"
 #include "render/render.h"
 
@@ -170,7 +169,7 @@ static void add_gauges(struct prometheus *exposition, const struct report *repor
     const struct address address = address_of(exposition, NULL, NULL);
     if (!report->no_score_reason)
         add(exposition, SCORE, &address, llround(report->score * NS_PER_S));
-    add(exposition, RUNNING_PROCESSES, &address, live_running_count(report));
+    add(exposition, RUNNING_PROCESSES, &address, report_running_count(report));
     add(exposition, UNUSABLE_FILES, &address, run->unusable_file_count);
 }
 

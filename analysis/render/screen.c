@@ -5,11 +5,13 @@
 #include <stdarg.h>
 
 #include "base/numbers.h"
+#include "base/units.h"
 #include "render/safe.h"
 
 enum {
     PARAGRAPH_COLUMNS = 110,
     MARGIN = 2, /* before each of a table's columns */
+    SHARE_BAR_COLUMNS = 10,
     WANTED_NAME_COLUMNS = 34,
     LEAST_NAME_COLUMNS = 8,
     MOST_UNCUT_COLUMNS = 64, /* where nothing is cut, a longer cell has a line to itself */
@@ -122,6 +124,19 @@ void screen_cell(struct screen_table *table, const char *format, ...) {
     va_end(arguments);
     struct pool *pool = &table->screen->pool;
     pool->failed |= !ARRAY_PUSH(&table->cells, pool_text(pool, safe_printable(raw).text));
+}
+
+void screen_duration_cell(struct screen_table *table, bool is_known, int64_t ns) {
+    screen_cell(table, "%s", is_known ? units_duration(ns).text : "");
+}
+
+void screen_count_cell(struct screen_table *table, uint64_t count) {
+    screen_cell(table, "%s", units_count(count).text);
+}
+
+void screen_share_cells(struct screen_table *table, double share) {
+    screen_cell(table, "%s", units_percent(share).text);
+    screen_cell(table, "%s", screen_bar(table->screen, share, SHARE_BAR_COLUMNS));
 }
 
 /* Sets each column's width, or 0 to leave it out. */

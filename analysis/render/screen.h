@@ -61,6 +61,9 @@ struct screen_table {
 
 __attribute__((format(printf, 2, 3))) void screen_cell(struct screen_table *table, const char *format, ...);
 
+void screen_duration_cell(struct screen_table *table, bool is_known, int64_t ns); /* empty unless it is known */
+void screen_count_cell(struct screen_table *table, uint64_t count);
+void screen_share_cells(struct screen_table *table, double share); /* two: the percentage, and its bar */
 /* Frees the cells. A column in which every cell is "" is left out. */
 void screen_table_write(struct screen_table *table);
 

@@ -5,24 +5,10 @@
 #include "report/titles.h"
 
 enum {
-    BAR_COLUMNS = 10,
     LEAST_ROWS = 5,
 };
 
 #define SMALL_SHARE 0.01
-
-static void duration_cell(struct screen_table *table, bool is_known, int64_t ns) {
-    screen_cell(table, "%s", is_known ? units_duration(ns).text : "");
-}
-
-static void count_cell(struct screen_table *table, uint64_t count) {
-    screen_cell(table, "%s", units_count(count).text);
-}
-
-static void share_cells(struct screen_table *table, double share) {
-    screen_cell(table, "%s", units_percent(share).text);
-    screen_cell(table, "%s", screen_bar(table->screen, share, BAR_COLUMNS));
-}
 
 /* Mixes are rows of the same table, so by default shared time has no say in the order. */
 static int compare_rows(const void *left, const void *right, void *report) {
@@ -40,16 +26,16 @@ static bool has_few_samples(const struct report_row *row) {
 static void add_work_row(struct screen_table *table, const struct report_row *row, bool is_brief) {
     const bool has_samples = row->alone.count > 0;
     screen_cell(table, "%s", row->name);
-    share_cells(table, row->share);
-    duration_cell(table, row->own_count, row->total_ns);
-    duration_cell(table, row->shared_ns, row->shared_ns);
-    count_cell(table, row->count);
-    duration_cell(table, row->own_count, row->mean_ns);
+    screen_share_cells(table, row->share);
+    screen_duration_cell(table, row->own_count, row->total_ns);
+    screen_duration_cell(table, row->shared_ns, row->shared_ns);
+    screen_count_cell(table, row->count);
+    screen_duration_cell(table, row->own_count, row->mean_ns);
     screen_cell(table, "%s", has_few_samples(row) ? units_count(row->alone.count).text : "");
-    duration_cell(table, has_samples && !is_brief, row->alone.min_ns);
-    duration_cell(table, has_samples, row->median_ns);
-    duration_cell(table, has_samples && !is_brief, row->p95_ns);
-    duration_cell(table, has_samples && !is_brief, row->alone.max_ns);
+    screen_duration_cell(table, has_samples && !is_brief, row->alone.min_ns);
+    screen_duration_cell(table, has_samples, row->median_ns);
+    screen_duration_cell(table, has_samples && !is_brief, row->p95_ns);
+    screen_duration_cell(table, has_samples && !is_brief, row->alone.max_ns);
 }
 
 struct work_table {
@@ -124,10 +110,10 @@ void text_work(struct screen *screen, const struct report *report, size_t top, b
 }
 
 static void usage_cells(struct screen_table *table, const struct report_usage *usage) {
-    share_cells(table, usage->busy_share);
-    duration_cell(table, true, usage->total_ns);
-    count_cell(table, usage->operations);
-    count_cell(table, usage->submissions);
+    screen_share_cells(table, usage->busy_share);
+    screen_duration_cell(table, true, usage->total_ns);
+    screen_count_cell(table, usage->operations);
+    screen_count_cell(table, usage->submissions);
     screen_cell(table, "%s", usage->bytes_per_s > 0 ? units_rate(usage->bytes_per_s).text : "");
 }
 
@@ -135,7 +121,7 @@ static void add_device_rows(struct screen_table *table, const struct report *rep
                             size_t queue_rows) {
     screen_cell(table, "%s", device->title);
     screen_cell(table, "%s", device->scored ? pool_format(&table->screen->pool, "%.0f", device->score) : "");
-    duration_cell(table, device->split.window_ns, device->split.window_ns);
+    screen_duration_cell(table, device->split.window_ns, device->split.window_ns);
     usage_cells(table, &device->usage);
     for (size_t i = 0; i < queue_rows; i++) {
         const struct report_queue *queue = &device->queues.items[i];
@@ -188,11 +174,11 @@ void text_tasks(struct screen *screen, const struct report *report, size_t top) 
     for (size_t i = 0; i < report->tasks.count && i < top; i++) {
         const struct report_task *task = &report->tasks.items[i];
         screen_cell(&table, "%s", task->name);
-        count_cell(&table, task->count);
-        count_cell(&table, task->poll_count);
-        count_cell(&table, task->yield_count);
-        duration_cell(&table, true, (int64_t)task->total_poll_ns);
-        duration_cell(&table, true, task->elapsed_ns);
+        screen_count_cell(&table, task->count);
+        screen_count_cell(&table, task->poll_count);
+        screen_count_cell(&table, task->yield_count);
+        screen_duration_cell(&table, true, (int64_t)task->total_poll_ns);
+        screen_duration_cell(&table, true, task->elapsed_ns);
     }
     text_heading(screen, "What the host waited for");
     screen_table_write(&table);

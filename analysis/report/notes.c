@@ -169,10 +169,7 @@ static void note_devices(struct draft *draft) {
 
 static void note_run(struct draft *draft) {
     const struct report *report = draft->report;
-    bool running = false;
-    ARRAY_EACH (process, &report->processes)
-        running |= process->running;
-    if (running)
+    if (report_running_count(report))
         note(draft, REMARK, "still_running", "The program is still running.");
     for (enum report_kind kind = 0; kind < REPORT_COSTLY_KIND_COUNT; kind++)
         if ((report->options.allowed >> kind & 1) && report->split.lost_ns[kind])

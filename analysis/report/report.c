@@ -187,3 +187,10 @@ void report_release(const struct report *report) {
         free(owned);
     }
 }
+
+size_t report_running_count(const struct report *report) {
+    size_t count = 0;
+    ARRAY_EACH (process, &report->processes)
+        count += process->running;
+    return count;
+}

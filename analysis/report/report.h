@@ -287,6 +287,9 @@ void report_release(const struct report *report); /* takes NULL */
 /* Adds the kinds that `list` names, with commas between them, to `*kinds`. False if one is unknown. */
 bool report_parse_kinds(const char *list, uint32_t *kinds);
 
+/* The processes that still have a capture open. */
+size_t report_running_count(const struct report *report);
+
 /* For merging lists: negative if `a` comes first. */
 int report_compare_rows(const struct report_row *a, const struct report_row *b, enum report_order order);
 
