@@ -157,7 +157,6 @@ static bool take_submission(struct intake *intake, const struct capture_tables *
                                                    .thread = facts->thread,
                                                    .submit_ns = submit_ns,
                                                    .call_ns = facts->call_ns,
-                                                   .signal_ns = signal_ns,
                                                    .release_ns = signal_ns ? max_of(submit_ns, signal_ns) : submit_ns,
                                                    .start_ns = submit_ns,
                                                    .end_ns = submit_ns,
@@ -253,17 +252,15 @@ static bool keep_rolled_over(struct intake *intake, const struct capture_tables 
     for (uint32_t i = 0; fine && i < totals->kernel_count; i++) {
         struct timeline_work work = {0};
         fine = filter_kernel(intake, tables, totals->kernels[i].kernel, &work);
-        const struct timeline_rolled_over entry = {intake->process, .kernel = work.kernel};
+        const struct timeline_rolled_over entry = {.kernel = work.kernel};
         fine = fine && (work.excluded || rolled_over_set_kernel(state, run, entry, &totals->kernels[i]));
     }
     for (uint32_t i = 0; fine && i < totals->device_count; i++) {
-        const struct timeline_rolled_over entry = {intake->process,
-                                                   .device = device_of(intake, tables, totals->devices[i].device)};
+        const struct timeline_rolled_over entry = {.device = device_of(intake, tables, totals->devices[i].device)};
         fine = entry.device && rolled_over_set_device(state, run, entry, &totals->devices[i]);
     }
     for (uint32_t i = 0; fine && i < totals->task_count; i++) {
-        const struct timeline_rolled_over entry = {intake->process,
-                                                   .task = label_of(intake, tables, totals->tasks[i].name)};
+        const struct timeline_rolled_over entry = {.task = label_of(intake, tables, totals->tasks[i].name)};
         fine = entry.task && rolled_over_set_task(state, run, entry, &totals->tasks[i]);
     }
     return fine;

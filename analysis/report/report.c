@@ -159,7 +159,6 @@ const struct report *report_builder_snapshot(const struct report_builder *builde
     owned->report = (struct report){.folder = pool_text(&owned->pool, run->folder),
                                     .made_ns = clock_now_ns(),
                                     .origin_ns = run->origin_ns,
-                                    .realtime_offset_ns = run->realtime_offset_ns,
                                     .options = builder->options,
                                     .lap_count = builder->lap_count,
                                     .submission_count = builder->submission_count};

@@ -71,15 +71,14 @@ struct report_options {
 
 /* The time of one kernel, one kind of other work, one session label, one mix of them, or one row of a grouping. */
 struct report_row {
-    const char *name;            /* of a mix: "rope + set_rows" */
-    enum capture_work_kind kind; /* of its first work */
-    uint64_t count;              /* calls, in any group; of a mix, its groups */
-    uint64_t own_count;          /* the calls in `total_ns` */
-    uint64_t own_groups;         /* the groups that they ran in */
-    int64_t total_ns;            /* in groups of this row alone */
-    int64_t shared_ns;           /* in mixed groups: never to be summed across rows */
-    double share;                /* total_ns over the report's grouped_ns, or over own_ns for a session */
-    int64_t mean_ns;             /* total_ns over own_count, or 0 */
+    const char *name;    /* of a mix: "rope + set_rows" */
+    uint64_t count;      /* calls, in any group; of a mix, its groups */
+    uint64_t own_count;  /* the calls in `total_ns` */
+    uint64_t own_groups; /* the groups that they ran in */
+    int64_t total_ns;    /* in groups of this row alone */
+    int64_t shared_ns;   /* in mixed groups: never to be summed across rows */
+    double share;        /* total_ns over the report's grouped_ns, or over own_ns for a session */
+    int64_t mean_ns;     /* total_ns over own_count, or 0 */
 
     /* Of the calls that had a lap to themselves: `alone.count` of them. Uncertain laps are among them only if all
      * are uncertain. Empty by queue, device or process. */
@@ -119,7 +118,6 @@ struct report_usage {
 };
 
 struct report_queue {
-    uint32_t index; /* the timeline's */
     const char *name;
     const struct timeline_process *process; /* one of the report's */
     struct capture_queue facts;
@@ -232,7 +230,7 @@ struct report_note {
 struct report {
     const char *folder;
     int64_t made_ns; /* CLOCK_MONOTONIC, when this was built */
-    int64_t origin_ns, realtime_offset_ns;
+    int64_t origin_ns;
     struct report_options options;
     const char *mode;      /* "auto", "isolate", "mixed", or "none" with no layer */
     const char *placement; /* "launch", "end", "mixed" or "none", over the queues that had work */

@@ -39,9 +39,8 @@ static void add_queues(struct draft *draft) {
         const struct timeline_queue *queue = *entry;
         struct report_device *device = &report->devices.items[queue->device->index];
         const struct report_usage usage = ledger_queue_usage(&draft->builder->ledger, queue);
-        device->queues.items[device->queues.count++] =
-            (struct report_queue){queue->index, pool_text(draft->pool, queue->name),
-                                  &report->processes.items[queue->process->index], queue->facts, usage};
+        device->queues.items[device->queues.count++] = (struct report_queue){
+            pool_text(draft->pool, queue->name), &report->processes.items[queue->process->index], queue->facts, usage};
         device->usage.total_ns += usage.total_ns;
         device->usage.operations += usage.operations;
         device->usage.dispatches += usage.dispatches;

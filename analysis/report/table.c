@@ -272,7 +272,6 @@ static void gather(const struct table *table, struct report_row *rows, struct po
 }
 
 static void derive_figures(const struct table_row *source, struct report_row *row) {
-    row->kind = source->work->facts.kind;
     row->mean_ns = row->own_count ? (row->total_ns + (int64_t)row->own_count / 2) / (int64_t)row->own_count : 0;
     row->bytes_per_s = share_of((double)row->memory_bytes * NS_PER_S, (double)source->known_bytes_ns);
     row->median_ns = distribution_quantile(&row->alone, 0.5);

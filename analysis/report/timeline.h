@@ -100,9 +100,9 @@ struct timeline_submission {
     uint64_t id; /* unique in its process, while the process has one layer */
     const struct timeline_queue *queue;
     uint32_t thread;
-    int64_t submit_ns, call_ns, signal_ns; /* as in struct capture_submission */
-    int64_t release_ns;                    /* when the host let it go: the later of submit and signal */
-    int64_t start_ns, end_ns;              /* of its laps; both submit_ns if it has none */
+    int64_t submit_ns, call_ns; /* as in struct capture_submission */
+    int64_t release_ns;         /* when the host let it go: the later of submit and signal */
+    int64_t start_ns, end_ns;   /* of its laps; both submit_ns if it has none */
     uint64_t lap_count;
     uint64_t dispatch_count; /* that the filters let through */
     uint64_t pattern;        /* a hash of its kernels and other work in order: the same when the work repeats */
@@ -159,7 +159,6 @@ struct timeline_visitor {
 
 /* What the size cap removed before it could be read. Exactly one of the three pointers is set. */
 struct timeline_rolled_over {
-    const struct timeline_process *process;
     const struct timeline_kernel *kernel; /* count, total_ns, shared_ns */
     const struct timeline_device *device; /* total_ns: busy time */
     const struct timeline_label *task;    /* count: tasks; total_ns: in polls; poll_count, yield_count */
