@@ -14,7 +14,7 @@ vklap_sources(analysis_sources names report render)
 add_library(vklap_analysis STATIC ${analysis_sources} $<TARGET_OBJECTS:vklap_core>)
 target_include_directories(vklap_analysis PUBLIC . include)
 target_link_libraries(vklap_analysis PUBLIC ${library_dependencies})
-include(render/assets.cmake)
+include(render/page/assets.cmake)
 
 # libvklap is one object in which only the public symbols are global, so that the static library's internal names
 # cannot clash with a program's.

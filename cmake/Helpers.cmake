@@ -1,7 +1,7 @@
-# Sets `out` to the C files of the given folders.
+# Sets `out` to the C files of the given folders, and of those within them.
 function(vklap_sources out)
     list(TRANSFORM ARGN APPEND "/*.c")
-    file(GLOB found CONFIGURE_DEPENDS ${ARGN})
+    file(GLOB_RECURSE found CONFIGURE_DEPENDS ${ARGN})
     set(${out} ${found} PARENT_SCOPE)
 endfunction()
 

@@ -5,7 +5,7 @@
 #include "base/guest.h"
 #include "cli/commands.h"
 #include "cli/output.h"
-#include "render/diff.h"
+#include "render/diff/diff.h"
 
 #define SEPARATOR "vs"
 

@@ -13,7 +13,7 @@
 #include "base/guest.h"
 #include "base/map.h"
 #include "cli/follow.h"
-#include "render/prometheus.h"
+#include "render/live/prometheus.h"
 
 #define FILE_MODE 0644 /* node_exporter runs as a user of its own */
 

@@ -12,7 +12,7 @@
 #include "cli/commands.h"
 #include "cli/follow.h"
 #include "cli/output.h"
-#include "render/live.h"
+#include "render/live/live.h"
 
 /* A busy program writes at least once a second. After this long with no news, it is idle. */
 #define IDLE_NS (3 * NS_PER_S)

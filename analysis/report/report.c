@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "capture/miss.h"
 #include "report/builder.h"
-#include "report/catalog.h"
+#include "report/timeline/catalog.h"
 
 struct owned_report {
     struct report report;

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "harness.h"
-#include "report/diff.h"
+#include "report/diff/diff.h"
 #include "synthetic.h"
 
 enum {

@@ -1,0 +1,69 @@
+#include <math.h>
+
+#include "render/diff/diff.h"
+#include "render/json.h"
+
+static const char *const side_keys[DIFF_SIDES] = {"old", "new"};
+
+static void add_row(struct json *json, cJSON *parent, const struct diff_row *row) {
+    static const char *const types[] = {
+        [DIFF_KERNEL] = "kernel", [DIFF_MIX] = "mix", [DIFF_OPERATION] = "operation", [DIFF_SESSION] = "session"};
+    static const char *const verdicts[] = {[DIFF_SLOWER] = "slower",
+                                           [DIFF_FASTER] = "faster",
+                                           [DIFF_ADDED] = "added",
+                                           [DIFF_REMOVED] = "removed",
+                                           [DIFF_WITHIN_NOISE] = "within_noise",
+                                           [DIFF_SHARED] = "shared"};
+    static const char *const bases[] = {
+        [DIFF_SAME_SHAPE] = "same_shape", [DIFF_SAME_GRID] = "same_grid", [DIFF_ANY_SHAPE] = "any_shape"};
+    cJSON *object = json_object(json, parent, NULL);
+    json_text(json, object, "name", row->name);
+    json_text(json, object, "type", types[row->type]);
+    json_text(json, object, "verdict", verdicts[row->verdict]);
+    json_flag(json, object, "regression", row->regression);
+    json_flag(json, object, "rebuilt", row->rebuilt);
+    for (int side = 0; side < DIFF_SIDES; side++) {
+        cJSON *figures = json_object(json, object, side_keys[side]);
+        json_number(json, figures, "calls", row->calls[side]);
+        json_integer(json, figures, "total_ns", llround(row->total_ns[side]));
+        if (diff_row_is_compared(row))
+            json_integer(json, figures, "call_ns", llround(row->estimate.call_ns[side]));
+    }
+    if (!diff_row_is_compared(row))
+        return;
+    json_number(json, object, "change_percent", 100 * row->change);
+    json_number(json, object, "noise_percent", 100 * row->estimate.noise);
+    json_text(json, object, "basis", bases[row->estimate.basis]);
+    json_integer(json, object, "speed_ns", llround(row->speed_ns));
+    json_integer(json, object, "count_ns", llround(row->count_ns));
+}
+
+bool render_diff_json(FILE *out, const struct diff *diff, const struct render_options *options) {
+    (void)options;
+    struct json json = json_begin();
+    json_text(&json, json.root, "schema", "vklap-diff/1");
+    if (diff->options.has_limit)
+        json_number(&json, json.root, "fail_above_percent", 100 * diff->options.limit);
+    json_count(&json, json.root, "compared", diff->compared_count);
+    json_count(&json, json.root, "regressions", diff->regression_count);
+    json_number(&json, json.root, "drift_percent", 100 * diff->drift);
+    for (int side = 0; side < DIFF_SIDES; side++) {
+        cJSON *object = json_object(&json, json.root, side_keys[side]), *runs = json_array(&json, object, "runs");
+        for (size_t run = 0; run < diff->options.run_count[side]; run++)
+            json_text(&json, runs, NULL, diff->options.paths[side][run]);
+        json_integer(&json, object, "total_ns", llround(diff->total_ns[side]));
+    }
+    json_integer(&json, json.root, "speed_ns", llround(diff->speed_ns));
+    json_integer(&json, json.root, "count_ns", llround(diff->count_ns));
+    json_integer(&json, json.root, "added_ns", llround(diff->added_ns));
+    json_integer(&json, json.root, "removed_ns", llround(diff->removed_ns));
+    cJSON *rows = json_array(&json, json.root, "rows"), *notes = json_array(&json, json.root, "warnings");
+    ARRAY_EACH (row, &diff->rows)
+        add_row(&json, rows, row);
+    ARRAY_EACH (note, &diff->notes) {
+        cJSON *object = json_object(&json, notes, NULL);
+        json_text(&json, object, "key", note->key);
+        json_text(&json, object, "text", note->text);
+    }
+    return json_finish(&json, out);
+}

@@ -1,0 +1,244 @@
+/* A diff for people: in a terminal, or as Markdown for a pull request. Both say the same. */
+#include <ctype.h>
+#include <math.h>
+
+#include "base/numbers.h"
+#include "base/units.h"
+#include "render/diff/diff.h"
+#include "render/safe.h"
+#include "render/screen.h"
+
+enum {
+    USUAL_UNCHANGED_ROWS = 12,
+    NAMED_REGRESSIONS = 3,
+};
+
+enum column {
+    NAME,
+    OLD_CALL,
+    NEW_CALL,
+    CHANGE,
+    NOISE,
+    CALLS,
+    BY_SPEED,
+    BY_COUNT,
+    VERDICT,
+    REMARK,
+    COLUMN_COUNT,
+};
+
+static const struct screen_column columns[COLUMN_COUNT] = {
+    [NAME] = {"kernel", .is_left = true, .style = SCREEN_CYAN},
+    [OLD_CALL] = {"old call", .spare = 6},
+    [NEW_CALL] = {"new call", .spare = 6},
+    [CHANGE] = {"change", .style = SCREEN_BOLD},
+    [NOISE] = {"noise", .spare = 4, .style = SCREEN_DIM},
+    [CALLS] = {"calls", .spare = 5},
+    [BY_SPEED] = {"by speed", .spare = 2},
+    [BY_COUNT] = {"by count", .spare = 2},
+    [VERDICT] = {"verdict", .is_left = true},
+    [REMARK] = {"remark", .is_left = true, .spare = 1, .style = SCREEN_DIM},
+};
+
+static const char *signed_duration(struct pool *pool, double ns) {
+    return pool_format(pool, "%s%s", ns > 0 ? "+" : "", units_duration(llround(ns)).text);
+}
+
+static const char *signed_percent(struct pool *pool, double share) {
+    return pool_format(pool, "%s%s", share < -0.0005 ? "-" : "+", units_percent(fabs(share)).text);
+}
+
+static const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
+
+static bool calls_differ(const struct diff_row *row) {
+    return llround(row->calls[DIFF_OLD]) != llround(row->calls[DIFF_NEW]);
+}
+
+static const char *remark_on(struct pool *pool, const struct diff_row *row) {
+    const char *remark = "";
+    if (row->estimate.few_calls)
+        remark = "few calls";
+    else if (diff_row_is_compared(row) && row->estimate.basis == DIFF_ANY_SHAPE)
+        remark = "other shapes";
+    else if (diff_row_is_compared(row) && row->estimate.basis == DIFF_SAME_GRID)
+        remark = "other inputs";
+    return row->rebuilt ? pool_format(pool, "rebuilt%s%s", *remark ? ", " : "", remark) : remark;
+}
+
+static void fill_cells(struct pool *pool, const struct diff_row *row, const char *cells[COLUMN_COUNT]) {
+    static const char *const verdicts[] = {
+        [DIFF_SLOWER] = "slower",   [DIFF_FASTER] = "faster",          [DIFF_ADDED] = "added",
+        [DIFF_REMOVED] = "removed", [DIFF_SHARED] = "only in a group", [DIFF_WITHIN_NOISE] = "within noise"};
+    for (int i = 0; i < COLUMN_COUNT; i++)
+        cells[i] = "";
+    cells[NAME] = row->name;
+    cells[VERDICT] = row->regression ? "REGRESSION" : verdicts[row->verdict];
+    cells[REMARK] = remark_on(pool, row);
+    cells[CALLS] = pool_text(pool, units_count(llround(row->calls[DIFF_NEW])).text);
+    if (calls_differ(row))
+        cells[CALLS] = pool_format(pool, "%s to %s", units_count(llround(row->calls[DIFF_OLD])).text, cells[CALLS]);
+    const double count_ns =
+        diff_row_is_compared(row) ? row->count_ns : row->total_ns[DIFF_NEW] - row->total_ns[DIFF_OLD];
+    if (count_ns != 0)
+        cells[BY_COUNT] = signed_duration(pool, count_ns);
+    if (!diff_row_is_compared(row))
+        return;
+    cells[OLD_CALL] = pool_text(pool, units_duration(llround(row->estimate.call_ns[DIFF_OLD])).text);
+    cells[NEW_CALL] = pool_text(pool, units_duration(llround(row->estimate.call_ns[DIFF_NEW])).text);
+    cells[CHANGE] = signed_percent(pool, row->change);
+    cells[NOISE] = row->estimate.noise < 10 ? pool_text(pool, units_percent(row->estimate.noise).text) : "any";
+    if (row->verdict != DIFF_WITHIN_NOISE)
+        cells[BY_SPEED] = signed_duration(pool, row->speed_ns);
+}
+
+struct table {
+    const char *(*rows)[COLUMN_COUNT];
+    size_t row_count;
+    const char *rest; /* a sentence on the rows that are left out, or "" */
+};
+
+/* Every row in which something changed, and the largest of the others. */
+static struct table make_table(struct pool *pool, const struct diff *diff, const struct render_options *options) {
+    struct table table = {.rows = pool_zeroed(pool, diff->rows.count, sizeof *table.rows), .rest = ""};
+    size_t unchanged_count = 0;
+    ARRAY_EACH (row, &diff->rows) {
+        const bool changed = row->verdict < DIFF_WITHIN_NOISE || row->undecided || calls_differ(row);
+        if (table.rows && (changed || options->verbose || ++unchanged_count <= USUAL_UNCHANGED_ROWS))
+            fill_cells(pool, row, table.rows[table.row_count++]);
+    }
+    const size_t rest_count = diff->rows.count - table.row_count;
+    if (rest_count)
+        table.rest = pool_format(pool, "No change in %s more row%s: --verbose shows all.", units_count(rest_count).text,
+                                 plural(rest_count));
+    return table;
+}
+
+static const char *side_phrase(struct pool *pool, const struct diff *diff, enum diff_side side) {
+    const size_t others = diff->options.run_count[side] - 1;
+    const char *path = diff->options.paths[side][0];
+    return others ? pool_format(pool, "%s and %zu more run%s", path, others, plural(others)) : path;
+}
+
+static const char *verdict_sentence(struct pool *pool, const struct diff *diff) {
+    size_t counts[DIFF_SHARED + 1] = {0};
+    ARRAY_EACH (row, &diff->rows)
+        counts[row->verdict]++;
+    const char *tally =
+        pool_format(pool, "%zu slower, %zu faster, %zu within noise, %zu added, %zu removed.", counts[DIFF_SLOWER],
+                    counts[DIFF_FASTER], counts[DIFF_WITHIN_NOISE], counts[DIFF_ADDED], counts[DIFF_REMOVED]);
+    if (!diff->compared_count)
+        return pool_format(pool, "No kernel could be compared: %s", tally);
+    if (!diff->options.has_limit)
+        return tally;
+    const struct units_text limit = units_percent(diff->options.limit);
+    if (!diff->regression_count)
+        return pool_format(pool, "No regression above %s: %s", limit.text, tally);
+    const char *text = pool_format(pool, "%zu regression%s above %s:", diff->regression_count,
+                                   plural(diff->regression_count), limit.text);
+    for (size_t i = 0; i < diff->regression_count && i < NAMED_REGRESSIONS; i++)
+        text = pool_format(pool, "%s%s %s (%s)", text, i ? "," : "", diff->rows.items[i].name,
+                           signed_percent(pool, diff->rows.items[i].change));
+    return pool_format(pool, "%s%s.", text, diff->regression_count > NAMED_REGRESSIONS ? " and others" : "");
+}
+
+static const char *total_sentence(struct pool *pool, const struct diff *diff) {
+    const double old_ns = diff->total_ns[DIFF_OLD], new_ns = diff->total_ns[DIFF_NEW];
+    const double explained_ns = diff->speed_ns + diff->count_ns + diff->added_ns - diff->removed_ns;
+    const struct {
+        double ns;
+        const char *cause;
+    } parts[] = {
+        {diff->speed_ns, diff->speed_ns > 0 ? "slower calls" : "faster calls"},
+        {diff->count_ns, diff->count_ns > 0 ? "more calls" : "fewer calls"},
+        {diff->added_ns, "added work"},
+        {-diff->removed_ns, "removed work"},
+        {new_ns - old_ns - explained_ns, "noise, outliers and shapes"},
+    };
+    const char *text =
+        pool_format(pool, "Time in a run: %s to %s (%s)", units_duration(llround(old_ns)).text,
+                    units_duration(llround(new_ns)).text, signed_percent(pool, share_of(new_ns - old_ns, old_ns)));
+    for (size_t i = 0, shown = 0; i < COUNT_OF(parts); i++)
+        if (fabs(parts[i].ns) >= 1)
+            text = pool_format(pool, "%s%s %s from %s", text, shown++ ? "," : ":", signed_duration(pool, parts[i].ns),
+                               parts[i].cause);
+    return pool_format(pool, "%s.", text);
+}
+
+bool render_diff_text(FILE *out, const struct diff *diff, const struct render_options *options) {
+    struct screen screen = {.out = out, .options = options};
+    struct pool *pool = &screen.pool;
+    for (int side = 0; side < DIFF_SIDES; side++) {
+        screen_line(&screen, 0);
+        screen_say(&screen, SCREEN_DIM, "%s: %s", side == DIFF_OLD ? "Old" : "New", side_phrase(pool, diff, side));
+    }
+    screen_blank_line(&screen);
+    screen_say(&screen, diff->regression_count ? SCREEN_RED : SCREEN_BOLD, "%s", verdict_sentence(pool, diff));
+    screen_line(&screen, 0);
+    screen_say(&screen, SCREEN_PLAIN, "%s", total_sentence(pool, diff));
+    screen_blank_line(&screen);
+
+    const struct table table = make_table(pool, diff, options);
+    struct screen_table fitted = {.screen = &screen, .columns = columns, .column_count = COLUMN_COUNT};
+    for (size_t row = 0; row < table.row_count; row++)
+        for (int i = 0; i < COLUMN_COUNT; i++)
+            screen_cell(&fitted, "%s", table.rows[row][i]);
+    screen_table_write(&fitted);
+    screen_line(&screen, 2);
+    screen_say(&screen, SCREEN_DIM, "%s", table.rest);
+
+    if (diff->notes.count)
+        screen_blank_line(&screen);
+    ARRAY_EACH (note, &diff->notes) {
+        screen_line(&screen, 0);
+        screen_say(&screen, SCREEN_YELLOW, "Warning:");
+        screen.indent = 2;
+        screen_say(&screen, SCREEN_PLAIN, " %s", note->text);
+    }
+    return screen_close(&screen);
+}
+
+/* Any punctuation may be escaped in CommonMark. What cannot start markup, or a link or a mention, within a line is left
+ * alone, so that the source stays readable. A word joiner keeps forges from making a link of the escaped text. */
+static void write_markdown(FILE *out, const char *before, const char *bytes, const char *after) {
+    const struct safe_text safe = safe_printable(bytes);
+    fputs(before, out);
+    for (const char *next = safe.text; *next; next++) {
+        const bool is_inside_word =
+            next > safe.text && isalnum((unsigned char)next[-1]) && isalnum((unsigned char)next[1]);
+        if (*next == '<')
+            fputs("&lt;", out);
+        else
+            fprintf(out, "%s%c", strchr("\\`*[]>|&~$!", *next) || (*next == '_' && !is_inside_word) ? "\\" : "", *next);
+        if (*next == '@' || *next == '#' || (*next == ':' && next[1] != ' ') || strncmp(next, "ww.", 3) == 0)
+            fputs("&#8288;", out);
+    }
+    fputs(after, out);
+}
+
+bool render_diff_markdown(FILE *out, const struct diff *diff, const struct render_options *options) {
+    struct screen screen = {.out = out, .options = options};
+    struct pool *pool = &screen.pool;
+    write_markdown(out, "**", verdict_sentence(pool, diff), "**\n\n");
+    write_markdown(out, "", total_sentence(pool, diff), "\n\n");
+    for (int i = 0; i < COLUMN_COUNT; i++)
+        fprintf(out, "| %s ", columns[i].heading);
+    fputs("|\n", out);
+    for (int i = 0; i < COLUMN_COUNT; i++)
+        fputs(columns[i].is_left ? "|---" : "|--:", out);
+    fputs("|\n", out);
+    const struct table table = make_table(pool, diff, options);
+    for (size_t row = 0; row < table.row_count; row++) {
+        for (int i = 0; i < COLUMN_COUNT; i++)
+            write_markdown(out, "| ", table.rows[row][i], " ");
+        fputs("|\n", out);
+    }
+    if (*table.rest)
+        write_markdown(out, "\n", table.rest, "\n");
+    ARRAY_EACH (note, &diff->notes)
+        write_markdown(out, "\n> **Warning:** ", note->text, "\n");
+    write_markdown(out, "\nOld: ", side_phrase(pool, diff, DIFF_OLD), ".");
+    write_markdown(out, " New: ", side_phrase(pool, diff, DIFF_NEW), ".\n");
+    return screen_close(&screen);
+}

@@ -1,0 +1,173 @@
+/* CSV with a row for each dispatch. A group's time stands once in each column, so that a plain sum is right.
+ *
+ * A row is its work's columns, its times, and its queue's columns. The first and the last repeat, so their text is
+ * kept; only the times are formatted for each row. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "render/export/csv.h"
+#include "render/slices.h"
+
+enum {
+    KEPT_TEXTS = 8192,
+    TIMES_BYTES = 256,
+};
+
+struct kept_text {
+    const void *of;
+    char *text;
+    size_t bytes;
+};
+
+struct table {
+    FILE *out;
+    int64_t origin_ns;
+    uint64_t group;
+    uint64_t *charged_group; /* for each kernel, then each kind of other work: the last group that it shared */
+    size_t kernel_count;
+    struct kept_text works[KEPT_TEXTS], queues[KEPT_TEXTS]; /* by index, wrapped */
+};
+
+static void write_triple(FILE *out, bool known, const uint32_t values[3]) {
+    if (known)
+        fprintf(out, "%u,%u,%u,", values[0], values[1], values[2]);
+    else
+        fputs(",,,", out);
+}
+
+static void write_push_constants(FILE *out, const struct capture_work *facts) {
+    for (uint32_t offset = 0; offset + sizeof(uint32_t) <= facts->push_bytes; offset += sizeof(uint32_t)) {
+        uint32_t word;
+        memcpy(&word, facts->push + offset, sizeof word);
+        fprintf(out, "%s%u", offset ? " " : "", word);
+    }
+}
+
+static void write_work(FILE *out, const void *of) {
+    const struct timeline_work *work = of;
+    const struct capture_work *facts = &work->facts;
+    const bool has_grid = slice_has_grid(facts);
+    csv_write_text(out, timeline_work_name(work));
+    fprintf(out, "%s,", timeline_kind_key(facts->kind));
+    csv_write_text(out, work->label ? work->label->path : "");
+    write_triple(out, has_grid, facts->grid);
+    const uint32_t *workgroup = work->kernel ? work->kernel->facts.workgroup : NULL;
+    write_triple(out, workgroup && workgroup[0], workgroup);
+    if (has_grid || facts->kind == CAPTURE_WORK_SESSION)
+        fprintf(out, "%u", facts->compute_units);
+    putc(',', out);
+    if (facts->memory_bytes != CAPTURE_UNKNOWN_BYTES)
+        fprintf(out, "%" PRIu64, facts->memory_bytes);
+    fputs(",\"[", out);
+    write_push_constants(out, facts);
+    fputs("]\",", out);
+}
+
+static void write_queue(FILE *out, const void *of) {
+    const struct timeline_queue *queue = of;
+    csv_write_text(out, queue->name);
+    csv_write_text(out, queue->device->facts.name);
+    fprintf(out, "%u,", queue->device->index);
+    csv_write_text(out, queue->process->host);
+    csv_write_text(out, queue->process->program);
+    fprintf(out, "%u\n", queue->process->pid);
+}
+
+static bool write_kept(FILE *out, struct kept_text *kept, const void *of, void (*write)(FILE *, const void *)) {
+    if (kept->of != of) {
+        free(kept->text);
+        *kept = (struct kept_text){.of = of};
+        FILE *memory = open_memstream(&kept->text, &kept->bytes);
+        if (!memory)
+            return false;
+        write(memory, of);
+        if (fclose(memory) != 0)
+            return false;
+    }
+    return fwrite_unlocked(kept->text, 1, kept->bytes, out) == kept->bytes;
+}
+
+/* Writes a number and a comma so that they end at `end`, and returns their start. printf is too slow here. */
+static char *prepend(char *end, int64_t value) {
+    *--end = ',';
+    uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    do
+        *--end = (char)('0' + rest % 10);
+    while (rest /= 10);
+    if (value < 0)
+        *--end = '-';
+    return end;
+}
+
+static char *prepend_empty(char *end) {
+    *--end = ',';
+    return end;
+}
+
+/* True once for each kernel, or kind of other work, in the present group. */
+static bool charge_once(struct table *table, const struct timeline_work *work) {
+    uint64_t *charged =
+        &table->charged_group[work->kernel ? work->kernel->index : table->kernel_count + work->facts.kind];
+    const bool is_first = *charged != table->group;
+    *charged = table->group;
+    return is_first;
+}
+
+static void write_times(struct table *table, const struct timeline_lap *lap, const struct timeline_work *work,
+                        bool is_first) {
+    const bool is_mixed = lap->flags & TIMELINE_LAP_MIXED;
+    char text[TIMES_BYTES];
+    char *const end = text + sizeof text;
+    char *start = lap->submission ? prepend(end, (int64_t)lap->submission->id) : prepend_empty(end);
+    start = prepend(start, (lap->flags & CAPTURE_LAP_UNCERTAIN) != 0);
+    start = prepend(start, (lap->flags & TIMELINE_LAP_OVERLAPPED) != 0);
+    start = prepend(start, is_first ? lap->duration_ns : 0);
+    start = prepend(start, lap->member_count);
+    start = prepend(start, (int64_t)table->group);
+    start = prepend(start, is_mixed && charge_once(table, work) ? lap->duration_ns : 0);
+    start = prepend(start, is_first && !is_mixed ? lap->duration_ns : 0);
+    start = lap->member_count == 1 ? prepend(start, lap->duration_ns) : prepend_empty(start);
+    start = prepend(start, lap->start_ns - table->origin_ns);
+    fwrite_unlocked(start, 1, end - start, table->out);
+}
+
+static bool write_lap(void *context, const struct timeline_lap *lap) {
+    struct table *table = context;
+    table->group++;
+    bool is_first = true;
+    for (uint32_t i = 0; i < lap->member_count; i++) {
+        const struct timeline_work *work = lap->members[i];
+        if (work->excluded)
+            continue;
+        if (!write_kept(table->out, &table->works[work->index % KEPT_TEXTS], work, write_work))
+            return false;
+        write_times(table, lap, work, is_first);
+        if (!write_kept(table->out, &table->queues[lap->queue->index % KEPT_TEXTS], lap->queue, write_queue))
+            return false;
+        is_first = false;
+    }
+    return true;
+}
+
+bool csv_write_dispatches(FILE *out, const struct render_input *input) {
+    struct table *table = calloc(1, sizeof *table);
+    if (!table)
+        return false;
+    table->out = out;
+    table->origin_ns = timeline_run(input->timeline)->origin_ns;
+    table->kernel_count = timeline_run(input->timeline)->kernels.count;
+    table->charged_group = calloc(table->kernel_count + CAPTURE_WORK_KIND_COUNT, sizeof *table->charged_group);
+    fputs("name,kind,label,grid_x,grid_y,grid_z,workgroup_x,workgroup_y,workgroup_z,compute_units,memory_bytes,"
+          "push_constants,start_ns,duration_ns,total_ns,shared_ns,group_id,group_size,group_ns,overlapped,uncertain,"
+          "submission,queue,device,device_id,host,program,pid\n",
+          out);
+    const bool ok = table->charged_group &&
+                    timeline_replay(input->timeline, &(struct timeline_visitor){.context = table, .lap = write_lap});
+    for (size_t i = 0; i < KEPT_TEXTS; i++) {
+        free(table->works[i].text);
+        free(table->queues[i].text);
+    }
+    free(table->charged_group);
+    free(table);
+    return ok || ferror(out); /* which the caller reports */
+}

@@ -1,0 +1,26 @@
+/* A run's metrics in the Prometheus text format. docs/monitoring.md lists them.
+ *
+ * An exposition remembers what it has shown, so that from one update to the next no counter goes down, and a name keeps
+ * its place within the bound on series. One exposition is for one thread at a time. */
+#ifndef VKLAP_RENDER_LIVE_PROMETHEUS_H
+#define VKLAP_RENDER_LIVE_PROMETHEUS_H
+
+#include <stdio.h>
+
+#include "report/report.h"
+
+struct prometheus;
+
+/* `run_name` is the `run` label of every series. NULL when memory runs out. */
+struct prometheus *prometheus_new(const char *run_name);
+void prometheus_free(struct prometheus *exposition); /* takes NULL */
+
+/* Carries on from what prometheus_write() once wrote, and ignores other lines. Call it before the first update. */
+void prometheus_resume(struct prometheus *exposition, FILE *earlier);
+
+/* `run` is that of the report's timeline. False when memory has run out, here or while resuming. */
+bool prometheus_update(struct prometheus *exposition, const struct report *report, const struct timeline_run *run);
+
+void prometheus_write(const struct prometheus *exposition, FILE *out);
+
+#endif

@@ -1,0 +1,92 @@
+// What the timeline says about the thing under the pointer. The facts are those of describe() in ../timeline.c.
+import {COLORS, TONES, toneName, unzigzag} from "./data.js";
+import {element, swatch, terms} from "./dom.js";
+import {formatBytes, formatCount, formatDuration, formatMany, formatPercent, formatPoint} from "./format.js";
+
+const LAP_MIXED = 1, LAP_OVERLAPPED = 2, LAP_UNCERTAIN = 4;
+const LARGEST_SHOWN = 5;
+
+function describeGroup([members, flags, isDispatch, bytes, ...grid], duration) {
+    const isMixed = flags & LAP_MIXED;
+    return {
+        pairs: [
+            members > 1 && ["Calls", formatCount(members)],
+            members > 1 && !isMixed && ["Mean", formatDuration(duration / members)],
+            grid[0] && ["Workgroups", grid.map(size => formatCount(size - 1)).join(" × ")],
+            bytes && ["Memory", (isDispatch ? "at most " : "") + formatBytes(bytes - 1)],
+        ],
+        remarks: [
+            members > 1 && "Nothing orders these calls, so only their joint time is measured.",
+            flags & LAP_OVERLAPPED && "Another queue or process used the device meanwhile.",
+            flags & LAP_UNCERTAIN && "Its start is uncertain: it may hold part of a wait.",
+        ],
+    };
+}
+
+// Where a submission's work ran, or null if none was timed.
+export function workOf(row, index) {
+    const [, queue, delay, duration] = row.slices.subjects[index].facts;
+    const start = row.slices.starts[index] + unzigzag(delay);
+    return row.kind === "submission" && duration ? {queue, start, end: start + duration} : null;
+}
+
+function describeSubmission([dispatches, , delay, duration]) {
+    return {pairs: [
+        ["Dispatches", formatCount(dispatches)],
+        duration && ["Work starts after", formatDuration(unzigzag(delay))],
+        duration && ["Work takes", formatDuration(duration)],
+    ]};
+}
+
+function describeTask([polls, yields, pollNs, isReady]) {
+    return {
+        pairs: [["Polls", formatCount(polls)], ["Not ready", formatCount(yields)], ["In polls", formatDuration(pollNs)]],
+        remarks: [!isReady && "It never became ready."],
+    };
+}
+
+const DESCRIBERS = {
+    group: describeGroup,
+    submission: describeSubmission,
+    task: describeTask,
+    compile: () => ({remarks: ["One call that created pipelines or shaders, named after the first."]}),
+    label: () => ({}),
+};
+
+function card(title, pairs, remarks = []) {
+    return [element("strong", ...title), element("dl", ...terms(pairs)),
+            ...remarks.filter(Boolean).map(remark => element("p", remark))];
+}
+
+export function describeSlice(row, index) {
+    const {name, facts, color} = row.slices.subjects[index];
+    const start = row.slices.starts[index], duration = row.slices.ends[index] - start;
+    const {pairs = [], remarks} = DESCRIBERS[row.kind](facts, duration);
+    return card([swatch(toneName(row, color)), name],
+                [["Duration", formatDuration(duration)], ["Start", formatPoint(start, 1)], ...pairs], remarks);
+}
+
+// `busy` has the time of each tone.
+function describeMany(row, colored, {count, duration, busy}, remark) {
+    const total = busy.reduce((sum, ns) => sum + ns);
+    const largest = [...busy.keys()].filter(tone => tone < COLORS && busy[tone]).sort((a, b) => busy[b] - busy[a]);
+    return card([`${formatMany(count, row.kind)} in ${formatDuration(duration)}`], [
+        [row.kind === "group" ? "Busy" : "Covered", formatPercent(duration ? total / duration : 0)],
+        ...largest.slice(0, LARGEST_SHOWN).map(
+            tone => [[swatch(toneName(row, tone)), colored[tone]], formatDuration(busy[tone])]),
+    ], [remark]);
+}
+
+export function describeCrowd(row, colored, from, to) {
+    const [first, last] = row.slices.within(from, to);
+    const busy = new Float64Array(TONES);
+    row.slices.addBusy(busy, first, last, from, to);
+    return describeMany(row, colored, {count: last - first, duration: to - from, busy}, "Zoom in to see each.");
+}
+
+export function describeCell(row, colored, index) {
+    const {starts, ends, sliceCounts, busy} = row.cells;
+    return describeMany(row, colored,
+                        {count: sliceCounts[index], duration: ends[index] - starts[index], busy: busy[index]},
+                        "Merged to keep the page small. The sums are exact; the order within is not kept.");
+}

@@ -1,0 +1,174 @@
+/* Gives each slice its row and colour on the page. */
+#include <string.h>
+
+#include "capture/varint.h"
+#include "render/page/page.h"
+
+enum {
+    MAX_LANES = 8,
+    MAX_LABEL_DEPTH = 6,
+    MAX_ROWS_A_SIDE = PAGE_MAX_ROWS / 2, /* many threads must not crowd out the queues */
+};
+
+/* Of a lap's facts. */
+enum lap_flag {
+    LAP_MIXED = 1 << 0,
+    LAP_OVERLAPPED = 1 << 1,
+    LAP_UNCERTAIN = 1 << 2,
+};
+
+struct track_rows {
+    uint16_t by_depth[1 + MAX_LABEL_DEPTH]; /* each row plus one, or 0; depth 0 is the track itself */
+};
+
+struct gathering {
+    struct json *model;
+    cJSON *rows;
+    int64_t origin_ns;
+    struct page_overview *overview;
+    struct page_detail *detail;
+    const struct report_row *colored[PAGE_COLORS];
+    ARRAY(struct track_rows) tracks;
+    ARRAY(uint8_t) name_colors;
+    uint32_t queue_row_count, thread_row_count;
+    uint64_t omitted_count;
+};
+
+static void offer_colors(struct gathering *gathering, const report_rows *rows) {
+    ARRAY_EACH (candidate, rows) {
+        const struct report_row *row = candidate;
+        for (size_t color = 0; color < PAGE_COLORS && row && row->total_ns; color++) {
+            const struct report_row *holder = gathering->colored[color];
+            if (!holder || holder->total_ns < row->total_ns) {
+                gathering->colored[color] = row;
+                row = holder;
+            }
+        }
+    }
+}
+
+static uint8_t color_of(const struct gathering *gathering, const char *name) {
+    for (uint8_t color = 0; color < PAGE_COLORS && gathering->colored[color]; color++)
+        if (strcmp(gathering->colored[color]->name, name) == 0)
+            return color;
+    return PAGE_NO_COLOR;
+}
+
+static void describe_row(struct gathering *gathering, const struct slice *slice, uint32_t depth) {
+    struct json *model = gathering->model;
+    const struct slice_track *track = slice->track;
+    cJSON *row = json_object(model, gathering->rows, NULL);
+    json_text(model, row, "kind", slice_kind_key(slice->kind));
+    json_text(model, row, "title", track->queue ? track->queue->name : slice_track_title(track).text);
+    json_text(model, row, "program", track->process->program);
+    json_text(model, row, "host", track->process->host);
+    json_count(model, row, "pid", track->process->pid);
+    json_count(model, row, "process", track->process->index);
+    json_count(model, row, "thread", track->thread);
+    json_count(model, row, "lane", track->lane);
+    json_count(model, row, "depth", depth);
+    if (track->queue) {
+        json_text(model, row, "device_name",
+                  track->queue->device->is_own ? "Sessions" : track->queue->device->facts.name);
+        json_count(model, row, "queue", track->queue->index);
+        json_count(model, row, "device", track->queue->device->index);
+    }
+}
+
+/* The slice's row plus one, or 0 if the page has no room for it. */
+static uint32_t find_row(struct gathering *gathering, const struct slice *slice) {
+    const uint32_t depth = slice->kind == SLICE_LABEL ? slice->label->depth : 0;
+    if (depth > MAX_LABEL_DEPTH || slice->track->lane >= MAX_LANES)
+        return 0;
+    uint16_t *row = &gathering->tracks.items[slice->track->index].by_depth[depth];
+    uint32_t *side_count = slice->track->queue ? &gathering->queue_row_count : &gathering->thread_row_count;
+    if (!*row && *side_count < MAX_ROWS_A_SIDE) {
+        ++*side_count;
+        *row = (uint16_t)(gathering->queue_row_count + gathering->thread_row_count);
+        describe_row(gathering, slice, depth);
+    }
+    return *row;
+}
+
+/* In what may be unknown, 0 says so and the rest is one too high. assets/describe.js reads these. */
+static void describe(const struct slice *slice, uint64_t facts[PAGE_FACTS]) {
+    if (slice->kind == SLICE_LAP) {
+        const struct timeline_lap *lap = slice->lap;
+        const struct capture_work *work = &lap->members[0]->facts;
+        facts[0] = lap->member_count;
+        facts[1] = (lap->flags & TIMELINE_LAP_MIXED ? LAP_MIXED : 0) |
+                   (lap->flags & TIMELINE_LAP_OVERLAPPED ? LAP_OVERLAPPED : 0) |
+                   (lap->flags & CAPTURE_LAP_UNCERTAIN ? LAP_UNCERTAIN : 0);
+        facts[2] = capture_work_is_dispatch(work->kind);
+        facts[3] = lap->member_count == 1 ? work->memory_bytes + 1 : 0;
+        for (int axis = 0; axis < 3 && lap->member_count == 1 && slice_has_grid(work); axis++)
+            facts[4 + axis] = work->grid[axis] + 1ULL;
+    } else if (slice->kind == SLICE_SUBMISSION) {
+        const struct timeline_submission *submission = slice->submission;
+        facts[0] = submission->dispatch_count;
+        facts[1] = submission->queue->index;
+        facts[2] = zigzag_pack(submission->start_ns - submission->submit_ns);
+        facts[3] = submission->end_ns - submission->start_ns;
+    } else if (slice->kind == SLICE_TASK) {
+        const struct capture_task *task = &slice->task->facts;
+        facts[0] = task->poll_count;
+        facts[1] = task->yield_count;
+        facts[2] = task->total_poll_ns;
+        facts[3] = (task->flags & CAPTURE_TASK_READY) != 0;
+    }
+}
+
+/* Takes note of a new track or name. */
+static bool meet(void *context, const struct slice *slice) {
+    struct gathering *gathering = context;
+    return (slice->track->index < gathering->tracks.count || ARRAY_PUSH(&gathering->tracks, (struct track_rows){0})) &&
+           (slice->name->index < gathering->name_colors.count ||
+            ARRAY_PUSH(&gathering->name_colors, color_of(gathering, slice->name->text)));
+}
+
+static bool on_slice(void *context, const struct slice *slice) {
+    struct gathering *gathering = context;
+    if (!meet(gathering, slice))
+        return false;
+    const uint32_t row = find_row(gathering, slice);
+    if (!row) {
+        gathering->omitted_count++;
+        return true;
+    }
+    const uint32_t color = slice->kind == SLICE_LAP ? gathering->name_colors.items[slice->name->index] : PAGE_NO_COLOR;
+    struct page_slice placed = {.subject = {.name = slice->name, .row = row - 1, .color = color},
+                                .start_ns = slice->start_ns - gathering->origin_ns,
+                                .duration_ns = slice->duration_ns};
+    describe(slice, placed.subject.facts);
+    return page_overview_add(gathering->overview, &placed) && page_detail_add(gathering->detail, &placed);
+}
+
+static bool on_end(void *context) {
+    return page_detail_finish(((struct gathering *)context)->detail);
+}
+
+bool page_timeline_gather(struct json *model, const struct render_input *input, struct page_overview *overview,
+                          struct page_detail *detail) {
+    const struct report *report = input->report;
+    cJSON *timeline = json_object(model, model->root, "timeline");
+    struct gathering gathering = {.model = model,
+                                  .rows = json_array(model, timeline, "rows"),
+                                  .origin_ns = report->origin_ns,
+                                  .overview = overview,
+                                  .detail = detail};
+    offer_colors(&gathering, &report->kernels);
+    offer_colors(&gathering, &report->mixes);
+    offer_colors(&gathering, &report->operations);
+    offer_colors(&gathering, &report->sessions);
+    cJSON *colored = json_array(model, timeline, "colored");
+    for (size_t color = 0; color < PAGE_COLORS && gathering.colored[color]; color++)
+        json_text(model, colored, NULL, gathering.colored[color]->name);
+
+    const bool ok = slices_walk(
+        input->timeline,
+        &(struct slice_visitor){.context = &gathering, .slice = on_slice, .label_start = meet, .end = on_end});
+    json_count(model, timeline, "omitted", gathering.omitted_count);
+    ARRAY_FREE(&gathering.tracks);
+    ARRAY_FREE(&gathering.name_colors);
+    return ok;
+}

@@ -1,0 +1,125 @@
+/* One row in full, with its histogram. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/numbers.h"
+#include "base/units.h"
+#include "render/text/text.h"
+#include "settings/settings.h"
+
+enum {
+    BINS = 12,
+    SLICES = 8,
+    BAR_COLUMNS = 32,
+    VALUE_COLUMN = 14,
+};
+
+static void begin_fact(struct screen *screen, const char *name) {
+    screen_line(screen, 2);
+    screen_say(screen, SCREEN_DIM, "%s", name);
+    screen->indent = VALUE_COLUMN;
+}
+
+static void write_identity(struct screen *screen, const struct timeline_kernel *kernel) {
+    const struct capture_kernel *facts = &kernel->facts;
+    begin_fact(screen, "kernel");
+    screen_say(screen, SCREEN_PLAIN, "%016" PRIx64 ", named by %s", facts->hash, names_source_key(kernel->source));
+    if (facts->workgroup[0])
+        screen_say(screen, SCREEN_PLAIN, ", workgroup %ux%ux%u", facts->workgroup[0], facts->workgroup[1],
+                   facts->workgroup[2]);
+    if (facts->constant_count)
+        begin_fact(screen, "constants");
+    for (uint32_t i = 0; i < facts->constant_count; i++)
+        screen_say(screen, SCREEN_PLAIN, "%s%u=%" PRIu64, i ? " " : "", facts->constants[i].id,
+                   facts->constants[i].value);
+}
+
+static void write_figures(struct screen *screen, const struct report_row *row) {
+    begin_fact(screen, "time");
+    screen_say(screen, SCREEN_PLAIN, "%s (%s) in %s calls, %s on average", units_duration(row->total_ns).text,
+               units_percent(row->share).text, units_count(row->own_count).text, units_duration(row->mean_ns).text);
+    if (row->count > row->own_count) {
+        begin_fact(screen, "shared");
+        screen_say(screen, SCREEN_PLAIN, "%s with other work, in %s more calls", units_duration(row->shared_ns).text,
+                   units_count(row->count - row->own_count).text);
+    }
+    if (row->bytes_per_s > 0) {
+        begin_fact(screen, "memory");
+        screen_say(screen, SCREEN_PLAIN, "%s%s, at %s", row->kernel ? "at most " : "",
+                   units_bytes((double)row->memory_bytes).text, units_rate(row->bytes_per_s).text);
+    }
+    if (row->overlapped_count || row->uncertain_count || row->preempted_count) {
+        begin_fact(screen, "doubtful");
+        screen_say(screen, SCREEN_PLAIN, "%s overlapped, %s uncertain, %s possibly preempted",
+                   units_count(row->overlapped_count).text, units_count(row->uncertain_count).text,
+                   units_count(row->preempted_count).text);
+    }
+    begin_fact(screen, "timed alone");
+    screen_say(screen, SCREEN_PLAIN, "%s", units_count(row->alone.count).text);
+    if (row->alone.count)
+        screen_say(screen, SCREEN_PLAIN, ": min %s, median %s, p95 %s, max %s", units_duration(row->alone.min_ns).text,
+                   units_duration(row->median_ns).text, units_duration(row->p95_ns).text,
+                   units_duration(row->alone.max_ns).text);
+    if (row->alone.count > DISTRIBUTION_EXACT_SAMPLES)
+        screen_say(screen, SCREEN_DIM, " (median and p95 to within %s)", units_percent(DISTRIBUTION_ERROR).text);
+}
+
+/* The bins grow by one factor up to the 99th percentile, and the last takes the rest, so that a few outliers cannot
+ * squeeze all the other calls into one bin. */
+static void write_histogram(struct screen *screen, const struct distribution *alone) {
+    static const struct screen_column columns[] = {
+        {.heading = "from"}, {.heading = "calls"}, {"", .is_left = true, .style = SCREEN_CYAN}};
+    const double least = (double)max_of(alone->min_ns, 1);
+    const double step = log(fmax((double)distribution_quantile(alone, 0.99), least * 1.25) / least) / (BINS - 1);
+    uint64_t counts[BINS] = {0}, most = 0;
+    size_t last = 0;
+    for (struct distribution_cursor cursor = {0}; distribution_next(alone, &cursor);) {
+        /* A bucket may straddle bins, and is spread over its width so that none seems to have a dip. */
+        for (uint64_t slice = 0; slice < SLICES; slice++) {
+            const int64_t ns = cursor.ns + cursor.width_ns * (2 * (int64_t)slice + 1 - SLICES) / SLICES / 2;
+            const size_t bin = (size_t)up_to((int64_t)(log(fmax((double)ns, least) / least) / step), BINS - 1);
+            counts[bin] += cursor.count * (slice + 1) / SLICES - cursor.count * slice / SLICES;
+            most = counts[bin] > most ? counts[bin] : most;
+            last = counts[bin] && bin > last ? bin : last;
+        }
+    }
+    struct screen_table table = {.screen = screen, .columns = columns, .column_count = COUNT_OF(columns)};
+    for (size_t bin = 0; bin <= last; bin++) {
+        screen_cell(&table, "%s", units_duration(llround(least * exp(step * (double)bin))).text);
+        screen_cell(&table, "%s", units_count(counts[bin]).text);
+        screen_cell(&table, "%s",
+                    screen_bar(screen, share_of((double)counts[bin], (double)most),
+                               (int)min_of(BAR_COLUMNS, screen_width(screen) / 3)));
+    }
+    screen_blank_line(screen);
+    screen_table_write(&table);
+}
+
+static bool is_wanted(const struct report_row *row, const char *pattern) {
+    return strcmp(pattern, row->name) == 0 || settings_filter_matches(pattern, row->name) ||
+           (row->kernel && settings_filter_matches(pattern, row->kernel->base_name));
+}
+
+void text_detail(struct screen *screen, const struct report *report, const char *pattern) {
+    const report_rows *lists[] = {&report->groups, &report->kernels, &report->operations, &report->sessions,
+                                  &report->mixes};
+    bool found = false;
+    /* A grouping's rows replace the others, and mixes show only if nothing else fits. */
+    for (size_t i = 0; i < COUNT_OF(lists) && !(found && (i == 1 || lists[i] == &report->mixes)); i++) {
+        ARRAY_EACH (row, lists[i]) {
+            if (!is_wanted(row, pattern))
+                continue;
+            found = true;
+            text_heading(screen, row->name);
+            if (row->kernel)
+                write_identity(screen, row->kernel);
+            write_figures(screen, row);
+            if (row->alone.count)
+                write_histogram(screen, &row->alone);
+        }
+    }
+    if (!found) {
+        screen_blank_line(screen);
+        screen_say(screen, SCREEN_PLAIN, "No kernel is named '%s'. A pattern may hold * and ?.", pattern);
+    }
+}

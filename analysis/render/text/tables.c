@@ -1,0 +1,189 @@
+/* The terminal report's tables: work, devices and tasks. */
+#include "base/numbers.h"
+#include "base/units.h"
+#include "render/text/text.h"
+#include "report/titles.h"
+
+enum {
+    LEAST_ROWS = 5,
+};
+
+#define SMALL_SHARE 0.01
+
+/* Mixes are rows of the same table, so by default shared time has no say in the order. */
+static int compare_rows(const void *left, const void *right, void *report) {
+    const struct report_row *a = *(const struct report_row *const *)left, *b = *(const struct report_row *const *)right;
+    const enum report_order order = ((const struct report *)report)->options.order;
+    if (order == REPORT_ORDER_TOTAL && a->total_ns != b->total_ns)
+        return LARGER_FIRST(a->total_ns, b->total_ns);
+    return report_compare_rows(a, b, order);
+}
+
+static bool has_few_samples(const struct report_row *row) {
+    return row->alone.count && row->alone.count * 10 < row->count * 9;
+}
+
+static void add_work_row(struct screen_table *table, const struct report_row *row, bool is_brief) {
+    const bool has_samples = row->alone.count > 0;
+    screen_cell(table, "%s", row->name);
+    screen_share_cells(table, row->share);
+    screen_duration_cell(table, row->own_count, row->total_ns);
+    screen_duration_cell(table, row->shared_ns, row->shared_ns);
+    screen_count_cell(table, row->count);
+    screen_duration_cell(table, row->own_count, row->mean_ns);
+    screen_cell(table, "%s", has_few_samples(row) ? units_count(row->alone.count).text : "");
+    screen_duration_cell(table, has_samples && !is_brief, row->alone.min_ns);
+    screen_duration_cell(table, has_samples, row->median_ns);
+    screen_duration_cell(table, has_samples && !is_brief, row->p95_ns);
+    screen_duration_cell(table, has_samples && !is_brief, row->alone.max_ns);
+}
+
+struct work_table {
+    const char *title, *row_noun;
+    const report_rows *lists[3]; /* the unused ones are NULL */
+    size_t top;
+    bool is_brief;
+};
+
+static void write_rows(struct screen *screen, const struct report *report, const struct work_table *work) {
+    ARRAY(const struct report_row *) rows = {0};
+    for (size_t i = 0; i < COUNT_OF(work->lists) && work->lists[i]; i++)
+        ARRAY_EACH (row, work->lists[i])
+            screen->pool.failed |= !ARRAY_PUSH(&rows, row);
+    if (!rows.count)
+        return;
+    qsort_r(rows.items, rows.count, sizeof *rows.items, compare_rows, (void *)report);
+    const struct screen_column columns[] = {{work->row_noun, .is_left = true},
+                                            {.heading = "share"},
+                                            {"", .is_left = true, .spare = 5, .style = SCREEN_CYAN},
+                                            {.heading = "total"},
+                                            {"shared", .spare = 6},
+                                            {"count", .spare = 8},
+                                            {"mean", .spare = 7},
+                                            {"alone", .spare = 4, .style = SCREEN_DIM},
+                                            {"min", .spare = 1},
+                                            {"median", .spare = 4},
+                                            {"p95", .spare = 3},
+                                            {"max", .spare = 2}};
+    struct screen_table table = {.screen = screen, .columns = columns, .column_count = COUNT_OF(columns)};
+    size_t shown = rows.count < work->top ? rows.count : work->top;
+    /* A table that has to be cut anyway stops at the rows that matter. */
+    while (shown < rows.count && shown > LEAST_ROWS && !screen->options->top &&
+           report->options.order == REPORT_ORDER_TOTAL && rows.items[shown - 1]->share < SMALL_SHARE)
+        shown--;
+    bool explains_alone = false;
+    double hidden_share = 0;
+    for (size_t i = 0; i < rows.count; i++) {
+        explains_alone |= i < shown && has_few_samples(rows.items[i]);
+        if (i < shown)
+            add_work_row(&table, rows.items[i], work->is_brief);
+        else
+            hidden_share += rows.items[i]->share;
+    }
+    text_heading(screen, work->title);
+    screen_table_write(&table);
+    screen_line(screen, 2);
+    if (shown < rows.count)
+        screen_say(screen, SCREEN_DIM, "and %s more with %s%s", units_count(rows.count - shown).text,
+                   units_percent(hidden_share).text, work->is_brief ? "" : " (--top all shows them)");
+    screen_line(screen, 2);
+    if (explains_alone)
+        screen_say(screen, SCREEN_DIM,
+                   "The mean counts calls that ran side by side; the median only those that ran alone.");
+    ARRAY_FREE(&rows);
+}
+
+void text_work(struct screen *screen, const struct report *report, size_t top, bool is_brief) {
+    struct work_table work = {"Where the time went",
+                              report_grouping_key(report->options.grouping),
+                              {&report->kernels, &report->operations, &report->mixes},
+                              top,
+                              is_brief};
+    if (report->options.grouping != REPORT_BY_KERNEL) {
+        work.lists[0] = &report->groups;
+        work.lists[1] = NULL;
+    }
+    write_rows(screen, report, &work);
+    if (report->lap_count || report->options.grouping == REPORT_BY_KERNEL)
+        write_rows(screen, report,
+                   &(struct work_table){"The program's own sessions", "session", {&report->sessions}, top, is_brief});
+}
+
+static void usage_cells(struct screen_table *table, const struct report_usage *usage) {
+    screen_share_cells(table, usage->busy_share);
+    screen_duration_cell(table, true, usage->total_ns);
+    screen_count_cell(table, usage->operations);
+    screen_count_cell(table, usage->submissions);
+    screen_cell(table, "%s", usage->bytes_per_s > 0 ? units_rate(usage->bytes_per_s).text : "");
+}
+
+static void add_device_rows(struct screen_table *table, const struct report *report, const struct report_device *device,
+                            size_t queue_rows) {
+    screen_cell(table, "%s", device->title);
+    screen_cell(table, "%s", device->scored ? pool_format(&table->screen->pool, "%.0f", device->score) : "");
+    screen_duration_cell(table, device->split.window_ns, device->split.window_ns);
+    usage_cells(table, &device->usage);
+    for (size_t i = 0; i < queue_rows; i++) {
+        const struct report_queue *queue = &device->queues.items[i];
+        if (!queue->usage.busy_ns && !table->screen->options->verbose)
+            continue;
+        screen_cell(table, "  %s %s", queue->name,
+                    report->processes.count > 1 ? titles_process(&table->screen->pool, queue->process, false) : "");
+        screen_cell(table, "%s", "");
+        screen_cell(table, "%s", "");
+        usage_cells(table, &queue->usage);
+    }
+}
+
+static bool is_listed(const struct report_device *device) {
+    return device->usage.operations && (!device->identity.is_own || device->scored);
+}
+
+void text_devices(struct screen *screen, const struct report *report, size_t top) {
+    static const struct screen_column columns[] = {
+        {"device", .is_left = true}, {.heading = "score"},        {"window", .spare = 6},
+        {.heading = "busy"},         {"", true, 3, SCREEN_CYAN},  {"total", .spare = 5},
+        {"operations", .spare = 4},  {"submissions", .spare = 2}, {"moves at most", .spare = 1}};
+    size_t devices = 0, queues = 0, shown = 0;
+    ARRAY_EACH (device, &report->devices) {
+        devices += is_listed(device);
+        ARRAY_EACH (queue, &device->queues)
+            queues += is_listed(device) && (queue->usage.busy_ns || screen->options->verbose);
+    }
+    if (!devices || (devices == 1 && queues <= 1 && !screen->options->verbose))
+        return;
+    struct screen_table table = {.screen = screen, .columns = columns, .column_count = COUNT_OF(columns)};
+    const bool with_queues = queues > devices && devices + queues <= top;
+    ARRAY_EACH (device, &report->devices)
+        if (is_listed(device) && shown++ < top)
+            add_device_rows(&table, report, device, with_queues ? device->queues.count : 0);
+    text_heading(screen, "Devices");
+    screen_table_write(&table);
+    screen_line(screen, 2);
+    if (devices > top)
+        screen_say(screen, SCREEN_DIM, "and %s more (--top all shows them)", units_count(devices - top).text);
+}
+
+void text_tasks(struct screen *screen, const struct report *report, size_t top) {
+    static const struct screen_column columns[] = {{"task", .is_left = true}, {"waits", .spare = 4},
+                                                   {.heading = "polls"},      {"yields", .spare = 2},
+                                                   {"in polls", .spare = 3},  {"elapsed", .spare = 1}};
+    if (!report->tasks.count)
+        return;
+    struct screen_table table = {.screen = screen, .columns = columns, .column_count = COUNT_OF(columns)};
+    for (size_t i = 0; i < report->tasks.count && i < top; i++) {
+        const struct report_task *task = &report->tasks.items[i];
+        screen_cell(&table, "%s", task->name);
+        screen_count_cell(&table, task->count);
+        screen_count_cell(&table, task->poll_count);
+        screen_count_cell(&table, task->yield_count);
+        screen_duration_cell(&table, true, (int64_t)task->total_poll_ns);
+        screen_duration_cell(&table, true, task->elapsed_ns);
+    }
+    text_heading(screen, "What the host waited for");
+    screen_table_write(&table);
+    screen_line(screen, 2);
+    if (report->tasks.count > top)
+        screen_say(screen, SCREEN_DIM, "and %s more (--top all shows them)",
+                   units_count(report->tasks.count - top).text);
+}
