@@ -38,8 +38,12 @@ def model_file(bench: Bench, size: str, weights: str) -> str:
     return str(path)
 
 
+def llama_command(bench: Bench, size: str, weights: str) -> list[str]:
+    return [bench.program("program_llama"), model_file(bench, size, weights)]
+
+
 def compare_llama(bench: Bench, size: str, weights: str, request: str, rounds: int, *more: Variant) -> Comparison:
-    command = [bench.program("program_llama"), model_file(bench, size, weights)]
+    command = llama_command(bench, size, weights)
     variants = [*bench.variants(ISOLATE, GGML_CONCURRENT, GGML_LOGGER), *more]
     return Comparison(bench, sorted(variants, key=lambda variant: variant.is_peer), command, [request], rounds)
 
@@ -54,19 +58,16 @@ def print_capture(title: str, runs: Comparison) -> None:
         ["share of kernel time with real names", f"{named:.1f}%", "at least 95%", verdict(named >= 95)]])
 
 
-def mean_ns(runs: Comparison, variant: Variant, name: str) -> Optional[float]:
-    values = readings(runs.reports[variant], name, "mean_ns")
-    return statistics.median(values) if values else None
-
-
-def print_placements(title: str, runs: Comparison) -> None:
-    check = check_of(runs.reports[VKLAP][0])
+def print_placements(title: str, bench: Bench, command: list[str]) -> None:
+    """Each run has the device to itself: a comparison's runs warm up together, which inflates their means."""
+    reports = {variant: bench.report_alone(command, variant) for variant in (VKLAP, END)}
+    check = check_of(reports[VKLAP])
     if check["placement"] != "launch":
         return
     cost_ns = check["end_stamp_ns"] - check["launch_stamp_ns"]
     rows = []
-    for kernel in sorted(runs.reports[VKLAP][0]["kernels"], key=itemgetter("total_ns"), reverse=True)[:5]:
-        launch_ns, end_ns = (mean_ns(runs, variant, kernel["name"]) or 0 for variant in (VKLAP, END))
+    for kernel in sorted(reports[VKLAP]["kernels"], key=itemgetter("total_ns"), reverse=True)[:5]:
+        launch_ns, end_ns = (readings([report], kernel["name"], "mean_ns")[0] for report in reports.values())
         expected_ns = end_ns - cost_ns * kernel["own_groups"] / kernel["own_count"]
         error_ns = launch_ns - expected_ns
         rows.append([f"`{kernel['name']}`", f"{launch_ns:,.0f}", f"{end_ns:,.0f}", f"{error_ns:+,.0f}",
@@ -82,7 +83,7 @@ def generation(bench: Bench, size: str, tokens: int, end_limit: float) -> None:
     title = f"llama.cpp {size if bench.sized(1, 0) else 'tiny'} Q4_0, generating"
     print_overhead(title, "tokens", runs, request, {VKLAP: 2, END: end_limit})
     print_capture(title, runs)
-    print_placements(title, runs)
+    print_placements(title, bench, [*llama_command(bench, size, "q4_0"), *[request] * 6])
 
 
 def llama_1b(bench: Bench) -> None:

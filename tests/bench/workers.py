@@ -132,10 +132,13 @@ class Bench:
             self.fault(f"under {variant.title}, the counts of dispatches are wrong: {json.dumps(counts)}")
         return report
 
-    def check_alone(self, command: Sequence[str], variant: Variant = VKLAP) -> Check:
+    def report_alone(self, command: Sequence[str], variant: Variant) -> Report:
         folder = self.new_folder()
         self.run(command, variant, folder)
-        return check_of(self.report(variant, folder))
+        return self.report(variant, folder)
+
+    def check_alone(self, command: Sequence[str], variant: Variant = VKLAP) -> Check:
+        return check_of(self.report_alone(command, variant))
 
     def settled_check(self, command: Sequence[str]) -> Check:
         """The verdict is cached for each program, and is inconclusive while others use the device."""
