@@ -10,6 +10,6 @@ add_custom_command(
 
 add_executable(test_names test_names.c)
 target_compile_definitions(test_names PRIVATE HOLDER_PATH="$<TARGET_FILE:names_holder>" HOLDER_BUILD_ID="${build_id}")
-target_link_libraries(test_names PRIVATE vklap_analysis vklap_scratch PkgConfig::CMOCKA)
+target_link_libraries(test_names PRIVATE vklap_synthetic vklap_scratch PkgConfig::CMOCKA)
 add_dependencies(test_names names_holder)
 add_test(NAME names COMMAND test_names)

@@ -17,6 +17,8 @@
 #include "names/tidy.h"
 #include "scratch.h"
 #include "spirv/spirv.h"
+#include "synthetic.h"
+#include "vklap/vklap.h"
 
 #define KERNEL(...) (&(struct capture_kernel){__VA_ARGS__})
 #define CONSTANTS(...)                                                                                                 \
@@ -239,6 +241,22 @@ static void the_users_names_win(void **state) {
     assert_non_null(strstr(names_warning(names, 0), "no such file"));
 }
 
+/* The layer's threads may write a compile before the objects. */
+static void a_filter_sees_symbols_that_follow_the_compile(void **state) {
+    (void)state;
+    struct synthetic *script = synthetic_open(folder, &(struct synthetic_options){.process.kernel_filter = "blur"});
+    capture_write_kernel(script->writer, KERNEL(.id = 1, .hash = 1, .body_hash = body_of(1)));
+    synthetic_compile(script, 1, 1000);
+    synthetic_flush(script);
+    capture_write_object(script->writer, &holder);
+    synthetic_submit(script, 1);
+    synthetic_dispatch(script, 1, 5000);
+    synthetic_close(script);
+    VklapPerformanceAnalysisReport *report = vklap_report_from_folder(folder, NULL);
+    assert_true(vklap_report_get_summary(report).has_score);
+    vklap_report_free(report);
+}
+
 int main(void) {
     unsetenv("VKLAP_NAMES");
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -253,6 +271,7 @@ int main(void) {
         TEST(a_late_debug_name_is_the_same_kernel),
         TEST(variants_show_what_differs),
         TEST(the_users_names_win),
+        TEST(a_filter_sees_symbols_that_follow_the_compile),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -236,12 +236,13 @@ static bool take_compile(struct intake *intake, const struct capture_tables *tab
     const int64_t start_ns = facts->start_ns + intake->shift_ns;
     if (start_ns + facts->duration_ns < intake->from_ns || start_ns >= intake->to_ns)
         return true;
-    struct timeline_work work = {0};
-    return (!facts->kernel || filter_kernel(intake, tables, facts->kernel, &work)) &&
-           add_event(intake, &(struct lane_event){.time_ns = start_ns,
-                                                  .kind = LANE_COMPILE,
-                                                  .compile = {intake->process, work.kernel, facts->thread, start_ns,
-                                                              facts->duration_ns}});
+    /* No filter is asked here: the objects whose symbols name the kernel may follow, and a verdict is final. */
+    const struct timeline_kernel *kernel = facts->kernel ? kernel_of(intake, tables, facts->kernel) : NULL;
+    return (!facts->kernel || kernel) &&
+           add_event(intake, &(struct lane_event){
+                                 .time_ns = start_ns,
+                                 .kind = LANE_COMPILE,
+                                 .compile = {intake->process, kernel, facts->thread, start_ns, facts->duration_ns}});
 }
 
 static bool keep_rolled_over(struct intake *intake, const struct capture_tables *tables,
