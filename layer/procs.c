@@ -10,8 +10,6 @@
 #include "run.h"
 #include "settings/run_folder.h"
 
-#define EXPORT __attribute__((visibility("default")))
-
 struct proc {
     const char *name, *alias; /* "" or the name itself for no alias */
     size_t slot;              /* offset of the next layer's function in struct device */

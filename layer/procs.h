@@ -6,6 +6,9 @@
 
 #include "api.h"
 
+/* For the few functions that the loader looks up by name. */
+#define EXPORT __attribute__((visibility("default")))
+
 // clang-format off
 #define INSTANCE_CALLS(X) \
     X(DestroyInstance, ) X(EnumerateDeviceExtensionProperties, ) X(GetPhysicalDeviceProperties, ) \

@@ -6,7 +6,9 @@ function(vklap_manifest folder enable_variable)
     if(enable_variable)
         string(CONCAT switches
             "\n        \"enable_environment\": {\"${enable_variable}\": \"1\"},"
-            "\n        \"disable_environment\": {\"VKLAP_DISABLE\": \"1\"},")
+            "\n        \"disable_environment\": {\"VKLAP_DISABLE\": \"1\"},"
+            "\n        \"pre_instance_functions\": "
+            "{\"vkEnumerateInstanceExtensionProperties\": \"vklap_EnumerateInstanceExtensionProperties\"},")
     endif()
     file(RELATIVE_PATH library_path
         ${CMAKE_INSTALL_FULL_DATADIR}/${folder} ${CMAKE_INSTALL_FULL_LIBDIR}/libVkLayer_vklap_profiler.so)

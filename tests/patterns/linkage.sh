@@ -12,7 +12,7 @@ if echo "$dynamic" | grep NEEDED | grep -Ev '\[(libc|ld-linux.*|lib(a|ub|t)san)\
     echo "the layer needs the libraries above" >&2
     exit 1
 fi
-if echo "$symbols" | grep -Ev '^(vklap_Get(Instance|Device)ProcAddr|(vk|vklap_)NegotiateLoaderLayerInterfaceVersion)$'; then
+if echo "$symbols" | grep -Ev '^(vklap_(Get(Instance|Device)ProcAddr|EnumerateInstanceExtensionProperties)|(vk|vklap_)NegotiateLoaderLayerInterfaceVersion)$'; then
     echo "the layer exports the symbols above" >&2
     exit 1
 fi

@@ -61,7 +61,27 @@ static struct gpu *open_as_asked(const char *wishes) {
     return gpu_open(&(struct gpu_options){.layers = layers, .instance_next = folder ? &chained : NULL});
 }
 
+static void enable_every_extension(void) {
+    VkExtensionProperties listed[128];
+    const char *names[COUNT_OF(listed)];
+    uint32_t count = 0, one = 1;
+    GPU_CHECK(vkEnumerateInstanceExtensionProperties(NULL, &count, NULL));
+    if (count > COUNT_OF(listed) || vkEnumerateInstanceExtensionProperties(NULL, &one, listed) != VK_INCOMPLETE ||
+        one != 1 || vkEnumerateInstanceExtensionProperties(NULL, &count, listed) != VK_SUCCESS)
+        gpu_fail("the instance extensions are not listed as the specification says");
+    for (uint32_t i = 0; i < count; i++)
+        fprintf(stderr, PROGRAM_ENABLED "%s\n", names[i] = listed[i].extensionName);
+    const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                       .enabledExtensionCount = count,
+                                       .ppEnabledExtensionNames = names};
+    VkInstance instance;
+    GPU_CHECK(vkCreateInstance(&info, NULL, &instance));
+    vkDestroyInstance(instance, NULL);
+}
+
 SCENARIO(program) {
+    if (strstr(argument, "greedy"))
+        enable_every_extension();
     VklapProfiler *profiler = vklap_profiler_new();
     record_task(profiler, PROGRAM_EARLY_TASK);
     struct gpu *gpu = open_as_asked(argument);

@@ -236,6 +236,21 @@ static void installed_and_not_asked_for_is_not_loaded(void **state) {
     expect_no_dispatches(run);
 }
 
+/* As vulkaninfo does. */
+static void a_program_may_enable_every_listed_extension(void **state) {
+    (void)state;
+    const bool is_known = loader_knows(&(struct route){.since_loader = VK_MAKE_API_VERSION(0, 1, 3, 272)});
+    for (const struct route *route = routes; route < routes + COUNT_OF(routes); route++) {
+        /* An old loader lists the override layer's extensions without asking ours. */
+        if (!is_known && route->prepare == write_override_layer && !route->variables[0])
+            continue;
+        const char *listed = take(route, NULL, "greedy")->err;
+        assert_non_null(strstr(listed, PROGRAM_ENABLED VK_EXT_DEBUG_UTILS_EXTENSION_NAME));
+        if (route == routes)
+            assert_int_equal(strstr(listed, PROGRAM_ENABLED "VK_EXT_layer_settings") != NULL, is_known);
+    }
+}
+
 static void write_faulty_settings(const char *home) {
     write_file(home, "vk_layer_settings.txt", "vklap_profiler.mode = isolate\nvklap_profiler.qiet = true\n%s",
                "vklap_profiler.output_dir = chosen\nvklap_profiler.quiet = true\n");
@@ -276,13 +291,14 @@ int main(int argc, char **argv) {
     harness_build_path(BIN_FOLDER "/vklap", command);
     harness_build_path(LIB_FOLDER "/" RUN_FOLDER_LAYER_SONAME, layer);
     harness_build_path(DATA_FOLDER "/vulkan/explicit_layer.d/VkLayer_vklap_profiler.json", manifest);
-    struct CMUnitTest tests[3 + COUNT_OF(routes)] = {
+    struct CMUnitTest tests[4 + COUNT_OF(routes)] = {
         cmocka_unit_test(installed_and_not_asked_for_is_not_loaded),
+        cmocka_unit_test(a_program_may_enable_every_listed_extension),
         cmocka_unit_test(a_misspelt_key_gets_one_line_and_the_program_runs_on),
         cmocka_unit_test(the_command_keeps_validation_below_our_layer),
     };
     for (size_t i = 0; i < COUNT_OF(routes); i++)
-        tests[3 + i] =
+        tests[4 + i] =
             (struct CMUnitTest){.name = routes[i].name, .test_func = route_works, .initial_state = (void *)&routes[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -134,6 +134,7 @@ static void the_manifests_differ_only_in_their_switches(void **state) {
     assert_string_equal(text_of(member(implicit, "disable_environment"), "VKLAP_DISABLE"), "1");
     cJSON_DeleteItemFromObject(implicit, "enable_environment");
     cJSON_DeleteItemFromObject(implicit, "disable_environment");
+    cJSON_DeleteItemFromObject(implicit, "pre_instance_functions"); /* which an explicit layer may not have */
     assert_true(cJSON_Compare(implicit, explicit, true));
     cJSON_Delete(implicit);
     cJSON_Delete(explicit);
