@@ -182,6 +182,9 @@ static const char *why_empty(const struct draft *draft, const char **key) {
     bool has_device = false;
     ARRAY_EACH (device, &report->devices)
         has_device |= !device->identity.is_own;
+    bool is_cut = false;
+    ARRAY_EACH (entry, &draft->run->notes)
+        is_cut |= entry->kind == TIMELINE_NOTE_FILE;
     const struct timeline_options *filters = timeline_options(draft->builder->timeline);
     const bool is_narrowed = filters->from_ns || filters->to_ns || filters->kernel_filter || filters->label_filter;
     const struct {
@@ -197,8 +200,10 @@ static const char *why_empty(const struct draft *draft, const char **key) {
          "the filters or the time range left nothing"},
         {strcmp(report->mode, "none") == 0, "layer_not_loaded",
          "layer not loaded: no process started Vulkan with it (see `vklap doctor`)"},
-        {!has_device, "no_device", "no device: the program started Vulkan, but created no device"},
         {report->operations.count > 0, "no_dispatches", "no dispatches: the program only drew or copied"},
+        {is_cut, "incomplete",
+         "the capture is incomplete: a crash, a signal, _exit or exec loses up to a second of a program's work"},
+        {!has_device, "no_device", "no device: the program started Vulkan, but created no device"},
         {true, "no_dispatches", "no dispatches: the program created a device, but submitted no compute work"},
     };
     size_t first = 0;

@@ -149,6 +149,19 @@ static void bad_files_are_named_and_the_rest_is_reported(void **state) {
     assert_contains(judge_note(report, "damaged_file"), "letter.vklap: ");
 }
 
+static void a_capture_that_ends_early_is_not_a_program_that_did_nothing(void **state) {
+    (void)state;
+    struct synthetic *script = judge_script((struct synthetic_options){0});
+    synthetic_flush(script);
+    struct capture_listing listing;
+    assert_true(capture_listing_read(&listing, "run"));
+    write_rounds(script, 10);
+    synthetic_close(script);
+    assert_int_equal(truncate(listing.files[0].path, (off_t)listing.size_bytes), 0);
+    capture_listing_free(&listing);
+    assert_string_equal(judge()->empty_key, "incomplete");
+}
+
 static bool refuse_lap(void *context, const struct timeline_lap *lap) {
     (void)context, (void)lap;
     return false;
@@ -192,6 +205,7 @@ int main(void) {
         JUDGE_TEST(bad_files_are_named_and_the_rest_is_reported),
         JUDGE_TEST(failures_are_told),
         JUDGE_TEST(one_huge_submission_is_delivered_in_pieces),
+        JUDGE_TEST(a_capture_that_ends_early_is_not_a_program_that_did_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
