@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/guest.h"
+#include "base/shell.h"
 #include "collector.h"
 #include "program_settings.h"
 #include "settings/run_folder.h"
@@ -75,7 +76,7 @@ static void begin(const VkInstanceCreateInfo *info) {
     has_folder = true;
     if (!run.settings.quiet)
         guest_say("capturing to %s; read it with: vklap report%s%s", folder, *run.settings.output_dir ? " " : "",
-                  *run.settings.output_dir ? folder : "");
+                  *run.settings.output_dir ? shell_quote(folder).text : "");
 }
 
 bool run_enter(const VkInstanceCreateInfo *info) {

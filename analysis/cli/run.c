@@ -11,6 +11,7 @@
 #include "base/array.h"
 #include "base/folder.h"
 #include "base/guest.h"
+#include "base/shell.h"
 #include "capture/folder.h"
 #include "cli/child.h"
 #include "cli/commands.h"
@@ -87,25 +88,6 @@ static bool take_folder(struct run *run, const char *program) {
     return false;
 }
 
-static void write_shell_word(const char *word) {
-    if (!word[strspn(word, RUN_FOLDER_PLAIN_LETTERS "/")]) {
-        fputs(word, stderr);
-        return;
-    }
-    fputs("$'", stderr);
-    for (const unsigned char *letter = (const unsigned char *)word; *letter; letter++)
-        fprintf(stderr, *letter < ' ' || strchr("'\\\x7f", *letter) ? "\\%03o" : "%c", *letter);
-    fputc('\'', stderr);
-}
-
-static void write_next_command(const char *folder) {
-    fputs("\nFull report: ", stderr);
-    write_shell_word(program_invocation_name);
-    fputs(" report ", stderr);
-    write_shell_word(folder);
-    fputc('\n', stderr);
-}
-
 static void explain_no_capture(const char *program) {
     if (layer_env_is_disabled())
         guest_say("nothing was captured: VKLAP_DISABLE=1 keeps the layer off");
@@ -124,7 +106,8 @@ static void conclude(const struct run *run, const char *program, const struct ch
     if (holds_captures(run->folder)) {
         cli_report_summary(run->folder, run->settings.quiet);
         if (!run->settings.quiet)
-            write_next_command(run->folder);
+            fprintf(stderr, "\nFull report: %s report %s\n", shell_quote(program_invocation_name).text,
+                    shell_quote(run->folder).text);
         return;
     }
     if (end->started)

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/folder.h"
+#include "base/shell.h"
 
 #define ELSEWHERE_LINK "last-elsewhere"
 
@@ -25,7 +26,7 @@ static bool make_runs_folder(char path[PATH_MAX]) {
 static void name_run(const char *program, char name[NAME_MAX]) {
     const int bytes = snprintf(name, NAME_MAX, "%.40s", basename(program));
     for (int i = 0; i < bytes; i++)
-        if (!strchr(RUN_FOLDER_PLAIN_LETTERS, name[i]))
+        if (!strchr(SHELL_PLAIN_LETTERS, name[i]))
             name[i] = '_';
     const time_t now = time(NULL);
     struct tm local = {0};

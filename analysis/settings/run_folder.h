@@ -12,9 +12,6 @@
 #define RUN_FOLDER_LAYER_ENTRY "vklap_GetInstanceProcAddr"
 #define RUN_FOLDER_QUERY "vklapGetRunFolder"
 
-/* A new run is named in these letters alone, which need no quoting in a shell. */
-#define RUN_FOLDER_PLAIN_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_."
-
 /* The folder that new runs are made in. Makes nothing. False, with errno, on failure. */
 bool run_folder_parent(char path[PATH_MAX]);
 

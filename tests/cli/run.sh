@@ -17,6 +17,11 @@ exits 0 "$vklap" run -o "$(printf 'it'\''s a\nrun')" "$program"
 exits 0 bash -c "$(tail -n 1 err | sed 's/^Full report: //')"
 has out second
 
+echo "So is the layer's own line"
+exits 0 env XDG_DATA_DIRS="${vklap%/*}/../share" VKLAP_ENABLE=1 VK_VKLAP_PROFILER_OUTPUT_DIR="it's; mine" "$program"
+exits 0 env PATH="${vklap%/*}:$PATH" bash -c "$(sed -n 's/^vklap: .*read it with: //p' err)"
+has out second
+
 echo "Child processes join the run, also from another folder; report finds the newest run"
 exits 3 "$vklap" run -o both -- sh -c '"$0" & (cd / && "$0"); wait; exit 3' "$program"
 reports "$vklap" '.dispatches.timed == 4' both
