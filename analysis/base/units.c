@@ -63,3 +63,7 @@ struct units_text units_count(uint64_t count) {
     }
     return result;
 }
+
+const char *units_plural(uint64_t count) {
+    return count == 1 ? "" : "s";
+}

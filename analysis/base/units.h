@@ -14,5 +14,6 @@ struct units_text units_count(uint64_t count);    /* "1,234,567" */
 struct units_text units_bytes(double bytes);      /* "1.50 MB", in powers of 1000 */
 struct units_text units_rate(double bytes_per_s); /* "412 GB/s" */
 struct units_text units_percent(double share);    /* "12.5%" for 0.125 */
+const char *units_plural(uint64_t count);         /* "s", or "" for 1 */
 
 #endif

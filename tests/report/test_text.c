@@ -74,6 +74,18 @@ static void text_is_printable_and_fits_any_width(void **state) {
     assert_contains(judge_render(report, render_text, (struct render_options){.color = true}), "\033[1m");
 }
 
+static void detail_gives_no_mean_of_no_calls(void **state) {
+    (void)state;
+    struct synthetic *script = judge_script((struct synthetic_options){0});
+    const uint32_t pair[] = {synthetic_kernel(script, "left", 64), synthetic_kernel(script, "right", 64)};
+    synthetic_submit(script, 1);
+    synthetic_group(script, pair, COUNT_OF(pair), 5 * US);
+    synthetic_close(script);
+    const char *text = judge_render(judge(), render_text, (struct render_options){.detail = "left"});
+    assert_contains(text, "5.00 µs with other work, in 1 call\n");
+    assert_null(strstr(text, "on average"));
+}
+
 static void json_keeps_a_name_but_for_invalid_bytes(void **state) {
     (void)state;
     cJSON *json = cJSON_Parse(judge_render(hostile_report(), render_json, (struct render_options){0}));
@@ -103,6 +115,7 @@ int main(void) {
         JUDGE_TEST(text_is_printable_and_fits_any_width),
         JUDGE_TEST(json_keeps_a_name_but_for_invalid_bytes),
         JUDGE_TEST(a_busy_run_fits_one_screen_in_ascii),
+        JUDGE_TEST(detail_gives_no_mean_of_no_calls),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

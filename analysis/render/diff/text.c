@@ -48,10 +48,6 @@ static const char *signed_percent(struct pool *pool, double share) {
     return pool_format(pool, "%s%s", share < -0.0005 ? "-" : "+", units_percent(fabs(share)).text);
 }
 
-static const char *plural(size_t count) {
-    return count == 1 ? "" : "s";
-}
-
 static bool calls_differ(const struct diff_row *row) {
     return llround(row->calls[DIFF_OLD]) != llround(row->calls[DIFF_NEW]);
 }
@@ -111,14 +107,14 @@ static struct table make_table(struct pool *pool, const struct diff *diff, const
     const size_t rest_count = diff->rows.count - table.row_count;
     if (rest_count)
         table.rest = pool_format(pool, "No change in %s more row%s: --verbose shows all.", units_count(rest_count).text,
-                                 plural(rest_count));
+                                 units_plural(rest_count));
     return table;
 }
 
 static const char *side_phrase(struct pool *pool, const struct diff *diff, enum diff_side side) {
     const size_t others = diff->options.run_count[side] - 1;
     const char *path = diff->options.paths[side][0];
-    return others ? pool_format(pool, "%s and %zu more run%s", path, others, plural(others)) : path;
+    return others ? pool_format(pool, "%s and %zu more run%s", path, others, units_plural(others)) : path;
 }
 
 static const char *verdict_sentence(struct pool *pool, const struct diff *diff) {
@@ -136,7 +132,7 @@ static const char *verdict_sentence(struct pool *pool, const struct diff *diff) 
     if (!diff->regression_count)
         return pool_format(pool, "No regression above %s: %s", limit.text, tally);
     const char *text = pool_format(pool, "%zu regression%s above %s:", diff->regression_count,
-                                   plural(diff->regression_count), limit.text);
+                                   units_plural(diff->regression_count), limit.text);
     for (size_t i = 0; i < diff->regression_count && i < NAMED_REGRESSIONS; i++)
         text = pool_format(pool, "%s%s %s (%s)", text, i ? "," : "", diff->rows.items[i].name,
                            signed_percent(pool, diff->rows.items[i].change));

@@ -35,13 +35,17 @@ static void write_identity(struct screen *screen, const struct timeline_kernel *
 }
 
 static void write_figures(struct screen *screen, const struct report_row *row) {
-    begin_fact(screen, "time");
-    screen_say(screen, SCREEN_PLAIN, "%s (%s) in %s calls, %s on average", units_duration(row->total_ns).text,
-               units_percent(row->share).text, units_count(row->own_count).text, units_duration(row->mean_ns).text);
-    if (row->count > row->own_count) {
+    if (row->own_count) {
+        begin_fact(screen, "time");
+        screen_say(screen, SCREEN_PLAIN, "%s (%s) in %s call%s, %s on average", units_duration(row->total_ns).text,
+                   units_percent(row->share).text, units_count(row->own_count).text, units_plural(row->own_count),
+                   units_duration(row->mean_ns).text);
+    }
+    const uint64_t shared_count = row->count - row->own_count;
+    if (shared_count) {
         begin_fact(screen, "shared");
-        screen_say(screen, SCREEN_PLAIN, "%s with other work, in %s more calls", units_duration(row->shared_ns).text,
-                   units_count(row->count - row->own_count).text);
+        screen_say(screen, SCREEN_PLAIN, "%s with other work, in %s call%s", units_duration(row->shared_ns).text,
+                   units_count(shared_count).text, units_plural(shared_count));
     }
     if (row->bytes_per_s > 0) {
         begin_fact(screen, "memory");
