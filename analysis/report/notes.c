@@ -196,6 +196,8 @@ static const char *why_empty(const struct draft *draft, const char **key) {
         {report->counts.missed[CAPTURE_MISS_NO_TIMESTAMPS] > 0, "no_timestamps",
          "no timestamp support: the program's queues cannot time their work"},
         {report->untimed || report->dropped, "untimed", "every dispatch was untimed or dropped"},
+        {report->excluded && filters->kernel_filter && strpbrk(filters->kernel_filter, "[(@"), "excluded",
+         "the filters left nothing: a kernel's pattern must leave out the [constants], (size) or @hash of its name"},
         {report->excluded || (is_narrowed && report->processes.count), "excluded",
          "the filters or the time range left nothing"},
         {strcmp(report->mode, "none") == 0, "layer_not_loaded",
