@@ -12,6 +12,7 @@
 
 #include "base/folder.h"
 #include "base/guest.h"
+#include "base/units.h"
 #include "capture/folder.h"
 #include "capture/reader.h"
 #include "cli/commands.h"
@@ -257,7 +258,7 @@ static int run_doctor(struct cli_parser *parser) {
         puts("\nAll is well. Next: vklap run -- YOUR-PROGRAM");
         return EXIT_SUCCESS;
     }
-    printf("\n%u problem%s found.\n", doctor.problem_count, doctor.problem_count == 1 ? "" : "s");
+    printf("\n%u problem%s found.\n", doctor.problem_count, units_plural(doctor.problem_count));
     return EXIT_FAILURE;
 }
 

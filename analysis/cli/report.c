@@ -180,10 +180,7 @@ void cli_report_summary(const char *run_folder, bool quiet) {
         cli_output_options(stderr, &input.options);
         fputc('\n', stderr);
         render_summary(stderr, &input);
-        bool running = false;
-        ARRAY_EACH (process, &input.report->processes)
-            running |= process->running;
-        if (running)
+        if (report_running_count(input.report))
             guest_say("a process of this run is still running, so a later report will hold more");
     }
     report_release(input.report);
