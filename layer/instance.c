@@ -62,8 +62,7 @@ VkResult hook_CreateInstance(const VkInstanceCreateInfo *info, const VkAllocatio
     struct instance *instance = calloc(1, sizeof *instance);
     if (!instance)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    const char *disable = getenv("VKLAP_DISABLE"); /* the loader honours it on some routes only */
-    instance->disabled = disable && strcmp(disable, "1") == 0;
+    instance->disabled = settings_vklap_is_disabled(); /* the loader honours it on some routes only */
     instance->next = next;
     instance->program_hash = hash_program(info->pApplicationInfo);
     instance->api_version = info->pApplicationInfo ? info->pApplicationInfo->apiVersion : 0;

@@ -99,7 +99,7 @@ static void check_settings(struct doctor *doctor) {
     settings_load_explained(&settings, NULL, 0, &(struct settings_listener){say_setting, say_setting_problem, doctor});
     check_runs_folder(doctor, &settings);
     const char *enable = getenv("VKLAP_ENABLE");
-    if (layer_env_is_disabled())
+    if (settings_vklap_is_disabled())
         say(doctor, MARK_PROBLEM, "VKLAP_DISABLE=1 keeps the layer off: unset it");
     else if (enable && getenv("VKLAP_DISABLE"))
         say(doctor, MARK_PROBLEM, "any value of VKLAP_DISABLE makes the loader ignore VKLAP_ENABLE: unset it");

@@ -89,18 +89,13 @@ bool layer_env_enable(void) {
         return false;
     }
     /* The loader takes any value, even 0, for a yes. */
-    if (!layer_env_is_disabled())
+    if (!settings_vklap_is_disabled())
         unsetenv("VKLAP_DISABLE");
     if (!point_loader(tree, manifests)) {
         guest_say("cannot set the loader's variables: %s", strerror(errno));
         return false;
     }
     return true;
-}
-
-bool layer_env_is_disabled(void) {
-    const char *value = getenv("VKLAP_DISABLE");
-    return value && strcmp(value, "1") == 0;
 }
 
 void layer_env_set(enum setting_id id, const char *value) {

@@ -14,9 +14,6 @@ bool layer_env_find(const char *from_command, char path[PATH_MAX]);
 /* Switches our layer on for this process and its children, ahead of any other copy. False after a message. */
 bool layer_env_enable(void);
 
-/* Whether VKLAP_DISABLE=1 keeps the layer off. */
-bool layer_env_is_disabled(void);
-
 /* Gives the layer a setting that overrides every other source. */
 void layer_env_set(enum setting_id id, const char *value);
 

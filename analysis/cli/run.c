@@ -89,7 +89,7 @@ static bool take_folder(struct run *run, const char *program) {
 }
 
 static void explain_no_capture(const char *program) {
-    if (layer_env_is_disabled())
+    if (settings_vklap_is_disabled())
         guest_say("nothing was captured: VKLAP_DISABLE=1 keeps the layer off");
     else
         guest_say("nothing was captured: the layer was not loaded. Either %s made no Vulkan instance (no driver, no "

@@ -31,8 +31,7 @@ static enum profile_lock lane_lock(unsigned lane) {
 void run_load_settings(void) {
     /* Silently: what is wrong with them is the layer's to say. */
     settings_load_explained(&run.settings, NULL, 0, &(struct settings_listener){0});
-    const char *disable = getenv("VKLAP_DISABLE");
-    if (disable && *disable)
+    if (settings_vklap_is_disabled())
         run.settings.output_dir[0] = '\0';
 }
 

@@ -185,3 +185,8 @@ bool settings_filter_matches(const char *filter, const char *name) {
     }
     return !has_pattern;
 }
+
+bool settings_vklap_is_disabled(void) {
+    const char *value = getenv("VKLAP_DISABLE");
+    return value && strcmp(value, "1") == 0;
+}

@@ -36,6 +36,9 @@ struct settings_pair {
 /* Fills in every setting. A bad key or value gets one line on stderr, and is ignored. */
 void settings_load(struct settings *settings, const struct settings_pair *from_program, size_t count);
 
+/* Whether VKLAP_DISABLE=1 is set, which wins over every way of switching on. */
+bool settings_vklap_is_disabled(void);
+
 /* Whether `name` passes `filter`: comma-separated shell patterns, of which one must match. "" passes all. */
 bool settings_filter_matches(const char *filter, const char *name);
 
