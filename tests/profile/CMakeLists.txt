@@ -19,6 +19,9 @@ target_link_libraries(profile_header_c PRIVATE vklap_static)
 add_test(NAME profile.header_c COMMAND profile_header_c)
 
 include(CheckLanguage)
+if(NOT CMAKE_CXX_COMPILER)
+    unset(CMAKE_CXX_COMPILER CACHE) # one may have been installed since the last look
+endif()
 check_language(CXX)
 if(CMAKE_CXX_COMPILER)
     enable_language(CXX)
