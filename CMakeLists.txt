@@ -16,6 +16,7 @@ include(cmake/Helpers.cmake)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
 
+add_subdirectory(common)
 add_subdirectory(analysis)
 add_subdirectory(layer)
 add_subdirectory(manifest)

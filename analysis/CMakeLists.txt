@@ -3,16 +3,10 @@ pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(NCURSES REQUIRED IMPORTED_TARGET ncursesw)
 set(library_dependencies PkgConfig::CJSON PkgConfig::LIBELF Threads::Threads m ${CMAKE_DL_LIBS})
 
-# The part that the layer links too. It needs libc alone.
-vklap_sources(core_sources base capture profile settings spirv)
-add_library(vklap_core STATIC ${core_sources})
-target_include_directories(vklap_core PUBLIC . include)
-target_link_libraries(vklap_core PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
-
 # The whole library with its internal symbols in reach, for the command and the tests.
-vklap_sources(analysis_sources names report render)
-add_library(vklap_analysis STATIC ${analysis_sources} $<TARGET_OBJECTS:vklap_core>)
-target_include_directories(vklap_analysis PUBLIC . include)
+vklap_sources(analysis_sources api diff names render report timeline)
+add_library(vklap_analysis STATIC ${analysis_sources} $<TARGET_OBJECTS:vklap_common>)
+target_include_directories(vklap_analysis PUBLIC . api/include ../common)
 target_link_libraries(vklap_analysis PUBLIC ${library_dependencies})
 include(render/page/assets.cmake)
 
@@ -31,7 +25,7 @@ foreach(kind shared static)
     add_dependencies(vklap_${kind} vklap_public_object)
     set_target_properties(vklap_${kind} PROPERTIES
         OUTPUT_NAME vklap LINKER_LANGUAGE C ARCHIVE_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-    target_include_directories(vklap_${kind} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+    target_include_directories(vklap_${kind} INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/api/include>)
     target_link_libraries(vklap_${kind} PRIVATE ${library_dependencies})
 endforeach()
 set_target_properties(vklap_shared PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

@@ -5,7 +5,7 @@ add_library(vklap_layer SHARED ${layer_sources})
 set_target_properties(vklap_layer PROPERTIES OUTPUT_NAME VkLayer_vklap_profiler)
 target_include_directories(vklap_layer SYSTEM PRIVATE ${VKLAP_VULKAN_INCLUDE})
 vklap_shaders(vklap_layer self_check.comp)
-target_link_libraries(vklap_layer PRIVATE vklap_core)
+target_link_libraries(vklap_layer PRIVATE vklap_common)
 # nodelete: the capture outlives any one instance, and the loader unloads layers between them.
 target_link_options(vklap_layer PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:-Bsymbolic)
 

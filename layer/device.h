@@ -3,7 +3,7 @@
 #define VKLAP_LAYER_DEVICE_H
 
 #include "base/array.h"
-#include "capture/records.h"
+#include "capture/format/records.h"
 #include "gpu_clock.h"
 #include "handle_map.h"
 #include "host_log.h"

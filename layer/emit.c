@@ -90,7 +90,8 @@ static struct capture_lap time_lap(const struct emitter *emitter, const struct l
     const struct family *family = emitter->queue->family;
     const struct holds *holds = &emitter->queue->holds;
     struct device *device = emitter->queue->device;
-    struct capture_lap timed = {times[lap->open_stamp], times[lap->close_stamp] - times[lap->open_stamp], lap->flags};
+    struct capture_lap timed = {times[lap->open_stamp], times[lap->close_stamp] - times[lap->open_stamp], lap->flags,
+                                lap->member_count, NULL};
     if (holds->may_leak || starts_late(family, lap, times) ||
         (next && next->open_stamp == lap->close_stamp && starts_late(family, next, times)))
         timed.flags |= CAPTURE_LAP_UNCERTAIN;
@@ -123,7 +124,7 @@ static void write_member(const struct recording *recording, const struct item *i
         .push_bytes = item->push_bytes,
         .push = item->push_bytes ? recording->data.items + item->push_at : NULL,
     };
-    capture_write_member(run.writer, &work);
+    capture_write_work(run.writer, &work);
 }
 
 /* Whether the lap is to be written. If so, its kernels are defined; if not, its dispatches are counted. */
@@ -166,7 +167,7 @@ static void write_laps(struct emitter *emitter, const struct execution *executio
         const struct lap *next = lap + 1 < recording->laps.items + recording->laps.count ? lap + 1 : NULL;
         const struct capture_lap timed = time_lap(emitter, lap, next, (const int64_t *)execution->stamps);
         if (admit(emitter, &timed, recording->items.items + first, lap->member_count)) {
-            capture_write_lap(run.writer, &timed, lap->member_count);
+            capture_write_lap(run.writer, &timed);
             for (uint32_t i = first; i < first + lap->member_count; i++) {
                 while (marks < recording->labels.count && recording->labels.items[marks].item <= i)
                     marks++;

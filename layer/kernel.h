@@ -6,7 +6,7 @@
 #include <stdatomic.h>
 
 #include "api.h"
-#include "capture/records.h"
+#include "capture/format/records.h"
 #include "spirv/spirv.h"
 
 struct kernel {

@@ -182,7 +182,7 @@ static void join_lap(struct command_buffer *commands, enum stage stage, uint32_t
         atomic_store_explicit(&leader(commands->recording)->wariness, FULL_WARINESS, memory_order_relaxed);
     }
     if (!is_launch_due(state) || (shape | state->group_shapes) != SHAPE_DISPATCH ||
-        newest_lap(commands->recording)->member_count == MAX_LAUNCH_MEMBERS)
+        newest_lap(commands->recording)->member_count == MAX_LAUNCH_WORKS)
         laps_interrupt(commands);
 }
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    MAX_ITEMS = CAPTURE_MAX_LAP_MEMBERS,
+    MAX_ITEMS = CAPTURE_MAX_LAP_WORKS,
     MAX_DATA_BYTES = 64 << 20,
     RECENT_RESULTS = 8
 };

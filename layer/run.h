@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "api.h"
-#include "capture/writer.h"
+#include "capture/write/writer.h"
 #include "settings/settings.h"
 
 struct run {

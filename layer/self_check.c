@@ -69,7 +69,7 @@ static void record_group(const struct checker *checker, struct trial trial, bool
         rig_dispatch(rig, WIDE_GROUPS, checker->rounds / 64);
     else
         rig_dispatch(rig, trial.shape != SHAPE_INDIRECT, is_long ? checker->rounds : 1);
-    for (int member = 1; is_long && trial.work != LONG_KERNEL && member < MAX_LAUNCH_MEMBERS; member++)
+    for (int member = 1; is_long && trial.work != LONG_KERNEL && member < MAX_LAUNCH_WORKS; member++)
         rig_dispatch(rig, 1, 1);
     if (launch)
         rig_stamp(rig, LAUNCH_STAMP);

@@ -4,7 +4,7 @@
 /* What a boundary between two groups is made of. It gets a launch stamp only if the self-check has proved each of its
  * shapes. The bits are stored in captures and in the verdict's cache: add new ones at the end. */
 enum shape {
-    SHAPE_DISPATCH = 1 << 0, /* up to MAX_LAUNCH_MEMBERS dispatches of any size, and memory barriers */
+    SHAPE_DISPATCH = 1 << 0, /* up to MAX_LAUNCH_WORKS dispatches of any size, and memory barriers */
     SHAPE_INDIRECT = 1 << 1,
     SHAPE_COPY = 1 << 2, /* between buffers */
     SHAPE_EXECUTION_BARRIER = 1 << 3,
@@ -17,7 +17,7 @@ enum shape {
 
 /* A launch stamp follows all of its group's commands. Each one after the first delays it by some 0.2 µs. */
 enum {
-    MAX_LAUNCH_MEMBERS = 4
+    MAX_LAUNCH_WORKS = 4
 };
 
 #endif

@@ -11,7 +11,7 @@
 #include "base/guest.h"
 #include "base/numbers.h"
 #include "base/units.h"
-#include "capture/folder.h"
+#include "capture/read/folder.h"
 
 enum {
     LEAST_COLUMNS = 30,

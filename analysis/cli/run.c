@@ -12,7 +12,7 @@
 #include "base/folder.h"
 #include "base/guest.h"
 #include "base/shell.h"
-#include "capture/folder.h"
+#include "capture/read/folder.h"
 #include "cli/child.h"
 #include "cli/commands.h"
 #include "cli/layer_env.h"

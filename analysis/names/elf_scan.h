@@ -2,7 +2,7 @@
 #ifndef VKLAP_NAMES_ELF_SCAN_H
 #define VKLAP_NAMES_ELF_SCAN_H
 
-#include "capture/records.h"
+#include "capture/format/records.h"
 
 enum elf_scan_result {
     ELF_SCAN_DONE,

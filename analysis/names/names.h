@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "capture/records.h"
+#include "capture/format/records.h"
 
 /* Where a name came from, best first: X(NAME, stable key). */
 #define NAMES_SOURCES(X)                                                                                               \

@@ -2,7 +2,7 @@
 #ifndef VKLAP_NAMES_SYMBOLS_H
 #define VKLAP_NAMES_SYMBOLS_H
 
-#include "capture/records.h"
+#include "capture/format/records.h"
 
 struct symbols;
 

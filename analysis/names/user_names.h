@@ -3,7 +3,7 @@
 #define VKLAP_NAMES_USER_NAMES_H
 
 #include "base/array.h"
-#include "capture/records.h"
+#include "capture/format/records.h"
 #include "names/warnings.h"
 
 /* A zeroed one is empty. */

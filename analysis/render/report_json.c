@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "capture/miss.h"
+#include "capture/format/miss.h"
 #include "render/render.h"
 
 #define SCHEMA_VERSION 1

@@ -54,8 +54,8 @@ struct slice_title slice_track_title(const struct slice_track *track) {
 
 uint32_t slice_dispatch_count(const struct timeline_lap *lap) {
     uint32_t count = 0;
-    for (uint32_t i = 0; i < lap->member_count; i++)
-        count += capture_work_is_dispatch(lap->members[i]->facts.kind) && !lap->members[i]->excluded;
+    for (uint32_t i = 0; i < lap->work_count; i++)
+        count += capture_work_is_dispatch(lap->works[i]->facts.kind) && !lap->works[i]->excluded;
     return count;
 }
 
@@ -90,10 +90,10 @@ static const struct slice_name *name_of_mix(struct walk *walk, const struct time
 
 static const struct slice_name *name_of_lap(struct walk *walk, const struct timeline_lap *lap) {
     if (!(lap->flags & TIMELINE_LAP_MIXED))
-        return name_of_text(walk, timeline_work_name(lap->members[0]));
+        return name_of_text(walk, timeline_work_name(lap->works[0]));
     uint64_t key = 0;
-    for (uint32_t i = 0; i < lap->member_count; i++)
-        key = map_key_number(key, (uintptr_t)timeline_work_name(lap->members[i]));
+    for (uint32_t i = 0; i < lap->work_count; i++)
+        key = map_key_number(key, (uintptr_t)timeline_work_name(lap->works[i]));
     size_t place;
     if (map_find(&walk->mix_places, key, &place))
         return walk->names.items[place];
@@ -188,9 +188,9 @@ static bool open_labels(struct walk *walk, struct lanes *lanes, const struct tim
 
 static bool move_labels(struct walk *walk, struct lanes *lanes, const struct slice *slice) {
     const struct timeline_lap *lap = slice->lap;
-    const struct timeline_label *label = lap->members[0]->label;
-    for (uint32_t i = 1; label && i < lap->member_count; i++)
-        label = common_label(label, lap->members[i]->label);
+    const struct timeline_label *label = lap->works[0]->label;
+    for (uint32_t i = 1; label && i < lap->work_count; i++)
+        label = common_label(label, lap->works[i]->label);
     return close_labels(walk, lanes, slice->opens_submission ? NULL : common_label(label, open_label(lanes))) &&
            open_labels(walk, lanes, label, lap->start_ns);
 }

@@ -5,7 +5,7 @@
 #ifndef VKLAP_RENDER_SLICES_H
 #define VKLAP_RENDER_SLICES_H
 
-#include "report/timeline/timeline.h"
+#include "timeline/timeline.h"
 
 enum slice_kind {
     SLICE_LAP,

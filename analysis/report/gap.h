@@ -2,7 +2,7 @@
 #ifndef VKLAP_REPORT_GAP_H
 #define VKLAP_REPORT_GAP_H
 
-#include "report/timeline/timeline.h"
+#include "timeline/timeline.h"
 
 struct gap {
     int64_t start_ns, end_ns;

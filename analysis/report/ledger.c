@@ -29,8 +29,8 @@ static void open_window(const struct ledger *ledger, const struct ledger_entry *
 
 static void classify(struct ledger_entry *entry) {
     bool only_transfers = true;
-    for (uint32_t i = 0; i < entry->laps->member_count; i++) {
-        const struct timeline_work *work = entry->laps->members[i];
+    for (uint32_t i = 0; i < entry->laps->work_count; i++) {
+        const struct timeline_work *work = entry->laps->works[i];
         entry->first_dispatches += work->kernel && !work->excluded;
         only_transfers &= work->facts.kind >= CAPTURE_WORK_UPLOAD && work->facts.kind <= CAPTURE_WORK_COPY;
     }
@@ -63,10 +63,10 @@ static void count_work(struct ledger_queue *queue, const struct ledger_entry *en
     uint64_t members = 0, end_stamps = 0, known_bytes = queue->usage.memory_bytes;
     int64_t known_bytes_ns = 0;
     for (const struct timeline_lap *lap = entry->laps; lap < entry->laps + entry->count; lap++) {
-        uint64_t bytes = lap->members[0]->facts.memory_bytes;
-        for (uint32_t i = 1; i < lap->member_count; i++)
-            bytes = sum_saturating(bytes, lap->members[i]->facts.memory_bytes);
-        members += lap->member_count;
+        uint64_t bytes = lap->works[0]->facts.memory_bytes;
+        for (uint32_t i = 1; i < lap->work_count; i++)
+            bytes = sum_saturating(bytes, lap->works[i]->facts.memory_bytes);
+        members += lap->work_count;
         end_stamps += (lap->flags & CAPTURE_LAP_END_STAMP) != 0;
         if (bytes != CAPTURE_UNKNOWN_BYTES) {
             known_bytes = sum_saturating(known_bytes, bytes);
@@ -76,7 +76,7 @@ static void count_work(struct ledger_queue *queue, const struct ledger_entry *en
     queue->laps += entry->count;
     queue->end_stamps += end_stamps;
     queue->usage.operations += members;
-    queue->usage.dispatches += members - entry->laps->member_count + entry->first_dispatches;
+    queue->usage.dispatches += members - entry->laps->work_count + entry->first_dispatches;
     queue->usage.memory_bytes = known_bytes;
     queue->known_bytes_ns += known_bytes_ns;
 }
@@ -93,10 +93,10 @@ static void occupy_queue(struct ledger_queue *queue, const struct ledger_device 
 
 static bool enter_transfer(const struct ledger_entry *entry) {
     const struct timeline_lap *lap = entry->laps;
-    const uint32_t direction = lap->members[0]->facts.kind - CAPTURE_WORK_UPLOAD;
-    entry->device->now.transfers[direction].count += lap->member_count;
+    const uint32_t direction = lap->works[0]->facts.kind - CAPTURE_WORK_UPLOAD;
+    entry->device->now.transfers[direction].count += lap->work_count;
     entry->device->now.transfers[direction].ns += lap->duration_ns;
-    entry->device->now.counts[REPORT_TRANSFER_HEAVY] += lap->member_count;
+    entry->device->now.counts[REPORT_TRANSFER_HEAVY] += lap->work_count;
     return evidence_add(&entry->evidence[REPORT_TRANSFER_HEAVY], direction, lap->duration_ns,
                         ledger_span(entry, lap->start_ns, lap->duration_ns));
 }
@@ -125,7 +125,7 @@ bool ledger_add_laps(struct ledger *ledger, const struct ledger_entry *entry) {
     occupy_queue(queue, device, first->start_ns, end_ns);
     if (entry->class == LEDGER_TRANSFER)
         return enter_transfer(entry);
-    return entry->first_dispatches != first->member_count || ledger_estimate(entry, hidden_until_ns);
+    return entry->first_dispatches != first->work_count || ledger_estimate(entry, hidden_until_ns);
 }
 
 const struct ledger_totals *ledger_window(const struct ledger_device *device) {

@@ -23,10 +23,10 @@ static __attribute__((noinline)) bool estimate_lap(const struct ledger_entry *en
     /* The stamp is no loss of the program's: it is gone without the layer. */
     if (work_ns < floor_ns)
         return ledger_lose(entry, REPORT_TINY_DISPATCHES, row, min_of(floor_ns + min_of(work_ns, 0), bare_ns), span);
-    if (lap->duration_ns >= LONG_KERNEL_NS * lap->member_count &&
+    if (lap->duration_ns >= LONG_KERNEL_NS * lap->work_count &&
         !evidence_add(&entry->evidence[REPORT_LONG_KERNEL], row, lap->duration_ns, span))
         return false;
-    const uint64_t threads = threads_of(lap->members[0]->kernel), idle = lanes ? -threads & (lanes - 1) : 0;
+    const uint64_t threads = threads_of(lap->works[0]->kernel), idle = lanes ? -threads & (lanes - 1) : 0;
     const double idle_share = share_of((double)idle, (double)(threads + idle));
     return idle_share < MIN_IDLE_SHARE || (lap->flags & TIMELINE_LAP_MIXED) ||
            ledger_lose(entry, REPORT_INEFFICIENT_WORKGROUPS, row,
@@ -46,11 +46,11 @@ bool ledger_estimate(const struct ledger_entry *entry, int64_t hidden_until_ns) 
     const struct timeline_lap *lap = entry->laps;
     for (size_t i = 0; i < count; i++, lap++) {
         /* A GPU launches a group's dispatches side by side, and a CPU one after another. */
-        const int64_t floor_ns = is_cpu ? one_floor_ns * lap->member_count : one_floor_ns;
+        const int64_t floor_ns = is_cpu ? one_floor_ns * lap->work_count : one_floor_ns;
         const int64_t work_ns =
             lap->duration_ns - floor_ns - (lap->flags & CAPTURE_LAP_END_STAMP ? end_stamp_ns : launch_stamp_ns);
-        const bool is_suspect = work_ns < floor_ns || lap->duration_ns >= LONG_KERNEL_NS ||
-                                (threads_of(lap->members[0]->kernel) & lane_mask);
+        const bool is_suspect =
+            work_ns < floor_ns || lap->duration_ns >= LONG_KERNEL_NS || (threads_of(lap->works[0]->kernel) & lane_mask);
         if (is_suspect && !estimate_lap(entry, i, floor_ns, work_ns, hidden_until_ns))
             return false;
     }

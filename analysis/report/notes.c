@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/units.h"
-#include "capture/miss.h"
+#include "capture/format/miss.h"
 #include "report/builder.h"
 
 enum {

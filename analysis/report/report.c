@@ -5,9 +5,9 @@
 #include <stdatomic.h>
 
 #include "base/clock.h"
-#include "capture/miss.h"
+#include "capture/format/miss.h"
 #include "report/builder.h"
-#include "report/timeline/catalog.h"
+#include "timeline/catalog.h"
 
 struct owned_report {
     struct report report;

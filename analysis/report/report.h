@@ -7,7 +7,7 @@
 #define VKLAP_REPORT_REPORT_H
 
 #include "report/distribution.h"
-#include "report/timeline/timeline.h"
+#include "timeline/timeline.h"
 
 #define REPORT_LIST(type)                                                                                              \
     struct {                                                                                                           \

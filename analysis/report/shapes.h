@@ -4,7 +4,7 @@
 #define VKLAP_REPORT_SHAPES_H
 
 #include "base/map.h"
-#include "report/timeline/timeline.h"
+#include "timeline/timeline.h"
 
 /* What takes more values than this within a family is taken for a counter. */
 enum {

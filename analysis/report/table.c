@@ -106,7 +106,7 @@ static inline bool add_sample(struct table_row *row, struct distribution *alone,
 }
 
 static inline bool add_alone(struct table *table, const struct timeline_lap *lap, uint32_t *charged) {
-    const struct timeline_work *work = lap->members[0];
+    const struct timeline_work *work = lap->works[0];
     const struct table_place *place = place_of(table, work, lap->queue);
     if (!place)
         return false;
@@ -135,7 +135,7 @@ static bool add_mix(struct table *table, const struct timeline_lap *lap, size_t 
     if (row < table->rows.count) {
         table->parts.count = first;
     } else {
-        const struct table_row mix = {.work = lap->members[0],
+        const struct table_row mix = {.work = lap->works[0],
                                       .queue = lap->queue,
                                       .is_mix = true,
                                       .first_part = (uint32_t)first,
@@ -153,8 +153,8 @@ static __attribute__((noinline)) bool add_group(struct table *table, const struc
     const size_t first = table->parts.count;
     uint64_t bytes = 0;
     table->lap_count++;
-    for (uint32_t i = 0; i < lap->member_count; i++) {
-        const struct timeline_work *work = lap->members[i];
+    for (uint32_t i = 0; i < lap->work_count; i++) {
+        const struct timeline_work *work = lap->works[i];
         const struct table_place *known = place_of(table, work, lap->queue);
         if (!known)
             return false;
@@ -170,13 +170,13 @@ static __attribute__((noinline)) bool add_group(struct table *table, const struc
     if (table->parts.count > first + 1)
         return add_mix(table, lap, first, place);
     table->parts.count = first;
-    charge(&table->rows.items[*place], lap, lap->member_count, bytes);
+    charge(&table->rows.items[*place], lap, lap->work_count, bytes);
     return true;
 }
 
 bool table_add(struct table *table, const struct timeline_lap *laps, size_t count, uint32_t *rows) {
     for (size_t i = 0; i < count; i++)
-        if (!(laps[i].member_count == 1 ? add_alone(table, &laps[i], &rows[i]) : add_group(table, &laps[i], &rows[i])))
+        if (!(laps[i].work_count == 1 ? add_alone(table, &laps[i], &rows[i]) : add_group(table, &laps[i], &rows[i])))
             return false;
     return true;
 }

@@ -3,7 +3,7 @@
 #define VKLAP_REPORT_TITLES_H
 
 #include "base/pool.h"
-#include "report/timeline/timeline.h"
+#include "timeline/timeline.h"
 
 /* The work's name with its grid or size, and the words of its push constants that `shown_words` has bits for. */
 const char *titles_shape(struct pool *pool, const struct timeline_work *work, uint64_t shown_words);

@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "capture/folder.h"
+#include "capture/read/folder.h"
 #include "sample.h"
 
 /* A test that runs in a new, empty working directory. */

@@ -123,9 +123,9 @@ static void print_record(struct transcript *to, const struct capture_record *rec
         CASE(COMPILE, compile)
 #undef CASE
     case CAPTURE_RECORD_LAP:
-        print_lap(to, &record->group.lap);
-        for (uint32_t i = 0; i < record->group.member_count; i++)
-            print_work(to, &works[record->group.members[i]]);
+        print_lap(to, &record->lap);
+        for (uint32_t i = 0; i < record->lap.work_count; i++)
+            print_work(to, &works[record->lap.works[i]]);
         break;
     case CAPTURE_RECORD_MISS:
         to->missed[record->miss->reason] += record->miss->dispatches;
@@ -198,18 +198,18 @@ static void write_member(struct sample *sample) {
                                       pick(r, 10, 3) ? r << 30 : CAPTURE_UNKNOWN_BYTES,
                                       is_dispatch ? PUSH_BYTES[pick(r, 11, COUNT_OF(PUSH_BYTES))] : 0,
                                       push};
-    capture_write_member(sample->writer, &work);
+    capture_write_work(sample->writer, &work);
     print_work(&sample->written, &work);
 }
 
 static void write_lap(struct sample *sample, int64_t *now_ns) {
     const uint64_t r = draw(sample);
-    const struct capture_lap lap = {*now_ns + (pick(r, 0, 2) ? 0 : pick(r, 1, 30000)), pick(r, 2, 20000),
-                                    pick(r, 3, 4)};
-    const uint32_t member_count = 1 + pick(r, 4, pick(r, 5, 20) ? 2 : 20);
-    capture_write_lap(sample->writer, &lap, member_count);
+    const uint32_t work_count = 1 + pick(r, 4, pick(r, 5, 20) ? 2 : 20);
+    const struct capture_lap lap = {*now_ns + (pick(r, 0, 2) ? 0 : pick(r, 1, 30000)), pick(r, 2, 20000), pick(r, 3, 4),
+                                    work_count, NULL};
+    capture_write_lap(sample->writer, &lap);
     print_lap(&sample->written, &lap);
-    for (uint32_t i = 0; i < member_count; i++)
+    for (uint32_t i = 0; i < work_count; i++)
         write_member(sample);
     *now_ns = lap.start_ns + lap.duration_ns;
 }

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "capture/reader.h"
-#include "capture/writer.h"
+#include "capture/read/reader.h"
+#include "capture/write/writer.h"
 
 enum {
     SAMPLE_DEVICES = 2,

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "capture/format.h"
-#include "capture/memory_writer.h"
+#include "capture/format/format.h"
+#include "capture/write/memory_writer.h"
 #include "fixture.h"
 
 static struct sample sample;
@@ -106,8 +106,8 @@ static void impossible_records_with_good_checksums_are_refused(void **state) {
         {1, {TAG_PROCESS}},
         {1, {TAG_TOTALS}},
         {2, {TAG_END, TAG_END}},
-        {3, {TAG_LAP | 1 << TAG_LAP_MEMBERS_SHIFT, 5, 0}},
-        {4, {TAG_LAP | 1 << TAG_LAP_MEMBERS_SHIFT, 5, 0xff, 0x7f}},
+        {3, {TAG_LAP | 1 << TAG_LAP_WORKS_SHIFT, 5, 0}},
+        {4, {TAG_LAP | 1 << TAG_LAP_WORKS_SHIFT, 5, 0xff, 0x7f}},
         {5, {TAG_LAP, 0xff, 0xff, 0xff, 0x7f}},
         {4, {TAG_LABEL, 1, 1, 0}},
         {4, {TAG_CLOCK, SAMPLE_DEVICES + 1, 0, 0}},

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "capture/memory_writer.h"
+#include "capture/write/memory_writer.h"
 #include "fixture.h"
 
 enum {
@@ -17,18 +17,18 @@ struct sums {
     uint64_t tasks[3][5];
 };
 
-static void add_group(struct sums *sums, uint32_t device, const struct capture_group *group,
+static void add_group(struct sums *sums, uint32_t device, const struct capture_lap *group,
                       const struct capture_work *works) {
     unsigned present = 0; /* bit 0 for what is no dispatch */
-    for (uint32_t i = 0; i < group->member_count; i++) {
-        const uint32_t kernel = works[group->members[i]].kernel;
+    for (uint32_t i = 0; i < group->work_count; i++) {
+        const uint32_t kernel = works[group->works[i]].kernel;
         present |= 1U << kernel;
         sums->timed += kernel != 0;
         sums->kernels[device][kernel][0] += kernel != 0;
     }
     for (uint32_t kernel = 1; kernel <= SAMPLE_KERNELS; kernel++)
         if (present >> kernel & 1)
-            sums->kernels[device][kernel][present == 1U << kernel ? 1 : 2] += (uint64_t)group->lap.duration_ns;
+            sums->kernels[device][kernel][present == 1U << kernel ? 1 : 2] += (uint64_t)group->duration_ns;
 }
 
 static void add_task(struct sums *sums, const struct capture_task_total *task) {
@@ -57,7 +57,7 @@ static void add_file(struct sums *sums, struct capture_reader *reader, bool take
         else if (r->kind == CAPTURE_RECORD_SUBMISSION)
             device = tables->queues[r->submission->queue]->device;
         else if (r->kind == CAPTURE_RECORD_LAP)
-            add_group(sums, device, &r->group, tables->works);
+            add_group(sums, device, &r->lap, tables->works);
         else if (r->kind == CAPTURE_RECORD_MISS)
             sums->missed[r->miss->reason] += r->miss->dispatches;
         else if (r->kind == CAPTURE_RECORD_TASK)
@@ -118,8 +118,8 @@ static void a_cap_below_one_part_keeps_one_part(void **state) {
 
 static void write_lap(struct capture_writer *writer, uint32_t queue, int64_t start_ns, int64_t duration_ns) {
     capture_write_submission(writer, &(struct capture_submission){.id = 1, .queue = queue});
-    capture_write_lap(writer, &(struct capture_lap){start_ns, duration_ns, 0}, 1);
-    capture_write_member(writer, &(struct capture_work){.kernel = 1});
+    capture_write_lap(writer, &(struct capture_lap){start_ns, duration_ns, 0, 1, NULL});
+    capture_write_work(writer, &(struct capture_work){.kernel = 1});
 }
 
 static void busy_time_is_a_union_and_clocks_are_repeated(void **state) {

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "capture/definitions.h"
-#include "capture/memory_writer.h"
-#include "capture/work_table.h"
+#include "capture/write/definitions.h"
+#include "capture/write/memory_writer.h"
+#include "capture/write/work_table.h"
 #include "fixture.h"
 
 static struct {
@@ -52,14 +52,14 @@ static int finish_reading(void **state) {
 }
 
 static void write_alone(const struct capture_work *work) {
-    capture_write_lap(trip.writer, &(struct capture_lap){.duration_ns = 1}, 1);
-    capture_write_member(trip.writer, work);
+    capture_write_lap(trip.writer, &(struct capture_lap){.duration_ns = 1, .work_count = 1});
+    capture_write_work(trip.writer, work);
 }
 
 static const struct capture_work *next_work(void) {
     const struct capture_record *record = next_of(CAPTURE_RECORD_LAP);
     assert_non_null(record);
-    return &trip.tables->works[record->group.members[0]];
+    return &trip.tables->works[record->lap.works[0]];
 }
 
 static void random_records_come_back(void **state) {
@@ -127,16 +127,16 @@ static void values_past_the_limits_are_brought_within_them(void **state) {
     memset(name, 'x', sizeof name - 1);
     capture_write_kernel(trip.writer, &(struct capture_kernel){.id = CAPTURE_MAX_KERNELS + 1});
     capture_write_kernel(trip.writer, &(struct capture_kernel){.id = 22, .debug_name = name});
-    capture_write_lap(trip.writer, &(struct capture_lap){.start_ns = INT64_MAX, .duration_ns = -5}, 1);
-    capture_write_member(trip.writer, &(struct capture_work){.kernel = CAPTURE_MAX_KERNELS + 1, .label = 9});
+    capture_write_lap(trip.writer, &(struct capture_lap){.start_ns = INT64_MAX, .duration_ns = -5, .work_count = 1});
+    capture_write_work(trip.writer, &(struct capture_work){.kernel = CAPTURE_MAX_KERNELS + 1, .label = 9});
     capture_write_submission(trip.writer, &(struct capture_submission){.id = 2, .queue = 77});
     write_alone(&(struct capture_work){.kernel = 1});
     start_reading();
-    const struct capture_group group = next_of(CAPTURE_RECORD_LAP)->group;
-    assert_int_equal(group.lap.start_ns, CAPTURE_MAX_TIME_NS);
-    assert_int_equal(group.lap.duration_ns, 0);
-    assert_int_equal(trip.tables->works[group.members[0]].kernel, 0);
-    assert_int_equal(trip.tables->works[group.members[0]].label, 0);
+    const struct capture_lap group = next_of(CAPTURE_RECORD_LAP)->lap;
+    assert_int_equal(group.start_ns, CAPTURE_MAX_TIME_NS);
+    assert_int_equal(group.duration_ns, 0);
+    assert_int_equal(trip.tables->works[group.works[0]].kernel, 0);
+    assert_int_equal(trip.tables->works[group.works[0]].label, 0);
     assert_int_equal(trip.tables->kernel_count, 23);
     assert_string_equal(trip.tables->kernels[21]->debug_name, "");
     assert_int_equal(strlen(trip.tables->kernels[22]->debug_name), CAPTURE_MAX_TEXT_BYTES);
@@ -179,14 +179,14 @@ static void a_full_work_table_starts_afresh(void **state) {
 
 static void the_largest_lap_keeps_every_member_and_its_kernel(void **state) {
     (void)state;
-    capture_write_lap(trip.writer, &(struct capture_lap){.duration_ns = 1}, CAPTURE_MAX_LAP_MEMBERS);
-    for (uint32_t i = 0; i < CAPTURE_MAX_LAP_MEMBERS; i++)
-        capture_write_member(trip.writer, &(struct capture_work){.kernel = 1 + i % 20, .grid = {i}});
+    capture_write_lap(trip.writer, &(struct capture_lap){.duration_ns = 1, .work_count = CAPTURE_MAX_LAP_WORKS});
+    for (uint32_t i = 0; i < CAPTURE_MAX_LAP_WORKS; i++)
+        capture_write_work(trip.writer, &(struct capture_work){.kernel = 1 + i % 20, .grid = {i}});
     start_reading();
-    const struct capture_group group = next_of(CAPTURE_RECORD_LAP)->group;
-    assert_int_equal(group.member_count, CAPTURE_MAX_LAP_MEMBERS);
-    for (uint32_t i = 0; i < group.member_count; i++) {
-        const struct capture_work *work = &trip.tables->works[group.members[i]];
+    const struct capture_lap group = next_of(CAPTURE_RECORD_LAP)->lap;
+    assert_int_equal(group.work_count, CAPTURE_MAX_LAP_WORKS);
+    for (uint32_t i = 0; i < group.work_count; i++) {
+        const struct capture_work *work = &trip.tables->works[group.works[i]];
         assert_int_equal(work->kernel, 1 + i % 20);
         assert_true(i < WORK_TABLE_OVERFULL ? work->grid[0] == i : work->flags & CAPTURE_WORK_INDIRECT);
     }
@@ -233,18 +233,18 @@ static void write_token(uint32_t token, int64_t *now_ns) {
                                                                                .submit_ns = *now_ns - 300000,
                                                                                .call_ns = 21000});
         }
-        const uint32_t member_count = lap < 107 ? 2 : 1;
+        const uint32_t work_count = lap < 107 ? 2 : 1;
         const int64_t duration_ns = lap % 8 ? 2000 + 50 * lap : 30000;
-        capture_write_lap(trip.writer, &(struct capture_lap){*now_ns, duration_ns, 0}, member_count);
+        capture_write_lap(trip.writer, &(struct capture_lap){*now_ns, duration_ns, 0, work_count, NULL});
         *now_ns += duration_ns;
-        for (uint32_t i = 0; i < member_count; i++, dispatch++) {
+        for (uint32_t i = 0; i < work_count; i++, dispatch++) {
             const uint32_t step = dispatch % 22, push[32] = {2048, step, 8192, step < 3 ? token : 0, 0x3f800000};
-            capture_write_member(trip.writer, &(struct capture_work){.kernel = 1 + step % 20,
-                                                                     .grid = {2048, 1, 1},
-                                                                     .compute_units = 2048,
-                                                                     .memory_bytes = 1 << 24,
-                                                                     .push_bytes = sizeof push,
-                                                                     .push = (const uint8_t *)push});
+            capture_write_work(trip.writer, &(struct capture_work){.kernel = 1 + step % 20,
+                                                                   .grid = {2048, 1, 1},
+                                                                   .compute_units = 2048,
+                                                                   .memory_bytes = 1 << 24,
+                                                                   .push_bytes = sizeof push,
+                                                                   .push = (const uint8_t *)push});
         }
     }
     capture_write_task(trip.writer,

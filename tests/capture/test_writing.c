@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "capture/output.h"
+#include "capture/write/output.h"
 #include "fixture.h"
 
 /* The linker sends the writer's pwrite() here. */
@@ -227,8 +227,8 @@ static void a_folder_that_cannot_be_made_is_said_once(void **state) {
 
 static void write_laps(struct capture_writer *writer, uint32_t count, uint32_t kernel) {
     for (uint32_t i = 0; i < count; i++) {
-        capture_write_lap(writer, &(struct capture_lap){(int64_t)i << 40, INT64_C(1) << 35, 0}, 1);
-        capture_write_member(writer, &(struct capture_work){.kernel = kernel, .grid = {kernel}});
+        capture_write_lap(writer, &(struct capture_lap){(int64_t)i << 40, INT64_C(1) << 35, 0, 1, NULL});
+        capture_write_work(writer, &(struct capture_work){.kernel = kernel, .grid = {kernel}});
     }
 }
 
@@ -267,7 +267,7 @@ static void a_hung_disk_drops_events_and_keeps_definitions(void **state) {
     uint64_t early = 0, late = 0, missed[CAPTURE_MISS_REASON_COUNT] = {0}, resumed = 0;
     for (const struct capture_record *record; (record = capture_reader_next(reader));) {
         if (record->kind == CAPTURE_RECORD_LAP)
-            ++*(*tables->kernels[tables->works[*record->group.members].kernel]->debug_name == 'l' ? &late : &early);
+            ++*(*tables->kernels[tables->works[*record->lap.works].kernel]->debug_name == 'l' ? &late : &early);
         if (record->kind == CAPTURE_RECORD_MISS)
             missed[record->miss->reason] += record->miss->dispatches;
         resumed += record->kind == CAPTURE_RECORD_SUBMISSION && record->resumed && record->submission->id == 9 &&

@@ -1,7 +1,7 @@
 # A program for each kind of finding, with that one fault planted, and its fixed twin.
 add_executable(planted planted.c idle.c wasteful.c)
 vklap_shaders(planted salted.comp strided.comp)
-target_link_libraries(planted PRIVATE vklap_gpu vklap_core)
+target_link_libraries(planted PRIVATE vklap_gpu vklap_common)
 
 add_executable(test_findings test_findings.c)
 add_test(NAME findings COMMAND test_findings)

@@ -37,20 +37,20 @@ static struct outcome outcome_of(const char *script, const char *kind, const cha
     harness_build_path("tests/bin/planted", planted);
     const struct harness_run *run =
         mock_run_clean(script, (struct harness_options){.command = GPU_NAMES(planted, kind, variant)});
-    const struct recording *recording = &run->recording;
-    assert_int_equal(recording->untimed + recording->dropped + recording->excluded, 0);
+    const struct captured *captured = &run->captured;
+    assert_int_equal(captured->untimed + captured->dropped + captured->excluded, 0);
 
     struct outcome outcome = {.report = json_report(run)};
     outcome.findings = json_at(outcome.report, "findings");
     outcome.score = cJSON_GetNumberValue(json_at(outcome.report, "score"));
-    ARRAY_EACH (work, &recording->works) {
+    ARRAY_EACH (work, &captured->works) {
         if (work->record.kind == CAPTURE_WORK_DISPATCH) {
             struct gpu_work_push push;
             memcpy(&push, work->record.push, sizeof push);
             outcome.rounds += (uint64_t)work->record.compute_units * work->kernel->workgroup[0] * push.rounds;
         }
         if (outcome.rounds)
-            outcome.busy_ns += recording->laps.items[work->lap].duration_ns;
+            outcome.busy_ns += captured->laps.items[work->lap].duration_ns;
     }
     assert_true(outcome.rounds > 0);
     return outcome;

@@ -6,7 +6,7 @@ endif()
 
 foreach(parser capture settings spirv)
     add_executable(fuzz_${parser} fuzz_${parser}.c)
-    target_link_libraries(fuzz_${parser} PRIVATE vklap_core)
+    target_link_libraries(fuzz_${parser} PRIVATE vklap_common)
     target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)
     file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${parser})
     add_test(NAME fuzz.${parser} COMMAND fuzz_${parser} -seed=1 -max_total_time=10 -timeout=20 ${parser})

@@ -2,7 +2,7 @@
 #include <limits.h>
 
 #include "base/hash.h"
-#include "capture/format.h"
+#include "capture/format/format.h"
 #include "fuzz.h"
 
 static bool is_time(int64_t ns) {
@@ -54,10 +54,10 @@ static void check_record(const struct capture_tables *tables, const struct captu
         REQUIRE(record->submission->wait_count <= CAPTURE_MAX_WAITS);
         break;
     case CAPTURE_RECORD_LAP:
-        REQUIRE(record->group.member_count && is_time(record->group.lap.start_ns));
-        REQUIRE(is_duration(record->group.lap.duration_ns));
-        for (uint32_t i = 0; i < record->group.member_count; i++)
-            check_work(tables, record->group.members[i]);
+        REQUIRE(record->lap.work_count && is_time(record->lap.start_ns));
+        REQUIRE(is_duration(record->lap.duration_ns));
+        for (uint32_t i = 0; i < record->lap.work_count; i++)
+            check_work(tables, record->lap.works[i]);
         break;
     case CAPTURE_RECORD_MISS:
         REQUIRE(record->miss->reason < CAPTURE_MISS_REASON_COUNT && record->miss->dispatches <= CAPTURE_MAX_COUNT);

@@ -11,13 +11,13 @@ const struct harness_run *trial_run(const struct trial *trial, const char *scena
     return mock_run_clean(trial->script, trial_options(trial, scenario));
 }
 
-static void expect_in_order(const struct recording *recording, const struct recorded_lap *lap) {
-    const struct recorded_submission *submission = &recording->submissions.items[lap->submission];
+static void expect_in_order(const struct captured *captured, const struct captured_lap *lap) {
+    const struct captured_submission *submission = &captured->submissions.items[lap->submission];
     if (lap->start_ns < submission->record.submit_ns)
-        fail_msg("lap %td starts %" PRId64 " ns before its submission", lap - recording->laps.items,
+        fail_msg("lap %td starts %" PRId64 " ns before its submission", lap - captured->laps.items,
                  submission->record.submit_ns - lap->start_ns);
-    for (const struct recorded_lap *before = lap; before-- > recording->laps.items;) {
-        if (recording->submissions.items[before->submission].queue == submission->queue) {
+    for (const struct captured_lap *before = lap; before-- > captured->laps.items;) {
+        if (captured->submissions.items[before->submission].queue == submission->queue) {
             assert_true(before->start_ns + before->duration_ns <= lap->start_ns);
             return;
         }
@@ -25,16 +25,16 @@ static void expect_in_order(const struct recording *recording, const struct reco
 }
 
 void expect_true_laps_with(const struct harness_run *run, int64_t end_stamp_ns) {
-    const struct recording *recording = &run->recording;
-    ARRAY_EACH (lap, &recording->laps) {
+    const struct captured *captured = &run->captured;
+    ARRAY_EACH (lap, &captured->laps) {
         assert_int_equal(lap->work_count, 1);
-        const char *name = recording->works.items[lap->first_work].name;
+        const char *name = captured->works.items[lap->first_work].name;
         int64_t true_ns = piece_ns(name) + (lap->flags & CAPTURE_LAP_END_STAMP ? end_stamp_ns : 0);
-        double tick_ns = recording->devices.items[0]->tick_ns;
+        double tick_ns = captured->devices.items[0]->tick_ns;
         if (llabs(lap->duration_ns - true_ns) > (tick_ns == 1 ? 0 : (int64_t)tick_ns + 2))
-            fail_msg("lap %td, of %s, with flags %u, reads %" PRId64 " ns and not %" PRId64,
-                     lap - recording->laps.items, name, lap->flags, lap->duration_ns, true_ns);
-        expect_in_order(recording, lap);
+            fail_msg("lap %td, of %s, with flags %u, reads %" PRId64 " ns and not %" PRId64, lap - captured->laps.items,
+                     name, lap->flags, lap->duration_ns, true_ns);
+        expect_in_order(captured, lap);
     }
 }
 
@@ -43,18 +43,18 @@ void expect_true_laps(const struct harness_run *run) {
 }
 
 void expect_counts(const struct harness_run *run, uint64_t timed, enum capture_miss_reason reason, uint64_t missed) {
-    const struct recording *recording = &run->recording;
+    const struct captured *captured = &run->captured;
     for (enum capture_miss_reason other = 0; other < CAPTURE_MISS_REASON_COUNT; other++)
-        if (recording->missed[other] != (other == reason ? missed : 0))
-            fail_msg("%" PRIu64 " dispatches are timed, and %" PRIu64 " are missed for reason %d", recording->timed,
-                     recording->missed[other], other);
-    assert_int_equal(recording->timed, timed);
+        if (captured->missed[other] != (other == reason ? missed : 0))
+            fail_msg("%" PRIu64 " dispatches are timed, and %" PRIu64 " are missed for reason %d", captured->timed,
+                     captured->missed[other], other);
+    assert_int_equal(captured->timed, timed);
 
     cJSON *report = json_report(run);
     assert_int_equal(json_integer(report, "dispatches.timed"), timed);
-    assert_int_equal(json_integer(report, "dispatches.untimed"), recording->untimed);
-    assert_int_equal(json_integer(report, "dispatches.dropped"), recording->dropped);
-    assert_int_equal(json_integer(report, "dispatches.excluded"), recording->excluded);
+    assert_int_equal(json_integer(report, "dispatches.untimed"), captured->untimed);
+    assert_int_equal(json_integer(report, "dispatches.dropped"), captured->dropped);
+    assert_int_equal(json_integer(report, "dispatches.excluded"), captured->excluded);
     cJSON_Delete(report);
 }
 
@@ -64,19 +64,19 @@ void expect_all_true(const struct harness_run *run, uint64_t dispatches) {
 }
 
 void expect_laps(const struct harness_run *run, const char *description) {
-    char *laps = recording_describe(&run->recording);
+    char *laps = captured_describe(&run->captured);
     assert_string_equal(laps, description);
     free(laps);
 }
 
 const struct capture_queue *first_queue(const struct harness_run *run) {
-    assert_true(run->recording.laps.count > 0);
-    return run->recording.submissions.items[run->recording.laps.items[0].submission].queue;
+    assert_true(run->captured.laps.count > 0);
+    return run->captured.submissions.items[run->captured.laps.items[0].submission].queue;
 }
 
 size_t laps_with_flag(const struct harness_run *run, enum capture_lap_flag flag) {
     size_t count = 0;
-    ARRAY_EACH (lap, &run->recording.laps)
+    ARRAY_EACH (lap, &run->captured.laps)
         count += (lap->flags & flag) != 0;
     return count;
 }

@@ -33,29 +33,29 @@ SCENARIO(paced) {
     gpu_close(rig.gpu);
 }
 
-static int64_t clock_error_ns(const struct recording *recording) {
+static int64_t clock_error_ns(const struct captured *captured) {
     int64_t error_ns = 0;
-    assert_true(recording->clocks.count > 0);
-    ARRAY_EACH (clock, &recording->clocks)
+    assert_true(captured->clocks.count > 0);
+    ARRAY_EACH (clock, &captured->clocks)
         if (clock->error_ns > error_ns)
             error_ns = clock->error_ns;
     return error_ns;
 }
 
 /* Each lap lies between the signal that let it start and the end of the host's wait for it. */
-static void expect_on_the_hosts_clock(const struct recording *recording) {
-    int64_t error_ns = clock_error_ns(recording);
+static void expect_on_the_hosts_clock(const struct captured *captured) {
+    int64_t error_ns = clock_error_ns(captured);
     assert_in_range(error_ns, 0, PAUSE_MS * NS_PER_MS);
-    ARRAY_EACH (lap, &recording->laps) {
-        const struct capture_submission *submission = &recording->submissions.items[lap->submission].record;
+    ARRAY_EACH (lap, &captured->laps) {
+        const struct capture_submission *submission = &captured->submissions.items[lap->submission].record;
         int64_t noticed_ns = INT64_MAX;
-        ARRAY_EACH (task, &recording->tasks)
+        ARRAY_EACH (task, &captured->tasks)
             if (task->record.start_ns > submission->submit_ns && task->record.end_ns < noticed_ns)
                 noticed_ns = task->record.end_ns;
         if (lap->start_ns + error_ns < submission->signal_ns ||
             lap->start_ns + lap->duration_ns - error_ns > noticed_ns)
             fail_msg("lap %td starts %" PRId64 " ns after its submission, which was finished after %" PRId64 " ns",
-                     lap - recording->laps.items, lap->start_ns - submission->submit_ns,
+                     lap - captured->laps.items, lap->start_ns - submission->submit_ns,
                      noticed_ns - submission->submit_ns);
     }
 }
@@ -63,8 +63,8 @@ static void expect_on_the_hosts_clock(const struct recording *recording) {
 static void laps_are_true_and_on_the_hosts_clock(void **state) {
     const struct harness_run *run = trial_run(*state, "paced");
     expect_all_true(run, PACED_DISPATCHES);
-    assert_int_equal(run->recording.tasks.count, 3);
-    expect_on_the_hosts_clock(&run->recording);
+    assert_int_equal(run->captured.tasks.count, 3);
+    expect_on_the_hosts_clock(&run->captured);
 }
 
 SCENARIO(slow_kernels) {
@@ -103,11 +103,11 @@ SCENARIO(bad_spell) {
 
 /* Gives the number of dispatches that the spell cost. */
 static uint64_t expect_no_false_duration(const struct harness_run *run, enum capture_miss_reason reason) {
-    uint64_t missed = run->recording.missed[reason];
+    uint64_t missed = run->captured.missed[reason];
     assert_in_range(missed, 0, FAULTY_RUNS * TURN_DISPATCHES);
     expect_counts(run, SPELL_DISPATCHES - missed, reason, missed);
     expect_true_laps(run);
-    expect_on_the_hosts_clock(&run->recording);
+    expect_on_the_hosts_clock(&run->captured);
 
     cJSON *report = json_report(run);
     const cJSON *kernel;

@@ -60,11 +60,11 @@ static void lack_of_resources_is_counted_and_passes(void **state) {
         char words[128];
         const struct trial failing = {trial->mode, trial->script, failing_after(trial->argument, successes, words)};
         const struct harness_run *run = trial_run(&failing, "starved");
-        uint64_t missed = run->recording.missed[CAPTURE_MISS_NO_RESOURCES];
+        uint64_t missed = run->captured.missed[CAPTURE_MISS_NO_RESOURCES];
         assert_in_range(missed, successes == 0, STARVED_DISPATCHES);
         expect_counts(run, STARVED_DISPATCHES + 1 - missed, CAPTURE_MISS_NO_RESOURCES, missed);
         expect_true_laps(run);
-        assert_int_equal(recording_count(&run->recording, "slow"), 1);
+        assert_int_equal(captured_count(&run->captured, "slow"), 1);
     }
 }
 
@@ -150,9 +150,9 @@ SCENARIO(failed_second_submit) {
 
 static void layers_failed_submission_is_not_the_programs(void **state) {
     const struct harness_run *run = trial_run(*state, "failed_second_submit");
-    const struct recording *recording = &run->recording;
-    assert_in_range(recording->timed, TURN_DISPATCHES, 2 * TURN_DISPATCHES);
-    assert_int_equal(recording->timed + recording->untimed + recording->dropped, 2 * TURN_DISPATCHES);
+    const struct captured *captured = &run->captured;
+    assert_in_range(captured->timed, TURN_DISPATCHES, 2 * TURN_DISPATCHES);
+    assert_int_equal(captured->timed + captured->untimed + captured->dropped, 2 * TURN_DISPATCHES);
     expect_true_laps(run);
 }
 
@@ -174,7 +174,7 @@ SCENARIO(lost_device) {
 
 static void work_lost_with_the_device_is_dropped(void **state) {
     const struct harness_run *run = trial_run(*state, "lost_device");
-    uint64_t dropped = run->recording.missed[CAPTURE_MISS_DEVICE_LOST];
+    uint64_t dropped = run->captured.missed[CAPTURE_MISS_DEVICE_LOST];
     assert_true(dropped >= TURN_DISPATCHES);
     expect_counts(run, CHAIN_DISPATCHES + TURN_DISPATCHES - dropped, CAPTURE_MISS_DEVICE_LOST, dropped);
     expect_true_laps(run);

@@ -7,10 +7,10 @@
 
 /* Each lap lasts from the start of its first member to the end of its last, and then for its end stamp. */
 static void expect_laps_match_the_trace(const struct harness_run *run) {
-    const struct recording *recording = &run->recording;
-    assert_int_equal(recording->untimed + recording->dropped + recording->excluded, 0);
+    const struct captured *captured = &run->captured;
+    assert_int_equal(captured->untimed + captured->dropped + captured->excluded, 0);
     char *trace = run->err;
-    ARRAY_EACH (lap, &recording->laps) {
+    ARRAY_EACH (lap, &captured->laps) {
         int64_t start_ns = 0, end_ns = 0;
         for (size_t member = 0; member < lap->work_count; member++) {
             trace = strstr(trace, MOCK_TRACE_PREFIX);
@@ -23,7 +23,7 @@ static void expect_laps_match_the_trace(const struct harness_run *run) {
         int64_t true_ns = end_ns - start_ns + (lap->flags & CAPTURE_LAP_END_STAMP ? MOCK_END_STAMP_NS : 0);
         if (lap->duration_ns != true_ns)
             fail_msg("lap %td, of %zu led by %s, with flags %u, reads %" PRId64 " ns and not %" PRId64,
-                     lap - recording->laps.items, lap->work_count, recording->works.items[lap->first_work].name,
+                     lap - captured->laps.items, lap->work_count, captured->works.items[lap->first_work].name,
                      lap->flags, lap->duration_ns, true_ns);
     }
     assert_null(strstr(trace, MOCK_TRACE_PREFIX));
@@ -70,7 +70,7 @@ SCENARIO(repeated_group) {
 
 /* Gives the number of barriers that the layer added. */
 static long expect_true_groups(const struct harness_run *run) {
-    assert_int_equal(run->recording.laps.count, 2 * REPEATS);
+    assert_int_equal(run->captured.laps.count, 2 * REPEATS);
     expect_laps_match_the_trace(run);
     const char *added = strstr(run->err, "added ");
     assert_non_null(added);
@@ -170,7 +170,7 @@ static void random_streams_read_true(void **state) {
         snprintf(seed, sizeof seed, "%lu", number);
         trial.argument = seed;
         const struct harness_run *run = trial_run(&trial, "random_stream");
-        size_t laps = run->recording.laps.count, launched = laps - laps_with_flag(run, CAPTURE_LAP_END_STAMP);
+        size_t laps = run->captured.laps.count, launched = laps - laps_with_flag(run, CAPTURE_LAP_END_STAMP);
         print_message("seed %s: %zu laps, %zu closed by launch stamps\n", seed, laps, launched);
         assert_true(laps > 100);
         assert_int_equal(launched > laps / 10, first_queue(run)->placement == CAPTURE_PLACEMENT_LAUNCH);

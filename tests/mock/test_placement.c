@@ -93,7 +93,7 @@ static void unordered_work_shares_a_lap(void **state) {
     expect_laps(run, "short+copy long+short wide");
     const int64_t true_ns[] = {MOCK_ISSUE_NS + piece_ns("copy"), piece_ns("long"), piece_ns("wide")};
     for (size_t i = 0; i < COUNT_OF(true_ns); i++) {
-        const struct recorded_lap *lap = &run->recording.laps.items[i];
+        const struct captured_lap *lap = &run->captured.laps.items[i];
         assert_int_equal(lap->duration_ns, true_ns[i] + (lap->flags & CAPTURE_LAP_END_STAMP ? MOCK_END_STAMP_NS : 0));
     }
 }
@@ -196,16 +196,16 @@ static void lap_after_an_empty_batchs_wait_is_flagged(void **state) {
 
 static void held_work_reads_true(void **state) {
     const struct harness_run *run = trial_run(*state, "held");
-    assert_int_equal(recording_count(&run->recording, "long"), 1);
+    assert_int_equal(captured_count(&run->captured, "long"), 1);
     expect_true_laps(run);
 }
 
 /* With only an opening stamp that came before the wait's end, the lap starts at the signal, as well as that is known.
  */
 static void expect_wait_not_charged(const struct harness_run *run) {
-    const struct recorded_work *work = recording_find(&run->recording, "long", 0);
+    const struct captured_work *work = captured_find(&run->captured, "long", 0);
     assert_non_null(work);
-    const struct recorded_lap *lap = &run->recording.laps.items[work->lap];
+    const struct captured_lap *lap = &run->captured.laps.items[work->lap];
     if (lap->flags & CAPTURE_LAP_UNCERTAIN)
         assert_in_range(lap->duration_ns, piece_ns("long") * 9 / 10, HELD_MS / 2 * NS_PER_MS);
     else

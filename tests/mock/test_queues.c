@@ -42,7 +42,7 @@ static int64_t kernels_sum(const struct harness_run *run, const char *member) {
 static void queues_that_inflate_each_other_are_flagged(void **state) {
     const struct harness_run *run = trial_run(*state, "two_queues");
     expect_counts(run, 2 * CHAIN_DISPATCHES, CAPTURE_MISS_BAD_STAMPS, 0);
-    assert_in_range(recording_median_ns(&run->recording, "wide"), 2 * piece_ns("wide"),
+    assert_in_range(captured_median_ns(&run->captured, "wide"), 2 * piece_ns("wide"),
                     2 * piece_ns("wide") + MOCK_END_STAMP_NS);
     assert_int_equal(kernels_sum(run, "overlapped_count"), 2 * CHAIN_DISPATCHES);
 }
@@ -114,7 +114,7 @@ static void copies_on_a_transfer_queue_are_timed(void **state) {
     const struct trial *trial = *state;
     const struct harness_run *run = mock_run_validated(trial->script, trial_options(trial, "upload_queue"));
     expect_all_true(run, 2 * TURN_DISPATCHES);
-    assert_int_equal(recording_count(&run->recording, "copy"), 2);
+    assert_int_equal(captured_count(&run->captured, "copy"), 2);
 }
 
 /* Here the copies may go untimed, since that family cannot reset a query or has no stamps. */

@@ -153,8 +153,8 @@ SCENARIO(open_and_close) {
 
 static void check_that_timed_out_is_cleaned_up(void **state) {
     const struct harness_run *run = trial_run(*state, "open_and_close");
-    assert_int_equal(run->recording.queues.count, 1);
-    assert_int_equal(run->recording.queues.items[0]->check.verdict, CAPTURE_VERDICT_INCONCLUSIVE);
+    assert_int_equal(run->captured.queues.count, 1);
+    assert_int_equal(run->captured.queues.items[0]->check.verdict, CAPTURE_VERDICT_INCONCLUSIVE);
 }
 
 int main(int argc, char **argv) {

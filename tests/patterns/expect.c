@@ -11,67 +11,67 @@ size_t layer_line_count(const struct harness_run *run) {
     return count;
 }
 
-const struct recorded_submission *work_submission(const struct recording *recording, const struct recorded_work *work) {
-    return &recording->submissions.items[recording->laps.items[work->lap].submission];
+const struct captured_submission *work_submission(const struct captured *captured, const struct captured_work *work) {
+    return &captured->submissions.items[captured->laps.items[work->lap].submission];
 }
 
-struct gpu_work_push work_push(const struct recorded_work *work) {
+struct gpu_work_push work_push(const struct captured_work *work) {
     struct gpu_work_push push;
     assert_int_equal(work->record.push_bytes, sizeof push);
     memcpy(&push, work->record.push, sizeof push);
     return push;
 }
 
-void expect_all_timed(const struct recording *recording) {
+void expect_all_timed(const struct captured *captured) {
     static const char *const keys[] = {
 #define X(name, class, key, words) key,
         CAPTURE_MISS_REASONS(X)
 #undef X
     };
     for (size_t reason = 0; reason < COUNT_OF(keys); reason++)
-        if (recording->missed[reason])
-            fail_msg("%" PRIu64 " dispatches have no record: %s", recording->missed[reason], keys[reason]);
+        if (captured->missed[reason])
+            fail_msg("%" PRIu64 " dispatches have no record: %s", captured->missed[reason], keys[reason]);
 }
 
-static int64_t clock_error_ns(const struct recording *recording) {
+static int64_t clock_error_ns(const struct captured *captured) {
     int64_t error_ns = 0;
-    ARRAY_EACH (clock, &recording->clocks)
+    ARRAY_EACH (clock, &captured->clocks)
         error_ns = clock->error_ns > error_ns ? clock->error_ns : error_ns;
     return error_ns;
 }
 
-static void expect_queue_in_order(const struct recording *recording, const struct capture_queue *queue) {
-    int64_t error_ns = clock_error_ns(recording), free_ns = 0;
+static void expect_queue_in_order(const struct captured *captured, const struct capture_queue *queue) {
+    int64_t error_ns = clock_error_ns(captured), free_ns = 0;
     uint64_t latest_id = 0;
-    ARRAY_EACH (submission, &recording->submissions) {
+    ARRAY_EACH (submission, &captured->submissions) {
         if (submission->queue != queue)
             continue;
         assert_true(submission->record.id > latest_id);
         latest_id = submission->record.id;
     }
-    ARRAY_EACH (lap, &recording->laps) {
-        const struct recorded_submission *submission = &recording->submissions.items[lap->submission];
+    ARRAY_EACH (lap, &captured->laps) {
+        const struct captured_submission *submission = &captured->submissions.items[lap->submission];
         if (submission->queue != queue)
             continue;
         if (lap->start_ns < free_ns)
-            fail_msg("lap %td starts %" PRId64 " ns before the one before it ends", lap - recording->laps.items,
+            fail_msg("lap %td starts %" PRId64 " ns before the one before it ends", lap - captured->laps.items,
                      free_ns - lap->start_ns);
         if (lap->start_ns + error_ns < submission->record.submit_ns)
-            fail_msg("lap %td starts %" PRId64 " ns before its submission", lap - recording->laps.items,
+            fail_msg("lap %td starts %" PRId64 " ns before its submission", lap - captured->laps.items,
                      submission->record.submit_ns - lap->start_ns);
         free_ns = lap->start_ns + lap->duration_ns;
     }
     assert_true(free_ns - error_ns <= clock_now_ns());
 }
 
-void expect_sound(const struct recording *recording, enum capture_mode mode) {
-    ARRAY_EACH (file, &recording->files)
+void expect_sound(const struct captured *captured, enum capture_mode mode) {
+    ARRAY_EACH (file, &captured->files)
         assert_int_equal(file->tables->process->mode, mode);
-    ARRAY_EACH (queue, &recording->queues)
-        expect_queue_in_order(recording, *queue);
-    ARRAY_EACH (work, &recording->works)
+    ARRAY_EACH (queue, &captured->queues)
+        expect_queue_in_order(captured, *queue);
+    ARRAY_EACH (work, &captured->works)
         if (mode == CAPTURE_MODE_ISOLATE && capture_work_is_dispatch(work->record.kind))
-            assert_int_equal(recording->laps.items[work->lap].work_count, 1);
+            assert_int_equal(captured->laps.items[work->lap].work_count, 1);
 }
 
 /* `laps` with every "*N" written out, and a space after each lap. The caller frees it. */
@@ -92,9 +92,9 @@ static char *laps_spell_out(const char *laps, bool apart) {
     return text;
 }
 
-void expect_laps(const struct recording *recording, const char *expected) {
-    bool apart = recording->files.items[0].tables->process->mode == CAPTURE_MODE_ISOLATE;
-    char *described = recording_describe(recording);
+void expect_laps(const struct captured *captured, const char *expected) {
+    bool apart = captured->files.items[0].tables->process->mode == CAPTURE_MODE_ISOLATE;
+    char *described = captured_describe(captured);
     char *got = laps_spell_out(described, apart), *wanted = laps_spell_out(expected, apart);
     size_t same = 0, submission = 0, from = 0;
     for (; got[same] && got[same] == wanted[same]; same++) {
@@ -114,10 +114,10 @@ void expect_laps(const struct recording *recording, const char *expected) {
     assert_false(differ);
 }
 
-void expect_laps_repeated(const struct recording *recording, const char *each, size_t count) {
+void expect_laps_repeated(const struct captured *captured, const char *each, size_t count) {
     char *expected = test_calloc(count, strlen(each) + sizeof " | "), *end = expected;
     for (size_t i = 0; i < count; i++)
         end = stpcpy(stpcpy(end, i ? " | " : ""), each);
-    expect_laps(recording, expected);
+    expect_laps(captured, expected);
     test_free(expected);
 }

@@ -57,14 +57,14 @@ const struct harness_run *pattern_run_with(const struct pattern *test, struct ha
     const struct harness_run *run = harness_run_clean(pattern_options(test, options));
     if (layer_line_count(run) > 0)
         fail_msg("the layer complained: %s", run->err);
-    expect_sound(&run->recording, test->mode);
+    expect_sound(&run->captured, test->mode);
     return run;
 }
 
-const struct recording *pattern_run(const struct pattern *test) {
-    const struct recording *recording = &pattern_run_with(test, (struct harness_options){0})->recording;
-    expect_all_timed(recording);
-    return recording;
+const struct captured *pattern_run(const struct pattern *test) {
+    const struct captured *captured = &pattern_run_with(test, (struct harness_options){0})->captured;
+    expect_all_timed(captured);
+    return captured;
 }
 
 static bool validation_is_old(void) {
@@ -78,11 +78,11 @@ static bool validation_is_old(void) {
     return false;
 }
 
-const struct recording *pattern_run_sharing_secondaries(const struct pattern *test, const char *argument) {
+const struct captured *pattern_run_sharing_secondaries(const struct pattern *test, const char *argument) {
     const struct harness_options options = {.argument = argument, .no_validation = validation_is_old()};
-    const struct recording *recording = &pattern_run_with(test, options)->recording;
-    expect_all_timed(recording);
-    return recording;
+    const struct captured *captured = &pattern_run_with(test, options)->captured;
+    expect_all_timed(captured);
+    return captured;
 }
 
 void scenario_tell(const char *name, int64_t value) {

@@ -43,11 +43,11 @@ struct harness_options pattern_on_the_mock(struct harness_options options);
 const struct harness_run *pattern_run_with(const struct pattern *test, struct harness_options options);
 
 /* The same with no options, and every dispatch must be timed. */
-const struct recording *pattern_run(const struct pattern *test);
+const struct captured *pattern_run(const struct pattern *test);
 
 /* pattern_run() for a program that has one secondary buffer pending in two submissions. If that buffer holds any query,
  * the program's own too, the validation layer of 1.3.239 takes a lock twice and aborts, so that version is left out. */
-const struct recording *pattern_run_sharing_secondaries(const struct pattern *test, const char *argument);
+const struct captured *pattern_run_sharing_secondaries(const struct pattern *test, const char *argument);
 
 /* A number from a scenario to its test. */
 void scenario_tell(const char *name, int64_t value);
@@ -62,30 +62,30 @@ void scenario_join(int child);
 
 /* The mode is the one asked for, no queue's laps overlap or start before their submission, submissions are in order,
  * and in isolate mode every dispatch has a lap to itself. */
-void expect_sound(const struct recording *recording, enum capture_mode mode);
-void expect_all_timed(const struct recording *recording);
+void expect_sound(const struct captured *captured, enum capture_mode mode);
+void expect_all_timed(const struct captured *captured);
 
 /* The laps are `expected`, in the form of recording_describe(). In isolate mode a '+' counts as a space. */
-void expect_laps(const struct recording *recording, const char *expected);
+void expect_laps(const struct captured *captured, const char *expected);
 
 /* The same for `count` submissions, each with the laps `each`. */
-void expect_laps_repeated(const struct recording *recording, const char *each, size_t count);
+void expect_laps_repeated(const struct captured *captured, const char *each, size_t count);
 
 /* The works, in order, have these values. */
-#define EXPECT_EACH(recording, member, ...)                                                                            \
+#define EXPECT_EACH(captured, member, ...)                                                                             \
     do {                                                                                                               \
         const uint64_t expected_[] = {__VA_ARGS__};                                                                    \
-        assert_int_equal((recording)->works.count, COUNT_OF(expected_));                                               \
+        assert_int_equal((captured)->works.count, COUNT_OF(expected_));                                                \
         for (size_t i_ = 0; i_ < COUNT_OF(expected_); i_++)                                                            \
-            if ((recording)->works.items[i_].member != expected_[i_])                                                  \
-                fail_msg("work %zu has " #member " %ju, not %ju", i_, (uintmax_t)(recording)->works.items[i_].member,  \
+            if ((captured)->works.items[i_].member != expected_[i_])                                                   \
+                fail_msg("work %zu has " #member " %ju, not %ju", i_, (uintmax_t)(captured)->works.items[i_].member,   \
                          (uintmax_t)expected_[i_]);                                                                    \
     } while (0)
 
-const struct recorded_submission *work_submission(const struct recording *recording, const struct recorded_work *work);
+const struct captured_submission *work_submission(const struct captured *captured, const struct captured_work *work);
 
 /* The push constants of a dispatch of the work shader or the idle shader. */
-struct gpu_work_push work_push(const struct recorded_work *work);
+struct gpu_work_push work_push(const struct captured_work *work);
 
 /* How many lines the layer wrote on stderr. */
 size_t layer_line_count(const struct harness_run *run);

@@ -1,6 +1,6 @@
 # Small programs on real engines, for these tests and for the benchmarks. One whose engine is absent is not built.
 add_library(vklap_requests STATIC requests.c)
-target_include_directories(vklap_requests PUBLIC . ${PROJECT_SOURCE_DIR}/analysis)
+target_include_directories(vklap_requests PUBLIC . ${PROJECT_SOURCE_DIR}/common)
 
 function(real_program name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "INCLUDE;LINK")

@@ -146,13 +146,13 @@ static void results_are_the_same(void **state) {
 
 static void counts_are_exact(void **state) {
     (void)state;
-    assert_int_equal(plain->recording.files.count, 0);
-    const struct recording *recording = &profiled->recording;
-    assert_int_equal(recording->files.count, 1);
-    assert_int_equal(recording->files.items[0].status->state, CAPTURE_COMPLETE);
-    assert_int_equal(recording->timed, program->dispatches);
-    assert_int_equal(recording->untimed + recording->dropped + recording->excluded, 0);
-    assert_int_equal(recording_count(recording, "draw"), program->draws);
+    assert_int_equal(plain->captured.files.count, 0);
+    const struct captured *captured = &profiled->captured;
+    assert_int_equal(captured->files.count, 1);
+    assert_int_equal(captured->files.items[0].status->state, CAPTURE_COMPLETE);
+    assert_int_equal(captured->timed, program->dispatches);
+    assert_int_equal(captured->untimed + captured->dropped + captured->excluded, 0);
+    assert_int_equal(captured_count(captured, "draw"), program->draws);
 }
 
 static void kernels_have_their_names(void **state) {

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "capture/identity.h"
+#include "capture/write/identity.h"
 
 static ARRAY(const struct report *) reports;
 static ARRAY(char *) texts;

@@ -109,9 +109,10 @@ uint64_t synthetic_submit(struct synthetic *script, uint32_t queue) {
 
 void synthetic_lap(struct synthetic *script, const struct capture_work *members, uint32_t count, int64_t duration_ns) {
     int64_t *free_ns = &script->free_ns[script->queue];
-    capture_write_lap(script->writer, &(struct capture_lap){.start_ns = *free_ns, .duration_ns = duration_ns}, count);
+    capture_write_lap(script->writer,
+                      &(struct capture_lap){.start_ns = *free_ns, .duration_ns = duration_ns, .work_count = count});
     for (uint32_t i = 0; i < count; i++)
-        capture_write_member(script->writer, &members[i]);
+        capture_write_work(script->writer, &members[i]);
     *free_ns += duration_ns;
     script->unflushed_records += count;
 }

@@ -14,7 +14,7 @@
 #ifndef VKLAP_TESTS_SYNTHETIC_H
 #define VKLAP_TESTS_SYNTHETIC_H
 
-#include "capture/writer.h"
+#include "capture/write/writer.h"
 
 enum {
     SYNTHETIC_MAX_DEVICES = 4,

@@ -218,9 +218,9 @@ static void uncertain_laps_give_a_median_only_if_there_are_no_others(void **stat
     for (int i = 0; i < 20; i++)
         synthetic_dispatch(script, kernels[0], 10 * US);
     for (int i = 0; i < 2; i++) {
-        capture_write_lap(script->writer, &(struct capture_lap){script->free_ns[1] + i * MS, MS, CAPTURE_LAP_UNCERTAIN},
-                          1);
-        capture_write_member(script->writer, &(struct capture_work){.kernel = kernels[i], .grid = {256, 1, 1}});
+        capture_write_lap(script->writer,
+                          &(struct capture_lap){script->free_ns[1] + i * MS, MS, CAPTURE_LAP_UNCERTAIN, 1, NULL});
+        capture_write_work(script->writer, &(struct capture_work){.kernel = kernels[i], .grid = {256, 1, 1}});
     }
     synthetic_close(script);
     const struct report *report = judge();

@@ -228,8 +228,8 @@ static void an_event_that_the_host_sets_late_starves(void **state) {
     const struct play play = begin((struct synthetic_options){0}, 64);
     run_one(play, 1, MS);
     capture_write_lap(play.script->writer,
-                      &(struct capture_lap){play.script->free_ns[1] + 7 * MS, MS, CAPTURE_LAP_UNCERTAIN}, 1);
-    capture_write_member(play.script->writer, &(struct capture_work){.kernel = play.kernel});
+                      &(struct capture_lap){play.script->free_ns[1] + 7 * MS, MS, CAPTURE_LAP_UNCERTAIN, 1, NULL});
+    capture_write_work(play.script->writer, &(struct capture_work){.kernel = play.kernel});
     expect_first(end(play), REPORT_GPU_STARVED, 7 * MS, "work");
 }
 
@@ -259,8 +259,8 @@ static void costly_stamps_are_said_by_the_score(void **state) {
     synthetic_submit(play.script, 1);
     for (int64_t i = 0; i < ROUNDS; i++) {
         capture_write_lap(play.script->writer,
-                          &(struct capture_lap){JUDGE_START_NS + i * 14 * US, 14 * US, CAPTURE_LAP_END_STAMP}, 1);
-        capture_write_member(play.script->writer, &(struct capture_work){.kernel = play.kernel});
+                          &(struct capture_lap){JUDGE_START_NS + i * 14 * US, 14 * US, CAPTURE_LAP_END_STAMP, 1, NULL});
+        capture_write_work(play.script->writer, &(struct capture_work){.kernel = play.kernel});
     }
     const struct report *report = end(play);
     assert_int_equal(report->stamps_ns, ROUNDS * 1400);
@@ -285,10 +285,10 @@ static void own_sessions_are_scored_only_with_no_layer(void **state) {
                                          .label = capture_intern_label(own->writer, 0, "mine")};
     capture_write_submission(own->writer, &(struct capture_submission){.thread = 5});
     const struct capture_lap as_they_end[] = {
-        {NS_PER_S + MS, MS, 0}, {NS_PER_S, 3 * MS, 0}, {NS_PER_S + 9 * MS, MS, 0}};
+        {NS_PER_S + MS, MS, 0, 1, NULL}, {NS_PER_S, 3 * MS, 0, 1, NULL}, {NS_PER_S + 9 * MS, MS, 0, 1, NULL}};
     for (size_t i = 0; i < COUNT_OF(as_they_end); i++) {
-        capture_write_lap(own->writer, &as_they_end[i], 1);
-        capture_write_member(own->writer, &session);
+        capture_write_lap(own->writer, &as_they_end[i]);
+        capture_write_work(own->writer, &session);
     }
     synthetic_close(own);
     const struct report *report = judge();

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "capture/folder.h"
+#include "capture/read/folder.h"
 #include "judge.h"
 #include "median.h"
 

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "capture/folder.h"
+#include "capture/read/folder.h"
 #include "judge.h"
 
 static void write_rounds(struct synthetic *script, int rounds) {
@@ -58,7 +58,7 @@ static void a_growing_run_is_read_once_and_ends_the_same(void **state) {
 
 static bool digest_lap(void *context, const struct timeline_lap *lap) {
     uint64_t *digest = context;
-    *digest = *digest * 31 + (uint64_t)lap->start_ns + lap->flags + (uintptr_t)lap->members[0] + (uintptr_t)lap->queue;
+    *digest = *digest * 31 + (uint64_t)lap->start_ns + lap->flags + (uintptr_t)lap->works[0] + (uintptr_t)lap->queue;
     return true;
 }
 
@@ -82,7 +82,7 @@ static void a_replay_is_the_same_though_the_run_has_grown(void **state) {
 
 static bool digest_named_lap(void *context, const struct timeline_lap *lap) {
     uint64_t *digest = context;
-    *digest = *digest * 31 + (uint64_t)lap->start_ns + lap->flags + strlen(timeline_work_name(lap->members[0]));
+    *digest = *digest * 31 + (uint64_t)lap->start_ns + lap->flags + strlen(timeline_work_name(lap->works[0]));
     return true;
 }
 

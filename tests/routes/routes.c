@@ -162,22 +162,22 @@ static void expect_our_layer_once(const struct harness_run *run) {
 }
 
 static void expect_whole_run(const char *folder, enum capture_mode mode) {
-    struct recording recording;
-    recording_load(&recording, folder, false);
-    assert_int_equal(recording.devices.count, 1);
-    assert_int_equal(recording.timed, PROGRAM_DISPATCHES);
-    assert_int_equal(recording_count(&recording, PROGRAM_KERNEL), PROGRAM_DISPATCHES);
-    ARRAY_EACH (file, &recording.files)
+    struct captured captured;
+    captured_load(&captured, folder, false);
+    assert_int_equal(captured.devices.count, 1);
+    assert_int_equal(captured.timed, PROGRAM_DISPATCHES);
+    assert_int_equal(captured_count(&captured, PROGRAM_KERNEL), PROGRAM_DISPATCHES);
+    ARRAY_EACH (file, &captured.files)
         if (file->tables->process->source == CAPTURE_SOURCE_LAYER)
             assert_int_equal(file->tables->process->mode, mode);
     size_t early = 0, late = 0;
-    ARRAY_EACH (task, &recording.tasks) {
+    ARRAY_EACH (task, &captured.tasks) {
         early += strcmp(task->name, PROGRAM_EARLY_TASK) == 0;
         late += strcmp(task->name, PROGRAM_LATE_TASK) == 0;
     }
     assert_int_equal(early, 1);
     assert_int_equal(late, 1);
-    recording_free(&recording);
+    captured_free(&captured);
 }
 
 static void expect_never_loaded(const struct harness_run *run) {
@@ -188,11 +188,11 @@ static void expect_never_loaded(const struct harness_run *run) {
 static void expect_no_dispatches(const struct harness_run *run) {
     char folder[PATH_MAX];
     assert_in_range(default_runs(run, folder), 0, 1); /* libvklap may keep its own */
-    struct recording recording;
-    recording_load(&recording, folder, true);
-    ARRAY_EACH (file, &recording.files)
+    struct captured captured;
+    captured_load(&captured, folder, true);
+    ARRAY_EACH (file, &captured.files)
         assert_int_equal(file->tables->process->source, CAPTURE_SOURCE_LIBRARY);
-    recording_free(&recording);
+    captured_free(&captured);
 }
 
 static void route_gives_one_run(const struct route *route) {

@@ -1,5 +1,5 @@
 add_executable(test_spirv test_spirv.c)
 vklap_shaders(test_spirv plain.comp)
 vklap_shaders(test_spirv specialised.comp FLAGS -g --target-env vulkan1.3)
-target_link_libraries(test_spirv PRIVATE vklap_core PkgConfig::CMOCKA)
+target_link_libraries(test_spirv PRIVATE vklap_common PkgConfig::CMOCKA)
 add_test(NAME spirv COMMAND test_spirv)

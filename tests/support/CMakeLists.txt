@@ -3,7 +3,7 @@ pkg_check_modules(VULKAN REQUIRED IMPORTED_TARGET vulkan)
 # scratch.h: a test's own files.
 add_library(vklap_scratch STATIC scratch.c)
 target_include_directories(vklap_scratch PUBLIC .)
-target_link_libraries(vklap_scratch PUBLIC vklap_core)
+target_link_libraries(vklap_scratch PUBLIC vklap_common)
 
 # gpu.h: short Vulkan programs, with no need for cmocka or vklap.
 file(GLOB gpu_sources CONFIGURE_DEPENDS gpu*.c)
@@ -12,8 +12,8 @@ vklap_shaders(vklap_gpu work.comp)
 target_include_directories(vklap_gpu PUBLIC .)
 target_link_libraries(vklap_gpu PUBLIC PkgConfig::VULKAN Threads::Threads)
 
-# harness.h and recording.h: such a program under the layer, and the records that it leaves.
-file(GLOB harness_sources CONFIGURE_DEPENDS harness*.c recording*.c)
+# harness.h and captured.h: such a program under the layer, and the records that it leaves.
+file(GLOB harness_sources CONFIGURE_DEPENDS harness*.c captured*.c)
 add_library(vklap_harness STATIC ${harness_sources})
 target_compile_definitions(vklap_harness PRIVATE HARNESS_DATA_FOLDER="${CMAKE_INSTALL_DATADIR}")
 target_link_libraries(vklap_harness PUBLIC vklap_gpu vklap_scratch PkgConfig::CMOCKA)

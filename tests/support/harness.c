@@ -58,7 +58,7 @@ void harness_new_folder(char path[PATH_MAX]) {
 
 static void harness_finish(void) {
     ARRAY_EACH (run, &runs) {
-        recording_free(&(*run)->recording);
+        captured_free(&(*run)->captured);
         free((*run)->out);
         free((*run)->err);
         free(*run);
@@ -183,7 +183,7 @@ const struct harness_run *harness_run(const struct harness_options *options) {
             fail_msg("the device lacks that only under the layer");
         skip();
     }
-    recording_load(&run->recording, run->folder, options->counts_only);
+    captured_load(&run->captured, run->folder, options->counts_only);
     return run;
 }
 
@@ -197,11 +197,11 @@ void harness_expect_exit(const struct harness_run *run, int status) {
 const struct harness_run *harness_run_clean(const struct harness_options *options) {
     const struct harness_run *run = harness_run(options);
     harness_expect_exit(run, EXIT_SUCCESS);
-    if (run->recording.files.count == 0) {
+    if (run->captured.files.count == 0) {
         output_show(run);
         fail_msg("the layer wrote no capture");
     }
-    ARRAY_EACH (file, &run->recording.files) {
+    ARRAY_EACH (file, &run->captured.files) {
         if (file->status->state != CAPTURE_COMPLETE) {
             output_show(run);
             fail_msg("a capture is not complete: %s", file->status->message);

@@ -30,8 +30,8 @@
 
 #include <cmocka.h>
 
+#include "captured.h"
 #include "gpu.h"
-#include "recording.h"
 
 #ifndef HARNESS_SANITIZED
 #define HARNESS_SANITIZED 0 /* 1 in a build with sanitizers */
@@ -66,7 +66,7 @@ struct harness_run {
     int status;      /* the exit status, or 128 plus the signal */
     char *out, *err; /* the validation layer reports on `out` */
     char home[PATH_MAX], folder[PATH_MAX];
-    struct recording recording; /* empty if the layer wrote nothing */
+    struct captured captured; /* empty if the layer wrote nothing */
 };
 
 /* Call first in main(). In a child it runs the scenario and exits. */

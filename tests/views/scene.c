@@ -20,8 +20,9 @@ static struct synthetic *open_script(const char *folder, int64_t start_ns, enum 
 static void add_session(struct synthetic *script, const char *name, int64_t start_ns, int64_t duration_ns) {
     const uint32_t label = capture_intern_label(script->writer, 0, name);
     capture_write_submission(script->writer, &(struct capture_submission){.thread = THREAD});
-    capture_write_lap(script->writer, &(struct capture_lap){.start_ns = start_ns, .duration_ns = duration_ns}, 1);
-    capture_write_member(script->writer, &(struct capture_work){.kind = CAPTURE_WORK_SESSION, .label = label});
+    capture_write_lap(script->writer,
+                      &(struct capture_lap){.start_ns = start_ns, .duration_ns = duration_ns, .work_count = 1});
+    capture_write_work(script->writer, &(struct capture_work){.kind = CAPTURE_WORK_SESSION, .label = label});
 }
 
 static void add_task(struct synthetic *script, const char *name, int64_t start_ns, int64_t duration_ns) {

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "diff/diff.h"
 #include "harness.h"
-#include "report/diff/diff.h"
 #include "synthetic.h"
 
 enum {

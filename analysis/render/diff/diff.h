@@ -2,8 +2,8 @@
 #ifndef VKLAP_RENDER_DIFF_DIFF_H
 #define VKLAP_RENDER_DIFF_DIFF_H
 
+#include "diff/diff.h"
 #include "render/render.h"
-#include "report/diff/diff.h"
 
 /* False, with errno, when memory runs out. The caller checks `out` for errors. */
 typedef bool render_diff_function(FILE *out, const struct diff *diff, const struct render_options *options);

@@ -122,11 +122,11 @@ static void write_times(struct table *table, const struct timeline_lap *lap, con
     start = prepend(start, (lap->flags & CAPTURE_LAP_UNCERTAIN) != 0);
     start = prepend(start, (lap->flags & TIMELINE_LAP_OVERLAPPED) != 0);
     start = prepend(start, is_first ? lap->duration_ns : 0);
-    start = prepend(start, lap->member_count);
+    start = prepend(start, lap->work_count);
     start = prepend(start, (int64_t)table->group);
     start = prepend(start, is_mixed && charge_once(table, work) ? lap->duration_ns : 0);
     start = prepend(start, is_first && !is_mixed ? lap->duration_ns : 0);
-    start = lap->member_count == 1 ? prepend(start, lap->duration_ns) : prepend_empty(start);
+    start = lap->work_count == 1 ? prepend(start, lap->duration_ns) : prepend_empty(start);
     start = prepend(start, lap->start_ns - table->origin_ns);
     fwrite_unlocked(start, 1, end - start, table->out);
 }
@@ -135,8 +135,8 @@ static bool write_lap(void *context, const struct timeline_lap *lap) {
     struct table *table = context;
     table->group++;
     bool is_first = true;
-    for (uint32_t i = 0; i < lap->member_count; i++) {
-        const struct timeline_work *work = lap->members[i];
+    for (uint32_t i = 0; i < lap->work_count; i++) {
+        const struct timeline_work *work = lap->works[i];
         if (work->excluded)
             continue;
         if (!write_kept(table->out, &table->works[work->index % KEPT_TEXTS], work, write_work))

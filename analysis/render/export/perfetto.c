@@ -192,12 +192,12 @@ static void put_flow(struct trace *trace, uint32_t field, const struct slice *sl
 
 static void put_lap(struct trace *trace, const struct slice *slice) {
     const struct timeline_lap *lap = slice->lap;
-    const struct capture_work *work = &lap->members[0]->facts;
+    const struct capture_work *work = &lap->works[0]->facts;
     put_argument(trace, ARGUMENT_dispatches, slice_dispatch_count(lap));
-    if (lap->member_count == 1 && slice_has_grid(work))
+    if (lap->work_count == 1 && slice_has_grid(work))
         for (int axis = 0; axis < 3; axis++)
             put_argument(trace, ARGUMENT_grid_x + axis, work->grid[axis]);
-    if (lap->member_count == 1 && work->memory_bytes != CAPTURE_UNKNOWN_BYTES)
+    if (lap->work_count == 1 && work->memory_bytes != CAPTURE_UNKNOWN_BYTES)
         put_argument(trace, ARGUMENT_memory_bytes, work->memory_bytes);
     if (lap->flags & TIMELINE_LAP_OVERLAPPED)
         put_argument(trace, ARGUMENT_overlapped, 1);

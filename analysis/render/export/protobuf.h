@@ -5,7 +5,7 @@
 #include <endian.h>
 #include <string.h>
 
-#include "capture/varint.h"
+#include "capture/format/varint.h"
 
 enum protobuf_wire_type {
     PROTOBUF_VARINT,

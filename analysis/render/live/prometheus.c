@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "capture/miss.h"
+#include "capture/format/miss.h"
 #include "render/live/prometheus_family.h"
 #include "render/render.h"
 

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "capture/varint.h"
+#include "capture/format/varint.h"
 #include "render/page/page.h"
 #include "render/safe.h"
 

@@ -1,7 +1,7 @@
 /* Gives each slice its row and colour on the page. */
 #include <string.h>
 
-#include "capture/varint.h"
+#include "capture/format/varint.h"
 #include "render/page/page.h"
 
 enum {
@@ -94,14 +94,14 @@ static uint32_t find_row(struct gathering *gathering, const struct slice *slice)
 static void describe(const struct slice *slice, uint64_t facts[PAGE_FACTS]) {
     if (slice->kind == SLICE_LAP) {
         const struct timeline_lap *lap = slice->lap;
-        const struct capture_work *work = &lap->members[0]->facts;
-        facts[0] = lap->member_count;
+        const struct capture_work *work = &lap->works[0]->facts;
+        facts[0] = lap->work_count;
         facts[1] = (lap->flags & TIMELINE_LAP_MIXED ? LAP_MIXED : 0) |
                    (lap->flags & TIMELINE_LAP_OVERLAPPED ? LAP_OVERLAPPED : 0) |
                    (lap->flags & CAPTURE_LAP_UNCERTAIN ? LAP_UNCERTAIN : 0);
         facts[2] = capture_work_is_dispatch(work->kind);
-        facts[3] = lap->member_count == 1 ? work->memory_bytes + 1 : 0;
-        for (int axis = 0; axis < 3 && lap->member_count == 1 && slice_has_grid(work); axis++)
+        facts[3] = lap->work_count == 1 ? work->memory_bytes + 1 : 0;
+        for (int axis = 0; axis < 3 && lap->work_count == 1 && slice_has_grid(work); axis++)
             facts[4 + axis] = work->grid[axis] + 1ULL;
     } else if (slice->kind == SLICE_SUBMISSION) {
         const struct timeline_submission *submission = slice->submission;

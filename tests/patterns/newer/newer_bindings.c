@@ -61,12 +61,12 @@ SCENARIO(commands_of_vulkan_1_4) {
 }
 
 TEST(commands_of_vulkan_1_4) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps(recording, "bound pushed*3");
-    EXPECT_EACH(recording, record.memory_bytes, 4 * RIG_BYTES, 2 * RIG_BYTES, 3 * RIG_BYTES, RIG_BYTES);
-    assert_int_equal(work_push(&recording->works.items[0]).base, 3 * GPU_WORK_LANES);
-    assert_int_equal(work_push(&recording->works.items[1]).base, 0);
-    assert_int_equal(recording->notes.count, 0);
+    const struct captured *captured = pattern_run(test);
+    expect_laps(captured, "bound pushed*3");
+    EXPECT_EACH(captured, record.memory_bytes, 4 * RIG_BYTES, 2 * RIG_BYTES, 3 * RIG_BYTES, RIG_BYTES);
+    assert_int_equal(work_push(&captured->works.items[0]).base, 3 * GPU_WORK_LANES);
+    assert_int_equal(work_push(&captured->works.items[1]).base, 0);
+    assert_int_equal(captured->notes.count, 0);
 }
 
 static void descriptor_write(const struct gpu *gpu, const struct gpu_work *work, const struct gpu_buffer *descriptors) {
@@ -123,7 +123,7 @@ SCENARIO(descriptor_buffers) {
 }
 
 TEST(descriptor_buffers) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps(recording, "a described b");
-    EXPECT_EACH(recording, record.memory_bytes, RIG_BYTES, CAPTURE_UNKNOWN_BYTES, RIG_BYTES);
+    const struct captured *captured = pattern_run(test);
+    expect_laps(captured, "a described b");
+    EXPECT_EACH(captured, record.memory_bytes, RIG_BYTES, CAPTURE_UNKNOWN_BYTES, RIG_BYTES);
 }

@@ -92,10 +92,10 @@ SCENARIO(generated_commands) {
 }
 
 TEST(generated_commands) {
-    const struct recording *recording = pattern_run(test);
-    assert_int_equal(recording->laps.count, 3);
-    EXPECT_EACH(recording, record.kind, CAPTURE_WORK_DISPATCH, CAPTURE_WORK_GENERATED, CAPTURE_WORK_DISPATCH);
-    const struct recorded_work *works = recording->works.items;
+    const struct captured *captured = pattern_run(test);
+    assert_int_equal(captured->laps.count, 3);
+    EXPECT_EACH(captured, record.kind, CAPTURE_WORK_DISPATCH, CAPTURE_WORK_GENERATED, CAPTURE_WORK_DISPATCH);
+    const struct captured_work *works = captured->works.items;
     assert_true(works[1].kernel->id != 0 && works[1].kernel->hash != works[0].kernel->hash);
     assert_string_equal(works[2].name, "a");
 }

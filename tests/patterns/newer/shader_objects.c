@@ -57,15 +57,15 @@ SCENARIO(by_turns_with_pipelines) {
 }
 
 TEST(by_turns_with_pipelines) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps(recording, "a whole half a");
-    EXPECT_EACH(recording, kernel->workgroup[0], 64, 64, 32, 64);
-    EXPECT_EACH(recording, record.memory_bytes, RIG_BYTES, RIG_BYTES, RIG_BYTES, RIG_BYTES);
-    ARRAY_EACH (work, &recording->works) {
-        assert_int_equal(work->kernel->code_hash, recording->works.items[0].kernel->code_hash);
+    const struct captured *captured = pattern_run(test);
+    expect_laps(captured, "a whole half a");
+    EXPECT_EACH(captured, kernel->workgroup[0], 64, 64, 32, 64);
+    EXPECT_EACH(captured, record.memory_bytes, RIG_BYTES, RIG_BYTES, RIG_BYTES, RIG_BYTES);
+    ARRAY_EACH (work, &captured->works) {
+        assert_int_equal(work->kernel->code_hash, captured->works.items[0].kernel->code_hash);
         assert_int_equal(work_push(work).rounds, 1);
     }
-    assert_int_equal(recording->compiles.count, 3);
+    assert_int_equal(captured->compiles.count, 3);
 }
 
 /* The driver's own binary is no SPIR-V, and must not be read as such. */
@@ -96,10 +96,10 @@ SCENARIO(from_a_binary) {
 }
 
 TEST(from_a_binary) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps(recording, "a binary");
-    EXPECT_EACH(recording, kernel->workgroup[0], 64, 0);
-    EXPECT_EACH(recording, record.memory_bytes, RIG_BYTES, CAPTURE_UNKNOWN_BYTES);
+    const struct captured *captured = pattern_run(test);
+    expect_laps(captured, "a binary");
+    EXPECT_EACH(captured, kernel->workgroup[0], 64, 0);
+    EXPECT_EACH(captured, record.memory_bytes, RIG_BYTES, CAPTURE_UNKNOWN_BYTES);
 }
 
 /* The same code, once in a module and once inline, is one kernel. */
@@ -124,8 +124,8 @@ SCENARIO(inline_spirv) {
 }
 
 TEST(inline_spirv) {
-    const struct recording *recording = pattern_run(test);
-    EXPECT_EACH(recording, kernel->workgroup[0], 64, 64);
-    EXPECT_EACH(recording, record.memory_bytes, RIG_BYTES, RIG_BYTES);
-    assert_int_equal(recording->works.items[0].kernel->hash, recording->works.items[1].kernel->hash);
+    const struct captured *captured = pattern_run(test);
+    EXPECT_EACH(captured, kernel->workgroup[0], 64, 64);
+    EXPECT_EACH(captured, record.memory_bytes, RIG_BYTES, RIG_BYTES);
+    assert_int_equal(captured->works.items[0].kernel->hash, captured->works.items[1].kernel->hash);
 }

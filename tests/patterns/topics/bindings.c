@@ -41,8 +41,8 @@ SCENARIO(ranges_copies_and_rewrites) {
 }
 
 TEST(ranges_copies_and_rewrites) {
-    const struct recording *recording = pattern_run(test);
-    EXPECT_EACH(recording, record.memory_bytes, BUFFER_BYTES, BUFFER_BYTES - RIG_BYTES, 3 * RIG_BYTES, 3 * RIG_BYTES);
+    const struct captured *captured = pattern_run(test);
+    EXPECT_EACH(captured, record.memory_bytes, BUFFER_BYTES, BUFFER_BYTES - RIG_BYTES, 3 * RIG_BYTES, 3 * RIG_BYTES);
 }
 
 /* Sets stay bound when the pipeline changes, and the handles of sets and buffers come back with other contents. */
@@ -76,8 +76,8 @@ SCENARIO(handles_with_a_new_meaning) {
 }
 
 TEST(handles_with_a_new_meaning) {
-    const struct recording *recording = pattern_run(test);
-    EXPECT_EACH(recording, record.memory_bytes, RIG_BYTES, RIG_BYTES, 2 * RIG_BYTES, 2 * RIG_BYTES, 3 * RIG_BYTES,
+    const struct captured *captured = pattern_run(test);
+    EXPECT_EACH(captured, record.memory_bytes, RIG_BYTES, RIG_BYTES, 2 * RIG_BYTES, 2 * RIG_BYTES, 3 * RIG_BYTES,
                 3 * RIG_BYTES);
 }
 
@@ -100,8 +100,8 @@ SCENARIO(dynamic_offsets) {
 }
 
 TEST(dynamic_offsets) {
-    const struct recording *recording = pattern_run(test);
-    EXPECT_EACH(recording, record.memory_bytes, 2 * RIG_BYTES, 2 * RIG_BYTES);
+    const struct captured *captured = pattern_run(test);
+    EXPECT_EACH(captured, record.memory_bytes, 2 * RIG_BYTES, 2 * RIG_BYTES);
 }
 
 SCENARIO(update_template) {
@@ -117,8 +117,8 @@ SCENARIO(update_template) {
 }
 
 TEST(update_template) {
-    const struct recording *recording = pattern_run(test);
-    EXPECT_EACH(recording, record.memory_bytes, BUFFER_BYTES - 6 * RIG_BYTES);
+    const struct captured *captured = pattern_run(test);
+    EXPECT_EACH(captured, record.memory_bytes, BUFFER_BYTES - 6 * RIG_BYTES);
 }
 
 SCENARIO(push_descriptors) {
@@ -149,6 +149,6 @@ SCENARIO(push_descriptors) {
 }
 
 TEST(push_descriptors) {
-    const struct recording *recording = pattern_run(test);
-    EXPECT_EACH(recording, record.memory_bytes, RIG_BYTES, 2 * RIG_BYTES, 3 * RIG_BYTES, 5 * RIG_BYTES, RIG_BYTES);
+    const struct captured *captured = pattern_run(test);
+    EXPECT_EACH(captured, record.memory_bytes, RIG_BYTES, 2 * RIG_BYTES, 3 * RIG_BYTES, 5 * RIG_BYTES, RIG_BYTES);
 }

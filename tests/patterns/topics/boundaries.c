@@ -172,12 +172,12 @@ static void scripts_play(const struct boundary *boundaries, size_t count, bool v
     gpu_close(gpu);
 }
 
-static void expect_boundaries(const struct recording *recording, const struct boundary *boundaries, size_t count) {
+static void expect_boundaries(const struct captured *captured, const struct boundary *boundaries, size_t count) {
     char expected[1024] = "", *end = expected;
     for (size_t i = 0; i < count; i++)
         end = stpcpy(stpcpy(end, i ? " | " : ""), boundaries[i].laps);
-    expect_laps(recording, expected);
-    ARRAY_EACH (lap, &recording->laps)
+    expect_laps(captured, expected);
+    ARRAY_EACH (lap, &captured->laps)
         assert_false(lap->flags & CAPTURE_LAP_UNCERTAIN);
 }
 
@@ -212,10 +212,10 @@ SCENARIO(after_only_a_part_of_the_group) {
 }
 
 TEST_ONCE(after_only_a_part_of_the_group) {
-    const struct recording *recording = pattern_run(test);
-    bool is_parted = recording->laps.count > 1;
-    expect_laps(recording, is_parted ? "a+copy b" : "a+copy+b");
-    assert_int_equal((recording->laps.items[is_parted].flags & CAPTURE_LAP_UNCERTAIN) != 0, is_parted);
+    const struct captured *captured = pattern_run(test);
+    bool is_parted = captured->laps.count > 1;
+    expect_laps(captured, is_parted ? "a+copy b" : "a+copy+b");
+    assert_int_equal((captured->laps.items[is_parted].flags & CAPTURE_LAP_UNCERTAIN) != 0, is_parted);
 }
 
 /* A barrier on one buffer or image still orders the execution of all work in its stages. */

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/folder.h"
-#include "capture/folder.h"
+#include "capture/read/folder.h"
 
 enum {
     STEPS = 100,
@@ -43,8 +43,8 @@ TEST_ONCE(full) {
     const struct harness_run *run = harness_run(pattern_options(test, options));
     harness_expect_exit(run, EXIT_SUCCESS);
     assert_int_equal(layer_line_count(run), 1);
-    assert_true(run->recording.missed[CAPTURE_MISS_WRITE_FAILED] > 0);
-    assert_int_equal(run->recording.timed + run->recording.dropped, TURNS_TO_FILL * STEPS);
+    assert_true(run->captured.missed[CAPTURE_MISS_WRITE_FAILED] > 0);
+    assert_int_equal(run->captured.timed + run->captured.dropped, TURNS_TO_FILL * STEPS);
 }
 
 /* Root gives up its privileges, or it could write anywhere. */
@@ -68,7 +68,7 @@ static void expect_one_complaint(const struct pattern *test, struct harness_opti
     options.scenario = "unprivileged";
     const struct harness_run *run = harness_run(pattern_options(test, options));
     harness_expect_exit(run, EXIT_SUCCESS);
-    assert_int_equal(run->recording.files.count, 0);
+    assert_int_equal(run->captured.files.count, 0);
     assert_int_equal(layer_line_count(run), 1);
 }
 
@@ -97,7 +97,7 @@ TEST_ONCE(read_only_home) {
     char home[PATH_MAX];
     read_only_folder_make(home);
     const struct harness_options options = {.scenario = "unprivileged", .home = home};
-    assert_int_equal(harness_run_clean(pattern_options(test, options))->recording.timed, STEPS);
+    assert_int_equal(harness_run_clean(pattern_options(test, options))->captured.timed, STEPS);
 }
 
 static void expect_private(const char *path) {

@@ -125,12 +125,12 @@ static void canvas_close(const struct canvas *canvas, uint64_t a_rounds, uint64_
 }
 
 /* The recording without the copy that canvas_close() makes. */
-static struct recording canvas_run(const struct pattern *test) {
-    struct recording recording = *pattern_run(test);
-    assert_true(recording.laps.count > 0);
-    recording.laps.count--;
-    recording.works.count--;
-    return recording;
+static struct captured canvas_run(const struct pattern *test) {
+    struct captured captured = *pattern_run(test);
+    assert_true(captured.laps.count > 0);
+    captured.laps.count--;
+    captured.works.count--;
+    return captured;
 }
 
 static void draw(VkCommandBuffer commands, const struct canvas *canvas) {
@@ -169,9 +169,9 @@ SCENARIO(a_multiview_pass_between_dispatches) {
 }
 
 TEST(a_multiview_pass_between_dispatches) {
-    struct recording recording = canvas_run(test);
-    expect_laps(&recording, "a draw a");
-    assert_int_equal(recording.works.items[2].record.memory_bytes, RIG_BYTES);
+    struct captured captured = canvas_run(test);
+    expect_laps(&captured, "a draw a");
+    assert_int_equal(captured.works.items[2].record.memory_bytes, RIG_BYTES);
 }
 
 SCENARIO(a_pass_of_secondaries_beside_dispatches) {
@@ -198,8 +198,8 @@ SCENARIO(a_pass_of_secondaries_beside_dispatches) {
 }
 
 TEST(a_pass_of_secondaries_beside_dispatches) {
-    struct recording recording = canvas_run(test);
-    expect_laps(&recording, "a+draw+b");
+    struct captured captured = canvas_run(test);
+    expect_laps(&captured, "a+draw+b");
 }
 
 static void render(VkCommandBuffer commands, const struct canvas *canvas, VkRenderingFlags flags) {
@@ -244,13 +244,13 @@ SCENARIO(a_suspended_pass) {
 }
 
 /* How the parts of the pass are shown is left open, but the dispatches have laps of their own. */
-static void expect_dispatches_alone(const struct recording *recording) {
-    expect_all_timed(recording);
-    assert_int_equal(recording_count(recording, "a"), 2);
-    assert_int_equal(recording_count(recording, "b"), 2);
-    ARRAY_EACH (work, &recording->works)
+static void expect_dispatches_alone(const struct captured *captured) {
+    expect_all_timed(captured);
+    assert_int_equal(captured_count(captured, "a"), 2);
+    assert_int_equal(captured_count(captured, "b"), 2);
+    ARRAY_EACH (work, &captured->works)
         if (capture_work_is_dispatch(work->record.kind))
-            assert_int_equal(recording->laps.items[work->lap].work_count, 1);
+            assert_int_equal(captured->laps.items[work->lap].work_count, 1);
 }
 
 TEST(a_suspended_pass) {
@@ -259,5 +259,5 @@ TEST(a_suspended_pass) {
 
 TEST(a_suspended_pass_in_simultaneous_buffers) {
     const struct harness_options options = {.scenario = "a_suspended_pass", .argument = "simultaneous"};
-    expect_dispatches_alone(&pattern_run_with(test, options)->recording);
+    expect_dispatches_alone(&pattern_run_with(test, options)->captured);
 }

@@ -33,9 +33,9 @@ SCENARIO(exit_with_work_that_never_runs) {
 
 TEST(exit_with_work_that_never_runs) {
     const struct harness_options options = {.no_validation = true, .timeout_s = 30};
-    const struct recording *recording = &pattern_run_with(test, options)->recording;
-    expect_laps(recording, "a | b");
-    assert_int_equal(recording->missed[CAPTURE_MISS_UNFINISHED], 1);
+    const struct captured *captured = &pattern_run_with(test, options)->captured;
+    expect_laps(captured, "a | b");
+    assert_int_equal(captured->missed[CAPTURE_MISS_UNFINISHED], 1);
 }
 
 static VkCommandBuffer last_commands;
@@ -60,10 +60,10 @@ SCENARIO(destroyed_from_atexit) {
 static void expect_kept_from_atexit(const struct pattern *test, const char *argument) {
     const struct harness_options options = {
         .scenario = "destroyed_from_atexit", .argument = argument, .no_validation = true};
-    const struct recording *recording = &pattern_run_with(test, options)->recording;
-    expect_all_timed(recording);
-    assert_int_equal(recording_count(recording, "a"), 2);
-    assert_int_equal(recording_count(recording, "b"), 1);
+    const struct captured *captured = &pattern_run_with(test, options)->captured;
+    expect_all_timed(captured);
+    assert_int_equal(captured_count(captured, "a"), 2);
+    assert_int_equal(captured_count(captured, "b"), 1);
 }
 
 TEST(destroyed_from_a_late_atexit) {
@@ -88,9 +88,9 @@ static void expect_kept_after_death(const struct pattern *test, const char *argu
     const struct harness_run *run =
         harness_run(pattern_options(test, (struct harness_options){.scenario = "dies", .argument = argument}));
     harness_expect_exit(run, 128 + signal);
-    assert_int_equal(run->recording.files.count, 1);
-    assert_int_equal(run->recording.files.items[0].status->state, CAPTURE_OPEN);
-    expect_laps(&run->recording, "a | b");
+    assert_int_equal(run->captured.files.count, 1);
+    assert_int_equal(run->captured.files.items[0].status->state, CAPTURE_OPEN);
+    expect_laps(&run->captured, "a | b");
 }
 
 TEST_ONCE(crash) {
@@ -119,8 +119,8 @@ SCENARIO(killed_at_work) {
 TEST_ONCE(killed_at_work) {
     const struct harness_run *run = harness_run(pattern_options(test, (struct harness_options){0}));
     harness_expect_exit(run, 128 + SIGKILL);
-    expect_all_timed(&run->recording);
-    assert_true(run->recording.timed >= (uint64_t)scenario_told(run, "early"));
+    expect_all_timed(&run->captured);
+    assert_true(run->captured.timed >= (uint64_t)scenario_told(run, "early"));
 }
 
 /* The child has a copy of all that the layer has not written yet. On NVIDIA's driver, its exit() would cost the parent
@@ -142,10 +142,10 @@ TEST(a_fork_whose_child_exits) {
     /* Mesa's cache and the validation layer would wait, in the child, for threads that it does not have. */
     const struct harness_options options = {
         .no_validation = true, .environment = GPU_NAMES("MESA_SHADER_CACHE_DISABLE=true"), .timeout_s = 30};
-    const struct recording *recording = &pattern_run_with(test, options)->recording;
-    assert_int_equal(recording->files.count, 1);
-    expect_all_timed(recording);
-    expect_laps(recording, "a | b | a");
+    const struct captured *captured = &pattern_run_with(test, options)->captured;
+    assert_int_equal(captured->files.count, 1);
+    expect_all_timed(captured);
+    expect_laps(captured, "a | b | a");
 }
 
 SCENARIO(one_step) {
@@ -165,9 +165,9 @@ SCENARIO(child_processes) {
 }
 
 TEST(child_processes) {
-    const struct recording *recording = pattern_run(test);
-    assert_int_equal(recording->files.count, 3);
-    assert_int_equal(recording->timed, 4);
-    assert_int_equal(recording_count(recording, "first"), 1);
-    assert_int_equal(recording_count(recording, "second"), 1);
+    const struct captured *captured = pattern_run(test);
+    assert_int_equal(captured->files.count, 3);
+    assert_int_equal(captured->timed, 4);
+    assert_int_equal(captured_count(captured, "first"), 1);
+    assert_int_equal(captured_count(captured, "second"), 1);
 }

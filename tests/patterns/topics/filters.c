@@ -16,18 +16,18 @@ SCENARIO(three_kernels) {
     rig_close(&rig, 3, 1);
 }
 
-static const struct recording *run_with(const struct pattern *test, const char *setting) {
+static const struct captured *run_with(const struct pattern *test, const char *setting) {
     const struct harness_options options = {.scenario = "three_kernels", .environment = GPU_NAMES(setting)};
-    const struct recording *recording = &pattern_run_with(test, options)->recording;
-    assert_int_equal(recording->timed + recording->excluded, 6);
-    return recording;
+    const struct captured *captured = &pattern_run_with(test, options)->captured;
+    assert_int_equal(captured->timed + captured->excluded, 6);
+    return captured;
 }
 
 TEST(a_mixed_lap_is_kept_whole) {
-    const struct recording *recording = run_with(test, "VK_VKLAP_PROFILER_KERNEL_FILTER=mat_*,b");
-    expect_laps(recording, test->mode == CAPTURE_MODE_AUTO ? "mat_mul a+b mat_mul" : "mat_mul b mat_mul");
-    assert_int_equal(recording->missed[CAPTURE_MISS_FILTERED], recording->excluded);
-    assert_string_equal(recording->files.items[0].tables->process->kernel_filter, "mat_*,b");
+    const struct captured *captured = run_with(test, "VK_VKLAP_PROFILER_KERNEL_FILTER=mat_*,b");
+    expect_laps(captured, test->mode == CAPTURE_MODE_AUTO ? "mat_mul a+b mat_mul" : "mat_mul b mat_mul");
+    assert_int_equal(captured->missed[CAPTURE_MISS_FILTERED], captured->excluded);
+    assert_string_equal(captured->files.items[0].tables->process->kernel_filter, "mat_*,b");
 }
 
 TEST_ONCE(a_filter_that_matches_nothing) {
@@ -75,10 +75,10 @@ TEST_ONCE(a_window) {
     const struct harness_options options = {
         .environment = GPU_NAMES("VK_VKLAP_PROFILER_DELAY=1.5", "VK_VKLAP_PROFILER_DURATION=1"), .no_validation = true};
     const struct harness_run *run = pattern_run_with(test, options);
-    const struct recording *recording = &run->recording;
-    assert_in_range(recording->timed, scenario_told(run, "surely"), scenario_told(run, "maybe"));
-    assert_int_equal(recording->timed + recording->missed[CAPTURE_MISS_OUTSIDE_WINDOW], scenario_told(run, "all"));
-    ARRAY_EACH (lap, &recording->laps)
+    const struct captured *captured = &run->captured;
+    assert_in_range(captured->timed, scenario_told(run, "surely"), scenario_told(run, "maybe"));
+    assert_int_equal(captured->timed + captured->missed[CAPTURE_MISS_OUTSIDE_WINDOW], scenario_told(run, "all"));
+    ARRAY_EACH (lap, &captured->laps)
         assert_true(lap->start_ns + lap->duration_ns >= scenario_told(run, "opens"));
 }
 
@@ -100,8 +100,8 @@ SCENARIO(one_time_buffers) {
 TEST_ONCE(sampling_times_a_share_of_one_time_buffers_and_every_other) {
     const struct harness_options options = {.scenario = "one_time_buffers",
                                             .environment = GPU_NAMES("VK_VKLAP_PROFILER_SAMPLE=4")};
-    const struct recording *recording = &pattern_run_with(test, options)->recording;
-    assert_in_range(recording->timed - 1, SAMPLED_BUFFERS / 8, SAMPLED_BUFFERS * 3 / 8);
-    assert_int_equal(recording->timed + recording->missed[CAPTURE_MISS_NOT_SAMPLED], SAMPLED_BUFFERS + 1);
-    assert_true(recording_count(recording, "b") > 0);
+    const struct captured *captured = &pattern_run_with(test, options)->captured;
+    assert_in_range(captured->timed - 1, SAMPLED_BUFFERS / 8, SAMPLED_BUFFERS * 3 / 8);
+    assert_int_equal(captured->timed + captured->missed[CAPTURE_MISS_NOT_SAMPLED], SAMPLED_BUFFERS + 1);
+    assert_true(captured_count(captured, "b") > 0);
 }

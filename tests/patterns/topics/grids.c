@@ -24,14 +24,14 @@ SCENARIO(direct_empty_and_based) {
 }
 
 TEST(direct_empty_and_based) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps(recording, "idle*6");
-    EXPECT_EACH(recording, record.grid[0], 7, 0, 65535, 1, 2, 0);
-    EXPECT_EACH(recording, record.grid[1], 5, 0, 65535, 1, 3, 1);
-    EXPECT_EACH(recording, record.grid[2], 3, 0, 0, 1, 4, 1);
-    EXPECT_EACH(recording, record.compute_units, 105, 0, 0, 1, 24, 0);
-    EXPECT_EACH(recording, record.flags, 0, 0, 0, 0, 0, 0);
-    EXPECT_EACH(recording, record.memory_bytes, 0, 0, 0, 0, 0, 0);
+    const struct captured *captured = pattern_run(test);
+    expect_laps(captured, "idle*6");
+    EXPECT_EACH(captured, record.grid[0], 7, 0, 65535, 1, 2, 0);
+    EXPECT_EACH(captured, record.grid[1], 5, 0, 65535, 1, 3, 1);
+    EXPECT_EACH(captured, record.grid[2], 3, 0, 0, 1, 4, 1);
+    EXPECT_EACH(captured, record.compute_units, 105, 0, 0, 1, 24, 0);
+    EXPECT_EACH(captured, record.flags, 0, 0, 0, 0, 0, 0);
+    EXPECT_EACH(captured, record.memory_bytes, 0, 0, 0, 0, 0, 0);
 }
 
 /* The grid comes from a copy in the same buffer, so the host cannot know it when the buffer is recorded. */
@@ -53,11 +53,11 @@ SCENARIO(indirect) {
 }
 
 TEST(indirect) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps(recording, "upload a*3");
-    EXPECT_EACH(recording, record.flags, 0, 0, CAPTURE_WORK_INDIRECT, CAPTURE_WORK_INDIRECT);
-    EXPECT_EACH(recording, record.compute_units, 0, 3, 0, 0);
-    EXPECT_EACH(recording, record.memory_bytes, 24, 3 * RIG_BYTES, 3 * RIG_BYTES, 3 * RIG_BYTES);
+    const struct captured *captured = pattern_run(test);
+    expect_laps(captured, "upload a*3");
+    EXPECT_EACH(captured, record.flags, 0, 0, CAPTURE_WORK_INDIRECT, CAPTURE_WORK_INDIRECT);
+    EXPECT_EACH(captured, record.compute_units, 0, 3, 0, 0);
+    EXPECT_EACH(captured, record.memory_bytes, 24, 3 * RIG_BYTES, 3 * RIG_BYTES, 3 * RIG_BYTES);
 }
 
 /* A skipped dispatch is also the one way to try more than 2^32 workgroups. */
@@ -88,11 +88,11 @@ SCENARIO(conditional) {
 }
 
 TEST(conditional) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps(recording, "idle a a b");
-    EXPECT_EACH(recording, record.flags, CAPTURE_WORK_CONDITIONAL, CAPTURE_WORK_CONDITIONAL, CAPTURE_WORK_CONDITIONAL,
+    const struct captured *captured = pattern_run(test);
+    expect_laps(captured, "idle a a b");
+    EXPECT_EACH(captured, record.flags, CAPTURE_WORK_CONDITIONAL, CAPTURE_WORK_CONDITIONAL, CAPTURE_WORK_CONDITIONAL,
                 0);
-    EXPECT_EACH(recording, record.compute_units, UINT32_MAX, 1, 1, 1);
+    EXPECT_EACH(captured, record.compute_units, UINT32_MAX, 1, 1, 1);
 }
 
 SCENARIO(push_constants) {
@@ -112,11 +112,11 @@ SCENARIO(push_constants) {
 }
 
 TEST(push_constants) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps(recording, "first+first+second second");
+    const struct captured *captured = pattern_run(test);
+    expect_laps(captured, "first+first+second second");
     const struct gpu_work_push expected[] = {{1, 2}, {1, 3}, {1, 3}, {4, 3}};
     for (size_t i = 0; i < COUNT_OF(expected); i++) {
-        struct gpu_work_push push = work_push(&recording->works.items[i]);
+        struct gpu_work_push push = work_push(&captured->works.items[i]);
         assert_memory_equal(&push, &expected[i], sizeof push);
     }
 }
@@ -144,11 +144,11 @@ SCENARIO(a_hundred_thousand_in_one_buffer) {
 }
 
 TEST(a_hundred_thousand_in_one_buffer) {
-    const struct recording *recording = pattern_run(test);
-    assert_int_equal(recording->works.count, LONG_COUNT);
-    assert_int_equal(recording->laps.count, test->mode == CAPTURE_MODE_AUTO ? LONG_COUNT / LONG_GROUP : LONG_COUNT);
+    const struct captured *captured = pattern_run(test);
+    assert_int_equal(captured->works.count, LONG_COUNT);
+    assert_int_equal(captured->laps.count, test->mode == CAPTURE_MODE_AUTO ? LONG_COUNT / LONG_GROUP : LONG_COUNT);
     for (uint32_t i = 0; i < LONG_COUNT; i++) {
-        const struct recorded_work *work = &recording->works.items[i];
+        const struct captured_work *work = &captured->works.items[i];
         assert_int_equal(work->record.grid[1], 1 + i % 7);
         if (i < 10 || !(work->record.flags & CAPTURE_WORK_PUSH_OMITTED))
             assert_int_equal(work_push(work).base, i);

@@ -34,12 +34,12 @@ SCENARIO(identity) {
 }
 
 TEST(identity) {
-    const struct recording *recording = pattern_run(test);
-    EXPECT_EACH(recording, kernel->workgroup[0], 4, 4, 4, 4, 8, 16);
-    EXPECT_EACH(recording, kernel->workgroup[1], 2, 2, 2, 2, 1, 1);
-    EXPECT_EACH(recording, kernel->workgroup[2], 3, 3, 3, 3, 1, 1);
-    EXPECT_EACH(recording, kernel->constant_count, 1, 1, 1, 1, 0, 2);
-    const struct recorded_work *works = recording->works.items;
+    const struct captured *captured = pattern_run(test);
+    EXPECT_EACH(captured, kernel->workgroup[0], 4, 4, 4, 4, 8, 16);
+    EXPECT_EACH(captured, kernel->workgroup[1], 2, 2, 2, 2, 1, 1);
+    EXPECT_EACH(captured, kernel->workgroup[2], 3, 3, 3, 3, 1, 1);
+    EXPECT_EACH(captured, kernel->constant_count, 1, 1, 1, 1, 0, 2);
+    const struct captured_work *works = captured->works.items;
     const char *const names[] = {"one", "twin", "variant", "", "other", "narrow"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         assert_string_equal(works[i].name, names[i]);
@@ -48,14 +48,14 @@ TEST(identity) {
         assert_int_equal(works[i].kernel->code_hash == works[0].kernel->code_hash, i < 4);
     }
     assert_int_equal(works[2].kernel->constants[0].value, 2);
-    assert_int_equal(recording->compiles.count, COUNT_OF(names));
+    assert_int_equal(captured->compiles.count, COUNT_OF(names));
 }
 
 /* Two runs can be compared only if a kernel has the same hash in both. */
 TEST_ONCE(identity_is_the_same_in_every_run) {
     const struct harness_options options = {.scenario = "identity"};
-    const struct recording *first = &pattern_run_with(test, options)->recording;
-    const struct recording *second = &pattern_run_with(test, options)->recording;
+    const struct captured *first = &pattern_run_with(test, options)->captured;
+    const struct captured *second = &pattern_run_with(test, options)->captured;
     assert_int_equal(first->works.count, 6);
     assert_int_equal(second->works.count, 6);
     for (size_t i = 0; i < first->works.count; i++)
@@ -88,13 +88,13 @@ SCENARIO(destroyed_right_after_the_fence) {
 }
 
 TEST(destroyed_right_after_the_fence) {
-    const struct recording *recording = pattern_run(test);
-    assert_int_equal(recording->works.count, GENERATIONS);
+    const struct captured *captured = pattern_run(test);
+    assert_int_equal(captured->works.count, GENERATIONS);
     for (uint32_t i = 0; i < GENERATIONS; i++) {
         char name[16];
         snprintf(name, sizeof name, "k%u", i);
-        assert_string_equal(recording->works.items[i].name, i % 3 == 2 ? "" : name);
-        assert_int_equal(recording->works.items[i].kernel->constants[0].value, i);
+        assert_string_equal(captured->works.items[i].name, i % 3 == 2 ? "" : name);
+        assert_int_equal(captured->works.items[i].kernel->constants[0].value, i);
     }
 }
 
@@ -110,12 +110,12 @@ SCENARIO(renamed_right_after_the_fence) {
 }
 
 TEST(renamed_right_after_the_fence) {
-    const struct recording *recording = pattern_run(test);
+    const struct captured *captured = pattern_run(test);
     const char *const names[] = {"a", "second", "a", ""};
-    assert_int_equal(recording->works.count, COUNT_OF(names));
+    assert_int_equal(captured->works.count, COUNT_OF(names));
     for (size_t i = 0; i < COUNT_OF(names); i++) {
-        assert_string_equal(recording->works.items[i].name, names[i]);
-        assert_int_equal(recording->works.items[i].kernel->hash, recording->works.items[0].kernel->hash);
+        assert_string_equal(captured->works.items[i].name, names[i]);
+        assert_int_equal(captured->works.items[i].kernel->hash, captured->works.items[0].kernel->hash);
     }
 }
 
@@ -151,10 +151,10 @@ SCENARIO(several_pipelines_in_one_call) {
 }
 
 TEST(several_pipelines_in_one_call) {
-    const struct recording *recording = pattern_run(test);
-    EXPECT_EACH(recording, kernel->workgroup[0], 32, 16, 64);
-    EXPECT_EACH(recording, record.compute_units, 2, 4, 1);
-    ARRAY_EACH (work, &recording->works)
+    const struct captured *captured = pattern_run(test);
+    EXPECT_EACH(captured, kernel->workgroup[0], 32, 16, 64);
+    EXPECT_EACH(captured, record.compute_units, 2, 4, 1);
+    ARRAY_EACH (work, &captured->works)
         assert_string_equal(work->kernel->module_name, "stir.spv");
-    assert_int_equal(recording->compiles.count, 3); /* the rig's two calls, and this one */
+    assert_int_equal(captured->compiles.count, 3); /* the rig's two calls, and this one */
 }

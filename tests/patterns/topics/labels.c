@@ -1,12 +1,12 @@
 /* Debug labels. They belong to a queue, so one may begin in one buffer or submission and end in another. */
 #include "pattern.h"
 
-static void expect_labels(const struct recording *recording, const char *const *labels) {
+static void expect_labels(const struct captured *captured, const char *const *labels) {
     size_t count = 0;
-    for (; labels[count] && count < recording->works.count; count++)
-        assert_string_equal(recording->works.items[count].label, labels[count]);
+    for (; labels[count] && count < captured->works.count; count++)
+        assert_string_equal(captured->works.items[count].label, labels[count]);
     assert_null(labels[count]);
-    assert_int_equal(recording->works.count, count);
+    assert_int_equal(captured->works.count, count);
 }
 
 SCENARIO(nested_in_one_buffer) {
@@ -30,9 +30,9 @@ SCENARIO(nested_in_one_buffer) {
 }
 
 TEST(nested_in_one_buffer) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps(recording, "a a+b b a");
-    expect_labels(recording, GPU_NAMES("", "outer", "outer/inner", "outer", ""));
+    const struct captured *captured = pattern_run(test);
+    expect_laps(captured, "a a+b b a");
+    expect_labels(captured, GPU_NAMES("", "outer", "outer/inner", "outer", ""));
 }
 
 SCENARIO(across_buffers_and_submissions) {

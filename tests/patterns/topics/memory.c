@@ -86,8 +86,8 @@ TEST_ONCE(ten_million_dispatches) {
                                                      .counts_only = true,
                                                      .timeout_s = 600});
     const struct harness_run *run = pattern_run_with(test, options);
-    expect_all_timed(&run->recording);
-    assert_int_equal(run->recording.timed, strtoul(options.argument, NULL, 10));
+    expect_all_timed(&run->captured);
+    assert_int_equal(run->captured.timed, strtoul(options.argument, NULL, 10));
     if (HARNESS_SANITIZED)
         return;
 

@@ -53,16 +53,16 @@ SCENARIO(beside_a_hog) {
 /* How many laps the hog hits is the scheduler's affair, so the test counts those that are plainly inflated. */
 TEST(beside_a_hog) {
     const struct harness_run *run = pattern_run_with(test, (struct harness_options){0});
-    const struct recording *recording = &run->recording;
-    assert_int_equal(recording->files.count, 1);
-    assert_int_equal(recording->timed, scenario_told(run, "dispatches"));
-    int64_t median_ns = recording_median_ns(recording, "a"), inflated = 0;
-    ARRAY_EACH (lap, &recording->laps)
+    const struct captured *captured = &run->captured;
+    assert_int_equal(captured->files.count, 1);
+    assert_int_equal(captured->timed, scenario_told(run, "dispatches"));
+    int64_t median_ns = captured_median_ns(captured, "a"), inflated = 0;
+    ARRAY_EACH (lap, &captured->laps)
         inflated += lap->duration_ns > 5 * median_ns + NS_PER_MS;
     cJSON *report = json_report(run);
     int64_t flagged = json_integer(json_find(json_at(report, "kernels"), "name", "a"), "preempted_count");
     cJSON_Delete(report);
     print_message("%jd of %zu laps are plainly inflated, and %jd are flagged\n", (intmax_t)inflated,
-                  recording->laps.count, (intmax_t)flagged);
-    assert_in_range(flagged, inflated, recording->laps.count / 2);
+                  captured->laps.count, (intmax_t)flagged);
+    assert_in_range(flagged, inflated, captured->laps.count / 2);
 }

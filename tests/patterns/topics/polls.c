@@ -143,9 +143,9 @@ SCENARIO(every_wait_command) {
     rig_close(&rig, COUNT_OF(ways), COUNT_OF(ways) - 2);
 }
 
-static struct capture_task tasks_sum(const struct recording *recording, const char *name) {
+static struct capture_task tasks_sum(const struct captured *captured, const char *name) {
     struct capture_task sum = {0};
-    ARRAY_EACH (task, &recording->tasks) {
+    ARRAY_EACH (task, &captured->tasks) {
         if (strcmp(task->name, name) != 0)
             continue;
         assert_true(task->record.start_ns <= task->record.end_ns);
@@ -161,13 +161,13 @@ static void expect_way(const struct harness_run *run, const struct way *way, uin
     char key[64];
     snprintf(key, sizeof key, "%s yields", way->name);
     uint64_t yields = scenario_told(run, key);
-    struct capture_task sum = tasks_sum(&run->recording, way->name);
+    struct capture_task sum = tasks_sum(&run->captured, way->name);
     if (sum.poll_count != yields + 1 + REPEATS || sum.yield_count != yields)
         fail_msg("%s has %ju polls and %ju yields, not %ju and %ju", way->name, (uintmax_t)sum.poll_count,
                  (uintmax_t)sum.yield_count, (uintmax_t)(yields + 1 + REPEATS), (uintmax_t)yields);
     assert_true(sum.total_poll_ns > 0 && sum.total_poll_cycles > 0);
     size_t count = 0;
-    ARRAY_EACH (task, &run->recording.tasks) {
+    ARRAY_EACH (task, &run->captured.tasks) {
         if (strcmp(task->name, way->name) != 0 || (task->record.flags & CAPTURE_TASK_REPEAT))
             continue;
         if (task->record.submission != submission)
@@ -182,9 +182,9 @@ static void expect_way(const struct harness_run *run, const struct way *way, uin
 
 TEST(every_wait_command) {
     const struct harness_run *run = pattern_run_with(test, (struct harness_options){0});
-    assert_int_equal(recording_count(&run->recording, "a"), COUNT_OF(ways));
+    assert_int_equal(captured_count(&run->captured, "a"), COUNT_OF(ways));
     for (size_t i = 0; i < COUNT_OF(ways); i++)
-        expect_way(run, &ways[i], work_submission(&run->recording, recording_find(&run->recording, "a", i))->record.id);
+        expect_way(run, &ways[i], work_submission(&run->captured, captured_find(&run->captured, "a", i))->record.id);
 }
 
 enum {
@@ -215,11 +215,11 @@ SCENARIO(threads_poll_one_fence) {
 }
 
 TEST_ONCE(threads_poll_one_fence) {
-    const struct recording *recording = pattern_run(test);
-    struct capture_task sum = tasks_sum(recording, "vkGetFenceStatus");
+    const struct captured *captured = pattern_run(test);
+    struct capture_task sum = tasks_sum(captured, "vkGetFenceStatus");
     assert_int_equal(sum.poll_count, (POLLERS + 1) * POLLS_EACH);
     assert_int_equal(sum.yield_count, sum.poll_count);
-    assert_true(recording->tasks.count < 1000); /* never a record for each poll */
+    assert_true(captured->tasks.count < 1000); /* never a record for each poll */
 }
 
 enum {
@@ -247,14 +247,14 @@ SCENARIO(one_fence_again_and_again) {
 
 TEST_ONCE(one_fence_again_and_again) {
     const struct harness_run *run = pattern_run_with(test, (struct harness_options){0});
-    const struct recording *recording = &run->recording;
-    expect_laps_repeated(recording, "a", TURNS);
-    struct capture_task sum = tasks_sum(recording, "vkGetFenceStatus");
+    const struct captured *captured = &run->captured;
+    expect_laps_repeated(captured, "a", TURNS);
+    struct capture_task sum = tasks_sum(captured, "vkGetFenceStatus");
     assert_int_equal(sum.poll_count, scenario_told(run, "polls"));
     assert_int_equal(sum.yield_count, sum.poll_count - TURNS);
-    ARRAY_EACH (submission, &recording->submissions) {
+    ARRAY_EACH (submission, &captured->submissions) {
         size_t ready = 0;
-        ARRAY_EACH (task, &recording->tasks)
+        ARRAY_EACH (task, &captured->tasks)
             ready += task->record.submission == submission->record.id && (task->record.flags & CAPTURE_TASK_READY);
         assert_int_equal(ready, 1);
     }
@@ -273,11 +273,11 @@ SCENARIO(several_fences) {
 }
 
 TEST_ONCE(several_fences) {
-    const struct recording *recording = pattern_run(test);
-    assert_int_equal(recording->tasks.count, 2);
-    assert_int_equal(recording->submissions.count, 3);
-    const struct recorded_task *tasks = recording->tasks.items;
+    const struct captured *captured = pattern_run(test);
+    assert_int_equal(captured->tasks.count, 2);
+    assert_int_equal(captured->submissions.count, 3);
+    const struct captured_task *tasks = captured->tasks.items;
     bool swapped = tasks[0].record.start_ns > tasks[1].record.start_ns;
-    assert_int_equal(tasks[swapped].record.submission, recording->submissions.items[0].record.id);
-    assert_int_equal(tasks[!swapped].record.submission, recording->submissions.items[2].record.id);
+    assert_int_equal(tasks[swapped].record.submission, captured->submissions.items[0].record.id);
+    assert_int_equal(tasks[!swapped].record.submission, captured->submissions.items[2].record.id);
 }

@@ -18,11 +18,11 @@ SCENARIO(two_at_once) {
 }
 
 TEST(two_at_once) {
-    const struct recording *recording = pattern_run(test);
-    assert_int_equal(recording_count(recording, "a"), TURNS);
-    assert_int_equal(recording_count(recording, "b"), TURNS);
-    ARRAY_EACH (work, &recording->works)
-        assert_int_equal(work_submission(recording, work)->queue->index, strcmp(work->name, "b") == 0);
+    const struct captured *captured = pattern_run(test);
+    assert_int_equal(captured_count(captured, "a"), TURNS);
+    assert_int_equal(captured_count(captured, "b"), TURNS);
+    ARRAY_EACH (work, &captured->works)
+        assert_int_equal(work_submission(captured, work)->queue->index, strcmp(work->name, "b") == 0);
 }
 
 /* The wait is submitted before its signal, and holds only the compute stage. */
@@ -42,14 +42,14 @@ SCENARIO(one_waits_for_the_other) {
 }
 
 TEST(one_waits_for_the_other) {
-    const struct recording *recording = pattern_run(test);
-    const struct recorded_work *first = recording_find(recording, "a", 0), *second = recording_find(recording, "b", 0);
-    assert_int_equal(recording->timed, 2);
+    const struct captured *captured = pattern_run(test);
+    const struct captured_work *first = captured_find(captured, "a", 0), *second = captured_find(captured, "b", 0);
+    assert_int_equal(captured->timed, 2);
     REQUIRE(first && second);
-    const struct recorded_lap *laps = recording->laps.items;
+    const struct captured_lap *laps = captured->laps.items;
     assert_true(laps[second->lap].start_ns >= laps[first->lap].start_ns + laps[first->lap].duration_ns);
-    assert_int_equal(work_submission(recording, second)->record.wait_count, 1);
-    assert_int_equal(work_submission(recording, second)->record.waits[0], work_submission(recording, first)->record.id);
+    assert_int_equal(work_submission(captured, second)->record.wait_count, 1);
+    assert_int_equal(work_submission(captured, second)->record.waits[0], work_submission(captured, first)->record.id);
 }
 
 static VkCommandBuffer idle_buffer(struct gpu *gpu) {
@@ -88,8 +88,8 @@ SCENARIO(one_buffer_on_both_at_once) {
 }
 
 TEST(one_buffer_on_both_at_once) {
-    const struct recording *recording = &pattern_run_with(test, (struct harness_options){0})->recording;
-    assert_int_equal(recording->timed + recording->missed[CAPTURE_MISS_SHARED_SLOTS], 2);
+    const struct captured *captured = &pattern_run_with(test, (struct harness_options){0})->captured;
+    assert_int_equal(captured->timed + captured->missed[CAPTURE_MISS_SHARED_SLOTS], 2);
 }
 
 /* A fill on every family that can transfer, and a dispatch on every one that can compute. */
@@ -124,8 +124,8 @@ SCENARIO(every_family) {
 
 TEST(every_family) {
     const struct harness_run *run = pattern_run_with(test, (struct harness_options){0});
-    assert_int_equal(run->recording.timed, scenario_told(run, "dispatches"));
-    assert_true(recording_count(&run->recording, "fill") >= run->recording.timed);
+    assert_int_equal(run->captured.timed, scenario_told(run, "dispatches"));
+    assert_true(captured_count(&run->captured, "fill") >= run->captured.timed);
 }
 
 /* Work that is not protected, on a queue that could run protected work. Only vkGetDeviceQueue2 gives such a queue. */
@@ -154,7 +154,7 @@ SCENARIO(fetched_again) {
 }
 
 TEST(fetched_again) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps(recording, "a | b");
-    assert_int_equal(recording->queues.count, 1);
+    const struct captured *captured = pattern_run(test);
+    expect_laps(captured, "a | b");
+    assert_int_equal(captured->queues.count, 1);
 }

@@ -45,7 +45,7 @@ struct stream {
     struct gpu_kernel kernels[KERNELS];
     struct gpu_buffer filled;
 
-    const struct recording *recording; /* the test's side */
+    const struct captured *captured; /* the test's side */
     bool isolates;
     size_t work_count;
     bool lap_ended, batch_ended;
@@ -58,9 +58,9 @@ static uint32_t draw(struct stream *stream, uint32_t below) {
 /* The model */
 
 static void work_expect(struct stream *stream, const char *name, const struct operation *dispatch) {
-    const struct recording *recording = stream->recording;
-    assert_true(stream->work_count < recording->works.count);
-    const struct recorded_work *work = &recording->works.items[stream->work_count];
+    const struct captured *captured = stream->captured;
+    assert_true(stream->work_count < captured->works.count);
+    const struct captured_work *work = &captured->works.items[stream->work_count];
     assert_string_equal(work->name, name);
     if (dispatch) {
         assert_int_equal(work_push(work).base, dispatch->tag);
@@ -68,7 +68,7 @@ static void work_expect(struct stream *stream, const char *name, const struct op
     }
     if (stream->work_count++ > 0) {
         assert_int_equal(work->lap != work[-1].lap, stream->lap_ended);
-        assert_int_equal(work_submission(recording, work) != work_submission(recording, work - 1), stream->batch_ended);
+        assert_int_equal(work_submission(captured, work) != work_submission(captured, work - 1), stream->batch_ended);
     }
     stream->lap_ended = stream->isolates || !dispatch;
     stream->batch_ended = false;
@@ -210,7 +210,7 @@ static void stream_submit(struct stream *stream) {
         buffer->pending = true;
         buffer->executable = !(buffer->usage & ONE_TIME);
         handles[count++] = buffer->handle;
-        if (stream->recording)
+        if (stream->captured)
             buffer_expect(stream, buffer);
     }
     if (stream->gpu)
@@ -252,17 +252,17 @@ SCENARIO(streams) {
 
 /* VKLAP_TEST_SEEDS asks for more seeds than the usual few. */
 static void expect_streams(const struct pattern *test,
-                           const struct recording *(*run)(const struct pattern *, const char *)) {
+                           const struct captured *(*run)(const struct pattern *, const char *)) {
     const char *wish = getenv("VKLAP_TEST_SEEDS");
     for (unsigned long number = 1; number <= (wish ? strtoul(wish, NULL, 10) : 4); number++) {
         char seed[24];
         snprintf(seed, sizeof seed, "%lu", number);
         print_message("seed %s\n", seed);
-        struct stream model = {.recording = run(test, seed), .isolates = test->mode == CAPTURE_MODE_ISOLATE};
-        expect_all_timed(model.recording);
+        struct stream model = {.captured = run(test, seed), .isolates = test->mode == CAPTURE_MODE_ISOLATE};
+        expect_all_timed(model.captured);
         stream_run(&model, seed);
         assert_true(model.work_count > 100);
-        assert_int_equal(model.recording->works.count, model.work_count);
+        assert_int_equal(model.captured->works.count, model.work_count);
     }
 }
 
@@ -270,9 +270,9 @@ TEST(streams) {
     expect_streams(test, pattern_run_sharing_secondaries);
 }
 
-static const struct recording *run_on_the_mock(const struct pattern *test, const char *seed) {
+static const struct captured *run_on_the_mock(const struct pattern *test, const char *seed) {
     const struct harness_options options = {.scenario = "streams", .argument = seed};
-    return &pattern_run_with(test, pattern_on_the_mock(options))->recording;
+    return &pattern_run_with(test, pattern_on_the_mock(options))->captured;
 }
 
 /* Lavapipe gets end stamps, copied out on the device. The mock gets launch stamps, read by the host, as a GPU does. */

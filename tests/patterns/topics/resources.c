@@ -90,8 +90,8 @@ SCENARIO(every_kind_of_resource) {
 /* An image counts for at least its texels, and at most its memory. */
 TEST(every_kind_of_resource) {
     const struct harness_run *run = pattern_run_with(test, (struct harness_options){0});
-    assert_int_equal(run->recording.works.count, 1);
-    const struct capture_work *work = &run->recording.works.items[0].record;
+    assert_int_equal(run->captured.works.count, 1);
+    const struct capture_work *work = &run->captured.works.items[0].record;
     assert_in_range(work->memory_bytes - (4 + 8 + 16 + RIG_BYTES), RIG_IMAGE_BYTES, scenario_told(run, "image memory"));
     assert_int_equal(work->push_bytes, 0);
 }
@@ -116,8 +116,8 @@ SCENARIO(device_addresses) {
 }
 
 TEST(device_addresses) {
-    const struct recording *recording = pattern_run(test);
-    EXPECT_EACH(recording, record.memory_bytes, CAPTURE_UNKNOWN_BYTES, RIG_BYTES);
+    const struct captured *captured = pattern_run(test);
+    EXPECT_EACH(captured, record.memory_bytes, CAPTURE_UNKNOWN_BYTES, RIG_BYTES);
 }
 
 SCENARIO(updated_after_the_bind) {
@@ -150,6 +150,6 @@ SCENARIO(updated_after_the_bind) {
 }
 
 TEST(updated_after_the_bind) {
-    const struct recording *recording = pattern_run(test);
-    EXPECT_EACH(recording, record.memory_bytes, CAPTURE_UNKNOWN_BYTES);
+    const struct captured *captured = pattern_run(test);
+    EXPECT_EACH(captured, record.memory_bytes, CAPTURE_UNKNOWN_BYTES);
 }

@@ -126,9 +126,9 @@ SCENARIO(never_submitted) {
 }
 
 TEST(never_submitted) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps(recording, "a");
-    assert_string_equal(recording->works.items[0].label, "");
+    const struct captured *captured = pattern_run(test);
+    expect_laps(captured, "a");
+    assert_string_equal(captured->works.items[0].label, "");
 }
 
 SCENARIO(recorded_again_with_no_work) {

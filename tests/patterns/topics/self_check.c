@@ -20,9 +20,9 @@ struct checked {
 static struct checked check_run(const struct pattern *test, const char *home, const char *placement) {
     const struct harness_options options = {
         .scenario = "one_dispatch", .home = home, .environment = GPU_NAMES(placement)};
-    const struct recording *recording = &pattern_run_with(test, options)->recording;
-    expect_laps(recording, "a");
-    return (struct checked){recording->devices.items[0], recording->submissions.items[0].queue};
+    const struct captured *captured = &pattern_run_with(test, options)->captured;
+    expect_laps(captured, "a");
+    return (struct checked){captured->devices.items[0], captured->submissions.items[0].queue};
 }
 
 /* On a busy machine the check may run out of time. That means end stamps, and is not cached. */

@@ -13,10 +13,10 @@ static VkCommandBuffer two_steps(const struct rig *rig) {
     return commands;
 }
 
-static void expect_own_times(const struct recording *recording) {
-    for (size_t i = 1; i < recording->laps.count; i++) {
-        assert_true(recording->laps.items[i].start_ns > recording->laps.items[i - 1].start_ns);
-        assert_true(recording->laps.items[i].duration_ns > 0);
+static void expect_own_times(const struct captured *captured) {
+    for (size_t i = 1; i < captured->laps.count; i++) {
+        assert_true(captured->laps.items[i].start_ns > captured->laps.items[i - 1].start_ns);
+        assert_true(captured->laps.items[i].duration_ns > 0);
     }
 }
 
@@ -33,9 +33,9 @@ SCENARIO(in_flight_many_times) {
 }
 
 TEST(in_flight_many_times) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps_repeated(recording, "a b", IN_FLIGHT);
-    expect_own_times(recording);
+    const struct captured *captured = pattern_run(test);
+    expect_laps_repeated(captured, "a b", IN_FLIGHT);
+    expect_own_times(captured);
 }
 
 SCENARIO(submitted_while_it_runs) {
@@ -49,9 +49,9 @@ SCENARIO(submitted_while_it_runs) {
 }
 
 TEST(submitted_while_it_runs) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps_repeated(recording, "a b", 4 * IN_FLIGHT);
-    expect_own_times(recording);
+    const struct captured *captured = pattern_run(test);
+    expect_laps_repeated(captured, "a b", 4 * IN_FLIGHT);
+    expect_own_times(captured);
 }
 
 SCENARIO(several_times_in_one_batch) {
@@ -65,9 +65,9 @@ SCENARIO(several_times_in_one_batch) {
 }
 
 TEST(several_times_in_one_batch) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps_repeated(recording, "a b a b b a b", 2);
-    expect_own_times(recording);
+    const struct captured *captured = pattern_run(test);
+    expect_laps_repeated(captured, "a b a b b a b", 2);
+    expect_own_times(captured);
 }
 
 SCENARIO(in_several_batches_of_submit2) {
@@ -87,9 +87,9 @@ SCENARIO(in_several_batches_of_submit2) {
 }
 
 TEST(in_several_batches_of_submit2) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps(recording, "a b a b | a b");
-    expect_own_times(recording);
+    const struct captured *captured = pattern_run(test);
+    expect_laps(captured, "a b a b | a b");
+    expect_own_times(captured);
 }
 
 /* This structure has a mask for each buffer of the batch, so it must grow if the layer adds buffers. */
@@ -129,7 +129,7 @@ SCENARIO(long_buffer_twice) {
 }
 
 TEST(long_buffer_twice) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps(recording, "a*3000");
-    expect_own_times(recording);
+    const struct captured *captured = pattern_run(test);
+    expect_laps(captured, "a*3000");
+    expect_own_times(captured);
 }

@@ -32,8 +32,8 @@ TEST(several_batches_and_empty_ones) {
     expect_laps_repeated(pattern_run(test), "a b | b", 2);
 }
 
-static const struct capture_submission *submission_of(const struct recording *recording, size_t work) {
-    return &work_submission(recording, &recording->works.items[work])->record;
+static const struct capture_submission *submission_of(const struct captured *captured, size_t work) {
+    return &work_submission(captured, &captured->works.items[work])->record;
 }
 
 SCENARIO(times_are_on_the_clock_of_the_host) {
@@ -55,23 +55,23 @@ SCENARIO(times_are_on_the_clock_of_the_host) {
 
 TEST(times_are_on_the_clock_of_the_host) {
     const struct harness_run *run = pattern_run_with(test, (struct harness_options){0});
-    const struct recording *recording = &run->recording;
-    expect_laps(recording, "a");
-    const struct capture_submission *submission = submission_of(recording, 0);
+    const struct captured *captured = &run->captured;
+    expect_laps(captured, "a");
+    const struct capture_submission *submission = submission_of(captured, 0);
     assert_int_equal(submission->thread, scenario_told(run, "thread"));
     assert_in_range(submission->submit_ns, scenario_told(run, "before"), scenario_told(run, "submitted"));
     assert_in_range(submission->call_ns, 1, scenario_told(run, "submitted") - submission->submit_ns);
 
-    assert_true(recording->clocks.count > 0);
-    const struct recorded_lap *lap = &recording->laps.items[0];
-    assert_true(lap->start_ns + lap->duration_ns <= scenario_told(run, "done") + recording->clocks.items[0].error_ns);
+    assert_true(captured->clocks.count > 0);
+    const struct captured_lap *lap = &captured->laps.items[0];
+    assert_true(lap->start_ns + lap->duration_ns <= scenario_told(run, "done") + captured->clocks.items[0].error_ns);
 
-    const struct capture_queue *queue = recording->submissions.items[lap->submission].queue;
+    const struct capture_queue *queue = captured->submissions.items[lap->submission].queue;
     assert_int_equal(queue->family, scenario_told(run, "family"));
     assert_int_equal(queue->valid_bits, scenario_told(run, "valid bits"));
-    assert_int_equal(recording->devices.count, 1);
-    assert_int_equal(recording->devices.items[0]->id, queue->device);
-    assert_int_equal(recording->devices.items[0]->vendor_id, scenario_told(run, "vendor"));
+    assert_int_equal(captured->devices.count, 1);
+    assert_int_equal(captured->devices.items[0]->id, queue->device);
+    assert_int_equal(captured->devices.items[0]->vendor_id, scenario_told(run, "vendor"));
 }
 
 enum {
@@ -97,13 +97,12 @@ SCENARIO(hundreds_wait_for_the_host) {
 
 TEST(hundreds_wait_for_the_host) {
     const struct harness_run *run = pattern_run_with(test, (struct harness_options){0});
-    const struct recording *recording = &run->recording;
-    expect_laps_repeated(recording, "a | b", WAITING / 2);
+    const struct captured *captured = &run->captured;
+    expect_laps_repeated(captured, "a | b", WAITING / 2);
     for (size_t lap = 0; lap < WAITING; lap++)
-        assert_in_range(submission_of(recording, lap)->signal_ns, scenario_told(run, "before"),
+        assert_in_range(submission_of(captured, lap)->signal_ns, scenario_told(run, "before"),
                         scenario_told(run, "after"));
-    assert_true(recording->laps.items[0].start_ns + recording->clocks.items[0].error_ns >=
-                scenario_told(run, "before"));
+    assert_true(captured->laps.items[0].start_ns + captured->clocks.items[0].error_ns >= scenario_told(run, "before"));
 }
 
 /* The third submission waits for the second through a binary semaphore, and the fourth for the first by timeline. */
@@ -125,14 +124,14 @@ SCENARIO(semaphores_link_submissions) {
 }
 
 TEST(semaphores_link_submissions) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps_repeated(recording, "a", 4);
+    const struct captured *captured = pattern_run(test);
+    expect_laps_repeated(captured, "a", 4);
     for (size_t lap = 0; lap < 4; lap++) {
-        assert_int_equal(submission_of(recording, lap)->wait_count, lap >= 2);
-        assert_int_equal(submission_of(recording, lap)->signal_ns, 0);
+        assert_int_equal(submission_of(captured, lap)->wait_count, lap >= 2);
+        assert_int_equal(submission_of(captured, lap)->signal_ns, 0);
     }
-    assert_int_equal(submission_of(recording, 2)->waits[0], submission_of(recording, 1)->id);
-    assert_int_equal(submission_of(recording, 3)->waits[0], submission_of(recording, 0)->id);
+    assert_int_equal(submission_of(captured, 2)->waits[0], submission_of(captured, 1)->id);
+    assert_int_equal(submission_of(captured, 3)->waits[0], submission_of(captured, 0)->id);
 }
 
 /* Nothing of the program's tells the layer that the work is done: it has no fence, and it never waits. */
@@ -141,15 +140,15 @@ SCENARIO(done_without_a_wait) {
     gpu_submit(rig.gpu, &(struct gpu_batch){.commands = rig_primary(rig.gpu, &rig.a, 0)});
     const char *folder = getenv("VK_VKLAP_PROFILER_OUTPUT_DIR");
     for (uint64_t timed = 0; folder && timed == 0; gpu_sleep_ms(50)) {
-        struct recording recording;
-        recording_load(&recording, folder, true);
-        timed = recording.timed;
-        recording_free(&recording);
+        struct captured captured;
+        captured_load(&captured, folder, true);
+        timed = captured.timed;
+        captured_free(&captured);
     }
     gpu_idle(rig.gpu);
     rig_close(&rig, 1, 0);
 }
 
 TEST(done_without_a_wait) {
-    expect_laps(&pattern_run_with(test, (struct harness_options){.timeout_s = 30})->recording, "a");
+    expect_laps(&pattern_run_with(test, (struct harness_options){.timeout_s = 30})->captured, "a");
 }

@@ -55,17 +55,16 @@ static void *work_on_a_device(void *argument) {
     return NULL;
 }
 
-static void expect_workers(const struct recording *recording, size_t device_count) {
-    assert_int_equal(recording->files.count, 1);
-    assert_int_equal(recording->devices.count, device_count);
-    assert_int_equal(recording->laps.count, THREADS * 2 * TURNS);
+static void expect_workers(const struct captured *captured, size_t device_count) {
+    assert_int_equal(captured->files.count, 1);
+    assert_int_equal(captured->devices.count, device_count);
+    assert_int_equal(captured->laps.count, THREADS * 2 * TURNS);
     for (size_t i = 0; i < THREADS; i++)
-        assert_int_equal(recording_count(recording, names[i]), 2 * TURNS);
-    ARRAY_EACH (work, &recording->works) {
-        const struct recorded_submission *own = work_submission(recording, work);
+        assert_int_equal(captured_count(captured, names[i]), 2 * TURNS);
+    ARRAY_EACH (work, &captured->works) {
+        const struct captured_submission *own = work_submission(captured, work);
         for (size_t i = 0; i < THREADS; i++) {
-            const struct recorded_submission *other =
-                work_submission(recording, recording_find(recording, names[i], 0));
+            const struct captured_submission *other = work_submission(captured, captured_find(captured, names[i], 0));
             bool same_worker = strcmp(names[i], work->name) == 0;
             assert_int_equal(own->record.thread == other->record.thread, same_worker);
             assert_int_equal(own->queue->device == other->queue->device, same_worker || device_count == 1);
@@ -89,9 +88,9 @@ TEST(threads_share_a_queue) {
 TEST(threads_with_labels) {
     const struct harness_options options = {
         .scenario = "threads_share_a_queue", .argument = "labels", .no_validation = true};
-    const struct recording *recording = &pattern_run_with(test, options)->recording;
-    expect_workers(recording, 1);
-    ARRAY_EACH (work, &recording->works)
+    const struct captured *captured = &pattern_run_with(test, options)->captured;
+    expect_workers(captured, 1);
+    ARRAY_EACH (work, &captured->works)
         assert_string_equal(work->label, work->name);
 }
 
@@ -120,10 +119,10 @@ SCENARIO(an_instance_for_each_thread) {
 
 /* When the last instance goes, the capture may be closed and another opened. */
 TEST(an_instance_for_each_thread) {
-    const struct recording *recording = pattern_run(test);
-    assert_int_equal(recording->devices.count, THREADS);
+    const struct captured *captured = pattern_run(test);
+    assert_int_equal(captured->devices.count, THREADS);
     for (size_t i = 0; i < THREADS; i++)
-        assert_int_equal(recording_count(recording, names[i]), 2 * TURNS);
+        assert_int_equal(captured_count(captured, names[i]), 2 * TURNS);
 }
 
 SCENARIO(instances_one_after_another) {
@@ -137,10 +136,10 @@ SCENARIO(instances_one_after_another) {
 }
 
 TEST(instances_one_after_another) {
-    const struct recording *recording = pattern_run(test);
-    assert_int_equal(recording->timed, THREADS);
+    const struct captured *captured = pattern_run(test);
+    assert_int_equal(captured->timed, THREADS);
     for (size_t i = 0; i < THREADS; i++)
-        assert_int_equal(recording_count(recording, names[i]), 1);
+        assert_int_equal(captured_count(captured, names[i]), 1);
 }
 
 /* Two devices by turns on one thread, and then the first goes on alone. */
@@ -158,8 +157,8 @@ SCENARIO(devices_by_turns) {
 }
 
 TEST(devices_by_turns) {
-    const struct recording *recording = pattern_run(test);
-    expect_laps(recording, "b*3 | a*3");
-    assert_int_equal(recording->devices.count, 2);
-    assert_memory_equal(recording->devices.items[0]->uuid, recording->devices.items[1]->uuid, VK_UUID_SIZE);
+    const struct captured *captured = pattern_run(test);
+    expect_laps(captured, "b*3 | a*3");
+    assert_int_equal(captured->devices.count, 2);
+    assert_memory_equal(captured->devices.items[0]->uuid, captured->devices.items[1]->uuid, VK_UUID_SIZE);
 }

@@ -39,17 +39,17 @@ SCENARIO(short_copy_long) {
     gpu_close(gpu);
 }
 
-static void expect_much_longer(const struct recording *recording, const char *longer, const char *shorter) {
-    int64_t long_ns = recording_median_ns(recording, longer), short_ns = recording_median_ns(recording, shorter);
+static void expect_much_longer(const struct captured *captured, const char *longer, const char *shorter) {
+    int64_t long_ns = captured_median_ns(captured, longer), short_ns = captured_median_ns(captured, shorter);
     if (short_ns <= 0 || long_ns < 3 * short_ns)
         fail_msg("%s took %" PRId64 " ns and %s %" PRId64 " ns", longer, long_ns, shorter, short_ns);
 }
 
 TEST(short_copy_long) {
-    const struct recording *recording = pattern_run(test);
-    assert_int_equal(recording->laps.count, 4 * TURNS);
-    expect_much_longer(recording, "long", "short");
-    expect_much_longer(recording, "copy", "short");
+    const struct captured *captured = pattern_run(test);
+    assert_int_equal(captured->laps.count, 4 * TURNS);
+    expect_much_longer(captured, "long", "short");
+    expect_much_longer(captured, "copy", "short");
 }
 
 /* Launch stamps that were out of step would swap these times. The argument leaves out the barrier within a turn. */
@@ -75,20 +75,20 @@ TEST(short_long) {
 /* With no barrier the time is shared, and only isolate mode can part it. */
 TEST(short_long_unordered) {
     const struct harness_options options = {.scenario = "short_long", .argument = "unordered"};
-    const struct recording *recording = &pattern_run_with(test, options)->recording;
-    expect_laps(recording, "long+short*9");
+    const struct captured *captured = &pattern_run_with(test, options)->captured;
+    expect_laps(captured, "long+short*9");
     if (test->mode == CAPTURE_MODE_ISOLATE)
-        expect_much_longer(recording, "long", "short");
+        expect_much_longer(captured, "long", "short");
 }
 
 /* A kernel that a filter leaves out does not pass its time on to its neighbours. */
 TEST_ONCE(short_with_long_filtered_out) {
     const struct harness_options options = {.scenario = "short_long",
                                             .environment = GPU_NAMES("VK_VKLAP_PROFILER_KERNEL_FILTER=short")};
-    const struct recording *recording = &pattern_run_with(test, options)->recording;
-    expect_laps(recording, "short*9");
-    const struct recorded_lap *laps = recording->laps.items;
-    assert_true(laps[TURNS - 1].start_ns - laps[0].start_ns > 3 * TURNS * recording_median_ns(recording, "short"));
+    const struct captured *captured = &pattern_run_with(test, options)->captured;
+    expect_laps(captured, "short*9");
+    const struct captured_lap *laps = captured->laps.items;
+    assert_true(laps[TURNS - 1].start_ns - laps[0].start_ns > 3 * TURNS * captured_median_ns(captured, "short"));
 }
 
 static void labelled_step(const struct gpu *gpu, VkCommandBuffer commands, const struct gpu_work *work,
@@ -159,10 +159,10 @@ SCENARIO(the_same_wherever_it_stands) {
     gpu_close(gpu);
 }
 
-static int64_t shortest_ns(const struct recording *recording, const char *label) {
+static int64_t shortest_ns(const struct captured *captured, const char *label) {
     int64_t least_ns = INT64_MAX;
-    ARRAY_EACH (work, &recording->works) {
-        const struct recorded_lap *lap = &recording->laps.items[work->lap];
+    ARRAY_EACH (work, &captured->works) {
+        const struct captured_lap *lap = &captured->laps.items[work->lap];
         assert_int_equal(lap->work_count, 1);
         if (strcmp(work->label, label) == 0 && lap->duration_ns < least_ns)
             least_ns = lap->duration_ns;
@@ -172,16 +172,16 @@ static int64_t shortest_ns(const struct recording *recording, const char *label)
 
 /* Newer validation layers forbid setting an event that submitted work waits for, which programs do all the same. */
 TEST(the_same_wherever_it_stands) {
-    const struct recording *recording =
-        &pattern_run_with(test, (struct harness_options){.no_validation = true})->recording;
-    expect_all_timed(recording);
-    double usual_ns = (double)shortest_ns(recording, "middle");
-    double most = recording->devices.items[0]->is_cpu ? 20 : 1.1;
+    const struct captured *captured =
+        &pattern_run_with(test, (struct harness_options){.no_validation = true})->captured;
+    expect_all_timed(captured);
+    double usual_ns = (double)shortest_ns(captured, "middle");
+    double most = captured->devices.items[0]->is_cpu ? 20 : 1.1;
     assert_true(usual_ns * most < WAIT_MS * NS_PER_MS);
     const char *const labels[] = {"first",           "last",          "alone", "after idle", "after a timeline",
                                   "before an event", "after an event"};
     for (size_t i = 0; i < COUNT_OF(labels); i++) {
-        double ratio = (double)shortest_ns(recording, labels[i]) / usual_ns;
+        double ratio = (double)shortest_ns(captured, labels[i]) / usual_ns;
         if (ratio > most || ratio < 1 / most)
             fail_msg("the kernel %s reads %.2f times its usual %.0f ns", labels[i], ratio, usual_ns);
     }

@@ -15,11 +15,11 @@ static void tell_sides(const struct gpu *gpu) {
     scenario_tell("has sides", has_sides);
 }
 
-static const struct recording *run_expecting(const struct pattern *test, const char *with_sides, const char *without) {
+static const struct captured *run_expecting(const struct pattern *test, const char *with_sides, const char *without) {
     const struct harness_run *run = pattern_run_with(test, (struct harness_options){0});
-    expect_all_timed(&run->recording);
-    expect_laps(&run->recording, scenario_told(run, "has sides") ? with_sides : without);
-    return &run->recording;
+    expect_all_timed(&run->captured);
+    expect_laps(&run->captured, scenario_told(run, "has sides") ? with_sides : without);
+    return &run->captured;
 }
 
 SCENARIO(between_buffers) {
@@ -53,10 +53,10 @@ SCENARIO(between_buffers) {
 }
 
 TEST(between_buffers) {
-    const struct recording *recording =
+    const struct captured *captured =
         run_expecting(test, "upload fill copy a upload download", "copy fill copy a upload copy");
-    EXPECT_EACH(recording, record.memory_bytes, BYTES, BYTES - 1024, 128, RIG_BYTES, 8, 2048);
-    assert_int_equal(recording->timed, 1);
+    EXPECT_EACH(captured, record.memory_bytes, BYTES, BYTES - 1024, 128, RIG_BYTES, 8, 2048);
+    assert_int_equal(captured->timed, 1);
 }
 
 SCENARIO(with_images) {
@@ -90,9 +90,9 @@ SCENARIO(with_images) {
 
 /* The size of a transfer is exact or unknown, never a guess. */
 TEST(with_images) {
-    const struct recording *recording = run_expecting(test, "upload fill copy download", "copy fill copy copy");
+    const struct captured *captured = run_expecting(test, "upload fill copy download", "copy fill copy copy");
     const uint64_t bytes[] = {RIG_IMAGE_BYTES, 2 * RIG_IMAGE_BYTES, 4 * 4 * 4, 2 * RIG_IMAGE_BYTES};
     for (size_t i = 0; i < COUNT_OF(bytes); i++)
-        if (recording->works.items[i].record.memory_bytes != CAPTURE_UNKNOWN_BYTES)
-            assert_int_equal(recording->works.items[i].record.memory_bytes, bytes[i]);
+        if (captured->works.items[i].record.memory_bytes != CAPTURE_UNKNOWN_BYTES)
+            assert_int_equal(captured->works.items[i].record.memory_bytes, bytes[i]);
 }

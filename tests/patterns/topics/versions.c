@@ -18,7 +18,7 @@ static void two_steps(const struct gpu_options *options) {
 
 static void expect_two_steps(const struct pattern *test, const char *scenario, const char *argument) {
     const struct harness_options options = {.scenario = scenario, .argument = argument};
-    expect_laps(&pattern_run_with(test, options)->recording, "a b | a b");
+    expect_laps(&pattern_run_with(test, options)->captured, "a b | a b");
 }
 
 SCENARIO(minor_version) {
@@ -142,6 +142,6 @@ TEST_ONCE(commands_on_offer) {
     const struct harness_run *with = pattern_run_with(test, (struct harness_options){.no_validation = true});
     const struct harness_run *without = harness_run(pattern_options(
         test, (struct harness_options){.no_validation = true, .environment = GPU_NAMES("VKLAP_ENABLE")}));
-    assert_int_equal(without->recording.files.count, 0);
+    assert_int_equal(without->captured.files.count, 0);
     assert_int_equal(scenario_told(with, "offered"), scenario_told(without, "offered"));
 }

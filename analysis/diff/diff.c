@@ -1,0 +1,198 @@
+/* Reads the runs one after another, and sorts what ran in them into rows. */
+#include "diff/diff.h"
+
+#include <errno.h>
+
+#include "base/map.h"
+#include "base/numbers.h"
+#include "capture/format/miss.h"
+#include "diff/estimate.h"
+#include "diff/judge.h"
+#include "diff/match.h"
+#include "diff/notes.h"
+#include "report/report.h"
+
+struct builder {
+    struct diff *diff;
+    diff_subjects subjects; /* of all runs, as first seen but for their names, which are the latest */
+    ARRAY(size_t) subject_rows;
+    diff_cells cells; /* of all runs, with members among `subjects` */
+    struct map mix_rows;
+    struct diff_conditions conditions;
+};
+
+static bool add_subject(struct builder *builder, const struct diff_subject *subject) {
+    return ARRAY_PUSH(&builder->subjects, *subject) && ARRAY_PUSH(&builder->subject_rows, builder->diff->rows.count) &&
+           ARRAY_PUSH(&builder->diff->rows, (struct diff_row){.type = subject->type});
+}
+
+/* Sets `places` to where each of a run's subjects stands among those of all runs. */
+static bool take_subjects(struct builder *builder, const diff_subjects *fresh, enum diff_side side, uint32_t *places) {
+    struct diff *diff = builder->diff;
+    if (!diff_match(&builder->subjects, fresh, places))
+        return false;
+    for (size_t i = 0; i < fresh->count; i++) {
+        const struct diff_subject *subject = &fresh->items[i];
+        if (places[i] == DIFF_UNMATCHED) {
+            places[i] = (uint32_t)builder->subjects.count;
+            if (!add_subject(builder, subject))
+                return false;
+        }
+        struct diff_subject *known = &builder->subjects.items[places[i]];
+        struct diff_row *row = &diff->rows.items[builder->subject_rows.items[places[i]]];
+        known->name = row->name =
+            row->name && strcmp(row->name, subject->name) == 0 ? row->name : pool_text(&diff->pool, subject->name);
+        row->rebuilt |= known->hash != subject->hash;
+        row->calls[side] += (double)subject->calls;
+    }
+    return true;
+}
+
+static bool find_row(struct builder *builder, struct diff_cell *cell) {
+    struct diff *diff = builder->diff;
+    const uint64_t key = map_key_bytes(0, cell->members.items, cell->members.count * sizeof *cell->members.items);
+    if (cell->members.count == 1)
+        cell->row = builder->subject_rows.items[cell->members.items[0]];
+    else if (!map_find(&builder->mix_rows, key, &cell->row))
+        return map_put(&builder->mix_rows, key, cell->row = diff->rows.count) &&
+               ARRAY_PUSH(&diff->rows, (struct diff_row){.type = DIFF_OPERATION});
+    return true;
+}
+
+static bool take_sample(struct builder *builder, struct diff_sample *sample, enum diff_side side, uint32_t run) {
+    uint32_t *places = calloc(sample->subjects.count, sizeof *places);
+    bool ok = places && take_subjects(builder, &sample->subjects, side, places) &&
+              ARRAY_RESERVE(&builder->cells, sample->cells.count);
+    for (size_t i = 0; ok && i < sample->cells.count; i++) {
+        struct diff_cell *cell = &builder->cells.items[builder->cells.count++];
+        *cell = sample->cells.items[i];
+        sample->cells.items[i] = (struct diff_cell){0};
+        cell->side = side;
+        cell->run = run;
+        for (enum diff_basis basis = 0; basis < cell->finest; basis++)
+            cell->keys[basis] = side; /* like nothing on the other side */
+        ARRAY_EACH (member, &cell->members)
+            *member = places[*member];
+        diff_cell_order_members(cell);
+        ok = find_row(builder, cell);
+    }
+    free(places);
+    return ok;
+}
+
+/* Copies alone do not make a run: every dispatch may have gone untimed. */
+static bool has_timed_work(const struct diff_sample *sample, const struct timeline_run *run) {
+    bool has_sessions = false, missed = false;
+    ARRAY_EACH (subject, &sample->subjects) {
+        if (subject->type == DIFF_KERNEL)
+            return true;
+        has_sessions |= subject->type == DIFF_SESSION;
+    }
+    ARRAY_EACH (process, &run->processes)
+        for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
+            missed |= (*process)->counts.missed[reason] && capture_miss_class(reason) != CAPTURE_EXCLUDED;
+    return has_sessions && !missed;
+}
+
+static void explain_empty(struct diff *diff, const char *path) {
+    struct timeline *timeline = timeline_open(path, &diff->options.timeline);
+    const struct report *report = timeline ? report_build(timeline, &(struct report_options){0}) : NULL;
+    diff->error = pool_format(&diff->pool, "%s has no timed dispatch to compare: %s", path,
+                              report && report->empty_reason ? report->empty_reason : "see `vklap report`");
+    report_release(report);
+    timeline_close(timeline);
+}
+
+static bool read_run(struct builder *builder, enum diff_side side, uint32_t run) {
+    struct diff *diff = builder->diff;
+    const char *path = diff->options.paths[side][run];
+    struct timeline *timeline = timeline_open(path, &diff->options.timeline);
+    if (!timeline)
+        return false;
+    struct diff_sample sample;
+    bool ok = false;
+    if (!diff_sample_read(&sample, timeline)) {
+        diff->error = pool_format(&diff->pool, "cannot read %s: %s", path, strerror(errno));
+    } else if (!has_timed_work(&sample, timeline_run(timeline))) {
+        explain_empty(diff, path);
+    } else {
+        diff_notes_add_run(diff, &builder->conditions, timeline_run(timeline), &sample);
+        ok = take_sample(builder, &sample, side, run);
+    }
+    diff_sample_free(&sample);
+    timeline_close(timeline);
+    return ok;
+}
+
+static bool describe_mix(struct builder *builder, struct diff_row *row, const struct diff_cell *cell) {
+    struct diff *diff = builder->diff;
+    const char **names = calloc(cell->members.count, sizeof *names);
+    if (!names)
+        return false;
+    for (size_t i = 0; i < cell->members.count; i++) {
+        const struct diff_row *own = &diff->rows.items[builder->subject_rows.items[cell->members.items[i]]];
+        names[i] = own->name;
+        row->rebuilt |= own->rebuilt;
+        if (own->type == DIFF_KERNEL)
+            row->type = DIFF_MIX;
+    }
+    memcpy(row->calls, row->own_calls, sizeof row->calls);
+    row->name = pool_adopt(&diff->pool, timeline_join_names(names, cell->members.count));
+    free(names);
+    return row->name != NULL;
+}
+
+static int compare_cells(const void *left, const void *right) {
+    return SMALLER_FIRST(((const struct diff_cell *)left)->row, ((const struct diff_cell *)right)->row);
+}
+
+static bool estimate_rows(struct builder *builder) {
+    struct diff *diff = builder->diff;
+    const size_t *run_count = diff->options.run_count;
+    struct diff_cell *cells = builder->cells.items;
+    ARRAY_SORT(&builder->cells, compare_cells);
+    for (size_t first = 0, end = 0; first < builder->cells.count; first = end) {
+        struct diff_row *row = &diff->rows.items[cells[first].row];
+        for (; end < builder->cells.count && cells[end].row == cells[first].row; end++) {
+            row->own_calls[cells[end].side] += (double)cells[end].calls;
+            row->total_ns[cells[end].side] += (double)cells[end].total_ns;
+        }
+        if (cells[first].members.count > 1 && !describe_mix(builder, row, &cells[first]))
+            return false;
+        if (!diff_estimate(&row->estimate, cells + first, end - first, run_count))
+            return false;
+    }
+    ARRAY_EACH (row, &diff->rows) {
+        for (int side = 0; side < DIFF_SIDES; side++) {
+            row->calls[side] /= (double)run_count[side];
+            row->own_calls[side] /= (double)run_count[side];
+            row->total_ns[side] /= (double)run_count[side];
+        }
+    }
+    return true;
+}
+
+bool diff_build(struct diff *diff, const struct diff_options *options) {
+    *diff = (struct diff){.options = *options};
+    struct builder builder = {.diff = diff};
+    bool ok = true;
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++)
+        for (uint32_t run = 0; ok && run < options->run_count[side]; run++)
+            ok = read_run(&builder, side, run);
+    ok = ok && estimate_rows(&builder) && diff_judge(diff);
+    if (ok)
+        diff_notes_add_rows(diff);
+    ARRAY_FREE(&builder.subjects);
+    ARRAY_FREE(&builder.subject_rows);
+    diff_cells_free(&builder.cells);
+    map_free(&builder.mix_rows);
+    if (diff->pool.failed)
+        diff->error = NULL;
+    return ok && !diff->pool.failed;
+}
+
+void diff_free(struct diff *diff) {
+    ARRAY_FREE(&diff->rows);
+    ARRAY_FREE(&diff->notes);
+    pool_free(&diff->pool);
+}

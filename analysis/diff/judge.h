@@ -1,0 +1,10 @@
+/* Turns the estimates of a diff's rows into verdicts. */
+#ifndef VKLAP_DIFF_JUDGE_H
+#define VKLAP_DIFF_JUDGE_H
+
+#include "diff/diff.h"
+
+/* Fills in the verdicts, the drift and the totals, and orders the rows. False when memory runs out. */
+bool diff_judge(struct diff *diff);
+
+#endif

@@ -1,0 +1,129 @@
+#include "diff/notes.h"
+
+#include <math.h>
+
+#include "base/numbers.h"
+#include "base/units.h"
+#include "capture/format/miss.h"
+
+enum {
+    MAX_VALUES = 8, /* of one condition in one run */
+    MAX_FILE_NOTES = 3,
+};
+
+#define OVERLAPPED_SHARE 0.25
+
+/* Distinct texts, in order. */
+struct values {
+    const char *items[MAX_VALUES];
+    size_t count;
+};
+
+static void add_note(struct diff *diff, const char *key, const char *text) {
+    diff->pool.failed |= !ARRAY_PUSH(&diff->notes, (struct diff_note){key, text});
+}
+
+static void add_value(struct values *values, const char *text) {
+    size_t place = 0;
+    while (place < values->count && strcmp(values->items[place], text) < 0)
+        place++;
+    if (values->count == MAX_VALUES || (place < values->count && strcmp(values->items[place], text) == 0))
+        return;
+    memmove(&values->items[place + 1], &values->items[place], (values->count++ - place) * sizeof text);
+    values->items[place] = text;
+}
+
+static const char *join_values(struct pool *pool, const struct values *values) {
+    const char *text = "none";
+    for (size_t i = 0; i < values->count; i++)
+        text = i ? pool_format(pool, "%s and %s", text, values->items[i]) : pool_text(pool, values->items[i]);
+    return text;
+}
+
+static void note_conditions(struct diff *diff, struct diff_conditions *conditions, const struct timeline_run *run,
+                            const struct diff_sample *sample) {
+    static const struct {
+        const char *key, *words;
+    } names[DIFF_CONDITION_COUNT] = {
+        [DIFF_DEVICE] = {"device_differs", "device"},
+        [DIFF_DRIVER] = {"driver_differs", "driver"},
+        [DIFF_MODE] = {"mode_differs", "mode"},
+        [DIFF_PLACEMENT] = {"placement_differs", "placement of stamps"},
+    };
+    struct values values[DIFF_CONDITION_COUNT] = {0};
+    for (size_t i = 0; i < sample->queue_was_used.count; i++) {
+        const struct timeline_queue *queue = run->queues.items[i];
+        if (!sample->queue_was_used.items[i] || queue->device->is_own)
+            continue;
+        add_value(&values[DIFF_DEVICE], queue->device->facts.name);
+        add_value(&values[DIFF_DRIVER], queue->device->facts.driver);
+        add_value(&values[DIFF_MODE], queue->process->mode == CAPTURE_MODE_ISOLATE ? "isolate" : "auto");
+        add_value(&values[DIFF_PLACEMENT], queue->facts.placement == CAPTURE_PLACEMENT_LAUNCH ? "launch" : "end");
+    }
+    for (int i = 0; i < DIFF_CONDITION_COUNT; i++) {
+        const char *text = join_values(&diff->pool, &values[i]);
+        if (!conditions->path) {
+            conditions->first[i] = text;
+        } else if (!conditions->differs[i] && strcmp(text, conditions->first[i]) != 0) {
+            conditions->differs[i] = true;
+            add_note(diff, names[i].key,
+                     pool_format(&diff->pool, "The %s differs, which changes times by itself: %s in %s, but %s in %s.",
+                                 names[i].words, conditions->first[i], conditions->path, text, run->folder));
+        }
+    }
+    if (!conditions->path)
+        conditions->path = pool_text(&diff->pool, run->folder);
+}
+
+static void note_gaps(struct diff *diff, const struct timeline_run *run) {
+    for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
+        uint64_t count = 0;
+        ARRAY_EACH (process, &run->processes)
+            count += (*process)->counts.missed[reason];
+        if (count && capture_miss_class(reason) != CAPTURE_EXCLUDED)
+            add_note(diff, "missing_dispatches",
+                     pool_format(&diff->pool, "Calls and totals leave out %s dispatches of %s: %s.",
+                                 units_count(count).text, run->folder, capture_miss_words(reason)));
+    }
+    size_t file_notes = 0;
+    ARRAY_EACH (note, &run->notes)
+        if (note->kind == TIMELINE_NOTE_FILE && file_notes++ < MAX_FILE_NOTES)
+            add_note(diff, "damaged_file", pool_format(&diff->pool, "In %s, %s.", run->folder, note->text));
+}
+
+void diff_notes_add_run(struct diff *diff, struct diff_conditions *conditions, const struct timeline_run *run,
+                        const struct diff_sample *sample) {
+    note_conditions(diff, conditions, run, sample);
+    note_gaps(diff, run);
+    const double overlapped = share_of((double)sample->overlapped_count, (double)sample->lap_count);
+    if (overlapped > OVERLAPPED_SHARE)
+        add_note(diff, "overlapped",
+                 pool_format(&diff->pool, "In %s, %s of the laps shared the device with other work, and read long.",
+                             run->folder, units_percent(overlapped).text));
+    if (sample->skipped_count)
+        add_note(diff, "too_many_mixes",
+                 pool_format(&diff->pool, "%s has too many different mixed groups: %s laps were left out.", run->folder,
+                             units_count(sample->skipped_count).text));
+}
+
+void diff_notes_add_rows(struct diff *diff) {
+    if (diff->drift != 0)
+        add_note(diff, "drift",
+                 pool_format(&diff->pool,
+                             "Nearly all kernels are about %s %s. Whole runs vary that much, so each kernel is judged "
+                             "against the others. More runs a side would show whether it is real.",
+                             units_percent(fabs(diff->drift)).text, diff->drift > 0 ? "slower" : "faster"));
+    const struct diff_row *example = NULL;
+    size_t undecided_count = 0;
+    ARRAY_EACH (row, &diff->rows)
+        if (row->undecided && !undecided_count++)
+            example = row;
+    if (example)
+        add_note(
+            diff, "too_noisy",
+            pool_format(&diff->pool,
+                        "Over the limit, but too noisy to call slower: %s%s. Give more calls, or several runs a "
+                        "side: vklap diff OLD... vs NEW...",
+                        example->name,
+                        undecided_count > 1 ? pool_format(&diff->pool, " and %zu more", undecided_count - 1) : ""));
+}

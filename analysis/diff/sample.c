@@ -1,0 +1,212 @@
+#include "diff/sample.h"
+
+#include "base/hash.h"
+#include "base/map.h"
+#include "base/numbers.h"
+
+enum {
+    /* Exact times, since a histogram's steps would use up a third of a 5% limit. */
+    MAX_SAMPLES = 1024,
+    /* Past this many cells, new ones ignore push constants; past twice as many, grids too. */
+    CELLS_PER_BASIS = 16384,
+    MAX_CELLS_FOR_MIXES = 8 * CELLS_PER_BASIS,
+};
+
+#define NO_PLACE SIZE_MAX
+#define KEY_OF(...) XXH3_64bits((const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}))
+
+/* What is worked out once for each of the timeline's works. */
+struct known_work {
+    bool ready;
+    size_t subject;
+    uint64_t keys[DIFF_BASIS_COUNT];
+    uint64_t member_keys[DIFF_BASIS_COUNT]; /* the same with the subject, so for this run only */
+    const struct timeline_device *device;   /* of its latest lap alone, which went to `cell` */
+    size_t cell;
+};
+
+struct sampler {
+    struct diff_sample *sample;
+    ARRAY(struct known_work) works;
+    ARRAY(const struct timeline_work *) first_works; /* of each subject */
+    struct map subject_places, cell_places;
+    uint64_t random;
+};
+
+static enum diff_type type_of(const struct timeline_work *work) {
+    if (work->is_own)
+        return DIFF_SESSION;
+    return work->kernel ? DIFF_KERNEL : DIFF_OPERATION;
+}
+
+static bool find_subject(struct sampler *sampler, const struct timeline_work *work, size_t *subject) {
+    const uint64_t key = work->kernel ? work->kernel->index : map_key_text(type_of(work), timeline_work_name(work));
+    if (map_find(&sampler->subject_places, key, subject))
+        return true;
+    *subject = sampler->sample->subjects.count;
+    return ARRAY_PUSH(&sampler->sample->subjects, (struct diff_subject){.type = type_of(work)}) &&
+           ARRAY_PUSH(&sampler->first_works, work) && map_put(&sampler->subject_places, key, *subject);
+}
+
+static bool learn_work(struct sampler *sampler, const struct timeline_work *work) {
+    if (!ARRAY_REACH(&sampler->works, work->index))
+        return false;
+    struct known_work *known = &sampler->works.items[work->index];
+    if (!find_subject(sampler, work, &known->subject))
+        return false;
+    const struct capture_work *facts = &work->facts;
+    const uint64_t size = work->kernel ? facts->compute_units : facts->memory_bytes;
+    known->keys[DIFF_SAME_GRID] = KEY_OF(facts->grid[0], facts->grid[1], facts->grid[2], size);
+    known->keys[DIFF_SAME_SHAPE] = KEY_OF(known->keys[DIFF_SAME_GRID], facts->memory_bytes, facts->compute_units,
+                                          XXH3_64bits(facts->push, facts->push_bytes));
+    for (int basis = 0; basis < DIFF_BASIS_COUNT; basis++)
+        known->member_keys[basis] = KEY_OF(known->keys[basis], known->subject);
+    known->ready = true;
+    return true;
+}
+
+static int compare_members(const void *left, const void *right) {
+    const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    return SMALLER_FIRST(a, b);
+}
+
+void diff_cell_order_members(struct diff_cell *cell) {
+    uint32_t *members = cell->members.items;
+    qsort(members, cell->members.count, sizeof *members, compare_members);
+    size_t kept = 0;
+    for (size_t i = 0; i < cell->members.count; i++)
+        if (!kept || members[i] != members[kept - 1])
+            members[kept++] = members[i];
+    cell->members.count = kept;
+}
+
+static bool add_cell(struct sampler *sampler, const struct timeline_lap *lap, int basis, uint64_t key) {
+    diff_cells *cells = &sampler->sample->cells;
+    if (!ARRAY_PUSH(cells, (struct diff_cell){.finest = basis}))
+        return false;
+    struct diff_cell *cell = &cells->items[cells->count - 1];
+    for (uint32_t i = 0; i < lap->work_count; i++) {
+        const struct known_work *known = &sampler->works.items[lap->works[i]->index];
+        if (!ARRAY_PUSH(&cell->members, (uint32_t)known->subject))
+            return false;
+        for (int each = 0; each < DIFF_BASIS_COUNT; each++)
+            cell->keys[each] += known->keys[each];
+    }
+    cell->keys[DIFF_SAME_SHAPE] = map_key_text(cell->keys[DIFF_SAME_SHAPE], lap->queue->device->facts.name);
+    diff_cell_order_members(cell);
+    return map_put(&sampler->cell_places, key, cells->count - 1);
+}
+
+/* Keys are sums, since the members of a group have no order. `cell` is NO_PLACE for a lap that is skipped. */
+static bool find_cell(struct sampler *sampler, const struct timeline_lap *lap, size_t *cell) {
+    const size_t count = sampler->sample->cells.count;
+    uint32_t flags = 0;
+    for (uint32_t i = 0; i < lap->work_count; i++)
+        flags |= lap->works[i]->facts.flags;
+    const int finest = flags & CAPTURE_WORK_PUSH_OMITTED ? DIFF_SAME_GRID : DIFF_SAME_SHAPE;
+    for (int basis = finest; basis < DIFF_BASIS_COUNT; basis++) {
+        uint64_t key = lap->queue->device->index;
+        for (uint32_t i = 0; i < lap->work_count; i++)
+            key += sampler->works.items[lap->works[i]->index].member_keys[basis];
+        if (map_find(&sampler->cell_places, key, cell))
+            return true;
+        const bool has_room = basis == DIFF_ANY_SHAPE ? lap->work_count == 1 || count < MAX_CELLS_FOR_MIXES
+                                                      : count < (size_t)(basis + 1) * CELLS_PER_BASIS;
+        if (has_room) {
+            *cell = count;
+            return add_cell(sampler, lap, basis, key);
+        }
+    }
+    *cell = NO_PLACE;
+    return true;
+}
+
+/* Reservoir sampling: every lap has the same chance to be kept. The seed is fixed, so a diff can be repeated. */
+static bool keep_lap(struct sampler *sampler, struct diff_cell *cell, const struct timeline_lap *lap) {
+    const uint32_t calls = cell->members.count > 1 ? 1 : lap->work_count;
+    const float call_ns = (float)lap->duration_ns / (float)calls;
+    cell->lap_count++;
+    cell->calls += calls;
+    cell->total_ns = sum_saturating(cell->total_ns, lap->duration_ns);
+    if (cell->call_ns.count < MAX_SAMPLES)
+        return ARRAY_PUSH(&cell->call_ns, call_ns);
+    sampler->random = sampler->random * UINT64_C(6364136223846793005) + 1;
+    const uint64_t place = (uint64_t)(((__uint128_t)sampler->random * cell->lap_count) >> 64);
+    if (place < MAX_SAMPLES)
+        cell->call_ns.items[place] = call_ns;
+    return true;
+}
+
+static bool take_lap(void *context, const struct timeline_lap *lap) {
+    struct sampler *sampler = context;
+    struct diff_sample *sample = sampler->sample;
+    for (uint32_t i = 0; i < lap->work_count; i++) {
+        const struct timeline_work *work = lap->works[i];
+        const bool ready = work->index < sampler->works.count && sampler->works.items[work->index].ready;
+        if (!ready && !learn_work(sampler, work))
+            return false;
+        sample->subjects.items[sampler->works.items[work->index].subject].calls += !work->excluded;
+    }
+    if (!ARRAY_REACH(&sample->queue_was_used, lap->queue->index))
+        return false;
+    sample->queue_was_used.items[lap->queue->index] = true;
+    sample->lap_count++;
+    sample->overlapped_count += (lap->flags & TIMELINE_LAP_OVERLAPPED) != 0;
+
+    struct known_work *first = &sampler->works.items[lap->works[0]->index];
+    size_t cell = first->cell;
+    if ((lap->work_count > 1 || first->device != lap->queue->device) && !find_cell(sampler, lap, &cell))
+        return false;
+    if (lap->work_count == 1) {
+        first->device = lap->queue->device;
+        first->cell = cell;
+    }
+    sample->skipped_count += cell == NO_PLACE;
+    return cell == NO_PLACE || keep_lap(sampler, &sample->cells.items[cell], lap);
+}
+
+/* Names are final only after the walk. */
+static void describe_subject(struct diff_subject *subject, const struct timeline_work *work) {
+    const struct timeline_kernel *kernel = work->kernel;
+    subject->name = timeline_work_name(work);
+    subject->name_key = map_key_text(subject->type, kernel ? kernel->base_name : timeline_work_name(work));
+    subject->hash = subject->code_hash = subject->name_key;
+    subject->is_named = !kernel || kernel->source != NAMES_SOURCE_HASH;
+    if (kernel) {
+        const struct capture_kernel *facts = &kernel->facts;
+        subject->hash = facts->hash;
+        subject->code_hash = facts->code_hash;
+        subject->variant_key = XXH3_64bits(facts->workgroup, sizeof facts->workgroup);
+        for (uint32_t i = 0; i < facts->constant_count; i++)
+            subject->variant_key = KEY_OF(subject->variant_key, facts->constants[i].id, facts->constants[i].value);
+        subject->threads =
+            (uint64_t)work->facts.compute_units * facts->workgroup[0] * facts->workgroup[1] * facts->workgroup[2];
+    }
+}
+
+bool diff_sample_read(struct diff_sample *sample, struct timeline *timeline) {
+    *sample = (struct diff_sample){0};
+    struct sampler sampler = {.sample = sample};
+    const bool ok = timeline_advance(timeline, &(struct timeline_visitor){.context = &sampler, .lap = take_lap});
+    for (size_t i = 0; ok && i < sampler.first_works.count; i++)
+        describe_subject(&sample->subjects.items[i], sampler.first_works.items[i]);
+    ARRAY_FREE(&sampler.works);
+    ARRAY_FREE(&sampler.first_works);
+    map_free(&sampler.subject_places);
+    map_free(&sampler.cell_places);
+    return ok;
+}
+
+void diff_cells_free(diff_cells *cells) {
+    ARRAY_EACH (cell, cells) {
+        ARRAY_FREE(&cell->members);
+        ARRAY_FREE(&cell->call_ns);
+    }
+    ARRAY_FREE(cells);
+}
+
+void diff_sample_free(struct diff_sample *sample) {
+    ARRAY_FREE(&sample->subjects);
+    diff_cells_free(&sample->cells);
+    ARRAY_FREE(&sample->queue_was_used);
+}

@@ -1,0 +1,52 @@
+/* Reads one run for a diff: what ran in it, and a fair sample of the times of each shape. */
+#ifndef VKLAP_DIFF_SAMPLE_H
+#define VKLAP_DIFF_SAMPLE_H
+
+#include "diff/diff.h"
+
+/* A kernel, a kind of other work or a session's label, with the clues that find it in another run. */
+struct diff_subject {
+    enum diff_type type;
+    const char *name; /* the timeline's */
+    bool is_named;    /* by more than its hash */
+    uint64_t name_key, hash, code_hash;
+    uint64_t variant_key; /* constants and workgroup size */
+    uint64_t threads;     /* of its first call */
+    uint64_t calls;
+};
+
+typedef ARRAY(struct diff_subject) diff_subjects;
+
+/* The laps of one run that have the same members in the same shape. */
+struct diff_cell {
+    ARRAY(uint32_t) members;         /* places among the subjects, each once */
+    uint64_t keys[DIFF_BASIS_COUNT]; /* equal, also between runs, where cells agree on that basis */
+    enum diff_basis finest;          /* the keys before it mean nothing: there were too many shapes */
+    uint64_t lap_count, calls;       /* a mixed lap is one call */
+    uint64_t total_ns;
+    ARRAY(float) call_ns; /* of all its laps, or of a random choice of them */
+    enum diff_side side;  /* this and what follows are the caller's */
+    uint32_t run;
+    size_t row;
+};
+
+typedef ARRAY(struct diff_cell) diff_cells;
+
+struct diff_sample {
+    diff_subjects subjects; /* in order of first use */
+    diff_cells cells;
+    ARRAY(bool) queue_was_used; /* by the timeline's index */
+    uint64_t lap_count, overlapped_count;
+    uint64_t skipped_count; /* laps of mixes past the limit on cells */
+};
+
+/* Walks `timeline` to its end. False as for timeline_advance(). Free the sample either way. */
+bool diff_sample_read(struct diff_sample *sample, struct timeline *timeline);
+void diff_sample_free(struct diff_sample *sample);
+
+void diff_cells_free(diff_cells *cells);
+
+/* Sorts a cell's members and drops repeats. */
+void diff_cell_order_members(struct diff_cell *cell);
+
+#endif

@@ -1,0 +1,284 @@
+#include "timeline/catalog.h"
+
+#include "base/numbers.h"
+#include "settings/settings.h"
+
+/* Past the first, new works lose their push constants. Past the second, they keep only their kind and kernel. */
+enum {
+    MAX_WHOLE_WORKS = 100000,
+    MAX_SHAPED_WORKS = 160000,
+};
+
+/* Appends a copy of `*item` to one of the run's lists, gives it its index and files it under `key`. */
+#define ENTER(catalog, list, key, item)                                                                                \
+    ((item)->index = (uint32_t)(catalog)->run.list.count,                                                              \
+     ARRAY_PUSH(&(catalog)->run.list, pool_copy(&(catalog)->pool, item, sizeof *(item))) && !(catalog)->pool.failed && \
+             map_put(&(catalog)->list, key, (item)->index)                                                             \
+         ? (catalog)->run.list.items[(item)->index]                                                                    \
+         : NULL)
+
+static uint64_t boot_key(const struct capture_process *process) {
+    return map_key_text(0, *process->boot_id ? process->boot_id : process->host);
+}
+
+bool catalog_shift(struct catalog *catalog, const struct capture_process *process, int64_t *shift_ns) {
+    if (!map_count(&catalog->boots))
+        catalog->run.realtime_offset_ns = process->realtime_offset_ns;
+    size_t shift = (size_t)(process->realtime_offset_ns - catalog->run.realtime_offset_ns);
+    const bool known = map_find(&catalog->boots, boot_key(process), &shift);
+    *shift_ns = clamped((int64_t)shift, -CAPTURE_MAX_TIME_NS, CAPTURE_MAX_TIME_NS);
+    return known || map_put(&catalog->boots, boot_key(process), shift);
+}
+
+struct timeline_process *catalog_process(struct catalog *catalog, const struct capture_process *process) {
+    const bool is_layer = process->source == CAPTURE_SOURCE_LAYER;
+    const uint64_t key =
+        map_key_text(map_key_text(map_key_number(boot_key(process), process->pid), process->host), process->program);
+    size_t index;
+    struct timeline_process *found =
+        map_find(&catalog->processes, key, &index) ? catalog->run.processes.items[index] : NULL;
+    /* A process has one layer, so a second one means that its id was used again. */
+    if (!found || (found->has_layer && is_layer)) {
+        struct timeline_process fresh = {.pid = process->pid,
+                                         .program = pool_text(&catalog->pool, process->program),
+                                         .host = pool_text(&catalog->pool, process->host),
+                                         .kernel_filter = ""};
+        found = ENTER(catalog, processes, key, &fresh);
+    }
+    if (found && is_layer) {
+        found->has_layer = true;
+        found->mode = process->mode;
+        found->kernel_filter = pool_text(&catalog->pool, process->kernel_filter);
+    }
+    return found;
+}
+
+static struct timeline_device *enter_device(struct catalog *catalog, uint64_t key, struct timeline_device device) {
+    size_t index;
+    if (map_find(&catalog->devices, key, &index))
+        return catalog->run.devices.items[index];
+    device.facts.id = 0;
+    device.facts.name = pool_text(&catalog->pool, device.facts.name);
+    device.facts.driver = pool_text(&catalog->pool, device.facts.driver);
+    return ENTER(catalog, devices, key, &device);
+}
+
+struct timeline_device *catalog_device(struct catalog *catalog, const struct timeline_process *process,
+                                       const struct capture_device *device) {
+    const uint64_t key = map_key_bytes(map_key_text(0, process->host), device->uuid, sizeof device->uuid);
+    return enter_device(catalog, key, (struct timeline_device){.host = process->host, .facts = *device});
+}
+
+struct timeline_device *catalog_own_device(struct catalog *catalog, const struct timeline_process *process) {
+    const struct timeline_device device = {
+        .host = process->host, .facts = {.name = "own sessions", .driver = ""}, .is_own = true, .calibrated = true};
+    return enter_device(catalog, map_key_number(0, process->index), device);
+}
+
+struct timeline_queue *catalog_queue(struct catalog *catalog, const struct timeline_process *process,
+                                     const struct timeline_device *device, const struct capture_queue *queue) {
+    const uint64_t key = map_key_number(map_key_number(map_key_number(0, process->index), device->index), queue->id);
+    struct timeline_queue fresh = {.process = process, .device = device, .facts = *queue};
+    fresh.facts.id = fresh.facts.device = 0;
+    size_t index;
+    if (map_find(&catalog->queues, key, &index)) {
+        catalog->run.queues.items[index]->facts = fresh.facts;
+        return catalog->run.queues.items[index];
+    }
+    fresh.name = device->is_own ? pool_format(&catalog->pool, "thread %u", queue->id)
+                                : pool_format(&catalog->pool, "queue %u.%u", queue->family, queue->index);
+    return ENTER(catalog, queues, key, &fresh);
+}
+
+bool catalog_object(struct catalog *catalog, const struct capture_object *object) {
+    catalog->names_changed = true;
+    return names_add_object(catalog->names, object);
+}
+
+void catalog_keep_kernel(struct pool *pool, struct timeline_kernel *kernel) {
+    struct capture_kernel *facts = &kernel->facts;
+    const char **texts[] = {&kernel->name,       &kernel->base_name,  &facts->debug_name,   &facts->entry_point,
+                            &facts->module_name, &facts->source_file, &facts->function_name};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = pool_text(pool, *texts[i]);
+    if (facts->constant_count)
+        facts->constants = pool_copy(pool, facts->constants, facts->constant_count * sizeof *facts->constants);
+}
+
+struct timeline_kernel *catalog_kernel(struct catalog *catalog, const struct capture_kernel *kernel) {
+    struct timeline_kernel fresh = {.name = "", .base_name = "", .facts = *kernel};
+    catalog->names_changed = true;
+    if (!names_add_kernel(catalog->names, kernel, &fresh.index) || !ARRAY_REACH(&catalog->run.kernels, fresh.index))
+        return NULL;
+    struct timeline_kernel **kept = &catalog->run.kernels.items[fresh.index];
+    if (!*kept) {
+        fresh.facts.id = fresh.index;
+        catalog_keep_kernel(&catalog->pool, &fresh);
+        *kept = pool_copy(&catalog->pool, &fresh, sizeof fresh);
+    }
+    return catalog->pool.failed ? NULL : *kept;
+}
+
+static void update_text(struct pool *pool, const char **kept, const char *text) {
+    if (strcmp(*kept, text) != 0)
+        *kept = pool_text(pool, text);
+}
+
+bool catalog_resolve(struct catalog *catalog) {
+    if (!catalog->names_changed)
+        return true;
+    catalog->names_changed = false;
+    if (!names_resolve(catalog->names))
+        return false;
+    ARRAY_EACH (entry, &catalog->run.kernels) {
+        struct timeline_kernel *kernel = *entry;
+        const struct names_kernel *named = names_kernel(catalog->names, kernel->index);
+        update_text(&catalog->pool, &kernel->name, named->name);
+        update_text(&catalog->pool, &kernel->base_name, named->base_name);
+        update_text(&catalog->pool, &kernel->facts.debug_name, named->facts.debug_name);
+        kernel->source = named->source;
+    }
+    const char *warning;
+    for (uint32_t i = 0; (warning = names_warning(catalog->names, i)); i++)
+        if (!catalog_note(catalog, TIMELINE_NOTE_WARNING, warning))
+            return false;
+    return !catalog->pool.failed;
+}
+
+static bool passes_filter(const char *filter, const char *name) {
+    return !filter || settings_filter_matches(filter, name);
+}
+
+bool catalog_kernel_passes(struct catalog *catalog, const struct timeline_process *process,
+                           const struct timeline_kernel *kernel, const struct capture_kernel *as_defined,
+                           bool *passes) {
+    /* Names can improve as more is read, and a replay must not come to another verdict. */
+    const uint64_t key =
+        map_key_text(map_key_text(map_key_number(0, kernel->index), as_defined->debug_name), process->kernel_filter);
+    size_t verdict;
+    if (!map_find(&catalog->verdicts, key, &verdict)) {
+        const char *name = names_base_name(catalog->names, kernel->index);
+        if (!name)
+            return false;
+        struct timeline_kernel *kept = catalog->run.kernels.items[kernel->index];
+        if (strcmp(kept->base_name, name) != 0)
+            kept->name = kept->base_name = pool_text(&catalog->pool, name);
+        verdict = passes_filter(process->kernel_filter, name) && passes_filter(catalog->options.kernel_filter, name);
+        if (!map_put(&catalog->verdicts, key, verdict))
+            return false;
+    }
+    *passes = verdict;
+    return true;
+}
+
+struct timeline_label *catalog_label(struct catalog *catalog, const struct timeline_label *parent, const char *name) {
+    const uint64_t key = map_key_text(parent ? parent->index + 1 : 0, name);
+    size_t index;
+    if (map_find(&catalog->labels, key, &index))
+        return catalog->run.labels.items[index];
+    struct timeline_label label = {.depth = 1, .parent = parent, .name = pool_text(&catalog->pool, name)};
+    label.path = label.name;
+    if (parent) {
+        const bool fits = strlen(parent->path) + strlen(name) < CAPTURE_MAX_TEXT_BYTES;
+        label.path = pool_format(&catalog->pool, "%s/%s", fits ? parent->path : "...", name);
+        label.depth += parent->depth;
+    }
+    const char *filter = catalog->options.label_filter;
+    const bool passes = (parent && catalog->label_passes.items[parent->index]) || passes_filter(filter, name) ||
+                        passes_filter(filter, label.path);
+    return ARRAY_PUSH(&catalog->label_passes, passes) ? ENTER(catalog, labels, key, &label) : NULL;
+}
+
+static uint64_t shape_key(const struct timeline_work *work) {
+    const struct capture_work *facts = &work->facts;
+    const uint32_t numbers[] = {facts->kind,    work->kernel ? work->kernel->index + 1 : 0,
+                                facts->grid[0], facts->grid[1],
+                                facts->grid[2], facts->flags,
+                                work->is_own};
+    /* What is not a dispatch has no grid: its size or its name says what to expect of it. */
+    uint64_t key = work->kernel ? 0 : facts->memory_bytes;
+    if (facts->kind == CAPTURE_WORK_SESSION)
+        key = work->label ? work->label->index + 1 : 0;
+    return map_key_bytes(map_key_bytes(key, numbers, sizeof numbers), facts->push, facts->push_bytes);
+}
+
+static uint64_t work_key(const struct timeline_work *work) {
+    const uint64_t numbers[] = {work->label ? work->label->index + 1 : 0, work->excluded, work->facts.compute_units,
+                                work->facts.memory_bytes};
+    return map_key_bytes(shape_key(work), numbers, sizeof numbers);
+}
+
+static struct timeline_work *enter_work(struct catalog *catalog, struct timeline_work *work) {
+    size_t shape = map_count(&catalog->shapes);
+    if (!map_find(&catalog->shapes, shape_key(work), &shape) && !map_put(&catalog->shapes, shape_key(work), shape))
+        return NULL;
+    work->shape = (uint32_t)shape;
+    const uint64_t key = work_key(work);
+    work->facts.push = work->facts.push_bytes ? pool_copy(&catalog->pool, work->facts.push, work->facts.push_bytes) : 0;
+    return ENTER(catalog, works, key, work);
+}
+
+/* False if the work is new and there are `limit` already. */
+static bool place_work(struct catalog *catalog, struct timeline_work *work, size_t limit,
+                       struct timeline_work **found) {
+    size_t index;
+    if (map_find(&catalog->works, work_key(work), &index))
+        *found = catalog->run.works.items[index];
+    else if (catalog->run.works.count < limit)
+        *found = enter_work(catalog, work);
+    else
+        return false;
+    return true;
+}
+
+struct timeline_work *catalog_work(struct catalog *catalog, const struct timeline_work *work) {
+    struct timeline_work kept = *work;
+    kept.facts.kernel = kept.facts.label = 0;
+    if (!work->kernel && !passes_filter(catalog->options.kernel_filter, timeline_work_name(work)))
+        kept.excluded = true;
+    if (work->label ? !catalog->label_passes.items[work->label->index]
+                    : !passes_filter(catalog->options.label_filter, ""))
+        kept.excluded = true;
+    struct timeline_work *found = NULL;
+    if (place_work(catalog, &kept, MAX_WHOLE_WORKS, &found))
+        return found;
+    kept.facts.flags |= kept.facts.push_bytes ? CAPTURE_WORK_PUSH_OMITTED : 0;
+    kept.facts.push_bytes = 0;
+    if (place_work(catalog, &kept, MAX_SHAPED_WORKS, &found))
+        return found;
+    kept.facts = (struct capture_work){
+        .kind = work->facts.kind, .flags = CAPTURE_WORK_INDIRECT, .memory_bytes = CAPTURE_UNKNOWN_BYTES};
+    place_work(catalog, &kept, SIZE_MAX, &found);
+    return catalog_note(catalog, TIMELINE_NOTE_WARNING,
+                        "The run has too many different shapes of work: the later ones keep their times, but not their "
+                        "grids and sizes.")
+               ? found
+               : NULL;
+}
+
+bool catalog_note(struct catalog *catalog, enum timeline_note_kind kind, const char *text) {
+    const uint64_t key = map_key_text(kind, text);
+    size_t unused;
+    return map_find(&catalog->notes, key, &unused) ||
+           (map_put(&catalog->notes, key, 0) &&
+            ARRAY_PUSH(&catalog->run.notes, (struct timeline_note){kind, pool_text(&catalog->pool, text)}));
+}
+
+void catalog_free(struct catalog *catalog) {
+    struct map *maps[] = {&catalog->boots, &catalog->processes, &catalog->devices,  &catalog->queues, &catalog->labels,
+                          &catalog->works, &catalog->shapes,    &catalog->verdicts, &catalog->notes};
+    for (size_t i = 0; i < COUNT_OF(maps); i++)
+        map_free(maps[i]);
+    ARRAY_FREE(&catalog->run.processes);
+    ARRAY_FREE(&catalog->run.devices);
+    ARRAY_FREE(&catalog->run.queues);
+    ARRAY_FREE(&catalog->run.kernels);
+    ARRAY_FREE(&catalog->run.labels);
+    ARRAY_FREE(&catalog->run.works);
+    ARRAY_FREE(&catalog->run.rolled_over);
+    ARRAY_FREE(&catalog->run.notes);
+    ARRAY_FREE(&catalog->label_passes);
+    if (catalog->names)
+        names_free(catalog->names);
+    pool_free(&catalog->pool);
+}

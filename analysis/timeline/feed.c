@@ -1,0 +1,166 @@
+#include "timeline/feed.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#include "base/clock.h"
+#include "base/numbers.h"
+
+enum {
+    MAX_RECORDS_PER_READ = 1 << 16 /* so that progress shows also while a filter keeps nothing */
+};
+
+static struct capture_reader *open_part(const struct feed *feed, size_t place) {
+    const char *path = feed->parts.items[place].path;
+    return path ? capture_reader_open(path) : capture_reader_open_memory(feed->bytes, feed->size_bytes);
+}
+
+static bool note_part(const struct feed *feed, struct catalog *catalog, size_t place, const char *cause) {
+    const char *path = feed->parts.items[place].path;
+    char text[512];
+    snprintf(text, sizeof text, "%s: %s", path ? basename(path) : "capture", cause);
+    return catalog_note(catalog, TIMELINE_NOTE_FILE, text);
+}
+
+/* The size cap removes old parts at any moment. The next part's totals account for them. */
+static bool was_rolled_over(const struct capture_status *status) {
+    return status->state == CAPTURE_UNREADABLE && status->error == ENOENT;
+}
+
+/* INT64_MAX for a record that has no time. */
+static int64_t time_of(const struct capture_record *record) {
+    switch (record->kind) {
+    case CAPTURE_RECORD_SUBMISSION:
+        return record->submission->queue ? record->submission->submit_ns : INT64_MAX;
+    case CAPTURE_RECORD_LAP:
+        return record->lap.start_ns;
+    case CAPTURE_RECORD_TASK:
+        return record->task->start_ns;
+    case CAPTURE_RECORD_COMPILE:
+        return record->compile->start_ns;
+    default:
+        return INT64_MAX;
+    }
+}
+
+static void keep_header(struct feed *feed, struct pool *pool, struct capture_reader *reader) {
+    struct capture_process *header = &feed->header;
+    *header = *capture_reader_tables(reader)->process;
+    const char **texts[] = {&header->kernel_filter, &header->program, &header->host, &header->boot_id,
+                            &header->vklap_version};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = pool_text(pool, *texts[i]);
+    int64_t first_ns = INT64_MAX;
+    for (const struct capture_record *record; first_ns == INT64_MAX && (record = capture_reader_next(reader));)
+        first_ns = time_of(record);
+    feed->first_ns = min_of(first_ns, header->opened_ns);
+}
+
+bool feed_peek(struct feed *feed, struct catalog *catalog, bool *usable) {
+    *usable = false;
+    bool fine = true;
+    for (size_t place = 0; fine && !*usable && place < feed->parts.count; place++) {
+        struct capture_reader *reader = open_part(feed, place);
+        if (!reader)
+            return false;
+        const struct capture_status *status = capture_reader_status(reader);
+        *usable = capture_reader_next(reader) != NULL;
+        const bool is_being_made =
+            status->writer_running ||
+            (catalog->options.follow && (status->state == CAPTURE_OPEN || status->state == CAPTURE_CUT));
+        if (*usable)
+            keep_header(feed, &catalog->pool, reader);
+        else if (!is_being_made && !was_rolled_over(status))
+            fine = note_part(feed, catalog, place, status->message);
+        capture_reader_close(reader);
+    }
+    return fine && !catalog->pool.failed;
+}
+
+static void close_part(struct feed *feed) {
+    capture_reader_close(feed->reader);
+    feed->reader = NULL;
+    feed->counted_bytes = 0;
+}
+
+static void finish(struct feed *feed) {
+    close_part(feed);
+    intake_free(&feed->intake);
+    feed->at_end = feed->finished = true;
+}
+
+/* Called when a part gives no more records: waits for more, goes on to the next part, or finishes. */
+static bool end_part(struct feed *feed) {
+    struct catalog *catalog = feed->intake.catalog;
+    const struct capture_status *status = capture_reader_status(feed->reader);
+    const bool has_next = feed->next_part < feed->parts.count;
+    const bool expects_next = (status->state == CAPTURE_COMPLETE && status->continues) || was_rolled_over(status);
+    /* A live process's complete file grows again with its next instance. */
+    const bool may_grow = status->state == CAPTURE_OPEN || status->state == CAPTURE_CUT ||
+                          (status->state == CAPTURE_COMPLETE && status->writer_running);
+    if (!feed->intake.is_replay)
+        feed->running = status->writer_running || (expects_next && catalog->options.follow);
+    if (!has_next && catalog->options.follow && (may_grow || expects_next)) {
+        feed->at_end = true;
+        return true;
+    }
+    const char *cause = status->message;
+    if (expects_next)
+        cause = has_next ? "" : "the part that follows it is missing, so the newest records are too";
+    const bool fine = !*cause || (may_grow && status->writer_running) || feed->intake.is_replay ||
+                      note_part(feed, catalog, feed->next_part - 1, cause);
+    feed->intake.missing_work |= !expects_next;
+    if (has_next)
+        close_part(feed);
+    else
+        finish(feed);
+    return fine;
+}
+
+/* Sets `exhausted` if the part has no more for now. */
+static bool read_records(struct feed *feed, size_t held_bytes, bool *exhausted) {
+    const struct capture_tables *tables = capture_reader_tables(feed->reader);
+    const uint64_t pause = feed->records + MAX_RECORDS_PER_READ;
+    while (feed->records != feed->record_limit) {
+        const struct capture_record *record = capture_reader_next(feed->reader);
+        if (!record) {
+            *exhausted = true;
+            break;
+        }
+        feed->records++;
+        if (!intake_record(&feed->intake, tables, record))
+            return false;
+        /* A submission takes its place in time from its first lap. */
+        if ((feed->intake.merge->held_bytes >= held_bytes || feed->records >= pause) &&
+            record->kind != CAPTURE_RECORD_SUBMISSION && record->kind != CAPTURE_RECORD_WORK)
+            break;
+    }
+    return true;
+}
+
+bool feed_read(struct feed *feed, size_t held_bytes) {
+    if (!feed->reader && !(feed->reader = open_part(feed, feed->next_part++)))
+        return false;
+    const uint64_t records_before = feed->records;
+    bool exhausted = false;
+    if (!read_records(feed, held_bytes, &exhausted))
+        return false;
+    if (feed->intake.catalog->options.follow && feed->records != records_before)
+        feed->grew_ns = clock_now_ns();
+    const uint64_t read_bytes = capture_reader_status(feed->reader)->read_bytes;
+    feed->intake.catalog->run.read_bytes += read_bytes - feed->counted_bytes;
+    feed->counted_bytes = read_bytes;
+    if (exhausted)
+        return end_part(feed);
+    if (feed->records == feed->record_limit)
+        finish(feed);
+    return true;
+}
+
+void feed_rewind(struct feed *feed) {
+    finish(feed);
+    feed->intake = (struct intake){.process = feed->intake.process, .shift_ns = feed->intake.shift_ns};
+    feed->next_part = 0;
+    feed->records = 0;
+    feed->at_end = feed->finished = false;
+}

@@ -1,0 +1,40 @@
+/* Reads one writer's parts, one after another, and says what was wrong with any of them. */
+#ifndef VKLAP_TIMELINE_FEED_H
+#define VKLAP_TIMELINE_FEED_H
+
+#include "timeline/intake.h"
+
+struct feed_part {
+    const char *path; /* NULL for a capture in memory */
+    uint32_t number;
+};
+
+struct feed {
+    ARRAY(struct feed_part) parts;
+    const void *bytes; /* of a capture in memory */
+    size_t size_bytes;
+
+    struct capture_process header; /* from feed_peek(); its strings are in the catalog's pool */
+    int64_t first_ns;              /* on its own clock: nothing in it is earlier, as far as the peek could tell */
+
+    struct intake intake;
+    struct capture_reader *reader;
+    size_t next_part;
+    uint64_t records, record_limit; /* a replay stops at the limit */
+    uint64_t counted_bytes;         /* of the current part, in the run's `read_bytes` */
+    int64_t grew_ns;                /* when it last had something new */
+    bool at_end;                    /* for now */
+    bool finished;                  /* for good */
+    bool running;
+};
+
+/* Finds out whose capture it is. Sets `usable`, and leaves a note if it is not. False when memory runs out. */
+bool feed_peek(struct feed *feed, struct catalog *catalog, bool *usable);
+
+/* Reads until the merge holds `held_bytes`, or to the end. False when memory runs out. */
+bool feed_read(struct feed *feed, size_t held_bytes);
+
+/* Goes back to the start, and forgets `intake`. */
+void feed_rewind(struct feed *feed);
+
+#endif

@@ -1,0 +1,356 @@
+#include "timeline/intake.h"
+
+#include "base/numbers.h"
+#include "capture/format/miss.h"
+
+/* These three define an id. For 0 and for ids that a writer skipped they are called on first use. */
+
+static bool take_device(struct intake *intake, uint32_t id, const struct capture_device *device) {
+    return ARRAY_REACH(&intake->devices, id) &&
+           (intake->devices.items[id] = catalog_device(intake->catalog, intake->process, device));
+}
+
+static bool take_kernel(struct intake *intake, uint32_t id, const struct capture_kernel *kernel) {
+    if (id < intake->latest_works.count)
+        intake->latest_works.items[id] = NULL;
+    return ARRAY_REACH(&intake->kernels, id) && (intake->kernels.items[id] = catalog_kernel(intake->catalog, kernel));
+}
+
+static bool take_label(struct intake *intake, uint32_t id, const struct capture_label *label) {
+    if (!ARRAY_REACH(&intake->labels, id))
+        return false;
+    const struct timeline_label *parent = label->parent ? intake->labels.items[label->parent] : NULL;
+    return (intake->labels.items[id] = catalog_label(intake->catalog, parent, label->name));
+}
+
+#define DEFINED(intake, tables, list, take, id)                                                                        \
+    (((id) < (intake)->list.count && (intake)->list.items[id]) || take(intake, id, (tables)->list[id])                 \
+         ? (intake)->list.items[id]                                                                                    \
+         : NULL)
+
+static struct timeline_device *device_of(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
+    return DEFINED(intake, tables, devices, take_device, id);
+}
+
+static const struct timeline_kernel *kernel_of(struct intake *intake, const struct capture_tables *tables,
+                                               uint32_t id) {
+    return DEFINED(intake, tables, kernels, take_kernel, id);
+}
+
+static const struct timeline_label *label_of(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
+    return DEFINED(intake, tables, labels, take_label, id);
+}
+
+/* Gives the queue its lane, or brings it up to date. */
+static bool take_queue(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
+    const struct timeline_device *device = device_of(intake, tables, tables->queues[id]->device);
+    const struct timeline_queue *queue =
+        device ? catalog_queue(intake->catalog, intake->process, device, tables->queues[id]) : NULL;
+    if (!queue || !ARRAY_REACH(&intake->lanes, id))
+        return false;
+    struct lane **lane = &intake->lanes.items[id];
+    if (!*lane || (*lane)->queue != queue)
+        *lane = merge_new_lane(intake->merge, queue, intake->counts);
+    return *lane != NULL;
+}
+
+static bool has_lane(const struct intake *intake, uint32_t queue) {
+    return queue < intake->lanes.count && intake->lanes.items[queue];
+}
+
+static bool take_clock(struct intake *intake, const struct capture_tables *tables, const struct capture_clock *clock) {
+    struct timeline_device *device = device_of(intake, tables, clock->device);
+    if (device) {
+        device->calibrated = clock->calibrated;
+        device->clock_error_ns = up_to(clock->error_ns, CAPTURE_MAX_DURATION_NS);
+    }
+    return device != NULL;
+}
+
+/* Sets `kernel` for a dispatch of `id`, and `excluded` if a filter leaves it out. */
+static bool filter_kernel(struct intake *intake, const struct capture_tables *tables, uint32_t id,
+                          struct timeline_work *work) {
+    bool passes;
+    work->kernel = kernel_of(intake, tables, id);
+    if (!work->kernel ||
+        !catalog_kernel_passes(intake->catalog, intake->process, work->kernel, tables->kernels[id], &passes))
+        return false;
+    work->excluded = !passes;
+    return true;
+}
+
+static bool is_same_dispatch(const struct timeline_work *known, const struct timeline_work *work) {
+    const struct capture_work *a = &known->facts, *b = &work->facts;
+    return known->label == work->label && a->kind == b->kind && a->flags == b->flags &&
+           memcmp(a->grid, b->grid, sizeof a->grid) == 0 && a->compute_units == b->compute_units &&
+           a->memory_bytes == b->memory_bytes && a->push_bytes == b->push_bytes &&
+           (!a->push_bytes || memcmp(a->push, b->push, a->push_bytes) == 0);
+}
+
+/* Writers define a work again after each roll-over and whenever their table was full, so each kernel's latest is kept.
+ */
+static const struct timeline_work *find_dispatch(struct intake *intake, const struct capture_tables *tables,
+                                                 struct timeline_work *work) {
+    const uint32_t id = work->facts.kernel;
+    if (!ARRAY_REACH(&intake->latest_works, id))
+        return NULL;
+    const struct timeline_work *latest = intake->latest_works.items[id];
+    if (latest && is_same_dispatch(latest, work))
+        return latest;
+    return intake->latest_works.items[id] =
+               filter_kernel(intake, tables, id, work) ? catalog_work(intake->catalog, work) : NULL;
+}
+
+static bool take_work(struct intake *intake, const struct capture_tables *tables, const struct capture_record *record) {
+    const struct capture_work *facts = record->work;
+    struct timeline_work work = {.facts = *facts, .is_own = tables->process->source == CAPTURE_SOURCE_LIBRARY};
+    if (facts->label && !(work.label = label_of(intake, tables, facts->label)))
+        return false;
+    const struct timeline_work *known = capture_work_is_dispatch(facts->kind) ? find_dispatch(intake, tables, &work)
+                                                                              : catalog_work(intake->catalog, &work);
+    if (!known || !ARRAY_REACH(&intake->works, record->work_id))
+        return false;
+    intake->works.items[record->work_id] = merge_describe_work(known);
+    return true;
+}
+
+static bool in_window(const struct intake *intake, int64_t time_ns) {
+    return time_ns >= intake->from_ns && time_ns < intake->to_ns;
+}
+
+/* For times where 0 means none. */
+static int64_t shifted_if_set(const struct intake *intake, int64_t time_ns) {
+    return time_ns ? time_ns + intake->shift_ns : 0;
+}
+
+static const struct timeline_device *own_device(struct intake *intake) {
+    if (!intake->own_device)
+        intake->own_device = catalog_own_device(intake->catalog, intake->process);
+    return intake->own_device;
+}
+
+static bool take_thread(struct intake *intake, uint32_t thread) {
+    intake->lane = NULL;
+    return own_device(intake) && (intake->thread = catalog_queue(intake->catalog, intake->process, intake->own_device,
+                                                                 &(struct capture_queue){.id = thread}));
+}
+
+static bool take_submission(struct intake *intake, const struct capture_tables *tables,
+                            const struct capture_record *record) {
+    const struct capture_submission *facts = record->submission;
+    if (!facts->queue)
+        return take_thread(intake, facts->thread);
+    if (!has_lane(intake, facts->queue) && !take_queue(intake, tables, facts->queue))
+        return false;
+    struct lane *lane = intake->lane = intake->lanes.items[facts->queue];
+    const bool incomplete = intake->missing_work;
+    intake->missing_work = false;
+    if (record->resumed && merge_open_submission(lane)->queue && merge_open_submission(lane)->id == facts->id) {
+        merge_open_submission(lane)->incomplete |= incomplete;
+        return true;
+    }
+    const int64_t submit_ns = facts->submit_ns + intake->shift_ns;
+    intake->progress_ns = max_of(intake->progress_ns, submit_ns);
+    const int64_t signal_ns = shifted_if_set(intake, facts->signal_ns);
+    const struct timeline_submission submission = {.id = facts->id,
+                                                   .queue = lane->queue,
+                                                   .thread = facts->thread,
+                                                   .submit_ns = submit_ns,
+                                                   .call_ns = facts->call_ns,
+                                                   .release_ns = signal_ns ? max_of(submit_ns, signal_ns) : submit_ns,
+                                                   .start_ns = submit_ns,
+                                                   .end_ns = submit_ns,
+                                                   .incomplete = incomplete,
+                                                   .wait_count = facts->wait_count,
+                                                   .waits = facts->waits};
+    return merge_add_submission(intake->merge, lane, &submission, in_window(intake, submit_ns));
+}
+
+static bool add_event(struct intake *intake, const struct lane_event *event) {
+    intake->progress_ns = max_of(intake->progress_ns, event->time_ns);
+    if (!intake->host_lane)
+        intake->host_lane = merge_new_lane(intake->merge, NULL, intake->counts);
+    return intake->host_lane && merge_add_event(intake->merge, intake->host_lane, event);
+}
+
+static __attribute__((noinline)) bool take_sessions(struct intake *intake, const struct capture_lap *group,
+                                                    int64_t start_ns) {
+    for (uint32_t i = 0; i < group->work_count; i++) {
+        const struct lane_event event = {
+            .time_ns = start_ns,
+            .kind = LANE_SESSION,
+            .session = {group->duration_ns, intake->works.items[group->works[i]].work, intake->thread}};
+        if (!add_event(intake, &event))
+            return false;
+    }
+    return true;
+}
+
+static inline bool take_lap(struct intake *intake, const struct capture_lap *group) {
+    const int64_t start_ns = group->start_ns + intake->shift_ns;
+    uint32_t dispatches = intake->works.items[group->works[0]].is_dispatch;
+    for (uint32_t i = 1; i < group->work_count; i++)
+        dispatches += intake->works.items[group->works[i]].is_dispatch;
+    intake->read.timed += dispatches;
+    intake->progress_ns = max_of(intake->progress_ns, start_ns);
+    if (!in_window(intake, start_ns)) {
+        intake->counts->missed[CAPTURE_MISS_OUTSIDE_WINDOW] += dispatches;
+        return true;
+    }
+    return intake->lane ? merge_add_lap(intake->merge, intake->lane, group, start_ns, intake->works.items)
+                        : take_sessions(intake, group, start_ns);
+}
+
+/* A miss has no time of its own: it belongs to the submission before it, or if dropped also to what was lost since. */
+static void take_miss(struct intake *intake, const struct capture_miss *miss) {
+    intake->read.missed[miss->reason] += miss->dispatches;
+    intake->counts->missed[miss->reason] += miss->dispatches;
+    if (miss->reason == CAPTURE_MISS_OUTSIDE_WINDOW)
+        return;
+    if (intake->lane)
+        merge_open_submission(intake->lane)->incomplete = true;
+    intake->missing_work |= capture_miss_class(miss->reason) == CAPTURE_DROPPED;
+}
+
+static bool take_task(struct intake *intake, const struct capture_tables *tables, const struct capture_task *facts) {
+    struct lane_event event = {.time_ns = facts->end_ns + intake->shift_ns, .kind = LANE_TASK};
+    if (!in_window(intake, event.time_ns))
+        return true;
+    struct timeline_task *task = &event.task;
+    *task = (struct timeline_task){
+        .process = intake->process, .name = label_of(intake, tables, facts->name), .facts = *facts};
+    task->facts.start_ns += intake->shift_ns;
+    task->facts.last_yield_ns = shifted_if_set(intake, facts->last_yield_ns);
+    task->facts.end_ns = event.time_ns;
+    const bool is_own = tables->process->source == CAPTURE_SOURCE_LIBRARY;
+    if (is_own || facts->device) {
+        task->device = is_own ? own_device(intake) : device_of(intake, tables, facts->device);
+        if (!task->device)
+            return false;
+    }
+    return task->name && add_event(intake, &event);
+}
+
+static bool take_compile(struct intake *intake, const struct capture_tables *tables,
+                         const struct capture_compile *facts) {
+    const int64_t start_ns = facts->start_ns + intake->shift_ns;
+    if (start_ns + facts->duration_ns < intake->from_ns || start_ns >= intake->to_ns)
+        return true;
+    /* No filter is asked here: the objects whose symbols name the kernel may follow, and a verdict is final. */
+    const struct timeline_kernel *kernel = facts->kernel ? kernel_of(intake, tables, facts->kernel) : NULL;
+    return (!facts->kernel || kernel) &&
+           add_event(intake, &(struct lane_event){
+                                 .time_ns = start_ns,
+                                 .kind = LANE_COMPILE,
+                                 .compile = {intake->process, kernel, facts->thread, start_ns, facts->duration_ns}});
+}
+
+static bool keep_rolled_over(struct intake *intake, const struct capture_tables *tables,
+                             const struct capture_totals *totals) {
+    struct rolled_over *state = &intake->rolled_over;
+    struct timeline_run *run = &intake->catalog->run;
+    bool fine = true;
+    for (uint32_t i = 0; fine && i < totals->kernel_count; i++) {
+        struct timeline_work work = {0};
+        fine = filter_kernel(intake, tables, totals->kernels[i].kernel, &work);
+        const struct timeline_rolled_over entry = {.kernel = work.kernel};
+        fine = fine && (work.excluded || rolled_over_set_kernel(state, run, entry, &totals->kernels[i]));
+    }
+    for (uint32_t i = 0; fine && i < totals->device_count; i++) {
+        const struct timeline_rolled_over entry = {.device = device_of(intake, tables, totals->devices[i].device)};
+        fine = entry.device && rolled_over_set_device(state, run, entry, &totals->devices[i]);
+    }
+    for (uint32_t i = 0; fine && i < totals->task_count; i++) {
+        const struct timeline_rolled_over entry = {.task = label_of(intake, tables, totals->tasks[i].name)};
+        fine = entry.task && rolled_over_set_task(state, run, entry, &totals->tasks[i]);
+    }
+    return fine;
+}
+
+/* Raises `*read` to the writer's own total, and returns by how much. */
+static uint64_t catch_up(uint64_t *read, uint64_t total) {
+    const uint64_t unread = total > *read ? total - *read : 0;
+    *read += unread;
+    return unread;
+}
+
+/* Whatever the totals hold beyond what has been read was in parts that are gone. */
+static bool take_totals(struct intake *intake, const struct capture_tables *tables,
+                        const struct capture_totals *totals) {
+    const uint64_t gone = catch_up(&intake->read.timed, totals->timed);
+    intake->counts->missed[CAPTURE_MISS_ROLLED_OVER] += gone;
+    intake->missing_work |= gone && intake->has_data;
+    for (size_t reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
+        intake->counts->missed[reason] += catch_up(&intake->read.missed[reason], totals->missed[reason]);
+    const bool knows_what_was_read = !intake->has_data || intake->catalog->options.follow;
+    intake->has_data = true;
+    return !knows_what_was_read || intake->is_replay || keep_rolled_over(intake, tables, totals);
+}
+
+static __attribute__((noinline)) bool take_record(struct intake *intake, const struct capture_tables *tables,
+                                                  const struct capture_record *record) {
+    if (intake->catalog->options.follow && !rolled_over_read(&intake->rolled_over, tables, record))
+        return false;
+    switch (record->kind) {
+    case CAPTURE_RECORD_LAP:
+        return take_lap(intake, &record->lap);
+    case CAPTURE_RECORD_SUBMISSION:
+        return take_submission(intake, tables, record);
+    case CAPTURE_RECORD_TASK:
+        return take_task(intake, tables, record->task);
+    case CAPTURE_RECORD_WORK:
+        return take_work(intake, tables, record);
+    case CAPTURE_RECORD_COMPILE:
+        return take_compile(intake, tables, record->compile);
+    case CAPTURE_RECORD_DEVICE:
+        return take_device(intake, record->device->id, record->device);
+    case CAPTURE_RECORD_QUEUE:
+        return !has_lane(intake, record->queue->id) || take_queue(intake, tables, record->queue->id);
+    case CAPTURE_RECORD_KERNEL:
+        return take_kernel(intake, record->kernel->id, record->kernel);
+    case CAPTURE_RECORD_LABEL:
+        return take_label(intake, record->label->id, record->label);
+    case CAPTURE_RECORD_OBJECT:
+        return catalog_object(intake->catalog, record->object);
+    case CAPTURE_RECORD_NOTE:
+        return catalog_note(intake->catalog,
+                            record->note->kind == CAPTURE_NOTE_UNKNOWN_COMMAND ? TIMELINE_NOTE_UNKNOWN_COMMAND
+                                                                               : TIMELINE_NOTE_WARNING,
+                            record->note->text);
+    case CAPTURE_RECORD_TOTALS:
+        return take_totals(intake, tables, record->totals);
+    case CAPTURE_RECORD_CLOCK:
+        return take_clock(intake, tables, record->clock);
+    case CAPTURE_RECORD_MISS:
+        take_miss(intake, record->miss);
+        break;
+    case CAPTURE_RECORD_SETTLED:
+        intake->settled_ns = max_of(intake->settled_ns, record->settled_ns + intake->shift_ns);
+        intake->progress_ns = max_of(intake->progress_ns, intake->settled_ns);
+        break;
+    case CAPTURE_RECORD_PROCESS:
+        intake->has_data |= record->process->part == 0;
+        break;
+    case CAPTURE_RECORD_WORKS_RESET:
+        break;
+    }
+    return true;
+}
+
+bool intake_record(struct intake *intake, const struct capture_tables *tables, const struct capture_record *record) {
+    if (intake->catalog->is_survey && record->kind >= CAPTURE_RECORD_SUBMISSION &&
+        record->kind != CAPTURE_RECORD_SETTLED)
+        return true;
+    const bool is_usual = record->kind == CAPTURE_RECORD_LAP && !intake->catalog->options.follow;
+    return is_usual ? take_lap(intake, &record->lap) : take_record(intake, tables, record);
+}
+
+void intake_free(struct intake *intake) {
+    ARRAY_FREE(&intake->devices);
+    ARRAY_FREE(&intake->lanes);
+    ARRAY_FREE(&intake->kernels);
+    ARRAY_FREE(&intake->labels);
+    ARRAY_FREE(&intake->works);
+    ARRAY_FREE(&intake->latest_works);
+    rolled_over_free(&intake->rolled_over);
+}

@@ -1,0 +1,44 @@
+/* Turns one writer's records into run-wide events, and hands them to the merge. */
+#ifndef VKLAP_TIMELINE_INTAKE_H
+#define VKLAP_TIMELINE_INTAKE_H
+
+#include "timeline/catalog.h"
+#include "timeline/merge.h"
+#include "timeline/rolled_over.h"
+
+/* The caller sets the first group of fields, and zeroes the rest. */
+struct intake {
+    struct catalog *catalog;
+    struct merge *merge;
+    struct timeline_process *process;
+    struct timeline_counts *counts; /* the process's, or a stand-in during a replay */
+    int64_t shift_ns;
+    int64_t from_ns, to_ns; /* the window to keep, on the run's clock */
+    bool is_replay;
+    int64_t settled_ns;  /* nothing that is still to come starts before it */
+    int64_t progress_ns; /* the latest time read */
+
+    /* By the writer's ids. */
+    ARRAY(struct timeline_device *) devices;
+    ARRAY(struct lane *) lanes;
+    ARRAY(const struct timeline_kernel *) kernels;
+    ARRAY(const struct timeline_label *) labels;
+    ARRAY(struct lane_work) works;
+    ARRAY(const struct timeline_work *) latest_works; /* by kernel */
+
+    struct lane *lane;                   /* of the latest submission; NULL for a program's own sessions */
+    const struct timeline_queue *thread; /* of those */
+    struct lane *host_lane;
+    const struct timeline_device *own_device;
+    struct timeline_counts read; /* as the writer counted it, before any filter */
+    struct rolled_over rolled_over;
+    bool has_data;     /* a part has been read past its totals */
+    bool missing_work; /* the next submission is incomplete */
+};
+
+/* False when memory runs out. */
+bool intake_record(struct intake *intake, const struct capture_tables *tables, const struct capture_record *record);
+
+void intake_free(struct intake *intake);
+
+#endif

@@ -1,0 +1,76 @@
+/* The frame of a capture file: its header, and the checksummed chunks that follow. See docs/capture-format.md. */
+#ifndef VKLAP_CAPTURE_FORMAT_H
+#define VKLAP_CAPTURE_FORMAT_H
+
+#include <stddef.h>
+
+#include "capture/read/reader.h"
+
+enum {
+    FORMAT_VERSION = 1,
+    FORMAT_STOP_OFFSET = 32,
+    FORMAT_STOP_BYTES = 16,
+    FORMAT_HEADER_BYTES = FORMAT_STOP_OFFSET + FORMAT_STOP_BYTES,
+    FORMAT_FRAME_BYTES = 12,
+    FORMAT_MAX_CHUNK_BYTES = 32 << 20,
+    FORMAT_MAX_DEFINITION_BYTES = 8 << 20, /* in one file */
+    FORMAT_MAX_DEFINITIONS = 1 << 18,
+    FORMAT_MAX_TOTAL_ROWS = 1 << 17,
+};
+
+/* A record's first byte. */
+enum format_tag {
+    TAG_PROCESS = 1,
+    TAG_DEVICE,
+    TAG_QUEUE,
+    TAG_KERNEL,
+    TAG_LABEL,
+    TAG_OBJECT,
+    TAG_NOTE,
+    TAG_TOTALS,
+    TAG_CLOCK,
+    TAG_WORK,
+    TAG_WORKS_RESET,
+    TAG_SUBMISSION,
+    TAG_SUBMISSION_RESUMED,
+    TAG_MISS,
+    TAG_TASK,
+    TAG_COMPILE,
+    TAG_SETTLED,
+    TAG_END,
+    TAG_END_OF_PART,
+
+    TAG_LAP = 0x80, /* with the bits below */
+    TAG_LAP_FLAGS = 0x03,
+    TAG_LAP_GAP = 0x04,
+    TAG_LAP_WORKS_SHIFT = 3,
+    TAG_LAP_WORKS_MAX = 15,
+};
+
+struct format_header {
+    uint32_t version, part;
+    uint64_t writer_id;
+};
+
+/* The one field that is rewritten in place, since that still works on a full disk. Zeros while all is well. */
+struct format_stop {
+    uint64_t lost_dispatches;
+    uint32_t error;
+};
+
+void format_put_header(uint8_t bytes[FORMAT_HEADER_BYTES], uint64_t writer_id, uint32_t part);
+
+/* Judges a file's first `size_bytes`. CAPTURE_OPEN means a good header; any other state names the fault. */
+enum capture_state format_get_header(const uint8_t *bytes, size_t size_bytes, struct format_header *header);
+
+void format_put_stop(uint8_t bytes[FORMAT_STOP_BYTES], const struct format_stop *stop);
+bool format_get_stop(const uint8_t bytes[FORMAT_STOP_BYTES], struct format_stop *stop);
+
+/* A frame's checksums include its `offset` in the file, so a chunk that was moved, lost or repeated shows. */
+void format_put_frame(uint8_t frame[FORMAT_FRAME_BYTES], uint64_t offset, const void *chunk, size_t chunk_bytes);
+
+/* The size of the chunk that follows, or 0 when the frame is damaged. */
+size_t format_get_frame(const uint8_t frame[FORMAT_FRAME_BYTES], uint64_t offset);
+bool format_chunk_is_intact(const uint8_t frame[FORMAT_FRAME_BYTES], uint64_t offset, const void *chunk);
+
+#endif

@@ -1,0 +1,253 @@
+#include "capture/format/layout.h"
+
+#include <endian.h>
+#include <limits.h>
+#include <math.h>
+#include <string.h>
+
+static const char *code_name(struct codec *codec, const char *name) {
+    return code_text(codec, name, CAPTURE_MAX_TEXT_BYTES);
+}
+
+static uint64_t code_count(struct codec *codec, uint64_t count) {
+    return code_number(codec, count, CAPTURE_MAX_COUNT);
+}
+
+static int64_t code_host_time(struct codec *codec, int64_t time_ns) {
+    return codec->last.host_ns = code_time(codec, time_ns, codec->last.host_ns);
+}
+
+static int64_t code_optional_time(struct codec *codec, int64_t time_ns, int64_t from_ns) {
+    return code_bool(codec, time_ns != 0) ? code_time(codec, time_ns, from_ns) : 0;
+}
+
+static uint32_t code_thread(struct codec *codec, uint32_t thread) {
+    codec->last.thread = code_difference(codec, thread, codec->last.thread);
+    return (uint32_t)codec->last.thread;
+}
+
+/* Codes the length of a list, and gives memory for it: new when reading, and a copy when writing. */
+static void *code_list(struct codec *codec, const void *items, uint32_t *count, uint32_t max, size_t item_bytes) {
+    *count = (uint32_t)code_number(codec, items ? *count : 0, max);
+    void *copy = *count ? codec_allocate(codec, *count, item_bytes) : NULL;
+    if (!copy)
+        *count = 0;
+    else if (items)
+        memcpy(copy, items, *count * item_bytes);
+    return copy;
+}
+
+void layout_process(struct codec *codec, struct capture_process *process) {
+    process->source = (enum capture_source)code_number(codec, process->source, CAPTURE_SOURCE_LIBRARY);
+    process->mode = (enum capture_mode)code_number(codec, process->mode, CAPTURE_MODE_ISOLATE);
+    process->kernel_filter = code_name(codec, process->kernel_filter);
+    process->program = code_name(codec, process->program);
+    process->host = code_name(codec, process->host);
+    process->boot_id = code_name(codec, process->boot_id);
+    process->vklap_version = code_name(codec, process->vklap_version);
+    process->pid = code_u32(codec, process->pid);
+    process->opened_ns = code_time(codec, process->opened_ns, 0);
+    process->realtime_offset_ns = code_signed(codec, process->realtime_offset_ns, 0, CAPTURE_MAX_OFFSET_NS);
+}
+
+void layout_device(struct codec *codec, struct capture_device *device) {
+    device->id = code_new_id(codec, device->id, ID_DEVICE);
+    code_bytes(codec, device->uuid, sizeof device->uuid);
+    device->name = code_name(codec, device->name);
+    device->driver = code_name(codec, device->driver);
+    device->vendor_id = code_u32(codec, device->vendor_id);
+    device->driver_version = code_u32(codec, device->driver_version);
+    device->api_version = code_u32(codec, device->api_version);
+    device->is_cpu = code_bool(codec, device->is_cpu);
+    device->subgroup_size = code_u32(codec, device->subgroup_size);
+    union {
+        double ns;
+        uint64_t bits;
+    } tick = {device->tick_ns};
+    tick.bits = code_fixed64(codec, tick.bits);
+    device->tick_ns = isfinite(tick.ns) && tick.ns > 0 ? tick.ns : 0;
+}
+
+static void layout_check(struct codec *codec, struct capture_check *check) {
+    check->verdict = (enum capture_verdict)code_number(codec, check->verdict, CAPTURE_VERDICT_PROVED);
+    check->cached = code_bool(codec, check->cached);
+    check->end_stamp_drains = code_bool(codec, check->end_stamp_drains);
+    check->proved_shapes = code_u32(codec, check->proved_shapes);
+    check->launch_floor_ns = code_u32(codec, check->launch_floor_ns);
+    check->end_stamp_ns = code_u32(codec, check->end_stamp_ns);
+    check->launch_stamp_ns = code_u32(codec, check->launch_stamp_ns);
+    check->copy_bytes_per_s = code_u64(codec, check->copy_bytes_per_s);
+    check->took_ns = code_duration(codec, check->took_ns);
+}
+
+void layout_queue(struct codec *codec, struct capture_queue *queue) {
+    queue->id = code_new_id(codec, queue->id, ID_QUEUE);
+    queue->device = code_id(codec, queue->device, ID_DEVICE);
+    queue->family = code_u32(codec, queue->family);
+    queue->index = code_u32(codec, queue->index);
+    queue->flags = code_u32(codec, queue->flags);
+    queue->valid_bits = (uint32_t)code_number(codec, queue->valid_bits, 64);
+    queue->placement = (enum capture_placement)code_number(codec, queue->placement, CAPTURE_PLACEMENT_LAUNCH);
+    layout_check(codec, &queue->check);
+}
+
+void layout_kernel(struct codec *codec, struct capture_kernel *kernel) {
+    kernel->id = code_new_id(codec, kernel->id, ID_KERNEL);
+    kernel->hash = code_fixed64(codec, kernel->hash);
+    kernel->code_hash = code_fixed64(codec, kernel->code_hash);
+    kernel->body_hash = code_fixed64(codec, kernel->body_hash);
+    kernel->debug_name = code_name(codec, kernel->debug_name);
+    kernel->entry_point = code_name(codec, kernel->entry_point);
+    kernel->module_name = code_name(codec, kernel->module_name);
+    kernel->source_file = code_text(codec, kernel->source_file, PATH_MAX);
+    kernel->function_name = code_name(codec, kernel->function_name);
+    for (size_t axis = 0; axis < 3; axis++)
+        kernel->workgroup[axis] = code_u32(codec, kernel->workgroup[axis]);
+    struct capture_constant *constants =
+        code_list(codec, kernel->constants, &kernel->constant_count, CAPTURE_MAX_CONSTANTS, sizeof *constants);
+    for (uint32_t i = 0; i < kernel->constant_count; i++) {
+        constants[i].id = code_u32(codec, constants[i].id);
+        constants[i].bytes = (uint32_t)code_number(codec, constants[i].bytes, sizeof constants[i].value);
+        constants[i].value = code_u64(codec, constants[i].value);
+    }
+    kernel->constants = constants;
+}
+
+void layout_label(struct codec *codec, struct capture_label *label) {
+    label->id = code_new_id(codec, label->id, ID_LABEL);
+    label->parent = code_id(codec, label->parent, ID_LABEL);
+    label->name = code_name(codec, label->name);
+    if (label->parent >= label->id)
+        codec_fail(codec, CODEC_INVALID);
+}
+
+void layout_object(struct codec *codec, struct capture_object *object) {
+    object->path = code_text(codec, object->path, PATH_MAX);
+    object->build_id = code_name(codec, object->build_id);
+}
+
+void layout_note(struct codec *codec, struct capture_note *note) {
+    note->kind = (enum capture_note_kind)code_number(codec, note->kind, CAPTURE_NOTE_WARNING);
+    note->text = code_name(codec, note->text);
+}
+
+static void layout_kernel_totals(struct codec *codec, struct capture_totals *totals) {
+    struct capture_kernel_total *rows =
+        code_list(codec, totals->kernels, &totals->kernel_count, FORMAT_MAX_TOTAL_ROWS, sizeof *rows);
+    for (uint32_t i = 0; i < totals->kernel_count; i++) {
+        rows[i].device = code_id(codec, rows[i].device, ID_DEVICE);
+        rows[i].kernel = code_id(codec, rows[i].kernel, ID_KERNEL);
+        rows[i].count = code_count(codec, rows[i].count);
+        rows[i].total_ns = code_number(codec, rows[i].total_ns, CAPTURE_MAX_TIME_NS);
+        rows[i].shared_ns = code_number(codec, rows[i].shared_ns, CAPTURE_MAX_TIME_NS);
+    }
+    totals->kernels = rows;
+}
+
+static void layout_device_totals(struct codec *codec, struct capture_totals *totals) {
+    struct capture_device_total *rows =
+        code_list(codec, totals->devices, &totals->device_count, FORMAT_MAX_TOTAL_ROWS, sizeof *rows);
+    for (uint32_t i = 0; i < totals->device_count; i++) {
+        rows[i].device = code_id(codec, rows[i].device, ID_DEVICE);
+        rows[i].busy_ns = code_number(codec, rows[i].busy_ns, CAPTURE_MAX_TIME_NS);
+    }
+    totals->devices = rows;
+}
+
+static void layout_task_totals(struct codec *codec, struct capture_totals *totals) {
+    struct capture_task_total *rows =
+        code_list(codec, totals->tasks, &totals->task_count, FORMAT_MAX_TOTAL_ROWS, sizeof *rows);
+    for (uint32_t i = 0; i < totals->task_count; i++) {
+        rows[i].name = code_id(codec, rows[i].name, ID_LABEL);
+        rows[i].task_count = code_count(codec, rows[i].task_count);
+        rows[i].poll_count = code_count(codec, rows[i].poll_count);
+        rows[i].yield_count = code_count(codec, rows[i].yield_count);
+        rows[i].total_poll_ns = code_number(codec, rows[i].total_poll_ns, CAPTURE_MAX_TIME_NS);
+        rows[i].total_poll_cycles = code_u64(codec, rows[i].total_poll_cycles);
+    }
+    totals->tasks = rows;
+}
+
+void layout_totals(struct codec *codec, struct capture_totals *totals) {
+    totals->timed = code_count(codec, totals->timed);
+    const size_t reasons = code_number(codec, CAPTURE_MISS_REASON_COUNT, CAPTURE_MISS_REASON_COUNT);
+    for (size_t reason = 0; reason < reasons; reason++)
+        totals->missed[reason] = code_count(codec, totals->missed[reason]);
+    layout_kernel_totals(codec, totals);
+    layout_device_totals(codec, totals);
+    layout_task_totals(codec, totals);
+}
+
+void layout_clock(struct codec *codec, struct capture_clock *clock) {
+    clock->device = code_id(codec, clock->device, ID_DEVICE);
+    clock->calibrated = code_bool(codec, clock->calibrated);
+    clock->error_ns = code_duration(codec, clock->error_ns);
+}
+
+void layout_miss(struct codec *codec, struct capture_miss *miss) {
+    miss->reason = (enum capture_miss_reason)code_number(codec, miss->reason, CAPTURE_MISS_REASON_COUNT - 1);
+    miss->dispatches = code_count(codec, miss->dispatches);
+}
+
+void layout_task(struct codec *codec, struct capture_task *task) {
+    task->name = code_id(codec, task->name, ID_LABEL);
+    task->flags = code_u32(codec, task->flags);
+    task->thread = code_thread(codec, task->thread);
+    task->device = code_id(codec, task->device, ID_DEVICE);
+    task->submission = code_difference(codec, task->submission, codec->last.submission);
+    task->start_ns = code_host_time(codec, task->start_ns);
+    task->end_ns = code_time(codec, task->end_ns, task->start_ns);
+    task->last_yield_ns = code_optional_time(codec, task->last_yield_ns, task->end_ns);
+    task->poll_count = code_count(codec, task->poll_count);
+    task->yield_count = code_count(codec, task->yield_count);
+    task->total_poll_ns = code_number(codec, task->total_poll_ns, CAPTURE_MAX_DURATION_NS);
+    task->total_poll_cycles = code_u64(codec, task->total_poll_cycles);
+}
+
+void layout_compile(struct codec *codec, struct capture_compile *compile) {
+    compile->device = code_id(codec, compile->device, ID_DEVICE);
+    compile->thread = code_thread(codec, compile->thread);
+    compile->kernel = code_id(codec, compile->kernel, ID_KERNEL);
+    compile->start_ns = code_host_time(codec, compile->start_ns);
+    compile->duration_ns = code_duration(codec, compile->duration_ns);
+}
+
+void layout_submission(struct codec *codec, struct capture_submission *submission, uint64_t waits[CAPTURE_MAX_WAITS]) {
+    submission->id = codec->last.submission = code_difference(codec, submission->id, codec->last.submission);
+    submission->queue = code_id(codec, submission->queue, ID_QUEUE);
+    submission->thread = code_thread(codec, submission->thread);
+    submission->submit_ns = code_host_time(codec, submission->submit_ns);
+    submission->call_ns = code_duration(codec, submission->call_ns);
+    submission->signal_ns = code_optional_time(codec, submission->signal_ns, submission->submit_ns);
+    submission->wait_count = (uint32_t)code_number(codec, submission->wait_count, CAPTURE_MAX_WAITS);
+    for (uint32_t i = 0; i < submission->wait_count; i++)
+        waits[i] = code_difference(codec, waits[i], submission->id);
+    submission->waits = waits;
+}
+
+void layout_work(struct codec *codec, struct capture_work *work) {
+    work->kind = (enum capture_work_kind)code_number(codec, work->kind, CAPTURE_WORK_KIND_COUNT - 1);
+    work->flags = code_u32(codec, work->flags);
+    work->kernel = code_id(codec, work->kernel, ID_KERNEL);
+    work->label = code_id(codec, work->label, ID_LABEL);
+    for (size_t axis = 0; axis < 3; axis++)
+        work->grid[axis] = code_u32(codec, work->grid[axis]);
+    work->compute_units = code_u32(codec, work->compute_units);
+    work->memory_bytes = code_u64(codec, work->memory_bytes + 1) - 1; /* so that "unknown" takes one byte */
+    work->push_bytes = (uint32_t)code_number(codec, work->push_bytes, CAPTURE_MAX_PUSH_BYTES);
+}
+
+void layout_push(struct codec *codec, uint8_t *push, uint32_t push_bytes, const struct capture_work *like) {
+    uint32_t words[CAPTURE_MAX_PUSH_BYTES / 4] = {0}, like_words[COUNT_OF(words)] = {0};
+    const size_t word_count = (push_bytes + 3) / 4;
+    memcpy(words, push, push_bytes);
+    if (like->push_bytes)
+        memcpy(like_words, like->push, like->push_bytes);
+    uint64_t changed = 0;
+    for (size_t i = 0; i < word_count; i++)
+        changed |= (uint64_t)(words[i] != like_words[i]) << i;
+    changed = code_u64(codec, changed);
+    for (size_t i = 0; i < word_count; i++)
+        words[i] = changed >> i & 1 ? htole32(code_u32(codec, le32toh(words[i]))) : like_words[i];
+    memcpy(push, words, push_bytes);
+}

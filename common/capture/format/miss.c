@@ -1,0 +1,22 @@
+#include "capture/format/miss.h"
+
+static const struct {
+    enum capture_miss_class class;
+    const char *key, *words;
+} misses[] = {
+#define X(name, class, key, words) {CAPTURE_##class, key, words},
+    CAPTURE_MISS_REASONS(X)
+#undef X
+};
+
+const char *capture_miss_key(enum capture_miss_reason reason) {
+    return misses[reason].key;
+}
+
+const char *capture_miss_words(enum capture_miss_reason reason) {
+    return misses[reason].words;
+}
+
+enum capture_miss_class capture_miss_class(enum capture_miss_reason reason) {
+    return misses[reason].class;
+}

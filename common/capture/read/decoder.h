@@ -1,0 +1,44 @@
+/* Turns the chunks of one file into checked records, and keeps the tables that they refer to. */
+#ifndef VKLAP_CAPTURE_DECODER_H
+#define VKLAP_CAPTURE_DECODER_H
+
+#include "capture/format/codec.h"
+
+/* Points into itself, so it must not be moved. */
+struct decoder {
+    struct codec codec; /* has the fault, if any */
+    struct format_header header;
+    struct capture_tables tables;
+    struct capture_record record;
+    enum format_tag end; /* TAG_END or TAG_END_OF_PART, if the latest chunk ended with one */
+
+    struct id_sets ids;
+    ARRAY(const struct capture_device *) devices;
+    ARRAY(const struct capture_queue *) queues;
+    ARRAY(const struct capture_kernel *) kernels;
+    ARRAY(const struct capture_label *) labels;
+    ARRAY(struct capture_work) works;
+    ARRAY(uint32_t) members;
+    size_t definition_count, definition_bytes;
+    bool has_submission, has_events, works_are_stale;
+
+    struct capture_submission submission;
+    uint64_t waits[CAPTURE_MAX_WAITS];
+    union {
+        struct capture_totals totals;
+        struct capture_clock clock;
+        struct capture_miss miss;
+        struct capture_task task;
+        struct capture_compile compile;
+    } event;
+};
+
+/* False when memory runs out. Free it either way. */
+bool decoder_init(struct decoder *decoder);
+void decoder_free(struct decoder *decoder);
+
+/* The chunk must last until decoder_next() gives NULL, which it does at the chunk's end and at a fault. */
+void decoder_feed(struct decoder *decoder, const uint8_t *chunk, size_t chunk_bytes);
+const struct capture_record *decoder_next(struct decoder *decoder);
+
+#endif

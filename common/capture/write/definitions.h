@@ -1,0 +1,31 @@
+/* A writer's definitions, kept as bytes so that no backlog can lose one and every part can repeat them.
+ * One that is past the format's limits, or finds no memory, is left out, and its id then stands for "none". */
+#ifndef VKLAP_CAPTURE_DEFINITIONS_H
+#define VKLAP_CAPTURE_DEFINITIONS_H
+
+#include "capture/format/codec.h"
+
+#define DEFINITIONS_OVERFLOW_LABEL "(too many labels)"
+
+/* Points into itself, so it must not be moved. */
+struct definitions {
+    struct codec codec; /* `written` has them all */
+    struct id_sets ids;
+    size_t count, kept_bytes;
+    struct known_text *labels, *notes;
+    size_t label_bytes;
+    uint32_t overflow_label, last_label;
+};
+
+/* Starts with the process. False when memory runs out; free it either way. */
+bool definitions_init(struct definitions *definitions, struct capture_process process);
+void definitions_free(struct definitions *definitions);
+
+void definitions_add_device(struct definitions *definitions, struct capture_device device);
+void definitions_add_queue(struct definitions *definitions, struct capture_queue queue);
+void definitions_add_kernel(struct definitions *definitions, struct capture_kernel kernel);
+void definitions_add_object(struct definitions *definitions, struct capture_object object);
+void definitions_add_note(struct definitions *definitions, struct capture_note note);
+uint32_t definitions_intern_label(struct definitions *definitions, uint32_t parent, const char *name);
+
+#endif

@@ -1,0 +1,396 @@
+/* Records gather in a chunk of events, which is sealed and offered to the output when it is large enough, and at each
+ * flush. If it is refused, or a new part is due, the next chunk leans on no earlier events: see restart_events(). */
+#include "capture/write/writer.h"
+
+#include <string.h>
+
+#include "base/guest.h"
+#include "base/numbers.h"
+#include "capture/format/layout.h"
+#include "capture/format/varint.h"
+#include "capture/write/definitions.h"
+#include "capture/write/identity.h"
+#include "capture/write/memory_writer.h"
+#include "capture/write/output.h"
+#include "capture/write/work_table.h"
+
+enum {
+    CHUNK_BYTES = 64 << 10,
+    SMALLEST_CHUNK_BYTES = 256,
+    PARTS_PER_CAP = 4,
+    CHUNKS_PER_PART = 8,
+};
+
+#define BACKLOG_WARNING "records came faster than they could be written, so some were dropped"
+
+enum ending {
+    ENDING_NONE,
+    ENDING_REST,
+    ENDING_CLOSE
+};
+
+struct capture_writer {
+    struct output *output; /* NULL for a writer to memory */
+    struct codec memory;
+    struct definitions definitions;
+    struct work_table works;
+    ARRAY(struct capture_clock) clocks; /* the latest of each device, by its id */
+
+    /* The chunk being filled. */
+    struct codec events;
+    size_t full_bytes;
+    uint64_t timed, missed[CAPTURE_MISS_REASON_COUNT];
+    bool needs_restart;
+
+    /* What the output has yet to accept. */
+    uint64_t carried[CAPTURE_MISS_REASON_COUNT]; /* from refused chunks, to open the next one */
+    int64_t settled_ns, sent_settled_ns;
+    size_t sent_definition_bytes;
+    bool starts_part, is_marked_complete, said_backlog;
+    uint64_t part_bytes, full_part_bytes;
+
+    struct capture_submission submission;
+    uint64_t waits[CAPTURE_MAX_WAITS];
+    bool submission_is_written, submission_was_sent, queue_is_unknown;
+
+    struct capture_lap lap;
+    uint32_t work_count;
+    ARRAY(uint32_t) members;
+};
+
+static bool offer(struct capture_writer *writer, const struct parcel *parcel, bool is_last) {
+    if (writer->output)
+        return output_offer(writer->output, parcel, is_last);
+    parcel_append_to_memory(parcel, &writer->memory);
+    return true;
+}
+
+static void write_miss(struct capture_writer *writer, struct capture_miss miss) {
+    code_u32(&writer->events, TAG_MISS);
+    layout_miss(&writer->events, &miss);
+    writer->missed[miss.reason] += miss.dispatches;
+}
+
+static void write_clock(struct capture_writer *writer, struct capture_clock clock) {
+    code_u32(&writer->events, TAG_CLOCK);
+    layout_clock(&writer->events, &clock);
+}
+
+static void reset_works(struct capture_writer *writer) {
+    work_table_reset(&writer->works);
+    code_u32(&writer->events, TAG_WORKS_RESET);
+}
+
+static void restart_events(struct capture_writer *writer) {
+    writer->needs_restart = writer->submission_is_written = false;
+    for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
+        if (writer->carried[reason])
+            write_miss(writer, (struct capture_miss){(enum capture_miss_reason)reason, writer->carried[reason]});
+    memset(writer->carried, 0, sizeof writer->carried);
+    reset_works(writer);
+    ARRAY_EACH (clock, &writer->clocks)
+        if (clock->device)
+            write_clock(writer, *clock);
+}
+
+static uint64_t sum_misses(const uint64_t by_reason[CAPTURE_MISS_REASON_COUNT]) {
+    uint64_t dispatches = 0;
+    for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
+        dispatches += by_reason[reason];
+    return dispatches;
+}
+
+/* The settled time also serves to follow an end mark with something, which opens the file again. */
+static void finish_events(struct capture_writer *writer, bool reopens) {
+    if (sum_misses(writer->carried))
+        restart_events(writer);
+    if (writer->settled_ns > writer->sent_settled_ns || reopens) {
+        code_u32(&writer->events, TAG_SETTLED);
+        code_time(&writer->events, writer->settled_ns, 0);
+    }
+}
+
+static void after_accepted(struct capture_writer *writer, const struct parcel *parcel) {
+
+    writer->sent_settled_ns = writer->settled_ns;
+    writer->is_marked_complete = parcel->marks_end;
+    writer->sent_definition_bytes = writer->definitions.kept_bytes;
+    writer->submission_was_sent |= writer->submission_is_written;
+    writer->part_bytes = (parcel->starts_part ? 0 : writer->part_bytes) + 2 * FORMAT_FRAME_BYTES +
+                         parcel->definition_bytes + parcel->event_bytes;
+    /* However small the cap, a part is not mostly repeated definitions. */
+    writer->starts_part = writer->full_part_bytes && writer->part_bytes >= writer->full_part_bytes &&
+                          writer->part_bytes >= 2 * writer->sent_definition_bytes;
+    writer->needs_restart |= writer->starts_part;
+}
+
+static void after_refused(struct capture_writer *writer) {
+    memcpy(writer->carried, writer->missed, sizeof writer->carried);
+    writer->carried[CAPTURE_MISS_BACKLOG] += writer->timed;
+    writer->needs_restart = true;
+    if (writer->said_backlog)
+        return;
+    writer->said_backlog = true;
+    guest_say(BACKLOG_WARNING ". The report counts them.");
+    capture_write_note(writer, &(struct capture_note){CAPTURE_NOTE_WARNING, BACKLOG_WARNING});
+}
+
+static void seal(struct capture_writer *writer, enum ending ending) {
+    finish_events(writer, writer->is_marked_complete && ending == ENDING_NONE);
+    const size_t first_byte = writer->starts_part ? 0 : writer->sent_definition_bytes;
+    const struct parcel parcel = {
+        .starts_part = writer->starts_part,
+        .marks_end = ending != ENDING_NONE,
+        .dispatches = writer->timed + sum_misses(writer->missed),
+        .definitions = writer->definitions.codec.written.items + first_byte,
+        .definition_bytes = writer->definitions.kept_bytes - first_byte,
+        .repeated_bytes = writer->sent_definition_bytes - first_byte,
+        .events = writer->events.written.items,
+        .event_bytes = writer->events.written.count,
+    };
+    const bool is_empty = !parcel.event_bytes && parcel.definition_bytes == parcel.repeated_bytes;
+    if (is_empty && parcel.marks_end == writer->is_marked_complete && !writer->events.fault)
+        return;
+    if (!writer->events.fault && offer(writer, &parcel, ending == ENDING_CLOSE))
+        after_accepted(writer, &parcel);
+    else
+        after_refused(writer);
+    writer->events.written.count = 0;
+    writer->events.fault = CODEC_OK;
+    writer->events.last = (struct codec_history){0};
+    writer->timed = 0;
+    memset(writer->missed, 0, sizeof writer->missed);
+}
+
+/* Comes before each event. */
+static inline void begin_event(struct capture_writer *writer, size_t full_bytes) {
+    if (__builtin_expect(writer->events.written.count >= full_bytes, false))
+        seal(writer, ENDING_NONE);
+    if (__builtin_expect(writer->needs_restart, false))
+        restart_events(writer);
+}
+
+static void writer_free(struct capture_writer *writer) {
+    definitions_free(&writer->definitions);
+    work_table_reset(&writer->works);
+    codec_free(&writer->events);
+    codec_free(&writer->memory);
+    ARRAY_FREE(&writer->clocks);
+    ARRAY_FREE(&writer->members);
+    free(writer);
+}
+
+static struct capture_writer *writer_new(const struct capture_process *process, uint64_t size_cap_bytes) {
+    struct capture_writer *writer = calloc(1, sizeof *writer);
+    if (!writer)
+        return NULL;
+    writer->events.ids = &writer->definitions.ids;
+    writer->starts_part = true;
+    writer->full_bytes = CHUNK_BYTES;
+    if (size_cap_bytes) {
+        writer->full_part_bytes = size_cap_bytes / PARTS_PER_CAP + 1;
+        writer->full_bytes =
+            (size_t)clamped((int64_t)(writer->full_part_bytes / CHUNKS_PER_PART), SMALLEST_CHUNK_BYTES, CHUNK_BYTES);
+    }
+    if (definitions_init(&writer->definitions, *process) && ARRAY_RESERVE(&writer->events.written, CHUNK_BYTES))
+        return writer;
+    writer_free(writer);
+    return NULL;
+}
+
+struct capture_writer *capture_writer_open(const struct capture_writer_options *options) {
+    struct capture_writer_options filled = *options;
+    struct identity_text text;
+    identity_fill(&filled.process, &text);
+    struct capture_writer *writer = writer_new(&filled.process, options->size_cap_bytes);
+    if (!writer)
+        return NULL;
+    writer->output = output_open(&filled);
+    if (!writer->output) {
+        writer_free(writer);
+        return NULL;
+    }
+    seal(writer, ENDING_NONE); /* even a program that dies at once leaves a capture */
+    return writer;
+}
+
+struct capture_writer *capture_writer_open_memory(const struct capture_process *process) {
+    struct capture_process filled = *process;
+    struct identity_text text;
+    identity_fill(&filled, &text);
+    struct capture_writer *writer = writer_new(&filled, 0);
+    if (writer) {
+        uint8_t header[FORMAT_HEADER_BYTES];
+        format_put_header(header, filled.writer_id, 0);
+        code_bytes(&writer->memory, header, sizeof header);
+    }
+    return writer;
+}
+
+void capture_writer_flush(struct capture_writer *writer, int64_t settled_ns) {
+    if (settled_ns > writer->settled_ns)
+        writer->settled_ns = settled_ns;
+    seal(writer, ENDING_NONE);
+}
+
+void capture_writer_wait(struct capture_writer *writer) {
+    if (writer->output)
+        output_wait(writer->output);
+}
+
+void capture_writer_rest(struct capture_writer *writer) {
+    capture_writer_wait(writer); /* so that the queue has room */
+    seal(writer, ENDING_REST);
+    if (writer->output)
+        output_rest(writer->output);
+}
+
+static void seal_last(struct capture_writer *writer) {
+    if (writer->events.fault)
+        seal(writer, ENDING_NONE); /* drops the chunk, so that the last one can count it */
+    seal(writer, ENDING_CLOSE);
+}
+
+void capture_writer_close(struct capture_writer *writer) {
+    seal_last(writer);
+    if (writer->output)
+        output_close(writer->output);
+    writer_free(writer);
+}
+
+void *capture_writer_close_memory(struct capture_writer *writer, size_t *size_bytes) {
+    seal_last(writer);
+    void *bytes = writer->memory.fault ? NULL : writer->memory.written.items;
+    *size_bytes = bytes ? writer->memory.written.count : 0;
+    if (bytes)
+        writer->memory.written.items = NULL;
+    writer_free(writer);
+    return bytes;
+}
+
+void capture_write_device(struct capture_writer *writer, const struct capture_device *device) {
+    definitions_add_device(&writer->definitions, *device);
+}
+
+void capture_write_queue(struct capture_writer *writer, const struct capture_queue *queue) {
+    definitions_add_queue(&writer->definitions, *queue);
+}
+
+void capture_write_kernel(struct capture_writer *writer, const struct capture_kernel *kernel) {
+    definitions_add_kernel(&writer->definitions, *kernel);
+}
+
+void capture_write_object(struct capture_writer *writer, const struct capture_object *object) {
+    definitions_add_object(&writer->definitions, *object);
+}
+
+void capture_write_note(struct capture_writer *writer, const struct capture_note *note) {
+    definitions_add_note(&writer->definitions, *note);
+}
+
+uint32_t capture_intern_label(struct capture_writer *writer, uint32_t parent, const char *name) {
+    return definitions_intern_label(&writer->definitions, parent, name);
+}
+
+void capture_write_clock(struct capture_writer *writer, const struct capture_clock *clock) {
+    if (!id_sets_has(&writer->definitions.ids, ID_DEVICE, clock->device))
+        return;
+    begin_event(writer, writer->full_bytes);
+    write_clock(writer, *clock);
+    if (!ARRAY_REACH(&writer->clocks, clock->device))
+        return;
+    writer->clocks.items[clock->device] = *clock;
+}
+
+static void write_current_submission(struct capture_writer *writer) {
+    code_u32(&writer->events, writer->submission_was_sent ? TAG_SUBMISSION_RESUMED : TAG_SUBMISSION);
+    layout_submission(&writer->events, &writer->submission, writer->waits);
+    writer->submission_is_written = true;
+}
+
+void capture_write_submission(struct capture_writer *writer, const struct capture_submission *submission) {
+    /* With its queue left out it would pass for a program's own sessions. */
+    writer->queue_is_unknown = submission->queue && !id_sets_has(&writer->definitions.ids, ID_QUEUE, submission->queue);
+    if (writer->queue_is_unknown)
+        return;
+    begin_event(writer, writer->full_bytes);
+    writer->submission = *submission;
+    writer->submission_was_sent = false;
+    for (uint32_t i = 0; i < submission->wait_count && i < CAPTURE_MAX_WAITS; i++)
+        writer->waits[i] = submission->waits[i];
+    write_current_submission(writer);
+}
+
+void capture_write_lap(struct capture_writer *writer, const struct capture_lap *lap) {
+    const uint32_t work_count = lap->work_count;
+    begin_event(writer, 2 * writer->full_bytes); /* chunks end between submissions where they can */
+    writer->lap.start_ns = clamped(lap->start_ns, -CAPTURE_MAX_TIME_NS, CAPTURE_MAX_TIME_NS);
+    writer->lap.duration_ns = clamped(lap->duration_ns, 0, CAPTURE_MAX_DURATION_NS);
+    writer->lap.flags = lap->flags & TAG_LAP_FLAGS;
+    writer->members.count = 0;
+    const bool fits = work_count <= CAPTURE_MAX_LAP_WORKS && ARRAY_RESERVE(&writer->members, work_count);
+    writer->work_count = fits && !writer->queue_is_unknown ? work_count : 0;
+    if (!writer->work_count)
+        return;
+    if (writer->works.count >= WORK_TABLE_FULL)
+        reset_works(writer);
+    if (!writer->submission_is_written)
+        write_current_submission(writer);
+}
+
+/* The lap follows the records of its new works. Nearly all of a capture is laps, so they bypass the codec's calls. */
+static void encode_lap(struct capture_writer *writer) {
+    struct codec *events = &writer->events;
+    const uint32_t count = writer->work_count;
+    if (!ARRAY_RESERVE(&events->written, 1 + 3 * (size_t)VARINT_MAX_BYTES + 3 * (size_t)count)) {
+        codec_fail(events, CODEC_NO_MEMORY);
+        return;
+    }
+    const int64_t start_ns = writer->lap.start_ns, duration_ns = writer->lap.duration_ns;
+    const int64_t gap_ns = start_ns - events->last.lap_end_ns;
+    const uint32_t count_in_tag = count <= TAG_LAP_WORKS_MAX ? count : 0;
+    uint8_t *at = events->written.items + events->written.count;
+    *at++ = (uint8_t)(TAG_LAP | count_in_tag << TAG_LAP_WORKS_SHIFT | (gap_ns ? TAG_LAP_GAP : 0) | writer->lap.flags);
+    if (!count_in_tag)
+        at = varint_put(at, count);
+    if (gap_ns)
+        at = varint_put(at, zigzag_pack((uint64_t)gap_ns));
+    at = varint_put(at, (uint64_t)duration_ns);
+    for (const uint32_t *id = writer->members.items, *end = id + count; id != end; id++)
+        at = varint_put(at, *id);
+    events->written.count = (size_t)(at - events->written.items);
+    events->last.lap_end_ns = start_ns + duration_ns;
+}
+
+void capture_write_work(struct capture_writer *writer, const struct capture_work *work) {
+    const bool is_dispatch = capture_work_is_dispatch(work->kind);
+    if (writer->members.count == writer->work_count) { /* the lap was refused */
+        capture_write_miss(writer, &(struct capture_miss){CAPTURE_MISS_NO_RESOURCES, is_dispatch});
+        return;
+    }
+    writer->timed += is_dispatch;
+    writer->members.items[writer->members.count++] = work_table_intern(&writer->works, work, &writer->events);
+    if (writer->members.count == writer->work_count)
+        encode_lap(writer);
+}
+
+void capture_write_miss(struct capture_writer *writer, const struct capture_miss *miss) {
+    if (!miss->dispatches)
+        return;
+    begin_event(writer, 2 * writer->full_bytes); /* it stays with its submission, as a lap does */
+    write_miss(writer, *miss);
+}
+
+void capture_write_task(struct capture_writer *writer, const struct capture_task *task) {
+    struct capture_task copy = *task;
+    begin_event(writer, writer->full_bytes);
+    code_u32(&writer->events, TAG_TASK);
+    layout_task(&writer->events, &copy);
+}
+
+void capture_write_compile(struct capture_writer *writer, const struct capture_compile *compile) {
+    struct capture_compile copy = *compile;
+    begin_event(writer, writer->full_bytes);
+    code_u32(&writer->events, TAG_COMPILE);
+    layout_compile(&writer->events, &copy);
+}

@@ -1,0 +1,58 @@
+/* Writes one process's records into a run's folder.
+ *
+ * The caller serialises all calls on one writer. They only touch memory: a thread of the writer's own does the I/O,
+ * and sleeps while there is none. Nothing here fails. What cannot be kept (a slow, full or read-only disk, no memory)
+ * is dropped, its dispatches are counted in the capture, and one line on stderr says so. Pointers are not kept. */
+#ifndef VKLAP_CAPTURE_WRITER_H
+#define VKLAP_CAPTURE_WRITER_H
+
+#include "capture/format/records.h"
+
+struct capture_writer;
+
+struct capture_writer_options {
+    const char *folder;             /* made if missing */
+    struct capture_process process; /* source, mode and kernel_filter */
+    uint64_t size_cap_bytes;        /* past it the oldest part is deleted; 0 for no cap */
+};
+
+/* NULL only when memory or threads run out. */
+struct capture_writer *capture_writer_open(const struct capture_writer_options *options);
+
+/* Hands all records so far to the I/O thread. `settled_ns` promises that no later lap or submission starts before it.
+ */
+void capture_writer_flush(struct capture_writer *writer, int64_t settled_ns);
+
+/* Waits until what was flushed is written, but gives up on a disk that makes no progress. */
+void capture_writer_wait(struct capture_writer *writer);
+
+/* Flushes, marks the file as complete, waits as above and ends the I/O thread. Records may still follow: the next
+ * flush, even of nothing, marks the file as open again and starts a new thread. */
+void capture_writer_rest(struct capture_writer *writer);
+
+/* Flushes, marks the file as complete, waits as above and frees the writer. */
+void capture_writer_close(struct capture_writer *writer);
+
+/* Definitions. The caller picks the ids, and defines each before use. Every part of the capture repeats them. */
+void capture_write_device(struct capture_writer *writer, const struct capture_device *device);
+void capture_write_queue(struct capture_writer *writer, const struct capture_queue *queue);
+void capture_write_clock(struct capture_writer *writer, const struct capture_clock *clock);
+void capture_write_kernel(struct capture_writer *writer, const struct capture_kernel *kernel);
+void capture_write_object(struct capture_writer *writer, const struct capture_object *object);
+void capture_write_note(struct capture_writer *writer, const struct capture_note *note); /* repeats are ignored */
+
+/* The id of `name` under `parent`. Once the table of labels is full, new names share one label that says so. */
+uint32_t capture_intern_label(struct capture_writer *writer, uint32_t parent, const char *name);
+
+void capture_write_submission(struct capture_writer *writer, const struct capture_submission *submission);
+
+/* The one path of every ProfileSession, the layer's and a program's own: a lap, then exactly `lap->work_count` calls of
+ * capture_write_work() with no other call between them. */
+void capture_write_lap(struct capture_writer *writer, const struct capture_lap *lap);
+void capture_write_work(struct capture_writer *writer, const struct capture_work *work);
+
+void capture_write_miss(struct capture_writer *writer, const struct capture_miss *miss);
+void capture_write_task(struct capture_writer *writer, const struct capture_task *task);
+void capture_write_compile(struct capture_writer *writer, const struct capture_compile *compile);
+
+#endif
