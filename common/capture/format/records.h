@@ -167,19 +167,37 @@ struct capture_submission {
     const uint64_t *waits; /* the submissions whose semaphores it waited for */
 };
 
+/* A capture has room for 16 of these. */
 enum capture_lap_flag {
     /* It may hold part of a wait or of its neighbour, or its work may have begun before it. */
     CAPTURE_LAP_UNCERTAIN = 1 << 0,
     CAPTURE_LAP_END_STAMP = 1 << 1, /* closed by an end stamp, and not by the next group's launch */
+    CAPTURE_LAP_CLOCKED = 1 << 2,   /* its bounds come from kernels' own clocks, so it holds no stamp's cost */
 };
 
-/* One measured interval, shared by the works that ran in it. A queue's laps never overlap. */
+enum capture_detail_flag {
+    /* The work is ordered after the lap's earlier works: the lap holds several groups, which are not concurrent. */
+    CAPTURE_DETAIL_STARTS_GROUP = 1 << 0,
+    CAPTURE_DETAIL_RAN = 1 << 1, /* start_ns and running_ns are the work's own; without it they read as 0 */
+};
+
+/* What is known of one work of a lap, beyond its being there. Its own times may reach outside the lap. */
+struct capture_work_detail {
+    uint32_t flags;
+    int64_t start_ns, running_ns;
+};
+
+/* One measured interval of a queue. A queue's laps never overlap. */
 struct capture_lap {
     int64_t start_ns, duration_ns;
     uint32_t flags;
-    uint32_t work_count;   /* at least 1 */
-    const uint32_t *works; /* their ids, which the reader gives and the writer ignores */
+    uint32_t work_count;                       /* at least 1 */
+    const uint32_t *works;                     /* their ids, which the reader gives and the writer ignores */
+    const struct capture_work_detail *details; /* one for each work; or NULL, and then the works are one group */
 };
+
+/* Until the last initialiser of a lap names its fields. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
 /* Why a dispatch has no record: X(NAME, class, stable key, words for the user). */
 #define CAPTURE_MISS_REASONS(X)                                                                                        \
