@@ -1,5 +1,6 @@
 /* Narrow, coarse and badly calibrated clocks, and stamps that cannot be true. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "expect.h"
 
@@ -141,6 +142,52 @@ static void stamps_that_come_too_late_are_dropped(void **state) {
     expect_no_false_duration(trial_run(*state, "bad_spell"), CAPTURE_MISS_UNFINISHED);
 }
 
+/* Runs one buffer once for each letter of the argument: 'g' with good stamps, and 'b' or 'f' with stamps that all lie
+ * ten seconds back or forward. */
+SCENARIO(jumps) {
+    struct rig rig = rig_open(NULL, "");
+    VkCommandBuffer commands = rig_chain(&rig, rig_commands(&rig, 0, 0), 1);
+    for (const char *letter = argument; *letter; letter++) {
+        mock_script(rig.gpu, *letter == 'g'   ? "stamp_fault="
+                             : *letter == 'b' ? "stamp_fault=backwards"
+                                              : "stamp_fault=future");
+        rig_run(&rig, 0, commands);
+    }
+    gpu_close(rig.gpu);
+}
+
+static void expect_jumps(const struct trial *trial, uint64_t untimed_runs, bool stays_calibrated) {
+    const struct harness_run *run = trial_run(trial, "jumps");
+    const struct captured *captured = &run->captured;
+    expect_counts(run, (strlen(trial->argument) - untimed_runs) * TURN_DISPATCHES, CAPTURE_MISS_BAD_STAMPS,
+                  untimed_runs * TURN_DISPATCHES);
+    expect_true_laps(run);
+    expect_on_the_hosts_clock(captured);
+    assert_int_equal(captured->clocks.items[captured->clocks.count - 1].calibrated, stays_calibrated);
+    size_t warnings = 0;
+    ARRAY_EACH (note, &captured->notes)
+        warnings += strstr((*note)->text, "calibrated clock disagrees") != NULL;
+    assert_int_equal(warnings, !stays_calibrated);
+}
+
+/* Each run that fits the clock earns it trust, and each that does not costs as much. */
+static void a_proven_clock_outweighs_stamps_that_jump(void **state) {
+    const struct trial *trial = *state;
+    uint64_t jumps = 0;
+    for (const char *letter = trial->argument; *letter; letter++)
+        jumps += *letter != 'g';
+    expect_jumps(trial, jumps, true);
+}
+
+/* However long the clock was right, no more than eight runs are lost when it goes wrong for good. */
+static void a_clock_that_stays_wrong_is_given_up(void **state) {
+    expect_jumps(*state, 8, false);
+}
+
+static void an_unproven_clock_is_given_up_at_once(void **state) {
+    expect_jumps(*state, 0, false);
+}
+
 SCENARIO(lingering) {
     struct rig rig = rig_open(NULL, argument);
     rig_run(&rig, 0, rig_chain(&rig, rig_commands(&rig, 0, 0), CHAIN_TURNS));
@@ -176,6 +223,11 @@ int main(int argc, char **argv) {
         TRIALS(one_bad_stamp_costs_only_its_run, "families=ct/1/36", "stamp_fault=backwards stamp_fault_every=7"),
         TRIALS(stamps_that_all_jump_do_not_stretch_the_run, "", "stamp_fault=backwards"),
         TRIALS(stamps_that_all_jump_do_not_stretch_the_run, "", "stamp_fault=future"),
+        TRIAL(a_proven_clock_outweighs_stamps_that_jump, "", "gggbfbg"),
+        TRIAL(a_proven_clock_outweighs_stamps_that_jump, "", "gbgfgbgfgbgfgbgfgbgfg"),
+        TRIAL(a_clock_that_stays_wrong_is_given_up, "", "ggggggggggggbbbbbbbbbbbb"),
+        TRIAL(a_clock_that_stays_wrong_is_given_up, "", "ggggggggggggffffffffffff"),
+        TRIAL(an_unproven_clock_is_given_up_at_once, "", "bbb"),
         TRIALS(stamps_that_come_too_late_are_dropped, "", "stamp_fault=late"),
         TRIALS(stamps_that_come_late_are_read, "", "stamp_fault=late"),
     };

@@ -29,6 +29,36 @@ static void end_stamps_are_used_on_request(void **state) {
     assert_int_equal(laps_with_flag(run, CAPTURE_LAP_END_STAMP), CHAIN_DISPATCHES);
 }
 
+/* After the self-check, the launch stamp of "wide" starts to latch when that kernel ends, so its time goes to "long".
+ */
+static void laps_around_a_late_launch_stamp_are_uncertain(void **state) {
+    const struct captured *captured = &trial_run(*state, "chain")->captured;
+    assert_int_equal(captured->laps.count, CHAIN_DISPATCHES);
+    ARRAY_EACH (work, &captured->works) {
+        const struct captured_lap *lap = &captured->laps.items[work->lap];
+        const bool is_spoilt = strcmp(work->name, "short") != 0;
+        assert_int_equal(lap->duration_ns != piece_ns(work->name), is_spoilt);
+        assert_int_equal(!!(lap->flags & CAPTURE_LAP_UNCERTAIN), is_spoilt);
+    }
+}
+
+SCENARIO(empty_kernels) {
+    struct rig rig = rig_open(NULL, argument);
+    VkCommandBuffer commands = rig_commands(&rig, 0, 0);
+    for (int i = 0; i < CHAIN_DISPATCHES; i++) {
+        gpu_barrier(commands);
+        gpu_work_record(commands, &rig.kernels[PIECE_SHORT], 1, 0);
+    }
+    gpu_run(rig.gpu, commands);
+    gpu_close(rig.gpu);
+}
+
+static void empty_kernels_are_not_taken_for_late_stamps(void **state) {
+    const struct harness_run *run = trial_run(*state, "empty_kernels");
+    assert_int_equal(captured_median_ns(&run->captured, "short"), MOCK_FLOOR_NS);
+    assert_int_equal(laps_with_flag(run, CAPTURE_LAP_UNCERTAIN), 0);
+}
+
 static const enum piece shaped_pieces[] = {PIECE_SHORT, PIECE_WIDE, PIECE_INDIRECT, PIECE_COPY};
 
 enum {
@@ -223,6 +253,8 @@ static void distant_wait_is_never_charged_to_a_kernel(void **state) {
 int main(int argc, char **argv) {
     harness_start(argc, argv);
     const struct CMUnitTest tests[] = {
+        TRIAL(laps_around_a_late_launch_stamp_are_uncertain, "", "late_launch=large"),
+        TRIAL(empty_kernels_are_not_taken_for_late_stamps, "", ""),
         TRIAL(launch_stamps_read_each_kernels_true_time, "", "forbid_query_commands=1"),
         TRIAL(launch_stamps_read_each_kernels_true_time, "chained=1", ""),
         TRIALS(end_stamps_are_used_on_request, "", ""),

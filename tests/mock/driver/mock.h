@@ -11,6 +11,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "echo.h"
 #include "extension.h"
 #include "script.h"
 
@@ -51,7 +52,10 @@ struct entry {
 #define CHECKED_CAST(name, function) ((PFN_vkVoidFunction)(1 ? (function) : (PFN_##name)0))
 
 extern const struct entry instance_entries[], device_entries[], resource_entries[], command_buffer_entries[],
-    command_entries[], query_entries[], sync_entries[], submit_entries[];
+    command_entries[], query_entries[], sync_entries[], submit_entries[], echo_entries[];
+
+/* Whether the script has `name` echoed. If so, `*found` is its function, or NULL if it is not offered by that name. */
+bool echo_find(const char *name, PFN_vkVoidFunction *found);
 
 struct VkPhysicalDevice_T {
     VK_LOADER_DATA loader;
@@ -208,6 +212,7 @@ struct VkCommandBuffer_T {
     size_t pending, submissions;
     uint32_t rounds;
     command_list commands;
+    struct mock_echo echo;
 };
 
 void command_record(VkCommandBuffer buffer, struct command command);

@@ -11,6 +11,7 @@ struct script script;
 /* The names of a set's bits, lowest first. */
 static const char *const shapes[] = {"direct", "large", "indirect", "copy",  "memory", "execution",
                                      "buffer", "image", "sync2",    "event", NULL};
+static const char *const echoes[] = {"names", "aliases", NULL};
 static const char *const stamp_faults[] = {"zero", "backwards", "future", "late", NULL};
 static const char *const failures[] = {"query_pool", "memory",   "buffer", "command_pool", "command_buffer",
                                        "fence",      "pipeline", "submit", "device",       NULL};
@@ -28,6 +29,7 @@ static const struct {
     KEY(driver_version, NULL),
     KEY(host_reset, NULL),
     KEY(calibration, NULL),
+    KEY(echo, echoes),
     KEY(wrap_ms, NULL),
     KEY(latency_ns, NULL),
     KEY(compile_ns, NULL),

@@ -47,6 +47,11 @@ enum failure {
     FAIL_DEVICE = 1 << 8, /* a submission loses the device, and all work in flight with it */
 };
 
+enum echo {
+    ECHO_NAMES = 1 << 0,
+    ECHO_ALIASES = 1 << 1,
+};
+
 struct script {
     /* The hardware. Only the variable may set these. */
     int64_t gpus;
@@ -54,6 +59,7 @@ struct script {
     int64_t cpu;   /* 1: they call themselves CPUs */
     int64_t driver_version;
     int64_t host_reset, calibration; /* 0 takes the feature away */
+    int64_t echo; /* by which names the commands of echo.h are offered; one with no alias is offered under both */
     double period_ns;
     int64_t wrap_ms; /* the counter wraps this long after the first instance is made */
     /* KINDS/QUEUES/VALID_BITS,... where the kinds are g(raphics), c(ompute), t(ransfer) and p(rotected). */
