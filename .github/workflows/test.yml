@@ -8,8 +8,11 @@ permissions:
 jobs:
   test:
     runs-on: ubuntu-latest
-    container: debian:12
-    timeout-minutes: 45
+    container:
+      image: debian:12
+      # ThreadSanitizer turns address randomisation off, which a container's default filter forbids.
+      options: --security-opt seccomp=unconfined
+    timeout-minutes: 120
     steps:
       - name: Install what the actions need
         run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates git
@@ -20,4 +23,4 @@ jobs:
       - name: Test
         run: |
           git config --global --add safe.directory '*'
-          ./dev test
+          .ci/run

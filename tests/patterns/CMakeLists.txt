@@ -1,4 +1,4 @@
-file(GLOB topic_sources CONFIGURE_DEPENDS topics/*.c)
+file(GLOB_RECURSE topic_sources CONFIGURE_DEPENDS topics/*.c)
 add_executable(test_patterns pattern.c expect.c rig.c ${topic_sources})
 target_include_directories(test_patterns PRIVATE .)
 target_link_libraries(test_patterns PRIVATE vklap_on_mock)
