@@ -43,7 +43,7 @@ static const struct format {
     render_diff_function *render;
 } formats[] = {{".txt", render_diff_text}, {".md", render_diff_markdown}, {".json", render_diff_json}};
 
-struct request {
+struct diff_request {
     struct diff_options diff;
     struct render_options render;
     const struct format *format;
@@ -58,7 +58,7 @@ static double take_limit(const struct cli_parser *parser) {
     return percent / 100;
 }
 
-static void take_option(const struct cli_parser *parser, struct request *request) {
+static void take_option(const struct cli_parser *parser, struct diff_request *request) {
     switch (parser->option) {
     case OPTION_FAIL_ABOVE:
         request->diff.has_limit = true;
@@ -114,7 +114,7 @@ static const struct format *format_for(const char *output) {
     return &formats[0];
 }
 
-static int conclude(const struct diff *diff, struct request *request) {
+static int conclude(const struct diff *diff, struct diff_request *request) {
     FILE *out = cli_output_open(request->output);
     if (!out)
         return CLI_EXIT_ERROR;
@@ -136,7 +136,7 @@ static int conclude(const struct diff *diff, struct request *request) {
 }
 
 static int run_diff(struct cli_parser *parser) {
-    struct request request = {.diff.timeline.progress = cli_output_progress};
+    struct diff_request request = {.diff.timeline.progress = cli_output_progress};
     while (cli_next_option(parser))
         take_option(parser, &request);
     take_runs(parser, &request.diff);

@@ -1,12 +1,9 @@
-/* The text of --help, from the commands' own tables. */
+/* The list of subcommands, for `vklap --help`. */
 #ifndef VKLAP_CLI_HELP_H
 #define VKLAP_CLI_HELP_H
 
 #include <stdio.h>
 
-#include "cli/options.h"
-
 void cli_help_overview(FILE *out);
-void cli_help_command(FILE *out, const struct cli_command *command);
 
 #endif

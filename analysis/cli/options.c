@@ -11,13 +11,14 @@
 #include <unistd.h>
 
 #include "base/guest.h"
-#include "cli/help.h"
 #include "settings/run_folder.h"
 #include "settings/table.h"
 #include "settings/value.h"
 
 enum {
-    FIRST_LONG_CODE = 256
+    FIRST_LONG_CODE = 256,
+    LINE_COLUMNS = 80,
+    HELP_COLUMN = 30,
 };
 
 size_t cli_list_options(const struct cli_command *command, struct cli_option options[CLI_MAX_OPTIONS]) {
@@ -31,6 +32,50 @@ size_t cli_list_options(const struct cli_command *command, struct cli_option opt
     }
     options[count++] = (struct cli_option){"help", 'h', NULL, "show this help"};
     return count;
+}
+
+/* Writes `text` from `column` on, folded at spaces, with every line starting at `indent` or later. */
+static void write_folded(FILE *out, const char *text, int column, int indent) {
+    for (bool starts_line = column <= indent; *text;) {
+        const int word = (int)strcspn(text, " \n");
+        if (!starts_line && (column + 1 + word > LINE_COLUMNS)) {
+            fputc('\n', out);
+            column = 0;
+            starts_line = true;
+        }
+        column += fprintf(out, "%*s%.*s", starts_line ? indent - column : 1, "", word, text);
+        text += word;
+        starts_line = *text == '\n' && text[1];
+        if (starts_line) {
+            fputs("\n\n", out);
+            column = 0;
+        }
+        text += strspn(text, " \n");
+    }
+    fputc('\n', out);
+}
+
+static void write_option(FILE *out, const struct cli_option *option) {
+    int column = option->letter ? fprintf(out, "  -%c, ", option->letter) : fprintf(out, "      ");
+    column += fprintf(out, "--%s%s%s", option->name, option->value ? " " : "", option->value ? option->value : "");
+    if (column + 2 > HELP_COLUMN) {
+        fputc('\n', out);
+        column = 0;
+    }
+    write_folded(out, option->help, column, HELP_COLUMN);
+}
+
+void cli_write_help(FILE *out, const struct cli_command *command) {
+    fprintf(out, "vklap %s: %s\n\nUsage: vklap %s [OPTION]...%s%s\n\n", command->name, command->summary, command->name,
+            command->operands ? " " : "", command->operands ? command->operands : "");
+    if (command->details) {
+        write_folded(out, command->details, 0, 0);
+        fputc('\n', out);
+    }
+    struct cli_option options[CLI_MAX_OPTIONS];
+    const size_t count = cli_list_options(command, options);
+    for (size_t i = 0; i < count; i++)
+        write_option(out, &options[i]);
 }
 
 static struct cli_option current_option(const struct cli_parser *parser) {
@@ -83,7 +128,7 @@ bool cli_next_option(struct cli_parser *parser) {
     if (found == count)
         refuse_option(parser, code);
     if (found == count - 1) {
-        cli_help_command(stdout, parser->command);
+        cli_write_help(stdout, parser->command);
         exit(EXIT_SUCCESS);
     }
     parser->option = found;

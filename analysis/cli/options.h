@@ -14,6 +14,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 enum {
     CLI_EXIT_ERROR = 2,
@@ -51,6 +52,8 @@ struct cli_parser {
 
 /* Every option of `command`, with --help last. Returns how many. */
 size_t cli_list_options(const struct cli_command *command, struct cli_option options[CLI_MAX_OPTIONS]);
+
+void cli_write_help(FILE *out, const struct cli_command *command);
 
 /* Steps to the next option, or returns false. Answers --help itself, and exits. */
 bool cli_next_option(struct cli_parser *parser);

@@ -45,7 +45,7 @@ static const struct cli_option options[] = {
     [OPTION_NAMES] = {"names", 0, "FILE", "your own names for kernels"},
 };
 
-struct request {
+struct report_request {
     const struct render_format *format;
     const char *output;
     struct timeline_options timeline;
@@ -60,7 +60,7 @@ _Noreturn static void refuse_kind(const struct cli_parser *parser) {
     cli_refuse_value(parser, choices);
 }
 
-static void take_option(const struct cli_parser *parser, struct request *request) {
+static void take_option(const struct cli_parser *parser, struct report_request *request) {
     switch (parser->option) {
     case OPTION_FORMAT:
         if (!(request->format = render_find_format(parser->value)))
@@ -110,7 +110,7 @@ static void take_option(const struct cli_parser *parser, struct request *request
 }
 
 /* Says why on failure. The caller closes `input->timeline` and releases `input->report` either way. */
-static bool read_run(const char *folder, struct request *request, struct render_input *input) {
+static bool read_run(const char *folder, struct report_request *request, struct render_input *input) {
     request->timeline.progress = cli_output_progress;
     *input = (struct render_input){.timeline = timeline_open(folder, &request->timeline), .options = request->render};
     bool was_read = input->timeline != NULL;
@@ -125,7 +125,7 @@ static bool read_run(const char *folder, struct request *request, struct render_
     return was_read;
 }
 
-/* With no capture that can be read, there is nothing to report on. An export has no place for what was wrong. */
+/* False if no capture can be read. Damaged files are named here where no report will name them, as in an export. */
 static bool check_captures(const struct render_input *input) {
     const struct timeline_run *run = timeline_run(input->timeline);
     ARRAY_EACH (note, &run->notes)
@@ -138,7 +138,7 @@ static bool check_captures(const struct render_input *input) {
     return run->processes.count > 0;
 }
 
-static bool write_report(const struct request *request, struct render_input *input) {
+static bool write_report(const struct report_request *request, struct render_input *input) {
     FILE *out = cli_output_open(request->output);
     if (!out)
         return false;
@@ -152,7 +152,7 @@ static bool write_report(const struct request *request, struct render_input *inp
 }
 
 static int run_report(struct cli_parser *parser) {
-    struct request request = {0};
+    struct report_request request = {0};
     while (cli_next_option(parser))
         take_option(parser, &request);
     if (!request.format)
@@ -176,7 +176,7 @@ static int run_report(struct cli_parser *parser) {
 
 void cli_report_summary(const char *run_folder, bool quiet) {
     struct render_input input;
-    if (read_run(run_folder, &(struct request){0}, &input) && !quiet) {
+    if (read_run(run_folder, &(struct report_request){0}, &input) && !quiet) {
         cli_output_options(stderr, &input.options);
         fputc('\n', stderr);
         render_summary(stderr, &input);

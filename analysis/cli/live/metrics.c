@@ -4,8 +4,8 @@
 
 #include "base/array.h"
 #include "cli/commands.h"
-#include "cli/follow.h"
-#include "cli/metrics_keeper.h"
+#include "cli/live/follow.h"
+#include "cli/live/metrics_keeper.h"
 
 enum {
     OPTION_OUTPUT,

@@ -7,8 +7,7 @@
 
 #include "settings/table.h"
 
-/* The absolute path of a file that is given relative to the command's own folder. False, with errno, if it is absent.
- */
+/* Makes a path absolute that is relative to the command's own folder. False, with errno, if the file is absent. */
 bool layer_env_find(const char *from_command, char path[PATH_MAX]);
 
 /* Switches our layer on for this process and its children, ahead of any other copy. False after a message. */

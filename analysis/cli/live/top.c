@@ -10,7 +10,7 @@
 #include "base/guest.h"
 #include "base/numbers.h"
 #include "cli/commands.h"
-#include "cli/follow.h"
+#include "cli/live/follow.h"
 #include "cli/output.h"
 #include "render/live/live.h"
 

@@ -1,4 +1,4 @@
-#include "cli/layer_env.h"
+#include "cli/launch/layer_env.h"
 
 #include <argz.h>
 #include <errno.h>
@@ -21,13 +21,13 @@ bool layer_env_find(const char *from_command, char path[PATH_MAX]) {
            realpath(joined, path);
 }
 
-/* Puts `item` first in a list. `usual` stands for the list when it is unset. */
-static bool prepend(const char *variable, const char *item, const char *separator, const char *usual) {
+/* Puts `entry` first in a list. `usual` stands for the list when it is unset. */
+static bool prepend(const char *variable, const char *entry, const char *separator, const char *usual) {
     const char *rest = getenv(variable);
     if (!rest || !*rest)
         rest = usual;
     char *list;
-    if (asprintf(&list, "%s%s%s", item, *rest ? separator : "", rest) < 0)
+    if (asprintf(&list, "%s%s%s", entry, *rest ? separator : "", rest) < 0)
         return false;
     const bool set = setenv(variable, list, true) == 0;
     free(list);

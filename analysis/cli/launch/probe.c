@@ -1,4 +1,4 @@
-#include "cli/probe.h"
+#include "cli/launch/probe.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -12,7 +12,7 @@
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan_core.h>
 
-#include "cli/layer_env.h"
+#include "cli/launch/layer_env.h"
 #include "settings/run_folder.h"
 
 /* The loader is opened here and never linked, so that reading a report needs no Vulkan. */
@@ -29,7 +29,7 @@ static void note_path(void *library, char path[PATH_MAX]) {
         *path = '\0';
 }
 
-/* Makes a device with one queue of each compute family, which has the layer check them. */
+/* Makes a device with one queue of each compute family, so that the layer's self-check runs on each. */
 static VkResult open_device(void *loader, VkPhysicalDevice physical) {
     static const float priority = 1;
     VkQueueFamilyProperties families[MAX_FAMILIES];

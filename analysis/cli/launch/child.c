@@ -1,4 +1,4 @@
-#include "cli/child.h"
+#include "cli/launch/child.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -36,7 +36,7 @@ static void signals_restore(const struct signals *signals) {
     pthread_sigmask(SIG_SETMASK, &signals->mask_before, NULL);
 }
 
-/* The child's pid, or -1 with errno. A failed exec comes back through a pipe that a good one closes. */
+/* The child's pid, or -1 with errno. If exec fails, the child sends errno through a pipe that exec would close. */
 static pid_t start(char *const *arguments, const struct signals *signals) {
     int channel[2];
     if (pipe2(channel, O_CLOEXEC) != 0)

@@ -1,4 +1,4 @@
-#include "cli/follow.h"
+#include "cli/live/follow.h"
 
 #include "base/clock.h"
 

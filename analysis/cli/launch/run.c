@@ -13,10 +13,10 @@
 #include "base/guest.h"
 #include "base/shell.h"
 #include "capture/read/folder.h"
-#include "cli/child.h"
 #include "cli/commands.h"
-#include "cli/layer_env.h"
-#include "cli/metrics_keeper.h"
+#include "cli/launch/child.h"
+#include "cli/launch/layer_env.h"
+#include "cli/live/metrics_keeper.h"
 #include "cli/report.h"
 #include "settings/explain.h"
 #include "settings/run_folder.h"
@@ -25,7 +25,7 @@ static const struct cli_option options[] = {
     {"prometheus", 0, "FILE", "keep this Prometheus text file, named NAME.prom, current while the program runs"},
 };
 
-struct run {
+struct run_request {
     struct settings settings;
     char folder[PATH_MAX];
     const char *prometheus_file; /* or NULL */
@@ -40,7 +40,7 @@ static void take_setting(const struct cli_parser *parser, enum setting_id id) {
     layer_env_set(id, value);
 }
 
-static void read_options(struct cli_parser *parser, struct run *run) {
+static void read_options(struct cli_parser *parser, struct run_request *run) {
     while (cli_next_option(parser)) {
         if (parser->option < COUNT_OF(options))
             run->prometheus_file = parser->value;
@@ -49,7 +49,7 @@ static void read_options(struct cli_parser *parser, struct run *run) {
     }
     if (!parser->operand_count)
         cli_usage_error(parser, "name a program to profile: vklap run -- COMMAND");
-    /* The layer will speak of any problems. */
+    /* Problems in the settings are not printed here, since the layer prints them. */
     settings_load_explained(&run->settings, NULL, 0, &(struct settings_listener){0});
 }
 
@@ -79,7 +79,7 @@ static bool take_named_folder(const char *named, char folder[PATH_MAX]) {
     return true;
 }
 
-static bool take_folder(struct run *run, const char *program) {
+static bool take_folder(struct run_request *run, const char *program) {
     if (*run->settings.output_dir)
         return take_named_folder(run->settings.output_dir, run->folder);
     if (run_folder_new(program, run->folder))
@@ -98,7 +98,7 @@ static void explain_no_capture(const char *program) {
                   program);
 }
 
-static void conclude(const struct run *run, const char *program, const struct child_end *end) {
+static void conclude(const struct run_request *run, const char *program, const struct child_end *end) {
     /* A closed stderr must not replace the program's exit status. */
     signal(SIGPIPE, SIG_IGN);
     if (end->signal && end->signal != SIGINT && end->signal != SIGPIPE)
@@ -117,7 +117,7 @@ static void conclude(const struct run *run, const char *program, const struct ch
 }
 
 static int run_program(struct cli_parser *parser) {
-    struct run run = {0};
+    struct run_request run = {0};
     read_options(parser, &run);
     const char *program = parser->operands[0];
     if (!layer_env_enable() || !take_folder(&run, program))

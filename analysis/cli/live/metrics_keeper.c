@@ -1,4 +1,4 @@
-#include "cli/metrics_keeper.h"
+#include "cli/live/metrics_keeper.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -12,7 +12,7 @@
 #include "base/file.h"
 #include "base/guest.h"
 #include "base/map.h"
-#include "cli/follow.h"
+#include "cli/live/follow.h"
 #include "render/live/prometheus.h"
 
 #define FILE_MODE 0644 /* node_exporter runs as a user of its own */
@@ -40,7 +40,8 @@ static struct heading heading_of(const struct metrics_keeper *keeper) {
     return heading;
 }
 
-/* Events that an idle process holds back at first would look like captures that are gone, and be counted twice. */
+/* The timeline holds events back until an idle process has been silent for a while. Without this wait they would be
+ * taken for the work of deleted captures, and be counted twice. */
 static void catch_up(struct follower *follower) {
     const struct report *report = timeline_options(follower->timeline)->follow ? follower_next(follower) : NULL;
     const bool is_running = report && report_running_count(report);
