@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "api/lock.h"
+#include "base/map.h"
+#include "base/numbers.h"
 
 /* Entry number n is at n % capacity. Pages are touched only as entries come. */
 struct ring {
@@ -13,7 +15,7 @@ struct ring {
 };
 
 static struct {
-    VklapProfiler *profilers;
+    struct map profilers; /* from an epoch to the address of its profiler */
     uint32_t last_epoch;
     bool is_in_run;
     struct ring session_ring, task_ring;
@@ -23,13 +25,11 @@ static struct {
 
 static bool start_epoch(VklapProfiler *profiler) {
     profiler->epoch = profiler->key = ++history.last_epoch;
-    HASH_ADD(hh, history.profilers, key, sizeof profiler->key, profiler);
-    return HASH_WAS_ADDED(profiler);
+    return map_put(&history.profilers, profiler->key, (uintptr_t)profiler);
 }
 
 static void end_epoch(VklapProfiler *profiler) {
-    if (HASH_WAS_ADDED(profiler))
-        HASH_DEL(history.profilers, profiler);
+    map_remove(&history.profilers, profiler->key);
     profiler->entry_count = 0;
     ARRAY_FREE(&profiler->sessions);
     memset(profiler->transfers, 0, sizeof profiler->transfers);
@@ -60,23 +60,15 @@ void history_remove_profiler(VklapProfiler *profiler) {
 }
 
 static VklapProfiler *find_profiler(uint32_t epoch) {
-    VklapProfiler *profiler;
-    HASH_FIND(hh, history.profilers, &epoch, sizeof epoch, profiler);
-    return profiler;
-}
-
-static inline void add_saturating(uint64_t *sum, uint64_t value) {
-    if (__builtin_add_overflow(*sum, value, sum))
-        *sum = UINT64_MAX;
+    size_t address = 0;
+    map_find(&history.profilers, epoch, &address);
+    return (VklapProfiler *)address;
 }
 
 static inline struct label_sums *sums_for(VklapProfiler *profiler, const struct session_entry *entry) {
     if (entry->kind != CAPTURE_WORK_SESSION)
         return &profiler->transfers[entry->kind == CAPTURE_WORK_UPLOAD ? VKLAP_HOST_TO_DEVICE : VKLAP_DEVICE_TO_HOST];
-    while (profiler->sessions.count <= entry->label)
-        if (!ARRAY_PUSH(&profiler->sessions, (struct label_sums){0}))
-            return NULL;
-    return &profiler->sessions.items[entry->label];
+    return ARRAY_REACH(&profiler->sessions, entry->label) ? &profiler->sessions.items[entry->label] : NULL;
 }
 
 static void count_session(VklapProfiler *profiler, const struct session_entry *entry) {
@@ -89,11 +81,11 @@ static void count_session(VklapProfiler *profiler, const struct session_entry *e
         sums->min_ns = duration_ns;
     if (duration_ns > sums->max_ns)
         sums->max_ns = duration_ns;
-    add_saturating(&sums->total_ns, duration_ns);
-    add_saturating(&sums->compute_units, entry->compute_units);
+    sums->total_ns = sum_saturating(sums->total_ns, duration_ns);
+    sums->compute_units = sum_saturating(sums->compute_units, entry->compute_units);
     if (entry->memory_bytes != VKLAP_UNKNOWN_BYTES) {
-        add_saturating(&sums->memory_bytes, entry->memory_bytes);
-        add_saturating(&sums->sized_ns, duration_ns);
+        sums->memory_bytes = sum_saturating(sums->memory_bytes, entry->memory_bytes);
+        sums->sized_ns = sum_saturating(sums->sized_ns, duration_ns);
     }
 }
 

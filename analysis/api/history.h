@@ -6,7 +6,6 @@
 #include <stdatomic.h>
 
 #include "api/entry.h"
-#include "base/hash.h"
 
 enum {
     HISTORY_SESSIONS = 1 << 18,
@@ -23,11 +22,10 @@ struct VklapProfiler {
     /* Entries name their profiler by this number, so they may outlive it. A reset takes a new one. */
     atomic_uint epoch;
     uint8_t apart[128]; /* every session reads the epoch, so nothing that changes shares its cache line */
-    uint32_t key;       /* the epoch */
+    uint32_t key;       /* a copy of the epoch, by which the history finds it */
     uint64_t entry_count;
     ARRAY(struct label_sums) sessions; /* by label */
     struct label_sums transfers[2];    /* by direction */
-    UT_hash_handle hh;
 };
 
 /* Takes a zeroed profiler. False when memory runs out. */

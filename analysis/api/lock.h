@@ -1,5 +1,6 @@
-/* libvklap's locks. They are taken in this order: threads, one thread's buffer, the run's lanes, history, labels.
- * None is held while waiting for I/O, but for a lane's in vklap_flush(), once the last profiler is freed, and at exit.
+/* libvklap's locks. They are taken in this order: threads, one thread's buffer, the run's outlets, history, labels.
+ * None is held while waiting for I/O, but for an outlet's in vklap_flush(), once the last profiler is freed, and at
+ * exit.
  */
 #ifndef VKLAP_API_LOCK_H
 #define VKLAP_API_LOCK_H
@@ -8,13 +9,13 @@
 #include <stdbool.h>
 
 enum {
-    PROFILE_LANES = 4 /* see run.c */
+    PROFILE_OUTLETS = 4 /* see outlets.c */
 };
 
 enum profile_lock {
     PROFILE_LOCK_THREADS,
-    PROFILE_LOCK_FIRST_LANE,
-    PROFILE_LOCK_HISTORY = PROFILE_LOCK_FIRST_LANE + PROFILE_LANES,
+    PROFILE_LOCK_FIRST_OUTLET,
+    PROFILE_LOCK_HISTORY = PROFILE_LOCK_FIRST_OUTLET + PROFILE_OUTLETS,
     PROFILE_LOCK_LABELS,
     PROFILE_LOCK_COUNT
 };

@@ -1,20 +1,20 @@
 /* The public calls on profilers and sessions. */
+#include "api/buffers.h"
 #include "api/history.h"
 #include "api/labels.h"
 #include "api/lock.h"
-#include "api/recorder.h"
 #include "api/snapshot.h"
 #include "base/clock.h"
 #include "capture/write/memory_writer.h"
 
 VklapProfiler *vklap_profiler_new(void) {
-    if (!recorder_hold())
+    if (!buffers_hold())
         return NULL;
     VklapProfiler *profiler = calloc(1, sizeof *profiler);
     if (profiler && history_add_profiler(profiler))
         return profiler;
     free(profiler);
-    recorder_release();
+    buffers_release();
     return NULL;
 }
 
@@ -23,7 +23,7 @@ void vklap_profiler_free(VklapProfiler *profiler) {
         return;
     history_remove_profiler(profiler);
     free(profiler);
-    recorder_release();
+    buffers_release();
 }
 
 void vklap_profiler_reset(VklapProfiler *profiler) {
@@ -40,11 +40,11 @@ VklapProfileSession vklap_profiler_begin_session(VklapProfiler *profiler, const 
 
 /* Inlined, so that the entry is built in its place in the thread's buffer. */
 static inline bool record(const VklapProfiler *profiler, struct session_entry entry) {
-    struct recorder_buffer *buffer = recorder_own_buffer();
+    struct thread_buffer *buffer = buffers_own();
     if (!buffer)
         return false;
     entry.epoch = atomic_load_explicit(&profiler->epoch, memory_order_relaxed);
-    recorder_add_session(buffer, entry);
+    buffers_add_session(buffer, entry);
     return true;
 }
 
@@ -105,7 +105,7 @@ static VklapProfileStats stats_of(const struct label_sums *sums, const char *lab
 }
 
 static void lock_current_sums(void) {
-    recorder_drain();
+    buffers_drain();
     profile_lock(PROFILE_LOCK_HISTORY);
 }
 
@@ -149,7 +149,7 @@ VklapProfileStats vklap_profiler_get_transfer_stats(VklapProfiler *profiler, Vkl
 }
 
 bool vklap_flush(void) {
-    return recorder_flush();
+    return buffers_flush();
 }
 
 void *profile_snapshot(struct VklapProfiler *profiler, size_t *size_bytes) {
@@ -157,7 +157,7 @@ void *profile_snapshot(struct VklapProfiler *profiler, size_t *size_bytes) {
         .writer = capture_writer_open_memory(&(struct capture_process){.source = CAPTURE_SOURCE_LIBRARY})};
     if (!sink.writer)
         return NULL;
-    recorder_drain();
+    buffers_drain();
     history_replay_profiler(profiler, &sink);
     ARRAY_FREE(&sink.labels);
     return capture_writer_close_memory(sink.writer, size_bytes);

@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "api/buffers.h"
 #include "api/history.h"
 #include "api/labels.h"
-#include "api/recorder.h"
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -120,7 +120,7 @@ bool vklap_profiler_add_execution_node(VklapProfiler *profiler, const VklapExecu
         entry.node.end_ns = clock_now_ns();
     if (node->start_ns <= 0 || node->start_ns > entry.node.end_ns)
         entry.node.start_ns = entry.node.end_ns - entry_bounded_ns(node->total_poll_ns);
-    return recorder_add_task(&entry);
+    return buffers_add_task(&entry);
 }
 
 bool vklap_profiler_record_task(VklapProfiler *profiler, const VklapAsyncTaskProfiler *task) {

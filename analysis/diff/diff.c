@@ -16,7 +16,7 @@ struct builder {
     struct diff *diff;
     diff_subjects subjects; /* of all runs, as first seen but for their names, which are the latest */
     ARRAY(size_t) subject_rows;
-    diff_cells cells; /* of all runs, with members among `subjects` */
+    diff_cells cells; /* of all runs, whose subjects are places in `subjects` */
     struct map mix_rows;
     struct diff_conditions conditions;
 };
@@ -50,9 +50,9 @@ static bool take_subjects(struct builder *builder, const diff_subjects *fresh, e
 
 static bool find_row(struct builder *builder, struct diff_cell *cell) {
     struct diff *diff = builder->diff;
-    const uint64_t key = map_key_bytes(0, cell->members.items, cell->members.count * sizeof *cell->members.items);
-    if (cell->members.count == 1)
-        cell->row = builder->subject_rows.items[cell->members.items[0]];
+    const uint64_t key = map_key_bytes(0, cell->subjects.items, cell->subjects.count * sizeof *cell->subjects.items);
+    if (cell->subjects.count == 1)
+        cell->row = builder->subject_rows.items[cell->subjects.items[0]];
     else if (!map_find(&builder->mix_rows, key, &cell->row))
         return map_put(&builder->mix_rows, key, cell->row = diff->rows.count) &&
                ARRAY_PUSH(&diff->rows, (struct diff_row){.type = DIFF_OPERATION});
@@ -71,9 +71,9 @@ static bool take_sample(struct builder *builder, struct diff_sample *sample, enu
         cell->run = run;
         for (enum diff_basis basis = 0; basis < cell->finest; basis++)
             cell->keys[basis] = side; /* like nothing on the other side */
-        ARRAY_EACH (member, &cell->members)
-            *member = places[*member];
-        diff_cell_order_members(cell);
+        ARRAY_EACH (place, &cell->subjects)
+            *place = places[*place];
+        diff_cell_order_subjects(cell);
         ok = find_row(builder, cell);
     }
     free(places);
@@ -126,18 +126,18 @@ static bool read_run(struct builder *builder, enum diff_side side, uint32_t run)
 
 static bool describe_mix(struct builder *builder, struct diff_row *row, const struct diff_cell *cell) {
     struct diff *diff = builder->diff;
-    const char **names = calloc(cell->members.count, sizeof *names);
+    const char **names = calloc(cell->subjects.count, sizeof *names);
     if (!names)
         return false;
-    for (size_t i = 0; i < cell->members.count; i++) {
-        const struct diff_row *own = &diff->rows.items[builder->subject_rows.items[cell->members.items[i]]];
+    for (size_t i = 0; i < cell->subjects.count; i++) {
+        const struct diff_row *own = &diff->rows.items[builder->subject_rows.items[cell->subjects.items[i]]];
         names[i] = own->name;
         row->rebuilt |= own->rebuilt;
         if (own->type == DIFF_KERNEL)
             row->type = DIFF_MIX;
     }
     memcpy(row->calls, row->own_calls, sizeof row->calls);
-    row->name = pool_adopt(&diff->pool, timeline_join_names(names, cell->members.count));
+    row->name = pool_adopt(&diff->pool, timeline_join_names(names, cell->subjects.count));
     free(names);
     return row->name != NULL;
 }
@@ -157,7 +157,7 @@ static bool estimate_rows(struct builder *builder) {
             row->own_calls[cells[end].side] += (double)cells[end].calls;
             row->total_ns[cells[end].side] += (double)cells[end].total_ns;
         }
-        if (cells[first].members.count > 1 && !describe_mix(builder, row, &cells[first]))
+        if (cells[first].subjects.count > 1 && !describe_mix(builder, row, &cells[first]))
             return false;
         if (!diff_estimate(&row->estimate, cells + first, end - first, run_count))
             return false;

@@ -20,8 +20,8 @@ struct known_work {
     bool ready;
     size_t subject;
     uint64_t keys[DIFF_BASIS_COUNT];
-    uint64_t member_keys[DIFF_BASIS_COUNT]; /* the same with the subject, so for this run only */
-    const struct timeline_device *device;   /* of its latest lap alone, which went to `cell` */
+    uint64_t subject_keys[DIFF_BASIS_COUNT]; /* the same with the subject, so for this run only */
+    const struct timeline_device *device;    /* of its latest lap alone, which went to `cell` */
     size_t cell;
 };
 
@@ -60,24 +60,24 @@ static bool learn_work(struct sampler *sampler, const struct timeline_work *work
     known->keys[DIFF_SAME_SHAPE] = KEY_OF(known->keys[DIFF_SAME_GRID], facts->memory_bytes, facts->compute_units,
                                           XXH3_64bits(facts->push, facts->push_bytes));
     for (int basis = 0; basis < DIFF_BASIS_COUNT; basis++)
-        known->member_keys[basis] = KEY_OF(known->keys[basis], known->subject);
+        known->subject_keys[basis] = KEY_OF(known->keys[basis], known->subject);
     known->ready = true;
     return true;
 }
 
-static int compare_members(const void *left, const void *right) {
+static int compare_subjects(const void *left, const void *right) {
     const uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
     return SMALLER_FIRST(a, b);
 }
 
-void diff_cell_order_members(struct diff_cell *cell) {
-    uint32_t *members = cell->members.items;
-    qsort(members, cell->members.count, sizeof *members, compare_members);
+void diff_cell_order_subjects(struct diff_cell *cell) {
+    uint32_t *subjects = cell->subjects.items;
+    qsort(subjects, cell->subjects.count, sizeof *subjects, compare_subjects);
     size_t kept = 0;
-    for (size_t i = 0; i < cell->members.count; i++)
-        if (!kept || members[i] != members[kept - 1])
-            members[kept++] = members[i];
-    cell->members.count = kept;
+    for (size_t i = 0; i < cell->subjects.count; i++)
+        if (!kept || subjects[i] != subjects[kept - 1])
+            subjects[kept++] = subjects[i];
+    cell->subjects.count = kept;
 }
 
 static bool add_cell(struct sampler *sampler, const struct timeline_lap *lap, int basis, uint64_t key) {
@@ -87,17 +87,17 @@ static bool add_cell(struct sampler *sampler, const struct timeline_lap *lap, in
     struct diff_cell *cell = &cells->items[cells->count - 1];
     for (uint32_t i = 0; i < lap->work_count; i++) {
         const struct known_work *known = &sampler->works.items[lap->works[i]->index];
-        if (!ARRAY_PUSH(&cell->members, (uint32_t)known->subject))
+        if (!ARRAY_PUSH(&cell->subjects, (uint32_t)known->subject))
             return false;
         for (int each = 0; each < DIFF_BASIS_COUNT; each++)
             cell->keys[each] += known->keys[each];
     }
     cell->keys[DIFF_SAME_SHAPE] = map_key_text(cell->keys[DIFF_SAME_SHAPE], lap->queue->device->facts.name);
-    diff_cell_order_members(cell);
+    diff_cell_order_subjects(cell);
     return map_put(&sampler->cell_places, key, cells->count - 1);
 }
 
-/* Keys are sums, since the members of a group have no order. `cell` is NO_PLACE for a lap that is skipped. */
+/* Keys are sums, since the works of a group have no order. `cell` is NO_PLACE for a lap that is skipped. */
 static bool find_cell(struct sampler *sampler, const struct timeline_lap *lap, size_t *cell) {
     const size_t count = sampler->sample->cells.count;
     uint32_t flags = 0;
@@ -107,7 +107,7 @@ static bool find_cell(struct sampler *sampler, const struct timeline_lap *lap, s
     for (int basis = finest; basis < DIFF_BASIS_COUNT; basis++) {
         uint64_t key = lap->queue->device->index;
         for (uint32_t i = 0; i < lap->work_count; i++)
-            key += sampler->works.items[lap->works[i]->index].member_keys[basis];
+            key += sampler->works.items[lap->works[i]->index].subject_keys[basis];
         if (map_find(&sampler->cell_places, key, cell))
             return true;
         const bool has_room = basis == DIFF_ANY_SHAPE ? lap->work_count == 1 || count < MAX_CELLS_FOR_MIXES
@@ -123,7 +123,7 @@ static bool find_cell(struct sampler *sampler, const struct timeline_lap *lap, s
 
 /* Reservoir sampling: every lap has the same chance to be kept. The seed is fixed, so a diff can be repeated. */
 static bool keep_lap(struct sampler *sampler, struct diff_cell *cell, const struct timeline_lap *lap) {
-    const uint32_t calls = cell->members.count > 1 ? 1 : lap->work_count;
+    const uint32_t calls = cell->subjects.count > 1 ? 1 : lap->work_count;
     const float call_ns = (float)lap->duration_ns / (float)calls;
     cell->lap_count++;
     cell->calls += calls;
@@ -199,7 +199,7 @@ bool diff_sample_read(struct diff_sample *sample, struct timeline *timeline) {
 
 void diff_cells_free(diff_cells *cells) {
     ARRAY_EACH (cell, cells) {
-        ARRAY_FREE(&cell->members);
+        ARRAY_FREE(&cell->subjects);
         ARRAY_FREE(&cell->call_ns);
     }
     ARRAY_FREE(cells);

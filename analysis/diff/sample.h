@@ -17,9 +17,9 @@ struct diff_subject {
 
 typedef ARRAY(struct diff_subject) diff_subjects;
 
-/* The laps of one run that have the same members in the same shape. */
+/* The laps of one run that have the same subjects in the same shape. */
 struct diff_cell {
-    ARRAY(uint32_t) members;         /* places among the subjects, each once */
+    ARRAY(uint32_t) subjects;        /* places among the run's subjects, each once */
     uint64_t keys[DIFF_BASIS_COUNT]; /* equal, also between runs, where cells agree on that basis */
     enum diff_basis finest;          /* the keys before it mean nothing: there were too many shapes */
     uint64_t lap_count, calls;       /* a mixed lap is one call */
@@ -46,7 +46,7 @@ void diff_sample_free(struct diff_sample *sample);
 
 void diff_cells_free(diff_cells *cells);
 
-/* Sorts a cell's members and drops repeats. */
-void diff_cell_order_members(struct diff_cell *cell);
+/* Sorts a cell's subjects and drops repeats. */
+void diff_cell_order_subjects(struct diff_cell *cell);
 
 #endif

@@ -28,7 +28,7 @@ struct elf_file {
 };
 
 /* The file's bytes, by the addresses that symbols give. */
-struct image {
+struct elf_image {
     const char *bytes;
     size_t segment_count;
     GElf_Phdr segments[MAX_SEGMENTS];
@@ -96,9 +96,9 @@ static void open_debug_file(const struct capture_object *object, struct elf_file
     open_elf(path, object->build_id, file);
 }
 
-static void read_image(Elf *elf, struct image *image) {
+static void read_image(Elf *elf, struct elf_image *image) {
     size_t file_bytes = 0;
-    *image = (struct image){.bytes = elf_rawfile(elf, &file_bytes)};
+    *image = (struct elf_image){.bytes = elf_rawfile(elf, &file_bytes)};
     GElf_Phdr segment;
     for (int i = 0; image->bytes && image->segment_count < MAX_SEGMENTS && gelf_getphdr(elf, i, &segment); i++)
         if (segment.p_type == PT_LOAD && segment.p_offset <= file_bytes &&
@@ -107,7 +107,7 @@ static void read_image(Elf *elf, struct image *image) {
 }
 
 /* The symbol's bytes if they start like a module, else NULL. `size_bytes` is an upper bound if it has no size. */
-static const char *find_module(const struct image *image, const GElf_Sym *symbol, size_t *size_bytes) {
+static const char *find_module(const struct elf_image *image, const GElf_Sym *symbol, size_t *size_bytes) {
     for (const GElf_Phdr *segment = image->segments; segment < image->segments + image->segment_count; segment++) {
         uint64_t offset = symbol->st_value - segment->p_vaddr;
         if (offset >= segment->p_filesz)
@@ -141,7 +141,7 @@ static bool hash_module(const char *bytes, size_t size_bytes, bool is_sized, uin
     return true;
 }
 
-static bool scan_table(Elf *elf, uint32_t type, const struct image *image, elf_scan_found *found, void *context) {
+static bool scan_table(Elf *elf, uint32_t type, const struct elf_image *image, elf_scan_found *found, void *context) {
     GElf_Shdr header = {0};
     Elf_Data *table = elf_getdata(next_section(elf, NULL, type, &header), NULL);
     GElf_Sym symbol;
@@ -168,7 +168,7 @@ enum elf_scan_result elf_scan(const struct capture_object *object, elf_scan_foun
     enum elf_scan_result result = open_elf(object->path, object->build_id, &file);
     if (result != ELF_SCAN_DONE)
         return result;
-    struct image image;
+    struct elf_image image;
     read_image(file.elf, &image);
 
     GElf_Shdr header;

@@ -7,22 +7,17 @@
 
 #include "base/array.h"
 #include "base/folder.h"
-#include "names/keyed.h"
+#include "base/map.h"
 #include "names/symbols.h"
 #include "names/tidy.h"
 #include "names/user_names.h"
 #include "names/variants.h"
 
-/* Leads from a kernel's hash and debug name to its index. The empty name leads to the first kernel with that hash. */
-struct identity {
-    struct keyed keyed;
-    uint32_t index;
-};
-
 struct names {
     char *store_folder;                   /* NULL when nothing is to be written */
     ARRAY(struct names_kernel *) kernels; /* each owns all that it points to */
-    struct keyed *identities;
+    /* From a kernel's hash and debug name to its index. The empty name leads to the first kernel with that hash. */
+    struct map identities;
     struct symbols *symbols;
     struct user_names user;
     struct names_warnings warnings;
@@ -78,7 +73,7 @@ void names_free(struct names *names) {
     ARRAY_EACH (kernel, &names->kernels)
         free_kernel(*kernel);
     ARRAY_FREE(&names->kernels);
-    keyed_free(&names->identities);
+    map_free(&names->identities);
     symbols_free(names->symbols);
     user_names_free(&names->user);
     names_warnings_cut(&names->warnings, 0);
@@ -134,30 +129,20 @@ static bool append_kernel(struct names *names, const struct capture_kernel *from
     return false;
 }
 
-static uint64_t identity_key(uint64_t hash, const char *debug_name) {
-    const uint64_t parts[] = {hash, XXH3_64bits(debug_name, debug_name ? strlen(debug_name) : 0)};
-    return XXH3_64bits(parts, sizeof parts);
-}
-
-static bool remember_identity(struct names *names, uint64_t key, uint32_t index) {
-    if (keyed_find(names->identities, key))
-        return true;
-    struct identity *identity = keyed_intern(&names->identities, key, sizeof *identity);
-    if (identity)
-        identity->index = index;
-    return identity != NULL;
+static bool remember_identity(struct names *names, uint64_t key, size_t index) {
+    return map_find(&names->identities, key, &index) || map_put(&names->identities, key, index);
 }
 
 bool names_add_kernel(struct names *names, const struct capture_kernel *kernel, uint32_t *index) {
     names->is_resolved = false;
-    const uint64_t named = identity_key(kernel->hash, kernel->debug_name), unnamed = identity_key(kernel->hash, "");
-    const struct identity *known = keyed_find(names->identities, named);
-    const struct identity *first = keyed_find(names->identities, unnamed);
-    if (!known && first && !*names->kernels.items[first->index]->facts.debug_name)
-        known = first;
-    if (known)
-        *index = known->index;
-    return (known ? take_texts(&names->kernels.items[*index]->facts, kernel) : append_kernel(names, kernel, index)) &&
+    const uint64_t hash_key = map_key_number(0, kernel->hash), unnamed = map_key_text(hash_key, "");
+    const uint64_t named = kernel->debug_name ? map_key_text(hash_key, kernel->debug_name) : unnamed;
+    size_t known = 0;
+    const bool is_known =
+        map_find(&names->identities, named, &known) ||
+        (map_find(&names->identities, unnamed, &known) && !*names->kernels.items[known]->facts.debug_name);
+    *index = (uint32_t)known;
+    return (is_known ? take_texts(&names->kernels.items[known]->facts, kernel) : append_kernel(names, kernel, index)) &&
            remember_identity(names, named, *index) && remember_identity(names, unnamed, *index);
 }
 

@@ -5,11 +5,11 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/array.h"
 #include "base/file.h"
 #include "base/folder.h"
+#include "base/map.h"
+#include "base/pool.h"
 #include "names/elf_scan.h"
-#include "names/keyed.h"
 #include "names/tidy.h"
 #include "settings/file.h"
 
@@ -19,26 +19,43 @@
 #define NO_SPIRV_KEY "no_spirv"
 
 struct symbol {
-    struct keyed keyed; /* by body hash */
+    uint64_t key; /* the hash of a module's body */
     bool is_used, is_stored;
     char name[NAMES_TIDY_BYTES];
 };
 
-struct object {
-    struct keyed keyed;    /* by path and build id */
-    char *path, *build_id; /* NULL if only a store knows it */
+struct elf_object {
+    uint64_t key;                /* a hash of its path and build id */
+    const char *path, *build_id; /* NULL if only a store knows it */
     bool has_no_spirv, is_stored;
 };
 
+/* Symbols or objects, in the order in which they were made. */
+struct keyed_list {
+    ARRAY(void *) all;
+    struct map places;
+};
+
 struct symbols {
-    struct keyed *symbols, *objects;
-    ARRAY(struct object *) unread;
+    struct pool pool;
+    struct keyed_list symbols, objects;
+    ARRAY(struct elf_object *) unread;
     const char *changed_object;
 };
 
+/* The item with this key, which is its first field. A new one is otherwise zeros. NULL when memory runs out. */
+static void *intern(struct pool *pool, struct keyed_list *list, uint64_t key, size_t item_bytes) {
+    size_t place = list->all.count;
+    if (map_find(&list->places, key, &place))
+        return list->all.items[place];
+    void *item = pool_zeroed(pool, 1, item_bytes);
+    return item && ARRAY_PUSH(&list->all, memcpy(item, &key, sizeof key)) && map_put(&list->places, key, place) ? item
+                                                                                                                : NULL;
+}
+
 /* Of the names of one body, a stored one wins, then the shortest, then the first by spelling. */
 static bool offer_name(struct symbols *symbols, uint64_t body_hash, const char *name, bool is_stored) {
-    struct symbol *symbol = keyed_intern(&symbols->symbols, body_hash, sizeof *symbol);
+    struct symbol *symbol = intern(&symbols->pool, &symbols->symbols, body_hash, sizeof *symbol);
     if (!symbol)
         return false;
     size_t bytes = strlen(name), old_bytes = strlen(symbol->name);
@@ -55,7 +72,8 @@ static bool load_line(struct symbols *symbols, const struct settings_line *line)
         return true;
     if (strcmp(line->key, NO_SPIRV_KEY) != 0)
         return offer_name(symbols, strtoull(line->key, NULL, 16), line->value, true);
-    struct object *object = keyed_intern(&symbols->objects, strtoull(line->value, NULL, 16), sizeof *object);
+    struct elf_object *object =
+        intern(&symbols->pool, &symbols->objects, strtoull(line->value, NULL, 16), sizeof *object);
     if (object)
         object->has_no_spirv = object->is_stored = true;
     return object != NULL;
@@ -91,34 +109,33 @@ struct symbols *symbols_new(const char *run_folder) {
 void symbols_free(struct symbols *symbols) {
     if (!symbols)
         return;
-    KEYED_EACH(struct object, object, symbols->objects) {
-        free(object->path);
-        free(object->build_id);
-    }
-    keyed_free(&symbols->objects);
-    keyed_free(&symbols->symbols);
+    pool_free(&symbols->pool);
+    map_free(&symbols->objects.places);
+    map_free(&symbols->symbols.places);
+    ARRAY_FREE(&symbols->objects.all);
+    ARRAY_FREE(&symbols->symbols.all);
     ARRAY_FREE(&symbols->unread);
     free(symbols);
 }
 
 bool symbols_add_object(struct symbols *symbols, const struct capture_object *added) {
     const char *build_id = added->build_id ? added->build_id : "";
-    uint64_t key = XXH3_64bits_withSeed(added->path, strlen(added->path), XXH3_64bits(build_id, strlen(build_id)));
-    struct object *object = keyed_intern(&symbols->objects, key, sizeof *object);
+    uint64_t key = map_key_text(map_key_text(0, build_id), added->path);
+    struct elf_object *object = intern(&symbols->pool, &symbols->objects, key, sizeof *object);
     if (!object || object->path || object->has_no_spirv)
         return object != NULL;
-    object->path = strdup(added->path);
-    object->build_id = strdup(build_id);
-    return object->path && object->build_id && ARRAY_PUSH(&symbols->unread, object);
+    object->path = pool_text(&symbols->pool, added->path);
+    object->build_id = pool_text(&symbols->pool, build_id);
+    return !symbols->pool.failed && ARRAY_PUSH(&symbols->unread, object);
 }
 
-struct scan {
+struct symbol_search {
     struct symbols *symbols;
     bool found_spirv;
 };
 
 static bool on_symbol(void *context, const char *symbol, uint64_t body_hash) {
-    struct scan *scan = context;
+    struct symbol_search *scan = context;
     scan->found_spirv = true;
     char name[NAMES_TIDY_BYTES];
     return !names_tidy_symbol(symbol, name) || offer_name(scan->symbols, body_hash, name, false);
@@ -126,8 +143,8 @@ static bool on_symbol(void *context, const char *symbol, uint64_t body_hash) {
 
 static bool read_objects(struct symbols *symbols) {
     while (symbols->unread.count > 0) {
-        struct object *object = symbols->unread.items[--symbols->unread.count];
-        struct scan scan = {.symbols = symbols};
+        struct elf_object *object = symbols->unread.items[--symbols->unread.count];
+        struct symbol_search scan = {.symbols = symbols};
         enum elf_scan_result result =
             elf_scan(&(struct capture_object){object->path, object->build_id}, on_symbol, &scan);
         if (result == ELF_SCAN_NO_MEMORY)
@@ -140,7 +157,7 @@ static bool read_objects(struct symbols *symbols) {
 }
 
 const char *symbols_find(struct symbols *symbols, uint64_t body_hash) {
-    struct symbol *symbol = keyed_intern(&symbols->symbols, body_hash, sizeof *symbol);
+    struct symbol *symbol = intern(&symbols->pool, &symbols->symbols, body_hash, sizeof *symbol);
     if (!symbol || (!*symbol->name && !read_objects(symbols)))
         return NULL;
     symbol->is_used = *symbol->name != '\0';
@@ -150,13 +167,15 @@ const char *symbols_find(struct symbols *symbols, uint64_t body_hash) {
 /* Prints as much that is new as one store may hold. */
 static void print_news(struct symbols *symbols, FILE *stream) {
     const long limit_bytes = SETTINGS_FILE_MAX_BYTES / 2;
-    KEYED_EACH(struct symbol, symbol, symbols->symbols) {
+    ARRAY_EACH (item, &symbols->symbols.all) {
+        struct symbol *symbol = *item;
         if (symbol->is_used && !symbol->is_stored && ftell(stream) < limit_bytes)
-            symbol->is_stored = fprintf(stream, "%016" PRIx64 " = %s\n", symbol->keyed.key, symbol->name) > 0;
+            symbol->is_stored = fprintf(stream, "%016" PRIx64 " = %s\n", symbol->key, symbol->name) > 0;
     }
-    KEYED_EACH(struct object, object, symbols->objects) {
+    ARRAY_EACH (item, &symbols->objects.all) {
+        struct elf_object *object = *item;
         if (object->has_no_spirv && !object->is_stored && ftell(stream) < limit_bytes)
-            object->is_stored = fprintf(stream, NO_SPIRV_KEY " = %016" PRIx64 "\n", object->keyed.key) > 0;
+            object->is_stored = fprintf(stream, NO_SPIRV_KEY " = %016" PRIx64 "\n", object->key) > 0;
     }
 }
 
@@ -166,7 +185,7 @@ static void write_text(FILE *out, const void *text) {
 
 static bool write_store(const char *run_folder, const char *text, size_t bytes) {
     char name[64], path[PATH_MAX];
-    snprintf(name, sizeof name, "symbols-%016" PRIx64 ".txt", (uint64_t)XXH3_64bits(text, bytes));
+    snprintf(name, sizeof name, "symbols-%016" PRIx64 ".txt", map_key_bytes(0, text, bytes));
     return folder_join(run_folder, name, path) && file_replace(path, 0600, write_text, text);
 }
 

@@ -11,7 +11,7 @@
 #define IDENTIFIER_CHARACTERS DIGITS "_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define LINKER_PREFIX "_binary_" /* `ld -b binary` makes _binary_NAME_start */
 
-struct slice {
+struct text_piece {
     const char *text;
     size_t bytes;
 };
@@ -22,19 +22,19 @@ static const char *const packaging_words[] = {"data", "spv",  "spirv", "comp",  
 /* Words that may be part of a good name, but are none alone. */
 static const char *const vague_words[] = {"main", "compute", "kernel", "shaders", "source", "input", "stdin", "g", "k"};
 
-static bool is_one_of(struct slice word, const char *const *words, size_t count) {
+static bool is_one_of(struct text_piece word, const char *const *words, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (strlen(words[i]) == word.bytes && strncasecmp(words[i], word.text, word.bytes) == 0)
             return true;
     return false;
 }
 
-static bool is_telling(struct slice word) {
+static bool is_telling(struct text_piece word) {
     return word.bytes > 0 && !is_one_of(word, packaging_words, COUNT_OF(packaging_words)) &&
            !is_one_of(word, vague_words, COUNT_OF(vague_words));
 }
 
-static bool keep_if_telling(struct slice word, char name[NAMES_TIDY_BYTES]) {
+static bool keep_if_telling(struct text_piece word, char name[NAMES_TIDY_BYTES]) {
     if (!is_telling(word))
         return false;
     snprintf(name, NAMES_TIDY_BYTES, "%.*s", (int)(word.bytes < NAMES_TIDY_BYTES ? word.bytes : NAMES_TIDY_BYTES),
@@ -42,27 +42,27 @@ static bool keep_if_telling(struct slice word, char name[NAMES_TIDY_BYTES]) {
     return true;
 }
 
-static struct slice strip_packaging(struct slice name) {
+static struct text_piece strip_packaging(struct text_piece name) {
     while (name.bytes > 0 && *name.text == '_')
-        name = (struct slice){name.text + 1, name.bytes - 1};
+        name = (struct text_piece){name.text + 1, name.bytes - 1};
     for (;;) {
         const char *joint = memrchr(name.text, '_', name.bytes);
         size_t kept = joint ? (size_t)(joint - name.text) : 0;
-        if (!joint ||
-            !is_one_of((struct slice){joint + 1, name.bytes - kept - 1}, packaging_words, COUNT_OF(packaging_words)))
+        if (!joint || !is_one_of((struct text_piece){joint + 1, name.bytes - kept - 1}, packaging_words,
+                                 COUNT_OF(packaging_words)))
             return name;
         name.bytes = kept;
     }
 }
 
 /* Rust ends a path with 'h' and 16 hexadecimal digits. */
-static bool is_rust_hash(struct slice part) {
+static bool is_rust_hash(struct text_piece part) {
     return part.bytes == 17 && part.text[0] == 'h' && strspn(part.text + 1, DIGITS "abcdef") >= 16;
 }
 
 /* A mangled name holds its scopes and then itself, each after its length. The innermost that tells anything wins. */
-static struct slice innermost_part(struct slice mangled) {
-    struct slice best = {mangled.text, 0};
+static struct text_piece innermost_part(struct text_piece mangled) {
+    struct text_piece best = {mangled.text, 0};
     const char *end = mangled.text + mangled.bytes;
     for (const char *at = mangled.text, *last_end = NULL; (at += strcspn(at, DIGITS)) < end;) {
         bool is_abi_tag = at[-1] == 'B' && at - 1 == last_end;
@@ -70,7 +70,7 @@ static struct slice innermost_part(struct slice mangled) {
         size_t bytes = strtoul(at, &text, 10);
         if (bytes > (size_t)(end - text))
             break;
-        struct slice part = {text, bytes};
+        struct text_piece part = {text, bytes};
         bool is_unnamed_scope = strncmp(text, "_GLOBAL__N", strlen("_GLOBAL__N")) == 0;
         if (!is_abi_tag && !is_unnamed_scope && !is_rust_hash(part) && is_telling(strip_packaging(part)))
             best = part;
@@ -81,13 +81,13 @@ static struct slice innermost_part(struct slice mangled) {
 
 bool names_tidy_symbol(const char *symbol, char name[NAMES_TIDY_BYTES]) {
     /* Compilers append ".0" or ".lto_priv.1" to local names. */
-    struct slice whole = {symbol, strspn(symbol, IDENTIFIER_CHARACTERS)};
+    struct text_piece whole = {symbol, strspn(symbol, IDENTIFIER_CHARACTERS)};
     const size_t prefix_bytes = strlen(LINKER_PREFIX), suffix_bytes = strlen("_start");
     if (strncmp(symbol, "_Z", 2) == 0)
         whole = innermost_part(whole);
     else if (whole.bytes >= prefix_bytes + suffix_bytes && strncmp(symbol, LINKER_PREFIX, prefix_bytes) == 0 &&
              strncmp(symbol + whole.bytes - suffix_bytes, "_start", suffix_bytes) == 0)
-        whole = (struct slice){symbol + prefix_bytes, whole.bytes - prefix_bytes - suffix_bytes};
+        whole = (struct text_piece){symbol + prefix_bytes, whole.bytes - prefix_bytes - suffix_bytes};
     return keep_if_telling(strip_packaging(whole), name);
 }
 
@@ -96,5 +96,5 @@ bool names_tidy_path(const char *path, char name[NAMES_TIDY_BYTES]) {
     for (const char *at = path; *at; at++)
         if (*at == '/' || *at == '\\')
             file = at + 1;
-    return *file != '<' && keep_if_telling((struct slice){file, strcspn(file, ".")}, name);
+    return *file != '<' && keep_if_telling((struct text_piece){file, strcspn(file, ".")}, name);
 }

@@ -8,12 +8,12 @@
 
 #define SCHEMA_VERSION 1
 
-/* Writes a member of a struct under its own name. */
-#define INTEGER(object, facts, member) json_integer(json, object, #member, (facts)->member)
-#define COUNT(object, facts, member) json_count(json, object, #member, (facts)->member)
-#define NUMBER(object, facts, member) json_number(json, object, #member, (facts)->member)
-#define TEXT(object, facts, member) json_text(json, object, #member, (facts)->member)
-#define FLAG(object, facts, member) json_flag(json, object, #member, (facts)->member)
+/* Writes a field of a struct under its own name. */
+#define INTEGER(object, facts, field) json_integer(json, object, #field, (facts)->field)
+#define COUNT(object, facts, field) json_count(json, object, #field, (facts)->field)
+#define NUMBER(object, facts, field) json_number(json, object, #field, (facts)->field)
+#define TEXT(object, facts, field) json_text(json, object, #field, (facts)->field)
+#define FLAG(object, facts, field) json_flag(json, object, #field, (facts)->field)
 
 static void add_null(struct json *json, cJSON *object, const char *key) {
     json_text(json, object, key, NULL);

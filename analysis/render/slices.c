@@ -6,31 +6,31 @@
 #include "base/pool.h"
 
 enum {
-    FIRST_FIT_LANES = 16, /* past these, one lane is tried for each slice, so that a crowd stays linear */
+    FIRST_FIT_TRACKS = 16, /* past these, only one track is tried for each slice, so that the time stays linear */
     MAX_CACHED_MIXES = 16384,
 };
 
-struct lane {
+struct track_use {
     struct slice_track track;
     int64_t free_ns;
 };
 
-/* The lanes of one queue, or of one kind of slice on one thread. */
-struct lanes {
-    ARRAY(struct lane *) all;
+/* The parallel tracks of one queue, or of one kind of slice on one thread. */
+struct track_set {
+    ARRAY(struct track_use *) all;
     size_t turn;
     uint64_t submission;        /* of the latest lap */
-    ARRAY(struct slice) labels; /* open on the first lane, outermost first */
+    ARRAY(struct slice) labels; /* open on the first track, outermost first */
 };
 
 struct walk {
     const struct slice_visitor *visitor;
     struct pool pool;
-    ARRAY(struct lanes) lanes;
+    ARRAY(struct track_set) sets;
     ARRAY(struct slice_name *) names;
-    struct map lanes_places;
+    struct map set_places;
     struct map name_places; /* by the address of lasting text, or by a hash of a mix's name */
-    struct map mix_places;  /* by a hash of a lap's members. Many lists give one name, so this is only a cache. */
+    struct map mix_places;  /* by a hash of a lap's works. Many lists give one name, so this is only a cache. */
     uint32_t track_count;
 };
 
@@ -103,48 +103,48 @@ static const struct slice_name *name_of_lap(struct walk *walk, const struct time
     return name && map_put(&walk->mix_places, key, name->index) ? name : NULL;
 }
 
-static struct lanes *find_lanes(struct walk *walk, const struct slice_track *like) {
+static struct track_set *find_set(struct walk *walk, const struct slice_track *like) {
     const uint64_t owner = like->queue ? like->queue->index : (uint64_t)like->process->index << 32 | like->thread;
     const uint64_t key = owner * SLICE_KIND_COUNT + like->kind;
-    size_t place = walk->lanes.count;
-    if (!map_find(&walk->lanes_places, key, &place) &&
-        !(ARRAY_PUSH(&walk->lanes, (struct lanes){0}) && map_put(&walk->lanes_places, key, place)))
+    size_t place = walk->sets.count;
+    if (!map_find(&walk->set_places, key, &place) &&
+        !(ARRAY_PUSH(&walk->sets, (struct track_set){0}) && map_put(&walk->set_places, key, place)))
         return NULL;
-    return &walk->lanes.items[place];
+    return &walk->sets.items[place];
 }
 
-static struct lane *find_free_lane(struct lanes *lanes, int64_t start_ns) {
-    for (size_t i = 0; i < lanes->all.count && i < FIRST_FIT_LANES; i++)
-        if (lanes->all.items[i]->free_ns <= start_ns)
-            return lanes->all.items[i];
-    struct lane *next = lanes->all.count ? lanes->all.items[lanes->turn++ % lanes->all.count] : NULL;
+static struct track_use *find_free_track(struct track_set *set, int64_t start_ns) {
+    for (size_t i = 0; i < set->all.count && i < FIRST_FIT_TRACKS; i++)
+        if (set->all.items[i]->free_ns <= start_ns)
+            return set->all.items[i];
+    struct track_use *next = set->all.count ? set->all.items[set->turn++ % set->all.count] : NULL;
     return next && next->free_ns <= start_ns ? next : NULL;
 }
 
-static struct lane *take_lane(struct walk *walk, struct lanes *lanes, const struct slice_track *like,
-                              int64_t start_ns) {
-    struct lane *lane = find_free_lane(lanes, start_ns);
-    if (lane || !ARRAY_RESERVE(&lanes->all, 1) || !(lane = pool_zeroed(&walk->pool, 1, sizeof *lane)))
-        return lane;
-    lane->track = *like;
-    lane->track.index = walk->track_count++;
-    lane->track.lane = (uint32_t)lanes->all.count;
-    return lanes->all.items[lanes->all.count++] = lane;
+static struct track_use *take_track(struct walk *walk, struct track_set *set, const struct slice_track *like,
+                                    int64_t start_ns) {
+    struct track_use *use = find_free_track(set, start_ns);
+    if (use || !ARRAY_RESERVE(&set->all, 1) || !(use = pool_zeroed(&walk->pool, 1, sizeof *use)))
+        return use;
+    use->track = *like;
+    use->track.index = walk->track_count++;
+    use->track.ordinal = (uint32_t)set->all.count;
+    return set->all.items[set->all.count++] = use;
 }
 
-static bool deliver(struct walk *walk, struct lane *lane, struct slice *slice) {
-    slice->kind = lane->track.kind;
-    slice->track = &lane->track;
-    lane->free_ns = slice->start_ns + slice->duration_ns;
+static bool deliver(struct walk *walk, struct track_use *use, struct slice *slice) {
+    slice->kind = use->track.kind;
+    slice->track = &use->track;
+    use->free_ns = slice->start_ns + slice->duration_ns;
     return slice->name && walk->visitor->slice(walk->visitor->context, slice);
 }
 
 static bool deliver_on_thread(struct walk *walk, const struct slice_track *like, struct slice *slice) {
-    struct lanes *lanes = find_lanes(walk, like);
-    struct lane *lane = lanes ? take_lane(walk, lanes, like, slice->start_ns) : NULL;
+    struct track_set *set = find_set(walk, like);
+    struct track_use *use = set ? take_track(walk, set, like, slice->start_ns) : NULL;
     if (slice->duration_ns < 0)
         slice->duration_ns = 0;
-    return lane && deliver(walk, lane, slice);
+    return use && deliver(walk, use, slice);
 }
 
 /* The innermost label around both, or NULL. */
@@ -158,59 +158,60 @@ static const struct timeline_label *common_label(const struct timeline_label *on
     return one == other ? one : NULL;
 }
 
-static const struct timeline_label *open_label(const struct lanes *lanes) {
-    return lanes->labels.count ? lanes->labels.items[lanes->labels.count - 1].label : NULL;
+static const struct timeline_label *open_label(const struct track_set *set) {
+    return set->labels.count ? set->labels.items[set->labels.count - 1].label : NULL;
 }
 
-static bool close_labels(struct walk *walk, struct lanes *lanes, const struct timeline_label *kept) {
-    while (open_label(lanes) != kept) {
-        struct slice *slice = &lanes->labels.items[--lanes->labels.count];
-        slice->duration_ns = lanes->all.items[0]->free_ns - slice->start_ns;
+static bool close_labels(struct walk *walk, struct track_set *set, const struct timeline_label *kept) {
+    while (open_label(set) != kept) {
+        struct slice *slice = &set->labels.items[--set->labels.count];
+        slice->duration_ns = set->all.items[0]->free_ns - slice->start_ns;
         if (!walk->visitor->slice(walk->visitor->context, slice))
             return false;
     }
     return true;
 }
 
-static bool open_labels(struct walk *walk, struct lanes *lanes, const struct timeline_label *label, int64_t start_ns) {
-    if (!label || label == open_label(lanes))
+static bool open_labels(struct walk *walk, struct track_set *set, const struct timeline_label *label,
+                        int64_t start_ns) {
+    if (!label || label == open_label(set))
         return true;
-    if (!open_labels(walk, lanes, label->parent, start_ns))
+    if (!open_labels(walk, set, label->parent, start_ns))
         return false;
     const struct slice slice = {.kind = SLICE_LABEL,
-                                .track = &lanes->all.items[0]->track,
+                                .track = &set->all.items[0]->track,
                                 .name = name_of_text(walk, label->name),
                                 .start_ns = start_ns,
                                 .label = label};
-    return slice.name && ARRAY_PUSH(&lanes->labels, slice) &&
+    return slice.name && ARRAY_PUSH(&set->labels, slice) &&
            (!walk->visitor->label_start || walk->visitor->label_start(walk->visitor->context, &slice));
 }
 
-static bool move_labels(struct walk *walk, struct lanes *lanes, const struct slice *slice) {
+static bool move_labels(struct walk *walk, struct track_set *set, const struct slice *slice) {
     const struct timeline_lap *lap = slice->lap;
     const struct timeline_label *label = lap->works[0]->label;
     for (uint32_t i = 1; label && i < lap->work_count; i++)
         label = common_label(label, lap->works[i]->label);
-    return close_labels(walk, lanes, slice->opens_submission ? NULL : common_label(label, open_label(lanes))) &&
-           open_labels(walk, lanes, label, lap->start_ns);
+    return close_labels(walk, set, slice->opens_submission ? NULL : common_label(label, open_label(set))) &&
+           open_labels(walk, set, label, lap->start_ns);
 }
 
 static bool on_lap(void *context, const struct timeline_lap *lap) {
     struct walk *walk = context;
     const struct slice_track like = {.kind = SLICE_LAP, .process = lap->queue->process, .queue = lap->queue};
-    struct lanes *lanes = find_lanes(walk, &like);
-    struct lane *lane = lanes ? take_lane(walk, lanes, &like, lap->start_ns) : NULL;
-    if (!lane)
+    struct track_set *set = find_set(walk, &like);
+    struct track_use *use = set ? take_track(walk, set, &like, lap->start_ns) : NULL;
+    if (!use)
         return false;
     struct slice slice = {.start_ns = lap->start_ns, .duration_ns = lap->duration_ns, .lap = lap};
     if (lap->submission) {
-        slice.opens_submission = lanes->submission != lap->submission->id;
-        lanes->submission = lap->submission->id;
-        if (lane->track.lane == 0 && !move_labels(walk, lanes, &slice))
+        slice.opens_submission = set->submission != lap->submission->id;
+        set->submission = lap->submission->id;
+        if (use->track.ordinal == 0 && !move_labels(walk, set, &slice))
             return false;
     }
     slice.name = name_of_lap(walk, lap);
-    return deliver(walk, lane, &slice);
+    return deliver(walk, use, &slice);
 }
 
 static bool on_submission(void *context, const struct timeline_submission *submission) {
@@ -242,13 +243,13 @@ static bool on_compile(void *context, const struct timeline_compile *compile) {
 }
 
 static void free_walk(struct walk *walk) {
-    ARRAY_EACH (lanes, &walk->lanes) {
-        ARRAY_FREE(&lanes->all);
-        ARRAY_FREE(&lanes->labels);
+    ARRAY_EACH (set, &walk->sets) {
+        ARRAY_FREE(&set->all);
+        ARRAY_FREE(&set->labels);
     }
-    ARRAY_FREE(&walk->lanes);
+    ARRAY_FREE(&walk->sets);
     ARRAY_FREE(&walk->names);
-    map_free(&walk->lanes_places);
+    map_free(&walk->set_places);
     map_free(&walk->name_places);
     map_free(&walk->mix_places);
     pool_free(&walk->pool);
@@ -260,8 +261,8 @@ bool slices_walk(struct timeline *timeline, const struct slice_visitor *visitor)
         timeline,
         &(struct timeline_visitor){
             .context = &walk, .submission = on_submission, .lap = on_lap, .task = on_task, .compile = on_compile});
-    ARRAY_EACH (lanes, &walk.lanes)
-        ok = ok && close_labels(&walk, lanes, NULL);
+    ARRAY_EACH (set, &walk.sets)
+        ok = ok && close_labels(&walk, set, NULL);
     ok = ok && (!visitor->end || visitor->end(visitor->context));
     free_walk(&walk);
     return ok;

@@ -1,7 +1,7 @@
 /* A run as named slices on tracks: what the page and the Perfetto trace both draw.
  *
  * The slices of one track come in order and never overlap, but for labels, which enclose the laps of their track. What
- * would overlap goes to another lane, which is a track of its own. Memory grows with tracks and names alone. */
+ * would overlap goes to a parallel track. Memory grows with tracks and names alone. */
 #ifndef VKLAP_RENDER_SLICES_H
 #define VKLAP_RENDER_SLICES_H
 
@@ -23,7 +23,7 @@ struct slice_track {
     const struct timeline_process *process;
     const struct timeline_queue *queue; /* for laps */
     uint32_t thread;                    /* for the rest */
-    uint32_t lane;                      /* from 0 */
+    uint32_t ordinal;                   /* among its parallel tracks, from 0 */
 };
 
 struct slice_name {
@@ -70,7 +70,7 @@ static inline bool slice_has_grid(const struct capture_work *work) {
     return work->kind == CAPTURE_WORK_DISPATCH && !(work->flags & CAPTURE_WORK_INDIRECT);
 }
 
-/* The members of a lap that are dispatches, and that the filters let through. */
+/* The works of a lap that are dispatches, and that the filters let through. */
 uint32_t slice_dispatch_count(const struct timeline_lap *lap);
 
 #endif

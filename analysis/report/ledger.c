@@ -1,16 +1,14 @@
 #include "report/ledger.h"
 
 #include "base/clock.h"
+#include "capture/read/attribution.h"
 
 /* Adds an interval that starts no earlier than the others to the unions. */
 static void occupy(struct ledger_totals *totals, enum ledger_class class, int64_t start_ns, int64_t end_ns) {
-    totals->busy_ns += max_of(end_ns - max_of(start_ns, totals->busy_until_ns), 0);
-    totals->busy_until_ns = max_of(totals->busy_until_ns, end_ns);
-    if (class == LEDGER_TRANSFER)
-        return;
-    *(class == LEDGER_WORK ? &totals->work_ns : &totals->excluded_ns) +=
-        max_of(end_ns - max_of(start_ns, totals->work_until_ns), 0);
-    totals->work_until_ns = max_of(totals->work_until_ns, end_ns);
+    totals->busy_ns += attribution_add_busy(&totals->busy_until_ns, start_ns, end_ns);
+    if (class != LEDGER_TRANSFER)
+        *(class == LEDGER_WORK ? &totals->work_ns : &totals->excluded_ns) +=
+            attribution_add_busy(&totals->work_until_ns, start_ns, end_ns);
 }
 
 static void open_window(const struct ledger *ledger, const struct ledger_entry *entry) {
@@ -60,13 +58,13 @@ bool ledger_approach(struct ledger *ledger, struct ledger_entry *entry) {
 }
 
 static void count_work(struct ledger_queue *queue, const struct ledger_entry *entry) {
-    uint64_t members = 0, end_stamps = 0, known_bytes = queue->usage.memory_bytes;
+    uint64_t works = 0, end_stamps = 0, known_bytes = queue->usage.memory_bytes;
     int64_t known_bytes_ns = 0;
     for (const struct timeline_lap *lap = entry->laps; lap < entry->laps + entry->count; lap++) {
         uint64_t bytes = lap->works[0]->facts.memory_bytes;
         for (uint32_t i = 1; i < lap->work_count; i++)
             bytes = sum_saturating(bytes, lap->works[i]->facts.memory_bytes);
-        members += lap->work_count;
+        works += lap->work_count;
         end_stamps += (lap->flags & CAPTURE_LAP_END_STAMP) != 0;
         if (bytes != CAPTURE_UNKNOWN_BYTES) {
             known_bytes = sum_saturating(known_bytes, bytes);
@@ -75,19 +73,18 @@ static void count_work(struct ledger_queue *queue, const struct ledger_entry *en
     }
     queue->laps += entry->count;
     queue->end_stamps += end_stamps;
-    queue->usage.operations += members;
-    queue->usage.dispatches += members - entry->laps->work_count + entry->first_dispatches;
+    queue->usage.operations += works;
+    queue->usage.dispatches += works - entry->laps->work_count + entry->first_dispatches;
     queue->usage.memory_bytes = known_bytes;
     queue->known_bytes_ns += known_bytes_ns;
 }
 
 static void occupy_queue(struct ledger_queue *queue, const struct ledger_device *device, int64_t start_ns,
                          int64_t end_ns) {
-    const int64_t from_ns = max_of(max_of(start_ns, queue->busy_until_ns), device->start_ns);
-    queue->busy_until_ns = max_of(from_ns, end_ns);
-    queue->usage.busy_ns += queue->busy_until_ns - from_ns;
+    const int64_t added_ns = attribution_add_busy(&queue->busy_until_ns, max_of(start_ns, device->start_ns), end_ns);
+    queue->usage.busy_ns += added_ns;
     queue->late_ns = (queue->late_after == device->extensions ? queue->late_ns : 0) +
-                     max_of(queue->busy_until_ns - max_of(from_ns, device->end_ns), 0);
+                     up_to(queue->busy_until_ns - device->end_ns, added_ns);
     queue->late_after = device->extensions;
 }
 

@@ -118,65 +118,64 @@ static inline bool add_alone(struct table *table, const struct timeline_lap *lap
            add_sample(row, place->shape ? &table->shapes.items[place->shape - 1].alone : &row->figures.alone, lap);
 }
 
-/* The lap's rows are the last of `parts`, from `first` on. They stay there only if this mix is new. */
-static bool add_mix(struct table *table, const struct timeline_lap *lap, size_t first, uint32_t *place) {
-    uint64_t key = 0;
-    for (size_t i = first; i < table->parts.count; i++) {
-        struct report_row *part = &table->rows.items[table->parts.items[i]].figures;
-        key += map_key_number(0, table->parts.items[i]);
-        part->shared_ns += lap->duration_ns;
-        count_flags(part, lap);
-    }
-    size_t row = table->rows.count;
-    if (!map_find(&table->mixes, key, &row) && (map_count(&table->mixes) >= MAX_MIXES || first > MAX_PARTS)) {
-        table->parts.count = first;
-        map_find(&table->mixes, key = 0, &row);
-    }
-    if (row < table->rows.count) {
-        table->parts.count = first;
-    } else {
-        const struct table_row mix = {.work = lap->works[0],
-                                      .queue = lap->queue,
-                                      .is_mix = true,
-                                      .first_part = (uint32_t)first,
-                                      .part_count = (uint32_t)(table->parts.count - first)};
-        if (!ARRAY_PUSH(&table->rows, mix) || !map_put(&table->mixes, key, row))
+/* Finds or makes the row for the present lap's mix of rows. */
+static bool find_mix(struct table *table, const struct timeline_lap *lap, uint64_t key, size_t *row) {
+    if (map_find(&table->mixes, key, row))
+        return true;
+    const bool has_room = map_count(&table->mixes) < MAX_MIXES && table->parts.count <= MAX_PARTS;
+    if (!has_room && map_find(&table->mixes, key = 0, row))
+        return true;
+    const struct table_row mix = {.work = lap->works[0],
+                                  .queue = lap->queue,
+                                  .is_mix = true,
+                                  .first_part = (uint32_t)table->parts.count,
+                                  .part_count = has_room ? (uint32_t)table->attribution.owners.count : 0};
+    for (uint32_t i = 0; i < mix.part_count; i++)
+        if (!ARRAY_PUSH(&table->parts, table->attribution.owners.items[i]))
             return false;
+    *row = table->rows.count;
+    return ARRAY_PUSH(&table->rows, mix) && map_put(&table->mixes, key, *row);
+}
+
+static bool add_mix(struct table *table, const struct timeline_lap *lap, uint32_t *place) {
+    uint64_t key = 0;
+    ARRAY_EACH (owner, &table->attribution.owners) {
+        key += map_key_number(0, *owner);
+        table->rows.items[*owner].figures.shared_ns += lap->duration_ns;
+        count_flags(&table->rows.items[*owner].figures, lap);
     }
+    size_t row;
+    if (!find_mix(table, lap, key, &row))
+        return false;
     *place = (uint32_t)row;
     table->rows.items[row].figures.count++;
     charge(&table->rows.items[row], lap, 1, CAPTURE_UNKNOWN_BYTES);
     return add_sample(&table->rows.items[row], &table->rows.items[row].figures.alone, lap);
 }
 
-static __attribute__((noinline)) bool add_group(struct table *table, const struct timeline_lap *lap, uint32_t *place) {
-    const size_t first = table->parts.count;
+static __attribute__((noinline)) bool add_several(struct table *table, const struct timeline_lap *lap,
+                                                  uint32_t *place) {
     uint64_t bytes = 0;
-    table->lap_count++;
+    attribution_begin_lap(&table->attribution);
     for (uint32_t i = 0; i < lap->work_count; i++) {
         const struct timeline_work *work = lap->works[i];
         const struct table_place *known = place_of(table, work, lap->queue);
-        if (!known)
+        if (!known || !attribution_add_work(&table->attribution, *place = known->row))
             return false;
-        *place = known->row;
         struct table_row *row = &table->rows.items[*place];
         row->figures.count += !work->excluded;
         row->figures.compute_units += work->excluded ? 0 : work->facts.compute_units;
         bytes = sum_saturating(bytes, work->facts.memory_bytes);
-        if (row->last_lap != table->lap_count && !ARRAY_PUSH(&table->parts, *place))
-            return false;
-        row->last_lap = table->lap_count;
     }
-    if (table->parts.count > first + 1)
-        return add_mix(table, lap, first, place);
-    table->parts.count = first;
+    if (attribution_is_shared(&table->attribution))
+        return add_mix(table, lap, place);
     charge(&table->rows.items[*place], lap, lap->work_count, bytes);
     return true;
 }
 
 bool table_add(struct table *table, const struct timeline_lap *laps, size_t count, uint32_t *rows) {
     for (size_t i = 0; i < count; i++)
-        if (!(laps[i].work_count == 1 ? add_alone(table, &laps[i], &rows[i]) : add_group(table, &laps[i], &rows[i])))
+        if (!(laps[i].work_count == 1 ? add_alone(table, &laps[i], &rows[i]) : add_several(table, &laps[i], &rows[i])))
             return false;
     return true;
 }
@@ -310,6 +309,7 @@ void table_free(struct table *table) {
     ARRAY_FREE(&table->places);
     ARRAY_FREE(&table->parts);
     ARRAY_FREE(&table->shapes);
+    attribution_free(&table->attribution);
     map_free(&table->keys);
     map_free(&table->mixes);
     map_free(&table->counters);

@@ -1,17 +1,17 @@
-/* Adds laps up into rows, under one grouping. A lap whose members fall in several rows goes to a row for that mix,
+/* Adds laps up into rows, under one grouping. A lap whose works fall in several rows goes to a row for that mix,
  * and to each of the others as shared time. */
 #ifndef VKLAP_REPORT_TABLE_H
 #define VKLAP_REPORT_TABLE_H
 
 #include "base/map.h"
 #include "base/pool.h"
+#include "capture/read/attribution.h"
 #include "report/report.h"
 
 struct table_row {
     struct report_row figures;        /* those that are sums */
     struct distribution uncertain;    /* stands in for `alone` only if that stays empty */
     int64_t known_bytes_ns;           /* the time that `memory_bytes` took */
-    uint64_t last_lap;                /* so that a lap counts once */
     const struct timeline_work *work; /* its first */
     const struct timeline_queue *queue;
     bool is_mix;
@@ -38,8 +38,8 @@ struct table {
     ARRAY(uint32_t) parts;
     ARRAY(struct table_shape) shapes;
     struct map keys, mixes, shape_places;
-    struct map counters; /* by shape, the caller may fill it first: see shapes_find_counters() */
-    uint64_t lap_count;
+    struct map counters;            /* by shape, the caller may fill it first: see shapes_find_counters() */
+    struct attribution attribution; /* its owners are rows */
 };
 
 /* Sets `rows` to the one that got each lap's time. False when memory runs out. */

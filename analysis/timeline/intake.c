@@ -41,21 +41,21 @@ static const struct timeline_label *label_of(struct intake *intake, const struct
     return DEFINED(intake, tables, labels, take_label, id);
 }
 
-/* Gives the queue its lane, or brings it up to date. */
+/* Gives the queue its inbox, or brings it up to date. */
 static bool take_queue(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
     const struct timeline_device *device = device_of(intake, tables, tables->queues[id]->device);
     const struct timeline_queue *queue =
         device ? catalog_queue(intake->catalog, intake->process, device, tables->queues[id]) : NULL;
-    if (!queue || !ARRAY_REACH(&intake->lanes, id))
+    if (!queue || !ARRAY_REACH(&intake->inboxes, id))
         return false;
-    struct lane **lane = &intake->lanes.items[id];
-    if (!*lane || (*lane)->queue != queue)
-        *lane = merge_new_lane(intake->merge, queue, intake->counts);
-    return *lane != NULL;
+    struct inbox **inbox = &intake->inboxes.items[id];
+    if (!*inbox || (*inbox)->queue != queue)
+        *inbox = merge_new_inbox(intake->merge, queue, intake->counts);
+    return *inbox != NULL;
 }
 
-static bool has_lane(const struct intake *intake, uint32_t queue) {
-    return queue < intake->lanes.count && intake->lanes.items[queue];
+static bool has_inbox(const struct intake *intake, uint32_t queue) {
+    return queue < intake->inboxes.count && intake->inboxes.items[queue];
 }
 
 static bool take_clock(struct intake *intake, const struct capture_tables *tables, const struct capture_clock *clock) {
@@ -130,7 +130,7 @@ static const struct timeline_device *own_device(struct intake *intake) {
 }
 
 static bool take_thread(struct intake *intake, uint32_t thread) {
-    intake->lane = NULL;
+    intake->inbox = NULL;
     return own_device(intake) && (intake->thread = catalog_queue(intake->catalog, intake->process, intake->own_device,
                                                                  &(struct capture_queue){.id = thread}));
 }
@@ -140,20 +140,20 @@ static bool take_submission(struct intake *intake, const struct capture_tables *
     const struct capture_submission *facts = record->submission;
     if (!facts->queue)
         return take_thread(intake, facts->thread);
-    if (!has_lane(intake, facts->queue) && !take_queue(intake, tables, facts->queue))
+    if (!has_inbox(intake, facts->queue) && !take_queue(intake, tables, facts->queue))
         return false;
-    struct lane *lane = intake->lane = intake->lanes.items[facts->queue];
+    struct inbox *inbox = intake->inbox = intake->inboxes.items[facts->queue];
     const bool incomplete = intake->missing_work;
     intake->missing_work = false;
-    if (record->resumed && merge_open_submission(lane)->queue && merge_open_submission(lane)->id == facts->id) {
-        merge_open_submission(lane)->incomplete |= incomplete;
+    if (record->resumed && merge_open_submission(inbox)->queue && merge_open_submission(inbox)->id == facts->id) {
+        merge_open_submission(inbox)->incomplete |= incomplete;
         return true;
     }
     const int64_t submit_ns = facts->submit_ns + intake->shift_ns;
     intake->progress_ns = max_of(intake->progress_ns, submit_ns);
     const int64_t signal_ns = shifted_if_set(intake, facts->signal_ns);
     const struct timeline_submission submission = {.id = facts->id,
-                                                   .queue = lane->queue,
+                                                   .queue = inbox->queue,
                                                    .thread = facts->thread,
                                                    .submit_ns = submit_ns,
                                                    .call_ns = facts->call_ns,
@@ -163,42 +163,42 @@ static bool take_submission(struct intake *intake, const struct capture_tables *
                                                    .incomplete = incomplete,
                                                    .wait_count = facts->wait_count,
                                                    .waits = facts->waits};
-    return merge_add_submission(intake->merge, lane, &submission, in_window(intake, submit_ns));
+    return merge_add_submission(intake->merge, inbox, &submission, in_window(intake, submit_ns));
 }
 
-static bool add_event(struct intake *intake, const struct lane_event *event) {
+static bool add_event(struct intake *intake, const struct inbox_event *event) {
     intake->progress_ns = max_of(intake->progress_ns, event->time_ns);
-    if (!intake->host_lane)
-        intake->host_lane = merge_new_lane(intake->merge, NULL, intake->counts);
-    return intake->host_lane && merge_add_event(intake->merge, intake->host_lane, event);
+    if (!intake->host_inbox)
+        intake->host_inbox = merge_new_inbox(intake->merge, NULL, intake->counts);
+    return intake->host_inbox && merge_add_event(intake->merge, intake->host_inbox, event);
 }
 
-static __attribute__((noinline)) bool take_sessions(struct intake *intake, const struct capture_lap *group,
+static __attribute__((noinline)) bool take_sessions(struct intake *intake, const struct capture_lap *read,
                                                     int64_t start_ns) {
-    for (uint32_t i = 0; i < group->work_count; i++) {
-        const struct lane_event event = {
+    for (uint32_t i = 0; i < read->work_count; i++) {
+        const struct inbox_event event = {
             .time_ns = start_ns,
-            .kind = LANE_SESSION,
-            .session = {group->duration_ns, intake->works.items[group->works[i]].work, intake->thread}};
+            .kind = INBOX_SESSION,
+            .session = {read->duration_ns, intake->works.items[read->works[i]].work, intake->thread}};
         if (!add_event(intake, &event))
             return false;
     }
     return true;
 }
 
-static inline bool take_lap(struct intake *intake, const struct capture_lap *group) {
-    const int64_t start_ns = group->start_ns + intake->shift_ns;
-    uint32_t dispatches = intake->works.items[group->works[0]].is_dispatch;
-    for (uint32_t i = 1; i < group->work_count; i++)
-        dispatches += intake->works.items[group->works[i]].is_dispatch;
+static inline bool take_lap(struct intake *intake, const struct capture_lap *read) {
+    const int64_t start_ns = read->start_ns + intake->shift_ns;
+    uint32_t dispatches = intake->works.items[read->works[0]].is_dispatch;
+    for (uint32_t i = 1; i < read->work_count; i++)
+        dispatches += intake->works.items[read->works[i]].is_dispatch;
     intake->read.timed += dispatches;
     intake->progress_ns = max_of(intake->progress_ns, start_ns);
     if (!in_window(intake, start_ns)) {
         intake->counts->missed[CAPTURE_MISS_OUTSIDE_WINDOW] += dispatches;
         return true;
     }
-    return intake->lane ? merge_add_lap(intake->merge, intake->lane, group, start_ns, intake->works.items)
-                        : take_sessions(intake, group, start_ns);
+    return intake->inbox ? merge_add_lap(intake->merge, intake->inbox, read, start_ns, intake->works.items)
+                         : take_sessions(intake, read, start_ns);
 }
 
 /* A miss has no time of its own: it belongs to the submission before it, or if dropped also to what was lost since. */
@@ -207,13 +207,13 @@ static void take_miss(struct intake *intake, const struct capture_miss *miss) {
     intake->counts->missed[miss->reason] += miss->dispatches;
     if (miss->reason == CAPTURE_MISS_OUTSIDE_WINDOW)
         return;
-    if (intake->lane)
-        merge_open_submission(intake->lane)->incomplete = true;
+    if (intake->inbox)
+        merge_open_submission(intake->inbox)->incomplete = true;
     intake->missing_work |= capture_miss_class(miss->reason) == CAPTURE_DROPPED;
 }
 
 static bool take_task(struct intake *intake, const struct capture_tables *tables, const struct capture_task *facts) {
-    struct lane_event event = {.time_ns = facts->end_ns + intake->shift_ns, .kind = LANE_TASK};
+    struct inbox_event event = {.time_ns = facts->end_ns + intake->shift_ns, .kind = INBOX_TASK};
     if (!in_window(intake, event.time_ns))
         return true;
     struct timeline_task *task = &event.task;
@@ -239,9 +239,9 @@ static bool take_compile(struct intake *intake, const struct capture_tables *tab
     /* No filter is asked here: the objects whose symbols name the kernel may follow, and a verdict is final. */
     const struct timeline_kernel *kernel = facts->kernel ? kernel_of(intake, tables, facts->kernel) : NULL;
     return (!facts->kernel || kernel) &&
-           add_event(intake, &(struct lane_event){
+           add_event(intake, &(struct inbox_event){
                                  .time_ns = start_ns,
-                                 .kind = LANE_COMPILE,
+                                 .kind = INBOX_COMPILE,
                                  .compile = {intake->process, kernel, facts->thread, start_ns, facts->duration_ns}});
 }
 
@@ -305,7 +305,7 @@ static __attribute__((noinline)) bool take_record(struct intake *intake, const s
     case CAPTURE_RECORD_DEVICE:
         return take_device(intake, record->device->id, record->device);
     case CAPTURE_RECORD_QUEUE:
-        return !has_lane(intake, record->queue->id) || take_queue(intake, tables, record->queue->id);
+        return !has_inbox(intake, record->queue->id) || take_queue(intake, tables, record->queue->id);
     case CAPTURE_RECORD_KERNEL:
         return take_kernel(intake, record->kernel->id, record->kernel);
     case CAPTURE_RECORD_LABEL:
@@ -347,7 +347,7 @@ bool intake_record(struct intake *intake, const struct capture_tables *tables, c
 
 void intake_free(struct intake *intake) {
     ARRAY_FREE(&intake->devices);
-    ARRAY_FREE(&intake->lanes);
+    ARRAY_FREE(&intake->inboxes);
     ARRAY_FREE(&intake->kernels);
     ARRAY_FREE(&intake->labels);
     ARRAY_FREE(&intake->works);

@@ -20,15 +20,15 @@ struct intake {
 
     /* By the writer's ids. */
     ARRAY(struct timeline_device *) devices;
-    ARRAY(struct lane *) lanes;
+    ARRAY(struct inbox *) inboxes;
     ARRAY(const struct timeline_kernel *) kernels;
     ARRAY(const struct timeline_label *) labels;
-    ARRAY(struct lane_work) works;
+    ARRAY(struct inbox_work) works;
     ARRAY(const struct timeline_work *) latest_works; /* by kernel */
 
-    struct lane *lane;                   /* of the latest submission; NULL for a program's own sessions */
+    struct inbox *inbox;                 /* of the latest submission; NULL for a program's own sessions */
     const struct timeline_queue *thread; /* of those */
-    struct lane *host_lane;
+    struct inbox *host_inbox;
     const struct timeline_device *own_device;
     struct timeline_counts read; /* as the writer counted it, before any filter */
     struct rolled_over rolled_over;

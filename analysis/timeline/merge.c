@@ -3,17 +3,17 @@
 #include "base/numbers.h"
 
 enum {
-    IDLE_CAPACITY_BYTES = 4096, /* an empty lane keeps no more, unless the run has few lanes */
-    FEW_LANES = 4,
+    IDLE_CAPACITY_BYTES = 4096, /* an empty inbox keeps no more, unless the run has few inboxes */
+    FEW_INBOXES = 4,
 };
 
 /* Every entry begins with its time. */
-static int64_t head_ns(const struct lane *lane) {
-    return *(const int64_t *)(lane->bytes + lane->head);
+static int64_t head_ns(const struct inbox *inbox) {
+    return *(const int64_t *)(inbox->bytes + inbox->head);
 }
 
 static bool comes_before(const struct merge_slot *a, const struct merge_slot *b) {
-    return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->lane->order < b->lane->order;
+    return a->time_ns != b->time_ns ? a->time_ns < b->time_ns : a->inbox->order < b->inbox->order;
 }
 
 static inline void sift_down(struct merge *merge, size_t place) {
@@ -29,52 +29,52 @@ static inline void sift_down(struct merge *merge, size_t place) {
 }
 
 static int compare_events(const void *left, const void *right) {
-    const struct lane_event *a = left, *b = right;
+    const struct inbox_event *a = left, *b = right;
     return a->time_ns != b->time_ns ? SMALLER_FIRST(a->time_ns, b->time_ns) : (int)a->kind - (int)b->kind;
 }
 
-static void order_lanes(struct merge *merge) {
+static void order_inboxes(struct merge *merge) {
     ARRAY_EACH (slot, &merge->heap) {
-        struct lane *lane = slot->lane;
-        if (lane->unsorted)
-            qsort(lane->bytes + lane->head, (lane->tail - lane->head) / sizeof(struct lane_event),
-                  sizeof(struct lane_event), compare_events);
-        lane->unsorted = false;
-        slot->time_ns = head_ns(lane);
+        struct inbox *inbox = slot->inbox;
+        if (inbox->unsorted)
+            qsort(inbox->bytes + inbox->head, (inbox->tail - inbox->head) / sizeof(struct inbox_event),
+                  sizeof(struct inbox_event), compare_events);
+        inbox->unsorted = false;
+        slot->time_ns = head_ns(inbox);
     }
     for (size_t place = merge->heap.count / 2; place--;)
         sift_down(merge, place);
 }
 
 /* Each process sets the device's clock against the host's for itself, so their laps may seem to touch. */
-static int64_t overlap_margin_ns(const struct lane *a, const struct lane *b) {
+static int64_t overlap_margin_ns(const struct inbox *a, const struct inbox *b) {
     return a->queue->process == b->queue->process ? 0 : 2 * a->queue->device->clock_error_ns;
 }
 
-/* Whether, below `place` in the heap, another lane of the same device has work that starts before `end_ns`. */
-static bool other_starts_before(const struct merge *merge, size_t place, const struct lane *lane, int64_t end_ns) {
+/* Whether, below `place` in the heap, another inbox of the same device has work that starts before `end_ns`. */
+static bool other_starts_before(const struct merge *merge, size_t place, const struct inbox *inbox, int64_t end_ns) {
     if (place >= merge->heap.count || merge->heap.items[place].time_ns >= end_ns)
         return false;
-    const struct lane *other = merge->heap.items[place].lane;
-    if (other != lane && other->queue && other->queue->device == lane->queue->device) {
+    const struct inbox *other = merge->heap.items[place].inbox;
+    if (other != inbox && other->queue && other->queue->device == inbox->queue->device) {
         for (size_t next = other->head; next < other->tail;) {
-            struct lane_lap *entry = (struct lane_lap *)(other->bytes + next);
-            if (entry->start_ns + overlap_margin_ns(lane, other) >= end_ns)
+            struct inbox_lap *entry = (struct inbox_lap *)(other->bytes + next);
+            if (entry->start_ns + overlap_margin_ns(inbox, other) >= end_ns)
                 break;
             if (entry->work_count)
                 return true;
-            next += lane_submission_bytes(&lane_submission_of(entry)->facts);
+            next += inbox_submission_bytes(&inbox_submission_of(entry)->facts);
         }
     }
-    return other_starts_before(merge, 2 * place + 1, lane, end_ns) ||
-           other_starts_before(merge, 2 * place + 2, lane, end_ns);
+    return other_starts_before(merge, 2 * place + 1, inbox, end_ns) ||
+           other_starts_before(merge, 2 * place + 2, inbox, end_ns);
 }
 
-static bool is_overlapped(const struct merge *merge, const struct merge_device *device, const struct lane *lane,
-                          const struct lane_lap *lap) {
-    return (device->busy_lane && device->busy_lane != lane &&
-            device->busy_until_ns - overlap_margin_ns(lane, device->busy_lane) > lap->start_ns) ||
-           (device->waiting_lanes > 1 && other_starts_before(merge, 0, lane, lap->start_ns + lap->duration_ns));
+static bool is_overlapped(const struct merge *merge, const struct merge_device *device, const struct inbox *inbox,
+                          const struct inbox_lap *lap) {
+    return (device->busy_inbox && device->busy_inbox != inbox &&
+            device->busy_until_ns - overlap_margin_ns(inbox, device->busy_inbox) > lap->start_ns) ||
+           (device->waiting_inboxes > 1 && other_starts_before(merge, 0, inbox, lap->start_ns + lap->duration_ns));
 }
 
 static bool visit_laps(const struct timeline_visitor *visitor, const struct timeline_lap *laps, size_t count,
@@ -88,17 +88,17 @@ static bool visit_laps(const struct timeline_visitor *visitor, const struct time
     return true;
 }
 
-static inline struct timeline_lap lap_of(const struct lane *lane, const struct lane_lap *entry) {
+static inline struct timeline_lap lap_of(const struct inbox *inbox, const struct inbox_lap *entry) {
     return (struct timeline_lap){.start_ns = entry->start_ns,
                                  .duration_ns = entry->duration_ns,
-                                 .flags = entry->flags & ~(LANE_LAP_EXCLUDED | LANE_LAP_PLAIN),
+                                 .flags = entry->flags & ~(INBOX_LAP_EXCLUDED | INBOX_LAP_PLAIN),
                                  .work_count = entry->work_count,
                                  .works = entry->works,
-                                 .queue = lane->queue,
-                                 .submission = &lane->submission};
+                                 .queue = inbox->queue,
+                                 .submission = &inbox->submission};
 }
 
-/* The time of the next entry in any lane but the first. */
+/* The time of the next entry in any inbox but the first. */
 static int64_t others_next_ns(const struct merge *merge) {
     int64_t next_ns = INT64_MAX;
     for (size_t place = 1; place <= 2 && place < merge->heap.count; place++)
@@ -106,61 +106,62 @@ static int64_t others_next_ns(const struct merge *merge) {
     return next_ns;
 }
 
-/* Delivers the lap at the lane's head, and with it the plain ones that follow with no gap and end by `until_ns`. */
-static bool deliver_laps(struct merge *merge, struct lane *lane, int64_t until_ns,
+/* Delivers the lap at the inbox's head, and with it the plain ones that follow with no gap and end by `until_ns`. */
+static bool deliver_laps(struct merge *merge, struct inbox *inbox, int64_t until_ns,
                          const struct timeline_visitor *visitor) {
-    const unsigned char *next = lane->bytes + lane->head, *end = lane->bytes + lane->tail;
-    const struct lane_lap *first = (const struct lane_lap *)next;
+    const unsigned char *next = inbox->bytes + inbox->head, *end = inbox->bytes + inbox->tail;
+    const struct inbox_lap *first = (const struct inbox_lap *)next;
     struct timeline_lap laps[TIMELINE_MAX_STRETCH];
     size_t count = 1;
     uint64_t kept_dispatches = first->kept_dispatches;
     int64_t end_ns = first->start_ns + first->duration_ns;
-    laps[0] = lap_of(lane, first);
-    next += lane_lap_bytes(first->work_count);
-    struct merge_device *device = &merge->devices.items[lane->queue->device->index];
-    if (is_overlapped(merge, device, lane, first))
+    laps[0] = lap_of(inbox, first);
+    next += inbox_lap_bytes(first->work_count);
+    struct merge_device *device = &merge->devices.items[inbox->queue->device->index];
+    if (is_overlapped(merge, device, inbox, first))
         laps[0].flags |= TIMELINE_LAP_OVERLAPPED;
-    else if (first->flags & LANE_LAP_PLAIN)
+    else if (first->flags & INBOX_LAP_PLAIN)
         for (until_ns = min_of(until_ns, others_next_ns(merge)); count < TIMELINE_MAX_STRETCH && next < end; count++) {
-            const struct lane_lap *entry = (const struct lane_lap *)next;
-            if (!(entry->flags & LANE_LAP_PLAIN) || entry->start_ns != end_ns || end_ns + entry->duration_ns > until_ns)
+            const struct inbox_lap *entry = (const struct inbox_lap *)next;
+            if (!(entry->flags & INBOX_LAP_PLAIN) || entry->start_ns != end_ns ||
+                end_ns + entry->duration_ns > until_ns)
                 break;
-            laps[count] = lap_of(lane, entry);
+            laps[count] = lap_of(inbox, entry);
             end_ns += entry->duration_ns;
             kept_dispatches += entry->work_count;
-            next += lane_lap_bytes(entry->work_count);
+            next += inbox_lap_bytes(entry->work_count);
         }
-    if (!device->busy_lane || end_ns > device->busy_until_ns) {
+    if (!device->busy_inbox || end_ns > device->busy_until_ns) {
         device->busy_until_ns = end_ns;
-        device->busy_lane = lane;
+        device->busy_inbox = inbox;
     }
-    lane->head = (size_t)(next - lane->bytes);
-    lane->counts->timed += kept_dispatches;
-    lane->counts->missed[CAPTURE_MISS_FILTERED] += first->filtered_dispatches;
-    return visit_laps(visitor, laps, count, first->flags & LANE_LAP_EXCLUDED);
+    inbox->head = (size_t)(next - inbox->bytes);
+    inbox->counts->timed += kept_dispatches;
+    inbox->counts->missed[CAPTURE_MISS_FILTERED] += first->filtered_dispatches;
+    return visit_laps(visitor, laps, count, first->flags & INBOX_LAP_EXCLUDED);
 }
 
-static bool deliver_submission(struct lane *lane, const struct lane_submission *entry,
+static bool deliver_submission(struct inbox *inbox, const struct inbox_submission *entry,
                                const struct timeline_visitor *visitor) {
-    struct timeline_submission *submission = &lane->submission;
+    struct timeline_submission *submission = &inbox->submission;
     *submission = entry->facts;
     for (uint32_t i = 0; i < submission->wait_count; i++)
-        lane->waits[i] = entry->waits[i];
-    submission->waits = lane->waits;
+        inbox->waits[i] = entry->waits[i];
+    submission->waits = inbox->waits;
     if (!submission->lap_count) {
         /* Copies that the layer filtered out or could not time leave no count behind. */
-        submission->incomplete |= *lane->queue->process->kernel_filter || !lane->queue->facts.valid_bits;
+        submission->incomplete |= *inbox->queue->process->kernel_filter || !inbox->queue->facts.valid_bits;
         if (!entry->in_window)
             return true;
     }
     return !visitor->submission || visitor->submission(visitor->context, submission);
 }
 
-static bool deliver_event(const struct lane *lane, const struct lane_event *event,
+static bool deliver_event(const struct inbox *inbox, const struct inbox_event *event,
                           const struct timeline_visitor *visitor) {
-    if (event->kind == LANE_TASK)
+    if (event->kind == INBOX_TASK)
         return !visitor->task || visitor->task(visitor->context, &event->task);
-    if (event->kind == LANE_COMPILE)
+    if (event->kind == INBOX_COMPILE)
         return !visitor->compile || visitor->compile(visitor->context, &event->compile);
     const struct timeline_work *work = event->session.work;
     const struct timeline_lap lap = {.start_ns = event->time_ns,
@@ -169,74 +170,74 @@ static bool deliver_event(const struct lane *lane, const struct lane_event *even
                                      .works = &event->session.work,
                                      .queue = event->session.queue};
     if (work->kernel)
-        ++*(work->excluded ? &lane->counts->missed[CAPTURE_MISS_FILTERED] : &lane->counts->timed);
+        ++*(work->excluded ? &inbox->counts->missed[CAPTURE_MISS_FILTERED] : &inbox->counts->timed);
     return visit_laps(visitor, &lap, 1, work->excluded);
 }
 
 /* A lap waits until its end is settled, since only then is it known whether anything overlaps it. */
-static int64_t due_ns(const struct lane *lane) {
-    struct lane_lap *entry = (struct lane_lap *)(lane->bytes + lane->head);
-    if (!lane->queue)
-        return head_ns(lane);
+static int64_t due_ns(const struct inbox *inbox) {
+    struct inbox_lap *entry = (struct inbox_lap *)(inbox->bytes + inbox->head);
+    if (!inbox->queue)
+        return head_ns(inbox);
     return entry->work_count ? entry->start_ns + entry->duration_ns
-                             : max_of(entry->start_ns, lane_submission_of(entry)->facts.end_ns);
+                             : max_of(entry->start_ns, inbox_submission_of(entry)->facts.end_ns);
 }
 
-static bool deliver_head(struct merge *merge, struct lane *lane, int64_t until_ns,
+static bool deliver_head(struct merge *merge, struct inbox *inbox, int64_t until_ns,
                          const struct timeline_visitor *visitor) {
-    void *head = lane->bytes + lane->head;
-    struct lane_lap *entry = head;
-    if (!lane->queue) {
-        lane->head += sizeof(struct lane_event);
-        return deliver_event(lane, head, visitor);
+    void *head = inbox->bytes + inbox->head;
+    struct inbox_lap *entry = head;
+    if (!inbox->queue) {
+        inbox->head += sizeof(struct inbox_event);
+        return deliver_event(inbox, head, visitor);
     }
     if (entry->work_count)
-        return deliver_laps(merge, lane, until_ns, visitor);
-    lane->open_waits &= lane->open != lane->head;
-    lane->head += lane_submission_bytes(&lane_submission_of(entry)->facts);
-    return deliver_submission(lane, lane_submission_of(entry), visitor);
+        return deliver_laps(merge, inbox, until_ns, visitor);
+    inbox->open_waits &= inbox->open != inbox->head;
+    inbox->head += inbox_submission_bytes(&inbox_submission_of(entry)->facts);
+    return deliver_submission(inbox, inbox_submission_of(entry), visitor);
 }
 
-static void retire_first_lane(struct merge *merge) {
-    struct lane *lane = merge->heap.items[0].lane;
+static void retire_first_inbox(struct merge *merge) {
+    struct inbox *inbox = merge->heap.items[0].inbox;
     merge->heap.items[0] = merge->heap.items[--merge->heap.count];
-    if (lane->queue)
-        merge->devices.items[lane->queue->device->index].waiting_lanes--;
-    lane->listed = false;
-    lane->head = lane->tail = 0;
-    if (lane->capacity > IDLE_CAPACITY_BYTES && merge->lanes.count > FEW_LANES) {
-        free(lane->bytes);
-        lane->bytes = NULL;
-        lane->capacity = 0;
+    if (inbox->queue)
+        merge->devices.items[inbox->queue->device->index].waiting_inboxes--;
+    inbox->listed = false;
+    inbox->head = inbox->tail = 0;
+    if (inbox->capacity > IDLE_CAPACITY_BYTES && merge->inboxes.count > FEW_INBOXES) {
+        free(inbox->bytes);
+        inbox->bytes = NULL;
+        inbox->capacity = 0;
     }
 }
 
 bool merge_deliver(struct merge *merge, int64_t settled_ns, size_t keep_bytes, const struct timeline_visitor *visitor) {
-    order_lanes(merge);
+    order_inboxes(merge);
     while (merge->heap.count) {
-        struct lane *lane = merge->heap.items[0].lane;
+        struct inbox *inbox = merge->heap.items[0].inbox;
         const int64_t until_ns = merge->held_bytes > keep_bytes ? INT64_MAX : settled_ns;
-        const size_t head = lane->head;
-        if (due_ns(lane) > until_ns)
+        const size_t head = inbox->head;
+        if (due_ns(inbox) > until_ns)
             break;
-        if (!deliver_head(merge, lane, until_ns, visitor))
+        if (!deliver_head(merge, inbox, until_ns, visitor))
             return false;
-        merge->held_bytes -= lane->head - head;
-        if (lane->head == lane->tail)
-            retire_first_lane(merge);
+        merge->held_bytes -= inbox->head - head;
+        if (inbox->head == inbox->tail)
+            retire_first_inbox(merge);
         else
-            merge->heap.items[0].time_ns = head_ns(lane);
+            merge->heap.items[0].time_ns = head_ns(inbox);
         sift_down(merge, 0);
     }
     return true;
 }
 
 void merge_free(struct merge *merge) {
-    ARRAY_EACH (lane, &merge->lanes) {
-        free((*lane)->bytes);
-        free(*lane);
+    ARRAY_EACH (inbox, &merge->inboxes) {
+        free((*inbox)->bytes);
+        free(*inbox);
     }
-    ARRAY_FREE(&merge->lanes);
+    ARRAY_FREE(&merge->inboxes);
     ARRAY_FREE(&merge->heap);
     ARRAY_FREE(&merge->devices);
     merge->held_bytes = 0;

@@ -1,14 +1,14 @@
 /* Holds events that have been read until their turn comes, and delivers them in order of time.
  *
- * Events wait in lanes. A queue's lane holds its submissions and laps, which are in order already. A host lane holds
- * one file's tasks, compiles and sessions, and is sorted when they are not. */
+ * Events wait in inboxes. A queue's inbox holds its submissions and laps, which are in order already. A host inbox
+ * holds one file's tasks, compiles and sessions, and is sorted when they are not. */
 #ifndef VKLAP_TIMELINE_MERGE_H
 #define VKLAP_TIMELINE_MERGE_H
 
 #include "timeline/timeline.h"
 
-/* In a queue's lane. With no members it stands for a submission, and a struct lane_submission follows it. */
-struct lane_lap {
+/* In a queue's inbox. With no works it stands for a submission, and a struct inbox_submission follows it. */
+struct inbox_lap {
     int64_t start_ns, duration_ns;
     uint32_t flags, work_count;
     uint32_t kept_dispatches, filtered_dispatches;
@@ -17,42 +17,42 @@ struct lane_lap {
 
 /* Beside the public flags. */
 enum {
-    LANE_LAP_PLAIN = 1 << 29, /* it is certain, and holds only dispatches that the filters keep */
-    LANE_LAP_EXCLUDED = 1 << 30,
+    INBOX_LAP_PLAIN = 1 << 29, /* it is certain, and holds only dispatches that the filters keep */
+    INBOX_LAP_EXCLUDED = 1 << 30,
 };
 
-struct lane_submission {
+struct inbox_submission {
     struct timeline_submission facts;
     bool in_window; /* it is delivered even if it has no laps */
     uint64_t waits[];
 };
 
-static inline size_t lane_submission_bytes(const struct timeline_submission *submission) {
-    return sizeof(struct lane_lap) + sizeof(struct lane_submission) + submission->wait_count * sizeof(uint64_t);
+static inline size_t inbox_submission_bytes(const struct timeline_submission *submission) {
+    return sizeof(struct inbox_lap) + sizeof(struct inbox_submission) + submission->wait_count * sizeof(uint64_t);
 }
 
-static inline struct lane_submission *lane_submission_of(struct lane_lap *entry) {
-    return (struct lane_submission *)(entry + 1);
+static inline struct inbox_submission *inbox_submission_of(struct inbox_lap *entry) {
+    return (struct inbox_submission *)(entry + 1);
 }
 
-static inline size_t lane_lap_bytes(uint32_t work_count) {
-    return sizeof(struct lane_lap) + work_count * sizeof(const struct timeline_work *);
+static inline size_t inbox_lap_bytes(uint32_t work_count) {
+    return sizeof(struct inbox_lap) + work_count * sizeof(const struct timeline_work *);
 }
 
 /* What adding a lap needs to know of a work, in one place. */
-struct lane_work {
+struct inbox_work {
     const struct timeline_work *work;
     uint32_t row; /* the same for the calls of one kernel, or for other work of one kind */
     bool is_dispatch, is_kept_dispatch;
 };
 
-/* In a host lane. */
-struct lane_event {
+/* In a host inbox. */
+struct inbox_event {
     int64_t time_ns;
     enum {
-        LANE_TASK,
-        LANE_COMPILE,
-        LANE_SESSION,
+        INBOX_TASK,
+        INBOX_COMPILE,
+        INBOX_SESSION,
     } kind;
     union {
         struct timeline_task task;
@@ -65,8 +65,8 @@ struct lane_event {
     };
 };
 
-struct lane {
-    const struct timeline_queue *queue; /* NULL for a host lane */
+struct inbox {
+    const struct timeline_queue *queue; /* NULL for a host inbox */
     struct timeline_counts *counts;     /* where its dispatches are counted as they are delivered */
     unsigned char *bytes;
     size_t head, tail, capacity;
@@ -74,43 +74,43 @@ struct lane {
     bool open_waits; /* `open` is valid */
     bool unsorted, listed;
     int64_t last_ns;                       /* of the latest event, or the end of the latest submission but one */
-    size_t order;                          /* among lanes with the same time */
+    size_t order;                          /* among inboxes with the same time */
     struct timeline_submission submission; /* the latest delivered */
     uint64_t waits[CAPTURE_MAX_WAITS];
 };
 
 struct merge_slot {
     int64_t time_ns;
-    struct lane *lane;
+    struct inbox *inbox;
 };
 
 struct merge_device {
     int64_t busy_until_ns;
-    const struct lane *busy_lane;
-    size_t waiting_lanes;
+    const struct inbox *busy_inbox;
+    size_t waiting_inboxes;
 };
 
 /* A zeroed merge is empty. */
 struct merge {
-    ARRAY(struct lane *) lanes;
-    ARRAY(struct merge_slot) heap; /* the lanes that hold something */
+    ARRAY(struct inbox *) inboxes;
+    ARRAY(struct merge_slot) heap; /* the inboxes that hold something */
     ARRAY(struct merge_device) devices;
     size_t held_bytes;
 };
 
-/* The merge owns the lane. These give NULL or false when memory runs out. */
-struct lane *merge_new_lane(struct merge *merge, const struct timeline_queue *queue, struct timeline_counts *counts);
-bool merge_add_event(struct merge *merge, struct lane *lane, const struct lane_event *event);
-bool merge_add_submission(struct merge *merge, struct lane *lane, const struct timeline_submission *submission,
+/* The merge owns the inbox. These give NULL or false when memory runs out. */
+struct inbox *merge_new_inbox(struct merge *merge, const struct timeline_queue *queue, struct timeline_counts *counts);
+bool merge_add_event(struct merge *merge, struct inbox *inbox, const struct inbox_event *event);
+bool merge_add_submission(struct merge *merge, struct inbox *inbox, const struct timeline_submission *submission,
                           bool in_window);
 
-/* Adds a lap to the lane's latest submission. `works` turns the group's ids into identities. */
-bool merge_add_lap(struct merge *merge, struct lane *lane, const struct capture_lap *group, int64_t start_ns,
-                   const struct lane_work *works);
-struct lane_work merge_describe_work(const struct timeline_work *work);
+/* Adds a lap to the inbox's latest submission. `works` turns the lap's ids into identities. */
+bool merge_add_lap(struct merge *merge, struct inbox *inbox, const struct capture_lap *read, int64_t start_ns,
+                   const struct inbox_work *works);
+struct inbox_work merge_describe_work(const struct timeline_work *work);
 
-/* The lane's latest submission, delivered or not. It lasts until the next call on the merge. */
-struct timeline_submission *merge_open_submission(struct lane *lane);
+/* The inbox's latest submission, delivered or not. It lasts until the next call on the merge. */
+struct timeline_submission *merge_open_submission(struct inbox *inbox);
 
 /* Delivers all that ends by `settled_ns`, and beyond that until at most `keep_bytes` are held. */
 bool merge_deliver(struct merge *merge, int64_t settled_ns, size_t keep_bytes, const struct timeline_visitor *visitor);

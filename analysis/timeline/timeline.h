@@ -84,18 +84,18 @@ struct timeline_label {
     const char *path; /* "outer/inner" */
 };
 
-/* The facts of a ProfileSession that repeat. */
+/* What is the same each time that one action command, or one session, runs. */
 struct timeline_work {
     uint32_t index;
     uint32_t shape;                       /* counts from 0: one for each kind, kernel, grid and push constants */
     const struct timeline_kernel *kernel; /* NULL unless it is a dispatch */
     const struct timeline_label *label;   /* the innermost, or NULL */
     bool is_own;                          /* a program's own session or transfer */
-    bool excluded;                        /* a filter leaves it out; it shows only as company in a mixed lap */
-    struct capture_work facts;            /* but for the ids */
+    bool excluded;             /* a filter leaves it out; it shows only in the name of a lap that it shares */
+    struct capture_work facts; /* but for the ids */
 };
 
-/* One batch. It comes just before its first lap. A program's own sessions have none. */
+/* One VkSubmitInfo. It comes just before its first lap. A program's own sessions have none. */
 struct timeline_submission {
     uint64_t id; /* unique in its process, while the process has one layer */
     const struct timeline_queue *queue;
@@ -114,7 +114,7 @@ struct timeline_submission {
 /* Beside enum capture_lap_flag. */
 enum timeline_lap_flag {
     TIMELINE_LAP_OVERLAPPED = 1 << 16, /* another queue or process used the device meanwhile */
-    TIMELINE_LAP_MIXED = 1 << 17,      /* its members are not all one kernel, or all one kind of other work */
+    TIMELINE_LAP_MIXED = 1 << 17,      /* its works are not all one kernel, or all one kind of other work */
 };
 
 struct timeline_lap {
@@ -152,7 +152,7 @@ struct timeline_visitor {
     /* For speed, in place of `lap`. Several come together only if they follow each other in one submission with no
      * gap, hold nothing but dispatches that the filters keep, and are neither overlapped nor uncertain. */
     bool (*laps)(void *context, const struct timeline_lap *laps, size_t count);
-    bool (*excluded_lap)(void *context, const struct timeline_lap *lap); /* a filter left all its members out */
+    bool (*excluded_lap)(void *context, const struct timeline_lap *lap); /* a filter left all its works out */
     bool (*task)(void *context, const struct timeline_task *task);
     bool (*compile)(void *context, const struct timeline_compile *compile);
 };
@@ -219,7 +219,7 @@ const struct timeline_options *timeline_options(const struct timeline *timeline)
 /* The kernel's name, the session's label, or "upload", "copy" and so on. */
 const char *timeline_work_name(const struct timeline_work *work);
 
-/* Its members' names in alphabetical order, each once: "rope + set_rows". The caller frees it. NULL with no memory. */
+/* Its works' names in alphabetical order, each once: "rope + set_rows". The caller frees it. NULL with no memory. */
 char *timeline_lap_name(const struct timeline_lap *lap);
 /* "a + b", each name once. Sorts `names`. The caller frees the result, which is NULL when memory runs out. */
 char *timeline_join_names(const char **names, size_t count);

@@ -46,6 +46,20 @@ bool map_put(struct map *map, uint64_t key, size_t value) {
     return true;
 }
 
+void map_remove(struct map *map, uint64_t key) {
+    struct map_entry *entry = map->count ? probe(map, key) : NULL;
+    if (!entry || !entry->is_used)
+        return;
+    entry->is_used = false;
+    map->count--;
+    /* A search stops at a free entry, so those that follow the new one are put in again. */
+    for (size_t place = (size_t)(entry - map->entries) + 1; map->entries[place &= map->capacity - 1].is_used; place++) {
+        const struct map_entry moved = map->entries[place];
+        map->entries[place].is_used = false;
+        *probe(map, moved.key) = moved;
+    }
+}
+
 size_t map_count(const struct map *map) {
     return map->count;
 }

@@ -14,6 +14,7 @@ struct map {
 
 bool map_find(const struct map *map, uint64_t key, size_t *value);
 bool map_put(struct map *map, uint64_t key, size_t value); /* adds or replaces; false when memory runs out */
+void map_remove(struct map *map, uint64_t key);            /* does nothing if the key is not there */
 size_t map_count(const struct map *map);
 void map_free(struct map *map);
 

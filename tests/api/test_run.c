@@ -67,7 +67,7 @@ static struct seen read_run(void) {
 static struct seen expect_run(void (*program)(void), uint64_t files, uint64_t sessions, uint64_t tasks) {
     assert_int_equal(wait_for(start_program(program)), 0);
     const struct seen seen = read_run();
-    assert_in_range(seen.files, files, files + (files > 2 ? PROFILE_LANES - 1 : 0));
+    assert_in_range(seen.files, files, files + (files > 2 ? PROFILE_OUTLETS - 1 : 0));
     assert_int_equal(seen.complete_files, seen.files);
     assert_int_equal(seen.laps[CAPTURE_WORK_SESSION], sessions);
     assert_int_equal(seen.tasks, tasks);
@@ -164,12 +164,12 @@ RUN_TEST(forks_amid_recording_threads_lose_and_repeat_nothing, 1 + 10, 1 + 4 * 5
         pthread_join(threads[i], NULL);
 }
 
-/* Holding the first lane's lock makes every thread queue for it. */
-static void *hog_first_lane(void *is_done) {
+/* Holding the first outlet's lock makes every thread queue for it. */
+static void *hog_first_outlet(void *is_done) {
     while (!*(atomic_bool *)is_done) {
-        profile_lock(PROFILE_LOCK_FIRST_LANE);
+        profile_lock(PROFILE_LOCK_FIRST_OUTLET);
         usleep(1000);
-        profile_unlock(PROFILE_LOCK_FIRST_LANE);
+        profile_unlock(PROFILE_LOCK_FIRST_OUTLET);
         usleep(1);
     }
     return NULL;
@@ -194,7 +194,7 @@ static void crowd_the_run(void) {
     record(0);
     atomic_bool is_done = false;
     pthread_t hog, threads[8];
-    pthread_create(&hog, NULL, hog_first_lane, &is_done);
+    pthread_create(&hog, NULL, hog_first_outlet, &is_done);
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         pthread_create(&threads[i], NULL, record_until_crowded, (void *)crowd_count);
     for (size_t i = 0; i < COUNT_OF(threads); i++)
@@ -208,7 +208,7 @@ static void crowded_threads_get_more_files_and_lose_nothing(void **state) {
     crowd_count = mmap(NULL, sizeof *crowd_count, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     assert_int_equal(wait_for(start_program(crowd_the_run)), 0);
     const struct seen seen = read_run();
-    assert_in_range(seen.complete_files, 2, PROFILE_LANES);
+    assert_in_range(seen.complete_files, 2, PROFILE_OUTLETS);
     assert_int_equal(seen.laps[CAPTURE_WORK_SESSION], *crowd_count);
 }
 

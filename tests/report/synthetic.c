@@ -107,27 +107,27 @@ uint64_t synthetic_submit(struct synthetic *script, uint32_t queue) {
     return synthetic_submit_after(script, queue, 0, 0);
 }
 
-void synthetic_lap(struct synthetic *script, const struct capture_work *members, uint32_t count, int64_t duration_ns) {
+void synthetic_lap(struct synthetic *script, const struct capture_work *works, uint32_t count, int64_t duration_ns) {
     int64_t *free_ns = &script->free_ns[script->queue];
     capture_write_lap(script->writer,
                       &(struct capture_lap){.start_ns = *free_ns, .duration_ns = duration_ns, .work_count = count});
     for (uint32_t i = 0; i < count; i++)
-        capture_write_work(script->writer, &members[i]);
+        capture_write_work(script->writer, &works[i]);
     *free_ns += duration_ns;
     script->unflushed_records += count;
 }
 
 void synthetic_group(struct synthetic *script, const uint32_t *kernels, uint32_t count, int64_t duration_ns) {
-    struct capture_work members[MAX_GROUP];
+    struct capture_work works[MAX_GROUP];
     if (count > MAX_GROUP)
         errx(EXIT_FAILURE, "a group of %u is too large", count);
     for (uint32_t i = 0; i < count; i++)
-        members[i] = (struct capture_work){.kernel = kernels[i],
-                                           .label = script->label,
-                                           .grid = {256, 1, 1},
-                                           .compute_units = 256,
-                                           .memory_bytes = script->memory_bytes};
-    synthetic_lap(script, members, count, duration_ns);
+        works[i] = (struct capture_work){.kernel = kernels[i],
+                                         .label = script->label,
+                                         .grid = {256, 1, 1},
+                                         .compute_units = 256,
+                                         .memory_bytes = script->memory_bytes};
+    synthetic_lap(script, works, count, duration_ns);
 }
 
 void synthetic_dispatch(struct synthetic *script, uint32_t kernel, int64_t duration_ns) {

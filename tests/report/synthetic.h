@@ -51,19 +51,19 @@ void synthetic_close(struct synthetic *script);
 /* Defines a kernel with a debug name and a workgroup of `threads`. Its hash follows from those two. */
 uint32_t synthetic_kernel(struct synthetic *script, const char *name, uint32_t threads);
 
-/* Begins a batch, and returns its id. Queues count from 1, SYNTHETIC_QUEUES_PER_DEVICE to each device. */
+/* Begins a submission, and returns its id. Queues count from 1, SYNTHETIC_QUEUES_PER_DEVICE to each device. */
 uint64_t synthetic_submit(struct synthetic *script, uint32_t queue);
 
-/* The same for a batch that waits for the semaphore of batch `after`, which ends at `after_end_ns`. */
+/* The same for a submission that waits for the semaphore of submission `after`, which ends at `after_end_ns`. */
 uint64_t synthetic_submit_after(struct synthetic *script, uint32_t queue, uint64_t after, int64_t after_end_ns);
 
-/* Each adds one lap to the latest batch. */
+/* Each adds one lap to the latest submission. */
 void synthetic_dispatch(struct synthetic *script, uint32_t kernel, int64_t duration_ns);
 void synthetic_group(struct synthetic *script, const uint32_t *kernels, uint32_t count, int64_t duration_ns);
 void synthetic_transfer(struct synthetic *script, enum capture_work_kind kind, uint64_t bytes, int64_t duration_ns);
-void synthetic_lap(struct synthetic *script, const struct capture_work *members, uint32_t count, int64_t duration_ns);
+void synthetic_lap(struct synthetic *script, const struct capture_work *works, uint32_t count, int64_t duration_ns);
 
-/* Waits for the latest batch: asleep in vkWaitForFences, or with vkGetFenceStatus every `interval_ns`. */
+/* Waits for the latest submission: asleep in vkWaitForFences, or with vkGetFenceStatus every `interval_ns`. */
 void synthetic_wait(struct synthetic *script);
 void synthetic_poll(struct synthetic *script, int64_t interval_ns);
 

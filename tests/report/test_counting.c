@@ -114,9 +114,9 @@ static void past_the_limits_detail_goes_but_no_time(void **state) {
     for (uint32_t i = 0; i < laps; i++) {
         if (i % 1000 == 0)
             synthetic_submit(script, 1);
-        const struct capture_work members[] = {{.kernel = 1 + i % kernels, .grid = {i, 1, 1}},
-                                               {.kernel = 1 + i / kernels % kernels}};
-        synthetic_lap(script, members, 2, 10 * US);
+        const struct capture_work works[] = {{.kernel = 1 + i % kernels, .grid = {i, 1, 1}},
+                                             {.kernel = 1 + i / kernels % kernels}};
+        synthetic_lap(script, works, 2, 10 * US);
     }
     synthetic_close(script);
     const struct report *report = judge();

@@ -19,17 +19,17 @@ static int64_t any_duration(void) {
 }
 
 static void write_random_lap(struct synthetic *script) {
-    struct capture_work members[3];
+    struct capture_work works[3];
     const uint32_t count = below(4) ? 1 : 1 + (uint32_t)below(3);
     for (uint32_t i = 0; i < count; i++) {
         const enum capture_work_kind kind = below(3) ? CAPTURE_WORK_DISPATCH : below(CAPTURE_WORK_SESSION);
-        members[i] = (struct capture_work){.kind = kind,
-                                           .kernel = capture_work_is_dispatch(kind) ? 1 + (uint32_t)below(4) : 0,
-                                           .label = below(2) ? script->label : 0,
-                                           .memory_bytes = below(2) ? (uint64_t)below(1 << 30) : CAPTURE_UNKNOWN_BYTES};
+        works[i] = (struct capture_work){.kind = kind,
+                                         .kernel = capture_work_is_dispatch(kind) ? 1 + (uint32_t)below(4) : 0,
+                                         .label = below(2) ? script->label : 0,
+                                         .memory_bytes = below(2) ? (uint64_t)below(1 << 30) : CAPTURE_UNKNOWN_BYTES};
     }
     script->free_ns[script->queue] += below(8) ? 0 : any_duration();
-    synthetic_lap(script, members, count, any_duration());
+    synthetic_lap(script, works, count, any_duration());
 }
 
 /* Returns how many dispatches have no record. */

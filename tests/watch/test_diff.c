@@ -71,7 +71,7 @@ static int64_t lap_ns(const struct recipe *recipe, double ns) {
 
 static void write_step(struct synthetic *script, const struct recipe *recipe, const uint32_t *kernels,
                        const double *scales, uint32_t step) {
-    struct capture_work members[8];
+    struct capture_work works[8];
     uint32_t pushes[8], count = 0;
     synthetic_submit(script, 1);
     for (size_t i = 0; recipe->calls[i].name; i++) {
@@ -79,16 +79,16 @@ static void write_step(struct synthetic *script, const struct recipe *recipe, co
         const bool slow = recipe->slow && strcmp(recipe->slow, call->name) == 0;
         for (uint32_t n = 0; !n || n < call->together; n++, count++) {
             pushes[count] = call->push + 100 * slow + (recipe->counts_in_push ? step << 8 : 0);
-            members[count] = (struct capture_work){.kernel = kernels[i],
-                                                   .grid = {call->grid, 1, 1},
-                                                   .compute_units = call->grid,
-                                                   .push = (const uint8_t *)&pushes[count],
-                                                   .push_bytes = sizeof *pushes};
+            works[count] = (struct capture_work){.kernel = kernels[i],
+                                                 .grid = {call->grid, 1, 1},
+                                                 .compute_units = call->grid,
+                                                 .push = (const uint8_t *)&pushes[count],
+                                                 .push_bytes = sizeof *pushes};
         }
         if (call->joins_next)
             continue;
         for (uint32_t n = 0; !n || n < call->repeats; n++)
-            synthetic_lap(script, members, count, lap_ns(recipe, call->ns * scales[i] * (slow ? 1.1 : 1)));
+            synthetic_lap(script, works, count, lap_ns(recipe, call->ns * scales[i] * (slow ? 1.1 : 1)));
         count = 0;
     }
     synthetic_wait(script);

@@ -89,15 +89,15 @@ static void fill_cells(struct pool *pool, const struct diff_row *row, const char
         cells[BY_SPEED] = signed_duration(pool, row->speed_ns);
 }
 
-struct table {
+struct diff_table {
     const char *(*rows)[COLUMN_COUNT];
     size_t row_count;
     const char *rest; /* a sentence on the rows that are left out, or "" */
 };
 
 /* Every row in which something changed, and the largest of the others. */
-static struct table make_table(struct pool *pool, const struct diff *diff, const struct render_options *options) {
-    struct table table = {.rows = pool_zeroed(pool, diff->rows.count, sizeof *table.rows), .rest = ""};
+static struct diff_table make_table(struct pool *pool, const struct diff *diff, const struct render_options *options) {
+    struct diff_table table = {.rows = pool_zeroed(pool, diff->rows.count, sizeof *table.rows), .rest = ""};
     size_t unchanged_count = 0;
     ARRAY_EACH (row, &diff->rows) {
         const bool changed = row->verdict < DIFF_WITHIN_NOISE || row->undecided || calls_differ(row);
@@ -175,7 +175,7 @@ bool render_diff_text(FILE *out, const struct diff *diff, const struct render_op
     screen_say(&screen, SCREEN_PLAIN, "%s", total_sentence(pool, diff));
     screen_blank_line(&screen);
 
-    const struct table table = make_table(pool, diff, options);
+    const struct diff_table table = make_table(pool, diff, options);
     struct screen_table fitted = {.screen = &screen, .columns = columns, .column_count = COLUMN_COUNT};
     for (size_t row = 0; row < table.row_count; row++)
         for (int i = 0; i < COLUMN_COUNT; i++)
@@ -224,7 +224,7 @@ bool render_diff_markdown(FILE *out, const struct diff *diff, const struct rende
     for (int i = 0; i < COLUMN_COUNT; i++)
         fputs(columns[i].is_left ? "|---" : "|--:", out);
     fputs("|\n", out);
-    const struct table table = make_table(pool, diff, options);
+    const struct diff_table table = make_table(pool, diff, options);
     for (size_t row = 0; row < table.row_count; row++) {
         for (int i = 0; i < COLUMN_COUNT; i++)
             write_markdown(out, "| ", table.rows[row][i], " ");

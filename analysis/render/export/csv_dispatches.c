@@ -19,7 +19,7 @@ struct kept_text {
     size_t bytes;
 };
 
-struct table {
+struct dispatch_sheet {
     FILE *out;
     int64_t origin_ns;
     uint64_t group;
@@ -105,15 +105,15 @@ static char *prepend_empty(char *end) {
 }
 
 /* True once for each kernel, or kind of other work, in the present group. */
-static bool charge_once(struct table *table, const struct timeline_work *work) {
+static bool charge_once(struct dispatch_sheet *sheet, const struct timeline_work *work) {
     uint64_t *charged =
-        &table->charged_group[work->kernel ? work->kernel->index : table->kernel_count + work->facts.kind];
-    const bool is_first = *charged != table->group;
-    *charged = table->group;
+        &sheet->charged_group[work->kernel ? work->kernel->index : sheet->kernel_count + work->facts.kind];
+    const bool is_first = *charged != sheet->group;
+    *charged = sheet->group;
     return is_first;
 }
 
-static void write_times(struct table *table, const struct timeline_lap *lap, const struct timeline_work *work,
+static void write_times(struct dispatch_sheet *sheet, const struct timeline_lap *lap, const struct timeline_work *work,
                         bool is_first) {
     const bool is_mixed = lap->flags & TIMELINE_LAP_MIXED;
     char text[TIMES_BYTES];
@@ -123,26 +123,26 @@ static void write_times(struct table *table, const struct timeline_lap *lap, con
     start = prepend(start, (lap->flags & TIMELINE_LAP_OVERLAPPED) != 0);
     start = prepend(start, is_first ? lap->duration_ns : 0);
     start = prepend(start, lap->work_count);
-    start = prepend(start, (int64_t)table->group);
-    start = prepend(start, is_mixed && charge_once(table, work) ? lap->duration_ns : 0);
+    start = prepend(start, (int64_t)sheet->group);
+    start = prepend(start, is_mixed && charge_once(sheet, work) ? lap->duration_ns : 0);
     start = prepend(start, is_first && !is_mixed ? lap->duration_ns : 0);
     start = lap->work_count == 1 ? prepend(start, lap->duration_ns) : prepend_empty(start);
-    start = prepend(start, lap->start_ns - table->origin_ns);
-    fwrite_unlocked(start, 1, end - start, table->out);
+    start = prepend(start, lap->start_ns - sheet->origin_ns);
+    fwrite_unlocked(start, 1, end - start, sheet->out);
 }
 
 static bool write_lap(void *context, const struct timeline_lap *lap) {
-    struct table *table = context;
-    table->group++;
+    struct dispatch_sheet *sheet = context;
+    sheet->group++;
     bool is_first = true;
     for (uint32_t i = 0; i < lap->work_count; i++) {
         const struct timeline_work *work = lap->works[i];
         if (work->excluded)
             continue;
-        if (!write_kept(table->out, &table->works[work->index % KEPT_TEXTS], work, write_work))
+        if (!write_kept(sheet->out, &sheet->works[work->index % KEPT_TEXTS], work, write_work))
             return false;
-        write_times(table, lap, work, is_first);
-        if (!write_kept(table->out, &table->queues[lap->queue->index % KEPT_TEXTS], lap->queue, write_queue))
+        write_times(sheet, lap, work, is_first);
+        if (!write_kept(sheet->out, &sheet->queues[lap->queue->index % KEPT_TEXTS], lap->queue, write_queue))
             return false;
         is_first = false;
     }
@@ -150,24 +150,24 @@ static bool write_lap(void *context, const struct timeline_lap *lap) {
 }
 
 bool csv_write_dispatches(FILE *out, const struct render_input *input) {
-    struct table *table = calloc(1, sizeof *table);
-    if (!table)
+    struct dispatch_sheet *sheet = calloc(1, sizeof *sheet);
+    if (!sheet)
         return false;
-    table->out = out;
-    table->origin_ns = timeline_run(input->timeline)->origin_ns;
-    table->kernel_count = timeline_run(input->timeline)->kernels.count;
-    table->charged_group = calloc(table->kernel_count + CAPTURE_WORK_KIND_COUNT, sizeof *table->charged_group);
+    sheet->out = out;
+    sheet->origin_ns = timeline_run(input->timeline)->origin_ns;
+    sheet->kernel_count = timeline_run(input->timeline)->kernels.count;
+    sheet->charged_group = calloc(sheet->kernel_count + CAPTURE_WORK_KIND_COUNT, sizeof *sheet->charged_group);
     fputs("name,kind,label,grid_x,grid_y,grid_z,workgroup_x,workgroup_y,workgroup_z,compute_units,memory_bytes,"
           "push_constants,start_ns,duration_ns,total_ns,shared_ns,group_id,group_size,group_ns,overlapped,uncertain,"
           "submission,queue,device,device_id,host,program,pid\n",
           out);
-    const bool ok = table->charged_group &&
-                    timeline_replay(input->timeline, &(struct timeline_visitor){.context = table, .lap = write_lap});
+    const bool ok = sheet->charged_group &&
+                    timeline_replay(input->timeline, &(struct timeline_visitor){.context = sheet, .lap = write_lap});
     for (size_t i = 0; i < KEPT_TEXTS; i++) {
-        free(table->works[i].text);
-        free(table->queues[i].text);
+        free(sheet->works[i].text);
+        free(sheet->queues[i].text);
     }
-    free(table->charged_group);
-    free(table);
+    free(sheet->charged_group);
+    free(sheet);
     return ok || ferror(out); /* which the caller reports */
 }

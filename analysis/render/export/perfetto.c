@@ -168,7 +168,7 @@ static void describe_track(struct trace *trace, const struct slice_track *track)
     const struct packet packet = open_packet(trace, PACKET_TRACK);
     put_number(trace, TRACK_UUID, track_uuid(track));
     put_text(trace, TRACK_NAME, slice_track_title(track).text);
-    if (track->kind == SLICE_SUBMISSION && track->lane == 0) {
+    if (track->kind == SLICE_SUBMISSION && track->ordinal == 0) {
         uint8_t *body = open_message(trace, TRACK_THREAD);
         put_number(trace, THREAD_PID, distinct_id(trace, track->process, track->process->pid));
         put_number(trace, THREAD_TID, distinct_id(trace, track->process, track->thread));
@@ -186,8 +186,10 @@ static void put_argument(struct trace *trace, enum argument name, uint64_t value
     close_message(trace, body);
 }
 
-static void put_flow(struct trace *trace, uint32_t field, const struct slice *slice, enum flow flow, uint64_t batch) {
-    trace->at = protobuf_fixed64(trace->at, field, (uint64_t)slice->track->process->index << 44 ^ batch << 2 ^ flow);
+static void put_flow(struct trace *trace, uint32_t field, const struct slice *slice, enum flow flow,
+                     uint64_t submission) {
+    trace->at =
+        protobuf_fixed64(trace->at, field, (uint64_t)slice->track->process->index << 44 ^ submission << 2 ^ flow);
 }
 
 static void put_lap(struct trace *trace, const struct slice *slice) {

@@ -15,13 +15,13 @@ enum {
     LIST_COUNT = 4,
 };
 
-struct entry {
+struct live_row {
     const struct report_row *row;
     uint64_t recent_count;
     int64_t recent_ns, rank;
 };
 
-typedef ARRAY(struct entry) entry_list;
+typedef ARRAY(struct live_row) live_rows;
 
 static const report_rows *list_of(const struct report *report, int list) {
     return (const report_rows *[LIST_COUNT]){&report->kernels, &report->mixes, &report->operations,
@@ -133,14 +133,14 @@ static uint64_t key_of(const struct report_row *row) {
     return row->kernel ? row->kernel->index : map_key_text(0, row->name);
 }
 
-static bool add_entries(entry_list *entries, const struct live_view *view, int list) {
+static bool add_entries(live_rows *entries, const struct live_view *view, int list) {
     const report_rows *earlier = view->earlier ? list_of(view->earlier, list) : &(report_rows){0};
     struct map places = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < earlier->count; i++)
         ok = map_put(&places, key_of(&earlier->items[i]), i);
     ARRAY_EACH (row, list_of(view->report, list)) {
-        struct entry entry = {row, row->count, row->total_ns, 0};
+        struct live_row entry = {row, row->count, row->total_ns, 0};
         size_t place;
         if (earlier->count && map_find(&places, key_of(row), &place) && earlier->items[place].count <= row->count) {
             entry.recent_count -= earlier->items[place].count;
@@ -155,7 +155,7 @@ static bool add_entries(entry_list *entries, const struct live_view *view, int l
 }
 
 static int compare_entries(const void *left, const void *right, void *order) {
-    const struct entry *a = left, *b = right;
+    const struct live_row *a = left, *b = right;
     if (a->rank != b->rank)
         return LARGER_FIRST(a->rank, b->rank);
     if (*(const enum live_order *)order != LIVE_BY_NAME && a->row->total_ns != b->row->total_ns)
@@ -163,7 +163,7 @@ static int compare_entries(const void *left, const void *right, void *order) {
     return strcmp(a->row->name, b->row->name);
 }
 
-static void add_cells(struct screen_table *table, const struct live_view *view, const struct entry *entry,
+static void add_cells(struct screen_table *table, const struct live_view *view, const struct live_row *entry,
                       int64_t span_ns) {
     const struct report_row *row = entry->row;
     const double recent_share = share_of((double)entry->recent_ns, (double)span_ns);
@@ -186,7 +186,7 @@ bool live_write_table(FILE *out, const struct live_view *view) {
         {"median", .spare = 6},      {"p95", .spare = 2},
     };
     struct screen screen = {.out = out, .options = &view->options};
-    entry_list entries = {0};
+    live_rows entries = {0};
     for (int list = 0; list < LIST_COUNT; list++)
         screen.pool.failed |= !add_entries(&entries, view, list);
     if (entries.count)

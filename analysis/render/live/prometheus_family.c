@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "base/hash_free.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "render/safe.h"
@@ -16,7 +15,6 @@ struct prometheus_series {
     uint64_t value, sum;
     uint64_t carried; /* what an earlier file had counted and the captures no longer hold */
     bool has_sum, is_resumed;
-    UT_hash_handle hh;
     char labels[];
 };
 
@@ -33,27 +31,24 @@ void prometheus_labels_add(struct prometheus_labels *labels, const char *name, c
     memcpy(next, "\"", sizeof "\"");
 }
 
-static struct prometheus_series *find_series(const struct prometheus_family *family, const char *labels, size_t bytes) {
-    struct prometheus_series *series;
-    HASH_FIND(hh, family->series, labels, bytes, series);
-    return series;
-}
-
 static struct prometheus_series *get_series(struct prometheus_family *family, const char *labels, size_t bytes) {
-    struct prometheus_series *series = find_series(family, labels, bytes);
-    if (series || !(series = calloc(1, sizeof *series + bytes + 1)))
-        return series;
+    const uint64_t key = map_key_bytes(0, labels, bytes);
+    size_t place = family->series.count;
+    if (map_find(&family->places, key, &place))
+        return family->series.items[place];
+    struct prometheus_series *series = calloc(1, sizeof *series + bytes + 1);
+    if (!series || !ARRAY_RESERVE(&family->series, 1) || !map_put(&family->places, key, place)) {
+        free(series);
+        return NULL;
+    }
     memcpy(series->labels, labels, bytes);
-    HASH_ADD_KEYPTR(hh, family->series, series->labels, bytes, series);
-    if (HASH_WAS_ADDED(series))
-        return series;
-    free(series);
-    return NULL;
+    return family->series.items[family->series.count++] = series;
 }
 
 bool prometheus_family_add(struct prometheus_family *family, const char *labels, const char *overflow, uint64_t value) {
-    if (!find_series(family, labels, strlen(labels))) {
-        family->is_full |= HASH_COUNT(family->series) >= family->metric->max_series;
+    size_t place;
+    if (!map_find(&family->places, map_key_text(0, labels), &place)) {
+        family->is_full |= family->series.count >= family->metric->max_series;
         labels = family->is_full ? overflow : labels;
     }
     struct prometheus_series *series = get_series(family, labels, strlen(labels));
@@ -65,13 +60,17 @@ bool prometheus_family_add(struct prometheus_family *family, const char *labels,
 }
 
 void prometheus_family_commit(struct prometheus_family *family) {
-    struct prometheus_series *series, *next;
-    HASH_ITER (hh, family->series, series, next) {
+    size_t kept = 0;
+    ARRAY_EACH (item, &family->series) {
+        struct prometheus_series *series = *item;
+        const uint64_t key = map_key_text(0, series->labels);
+        map_remove(&family->places, key);
         if (!series->has_sum) {
-            HASH_DEL(family->series, series); // NOLINT(clang-analyzer-unix.Malloc): it loses track of the list's head
             free(series);
             continue;
         }
+        map_put(&family->places, key, kept); /* which cannot fail, right after a removal */
+        family->series.items[kept++] = series;
         if (series->is_resumed && series->value > series->sum)
             series->carried = series->value - series->sum;
         const uint64_t value = sum_saturating(series->sum, series->carried);
@@ -80,6 +79,7 @@ void prometheus_family_commit(struct prometheus_family *family) {
         series->sum = 0;
         series->has_sum = series->is_resumed = false;
     }
+    family->series.count = kept;
 }
 
 bool prometheus_family_resume(struct prometheus_family *family, const char *line) {
@@ -103,10 +103,11 @@ bool prometheus_family_resume(struct prometheus_family *family, const char *line
 
 void prometheus_family_write(const struct prometheus_family *family, FILE *out) {
     const struct prometheus_metric *metric = family->metric;
-    if (family->series)
+    if (family->series.count)
         fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", metric->name, metric->help, metric->name,
                 metric->is_gauge ? "gauge" : "counter");
-    for (const struct prometheus_series *series = family->series; series; series = series->hh.next) {
+    ARRAY_EACH (item, &family->series) {
+        const struct prometheus_series *series = *item;
         fprintf(out, "%s{%s} ", metric->name, series->labels);
         if (metric->in_billionths)
             fprintf(out, "%" PRIu64 ".%09" PRIu64 "\n", series->value / NS_PER_S, series->value % NS_PER_S);
@@ -116,5 +117,8 @@ void prometheus_family_write(const struct prometheus_family *family, FILE *out) 
 }
 
 void prometheus_family_free(struct prometheus_family *family) {
-    HASH_FREE_ALL(family->series);
+    ARRAY_EACH (series, &family->series)
+        free(*series);
+    ARRAY_FREE(&family->series);
+    map_free(&family->places);
 }

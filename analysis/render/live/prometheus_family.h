@@ -2,10 +2,10 @@
 #ifndef VKLAP_RENDER_LIVE_PROMETHEUS_FAMILY_H
 #define VKLAP_RENDER_LIVE_PROMETHEUS_FAMILY_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <stdio.h>
+
+#include "base/array.h"
+#include "base/map.h"
 
 #define PROMETHEUS_OTHER "(other)"
 
@@ -24,7 +24,8 @@ struct prometheus_metric {
 /* Zeroed but for `metric`, it is empty. */
 struct prometheus_family {
     const struct prometheus_metric *metric;
-    struct prometheus_series *series;
+    ARRAY(struct prometheus_series *) series; /* oldest first */
+    struct map places;                        /* by a hash of a series' labels */
     bool is_full; /* for good: a name that left the overflow series would take its count along */
 };
 

@@ -5,7 +5,7 @@
 #include "render/page/page.h"
 
 enum {
-    MAX_LANES = 8,
+    MAX_PARALLEL_TRACKS = 8,
     MAX_LABEL_DEPTH = 6,
     MAX_ROWS_A_SIDE = PAGE_MAX_ROWS / 2, /* many threads must not crowd out the queues */
 };
@@ -65,7 +65,7 @@ static void describe_row(struct gathering *gathering, const struct slice *slice,
     json_count(model, row, "pid", track->process->pid);
     json_count(model, row, "process", track->process->index);
     json_count(model, row, "thread", track->thread);
-    json_count(model, row, "lane", track->lane);
+    json_count(model, row, "ordinal", track->ordinal);
     json_count(model, row, "depth", depth);
     if (track->queue) {
         json_text(model, row, "device_name",
@@ -78,7 +78,7 @@ static void describe_row(struct gathering *gathering, const struct slice *slice,
 /* The slice's row plus one, or 0 if the page has no room for it. */
 static uint32_t find_row(struct gathering *gathering, const struct slice *slice) {
     const uint32_t depth = slice->kind == SLICE_LABEL ? slice->label->depth : 0;
-    if (depth > MAX_LABEL_DEPTH || slice->track->lane >= MAX_LANES)
+    if (depth > MAX_LABEL_DEPTH || slice->track->ordinal >= MAX_PARALLEL_TRACKS)
         return 0;
     uint16_t *row = &gathering->tracks.items[slice->track->index].by_depth[depth];
     uint32_t *side_count = slice->track->queue ? &gathering->queue_row_count : &gathering->thread_row_count;

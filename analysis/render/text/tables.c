@@ -38,22 +38,22 @@ static void add_work_row(struct screen_table *table, const struct report_row *ro
     screen_duration_cell(table, has_samples && !is_brief, row->alone.max_ns);
 }
 
-struct work_table {
+struct row_listing {
     const char *title, *row_noun;
     const report_rows *lists[3]; /* the unused ones are NULL */
     size_t top;
     bool is_brief;
 };
 
-static void write_rows(struct screen *screen, const struct report *report, const struct work_table *work) {
+static void write_rows(struct screen *screen, const struct report *report, const struct row_listing *listing) {
     ARRAY(const struct report_row *) rows = {0};
-    for (size_t i = 0; i < COUNT_OF(work->lists) && work->lists[i]; i++)
-        ARRAY_EACH (row, work->lists[i])
+    for (size_t i = 0; i < COUNT_OF(listing->lists) && listing->lists[i]; i++)
+        ARRAY_EACH (row, listing->lists[i])
             screen->pool.failed |= !ARRAY_PUSH(&rows, row);
     if (!rows.count)
         return;
     qsort_r(rows.items, rows.count, sizeof *rows.items, compare_rows, (void *)report);
-    const struct screen_column columns[] = {{work->row_noun, .is_left = true},
+    const struct screen_column columns[] = {{listing->row_noun, .is_left = true},
                                             {.heading = "share"},
                                             {"", .is_left = true, .spare = 5, .style = SCREEN_CYAN},
                                             {.heading = "total"},
@@ -66,7 +66,7 @@ static void write_rows(struct screen *screen, const struct report *report, const
                                             {"p95", .spare = 3},
                                             {"max", .spare = 2}};
     struct screen_table table = {.screen = screen, .columns = columns, .column_count = COUNT_OF(columns)};
-    size_t shown = rows.count < work->top ? rows.count : work->top;
+    size_t shown = rows.count < listing->top ? rows.count : listing->top;
     /* A table that has to be cut anyway stops at the rows that matter. */
     while (shown < rows.count && shown > LEAST_ROWS && !screen->options->top &&
            report->options.order == REPORT_ORDER_TOTAL && rows.items[shown - 1]->share < SMALL_SHARE)
@@ -76,16 +76,16 @@ static void write_rows(struct screen *screen, const struct report *report, const
     for (size_t i = 0; i < rows.count; i++) {
         explains_alone |= i < shown && has_few_samples(rows.items[i]);
         if (i < shown)
-            add_work_row(&table, rows.items[i], work->is_brief);
+            add_work_row(&table, rows.items[i], listing->is_brief);
         else
             hidden_share += rows.items[i]->share;
     }
-    text_heading(screen, work->title);
+    text_heading(screen, listing->title);
     screen_table_write(&table);
     screen_line(screen, 2);
     if (shown < rows.count)
         screen_say(screen, SCREEN_DIM, "and %s more with %s%s", units_count(rows.count - shown).text,
-                   units_percent(hidden_share).text, work->is_brief ? "" : " (--top all shows them)");
+                   units_percent(hidden_share).text, listing->is_brief ? "" : " (--top all shows them)");
     screen_line(screen, 2);
     if (explains_alone)
         screen_say(screen, SCREEN_DIM,
@@ -94,19 +94,19 @@ static void write_rows(struct screen *screen, const struct report *report, const
 }
 
 void text_work(struct screen *screen, const struct report *report, size_t top, bool is_brief) {
-    struct work_table work = {"Where the time went",
-                              report_grouping_key(report->options.grouping),
-                              {&report->kernels, &report->operations, &report->mixes},
-                              top,
-                              is_brief};
+    struct row_listing listing = {"Where the time went",
+                                  report_grouping_key(report->options.grouping),
+                                  {&report->kernels, &report->operations, &report->mixes},
+                                  top,
+                                  is_brief};
     if (report->options.grouping != REPORT_BY_KERNEL) {
-        work.lists[0] = &report->groups;
-        work.lists[1] = NULL;
+        listing.lists[0] = &report->groups;
+        listing.lists[1] = NULL;
     }
-    write_rows(screen, report, &work);
+    write_rows(screen, report, &listing);
     if (report->lap_count || report->options.grouping == REPORT_BY_KERNEL)
         write_rows(screen, report,
-                   &(struct work_table){"The program's own sessions", "session", {&report->sessions}, top, is_brief});
+                   &(struct row_listing){"The program's own sessions", "session", {&report->sessions}, top, is_brief});
 }
 
 static void usage_cells(struct screen_table *table, const struct report_usage *usage) {

@@ -1,40 +1,32 @@
 #include "capture/read/tally.h"
 
-#include <string.h>
-
-#include "base/hash_free.h"
-#include "base/numbers.h"
+#include "base/map.h"
 #include "capture/format/layout.h"
+#include "capture/read/attribution.h"
 #include "capture/read/decoder.h"
 
 enum {
-    MAX_OPEN_SPANS = 4096 /* per device; a lap that comes later than so many others adds only what follows them */
+    MAX_HELD_SPANS = 4096, /* per device; a lap that comes later than half as many others adds only what follows them */
 };
 
-struct kernel_row {
-    uint64_t key;
-    uint64_t last_group;
-    struct capture_kernel_total total;
-    UT_hash_handle hh;
-};
-
-struct span {
+struct busy_span {
     int64_t start_ns, end_ns;
 };
 
-/* Queues report out of order, so recent busy time stays as spans that later laps may still overlap. */
+/* Queues report out of order, so the latest laps are held until they can be sorted. */
 struct device_row {
-    uint64_t busy_ns;
-    int64_t closed_ns;        /* nothing before this is added any more */
-    ARRAY(struct span) spans; /* in order, and apart */
+    uint64_t busy_ns; /* of the laps that are no longer held */
+    int64_t busy_until_ns;
+    ARRAY(struct busy_span) held;
 };
 
 struct tally {
     struct decoder decoder;
     struct capture_totals totals; /* but for its lists */
     uint32_t queue;               /* of the latest submission */
-    uint64_t group_count;
-    struct kernel_row *kernels;
+    struct attribution attribution;
+    struct map kernel_places;
+    ARRAY(struct capture_kernel_total) kernels;
     ARRAY(struct device_row) devices;       /* by id */
     ARRAY(struct capture_task_total) tasks; /* by name */
 };
@@ -50,9 +42,11 @@ struct tally *tally_new(void) {
 void tally_free(struct tally *tally) {
     if (!tally)
         return;
-    HASH_FREE_ALL(tally->kernels);
+    attribution_free(&tally->attribution);
+    map_free(&tally->kernel_places);
+    ARRAY_FREE(&tally->kernels);
     ARRAY_EACH (device, &tally->devices)
-        ARRAY_FREE(&device->spans);
+        ARRAY_FREE(&device->held);
     ARRAY_FREE(&tally->devices);
     ARRAY_FREE(&tally->tasks);
     decoder_free(&tally->decoder);
@@ -63,101 +57,76 @@ static uint64_t key_of(uint32_t device, uint32_t kernel) {
     return (uint64_t)device << 32 | kernel;
 }
 
-static struct kernel_row *look_up_kernel(const struct tally *tally, uint32_t device, uint32_t kernel) {
-    const uint64_t key = key_of(device, kernel);
-    struct kernel_row *row;
-    HASH_FIND(hh, tally->kernels, &key, sizeof key, row);
-    return row;
+/* The last row takes all kernels that find no room. False when memory runs out. */
+static bool find_kernel(struct tally *tally, uint32_t device, uint32_t kernel, size_t *place) {
+    if (map_find(&tally->kernel_places, key_of(device, kernel), place))
+        return true;
+    if (tally->kernels.count >= FORMAT_MAX_TOTAL_ROWS - 1 && key_of(device, kernel))
+        return find_kernel(tally, 0, 0, place);
+    *place = tally->kernels.count;
+    return ARRAY_PUSH(&tally->kernels, (struct capture_kernel_total){.device = device, .kernel = kernel}) &&
+           map_put(&tally->kernel_places, key_of(device, kernel), *place);
 }
 
-static struct kernel_row *find_kernel(struct tally *tally, uint32_t device, uint32_t kernel) {
-    struct kernel_row *row = look_up_kernel(tally, device, kernel);
-    if (!row && HASH_COUNT(tally->kernels) >= FORMAT_MAX_TOTAL_ROWS - 1) {
-        device = kernel = 0;
-        row = look_up_kernel(tally, device, kernel);
-    }
-    if (row || !(row = malloc(sizeof *row)))
-        return row;
-    *row = (struct kernel_row){.key = key_of(device, kernel), .total = {.device = device, .kernel = kernel}};
-    HASH_ADD(hh, tally->kernels, key, sizeof row->key, row);
-    if (HASH_WAS_ADDED(row))
-        return row;
-    free(row);
-    return NULL;
-}
-
-static bool is_one_kernel(const struct capture_lap *group, const struct capture_work *works) {
-    for (uint32_t i = 0; i < group->work_count; i++) {
-        const struct capture_work *work = &works[group->works[i]];
-        if (!capture_work_is_dispatch(work->kind) || work->kernel != works[group->works[0]].kernel)
-            return false;
-    }
-    return true;
-}
-
-static bool add_kernels(struct tally *tally, uint32_t device, const struct capture_lap *group,
+/* A kernel's number as an owner is one more than its row. All other work is owner 0, which has no row. */
+static bool add_kernels(struct tally *tally, uint32_t device, const struct capture_lap *lap,
                         const struct capture_work *works) {
-    const bool alone = is_one_kernel(group, works);
-    tally->group_count++;
-    for (uint32_t i = 0; i < group->work_count; i++) {
-        const struct capture_work *work = &works[group->works[i]];
-        if (!capture_work_is_dispatch(work->kind))
-            continue;
-        struct kernel_row *row = find_kernel(tally, device, work->kernel);
-        if (!row)
+    attribution_begin_lap(&tally->attribution);
+    for (uint32_t i = 0; i < lap->work_count; i++) {
+        const struct capture_work *work = &works[lap->works[i]];
+        size_t owner = 0;
+        if (capture_work_is_dispatch(work->kind)) {
+            if (!find_kernel(tally, device, work->kernel, &owner))
+                return false;
+            tally->kernels.items[owner++].count++;
+            tally->totals.timed++;
+        }
+        if (!attribution_add_work(&tally->attribution, (uint32_t)owner))
             return false;
-        tally->totals.timed++;
-        row->total.count++;
-        if (row->last_group != tally->group_count)
-            *(alone ? &row->total.total_ns : &row->total.shared_ns) += (uint64_t)group->duration_ns;
-        row->last_group = tally->group_count;
+    }
+    ARRAY_EACH (owner, &tally->attribution.owners) {
+        struct capture_kernel_total *row = *owner ? &tally->kernels.items[*owner - 1] : NULL;
+        if (row)
+            *(attribution_is_shared(&tally->attribution) ? &row->shared_ns : &row->total_ns) +=
+                (uint64_t)lap->duration_ns;
     }
     return true;
 }
 
-static void close_old_spans(struct device_row *device) {
-    const size_t closed = device->spans.count / 2;
-    device->closed_ns = device->spans.items[closed - 1].end_ns;
-    device->spans.count -= closed;
-    memmove(device->spans.items, device->spans.items + closed, device->spans.count * sizeof(struct span));
+static int compare_spans(const void *left, const void *right) {
+    return SMALLER_FIRST(((const struct busy_span *)left)->start_ns, ((const struct busy_span *)right)->start_ns);
+}
+
+/* Sorts the held spans, and returns the device's row as it would be with the first `count` of them added. */
+static struct device_row with_spans(struct device_row device, size_t count) {
+    ARRAY_SORT(&device.held, compare_spans);
+    for (const struct busy_span *span = device.held.items; count--; span++)
+        device.busy_ns += (uint64_t)attribution_add_busy(&device.busy_until_ns, span->start_ns, span->end_ns);
+    return device;
 }
 
 static bool add_busy(struct device_row *device, const struct capture_lap *lap) {
-    if (device->spans.count == MAX_OPEN_SPANS)
-        close_old_spans(device);
-    struct span span = {max_of(lap->start_ns, device->closed_ns), lap->start_ns + lap->duration_ns};
-    if (span.end_ns <= span.start_ns)
-        return true;
-    if (!ARRAY_RESERVE(&device->spans, 1))
-        return false;
-    struct span *spans = device->spans.items;
-    size_t after = device->spans.count;
-    while (after && spans[after - 1].start_ns > span.end_ns)
-        after--;
-    size_t first = after;
-    for (; first && spans[first - 1].end_ns >= span.start_ns; first--) {
-        const struct span *joined = &spans[first - 1];
-        device->busy_ns -= (uint64_t)(joined->end_ns - joined->start_ns);
-        span.start_ns = min_of(joined->start_ns, span.start_ns);
-        span.end_ns = max_of(joined->end_ns, span.end_ns);
+    if (device->held.count == MAX_HELD_SPANS) {
+        *device = with_spans(*device, MAX_HELD_SPANS / 2);
+        device->held.count /= 2;
+        memcpy(device->held.items, device->held.items + device->held.count,
+               device->held.count * sizeof(struct busy_span));
     }
-    memmove(spans + first + 1, spans + after, (device->spans.count - after) * sizeof *spans);
-    device->spans.count = first + 1 + device->spans.count - after;
-    spans[first] = span;
-    device->busy_ns += (uint64_t)(span.end_ns - span.start_ns);
+    struct busy_span *last = device->held.count ? &device->held.items[device->held.count - 1] : NULL;
+    if (!last || last->end_ns != lap->start_ns)
+        return ARRAY_PUSH(&device->held, (struct busy_span){lap->start_ns, lap->start_ns + lap->duration_ns});
+    last->end_ns += lap->duration_ns;
     return true;
 }
 
-static bool add_group(struct tally *tally, const struct capture_tables *tables, const struct capture_lap *group) {
-    const struct capture_work *first = &tables->works[group->works[0]];
-    if (!tally->queue && group->work_count == 1 && !capture_work_is_dispatch(first->kind))
+static bool add_lap(struct tally *tally, const struct capture_tables *tables, const struct capture_lap *lap) {
+    if (!tally->queue && lap->work_count == 1 && !capture_work_is_dispatch(tables->works[lap->works[0]].kind))
         return true; /* a program's own session, which is in no total */
     const uint32_t device = tables->queues[tally->queue]->device;
     while (tally->devices.count <= device)
-        if (!ARRAY_PUSH(&tally->devices, (struct device_row){.closed_ns = -CAPTURE_MAX_TIME_NS}))
+        if (!ARRAY_PUSH(&tally->devices, (struct device_row){.busy_until_ns = -CAPTURE_MAX_TIME_NS}))
             return false;
-    return add_kernels(tally, device, group, tables->works) &&
-           (!device || add_busy(&tally->devices.items[device], group));
+    return add_kernels(tally, device, lap, tables->works) && (!device || add_busy(&tally->devices.items[device], lap));
 }
 
 static bool add_task(struct tally *tally, const struct capture_task *task) {
@@ -179,7 +148,7 @@ bool tally_add_record(struct tally *tally, const struct capture_tables *tables, 
     if (record->kind == CAPTURE_RECORD_MISS)
         tally->totals.missed[record->miss->reason] += record->miss->dispatches;
     if (record->kind == CAPTURE_RECORD_LAP)
-        return add_group(tally, tables, &record->lap);
+        return add_lap(tally, tables, &record->lap);
     return record->kind != CAPTURE_RECORD_TASK || add_task(tally, record->task);
 }
 
@@ -194,12 +163,14 @@ bool tally_add(struct tally *tally, const uint8_t *chunk, size_t chunk_bytes) {
 }
 
 struct capture_kernel_total tally_kernel(const struct tally *tally, uint32_t device, uint32_t kernel) {
-    const struct kernel_row *row = look_up_kernel(tally, device, kernel);
-    return row ? row->total : (struct capture_kernel_total){0};
+    size_t place;
+    return map_find(&tally->kernel_places, key_of(device, kernel), &place) ? tally->kernels.items[place]
+                                                                           : (struct capture_kernel_total){0};
 }
 
-uint64_t tally_busy_ns(const struct tally *tally, uint32_t device) {
-    return device < tally->devices.count ? tally->devices.items[device].busy_ns : 0;
+uint64_t tally_busy_ns(struct tally *tally, uint32_t device) {
+    const struct device_row *row = device < tally->devices.count ? &tally->devices.items[device] : NULL;
+    return row ? with_spans(*row, row->held.count).busy_ns : 0;
 }
 
 struct capture_task_total tally_task(const struct tally *tally, uint32_t name) {
@@ -208,20 +179,19 @@ struct capture_task_total tally_task(const struct tally *tally, uint32_t name) {
 
 bool tally_write(struct tally *tally, struct codec *codec) {
     codec->ids = &tally->decoder.ids;
-    struct capture_kernel_total *kernels = codec_allocate(codec, HASH_COUNT(tally->kernels), sizeof *kernels);
     struct capture_device_total *devices = codec_allocate(codec, tally->devices.count, sizeof *devices);
     struct capture_task_total *tasks = codec_allocate(codec, tally->tasks.count, sizeof *tasks);
-    if (!kernels || !devices || !tasks)
+    if (!devices || !tasks)
         return false;
     struct capture_totals totals = tally->totals;
-    totals.kernels = kernels;
+    totals.kernels = tally->kernels.items;
+    totals.kernel_count = (uint32_t)tally->kernels.count;
     totals.devices = devices;
     totals.tasks = tasks;
-    for (const struct kernel_row *row = tally->kernels; row; row = row->hh.next)
-        kernels[totals.kernel_count++] = row->total;
-    for (uint32_t id = 0; id < tally->devices.count; id++)
-        if (tally->devices.items[id].busy_ns)
-            devices[totals.device_count++] = (struct capture_device_total){id, tally->devices.items[id].busy_ns};
+    for (uint32_t id = 0; id < tally->devices.count; id++) {
+        devices[totals.device_count] = (struct capture_device_total){id, tally_busy_ns(tally, id)};
+        totals.device_count += devices[totals.device_count].busy_ns > 0;
+    }
     ARRAY_EACH (row, &tally->tasks)
         if (row->task_count)
             tasks[totals.task_count++] = *row;

@@ -19,7 +19,7 @@ bool tally_add_record(struct tally *tally, const struct capture_tables *tables, 
 
 /* The totals so far; zeros for what has none. */
 struct capture_kernel_total tally_kernel(const struct tally *tally, uint32_t device, uint32_t kernel);
-uint64_t tally_busy_ns(const struct tally *tally, uint32_t device);
+uint64_t tally_busy_ns(struct tally *tally, uint32_t device);
 struct capture_task_total tally_task(const struct tally *tally, uint32_t name);
 
 /* Writes a totals record into a zeroed codec, which the caller frees. False when memory runs out. */

@@ -33,8 +33,8 @@ function showScore(model) {
         steps && isScored && ["Steps alone score", steps.score.toFixed(0)],
     ]));
     byId("split").hidden = !isScored;
-    for (const [member, ns] of Object.entries(model.causes).filter(([, ns]) => ns > 0).sort((a, b) => b[1] - a[1])) {
-        const key = member.replace(/_ns$/, ""), share = ns / model.window_ns;
+    for (const [cause, ns] of Object.entries(model.causes).filter(([, ns]) => ns > 0).sort((a, b) => b[1] - a[1])) {
+        const key = cause.replace(/_ns$/, ""), share = ns / model.window_ns;
         byId("split-bar").append(toned(element("span"), key, share));
         byId("split-parts").append(
             element("li", swatch(key), `${key.replaceAll("_", " ")} `, element("span.quiet", formatPercent(share))));

@@ -12,8 +12,8 @@ const KIND_ORDER = ["label", "group", "submission", "task", "compile"];
 // Queues by device, each under its labels; then the threads by process.
 function sortKey(row) {
     const kind = KIND_ORDER.indexOf(row.kind);
-    return "queue" in row ? [0, row.device, row.queue, kind, row.depth, row.lane]
-                          : [1, row.process, row.thread, kind, 0, row.lane];
+    return "queue" in row ? [0, row.device, row.queue, kind, row.depth, row.ordinal]
+                          : [1, row.process, row.thread, kind, 0, row.ordinal];
 }
 
 function compareRows(one, other) {
@@ -34,7 +34,7 @@ function layOut(rows, mostWeight, hasManyProcesses) {
             row.heading = last = heading;
             top += HEADING_HEIGHT;
         }
-        row.box = {top, height: !row.lane && weight(row) > mostWeight / 100 ? QUEUE_HEIGHT : ROW_HEIGHT, isNamed: true};
+        row.box = {top, height: !row.ordinal && weight(row) > mostWeight / 100 ? QUEUE_HEIGHT : ROW_HEIGHT, isNamed: true};
         top += row.box.height + ROW_GAP;
     }
     return top;
@@ -139,7 +139,7 @@ export class Timeline {
             painter.text("text", row.heading, 2, top - HEADING_HEIGHT / 2, painter.width, 600);
         const title = row.kind === "label" ? "labels" : row.title;
         const color = row === this.picked?.row ? "accent" : "quiet";
-        if (!row.lane && row.depth <= 1)
+        if (!row.ordinal && row.depth <= 1)
             painter.text(color, title, 12, top + height / 2, this.view.left - 18);
     }
 
