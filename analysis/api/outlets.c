@@ -4,8 +4,8 @@
 
 #include "api/history.h"
 #include "api/lock.h"
-#include "settings/explain.h"
 #include "settings/run_folder.h"
+#include "settings/settings.h"
 
 /* Nearly every program needs one outlet. More are opened when threads keep waiting for those that are open, which takes
  * millions of sessions a second. */

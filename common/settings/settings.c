@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "base/guest.h"
-#include "settings/explain.h"
 #include "settings/file.h"
 
 /* Khronos's second spelling, without the vendor. Its third, a bare VK_<KEY>, would collide with other software. */

@@ -2,31 +2,12 @@
 #ifndef VKLAP_SETTINGS_SETTINGS_H
 #define VKLAP_SETTINGS_SETTINGS_H
 
-#include <limits.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
-#include "capture/format/records.h"
+#include "settings/table.h"
 
 #define VKLAP_LAYER_NAME "VK_LAYER_VKLAP_profiler"
-
-enum settings_placement {
-    SETTINGS_PLACEMENT_AUTO, /* launch stamps where the self-check proves them */
-    SETTINGS_PLACEMENT_END,
-};
-
-struct settings {
-    char output_dir[PATH_MAX]; /* "" for a new folder: see run_folder_new() */
-    enum capture_mode mode;
-    enum settings_placement placement;
-    uint32_t sample; /* time one in this many one-time command buffers */
-    char kernel_filter[CAPTURE_MAX_TEXT_BYTES];
-    int64_t delay_ns;        /* from the process's first instance */
-    int64_t duration_ns;     /* 0 for no end */
-    uint64_t size_cap_bytes; /* per process; 0 for no cap */
-    bool quiet;
-};
 
 /* A value that the program gave through VK_EXT_layer_settings, as text. */
 struct settings_pair {
@@ -35,6 +16,18 @@ struct settings_pair {
 
 /* Fills in every setting. A bad key or value gets one line on stderr, and is ignored. */
 void settings_load(struct settings *settings, const struct settings_pair *from_program, size_t count);
+
+/* Either function may be NULL. The strings live only for the call. */
+struct settings_listener {
+    /* Once for each setting, in the table's order. `origin` is "FILE:LINE", a variable's name, "default", ... */
+    void (*chosen)(void *context, const struct setting *setting, const char *value, const char *origin);
+    void (*problem)(void *context, const char *message);
+    void *context;
+};
+
+/* As settings_load(), but tells `listener` where each value came from and what was wrong, and prints nothing. */
+void settings_load_explained(struct settings *settings, const struct settings_pair *from_program, size_t count,
+                             const struct settings_listener *listener);
 
 /* Whether VKLAP_DISABLE=1 is set, which wins over every way of switching on. */
 bool settings_vklap_is_disabled(void);

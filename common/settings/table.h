@@ -3,13 +3,34 @@
 #ifndef VKLAP_SETTINGS_TABLE_H
 #define VKLAP_SETTINGS_TABLE_H
 
-#include "settings/settings.h"
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "capture/format/records.h"
 
 #define SETTINGS_FILE_PREFIX "vklap_profiler."
 #define SETTINGS_VARIABLE_PREFIX "VK_VKLAP_PROFILER_"
 
 enum {
     SETTING_VARIABLE_BYTES = 64
+};
+
+enum settings_placement {
+    SETTINGS_PLACEMENT_AUTO, /* launch stamps where the self-check proves them */
+    SETTINGS_PLACEMENT_END,
+};
+
+struct settings {
+    char output_dir[PATH_MAX]; /* "" for a new folder: see run_folder_new() */
+    enum capture_mode mode;
+    enum settings_placement placement;
+    uint32_t sample; /* time one in this many one-time command buffers */
+    char kernel_filter[CAPTURE_MAX_TEXT_BYTES];
+    int64_t delay_ns;        /* from the process's first instance */
+    int64_t duration_ns;     /* 0 for no end */
+    uint64_t size_cap_bytes; /* per process; 0 for no cap */
+    bool quiet;
 };
 
 enum setting_id {

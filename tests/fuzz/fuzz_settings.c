@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "fuzz.h"
-#include "settings/explain.h"
+#include "settings/settings.h"
 
 static int open_settings_file(void) {
     const int file = memfd_create("settings", 0);

@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#include "settings/explain.h"
+#include "settings/settings.h"
 
 #define SANDBOXED(test) cmocka_unit_test_setup_teardown(test, sandbox_enter, sandbox_leave)
 #define VKCONFIG_FILE ".local/share/vulkan/settings.d/vk_layer_settings.txt"

@@ -19,9 +19,9 @@
 #include "cli/launch/layer_env.h"
 #include "cli/launch/probe.h"
 #include "render/safe.h"
-#include "settings/explain.h"
 #include "settings/file.h"
 #include "settings/run_folder.h"
+#include "settings/settings.h"
 
 #define LOADER_HINT "`VK_LOADER_DEBUG=error,warn vklap doctor` shows the loader's reasons"
 

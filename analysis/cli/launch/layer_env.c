@@ -10,6 +10,7 @@
 
 #include "base/folder.h"
 #include "base/guest.h"
+#include "settings/settings.h"
 
 /* A tree that holds our manifest and nothing else, so that searching it first reorders no driver and no other layer. */
 #define OWN_TREE VKLAP_DATA_FROM_BIN "/vklap"

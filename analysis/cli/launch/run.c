@@ -18,8 +18,8 @@
 #include "cli/launch/layer_env.h"
 #include "cli/live/metrics_keeper.h"
 #include "cli/report.h"
-#include "settings/explain.h"
 #include "settings/run_folder.h"
+#include "settings/settings.h"
 
 static const struct cli_option options[] = {
     {"prometheus", 0, "FILE", "keep this Prometheus text file, named NAME.prom, current while the program runs"},
