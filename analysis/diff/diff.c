@@ -50,7 +50,8 @@ static bool take_subjects(struct builder *builder, const diff_subjects *fresh, e
 
 static bool find_row(struct builder *builder, struct diff_cell *cell) {
     struct diff *diff = builder->diff;
-    const uint64_t key = map_key_bytes(0, cell->subjects.items, cell->subjects.count * sizeof *cell->subjects.items);
+    const uint64_t key =
+        map_key_bytes(cell->is_ordered, cell->subjects.items, cell->subjects.count * sizeof *cell->subjects.items);
     if (cell->subjects.count == 1)
         cell->row = builder->subject_rows.items[cell->subjects.items[0]];
     else if (!map_find(&builder->mix_rows, key, &cell->row))
@@ -137,7 +138,7 @@ static bool describe_mix(struct builder *builder, struct diff_row *row, const st
             row->type = DIFF_MIX;
     }
     memcpy(row->calls, row->own_calls, sizeof row->calls);
-    row->name = pool_adopt(&diff->pool, timeline_join_names(names, cell->subjects.count));
+    row->name = pool_adopt(&diff->pool, timeline_join_names(names, cell->subjects.count, cell->is_ordered));
     free(names);
     return row->name != NULL;
 }

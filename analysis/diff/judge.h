@@ -2,7 +2,7 @@
 #ifndef VKLAP_DIFF_JUDGE_H
 #define VKLAP_DIFF_JUDGE_H
 
-#include "diff/diff.h"
+#include "diff/result.h"
 
 /* Fills in the verdicts, the drift and the totals, and orders the rows. False when memory runs out. */
 bool diff_judge(struct diff *diff);

@@ -57,8 +57,8 @@ static void note_conditions(struct diff *diff, struct diff_conditions *condition
             continue;
         add_value(&values[DIFF_DEVICE], queue->device->facts.name);
         add_value(&values[DIFF_DRIVER], queue->device->facts.driver);
-        add_value(&values[DIFF_MODE], queue->process->mode == CAPTURE_MODE_ISOLATE ? "isolate" : "auto");
-        add_value(&values[DIFF_PLACEMENT], queue->facts.placement == CAPTURE_PLACEMENT_LAUNCH ? "launch" : "end");
+        add_value(&values[DIFF_MODE], timeline_mode_key(queue->process->mode));
+        add_value(&values[DIFF_PLACEMENT], timeline_placement_key(queue->facts.placement));
     }
     for (int i = 0; i < DIFF_CONDITION_COUNT; i++) {
         const char *text = join_values(&diff->pool, &values[i]);

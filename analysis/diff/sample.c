@@ -82,7 +82,7 @@ void diff_cell_order_subjects(struct diff_cell *cell) {
 
 static bool add_cell(struct sampler *sampler, const struct timeline_lap *lap, int basis, uint64_t key) {
     diff_cells *cells = &sampler->sample->cells;
-    if (!ARRAY_PUSH(cells, (struct diff_cell){.finest = basis}))
+    if (!ARRAY_PUSH(cells, (struct diff_cell){.finest = basis, .is_ordered = lap->group_count > 1}))
         return false;
     struct diff_cell *cell = &cells->items[cells->count - 1];
     for (uint32_t i = 0; i < lap->work_count; i++) {
@@ -105,7 +105,7 @@ static bool find_cell(struct sampler *sampler, const struct timeline_lap *lap, s
         flags |= lap->works[i]->facts.flags;
     const int finest = flags & CAPTURE_WORK_PUSH_OMITTED ? DIFF_SAME_GRID : DIFF_SAME_SHAPE;
     for (int basis = finest; basis < DIFF_BASIS_COUNT; basis++) {
-        uint64_t key = lap->queue->device->index;
+        uint64_t key = 2ULL * lap->queue->device->index + (lap->group_count > 1);
         for (uint32_t i = 0; i < lap->work_count; i++)
             key += sampler->works.items[lap->works[i]->index].subject_keys[basis];
         if (map_find(&sampler->cell_places, key, cell))

@@ -2,7 +2,7 @@
 #ifndef VKLAP_DIFF_SAMPLE_H
 #define VKLAP_DIFF_SAMPLE_H
 
-#include "diff/diff.h"
+#include "diff/result.h"
 
 /* A kernel, a kind of other work or a session's label, with the clues that find it in another run. */
 struct diff_subject {
@@ -21,6 +21,7 @@ typedef ARRAY(struct diff_subject) diff_subjects;
 struct diff_cell {
     ARRAY(uint32_t) subjects;        /* places among the run's subjects, each once */
     uint64_t keys[DIFF_BASIS_COUNT]; /* equal, also between runs, where cells agree on that basis */
+    bool is_ordered;                 /* its subjects ran in turn, and were timed as one */
     enum diff_basis finest;          /* the keys before it mean nothing: there were too many shapes */
     uint64_t lap_count, calls;       /* a mixed lap is one call */
     uint64_t total_ns;

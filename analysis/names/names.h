@@ -5,35 +5,7 @@
 #ifndef VKLAP_NAMES_NAMES_H
 #define VKLAP_NAMES_NAMES_H
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "capture/format/records.h"
-
-/* Where a name came from, best first: X(NAME, stable key). */
-#define NAMES_SOURCES(X)                                                                                               \
-    X(USER, "names_file")                                                                                              \
-    X(DEBUG_NAME, "debug_name")                                                                                        \
-    X(ENTRY_POINT, "entry_point")                                                                                      \
-    X(SYMBOL, "symbol")                                                                                                \
-    X(SOURCE_FILE, "source_file")                                                                                      \
-    X(MODULE_NAME, "module_name")                                                                                      \
-    X(FUNCTION, "function")                                                                                            \
-    X(HASH, "hash")
-
-enum names_source {
-#define X(name, key) NAMES_SOURCE_##name,
-    NAMES_SOURCES(X)
-#undef X
-};
-
-/* Strings are never NULL, and are the program's own bytes: whoever prints them makes them safe. */
-struct names_kernel {
-    const char *name;      /* unique in the run: `base_name`, then what tells it from its variants, if it has any */
-    const char *base_name; /* the same for a shader's variants, and for its next build unless `source` is HASH */
-    enum names_source source;
-    struct capture_kernel facts; /* as the capture gave them, but for `id`, which is this kernel's index */
-};
+#include "names/kernel.h"
 
 struct names;
 

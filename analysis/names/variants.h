@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "names/names.h"
+#include "names/kernel.h"
 
 /* Replaces each kernel's `name`, which is NULL or from malloc, and reorders the list. False when memory runs out. */
 bool variants_name_all(struct names_kernel **kernels, size_t count);

@@ -77,6 +77,8 @@ static void add_row(struct json *json, cJSON *object, const struct report_row *r
     COUNT(object, row, uncertain_count);
     COUNT(object, row, preempted_count);
     INTEGER(object, row, preempted_ns);
+    if (row->is_ordered)
+        FLAG(object, row, is_ordered);
     if (row->kernel)
         add_kernel(json, object, row->kernel);
 }
@@ -88,20 +90,12 @@ static void add_rows(struct json *json, cJSON *parent, const char *key, const re
 }
 
 static void add_split(struct json *json, cJSON *parent, const struct report_split *split) {
-    static const char *const keys[REPORT_COSTLY_KIND_COUNT] = {[REPORT_GPU_STARVED] = "gpu_starved_ns",
-                                                               [REPORT_SYNC_ROUND_TRIP] = "sync_round_trip_ns",
-                                                               [REPORT_SLOW_POLL] = "slow_poll_ns",
-                                                               [REPORT_COMPILE_STALL] = "compile_stall_ns",
-                                                               [REPORT_TINY_DISPATCHES] = "tiny_dispatches_ns",
-                                                               [REPORT_TRANSFER_HEAVY] = "transfer_heavy_ns",
-                                                               [REPORT_INEFFICIENT_WORKGROUPS] =
-                                                                   "inefficient_workgroups_ns",
-                                                               [REPORT_DEVICE_IMBALANCE] = "device_imbalance_ns"};
     INTEGER(parent, split, window_ns);
     cJSON *causes = json_object(json, parent, "causes");
     INTEGER(causes, split, useful_ns);
-    for (size_t kind = 0; kind < REPORT_COSTLY_KIND_COUNT; kind++)
-        json_integer(json, causes, keys[kind], split->lost_ns[kind]);
+    for (enum report_kind kind = 0; kind < REPORT_MAX_KINDS; kind++)
+        if (report_kind_is_costly(kind))
+            json_integer(json, causes, report_kind_cause_key(kind), split->lost_ns[kind]);
     INTEGER(causes, split, unexplained_ns);
     INTEGER(causes, split, unobserved_ns);
 }
@@ -177,7 +171,7 @@ static void add_queue(struct json *json, cJSON *object, const struct report_queu
     COUNT(object, &queue->facts, family);
     COUNT(object, &queue->facts, index);
     COUNT(object, &queue->facts, valid_bits);
-    json_text(json, object, "placement", queue->facts.placement == CAPTURE_PLACEMENT_LAUNCH ? "launch" : "end");
+    json_text(json, object, "placement", timeline_placement_key(queue->facts.placement));
     add_usage(json, object, &queue->usage);
     cJSON *item = json_object(json, object, "self_check");
     json_text(json, item, "verdict", verdicts[check->verdict]);

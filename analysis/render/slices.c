@@ -91,7 +91,7 @@ static const struct slice_name *name_of_mix(struct walk *walk, const struct time
 static const struct slice_name *name_of_lap(struct walk *walk, const struct timeline_lap *lap) {
     if (!(lap->flags & TIMELINE_LAP_MIXED))
         return name_of_text(walk, timeline_work_name(lap->works[0]));
-    uint64_t key = 0;
+    uint64_t key = lap->group_count > 1;
     for (uint32_t i = 0; i < lap->work_count; i++)
         key = map_key_number(key, (uintptr_t)timeline_work_name(lap->works[i]));
     size_t place;

@@ -3,7 +3,8 @@
 
 #include <errno.h>
 
-#include "report/shapes.h"
+#include "report/findings/findings.h"
+#include "report/rows/shapes.h"
 
 struct report_builder *report_builder_new(struct timeline *timeline, const struct report_options *options) {
     struct report_builder *builder = calloc(1, sizeof *builder);
@@ -47,7 +48,7 @@ static bool account(struct report_builder *builder, const struct timeline_lap *l
     return ledger_approach(&builder->ledger, &entry) &&
            (!submission || laps[0].start_ns != submission->start_ns ||
             steps_add(&builder->steps, submission, &builder->ledger)) &&
-           ledger_add_laps(&builder->ledger, &entry);
+           ledger_add_laps(&builder->ledger, &entry) && (!entry.is_watched || findings_watch(&entry));
 }
 
 static bool on_laps(void *context, const struct timeline_lap *laps, size_t count) {

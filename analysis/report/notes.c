@@ -8,7 +8,7 @@
 
 enum {
     MAX_NOTES_OF_A_KIND = 8,
-    MAX_NOTES = 3 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + REPORT_KIND_COUNT + 16,
+    MAX_NOTES = 3 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + REPORT_MAX_KINDS + 16,
 };
 
 #define MOSTLY_SHARED 0.2
@@ -81,6 +81,12 @@ static void note_laps(struct draft *draft) {
              "%s of the time is shared by work with no barrier between. `vklap run --mode isolate` times each "
              "dispatch alone.",
              units_percent(shared).text);
+    if (report->ordered_ns)
+        note(draft, REMARK, "timed_in_turn",
+             "%s of the time is in laps that hold several kernels, which ran in turn and have no time of their own%s.",
+             units_percent(share_of((double)report->ordered_ns, (double)report->grouped_ns)).text,
+             strcmp(report->placement, "buffer") == 0 ? ": placement buffer stamps only the ends of command buffers"
+                                                      : "");
     if (builder->overlapped_count)
         note(draft, WARNING, "overlapped",
              "%s laps (%s) overlapped work of another queue or process on the same device, and may read long.",
@@ -171,7 +177,7 @@ static void note_run(struct draft *draft) {
     const struct report *report = draft->report;
     if (report_running_count(report))
         note(draft, REMARK, "still_running", "The program is still running.");
-    for (enum report_kind kind = 0; kind < REPORT_COSTLY_KIND_COUNT; kind++)
+    for (enum report_kind kind = 0; kind < REPORT_MAX_KINDS; kind++)
         if ((report->options.allowed >> kind & 1) && report->split.lost_ns[kind])
             note(draft, REMARK, "allowed", "An allowed finding is hidden, and still costs %s of the window.",
                  units_percent(share_of((double)report->split.lost_ns[kind], (double)report->split.window_ns)).text);

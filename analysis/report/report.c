@@ -1,19 +1,11 @@
-/* Makes a report of what the builder has gathered, and frees it. */
 #include "report/report.h"
 
-#include <errno.h>
-#include <stdatomic.h>
+#include "base/numbers.h"
 
-#include "base/clock.h"
-#include "capture/format/miss.h"
-#include "report/builder.h"
-#include "timeline/catalog.h"
-
-struct owned_report {
-    struct report report;
-    struct pool pool;
-    atomic_size_t extra_owners;
-};
+const char *report_priority_key(enum report_priority priority) {
+    static const char *const keys[] = {"low", "medium", "high", "critical"};
+    return keys[priority];
+}
 
 const char *report_grouping_key(enum report_grouping grouping) {
     static const char *const keys[] = {"kernel", "shape", "label", "queue", "device", "process"};
@@ -23,31 +15,6 @@ const char *report_grouping_key(enum report_grouping grouping) {
 const char *report_edge_key(enum report_edge_type type) {
     static const char *const keys[] = {"contains", "queue", "semaphore", "wait", "host"};
     return keys[type];
-}
-
-static void add_processes(struct draft *draft) {
-    struct report *report = draft->report;
-    uint64_t *const by_class[] = {[CAPTURE_UNTIMED] = &report->untimed,
-                                  [CAPTURE_DROPPED] = &report->dropped,
-                                  [CAPTURE_EXCLUDED] = &report->excluded};
-    unsigned modes = 0;
-    if (!POOL_LIST(draft->pool, &report->processes, draft->run->processes.count))
-        return;
-    ARRAY_EACH (entry, &draft->run->processes) {
-        struct timeline_process *process = &report->processes.items[report->processes.count++];
-        *process = **entry;
-        process->program = pool_text(draft->pool, process->program);
-        process->host = pool_text(draft->pool, process->host);
-        process->kernel_filter = pool_text(draft->pool, process->kernel_filter);
-        modes |= process->has_layer ? 1U << (process->mode == CAPTURE_MODE_ISOLATE) : 0;
-        report->counts.timed += process->counts.timed;
-        for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
-            report->counts.missed[reason] += process->counts.missed[reason];
-            *by_class[capture_miss_class(reason)] += process->counts.missed[reason];
-        }
-    }
-    static const char *const mode_keys[] = {"none", "auto", "isolate", "mixed"};
-    report->mode = mode_keys[modes];
 }
 
 static int64_t order_value(const struct report_row *row, enum report_order order) {
@@ -72,119 +39,6 @@ static int64_t order_value(const struct report_row *row, enum report_order order
 int report_compare_rows(const struct report_row *a, const struct report_row *b, enum report_order order) {
     const int by_value = LARGER_FIRST(order_value(a, order), order_value(b, order));
     return by_value ? by_value : strcmp(a->name, b->name);
-}
-
-static int compare_rows(const void *left, const void *right, void *order) {
-    return report_compare_rows(left, right, *(const enum report_order *)order);
-}
-
-static report_rows *list_for(struct report *report, const struct table *table, const struct table_row *row) {
-    if (!row->figures.count)
-        return NULL; /* it is known only as excluded company */
-    if (table->grouping != REPORT_BY_KERNEL)
-        return row->work->is_own && report->lap_count ? NULL : &report->groups;
-    if (row->work->is_own)
-        return &report->sessions;
-    if (row->is_mix)
-        return &report->mixes;
-    return row->work->kernel ? &report->kernels : &report->operations;
-}
-
-/* Deals a table's rows out to the report's lists, and returns them all in the table's order. */
-static const struct report_row *add_rows(struct draft *draft, const struct table *table) {
-    struct report *report = draft->report;
-    struct report_row *rows = table_finish(table, draft->run, draft->pool);
-    for (size_t i = 0; !draft->pool->failed && i < table->rows.count; i++) {
-        report_rows *list = list_for(report, table, &table->rows.items[i]);
-        if (!list || (!list->items && !POOL_LIST(draft->pool, list, table->rows.count - i)))
-            continue;
-        const int64_t whole_ns = table->rows.items[i].work->is_own ? report->own_ns : report->grouped_ns;
-        rows[i].share = share_of((double)rows[i].total_ns, (double)whole_ns);
-        if (rows[i].kernel) {
-            struct timeline_kernel kernel = *rows[i].kernel;
-            catalog_keep_kernel(draft->pool, &kernel);
-            rows[i].kernel = pool_copy(draft->pool, &kernel, sizeof kernel);
-        }
-        list->items[list->count++] = rows[i];
-    }
-    return rows;
-}
-
-static void add_tables(struct draft *draft) {
-    struct report *report = draft->report;
-    ARRAY_EACH (row, &draft->builder->kernels.rows) {
-        *(row->work->is_own ? &report->own_ns : &report->grouped_ns) += row->figures.total_ns;
-        report->mixed_ns += row->is_mix ? row->figures.total_ns : 0;
-    }
-    draft->rows = add_rows(draft, &draft->builder->kernels);
-    add_rows(draft, &draft->builder->groups);
-    report_rows *lists[] = {&report->kernels, &report->operations, &report->mixes, &report->sessions, &report->groups};
-    for (size_t i = 0; i < COUNT_OF(lists); i++)
-        if (lists[i]->count)
-            qsort_r(lists[i]->items, lists[i]->count, sizeof *lists[i]->items, compare_rows, &report->options.order);
-}
-
-static int compare_tasks(const void *left, const void *right) {
-    const struct report_task *a = left, *b = right;
-    return a->elapsed_ns != b->elapsed_ns ? LARGER_FIRST(a->elapsed_ns, b->elapsed_ns) : strcmp(a->name, b->name);
-}
-
-static void add_tasks(struct draft *draft) {
-    struct report *report = draft->report;
-    if (!POOL_LIST(draft->pool, &report->tasks, draft->builder->tasks.count))
-        return;
-    ARRAY_EACH (task, &draft->builder->tasks) {
-        if (task->count) {
-            report->tasks.items[report->tasks.count] = *task;
-            report->tasks.items[report->tasks.count++].name = pool_text(draft->pool, task->name);
-        }
-    }
-    ARRAY_SORT(&report->tasks, compare_tasks);
-}
-
-static void add_repetition(struct draft *draft) {
-    const struct report_builder *builder = draft->builder;
-    if (!draft->report->counts.missed[CAPTURE_MISS_NOT_SAMPLED])
-        steps_finish(&builder->steps, &builder->ledger, &draft->report->steps, &draft->steady);
-    /* Work that has no record would pass for the host's time. */
-    const bool with_path = builder->incomplete_count * 20 <= builder->submission_count;
-    graph_finish(builder->graph, draft->rows, with_path, &draft->report->graph, draft->pool);
-}
-
-const struct report *report_builder_snapshot(const struct report_builder *builder) {
-    struct owned_report *owned = calloc(1, sizeof *owned);
-    if (!owned)
-        return NULL;
-    const struct timeline_run *run = timeline_run(builder->timeline);
-    owned->report = (struct report){.folder = pool_text(&owned->pool, run->folder),
-                                    .made_ns = clock_now_ns(),
-                                    .origin_ns = run->origin_ns,
-                                    .options = builder->options,
-                                    .lap_count = builder->lap_count,
-                                    .submission_count = builder->submission_count};
-    struct draft draft = {.builder = builder, .run = run, .report = &owned->report, .pool = &owned->pool};
-    void (*const stages[])(struct draft *) = {add_processes,     add_tables,      add_tasks,          add_repetition,
-                                              draft_add_devices, draft_add_score, draft_add_findings, draft_add_notes};
-    for (size_t i = 0; i < COUNT_OF(stages) && !owned->pool.failed; i++)
-        stages[i](&draft);
-    if (!owned->pool.failed)
-        return &owned->report;
-    report_release(&owned->report);
-    errno = ENOMEM;
-    return NULL;
-}
-
-const struct report *report_retain(const struct report *report) {
-    atomic_fetch_add(&((struct owned_report *)report)->extra_owners, 1);
-    return report;
-}
-
-void report_release(const struct report *report) {
-    struct owned_report *owned = (struct owned_report *)report;
-    if (owned && atomic_fetch_sub(&owned->extra_owners, 1) == 0) {
-        pool_free(&owned->pool);
-        free(owned);
-    }
 }
 
 size_t report_running_count(const struct report *report) {

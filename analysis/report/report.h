@@ -17,7 +17,7 @@
 
 #define REPORT_NO_INDEX UINT32_MAX
 
-/* Those before REPORT_COSTLY_KIND_COUNT cost points. The rest are advice. */
+/* A kind of finding is a place in the table of findings/rules.c. Only those that other code refers to have a name. */
 enum report_kind {
     REPORT_GPU_STARVED,
     REPORT_SYNC_ROUND_TRIP,
@@ -30,8 +30,7 @@ enum report_kind {
     REPORT_BUSY_POLL,
     REPORT_LOW_BANDWIDTH,
     REPORT_LONG_KERNEL,
-    REPORT_KIND_COUNT,
-    REPORT_COSTLY_KIND_COUNT = REPORT_BUSY_POLL,
+    REPORT_MAX_KINDS = 24,
 };
 
 enum report_priority {
@@ -71,14 +70,16 @@ struct report_options {
 
 /* The time of one kernel, one kind of other work, one session label, one mix of them, or one row of a grouping. */
 struct report_row {
-    const char *name;    /* of a mix: "rope + set_rows" */
-    uint64_t count;      /* calls, in any group; of a mix, its groups */
-    uint64_t own_count;  /* the calls in `total_ns` */
-    uint64_t own_groups; /* the groups that they ran in */
-    int64_t total_ns;    /* in groups of this row alone */
-    int64_t shared_ns;   /* in mixed groups: never to be summed across rows */
-    double share;        /* total_ns over the report's grouped_ns, or over own_ns for a session */
-    int64_t mean_ns;     /* total_ns over own_count, or 0 */
+    const char *name;       /* of a mix, see timeline_join_names() */
+    bool is_ordered;        /* a mix of works that ran one after another, and were timed as one */
+    uint64_t count;         /* calls, in any lap; of a mix, its laps */
+    uint64_t ordered_count; /* the calls in ordered mixes, which have no time of their own and share none */
+    uint64_t own_count;     /* the calls in `total_ns` */
+    uint64_t own_groups;    /* the groups that they ran in */
+    int64_t total_ns;       /* in laps of this row alone */
+    int64_t shared_ns;      /* in mixed groups: never to be summed across rows */
+    double share;           /* total_ns over the report's grouped_ns, or over own_ns for a session */
+    int64_t mean_ns;        /* total_ns over own_count, or 0 */
 
     /* Of the calls that had a lap to themselves: `alone.count` of them. Uncertain laps are among them only if all
      * are uncertain. Empty by queue, device or process. */
@@ -102,7 +103,7 @@ typedef REPORT_LIST(struct report_row) report_rows;
 struct report_split {
     int64_t window_ns;
     int64_t useful_ns;
-    int64_t lost_ns[REPORT_COSTLY_KIND_COUNT];
+    int64_t lost_ns[REPORT_MAX_KINDS];
     int64_t unexplained_ns; /* idle, but with work submitted, within the clocks' error, or too little to report */
     int64_t unobserved_ns;  /* work that was excluded, untimed or dropped, and the gaps around it */
 };
@@ -233,7 +234,7 @@ struct report {
     int64_t origin_ns;
     struct report_options options;
     const char *mode;      /* "auto", "isolate", "mixed", or "none" with no layer */
-    const char *placement; /* "launch", "end", "mixed" or "none", over the queues that had work */
+    const char *placement; /* "launch", "end", "buffer", "mixed" or "none", over the queues that had work */
 
     const char *empty_key, *empty_reason; /* both NULL unless no dispatch or session was timed */
     const char *no_score_reason;          /* NULL when there is a score */
@@ -244,7 +245,8 @@ struct report {
     uint64_t untimed, dropped, excluded; /* `counts.missed`, by class */
     uint64_t lap_count, submission_count;
     int64_t grouped_ns; /* the sum of the layer's laps: kernels, operations and mixes add up to it */
-    int64_t mixed_ns;   /* the part of that in mixes */
+    int64_t mixed_ns;   /* the part of that in mixed groups */
+    int64_t ordered_ns; /* the part of it in ordered mixes */
     int64_t stamps_ns;  /* about the part of it that the stamps added, by the self-check's figures */
     int64_t own_ns;     /* the sum of the program's own sessions and transfers */
 
@@ -282,6 +284,9 @@ const struct report *report_build(struct timeline *timeline, const struct report
 const struct report *report_retain(const struct report *report);
 void report_release(const struct report *report); /* takes NULL */
 
+size_t report_kind_count(void);
+bool report_kind_is_costly(enum report_kind kind); /* false for advice, and past the last kind */
+
 /* Adds the kinds that `list` names, with commas between them, to `*kinds`. False if one is unknown. */
 bool report_parse_kinds(const char *list, uint32_t *kinds);
 
@@ -293,6 +298,7 @@ int report_compare_rows(const struct report_row *a, const struct report_row *b, 
 
 /* Stable keys, such as "gpu_starved" and "critical". */
 const char *report_kind_key(enum report_kind kind);
+const char *report_kind_cause_key(enum report_kind kind); /* "gpu_starved_ns" */
 const char *report_priority_key(enum report_priority priority);
 const char *report_grouping_key(enum report_grouping grouping);
 const char *report_edge_key(enum report_edge_type type);

@@ -1,7 +1,8 @@
 /* Each device's use and window, and the score that follows from them. */
 #include "base/clock.h"
 #include "report/builder.h"
-#include "report/titles.h"
+#include "report/findings/findings.h"
+#include "report/rows/titles.h"
 
 /* A device is out of balance if it is this much less busy than another of its process, or more. */
 #define IMBALANCE_SHARE 0.2
@@ -12,7 +13,7 @@ static void add_device(struct draft *draft, const struct timeline_device *identi
     device->identity.host = pool_text(draft->pool, identity->host);
     device->identity.facts.name = pool_text(draft->pool, identity->facts.name);
     device->identity.facts.driver = pool_text(draft->pool, identity->facts.driver);
-    const struct ledger *ledger = &draft->builder->ledger;
+    const struct ledger *ledger = draft->ledger;
     if (identity->index >= ledger->devices.count || !ledger->devices.items[identity->index].extensions)
         return;
     const struct ledger_device *account = &ledger->devices.items[identity->index];
@@ -26,7 +27,7 @@ static void add_device(struct draft *draft, const struct timeline_device *identi
 
 static void add_queues(struct draft *draft) {
     struct report *report = draft->report;
-    unsigned placements = 0;
+    report->placement = "none";
     int64_t *known_bytes_ns = pool_zeroed(draft->pool, report->devices.count, sizeof *known_bytes_ns);
     ARRAY_EACH (queue, &draft->run->queues)
         report->devices.items[(*queue)->device->index].queues.count++;
@@ -38,7 +39,7 @@ static void add_queues(struct draft *draft) {
     ARRAY_EACH (entry, &draft->run->queues) {
         const struct timeline_queue *queue = *entry;
         struct report_device *device = &report->devices.items[queue->device->index];
-        const struct report_usage usage = ledger_queue_usage(&draft->builder->ledger, queue);
+        const struct report_usage usage = ledger_queue_usage(draft->ledger, queue);
         device->queues.items[device->queues.count++] = (struct report_queue){
             pool_text(draft->pool, queue->name), &report->processes.items[queue->process->index], queue->facts, usage};
         device->usage.total_ns += usage.total_ns;
@@ -47,7 +48,7 @@ static void add_queues(struct draft *draft) {
         device->usage.submissions += usage.submissions;
         device->usage.memory_bytes = sum_saturating(device->usage.memory_bytes, usage.memory_bytes);
         if (usage.operations) {
-            const struct ledger_queue *sums = &draft->builder->ledger.queues.items[queue->index];
+            const struct ledger_queue *sums = &draft->ledger->queues.items[queue->index];
             known_bytes_ns[device->index] += sums->known_bytes_ns;
             report->stamps_ns += up_to((int64_t)(sums->end_stamps * queue->facts.check.end_stamp_ns +
                                                  (sums->laps - sums->end_stamps) * queue->facts.check.launch_stamp_ns),
@@ -56,10 +57,8 @@ static void add_queues(struct draft *draft) {
         device->usage.bytes_per_s =
             share_of((double)device->usage.memory_bytes * NS_PER_S, (double)known_bytes_ns[device->index]);
         if (usage.dispatches && !device->identity.is_own)
-            placements |= 1U << (queue->facts.placement == CAPTURE_PLACEMENT_LAUNCH);
+            draft_join_key(&report->placement, timeline_placement_key(queue->facts.placement));
     }
-    static const char *const placement_keys[] = {"none", "end", "launch", "mixed"};
-    report->placement = placement_keys[placements];
 }
 
 static int64_t end_of(const struct report_device *device) {
@@ -132,12 +131,12 @@ void draft_add_devices(struct draft *draft) {
 
 static void add_to_run(struct draft *draft, const struct report_device *device) {
     struct report_split *split = &draft->report->split;
-    const struct ledger_totals *totals = ledger_window(&draft->builder->ledger.devices.items[device->index]);
+    const struct ledger_totals *totals = ledger_window(&draft->ledger->devices.items[device->index]);
     split->window_ns += device->split.window_ns;
     split->useful_ns += device->split.useful_ns;
     split->unexplained_ns += device->split.unexplained_ns;
     split->unobserved_ns += device->split.unobserved_ns;
-    for (size_t kind = 0; kind < REPORT_COSTLY_KIND_COUNT; kind++) {
+    for (size_t kind = 0; kind < REPORT_MAX_KINDS; kind++) {
         split->lost_ns[kind] += device->split.lost_ns[kind];
         draft->totals.lost_ns[kind] += totals->lost_ns[kind];
         draft->totals.counts[kind] += totals->counts[kind];
@@ -150,7 +149,7 @@ static void add_to_run(struct draft *draft, const struct report_device *device) 
     }
 }
 
-/* The steps were measured before any starving was put down to imbalance. */
+/* Part of the starving has become imbalance since the steps were measured. The same part of theirs follows. */
 static void rebalance_steps(struct draft *draft) {
     int64_t *lost_ns = draft->steady.lost_ns;
     const int64_t before_ns = draft->totals.lost_ns[REPORT_GPU_STARVED];
@@ -160,17 +159,9 @@ static void rebalance_steps(struct draft *draft) {
     lost_ns[REPORT_GPU_STARVED] -= lost_ns[REPORT_DEVICE_IMBALANCE];
 }
 
-/* What is no finding costs no points, so that the findings add up to the points that are missing. */
-static void forgive(struct report_split *split, enum report_kind kind) {
-    const bool was_busy =
-        kind == REPORT_TINY_DISPATCHES || kind == REPORT_TRANSFER_HEAVY || kind == REPORT_INEFFICIENT_WORKGROUPS;
-    *(was_busy ? &split->useful_ns : &split->unexplained_ns) += split->lost_ns[kind];
-    split->lost_ns[kind] = 0;
-}
-
 static double score_of(const struct report_split *split) {
     int64_t lost_ns = 0;
-    for (size_t kind = 0; kind < REPORT_COSTLY_KIND_COUNT; kind++)
+    for (size_t kind = 0; kind < REPORT_MAX_KINDS; kind++)
         lost_ns += split->lost_ns[kind];
     return 100 * (1 - share_of((double)up_to(lost_ns, split->window_ns), (double)split->window_ns));
 }
@@ -189,14 +180,14 @@ void draft_add_score(struct draft *draft) {
         report->no_score_reason =
             "only a sample was timed, so shares and times per call hold, but totals and counts are the sample's";
 
-    for (enum report_kind kind = 0; kind < REPORT_COSTLY_KIND_COUNT; kind++) {
-        const bool matters = !report->no_score_reason && draft_loss_matters(draft, kind);
+    for (enum report_kind kind = 0; kind < report_kind_count(); kind++) {
+        const bool matters = !report->no_score_reason && findings_loss_matters(draft, kind);
         ARRAY_EACH (device, &report->devices)
             if (!matters || !device->is_judged)
-                forgive(&device->split, kind);
+                findings_forgive(&device->split, kind);
         if (!matters) {
-            forgive(&report->split, kind);
-            forgive(&draft->steady, kind);
+            findings_forgive(&report->split, kind);
+            findings_forgive(&draft->steady, kind);
         }
     }
     if (report->no_score_reason)

@@ -5,7 +5,7 @@
 
 #include "base/map.h"
 #include "base/pool.h"
-#include "timeline/timeline.h"
+#include "timeline/events.h"
 
 struct catalog {
     struct timeline_run run;

@@ -1,6 +1,6 @@
 #include "timeline/merge.h"
 
-#include "base/numbers.h"
+#include "capture/read/attribution.h"
 
 enum {
     IDLE_CAPACITY_BYTES = 4096, /* an empty inbox keeps no more, unless the run has few inboxes */
@@ -89,11 +89,15 @@ static bool visit_laps(const struct timeline_visitor *visitor, const struct time
 }
 
 static inline struct timeline_lap lap_of(const struct inbox *inbox, const struct inbox_lap *entry) {
+    const struct capture_work_detail *details =
+        entry->flags & INBOX_LAP_DETAILED ? (const void *)(entry->works + entry->work_count) : NULL;
     return (struct timeline_lap){.start_ns = entry->start_ns,
                                  .duration_ns = entry->duration_ns,
-                                 .flags = entry->flags & ~(INBOX_LAP_EXCLUDED | INBOX_LAP_PLAIN),
+                                 .flags = entry->flags & (INBOX_LAP_DETAILED - 1),
                                  .work_count = entry->work_count,
+                                 .group_count = attribution_count_groups(details, entry->work_count),
                                  .works = entry->works,
+                                 .details = details,
                                  .queue = inbox->queue,
                                  .submission = &inbox->submission};
 }
@@ -116,7 +120,7 @@ static bool deliver_laps(struct merge *merge, struct inbox *inbox, int64_t until
     uint64_t kept_dispatches = first->kept_dispatches;
     int64_t end_ns = first->start_ns + first->duration_ns;
     laps[0] = lap_of(inbox, first);
-    next += inbox_lap_bytes(first->work_count);
+    next += inbox_lap_bytes(first->work_count, first->flags);
     struct merge_device *device = &merge->devices.items[inbox->queue->device->index];
     if (is_overlapped(merge, device, inbox, first))
         laps[0].flags |= TIMELINE_LAP_OVERLAPPED;
@@ -129,7 +133,7 @@ static bool deliver_laps(struct merge *merge, struct inbox *inbox, int64_t until
             laps[count] = lap_of(inbox, entry);
             end_ns += entry->duration_ns;
             kept_dispatches += entry->work_count;
-            next += inbox_lap_bytes(entry->work_count);
+            next += inbox_lap_bytes(entry->work_count, entry->flags);
         }
     if (!device->busy_inbox || end_ns > device->busy_until_ns) {
         device->busy_until_ns = end_ns;
@@ -167,6 +171,7 @@ static bool deliver_event(const struct inbox *inbox, const struct inbox_event *e
     const struct timeline_lap lap = {.start_ns = event->time_ns,
                                      .duration_ns = event->session.duration_ns,
                                      .work_count = 1,
+                                     .group_count = 1,
                                      .works = &event->session.work,
                                      .queue = event->session.queue};
     if (work->kernel)

@@ -5,9 +5,10 @@
 #ifndef VKLAP_TIMELINE_MERGE_H
 #define VKLAP_TIMELINE_MERGE_H
 
-#include "timeline/timeline.h"
+#include "timeline/events.h"
 
-/* In a queue's inbox. With no works it stands for a submission, and a struct inbox_submission follows it. */
+/* In a queue's inbox. With no works it stands for a submission, and a struct inbox_submission follows it. With
+ * INBOX_LAP_DETAILED, a struct capture_work_detail for each work follows the works. */
 struct inbox_lap {
     int64_t start_ns, duration_ns;
     uint32_t flags, work_count;
@@ -17,6 +18,7 @@ struct inbox_lap {
 
 /* Beside the public flags. */
 enum {
+    INBOX_LAP_DETAILED = 1 << 28,
     INBOX_LAP_PLAIN = 1 << 29, /* it is certain, and holds only dispatches that the filters keep */
     INBOX_LAP_EXCLUDED = 1 << 30,
 };
@@ -35,8 +37,9 @@ static inline struct inbox_submission *inbox_submission_of(struct inbox_lap *ent
     return (struct inbox_submission *)(entry + 1);
 }
 
-static inline size_t inbox_lap_bytes(uint32_t work_count) {
-    return sizeof(struct inbox_lap) + work_count * sizeof(const struct timeline_work *);
+static inline size_t inbox_lap_bytes(uint32_t work_count, uint32_t flags) {
+    const size_t detail_bytes = flags & INBOX_LAP_DETAILED ? sizeof(struct capture_work_detail) : 0;
+    return sizeof(struct inbox_lap) + work_count * (sizeof(const struct timeline_work *) + detail_bytes);
 }
 
 /* What adding a lap needs to know of a work, in one place. */

@@ -100,14 +100,16 @@ static inline void count_in_submission(struct timeline_submission *submission, c
 static __attribute__((noinline)) bool add_any_lap(struct merge *merge, struct inbox *inbox,
                                                   const struct capture_lap *read, int64_t start_ns,
                                                   const struct inbox_work *works) {
-    struct inbox_lap *lap = append(merge, inbox, inbox_lap_bytes(read->work_count));
+    const uint32_t flags =
+        (read->flags & (CAPTURE_LAP_UNCERTAIN | CAPTURE_LAP_END_STAMP)) | (read->details ? INBOX_LAP_DETAILED : 0);
+    struct inbox_lap *lap = append(merge, inbox, inbox_lap_bytes(read->work_count, flags));
     if (!lap)
         return false;
     struct timeline_submission *submission = merge_open_submission(inbox);
-    *lap = (struct inbox_lap){.start_ns = start_ns,
-                              .duration_ns = read->duration_ns,
-                              .flags = read->flags & (CAPTURE_LAP_UNCERTAIN | CAPTURE_LAP_END_STAMP),
-                              .work_count = read->work_count};
+    *lap = (struct inbox_lap){
+        .start_ns = start_ns, .duration_ns = read->duration_ns, .flags = flags, .work_count = read->work_count};
+    if (read->details)
+        memcpy(lap->works + read->work_count, read->details, read->work_count * sizeof *read->details);
     bool all_excluded = true;
     for (uint32_t i = 0; i < read->work_count; i++) {
         const struct inbox_work *work = &works[read->works[i]];
@@ -130,15 +132,15 @@ static __attribute__((noinline)) bool add_any_lap(struct merge *merge, struct in
     return true;
 }
 
-/* Nearly every lap is one plain dispatch after another lap, and so gets a way of its own. */
+/* Nearly every lap holds one plain dispatch and is not its submission's first, so that case has a fast path. */
 bool merge_add_lap(struct merge *merge, struct inbox *inbox, const struct capture_lap *read, int64_t start_ns,
                    const struct inbox_work *works) {
     const struct inbox_work *only = &works[read->works[0]];
     struct timeline_submission *submission = merge_open_submission(inbox);
     if (read->work_count > 1 || !only->is_kept_dispatch || (read->flags & ~CAPTURE_LAP_END_STAMP) ||
-        !submission->lap_count || !has_room(inbox, inbox_lap_bytes(1)))
+        !submission->lap_count || !has_room(inbox, inbox_lap_bytes(1, 0)))
         return add_any_lap(merge, inbox, read, start_ns, works);
-    struct inbox_lap *lap = take_room(merge, inbox, inbox_lap_bytes(1));
+    struct inbox_lap *lap = take_room(merge, inbox, inbox_lap_bytes(1, 0));
     *lap = (struct inbox_lap){start_ns, read->duration_ns, read->flags | INBOX_LAP_PLAIN, 1, 1, 0};
     lap->works[0] = only->work;
     submission->pattern = map_key_number(submission->pattern, only->row);

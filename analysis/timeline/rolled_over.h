@@ -3,11 +3,11 @@
 #define VKLAP_TIMELINE_ROLLED_OVER_H
 
 #include "base/map.h"
-#include "timeline/timeline.h"
+#include "timeline/events.h"
 
 /* Starts zeroed. */
 struct rolled_over {
-    struct tally *read;
+    struct capture_tally *read;
     struct map places; /* of the writer's entries in the run's list */
 };
 

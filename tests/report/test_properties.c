@@ -98,7 +98,8 @@ static void any_run_adds_up_whatever_its_files_are_called(void **state) {
                             judge_render(whole, render_json, (struct render_options){0}));
         rename_files(true);
     }
-    assert_int_equal(kinds_seen % (1U << REPORT_COSTLY_KIND_COUNT), (1U << REPORT_COSTLY_KIND_COUNT) - 1);
+    for (enum report_kind kind = 0; kind < REPORT_MAX_KINDS; kind++)
+        assert_true(!report_kind_is_costly(kind) || (kinds_seen >> kind & 1));
 }
 
 struct seen_lap {

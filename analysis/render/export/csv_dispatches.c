@@ -1,4 +1,4 @@
-/* CSV with a row for each dispatch. A group's time stands once in each column, so that a plain sum is right.
+/* CSV with a row for each dispatch. A lap's time stands once in each column, so that a plain sum is right.
  *
  * A row is its work's columns, its times, and its queue's columns. The first and the last repeat, so their text is
  * kept; only the times are formatted for each row. */
@@ -23,6 +23,7 @@ struct dispatch_sheet {
     FILE *out;
     int64_t origin_ns;
     uint64_t group;
+    uint32_t group_size;
     uint64_t *charged_group; /* for each kernel, then each kind of other work: the last group that it shared */
     size_t kernel_count;
     struct kept_text works[KEPT_TEXTS], queues[KEPT_TEXTS]; /* by index, wrapped */
@@ -113,6 +114,14 @@ static bool charge_once(struct dispatch_sheet *sheet, const struct timeline_work
     return is_first;
 }
 
+/* How many works are in the group that starts with the lap's work at `first`. */
+static uint32_t count_group(const struct timeline_lap *lap, uint32_t first) {
+    uint32_t end = first + 1;
+    while (end < lap->work_count && !(lap->details && (lap->details[end].flags & CAPTURE_DETAIL_STARTS_GROUP)))
+        end++;
+    return end - first;
+}
+
 static void write_times(struct dispatch_sheet *sheet, const struct timeline_lap *lap, const struct timeline_work *work,
                         bool is_first) {
     const bool is_mixed = lap->flags & TIMELINE_LAP_MIXED;
@@ -122,9 +131,9 @@ static void write_times(struct dispatch_sheet *sheet, const struct timeline_lap 
     start = prepend(start, (lap->flags & CAPTURE_LAP_UNCERTAIN) != 0);
     start = prepend(start, (lap->flags & TIMELINE_LAP_OVERLAPPED) != 0);
     start = prepend(start, is_first ? lap->duration_ns : 0);
-    start = prepend(start, lap->work_count);
+    start = prepend(start, sheet->group_size);
     start = prepend(start, (int64_t)sheet->group);
-    start = prepend(start, is_mixed && charge_once(sheet, work) ? lap->duration_ns : 0);
+    start = prepend(start, is_mixed && lap->group_count == 1 && charge_once(sheet, work) ? lap->duration_ns : 0);
     start = prepend(start, is_first && !is_mixed ? lap->duration_ns : 0);
     start = lap->work_count == 1 ? prepend(start, lap->duration_ns) : prepend_empty(start);
     start = prepend(start, lap->start_ns - sheet->origin_ns);
@@ -133,9 +142,12 @@ static void write_times(struct dispatch_sheet *sheet, const struct timeline_lap 
 
 static bool write_lap(void *context, const struct timeline_lap *lap) {
     struct dispatch_sheet *sheet = context;
-    sheet->group++;
     bool is_first = true;
-    for (uint32_t i = 0; i < lap->work_count; i++) {
+    for (uint32_t i = 0, next_group = 0; i < lap->work_count; i++) {
+        if (i == next_group) {
+            sheet->group++;
+            next_group += sheet->group_size = count_group(lap, i);
+        }
         const struct timeline_work *work = lap->works[i];
         if (work->excluded)
             continue;

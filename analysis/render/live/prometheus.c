@@ -16,7 +16,7 @@ enum {
     MAX_NAMES = 32, /* of programs, devices, tasks and sessions, each */
     OUTCOME_COUNT = 4,
     MAX_OUTCOMES = MAX_NAMES * OUTCOME_COUNT,
-    MAX_LOSSES = MAX_NAMES * REPORT_COSTLY_KIND_COUNT,
+    MAX_LOSSES = MAX_NAMES * REPORT_MAX_KINDS,
 };
 
 enum metric {
@@ -141,7 +141,9 @@ static void add_device(struct prometheus *exposition, const struct report_device
     const struct address address = device_address(exposition, &device->identity);
     add(exposition, DEVICE_BUSY_SECONDS, &address, device->usage.busy_ns);
     add(exposition, DEVICE_WINDOW_SECONDS, &address, device->scored ? device->split.window_ns : 0);
-    for (enum report_kind kind = 0; kind < REPORT_COSTLY_KIND_COUNT; kind++) {
+    for (enum report_kind kind = 0; kind < REPORT_MAX_KINDS; kind++) {
+        if (!report_kind_is_costly(kind))
+            continue;
         const struct address cause = with_fixed(address, "kind", report_kind_key(kind));
         add(exposition, DEVICE_LOST_SECONDS, &cause, device->scored ? device->split.lost_ns[kind] : 0);
     }

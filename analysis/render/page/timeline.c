@@ -15,6 +15,7 @@ enum lap_flag {
     LAP_MIXED = 1 << 0,
     LAP_OVERLAPPED = 1 << 1,
     LAP_UNCERTAIN = 1 << 2,
+    LAP_ORDERED = 1 << 3,
 };
 
 struct track_rows {
@@ -90,7 +91,7 @@ static uint32_t find_row(struct gathering *gathering, const struct slice *slice)
     return *row;
 }
 
-/* In what may be unknown, 0 says so and the rest is one too high. assets/describe.js reads these. */
+/* A fact that may be unknown is stored plus one, with 0 for unknown. assets/describe.js reads these. */
 static void describe(const struct slice *slice, uint64_t facts[PAGE_FACTS]) {
     if (slice->kind == SLICE_LAP) {
         const struct timeline_lap *lap = slice->lap;
@@ -98,7 +99,7 @@ static void describe(const struct slice *slice, uint64_t facts[PAGE_FACTS]) {
         facts[0] = lap->work_count;
         facts[1] = (lap->flags & TIMELINE_LAP_MIXED ? LAP_MIXED : 0) |
                    (lap->flags & TIMELINE_LAP_OVERLAPPED ? LAP_OVERLAPPED : 0) |
-                   (lap->flags & CAPTURE_LAP_UNCERTAIN ? LAP_UNCERTAIN : 0);
+                   (lap->flags & CAPTURE_LAP_UNCERTAIN ? LAP_UNCERTAIN : 0) | (lap->group_count > 1 ? LAP_ORDERED : 0);
         facts[2] = capture_work_is_dispatch(work->kind);
         facts[3] = lap->work_count == 1 ? work->memory_bytes + 1 : 0;
         for (int axis = 0; axis < 3 && lap->work_count == 1 && slice_has_grid(work); axis++)

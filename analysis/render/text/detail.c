@@ -41,11 +41,16 @@ static void write_figures(struct screen *screen, const struct report_row *row) {
                    units_percent(row->share).text, units_count(row->own_count).text, units_plural(row->own_count),
                    units_duration(row->mean_ns).text);
     }
-    const uint64_t shared_count = row->count - row->own_count;
+    const uint64_t shared_count = row->count - row->own_count - row->ordered_count;
     if (shared_count) {
         begin_fact(screen, "shared");
         screen_say(screen, SCREEN_PLAIN, "%s with other work, in %s call%s", units_duration(row->shared_ns).text,
                    units_count(shared_count).text, units_plural(shared_count));
+    }
+    if (row->ordered_count) {
+        begin_fact(screen, "in turn");
+        screen_say(screen, SCREEN_PLAIN, "%s call%s timed together with the work before or after",
+                   units_count(row->ordered_count).text, units_plural(row->ordered_count));
     }
     if (row->bytes_per_s > 0) {
         begin_fact(screen, "memory");

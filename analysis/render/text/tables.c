@@ -2,7 +2,7 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "render/text/text.h"
-#include "report/titles.h"
+#include "report/rows/titles.h"
 
 enum {
     LEAST_ROWS = 5,
@@ -89,7 +89,9 @@ static void write_rows(struct screen *screen, const struct report *report, const
     screen_line(screen, 2);
     if (explains_alone)
         screen_say(screen, SCREEN_DIM,
-                   "The mean counts calls that ran side by side; the median only those that ran alone.");
+                   strcmp(report->placement, "buffer") == 0
+                       ? "The mean counts calls that were timed together; the median only those timed alone."
+                       : "The mean counts calls that ran side by side; the median only those that ran alone.");
     ARRAY_FREE(&rows);
 }
 

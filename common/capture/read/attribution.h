@@ -4,17 +4,33 @@
 
 #include "base/array.h"
 #include "base/numbers.h"
+#include "capture/format/records.h"
+
+enum attribution_verdict {
+    ATTRIBUTION_OWN,
+    ATTRIBUTION_SHARED,
+    ATTRIBUTION_ORDERED,
+};
 
 /* Whose time a lap is. The caller numbers the owners, which may be kernels or rows, and names the owner of each of the
- * lap's works. With one owner the lap is that owner's time. With several it is never split: each has all of it, once,
- * as shared time. It starts zeroed. */
+ * lap's works. With one owner the lap is that owner's time. With several it is never split. If they ran as one
+ * group, each has all of it, once, as shared time. If the lap holds several groups, none has any. It starts zeroed. */
 struct attribution {
     ARRAY(uint32_t) owners;   /* of the present lap, each once, in order of their first work */
     ARRAY(uint64_t) last_lap; /* by owner */
     uint64_t lap;
+    uint32_t group_count;
 };
 
-static inline void attribution_begin_lap(struct attribution *attribution) {
+static inline uint32_t attribution_count_groups(const struct capture_work_detail *details, uint32_t work_count) {
+    uint32_t count = 1;
+    for (uint32_t i = 1; details && i < work_count; i++)
+        count += (details[i].flags & CAPTURE_DETAIL_STARTS_GROUP) != 0;
+    return count;
+}
+
+static inline void attribution_begin_lap(struct attribution *attribution, uint32_t group_count) {
+    attribution->group_count = group_count;
     attribution->lap++;
     attribution->owners.count = 0;
 }
@@ -28,8 +44,10 @@ static inline bool attribution_add_work(struct attribution *attribution, uint32_
     return is_known || ARRAY_PUSH(&attribution->owners, owner);
 }
 
-static inline bool attribution_is_shared(const struct attribution *attribution) {
-    return attribution->owners.count > 1;
+static inline enum attribution_verdict attribution_judge(const struct attribution *attribution) {
+    if (attribution->owners.count == 1)
+        return ATTRIBUTION_OWN;
+    return attribution->group_count == 1 ? ATTRIBUTION_SHARED : ATTRIBUTION_ORDERED;
 }
 
 static inline void attribution_free(struct attribution *attribution) {

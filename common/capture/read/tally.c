@@ -20,7 +20,7 @@ struct device_row {
     ARRAY(struct busy_span) held;
 };
 
-struct tally {
+struct capture_tally {
     struct decoder decoder;
     struct capture_totals totals; /* but for its lists */
     uint32_t queue;               /* of the latest submission */
@@ -31,15 +31,15 @@ struct tally {
     ARRAY(struct capture_task_total) tasks; /* by name */
 };
 
-struct tally *tally_new(void) {
-    struct tally *tally = calloc(1, sizeof *tally);
+struct capture_tally *tally_new(void) {
+    struct capture_tally *tally = calloc(1, sizeof *tally);
     if (!tally || decoder_init(&tally->decoder))
         return tally;
     tally_free(tally);
     return NULL;
 }
 
-void tally_free(struct tally *tally) {
+void tally_free(struct capture_tally *tally) {
     if (!tally)
         return;
     attribution_free(&tally->attribution);
@@ -58,7 +58,7 @@ static uint64_t key_of(uint32_t device, uint32_t kernel) {
 }
 
 /* The last row takes all kernels that find no room. False when memory runs out. */
-static bool find_kernel(struct tally *tally, uint32_t device, uint32_t kernel, size_t *place) {
+static bool find_kernel(struct capture_tally *tally, uint32_t device, uint32_t kernel, size_t *place) {
     if (map_find(&tally->kernel_places, key_of(device, kernel), place))
         return true;
     if (tally->kernels.count >= FORMAT_MAX_TOTAL_ROWS - 1 && key_of(device, kernel))
@@ -69,9 +69,9 @@ static bool find_kernel(struct tally *tally, uint32_t device, uint32_t kernel, s
 }
 
 /* A kernel's number as an owner is one more than its row. All other work is owner 0, which has no row. */
-static bool add_kernels(struct tally *tally, uint32_t device, const struct capture_lap *lap,
+static bool add_kernels(struct capture_tally *tally, uint32_t device, const struct capture_lap *lap,
                         const struct capture_work *works) {
-    attribution_begin_lap(&tally->attribution);
+    attribution_begin_lap(&tally->attribution, attribution_count_groups(lap->details, lap->work_count));
     for (uint32_t i = 0; i < lap->work_count; i++) {
         const struct capture_work *work = &works[lap->works[i]];
         size_t owner = 0;
@@ -84,11 +84,11 @@ static bool add_kernels(struct tally *tally, uint32_t device, const struct captu
         if (!attribution_add_work(&tally->attribution, (uint32_t)owner))
             return false;
     }
+    const enum attribution_verdict verdict = attribution_judge(&tally->attribution);
     ARRAY_EACH (owner, &tally->attribution.owners) {
         struct capture_kernel_total *row = *owner ? &tally->kernels.items[*owner - 1] : NULL;
-        if (row)
-            *(attribution_is_shared(&tally->attribution) ? &row->shared_ns : &row->total_ns) +=
-                (uint64_t)lap->duration_ns;
+        if (row && verdict != ATTRIBUTION_ORDERED)
+            *(verdict == ATTRIBUTION_SHARED ? &row->shared_ns : &row->total_ns) += (uint64_t)lap->duration_ns;
     }
     return true;
 }
@@ -119,7 +119,7 @@ static bool add_busy(struct device_row *device, const struct capture_lap *lap) {
     return true;
 }
 
-static bool add_lap(struct tally *tally, const struct capture_tables *tables, const struct capture_lap *lap) {
+static bool add_lap(struct capture_tally *tally, const struct capture_tables *tables, const struct capture_lap *lap) {
     if (!tally->queue && lap->work_count == 1 && !capture_work_is_dispatch(tables->works[lap->works[0]].kind))
         return true; /* a program's own session, which is in no total */
     const uint32_t device = tables->queues[tally->queue]->device;
@@ -129,7 +129,7 @@ static bool add_lap(struct tally *tally, const struct capture_tables *tables, co
     return add_kernels(tally, device, lap, tables->works) && (!device || add_busy(&tally->devices.items[device], lap));
 }
 
-static bool add_task(struct tally *tally, const struct capture_task *task) {
+static bool add_task(struct capture_tally *tally, const struct capture_task *task) {
     if (!ARRAY_REACH(&tally->tasks, task->name))
         return false;
     struct capture_task_total *row = &tally->tasks.items[task->name];
@@ -142,7 +142,8 @@ static bool add_task(struct tally *tally, const struct capture_task *task) {
     return true;
 }
 
-bool tally_add_record(struct tally *tally, const struct capture_tables *tables, const struct capture_record *record) {
+bool tally_add_record(struct capture_tally *tally, const struct capture_tables *tables,
+                      const struct capture_record *record) {
     if (record->kind == CAPTURE_RECORD_SUBMISSION)
         tally->queue = record->submission->queue;
     if (record->kind == CAPTURE_RECORD_MISS)
@@ -152,7 +153,7 @@ bool tally_add_record(struct tally *tally, const struct capture_tables *tables, 
     return record->kind != CAPTURE_RECORD_TASK || add_task(tally, record->task);
 }
 
-bool tally_add(struct tally *tally, const uint8_t *chunk, size_t chunk_bytes) {
+bool tally_add(struct capture_tally *tally, const uint8_t *chunk, size_t chunk_bytes) {
     if (!chunk_bytes)
         return true;
     decoder_feed(&tally->decoder, chunk, chunk_bytes);
@@ -162,22 +163,22 @@ bool tally_add(struct tally *tally, const uint8_t *chunk, size_t chunk_bytes) {
     return !tally->decoder.codec.fault;
 }
 
-struct capture_kernel_total tally_kernel(const struct tally *tally, uint32_t device, uint32_t kernel) {
+struct capture_kernel_total tally_kernel(const struct capture_tally *tally, uint32_t device, uint32_t kernel) {
     size_t place;
     return map_find(&tally->kernel_places, key_of(device, kernel), &place) ? tally->kernels.items[place]
                                                                            : (struct capture_kernel_total){0};
 }
 
-uint64_t tally_busy_ns(struct tally *tally, uint32_t device) {
+uint64_t tally_busy_ns(struct capture_tally *tally, uint32_t device) {
     const struct device_row *row = device < tally->devices.count ? &tally->devices.items[device] : NULL;
     return row ? with_spans(*row, row->held.count).busy_ns : 0;
 }
 
-struct capture_task_total tally_task(const struct tally *tally, uint32_t name) {
+struct capture_task_total tally_task(const struct capture_tally *tally, uint32_t name) {
     return name < tally->tasks.count ? tally->tasks.items[name] : (struct capture_task_total){0};
 }
 
-bool tally_write(struct tally *tally, struct codec *codec) {
+bool tally_write(struct capture_tally *tally, struct codec *codec) {
     codec->ids = &tally->decoder.ids;
     struct capture_device_total *devices = codec_allocate(codec, tally->devices.count, sizeof *devices);
     struct capture_task_total *tasks = codec_allocate(codec, tally->tasks.count, sizeof *tasks);

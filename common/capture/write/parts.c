@@ -29,7 +29,7 @@ struct parts {
     uint64_t writer_id, size_cap_bytes;
     struct part current;
     ARRAY(uint64_t) older_bytes; /* of each earlier part that is still there, oldest first */
-    struct tally *tally;         /* only with a cap */
+    struct capture_tally *tally; /* only with a cap */
     struct format_stop stop;
 };
 

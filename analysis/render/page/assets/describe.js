@@ -3,20 +3,21 @@ import {COLORS, TONES, toneName, unzigzag} from "./data.js";
 import {element, swatch, terms} from "./dom.js";
 import {formatBytes, formatCount, formatDuration, formatMany, formatPercent, formatPoint} from "./format.js";
 
-const LAP_MIXED = 1, LAP_OVERLAPPED = 2, LAP_UNCERTAIN = 4;
+const LAP_MIXED = 1, LAP_OVERLAPPED = 2, LAP_UNCERTAIN = 4, LAP_ORDERED = 8;
 const LARGEST_SHOWN = 5;
 
-function describeGroup([members, flags, isDispatch, bytes, ...grid], duration) {
+function describeGroup([calls, flags, isDispatch, bytes, ...grid], duration) {
     const isMixed = flags & LAP_MIXED;
     return {
         pairs: [
-            members > 1 && ["Calls", formatCount(members)],
-            members > 1 && !isMixed && ["Mean", formatDuration(duration / members)],
+            calls > 1 && ["Calls", formatCount(calls)],
+            calls > 1 && !isMixed && ["Mean", formatDuration(duration / calls)],
             grid[0] && ["Workgroups", grid.map(size => formatCount(size - 1)).join(" × ")],
             bytes && ["Memory", (isDispatch ? "at most " : "") + formatBytes(bytes - 1)],
         ],
         remarks: [
-            members > 1 && "Nothing orders these calls, so only their joint time is measured.",
+            calls > 1 && (flags & LAP_ORDERED ? "Barriers order these calls, but only their joint time was measured."
+                                              : "Nothing orders these calls, so only their joint time is measured."),
             flags & LAP_OVERLAPPED && "Another queue or process used the device meanwhile.",
             flags & LAP_UNCERTAIN && "Its start is uncertain: it may hold part of a wait.",
         ],

@@ -13,7 +13,7 @@ export function element(kind, ...children) {
 
 // Gives an element the colour of one of the theme's variables, as --tone, and a share from 0 to 1, as --share.
 export function toned(target, tone, share = 0) {
-    target.style.setProperty("--tone", `var(--${tone})`);
+    target.style.setProperty("--tone", `var(--${tone}, var(--loss))`);
     target.style.setProperty("--share", share);
     return target;
 }

@@ -7,9 +7,9 @@ import {showSummary} from "./summary.js";
 import {showTables} from "./tables.js";
 import {Timeline} from "./timeline.js";
 
-// The other kinds are about the time between work, so they dim none of it.
-const KINDS_WITHIN_WORK =
-    ["tiny_dispatches", "transfer_heavy", "inefficient_workgroups", "low_bandwidth", "long_kernel"];
+// These kinds are about the time between work, so they dim none of it.
+const KINDS_BETWEEN_WORK =
+    ["gpu_starved", "sync_round_trip", "slow_poll", "compile_stall", "device_imbalance", "busy_poll"];
 
 // What the timeline has been asked to point out: one finding, one name, or nothing.
 class Spotlight {
@@ -43,7 +43,7 @@ class Spotlight {
         const example = examples[this.place];
         const place =
             example ? `: example ${this.place + 1} of ${examples.length}, ${formatDuration(example.duration_ns)}` : "";
-        const names = KINDS_WITHIN_WORK.includes(finding.kind) ? subjects.map(({name}) => name) : [];
+        const names = KINDS_BETWEEN_WORK.includes(finding.kind) ? [] : subjects.map(({name}) => name);
         this.set(finding, {names, marks: examples, band: example, words: title + place});
         item.setAttribute("aria-current", "true");
         if (example)

@@ -39,7 +39,8 @@ function showKernels(model, onPick) {
         const label = button("plain", () => onPick(name), swatch(toneOf(row)), name);
         label.title = name;
         label.disabled = row.type === "groups";
-        return element("span.name", label, TYPE_TAGS[row.type] && element("span.tag", TYPE_TAGS[row.type]),
+        const type = row.is_ordered ? "timed as one" : TYPE_TAGS[row.type];
+        return element("span.name", label, type && element("span.tag", type),
                        flagged("overlapped", row.overlapped_count, "other work used the device meanwhile"),
                        flagged("outliers", row.preempted_count, "very long for their shape; possibly preempted"));
     };

@@ -1,7 +1,8 @@
-/* Tells a dispatch's shape from its bookkeeping. Push constants hold sizes, but also frame numbers and offsets, which
- * would make every call a shape of its own. A family is the calls of one kernel with one grid. */
-#ifndef VKLAP_REPORT_SHAPES_H
-#define VKLAP_REPORT_SHAPES_H
+/* Finds the push constants that are no part of a shape. Push constants hold sizes, but also counters such as frame
+ * numbers and offsets, which would make every call a shape of its own.
+ * A family is the calls of one kernel with one grid. */
+#ifndef VKLAP_REPORT_ROWS_SHAPES_H
+#define VKLAP_REPORT_ROWS_SHAPES_H
 
 #include "base/map.h"
 #include "timeline/timeline.h"

@@ -1,6 +1,6 @@
 /* Cuts the execution graph down to a size that can be read. */
 #include "base/units.h"
-#include "report/graph.h"
+#include "report/graph/graph.h"
 
 enum {
     SHOWN_SUBMISSIONS = 16,

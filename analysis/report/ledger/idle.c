@@ -1,7 +1,7 @@
 /* The ledger's idle time: what the host was doing, and so what each gap is put down to. */
 #include "base/clock.h"
-#include "report/gap.h"
-#include "report/ledger.h"
+#include "report/ledger/gap.h"
+#include "report/ledger/ledger.h"
 
 enum {
     MAX_KEPT_COMPILES = 8192,
@@ -38,7 +38,8 @@ bool ledger_add_task(struct ledger *ledger, const struct timeline_task *task) {
     if (facts->yield_count >= MIN_SPIN_POLLS && !(facts->flags & CAPTURE_TASK_REPEAT) && elapsed_ns > 0 &&
         (uint64_t)elapsed_ns / facts->yield_count < MAX_SPIN_INTERVAL_NS &&
         !evidence_add(
-            &ledger->evidence[task->device && task->device->is_own][REPORT_BUSY_POLL], task->name->index, elapsed_ns,
+            &ledger->evidence[task->device && task->device->is_own][REPORT_BUSY_POLL], task->name->index,
+            (struct evidence_sum){1, elapsed_ns},
             (struct report_span){facts->start_ns, elapsed_ns, task->device ? task->device->index : REPORT_NO_INDEX}))
         return false;
     if (!task->device || (facts->flags & (CAPTURE_TASK_READY | CAPTURE_TASK_REPEAT)) != CAPTURE_TASK_READY)
@@ -83,11 +84,11 @@ static bool lose_parts(const struct ledger_entry *entry, const struct gap *gap, 
     const int64_t end_ns = gap->end_ns - parts->unexplained_ns;
     const int64_t fed_ns =
         parts->followed_wait ? max_of(min_of(gap->release_ns, end_ns), gap->start_ns + parts->starved_ns) : end_ns;
-    return ledger_lose(entry, REPORT_SLOW_POLL, task, parts->slow_poll_ns,
+    return ledger_lose(entry, REPORT_SLOW_POLL, task, (struct evidence_sum){1, parts->slow_poll_ns},
                        ledger_span(entry, gap->start_ns, parts->slow_poll_ns)) &&
-           ledger_lose(entry, REPORT_SYNC_ROUND_TRIP, task, parts->round_trip_ns,
+           ledger_lose(entry, REPORT_SYNC_ROUND_TRIP, task, (struct evidence_sum){1, parts->round_trip_ns},
                        ledger_span(entry, end_ns - parts->round_trip_ns, parts->round_trip_ns)) &&
-           ledger_lose(entry, REPORT_GPU_STARVED, entry->rows[0] + 1, parts->starved_ns,
+           ledger_lose(entry, REPORT_GPU_STARVED, entry->rows[0] + 1, (struct evidence_sum){1, parts->starved_ns},
                        ledger_span(entry, fed_ns - parts->starved_ns, parts->starved_ns));
 }
 
@@ -102,7 +103,7 @@ static bool blame_host(const struct ledger *ledger, const struct ledger_entry *e
     gap->wait = device->wait.process == process ? &device->wait.facts : NULL;
 
     struct gap_parts parts = gap_split(gap);
-    if (!entry->laps->submission) { /* a session is not submitted, so nothing could be batched */
+    if (!entry->laps->submission) { /* a session is not submitted, so it makes no round trip */
         parts.starved_ns += parts.round_trip_ns;
         parts.round_trip_ns = 0;
     }
@@ -112,7 +113,7 @@ static bool blame_host(const struct ledger *ledger, const struct ledger_entry *e
         const struct report_span span = compile_in_gap(entry, &compiles->items[i], gap);
         const int64_t ns = up_to(span.duration_ns, parts.compile_ns);
         parts.compile_ns -= ns;
-        if (!ledger_lose(entry, REPORT_COMPILE_STALL, compiles->items[i].subject, ns, span))
+        if (!ledger_lose(entry, REPORT_COMPILE_STALL, compiles->items[i].subject, (struct evidence_sum){1, ns}, span))
             return false;
     }
     return lose_parts(entry, gap, &parts);
@@ -135,7 +136,7 @@ bool ledger_explain_gap(const struct ledger *ledger, const struct ledger_entry *
                           gap.end_ns - gap.start_ns > MIN_HOLD_NS;
     if (was_held)
         gap.release_ns = gap.end_ns;
-    /* The host answers neither for a pause within a batch, nor for the first launch: nothing could hide that. */
+    /* The host could have avoided neither a pause within a submission, nor the time of the very first launch. */
     const bool is_unavoidable =
         submission && !was_held &&
         (lap->start_ns != submission->start_ns || (gap.start_ns == device->start_ns && gap.release_ns <= gap.start_ns));

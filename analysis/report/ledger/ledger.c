@@ -1,4 +1,4 @@
-#include "report/ledger.h"
+#include "report/ledger/ledger.h"
 
 #include "base/clock.h"
 #include "capture/read/attribution.h"
@@ -60,7 +60,7 @@ bool ledger_approach(struct ledger *ledger, struct ledger_entry *entry) {
 static void count_work(struct ledger_queue *queue, const struct ledger_entry *entry) {
     uint64_t works = 0, end_stamps = 0, known_bytes = queue->usage.memory_bytes;
     int64_t known_bytes_ns = 0;
-    for (const struct timeline_lap *lap = entry->laps; lap < entry->laps + entry->count; lap++) {
+    LEDGER_EACH_LAP (lap, entry) {
         uint64_t bytes = lap->works[0]->facts.memory_bytes;
         for (uint32_t i = 1; i < lap->work_count; i++)
             bytes = sum_saturating(bytes, lap->works[i]->facts.memory_bytes);
@@ -94,11 +94,11 @@ static bool enter_transfer(const struct ledger_entry *entry) {
     entry->device->now.transfers[direction].count += lap->work_count;
     entry->device->now.transfers[direction].ns += lap->duration_ns;
     entry->device->now.counts[REPORT_TRANSFER_HEAVY] += lap->work_count;
-    return evidence_add(&entry->evidence[REPORT_TRANSFER_HEAVY], direction, lap->duration_ns,
+    return evidence_add(&entry->evidence[REPORT_TRANSFER_HEAVY], direction, (struct evidence_sum){1, lap->duration_ns},
                         ledger_span(entry, lap->start_ns, lap->duration_ns));
 }
 
-bool ledger_add_laps(struct ledger *ledger, const struct ledger_entry *entry) {
+bool ledger_add_laps(struct ledger *ledger, struct ledger_entry *entry) {
     const struct timeline_lap *first = entry->laps, *last = &entry->laps[entry->count - 1];
     const int64_t end_ns = last->start_ns + last->duration_ns;
     struct ledger_device *device = entry->device;
@@ -117,12 +117,12 @@ bool ledger_add_laps(struct ledger *ledger, const struct ledger_entry *entry) {
         device->end_ns = max_of(device->end_ns, end_ns);
         device->extensions++;
     }
-    const int64_t hidden_until_ns = device->now.work_until_ns;
+    entry->hidden_until_ns = device->now.work_until_ns;
     occupy(&device->now, entry->class, first->start_ns, end_ns);
     occupy_queue(queue, device, first->start_ns, end_ns);
-    if (entry->class == LEDGER_TRANSFER)
-        return enter_transfer(entry);
-    return entry->first_dispatches != first->work_count || ledger_estimate(entry, hidden_until_ns);
+    entry->is_watched = entry->first_dispatches == first->work_count;
+    entry->launch = launch_on(first->queue);
+    return entry->class != LEDGER_TRANSFER || enter_transfer(entry);
 }
 
 const struct ledger_totals *ledger_window(const struct ledger_device *device) {
@@ -138,12 +138,13 @@ struct report_split ledger_split(const struct ledger_totals *totals, int64_t sta
     const int64_t excluded_ns = up_to(totals->excluded_ns - overrun_ns, busy_ns);
     split.useful_ns = up_to(totals->work_ns + totals->excluded_ns - overrun_ns - excluded_ns, busy_ns - excluded_ns);
     split.unobserved_ns = totals->unobserved_ns + excluded_ns;
-    split.lost_ns[REPORT_TRANSFER_HEAVY] = busy_ns - excluded_ns - split.useful_ns;
-    const enum report_kind estimates[] = {REPORT_TINY_DISPATCHES, REPORT_INEFFICIENT_WORKGROUPS};
-    for (size_t i = 0; i < COUNT_OF(estimates); i++) {
-        split.lost_ns[estimates[i]] = min_of(split.lost_ns[estimates[i]], split.useful_ns);
-        split.useful_ns -= split.lost_ns[estimates[i]];
+    const int64_t transfers_ns = busy_ns - excluded_ns - split.useful_ns;
+    /* The first kinds lie in the gaps between laps. What the rules found lies within laps. */
+    for (enum report_kind kind = REPORT_COMPILE_STALL + 1; kind < REPORT_MAX_KINDS; kind++) {
+        split.lost_ns[kind] = min_of(split.lost_ns[kind], split.useful_ns);
+        split.useful_ns -= split.lost_ns[kind];
     }
+    split.lost_ns[REPORT_TRANSFER_HEAVY] = transfers_ns;
     return split;
 }
 
@@ -165,7 +166,7 @@ void ledger_free(struct ledger *ledger) {
     ARRAY_EACH (compiles, &ledger->compiles)
         ARRAY_FREE(compiles);
     for (size_t side = 0; side < COUNT_OF(ledger->evidence); side++)
-        for (size_t kind = 0; kind < REPORT_KIND_COUNT; kind++)
+        for (size_t kind = 0; kind < REPORT_MAX_KINDS; kind++)
             ARRAY_FREE(&ledger->evidence[side][kind].subjects);
     ARRAY_FREE(&ledger->compiles);
     ARRAY_FREE(&ledger->devices);

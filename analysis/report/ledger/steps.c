@@ -1,4 +1,4 @@
-#include "report/steps.h"
+#include "report/ledger/steps.h"
 
 enum {
     MAX_PATTERNS = 8192,
@@ -134,7 +134,7 @@ void steps_finish(const struct steps *steps, const struct ledger *ledger, struct
                                     .p95_ns = streak.p95_ns};
     result->end_ns = min_of(streak.last.start_ns + result->mean_ns, device->end_ns);
     steady->window_ns = streak.last.accounted_ns - streak.first.accounted_ns;
-    for (size_t kind = 0; kind < REPORT_COSTLY_KIND_COUNT; kind++)
+    for (size_t kind = 0; kind < REPORT_MAX_KINDS; kind++)
         steady->lost_ns[kind] = max_of(streak.last.lost_ns[kind] - streak.first.lost_ns[kind], 0);
 }
 

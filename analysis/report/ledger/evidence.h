@@ -1,6 +1,6 @@
 /* What is remembered about one kind of finding: who was concerned, and the worst cases. Zeroed, it is empty. */
-#ifndef VKLAP_REPORT_EVIDENCE_H
-#define VKLAP_REPORT_EVIDENCE_H
+#ifndef VKLAP_REPORT_LEDGER_EVIDENCE_H
+#define VKLAP_REPORT_LEDGER_EVIDENCE_H
 
 #include "base/numbers.h"
 #include "report/report.h"
@@ -23,17 +23,18 @@ struct evidence {
 };
 
 /* False when memory runs out. */
-static inline bool evidence_add(struct evidence *evidence, uint32_t subject, int64_t ns, struct report_span span) {
+static inline bool evidence_add(struct evidence *evidence, uint32_t subject, struct evidence_sum sum,
+                                struct report_span span) {
     if (!ARRAY_REACH(&evidence->subjects, subject))
         return false;
-    evidence->subjects.items[subject].count++;
-    evidence->subjects.items[subject].ns += ns;
+    evidence->subjects.items[subject].count += sum.count;
+    evidence->subjects.items[subject].ns += sum.ns;
     size_t place = EVIDENCE_EXAMPLES - 1;
-    if (ns <= evidence->examples[place].weight_ns)
+    if (sum.ns <= evidence->examples[place].weight_ns)
         return true;
-    for (; place && evidence->examples[place - 1].weight_ns < ns; place--)
+    for (; place && evidence->examples[place - 1].weight_ns < sum.ns; place--)
         evidence->examples[place] = evidence->examples[place - 1];
-    evidence->examples[place].weight_ns = ns;
+    evidence->examples[place].weight_ns = sum.ns;
     evidence->examples[place].span = span;
     return true;
 }

@@ -1,9 +1,9 @@
-#include "report/table.h"
+#include "report/rows/table.h"
 
 #include "base/clock.h"
 #include "base/numbers.h"
-#include "report/shapes.h"
-#include "report/titles.h"
+#include "report/rows/shapes.h"
+#include "report/rows/titles.h"
 
 enum {
     MAX_MIXES = 4096,
@@ -41,9 +41,10 @@ static uint64_t key_of(const struct table *table, const struct timeline_work *wo
     }
 }
 
-/* Past a family's first few shapes, the rest are watched as one: they differ in a counter, most likely. */
+/* Gives a shape a distribution of its own, in which to look for outliers. A family's later shapes share one, since
+ * they most likely differ only in a counter. */
 static bool watch_shape(struct table *table, const struct timeline_work *work, struct table_place *place) {
-    /* What an unknown grid should take is unknown too. */
+    /* Calls whose grid is unknown may differ in size, so a long one is no outlier. */
     if (table->grouping > REPORT_BY_SHAPE || !work->kernel ||
         (work->facts.flags & (CAPTURE_WORK_INDIRECT | CAPTURE_WORK_CONDITIONAL)))
         return true;
@@ -91,7 +92,7 @@ static inline void count_flags(struct report_row *figures, const struct timeline
 
 static inline void charge(struct table_row *row, const struct timeline_lap *lap, uint64_t calls, uint64_t bytes) {
     row->figures.own_count += calls;
-    row->figures.own_groups++;
+    row->figures.own_groups += lap->group_count;
     row->figures.total_ns += lap->duration_ns;
     if (bytes != CAPTURE_UNKNOWN_BYTES) {
         row->figures.memory_bytes = sum_saturating(row->figures.memory_bytes, bytes);
@@ -123,11 +124,12 @@ static bool find_mix(struct table *table, const struct timeline_lap *lap, uint64
     if (map_find(&table->mixes, key, row))
         return true;
     const bool has_room = map_count(&table->mixes) < MAX_MIXES && table->parts.count <= MAX_PARTS;
-    if (!has_room && map_find(&table->mixes, key = 0, row))
+    if (!has_room && map_find(&table->mixes, key = lap->group_count > 1, row))
         return true;
     const struct table_row mix = {.work = lap->works[0],
                                   .queue = lap->queue,
                                   .is_mix = true,
+                                  .figures.is_ordered = lap->group_count > 1,
                                   .first_part = (uint32_t)table->parts.count,
                                   .part_count = has_room ? (uint32_t)table->attribution.owners.count : 0};
     for (uint32_t i = 0; i < mix.part_count; i++)
@@ -138,10 +140,14 @@ static bool find_mix(struct table *table, const struct timeline_lap *lap, uint64
 }
 
 static bool add_mix(struct table *table, const struct timeline_lap *lap, uint32_t *place) {
-    uint64_t key = 0;
+    const bool is_ordered = attribution_judge(&table->attribution) == ATTRIBUTION_ORDERED;
+    uint64_t key = is_ordered;
+    for (uint32_t i = 0; is_ordered && i < lap->work_count; i++)
+        table->rows.items[place_of(table, lap->works[i], lap->queue)->row].figures.ordered_count +=
+            !lap->works[i]->excluded;
     ARRAY_EACH (owner, &table->attribution.owners) {
         key += map_key_number(0, *owner);
-        table->rows.items[*owner].figures.shared_ns += lap->duration_ns;
+        table->rows.items[*owner].figures.shared_ns += is_ordered ? 0 : lap->duration_ns;
         count_flags(&table->rows.items[*owner].figures, lap);
     }
     size_t row;
@@ -156,7 +162,7 @@ static bool add_mix(struct table *table, const struct timeline_lap *lap, uint32_
 static __attribute__((noinline)) bool add_several(struct table *table, const struct timeline_lap *lap,
                                                   uint32_t *place) {
     uint64_t bytes = 0;
-    attribution_begin_lap(&table->attribution);
+    attribution_begin_lap(&table->attribution, lap->group_count);
     for (uint32_t i = 0; i < lap->work_count; i++) {
         const struct timeline_work *work = lap->works[i];
         const struct table_place *known = place_of(table, work, lap->queue);
@@ -167,7 +173,7 @@ static __attribute__((noinline)) bool add_several(struct table *table, const str
         row->figures.compute_units += work->excluded ? 0 : work->facts.compute_units;
         bytes = sum_saturating(bytes, work->facts.memory_bytes);
     }
-    if (attribution_is_shared(&table->attribution))
+    if (attribution_judge(&table->attribution) != ATTRIBUTION_OWN)
         return add_mix(table, lap, place);
     charge(&table->rows.items[*place], lap, lap->work_count, bytes);
     return true;
@@ -243,11 +249,12 @@ static const char *name_row(const struct table *table, const struct table_row *r
 static const char *name_mix(const struct table *table, const struct table_row *mix, const struct report_row *rows,
                             struct pool *pool) {
     if (!mix->part_count)
-        return "(other mixes)";
+        return mix->figures.is_ordered ? "(other mixes, in turn)" : "(other mixes)";
     const char **names = calloc(mix->part_count, sizeof *names);
     for (uint32_t i = 0; names && i < mix->part_count; i++)
         names[i] = rows[table->parts.items[mix->first_part + i]].name;
-    const char *name = pool_adopt(pool, names ? timeline_join_names(names, mix->part_count) : NULL);
+    const char *name =
+        pool_adopt(pool, names ? timeline_join_names(names, mix->part_count, mix->figures.is_ordered) : NULL);
     free(names);
     return name ? name : "";
 }

@@ -1,10 +1,10 @@
-#include "report/titles.h"
+#include "report/rows/titles.h"
 
 #include <stdio.h>
 
 #include "base/map.h"
 #include "base/units.h"
-#include "report/shapes.h"
+#include "report/rows/shapes.h"
 
 enum {
     MAX_SHOWN_WORDS = 8,

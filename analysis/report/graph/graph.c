@@ -1,4 +1,4 @@
-#include "report/graph.h"
+#include "report/graph/graph.h"
 
 enum {
     MAX_LINKS = 1 << 14,

@@ -1,6 +1,6 @@
 /* What rows are called. */
-#ifndef VKLAP_REPORT_TITLES_H
-#define VKLAP_REPORT_TITLES_H
+#ifndef VKLAP_REPORT_ROWS_TITLES_H
+#define VKLAP_REPORT_ROWS_TITLES_H
 
 #include "base/pool.h"
 #include "timeline/timeline.h"

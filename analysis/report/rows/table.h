@@ -1,7 +1,7 @@
 /* Adds laps up into rows, under one grouping. A lap whose works fall in several rows goes to a row for that mix,
- * and to each of the others as shared time. */
-#ifndef VKLAP_REPORT_TABLE_H
-#define VKLAP_REPORT_TABLE_H
+ * and, if they are one group, to each of those rows as shared time. */
+#ifndef VKLAP_REPORT_ROWS_TABLE_H
+#define VKLAP_REPORT_ROWS_TABLE_H
 
 #include "base/map.h"
 #include "base/pool.h"

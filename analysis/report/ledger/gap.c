@@ -1,4 +1,4 @@
-#include "report/gap.h"
+#include "report/ledger/gap.h"
 
 #include "base/clock.h"
 #include "base/numbers.h"
@@ -7,7 +7,7 @@
 #define MIN_PAUSE_NS (20 * NS_PER_US)
 /* A thread that blocks instead of polling takes about this long to wake, so a better poll cannot save it. */
 #define WAKE_UP_NS (10 * NS_PER_US)
-/* Resetting a fence and starting a command buffer, which batching removes along with the round trip. */
+/* Resetting a fence and starting a command buffer, which one larger submission removes along with the round trip. */
 #define TURN_AROUND_NS (10 * NS_PER_US)
 /* From the end of a submission's call to its start on a device that is awake. */
 #define LAUNCH_NS (20 * NS_PER_US)
@@ -45,7 +45,7 @@ struct gap_parts gap_split(const struct gap *gap) {
     if (length_ns <= gap->error_ns)
         return (struct gap_parts){.unexplained_ns = length_ns};
 
-    /* The host answers for the gap up to the point where its work should have been under way. */
+    /* The gap is put down to the host up to the point where its work should have been under way. */
     const bool released_late = gap->release_ns > gap->start_ns;
     const int64_t due_ns = gap->release_ns + gap->call_ns + (released_late ? MAX_LAUNCH_NS : LAUNCH_NS);
     int64_t left_ns = up_to(due_ns - gap->start_ns, length_ns);

@@ -1,14 +1,15 @@
 /* The execution graph and its critical path, in bounded memory.
  *
  * Submissions with the same work on the same queue share a node, as do tasks of one name. Each submission and each wait
- * is also a link that points to whatever held it up last. When the log of links is full, the path is traced back
- * through it from the submission that ends last, and the log starts afresh. */
-#ifndef VKLAP_REPORT_GRAPH_H
-#define VKLAP_REPORT_GRAPH_H
+ * also goes into a log as a link, which points to the last thing that it had to wait for. The critical path is found by
+ * following links back from the submission that ends last. When the log is full, the path through it is added to the
+ * totals, and the log is emptied. */
+#ifndef VKLAP_REPORT_GRAPH_GRAPH_H
+#define VKLAP_REPORT_GRAPH_GRAPH_H
 
 #include "base/map.h"
 #include "base/pool.h"
-#include "report/evidence.h"
+#include "report/ledger/evidence.h"
 
 enum {
     GRAPH_OTHER_SUBMISSIONS, /* the two nodes that take what finds no room */
@@ -33,7 +34,7 @@ struct graph_path {
     graph_edge_counts edges;
 };
 
-/* All that is folded already. */
+/* The nodes and edges, with their totals so far. */
 struct graph_sums {
     size_t node_count;
     struct graph_node nodes[GRAPH_MAX_NODES];

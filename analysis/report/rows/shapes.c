@@ -1,4 +1,4 @@
-#include "report/shapes.h"
+#include "report/rows/shapes.h"
 
 #include <string.h>
 

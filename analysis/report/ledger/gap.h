@@ -1,6 +1,6 @@
 /* Why a device stood idle between two laps. docs/report.md gives the rules in words. */
-#ifndef VKLAP_REPORT_GAP_H
-#define VKLAP_REPORT_GAP_H
+#ifndef VKLAP_REPORT_LEDGER_GAP_H
+#define VKLAP_REPORT_LEDGER_GAP_H
 
 #include "timeline/timeline.h"
 

@@ -1,8 +1,9 @@
 /* Accounts for each nanosecond of each device's window, as laps, waits and compiles go by. Zero it, and set `run`. */
-#ifndef VKLAP_REPORT_LEDGER_H
-#define VKLAP_REPORT_LEDGER_H
+#ifndef VKLAP_REPORT_LEDGER_LEDGER_H
+#define VKLAP_REPORT_LEDGER_LEDGER_H
 
-#include "report/evidence.h"
+#include "report/ledger/evidence.h"
+#include "report/ledger/launch.h"
 
 enum {
     LEDGER_DIRECTIONS = 3 /* upload, download and copy, in that order */
@@ -20,22 +21,22 @@ struct ledger_totals {
     int64_t busy_ns;
     int64_t work_ns, excluded_ns; /* together, the union of the laps that are not transfers */
     int64_t unexplained_ns, unobserved_ns;
-    int64_t lost_ns[REPORT_COSTLY_KIND_COUNT];
-    uint64_t counts[REPORT_COSTLY_KIND_COUNT];
+    int64_t lost_ns[REPORT_MAX_KINDS];
+    uint64_t counts[REPORT_MAX_KINDS];
     int64_t starved_after_wait_ns;
     struct evidence_sum transfers[LEDGER_DIRECTIONS];
 };
 
 struct ledger_device {
-    bool is_open;             /* its first dispatch has come */
+    bool is_open;             /* its first dispatch has come, which opens its window */
     int64_t start_ns, end_ns; /* of its window so far */
     struct ledger_totals now;
-    struct ledger_totals at_end; /* as of the last dispatch, unless `ends_now` */
-    bool ends_now;
+    struct ledger_totals at_end;     /* `now` as it stood after the last dispatch; stale while `ends_now` */
+    bool ends_now;                   /* the latest lap held a dispatch, so the window ends with it */
     uint64_t extensions;             /* how often a dispatch has moved its end */
     enum ledger_class earlier_class; /* of the lap that ends last before the window opens */
 
-    struct timeline_task wait; /* the one that best explains a gap from here on; `process` is NULL for none */
+    struct timeline_task wait; /* the host's wait that would best explain the next gap; `process` is NULL for none */
 
     /* Work with no record may be running: on `blind_queue` until submission `blind_id` is known to be over. */
     bool is_blind;
@@ -63,10 +64,10 @@ struct ledger {
     ARRAY(struct ledger_device) devices;
     ARRAY(struct ledger_queue) queues;
     ARRAY(ledger_compiles) compiles;
-    struct evidence evidence[2][REPORT_KIND_COUNT]; /* of the layer's devices, and of the stand-ins */
+    struct evidence evidence[2][REPORT_MAX_KINDS]; /* of the layer's devices, and of the stand-ins */
 };
 
-/* Laps that come together, and where they are being entered. */
+/* Laps that the timeline delivered together, and the accounts that they go into. */
 struct ledger_entry {
     const struct timeline_lap *laps;
     size_t count;
@@ -77,7 +78,16 @@ struct ledger_entry {
     struct evidence *evidence;
     enum ledger_class class;
     uint32_t first_dispatches; /* in the first lap, that the filters keep */
+
+    /* Set by ledger_add_laps(). */
+    bool is_watched;         /* they are in the window and hold only dispatches, so the rules should see them */
+    int64_t hidden_until_ns; /* until when earlier work kept the device busy anyway */
+    struct launch launch;
 };
+
+/* Declares `lap`, a pointer to each of an entry's laps in turn. */
+#define LEDGER_EACH_LAP(lap, entry)                                                                                    \
+    for (const struct timeline_lap *lap = (entry)->laps, *end_of_laps = lap + (entry)->count; lap < end_of_laps; lap++)
 
 /* These return false when memory runs out. */
 bool ledger_add_submission(struct ledger *ledger, const struct timeline_submission *submission);
@@ -86,7 +96,7 @@ bool ledger_add_compile(struct ledger *ledger, const struct timeline_compile *co
 
 /* The first accounts for the time up to the laps, and the second, which must follow at once, for the laps. */
 bool ledger_approach(struct ledger *ledger, struct ledger_entry *entry);
-bool ledger_add_laps(struct ledger *ledger, const struct ledger_entry *entry);
+bool ledger_add_laps(struct ledger *ledger, struct ledger_entry *entry);
 
 /* The totals of the window as it stands, and its split, with every loss however small. */
 const struct ledger_totals *ledger_window(const struct ledger_device *device);
@@ -96,12 +106,9 @@ struct report_usage ledger_queue_usage(const struct ledger *ledger, const struct
 
 void ledger_free(struct ledger *ledger);
 
-/* For the ledger's own files. */
+/* For the ledger's own files, and for the rules. */
 
 bool ledger_explain_gap(const struct ledger *ledger, const struct ledger_entry *entry);
-
-/* The losses within laps of dispatches, which other work hides until `hidden_until_ns`. */
-bool ledger_estimate(const struct ledger_entry *entry, int64_t hidden_until_ns);
 
 static inline struct ledger_device *ledger_device_of(struct ledger *ledger, const struct timeline_device *device) {
     return ARRAY_REACH(&ledger->devices, device->index) ? &ledger->devices.items[device->index] : NULL;
@@ -111,13 +118,22 @@ static inline struct report_span ledger_span(const struct ledger_entry *entry, i
     return (struct report_span){start_ns, duration_ns, entry->laps->queue->device->index};
 }
 
-static inline bool ledger_lose(const struct ledger_entry *entry, enum report_kind kind, uint32_t subject, int64_t ns,
-                               struct report_span span) {
-    if (ns <= 0)
+/* Books `sum.count` cases of a loss, which took `sum.ns` in all. Both return false when memory runs out. */
+static inline bool ledger_lose(const struct ledger_entry *entry, enum report_kind kind, uint32_t subject,
+                               struct evidence_sum sum, struct report_span span) {
+    if (sum.ns <= 0)
         return true;
-    entry->device->now.lost_ns[kind] += ns;
-    entry->device->now.counts[kind]++;
-    return evidence_add(&entry->evidence[kind], subject, ns, span);
+    entry->device->now.lost_ns[kind] += sum.ns;
+    entry->device->now.counts[kind] += sum.count;
+    return evidence_add(&entry->evidence[kind], subject, sum, span);
+}
+
+/* The same for a loss within one of the entry's laps. It is filed under the lap's row, less what other work hid. */
+static inline bool ledger_lose_in_lap(const struct ledger_entry *entry, enum report_kind kind,
+                                      const struct timeline_lap *lap, uint64_t count, int64_t ns) {
+    const int64_t bare_ns = min_of(lap->start_ns + lap->duration_ns - entry->hidden_until_ns, lap->duration_ns);
+    return ledger_lose(entry, kind, entry->rows[lap - entry->laps], (struct evidence_sum){count, min_of(ns, bare_ns)},
+                       ledger_span(entry, lap->start_ns, lap->duration_ns));
 }
 
 #endif

@@ -1,18 +1,22 @@
-/* Finds where the work repeats. A submission whose pattern comes back at even intervals of work marks the steps, and
- * of those that cover the most work, the one with the longest interval marks whole steps. Right after the host
- * has waited for the device, a pattern also counts as a second one, for steps of many equal submissions. Zeroed, it is
- * empty. */
-#ifndef VKLAP_REPORT_STEPS_H
-#define VKLAP_REPORT_STEPS_H
+/* Finds a program's steps: the frames, tokens or iterations in which it repeats its work.
+ *
+ * Submissions with the same works in the same order have one pattern. A streak is a series of returns of one pattern,
+ * with about equally many dispatches between them. Of the streaks that cover most of a queue's work, the one with the
+ * most dispatches between returns marks the steps, since the others mark only parts of a step.
+ *
+ * A step may consist of many equal submissions. To find its start, the first submission after each wait by the host
+ * also counts under a pattern of its own. A zeroed `struct steps` is empty. */
+#ifndef VKLAP_REPORT_LEDGER_STEPS_H
+#define VKLAP_REPORT_LEDGER_STEPS_H
 
 #include "base/map.h"
-#include "report/ledger.h"
+#include "report/ledger/ledger.h"
 
 /* Where a queue and its device's accounts stood when a submission began. */
 struct steps_mark {
     int64_t start_ns;
     uint64_t dispatches, submissions;
-    int64_t accounted_ns, lost_ns[REPORT_COSTLY_KIND_COUNT];
+    int64_t accounted_ns, lost_ns[REPORT_MAX_KINDS];
 };
 
 /* Evenly spaced returns of one pattern. */

@@ -1,0 +1,100 @@
+/* What a diff is asked, and what it finds. Counts and totals are per run. Names and notes may hold the programs' own
+ * bytes: see render/safe.h. */
+#ifndef VKLAP_DIFF_RESULT_H
+#define VKLAP_DIFF_RESULT_H
+
+#include "base/pool.h"
+#include "timeline/timeline.h"
+
+enum diff_side {
+    DIFF_OLD,
+    DIFF_NEW,
+    DIFF_SIDES,
+};
+
+enum {
+    DIFF_MAX_RUNS = 256 /* a side */
+};
+
+enum diff_type {
+    DIFF_KERNEL,
+    DIFF_MIX,       /* a group of several kernels, or of kernels and other work */
+    DIFF_OPERATION, /* copies, fills and draws, also mixed with each other */
+    DIFF_SESSION,   /* a program's own */
+};
+
+/* In the order of the rows. */
+enum diff_verdict {
+    DIFF_SLOWER,
+    DIFF_FASTER,
+    DIFF_ADDED,
+    DIFF_REMOVED,
+    DIFF_WITHIN_NOISE,
+    DIFF_SHARED, /* on one side at least, it ran only in mixed groups */
+};
+
+/* What the calls that were compared have in common. */
+enum diff_basis {
+    DIFF_SAME_SHAPE, /* grid, push constants and bytes */
+    DIFF_SAME_GRID,
+    DIFF_ANY_SHAPE,
+    DIFF_BASIS_COUNT,
+};
+
+struct diff_estimate {
+    double call_ns[DIFF_SIDES]; /* the shapes' medians, weighted alike on both sides; 0 with nothing to compare */
+    double noise;               /* the change, as a share, that chance could explain */
+    enum diff_basis basis;      /* of most of the time */
+    bool few_calls;
+};
+
+struct diff_row {
+    const char *name;
+    enum diff_type type;
+    enum diff_verdict verdict;
+    bool rebuilt;                 /* its code or its constants differ */
+    bool gated;                   /* the limit applies to it */
+    bool regression;              /* it fails the limit */
+    bool undecided;               /* it is over the limit, but within noise */
+    double calls[DIFF_SIDES];     /* in any group; of a mix, its groups */
+    double own_calls[DIFF_SIDES]; /* those in `total_ns` */
+    double total_ns[DIFF_SIDES];  /* in groups of this row alone */
+    struct diff_estimate estimate;
+    double change;   /* of a call's time: 0.1 for 10% slower */
+    double speed_ns; /* what slower calls add to a run */
+    double count_ns; /* what more calls add */
+};
+
+struct diff_note {
+    const char *key; /* stable, such as "device_differs" */
+    const char *text;
+};
+
+struct diff_options {
+    const char *const *paths[DIFF_SIDES];
+    size_t run_count[DIFF_SIDES]; /* from 1 to DIFF_MAX_RUNS */
+    bool has_limit;
+    double limit; /* 0.05 for 5% */
+    struct timeline_options timeline;
+};
+
+struct diff {
+    struct diff_options options;
+    const char *error;           /* why the runs could not be compared, or NULL */
+    ARRAY(struct diff_row) rows; /* regressions first, then by verdict and weight */
+    ARRAY(struct diff_note) notes;
+    double drift; /* a small change that nearly all kernels share, and that is put down to the machine; or 0 */
+    size_t compared_count, regression_count; /* of the rows that the limit applies to */
+
+    /* Over the layer's laps, or over the sessions if there are none. */
+    double total_ns[DIFF_SIDES];
+    double speed_ns, count_ns, added_ns, removed_ns;
+
+    struct pool pool; /* holds the strings */
+};
+
+static inline bool diff_row_is_compared(const struct diff_row *row) {
+    return row->estimate.call_ns[DIFF_OLD] > 0;
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* A report in the making, which goes through the stages in snapshot.c. */
+#ifndef VKLAP_REPORT_DRAFT_H
+#define VKLAP_REPORT_DRAFT_H
+
+#include "base/pool.h"
+#include "report/ledger/ledger.h"
+
+/* A stage may stop early once `pool` has failed. */
+struct draft {
+    const struct report_builder *builder;
+    const struct ledger *ledger;
+    const struct timeline_run *run;
+    struct report *report;
+    struct pool *pool;
+    const struct report_row *rows; /* by kernel, in the table's order */
+    bool judges_own;               /* the layer timed nothing, so the program's own sessions are judged */
+    struct ledger_totals totals;   /* from `lost_ns` on, summed over the judged devices */
+    struct report_split steady;    /* see steps_finish() */
+};
+
+/* Makes `*key`, which starts as "none", the key that all parts of the run have, or "mixed". */
+static inline void draft_join_key(const char **key, const char *more) {
+    *key = strcmp(*key, "none") == 0 || strcmp(*key, more) == 0 ? more : "mixed";
+}
+
+#endif

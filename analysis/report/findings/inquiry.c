@@ -1,0 +1,36 @@
+#include "report/findings/inquiry.h"
+
+void inquiry_add_subject(const struct inquiry *inquiry, struct report_subject subject) {
+    struct report_subject *items = inquiry->finding->subjects.items;
+    size_t *count = &inquiry->finding->subjects.count;
+    if (subject.ns <= (*count == INQUIRY_MAX_SUBJECTS ? items[INQUIRY_MAX_SUBJECTS - 1].ns : 0))
+        return;
+    *count += *count < INQUIRY_MAX_SUBJECTS;
+    size_t place = *count - 1;
+    for (; place && items[place - 1].ns < subject.ns; place--)
+        items[place] = items[place - 1];
+    items[place] = subject;
+}
+
+void inquiry_add_row(const struct inquiry *inquiry, const struct report_row *row, struct evidence_sum sum) {
+    inquiry_add_subject(inquiry,
+                        (struct report_subject){row->name, row->kernel ? "kernel" : "group",
+                                                row->kernel ? row->kernel->index : REPORT_NO_INDEX, sum.count, sum.ns});
+}
+
+void inquiry_add_rows(const struct inquiry *inquiry, size_t first) {
+    for (size_t i = first; i < inquiry->evidence->subjects.count; i++)
+        inquiry_add_row(inquiry, &inquiry->draft->rows[i - first], inquiry->evidence->subjects.items[i]);
+}
+
+struct evidence_sum inquiry_add_tasks(const struct inquiry *inquiry) {
+    struct evidence_sum total = {0};
+    for (size_t i = 0; i < inquiry->evidence->subjects.count; i++) {
+        const struct evidence_sum sum = inquiry->evidence->subjects.items[i];
+        inquiry_add_subject(inquiry, (struct report_subject){inquiry->draft->run->labels.items[i]->path, "task",
+                                                             REPORT_NO_INDEX, sum.count, sum.ns});
+        total.count += sum.count;
+        total.ns += sum.ns;
+    }
+    return total;
+}

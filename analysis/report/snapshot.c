@@ -1,0 +1,153 @@
+/* Makes a report of what the builder has gathered, and frees it. */
+#include <errno.h>
+#include <stdatomic.h>
+
+#include "base/clock.h"
+#include "capture/format/miss.h"
+#include "report/builder.h"
+#include "report/findings/findings.h"
+#include "timeline/catalog.h"
+
+struct owned_report {
+    struct report report;
+    struct pool pool;
+    atomic_size_t extra_owners;
+};
+
+static void add_processes(struct draft *draft) {
+    struct report *report = draft->report;
+    uint64_t *const by_class[] = {[CAPTURE_UNTIMED] = &report->untimed,
+                                  [CAPTURE_DROPPED] = &report->dropped,
+                                  [CAPTURE_EXCLUDED] = &report->excluded};
+    report->mode = "none";
+    if (!POOL_LIST(draft->pool, &report->processes, draft->run->processes.count))
+        return;
+    ARRAY_EACH (entry, &draft->run->processes) {
+        struct timeline_process *process = &report->processes.items[report->processes.count++];
+        *process = **entry;
+        process->program = pool_text(draft->pool, process->program);
+        process->host = pool_text(draft->pool, process->host);
+        process->kernel_filter = pool_text(draft->pool, process->kernel_filter);
+        if (process->has_layer)
+            draft_join_key(&report->mode, timeline_mode_key(process->mode));
+        report->counts.timed += process->counts.timed;
+        for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
+            report->counts.missed[reason] += process->counts.missed[reason];
+            *by_class[capture_miss_class(reason)] += process->counts.missed[reason];
+        }
+    }
+}
+
+static int compare_rows(const void *left, const void *right, void *order) {
+    return report_compare_rows(left, right, *(const enum report_order *)order);
+}
+
+static report_rows *list_for(struct report *report, const struct table *table, const struct table_row *row) {
+    if (!row->figures.count)
+        return NULL; /* a filter left it out, and it only helps to name a mix */
+    if (table->grouping != REPORT_BY_KERNEL)
+        return row->work->is_own && report->lap_count ? NULL : &report->groups;
+    if (row->work->is_own)
+        return &report->sessions;
+    if (row->is_mix)
+        return &report->mixes;
+    return row->work->kernel ? &report->kernels : &report->operations;
+}
+
+/* Deals a table's rows out to the report's lists, and returns them all in the table's order. */
+static const struct report_row *add_rows(struct draft *draft, const struct table *table) {
+    struct report *report = draft->report;
+    struct report_row *rows = table_finish(table, draft->run, draft->pool);
+    for (size_t i = 0; !draft->pool->failed && i < table->rows.count; i++) {
+        report_rows *list = list_for(report, table, &table->rows.items[i]);
+        if (!list || (!list->items && !POOL_LIST(draft->pool, list, table->rows.count - i)))
+            continue;
+        const int64_t whole_ns = table->rows.items[i].work->is_own ? report->own_ns : report->grouped_ns;
+        rows[i].share = share_of((double)rows[i].total_ns, (double)whole_ns);
+        if (rows[i].kernel) {
+            struct timeline_kernel kernel = *rows[i].kernel;
+            catalog_keep_kernel(draft->pool, &kernel);
+            rows[i].kernel = pool_copy(draft->pool, &kernel, sizeof kernel);
+        }
+        list->items[list->count++] = rows[i];
+    }
+    return rows;
+}
+
+static void add_tables(struct draft *draft) {
+    struct report *report = draft->report;
+    ARRAY_EACH (row, &draft->builder->kernels.rows) {
+        *(row->work->is_own ? &report->own_ns : &report->grouped_ns) += row->figures.total_ns;
+        *(row->figures.is_ordered ? &report->ordered_ns : &report->mixed_ns) += row->is_mix ? row->figures.total_ns : 0;
+    }
+    draft->rows = add_rows(draft, &draft->builder->kernels);
+    add_rows(draft, &draft->builder->groups);
+    report_rows *lists[] = {&report->kernels, &report->operations, &report->mixes, &report->sessions, &report->groups};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        if (lists[i]->count)
+            qsort_r(lists[i]->items, lists[i]->count, sizeof *lists[i]->items, compare_rows, &report->options.order);
+}
+
+static int compare_tasks(const void *left, const void *right) {
+    const struct report_task *a = left, *b = right;
+    return a->elapsed_ns != b->elapsed_ns ? LARGER_FIRST(a->elapsed_ns, b->elapsed_ns) : strcmp(a->name, b->name);
+}
+
+static void add_tasks(struct draft *draft) {
+    struct report *report = draft->report;
+    if (!POOL_LIST(draft->pool, &report->tasks, draft->builder->tasks.count))
+        return;
+    ARRAY_EACH (task, &draft->builder->tasks) {
+        if (task->count) {
+            report->tasks.items[report->tasks.count] = *task;
+            report->tasks.items[report->tasks.count++].name = pool_text(draft->pool, task->name);
+        }
+    }
+    ARRAY_SORT(&report->tasks, compare_tasks);
+}
+
+static void add_repetition(struct draft *draft) {
+    const struct report_builder *builder = draft->builder;
+    if (!draft->report->counts.missed[CAPTURE_MISS_NOT_SAMPLED])
+        steps_finish(&builder->steps, &builder->ledger, &draft->report->steps, &draft->steady);
+    /* Work that has no record would pass for the host's time. */
+    const bool with_path = builder->incomplete_count * 20 <= builder->submission_count;
+    graph_finish(builder->graph, draft->rows, with_path, &draft->report->graph, draft->pool);
+}
+
+const struct report *report_builder_snapshot(const struct report_builder *builder) {
+    struct owned_report *owned = calloc(1, sizeof *owned);
+    if (!owned)
+        return NULL;
+    const struct timeline_run *run = timeline_run(builder->timeline);
+    owned->report = (struct report){.folder = pool_text(&owned->pool, run->folder),
+                                    .made_ns = clock_now_ns(),
+                                    .origin_ns = run->origin_ns,
+                                    .options = builder->options,
+                                    .lap_count = builder->lap_count,
+                                    .submission_count = builder->submission_count};
+    struct draft draft = {
+        .builder = builder, .ledger = &builder->ledger, .run = run, .report = &owned->report, .pool = &owned->pool};
+    void (*const stages[])(struct draft *) = {add_processes,     add_tables,      add_tasks,    add_repetition,
+                                              draft_add_devices, draft_add_score, findings_add, draft_add_notes};
+    for (size_t i = 0; i < COUNT_OF(stages) && !owned->pool.failed; i++)
+        stages[i](&draft);
+    if (!owned->pool.failed)
+        return &owned->report;
+    report_release(&owned->report);
+    errno = ENOMEM;
+    return NULL;
+}
+
+const struct report *report_retain(const struct report *report) {
+    atomic_fetch_add(&((struct owned_report *)report)->extra_owners, 1);
+    return report;
+}
+
+void report_release(const struct report *report) {
+    struct owned_report *owned = (struct owned_report *)report;
+    if (owned && atomic_fetch_sub(&owned->extra_owners, 1) == 0) {
+        pool_free(&owned->pool);
+        free(owned);
+    }
+}

@@ -1,0 +1,208 @@
+/* What a walk over a run is asked for, and what it delivers.
+ *
+ * Times are CLOCK_MONOTONIC nanoseconds of the host whose capture opened first; other hosts are moved onto that clock.
+ * Events come in order of time: laps and compiles by their start, tasks by their end. One that reached its file very
+ * late comes when it is read, so rely on the order only within one queue of a real device.
+ *
+ * Events last for the call that delivers them. Identities (processes, devices, queues, kernels, labels and works) last
+ * until timeline_close(), and `index` counts each kind from 0 without gaps. Strings are never NULL and are the
+ * program's own bytes: see render/safe.h. */
+#ifndef VKLAP_TIMELINE_EVENTS_H
+#define VKLAP_TIMELINE_EVENTS_H
+
+#include "base/array.h"
+#include "capture/read/reader.h"
+#include "names/names.h"
+
+/* With `follow`, events are held back at most this long for a writer that adds nothing. One that has work flushes every
+ * second. */
+#define TIMELINE_SILENCE_NS INT64_C(2000000000)
+
+/* Zeros let everything through. */
+struct timeline_options {
+    int64_t from_ns, to_ns;    /* since `origin_ns`; to_ns 0 for no end */
+    const char *kernel_filter; /* patterns as in settings_filter_matches(), or NULL */
+    const char *label_filter;  /* the same, against each label around the work and against their whole path */
+    const char *names_file;    /* see names_new() */
+    bool follow;               /* the run is growing: the folder may be missing, and unsettled events are held back */
+    void (*progress)(uint64_t read_bytes, uint64_t total_bytes); /* called now and then while reading, or NULL */
+};
+
+/* Dispatches with and without a record. Only what the filters let through is `timed`. */
+struct timeline_counts {
+    uint64_t timed;
+    uint64_t missed[CAPTURE_MISS_REASON_COUNT];
+};
+
+/* The layer's file and the library's file of one process are one process. */
+struct timeline_process {
+    uint32_t index, pid;
+    const char *program, *host;
+    const char *kernel_filter; /* the layer's setting */
+    bool has_layer;
+    bool running; /* it still has a capture open */
+    enum capture_mode mode;
+    struct timeline_counts counts;
+};
+
+/* One GPU, whichever processes used it; or the stand-in that a process's own sessions run on. */
+struct timeline_device {
+    uint32_t index;
+    const char *host;
+    struct capture_device facts; /* but for `id` */
+    bool is_own;                 /* the stand-in */
+    bool calibrated;
+    int64_t clock_error_ns; /* the latest */
+};
+
+/* One queue of one VkDevice of one process; or, on the stand-in, one thread. Only a thread's laps may overlap. */
+struct timeline_queue {
+    uint32_t index;
+    const struct timeline_process *process;
+    const struct timeline_device *device;
+    struct capture_queue facts; /* but for the ids */
+    const char *name;           /* "queue 0.1" for family 0, index 1; or "thread 123" */
+};
+
+/* `name` may gain a variant's suffix as more kernels turn up. It is final after a whole walk, so also during a replay.
+ */
+struct timeline_kernel {
+    uint32_t index;
+    const char *name, *base_name; /* see struct names_kernel */
+    enum names_source source;
+    struct capture_kernel facts;
+};
+
+/* One level of nested debug labels, or the name of a session or task. */
+struct timeline_label {
+    uint32_t index, depth; /* depth: 1 with no parent */
+    const struct timeline_label *parent;
+    const char *name;
+    const char *path; /* "outer/inner" */
+};
+
+/* What is the same each time that one action command, or one session, runs. */
+struct timeline_work {
+    uint32_t index;
+    uint32_t shape;                       /* counts from 0: one for each kind, kernel, grid and push constants */
+    const struct timeline_kernel *kernel; /* NULL unless it is a dispatch */
+    const struct timeline_label *label;   /* the innermost, or NULL */
+    bool is_own;                          /* a program's own session or transfer */
+    bool excluded;             /* a filter leaves it out; it shows only in the name of a lap that it shares */
+    struct capture_work facts; /* but for the ids */
+};
+
+/* One VkSubmitInfo. It comes just before its first lap. A program's own sessions have none. */
+struct timeline_submission {
+    uint64_t id; /* unique in its process, while the process has one layer */
+    const struct timeline_queue *queue;
+    uint32_t thread;
+    int64_t submit_ns, call_ns; /* as in struct capture_submission */
+    int64_t release_ns;         /* when the host let it go: the later of submit and signal */
+    int64_t start_ns, end_ns;   /* of its laps; both submit_ns if it has none */
+    uint64_t lap_count;
+    uint64_t dispatch_count; /* that the filters let through */
+    uint64_t pattern;        /* a hash of its kernels and other work in order: the same when the work repeats */
+    bool incomplete;         /* work that has no record ran in it or next to it */
+    uint32_t wait_count;
+    const uint64_t *waits; /* ids of the submissions whose semaphores it waited for */
+};
+
+/* Beside enum capture_lap_flag. */
+enum timeline_lap_flag {
+    TIMELINE_LAP_OVERLAPPED = 1 << 16, /* another queue or process used the device meanwhile */
+    TIMELINE_LAP_MIXED = 1 << 17,      /* its works are not all one kernel, or all one kind of other work */
+};
+
+struct timeline_lap {
+    int64_t start_ns, duration_ns;
+    uint32_t flags;
+    uint32_t work_count;  /* at least 1 */
+    uint32_t group_count; /* above 1, its groups ran one after another and were timed as one */
+    const struct timeline_work *const *works;
+    const struct capture_work_detail *details; /* one for each work, or NULL */
+    const struct timeline_queue *queue;
+    const struct timeline_submission *submission; /* NULL for a program's own session */
+};
+
+struct timeline_task {
+    const struct timeline_process *process;
+    const struct timeline_device *device; /* NULL if unknown; the stand-in for a program's own task */
+    const struct timeline_label *name;
+    struct capture_task facts; /* its times moved onto the run's clock; `submission` is an id, or 0 */
+};
+
+struct timeline_compile {
+    const struct timeline_process *process;
+    const struct timeline_kernel *kernel; /* or NULL */
+    uint32_t thread;
+    int64_t start_ns, duration_ns;
+};
+
+enum {
+    TIMELINE_MAX_STRETCH = 64
+};
+
+/* Any function may be NULL. One that returns false ends the walk for good. */
+struct timeline_visitor {
+    void *context;
+    bool (*submission)(void *context, const struct timeline_submission *submission);
+    bool (*lap)(void *context, const struct timeline_lap *lap);
+    /* For speed, in place of `lap`. Several come together only if they follow each other in one submission with no
+     * gap, hold nothing but dispatches that the filters keep, and are neither overlapped nor uncertain. */
+    bool (*laps)(void *context, const struct timeline_lap *laps, size_t count);
+    bool (*excluded_lap)(void *context, const struct timeline_lap *lap); /* a filter left all its works out */
+    bool (*task)(void *context, const struct timeline_task *task);
+    bool (*compile)(void *context, const struct timeline_compile *compile);
+};
+
+/* What the size cap removed before it could be read. Exactly one of the three pointers is set. */
+struct timeline_rolled_over {
+    const struct timeline_kernel *kernel; /* count, total_ns, shared_ns */
+    const struct timeline_device *device; /* total_ns: busy time */
+    const struct timeline_label *task;    /* count: tasks; total_ns: in polls; poll_count, yield_count */
+    uint64_t count, total_ns, shared_ns, poll_count, yield_count;
+};
+
+/* A file that did not end well, or a note that a capture carries. */
+struct timeline_note {
+    enum timeline_note_kind {
+        TIMELINE_NOTE_FILE,
+        TIMELINE_NOTE_UNKNOWN_COMMAND,
+        TIMELINE_NOTE_WARNING,
+    } kind;
+    const char *text;
+};
+
+/* All that is known so far. The arrays move as they grow; what they point to does not. */
+struct timeline_run {
+    const char *folder; /* "" for a capture in memory */
+    int64_t origin_ns;  /* when the first capture opened */
+    int64_t from_ns;    /* where the options' time range starts, or INT64_MIN */
+    int64_t realtime_offset_ns;
+    uint64_t file_count, unusable_file_count; /* unusable: nothing could be read from it */
+    uint64_t read_bytes;
+    ARRAY(struct timeline_process *) processes;
+    ARRAY(struct timeline_device *) devices;
+    ARRAY(struct timeline_queue *) queues;
+    ARRAY(struct timeline_kernel *) kernels;
+    ARRAY(struct timeline_label *) labels;
+    ARRAY(struct timeline_work *) works;
+    ARRAY(struct timeline_rolled_over) rolled_over;
+    ARRAY(struct timeline_note) notes;
+};
+
+/* The kernel's name, the session's label, or "upload", "copy" and so on. */
+const char *timeline_work_name(const struct timeline_work *work);
+
+/* Its works' names in alphabetical order, each once: "rope + set_rows". The caller frees it. NULL with no memory. */
+char *timeline_lap_name(const struct timeline_lap *lap);
+/* "a + b" for one group, and "a, b (in turn)" for ordered ones. Sorts `names`. The result is as above. */
+char *timeline_join_names(const char **names, size_t count, bool is_ordered);
+
+/* "dispatch", "generated", "upload", "download", "copy", "fill", "draw", "other" or "session". */
+const char *timeline_kind_key(enum capture_work_kind kind);
+const char *timeline_mode_key(enum capture_mode mode);                /* as the setting spells it */
+const char *timeline_placement_key(enum capture_placement placement); /* the same */
+
+#endif
