@@ -3,7 +3,8 @@ add_executable(test_patterns pattern.c expect.c rig.c ${topic_sources})
 target_include_directories(test_patterns PRIVATE .)
 target_link_libraries(test_patterns PRIVATE vklap_on_mock)
 vklap_shaders(test_patterns
-    shaders/address.comp shaders/cover.vert shaders/idle.comp shaders/resources.comp shaders/white.frag)
+    shaders/address.comp shaders/cover.vert shaders/idle.comp shaders/mix.comp shaders/resources.comp
+    shaders/white.frag)
 vklap_shaders(test_patterns shaders/reduce.comp FLAGS -e reduce --source-entrypoint main)
 
 add_library(stutter_layer MODULE stutter/layer.c)

@@ -8,16 +8,20 @@
 
 enum {
     MAX_VARIABLES = 16,
-    MAX_TESTS = 512,
+    MAX_TESTS = 1024,
 };
 
 static struct pattern patterns[MAX_TESTS];
 static size_t pattern_count;
 static char shared_home[PATH_MAX];
 
-void pattern_register(struct pattern pattern) {
-    REQUIRE(pattern_count < MAX_TESTS);
-    patterns[pattern_count++] = pattern;
+void pattern_register(struct pattern pattern, uint32_t modes) {
+    char mode[HARNESS_CHOICE_BYTES];
+    for (pattern.mode = 0; harness_choice(SETTING_MODE, pattern.mode, mode); pattern.mode++) {
+        REQUIRE(pattern_count < MAX_TESTS);
+        if (modes >> pattern.mode & 1)
+            patterns[pattern_count++] = pattern;
+    }
 }
 
 const struct harness_options *pattern_options(const struct pattern *test, struct harness_options options) {
@@ -123,15 +127,16 @@ static bool pattern_is_in(const struct pattern *pattern, const char *topic) {
 
 int main(int argc, char **argv) {
     static struct CMUnitTest tests[MAX_TESTS];
-    static char names[MAX_TESTS][96];
+    static char names[MAX_TESTS][128];
     harness_start(argc, argv);
     harness_new_folder(shared_home);
     size_t count = 0;
     for (struct pattern *pattern = patterns; pattern < patterns + pattern_count; pattern++) {
         if (argc > 1 && !pattern_is_in(pattern, argv[1]))
             continue;
-        snprintf(names[count], sizeof names[count], "%s%s", pattern->name,
-                 pattern->mode == CAPTURE_MODE_ISOLATE ? " (isolate)" : "");
+        char mode[HARNESS_CHOICE_BYTES];
+        harness_choice(SETTING_MODE, pattern->mode, mode);
+        snprintf(names[count], sizeof names[count], "%s (%s)", pattern->name, mode);
         tests[count] = (struct CMUnitTest){.name = names[count], .test_func = pattern_check, .initial_state = pattern};
         count++;
     }

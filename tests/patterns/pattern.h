@@ -16,21 +16,22 @@ struct pattern {
     void (*check)(const struct pattern *test);
 };
 
-#define TEST_IN(name, in_isolate_too)                                                                                  \
+#define TEST_IN(name, modes)                                                                                           \
     static void test_##name(const struct pattern *test);                                                               \
     __attribute__((constructor)) static void test_##name##_register(void) {                                            \
-        pattern_register((struct pattern){__FILE__, #name, CAPTURE_MODE_AUTO, test_##name});                           \
-        if (in_isolate_too)                                                                                            \
-            pattern_register((struct pattern){__FILE__, #name, CAPTURE_MODE_ISOLATE, test_##name});                    \
+        pattern_register((struct pattern){__FILE__, #name, .check = test_##name}, modes);                              \
     }                                                                                                                  \
     static void test_##name(const struct pattern *test)
 
-/* Defines a test that runs once in each mode. Its body sees `const struct pattern *test`. */
-#define TEST(name) TEST_IN(name, true)
+/* Defines a test that runs once in each mode that the settings offer. Its body sees `const struct pattern *test`. */
+#define TEST_EVERY_MODE(name) TEST_IN(name, ~0U)
+/* The same for the modes that time with stamps. */
+#define TEST(name) TEST_IN(name, 1U << CAPTURE_MODE_AUTO | 1U << CAPTURE_MODE_ISOLATE)
 /* The same, for what has nothing to do with the mode. */
-#define TEST_ONCE(name) TEST_IN(name, false)
+#define TEST_ONCE(name) TEST_IN(name, 1U << CAPTURE_MODE_AUTO)
 
-void pattern_register(struct pattern pattern);
+/* `modes` has a bit for each mode to run in. */
+void pattern_register(struct pattern pattern, uint32_t modes);
 
 /* `options`, completed with the test's scenario and mode, a HOME that the tests share, and the `quiet` setting. It
  * lasts until the next call. */

@@ -82,7 +82,9 @@ static void instance_create(struct gpu *gpu, const struct gpu_options *options) 
     if (gpu->has_debug_utils)
         extensions[count++] = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
 
-    VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO, .apiVersion = options->api_version};
+    VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
+                                     .pApplicationName = options->application_name,
+                                     .apiVersion = options->api_version};
     VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                  .pNext = options->instance_next,
                                  .pApplicationInfo = &application,

@@ -34,6 +34,7 @@ void gpu_check(VkResult result, const char *call);
 
 struct gpu_options {
     uint32_t api_version; /* 0 for 1.2. Timelines are on from 1.2, and synchronization2 from 1.3 */
+    const char *application_name;
     const char *const *layers, *const *instance_extensions, *const *extensions;
     const void *instance_next; /* chained to VkInstanceCreateInfo */
     const void *device_next;   /* chained to VkDeviceCreateInfo: features */

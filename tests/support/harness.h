@@ -32,6 +32,7 @@
 
 #include "captured.h"
 #include "gpu.h"
+#include "settings/table.h"
 
 #ifndef HARNESS_SANITIZED
 #define HARNESS_SANITIZED 0 /* 1 in a build with sanitizers */
@@ -89,6 +90,13 @@ void harness_build_path(const char *relative, char path[PATH_MAX]);
 
 /* A new, empty, private folder, removed when the test program exits. */
 void harness_new_folder(char path[PATH_MAX]);
+
+enum {
+    HARNESS_CHOICE_BYTES = 32
+};
+
+/* One of a setting's choices, by the value of its enum, or false past the last. So tests keep no list of their own. */
+bool harness_choice(enum setting_id setting, size_t place, char choice[HARNESS_CHOICE_BYTES]);
 
 /* Whether runs have the validation layer unless they decline it. */
 bool harness_validates(void);

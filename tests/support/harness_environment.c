@@ -74,14 +74,24 @@ static void validation_enable(const char *stack) {
     variable_set("VK_KHRONOS_VALIDATION_REPORT_FLAGS", "error");
 }
 
+bool harness_choice(enum setting_id setting, size_t place, char choice[HARNESS_CHOICE_BYTES]) {
+    const char *rest = settings_table[setting].value;
+    for (; rest && place > 0; place--) {
+        rest = strchr(rest, '|');
+        rest = rest ? rest + 1 : NULL;
+    }
+    return rest && snprintf(choice, HARNESS_CHOICE_BYTES, "%.*s", (int)strcspn(rest, "|"), rest) > 0;
+}
+
 static void layer_enable(const struct harness_options *options, const struct harness_run *run) {
     char data[PATH_MAX];
     harness_build_path(HARNESS_DATA_FOLDER, data);
     variable_set("XDG_DATA_DIRS", "%s", data);
     variable_set("VKLAP_ENABLE", "1");
     variable_set("VK_VKLAP_PROFILER_OUTPUT_DIR", "%s", run->folder);
-    if (options->mode == CAPTURE_MODE_ISOLATE)
-        variable_set("VK_VKLAP_PROFILER_MODE", "isolate");
+    char mode[HARNESS_CHOICE_BYTES];
+    if (options->mode != CAPTURE_MODE_AUTO && harness_choice(SETTING_MODE, options->mode, mode))
+        variable_set("VK_VKLAP_PROFILER_MODE", "%s", mode);
 }
 
 void harness_environment_apply(const struct harness_options *options, const struct harness_run *run) {
