@@ -10,7 +10,7 @@
 
 #include "api/entry.h"
 
-/* Each profiler holds the shared. False when the process is out of resources. */
+/* The buffers are emptied while any profiler holds them. False when the process is out of resources. */
 bool buffers_hold(void);
 void buffers_release(void);
 

@@ -24,12 +24,12 @@ static struct {
 } history;
 
 static bool start_epoch(VklapProfiler *profiler) {
-    profiler->epoch = profiler->key = ++history.last_epoch;
-    return map_put(&history.profilers, profiler->key, (uintptr_t)profiler);
+    profiler->epoch = ++history.last_epoch;
+    return map_put(&history.profilers, profiler->epoch, (uintptr_t)profiler);
 }
 
 static void end_epoch(VklapProfiler *profiler) {
-    map_remove(&history.profilers, profiler->key);
+    map_remove(&history.profilers, profiler->epoch);
     profiler->entry_count = 0;
     ARRAY_FREE(&profiler->sessions);
     memset(profiler->transfers, 0, sizeof profiler->transfers);
@@ -135,14 +135,14 @@ static void replay(struct entry_sink *sink, const VklapProfiler *profiler, uint6
     for (uint64_t n = oldest_kept(&history.session_ring, HISTORY_SESSIONS, !profiler); n < history.session_ring.added;
          n++) {
         const struct session_entry *entry = &history.sessions[n % HISTORY_SESSIONS];
-        if (!profiler || entry->epoch == profiler->key) {
+        if (!profiler || entry->epoch == profiler->epoch) {
             entry_write_sessions(sink, entry, 1);
             expected -= expected != 0;
         }
     }
     for (uint64_t n = oldest_kept(&history.task_ring, HISTORY_TASKS, !profiler); n < history.task_ring.added; n++) {
         const struct task_entry *entry = &history.tasks[n % HISTORY_TASKS];
-        if (!profiler || entry->epoch == profiler->key) {
+        if (!profiler || entry->epoch == profiler->epoch) {
             entry_write_task(sink, entry);
             expected -= expected != 0;
         }

@@ -22,7 +22,6 @@ struct VklapProfiler {
     /* Entries name their profiler by this number, so they may outlive it. A reset takes a new one. */
     atomic_uint epoch;
     uint8_t apart[128]; /* every session reads the epoch, so nothing that changes shares its cache line */
-    uint32_t key;       /* a copy of the epoch, by which the history finds it */
     uint64_t entry_count;
     ARRAY(struct label_sums) sessions; /* by label */
     struct label_sums transfers[2];    /* by direction */

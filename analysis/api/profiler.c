@@ -85,7 +85,6 @@ bool vklap_profiler_record_transfer(VklapProfiler *profiler, VklapTransferDirect
                                 .start_ns = clock_now_ns() - entry_bounded_ns(duration_ns),
                                 .duration_ns = entry_bounded_ns(duration_ns),
                                 .memory_bytes = bytes,
-
                                 .kind = direction == VKLAP_HOST_TO_DEVICE ? CAPTURE_WORK_UPLOAD : CAPTURE_WORK_DOWNLOAD,
                             });
 }

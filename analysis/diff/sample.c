@@ -167,7 +167,7 @@ static bool take_lap(void *context, const struct timeline_lap *lap) {
 
 /* Names are final only after the walk. */
 static void describe_subject(struct diff_subject *subject, const struct timeline_work *work) {
-    const struct timeline_kernel *kernel = work->kernel;
+    const struct names_kernel *kernel = work->kernel;
     subject->name = timeline_work_name(work);
     subject->name_key = map_key_text(subject->type, kernel ? kernel->base_name : timeline_work_name(work));
     subject->hash = subject->code_hash = subject->name_key;

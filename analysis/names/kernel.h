@@ -23,10 +23,11 @@ enum names_source {
 
 /* Strings are never NULL, and are the program's own bytes: whoever prints them makes them safe. */
 struct names_kernel {
+    uint32_t index;
     const char *name;      /* unique in the run: `base_name`, then what tells it from its variants, if it has any */
     const char *base_name; /* the same for a shader's variants, and for its next build unless `source` is HASH */
     enum names_source source;
-    struct capture_kernel facts; /* as the capture gave them, but for `id`, which is this kernel's index */
+    struct capture_kernel facts; /* as the capture gave them, but for `id` */
 };
 
 #endif

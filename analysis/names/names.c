@@ -111,10 +111,9 @@ static bool append_kernel(struct names *names, const struct capture_kernel *from
     struct names_kernel *kernel = calloc(1, sizeof *kernel);
     if (!kernel)
         return false;
-    *index = (uint32_t)names->kernels.count;
+    *index = kernel->index = (uint32_t)names->kernels.count;
     struct capture_constant *constants = calloc(from->constant_count + 1, sizeof *constants);
-    kernel->facts = (struct capture_kernel){.id = *index,
-                                            .hash = from->hash,
+    kernel->facts = (struct capture_kernel){.hash = from->hash,
                                             .code_hash = from->code_hash,
                                             .body_hash = from->body_hash,
                                             .workgroup = {from->workgroup[0], from->workgroup[1], from->workgroup[2]},
@@ -181,13 +180,16 @@ const char *names_base_name(struct names *names, uint32_t index) {
     const char *from_user = name ? user_names_find(&names->user, &kernel->facts, name) : NULL;
     if (from_user)
         kernel->source = NAMES_SOURCE_USER;
-    return name && replace_text(&kernel->base_name, from_user ? from_user : name) ? kernel->base_name : NULL;
+    name = from_user ? from_user : name;
+    const bool is_kept = name && (strcmp(kernel->base_name, name) == 0 ||
+                                  (replace_text(&kernel->base_name, name) && replace_text(&kernel->name, name)));
+    return is_kept ? kernel->base_name : NULL;
 }
 
 bool names_resolve(struct names *names) {
     if (names->is_resolved)
         return true;
-    const uint32_t count = names_kernel_count(names);
+    const uint32_t count = (uint32_t)names->kernels.count;
     struct names_kernel **sorted = calloc(count + 1, sizeof(struct names_kernel *));
     bool ok = sorted != NULL, lacks_symbol = false;
     for (uint32_t i = 0; ok && i < count; i++) {
@@ -205,10 +207,6 @@ bool names_resolve(struct names *names) {
         names_warn(&names->warnings, "%s is not the build that ran, so its symbols name no kernel.",
                    symbols_changed_object(names->symbols));
     return names->is_resolved;
-}
-
-uint32_t names_kernel_count(const struct names *names) {
-    return (uint32_t)names->kernels.count;
 }
 
 const struct names_kernel *names_kernel(const struct names *names, uint32_t index) {

@@ -29,9 +29,7 @@ bool names_resolve(struct names *names);
  * while they are read. NULL when memory runs out. It lasts until the next call that takes non-const `names`. */
 const char *names_base_name(struct names *names, uint32_t index);
 
-uint32_t names_kernel_count(const struct names *names);
-
-/* Complete only after names_resolve(). It lasts until the next call that takes non-const `names`. */
+/* Complete only after names_resolve(). It lasts as long as `names`, and its names until they change. */
 const struct names_kernel *names_kernel(const struct names *names, uint32_t index);
 
 /* Sentences for the user, such as a bad line in a names file, after names_resolve(). NULL past the last one. */

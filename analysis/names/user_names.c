@@ -1,6 +1,7 @@
 #include "names/user_names.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -12,6 +13,21 @@ struct user_name {
     const char *key, *name;
     size_t order;
 };
+
+void names_warn(struct names_warnings *warnings, const char *format, ...) {
+    if (warnings->count == NAMES_MAX_WARNINGS)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    if (vasprintf(&warnings->texts[warnings->count], format, arguments) >= 0)
+        warnings->count++;
+    va_end(arguments);
+}
+
+void names_warnings_cut(struct names_warnings *warnings, uint32_t kept_count) {
+    while (warnings->count > kept_count)
+        free(warnings->texts[--warnings->count]);
+}
 
 static int compare_keys(const void *left, const void *right) {
     return strcasecmp(((const struct user_name *)left)->key, ((const struct user_name *)right)->key);

@@ -1,10 +1,24 @@
-/* The names that the user gave in files of "KERNEL = NAME" lines. Private to this folder. */
+/* The names that the user gave in files of "KERNEL = NAME" lines, and warnings about naming. Private to this folder. */
 #ifndef VKLAP_NAMES_USER_NAMES_H
 #define VKLAP_NAMES_USER_NAMES_H
 
 #include "base/array.h"
 #include "capture/format/records.h"
-#include "names/warnings.h"
+
+enum {
+    NAMES_MAX_WARNINGS = 8
+};
+
+struct names_warnings {
+    char *texts[NAMES_MAX_WARNINGS];
+    uint32_t count;
+};
+
+/* A warning that finds no room is left out. */
+__attribute__((format(printf, 2, 3))) void names_warn(struct names_warnings *warnings, const char *format, ...);
+
+/* Frees all but the first `kept_count`. */
+void names_warnings_cut(struct names_warnings *warnings, uint32_t kept_count);
 
 /* A zeroed one is empty. */
 struct user_names {

@@ -15,22 +15,18 @@
 #define TEXT(object, facts, field) json_text(json, object, #field, (facts)->field)
 #define FLAG(object, facts, field) json_flag(json, object, #field, (facts)->field)
 
-static void add_null(struct json *json, cJSON *object, const char *key) {
-    json_text(json, object, key, NULL);
-}
-
 static void add_integer_if(struct json *json, cJSON *object, const char *key, bool is_known, int64_t value) {
     if (is_known)
         json_integer(json, object, key, value);
     else
-        add_null(json, object, key);
+        json_text(json, object, key, NULL);
 }
 
 static void add_number_if(struct json *json, cJSON *object, const char *key, bool is_known, double value) {
     if (is_known)
         json_number(json, object, key, value);
     else
-        add_null(json, object, key);
+        json_text(json, object, key, NULL);
 }
 
 static void add_hash(struct json *json, cJSON *object, const char *key, uint64_t hash) {
@@ -39,7 +35,7 @@ static void add_hash(struct json *json, cJSON *object, const char *key, uint64_t
     json_text(json, object, key, digits);
 }
 
-static void add_kernel(struct json *json, cJSON *object, const struct timeline_kernel *kernel) {
+static void add_kernel(struct json *json, cJSON *object, const struct names_kernel *kernel) {
     TEXT(object, kernel, base_name);
     json_text(json, object, "name_source", names_source_key(kernel->source));
     add_hash(json, object, "hash", kernel->facts.hash);
@@ -221,7 +217,7 @@ static void add_process(struct json *json, cJSON *object, const struct timeline_
 static void add_steps(struct json *json, cJSON *parent, const struct report *report) {
     const struct report_steps *steps = &report->steps;
     if (!steps->count) {
-        add_null(json, parent, "steps");
+        json_text(json, parent, "steps", NULL);
         return;
     }
     cJSON *object = json_object(json, parent, "steps");

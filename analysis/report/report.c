@@ -18,22 +18,13 @@ const char *report_edge_key(enum report_edge_type type) {
 }
 
 static int64_t order_value(const struct report_row *row, enum report_order order) {
-    switch (order) {
-    case REPORT_ORDER_TOTAL:
-        return row->total_ns + row->shared_ns;
-    case REPORT_ORDER_COUNT:
-        return (int64_t)row->count;
-    case REPORT_ORDER_MEAN:
-        return row->mean_ns;
-    case REPORT_ORDER_MEDIAN:
-        return row->median_ns;
-    case REPORT_ORDER_P95:
-        return row->p95_ns;
-    case REPORT_ORDER_MAX:
-        return row->alone.max_ns;
-    default:
-        return 0;
-    }
+    const int64_t values[REPORT_ORDER_NAME + 1] = {row->total_ns + row->shared_ns,
+                                                   (int64_t)row->count,
+                                                   row->mean_ns,
+                                                   row->median_ns,
+                                                   row->p95_ns,
+                                                   row->alone.max_ns};
+    return values[order];
 }
 
 int report_compare_rows(const struct report_row *a, const struct report_row *b, enum report_order order) {

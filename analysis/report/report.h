@@ -94,7 +94,7 @@ struct report_row {
     uint64_t preempted_count;                   /* extreme outliers of their shape: possibly preempted */
     int64_t preempted_ns;                       /* by how much they exceed their shape's median */
 
-    const struct timeline_kernel *kernel; /* a copy, with the timeline's index; NULL unless it is a kernel or a shape */
+    const struct names_kernel *kernel; /* a copy, with the timeline's index; NULL unless it is a kernel or a shape */
 };
 
 typedef REPORT_LIST(struct report_row) report_rows;

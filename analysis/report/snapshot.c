@@ -6,7 +6,6 @@
 #include "capture/format/miss.h"
 #include "report/builder.h"
 #include "report/findings/findings.h"
-#include "timeline/catalog.h"
 
 struct owned_report {
     struct report report;
@@ -54,6 +53,18 @@ static report_rows *list_for(struct report *report, const struct table *table, c
     return row->work->kernel ? &report->kernels : &report->operations;
 }
 
+/* A copy that outlives the timeline. */
+static const struct names_kernel *keep_kernel(struct pool *pool, struct names_kernel kernel) {
+    struct capture_kernel *facts = &kernel.facts;
+    const char **texts[] = {&kernel.name,        &kernel.base_name,   &facts->debug_name,   &facts->entry_point,
+                            &facts->module_name, &facts->source_file, &facts->function_name};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        *texts[i] = pool_text(pool, *texts[i]);
+    if (facts->constant_count)
+        facts->constants = pool_copy(pool, facts->constants, facts->constant_count * sizeof *facts->constants);
+    return pool_copy(pool, &kernel, sizeof kernel);
+}
+
 /* Deals a table's rows out to the report's lists, and returns them all in the table's order. */
 static const struct report_row *add_rows(struct draft *draft, const struct table *table) {
     struct report *report = draft->report;
@@ -64,11 +75,7 @@ static const struct report_row *add_rows(struct draft *draft, const struct table
             continue;
         const int64_t whole_ns = table->rows.items[i].work->is_own ? report->own_ns : report->grouped_ns;
         rows[i].share = share_of((double)rows[i].total_ns, (double)whole_ns);
-        if (rows[i].kernel) {
-            struct timeline_kernel kernel = *rows[i].kernel;
-            catalog_keep_kernel(draft->pool, &kernel);
-            rows[i].kernel = pool_copy(draft->pool, &kernel, sizeof kernel);
-        }
+        rows[i].kernel = rows[i].kernel ? keep_kernel(draft->pool, *rows[i].kernel) : NULL;
         list->items[list->count++] = rows[i];
     }
     return rows;

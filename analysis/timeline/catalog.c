@@ -90,54 +90,16 @@ struct timeline_queue *catalog_queue(struct catalog *catalog, const struct timel
     return ENTER(catalog, queues, key, &fresh);
 }
 
-bool catalog_object(struct catalog *catalog, const struct capture_object *object) {
-    catalog->names_changed = true;
-    return names_add_object(catalog->names, object);
-}
-
-void catalog_keep_kernel(struct pool *pool, struct timeline_kernel *kernel) {
-    struct capture_kernel *facts = &kernel->facts;
-    const char **texts[] = {&kernel->name,       &kernel->base_name,  &facts->debug_name,   &facts->entry_point,
-                            &facts->module_name, &facts->source_file, &facts->function_name};
-    for (size_t i = 0; i < COUNT_OF(texts); i++)
-        *texts[i] = pool_text(pool, *texts[i]);
-    if (facts->constant_count)
-        facts->constants = pool_copy(pool, facts->constants, facts->constant_count * sizeof *facts->constants);
-}
-
-struct timeline_kernel *catalog_kernel(struct catalog *catalog, const struct capture_kernel *kernel) {
-    struct timeline_kernel fresh = {.name = "", .base_name = "", .facts = *kernel};
-    catalog->names_changed = true;
-    if (!names_add_kernel(catalog->names, kernel, &fresh.index) || !ARRAY_REACH(&catalog->run.kernels, fresh.index))
+const struct names_kernel *catalog_kernel(struct catalog *catalog, const struct capture_kernel *kernel) {
+    uint32_t index;
+    if (!names_add_kernel(catalog->names, kernel, &index) || !ARRAY_REACH(&catalog->run.kernels, index))
         return NULL;
-    struct timeline_kernel **kept = &catalog->run.kernels.items[fresh.index];
-    if (!*kept) {
-        fresh.facts.id = fresh.index;
-        catalog_keep_kernel(&catalog->pool, &fresh);
-        *kept = pool_copy(&catalog->pool, &fresh, sizeof fresh);
-    }
-    return catalog->pool.failed ? NULL : *kept;
-}
-
-static void update_text(struct pool *pool, const char **kept, const char *text) {
-    if (strcmp(*kept, text) != 0)
-        *kept = pool_text(pool, text);
+    return catalog->run.kernels.items[index] = names_kernel(catalog->names, index);
 }
 
 bool catalog_resolve(struct catalog *catalog) {
-    if (!catalog->names_changed)
-        return true;
-    catalog->names_changed = false;
     if (!names_resolve(catalog->names))
         return false;
-    ARRAY_EACH (entry, &catalog->run.kernels) {
-        struct timeline_kernel *kernel = *entry;
-        const struct names_kernel *named = names_kernel(catalog->names, kernel->index);
-        update_text(&catalog->pool, &kernel->name, named->name);
-        update_text(&catalog->pool, &kernel->base_name, named->base_name);
-        update_text(&catalog->pool, &kernel->facts.debug_name, named->facts.debug_name);
-        kernel->source = named->source;
-    }
     const char *warning;
     for (uint32_t i = 0; (warning = names_warning(catalog->names, i)); i++)
         if (!catalog_note(catalog, TIMELINE_NOTE_WARNING, warning))
@@ -150,8 +112,7 @@ static bool passes_filter(const char *filter, const char *name) {
 }
 
 bool catalog_kernel_passes(struct catalog *catalog, const struct timeline_process *process,
-                           const struct timeline_kernel *kernel, const struct capture_kernel *as_defined,
-                           bool *passes) {
+                           const struct names_kernel *kernel, const struct capture_kernel *as_defined, bool *passes) {
     /* Names can improve as more is read, and a replay must not come to another verdict. */
     const uint64_t key =
         map_key_text(map_key_text(map_key_number(0, kernel->index), as_defined->debug_name), process->kernel_filter);
@@ -160,9 +121,6 @@ bool catalog_kernel_passes(struct catalog *catalog, const struct timeline_proces
         const char *name = names_base_name(catalog->names, kernel->index);
         if (!name)
             return false;
-        struct timeline_kernel *kept = catalog->run.kernels.items[kernel->index];
-        if (strcmp(kept->base_name, name) != 0)
-            kept->name = kept->base_name = pool_text(&catalog->pool, name);
         verdict = passes_filter(process->kernel_filter, name) && passes_filter(catalog->options.kernel_filter, name);
         if (!map_put(&catalog->verdicts, key, verdict))
             return false;
@@ -278,7 +236,6 @@ void catalog_free(struct catalog *catalog) {
     ARRAY_FREE(&catalog->run.rolled_over);
     ARRAY_FREE(&catalog->run.notes);
     ARRAY_FREE(&catalog->label_passes);
-    if (catalog->names)
-        names_free(catalog->names);
+    names_free(catalog->names);
     pool_free(&catalog->pool);
 }

@@ -11,7 +11,6 @@ struct catalog {
     struct timeline_run run;
     struct timeline_options options;
     struct names *names;
-    bool names_changed;
     bool is_survey; /* only definitions are wanted */
     struct pool pool;
     struct map boots, processes, devices, queues, labels, works, shapes, verdicts, notes;
@@ -32,13 +31,12 @@ struct timeline_device *catalog_own_device(struct catalog *catalog, const struct
 struct timeline_queue *catalog_queue(struct catalog *catalog, const struct timeline_process *process,
                                      const struct timeline_device *device, const struct capture_queue *queue);
 
-bool catalog_object(struct catalog *catalog, const struct capture_object *object);
-struct timeline_kernel *catalog_kernel(struct catalog *catalog, const struct capture_kernel *kernel);
+const struct names_kernel *catalog_kernel(struct catalog *catalog, const struct capture_kernel *kernel);
 struct timeline_label *catalog_label(struct catalog *catalog, const struct timeline_label *parent, const char *name);
 
 /* Sets `passes` for the kernel that a capture defines as `as_defined`, under the process's filter and the report's. */
 bool catalog_kernel_passes(struct catalog *catalog, const struct timeline_process *process,
-                           const struct timeline_kernel *kernel, const struct capture_kernel *as_defined, bool *passes);
+                           const struct names_kernel *kernel, const struct capture_kernel *as_defined, bool *passes);
 
 /* `work` has its facts, kernel, label and `is_own`; and `excluded`, if its kernel does not pass. */
 struct timeline_work *catalog_work(struct catalog *catalog, const struct timeline_work *work);
@@ -47,9 +45,6 @@ bool catalog_note(struct catalog *catalog, enum timeline_note_kind kind, const c
 
 /* Brings the kernels' names up to date. */
 bool catalog_resolve(struct catalog *catalog);
-
-/* Copies what a kernel points to into `pool`. */
-void catalog_keep_kernel(struct pool *pool, struct timeline_kernel *kernel);
 
 void catalog_free(struct catalog *catalog);
 

@@ -6,7 +6,7 @@
  *
  * Events last for the call that delivers them. Identities (processes, devices, queues, kernels, labels and works) last
  * until timeline_close(), and `index` counts each kind from 0 without gaps. Strings are never NULL and are the
- * program's own bytes: see render/safe.h. */
+ * program's own bytes: see render/safe.h. A kernel's names may change as more is read, and are final in a replay. */
 #ifndef VKLAP_TIMELINE_EVENTS_H
 #define VKLAP_TIMELINE_EVENTS_H
 
@@ -64,15 +64,6 @@ struct timeline_queue {
     const char *name;           /* "queue 0.1" for family 0, index 1; or "thread 123" */
 };
 
-/* `name` may gain a variant's suffix as more kernels turn up. It is final after a whole walk, so also during a replay.
- */
-struct timeline_kernel {
-    uint32_t index;
-    const char *name, *base_name; /* see struct names_kernel */
-    enum names_source source;
-    struct capture_kernel facts;
-};
-
 /* One level of nested debug labels, or the name of a session or task. */
 struct timeline_label {
     uint32_t index, depth; /* depth: 1 with no parent */
@@ -84,12 +75,12 @@ struct timeline_label {
 /* What is the same each time that one action command, or one session, runs. */
 struct timeline_work {
     uint32_t index;
-    uint32_t shape;                       /* counts from 0: one for each kind, kernel, grid and push constants */
-    const struct timeline_kernel *kernel; /* NULL unless it is a dispatch */
-    const struct timeline_label *label;   /* the innermost, or NULL */
-    bool is_own;                          /* a program's own session or transfer */
-    bool excluded;             /* a filter leaves it out; it shows only in the name of a lap that it shares */
-    struct capture_work facts; /* but for the ids */
+    uint32_t shape;                     /* counts from 0: one for each kind, kernel, grid and push constants */
+    const struct names_kernel *kernel;  /* NULL unless it is a dispatch */
+    const struct timeline_label *label; /* the innermost, or NULL */
+    bool is_own;                        /* a program's own session or transfer */
+    bool excluded;                      /* a filter leaves it out; it shows only in the name of a lap that it shares */
+    struct capture_work facts;          /* but for the ids */
 };
 
 /* One VkSubmitInfo. It comes just before its first lap. A program's own sessions have none. */
@@ -134,7 +125,7 @@ struct timeline_task {
 
 struct timeline_compile {
     const struct timeline_process *process;
-    const struct timeline_kernel *kernel; /* or NULL */
+    const struct names_kernel *kernel; /* or NULL */
     uint32_t thread;
     int64_t start_ns, duration_ns;
 };
@@ -158,7 +149,7 @@ struct timeline_visitor {
 
 /* What the size cap removed before it could be read. Exactly one of the three pointers is set. */
 struct timeline_rolled_over {
-    const struct timeline_kernel *kernel; /* count, total_ns, shared_ns */
+    const struct names_kernel *kernel;    /* count, total_ns, shared_ns */
     const struct timeline_device *device; /* total_ns: busy time */
     const struct timeline_label *task;    /* count: tasks; total_ns: in polls; poll_count, yield_count */
     uint64_t count, total_ns, shared_ns, poll_count, yield_count;
@@ -185,7 +176,7 @@ struct timeline_run {
     ARRAY(struct timeline_process *) processes;
     ARRAY(struct timeline_device *) devices;
     ARRAY(struct timeline_queue *) queues;
-    ARRAY(struct timeline_kernel *) kernels;
+    ARRAY(const struct names_kernel *) kernels;
     ARRAY(struct timeline_label *) labels;
     ARRAY(struct timeline_work *) works;
     ARRAY(struct timeline_rolled_over) rolled_over;

@@ -32,8 +32,7 @@ static struct timeline_device *device_of(struct intake *intake, const struct cap
     return DEFINED(intake, tables, devices, take_device, id);
 }
 
-static const struct timeline_kernel *kernel_of(struct intake *intake, const struct capture_tables *tables,
-                                               uint32_t id) {
+static const struct names_kernel *kernel_of(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
     return DEFINED(intake, tables, kernels, take_kernel, id);
 }
 
@@ -237,7 +236,7 @@ static bool take_compile(struct intake *intake, const struct capture_tables *tab
     if (start_ns + facts->duration_ns < intake->from_ns || start_ns >= intake->to_ns)
         return true;
     /* No filter is asked here: the objects whose symbols name the kernel may follow, and a verdict is final. */
-    const struct timeline_kernel *kernel = facts->kernel ? kernel_of(intake, tables, facts->kernel) : NULL;
+    const struct names_kernel *kernel = facts->kernel ? kernel_of(intake, tables, facts->kernel) : NULL;
     return (!facts->kernel || kernel) &&
            add_event(intake, &(struct inbox_event){
                                  .time_ns = start_ns,
@@ -311,7 +310,7 @@ static __attribute__((noinline)) bool take_record(struct intake *intake, const s
     case CAPTURE_RECORD_LABEL:
         return take_label(intake, record->label->id, record->label);
     case CAPTURE_RECORD_OBJECT:
-        return catalog_object(intake->catalog, record->object);
+        return names_add_object(intake->catalog->names, record->object);
     case CAPTURE_RECORD_NOTE:
         return catalog_note(intake->catalog,
                             record->note->kind == CAPTURE_NOTE_UNKNOWN_COMMAND ? TIMELINE_NOTE_UNKNOWN_COMMAND

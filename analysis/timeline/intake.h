@@ -21,7 +21,7 @@ struct intake {
     /* By the writer's ids. */
     ARRAY(struct timeline_device *) devices;
     ARRAY(struct inbox *) inboxes;
-    ARRAY(const struct timeline_kernel *) kernels;
+    ARRAY(const struct names_kernel *) kernels;
     ARRAY(const struct timeline_label *) labels;
     ARRAY(struct inbox_work) works;
     ARRAY(const struct timeline_work *) latest_works; /* by kernel */

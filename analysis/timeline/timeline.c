@@ -36,7 +36,6 @@ static struct timeline *create(const char *path, const char *names_folder, const
     catalog->options = *options;
     catalog->run.folder = pool_text(&catalog->pool, path);
     catalog->names = names_new(names_folder, options->names_file);
-    catalog->names_changed = true;
     if (catalog->names && !catalog->pool.failed)
         return timeline;
     timeline_close(timeline);

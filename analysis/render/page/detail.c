@@ -5,12 +5,11 @@
  * each new subject: row, colour, facts and name (0 and the text for a new one, else its place plus one). */
 #include <string.h>
 
-#include "base/hash.h"
+#include "base/map.h"
 #include "render/page/page.h"
 
 enum {
     STRETCH_SLICES = 8192,
-    SLOTS = 2 * STRETCH_SLICES,
 };
 
 enum column {
@@ -29,16 +28,8 @@ struct stretch {
 /* What the slices so far of one stretch let the next leave out. Places count from 1. */
 struct encoder {
     struct page_column columns[COLUMN_COUNT];
-    struct {
-        const struct page_subject *subject;
-        uint32_t place;
-        int64_t duration_ns;
-    } subjects[SLOTS];
-    struct {
-        const struct slice_name *name;
-        uint32_t place;
-    } names[SLOTS];
-    uint32_t subject_count, name_count;
+    struct map subjects, names;
+    int64_t durations_ns[STRETCH_SLICES + 1]; /* the latest of each subject */
     int64_t row_end_ns[PAGE_MAX_ROWS];
 };
 
@@ -75,38 +66,32 @@ void page_detail_free(struct page_detail *detail) {
     free(detail);
 }
 
-static void encode_name(struct encoder *encoder, const struct slice_name *name) {
-    size_t slot = name->index % SLOTS;
-    while (encoder->names[slot].name && encoder->names[slot].name != name)
-        slot = (slot + 1) % SLOTS;
-    page_put(&encoder->columns[NEW_SUBJECTS], encoder->names[slot].place);
-    if (encoder->names[slot].name)
-        return;
-    encoder->names[slot].name = name;
-    encoder->names[slot].place = ++encoder->name_count;
-    page_put_text(&encoder->columns[NEW_SUBJECTS], name->text);
+/* Writes the key's place, or 0 for a new one, which it then returns true for. Sets `place` either way. */
+static bool put_place(struct page_column *column, struct map *places, uint64_t key, size_t *place) {
+    const bool is_new = !map_find(places, key, place);
+    page_put(column, is_new ? 0 : *place);
+    column->failed |= is_new && !map_put(places, key, *place = map_count(places) + 1);
+    return is_new;
 }
 
 static void encode_slice(struct encoder *encoder, const struct page_slice *slice) {
     const struct page_subject *subject = &slice->subject;
-    size_t slot = XXH3_64bits(subject, sizeof *subject) % SLOTS;
-    while (encoder->subjects[slot].subject && memcmp(encoder->subjects[slot].subject, subject, sizeof *subject) != 0)
-        slot = (slot + 1) % SLOTS;
-    __auto_type known = &encoder->subjects[slot];
-    page_put(&encoder->columns[SUBJECT_PLACES], known->place);
-    page_put_signed(&encoder->columns[GAPS], slice->start_ns - encoder->row_end_ns[subject->row]);
-    page_put_signed(&encoder->columns[DURATIONS], slice->duration_ns - known->duration_ns);
+    struct page_column *columns = encoder->columns;
+    size_t place;
+    const bool is_new =
+        put_place(&columns[SUBJECT_PLACES], &encoder->subjects, map_key_bytes(0, subject, sizeof *subject), &place);
+    page_put_signed(&columns[GAPS], slice->start_ns - encoder->row_end_ns[subject->row]);
+    page_put_signed(&columns[DURATIONS], slice->duration_ns - encoder->durations_ns[place]);
     encoder->row_end_ns[subject->row] = slice->start_ns + slice->duration_ns;
-    known->duration_ns = slice->duration_ns;
-    if (known->subject)
+    encoder->durations_ns[place] = slice->duration_ns;
+    if (!is_new)
         return;
-    known->subject = subject;
-    known->place = ++encoder->subject_count;
-    page_put(&encoder->columns[NEW_SUBJECTS], subject->row);
-    page_put(&encoder->columns[NEW_SUBJECTS], subject->color);
+    page_put(&columns[NEW_SUBJECTS], subject->row);
+    page_put(&columns[NEW_SUBJECTS], subject->color);
     for (size_t i = 0; i < PAGE_FACTS; i++)
-        page_put(&encoder->columns[NEW_SUBJECTS], subject->facts[i]);
-    encode_name(encoder, subject->name);
+        page_put(&columns[NEW_SUBJECTS], subject->facts[i]);
+    if (put_place(&columns[NEW_SUBJECTS], &encoder->names, subject->name->index, &place))
+        page_put_text(&columns[NEW_SUBJECTS], subject->name->text);
 }
 
 static bool encode_stretch(struct page_detail *detail, struct page_stream *stream) {
@@ -115,6 +100,8 @@ static bool encode_stretch(struct page_detail *detail, struct page_stream *strea
     page_put(&encoder->columns[SUBJECT_PLACES], detail->slice_count);
     for (size_t i = 0; i < detail->slice_count; i++)
         encode_slice(encoder, &detail->slices[i]);
+    map_free(&encoder->subjects);
+    map_free(&encoder->names);
     return page_pack(stream, encoder->columns, COLUMN_COUNT);
 }
 

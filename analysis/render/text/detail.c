@@ -20,7 +20,7 @@ static void begin_fact(struct screen *screen, const char *name) {
     screen->indent = VALUE_COLUMN;
 }
 
-static void write_identity(struct screen *screen, const struct timeline_kernel *kernel) {
+static void write_identity(struct screen *screen, const struct names_kernel *kernel) {
     const struct capture_kernel *facts = &kernel->facts;
     begin_fact(screen, "kernel");
     screen_say(screen, SCREEN_PLAIN, "%016" PRIx64 ", named by %s", facts->hash, names_source_key(kernel->source));

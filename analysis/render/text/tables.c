@@ -137,6 +137,13 @@ static void add_device_rows(struct screen_table *table, const struct report *rep
     }
 }
 
+static void write_cut(struct screen_table *table, size_t count, size_t top) {
+    screen_table_write(table);
+    screen_line(table->screen, 2);
+    if (count > top)
+        screen_say(table->screen, SCREEN_DIM, "and %s more (--top all shows them)", units_count(count - top).text);
+}
+
 static bool is_listed(const struct report_device *device) {
     return device->usage.operations && (!device->identity.is_own || device->scored);
 }
@@ -160,10 +167,7 @@ void text_devices(struct screen *screen, const struct report *report, size_t top
         if (is_listed(device) && shown++ < top)
             add_device_rows(&table, report, device, with_queues ? device->queues.count : 0);
     text_heading(screen, "Devices");
-    screen_table_write(&table);
-    screen_line(screen, 2);
-    if (devices > top)
-        screen_say(screen, SCREEN_DIM, "and %s more (--top all shows them)", units_count(devices - top).text);
+    write_cut(&table, devices, top);
 }
 
 void text_tasks(struct screen *screen, const struct report *report, size_t top) {
@@ -183,9 +187,5 @@ void text_tasks(struct screen *screen, const struct report *report, size_t top) 
         screen_duration_cell(&table, true, task->elapsed_ns);
     }
     text_heading(screen, "What the host waited for");
-    screen_table_write(&table);
-    screen_line(screen, 2);
-    if (report->tasks.count > top)
-        screen_say(screen, SCREEN_DIM, "and %s more (--top all shows them)",
-                   units_count(report->tasks.count - top).text);
+    write_cut(&table, report->tasks.count, top);
 }

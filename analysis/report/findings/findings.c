@@ -1,6 +1,6 @@
 #include "report/findings/findings.h"
 
-#include "report/findings/rules.h"
+#include "report/findings/rule.h"
 
 const char *report_kind_key(enum report_kind kind) {
     return rules[kind].key;

@@ -1,8 +1,7 @@
 /* Every kind of finding: when it applies, and what it says. */
-#include "report/findings/rules.h"
-
 #include "base/clock.h"
 #include "base/units.h"
+#include "report/findings/rule.h"
 
 enum {
     MIN_BANDWIDTH_BYTES = 1000000, /* a call: with less, launch and latency set the pace */

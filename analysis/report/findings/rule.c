@@ -1,4 +1,4 @@
-#include "report/findings/inquiry.h"
+#include "report/findings/rule.h"
 
 void inquiry_add_subject(const struct inquiry *inquiry, struct report_subject subject) {
     struct report_subject *items = inquiry->finding->subjects.items;
