@@ -160,7 +160,7 @@ static void add_usage(struct json *json, cJSON *object, const struct report_usag
 }
 
 static void add_queue(struct json *json, cJSON *object, const struct report_queue *queue) {
-    static const char *const verdicts[] = {"not_run", "inconclusive", "refused", "proved"};
+    static const char *const verdicts[] = {"not_run", "inconclusive", "refused", "proved", "unsafe"};
     const struct capture_check *check = &queue->facts.check;
     TEXT(object, queue, name);
     COUNT(object, queue->process, pid);

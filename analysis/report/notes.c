@@ -129,6 +129,7 @@ static void note_end_stamps(struct draft *draft, const struct report_queue *queu
         [CAPTURE_VERDICT_INCONCLUSIVE] = "the self-check was inconclusive",
         [CAPTURE_VERDICT_REFUSED] = "the self-check refused launch stamps",
         [CAPTURE_VERDICT_PROVED] = "as asked",
+        [CAPTURE_VERDICT_UNSAFE] = "the self-check's kernels computed wrongly between launch stamps",
     };
     const struct capture_check *check = &queue->facts.check;
     note(draft, REMARK, "end_stamps", "End stamps were used (%s)%s%s%s.", verdicts[check->verdict],

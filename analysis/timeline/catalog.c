@@ -1,6 +1,7 @@
 #include "timeline/catalog.h"
 
 #include "base/numbers.h"
+#include "capture/format/work.h"
 #include "settings/settings.h"
 
 /* Past the first, new works lose their push constants. Past the second, they keep only their kind and kernel. */
@@ -161,9 +162,9 @@ static uint64_t shape_key(const struct timeline_work *work) {
 }
 
 static uint64_t work_key(const struct timeline_work *work) {
-    const uint64_t numbers[] = {work->label ? work->label->index + 1 : 0, work->excluded, work->facts.compute_units,
-                                work->facts.memory_bytes};
-    return map_key_bytes(shape_key(work), numbers, sizeof numbers);
+    const uint32_t numbers[] = {work->kernel ? work->kernel->index + 1 : 0, work->label ? work->label->index + 1 : 0,
+                                work->excluded, work->is_own};
+    return map_key_bytes(capture_work_key(&work->facts), numbers, sizeof numbers);
 }
 
 static struct timeline_work *enter_work(struct catalog *catalog, struct timeline_work *work) {
@@ -200,12 +201,10 @@ struct timeline_work *catalog_work(struct catalog *catalog, const struct timelin
     struct timeline_work *found = NULL;
     if (place_work(catalog, &kept, MAX_WHOLE_WORKS, &found))
         return found;
-    kept.facts.flags |= kept.facts.push_bytes ? CAPTURE_WORK_PUSH_OMITTED : 0;
-    kept.facts.push_bytes = 0;
+    capture_work_omit_push(&kept.facts);
     if (place_work(catalog, &kept, MAX_SHAPED_WORKS, &found))
         return found;
-    kept.facts = (struct capture_work){
-        .kind = work->facts.kind, .flags = CAPTURE_WORK_INDIRECT, .memory_bytes = CAPTURE_UNKNOWN_BYTES};
+    capture_work_omit_shape(&kept.facts);
     place_work(catalog, &kept, SIZE_MAX, &found);
     return catalog_note(catalog, TIMELINE_NOTE_WARNING,
                         "The run has too many different shapes of work: the later ones keep their times, but not their "

@@ -330,7 +330,7 @@ static __attribute__((noinline)) bool take_record(struct intake *intake, const s
     case CAPTURE_RECORD_PROCESS:
         intake->has_data |= record->process->part == 0;
         break;
-    case CAPTURE_RECORD_WORKS_RESET:
+    default:
         break;
     }
     return true;

@@ -52,6 +52,8 @@ static void print_queue(struct transcript *to, const struct capture_queue *q) {
     PRINT(to->definitions, "queue", q->id, q->device, q->family, q->index, q->flags, q->valid_bits, q->placement,
           c->verdict, c->cached, c->end_stamp_drains, c->proved_shapes, c->launch_floor_ns, c->end_stamp_ns,
           c->launch_stamp_ns, c->copy_bytes_per_s, c->took_ns);
+    if (c->kernel_clock || c->stamps_priced || c->has_inside_features)
+        PRINT(to->definitions, "check", c->kernel_clock, c->stamps_priced, c->has_inside_features);
 }
 
 static void print_kernel(struct transcript *to, const struct capture_kernel *k) {
@@ -83,12 +85,16 @@ static void print_submission(struct transcript *to, const struct capture_submiss
 
 static void print_lap(struct transcript *to, const struct capture_lap *lap) {
     PRINT(to->events, "lap", lap->start_ns, lap->duration_ns, lap->flags);
+    for (uint32_t i = 0; lap->details && i < lap->work_count; i++)
+        PRINT(to->events, "detail", lap->details[i].flags, lap->details[i].start_ns, lap->details[i].running_ns);
 }
 
 static void print_work(struct transcript *to, const struct capture_work *w) {
     PRINT(to->events, "work", w->kind, w->flags, w->kernel, w->label, w->grid[0], w->grid[1], w->grid[2],
           w->compute_units, w->memory_bytes);
     print_bytes(&to->events, w->push, w->push_bytes);
+    if (w->fallback)
+        PRINT(to->events, "fallback", w->fallback);
     to->timed += capture_work_is_dispatch(w->kind);
 }
 
@@ -168,7 +174,8 @@ void sample_begin(struct sample *sample, struct capture_writer *writer, uint64_t
               id == 2, 32, 52.08);
     for (uint32_t id = 1; id <= SAMPLE_QUEUES; id++)
         WRITE(sample, queue, id, (id + 1) / 2, id % 2, 3, 15, 36, CAPTURE_PLACEMENT_LAUNCH,
-              {CAPTURE_VERDICT_PROVED, id == 1, id == 2, 127, 1900, 1400, 30, 3000000000000, 40000000});
+              {CAPTURE_VERDICT_PROVED, id == 1, id == 2, 127, 1900, 1400, 30, 3000000000000, 40000000, id, id == 3,
+               id == 2});
     const struct capture_constant constants[SAMPLE_KERNELS] = {{0, 4, 256}, {7, 8, UINT64_MAX}, {9, 1, 1}};
     for (uint32_t id = SAMPLE_KERNELS; id; id--)
         WRITE(sample, kernel, id, seed * id, ~seed, id, id % 2 ? "blur" : "", "main", "module", "a.comp", "f",
@@ -197,7 +204,8 @@ static void write_member(struct sample *sample) {
                                       pick(r, 9, UINT32_MAX),
                                       pick(r, 10, 3) ? r << 30 : CAPTURE_UNKNOWN_BYTES,
                                       is_dispatch ? PUSH_BYTES[pick(r, 11, COUNT_OF(PUSH_BYTES))] : 0,
-                                      push};
+                                      push,
+                                      is_dispatch ? pick(r, 12, CAPTURE_FALLBACK_COUNT) : 0};
     capture_write_work(sample->writer, &work);
     print_work(&sample->written, &work);
 }
@@ -205,8 +213,22 @@ static void write_member(struct sample *sample) {
 static void write_lap(struct sample *sample, int64_t *now_ns) {
     const uint64_t r = draw(sample);
     const uint32_t work_count = 1 + pick(r, 4, pick(r, 5, 20) ? 2 : 20);
-    const struct capture_lap lap = {*now_ns + (pick(r, 0, 2) ? 0 : pick(r, 1, 30000)), pick(r, 2, 20000), pick(r, 3, 4),
-                                    work_count, NULL};
+    const int64_t start_ns = *now_ns + (pick(r, 0, 2) ? 0 : pick(r, 1, 30000));
+    struct capture_work_detail details[20] = {0};
+    for (uint32_t i = 0; i < work_count; i++) {
+        details[i].flags = pick(r, 10 + 3 * i, 4);
+        if (details[i].flags & CAPTURE_DETAIL_RAN) {
+            details[i].start_ns = start_ns - 2000 + pick(r, 11 + 3 * i, 20000);
+            details[i].running_ns = pick(r, 12 + 3 * i, 30000);
+        }
+    }
+    const struct capture_lap lap = {
+        .start_ns = start_ns,
+        .duration_ns = pick(r, 2, 20000),
+        .flags = pick(r, 3, pick(r, 6, 4) ? 4 : 1 << 16),
+        .work_count = work_count,
+        .details = sample->has_details && pick(r, 7, 2) ? details : NULL,
+    };
     capture_write_lap(sample->writer, &lap);
     print_lap(&sample->written, &lap);
     for (uint32_t i = 0; i < work_count; i++)

@@ -37,6 +37,7 @@ struct sample {
     struct transcript written;
     uint64_t random, submission;
     uint32_t labels[3];
+    bool has_details; /* on half of the laps */
     int64_t queue_ns[SAMPLE_QUEUES + 1];
 };
 

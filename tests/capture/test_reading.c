@@ -17,6 +17,7 @@ static size_t whole_bytes;
 
 static void write_small_sample(struct capture_writer *writer) {
     sample_begin(&sample, writer, 1);
+    sample.has_details = true;
     for (int chunk = 1; chunk <= 4; chunk++) {
         sample_write(&sample, 4);
         capture_writer_flush(writer, chunk);
@@ -79,7 +80,7 @@ static void a_flipped_bit_in_any_byte_is_noticed(void **state) {
         whole[at] ^= bit;
         const struct capture_status status = read_prefix(capture_reader_open_memory(whole, whole_bytes), NULL);
         whole[at] ^= bit;
-        const bool raises_version = at > 8 && at < 12;
+        const bool raises_version = at >= 8 && at < 12; /* its lowest bit is clear */
         assert_int_equal(status.state, at < 8           ? CAPTURE_NOT_A_CAPTURE
                                        : raises_version ? CAPTURE_NEWER_VERSION
                                                         : CAPTURE_DAMAGED);
@@ -109,11 +110,15 @@ static void impossible_records_with_good_checksums_are_refused(void **state) {
         {3, {TAG_LAP | 1 << TAG_LAP_WORKS_SHIFT, 5, 0}},
         {4, {TAG_LAP | 1 << TAG_LAP_WORKS_SHIFT, 5, 0xff, 0x7f}},
         {5, {TAG_LAP, 0xff, 0xff, 0xff, 0x7f}},
-        {4, {TAG_LABEL, 1, 1, 0}},
-        {4, {TAG_CLOCK, SAMPLE_DEVICES + 1, 0, 0}},
-        {3, {TAG_MISS, CAPTURE_MISS_REASON_COUNT, 1}},
-        {4, {TAG_NOTE, 0, 100, 'x'}},
-        {11, {TAG_SETTLED, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 1}},
+        {8,
+         {TAG_LAP_STYLE, 1, LAP_STYLE_HAS_DETAILS, TAG_LAP | 1 << TAG_LAP_WORKS_SHIFT, 5, 1, CAPTURE_DETAIL_RAN, 0x80}},
+        {4, {TAG_LABEL, 2, 1, 1}},
+        {3, {TAG_CLOCK, 1, SAMPLE_DEVICES + 1}},
+        {4, {TAG_MISS, 3, 1, 1}},
+        {3, {TAG_MISS, 1, 0x80}},
+        {3, {127, 2, 0}},
+        {5, {TAG_NOTE, 3, 0, 100, 'x'}},
+        {12, {TAG_SETTLED, 10, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 1}},
     };
     uint8_t *longer = memcpy(malloc(whole_bytes + FORMAT_FRAME_BYTES + sizeof CHUNKS->bytes), whole, whole_bytes);
     for (size_t i = 0; i < COUNT_OF(CHUNKS); i++) {
@@ -140,7 +145,7 @@ static void other_files_are_named_for_what_they_are(void **state) {
         const char *path, *message;
         enum capture_state state;
     } CASES[] = {
-        {"newer.vklap", "format 2, from a newer vklap", CAPTURE_NEWER_VERSION},
+        {"newer.vklap", "format 3, from a newer vklap", CAPTURE_NEWER_VERSION},
         {"text.vklap", "not a vklap capture", CAPTURE_NOT_A_CAPTURE},
         {"fifo.vklap", "not a regular file", CAPTURE_NOT_A_CAPTURE},
         {"folder.vklap", "not a regular file", CAPTURE_NOT_A_CAPTURE},
@@ -218,23 +223,28 @@ static void thousands_of_files_need_few_descriptors(void **state) {
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-/* format-1.txt is the transcript of what was written into format-1.vklap. Neither may ever change. */
-static void the_kept_capture_of_format_1_reads_the_same(void **state) {
-    (void)state;
-    struct capture_reader *reader = capture_reader_open(KEPT_FOLDER "/format-1.vklap");
+/* A kept capture has a transcript of what was written into it. Neither may ever change. */
+static void check_kept(const char *path, const char *transcript_path, const char *host) {
+    struct capture_reader *reader = capture_reader_open(path);
     struct transcript read;
     transcript_open(&read);
     transcript_read(&read, reader);
     assert_int_equal(capture_reader_status(reader)->state, CAPTURE_COMPLETE);
-    assert_string_equal(capture_reader_tables(reader)->process->host, "example");
-    static char expected[1 << 15];
-    FILE *file = fopen(KEPT_FOLDER "/format-1.txt", "r");
+    assert_string_equal(capture_reader_tables(reader)->process->host, host);
+    char expected[1 << 15] = "";
+    FILE *file = fopen(transcript_path, "r");
     assert_true(fread(expected, 1, sizeof expected - 1, file) > 0);
     fclose(file);
     fputs(text_get(&read.events), read.definitions.file);
     assert_string_equal(text_get(&read.definitions), expected);
     transcript_free(&read);
     capture_reader_close(reader);
+}
+
+static void the_kept_captures_read_the_same(void **state) {
+    (void)state;
+    check_kept(KEPT_FOLDER "/format-1.vklap", KEPT_FOLDER "/format-1.txt", "example");
+    check_kept(KEPT_FOLDER "/format-2.vklap", KEPT_FOLDER "/format-2.txt", "vm");
 }
 
 static void the_kept_part_of_format_1_has_the_same_totals(void **state) {
@@ -266,7 +276,7 @@ int main(void) {
         FIXTURE_TEST(a_growing_file_is_read_once),
         FIXTURE_TEST(a_deleted_file_is_read_to_its_end),
         FIXTURE_TEST(thousands_of_files_need_few_descriptors),
-        cmocka_unit_test(the_kept_capture_of_format_1_reads_the_same),
+        cmocka_unit_test(the_kept_captures_read_the_same),
         cmocka_unit_test(the_kept_part_of_format_1_has_the_same_totals),
     };
     return cmocka_run_group_tests(tests, make_whole, free_whole);

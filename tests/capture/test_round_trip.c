@@ -67,6 +67,7 @@ static void random_records_come_back(void **state) {
     for (uint64_t seed = 1; seed <= 20; seed++) {
         struct sample sample;
         sample_begin(&sample, fixture_writer(0), seed);
+        sample.has_details = seed % 4 != 0;
         for (unsigned round = 0; round < 4; round++) {
             sample_write(&sample, seed == 1 ? 2500 : 40);
             capture_writer_flush(sample.writer, round);
@@ -222,7 +223,7 @@ static void every_kernel_is_defined_however_long_the_names(void **state) {
 }
 
 /* One token of a language model: 357 dispatches in 250 laps and 20 submissions, and 3 new blocks of push constants. */
-static void write_token(uint32_t token, int64_t *now_ns) {
+static void write_token(uint32_t token, int64_t *now_ns, bool is_inside) {
     const uint32_t fence = capture_intern_label(trip.writer, 0, "vkGetFenceStatus");
     for (uint32_t lap = 0, dispatch = 0; lap < 250; lap++) {
         if (lap * 20 % 250 < 20) {
@@ -235,7 +236,10 @@ static void write_token(uint32_t token, int64_t *now_ns) {
         }
         const uint32_t work_count = lap < 107 ? 2 : 1;
         const int64_t duration_ns = lap % 8 ? 2000 + 50 * lap : 30000;
-        capture_write_lap(trip.writer, &(struct capture_lap){*now_ns, duration_ns, 0, work_count, NULL});
+        const struct capture_work_detail details[] = {{CAPTURE_DETAIL_RAN, *now_ns, duration_ns - 1200},
+                                                      {CAPTURE_DETAIL_RAN, *now_ns + 320, duration_ns - 900}};
+        capture_write_lap(trip.writer, &(struct capture_lap){*now_ns, duration_ns, is_inside ? CAPTURE_LAP_CLOCKED : 0,
+                                                             work_count, NULL, is_inside ? details : NULL});
         *now_ns += duration_ns;
         for (uint32_t i = 0; i < work_count; i++, dispatch++) {
             const uint32_t step = dispatch % 22, push[32] = {2048, step, 8192, step < 3 ? token : 0, 0x3f800000};
@@ -252,14 +256,40 @@ static void write_token(uint32_t token, int64_t *now_ns) {
                                               *now_ns - 900000, *now_ns, *now_ns + 400, 2000, 1999, 800000, 2400000});
 }
 
-static void a_language_model_takes_under_five_bytes_a_dispatch(void **state) {
-    (void)state;
+static double bytes_a_dispatch_of_tokens(bool is_inside) {
     int64_t now_ns = 86400 * NS_PER_S;
     for (uint32_t token = 0; token < 500; token++)
-        write_token(token, &now_ns);
+        write_token(token, &now_ns, is_inside);
     start_reading();
-    print_message("%.2f bytes a dispatch\n", (double)trip.size_bytes / (500 * 357));
-    assert_true(trip.size_bytes < (size_t)5 * 500 * 357);
+    const double bytes = (double)trip.size_bytes / (500 * 357);
+    print_message("%.2f bytes a dispatch\n", bytes);
+    return bytes;
+}
+
+static void a_language_model_takes_under_five_bytes_a_dispatch(void **state) {
+    (void)state;
+    assert_true(bytes_a_dispatch_of_tokens(false) < 5);
+}
+
+static void timed_from_inside_it_takes_under_eight(void **state) {
+    (void)state;
+    assert_true(bytes_a_dispatch_of_tokens(true) < 8);
+}
+
+static void details_past_the_limits_are_brought_within_them(void **state) {
+    (void)state;
+    const struct capture_work_detail details[] = {
+        {CAPTURE_DETAIL_RAN, INT64_MIN, INT64_MAX}, {CAPTURE_DETAIL_STARTS_GROUP, 5, 6}, {UINT32_MAX, -70, -1}};
+    capture_write_lap(trip.writer, &(struct capture_lap){.work_count = 3, .details = details});
+    for (int i = 0; i < 3; i++)
+        capture_write_work(trip.writer, &(struct capture_work){.kernel = 1});
+    write_alone(&(struct capture_work){.kernel = 1});
+    start_reading();
+    const struct capture_work_detail *read = next_of(CAPTURE_RECORD_LAP)->lap.details;
+    assert_true(read[0].start_ns == -CAPTURE_MAX_DURATION_NS && read[0].running_ns == CAPTURE_MAX_DURATION_NS);
+    assert_true(read[1].flags == CAPTURE_DETAIL_STARTS_GROUP && !read[1].start_ns && !read[1].running_ns);
+    assert_true(read[2].flags == LAP_DETAIL_FLAGS && read[2].start_ns == -70 && !read[2].running_ns);
+    assert_null(next_of(CAPTURE_RECORD_LAP)->lap.details);
 }
 
 int main(void) {
@@ -276,6 +306,8 @@ int main(void) {
         TRIP(labels_and_notes_are_interned),
         TRIP(every_kernel_is_defined_however_long_the_names),
         TRIP(a_language_model_takes_under_five_bytes_a_dispatch),
+        TRIP(timed_from_inside_it_takes_under_eight),
+        TRIP(details_past_the_limits_are_brought_within_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,7 +2,7 @@
 #include <limits.h>
 
 #include "base/hash.h"
-#include "capture/format/format.h"
+#include "capture/read/reader.h"
 #include "fuzz.h"
 
 static bool is_time(int64_t ns) {
@@ -20,6 +20,7 @@ static void check_work(const struct capture_tables *tables, uint32_t id) {
     REQUIRE(id && id < tables->work_count);
     const struct capture_work *work = &tables->works[id];
     REQUIRE(work->kind < CAPTURE_WORK_KIND_COUNT && work->push_bytes <= CAPTURE_MAX_PUSH_BYTES);
+    REQUIRE(work->fallback < CAPTURE_FALLBACK_COUNT);
     REQUIRE(IS_DEFINED(tables, kernel, work->kernel) && IS_DEFINED(tables, label, work->label));
     REQUIRE(strlen(tables->kernels[work->kernel]->source_file) <= PATH_MAX);
     REQUIRE(strlen(tables->labels[work->label]->name) <= CAPTURE_MAX_TEXT_BYTES);
@@ -42,6 +43,9 @@ static void check_record(const struct capture_tables *tables, const struct captu
     switch (record->kind) {
     case CAPTURE_RECORD_QUEUE:
         REQUIRE(IS_DEFINED(tables, device, record->queue->device));
+        REQUIRE(record->queue->placement < CAPTURE_PLACEMENT_COUNT &&
+                record->queue->check.verdict < CAPTURE_VERDICT_COUNT &&
+                record->queue->check.kernel_clock < CAPTURE_KERNEL_CLOCK_COUNT);
         break;
     case CAPTURE_RECORD_LABEL:
         REQUIRE(record->label->parent < record->label->id && IS_DEFINED(tables, label, record->label->parent));
@@ -58,6 +62,8 @@ static void check_record(const struct capture_tables *tables, const struct captu
         REQUIRE(is_duration(record->lap.duration_ns));
         for (uint32_t i = 0; i < record->lap.work_count; i++)
             check_work(tables, record->lap.works[i]);
+        for (uint32_t i = 0; record->lap.details && i < record->lap.work_count; i++)
+            REQUIRE(is_time(record->lap.details[i].start_ns) && is_duration(record->lap.details[i].running_ns));
         break;
     case CAPTURE_RECORD_MISS:
         REQUIRE(record->miss->reason < CAPTURE_MISS_REASON_COUNT && record->miss->dispatches <= CAPTURE_MAX_COUNT);
@@ -86,7 +92,9 @@ static void read_all(const uint8_t *bytes, size_t size_bytes) {
 
 /* Few mutations would get past the checksums, so they are made right. */
 static void repair(uint8_t *bytes, size_t size_bytes) {
-    format_put_header(bytes, 1, bytes[12]);
+    struct format_header header;
+    if (format_get_header(bytes, size_bytes, &header) != CAPTURE_OPEN) /* else it keeps its version */
+        format_put_header(bytes, 1, bytes[12]);
     for (size_t at = FORMAT_HEADER_BYTES; at + FORMAT_FRAME_BYTES < size_bytes;) {
         const size_t claimed = bytes[at] | (size_t)bytes[at + 1] << 8, left = size_bytes - at - FORMAT_FRAME_BYTES;
         const size_t chunk_bytes = claimed && claimed < left ? claimed : left;

@@ -72,6 +72,24 @@ class Report(unittest.TestCase):
             validator.validate(self.json("--top", "3", *arguments))
         self.assertFalse(validator.is_valid(self.json("--top", "1") | {"undescribed": 1}))
 
+    def test_a_run_of_format_1_gives_the_report_that_its_own_vklap_gave(self):
+        """The demo under a size cap, from vklap 0.1. A report may gain members and change its sentences."""
+        def compare(old, new, path):
+            if isinstance(old, dict):
+                for key in old.keys() - {"vklap_version", "text", "title", "evidence", "fix"}:
+                    compare(old[key], new[key], f"{path}.{key}")
+            elif isinstance(old, list):
+                self.assertEqual(len(old), len(new), path)
+                for index, pair in enumerate(zip(old, new)):
+                    compare(*pair, f"{path}[{index}]")
+            else:
+                self.assertEqual(old, new, path)
+
+        kept = pathlib.Path(__file__).resolve().parent / "format-1"
+        run = shutil.copytree(kept, self.folder / "format-1")
+        compare(json.loads((kept / "report.json").read_text(encoding="utf-8")),
+                json.loads(self.report(run, "--format", "json")), "report")
+
     def test_options_reach_the_report(self):
         whole = self.json()
         self.assertEqual(whole["dispatches"], {"timed": 10800, "untimed": 0, "dropped": 0, "excluded": 0})

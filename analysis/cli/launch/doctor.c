@@ -161,6 +161,7 @@ static bool check_family(struct doctor *doctor, const struct capture_queue *queu
         [CAPTURE_VERDICT_INCONCLUSIVE] = "the self-check was inconclusive, so end stamps are used; try an idle GPU",
         [CAPTURE_VERDICT_REFUSED] = "the self-check refused launch stamps, so end stamps are used",
         [CAPTURE_VERDICT_PROVED] = "the self-check proved launch stamps",
+        [CAPTURE_VERDICT_UNSAFE] = "the self-check's kernels computed wrongly between launch stamps, so none are used",
     };
     const struct capture_check *check = &queue->check;
     if (!queue->valid_bits) {

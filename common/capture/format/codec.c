@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "capture/format/varint.h"
 
 bool id_sets_add(struct id_sets *ids, enum id_kind kind, uint32_t id) {
     if (!ARRAY_REACH(&ids->defined[kind], id))
@@ -19,11 +18,12 @@ void id_sets_free(struct id_sets *ids) {
 }
 
 void codec_release(struct codec *codec) {
-    pool_free(&codec->owned);
+    while (codec->owned.blocks.count > codec->kept_count)
+        free(codec->owned.blocks.items[--codec->owned.blocks.count]);
 }
 
 void codec_free(struct codec *codec) {
-    codec_release(codec);
+    pool_free(&codec->owned);
     ARRAY_FREE(&codec->written);
 }
 
@@ -49,8 +49,10 @@ static void write_bytes(struct codec *codec, const void *bytes, size_t size_byte
     }
 }
 
-uint64_t code_number(struct codec *codec, uint64_t value, uint64_t max) {
+uint64_t code_any_number(struct codec *codec, uint64_t value, uint64_t max) {
     if (codec->reading) {
+        if (codec->at == codec->end)
+            return 0;
         if (varint_get(&codec->at, codec->end, &value) && value <= max)
             return value;
         codec_fail(codec, CODEC_INVALID);
@@ -66,8 +68,72 @@ uint64_t code_number(struct codec *codec, uint64_t value, uint64_t max) {
     return value;
 }
 
-uint64_t code_difference(struct codec *codec, uint64_t value, uint64_t from) {
-    return from + zigzag_unpack(code_u64(codec, zigzag_pack(value - from)));
+struct codec_block code_block_begin(struct codec *codec) {
+    const struct codec_block block = {codec->written.count, codec->end};
+    codec->closed_bytes = 0;
+    if (codec->reading_format_1)
+        return block;
+    const uint64_t size_bytes = code_u32(codec, 0);
+    if (codec->reading && size_bytes > (size_t)(codec->end - codec->at))
+        codec_fail(codec, CODEC_INVALID);
+    else if (codec->reading)
+        codec->end = codec->at + size_bytes;
+    return block;
+}
+
+/* The block began with one byte for its length, which is enough for most. */
+static void write_block_length(struct codec *codec, size_t start_bytes) {
+    if (!ARRAY_RESERVE(&codec->written, VARINT_MAX_BYTES))
+        codec_fail(codec, CODEC_NO_MEMORY);
+    if (codec->fault)
+        return;
+    uint8_t *const start = codec->written.items + start_bytes, length[VARINT_MAX_BYTES];
+    const size_t least_bytes = codec->closed_bytes ? codec->closed_bytes - start_bytes - 1 : 0;
+    size_t size_bytes = codec->written.count - start_bytes - 1;
+    while (size_bytes > least_bytes && !start[size_bytes])
+        size_bytes--;
+    const size_t length_bytes = (size_t)(varint_put(length, size_bytes) - length);
+    *start = *length;
+    if (length_bytes > 1) {
+        memmove(start + length_bytes, start + 1, size_bytes);
+        memcpy(start, length, length_bytes);
+    }
+    codec->closed_bytes = codec->written.count = start_bytes + length_bytes + size_bytes;
+}
+
+void code_block_end(struct codec *codec, struct codec_block block) {
+    if (!codec->reading) {
+        write_block_length(codec, block.start_bytes);
+        return;
+    }
+    if (!codec->reading_format_1)
+        codec->at = codec->end;
+    codec->end = block.outer_end;
+    if (codec->fault)
+        codec->at = codec->end;
+}
+
+void *code_list(struct codec *codec, const void *items, uint32_t *count, uint32_t max, size_t item_bytes,
+                void (*layout)(struct codec *codec, void *item)) {
+    *count = (uint32_t)code_number(codec, items ? *count : 0, max);
+    if (codec->reading && *count > (size_t)(codec->end - codec->at))
+        codec_fail(codec, CODEC_INVALID);
+    uint8_t *copy = *count && !codec->fault ? codec_allocate(codec, *count, item_bytes) : NULL;
+    if (!copy)
+        *count = 0;
+    else if (items)
+        memcpy(copy, items, *count * item_bytes);
+    for (uint32_t i = 0; i < *count; i++) {
+        const struct codec_block block = code_block_begin(codec);
+        layout(codec, copy + i * item_bytes);
+        code_block_end(codec, block);
+    }
+    return copy;
+}
+
+uint32_t code_enum(struct codec *codec, uint32_t value, uint32_t count, uint32_t unknown) {
+    value = code_u32(codec, value);
+    return value < count ? value : unknown;
 }
 
 int64_t code_signed(struct codec *codec, int64_t value, int64_t from, int64_t limit) {
@@ -85,12 +151,11 @@ int64_t code_duration(struct codec *codec, int64_t duration_ns) {
 void code_bytes(struct codec *codec, void *bytes, size_t size_bytes) {
     if (!codec->reading) {
         write_bytes(codec, bytes, size_bytes);
-    } else if (size_bytes > (size_t)(codec->end - codec->at)) {
-        codec_fail(codec, CODEC_INVALID);
-    } else {
-        memcpy(bytes, codec->at, size_bytes);
-        codec->at += size_bytes;
+        return;
     }
+    const size_t present_bytes = (size_t)min_of((int64_t)size_bytes, codec->end - codec->at);
+    memset(mempcpy(bytes, codec->at, present_bytes), 0, size_bytes - present_bytes);
+    codec->at += present_bytes;
 }
 
 uint64_t code_fixed64(struct codec *codec, uint64_t value) {
@@ -107,7 +172,9 @@ const char *code_text(struct codec *codec, const char *text, size_t max_bytes) {
         write_bytes(codec, text, size_bytes);
         return text;
     }
-    char *copy = codec_allocate(codec, size_bytes + 1, 1);
+    if (size_bytes > (size_t)(codec->end - codec->at))
+        codec_fail(codec, CODEC_INVALID);
+    char *copy = codec->fault ? NULL : codec_allocate(codec, size_bytes + 1, 1);
     if (!copy)
         return "";
     code_bytes(codec, copy, size_bytes);
@@ -122,8 +189,9 @@ uint32_t code_new_id(struct codec *codec, uint32_t id, enum id_kind kind) {
         [ID_LABEL] = CAPTURE_MAX_LABELS,
     };
     id = code_u32(codec, id);
+    codec->defined.kind = kind;
     if (id && id <= highest[kind])
-        return id;
+        return codec->defined.id = id;
     codec_fail(codec, CODEC_INVALID);
     return 0;
 }

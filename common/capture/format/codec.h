@@ -1,13 +1,17 @@
 /* Turns fields into bytes or back, so that layout.c can state each record's layout once for both directions.
  *
  * Each call takes a value and returns one. Writing, that is the value given, brought within its limits. Reading, the
- * value given is ignored, and a field past its limits sets `fault`. After a fault, calls return harmless values. */
+ * value given is ignored, and a field past its limits sets `fault`. After a fault, calls return harmless values.
+ *
+ * Fields stand in blocks, which carry their length. A reader steps over what it does not know at a block's end, and
+ * takes the bytes that a block lacks for zeros, so the writer leaves a block's last zeros out. */
 #ifndef VKLAP_CAPTURE_CODEC_H
 #define VKLAP_CAPTURE_CODEC_H
 
 #include "base/array.h"
 #include "base/pool.h"
 #include "capture/format/format.h"
+#include "capture/format/varint.h"
 
 enum id_kind {
     ID_DEVICE,
@@ -33,10 +37,12 @@ void id_sets_free(struct id_sets *ids);
 struct codec_history {
     int64_t host_ns, lap_end_ns;
     uint64_t submission, thread;
+    uint32_t lap_style;
 };
 
 struct codec {
     bool reading;
+    bool reading_format_1; /* whose blocks have no lengths */
     enum codec_fault {
         CODEC_OK,
         CODEC_INVALID,
@@ -45,8 +51,18 @@ struct codec {
     const struct id_sets *ids;
     struct codec_history last;
     ARRAY(uint8_t) written;
-    const uint8_t *at, *end; /* what is left to read */
-    struct pool owned;       /* memory that records point to */
+    size_t closed_bytes; /* where the last block inside the open one ends, or 0: no zeros before that are left out */
+    const uint8_t *at, *end; /* what is left to read, of the block or else of the chunk */
+    struct {
+        enum id_kind kind;
+        uint32_t id;
+    } defined; /* by the latest record, or id 0 */
+
+    /* Memory that records point to. */
+    struct pool owned;
+    size_t kept_count;                    /* how many of the pool's blocks outlast codec_release() */
+    uint64_t waits[CAPTURE_MAX_WAITS];    /* of the latest submission */
+    uint8_t push[CAPTURE_MAX_PUSH_BYTES]; /* of the latest work */
 };
 
 void codec_free(struct codec *codec);
@@ -58,8 +74,50 @@ void codec_fail(struct codec *codec, enum codec_fault fault);
 void *codec_allocate(struct codec *codec, size_t count, size_t item_bytes);
 void codec_release(struct codec *codec);
 
-uint64_t code_number(struct codec *codec, uint64_t value, uint64_t max);
-uint64_t code_difference(struct codec *codec, uint64_t value, uint64_t from);
+/* Makes the memory allocated so far last until the codec is freed. */
+static inline void codec_keep(struct codec *codec) {
+    codec->kept_count = codec->owned.blocks.count;
+}
+
+struct codec_block {
+    size_t start_bytes;       /* writing */
+    const uint8_t *outer_end; /* reading */
+};
+
+struct codec_block code_block_begin(struct codec *codec);
+void code_block_end(struct codec *codec, struct codec_block block);
+
+/* Comes before a block's first field that format 1 did not have. */
+static inline void code_format_1_ends(struct codec *codec) {
+    if (codec->reading_format_1)
+        codec->end = codec->at;
+}
+
+/* Codes a count, and a block for each item. Gives the items in the codec's memory. */
+void *code_list(struct codec *codec, const void *items, uint32_t *count, uint32_t max, size_t item_bytes,
+                void (*layout)(struct codec *codec, void *item));
+
+uint64_t code_any_number(struct codec *codec, uint64_t value, uint64_t max);
+
+/* Most numbers take one byte, and need no call. */
+static inline uint64_t code_number(struct codec *codec, uint64_t value, uint64_t max) {
+    if (codec->reading) {
+        if (codec->at != codec->end && *codec->at < 0x80 && *codec->at <= max)
+            return *codec->at++;
+    } else if (value < 0x80 && value <= max && codec->written.count != codec->written.capacity) {
+        codec->written.items[codec->written.count++] = (uint8_t)value;
+        return value;
+    }
+    return code_any_number(codec, value, max);
+}
+
+/* One of `count` values. A higher one is from a newer writer, and reads as `unknown`. */
+uint32_t code_enum(struct codec *codec, uint32_t value, uint32_t count, uint32_t unknown);
+
+static inline uint64_t code_difference(struct codec *codec, uint64_t value, uint64_t from) {
+    return from + zigzag_unpack(code_number(codec, zigzag_pack(value - from), UINT64_MAX));
+}
+
 int64_t code_signed(struct codec *codec, int64_t value, int64_t from, int64_t limit);
 int64_t code_duration(struct codec *codec, int64_t duration_ns);
 uint64_t code_fixed64(struct codec *codec, uint64_t value);

@@ -4,10 +4,10 @@
 
 #include <stddef.h>
 
-#include "capture/read/reader.h"
+#include "capture/format/records.h"
 
 enum {
-    FORMAT_VERSION = 1,
+    FORMAT_VERSION = 2,
     FORMAT_STOP_OFFSET = 32,
     FORMAT_STOP_BYTES = 16,
     FORMAT_HEADER_BYTES = FORMAT_STOP_OFFSET + FORMAT_STOP_BYTES,
@@ -20,31 +20,43 @@ enum {
 
 /* A record's first byte. */
 enum format_tag {
-    TAG_PROCESS = 1,
-    TAG_DEVICE,
-    TAG_QUEUE,
-    TAG_KERNEL,
-    TAG_LABEL,
-    TAG_OBJECT,
-    TAG_NOTE,
-    TAG_TOTALS,
-    TAG_CLOCK,
-    TAG_WORK,
-    TAG_WORKS_RESET,
-    TAG_SUBMISSION,
-    TAG_SUBMISSION_RESUMED,
-    TAG_MISS,
-    TAG_TASK,
-    TAG_COMPILE,
-    TAG_SETTLED,
-    TAG_END,
-    TAG_END_OF_PART,
+#define X(NAME, name, tag, role) TAG_##NAME = (tag),
+    CAPTURE_RECORDS(X, X)
+#undef X
+    TAG_WORK = 10,
+    TAG_WORKS_RESET = 11,
+    TAG_SUBMISSION_RESUMED = 13,
+    TAG_SETTLED = 17,
+    TAG_END = 18,
+    TAG_END_OF_PART = 19,
+    TAG_LAP_STYLE = 20,
 
     TAG_LAP = 0x80, /* with the bits below */
     TAG_LAP_FLAGS = 0x03,
     TAG_LAP_GAP = 0x04,
     TAG_LAP_WORKS_SHIFT = 3,
     TAG_LAP_WORKS_MAX = 15,
+};
+
+/* What a lap's tag has no room for is its style, which holds until the next TAG_LAP_STYLE or the end of the chunk. It
+ * is the lap's flags, with the two bits that the tag does hold put to another use. */
+enum {
+    LAP_STYLE_HAS_DETAILS = 0x0001,
+    LAP_STYLE_FLAGS = 0xfffc,
+    LAP_DETAIL_FLAG_BITS = 2, /* the low bits of a detail's first number */
+    LAP_DETAIL_FLAGS = (1 << LAP_DETAIL_FLAG_BITS) - 1,
+};
+
+/* Why there is no next record. All records before that point were good. */
+enum capture_state {
+    CAPTURE_COMPLETE,      /* closed, or continued in a next part; while `writer_running`, more may yet follow */
+    CAPTURE_OPEN,          /* no end mark: the program is still running, or was killed */
+    CAPTURE_STOPPED,       /* the writer could not go on: a full disk, say */
+    CAPTURE_CUT,           /* it ends within its header or a chunk, and no writer has it open */
+    CAPTURE_DAMAGED,       /* a wrong checksum, or an impossible record. This state and those below are final. */
+    CAPTURE_NOT_A_CAPTURE, /* another kind of file, or no regular file */
+    CAPTURE_NEWER_VERSION,
+    CAPTURE_UNREADABLE, /* see `error`; ENOENT for a part that the size cap has just removed */
 };
 
 struct format_header {

@@ -26,20 +26,9 @@ static uint32_t code_thread(struct codec *codec, uint32_t thread) {
     return (uint32_t)codec->last.thread;
 }
 
-/* Codes the length of a list, and gives memory for it: new when reading, and a copy when writing. */
-static void *code_list(struct codec *codec, const void *items, uint32_t *count, uint32_t max, size_t item_bytes) {
-    *count = (uint32_t)code_number(codec, items ? *count : 0, max);
-    void *copy = *count ? codec_allocate(codec, *count, item_bytes) : NULL;
-    if (!copy)
-        *count = 0;
-    else if (items)
-        memcpy(copy, items, *count * item_bytes);
-    return copy;
-}
-
-void layout_process(struct codec *codec, struct capture_process *process) {
-    process->source = (enum capture_source)code_number(codec, process->source, CAPTURE_SOURCE_LIBRARY);
-    process->mode = (enum capture_mode)code_number(codec, process->mode, CAPTURE_MODE_ISOLATE);
+static void layout_process(struct codec *codec, struct capture_process *process) {
+    process->source = code_enum(codec, process->source, CAPTURE_SOURCE_COUNT, CAPTURE_SOURCE_LIBRARY);
+    process->mode = code_enum(codec, process->mode, CAPTURE_MODE_COUNT, CAPTURE_MODE_AUTO);
     process->kernel_filter = code_name(codec, process->kernel_filter);
     process->program = code_name(codec, process->program);
     process->host = code_name(codec, process->host);
@@ -50,7 +39,7 @@ void layout_process(struct codec *codec, struct capture_process *process) {
     process->realtime_offset_ns = code_signed(codec, process->realtime_offset_ns, 0, CAPTURE_MAX_OFFSET_NS);
 }
 
-void layout_device(struct codec *codec, struct capture_device *device) {
+static void layout_device(struct codec *codec, struct capture_device *device) {
     device->id = code_new_id(codec, device->id, ID_DEVICE);
     code_bytes(codec, device->uuid, sizeof device->uuid);
     device->name = code_name(codec, device->name);
@@ -68,8 +57,16 @@ void layout_device(struct codec *codec, struct capture_device *device) {
     device->tick_ns = isfinite(tick.ns) && tick.ns > 0 ? tick.ns : 0;
 }
 
-static void layout_check(struct codec *codec, struct capture_check *check) {
-    check->verdict = (enum capture_verdict)code_number(codec, check->verdict, CAPTURE_VERDICT_PROVED);
+static void layout_queue(struct codec *codec, struct capture_queue *queue) {
+    queue->id = code_new_id(codec, queue->id, ID_QUEUE);
+    queue->device = code_id(codec, queue->device, ID_DEVICE);
+    queue->family = code_u32(codec, queue->family);
+    queue->index = code_u32(codec, queue->index);
+    queue->flags = code_u32(codec, queue->flags);
+    queue->valid_bits = (uint32_t)code_number(codec, queue->valid_bits, 64);
+    queue->placement = code_enum(codec, queue->placement, CAPTURE_PLACEMENT_COUNT, CAPTURE_PLACEMENT_END);
+    struct capture_check *check = &queue->check;
+    check->verdict = code_enum(codec, check->verdict, CAPTURE_VERDICT_COUNT, CAPTURE_VERDICT_INCONCLUSIVE);
     check->cached = code_bool(codec, check->cached);
     check->end_stamp_drains = code_bool(codec, check->end_stamp_drains);
     check->proved_shapes = code_u32(codec, check->proved_shapes);
@@ -78,20 +75,21 @@ static void layout_check(struct codec *codec, struct capture_check *check) {
     check->launch_stamp_ns = code_u32(codec, check->launch_stamp_ns);
     check->copy_bytes_per_s = code_u64(codec, check->copy_bytes_per_s);
     check->took_ns = code_duration(codec, check->took_ns);
+    code_format_1_ends(codec);
+    check->kernel_clock =
+        code_enum(codec, check->kernel_clock, CAPTURE_KERNEL_CLOCK_COUNT, CAPTURE_KERNEL_CLOCK_NOT_CHECKED);
+    check->stamps_priced = code_bool(codec, check->stamps_priced);
+    check->has_inside_features = code_bool(codec, check->has_inside_features);
 }
 
-void layout_queue(struct codec *codec, struct capture_queue *queue) {
-    queue->id = code_new_id(codec, queue->id, ID_QUEUE);
-    queue->device = code_id(codec, queue->device, ID_DEVICE);
-    queue->family = code_u32(codec, queue->family);
-    queue->index = code_u32(codec, queue->index);
-    queue->flags = code_u32(codec, queue->flags);
-    queue->valid_bits = (uint32_t)code_number(codec, queue->valid_bits, 64);
-    queue->placement = (enum capture_placement)code_number(codec, queue->placement, CAPTURE_PLACEMENT_LAUNCH);
-    layout_check(codec, &queue->check);
+static void layout_constant(struct codec *codec, void *item) {
+    struct capture_constant *constant = item;
+    constant->id = code_u32(codec, constant->id);
+    constant->bytes = (uint32_t)code_number(codec, constant->bytes, sizeof constant->value);
+    constant->value = code_u64(codec, constant->value);
 }
 
-void layout_kernel(struct codec *codec, struct capture_kernel *kernel) {
+static void layout_kernel(struct codec *codec, struct capture_kernel *kernel) {
     kernel->id = code_new_id(codec, kernel->id, ID_KERNEL);
     kernel->hash = code_fixed64(codec, kernel->hash);
     kernel->code_hash = code_fixed64(codec, kernel->code_hash);
@@ -103,17 +101,11 @@ void layout_kernel(struct codec *codec, struct capture_kernel *kernel) {
     kernel->function_name = code_name(codec, kernel->function_name);
     for (size_t axis = 0; axis < 3; axis++)
         kernel->workgroup[axis] = code_u32(codec, kernel->workgroup[axis]);
-    struct capture_constant *constants =
-        code_list(codec, kernel->constants, &kernel->constant_count, CAPTURE_MAX_CONSTANTS, sizeof *constants);
-    for (uint32_t i = 0; i < kernel->constant_count; i++) {
-        constants[i].id = code_u32(codec, constants[i].id);
-        constants[i].bytes = (uint32_t)code_number(codec, constants[i].bytes, sizeof constants[i].value);
-        constants[i].value = code_u64(codec, constants[i].value);
-    }
-    kernel->constants = constants;
+    kernel->constants = code_list(codec, kernel->constants, &kernel->constant_count, CAPTURE_MAX_CONSTANTS,
+                                  sizeof *kernel->constants, layout_constant);
 }
 
-void layout_label(struct codec *codec, struct capture_label *label) {
+static void layout_label(struct codec *codec, struct capture_label *label) {
     label->id = code_new_id(codec, label->id, ID_LABEL);
     label->parent = code_id(codec, label->parent, ID_LABEL);
     label->name = code_name(codec, label->name);
@@ -121,75 +113,69 @@ void layout_label(struct codec *codec, struct capture_label *label) {
         codec_fail(codec, CODEC_INVALID);
 }
 
-void layout_object(struct codec *codec, struct capture_object *object) {
+static void layout_object(struct codec *codec, struct capture_object *object) {
     object->path = code_text(codec, object->path, PATH_MAX);
     object->build_id = code_name(codec, object->build_id);
 }
 
-void layout_note(struct codec *codec, struct capture_note *note) {
-    note->kind = (enum capture_note_kind)code_number(codec, note->kind, CAPTURE_NOTE_WARNING);
+static void layout_note(struct codec *codec, struct capture_note *note) {
+    note->kind = code_enum(codec, note->kind, CAPTURE_NOTE_KIND_COUNT, CAPTURE_NOTE_WARNING);
     note->text = code_name(codec, note->text);
 }
 
-static void layout_kernel_totals(struct codec *codec, struct capture_totals *totals) {
-    struct capture_kernel_total *rows =
-        code_list(codec, totals->kernels, &totals->kernel_count, FORMAT_MAX_TOTAL_ROWS, sizeof *rows);
-    for (uint32_t i = 0; i < totals->kernel_count; i++) {
-        rows[i].device = code_id(codec, rows[i].device, ID_DEVICE);
-        rows[i].kernel = code_id(codec, rows[i].kernel, ID_KERNEL);
-        rows[i].count = code_count(codec, rows[i].count);
-        rows[i].total_ns = code_number(codec, rows[i].total_ns, CAPTURE_MAX_TIME_NS);
-        rows[i].shared_ns = code_number(codec, rows[i].shared_ns, CAPTURE_MAX_TIME_NS);
-    }
-    totals->kernels = rows;
+static void layout_kernel_total(struct codec *codec, void *item) {
+    struct capture_kernel_total *row = item;
+    row->device = code_id(codec, row->device, ID_DEVICE);
+    row->kernel = code_id(codec, row->kernel, ID_KERNEL);
+    row->count = code_count(codec, row->count);
+    row->total_ns = code_number(codec, row->total_ns, CAPTURE_MAX_TIME_NS);
+    row->shared_ns = code_number(codec, row->shared_ns, CAPTURE_MAX_TIME_NS);
 }
 
-static void layout_device_totals(struct codec *codec, struct capture_totals *totals) {
-    struct capture_device_total *rows =
-        code_list(codec, totals->devices, &totals->device_count, FORMAT_MAX_TOTAL_ROWS, sizeof *rows);
-    for (uint32_t i = 0; i < totals->device_count; i++) {
-        rows[i].device = code_id(codec, rows[i].device, ID_DEVICE);
-        rows[i].busy_ns = code_number(codec, rows[i].busy_ns, CAPTURE_MAX_TIME_NS);
-    }
-    totals->devices = rows;
+static void layout_device_total(struct codec *codec, void *item) {
+    struct capture_device_total *row = item;
+    row->device = code_id(codec, row->device, ID_DEVICE);
+    row->busy_ns = code_number(codec, row->busy_ns, CAPTURE_MAX_TIME_NS);
 }
 
-static void layout_task_totals(struct codec *codec, struct capture_totals *totals) {
-    struct capture_task_total *rows =
-        code_list(codec, totals->tasks, &totals->task_count, FORMAT_MAX_TOTAL_ROWS, sizeof *rows);
-    for (uint32_t i = 0; i < totals->task_count; i++) {
-        rows[i].name = code_id(codec, rows[i].name, ID_LABEL);
-        rows[i].task_count = code_count(codec, rows[i].task_count);
-        rows[i].poll_count = code_count(codec, rows[i].poll_count);
-        rows[i].yield_count = code_count(codec, rows[i].yield_count);
-        rows[i].total_poll_ns = code_number(codec, rows[i].total_poll_ns, CAPTURE_MAX_TIME_NS);
-        rows[i].total_poll_cycles = code_u64(codec, rows[i].total_poll_cycles);
-    }
-    totals->tasks = rows;
+static void layout_task_total(struct codec *codec, void *item) {
+    struct capture_task_total *row = item;
+    row->name = code_id(codec, row->name, ID_LABEL);
+    row->task_count = code_count(codec, row->task_count);
+    row->poll_count = code_count(codec, row->poll_count);
+    row->yield_count = code_count(codec, row->yield_count);
+    row->total_poll_ns = code_number(codec, row->total_poll_ns, CAPTURE_MAX_TIME_NS);
+    row->total_poll_cycles = code_u64(codec, row->total_poll_cycles);
 }
 
-void layout_totals(struct codec *codec, struct capture_totals *totals) {
+static void layout_totals(struct codec *codec, struct capture_totals *totals) {
     totals->timed = code_count(codec, totals->timed);
-    const size_t reasons = code_number(codec, CAPTURE_MISS_REASON_COUNT, CAPTURE_MISS_REASON_COUNT);
-    for (size_t reason = 0; reason < reasons; reason++)
-        totals->missed[reason] = code_count(codec, totals->missed[reason]);
-    layout_kernel_totals(codec, totals);
-    layout_device_totals(codec, totals);
-    layout_task_totals(codec, totals);
+    const size_t reason_count = code_number(codec, CAPTURE_MISS_REASON_COUNT, UINT8_MAX);
+    for (size_t reason = 0; reason < reason_count; reason++)
+        if (reason < CAPTURE_MISS_REASON_COUNT)
+            totals->missed[reason] = code_count(codec, totals->missed[reason]);
+        else
+            totals->missed[CAPTURE_MISS_UNKNOWN] += code_count(codec, 0);
+    totals->kernels = code_list(codec, totals->kernels, &totals->kernel_count, FORMAT_MAX_TOTAL_ROWS,
+                                sizeof *totals->kernels, layout_kernel_total);
+    totals->devices = code_list(codec, totals->devices, &totals->device_count, FORMAT_MAX_TOTAL_ROWS,
+                                sizeof *totals->devices, layout_device_total);
+    totals->tasks = code_list(codec, totals->tasks, &totals->task_count, FORMAT_MAX_TOTAL_ROWS, sizeof *totals->tasks,
+                              layout_task_total);
 }
 
-void layout_clock(struct codec *codec, struct capture_clock *clock) {
+static void layout_clock(struct codec *codec, struct capture_clock *clock) {
     clock->device = code_id(codec, clock->device, ID_DEVICE);
     clock->calibrated = code_bool(codec, clock->calibrated);
     clock->error_ns = code_duration(codec, clock->error_ns);
 }
 
-void layout_miss(struct codec *codec, struct capture_miss *miss) {
-    miss->reason = (enum capture_miss_reason)code_number(codec, miss->reason, CAPTURE_MISS_REASON_COUNT - 1);
+static void layout_miss(struct codec *codec, struct capture_miss *miss) {
+    miss->reason = code_enum(codec, miss->reason, CAPTURE_MISS_REASON_COUNT, CAPTURE_MISS_UNKNOWN);
     miss->dispatches = code_count(codec, miss->dispatches);
 }
 
-void layout_task(struct codec *codec, struct capture_task *task) {
+static void layout_task(struct codec *codec, struct capture_task *task) {
     task->name = code_id(codec, task->name, ID_LABEL);
     task->flags = code_u32(codec, task->flags);
     task->thread = code_thread(codec, task->thread);
@@ -204,7 +190,7 @@ void layout_task(struct codec *codec, struct capture_task *task) {
     task->total_poll_cycles = code_u64(codec, task->total_poll_cycles);
 }
 
-void layout_compile(struct codec *codec, struct capture_compile *compile) {
+static void layout_compile(struct codec *codec, struct capture_compile *compile) {
     compile->device = code_id(codec, compile->device, ID_DEVICE);
     compile->thread = code_thread(codec, compile->thread);
     compile->kernel = code_id(codec, compile->kernel, ID_KERNEL);
@@ -212,7 +198,7 @@ void layout_compile(struct codec *codec, struct capture_compile *compile) {
     compile->duration_ns = code_duration(codec, compile->duration_ns);
 }
 
-void layout_submission(struct codec *codec, struct capture_submission *submission, uint64_t waits[CAPTURE_MAX_WAITS]) {
+static void layout_submission(struct codec *codec, struct capture_submission *submission) {
     submission->id = codec->last.submission = code_difference(codec, submission->id, codec->last.submission);
     submission->queue = code_id(codec, submission->queue, ID_QUEUE);
     submission->thread = code_thread(codec, submission->thread);
@@ -221,26 +207,17 @@ void layout_submission(struct codec *codec, struct capture_submission *submissio
     submission->signal_ns = code_optional_time(codec, submission->signal_ns, submission->submit_ns);
     submission->wait_count = (uint32_t)code_number(codec, submission->wait_count, CAPTURE_MAX_WAITS);
     for (uint32_t i = 0; i < submission->wait_count; i++)
-        waits[i] = code_difference(codec, waits[i], submission->id);
-    submission->waits = waits;
+        codec->waits[i] = code_difference(codec, codec->reading ? 0 : submission->waits[i], submission->id);
+    submission->waits = codec->waits;
 }
 
-void layout_work(struct codec *codec, struct capture_work *work) {
-    work->kind = (enum capture_work_kind)code_number(codec, work->kind, CAPTURE_WORK_KIND_COUNT - 1);
-    work->flags = code_u32(codec, work->flags);
-    work->kernel = code_id(codec, work->kernel, ID_KERNEL);
-    work->label = code_id(codec, work->label, ID_LABEL);
-    for (size_t axis = 0; axis < 3; axis++)
-        work->grid[axis] = code_u32(codec, work->grid[axis]);
-    work->compute_units = code_u32(codec, work->compute_units);
-    work->memory_bytes = code_u64(codec, work->memory_bytes + 1) - 1; /* so that "unknown" takes one byte */
-    work->push_bytes = (uint32_t)code_number(codec, work->push_bytes, CAPTURE_MAX_PUSH_BYTES);
-}
-
-void layout_push(struct codec *codec, uint8_t *push, uint32_t push_bytes, const struct capture_work *like) {
+/* The words of the push constants that differ from those of `like`. */
+static const uint8_t *layout_push(struct codec *codec, const struct capture_work *work,
+                                  const struct capture_work *like) {
     uint32_t words[CAPTURE_MAX_PUSH_BYTES / 4] = {0}, like_words[COUNT_OF(words)] = {0};
-    const size_t word_count = (push_bytes + 3) / 4;
-    memcpy(words, push, push_bytes);
+    const size_t word_count = (work->push_bytes + 3) / 4;
+    if (!codec->reading)
+        memcpy(words, work->push, work->push_bytes);
     if (like->push_bytes)
         memcpy(like_words, like->push, like->push_bytes);
     uint64_t changed = 0;
@@ -249,5 +226,63 @@ void layout_push(struct codec *codec, uint8_t *push, uint32_t push_bytes, const 
     changed = code_u64(codec, changed);
     for (size_t i = 0; i < word_count; i++)
         words[i] = changed >> i & 1 ? htole32(code_u32(codec, le32toh(words[i]))) : like_words[i];
-    memcpy(push, words, push_bytes);
+    return memcpy(codec->push, words, work->push_bytes);
 }
+
+void layout_work(struct codec *codec, struct capture_work *work, const struct work_list *earlier, uint32_t like_id) {
+    const struct codec_block block = code_block_begin(codec);
+    work->kind = code_enum(codec, work->kind, CAPTURE_WORK_KIND_COUNT, CAPTURE_WORK_OTHER);
+    work->flags = code_u32(codec, work->flags);
+    work->kernel = code_id(codec, work->kernel, ID_KERNEL);
+    work->label = code_id(codec, work->label, ID_LABEL);
+    for (size_t axis = 0; axis < 3; axis++)
+        work->grid[axis] = code_u32(codec, work->grid[axis]);
+    work->compute_units = code_u32(codec, work->compute_units);
+    work->memory_bytes = code_u64(codec, work->memory_bytes + 1) - 1; /* so that "unknown" takes one byte */
+    work->push_bytes = (uint32_t)code_number(codec, work->push_bytes, CAPTURE_MAX_PUSH_BYTES);
+    work->push = work->push_bytes
+                     ? layout_push(codec, work, &earlier->items[code_number(codec, like_id, earlier->count - 1)])
+                     : NULL;
+    code_format_1_ends(codec);
+    work->fallback = code_enum(codec, work->fallback, CAPTURE_FALLBACK_COUNT, CAPTURE_FALLBACK_UNKNOWN);
+    code_block_end(codec, block);
+}
+
+uint64_t layout_number(struct codec *codec, uint64_t number) {
+    const struct codec_block block = code_block_begin(codec);
+    number = code_u64(codec, number);
+    code_block_end(codec, block);
+    return number;
+}
+
+void layout_fields(struct codec *codec, enum format_tag tag, union layout_fields *fields) {
+    const struct codec_block block = code_block_begin(codec);
+    codec->defined.id = 0;
+    switch (tag == TAG_SUBMISSION_RESUMED ? TAG_SUBMISSION : tag) {
+#define X(NAME, name, tag, role)                                                                                       \
+    case TAG_##NAME:                                                                                                   \
+        layout_##name(codec, &fields->name);                                                                           \
+        break;
+        CAPTURE_RECORDS(X, X)
+#undef X
+    default:
+        break;
+    }
+    code_block_end(codec, block);
+}
+
+void layout_write(struct codec *codec, enum format_tag tag, const void *record) {
+    union layout_fields copy;
+    if (record)
+        memcpy(&copy, record, LAYOUT_TAGS[tag].size_bytes);
+    code_u32(codec, tag);
+    layout_fields(codec, tag, &copy);
+    codec_release(codec);
+}
+
+const struct layout_tag LAYOUT_TAGS[TAG_LAP] = {
+#define X(NAME, name, tag, role) [tag] = {LAYOUT_##role, CAPTURE_RECORD_##NAME, sizeof(struct capture_##name)},
+    CAPTURE_RECORDS(X, X)
+#undef X
+        [TAG_SUBMISSION_RESUMED] = {LAYOUT_EVENT, CAPTURE_RECORD_SUBMISSION, sizeof(struct capture_submission)},
+};

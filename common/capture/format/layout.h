@@ -4,27 +4,35 @@
 #define VKLAP_CAPTURE_LAYOUT_H
 
 #include "capture/format/codec.h"
+#include "capture/format/work.h"
 
-void layout_process(struct codec *codec, struct capture_process *process); /* but for writer_id and part */
-void layout_device(struct codec *codec, struct capture_device *device);
-void layout_queue(struct codec *codec, struct capture_queue *queue);
-void layout_kernel(struct codec *codec, struct capture_kernel *kernel);
-void layout_label(struct codec *codec, struct capture_label *label);
-void layout_object(struct codec *codec, struct capture_object *object);
-void layout_note(struct codec *codec, struct capture_note *note);
-void layout_totals(struct codec *codec, struct capture_totals *totals);
-void layout_clock(struct codec *codec, struct capture_clock *clock);
-void layout_miss(struct codec *codec, struct capture_miss *miss);
-void layout_task(struct codec *codec, struct capture_task *task);
-void layout_compile(struct codec *codec, struct capture_compile *compile);
+/* What CAPTURE_RECORDS says of each tag. */
+extern const struct layout_tag {
+    enum {
+        LAYOUT_NOT_LISTED,
+        LAYOUT_DEFINITION,
+        LAYOUT_EVENT
+    } role;
+    enum capture_record_kind kind;
+    uint32_t size_bytes; /* of its struct */
+} LAYOUT_TAGS[TAG_LAP];
 
-/* `waits` stands for submission->waits. */
-void layout_submission(struct codec *codec, struct capture_submission *submission, uint64_t waits[CAPTURE_MAX_WAITS]);
+union layout_fields {
+#define X(NAME, name, tag, role) struct capture_##name name;
+    CAPTURE_RECORDS(X, X)
+#undef X
+};
 
-/* All but work->push. If there are push constants, the id of a work that they resemble and layout_push() follow. */
-void layout_work(struct codec *codec, struct capture_work *work);
+/* A record of CAPTURE_RECORDS. Any other tag has no fields that we know, so a reader steps over its record. */
+void layout_fields(struct codec *codec, enum format_tag tag, union layout_fields *fields);
 
-/* The bytes of `push` that differ from those of `like`. */
-void layout_push(struct codec *codec, uint8_t *push, uint32_t push_bytes, const struct capture_work *like);
+/* Writes the tag and the fields. `record` is the tag's struct, or NULL if it has none. */
+void layout_write(struct codec *codec, enum format_tag tag, const void *record);
+
+/* A record that is one number. */
+uint64_t layout_number(struct codec *codec, uint64_t number);
+
+/* Its push constants are given against those of the earlier work `like_id`. Afterwards they are in the codec. */
+void layout_work(struct codec *codec, struct capture_work *work, const struct work_list *earlier, uint32_t like_id);
 
 #endif

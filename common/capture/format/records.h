@@ -1,7 +1,10 @@
 /* What a capture holds, as the writer takes it and the reader gives it back. docs/capture-format.md has the bytes.
  *
  * Times are CLOCK_MONOTONIC nanoseconds of the process's host. Ids count from 1 within one writer, and 0 means none.
- * Strings are arbitrary bytes up to a NUL. The writer takes NULL for "", and the reader never gives NULL. */
+ * Strings are arbitrary bytes up to a NUL. The writer takes NULL for "", and the reader never gives NULL.
+ *
+ * To add a record, give it a struct and a row in CAPTURE_RECORDS here, and a function in layout.c. A new field goes at
+ * the end of its function there, and a new value at the end of its enum. None of these needs a new format version. */
 #ifndef VKLAP_CAPTURE_RECORDS_H
 #define VKLAP_CAPTURE_RECORDS_H
 
@@ -9,27 +12,44 @@
 #include <stdint.h>
 
 #define CAPTURE_UNKNOWN_BYTES UINT64_MAX
+#define CAPTURE_MAX_TIME_NS (INT64_C(1) << 60)     /* either side of 0: 36 years */
+#define CAPTURE_MAX_OFFSET_NS (INT64_C(1) << 62)   /* of the wall clock, either side of 0 */
+#define CAPTURE_MAX_DURATION_NS (INT64_C(1) << 52) /* 52 days. Durations are never negative. */
+#define CAPTURE_MAX_COUNT (UINT64_C(1) << 52)      /* of dispatches, polls or yields in one record */
 
 enum {
     CAPTURE_MAX_TEXT_BYTES = 1024, /* longer names are cut; paths may take PATH_MAX */
     CAPTURE_MAX_PUSH_BYTES = 256,
     CAPTURE_MAX_CONSTANTS = 64,
-    CAPTURE_MAX_KERNELS = 32768,
     CAPTURE_MAX_WAITS = 16,
     CAPTURE_MAX_LAP_WORKS = 1 << 20,
 };
 
+/* The highest ids. */
+enum {
+    CAPTURE_MAX_DEVICES = 16384,
+    CAPTURE_MAX_QUEUES = 65536,
+    CAPTURE_MAX_KERNELS = 32768,
+    CAPTURE_MAX_LABELS = 32768,
+    CAPTURE_MAX_WORKS = 131072,
+};
+
 enum capture_source {
     CAPTURE_SOURCE_LAYER,
-    CAPTURE_SOURCE_LIBRARY
+    CAPTURE_SOURCE_LIBRARY,
+    CAPTURE_SOURCE_COUNT
 };
 enum capture_mode {
     CAPTURE_MODE_AUTO,
-    CAPTURE_MODE_ISOLATE
+    CAPTURE_MODE_ISOLATE,
+    CAPTURE_MODE_INSIDE,
+    CAPTURE_MODE_COUNT
 };
 enum capture_placement {
     CAPTURE_PLACEMENT_END,
-    CAPTURE_PLACEMENT_LAUNCH
+    CAPTURE_PLACEMENT_LAUNCH,
+    CAPTURE_PLACEMENT_BUFFER, /* stamps stand only at the ends of command buffers */
+    CAPTURE_PLACEMENT_COUNT
 };
 
 /* Opens every file. The writer fills in all that follows `kernel_filter`. */
@@ -56,6 +76,22 @@ struct capture_device {
     double tick_ns;
 };
 
+/* Whether kernels can time themselves on a queue family: X(NAME, stable key, words for the user). */
+#define CAPTURE_KERNEL_CLOCKS(X)                                                                                       \
+    X(NOT_CHECKED, "not_checked", "the kernels' clock was not checked")                                                \
+    X(GOOD, "good", "the kernels' clock is device-wide and steady")                                                    \
+    X(LACKS_FEATURE, "lacks_feature", "the device lacks a feature that timing from inside needs")                      \
+    X(NOT_DEVICE_WIDE, "not_device_wide", "the kernels' clock differs from one part of the device to another")         \
+    X(NOT_STEADY, "not_steady", "the kernels' clock does not keep a steady rate")                                      \
+    X(COULD_NOT_RUN, "could_not_run", "the check of the kernels' clock could not run")
+
+enum capture_kernel_clock {
+#define X(name, key, words) CAPTURE_KERNEL_CLOCK_##name,
+    CAPTURE_KERNEL_CLOCKS(X)
+#undef X
+    CAPTURE_KERNEL_CLOCK_COUNT
+};
+
 /* What the self-check measured on a queue family. Figures are 0 where it did not run or finish. */
 struct capture_check {
     enum capture_verdict {
@@ -63,6 +99,8 @@ struct capture_check {
         CAPTURE_VERDICT_INCONCLUSIVE,
         CAPTURE_VERDICT_REFUSED, /* launch stamps give wrong times here */
         CAPTURE_VERDICT_PROVED,
+        CAPTURE_VERDICT_UNSAFE, /* the self-check's kernels computed wrongly between the stamps that it tried */
+        CAPTURE_VERDICT_COUNT
     } verdict;
     bool cached;               /* the verdict came from an earlier run */
     bool end_stamp_drains;     /* work after an end stamp starts only once the stamp is written */
@@ -72,6 +110,9 @@ struct capture_check {
     uint32_t launch_stamp_ns;  /* what a launch stamp adds */
     uint64_t copy_bytes_per_s; /* bytes read plus bytes written, by a copy within device memory */
     int64_t took_ns;
+    enum capture_kernel_clock kernel_clock;
+    bool stamps_priced;       /* end_stamp_ns and launch_stamp_ns are steady enough to take off the laps */
+    bool has_inside_features; /* the device has all that inside mode needs, whichever mode the run is in */
 };
 
 struct capture_queue {
@@ -138,6 +179,25 @@ enum capture_work_flag {
     CAPTURE_WORK_PUSH_OMITTED = 1 << 2, /* set by the writer: too many different push constants */
 };
 
+/* Why a dispatch was timed by stamps in inside mode: X(NAME, stable key, words for the user). */
+#define CAPTURE_FALLBACKS(X)                                                                                           \
+    X(NONE, "none", "it needed no stamps")                                                                             \
+    X(UNKNOWN, "unknown", "only a newer vklap knows the reason")                                                       \
+    X(NO_CODE, "no_code", "the program gave a binary or an identifier, and no SPIR-V")                                 \
+    X(REFUSED, "refused", "its SPIR-V could not be rewritten safely")                                                  \
+    X(COMPILE_FAILED, "compile_failed", "the driver did not compile the rewritten kernel")                             \
+    X(NO_PUSH_ROOM, "no_push_room", "its push constants leave no room for ours")                                       \
+    X(GENERATED, "generated", "the device generated its commands")                                                     \
+    X(NO_SLOT, "no_slot", "no slot for its times was free")                                                            \
+    X(COMMAND_BUFFER, "command_buffer", "its command buffer is protected, or cannot hold clocks for another reason")
+
+enum capture_fallback {
+#define X(name, key, words) CAPTURE_FALLBACK_##name,
+    CAPTURE_FALLBACKS(X)
+#undef X
+    CAPTURE_FALLBACK_COUNT
+};
+
 /* The facts of a ProfileSession that repeat. With its lap's times, it is one ProfileSession record. */
 struct capture_work {
     enum capture_work_kind kind;
@@ -148,17 +208,18 @@ struct capture_work {
     uint64_t memory_bytes;  /* for a dispatch an upper bound; or CAPTURE_UNKNOWN_BYTES */
     uint32_t push_bytes;
     const uint8_t *push;
+    enum capture_fallback fallback;
 };
 
 static inline bool capture_work_is_dispatch(enum capture_work_kind kind) {
     return kind <= CAPTURE_WORK_GENERATED;
 }
 
-/* One batch (VkSubmitInfo). The laps that follow are its laps, in order, until the next submission.
+/* One VkSubmitInfo. The laps that follow are its laps, in order, until the next submission.
  * A queue's submissions are in order; those of different queues are in order of their end, roughly.
  * A program's own sessions follow a submission with id 0 and queue 0, which gives only their thread. */
 struct capture_submission {
-    uint64_t id; /* rises with each batch of the process */
+    uint64_t id; /* rises with each submission of the process */
     uint32_t queue, thread;
     int64_t submit_ns; /* when the program called vkQueueSubmit */
     int64_t call_ns;   /* how long that call took */
@@ -215,7 +276,8 @@ struct capture_lap {
     X(ROLLED_OVER, DROPPED, "rolled_over", "the size cap removed the oldest records")                                  \
     X(FILTERED, EXCLUDED, "filtered", "the kernel filter left them out")                                               \
     X(OUTSIDE_WINDOW, EXCLUDED, "outside_window", "they ran outside the chosen time")                                  \
-    X(NOT_SAMPLED, EXCLUDED, "not_sampled", "sampling passed over their command buffers")
+    X(NOT_SAMPLED, EXCLUDED, "not_sampled", "sampling passed over their command buffers")                              \
+    X(UNKNOWN, DROPPED, "unknown", "only a newer vklap knows the reason")
 
 enum capture_miss_class {
     CAPTURE_UNTIMED,
@@ -263,8 +325,72 @@ struct capture_note {
     enum capture_note_kind {
         CAPTURE_NOTE_UNKNOWN_COMMAND, /* a vkCmd* that the program can call, whose time would go to its neighbours */
         CAPTURE_NOTE_WARNING,         /* a sentence for the user */
+        CAPTURE_NOTE_KIND_COUNT
     } kind;
     const char *text;
+};
+
+struct capture_kernel_total {
+    uint32_t device, kernel;
+    uint64_t count;
+    uint64_t total_ns;  /* in groups of this kernel alone */
+    uint64_t shared_ns; /* in mixed groups, each counted once */
+};
+
+struct capture_device_total {
+    uint32_t device;
+    uint64_t busy_ns; /* the union of its queues' laps */
+};
+
+struct capture_task_total {
+    uint32_t name; /* a label */
+    uint64_t task_count, poll_count, yield_count, total_poll_ns, total_poll_cycles;
+};
+
+/* All that the writer's earlier parts held, deleted or not. Use the totals of the oldest part that you read and ignore
+ * the later ones: its `timed` dispatches are the run's CAPTURE_MISS_ROLLED_OVER. */
+struct capture_totals {
+    uint64_t timed;
+    uint64_t missed[CAPTURE_MISS_REASON_COUNT];
+    uint32_t kernel_count, device_count, task_count;
+    const struct capture_kernel_total *kernels;
+    const struct capture_device_total *devices;
+    const struct capture_task_total *tasks;
+};
+
+/* Every record that is a struct of this file, but for works and laps: (NAME, name, tag in the file, role).
+ *
+ * A DEFINITION, whose row comes before all events, is repeated in each part, under the same id, and an id defined again
+ * takes the new meaning. An EVENT stands where it was written. The writer's capture_write_NAME() is made from the row
+ * for a PLAIN record, and is written out by hand for a SPECIAL one. A tag is never used again; enum format_tag has some
+ * more, and the highest is 127. */
+#define CAPTURE_RECORDS(PLAIN, SPECIAL)                                                                                \
+    SPECIAL(PROCESS, process, 1, DEFINITION) /* always the first */                                                    \
+    PLAIN(DEVICE, device, 2, DEFINITION)                                                                               \
+    PLAIN(QUEUE, queue, 3, DEFINITION)                                                                                 \
+    SPECIAL(KERNEL, kernel, 4, DEFINITION)                                                                             \
+    SPECIAL(LABEL, label, 5, DEFINITION) /* its parent has a lower id */                                               \
+    SPECIAL(OBJECT, object, 6, DEFINITION)                                                                             \
+    SPECIAL(NOTE, note, 7, DEFINITION)                                                                                 \
+    SPECIAL(TOTALS, totals, 8, EVENT) /* the first event of every part but part 0 */                                   \
+    SPECIAL(CLOCK, clock, 9, EVENT)                                                                                    \
+    SPECIAL(SUBMISSION, submission, 12, EVENT)                                                                         \
+    SPECIAL(MISS, miss, 14, EVENT) /* for dropped chunks, it stands where they would have been */                      \
+    PLAIN(TASK, task, 15, EVENT)                                                                                       \
+    PLAIN(COMPILE, compile, 16, EVENT)
+
+#define CAPTURE_SKIP_ROW(NAME, name, tag, role)
+
+enum capture_record_kind {
+    CAPTURE_RECORD_WORK,        /* work ids belong to one file, and count up from 1 without gaps */
+    CAPTURE_RECORD_WORKS_RESET, /* no data: work ids start again from 1. The old works last until the next record. */
+#define X(NAME, name, tag, role) CAPTURE_RECORD_##NAME,
+    CAPTURE_RECORDS(X, X)
+#undef X
+    CAPTURE_RECORD_LAP, /* of the latest submission; there always is one */
+    /* No later lap or submission starts before `settled_ns`. Ends each chunk that raises it, and never falls. A
+     * program's own sessions may overlap and come in any order, so in files of CAPTURE_SOURCE_LIBRARY it is 0. */
+    CAPTURE_RECORD_SETTLED,
 };
 
 #endif

@@ -2,56 +2,59 @@
 
 #include <string.h>
 
-#include "capture/format/layout.h"
-#include "capture/format/varint.h"
+static const void *const BLANKS[ID_KIND_COUNT] = {
+    [ID_DEVICE] = &(const struct capture_device){.name = "", .driver = ""},
+    [ID_QUEUE] = &(const struct capture_queue){0},
+    [ID_KERNEL] =
+        &(const struct capture_kernel){
+            .debug_name = "", .entry_point = "", .module_name = "", .source_file = "", .function_name = ""},
+    [ID_LABEL] = &(const struct capture_label){.name = ""},
+};
 
-static const struct capture_device BLANK_DEVICE = {.name = "", .driver = ""};
-static const struct capture_queue BLANK_QUEUE = {0};
-static const struct capture_kernel BLANK_KERNEL = {
-    .debug_name = "", .entry_point = "", .module_name = "", .source_file = "", .function_name = ""};
-static const struct capture_label BLANK_LABEL = {.name = ""};
-static const struct capture_work BLANK_WORK = {.kind = CAPTURE_WORK_OTHER, .memory_bytes = CAPTURE_UNKNOWN_BYTES};
+static inline bool is_time(int64_t ns) {
+    return ns >= -CAPTURE_MAX_TIME_NS && ns <= CAPTURE_MAX_TIME_NS;
+}
 
 static void publish_tables(struct decoder *decoder) {
     decoder->tables = (struct capture_tables){
         .process = decoder->tables.process,
-        .devices = decoder->devices.items,
-        .queues = decoder->queues.items,
-        .kernels = decoder->kernels.items,
-        .labels = decoder->labels.items,
+        .devices = (const void *)decoder->definitions[ID_DEVICE].items,
+        .queues = (const void *)decoder->definitions[ID_QUEUE].items,
+        .kernels = (const void *)decoder->definitions[ID_KERNEL].items,
+        .labels = (const void *)decoder->definitions[ID_LABEL].items,
         .works = decoder->works.items,
-        .device_count = (uint32_t)decoder->devices.count,
-        .queue_count = (uint32_t)decoder->queues.count,
-        .kernel_count = (uint32_t)decoder->kernels.count,
-        .label_count = (uint32_t)decoder->labels.count,
+        .device_count = (uint32_t)decoder->definitions[ID_DEVICE].count,
+        .queue_count = (uint32_t)decoder->definitions[ID_QUEUE].count,
+        .kernel_count = (uint32_t)decoder->definitions[ID_KERNEL].count,
+        .label_count = (uint32_t)decoder->definitions[ID_LABEL].count,
         .work_count = (uint32_t)decoder->works.count,
     };
 }
 
+/* Ids that were skipped get the blank entry. */
+static bool enter_definition(struct decoder *decoder, enum id_kind kind, uint32_t id, const void *definition) {
+    while (decoder->definitions[kind].count <= id)
+        if (!ARRAY_PUSH(&decoder->definitions[kind], BLANKS[kind]))
+            return false;
+    decoder->definitions[kind].items[id] = definition;
+    return !id || id_sets_add(&decoder->ids, kind, id);
+}
+
 bool decoder_init(struct decoder *decoder) {
     *decoder = (struct decoder){.codec = {.reading = true, .ids = &decoder->ids}};
-    const bool made = ARRAY_PUSH(&decoder->devices, &BLANK_DEVICE) && ARRAY_PUSH(&decoder->queues, &BLANK_QUEUE) &&
-                      ARRAY_PUSH(&decoder->kernels, &BLANK_KERNEL) && ARRAY_PUSH(&decoder->labels, &BLANK_LABEL) &&
-                      ARRAY_PUSH(&decoder->works, BLANK_WORK);
+    bool made = work_list_reset(&decoder->works);
+    for (enum id_kind kind = 0; kind < ID_KIND_COUNT; kind++)
+        made = made && enter_definition(decoder, kind, 0, BLANKS[kind]);
     publish_tables(decoder);
     return made;
 }
 
-static void forget_works(struct decoder *decoder) {
-    while (decoder->works.count > 1)
-        free((void *)decoder->works.items[--decoder->works.count].push);
-    decoder->works_are_stale = false;
-    publish_tables(decoder);
-}
-
 void decoder_free(struct decoder *decoder) {
-    forget_works(decoder);
-    ARRAY_FREE(&decoder->devices);
-    ARRAY_FREE(&decoder->queues);
-    ARRAY_FREE(&decoder->kernels);
-    ARRAY_FREE(&decoder->labels);
-    ARRAY_FREE(&decoder->works);
-    ARRAY_FREE(&decoder->members);
+    for (enum id_kind kind = 0; kind < ID_KIND_COUNT; kind++)
+        ARRAY_FREE(&decoder->definitions[kind]);
+    work_list_free(&decoder->works);
+    ARRAY_FREE(&decoder->lap_works);
+    ARRAY_FREE(&decoder->lap_details);
     id_sets_free(&decoder->ids);
     codec_free(&decoder->codec);
 }
@@ -60,106 +63,87 @@ void decoder_feed(struct decoder *decoder, const uint8_t *chunk, size_t chunk_by
     if (decoder->codec.fault)
         return;
     decoder->end = 0;
+    decoder->codec.reading_format_1 = decoder->header.version == 1;
     decoder->codec.at = chunk;
     decoder->codec.end = chunk + chunk_bytes;
     decoder->codec.last = (struct codec_history){0};
 }
 
-/* Enters a definition into its table. Ids that were skipped get the blank entry. */
-#define ENTER(decoder, table, id_kind, entry)                                                                          \
-    do {                                                                                                               \
-        while ((table)->count <= (entry)->id && ARRAY_RESERVE(table, 1))                                               \
-            (table)->items[(table)->count++] = (table)->items[0];                                                      \
-        if ((table)->count <= (entry)->id || !id_sets_add(&(decoder)->ids, id_kind, (entry)->id))                      \
-            codec_fail(&(decoder)->codec, CODEC_NO_MEMORY);                                                            \
-        if (!(decoder)->codec.fault)                                                                                   \
-            (table)->items[(entry)->id] = (entry);                                                                     \
-    } while (0)
-
-union definition {
-    struct capture_process process;
-    struct capture_device device;
-    struct capture_queue queue;
-    struct capture_kernel kernel;
-    struct capture_label label;
-    struct capture_object object;
-    struct capture_note note;
-};
-
-static void decode_definition_into(struct decoder *decoder, enum format_tag tag, union definition *kept) {
+static void decode_definition(struct decoder *decoder, enum format_tag tag) {
     struct codec *codec = &decoder->codec;
-    struct capture_record *record = &decoder->record;
-    switch (tag) {
-    case TAG_PROCESS:
-        layout_process(codec, &kept->process);
-        kept->process.writer_id = decoder->header.writer_id;
-        kept->process.part = decoder->header.part;
-        *record = (struct capture_record){.kind = CAPTURE_RECORD_PROCESS, .process = &kept->process};
-        if (!codec->fault)
-            decoder->tables.process = &kept->process;
-        break;
-    case TAG_DEVICE:
-        layout_device(codec, &kept->device);
-        ENTER(decoder, &decoder->devices, ID_DEVICE, &kept->device);
-        *record = (struct capture_record){.kind = CAPTURE_RECORD_DEVICE, .device = &kept->device};
-        break;
-    case TAG_QUEUE:
-        layout_queue(codec, &kept->queue);
-        ENTER(decoder, &decoder->queues, ID_QUEUE, &kept->queue);
-        *record = (struct capture_record){.kind = CAPTURE_RECORD_QUEUE, .queue = &kept->queue};
-        break;
-    case TAG_KERNEL:
-        layout_kernel(codec, &kept->kernel);
-        ENTER(decoder, &decoder->kernels, ID_KERNEL, &kept->kernel);
-        *record = (struct capture_record){.kind = CAPTURE_RECORD_KERNEL, .kernel = &kept->kernel};
-        break;
-    case TAG_LABEL:
-        layout_label(codec, &kept->label);
-        ENTER(decoder, &decoder->labels, ID_LABEL, &kept->label);
-        *record = (struct capture_record){.kind = CAPTURE_RECORD_LABEL, .label = &kept->label};
-        break;
-    case TAG_OBJECT:
-        layout_object(codec, &kept->object);
-        *record = (struct capture_record){.kind = CAPTURE_RECORD_OBJECT, .object = &kept->object};
-        break;
-    default:
-        layout_note(codec, &kept->note);
-        *record = (struct capture_record){.kind = CAPTURE_RECORD_NOTE, .note = &kept->note};
+    const uint8_t *start = codec->at;
+    union layout_fields fields;
+    memset(&fields, 0, LAYOUT_TAGS[tag].size_bytes);
+    layout_fields(codec, tag, &fields);
+    if (tag == TAG_PROCESS) {
+        fields.process.writer_id = decoder->header.writer_id;
+        fields.process.part = decoder->header.part;
     }
+    decoder->definition_bytes += 1 + (size_t)(codec->at - start);
+    if (++decoder->definition_count > FORMAT_MAX_DEFINITIONS || decoder->definition_bytes > FORMAT_MAX_DEFINITION_BYTES)
+        codec_fail(codec, CODEC_INVALID);
+    if (codec->fault)
+        return;
+    const void *kept = pool_copy(&codec->owned, &fields, LAYOUT_TAGS[tag].size_bytes);
+    codec_keep(codec);
+    if (!kept || (codec->defined.id && !enter_definition(decoder, codec->defined.kind, codec->defined.id, kept)))
+        codec_fail(codec, CODEC_NO_MEMORY);
+    if (tag == TAG_PROCESS)
+        decoder->tables.process = kept;
+    publish_tables(decoder);
+    decoder->record = (struct capture_record){.kind = LAYOUT_TAGS[tag].kind, .fields = kept};
 }
 
-static void decode_definition(struct decoder *decoder, enum format_tag tag) {
-    const uint8_t *start = decoder->codec.at;
-    union definition *kept = codec_allocate(&decoder->codec, 1, sizeof *kept);
-    if (!kept)
-        return;
-    decode_definition_into(decoder, tag, kept);
-    publish_tables(decoder);
-    decoder->definition_bytes += 1 + (size_t)(decoder->codec.at - start);
-    if (++decoder->definition_count > FORMAT_MAX_DEFINITIONS || decoder->definition_bytes > FORMAT_MAX_DEFINITION_BYTES)
+static void decode_event(struct decoder *decoder, enum format_tag tag) {
+    const enum capture_record_kind kind = LAYOUT_TAGS[tag].kind;
+    union layout_fields *fields = kind == CAPTURE_RECORD_SUBMISSION ? &decoder->submission : &decoder->event;
+    if (tag == TAG_TOTALS && (decoder->has_events || !decoder->header.part))
         codec_fail(&decoder->codec, CODEC_INVALID);
+    memset(fields, 0, LAYOUT_TAGS[tag].size_bytes);
+    layout_fields(&decoder->codec, tag, fields);
+    decoder->has_events = true;
+    decoder->has_submission |= kind == CAPTURE_RECORD_SUBMISSION;
+    decoder->record = (struct capture_record){.kind = kind, .resumed = tag == TAG_SUBMISSION_RESUMED, .fields = fields};
 }
 
 static void decode_work(struct decoder *decoder) {
     struct codec *codec = &decoder->codec;
     struct capture_work work = {0};
-    layout_work(codec, &work);
-    uint8_t *push = work.push_bytes ? calloc(work.push_bytes, 1) : NULL;
-    if (push)
-        layout_push(codec, push, work.push_bytes,
-                    &decoder->works.items[code_number(codec, 0, decoder->works.count - 1)]);
+    layout_work(codec, &work, &decoder->works, 0);
     if (decoder->works.count > CAPTURE_MAX_WORKS)
         codec_fail(codec, CODEC_INVALID);
-    work.push = push;
-    if (codec->fault || (work.push_bytes && !push) || !ARRAY_PUSH(&decoder->works, work)) {
+    if (!codec->fault && !work_list_add(&decoder->works, &work))
         codec_fail(codec, CODEC_NO_MEMORY);
-        free(push);
-        return;
-    }
     publish_tables(decoder);
     const uint32_t id = decoder->tables.work_count - 1;
     decoder->record =
         (struct capture_record){.kind = CAPTURE_RECORD_WORK, .work_id = id, .work = &decoder->works.items[id]};
+}
+
+static void decode_settled(struct decoder *decoder) {
+    const int64_t settled_ns = (int64_t)zigzag_unpack(layout_number(&decoder->codec, 0));
+    if (!is_time(settled_ns))
+        codec_fail(&decoder->codec, CODEC_INVALID);
+    decoder->record = (struct capture_record){.kind = CAPTURE_RECORD_SETTLED, .settled_ns = settled_ns};
+}
+
+/* Returns the end of the details, or NULL if they are impossible. */
+static const uint8_t *decode_details(const uint8_t *at, const uint8_t *end, int64_t start_ns,
+                                     struct capture_work_detail *details, size_t count) {
+    for (struct capture_work_detail *detail = details; detail != details + count; detail++) {
+        uint64_t first, running_ns;
+        if (!varint_get(&at, end, &first))
+            return NULL;
+        *detail = (struct capture_work_detail){.flags = first & LAP_DETAIL_FLAGS};
+        if (!(first & CAPTURE_DETAIL_RAN))
+            continue;
+        start_ns += (int64_t)zigzag_unpack(first >> LAP_DETAIL_FLAG_BITS);
+        if (!varint_get(&at, end, &running_ns) || running_ns > CAPTURE_MAX_DURATION_NS || !is_time(start_ns))
+            return NULL;
+        detail->start_ns = start_ns;
+        detail->running_ns = (int64_t)running_ns;
+    }
+    return at;
 }
 
 /* Nearly all of a capture is laps, so they bypass the codec's calls. */
@@ -172,116 +156,95 @@ static bool decode_lap(struct decoder *decoder, uint8_t tag) {
         return false;
     const int64_t start_ns = (int64_t)((uint64_t)codec->last.lap_end_ns + zigzag_unpack(gap));
     if (!decoder->has_submission || !count || count > CAPTURE_MAX_LAP_WORKS || duration_ns > CAPTURE_MAX_DURATION_NS ||
-        start_ns < -CAPTURE_MAX_TIME_NS || start_ns > CAPTURE_MAX_TIME_NS)
+        !is_time(start_ns))
         return false;
-    if (!ARRAY_RESERVE(&decoder->members, count)) {
+    const uint32_t style = codec->last.lap_style;
+    const bool has_details = style & LAP_STYLE_HAS_DETAILS;
+    if (!ARRAY_RESERVE(&decoder->lap_works, count) || (has_details && !ARRAY_RESERVE(&decoder->lap_details, count))) {
         codec_fail(codec, CODEC_NO_MEMORY);
         return false;
     }
-    uint32_t *const members = decoder->members.items;
+    uint32_t *const works = decoder->lap_works.items;
     for (uint64_t i = 0, id = 0; i < count; i++) {
         if (!varint_get(&at, end, &id) || !id || id >= decoder->works.count)
             return false;
-        members[i] = (uint32_t)id;
+        works[i] = (uint32_t)id;
     }
+    if (has_details && !(at = decode_details(at, end, start_ns, decoder->lap_details.items, count)))
+        return false;
     codec->at = at;
     codec->last.lap_end_ns = start_ns + (int64_t)duration_ns;
     decoder->record.kind = CAPTURE_RECORD_LAP;
-    decoder->record.lap =
-        (struct capture_lap){start_ns, (int64_t)duration_ns, tag & TAG_LAP_FLAGS, (uint32_t)count, members};
+    decoder->record.lap = (struct capture_lap){
+        .start_ns = start_ns,
+        .duration_ns = (int64_t)duration_ns,
+        .flags = (tag & TAG_LAP_FLAGS) | (style & LAP_STYLE_FLAGS),
+        .work_count = (uint32_t)count,
+        .works = works,
+        .details = has_details ? decoder->lap_details.items : NULL,
+    };
     return true;
 }
 
-static void decode_totals(struct decoder *decoder) {
-    if (decoder->has_events || !decoder->header.part) {
-        codec_fail(&decoder->codec, CODEC_INVALID);
-        return;
-    }
-    decoder->event.totals = (struct capture_totals){0};
-    layout_totals(&decoder->codec, &decoder->event.totals);
-    decoder->record = (struct capture_record){.kind = CAPTURE_RECORD_TOTALS, .totals = &decoder->event.totals};
-}
-
-static void decode_event(struct decoder *decoder, enum format_tag tag) {
+/* A record that is not in CAPTURE_RECORDS. False if it is nothing for the caller. */
+static bool decode_unlisted(struct decoder *decoder, enum format_tag tag) {
     struct codec *codec = &decoder->codec;
-    struct capture_record *record = &decoder->record;
     switch (tag) {
-    case TAG_TOTALS:
-        decode_totals(decoder);
-        break;
-    case TAG_CLOCK:
-        decoder->event.clock = (struct capture_clock){0};
-        layout_clock(codec, &decoder->event.clock);
-        *record = (struct capture_record){.kind = CAPTURE_RECORD_CLOCK, .clock = &decoder->event.clock};
-        break;
     case TAG_WORK:
         decode_work(decoder);
-        break;
+        return true;
     case TAG_WORKS_RESET:
+        layout_fields(codec, tag, NULL);
         decoder->works_are_stale = true;
-        *record = (struct capture_record){.kind = CAPTURE_RECORD_WORKS_RESET};
-        break;
-    case TAG_SUBMISSION:
-    case TAG_SUBMISSION_RESUMED:
-        layout_submission(codec, &decoder->submission, decoder->waits);
-        decoder->has_submission = true;
-        *record = (struct capture_record){.kind = CAPTURE_RECORD_SUBMISSION,
-                                          .resumed = tag == TAG_SUBMISSION_RESUMED,
-                                          .submission = &decoder->submission};
-        break;
-    case TAG_MISS:
-        decoder->event.miss = (struct capture_miss){0};
-        layout_miss(codec, &decoder->event.miss);
-        *record = (struct capture_record){.kind = CAPTURE_RECORD_MISS, .miss = &decoder->event.miss};
-        break;
-    case TAG_TASK:
-        decoder->event.task = (struct capture_task){0};
-        layout_task(codec, &decoder->event.task);
-        *record = (struct capture_record){.kind = CAPTURE_RECORD_TASK, .task = &decoder->event.task};
-        break;
-    case TAG_COMPILE:
-        decoder->event.compile = (struct capture_compile){0};
-        layout_compile(codec, &decoder->event.compile);
-        *record = (struct capture_record){.kind = CAPTURE_RECORD_COMPILE, .compile = &decoder->event.compile};
-        break;
+        decoder->record = (struct capture_record){.kind = CAPTURE_RECORD_WORKS_RESET};
+        return true;
     case TAG_SETTLED:
-        *record = (struct capture_record){.kind = CAPTURE_RECORD_SETTLED, .settled_ns = code_time(codec, 0, 0)};
-        break;
+        decode_settled(decoder);
+        return true;
+    case TAG_LAP_STYLE:
+        codec->last.lap_style = (uint32_t)layout_number(codec, 0);
+        return false;
+    case TAG_END:
+    case TAG_END_OF_PART:
+        if (codec->at != codec->end)
+            codec_fail(codec, CODEC_INVALID);
+        decoder->end = tag;
+        return false;
     default:
-        codec_fail(codec, CODEC_INVALID);
+        layout_fields(codec, tag, NULL);
+        return false;
     }
-    decoder->has_events = true;
 }
 
 /* False when the tag gives no record. Out of line, so that laps do not pay for its stack frame. */
 __attribute__((noinline)) static bool decode_other(struct decoder *decoder, enum format_tag tag) {
     struct codec *codec = &decoder->codec;
-    if ((tag == TAG_PROCESS) == (decoder->tables.process != NULL)) {
+    codec_release(codec);
+    if (!tag || (codec->reading_format_1 && tag > TAG_END_OF_PART) ||
+        (tag == TAG_PROCESS) == (decoder->tables.process != NULL))
         codec_fail(codec, CODEC_INVALID);
-    } else if (tag == TAG_END || tag == TAG_END_OF_PART) {
-        if (codec->at != codec->end)
-            codec_fail(codec, CODEC_INVALID);
-        decoder->end = tag;
-        return false;
-    } else if (tag >= TAG_PROCESS && tag <= TAG_NOTE) {
-        decode_definition(decoder, tag);
-    } else {
+    else if (LAYOUT_TAGS[tag].role == LAYOUT_EVENT)
         decode_event(decoder, tag);
-    }
+    else if (LAYOUT_TAGS[tag].role == LAYOUT_DEFINITION)
+        decode_definition(decoder, tag);
+    else if (!decode_unlisted(decoder, tag))
+        return false;
     return !codec->fault;
 }
 
 const struct capture_record *decoder_next(struct decoder *decoder) {
     struct codec *codec = &decoder->codec;
-    if (__builtin_expect(decoder->works_are_stale, false))
-        forget_works(decoder);
-    if (codec->at == codec->end)
-        return NULL;
-    const uint8_t tag = *codec->at++;
-    if (!(tag & TAG_LAP))
-        return decode_other(decoder, (enum format_tag)tag) ? &decoder->record : NULL;
-    if (decode_lap(decoder, tag))
-        return &decoder->record;
-    codec_fail(codec, CODEC_INVALID);
+    if (__builtin_expect(decoder->works_are_stale, false)) {
+        work_list_reset(&decoder->works);
+        decoder->works_are_stale = false;
+        publish_tables(decoder);
+    }
+    while (codec->at != codec->end) {
+        const uint8_t tag = *codec->at++;
+        if (tag & TAG_LAP ? decode_lap(decoder, tag) : decode_other(decoder, (enum format_tag)tag))
+            return &decoder->record;
+        if (tag & TAG_LAP)
+            codec_fail(codec, CODEC_INVALID);
+    }
     return NULL;
 }

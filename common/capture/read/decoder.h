@@ -2,7 +2,8 @@
 #ifndef VKLAP_CAPTURE_DECODER_H
 #define VKLAP_CAPTURE_DECODER_H
 
-#include "capture/format/codec.h"
+#include "capture/format/layout.h"
+#include "capture/read/reader.h"
 
 /* Points into itself, so it must not be moved. */
 struct decoder {
@@ -13,24 +14,15 @@ struct decoder {
     enum format_tag end; /* TAG_END or TAG_END_OF_PART, if the latest chunk ended with one */
 
     struct id_sets ids;
-    ARRAY(const struct capture_device *) devices;
-    ARRAY(const struct capture_queue *) queues;
-    ARRAY(const struct capture_kernel *) kernels;
-    ARRAY(const struct capture_label *) labels;
-    ARRAY(struct capture_work) works;
-    ARRAY(uint32_t) members;
+    ARRAY(const void *) definitions[ID_KIND_COUNT]; /* by id */
+    struct work_list works;
     size_t definition_count, definition_bytes;
     bool has_submission, has_events, works_are_stale;
 
-    struct capture_submission submission;
-    uint64_t waits[CAPTURE_MAX_WAITS];
-    union {
-        struct capture_totals totals;
-        struct capture_clock clock;
-        struct capture_miss miss;
-        struct capture_task task;
-        struct capture_compile compile;
-    } event;
+    /* What the latest records point to. */
+    union layout_fields submission, event;
+    ARRAY(uint32_t) lap_works;
+    ARRAY(struct capture_work_detail) lap_details;
 };
 
 /* False when memory runs out. Free it either way. */

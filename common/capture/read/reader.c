@@ -125,7 +125,7 @@ static bool load_header(struct capture_reader *reader) {
         return halt(reader, CAPTURE_NOT_A_CAPTURE, "not a vklap capture");
     case CAPTURE_NEWER_VERSION:
         return halt(reader, CAPTURE_NEWER_VERSION,
-                    "in capture format %" PRIu32 ", from a newer vklap; this one reads format %d",
+                    "in capture format %" PRIu32 ", from a newer vklap; this one reads up to format %d",
                     reader->decoder.header.version, FORMAT_VERSION);
     case CAPTURE_DAMAGED:
         return halt_damaged(reader, "a wrong checksum in the header", 0);

@@ -196,7 +196,6 @@ bool tally_write(struct capture_tally *tally, struct codec *codec) {
     ARRAY_EACH (row, &tally->tasks)
         if (row->task_count)
             tasks[totals.task_count++] = *row;
-    code_u32(codec, TAG_TOTALS);
-    layout_totals(codec, &totals);
+    layout_write(codec, TAG_TOTALS, &totals);
     return !codec->fault;
 }

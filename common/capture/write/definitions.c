@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/hash_free.h"
 #include "capture/format/layout.h"
 
 enum {
@@ -12,21 +11,9 @@ enum {
     MAX_BYTES_WITH_NAMES = FORMAT_MAX_DEFINITION_BYTES / 2,
 };
 
-/* A label or a note that has been written. Its key is a number, then the text. */
-struct known_text {
-    uint32_t id;
-    UT_hash_handle hh;
-    uint8_t key[];
-};
-
-struct text_key {
-    uint8_t bytes[sizeof(uint32_t) + CAPTURE_MAX_TEXT_BYTES];
-    unsigned size_bytes;
-};
-
-/* Keeps the record just written, or takes it back. */
-static bool commit(struct definitions *definitions) {
+bool definitions_add(struct definitions *definitions, enum format_tag tag, const void *record) {
     struct codec *codec = &definitions->codec;
+    layout_write(codec, tag, record);
     const bool is_kept = !codec->fault && definitions->count < FORMAT_MAX_DEFINITIONS &&
                          codec->written.count <= FORMAT_MAX_DEFINITION_BYTES;
     if (is_kept) {
@@ -35,38 +22,19 @@ static bool commit(struct definitions *definitions) {
     }
     codec->written.count = definitions->kept_bytes;
     codec->fault = CODEC_OK;
-    codec_release(codec);
-    return is_kept;
+    return is_kept && (!codec->defined.id || id_sets_add(&definitions->ids, codec->defined.kind, codec->defined.id));
 }
 
-static bool commit_id(struct definitions *definitions, enum id_kind kind, uint32_t id) {
-    return commit(definitions) && id_sets_add(&definitions->ids, kind, id);
-}
-
-bool definitions_init(struct definitions *definitions, struct capture_process process) {
+bool definitions_init(struct definitions *definitions, const struct capture_process *process) {
     *definitions = (struct definitions){.codec = {.ids = &definitions->ids}};
-    code_u32(&definitions->codec, TAG_PROCESS);
-    layout_process(&definitions->codec, &process);
-    return commit(definitions);
+    return definitions_add(definitions, TAG_PROCESS, process);
 }
 
 void definitions_free(struct definitions *definitions) {
-    HASH_FREE_ALL(definitions->labels);
-    HASH_FREE_ALL(definitions->notes);
+    map_free(&definitions->labels);
+    map_free(&definitions->notes);
     id_sets_free(&definitions->ids);
     codec_free(&definitions->codec);
-}
-
-void definitions_add_device(struct definitions *definitions, struct capture_device device) {
-    code_u32(&definitions->codec, TAG_DEVICE);
-    layout_device(&definitions->codec, &device);
-    commit_id(definitions, ID_DEVICE, device.id);
-}
-
-void definitions_add_queue(struct definitions *definitions, struct capture_queue queue) {
-    code_u32(&definitions->codec, TAG_QUEUE);
-    layout_queue(&definitions->codec, &queue);
-    commit_id(definitions, ID_QUEUE, queue.id);
 }
 
 void definitions_add_kernel(struct definitions *definitions, struct capture_kernel kernel) {
@@ -74,63 +42,37 @@ void definitions_add_kernel(struct definitions *definitions, struct capture_kern
         kernel.debug_name = kernel.entry_point = kernel.module_name = kernel.source_file = kernel.function_name = NULL;
         kernel.constant_count = 0;
     }
-    code_u32(&definitions->codec, TAG_KERNEL);
-    layout_kernel(&definitions->codec, &kernel);
-    commit_id(definitions, ID_KERNEL, kernel.id);
+    definitions_add(definitions, TAG_KERNEL, &kernel);
 }
 
-void definitions_add_object(struct definitions *definitions, struct capture_object object) {
-    if (definitions->kept_bytes > MAX_BYTES_WITH_NAMES)
-        return;
-    code_u32(&definitions->codec, TAG_OBJECT);
-    layout_object(&definitions->codec, &object);
-    commit(definitions);
+void definitions_add_object(struct definitions *definitions, const struct capture_object *object) {
+    if (definitions->kept_bytes <= MAX_BYTES_WITH_NAMES)
+        definitions_add(definitions, TAG_OBJECT, object);
 }
 
-/* Fills in `key`, and gives the id that it is known by, or 0. */
-static uint32_t find_text(const struct known_text *table, struct text_key *key, uint32_t number, const char *text) {
-    const size_t text_bytes = text ? strnlen(text, CAPTURE_MAX_TEXT_BYTES) : 0;
-    memcpy(key->bytes, &number, sizeof number);
-    memcpy(key->bytes + sizeof number, text ? text : "", text_bytes);
-    key->size_bytes = (unsigned)(sizeof number + text_bytes);
-    struct known_text *known;
-    HASH_FIND(hh, table, key->bytes, key->size_bytes, known);
-    return known ? known->id : 0;
+static size_t kept_text_bytes(const char *text) {
+    return text ? strnlen(text, CAPTURE_MAX_TEXT_BYTES) : 0;
 }
 
-static void remember_text(struct known_text **table, const struct text_key *key, uint32_t id) {
-    struct known_text *known = malloc(sizeof *known + key->size_bytes);
-    if (!known)
-        return;
-    known->id = id;
-    memcpy(known->key, key->bytes, key->size_bytes);
-    HASH_ADD_KEYPTR(hh, *table, known->key, key->size_bytes, known);
-    if (!HASH_WAS_ADDED(known))
-        free(known);
-}
-
-void definitions_add_note(struct definitions *definitions, struct capture_note note) {
-    struct text_key key;
-    if (find_text(definitions->notes, &key, note.kind, note.text) || HASH_COUNT(definitions->notes) >= MAX_NOTES)
-        return;
-    code_u32(&definitions->codec, TAG_NOTE);
-    layout_note(&definitions->codec, &note);
-    if (commit(definitions))
-        remember_text(&definitions->notes, &key, 1);
+void definitions_add_note(struct definitions *definitions, const struct capture_note *note) {
+    const uint64_t key = map_key_bytes(map_key_number(0, note->kind), note->text, kept_text_bytes(note->text));
+    size_t unused;
+    if (!map_find(&definitions->notes, key, &unused) && map_count(&definitions->notes) < MAX_NOTES &&
+        definitions_add(definitions, TAG_NOTE, note))
+        map_put(&definitions->notes, key, 0);
 }
 
 static uint32_t add_label(struct definitions *definitions, uint32_t parent, const char *name) {
-    struct capture_label label = {++definitions->last_label, parent, name};
-    code_u32(&definitions->codec, TAG_LABEL);
-    layout_label(&definitions->codec, &label);
-    return commit_id(definitions, ID_LABEL, label.id) ? label.id : 0;
+    const struct capture_label label = {++definitions->last_label, parent, name};
+    return definitions_add(definitions, TAG_LABEL, &label) ? label.id : 0;
 }
 
 uint32_t definitions_intern_label(struct definitions *definitions, uint32_t parent, const char *name) {
-    struct text_key key;
-    uint32_t id = find_text(definitions->labels, &key, parent, name);
-    if (id)
-        return id;
+    const size_t name_bytes = kept_text_bytes(name);
+    const uint64_t key = map_key_bytes(map_key_number(0, parent), name, name_bytes);
+    size_t id;
+    if (map_find(&definitions->labels, key, &id))
+        return (uint32_t)id;
     if (definitions->last_label >= CAPTURE_MAX_LABELS - 1 || definitions->label_bytes >= MAX_LABEL_BYTES) {
         if (!definitions->overflow_label && definitions->last_label < CAPTURE_MAX_LABELS)
             definitions->overflow_label = add_label(definitions, 0, DEFINITIONS_OVERFLOW_LABEL);
@@ -138,8 +80,8 @@ uint32_t definitions_intern_label(struct definitions *definitions, uint32_t pare
     }
     id = add_label(definitions, parent, name);
     if (id) {
-        definitions->label_bytes += key.size_bytes;
-        remember_text(&definitions->labels, &key, id);
+        definitions->label_bytes += sizeof parent + name_bytes;
+        map_put(&definitions->labels, key, id);
     }
-    return id;
+    return (uint32_t)id;
 }

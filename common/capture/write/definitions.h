@@ -3,6 +3,7 @@
 #ifndef VKLAP_CAPTURE_DEFINITIONS_H
 #define VKLAP_CAPTURE_DEFINITIONS_H
 
+#include "base/map.h"
 #include "capture/format/codec.h"
 
 #define DEFINITIONS_OVERFLOW_LABEL "(too many labels)"
@@ -12,20 +13,20 @@ struct definitions {
     struct codec codec; /* `written` has them all */
     struct id_sets ids;
     size_t count, kept_bytes;
-    struct known_text *labels, *notes;
+    struct map labels, notes;
     size_t label_bytes;
     uint32_t overflow_label, last_label;
 };
 
 /* Starts with the process. False when memory runs out; free it either way. */
-bool definitions_init(struct definitions *definitions, struct capture_process process);
+bool definitions_init(struct definitions *definitions, const struct capture_process *process);
 void definitions_free(struct definitions *definitions);
 
-void definitions_add_device(struct definitions *definitions, struct capture_device device);
-void definitions_add_queue(struct definitions *definitions, struct capture_queue queue);
+/* `record` is the tag's struct. False if it was left out. */
+bool definitions_add(struct definitions *definitions, enum format_tag tag, const void *record);
 void definitions_add_kernel(struct definitions *definitions, struct capture_kernel kernel);
-void definitions_add_object(struct definitions *definitions, struct capture_object object);
-void definitions_add_note(struct definitions *definitions, struct capture_note note);
+void definitions_add_object(struct definitions *definitions, const struct capture_object *object);
+void definitions_add_note(struct definitions *definitions, const struct capture_note *note);
 uint32_t definitions_intern_label(struct definitions *definitions, uint32_t parent, const char *name);
 
 #endif

@@ -7,7 +7,6 @@
 #include "base/guest.h"
 #include "base/numbers.h"
 #include "capture/format/layout.h"
-#include "capture/format/varint.h"
 #include "capture/write/definitions.h"
 #include "capture/write/identity.h"
 #include "capture/write/memory_writer.h"
@@ -53,9 +52,10 @@ struct capture_writer {
     uint64_t waits[CAPTURE_MAX_WAITS];
     bool submission_is_written, submission_was_sent, queue_is_unknown;
 
+    /* The lap whose works are being given. */
     struct capture_lap lap;
-    uint32_t work_count;
-    ARRAY(uint32_t) members;
+    ARRAY(uint32_t) lap_works;
+    ARRAY(uint8_t) lap_details; /* encoded */
 };
 
 static bool offer(struct capture_writer *writer, const struct parcel *parcel, bool is_last) {
@@ -66,19 +66,13 @@ static bool offer(struct capture_writer *writer, const struct parcel *parcel, bo
 }
 
 static void write_miss(struct capture_writer *writer, struct capture_miss miss) {
-    code_u32(&writer->events, TAG_MISS);
-    layout_miss(&writer->events, &miss);
+    layout_write(&writer->events, TAG_MISS, &miss);
     writer->missed[miss.reason] += miss.dispatches;
-}
-
-static void write_clock(struct capture_writer *writer, struct capture_clock clock) {
-    code_u32(&writer->events, TAG_CLOCK);
-    layout_clock(&writer->events, &clock);
 }
 
 static void reset_works(struct capture_writer *writer) {
     work_table_reset(&writer->works);
-    code_u32(&writer->events, TAG_WORKS_RESET);
+    layout_write(&writer->events, TAG_WORKS_RESET, NULL);
 }
 
 static void restart_events(struct capture_writer *writer) {
@@ -90,7 +84,7 @@ static void restart_events(struct capture_writer *writer) {
     reset_works(writer);
     ARRAY_EACH (clock, &writer->clocks)
         if (clock->device)
-            write_clock(writer, *clock);
+            layout_write(&writer->events, TAG_CLOCK, clock);
 }
 
 static uint64_t sum_misses(const uint64_t by_reason[CAPTURE_MISS_REASON_COUNT]) {
@@ -106,12 +100,11 @@ static void finish_events(struct capture_writer *writer, bool reopens) {
         restart_events(writer);
     if (writer->settled_ns > writer->sent_settled_ns || reopens) {
         code_u32(&writer->events, TAG_SETTLED);
-        code_time(&writer->events, writer->settled_ns, 0);
+        layout_number(&writer->events, zigzag_pack((uint64_t)min_of(writer->settled_ns, CAPTURE_MAX_TIME_NS)));
     }
 }
 
 static void after_accepted(struct capture_writer *writer, const struct parcel *parcel) {
-
     writer->sent_settled_ns = writer->settled_ns;
     writer->is_marked_complete = parcel->marks_end;
     writer->sent_definition_bytes = writer->definitions.kept_bytes;
@@ -172,11 +165,12 @@ static inline void begin_event(struct capture_writer *writer, size_t full_bytes)
 
 static void writer_free(struct capture_writer *writer) {
     definitions_free(&writer->definitions);
-    work_table_reset(&writer->works);
+    work_table_free(&writer->works);
     codec_free(&writer->events);
     codec_free(&writer->memory);
     ARRAY_FREE(&writer->clocks);
-    ARRAY_FREE(&writer->members);
+    ARRAY_FREE(&writer->lap_works);
+    ARRAY_FREE(&writer->lap_details);
     free(writer);
 }
 
@@ -192,7 +186,8 @@ static struct capture_writer *writer_new(const struct capture_process *process, 
         writer->full_bytes =
             (size_t)clamped((int64_t)(writer->full_part_bytes / CHUNKS_PER_PART), SMALLEST_CHUNK_BYTES, CHUNK_BYTES);
     }
-    if (definitions_init(&writer->definitions, *process) && ARRAY_RESERVE(&writer->events.written, CHUNK_BYTES))
+    if (definitions_init(&writer->definitions, process) && work_table_reset(&writer->works) &&
+        ARRAY_RESERVE(&writer->events.written, CHUNK_BYTES))
         return writer;
     writer_free(writer);
     return NULL;
@@ -268,24 +263,31 @@ void *capture_writer_close_memory(struct capture_writer *writer, size_t *size_by
     return bytes;
 }
 
-void capture_write_device(struct capture_writer *writer, const struct capture_device *device) {
-    definitions_add_device(&writer->definitions, *device);
+static void write_plain(struct capture_writer *writer, enum format_tag tag, const void *record) {
+    if (LAYOUT_TAGS[tag].role == LAYOUT_DEFINITION) {
+        definitions_add(&writer->definitions, tag, record);
+    } else {
+        begin_event(writer, writer->full_bytes);
+        layout_write(&writer->events, tag, record);
+    }
 }
 
-void capture_write_queue(struct capture_writer *writer, const struct capture_queue *queue) {
-    definitions_add_queue(&writer->definitions, *queue);
-}
+#define DEFINE_WRITE(NAME, name, tag, role)                                                                            \
+    void capture_write_##name(struct capture_writer *writer, const struct capture_##name *record) {                    \
+        write_plain(writer, TAG_##NAME, record);                                                                       \
+    }
+CAPTURE_RECORDS(DEFINE_WRITE, CAPTURE_SKIP_ROW)
 
 void capture_write_kernel(struct capture_writer *writer, const struct capture_kernel *kernel) {
     definitions_add_kernel(&writer->definitions, *kernel);
 }
 
 void capture_write_object(struct capture_writer *writer, const struct capture_object *object) {
-    definitions_add_object(&writer->definitions, *object);
+    definitions_add_object(&writer->definitions, object);
 }
 
 void capture_write_note(struct capture_writer *writer, const struct capture_note *note) {
-    definitions_add_note(&writer->definitions, *note);
+    definitions_add_note(&writer->definitions, note);
 }
 
 uint32_t capture_intern_label(struct capture_writer *writer, uint32_t parent, const char *name) {
@@ -295,16 +297,14 @@ uint32_t capture_intern_label(struct capture_writer *writer, uint32_t parent, co
 void capture_write_clock(struct capture_writer *writer, const struct capture_clock *clock) {
     if (!id_sets_has(&writer->definitions.ids, ID_DEVICE, clock->device))
         return;
-    begin_event(writer, writer->full_bytes);
-    write_clock(writer, *clock);
-    if (!ARRAY_REACH(&writer->clocks, clock->device))
-        return;
-    writer->clocks.items[clock->device] = *clock;
+    write_plain(writer, TAG_CLOCK, clock);
+    if (ARRAY_REACH(&writer->clocks, clock->device))
+        writer->clocks.items[clock->device] = *clock;
 }
 
 static void write_current_submission(struct capture_writer *writer) {
-    code_u32(&writer->events, writer->submission_was_sent ? TAG_SUBMISSION_RESUMED : TAG_SUBMISSION);
-    layout_submission(&writer->events, &writer->submission, writer->waits);
+    layout_write(&writer->events, writer->submission_was_sent ? TAG_SUBMISSION_RESUMED : TAG_SUBMISSION,
+                 &writer->submission);
     writer->submission_is_written = true;
 }
 
@@ -315,34 +315,64 @@ void capture_write_submission(struct capture_writer *writer, const struct captur
         return;
     begin_event(writer, writer->full_bytes);
     writer->submission = *submission;
+    writer->submission.waits = writer->waits;
     writer->submission_was_sent = false;
     for (uint32_t i = 0; i < submission->wait_count && i < CAPTURE_MAX_WAITS; i++)
         writer->waits[i] = submission->waits[i];
     write_current_submission(writer);
 }
 
+/* A work's start is given against the latest start before it. False when memory runs out. */
+static bool encode_details(struct capture_writer *writer, const struct capture_lap *lap) {
+    if (!ARRAY_RESERVE(&writer->lap_details, 2 * (size_t)VARINT_MAX_BYTES * lap->work_count))
+        return false;
+    uint8_t *at = writer->lap_details.items;
+    int64_t latest_ns = writer->lap.start_ns;
+    for (const struct capture_work_detail *detail = lap->details; detail != lap->details + lap->work_count; detail++) {
+        const uint32_t flags = detail->flags & LAP_DETAIL_FLAGS;
+        if (!(flags & CAPTURE_DETAIL_RAN)) {
+            *at++ = (uint8_t)flags;
+            continue;
+        }
+        const int64_t start_ns = clamped(detail->start_ns, -CAPTURE_MAX_TIME_NS, CAPTURE_MAX_TIME_NS);
+        const int64_t step_ns = clamped(start_ns - latest_ns, -CAPTURE_MAX_DURATION_NS, CAPTURE_MAX_DURATION_NS);
+        at = varint_put(at, zigzag_pack((uint64_t)step_ns) << LAP_DETAIL_FLAG_BITS | flags);
+        at = varint_put(at, (uint64_t)up_to(detail->running_ns, CAPTURE_MAX_DURATION_NS));
+        latest_ns += step_ns;
+    }
+    writer->lap_details.count = (size_t)(at - writer->lap_details.items);
+    return true;
+}
+
 void capture_write_lap(struct capture_writer *writer, const struct capture_lap *lap) {
-    const uint32_t work_count = lap->work_count;
     begin_event(writer, 2 * writer->full_bytes); /* chunks end between submissions where they can */
     writer->lap.start_ns = clamped(lap->start_ns, -CAPTURE_MAX_TIME_NS, CAPTURE_MAX_TIME_NS);
     writer->lap.duration_ns = clamped(lap->duration_ns, 0, CAPTURE_MAX_DURATION_NS);
     writer->lap.flags = lap->flags & TAG_LAP_FLAGS;
-    writer->members.count = 0;
-    const bool fits = work_count <= CAPTURE_MAX_LAP_WORKS && ARRAY_RESERVE(&writer->members, work_count);
-    writer->work_count = fits && !writer->queue_is_unknown ? work_count : 0;
-    if (!writer->work_count)
+    writer->lap_works.count = writer->lap_details.count = 0;
+    const bool fits = lap->work_count && lap->work_count <= CAPTURE_MAX_LAP_WORKS &&
+                      ARRAY_RESERVE(&writer->lap_works, lap->work_count) &&
+                      (!lap->details || encode_details(writer, lap));
+    writer->lap.work_count = fits && !writer->queue_is_unknown ? lap->work_count : 0;
+    if (!writer->lap.work_count)
         return;
-    if (writer->works.count >= WORK_TABLE_FULL)
+    if (writer->works.list.count > WORK_TABLE_FULL)
         reset_works(writer);
     if (!writer->submission_is_written)
         write_current_submission(writer);
+    const uint32_t style = (lap->flags & LAP_STYLE_FLAGS) | (lap->details ? LAP_STYLE_HAS_DETAILS : 0);
+    if (style != writer->events.last.lap_style) {
+        code_u32(&writer->events, TAG_LAP_STYLE);
+        writer->events.last.lap_style = (uint32_t)layout_number(&writer->events, style);
+    }
 }
 
 /* The lap follows the records of its new works. Nearly all of a capture is laps, so they bypass the codec's calls. */
 static void encode_lap(struct capture_writer *writer) {
     struct codec *events = &writer->events;
-    const uint32_t count = writer->work_count;
-    if (!ARRAY_RESERVE(&events->written, 1 + 3 * (size_t)VARINT_MAX_BYTES + 3 * (size_t)count)) {
+    const uint32_t count = writer->lap.work_count;
+    if (!ARRAY_RESERVE(&events->written,
+                       1 + 3 * (size_t)VARINT_MAX_BYTES + 3 * (size_t)count + writer->lap_details.count)) {
         codec_fail(events, CODEC_NO_MEMORY);
         return;
     }
@@ -356,21 +386,23 @@ static void encode_lap(struct capture_writer *writer) {
     if (gap_ns)
         at = varint_put(at, zigzag_pack((uint64_t)gap_ns));
     at = varint_put(at, (uint64_t)duration_ns);
-    for (const uint32_t *id = writer->members.items, *end = id + count; id != end; id++)
+    for (const uint32_t *id = writer->lap_works.items, *end = id + count; id != end; id++)
         at = varint_put(at, *id);
+    if (writer->lap_details.count)
+        at = mempcpy(at, writer->lap_details.items, writer->lap_details.count);
     events->written.count = (size_t)(at - events->written.items);
     events->last.lap_end_ns = start_ns + duration_ns;
 }
 
 void capture_write_work(struct capture_writer *writer, const struct capture_work *work) {
     const bool is_dispatch = capture_work_is_dispatch(work->kind);
-    if (writer->members.count == writer->work_count) { /* the lap was refused */
+    if (writer->lap_works.count == writer->lap.work_count) { /* the lap was refused */
         capture_write_miss(writer, &(struct capture_miss){CAPTURE_MISS_NO_RESOURCES, is_dispatch});
         return;
     }
     writer->timed += is_dispatch;
-    writer->members.items[writer->members.count++] = work_table_intern(&writer->works, work, &writer->events);
-    if (writer->members.count == writer->work_count)
+    writer->lap_works.items[writer->lap_works.count++] = work_table_intern(&writer->works, work, &writer->events);
+    if (writer->lap_works.count == writer->lap.work_count)
         encode_lap(writer);
 }
 
@@ -379,18 +411,4 @@ void capture_write_miss(struct capture_writer *writer, const struct capture_miss
         return;
     begin_event(writer, 2 * writer->full_bytes); /* it stays with its submission, as a lap does */
     write_miss(writer, *miss);
-}
-
-void capture_write_task(struct capture_writer *writer, const struct capture_task *task) {
-    struct capture_task copy = *task;
-    begin_event(writer, writer->full_bytes);
-    code_u32(&writer->events, TAG_TASK);
-    layout_task(&writer->events, &copy);
-}
-
-void capture_write_compile(struct capture_writer *writer, const struct capture_compile *compile) {
-    struct capture_compile copy = *compile;
-    begin_event(writer, writer->full_bytes);
-    code_u32(&writer->events, TAG_COMPILE);
-    layout_compile(&writer->events, &copy);
 }

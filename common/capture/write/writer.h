@@ -33,9 +33,13 @@ void capture_writer_rest(struct capture_writer *writer);
 /* Flushes, marks the file as complete, waits as above and frees the writer. */
 void capture_writer_close(struct capture_writer *writer);
 
-/* Definitions. The caller picks the ids, and defines each before use. Every part of the capture repeats them. */
-void capture_write_device(struct capture_writer *writer, const struct capture_device *device);
-void capture_write_queue(struct capture_writer *writer, const struct capture_queue *queue);
+/* capture_write_device(), capture_write_task() and so on, for each PLAIN record. In every definition but a label, the
+ * caller picks the id, and defines it before its use. */
+#define X(NAME, name, tag, role)                                                                                       \
+    void capture_write_##name(struct capture_writer *writer, const struct capture_##name *record);
+CAPTURE_RECORDS(X, CAPTURE_SKIP_ROW)
+#undef X
+
 void capture_write_clock(struct capture_writer *writer, const struct capture_clock *clock);
 void capture_write_kernel(struct capture_writer *writer, const struct capture_kernel *kernel);
 void capture_write_object(struct capture_writer *writer, const struct capture_object *object);
@@ -52,7 +56,5 @@ void capture_write_lap(struct capture_writer *writer, const struct capture_lap *
 void capture_write_work(struct capture_writer *writer, const struct capture_work *work);
 
 void capture_write_miss(struct capture_writer *writer, const struct capture_miss *miss);
-void capture_write_task(struct capture_writer *writer, const struct capture_task *task);
-void capture_write_compile(struct capture_writer *writer, const struct capture_compile *compile);
 
 #endif
