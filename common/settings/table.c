@@ -8,7 +8,7 @@
 #include "settings/value.h"
 
 #define MODE_CHOICES "auto|isolate"
-#define PLACEMENT_CHOICES "auto|end"
+#define PLACEMENT_CHOICES "auto|end|buffer"
 
 /* The file's syntax has no quoting, so quotes would silently become part of a name. */
 static bool store_text(char *field, size_t field_bytes, const char *text) {
@@ -106,7 +106,7 @@ const struct setting settings_table[SETTING_COUNT] = {
             .flag = "placement",
             .value = PLACEMENT_CHOICES,
             .default_value = "auto",
-            .help = "auto uses the cheap launch stamps where the self-check proves them; end never does",
+            .help = "auto uses cheap launch stamps where proved; end never does; buffer times whole command buffers",
             .expected = PLACEMENT_CHOICES,
             .parse = parse_placement,
         },

@@ -19,6 +19,7 @@ enum {
 enum settings_placement {
     SETTINGS_PLACEMENT_AUTO, /* launch stamps where the self-check proves them */
     SETTINGS_PLACEMENT_END,
+    SETTINGS_PLACEMENT_BUFFER, /* stamps only where a command buffer begins, ends or waits */
 };
 
 struct settings {

@@ -7,6 +7,15 @@ vklap_shaders(test_patterns
     shaders/white.frag)
 vklap_shaders(test_patterns shaders/reduce.comp FLAGS -e reduce --source-entrypoint main)
 
+# This only has to compile. It stands here because this suite is built with each version of the headers.
+if(CMAKE_CXX_COMPILER)
+    enable_language(CXX)
+    add_library(layer_signatures OBJECT signatures.cpp)
+    target_include_directories(layer_signatures PRIVATE ${PROJECT_SOURCE_DIR}/layer)
+    target_include_directories(layer_signatures SYSTEM PRIVATE ${VKLAP_VULKAN_INCLUDE})
+    target_compile_options(layer_signatures PRIVATE -Wno-parentheses)
+endif()
+
 add_library(stutter_layer MODULE stutter/layer.c)
 target_include_directories(stutter_layer SYSTEM PRIVATE ${VULKAN_INCLUDE_DIRS})
 configure_file(stutter/layer.json ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/stutter/layer.json COPYONLY)

@@ -1,0 +1,270 @@
+#include "collect/emit.h"
+
+#include "collect/history.h"
+#include "collect/sink.h"
+#include "core/run.h"
+
+struct emitter {
+    struct submission *submission;
+    struct queue *queue;
+    const struct awaited *awaited;
+};
+
+/* The label in force at each point of an execution: entry i holds from mark i - 1 up to mark i. */
+static ARRAY(uint32_t) label_scratch;
+
+static uint32_t top_of(const struct label_stack *stack, uint32_t otherwise) {
+    if (!stack->depth)
+        return otherwise;
+    return stack->labels[(stack->depth < MAX_LABEL_DEPTH ? stack->depth : MAX_LABEL_DEPTH) - 1];
+}
+
+static uint32_t current_label(const struct queue *queue) {
+    return top_of(&queue->history->buffer_labels, top_of(&queue->history->queue_labels, 0));
+}
+
+/* Labels can begin in one command buffer and end in another, so they are resolved here, in submission order. */
+static void follow_labels(struct queue *queue, struct label_stack *stack, const struct recording *recording) {
+    label_scratch.count = 0;
+    (void)ARRAY_PUSH(&label_scratch, current_label(queue));
+    ARRAY_EACH (mark, &recording->labels) {
+        if (mark->name_at == LABEL_END) {
+            stack->depth -= stack->depth > 0;
+        } else {
+            const uint32_t parent = stack == &queue->history->queue_labels ? top_of(stack, 0) : current_label(queue);
+            if (stack->depth < MAX_LABEL_DEPTH)
+                stack->labels[stack->depth] =
+                    capture_intern_label(sink.writer, parent, (const char *)recording->data.items + mark->name_at);
+            stack->depth++;
+        }
+        (void)ARRAY_PUSH(&label_scratch, current_label(queue));
+    }
+}
+
+/* Turns an execution's stamps into host times that follow the queue's earlier work, or makes it untimed. */
+static void place(const struct emitter *emitter, struct execution *execution) {
+    struct queue *queue = emitter->queue;
+    const uint32_t count = execution->recording->stamp_count;
+    struct gpu_clock *clock = &queue->device->history->clock;
+    const struct gpu_window window = {emitter->submission->record.submit_ns, execution->read_ns};
+    const int64_t earliest_ns = window.submit_ns > queue->history->end_ns ? window.submit_ns : queue->history->end_ns;
+    const int64_t free_ns = earliest_ns > queue->history->holds.until_ns ? earliest_ns : queue->history->holds.until_ns;
+    int64_t *times = (int64_t *)execution->stamps;
+    /* If a whole wrap of the counter is unaccounted for, and no wait explains it, it may be hiding in a lap. */
+    if (!gpu_clock_convert(clock, queue->family, window, execution->stamps, count) ||
+        (gpu_clock_can_wrap(clock, queue->family, times[0] - free_ns) && !emitter->awaited->is_unknown &&
+         !execution->recording->waits.count && !queue->history->holds.event_count)) {
+        execution->state = EXECUTION_UNTIMED;
+        execution->miss = CAPTURE_MISS_BAD_STAMPS;
+        return;
+    }
+    const int64_t shift_ns = earliest_ns - times[0]; /* within the error of the clock */
+    for (uint32_t i = 0; shift_ns > 0 && i < count; i++)
+        times[i] += shift_ns;
+    queue->history->end_ns = times[count - 1];
+}
+
+/* A wait need not hold a stamp back. If what the lap waited for came after its start, it starts then instead. */
+static void start_after(const struct gpu_clock *clock, struct capture_lap *lap, int64_t signal_ns) {
+    const int64_t end_ns = lap->start_ns + lap->duration_ns;
+    if (signal_ns <= lap->start_ns + clock->error_ns || signal_ns > end_ns + clock->error_ns)
+        return;
+    lap->flags |= CAPTURE_LAP_UNCERTAIN;
+    if (clock->calibrates) {
+        lap->start_ns = signal_ns < end_ns ? signal_ns : end_ns;
+        lap->duration_ns = end_ns - lap->start_ns;
+    }
+}
+
+/* No group is quicker than an empty kernel. If one reads so, its launch stamp came late, and the lap before has the
+ * rest of its time. */
+static bool starts_late(const struct family *family, const struct lap *lap, const int64_t *times) {
+    const int64_t floor_ns = (int64_t)family->check.launch_floor_ns + family->check.launch_stamp_ns;
+    return lap->launched && times[lap->close_stamp] - times[lap->open_stamp] < floor_ns * 3 / 4;
+}
+
+static struct capture_lap time_lap(const struct emitter *emitter, const struct lap *lap, const struct lap *next,
+                                   const int64_t *times) {
+    const struct family *family = emitter->queue->family;
+    const struct holds *holds = &emitter->queue->history->holds;
+    struct device *device = emitter->queue->device;
+    struct capture_lap timed = {times[lap->open_stamp], times[lap->close_stamp] - times[lap->open_stamp], lap->flags,
+                                lap->work_count, NULL};
+    if (holds->may_leak || starts_late(family, lap, times) ||
+        (next && next->open_stamp == lap->close_stamp && starts_late(family, next, times)))
+        timed.flags |= CAPTURE_LAP_UNCERTAIN;
+    if (holds->until_ns)
+        start_after(&device->history->clock, &timed, holds->until_ns);
+    for (uint32_t i = 0; i < holds->event_count && i < MAX_HOLDING_EVENTS; i++) {
+        const int64_t set_ns = event_first_set(device, holds->events[i].event, holds->events[i].submit_ns);
+        start_after(&device->history->clock, &timed, set_ns);
+    }
+    return timed;
+}
+
+static uint32_t workgroups(const uint32_t grid[3]) {
+    const uint64_t plane = (uint64_t)grid[0] * grid[1];
+    const uint64_t all = (plane < UINT32_MAX ? plane : UINT32_MAX) * grid[2];
+    return all < UINT32_MAX ? (uint32_t)all : UINT32_MAX;
+}
+
+static void write_work(const struct recording *recording, const struct work *work, uint32_t label) {
+    const struct capture_work record = {
+        .kind = work->kind,
+        .flags = work->flags,
+        .kernel = work->kernel ? work->kernel->record.id : 0,
+        .label = label,
+        .grid = {work->grid[0], work->grid[1], work->grid[2]},
+        .compute_units = workgroups(work->grid),
+        .memory_bytes = work->memory_bytes,
+        .push_bytes = work->push_bytes,
+        .push = work->push_bytes ? recording->data.items + work->push_at : NULL,
+    };
+    capture_write_work(sink.writer, &record);
+}
+
+/* Whether the lap is to be written. If so, its kernels are defined; if not, its dispatches are counted. */
+static bool admit(struct emitter *emitter, const struct capture_lap *lap, const struct work *works, uint32_t count) {
+    uint32_t dispatches = 0, filtered = 0;
+    for (const struct work *work = works; work < works + count; work++) {
+        if (work->kernel) {
+            dispatches++;
+            filtered += work->kernel->filtered_out;
+            sink_kernel(work->kernel);
+        }
+    }
+    if (dispatches) {
+        emitter->queue->history->holds.may_leak = false;
+        emitter->queue->history->holds.event_count = 0;
+    }
+    const bool in_window = run_wants(lap->start_ns, lap->start_ns);
+    if (in_window && (!dispatches || filtered < dispatches))
+        return true;
+    emitter->submission->missed[in_window ? CAPTURE_MISS_FILTERED : CAPTURE_MISS_OUTSIDE_WINDOW] += dispatches;
+    return false;
+}
+
+/* Takes in the recording's waits from number `next` on that stand before `work`. Returns the first that does not. */
+static size_t follow_waits(const struct emitter *emitter, const struct recording *recording, size_t next,
+                           uint32_t work) {
+    struct holds *holds = &emitter->queue->history->holds;
+    for (; next < recording->waits.count && recording->waits.items[next].work <= work; next++)
+        holds->events[holds->event_count++ % MAX_HOLDING_EVENTS] =
+            (struct awaited_event){recording->waits.items[next].event, emitter->submission->record.submit_ns};
+    return next;
+}
+
+/* Gives a lap the details of its works, if it has any. False when memory runs out. */
+static bool describe_works(const struct lap *lap, const struct work *works, struct capture_lap *timed) {
+    static ARRAY(struct capture_work_detail) details;
+    if (!lap->has_details)
+        return true;
+    if (!ARRAY_RESERVE(&details, lap->work_count))
+        return false;
+    for (uint32_t i = 0; i < lap->work_count; i++)
+        details.items[i] =
+            (struct capture_work_detail){.flags = works[i].begins_group ? CAPTURE_DETAIL_STARTS_GROUP : 0};
+    timed->details = details.items;
+    return true;
+}
+
+static void write_laps(struct emitter *emitter, const struct execution *execution) {
+    const struct recording *recording = execution->recording;
+    uint32_t first = 0;
+    size_t marks = 0, waits = 0;
+    ARRAY_EACH (lap, &recording->laps) {
+        waits = follow_waits(emitter, recording, waits, first);
+        const struct lap *next = lap + 1 < recording->laps.items + recording->laps.count ? lap + 1 : NULL;
+        struct capture_lap timed = time_lap(emitter, lap, next, (const int64_t *)execution->stamps);
+        if (!describe_works(lap, recording->works.items + first, &timed))
+            timed.flags |= CAPTURE_LAP_UNCERTAIN;
+        if (admit(emitter, &timed, recording->works.items + first, lap->work_count)) {
+            capture_write_lap(sink.writer, &timed);
+            for (uint32_t i = first; i < first + lap->work_count; i++) {
+                while (marks < recording->labels.count && recording->labels.items[marks].work <= i)
+                    marks++;
+                write_work(recording, &recording->works.items[i],
+                           marks < label_scratch.count ? label_scratch.items[marks] : 0);
+            }
+        }
+        first += lap->work_count;
+    }
+    emitter->queue->history->holds.event_count = 0; /* or they would never go from a queue that has no dispatches */
+    follow_waits(emitter, recording, waits, UINT32_MAX);
+}
+
+static void write_executions(struct emitter *emitter) {
+    const struct submission *submission = emitter->submission;
+    struct queue *queue = emitter->queue;
+    bool has_work = false;
+    for (uint32_t i = 0; i < submission->execution_count; i++) {
+        const struct execution *execution = &submission->executions[i];
+        follow_labels(queue, &queue->history->buffer_labels, execution->recording);
+        if (execution->state == EXECUTION_READ)
+            write_laps(emitter, execution);
+        else
+            follow_waits(emitter, execution->recording, 0, UINT32_MAX);
+        has_work |= execution->recording->laps.count > 0;
+    }
+    if (has_work) {
+        queue->history->holds.until_ns = 0;
+        queue->history->holds.may_leak = false;
+    }
+}
+
+/* Returns the end of the submission, or SIGNAL_UNTIMED. */
+static int64_t place_all(const struct emitter *emitter) {
+    struct submission *submission = emitter->submission;
+    bool timed = false, untimed = false;
+    for (uint32_t i = 0; i < submission->execution_count; i++) {
+        struct execution *execution = &submission->executions[i];
+        if (execution->state == EXECUTION_READ)
+            place(emitter, execution);
+        timed |= execution->state == EXECUTION_READ;
+        if (execution->state != EXECUTION_READ) {
+            untimed |= execution->recording->laps.count > 0;
+            submission->missed[execution->miss] += execution->dispatches;
+        }
+    }
+    for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
+        untimed |= submission->missed[reason] > 0;
+    if (untimed || (!timed && (emitter->awaited->is_unknown || !emitter->queue->family->valid_bits)))
+        return SIGNAL_UNTIMED;
+    if (timed)
+        return emitter->queue->history->end_ns;
+    /* A submission with no work only passes its waits on. */
+    const int64_t known[] = {emitter->queue->history->end_ns, emitter->awaited->until_ns, submission->record.submit_ns};
+    const int64_t later = known[0] > known[1] ? known[0] : known[1];
+    return later > known[2] ? later : known[2];
+}
+
+int64_t emit_submission(struct submission *submission, const struct awaited *awaited) {
+    struct queue *queue = submission->queue;
+    if (submission->state == SUBMISSION_FAILED)
+        return SIGNAL_UNTIMED;
+    if (!submission->record.id) {
+        follow_labels(queue, &queue->history->queue_labels, submission->executions[0].recording);
+        return SIGNAL_UNTIMED;
+    }
+    struct emitter emitter = {submission, queue, awaited};
+    queue->history->holds.may_leak |= awaited->may_leak;
+    if (awaited->until_ns > queue->history->holds.until_ns)
+        queue->history->holds.until_ns = awaited->until_ns;
+    const int64_t end_ns = place_all(&emitter);
+    struct capture_submission record = submission->record;
+    record.signal_ns = awaited->host_ns;
+    record.wait_count = awaited->submission_count;
+    record.waits = awaited->submissions;
+    const bool wanted = run_wants(record.submit_ns, queue->history->end_ns > record.submit_ns ? queue->history->end_ns
+                                                                                              : record.submit_ns);
+    if (wanted)
+        capture_write_submission(sink.writer, &record);
+    write_executions(&emitter);
+    for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
+        if (wanted)
+            sink_miss(reason, submission->missed[reason]);
+        else
+            queue->device->history->unwanted_dispatches += submission->missed[reason];
+    }
+    return end_ns;
+}

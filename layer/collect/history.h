@@ -1,0 +1,43 @@
+/* What the collector remembers of each device and queue from one submission to the next, under the sink's lock. */
+#ifndef VKLAP_LAYER_COLLECT_HISTORY_H
+#define VKLAP_LAYER_COLLECT_HISTORY_H
+
+#include "collect/gpu_clock.h"
+
+enum {
+    MAX_LABEL_DEPTH = 32,
+    MAX_HOLDING_EVENTS = 16
+};
+
+/* Interned label ids. Levels past the limit are counted, and go by the name of the deepest one kept. */
+struct label_stack {
+    uint32_t depth;
+    uint32_t labels[MAX_LABEL_DEPTH];
+};
+
+/* The waits that may hold back a queue's next work without holding back its stamps. A wait reaches past the end of its
+ * command buffer and its submission, so they stay until there is work to take the blame. */
+struct holds {
+    int64_t until_ns; /* the last semaphore's signal */
+    bool may_leak;    /* the time of some signal is not known */
+    uint32_t event_count;
+    struct awaited_event {
+        VkEvent event;
+        int64_t submit_ns;
+    } events[MAX_HOLDING_EVENTS]; /* a ring */
+};
+
+struct queue_history {
+    int64_t end_ns; /* of its latest timed work */
+    struct holds holds;
+    struct label_stack queue_labels, buffer_labels; /* those begun on the queue and in command buffers nest apart */
+};
+
+struct device_history {
+    struct device *device;
+    struct device_history *prev, *next; /* in the collector's list */
+    struct gpu_clock clock;
+    uint64_t unwanted_dispatches; /* of submissions wholly outside the time to capture */
+};
+
+#endif

@@ -1,0 +1,102 @@
+#include "collect/host_records.h"
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "collect/sink.h"
+#include "core/host_log.h"
+#include "core/run.h"
+
+/* One moment on both clocks, and their ratio. */
+struct cycle_clock {
+    uint64_t cycles;
+    int64_t ns;
+    double ns_per_cycle;
+};
+
+static struct cycle_clock read_cycle_clock(void) {
+    static double settled_ratio; /* kept after a while, since only one of the clocks may count a suspend */
+    struct cycle_clock clock = {0};
+    uint64_t narrowest = UINT64_MAX;
+    for (int i = 0; i < 3; i++) { /* one reading may be interrupted */
+        const uint64_t before = clock_cycles();
+        const int64_t ns = clock_now_ns();
+        const uint64_t width = clock_cycles() - before;
+        if (width < narrowest) {
+            narrowest = width;
+            clock = (struct cycle_clock){before + width / 2, ns, settled_ratio};
+        }
+    }
+    if (!(settled_ratio > 0)) {
+        clock.ns_per_cycle = (double)(clock.ns - run.start_ns) / (double)(clock.cycles - run.start_cycles + 1);
+        if (clock.ns - run.start_ns > 10 * NS_PER_S)
+            settled_ratio = clock.ns_per_cycle;
+    }
+    return clock;
+}
+
+static int64_t time_of(const struct cycle_clock *clock, uint64_t cycles) {
+    return cycles ? clock->ns - (int64_t)((double)(int64_t)(clock->cycles - cycles) * clock->ns_per_cycle) : 0;
+}
+
+static void write_task(const struct device *device, const struct logged_task *task, const struct cycle_clock *clock) {
+#define X(name) "vk" #name,
+    static const char *const names[] = {TASK_NAMES(X)};
+#undef X
+    const int64_t end_ns = time_of(clock, task->end_cycles);
+    const int64_t start_ns = task->start_cycles ? time_of(clock, task->start_cycles) : end_ns;
+    if (!run_wants(start_ns, end_ns))
+        return;
+    const struct capture_task record = {
+        .name = capture_intern_label(sink.writer, 0, names[task->name]),
+        .flags = task->flags,
+        .thread = task->thread,
+        .device = device->record.id,
+        .submission = task->submission,
+        .start_ns = start_ns < end_ns ? start_ns : end_ns,
+        .last_yield_ns = time_of(clock, task->last_yield_cycles),
+        .end_ns = end_ns,
+        .poll_count = task->polls,
+        .yield_count = task->yields,
+        .total_poll_ns = (uint64_t)((double)task->cycles * clock->ns_per_cycle),
+        .total_poll_cycles = task->cycles,
+    };
+    capture_write_task(sink.writer, &record);
+}
+
+/* Each scan lists all of the process's files again, and the capture needs each only once. */
+static void write_object(const struct loaded_object *object) {
+    static ARRAY(uint64_t) written;
+    const uint64_t hash = XXH3_64bits_withSeed(object->path, strlen(object->path), sink.serial) ^
+                          XXH3_64bits(object->build_id, sizeof object->build_id);
+    ARRAY_EACH (known, &written)
+        if (*known == hash)
+            return;
+    if (ARRAY_PUSH(&written, hash))
+        capture_write_object(sink.writer, &(struct capture_object){object->path, object->build_id});
+}
+
+static void write_entries(const struct device *device, const struct host_entries *entries) {
+    const struct cycle_clock clock = read_cycle_clock();
+    ARRAY_EACH (object, &entries->objects)
+        write_object(object);
+    ARRAY_EACH (compile, &entries->compiles)
+        if (run_wants(compile->start_ns, compile->end_ns))
+            capture_write_compile(sink.writer,
+                                  &(struct capture_compile){device->record.id, compile->thread,
+                                                            compile->kernel ? sink_kernel(compile->kernel) : 0,
+                                                            compile->start_ns, compile->end_ns - compile->start_ns});
+    ARRAY_EACH (task, &entries->tasks)
+        write_task(device, task, &clock);
+    for (int name = 0; name < TASK_NAME_COUNT; name++)
+        if (entries->overflow[name].polls)
+            write_task(device, &entries->overflow[name], &clock);
+}
+
+bool host_records_write(struct device *device) {
+    struct host_entries entries = host_log_take(device->log);
+    const bool any = entries.tasks.count || entries.compiles.count;
+    if (sink.writer)
+        write_entries(device, &entries);
+    host_entries_free(&entries);
+    return any;
+}

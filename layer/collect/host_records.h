@@ -1,0 +1,10 @@
+/* Turns the host log into the capture's records. */
+#ifndef VKLAP_LAYER_COLLECT_HOST_RECORDS_H
+#define VKLAP_LAYER_COLLECT_HOST_RECORDS_H
+
+#include "core/device.h"
+
+/* Empties the log, and returns whether it held anything. The caller holds the sink's lock. */
+bool host_records_write(struct device *device);
+
+#endif

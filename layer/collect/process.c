@@ -1,0 +1,119 @@
+#include "collect/process.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/guest.h"
+#include "base/shell.h"
+#include "collect/collector.h"
+#include "collect/sink.h"
+#include "core/run.h"
+#include "settings/run_folder.h"
+
+static char folder[PATH_MAX];
+static atomic_bool has_folder;
+static uint32_t instance_count;
+static bool ended;
+
+const char *process_folder(void) {
+    return has_folder ? folder : NULL;
+}
+
+/* exit() and fork() may be called from a signal handler that interrupted the lock's holder, so they only try it. */
+static bool lock_patiently(void) {
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline); /* ThreadSanitizer does not know pthread_mutex_clocklock() */
+    deadline.tv_sec++;
+    return pthread_mutex_timedlock(&sink.lock, &deadline) == 0;
+}
+
+static _Thread_local bool locked_for_fork;
+
+/* The collector takes other locks, ours and the driver's, only under this one. A child must inherit none of them held:
+ * its exit handlers may destroy what the parent made. */
+static void before_fork(void) {
+    locked_for_fork = lock_patiently();
+}
+
+static void after_fork(void) {
+    if (locked_for_fork)
+        pthread_mutex_unlock(&sink.lock);
+}
+
+/* The parent's capture, threads and devices are not the child's. It joins the run if it makes an instance. */
+static void forget_parent(void) {
+    /* A thread may have been changing it, so it is not freed. Kept in reach, it is no leak to a checker. */
+    static struct capture_writer *volatile parents_writer;
+    parents_writer = sink.writer ? sink.writer : parents_writer;
+    after_fork();
+    pthread_mutex_init(&sink.lock, NULL);
+    sink.writer = NULL;
+    instance_count = 0;
+    collector_forget_parent();
+}
+
+static bool choose_folder(const char *named) {
+    if (!*named)
+        return run_folder_new(program_invocation_short_name, folder);
+    memcpy(folder, named, sizeof folder);
+    return true;
+}
+
+static void begin(const VkInstanceCreateInfo *info) {
+    run_begin(info);
+    pthread_atfork(before_fork, after_fork, forget_parent);
+    if (!choose_folder(run.settings.output_dir)) {
+        guest_say("not profiling: no folder for the run (%s); set VK_VKLAP_PROFILER_OUTPUT_DIR", strerror(errno));
+        return;
+    }
+    has_folder = true;
+    if (!run.settings.quiet)
+        guest_say("capturing to %s; read it with: vklap report%s%s", folder, *run.settings.output_dir ? " " : "",
+                  *run.settings.output_dir ? shell_quote(folder).text : "");
+}
+
+bool process_enter(const VkInstanceCreateInfo *info) {
+    pthread_mutex_lock(&sink.lock);
+    if (!run.start_ns)
+        begin(info);
+    if (!sink.writer && has_folder && !ended) {
+        sink.serial++;
+        sink.writer = capture_writer_open(&(struct capture_writer_options){
+            .folder = folder,
+            .process = {.source = CAPTURE_SOURCE_LAYER,
+                        .mode = run.settings.mode,
+                        .kernel_filter = run.settings.kernel_filter},
+            .size_cap_bytes = run.settings.size_cap_bytes,
+        });
+        if (!sink.writer)
+            guest_say("not profiling: out of memory or threads");
+    }
+    const bool entered = sink.writer;
+    if (entered && instance_count++ == 0)
+        capture_writer_flush(sink.writer, 0); /* so that `vklap top` sees it begin */
+    pthread_mutex_unlock(&sink.lock);
+    return entered;
+}
+
+void process_leave(void) {
+    pthread_mutex_lock(&sink.lock);
+    if (sink.writer && instance_count && --instance_count == 0)
+        capture_writer_rest(sink.writer);
+    pthread_mutex_unlock(&sink.lock);
+}
+
+/* Runs after the program's exit handlers, when the driver may be gone. */
+__attribute__((destructor)) static void end_capture(void) {
+    if (!lock_patiently())
+        return;
+    if (sink.writer) {
+        collector_abandon();
+        capture_writer_close(sink.writer);
+    }
+    sink.writer = NULL;
+    ended = true;
+    pthread_mutex_unlock(&sink.lock);
+}

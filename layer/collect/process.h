@@ -1,0 +1,14 @@
+/* The life of the process's capture: it opens with the first instance, follows a fork, and closes at exit. */
+#ifndef VKLAP_LAYER_COLLECT_PROCESS_H
+#define VKLAP_LAYER_COLLECT_PROCESS_H
+
+#include "core/api.h"
+
+/* An instance begins or ends. False if there is nowhere to capture to. */
+bool process_enter(const VkInstanceCreateInfo *info);
+void process_leave(void);
+
+/* The run's absolute folder, or NULL before the first instance. */
+const char *process_folder(void);
+
+#endif

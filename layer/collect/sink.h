@@ -1,0 +1,29 @@
+/* The process's capture, which only this folder writes to. */
+#ifndef VKLAP_LAYER_COLLECT_SINK_H
+#define VKLAP_LAYER_COLLECT_SINK_H
+
+#include <pthread.h>
+
+#include "capture/write/writer.h"
+#include "kernels/kernel.h"
+
+struct sink {
+    /* Held to write records, and taken before any other lock. The program's threads take it to make and destroy
+     * things, and to submit only when the collector has fallen far behind. */
+    pthread_mutex_t lock;
+    struct capture_writer *writer; /* NULL once the process has ended its capture */
+    uint32_t serial;               /* changes when a forked child opens a capture of its own */
+};
+
+extern struct sink sink;
+
+/* The kernel's id in the capture, which defines it there if need be. The caller holds the lock. */
+uint32_t sink_kernel(struct kernel *kernel);
+
+/* Counts dispatches that get no record. The caller holds the lock. */
+void sink_miss(enum capture_miss_reason reason, uint64_t dispatches);
+
+/* Takes the lock itself. */
+void sink_note(enum capture_note_kind kind, const char *text);
+
+#endif

@@ -1,0 +1,114 @@
+/* What every part of the layer knows of a VkDevice and its queues. It is fixed once the device is made.
+ *
+ * What changes afterwards belongs to one folder each, and is only pointed to from here. */
+#ifndef VKLAP_LAYER_CORE_DEVICE_H
+#define VKLAP_LAYER_CORE_DEVICE_H
+
+#include "capture/format/records.h"
+#include "core/commands.h"
+#include "core/handle_map.h"
+
+/* What the device was made with, because the program asked or because the layer did. See loader/features.c. */
+enum feature {
+    FEATURE_HOST_QUERY_RESET = 1 << 0, /* stamps are reset and read by the host, and not by commands */
+    FEATURE_CALIBRATION = 1 << 1,
+    FEATURE_SYNCHRONIZATION2 = 1 << 2,
+};
+
+struct family {
+    uint32_t index;
+    VkQueueFlags flags;
+    uint32_t valid_bits; /* of a stamp */
+    struct capture_check check;
+    uint32_t launch_traits; /* enum trait: where launch stamps are used */
+};
+
+struct queue {
+    VkQueue handle;
+    struct device *device;
+    const struct family *family;
+    uint32_t id, index;
+
+    struct idle_wait *idle;        /* waits/ */
+    struct queue_flight *flight;   /* submit/ */
+    struct queue_history *history; /* collect/ */
+};
+
+struct device {
+    VkDevice handle;
+    struct objects *objects;        /* objects/ */
+    struct kernels *kernels;        /* kernels/ */
+    struct slot_stores *stores;     /* measure/ */
+    struct waits *waits;            /* waits/ */
+    struct recorders *recorders;    /* record/ */
+    struct check_rig *stuck_rig;    /* self_check/: a check that timed out, and may still be running */
+    struct flight *flight;          /* submit/ */
+    struct device_history *history; /* collect/ */
+    struct host_log *log;
+    atomic_bool lost;
+
+    struct instance *instance;
+    VkPhysicalDevice physical;
+    PFN_vkSetDeviceLoaderData set_loader_data;
+    device_table vk;
+    struct newer_table newer;
+
+    struct capture_device record;
+    VkPhysicalDeviceProperties properties;
+    VkPhysicalDeviceDriverProperties driver;
+    VkPhysicalDeviceMemoryProperties memory;
+    uint32_t api_version; /* the lower of the program's and the device's */
+    uint32_t features;    /* enum feature */
+    bool samples_host;    /* calibration reads CLOCK_MONOTONIC at the same moment as the device's clock */
+    bool is_group;
+    struct family *families;
+    uint32_t family_count;
+    struct queue *queues;
+    uint32_t queue_count;
+};
+
+extern struct handle_map device_map;
+
+/* From a VkDevice, VkQueue or VkCommandBuffer. */
+static inline struct device *device_find(const void *dispatchable) {
+    return handle_map_get(&device_map, dispatch_key(dispatchable));
+}
+
+static inline struct queue *queue_find(struct device *device, VkQueue handle) {
+    for (uint32_t i = 0; i < device->queue_count; i++)
+        if (device->queues[i].handle == handle)
+            return &device->queues[i];
+    return NULL;
+}
+
+/* The bits of a stamp that count. */
+static inline uint64_t family_tick_mask(const struct family *family) {
+    return family->valid_bits >= 64 ? UINT64_MAX : (UINT64_C(1) << family->valid_bits) - 1;
+}
+
+/* Defines the hook that destroys one kind of object. The state goes first: once the driver has freed a handle, another
+ * thread may be given the same one. */
+#define DESTROY_HOOK(name, type, map, destroy)                                                                         \
+    void hook_##name(VkDevice handle, type object, const VkAllocationCallbacks *allocator) {                           \
+        struct device *device = device_find(handle);                                                                   \
+        void *state = handle_map_take(&device->map, HANDLE(object));                                                   \
+        if (state)                                                                                                     \
+            destroy(state);                                                                                            \
+        device->vk.name(handle, object, allocator);                                                                    \
+    }
+
+/* Passes on the result of a call that can find the device lost. */
+static inline VkResult device_watch(struct device *device, VkResult result) {
+    if (result == VK_ERROR_DEVICE_LOST)
+        device->lost = true;
+    return result;
+}
+
+/* Allocates memory of the first type that has all of `best`, or else all of `needed`. NULL on failure. */
+VkDeviceMemory device_allocate(struct device *device, const VkMemoryRequirements *requirements,
+                               VkMemoryPropertyFlags needed, VkMemoryPropertyFlags best);
+
+/* A primary command buffer of our own, or NULL. `*pool` is made on first use. */
+VkCommandBuffer device_own_commands(struct device *device, uint32_t family, VkCommandPool *pool);
+
+#endif

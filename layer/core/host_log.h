@@ -1,0 +1,67 @@
+/* What the program's threads did on the host, kept until the collector writes it. Thread-safe. */
+#ifndef VKLAP_LAYER_CORE_HOST_LOG_H
+#define VKLAP_LAYER_CORE_HOST_LOG_H
+
+#include <pthread.h>
+#include <stdint.h>
+
+#include "base/array.h"
+
+#define TASK_NAMES(X)                                                                                                  \
+    X(GetFenceStatus)                                                                                                  \
+    X(WaitForFences)                                                                                                   \
+    X(GetSemaphoreCounterValue)                                                                                        \
+    X(WaitSemaphores) X(GetEventStatus) X(GetQueryPoolResults) X(QueueWaitIdle) X(DeviceWaitIdle)
+
+enum task_name {
+#define X(name) TASK_##name,
+    TASK_NAMES(X)
+#undef X
+    TASK_NAME_COUNT
+};
+
+struct logged_task {
+    enum task_name name;
+    uint32_t flags, thread;
+    uint64_t submission;
+    uint64_t start_cycles, last_yield_cycles, end_cycles;
+    uint64_t polls, yields, cycles;
+};
+
+struct compile {
+    struct kernel *kernel;
+    int64_t start_ns, end_ns;
+    uint32_t thread;
+};
+
+enum {
+    MAX_BUILD_ID_BYTES = 32
+};
+
+/* An ELF file that the process has loaded. */
+struct loaded_object {
+    char *path; /* malloc'ed, and the log's to free */
+    char build_id[2 * MAX_BUILD_ID_BYTES + 1];
+};
+
+struct host_entries {
+    ARRAY(struct loaded_object) objects;
+    ARRAY(struct logged_task) tasks;
+    ARRAY(struct compile) compiles;
+    struct logged_task overflow[TASK_NAME_COUNT]; /* the totals of tasks that found the log full */
+};
+
+struct host_log {
+    pthread_mutex_t lock;
+    struct host_entries entries;
+};
+
+void host_log_task(struct host_log *log, const struct logged_task *task);
+void host_log_compile(struct host_log *log, struct compile *compile);
+void host_log_object(struct host_log *log, const struct loaded_object *object);
+
+/* Empties the log. The caller frees what it held. */
+struct host_entries host_log_take(struct host_log *log);
+void host_entries_free(struct host_entries *entries);
+
+#endif

@@ -1,0 +1,26 @@
+/* The layer's state for one VkInstance. */
+#ifndef VKLAP_LAYER_CORE_INSTANCE_H
+#define VKLAP_LAYER_CORE_INSTANCE_H
+
+#include "core/api.h"
+#include "core/handle_map.h"
+
+struct instance {
+    VkInstance handle;
+    PFN_vkGetInstanceProcAddr next;
+    uint32_t api_version;
+    uint64_t program_hash; /* of the names that a driver can know the program by */
+    bool disabled;         /* the layer only passes calls on */
+    instance_table vk;
+    /* The EXT and the KHR command. Each may be called only for a device that offers its extension. */
+    PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT list_time_domains[2];
+};
+
+extern struct handle_map instance_map;
+
+/* From a VkInstance or VkPhysicalDevice. */
+static inline struct instance *instance_find(const void *dispatchable) {
+    return handle_map_get(&instance_map, dispatch_key(dispatchable));
+}
+
+#endif

@@ -1,0 +1,3 @@
+#include "core/summons.h"
+
+struct summons summons;

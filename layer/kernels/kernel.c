@@ -1,0 +1,146 @@
+#include "kernels/kernel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/hash.h"
+#include "core/run.h"
+
+enum {
+    UNKNOWN_ID = 1,
+    GENERATED_ID,
+    FIRST_INTERNED_ID
+};
+
+#define STAND_IN(number, name)                                                                                         \
+    { .record = {.id = (number), .hash = (number), .code_hash = (number), .debug_name = (name)}, .reach_unknown = true }
+struct kernel kernel_unknown = STAND_IN(UNKNOWN_ID, "(other kernels)");
+struct kernel kernel_generated = STAND_IN(GENERATED_ID, "(generated commands)");
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* held to add a kernel */
+static struct handle_map interned;                       /* by a hash of the code and the names */
+static uint32_t next_id = FIRST_INTERNED_ID;
+
+static size_t text_bytes(const char *text) {
+    return text ? strnlen(text, CAPTURE_MAX_TEXT_BYTES) : 0;
+}
+
+static uint64_t hash_text(const char *text, uint64_t seed) {
+    return XXH3_64bits_withSeed(text, text_bytes(text), seed);
+}
+
+static void *append(char **end, const void *source, size_t bytes) {
+    char *start = *end;
+    if (bytes)
+        memcpy(start, source, bytes);
+    *end += bytes;
+    return start;
+}
+
+/* Only a name that nothing found later can outrank decides here. The report filters the other kernels. */
+static bool is_filtered_out(const struct capture_kernel *record) {
+    const char *name = *record->debug_name ? record->debug_name : record->entry_point;
+    return *name && strcmp(name, "main") != 0 && !settings_filter_matches(run.settings.kernel_filter, name);
+}
+
+/* The kernel's arrays and strings follow it in the same allocation. */
+static struct kernel *deep_copy(const struct kernel *from) {
+    struct kernel kernel = *from;
+    struct capture_kernel *record = &kernel.record;
+    const char **texts[] = {&record->debug_name, &record->entry_point, &record->module_name, &record->source_file,
+                            &record->function_name};
+    const size_t text_count = sizeof texts / sizeof *texts;
+    const size_t constant_bytes = record->constant_count * sizeof *record->constants;
+    const size_t binding_bytes = kernel.binding_count * sizeof *kernel.bindings;
+    size_t bytes = sizeof kernel + constant_bytes + binding_bytes;
+    for (size_t i = 0; i < text_count; i++)
+        bytes += text_bytes(*texts[i]) + 1;
+    struct kernel *copy = calloc(1, bytes);
+    if (!copy)
+        return NULL;
+    char *end = (char *)(copy + 1);
+    record->constants = append(&end, record->constants, constant_bytes);
+    kernel.bindings = append(&end, kernel.bindings, binding_bytes);
+    for (size_t i = 0; i < text_count; i++, end++)
+        *texts[i] = append(&end, *texts[i], text_bytes(*texts[i]));
+    kernel.filtered_out = is_filtered_out(record);
+    *copy = kernel;
+    return copy;
+}
+
+static struct kernel *intern(const struct kernel *wanted) {
+    const struct capture_kernel *record = &wanted->record;
+    const uint64_t key = hash_text(record->debug_name, hash_text(record->module_name, record->hash));
+    pthread_mutex_lock(&lock);
+    struct kernel *found = handle_map_get(&interned, key);
+    if (!found && next_id < CAPTURE_MAX_KERNELS && (found = deep_copy(wanted))) {
+        found->record.id = next_id++;
+        if (!handle_map_put(&interned, key, found)) {
+            free(found);
+            found = NULL;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    return found ? found : &kernel_unknown;
+}
+
+static int by_id(const void *left, const void *right) {
+    const struct capture_constant *a = left, *b = right;
+    return (a->id > b->id) - (a->id < b->id);
+}
+
+/* A malloc'ed array, by rising id. */
+static struct capture_constant *read_constants(const VkSpecializationInfo *info, uint32_t count) {
+    struct capture_constant *constants = calloc(count + 1, sizeof *constants);
+    if (!constants)
+        return NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        const VkSpecializationMapEntry *entry = &info->pMapEntries[i];
+        constants[i].id = entry->constantID;
+        if (entry->size && entry->size <= sizeof(uint64_t) && entry->offset + entry->size <= info->dataSize) {
+            constants[i].bytes = (uint32_t)entry->size;
+            memcpy(&constants[i].value, (const char *)info->pData + entry->offset, entry->size);
+        }
+    }
+    qsort(constants, count, sizeof *constants, by_id);
+    return constants;
+}
+
+struct kernel *kernel_intern(const struct kernel_source *source) {
+    const uint32_t count = source->specialization ? source->specialization->mapEntryCount : 0;
+    struct capture_constant *constants = read_constants(source->specialization, count);
+    if (!constants)
+        return &kernel_unknown;
+    struct spirv_kernel code;
+    if (!source->module || !spirv_module_kernel(source->module->spirv, source->entry_point, constants, count, &code))
+        code = (struct spirv_kernel){.module_hash = source->opaque_hash, .uses_device_addresses = true};
+    const uint64_t code_hash = hash_text(source->entry_point, code.module_hash);
+    struct kernel *kernel = intern(&(struct kernel){
+        .record = {.hash = XXH3_64bits_withSeed(constants, count * sizeof *constants, code_hash),
+                   .code_hash = code_hash,
+                   .body_hash = code.body_hash,
+                   .entry_point = source->entry_point,
+                   .module_name = source->module && source->module->name ? source->module->name : source->name,
+                   .source_file = code.source_file,
+                   .function_name = code.function_name,
+                   .workgroup = {code.workgroup[0], code.workgroup[1], code.workgroup[2]},
+                   .constant_count = count < CAPTURE_MAX_CONSTANTS ? count : CAPTURE_MAX_CONSTANTS,
+                   .constants = constants},
+        .reach_unknown = code.uses_device_addresses,
+        .binding_count = code.binding_count,
+        .bindings = code.bindings,
+    });
+    free(constants);
+    return kernel;
+}
+
+struct kernel *kernel_renamed(const struct kernel *kernel, const char *debug_name) {
+    if (kernel == &kernel_unknown)
+        return &kernel_unknown;
+    struct kernel renamed = {.record = kernel->record,
+                             .reach_unknown = kernel->reach_unknown,
+                             .binding_count = kernel->binding_count,
+                             .bindings = kernel->bindings};
+    renamed.record.debug_name = debug_name;
+    return intern(&renamed);
+}

@@ -1,0 +1,27 @@
+/* Kernels: what a pipeline or shader object runs, under the names that it has at one time.
+ * They are interned and never freed, so a recording can outlive its pipelines. Thread-safe. */
+#ifndef VKLAP_LAYER_KERNELS_KERNEL_H
+#define VKLAP_LAYER_KERNELS_KERNEL_H
+
+#include <stdatomic.h>
+
+#include "kernels/source.h"
+
+struct kernel {
+    struct capture_kernel record;
+    bool reach_unknown; /* its bindings do not bound the memory that it touches */
+    uint32_t binding_count;
+    const struct spirv_binding *bindings;
+    bool filtered_out;
+    _Atomic uint8_t wariness; /* belongs to measure/stamps.c, which explains it */
+    uint32_t written_to;      /* belongs to collect/sink.c: the serial of the capture that has its definition */
+};
+
+/* Stand-ins: for a kernel that could not be kept, and for device-generated commands. */
+extern struct kernel kernel_unknown, kernel_generated;
+
+/* Never NULL. The caller holds the lock on the names of modules. */
+struct kernel *kernel_intern(const struct kernel_source *source);
+struct kernel *kernel_renamed(const struct kernel *kernel, const char *debug_name);
+
+#endif

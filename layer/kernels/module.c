@@ -1,0 +1,41 @@
+#include "kernels/module.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct module *module_create(const void *words, size_t bytes) {
+    struct module *module = calloc(1, sizeof *module);
+    if (module && (module->spirv = spirv_module_parse(words, bytes / sizeof(uint32_t))))
+        return module;
+    free(module);
+    return NULL;
+}
+
+void module_destroy(void *module) {
+    if (module) {
+        spirv_module_free(((struct module *)module)->spirv);
+        free(((struct module *)module)->name);
+    }
+    free(module);
+}
+
+void module_set_name(struct device *device, struct module *module, const char *name) {
+    if (!module)
+        return;
+    pthread_mutex_lock(&device->kernels->names_lock);
+    free(module->name);
+    module->name = name ? strndup(name, CAPTURE_MAX_TEXT_BYTES) : NULL;
+    pthread_mutex_unlock(&device->kernels->names_lock);
+}
+
+VkResult hook_CreateShaderModule(VkDevice handle, const VkShaderModuleCreateInfo *info,
+                                 const VkAllocationCallbacks *allocator, VkShaderModule *created) {
+    struct device *device = device_find(handle);
+    struct module *module = module_create(info->pCode, info->codeSize);
+    const VkResult result = device->vk.CreateShaderModule(handle, info, allocator, created);
+    if (module && (result != VK_SUCCESS || !handle_map_put(&device->kernels->modules, HANDLE(*created), module)))
+        module_destroy(module);
+    return result;
+}
+
+DESTROY_HOOK(DestroyShaderModule, VkShaderModule, kernels->modules, module_destroy)

@@ -1,0 +1,25 @@
+/* SPIR-V as the program gave it: in a shader module, inline in a pipeline's stage, or to a shader object. */
+#ifndef VKLAP_LAYER_KERNELS_MODULE_H
+#define VKLAP_LAYER_KERNELS_MODULE_H
+
+#include "core/device.h"
+#include "spirv/spirv.h"
+
+/* The program's code on one device, by handle. */
+struct kernels {
+    struct handle_map pipelines, shaders, modules;
+    pthread_mutex_t names_lock;     /* guards each module's name */
+    _Atomic uint64_t scanned_loads; /* how many files the process had loaded when we last looked */
+};
+
+struct module {
+    struct spirv_module *spirv;
+    char *name;
+};
+
+/* NULL when the words hold no compute kernel, or memory runs out. */
+struct module *module_create(const void *words, size_t bytes);
+void module_destroy(void *module);
+void module_set_name(struct device *device, struct module *module, const char *name);
+
+#endif

@@ -1,0 +1,122 @@
+#include "kernels/pipeline.h"
+
+#include "base/clock.h"
+#include "core/host_log.h"
+#include "kernels/loaded_objects.h"
+
+/* One call that makes compute pipelines or shader objects. */
+struct creation {
+    uint32_t count;
+    const VkComputePipelineCreateInfo *pipelines; /* one of these two is NULL */
+    const struct shader_info *shaders;
+    VkPipelineCache cache;
+    const VkAllocationCallbacks *allocator;
+};
+
+static VkResult call_down(struct device *device, const struct creation *call, void *created) {
+    if (call->shaders)
+        return device->newer.CreateShadersEXT(device->handle, call->count, call->shaders, call->allocator, created);
+    return device->vk.CreateComputePipelines(device->handle, call->cache, call->count, call->pipelines, call->allocator,
+                                             created);
+}
+
+static struct kernel *keep(struct device *device, const struct creation *call, const struct kernel_source *source,
+                           uint64_t handle) {
+    struct kernels *kernels = device->kernels;
+    pthread_mutex_lock(&kernels->names_lock);
+    struct kernel *kernel = kernel_intern(source);
+    pthread_mutex_unlock(&kernels->names_lock);
+    handle_map_put_copy(call->shaders ? &kernels->shaders : &kernels->pipelines, handle,
+                        &(struct pipeline){kernel, source->push}, sizeof(struct pipeline));
+    return kernel;
+}
+
+static void end_compile(struct device *device, struct compile *compile) {
+    compile->end_ns = clock_now_ns();
+    if (compile->kernel)
+        loaded_objects_log(device);
+    host_log_compile(device->log, compile);
+}
+
+/* `created` is an array of either kind of handle. */
+static VkResult create(struct device *device, const struct creation *call, void *created) {
+    struct compile compile = {.start_ns = clock_now_ns()};
+    struct kernel_source *sources = calloc(call->count, sizeof *sources);
+    for (uint32_t i = 0; sources && i < call->count; i++)
+        sources[i] =
+            call->shaders ? source_of_shader(&call->shaders[i]) : source_of_pipeline(device, &call->pipelines[i]);
+    const VkResult result = call_down(device, call, created);
+    for (uint32_t i = 0; sources && i < call->count; i++) {
+        uint64_t handle; /* some may have been made even if the call failed */
+        memcpy(&handle, (const char *)created + i * sizeof handle, sizeof handle);
+        struct kernel *kernel = handle && sources[i].computes ? keep(device, call, &sources[i], handle) : NULL;
+        if (!compile.kernel)
+            compile.kernel = kernel;
+        source_release(&sources[i]);
+    }
+    free(sources);
+    end_compile(device, &compile);
+    return result;
+}
+
+VkResult hook_CreateComputePipelines(VkDevice handle, VkPipelineCache cache, uint32_t count,
+                                     const VkComputePipelineCreateInfo *infos, const VkAllocationCallbacks *allocator,
+                                     VkPipeline *created) {
+    const struct creation call = {.count = count, .pipelines = infos, .cache = cache, .allocator = allocator};
+    return create(device_find(handle), &call, created);
+}
+
+VkResult hook_CreateShadersEXT(VkDevice handle, uint32_t count, const struct shader_info *infos,
+                               const VkAllocationCallbacks *allocator, uint64_t *created) {
+    const struct creation call = {.count = count, .shaders = infos, .allocator = allocator};
+    return create(device_find(handle), &call, created);
+}
+
+VkResult hook_CreateGraphicsPipelines(VkDevice handle, VkPipelineCache cache, uint32_t count,
+                                      const VkGraphicsPipelineCreateInfo *infos, const VkAllocationCallbacks *allocator,
+                                      VkPipeline *created) {
+    struct device *device = device_find(handle);
+    struct compile compile = {.start_ns = clock_now_ns()};
+    const VkResult result = device->vk.CreateGraphicsPipelines(handle, cache, count, infos, allocator, created);
+    end_compile(device, &compile);
+    return result;
+}
+
+DESTROY_HOOK(DestroyPipeline, VkPipeline, kernels->pipelines, free)
+
+void hook_DestroyShaderEXT(VkDevice handle, uint64_t shader, const VkAllocationCallbacks *allocator) {
+    struct device *device = device_find(handle);
+    free(handle_map_take(&device->kernels->shaders, shader));
+    device->newer.DestroyShaderEXT(handle, shader, allocator);
+}
+
+void pipelines_forget(struct device *device) {
+    handle_map_destroy(&device->kernels->pipelines, free);
+    handle_map_destroy(&device->kernels->shaders, free);
+    handle_map_destroy(&device->kernels->modules, module_destroy);
+}
+
+static void set_name(struct device *device, VkObjectType type, uint64_t object, const char *name) {
+    struct kernels *kernels = device->kernels;
+    if (type == VK_OBJECT_TYPE_PIPELINE || type == OBJECT_TYPE_SHADER) {
+        struct pipeline *pipeline =
+            handle_map_get(type == VK_OBJECT_TYPE_PIPELINE ? &kernels->pipelines : &kernels->shaders, object);
+        if (pipeline)
+            pipeline->kernel = kernel_renamed(pipeline->kernel, name);
+    } else if (type == VK_OBJECT_TYPE_SHADER_MODULE) {
+        module_set_name(device, handle_map_get(&kernels->modules, object), name);
+    }
+}
+
+VkResult hook_SetDebugUtilsObjectNameEXT(VkDevice handle, const VkDebugUtilsObjectNameInfoEXT *info) {
+    struct device *device = device_find(handle);
+    set_name(device, info->objectType, info->objectHandle, info->pObjectName);
+    return device->vk.SetDebugUtilsObjectNameEXT(handle, info);
+}
+
+/* The two enumerations agree on pipelines and modules. */
+VkResult hook_DebugMarkerSetObjectNameEXT(VkDevice handle, const VkDebugMarkerObjectNameInfoEXT *info) {
+    struct device *device = device_find(handle);
+    set_name(device, (VkObjectType)info->objectType, info->object, info->pObjectName);
+    return device->vk.DebugMarkerSetObjectNameEXT(handle, info);
+}

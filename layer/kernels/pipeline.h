@@ -1,0 +1,16 @@
+/* Compute pipelines and compute shader objects, which are made on one path: which kernel each one runs. */
+#ifndef VKLAP_LAYER_KERNELS_PIPELINE_H
+#define VKLAP_LAYER_KERNELS_PIPELINE_H
+
+#include "kernels/kernel.h"
+
+/* A compute pipeline or shader object. */
+struct pipeline {
+    _Atomic(struct kernel *) kernel; /* changes when the program renames it */
+    struct push_range push;
+};
+
+/* Frees the state of whatever the program did not destroy itself. */
+void pipelines_forget(struct device *device);
+
+#endif

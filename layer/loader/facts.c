@@ -1,0 +1,62 @@
+#include "loader/facts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/chain.h"
+#include "core/instance.h"
+
+static bool read_families(struct device *device) {
+    const instance_table *vk = &device->instance->vk;
+    vk->GetPhysicalDeviceQueueFamilyProperties(device->physical, &device->family_count, NULL);
+    VkQueueFamilyProperties *properties = calloc(device->family_count, sizeof *properties);
+    device->families = properties ? calloc(device->family_count, sizeof *device->families) : NULL;
+    if (device->families) {
+        vk->GetPhysicalDeviceQueueFamilyProperties(device->physical, &device->family_count, properties);
+        for (uint32_t i = 0; i < device->family_count; i++)
+            device->families[i] = (struct family){
+                .index = i, .flags = properties[i].queueFlags, .valid_bits = properties[i].timestampValidBits};
+    }
+    free(properties);
+    return device->families;
+}
+
+static void read_identity(struct device *device) {
+    const VkPhysicalDeviceProperties *properties = &device->properties;
+    VkPhysicalDeviceSubgroupProperties subgroup = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
+    VkPhysicalDeviceIDProperties id = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
+    memcpy(id.deviceUUID, properties->pipelineCacheUUID, VK_UUID_SIZE); /* for a driver that fills in nothing */
+    device->driver.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES;
+    if (device->api_version >= VK_API_VERSION_1_1)
+        id.pNext = &subgroup;
+    if (device->api_version >= VK_API_VERSION_1_2)
+        subgroup.pNext = &device->driver;
+    if (device->instance->vk.GetPhysicalDeviceProperties2)
+        device->instance->vk.GetPhysicalDeviceProperties2(
+            device->physical,
+            &(VkPhysicalDeviceProperties2){.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2, .pNext = &id});
+    device->record = (struct capture_device){
+        .name = properties->deviceName,
+        .driver = device->driver.driverInfo,
+        .vendor_id = properties->vendorID,
+        .driver_version = properties->driverVersion,
+        .api_version = properties->apiVersion,
+        .is_cpu = properties->deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
+        .subgroup_size = subgroup.subgroupSize,
+        .tick_ns = properties->limits.timestampPeriod,
+    };
+    memcpy(device->record.uuid, id.deviceUUID, VK_UUID_SIZE);
+}
+
+bool facts_read(struct device *device, const VkDeviceCreateInfo *info) {
+    const struct instance *instance = device->instance;
+    instance->vk.GetPhysicalDeviceProperties(device->physical, &device->properties);
+    instance->vk.GetPhysicalDeviceMemoryProperties(device->physical, &device->memory);
+    const uint32_t device_version = device->properties.apiVersion;
+    device->api_version = instance->api_version < device_version ? instance->api_version : device_version;
+    const VkDeviceGroupDeviceCreateInfo *group =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+    device->is_group = group && group->physicalDeviceCount > 1;
+    read_identity(device);
+    return read_families(device);
+}

@@ -1,0 +1,157 @@
+#include "loader/features.h"
+
+#include "base/array.h"
+#include "core/chain.h"
+#include "core/instance.h"
+
+/* Where a feature's switch stands: in which structure, and how far into it. A zeroed place is nowhere. */
+struct switch_place {
+    VkStructureType type;
+    size_t offset;
+};
+
+#define PLACE(type, name, member)                                                                                      \
+    { VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type##_FEATURES, offsetof(VkPhysicalDevice##name##Features, member) }
+
+#define CALIBRATION_KHR "VK_KHR_calibrated_timestamps"
+
+/* All that the layer asks of a device. A feature may stand in only one structure of a request, and the program may have
+ * chained either its `own` or that of its `core` version. */
+static const struct wanted {
+    enum feature feature;
+    uint32_t since; /* the version that has it without its extension, or 0 */
+    const char *extension;
+    struct switch_place own, core;
+} wanted[] = {
+    {FEATURE_HOST_QUERY_RESET, VK_API_VERSION_1_2, VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME,
+     PLACE(HOST_QUERY_RESET, HostQueryReset, hostQueryReset), PLACE(VULKAN_1_2, Vulkan12, hostQueryReset)},
+    {FEATURE_CALIBRATION, 0, VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME, {0}, {0}},
+    {FEATURE_CALIBRATION, 0, CALIBRATION_KHR, {0}, {0}},
+    {FEATURE_SYNCHRONIZATION2, VK_API_VERSION_1_3, VK_KHR_SYNCHRONIZATION_2_EXTENSION_NAME,
+     PLACE(SYNCHRONIZATION_2, Synchronization2, synchronization2), PLACE(VULKAN_1_3, Vulkan13, synchronization2)},
+};
+_Static_assert(COUNT_OF(wanted) <= MAX_WANTED, "each row may add a structure");
+
+/* The features to switch on where the device has them. Synchronization2 we use only if the program does. */
+static uint32_t features_to_add(const struct device *device) {
+    /* Lavapipe's vkGetQueryPoolResults waits for the whole device, which would hang a program whose work waits for
+     * the host. Copying results out costs a CPU device nothing. */
+    return FEATURE_CALIBRATION | (device->record.is_cpu ? 0 : FEATURE_HOST_QUERY_RESET);
+}
+
+typedef ARRAY(VkExtensionProperties) extension_array;
+
+static bool read_extensions(const struct device *device, extension_array *offered) {
+    const PFN_vkEnumerateDeviceExtensionProperties list = device->instance->vk.EnumerateDeviceExtensionProperties;
+    uint32_t count = 0;
+    if (list(device->physical, NULL, &count, NULL) != VK_SUCCESS)
+        return true;
+    if (!ARRAY_RESERVE(offered, count + 1))
+        return false;
+    if (list(device->physical, NULL, &count, offered->items) >= VK_SUCCESS)
+        offered->count = count;
+    return true;
+}
+
+static bool is_core(const struct device *device, const struct wanted *row) {
+    return row->since && device->api_version >= row->since;
+}
+
+static bool find_time_domains(struct device *device, const struct wanted *row) {
+    const PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT list =
+        device->instance->list_time_domains[strcmp(row->extension, CALIBRATION_KHR) == 0];
+    VkTimeDomainEXT domains[16];
+    uint32_t count = COUNT_OF(domains);
+    if (!list || list(device->physical, &count, domains) < VK_SUCCESS)
+        return false;
+    bool samples_device = false;
+    for (uint32_t i = 0; i < count; i++) {
+        samples_device |= domains[i] == VK_TIME_DOMAIN_DEVICE_EXT;
+        device->samples_host |= domains[i] == VK_TIME_DOMAIN_CLOCK_MONOTONIC_EXT;
+    }
+    return samples_device;
+}
+
+/* NULL if the chain has no such structure. */
+static VkBool32 *find_switch(const void *chain, struct switch_place place) {
+    const char *structure = place.type ? chain_find(chain, place.type) : NULL;
+    return structure ? (VkBool32 *)(structure + place.offset) : NULL;
+}
+
+/* We ask even for a feature that the version requires: one that the driver lacks would cost the program its device. */
+static bool is_offered(struct device *device, const extension_array *offered, const struct wanted *row) {
+    bool exists = is_core(device, row);
+    ARRAY_EACH (extension, offered)
+        exists |= strcmp(extension->extensionName, row->extension) == 0;
+    if (exists && row->feature == FEATURE_CALIBRATION)
+        return find_time_domains(device, row);
+    if (!exists || !row->own.type || !device->instance->vk.GetPhysicalDeviceFeatures2)
+        return exists && !row->own.type;
+    struct switches own = {.base.sType = row->own.type};
+    VkPhysicalDeviceFeatures2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, .pNext = &own};
+    device->instance->vk.GetPhysicalDeviceFeatures2(device->physical, &all);
+    return *find_switch(&all, row->own);
+}
+
+static VkBool32 *requested_switch(const struct device_request *request, const struct wanted *row) {
+    VkBool32 *core = find_switch(request->info.pNext, row->core);
+    return core ? core : find_switch(request->info.pNext, row->own);
+}
+
+/* Makes the request's chain one that we may write to. */
+static bool own_chain(struct device_request *request) {
+    if (request->chain_copy)
+        return true;
+    void *copy = malloc(chain_copy_bytes(request->info.pNext));
+    if (!copy || !chain_copy(request->info.pNext, copy)) {
+        free(copy);
+        return false;
+    }
+    request->info.pNext = request->chain_copy = copy;
+    return true;
+}
+
+static bool switch_on(struct device_request *request, const struct wanted *row) {
+    if (!row->own.type)
+        return true;
+    const VkBool32 *given = requested_switch(request, row);
+    if (given && (*given || !own_chain(request)))
+        return *given;
+    if (!given) {
+        struct switches *added = &request->added[row - wanted];
+        added->base = (VkBaseOutStructure){row->own.type, (void *)request->info.pNext};
+        request->info.pNext = added;
+    }
+    *requested_switch(request, row) = VK_TRUE;
+    return true;
+}
+
+bool features_request(struct device_request *request, struct device *device) {
+    extension_array offered = {0};
+    if (!read_extensions(device, &offered))
+        return false;
+    const char *extensions[COUNT_OF(wanted)];
+    size_t count = 0;
+    for (const struct wanted *row = wanted; row < wanted + COUNT_OF(wanted); row++) {
+        if (row->feature == FEATURE_SYNCHRONIZATION2 && requested_switch(request, row) &&
+            *requested_switch(request, row))
+            device->features |= row->feature;
+        if (!(row->feature & features_to_add(device) & ~device->features) || !is_offered(device, &offered, row) ||
+            !switch_on(request, row))
+            continue;
+        device->features |= row->feature;
+        if (!is_core(device, row))
+            extensions[count++] = row->extension;
+    }
+    ARRAY_FREE(&offered);
+    VkDeviceCreateInfo *info = &request->info;
+    request->extensions =
+        chain_add_names(info->ppEnabledExtensionNames, &info->enabledExtensionCount, extensions, count);
+    info->ppEnabledExtensionNames = request->extensions;
+    return request->extensions;
+}
+
+void features_release(struct device_request *request) {
+    free(request->extensions);
+    free(request->chain_copy);
+}

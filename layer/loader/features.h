@@ -1,0 +1,28 @@
+/* Adds the features and extensions that the layer wants to the program's request for a device. */
+#ifndef VKLAP_LAYER_LOADER_FEATURES_H
+#define VKLAP_LAYER_LOADER_FEATURES_H
+
+#include "core/device.h"
+
+enum {
+    MAX_WANTED = 12
+};
+
+/* Any structure of features: they are all a header and then switches. */
+struct switches {
+    VkBaseOutStructure base;
+    VkBool32 values[sizeof(VkPhysicalDeviceFeatures) / sizeof(VkBool32)];
+};
+
+struct device_request {
+    VkDeviceCreateInfo info; /* starts as the program's, and may come to point at the members below */
+    const char **extensions;
+    void *chain_copy;
+    struct switches added[MAX_WANTED];
+};
+
+/* Also sets `device->features`. False when memory runs out. Either way, release the request afterwards. */
+bool features_request(struct device_request *request, struct device *device);
+void features_release(struct device_request *request);
+
+#endif

@@ -1,0 +1,86 @@
+/* Makes and destroys an instance. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/array.h"
+#include "base/hash.h"
+#include "collect/process.h"
+#include "core/chain.h"
+#include "loader/tables.h"
+#include "settings/settings.h"
+
+static PFN_vkGetInstanceProcAddr take_link(const VkInstanceCreateInfo *info) {
+    VkLayerInstanceCreateInfo *link = (VkLayerInstanceCreateInfo *)info;
+    do
+        link = (VkLayerInstanceCreateInfo *)chain_find(link->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
+    while (link && link->function != VK_LAYER_LINK_INFO);
+    if (!link)
+        return NULL;
+    const PFN_vkGetInstanceProcAddr next = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+    link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+    return next;
+}
+
+/* Vulkan 1.0 needs these for the device's UUID and for the device extensions that we enable. The loader offers each
+ * driver only the names that it knows. */
+static VkResult create_below(const struct instance *instance, VkInstanceCreateInfo info,
+                             const VkAllocationCallbacks *allocator, VkInstance *handle) {
+    static const char *const wanted[] = {VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME,
+                                         VK_KHR_EXTERNAL_MEMORY_CAPABILITIES_EXTENSION_NAME};
+    const size_t count = !instance->disabled && instance->api_version < VK_API_VERSION_1_1 ? COUNT_OF(wanted) : 0;
+    const char **names = chain_add_names(info.ppEnabledExtensionNames, &info.enabledExtensionCount, wanted, count);
+    if (!names)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    info.ppEnabledExtensionNames = names;
+    const VkResult result = ((PFN_vkCreateInstance)instance->next(NULL, "vkCreateInstance"))(&info, allocator, handle);
+    free(names);
+    return result;
+}
+
+static uint64_t hash_program(const VkApplicationInfo *application) {
+    const char *const names[] = {program_invocation_short_name, application ? application->pApplicationName : NULL,
+                                 application ? application->pEngineName : NULL};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        hash = XXH3_64bits_withSeed(names[i], names[i] ? strlen(names[i]) : 0, hash);
+    return hash;
+}
+
+VkResult hook_CreateInstance(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *allocator,
+                             VkInstance *handle) {
+    const PFN_vkGetInstanceProcAddr next = take_link(info);
+    if (!next)
+        return VK_ERROR_INITIALIZATION_FAILED;
+    struct instance *instance = calloc(1, sizeof *instance);
+    if (!instance)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    instance->disabled = settings_vklap_is_disabled(); /* the loader honours it on some routes only */
+    instance->next = next;
+    instance->program_hash = hash_program(info->pApplicationInfo);
+    instance->api_version = info->pApplicationInfo ? info->pApplicationInfo->apiVersion : 0;
+
+    VkResult result = create_below(instance, *info, allocator, handle);
+    if (result == VK_SUCCESS) {
+        instance->handle = *handle;
+        tables_load_instance(instance);
+        if (handle_map_put(&instance_map, dispatch_key(*handle), instance)) {
+            instance->disabled = instance->disabled || !process_enter(info);
+            return VK_SUCCESS;
+        }
+        instance->vk.DestroyInstance(*handle, allocator);
+        result = VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    free(instance);
+    return result;
+}
+
+void hook_DestroyInstance(VkInstance handle, const VkAllocationCallbacks *allocator) {
+    if (!handle)
+        return;
+    struct instance *instance = handle_map_take(&instance_map, dispatch_key(handle));
+    if (!instance->disabled)
+        process_leave();
+    instance->vk.DestroyInstance(handle, allocator);
+    free(instance);
+}

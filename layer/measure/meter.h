@@ -1,0 +1,48 @@
+/* The measuring of one command buffer: its recording, and what the instruments need to know to go on with it. */
+#ifndef VKLAP_LAYER_MEASURE_METER_H
+#define VKLAP_LAYER_MEASURE_METER_H
+
+#include "measure/boundary.h"
+#include "measure/recording.h"
+
+/* Where the open lap stands with its launch stamp. stamps.c has the table of how these change. */
+enum launch {
+    LAUNCH_NONE,
+    LAUNCH_OPTIONAL,
+    LAUNCH_OWED,
+    LAUNCH_WRITTEN,
+};
+
+struct meter {
+    VkCommandBuffer handle;
+    struct device *device;
+    const struct family *family;
+    bool is_protected;
+    struct recording_size last_size;
+
+    /* All that follows belongs to one recording. */
+    struct recording *recording; /* made on first need */
+    bool timed;
+    bool resets_itself;
+    bool is_lap_open;     /* the newest lap has no closing stamp yet */
+    bool has_bare_launch; /* its launch stamp is written, and no barrier of ours has followed */
+    enum launch launch;
+    uint32_t lap_traits;           /* enum trait, of its works */
+    enum capture_miss_reason miss; /* why the buffer is not timed */
+    uint64_t dispatches;           /* those that share the fate of the whole buffer */
+    uint64_t missed[CAPTURE_MISS_REASON_COUNT];
+};
+
+/* Lets go of the recording, and makes the meter ready for another. */
+void meter_reset(struct meter *meter);
+
+/* Gives up on timing this recording. Its dispatches are still counted. */
+void meter_fail(struct meter *meter);
+
+/* NULL, and the buffer untimed, when memory runs out. */
+struct recording *meter_recording(struct meter *meter);
+
+/* At the end of the command buffer, once its last lap is closed. */
+void meter_finish(struct meter *meter);
+
+#endif

@@ -1,0 +1,82 @@
+#include "measure/policy.h"
+
+#include "base/hash.h"
+#include "core/run.h"
+#include "measure/stamps.h"
+
+/* By a hash of a count, so that no rhythm of the program's can keep a buffer in or out. */
+static bool is_sampled(void) {
+    static _Atomic uint64_t count;
+    const uint64_t turn = count++;
+    return XXH3_64bits(&turn, sizeof turn) % run.settings.sample == 0;
+}
+
+void policy_begin(struct meter *meter, VkCommandBufferUsageFlags usage) {
+    const struct family *family = meter->family;
+    /* The host cannot reset queries between two executions that are in flight together. */
+    meter->resets_itself =
+        !(meter->device->features & FEATURE_HOST_QUERY_RESET) || (usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
+    const bool can_reset = family->flags & (VK_QUEUE_COMPUTE_BIT | VK_QUEUE_GRAPHICS_BIT);
+    if (meter->is_protected)
+        meter->miss = CAPTURE_MISS_PROTECTED;
+    else if (meter->device->is_group)
+        meter->miss = CAPTURE_MISS_DEVICE_GROUP;
+    else if (!family->valid_bits || (meter->resets_itself && !can_reset))
+        meter->miss = CAPTURE_MISS_NO_TIMESTAMPS;
+    else if (run.settings.sample > 1 && (usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) && !is_sampled())
+        meter->miss = CAPTURE_MISS_NOT_SAMPLED;
+    else
+        meter->timed = true;
+}
+
+enum choice {
+    CHOICE_SAME_GROUP,   /* the work may run beside the open group, so it shares its lap */
+    CHOICE_SAME_LAP,     /* it begins a group, but no stamp stands here: the lap holds several ordered groups */
+    CHOICE_LAUNCH_STAMP, /* a new lap, which begins at the group's launch stamp */
+    CHOICE_END_STAMP,    /* a new lap, which begins at an end stamp */
+    CHOICE_ISOLATE,      /* the same, behind a barrier of ours */
+};
+
+/* The whole policy: what happens at the boundary before one work. */
+static enum choice choose(const struct meter *meter, const struct work *work, const struct boundary *boundary) {
+    if (run.settings.mode == CAPTURE_MODE_ISOLATE)
+        return CHOICE_ISOLATE;
+    if (!boundary->begins_group)
+        return CHOICE_SAME_GROUP;
+    if (meter->is_lap_open && run.settings.placement == SETTINGS_PLACEMENT_BUFFER)
+        return CHOICE_SAME_LAP;
+    const bool is_proved = !((boundary->work_traits | boundary->barrier_traits) & ~meter->family->launch_traits);
+    if (is_proved && boundary->relation == RELATION_DIRECTLY_AFTER && stamps_can_launch(meter, work))
+        return CHOICE_LAUNCH_STAMP;
+    return CHOICE_END_STAMP;
+}
+
+void policy_before_work(struct meter *meter, const struct work *work, const uint8_t *push,
+                        const struct boundary *boundary) {
+    if (!meter->recording && !meter_recording(meter))
+        return;
+    const enum choice choice = choose(meter, work, boundary);
+    if (choice == CHOICE_ISOLATE)
+        stamps_isolate(meter);
+    if (choice == CHOICE_SAME_GROUP)
+        stamps_join_group(meter, work, boundary->work_traits);
+    else if (choice != CHOICE_SAME_LAP)
+        stamps_begin_lap(meter, choice == CHOICE_LAUNCH_STAMP, boundary->work_traits);
+    struct work *added = meter->timed ? recording_add_work(meter->recording, work, push) : NULL;
+    if (!added) {
+        meter_fail(meter);
+        return;
+    }
+    struct lap *lap = recording_newest_lap(meter->recording);
+    lap->work_count++;
+    meter->lap_traits |= boundary->work_traits;
+    if (choice == CHOICE_SAME_LAP)
+        lap->has_details = added->begins_group = true;
+    else if (choice == CHOICE_END_STAMP && boundary->relation < RELATION_AFTER)
+        lap->flags |= CAPTURE_LAP_UNCERTAIN;
+}
+
+void policy_after_work(struct meter *meter) {
+    if (run.settings.mode == CAPTURE_MODE_ISOLATE)
+        stamps_close_lap(meter);
+}

@@ -1,0 +1,133 @@
+#include "measure/recording.h"
+
+#include <string.h>
+
+enum {
+    MAX_WORKS = CAPTURE_MAX_LAP_WORKS,
+    MAX_DATA_BYTES = 64 << 20,
+    RECENT_RESULTS = 8
+};
+
+struct recording *recording_create(struct device *device, struct recording_size expected) {
+    struct recording *recording = calloc(1, sizeof *recording);
+    if (!recording)
+        return NULL;
+    recording->references = 1;
+    recording->device = device;
+    (void)(ARRAY_RESERVE(&recording->works, expected.works) && ARRAY_RESERVE(&recording->laps, expected.laps) &&
+           ARRAY_RESERVE(&recording->data, expected.data_bytes));
+    return recording;
+}
+
+void recording_release(struct recording *recording) {
+    if (!recording || --recording->references)
+        return;
+    struct device *device = recording->device;
+    slots_give_back(device, &device->stores->queries, &recording->queries);
+    slots_give_back(device, &device->stores->readback, &recording->readback);
+    ARRAY_EACH (secondary, &recording->secondaries)
+        recording_release(*secondary);
+    ARRAY_FREE(&recording->secondaries);
+    ARRAY_FREE(&recording->works);
+    ARRAY_FREE(&recording->laps);
+    ARRAY_FREE(&recording->labels);
+    ARRAY_FREE(&recording->waits);
+    ARRAY_FREE(&recording->results);
+    ARRAY_FREE(&recording->data);
+    ARRAY_FREE(&recording->spans);
+    free(recording);
+}
+
+size_t recording_bytes(const struct recording *recording) {
+    return sizeof *recording + recording->works.capacity * sizeof(struct work) +
+           recording->laps.capacity * sizeof(struct lap) + recording->labels.capacity * sizeof(struct label_mark) +
+           recording->waits.capacity * sizeof(struct wait_mark) + recording->data.capacity;
+}
+
+static inline bool add_data(struct recording *recording, const void *bytes, size_t count, uint32_t *at) {
+    *at = (uint32_t)recording->data.count;
+    if (!count)
+        return true;
+    if (recording->data.count + count > MAX_DATA_BYTES || !ARRAY_RESERVE(&recording->data, count))
+        return false;
+    memcpy(recording->data.items + *at, bytes, count);
+    recording->data.count += count;
+    return true;
+}
+
+struct work *recording_add_work(struct recording *recording, const struct work *work, const uint8_t *push) {
+    if (recording->works.count == MAX_WORKS || !ARRAY_PUSH(&recording->works, *work))
+        return NULL;
+    struct work *added = &recording->works.items[recording->works.count - 1];
+    return add_data(recording, push, work->push_bytes, &added->push_at) ? added : NULL;
+}
+
+static bool add_label_at(struct recording *recording, size_t work, const char *name) {
+    struct label_mark mark = {(uint32_t)work, LABEL_END};
+    if (name && !(add_data(recording, name, strnlen(name, CAPTURE_MAX_TEXT_BYTES), &mark.name_at) &&
+                  ARRAY_PUSH(&recording->data, 0)))
+        return false;
+    return recording->labels.count < (size_t)4 * MAX_WORKS && ARRAY_PUSH(&recording->labels, mark);
+}
+
+bool recording_add_label(struct recording *recording, const char *name) {
+    return add_label_at(recording, recording->works.count, name);
+}
+
+bool recording_add_wait(struct recording *recording, VkEvent event) {
+    return ARRAY_PUSH(&recording->waits, (struct wait_mark){(uint32_t)recording->works.count, event});
+}
+
+void recording_add_result(struct recording *recording, struct handle_map *map, uint64_t handle) {
+    const size_t count = recording->results.count;
+    for (size_t i = count > RECENT_RESULTS ? count - RECENT_RESULTS : 0; i < count; i++)
+        if (recording->results.items[i].map == map && recording->results.items[i].handle == handle)
+            return;
+    (void)ARRAY_PUSH(&recording->results, (struct result_mark){map, handle});
+}
+
+bool recording_add_marks(struct recording *recording, const struct recording *secondary, bool with_work) {
+    ARRAY_EACH (result, &secondary->results)
+        recording_add_result(recording, result->map, result->handle);
+    ARRAY_EACH (wait, &secondary->waits) {
+        const struct wait_mark moved = {(uint32_t)recording->works.count + (with_work ? wait->work : 0), wait->event};
+        if (!ARRAY_PUSH(&recording->waits, moved))
+            return false;
+    }
+    ARRAY_EACH (mark, &secondary->labels) {
+        const char *name = mark->name_at == LABEL_END ? NULL : (const char *)secondary->data.items + mark->name_at;
+        if (!add_label_at(recording, recording->works.count + (with_work ? mark->work : 0), name))
+            return false;
+    }
+    return true;
+}
+
+static bool add_spans(struct recording *recording, const struct recording *secondary, VkCommandBuffer commands) {
+    if (secondary->resets_itself) {
+        recording->needs_copy = true;
+        return slots_copy(recording->device, commands, secondary->spans.items, secondary->spans.count,
+                          &recording->readback, &recording->spans);
+    }
+    recording->needs_copy |= secondary->needs_copy;
+    ARRAY_EACH (span, &secondary->spans)
+        if (!ARRAY_PUSH(&recording->spans, *span))
+            return false;
+    return true;
+}
+
+bool recording_add_secondary(struct recording *recording, struct recording *secondary, VkCommandBuffer commands) {
+    if (!add_spans(recording, secondary, commands))
+        return false;
+    ARRAY_EACH (work, &secondary->works)
+        if (!recording_add_work(recording, work, work->push_bytes ? secondary->data.items + work->push_at : NULL))
+            return false;
+    ARRAY_EACH (lap, &secondary->laps) {
+        struct lap moved = *lap;
+        moved.open_stamp += recording->stamp_count;
+        moved.close_stamp += recording->stamp_count;
+        if (!ARRAY_PUSH(&recording->laps, moved))
+            return false;
+    }
+    recording->stamp_count += secondary->stamp_count;
+    return true;
+}

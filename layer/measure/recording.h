@@ -1,0 +1,112 @@
+/* What one command buffer was recorded with: its work, its laps, and where their stamps will be.
+ *
+ * It is filled by the recording thread, and constant after vkEndCommandBuffer but for the members that say otherwise.
+ * The command buffer, each primary that executes it and each execution hold a reference, so resetting or freeing a
+ * command buffer never has to wait for its results. */
+#ifndef VKLAP_LAYER_MEASURE_RECORDING_H
+#define VKLAP_LAYER_MEASURE_RECORDING_H
+
+#include "kernels/kernel.h"
+#include "measure/slots.h"
+
+/* One action command. */
+struct work {
+    struct kernel *kernel;
+    uint64_t memory_bytes;
+    uint32_t grid[3];
+    uint32_t push_at; /* in the recording's data */
+    uint16_t push_bytes;
+    uint8_t kind, flags; /* enum capture_work_kind, enum capture_work_flag */
+    bool begins_group;   /* within its lap, it is ordered after the works before it */
+};
+
+/* One measured interval, which holds the next `work_count` works. Stamps count from 0 across the recording's spans. */
+struct lap {
+    uint32_t open_stamp, close_stamp;
+    uint32_t work_count;
+    uint16_t flags;   /* enum capture_lap_flag */
+    bool launched;    /* it starts at a launch stamp, and holds only direct dispatches */
+    bool has_details; /* there is more to say of its works than that they are one group */
+};
+
+#define LABEL_END UINT32_MAX
+
+/* A debug label that begins or ends before a work. */
+struct label_mark {
+    uint32_t work;
+    uint32_t name_at; /* in the recording's data, or LABEL_END */
+};
+
+/* A wait, before a work, for an event that the host may set. */
+struct wait_mark {
+    uint32_t work;
+    VkEvent event;
+};
+
+/* An event or query pool of the program's that the work will set. */
+struct result_mark {
+    struct handle_map *map;
+    uint64_t handle;
+};
+
+struct recording {
+    atomic_uint references;
+    struct device *device;
+    ARRAY(struct work) works;
+    ARRAY(struct lap) laps;
+    ARRAY(struct label_mark) labels;
+    ARRAY(struct wait_mark) waits;
+    ARRAY(struct result_mark) results;
+    ARRAY(uint8_t) data;
+    span_array spans;
+    uint32_t stamp_count;
+    struct block *queries;                 /* newest first */
+    struct block *readback;                /* copies of its secondaries' stamps */
+    ARRAY(struct recording *) secondaries; /* those with stamps, at any depth */
+    bool resets_itself;                    /* its commands reset its queries, so its stamps must be copied out */
+    bool needs_copy;                       /* the host cannot read all of its spans in place */
+
+    /* These belong to submit/, under the flight's lock. */
+    struct execution *unread; /* an execution whose stamps are still in these queries */
+    bool needs_reset;
+    const struct queue *queue; /* where it last ran */
+    bool changes_queue;
+};
+
+/* How much a command buffer's last recording held, so that the next one allocates once. */
+struct recording_size {
+    uint32_t works, laps, data_bytes;
+};
+
+struct recording *recording_create(struct device *device, struct recording_size expected);
+void recording_release(struct recording *recording);
+
+static inline struct recording *recording_hold(struct recording *recording) {
+    recording->references++;
+    return recording;
+}
+
+/* The recordings whose queries an execution writes: itself at 0, then its secondaries. */
+static inline struct recording *recording_part(struct recording *recording, size_t index) {
+    return index ? recording->secondaries.items[index - 1] : recording;
+}
+
+static inline struct lap *recording_newest_lap(const struct recording *recording) {
+    return &recording->laps.items[recording->laps.count - 1];
+}
+
+size_t recording_bytes(const struct recording *recording);
+
+/* These return NULL or false when memory or a limit runs out. `name` is NULL to end a label. */
+struct work *recording_add_work(struct recording *recording, const struct work *work, const uint8_t *push);
+bool recording_add_label(struct recording *recording, const char *name);
+bool recording_add_wait(struct recording *recording, VkEvent event);
+void recording_add_result(struct recording *recording, struct handle_map *map, uint64_t handle);
+
+/* Appends a secondary's labels, waits and results, ahead of its work if that is to follow. */
+bool recording_add_marks(struct recording *recording, const struct recording *secondary, bool with_work);
+
+/* Appends a secondary's work, which `commands` has just executed. Copies its stamps out if they will be overwritten. */
+bool recording_add_secondary(struct recording *recording, struct recording *secondary, VkCommandBuffer commands);
+
+#endif

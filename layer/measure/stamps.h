@@ -1,0 +1,32 @@
+/* Writes the stamps that bound laps. docs/timing.md explains the two kinds, and stamps.c has the table of states. */
+#ifndef VKLAP_LAYER_MEASURE_STAMPS_H
+#define VKLAP_LAYER_MEASURE_STAMPS_H
+
+#include "measure/meter.h"
+
+/* Whether a lap that begins with `work` may begin at a launch stamp, as far as the stamps before it go. */
+bool stamps_can_launch(const struct meter *meter, const struct work *work);
+
+/* Ends the open lap, if there is one, and begins the next at the same stamp. */
+void stamps_begin_lap(struct meter *meter, bool launch, uint32_t work_traits);
+
+/* Before a work that joins the open group. */
+void stamps_join_group(struct meter *meter, const struct work *work, uint32_t work_traits);
+
+/* Writes a barrier that holds all later work back until all earlier work is done. */
+void stamps_isolate(struct meter *meter);
+
+static inline bool stamps_is_launch_due(const struct meter *meter) {
+    return meter->launch == LAUNCH_OPTIONAL || meter->launch == LAUNCH_OWED;
+}
+
+/* Before a pipeline barrier of the program's, if a launch stamp is due. */
+void stamps_before_barrier(struct meter *meter, enum barred barred, uint32_t barrier_traits);
+
+/* Before any other command that can hold a queue up, and so make a launch stamp late. */
+void stamps_interrupt(struct meter *meter);
+
+/* Ends the open lap with an end stamp. */
+void stamps_close_lap(struct meter *meter);
+
+#endif

@@ -1,0 +1,195 @@
+/* Writes, copies and templates, all folded into one walk over a set's descriptors. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "objects/descriptor_set.h"
+#include "objects/resource.h"
+
+/* A place in a set. An update that runs past the end of a binding goes on in the next. */
+struct cursor {
+    struct descriptor_set *set;
+    uint32_t index, element;
+};
+
+static struct cursor cursor_at(struct descriptor_set *set, uint32_t binding, uint32_t element) {
+    return (struct cursor){set, set_layout_find(set->layout, binding), element};
+}
+
+/* Steps over one descriptor. Returns where its size is kept, or NULL if it is not tracked. */
+static inline uint64_t *cursor_next(struct cursor *cursor) {
+    const struct set_layout *layout = cursor->set->layout;
+    while (cursor->index < layout->binding_count && cursor->element >= layout->bindings[cursor->index].count)
+        cursor->element -= layout->bindings[cursor->index++].count;
+    const uint32_t element = cursor->element++;
+    if (cursor->index == layout->binding_count || layout->bindings[cursor->index].first == BINDING_UNTRACKED)
+        return NULL;
+    return &cursor->set->bytes[layout->binding_count + layout->bindings[cursor->index].first + element];
+}
+
+static inline uint64_t capped(uint64_t bytes) {
+    return bytes < DESCRIPTOR_UNKNOWN_BYTES ? bytes : DESCRIPTOR_UNKNOWN_BYTES;
+}
+
+static inline void cursor_store(struct cursor *cursor, uint64_t bytes) {
+    uint64_t *kept = cursor_next(cursor);
+    if (kept) {
+        cursor->set->bytes[cursor->index] += capped(bytes) - *kept;
+        *kept = capped(bytes);
+    }
+}
+
+enum descriptor_class {
+    CLASS_NO_MEMORY,
+    CLASS_BUFFER,
+    CLASS_TEXEL_BUFFER,
+    CLASS_IMAGE,
+    CLASS_OTHER
+};
+
+static enum descriptor_class class_of(VkDescriptorType type) {
+    switch (type) {
+    case VK_DESCRIPTOR_TYPE_SAMPLER:
+    case VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK:
+        return CLASS_NO_MEMORY;
+    case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER:
+    case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER:
+    case VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC:
+    case VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC:
+        return CLASS_BUFFER;
+    case VK_DESCRIPTOR_TYPE_UNIFORM_TEXEL_BUFFER:
+    case VK_DESCRIPTOR_TYPE_STORAGE_TEXEL_BUFFER:
+        return CLASS_TEXEL_BUFFER;
+    case VK_DESCRIPTOR_TYPE_COMBINED_IMAGE_SAMPLER:
+    case VK_DESCRIPTOR_TYPE_SAMPLED_IMAGE:
+    case VK_DESCRIPTOR_TYPE_STORAGE_IMAGE:
+    case VK_DESCRIPTOR_TYPE_INPUT_ATTACHMENT:
+        return CLASS_IMAGE;
+    default:
+        return CLASS_OTHER;
+    }
+}
+
+/* `info` is the descriptor's Vulkan description, which a template need not have aligned. */
+static inline uint64_t descriptor_bytes(struct device *device, enum descriptor_class class, const char *info) {
+    VkDescriptorBufferInfo buffer;
+    uint64_t view;
+    switch (class) {
+    case CLASS_BUFFER:
+        memcpy(&buffer, info, sizeof buffer);
+        return buffer.buffer && buffer.range != VK_WHOLE_SIZE
+                   ? buffer.range
+                   : resource_range_bytes(device, buffer.buffer, buffer.offset, buffer.range);
+    case CLASS_TEXEL_BUFFER:
+        memcpy(&view, info, sizeof view);
+        return resource_view_bytes(&device->objects->buffer_views, view);
+    case CLASS_IMAGE:
+        memcpy(&view, info + offsetof(VkDescriptorImageInfo, imageView), sizeof view);
+        return resource_view_bytes(&device->objects->image_views, view);
+    default:
+        return CAPTURE_UNKNOWN_BYTES;
+    }
+}
+
+static inline void store_all(struct device *device, struct cursor cursor, enum descriptor_class class, uint32_t count,
+                             const char *infos, size_t stride) {
+    for (uint32_t i = 0; class != CLASS_NO_MEMORY && i < count; i++)
+        cursor_store(&cursor, descriptor_bytes(device, class, infos + i * stride));
+}
+
+__attribute__((noinline)) static void write_any(struct device *device, struct descriptor_set *set,
+                                                const VkWriteDescriptorSet *write) {
+    const struct cursor cursor = cursor_at(set, write->dstBinding, write->dstArrayElement);
+    const enum descriptor_class class = class_of(write->descriptorType);
+    const uint32_t count = write->descriptorCount;
+    if (class == CLASS_BUFFER)
+        store_all(device, cursor, class, count, (const char *)write->pBufferInfo, sizeof(VkDescriptorBufferInfo));
+    else if (class == CLASS_TEXEL_BUFFER)
+        store_all(device, cursor, class, count, (const char *)write->pTexelBufferView, sizeof(uint64_t));
+    else if (class == CLASS_IMAGE)
+        store_all(device, cursor, class, count, (const char *)write->pImageInfo, sizeof(VkDescriptorImageInfo));
+    else
+        store_all(device, cursor, class, count, "", 0);
+}
+
+/* Storage buffers in a flat layout are what compute programs write for each dispatch, and need no cursor. */
+inline void descriptor_set_write(struct device *device, struct descriptor_set *set, const VkWriteDescriptorSet *write) {
+    const uint32_t binding_count = set->layout->binding_count, count = write->descriptorCount;
+    const uint64_t first = (uint64_t)write->dstBinding + write->dstArrayElement;
+    if (!set->layout->is_flat || write->descriptorType != VK_DESCRIPTOR_TYPE_STORAGE_BUFFER ||
+        first + count > binding_count) {
+        write_any(device, set, write);
+        return;
+    }
+    uint64_t *sums = set->bytes + first;
+    for (const VkDescriptorBufferInfo *info = write->pBufferInfo; info < write->pBufferInfo + count; info++, sums++)
+        sums[0] = sums[binding_count] = capped(descriptor_bytes(device, CLASS_BUFFER, (const char *)info));
+}
+
+void descriptor_set_apply(struct device *device, struct descriptor_set *set, const struct update_template *update,
+                          const void *data) {
+    for (uint32_t i = 0; i < update->entry_count; i++) {
+        const VkDescriptorUpdateTemplateEntry *entry = &update->entries[i];
+        store_all(device, cursor_at(set, entry->dstBinding, entry->dstArrayElement), class_of(entry->descriptorType),
+                  entry->descriptorCount, (const char *)data + entry->offset, entry->stride);
+    }
+}
+
+static void copy_descriptors(struct device *device, const VkCopyDescriptorSet *copy) {
+    struct descriptor_set *source = handle_map_get(&device->objects->descriptor_sets, HANDLE(copy->srcSet));
+    struct descriptor_set *target = handle_map_get(&device->objects->descriptor_sets, HANDLE(copy->dstSet));
+    if (!target)
+        return;
+    struct cursor from = source ? cursor_at(source, copy->srcBinding, copy->srcArrayElement) : (struct cursor){0};
+    struct cursor to = cursor_at(target, copy->dstBinding, copy->dstArrayElement);
+    if (to.index < target->layout->binding_count && !target->layout->bindings[to.index].count)
+        return; /* bytes of an inline uniform block */
+    for (uint32_t i = 0; i < copy->descriptorCount; i++) {
+        const uint64_t *bytes = source ? cursor_next(&from) : NULL;
+        cursor_store(&to, bytes ? *bytes : DESCRIPTOR_UNKNOWN_BYTES);
+    }
+}
+
+void hook_UpdateDescriptorSets(VkDevice handle, uint32_t write_count, const VkWriteDescriptorSet *writes,
+                               uint32_t copy_count, const VkCopyDescriptorSet *copies) {
+    struct device *device = device_find(handle);
+    struct descriptor_set *set = NULL;
+    for (uint32_t i = 0; i < write_count; i++) {
+        if (!set || set->handle != writes[i].dstSet)
+            set = handle_map_get(&device->objects->descriptor_sets, HANDLE(writes[i].dstSet));
+        if (set)
+            descriptor_set_write(device, set, &writes[i]);
+    }
+    for (uint32_t i = 0; i < copy_count; i++)
+        copy_descriptors(device, &copies[i]);
+    device->vk.UpdateDescriptorSets(handle, write_count, writes, copy_count, copies);
+}
+
+VkResult hook_CreateDescriptorUpdateTemplate(VkDevice handle, const VkDescriptorUpdateTemplateCreateInfo *info,
+                                             const VkAllocationCallbacks *allocator,
+                                             VkDescriptorUpdateTemplate *created) {
+    struct device *device = device_find(handle);
+    const VkResult result = device->vk.CreateDescriptorUpdateTemplate(handle, info, allocator, created);
+    const size_t entry_bytes = info->descriptorUpdateEntryCount * sizeof *info->pDescriptorUpdateEntries;
+    struct update_template *kept = result == VK_SUCCESS ? malloc(sizeof *kept + entry_bytes) : NULL;
+    if (!kept)
+        return result;
+    kept->bind_point = info->pipelineBindPoint;
+    kept->entry_count = info->descriptorUpdateEntryCount;
+    if (entry_bytes)
+        memcpy(kept->entries, info->pDescriptorUpdateEntries, entry_bytes);
+    if (!handle_map_put(&device->objects->templates, HANDLE(*created), kept))
+        free(kept);
+    return result;
+}
+
+DESTROY_HOOK(DestroyDescriptorUpdateTemplate, VkDescriptorUpdateTemplate, objects->templates, free)
+
+void hook_UpdateDescriptorSetWithTemplate(VkDevice handle, VkDescriptorSet set_handle,
+                                          VkDescriptorUpdateTemplate template_handle, const void *data) {
+    struct device *device = device_find(handle);
+    struct descriptor_set *set = handle_map_get(&device->objects->descriptor_sets, HANDLE(set_handle));
+    const struct update_template *kept = handle_map_get(&device->objects->templates, HANDLE(template_handle));
+    if (set && kept)
+        descriptor_set_apply(device, set, kept, data);
+    device->vk.UpdateDescriptorSetWithTemplate(handle, set_handle, template_handle, data);
+}

@@ -1,0 +1,119 @@
+#include "objects/layout.h"
+
+#include <string.h>
+
+#include "base/array.h"
+#include "core/chain.h"
+
+enum {
+    MAX_TRACKED_ARRAY = 4096
+};
+
+struct push_range push_range_of(const VkPushConstantRange *ranges, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) { /* a stage is in one range at most */
+        if ((ranges[i].stageFlags & VK_SHADER_STAGE_COMPUTE_BIT) && ranges[i].offset < CAPTURE_MAX_PUSH_BYTES) {
+            const uint32_t room = CAPTURE_MAX_PUSH_BYTES - ranges[i].offset;
+            return (struct push_range){(uint16_t)ranges[i].offset,
+                                       (uint16_t)(ranges[i].size < room ? ranges[i].size : room)};
+        }
+    }
+    return (struct push_range){0};
+}
+
+static int by_number(const void *left, const void *right) {
+    const struct layout_binding *a = left, *b = right;
+    return (a->number > b->number) - (a->number < b->number);
+}
+
+uint32_t set_layout_search(const struct set_layout *layout, uint32_t number) {
+    const struct layout_binding *found = bsearch(&(struct layout_binding){.number = number}, layout->bindings,
+                                                 layout->binding_count, sizeof *found, by_number);
+    return found ? (uint32_t)(found - layout->bindings) : layout->binding_count;
+}
+
+bool set_layout_equal(const struct set_layout *a, const struct set_layout *b) {
+    return a == b || (a->binding_count == b->binding_count &&
+                      memcmp(a->bindings, b->bindings, a->binding_count * sizeof *a->bindings) == 0);
+}
+
+void set_layout_release(void *layout) {
+    if (layout && --((struct set_layout *)layout)->references == 0)
+        free(layout);
+}
+
+static struct set_layout *set_layout_create(const VkDescriptorSetLayoutCreateInfo *info) {
+    const VkDescriptorBindingFlags changes_late =
+        VK_DESCRIPTOR_BINDING_UPDATE_AFTER_BIND_BIT | VK_DESCRIPTOR_BINDING_UPDATE_UNUSED_WHILE_PENDING_BIT;
+    const VkDescriptorSetLayoutBindingFlagsCreateInfo *flags =
+        chain_find(info->pNext, VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_BINDING_FLAGS_CREATE_INFO);
+    struct set_layout *layout = calloc(1, sizeof *layout + info->bindingCount * sizeof *layout->bindings);
+    if (!layout)
+        return NULL;
+    layout->references = 1;
+    layout->is_pushed = info->flags & VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR;
+    layout->binding_count = info->bindingCount;
+    for (uint32_t i = 0; i < info->bindingCount; i++) {
+        const VkDescriptorSetLayoutBinding *given = &info->pBindings[i];
+        const uint32_t count =
+            given->descriptorType == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK ? 0 : given->descriptorCount;
+        const bool tracked =
+            count <= MAX_TRACKED_ARRAY && !(flags && flags->bindingCount && (flags->pBindingFlags[i] & changes_late));
+        layout->bindings[i] = (struct layout_binding){given->binding, count, tracked ? 0 : BINDING_UNTRACKED};
+    }
+    qsort(layout->bindings, layout->binding_count, sizeof *layout->bindings, by_number);
+    layout->is_flat = true;
+    for (struct layout_binding *binding = layout->bindings; binding < layout->bindings + info->bindingCount;
+         binding++) {
+        layout->is_flat &=
+            binding->first != BINDING_UNTRACKED && binding->count == 1 && binding->number == layout->tracked_count;
+        if (binding->first != BINDING_UNTRACKED) {
+            binding->first = layout->tracked_count;
+            layout->tracked_count += binding->count;
+        }
+    }
+    return layout;
+}
+
+VkResult hook_CreateDescriptorSetLayout(VkDevice handle, const VkDescriptorSetLayoutCreateInfo *info,
+                                        const VkAllocationCallbacks *allocator, VkDescriptorSetLayout *created) {
+    struct device *device = device_find(handle);
+    const VkResult result = device->vk.CreateDescriptorSetLayout(handle, info, allocator, created);
+    struct set_layout *layout = result == VK_SUCCESS ? set_layout_create(info) : NULL;
+    if (layout && !handle_map_put(&device->objects->set_layouts, HANDLE(*created), layout))
+        free(layout);
+    return result;
+}
+
+DESTROY_HOOK(DestroyDescriptorSetLayout, VkDescriptorSetLayout, objects->set_layouts, set_layout_release)
+
+static void pipeline_layout_destroy(void *layout) {
+    set_layout_release(((struct pipeline_layout *)layout)->pushed_set);
+    free(layout);
+}
+
+VkResult hook_CreatePipelineLayout(VkDevice handle, const VkPipelineLayoutCreateInfo *info,
+                                   const VkAllocationCallbacks *allocator, VkPipelineLayout *created) {
+    struct device *device = device_find(handle);
+    const VkResult result = device->vk.CreatePipelineLayout(handle, info, allocator, created);
+    struct pipeline_layout *layout = result == VK_SUCCESS ? calloc(1, sizeof *layout) : NULL;
+    if (!layout)
+        return result;
+    layout->push = push_range_of(info->pPushConstantRanges, info->pushConstantRangeCount);
+    for (uint32_t i = 0; i < info->setLayoutCount && !layout->pushed_set; i++) {
+        struct set_layout *set = handle_map_get(&device->objects->set_layouts, HANDLE(info->pSetLayouts[i]));
+        if (set && set->is_pushed) {
+            set->references++;
+            layout->pushed_set = set;
+        }
+    }
+    if (!handle_map_put(&device->objects->pipeline_layouts, HANDLE(*created), layout))
+        pipeline_layout_destroy(layout);
+    return result;
+}
+
+DESTROY_HOOK(DestroyPipelineLayout, VkPipelineLayout, objects->pipeline_layouts, pipeline_layout_destroy)
+
+void layouts_forget(struct device *device) {
+    handle_map_destroy(&device->objects->pipeline_layouts, pipeline_layout_destroy);
+    handle_map_destroy(&device->objects->set_layouts, set_layout_release);
+}

@@ -1,0 +1,51 @@
+/* Descriptor set layouts and pipeline layouts. */
+#ifndef VKLAP_LAYER_OBJECTS_LAYOUT_H
+#define VKLAP_LAYER_OBJECTS_LAYOUT_H
+
+#include "objects/objects.h"
+
+struct layout_binding {
+    uint32_t number;
+    uint32_t count; /* of descriptors */
+    uint32_t first; /* its first place in a set's sizes, or BINDING_UNTRACKED */
+};
+
+/* For a binding that can change after it is bound, or is a huge array. */
+#define BINDING_UNTRACKED UINT32_MAX
+
+/* Immutable. Sets and pipeline layouts hold references, since they may outlive the program's handle. */
+struct set_layout {
+    atomic_uint references;
+    bool is_pushed;
+    bool is_flat;           /* its bindings are 0, 1, 2..., each of one tracked descriptor */
+    uint32_t tracked_count; /* of descriptors */
+    uint32_t binding_count;
+    struct layout_binding bindings[]; /* by rising number */
+};
+
+/* The push constants that compute shaders see, cut at CAPTURE_MAX_PUSH_BYTES. */
+struct push_range {
+    uint16_t offset, bytes;
+};
+
+struct pipeline_layout {
+    struct push_range push;
+    struct set_layout *pushed_set;
+};
+
+struct push_range push_range_of(const VkPushConstantRange *ranges, uint32_t count);
+
+uint32_t set_layout_search(const struct set_layout *layout, uint32_t number);
+
+/* The index of a binding, or `binding_count` if there is none of that number. */
+static inline uint32_t set_layout_find(const struct set_layout *layout, uint32_t number) {
+    return number < layout->binding_count && layout->bindings[number].number == number
+               ? number
+               : set_layout_search(layout, number);
+}
+
+bool set_layout_equal(const struct set_layout *a, const struct set_layout *b);
+void set_layout_release(void *layout);
+void layouts_forget(struct device *device);
+
+#endif

@@ -1,0 +1,107 @@
+/* The commands that run kernels. */
+#include "record/groups.h"
+
+static const struct descriptor_set *bound_set(struct command_buffer *commands, uint32_t index) {
+    if (index >= MAX_SETS)
+        return NULL;
+    if (commands->bound.pushed_sets >> index & 1)
+        return commands->pushed;
+    return handle_map_get(&commands->device->objects->descriptor_sets, HANDLE(commands->bound.sets[index]));
+}
+
+/* The ranges bound to what the kernel declares. */
+static uint64_t bound_bytes(struct command_buffer *commands, const struct kernel *kernel) {
+    if (kernel->reach_unknown)
+        return CAPTURE_UNKNOWN_BYTES;
+    uint64_t bytes = 0;
+    for (const struct spirv_binding *binding = kernel->bindings, *end = binding + kernel->binding_count;
+         binding != end;) {
+        const uint32_t index = binding->set;
+        const struct descriptor_set *set = bound_set(commands, index);
+        if (!set)
+            return CAPTURE_UNKNOWN_BYTES;
+        for (; binding != end && binding->set == index; binding++)
+            if ((bytes += descriptor_set_binding_bytes(set, binding->binding)) >= DESCRIPTOR_UNKNOWN_BYTES)
+                return CAPTURE_UNKNOWN_BYTES;
+    }
+    return bytes;
+}
+
+static void before_dispatch(struct command_buffer *commands, uint32_t x, uint32_t y, uint32_t z, uint8_t flags) {
+    const struct bound_state *bound = &commands->bound;
+    struct kernel *kernel = bound->kernel ? bound->kernel : &kernel_unknown;
+    const struct work work = {
+        .kind = CAPTURE_WORK_DISPATCH,
+        .flags = flags | (bound->conditional ? CAPTURE_WORK_CONDITIONAL : 0),
+        .kernel = kernel,
+        .memory_bytes = commands->meter.timed ? bound_bytes(commands, kernel) : 0,
+        .grid = {x, y, z},
+        .push_bytes = bound->push.bytes,
+    };
+    /* A driver may drop a dispatch that does nothing, and the barrier before it too. */
+    const bool indirect = flags & CAPTURE_WORK_INDIRECT;
+    const bool may_vanish = bound->conditional || (!indirect && !(x && y && z));
+    groups_before_work(commands, &work, may_vanish ? TRAIT_UNPROVED : indirect ? TRAIT_INDIRECT : TRAIT_DISPATCH);
+}
+
+void hook_CmdDispatch(VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z) {
+    struct command_buffer *commands = command_buffer_find(handle);
+    before_dispatch(commands, x, y, z, 0);
+    commands->device->vk.CmdDispatch(handle, x, y, z);
+    groups_after_work(commands);
+}
+
+void hook_CmdDispatchBase(VkCommandBuffer handle, uint32_t base_x, uint32_t base_y, uint32_t base_z, uint32_t x,
+                          uint32_t y, uint32_t z) {
+    struct command_buffer *commands = command_buffer_find(handle);
+    before_dispatch(commands, x, y, z, 0);
+    commands->device->vk.CmdDispatchBase(handle, base_x, base_y, base_z, x, y, z);
+    groups_after_work(commands);
+}
+
+void hook_CmdDispatchIndirect(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset) {
+    struct command_buffer *commands = command_buffer_find(handle);
+    before_dispatch(commands, 0, 0, 0, CAPTURE_WORK_INDIRECT);
+    commands->device->vk.CmdDispatchIndirect(handle, buffer, offset);
+    groups_after_work(commands);
+}
+
+void hook_CmdDispatchIndirect2KHR(VkCommandBuffer handle, const void *info) {
+    struct command_buffer *commands = command_buffer_find(handle);
+    before_dispatch(commands, 0, 0, 0, CAPTURE_WORK_INDIRECT);
+    commands->device->newer.CmdDispatchIndirect2KHR(handle, info);
+    groups_after_work(commands);
+}
+
+/* Always inside a render pass, so only counted. */
+void hook_CmdDispatchTileQCOM(VkCommandBuffer handle, const void *info) {
+    struct command_buffer *commands = command_buffer_find(handle);
+    commands->meter.missed[CAPTURE_MISS_IN_RENDER_PASS]++;
+    commands->device->newer.CmdDispatchTileQCOM(handle, info);
+}
+
+/* Inside a render pass generated commands are draws, which the pass's own work covers. */
+static void before_generated(struct command_buffer *commands, bool computes) {
+    const struct work dispatches = {.kind = CAPTURE_WORK_GENERATED,
+                                    .flags = CAPTURE_WORK_INDIRECT,
+                                    .kernel = &kernel_generated,
+                                    .memory_bytes = CAPTURE_UNKNOWN_BYTES};
+    const struct work other = {.kind = CAPTURE_WORK_OTHER, .memory_bytes = CAPTURE_UNKNOWN_BYTES};
+    groups_before_work(commands, computes && !commands->in_pass ? &dispatches : &other, TRAIT_UNPROVED);
+}
+
+void hook_CmdExecuteGeneratedCommandsNV(VkCommandBuffer handle, VkBool32 preprocessed,
+                                        const VkGeneratedCommandsInfoNV *info) {
+    struct command_buffer *commands = command_buffer_find(handle);
+    before_generated(commands, info->pipelineBindPoint == VK_PIPELINE_BIND_POINT_COMPUTE);
+    commands->device->vk.CmdExecuteGeneratedCommandsNV(handle, preprocessed, info);
+    groups_after_work(commands);
+}
+
+void hook_CmdExecuteGeneratedCommandsEXT(VkCommandBuffer handle, VkBool32 preprocessed,
+                                         const struct generated_commands_info *info) {
+    struct command_buffer *commands = command_buffer_find(handle);
+    before_generated(commands, info->stages & VK_SHADER_STAGE_COMPUTE_BIT);
+    commands->device->newer.CmdExecuteGeneratedCommandsEXT(handle, preprocessed, info);
+    groups_after_work(commands);
+}

@@ -1,0 +1,110 @@
+/* Render passes and video coding scopes. Each is timed as one work, from outside: no stamp stands within. */
+#include "core/chain.h"
+#include "record/groups.h"
+
+/* The union of a render pass's dependencies on what is before it, and of those of what is after it. */
+struct render_pass {
+    struct scopes before, after;
+};
+
+static void add_dependency(struct render_pass *pass, uint32_t from, uint32_t to, struct scopes scopes) {
+    if (from != VK_SUBPASS_EXTERNAL && to != VK_SUBPASS_EXTERNAL)
+        return;
+    struct scopes *side = from == VK_SUBPASS_EXTERNAL ? &pass->before : &pass->after;
+    side->source |= scopes.source;
+    side->destination |= scopes.destination;
+}
+
+VkResult hook_CreateRenderPass(VkDevice handle, const VkRenderPassCreateInfo *info,
+                               const VkAllocationCallbacks *allocator, VkRenderPass *created) {
+    struct device *device = device_find(handle);
+    struct render_pass pass = {0};
+    for (uint32_t i = 0; i < info->dependencyCount; i++) {
+        const VkSubpassDependency *given = &info->pDependencies[i];
+        add_dependency(&pass, given->srcSubpass, given->dstSubpass,
+                       (struct scopes){given->srcStageMask, given->dstStageMask});
+    }
+    const VkResult result = device->vk.CreateRenderPass(handle, info, allocator, created);
+    if (result == VK_SUCCESS)
+        handle_map_put_copy(&device->recorders->render_passes, HANDLE(*created), &pass, sizeof pass);
+    return result;
+}
+
+VkResult hook_CreateRenderPass2(VkDevice handle, const VkRenderPassCreateInfo2 *info,
+                                const VkAllocationCallbacks *allocator, VkRenderPass *created) {
+    struct device *device = device_find(handle);
+    struct render_pass pass = {0};
+    for (uint32_t i = 0; i < info->dependencyCount; i++) {
+        const VkSubpassDependency2 *given = &info->pDependencies[i];
+        const VkMemoryBarrier2 *wider = chain_find(given->pNext, VK_STRUCTURE_TYPE_MEMORY_BARRIER_2);
+        add_dependency(&pass, given->srcSubpass, given->dstSubpass,
+                       wider ? (struct scopes){wider->srcStageMask, wider->dstStageMask}
+                             : (struct scopes){given->srcStageMask, given->dstStageMask});
+    }
+    const VkResult result = device->vk.CreateRenderPass2(handle, info, allocator, created);
+    if (result == VK_SUCCESS)
+        handle_map_put_copy(&device->recorders->render_passes, HANDLE(*created), &pass, sizeof pass);
+    return result;
+}
+
+DESTROY_HOOK(DestroyRenderPass, VkRenderPass, recorders->render_passes, free)
+
+static const device_table *begin_pass(VkCommandBuffer handle, enum capture_work_kind kind, VkRenderPass pass_handle) {
+    struct command_buffer *commands = command_buffer_find(handle);
+    const struct render_pass *pass = handle_map_get(&commands->device->recorders->render_passes, HANDLE(pass_handle));
+    if (pass)
+        groups_add_dependency(commands, &commands->groups.order, pass->before, TRAIT_UNPROVED);
+    groups_interrupt(commands);
+    groups_before_work(commands, &(struct work){.kind = (uint8_t)kind, .memory_bytes = CAPTURE_UNKNOWN_BYTES},
+                       TRAIT_UNPROVED);
+    commands->after_pass = pass ? pass->after : (struct scopes){0};
+    commands->in_pass = true;
+    return &commands->device->vk;
+}
+
+static void after_pass(struct command_buffer *commands) {
+    commands->in_pass = false;
+    groups_after_work(commands);
+    groups_add_dependency(commands, &commands->groups.order, commands->after_pass, TRAIT_UNPROVED);
+    commands->after_pass = (struct scopes){0};
+}
+
+void hook_CmdBeginRenderPass(VkCommandBuffer handle, const VkRenderPassBeginInfo *info, VkSubpassContents contents) {
+    begin_pass(handle, CAPTURE_WORK_DRAW, info->renderPass)->CmdBeginRenderPass(handle, info, contents);
+}
+
+void hook_CmdBeginRenderPass2(VkCommandBuffer handle, const VkRenderPassBeginInfo *info,
+                              const VkSubpassBeginInfo *subpass) {
+    begin_pass(handle, CAPTURE_WORK_DRAW, info->renderPass)->CmdBeginRenderPass2(handle, info, subpass);
+}
+
+void hook_CmdBeginVideoCodingKHR(VkCommandBuffer handle, const VkVideoBeginCodingInfoKHR *info) {
+    begin_pass(handle, CAPTURE_WORK_OTHER, VK_NULL_HANDLE)->CmdBeginVideoCodingKHR(handle, info);
+}
+
+/* Nothing may stand between the parts of a suspended pass, which can be in different command buffers. It is left out
+ * of every lap. */
+void hook_CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo *info) {
+    if (!(info->flags & (VK_RENDERING_SUSPENDING_BIT | VK_RENDERING_RESUMING_BIT))) {
+        begin_pass(handle, CAPTURE_WORK_DRAW, VK_NULL_HANDLE)->CmdBeginRendering(handle, info);
+        return;
+    }
+    struct command_buffer *commands = command_buffer_find(handle);
+    groups_close(commands);
+    order_add_work(&commands->groups.order, STAGE_GRAPHICS);
+    commands->suspension = info->flags & VK_RENDERING_SUSPENDING_BIT ? SUSPENSION_BEGUN : SUSPENSION_ENDED;
+    commands->in_pass = true;
+    commands->device->vk.CmdBeginRendering(handle, info);
+}
+
+#define END_HOOK(name, table, parameters, arguments)                                                                   \
+    void hook_##name parameters {                                                                                      \
+        struct command_buffer *commands = command_buffer_find(handle);                                                 \
+        commands->device->table.name arguments;                                                                        \
+        after_pass(commands);                                                                                          \
+    }
+END_HOOK(CmdEndRenderPass, vk, (VkCommandBuffer handle), (handle))
+END_HOOK(CmdEndRenderPass2, vk, (VkCommandBuffer handle, const VkSubpassEndInfo *info), (handle, info))
+END_HOOK(CmdEndRendering, vk, (VkCommandBuffer handle), (handle))
+END_HOOK(CmdEndRendering2KHR, newer, (VkCommandBuffer handle, const void *info), (handle, info))
+END_HOOK(CmdEndVideoCodingKHR, vk, (VkCommandBuffer handle, const VkVideoEndCodingInfoKHR *info), (handle, info))

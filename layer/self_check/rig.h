@@ -1,0 +1,56 @@
+/* The Vulkan objects that the self-check runs on, and the commands that it is made of. */
+#ifndef VKLAP_LAYER_SELF_CHECK_RIG_H
+#define VKLAP_LAYER_SELF_CHECK_RIG_H
+
+#include "core/device.h"
+
+enum {
+    RIG_STAMPS = 1024
+};
+
+struct check_rig {
+    struct device *device;
+    const struct queue *queue;
+    int64_t deadline_ns;
+    bool timed_out;
+    VkDeviceSize copy_bytes;
+    uint32_t stamp_count;
+    uint64_t stamps[RIG_STAMPS];
+
+    VkCommandPool pool;
+    VkCommandBuffer commands;
+    VkFence fence;
+    VkQueryPool queries;
+    VkBuffer buffer;
+    VkImage image;
+    VkDeviceMemory buffer_memory, image_memory;
+    VkDescriptorSetLayout set_layout;
+    VkDescriptorPool set_pool;
+    VkDescriptorSet set;
+    VkPipelineLayout layout;
+    VkPipeline pipeline;
+};
+
+/* NULL if anything could not be made. */
+struct check_rig *rig_create(struct device *device, const struct queue *queue);
+void rig_destroy(struct check_rig *rig);
+
+bool rig_begin(struct check_rig *rig);
+
+/* With no `groups`, an indirect dispatch of one group. */
+void rig_dispatch(struct check_rig *rig, uint32_t groups, uint32_t rounds);
+void rig_copy(struct check_rig *rig);
+
+/* A barrier of the given enum trait; a plain memory barrier for a trait that is not about barriers. */
+void rig_barrier(struct check_rig *rig, uint32_t trait);
+
+/* Returns the stamp's index. */
+uint32_t rig_stamp(struct check_rig *rig, VkPipelineStageFlagBits stage);
+
+/* Runs what was recorded, and reads the stamps. False on failure, or past the deadline. */
+bool rig_run(struct check_rig *rig);
+
+/* Negative if the stamps are backwards. */
+double rig_elapsed_ns(const struct check_rig *rig, uint32_t from, uint32_t to);
+
+#endif
