@@ -5,7 +5,7 @@
 #include "api/lock.h"
 #include "api/snapshot.h"
 #include "base/clock.h"
-#include "capture/write/memory_writer.h"
+#include "capture/write/writer.h"
 
 VklapProfiler *vklap_profiler_new(void) {
     if (!buffers_hold())

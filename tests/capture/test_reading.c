@@ -8,7 +8,7 @@
 
 #include "base/array.h"
 #include "capture/format/format.h"
-#include "capture/write/memory_writer.h"
+#include "capture/write/writer.h"
 #include "fixture.h"
 
 static struct sample sample;

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "capture/write/memory_writer.h"
+#include "capture/write/writer.h"
 #include "fixture.h"
 
 enum {

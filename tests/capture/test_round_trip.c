@@ -5,8 +5,8 @@
 
 #include "base/clock.h"
 #include "capture/write/definitions.h"
-#include "capture/write/memory_writer.h"
 #include "capture/write/work_table.h"
+#include "capture/write/writer.h"
 #include "fixture.h"
 
 static struct {

@@ -273,8 +273,7 @@ void layout_fields(struct codec *codec, enum format_tag tag, union layout_fields
 
 void layout_write(struct codec *codec, enum format_tag tag, const void *record) {
     union layout_fields copy;
-    if (record)
-        memcpy(&copy, record, LAYOUT_TAGS[tag].size_bytes);
+    memcpy(&copy, record, LAYOUT_TAGS[tag].size_bytes);
     code_u32(codec, tag);
     layout_fields(codec, tag, &copy);
     codec_release(codec);

@@ -26,7 +26,7 @@ union layout_fields {
 /* A record of CAPTURE_RECORDS. Any other tag has no fields that we know, so a reader steps over its record. */
 void layout_fields(struct codec *codec, enum format_tag tag, union layout_fields *fields);
 
-/* Writes the tag and the fields. `record` is the tag's struct, or NULL if it has none. */
+/* Writes the tag and the fields. `record` is the tag's struct. */
 void layout_write(struct codec *codec, enum format_tag tag, const void *record);
 
 /* A record that is one number. */

@@ -3,7 +3,7 @@
 #define VKLAP_CAPTURE_DECODER_H
 
 #include "capture/format/layout.h"
-#include "capture/read/reader.h"
+#include "capture/read/record.h"
 
 /* Points into itself, so it must not be moved. */
 struct decoder {

@@ -3,8 +3,8 @@
 #ifndef VKLAP_CAPTURE_OUTPUT_H
 #define VKLAP_CAPTURE_OUTPUT_H
 
+#include "capture/write/options.h"
 #include "capture/write/parcel.h"
-#include "capture/write/writer.h"
 
 enum {
     OUTPUT_MAX_QUEUED_BYTES = 4 << 20

@@ -2,8 +2,8 @@
 #ifndef VKLAP_CAPTURE_PARTS_H
 #define VKLAP_CAPTURE_PARTS_H
 
+#include "capture/write/options.h"
 #include "capture/write/parcel.h"
-#include "capture/write/writer.h"
 
 struct parts;
 

@@ -9,7 +9,6 @@
 #include "capture/format/layout.h"
 #include "capture/write/definitions.h"
 #include "capture/write/identity.h"
-#include "capture/write/memory_writer.h"
 #include "capture/write/output.h"
 #include "capture/write/work_table.h"
 
@@ -72,7 +71,8 @@ static void write_miss(struct capture_writer *writer, struct capture_miss miss) 
 
 static void reset_works(struct capture_writer *writer) {
     work_table_reset(&writer->works);
-    layout_write(&writer->events, TAG_WORKS_RESET, NULL);
+    code_u32(&writer->events, TAG_WORKS_RESET);
+    layout_fields(&writer->events, TAG_WORKS_RESET, NULL);
 }
 
 static void restart_events(struct capture_writer *writer) {

@@ -6,15 +6,11 @@
 #ifndef VKLAP_CAPTURE_WRITER_H
 #define VKLAP_CAPTURE_WRITER_H
 
-#include "capture/format/records.h"
+#include <stddef.h>
+
+#include "capture/write/options.h"
 
 struct capture_writer;
-
-struct capture_writer_options {
-    const char *folder;             /* made if missing */
-    struct capture_process process; /* source, mode and kernel_filter */
-    uint64_t size_cap_bytes;        /* past it the oldest part is deleted; 0 for no cap */
-};
 
 /* NULL only when memory or threads run out. */
 struct capture_writer *capture_writer_open(const struct capture_writer_options *options);
@@ -32,6 +28,13 @@ void capture_writer_rest(struct capture_writer *writer);
 
 /* Flushes, marks the file as complete, waits as above and frees the writer. */
 void capture_writer_close(struct capture_writer *writer);
+
+/* A writer that keeps its capture in memory, for capture_reader_open_memory(). It has no thread and no size limit.
+ * Takes source, mode and kernel_filter from `process`. NULL when memory runs out. */
+struct capture_writer *capture_writer_open_memory(const struct capture_process *process);
+
+/* Completes the capture and frees the writer. The caller frees the result, which is NULL when memory ran out. */
+void *capture_writer_close_memory(struct capture_writer *writer, size_t *size_bytes);
 
 /* capture_write_device(), capture_write_task() and so on, for each PLAIN record. In every definition but a label, the
  * caller picks the id, and defines it before its use. */
