@@ -9,7 +9,9 @@
 /* Writes "vklap: MESSAGE\n" to stderr in one write. Control characters become '?'. Raises no signal, keeps errno. */
 __attribute__((format(printf, 1, 2))) void guest_say(const char *format, ...);
 
-/* Starts a named thread with every signal blocked, so that the program's handlers never run on it. */
+/* Starts a named thread that blocks signals, so that those sent to the program reach the program's own threads.
+ * The signals that a fault raises stay open, because the kernel kills a process that faults with one blocked. Sandboxes
+ * answer system calls in a SIGSYS handler, and capture layers track mapped memory in a SIGSEGV handler. */
 bool guest_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 
 /* The kernel's id for the calling thread. A system call on a thread's first use only. */
