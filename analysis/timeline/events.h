@@ -26,6 +26,23 @@ struct timeline_options {
     const char *names_file;    /* see names_new() */
     bool follow;               /* the run is growing: the folder may be missing, and unsettled events are held back */
     void (*progress)(uint64_t read_bytes, uint64_t total_bytes); /* called now and then while reading, or NULL */
+    /* Asked at each advance about every writer in the folder that is not being read. NULL admits them all. */
+    bool (*admits)(void *context, uint64_t writer_id);
+    void *admits_context;
+};
+
+/* How far a writer's captures have been read. */
+struct timeline_position {
+    uint32_t part;
+    uint64_t records; /* of that part */
+};
+
+struct timeline_writer {
+    const struct capture_process *process; /* lasts as long as the timeline */
+    struct timeline_position position;
+    bool is_running;
+    bool is_finished; /* nothing more will be read */
+    bool is_open;     /* its newest part is whole so far, but has no end mark */
 };
 
 /* Dispatches with and without a record. Only what the filters let through is `timed`. */

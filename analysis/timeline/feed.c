@@ -117,17 +117,30 @@ static bool end_part(struct feed *feed) {
     return fine;
 }
 
+bool feed_is_at_aim(const struct feed *feed) {
+    return feed->aim && feed->position.part == feed->aim->part && feed->position.records == feed->aim->records;
+}
+
+/* One listing can miss all the parts of a writer that rolls over fast. */
+void feed_finish_if_deleted(struct feed *feed) {
+    if (feed->times_unlisted < 2 || (feed->reader && capture_reader_status(feed->reader)->writer_running))
+        return;
+    finish(feed);
+    feed->running = false;
+}
+
 /* Sets `exhausted` if the part has no more for now. */
 static bool read_records(struct feed *feed, size_t held_bytes, bool *exhausted) {
     const struct capture_tables *tables = capture_reader_tables(feed->reader);
     const uint64_t pause = feed->records + MAX_RECORDS_PER_READ;
-    while (feed->records != feed->record_limit) {
+    while (feed->records != feed->record_limit && !feed_is_at_aim(feed)) {
         const struct capture_record *record = capture_reader_next(feed->reader);
         if (!record) {
             *exhausted = true;
             break;
         }
         feed->records++;
+        feed->position.records++;
         if (!intake_record(&feed->intake, tables, record))
             return false;
         /* A submission takes its place in time from its first lap. */
@@ -139,8 +152,11 @@ static bool read_records(struct feed *feed, size_t held_bytes, bool *exhausted) 
 }
 
 bool feed_read(struct feed *feed, size_t held_bytes) {
-    if (!feed->reader && !(feed->reader = open_part(feed, feed->next_part++)))
-        return false;
+    if (!feed->reader) {
+        feed->position = (struct timeline_position){.part = feed->parts.items[feed->next_part].number};
+        if (!(feed->reader = open_part(feed, feed->next_part++)))
+            return false;
+    }
     const uint64_t records_before = feed->records;
     bool exhausted = false;
     if (!read_records(feed, held_bytes, &exhausted))
@@ -152,8 +168,12 @@ bool feed_read(struct feed *feed, size_t held_bytes) {
     feed->counted_bytes = read_bytes;
     if (exhausted)
         return end_part(feed);
-    if (feed->records == feed->record_limit)
+    if (feed->records == feed->record_limit) {
         finish(feed);
+    } else if (feed_is_at_aim(feed)) {
+        feed->at_end = true;
+        feed->running = true; /* for all that is known, until it is read to its end */
+    }
     return true;
 }
 

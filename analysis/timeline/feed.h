@@ -21,10 +21,13 @@ struct feed {
     struct capture_reader *reader;
     size_t next_part;
     uint64_t records, record_limit; /* a replay stops at the limit */
-    uint64_t counted_bytes;         /* of the current part, in the run's `read_bytes` */
-    int64_t grew_ns;                /* when it last had something new */
-    bool at_end;                    /* for now */
-    bool finished;                  /* for good */
+    struct timeline_position position;
+    const struct timeline_position *aim; /* where to stop for now, or NULL */
+    uint32_t times_unlisted;             /* in a row, by the listings of the folder */
+    uint64_t counted_bytes;              /* of the current part, in the run's `read_bytes` */
+    int64_t grew_ns;                     /* when it last had something new */
+    bool at_end;                         /* for now */
+    bool finished;                       /* for good */
     bool running;
 };
 
@@ -33,6 +36,11 @@ bool feed_peek(struct feed *feed, struct catalog *catalog, bool *usable);
 
 /* Reads until the merge holds `held_bytes`, or to the end. False when memory runs out. */
 bool feed_read(struct feed *feed, size_t held_bytes);
+
+bool feed_is_at_aim(const struct feed *feed);
+
+/* Finishes a feed that waits for more if its captures were deleted, which lets go of the last of them. */
+void feed_finish_if_deleted(struct feed *feed);
 
 /* Goes back to the start, and forgets `intake`. */
 void feed_rewind(struct feed *feed);

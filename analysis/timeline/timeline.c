@@ -26,6 +26,12 @@ struct timeline {
     size_t size_bytes;
     uint64_t total_bytes;
     struct timeline_counts replay_counts;
+
+    /* For the next advance. */
+    bool drains, has_only_aims;
+    ARRAY(struct timeline_position) aims;
+    struct map aim_places; /* by writer id */
+    bool met_aims;
 };
 
 static struct timeline *create(const char *path, const char *names_folder, const struct timeline_options *options) {
@@ -71,6 +77,8 @@ void timeline_close(struct timeline *timeline) {
         free_feed(*feed);
     ARRAY_FREE(&timeline->feeds);
     ARRAY_FREE(&timeline->reading);
+    ARRAY_FREE(&timeline->aims);
+    map_free(&timeline->aim_places);
     map_free(&timeline->writers);
     merge_free(&timeline->merge);
     catalog_free(&timeline->catalog);
@@ -91,12 +99,21 @@ static bool add_new_parts(struct timeline *timeline, struct feed *feed, const st
 
 static bool take_series(struct timeline *timeline, const struct capture_series *series) {
     size_t place;
-    if (map_find(&timeline->writers, series->files[0].writer_id, &place))
+    const uint64_t id = series->files[0].writer_id;
+    if (map_find(&timeline->writers, id, &place)) {
+        timeline->feeds.items[place]->times_unlisted = 0;
         return add_new_parts(timeline, timeline->feeds.items[place], series);
+    }
+    const struct timeline_options *options = &timeline->catalog.options;
+    const struct timeline_position *aim =
+        map_find(&timeline->aim_places, id, &place) ? &timeline->aims.items[place] : NULL;
+    if (id && ((options->admits && !options->admits(options->admits_context, id)) || (timeline->has_only_aims && !aim)))
+        return true;
     struct feed *feed = calloc(1, sizeof *feed);
     if (!feed)
         return false;
-    *feed = (struct feed){.bytes = timeline->bytes, .size_bytes = timeline->size_bytes, .record_limit = UINT64_MAX};
+    *feed = (struct feed){
+        .bytes = timeline->bytes, .size_bytes = timeline->size_bytes, .record_limit = UINT64_MAX, .aim = aim};
     bool usable = false;
     const bool fine = add_new_parts(timeline, feed, series) && feed_peek(feed, &timeline->catalog, &usable);
     if (fine && usable && ARRAY_PUSH(&timeline->feeds, feed))
@@ -159,6 +176,8 @@ static bool find_feeds(struct timeline *timeline) {
         run->file_count = 1;
         fine = known || take_series(timeline, &(struct capture_series){&(struct capture_file){0}, 1});
     } else {
+        ARRAY_EACH (feed, &timeline->feeds)
+            (*feed)->times_unlisted++;
         struct capture_listing listing;
         if (!capture_listing_read(&listing, run->folder))
             return errno == ENOENT && timeline->catalog.options.follow;
@@ -208,7 +227,8 @@ static int64_t settle(struct timeline *timeline, int64_t *waiting_ns) {
         if (!feed->at_end) {
             timeline->reading.items[kept++] = feed;
             settled_ns = min_of(settled_ns, feed->intake.settled_ns);
-        } else if (!feed->finished && feed->running && feed->header.source == CAPTURE_SOURCE_LAYER &&
+        } else if (!timeline->drains && !feed->finished && feed->running &&
+                   feed->header.source == CAPTURE_SOURCE_LAYER &&
                    clock_now_ns() - feed->grew_ns < TIMELINE_SILENCE_NS) {
             *waiting_ns = min_of(*waiting_ns, feed->intake.settled_ns);
         }
@@ -224,6 +244,8 @@ static bool walk(struct timeline *timeline, const struct timeline_visitor *visit
         if (!(*feed)->finished && !ARRAY_PUSH(&timeline->reading, *feed))
             return false;
     }
+    if (!timeline->reading.count) /* but a writer whose captures were deleted may have left events waiting */
+        return merge_deliver(&timeline->merge, INT64_MAX, SIZE_MAX, visitor);
     int64_t waiting_ns = INT64_MAX, delivered_ns = INT64_MIN;
     while (timeline->reading.count) {
         if (!read_round(timeline)) {
@@ -242,9 +264,23 @@ static bool walk(struct timeline *timeline, const struct timeline_visitor *visit
     return true;
 }
 
+static void end_advance(struct timeline *timeline) {
+    size_t met_count = 0;
+    ARRAY_EACH (feed, &timeline->feeds) {
+        met_count += feed_is_at_aim(*feed);
+        (*feed)->aim = NULL;
+        feed_finish_if_deleted(*feed);
+    }
+    timeline->met_aims = met_count == timeline->aims.count;
+    timeline->drains = timeline->has_only_aims = false;
+    timeline->aims.count = 0;
+    map_free(&timeline->aim_places);
+}
+
 bool timeline_advance(struct timeline *timeline, const struct timeline_visitor *visitor) {
     if (!find_feeds(timeline) || !walk(timeline, visitor))
         return false;
+    end_advance(timeline);
     ARRAY_EACH (process, &timeline->catalog.run.processes)
         (*process)->running = false;
     ARRAY_EACH (feed, &timeline->feeds)
@@ -272,6 +308,34 @@ bool timeline_replay(struct timeline *timeline, const struct timeline_visitor *v
         start_feed(timeline, *feed, true);
     }
     return walk(timeline, visitor);
+}
+
+bool timeline_writer(const struct timeline *timeline, size_t index, struct timeline_writer *writer) {
+    if (index >= timeline->feeds.count)
+        return false;
+    const struct feed *feed = timeline->feeds.items[index];
+    *writer = (struct timeline_writer){
+        .process = &feed->header,
+        .position = feed->position,
+        .is_running = feed->running,
+        .is_finished = feed->finished,
+        .is_open = feed->reader && capture_reader_status(feed->reader)->state == CAPTURE_OPEN,
+    };
+    return true;
+}
+
+void timeline_drain_next(struct timeline *timeline, bool only_aims) {
+    timeline->drains = true;
+    timeline->has_only_aims = only_aims;
+}
+
+bool timeline_aim(struct timeline *timeline, const struct timeline_writer *writer) {
+    return map_put(&timeline->aim_places, writer->process->writer_id, timeline->aims.count) &&
+           ARRAY_PUSH(&timeline->aims, writer->position);
+}
+
+bool timeline_met_aims(const struct timeline *timeline) {
+    return timeline->met_aims;
 }
 
 const struct timeline_run *timeline_run(const struct timeline *timeline) {

@@ -28,6 +28,17 @@ bool timeline_survey(struct timeline *timeline);
 /* Delivers the same events again, with the same identities, even if the run has grown since. Not with `follow`. */
 bool timeline_replay(struct timeline *timeline, const struct timeline_visitor *visitor);
 
+/* With `follow`: the writers that are being read, by an index from 0. False past the last. */
+bool timeline_writer(const struct timeline *timeline, size_t index, struct timeline_writer *writer);
+
+/* The next advance holds nothing back. With `only_aims`, it also reads only the writers that it was aimed at. */
+void timeline_drain_next(struct timeline *timeline, bool only_aims);
+
+/* Makes that advance of a new timeline stop in a writer's captures where another timeline stands. False when memory
+ * runs out. Afterwards, timeline_met_aims() is false if a deleted part kept it from reaching such a place. */
+bool timeline_aim(struct timeline *timeline, const struct timeline_writer *writer);
+bool timeline_met_aims(const struct timeline *timeline);
+
 /* Both pointers stay the same for the timeline's life. */
 const struct timeline_run *timeline_run(const struct timeline *timeline);
 const struct timeline_options *timeline_options(const struct timeline *timeline);

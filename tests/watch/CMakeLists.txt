@@ -11,7 +11,7 @@ target_link_libraries(watch_workload PRIVATE vklap_gpu)
 # For a real GPU, so it is no test.
 configure_file(diff_trial ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/diff_trial COPYONLY)
 
-foreach(script diff top metrics scrape)
+foreach(script diff top metrics retention scrape)
     add_test(NAME watch_${script} COMMAND
         ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh ${PROJECT_BINARY_DIR} ${VKLAP_DEPS}/prometheus/usr/bin)
     set_tests_properties(watch_${script} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)

@@ -8,40 +8,6 @@ needs jq
 
 exits 0 promtool test rules "$rules"
 
-check_format() {
-    expect_harmless "$1"
-    exits 0 promtool check metrics <"$1"
-    [ -z "$(grep -v '^#' "$1" | sed 's/ [^ ]*$//' | sort | uniq -d)" ] || fail "$1 holds a series twice"
-}
-
-# sum_is FILE PATTERN VALUE: over the series that fit the pattern.
-sum_is() {
-    cp "$1" seen 2>/dev/null && grep -E "^$2" seen | awk -v sum="$3" '{ sum -= $NF } END { exit !NR || sum * sum > 1e-18 }'
-}
-
-expect_sum() {
-    sum_is "$@" || fail "$2 is not $3 in $(cat "$1")"
-}
-
-# Compares each counter with its value at the last call for that file.
-expect_no_fall() {
-    touch "$1.last"
-    grep '_total{' "$1" >now
-    awk '{ value = $NF; $NF = "" } FILENAME != "now" { last[$0] = value; next }
-         $0 in last && value + 0 < last[$0] + 0 { print; fell = 1 } END { exit fell }' "$1.last" now || fail "a counter fell"
-    mv now "$1.last"
-}
-
-start_keeper() {
-    (umask 077 && exec vklap metrics "$1" -o "$2" --interval 50ms) &
-    keeper=$!
-}
-
-stop_keeper() {
-    kill "$keeper"
-    wait "$keeper"
-}
-
 # Once, from `vklap report`.
 record once '100 10000 blur' '7 3 HOSTILE'
 vklap report once --format prometheus >once.prom
@@ -107,7 +73,7 @@ check_format $file
 rm run/*.vklap
 record run '5 1000 blur'
 exits 0 vklap metrics run -o $file --once
-expect_sum $file vklap_kernel_dispatches_total $total
+expect_sum $file vklap_kernel_dispatches_total $((total + 5))
 expect_no_fall $file
 exits 0 vklap metrics once -o $file --once
 expect_sum $file vklap_kernel_dispatches_total 107

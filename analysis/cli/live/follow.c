@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 
-bool follower_open(struct follower *follower, const char *folder, bool goes_on) {
-    follower->timeline = timeline_open(folder, &(struct timeline_options){.follow = goes_on});
+bool follower_open(struct follower *follower, const char *folder, const struct timeline_options *options) {
+    follower->timeline = timeline_open(folder, options);
     follower->builder = follower->timeline ? report_builder_new(follower->timeline, &(struct report_options){0}) : NULL;
     return follower->builder != NULL;
 }

@@ -10,9 +10,8 @@ struct follower {
     struct report_builder *builder;
 };
 
-/* Unless it `goes_on`, the folder must exist and the first report holds all that is there. False, with errno, when
- * memory runs out. Close it either way. */
-bool follower_open(struct follower *follower, const char *folder, bool goes_on);
+/* False, with errno, when memory runs out. Close it either way. */
+bool follower_open(struct follower *follower, const char *folder, const struct timeline_options *options);
 void follower_close(struct follower *follower);
 
 /* The caller releases the report. NULL, with errno, on failure. */

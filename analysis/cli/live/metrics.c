@@ -57,8 +57,8 @@ const struct cli_command cli_metrics = {
     .summary = "keep a Prometheus text file of a run current, for node_exporter",
     .details =
         "Follows the captures in DIR, which need not exist yet, until it is interrupted. The file is replaced in "
-        "one step, and anyone may read it. Its counters carry on when the size cap removes old records, and "
-        "when this command is started again.",
+        "one step, and anyone may read it. Its counters carry on when the size cap removes old records, when you "
+        "delete old captures, and when this command is started again.",
     .options = options,
     .option_count = COUNT_OF(options),
     .run = run_metrics,

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/stat.h>
@@ -12,16 +13,14 @@
 #include "base/file.h"
 #include "base/guest.h"
 #include "base/map.h"
-#include "cli/live/follow.h"
-#include "render/live/prometheus.h"
+#include "cli/live/metrics_reader.h"
 
 #define FILE_MODE 0644 /* node_exporter runs as a user of its own */
 
 struct metrics_keeper {
     const char *folder, *file;
     int64_t interval_ns;
-    struct follower follower;
-    struct prometheus *exposition;
+    struct metrics_reader *reader;
     int last_error; /* said once, until it changes */
     int stop_event;
     pthread_t thread;
@@ -40,51 +39,36 @@ static struct heading heading_of(const struct metrics_keeper *keeper) {
     return heading;
 }
 
-/* The timeline holds events back until an idle process has been silent for a while. Without this wait they would be
- * taken for the work of deleted captures, and be counted twice. */
-static void catch_up(struct follower *follower) {
-    const struct report *report = timeline_options(follower->timeline)->follow ? follower_next(follower) : NULL;
-    const bool is_running = report && report_running_count(report);
-    report_release(report);
-    const struct timespec silence = clock_timespec(TIMELINE_SILENCE_NS);
-    if (is_running)
-        nanosleep(&silence, NULL);
-}
-
-static void resume(struct metrics_keeper *keeper) {
+static bool resume(struct metrics_keeper *keeper) {
     FILE *earlier = fopen(keeper->file, "re");
     if (!earlier)
-        return;
+        return true;
     struct heading heading;
-    if (fgets(heading.text, sizeof heading.text, earlier) && strcmp(heading.text, heading_of(keeper).text) == 0) {
-        prometheus_resume(keeper->exposition, earlier);
-        catch_up(&keeper->follower);
-    }
+    const bool is_ours =
+        fgets(heading.text, sizeof heading.text, earlier) && strcmp(heading.text, heading_of(keeper).text) == 0;
+    const bool is_fine = !is_ours || metrics_reader_resume(keeper->reader, earlier);
     fclose(earlier);
+    return is_fine;
 }
 
 static void write_metrics(FILE *out, const void *context) {
     const struct metrics_keeper *keeper = context;
     fputs(heading_of(keeper).text, out);
-    prometheus_write(keeper->exposition, out);
+    metrics_reader_write(keeper->reader, out);
 }
 
-static bool refresh(struct metrics_keeper *keeper) {
-    const struct report *report = follower_next(&keeper->follower);
-    const bool was_read =
-        report && prometheus_update(keeper->exposition, report, timeline_run(keeper->follower.timeline));
+static bool refresh(struct metrics_keeper *keeper, bool is_last) {
+    const bool was_read = metrics_reader_update(keeper->reader, is_last);
     const int error = was_read && file_replace(keeper->file, FILE_MODE, write_metrics, keeper) ? 0 : errno;
     if (error && error != keeper->last_error)
         guest_say("cannot %s %s: %s", was_read ? "write" : "read", was_read ? keeper->file : keeper->folder,
                   strerror(error));
     keeper->last_error = error;
-    report_release(report);
     return !error;
 }
 
 static void free_keeper(struct metrics_keeper *keeper) {
-    prometheus_free(keeper->exposition);
-    follower_close(&keeper->follower);
+    metrics_reader_free(keeper->reader);
     if (keeper->stop_event >= 0)
         close(keeper->stop_event);
     free(keeper);
@@ -104,7 +88,7 @@ static bool name_run(const char *file, char name[NAME_MAX + 1]) {
 }
 
 /* Writes the file once. */
-static struct metrics_keeper *open_keeper(const char *run_folder, const char *file, bool follow) {
+static struct metrics_keeper *open_keeper(const char *run_folder, const char *file, bool goes_on) {
     char name[NAME_MAX + 1];
     if (!name_run(file, name))
         return NULL;
@@ -113,11 +97,12 @@ static struct metrics_keeper *open_keeper(const char *run_folder, const char *fi
         guest_say("out of memory");
         return NULL;
     }
-    *keeper = (struct metrics_keeper){
-        .folder = run_folder, .file = file, .exposition = prometheus_new(name), .stop_event = eventfd(0, EFD_CLOEXEC)};
-    if (keeper->exposition && keeper->stop_event >= 0 && follower_open(&keeper->follower, run_folder, follow)) {
-        resume(keeper);
-        if (refresh(keeper))
+    *keeper = (struct metrics_keeper){.folder = run_folder,
+                                      .file = file,
+                                      .reader = metrics_reader_new(run_folder, name),
+                                      .stop_event = eventfd(0, EFD_CLOEXEC)};
+    if (keeper->reader && keeper->stop_event >= 0 && resume(keeper)) {
+        if (refresh(keeper, !goes_on))
             return keeper;
     } else {
         guest_say("cannot keep %s: %s", file, strerror(errno));
@@ -130,7 +115,7 @@ static void *keep_current(void *argument) {
     struct metrics_keeper *keeper = argument;
     const struct timespec interval = clock_timespec(keeper->interval_ns);
     while (ppoll(&(struct pollfd){.fd = keeper->stop_event, .events = POLLIN}, 1, &interval, NULL) <= 0)
-        refresh(keeper);
+        refresh(keeper, false);
     return NULL;
 }
 
@@ -151,12 +136,16 @@ bool metrics_keeper_stop(struct metrics_keeper *keeper) {
         return true;
     eventfd_write(keeper->stop_event, 1);
     pthread_join(keeper->thread, NULL);
-    const bool ok = refresh(keeper);
+    const bool ok = refresh(keeper, true);
     free_keeper(keeper);
     return ok;
 }
 
 bool metrics_write_once(const char *run_folder, const char *file) {
+    if (access(run_folder, F_OK) != 0) {
+        guest_say("cannot read %s: %s", run_folder, strerror(errno));
+        return false;
+    }
     struct metrics_keeper *keeper = open_keeper(run_folder, file, false);
     if (!keeper)
         return false;

@@ -127,7 +127,7 @@ static bool watch(struct top *top, const char *folder) {
     nodelay(stdscr, TRUE);
     addstr("Reading the run...");
     refresh();
-    if (!follower_open(&top->follower, folder, true))
+    if (!follower_open(&top->follower, folder, &(struct timeline_options){.follow = true}))
         return false;
     int64_t due_ns = 0;
     do {
@@ -143,8 +143,8 @@ static bool watch(struct top *top, const char *folder) {
 }
 
 static bool print_once(struct top *top, const char *folder) {
-    return follower_open(&top->follower, folder, false) && update(top) && live_write_head(stdout, &top->view) &&
-           live_write_table(stdout, &top->view);
+    return follower_open(&top->follower, folder, &(struct timeline_options){0}) && update(top) &&
+           live_write_head(stdout, &top->view) && live_write_table(stdout, &top->view);
 }
 
 /* NULL where there is no terminal that can move its cursor. */

@@ -8,7 +8,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "capture/format/miss.h"
-#include "render/live/prometheus_family.h"
 #include "render/render.h"
 
 enum {
@@ -61,7 +60,7 @@ static const struct prometheus_metric metrics[METRIC_COUNT] = {
                   .max_series = MAX_NAMES},
     [SESSION_SECONDS] = {"vklap_session_seconds_total", "Time in those sessions.", .max_series = MAX_NAMES,
                          .in_billionths = true},
-    [SCORE] = {"vklap_score", "The score of all that was read, from 0 to 100.", .max_series = 1, .in_billionths = true,
+    [SCORE] = {"vklap_score", "The score of all that was counted, from 0 to 100.", .max_series = 1, .in_billionths = true,
                .is_gauge = true},
     [RUNNING_PROCESSES] = {"vklap_running_processes", "Processes that are writing a capture.", .max_series = 1,
                            .is_gauge = true},
@@ -169,13 +168,23 @@ static void add_rolled_over(struct prometheus *exposition, const struct timeline
 
 static void add_gauges(struct prometheus *exposition, const struct report *report, const struct timeline_run *run) {
     const struct address address = address_of(exposition, NULL, NULL);
-    if (!report->no_score_reason)
-        add(exposition, SCORE, &address, llround(report->score * NS_PER_S));
+    /* The report knows nothing of retired captures, so the score comes from the counters. */
+    const double window = prometheus_family_total(&exposition->families[DEVICE_WINDOW_SECONDS]);
+    const double lost = prometheus_family_total(&exposition->families[DEVICE_LOST_SECONDS]);
+    if (window > 0)
+        add(exposition, SCORE, &address, llround(100 * fmax(1 - lost / window, 0) * NS_PER_S));
     add(exposition, RUNNING_PROCESSES, &address, report_running_count(report));
     add(exposition, UNUSABLE_FILES, &address, run->unusable_file_count);
 }
 
-bool prometheus_update(struct prometheus *exposition, const struct report *report, const struct timeline_run *run) {
+static void commit(struct prometheus *exposition, bool gauges, enum prometheus_change change) {
+    for (int i = 0; i < METRIC_COUNT; i++)
+        if (metrics[i].is_gauge == gauges)
+            prometheus_family_commit(&exposition->families[i], change);
+}
+
+bool prometheus_update(struct prometheus *exposition, const struct report *report, const struct timeline_run *run,
+                       enum prometheus_change change) {
     ARRAY_EACH (process, &report->processes)
         add_process(exposition, process);
     ARRAY_EACH (row, &report->kernels)
@@ -191,9 +200,9 @@ bool prometheus_update(struct prometheus *exposition, const struct report *repor
     }
     ARRAY_EACH (gone, &run->rolled_over)
         add_rolled_over(exposition, gone);
+    commit(exposition, false, change);
     add_gauges(exposition, report, run);
-    for (int i = 0; i < METRIC_COUNT; i++)
-        prometheus_family_commit(&exposition->families[i]);
+    commit(exposition, true, change);
     if (exposition->failed)
         errno = ENOMEM;
     return !exposition->failed;
@@ -215,10 +224,14 @@ void prometheus_free(struct prometheus *exposition) {
     free(exposition);
 }
 
-void prometheus_resume(struct prometheus *exposition, FILE *earlier) {
-    for (char line[2 * PROMETHEUS_MAX_LABELS_BYTES]; fgets(line, sizeof line, earlier);)
-        for (int i = 0; i < METRIC_COUNT && strstr(line, exposition->run.text); i++)
-            exposition->failed |= !prometheus_family_resume(&exposition->families[i], line);
+void prometheus_resume(struct prometheus *exposition, const char *line) {
+    for (int i = 0; i < METRIC_COUNT && strstr(line, exposition->run.text); i++)
+        exposition->failed |= !prometheus_family_resume(&exposition->families[i], line);
+}
+
+void prometheus_write_carried(const struct prometheus *exposition, FILE *out) {
+    for (int i = 0; i < METRIC_COUNT; i++)
+        prometheus_family_write_carried(&exposition->families[i], out);
 }
 
 void prometheus_write(const struct prometheus *exposition, FILE *out) {
@@ -229,7 +242,8 @@ void prometheus_write(const struct prometheus *exposition, FILE *out) {
 bool render_prometheus(FILE *out, const struct render_input *input) {
     char path[PATH_MAX];
     struct prometheus *exposition = prometheus_new(realpath(input->report->folder, path) ? basename(path) : "");
-    const bool ok = exposition && prometheus_update(exposition, input->report, timeline_run(input->timeline));
+    const bool ok =
+        exposition && prometheus_update(exposition, input->report, timeline_run(input->timeline), PROMETHEUS_GROWN);
     if (ok)
         prometheus_write(exposition, out);
     prometheus_free(exposition);

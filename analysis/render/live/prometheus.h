@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 
+#include "render/live/prometheus_family.h"
 #include "report/report.h"
 
 struct prometheus;
@@ -15,12 +16,16 @@ struct prometheus;
 struct prometheus *prometheus_new(const char *run_name);
 void prometheus_free(struct prometheus *exposition); /* takes NULL */
 
-/* Carries on from what prometheus_write() once wrote, and ignores other lines. Call it before the first update. */
-void prometheus_resume(struct prometheus *exposition, FILE *earlier);
+/* Takes up a line that was written earlier, and ignores any other. Call it before the first update. */
+void prometheus_resume(struct prometheus *exposition, const char *line);
 
 /* `run` is that of the report's timeline. False when memory has run out, here or while resuming. */
-bool prometheus_update(struct prometheus *exposition, const struct report *report, const struct timeline_run *run);
+bool prometheus_update(struct prometheus *exposition, const struct report *report, const struct timeline_run *run,
+                       enum prometheus_change change);
 
 void prometheus_write(const struct prometheus *exposition, FILE *out);
+
+/* Comments that say how much of each counter comes from captures that are no longer read. */
+void prometheus_write_carried(const struct prometheus *exposition, FILE *out);
 
 #endif

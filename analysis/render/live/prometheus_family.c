@@ -11,10 +11,15 @@ enum {
     MAX_VALUE_BYTES = 480 /* before escaping, which may double it */
 };
 
+#define CARRIED_PREFIX "# vklap carried "
+#define MAX_COUNT (INT64_MAX / 4) /* so that three add up; in nanoseconds, 73 years */
+
 struct prometheus_series {
-    uint64_t value, sum;
-    uint64_t carried; /* what an earlier file had counted and the captures no longer hold */
-    bool has_sum, is_resumed;
+    int64_t value, sum;
+    /* What is added to the sum. It is negative if part of the sum was counted under another name. */
+    int64_t carried;
+    bool has_sum, had_sum; /* in this update and in the one before */
+    bool carries;          /* perhaps 0 */
     char labels[];
 };
 
@@ -54,35 +59,83 @@ bool prometheus_family_add(struct prometheus_family *family, const char *labels,
     struct prometheus_series *series = get_series(family, labels, strlen(labels));
     if (!series)
         return false;
-    series->sum = sum_saturating(series->sum, value);
+    series->sum = min_of(series->sum + (int64_t)(value < MAX_COUNT ? value : MAX_COUNT), MAX_COUNT);
     series->has_sum = true;
     return true;
 }
 
-void prometheus_family_commit(struct prometheus_family *family) {
+/* Keeps the series at its value, whatever its sum has become. */
+static void hold(struct prometheus_series *series) {
+    series->carried = series->value - series->sum;
+    series->carries = true;
+}
+
+/* A series loses its sum when its kernel gets another name. If it cannot be dropped, it keeps what it has counted, and
+ * the series that are new start lower by as much. */
+static void carry(struct prometheus_family *family, enum prometheus_change change) {
+    int64_t moved = 0;
+    ARRAY_EACH (item, &family->series) {
+        struct prometheus_series *series = *item;
+        const int64_t fall = series->value - series->sum - series->carried;
+        const bool stays = series->carries || change == PROMETHEUS_RESUMED;
+        if (change == PROMETHEUS_RETIRED || (change == PROMETHEUS_RESUMED && fall > 0))
+            hold(series);
+        if (change != PROMETHEUS_RETIRED && !series->has_sum && stays) {
+            moved = min_of(moved + clamped(fall, 0, MAX_COUNT), MAX_COUNT);
+            hold(series);
+        }
+    }
+    ARRAY_EACH (item, &family->series) {
+        struct prometheus_series *series = *item;
+        const int64_t taken = series->had_sum ? 0 : min_of(moved, series->sum);
+        series->carried -= taken;
+        series->carries |= taken > 0;
+        moved -= taken;
+    }
+}
+
+void prometheus_family_commit(struct prometheus_family *family, enum prometheus_change change) {
+    if (!family->metric->is_gauge)
+        carry(family, change);
     size_t kept = 0;
     ARRAY_EACH (item, &family->series) {
         struct prometheus_series *series = *item;
         const uint64_t key = map_key_text(0, series->labels);
         map_remove(&family->places, key);
-        if (!series->has_sum) {
+        if (!series->has_sum && !series->carries) {
             free(series);
             continue;
         }
         map_put(&family->places, key, kept); /* which cannot fail, right after a removal */
         family->series.items[kept++] = series;
-        if (series->is_resumed && series->value > series->sum)
-            series->carried = series->value - series->sum;
-        const uint64_t value = sum_saturating(series->sum, series->carried);
-        if (value > series->value || family->metric->is_gauge)
-            series->value = value;
+        series->value =
+            family->metric->is_gauge ? series->sum : clamped(series->sum + series->carried, series->value, MAX_COUNT);
         series->sum = 0;
-        series->has_sum = series->is_resumed = false;
+        series->had_sum = series->has_sum;
+        series->has_sum = false;
     }
     family->series.count = kept;
 }
 
+double prometheus_family_total(const struct prometheus_family *family) {
+    double total = 0;
+    ARRAY_EACH (series, &family->series)
+        total += (double)(*series)->value;
+    return total;
+}
+
+static int64_t read_value(const struct prometheus_metric *metric, const char *text) {
+    char *end;
+    const int64_t whole = strtoll(text, &end, 10);
+    if (!metric->in_billionths)
+        return clamped(whole, 0, MAX_COUNT);
+    return clamped(whole, 0, MAX_COUNT / NS_PER_S - 1) * NS_PER_S +
+           (*end == '.' ? clamped(strtoll(end + 1, NULL, 10), 0, NS_PER_S) : 0);
+}
+
 bool prometheus_family_resume(struct prometheus_family *family, const char *line) {
+    const bool is_carried = strncmp(line, CARRIED_PREFIX, strlen(CARRIED_PREFIX)) == 0;
+    line += is_carried ? strlen(CARRIED_PREFIX) : 0;
     const size_t name_bytes = strlen(family->metric->name);
     const char *close = strrchr(line, '}');
     if (family->metric->is_gauge || strncmp(line, family->metric->name, name_bytes) != 0 || line[name_bytes] != '{' ||
@@ -92,13 +145,21 @@ bool prometheus_family_resume(struct prometheus_family *family, const char *line
     struct prometheus_series *series = get_series(family, labels, close - labels);
     if (!series)
         return false;
-    char *end;
-    series->value = strtoull(close + 1, &end, 10);
-    if (family->metric->in_billionths)
-        series->value = series->value * NS_PER_S + (*end == '.' ? strtoull(end + 1, NULL, 10) : 0);
-    series->is_resumed = true;
+    if (is_carried)
+        series->carried = clamped(strtoll(close + 1, NULL, 10), -MAX_COUNT, MAX_COUNT);
+    else
+        series->value = read_value(family->metric, close + 1);
+    series->carries |= is_carried;
+    series->had_sum = series->value != series->carried;
     family->is_full |= strstr(series->labels, "=\"" PROMETHEUS_OTHER "\"") != NULL;
     return true;
+}
+
+void prometheus_family_write_carried(const struct prometheus_family *family, FILE *out) {
+    ARRAY_EACH (series, &family->series)
+        if ((*series)->carries)
+            fprintf(out, CARRIED_PREFIX "%s{%s} %" PRId64 "\n", family->metric->name, (*series)->labels,
+                    (*series)->carried);
 }
 
 void prometheus_family_write(const struct prometheus_family *family, FILE *out) {
@@ -110,9 +171,9 @@ void prometheus_family_write(const struct prometheus_family *family, FILE *out) 
         const struct prometheus_series *series = *item;
         fprintf(out, "%s{%s} ", metric->name, series->labels);
         if (metric->in_billionths)
-            fprintf(out, "%" PRIu64 ".%09" PRIu64 "\n", series->value / NS_PER_S, series->value % NS_PER_S);
+            fprintf(out, "%" PRId64 ".%09" PRId64 "\n", series->value / NS_PER_S, series->value % NS_PER_S);
         else
-            fprintf(out, "%" PRIu64 "\n", series->value);
+            fprintf(out, "%" PRId64 "\n", series->value);
     }
 }
 

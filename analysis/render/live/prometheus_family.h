@@ -12,6 +12,7 @@
 enum {
     PROMETHEUS_MAX_LABEL_COLUMNS = 128,
     PROMETHEUS_MAX_LABELS_BYTES = 8192,
+    PROMETHEUS_MAX_LINE_BYTES = 2 * PROMETHEUS_MAX_LABELS_BYTES,
 };
 
 struct prometheus_metric {
@@ -19,6 +20,13 @@ struct prometheus_metric {
     size_t max_series;  /* besides those for what overflows */
     bool in_billionths; /* values are given in nanoseconds, say, and written in seconds */
     bool is_gauge;
+};
+
+/* How the captures behind an update's sums compare with those behind the update before. */
+enum prometheus_change {
+    PROMETHEUS_GROWN,   /* they are the same or more */
+    PROMETHEUS_RESUMED, /* they have grown, but some may have been deleted */
+    PROMETHEUS_RETIRED, /* some are left out, and the others are just as they were: no counter moves */
 };
 
 /* Zeroed but for `metric`, it is empty. */
@@ -41,13 +49,18 @@ void prometheus_labels_add(struct prometheus_labels *labels, const char *name, c
  * calls that return bool give false when memory runs out. */
 bool prometheus_family_add(struct prometheus_family *family, const char *labels, const char *overflow, uint64_t value);
 
-/* Makes the sums since the last call the current values, and drops the series that had none. */
-void prometheus_family_commit(struct prometheus_family *family);
+/* Makes the sums since the last call the current values. A counter adds what it carries from captures that are no
+ * longer in the sums. A series that has no sum and carries nothing is dropped. */
+void prometheus_family_commit(struct prometheus_family *family, enum prometheus_change change);
 
-/* Takes up one line, if prometheus_family_write() could have written it. */
+/* Of the current values. */
+double prometheus_family_total(const struct prometheus_family *family);
+
+/* Takes up one line, if either of the next two functions could have written it. */
 bool prometheus_family_resume(struct prometheus_family *family, const char *line);
 
 void prometheus_family_write(const struct prometheus_family *family, FILE *out);
+void prometheus_family_write_carried(const struct prometheus_family *family, FILE *out);
 void prometheus_family_free(struct prometheus_family *family);
 
 #endif
