@@ -14,7 +14,7 @@ static bool looks_like_path(const char *text) {
 }
 
 const char *spirv_clue_source_file(const struct spirv_index *index) {
-    const char *named = string_of(spirv_index_instruction(index, index->source_file, SPIRV_FACT_DEFINITION));
+    const char *named = string_of(spirv_index_definition(index, index->source_file));
     if (*named)
         return named;
     const char *first = NULL;

@@ -8,9 +8,6 @@ enum {
     /* These two bound the cost of one look-up. */
     MAX_GROUPS_PER_ID = 16,
     MAX_NAME_WORDS = 256,
-    /* SPV_KHR_untyped_pointers is newer than the oldest headers that we build with. */
-    OP_TYPE_UNTYPED_POINTER = 4417,
-    OP_UNTYPED_VARIABLE = 4418,
 };
 
 const char *spirv_string(struct spirv_instruction instruction, uint32_t position) {
@@ -39,6 +36,12 @@ static bool add_decoration(struct spirv_index *index, struct spirv_instruction i
         return add_fact(index, target, SPIRV_FACT_SET, value);
     case SpvDecorationBinding:
         return add_fact(index, target, SPIRV_FACT_BINDING, value);
+    case SpvDecorationArrayStride:
+        return add_fact(index, target, SPIRV_FACT_ARRAY_STRIDE, value);
+    case SpvDecorationMatrixStride:
+        return add_fact(index, target, SPIRV_FACT_MATRIX_STRIDE, value);
+    case SpvDecorationOffset:
+        return add_fact(index, target, SPIRV_FACT_OFFSET, value);
     default:
         return true;
     }
@@ -72,16 +75,18 @@ static bool add_instruction(struct spirv_index *index, struct spirv_instruction 
     case SpvOpGroupDecorate:
         return add_group_members(index, instruction);
     case SpvOpString:
-    case SpvOpTypeInt:
         return add_fact(index, first, SPIRV_FACT_DEFINITION, instruction.offset);
     case SpvOpTypePointer:
-    case OP_TYPE_UNTYPED_POINTER:
+    case SPIRV_OP_TYPE_UNTYPED_POINTER:
         index->has_device_pointers |= second == SpvStorageClassPhysicalStorageBuffer;
-        return true;
+        return add_fact(index, first, SPIRV_FACT_DEFINITION, instruction.offset);
     case SpvOpVariable:
-    case OP_UNTYPED_VARIABLE:
-        return ARRAY_PUSH(&index->variables, second);
+    case SPIRV_OP_UNTYPED_VARIABLE:
+        return ARRAY_PUSH(&index->variables, second) &&
+               add_fact(index, second, SPIRV_FACT_DEFINITION, instruction.offset);
     default:
+        if (instruction.opcode >= SpvOpTypeVoid && instruction.opcode <= SpvOpTypeFunction)
+            return add_fact(index, first, SPIRV_FACT_DEFINITION, instruction.offset);
         return instruction.opcode < SpvOpConstantTrue || instruction.opcode > SpvOpSpecConstantOp ||
                add_fact(index, second, SPIRV_FACT_DEFINITION, instruction.offset);
     }

@@ -1,4 +1,4 @@
-/* Steps through a module's instructions, and finds what it says about an id. Private to this folder. */
+/* Steps through a module's instructions, and finds what it says about an id. Private to this folder and its own. */
 #ifndef VKLAP_SPIRV_INDEX_H
 #define VKLAP_SPIRV_INDEX_H
 
@@ -9,7 +9,11 @@
 #include "base/array.h"
 
 enum {
-    SPIRV_HEADER_WORDS = 5
+    SPIRV_HEADER_WORDS = 5,
+    SPIRV_VERSION_FULL_INTERFACES = 0x10400, /* from 1.4 on, an entry point lists every variable that it uses */
+    /* SPV_KHR_untyped_pointers is newer than the oldest headers that we build with. */
+    SPIRV_OP_TYPE_UNTYPED_POINTER = 4417,
+    SPIRV_OP_UNTYPED_VARIABLE = 4418,
 };
 
 /* `count` is 0 at the module's end, and at an instruction whose length is impossible. */
@@ -25,6 +29,11 @@ static inline struct spirv_instruction spirv_instruction_at(const uint32_t *word
                                       words[offset] & SpvOpCodeMask};
 }
 
+/* Declares `instruction`, which is each one in turn from offset `first` up to offset `end`. */
+#define SPIRV_EACH(instruction, module_words, first, end)                                                              \
+    for (struct spirv_instruction instruction = spirv_instruction_at(module_words, end, first); instruction.count > 0; \
+         instruction = spirv_instruction_at(module_words, end, instruction.offset + instruction.count))
+
 /* Word `position` of the instruction, or 0, which is no id, past its end. */
 static inline uint32_t spirv_word(struct spirv_instruction instruction, uint32_t position) {
     return position < instruction.count ? instruction.words[position] : 0;
@@ -37,7 +46,7 @@ bool spirv_has_header(const uint32_t *words, size_t word_count);
 
 enum spirv_fact_kind {
     /* The value is the offset of an instruction. */
-    SPIRV_FACT_DEFINITION, /* of a constant, an integer type or a string */
+    SPIRV_FACT_DEFINITION, /* of a core type, a constant, a global variable or a string */
     SPIRV_FACT_NAME,
     SPIRV_FACT_LOCAL_SIZE,
     /* The value is the decoration's. */
@@ -45,6 +54,9 @@ enum spirv_fact_kind {
     SPIRV_FACT_BUILT_IN,
     SPIRV_FACT_SET,
     SPIRV_FACT_BINDING,
+    SPIRV_FACT_ARRAY_STRIDE,
+    SPIRV_FACT_MATRIX_STRIDE, /* of a decoration group, as is the next */
+    SPIRV_FACT_OFFSET,
     SPIRV_FACT_GROUP,
 };
 
@@ -72,5 +84,9 @@ void spirv_index_free(struct spirv_index *index);
 bool spirv_index_value(const struct spirv_index *index, uint32_t id, enum spirv_fact_kind kind, uint32_t *value);
 struct spirv_instruction spirv_index_instruction(const struct spirv_index *index, uint32_t id,
                                                  enum spirv_fact_kind kind);
+
+static inline struct spirv_instruction spirv_index_definition(const struct spirv_index *index, uint32_t id) {
+    return spirv_index_instruction(index, id, SPIRV_FACT_DEFINITION);
+}
 
 #endif

@@ -8,10 +8,6 @@
 #include "spirv/clues.h"
 #include "spirv/workgroup.h"
 
-enum {
-    VERSION_WITH_FULL_INTERFACES = 0x10400 /* from 1.4 on, an entry point lists every variable that it uses */
-};
-
 typedef ARRAY(struct spirv_binding) binding_list;
 
 struct entry_point {
@@ -82,7 +78,7 @@ static bool list_bindings(const struct spirv_index *index, const uint32_t *varia
 }
 
 static bool has_full_interfaces(const struct spirv_index *index) {
-    return index->words[1] >= VERSION_WITH_FULL_INTERFACES;
+    return index->words[1] >= SPIRV_VERSION_FULL_INTERFACES;
 }
 
 static bool read_entry_point(const struct spirv_index *index, uint32_t offset, uint32_t built_in,

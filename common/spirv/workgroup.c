@@ -57,13 +57,13 @@ static bool emit(struct compiler *compiler, struct spirv_step step) {
 
 /* Booleans have no integer type, and are held in 32 bits. */
 static uint8_t type_bits(const struct spirv_index *index, uint32_t type) {
-    struct spirv_instruction integer = spirv_index_instruction(index, type, SPIRV_FACT_DEFINITION);
+    struct spirv_instruction integer = spirv_index_definition(index, type);
     uint32_t bits = integer.opcode == SpvOpTypeInt ? spirv_word(integer, 2) : 0;
     return bits >= 1 && bits <= 64 ? (uint8_t)bits : 32;
 }
 
 static uint32_t component_of(const struct spirv_index *index, uint32_t composite, uint32_t position) {
-    struct spirv_instruction constant = spirv_index_instruction(index, composite, SPIRV_FACT_DEFINITION);
+    struct spirv_instruction constant = spirv_index_definition(index, composite);
     return is_composite(constant) && position < constant.count ? spirv_word(constant, 3 + position) : 0;
 }
 
@@ -72,7 +72,7 @@ static bool compile_constant(struct compiler *compiler, uint32_t id) {
     if (compiler->visits++ >= MAX_STEPS)
         return false;
     const struct spirv_index *index = compiler->index;
-    struct spirv_instruction constant = spirv_index_instruction(index, id, SPIRV_FACT_DEFINITION);
+    struct spirv_instruction constant = spirv_index_definition(index, id);
     struct spirv_step step = {.opcode = SpvOpConstant, .bits = type_bits(index, spirv_word(constant, 1))};
     switch (constant.opcode) {
     case SpvOpConstantTrue:

@@ -1,0 +1,192 @@
+/* The new entry point does this:
+ *
+ *     if (first invocation of the first workgroup) slot.start = clock();
+ *     original();
+ *     if (this invocation reports) atomicMax(slot.ends[workgroup % (1 << spread)], clock());
+ *
+ * Atomics are slow, so it is best that one invocation reports for each workgroup, after a barrier. But many kernels let
+ * some invocations return before a barrier of their own. Drivers allow that, and a barrier of ours would then pair
+ * with theirs. So in a kernel that has barriers, one invocation of each subgroup reports, and none waits. */
+#include "spirv/rewrite/clocks.h"
+
+#include <assert.h>
+
+#include "spirv/rewrite/barriers.h"
+#include "spirv/rewrite/declare.h"
+#include "spirv/rewrite/push.h"
+
+static_assert((int)SPIRV_SLOT_ALIGNMENT == (int)SPIRV_PUSH_ALIGNMENT_BYTES, "the flags lie below the alignment");
+
+enum {
+    VERSION_WITH_SUBGROUPS = 0x10300,
+    AXES = 3,
+};
+
+struct clocks_pass {
+    struct spirv_editor editor;
+    struct spirv_entry entry;
+    struct spirv_push push;
+    const struct spirv_clocks_options *options;
+    uint32_t boolean, u32, u64, uvec3; /* types */
+};
+
+static uint32_t constant(struct clocks_pass *pass, uint32_t value) {
+    return spirv_declare_u32(&pass->editor, value);
+}
+
+static uint32_t u32_operation(struct clocks_pass *pass, uint32_t opcode, uint32_t left, uint32_t right) {
+    return SPIRV_VALUE(&pass->editor, opcode, pass->u32, left, right);
+}
+
+static uint32_t is_equal(struct clocks_pass *pass, uint32_t left, uint32_t right) {
+    return SPIRV_VALUE(&pass->editor, SpvOpIEqual, pass->boolean, left, right);
+}
+
+static uint32_t load_invocation(struct clocks_pass *pass) {
+    return spirv_entry_load_built_in(&pass->entry, SpvBuiltInLocalInvocationIndex, pass->u32);
+}
+
+static void load_axes(struct clocks_pass *pass, uint32_t built_in, uint32_t axes[AXES]) {
+    uint32_t vector = spirv_entry_load_built_in(&pass->entry, built_in, pass->uvec3);
+    for (uint32_t axis = 0; axis < AXES; axis++)
+        axes[axis] = SPIRV_VALUE(&pass->editor, SpvOpCompositeExtract, pass->u32, vector, axis);
+}
+
+static uint32_t combine_axes(struct clocks_pass *pass, uint32_t opcode, const uint32_t axes[AXES]) {
+    return u32_operation(pass, opcode, u32_operation(pass, opcode, axes[0], axes[1]), axes[2]);
+}
+
+static uint32_t read_clock(struct clocks_pass *pass) {
+    return SPIRV_VALUE(&pass->editor, SpvOpReadClockKHR, pass->u64, constant(pass, SpvScopeDevice));
+}
+
+static uint32_t pointer_to(struct clocks_pass *pass, uint32_t type, uint32_t address, uint32_t offset_bytes) {
+    struct spirv_editor *editor = &pass->editor;
+    uint32_t sum = SPIRV_VALUE(editor, SpvOpIAdd, pass->u64, address, spirv_declare_u64(editor, offset_bytes));
+    uint32_t pointer_type = spirv_declare_pointer(editor, SpvStorageClassPhysicalStorageBuffer, type);
+    return SPIRV_VALUE(editor, SpvOpConvertUToPtr, pointer_type, sum);
+}
+
+static uint32_t axis_pointer(struct clocks_pass *pass, uint32_t slot, uint32_t offset_bytes, uint32_t axis) {
+    return pointer_to(pass, pass->u32, slot, offset_bytes + axis * (uint32_t)sizeof(uint32_t));
+}
+
+static uint32_t load_flags(struct clocks_pass *pass, uint32_t mask) {
+    uint32_t flags = spirv_push_load_flags(&pass->push);
+    return u32_operation(pass, SpvOpBitwiseAnd, flags, constant(pass, mask));
+}
+
+static void add_grid_store(struct clocks_pass *pass, uint32_t slot) {
+    struct spirv_editor *editor = &pass->editor;
+    uint32_t flag = load_flags(pass, SPIRV_SLOT_FLAG_GRID), grid[AXES];
+    uint32_t merge = spirv_editor_if(editor, is_equal(pass, flag, constant(pass, SPIRV_SLOT_FLAG_GRID)));
+    load_axes(pass, SpvBuiltInNumWorkgroups, grid);
+    for (uint32_t axis = 0; axis < AXES; axis++)
+        SPIRV_ADD(editor, SpvOpStore, axis_pointer(pass, slot, SPIRV_SLOT_GRID, axis), grid[axis],
+                  SpvMemoryAccessAlignedMask, sizeof(uint32_t));
+    spirv_editor_end_if(editor, merge);
+}
+
+/* Gives 0 in the first workgroup, and only there. */
+static uint32_t distance_from_first(struct clocks_pass *pass) {
+    uint32_t workgroup[AXES];
+    load_axes(pass, SpvBuiltInWorkgroupId, workgroup);
+    for (uint32_t axis = 0; pass->options->has_base && axis < AXES; axis++) {
+        uint32_t pointer = axis_pointer(pass, spirv_push_load_address(&pass->push), SPIRV_SLOT_BASE, axis);
+        uint32_t base =
+            SPIRV_VALUE(&pass->editor, SpvOpLoad, pass->u32, pointer, SpvMemoryAccessAlignedMask, sizeof(uint32_t));
+        workgroup[axis] = u32_operation(pass, SpvOpBitwiseXor, workgroup[axis], base);
+    }
+    return combine_axes(pass, SpvOpBitwiseOr, workgroup);
+}
+
+static void add_start(struct clocks_pass *pass) {
+    struct spirv_editor *editor = &pass->editor;
+    uint32_t distance = distance_from_first(pass);
+    uint32_t either = u32_operation(pass, SpvOpBitwiseOr, distance, load_invocation(pass));
+    uint32_t merge = spirv_editor_if(editor, is_equal(pass, either, constant(pass, 0)));
+    uint32_t now = read_clock(pass), slot = spirv_push_load_address(&pass->push);
+    SPIRV_ADD(editor, SpvOpStore, pointer_to(pass, pass->u64, slot, SPIRV_SLOT_START), now, SpvMemoryAccessAlignedMask,
+              sizeof(uint64_t));
+    add_grid_store(pass, slot);
+    spirv_editor_end_if(editor, merge);
+}
+
+static uint32_t elect_in_workgroup(struct clocks_pass *pass) {
+    uint32_t workgroup = constant(pass, SpvScopeWorkgroup), zero = constant(pass, 0);
+    SPIRV_ADD(&pass->editor, SpvOpControlBarrier, workgroup, workgroup, zero);
+    return is_equal(pass, load_invocation(pass), zero);
+}
+
+/* If a subgroup arrives in several parts, each part elects an invocation, so the last part is never missed. */
+static uint32_t elect_in_subgroup(struct clocks_pass *pass) {
+    struct spirv_editor *editor = &pass->editor;
+    if (editor->version >= VERSION_WITH_SUBGROUPS) {
+        spirv_declare_capability(editor, SpvCapabilityGroupNonUniform);
+        return SPIRV_VALUE(editor, SpvOpGroupNonUniformElect, pass->boolean, constant(pass, SpvScopeSubgroup));
+    }
+    if (!pass->options->has_subgroup_ballot)
+        spirv_editor_refuse(editor, SPIRV_REFUSED_NO_SUBGROUPS);
+    spirv_declare_capability(editor, SpvCapabilitySubgroupBallotKHR);
+    spirv_declare_extension(editor, "SPV_KHR_shader_ballot");
+    uint32_t invocation = load_invocation(pass);
+    return is_equal(pass, invocation, SPIRV_VALUE(editor, SpvOpSubgroupFirstInvocationKHR, pass->u32, invocation));
+}
+
+/* Neighbouring workgroups end at about the same time, so they take different addresses. */
+static uint32_t end_pointer(struct clocks_pass *pass) {
+    struct spirv_editor *editor = &pass->editor;
+    uint32_t workgroup[AXES];
+    load_axes(pass, SpvBuiltInWorkgroupId, workgroup);
+    uint32_t sum = combine_axes(pass, SpvOpIAdd, workgroup), spread = load_flags(pass, SPIRV_SLOT_SPREAD_MASK);
+    uint32_t which = SPIRV_VALUE(editor, SpvOpBitFieldUExtract, pass->u32, sum, constant(pass, 0), spread);
+    uint32_t offset = u32_operation(pass, SpvOpIMul, which, constant(pass, SPIRV_SLOT_END_STRIDE));
+    uint32_t wide_offset = SPIRV_VALUE(editor, SpvOpUConvert, pass->u64, offset);
+    uint32_t address = SPIRV_VALUE(editor, SpvOpIAdd, pass->u64, spirv_push_load_address(&pass->push), wide_offset);
+    return pointer_to(pass, pass->u64, address, SPIRV_SLOT_END);
+}
+
+static void add_end(struct clocks_pass *pass, bool by_subgroup) {
+    struct spirv_editor *editor = &pass->editor;
+    /* Under Vulkan's memory model the Device scope needs a feature of its own, and one dispatch has one queue. */
+    bool is_vulkan_model = spirv_word(editor->memory_model, 2) == SpvMemoryModelVulkan;
+    uint32_t scope = constant(pass, is_vulkan_model ? SpvScopeQueueFamily : SpvScopeDevice);
+    uint32_t merge = spirv_editor_if(editor, by_subgroup ? elect_in_subgroup(pass) : elect_in_workgroup(pass));
+    uint32_t now = read_clock(pass), pointer = end_pointer(pass);
+    SPIRV_VALUE(editor, SpvOpAtomicUMax, pass->u64, pointer, scope, constant(pass, SpvMemorySemanticsMaskNone), now);
+    spirv_editor_end_if(editor, merge);
+}
+
+static void add_clocks(struct clocks_pass *pass, struct spirv_clocks_result *result) {
+    struct spirv_editor *editor = &pass->editor;
+    spirv_declare_device_addresses(editor);
+    spirv_declare_capability(editor, SpvCapabilityInt64Atomics);
+    spirv_declare_capability(editor, SpvCapabilityShaderClockKHR);
+    spirv_declare_extension(editor, "SPV_KHR_shader_clock");
+    pass->boolean = spirv_declare_bool(editor);
+    pass->u32 = spirv_declare_uint(editor, 32);
+    pass->u64 = spirv_declare_uint(editor, 64);
+    pass->uvec3 = spirv_declare_uvec3(editor);
+    spirv_push_add(&pass->push, &pass->entry, pass->options->push_offset_bytes, pass->options->push_limit_bytes);
+    result->moved_push_bytes = pass->push.moved_bytes;
+    result->ends_by_subgroup = spirv_may_have_barriers(&pass->entry);
+
+    spirv_entry_begin(&pass->entry);
+    add_start(pass);
+    spirv_entry_call_original(&pass->entry);
+    add_end(pass, result->ends_by_subgroup);
+    spirv_entry_end(&pass->entry);
+}
+
+enum spirv_refusal spirv_clocks_add(const uint32_t *words, size_t word_count,
+                                    const struct spirv_clocks_options *options, struct spirv_clocks_result *result) {
+    struct clocks_pass pass = {.options = options};
+    if (spirv_editor_open(&pass.editor, words, word_count) &&
+        spirv_entry_find(&pass.entry, &pass.editor, options->entry_point))
+        add_clocks(&pass, result);
+    spirv_entry_free(&pass.entry);
+    enum spirv_refusal refusal = spirv_editor_finish(&pass.editor, &result->words, &result->word_count);
+    if (refusal)
+        *result = (struct spirv_clocks_result){0};
+    return refusal;
+}
