@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/guest.h"
+#include "collect/devices.h"
 #include "collect/harvest.h"
 #include "collect/history.h"
 #include "collect/sink.h"
@@ -22,7 +23,6 @@ static struct {
     atomic_bool stopping;
     bool stuck; /* the thread did not end at exit: a lock's holder called exit() from a signal handler */
     struct device_history *devices; /* under the sink's lock */
-    uint32_t device_count, queue_count;
 } collector = {.life = PTHREAD_MUTEX_INITIALIZER};
 
 /* Returns whether there is reason to come again. The caller holds the sink's lock. */
@@ -98,32 +98,6 @@ static void collect_for_caller(void) {
         collect_locked(summons.exiting ? HARVEST_THOROUGH : HARVEST_ROUTINE, false);
 }
 
-static enum capture_placement placement_of(const struct family *family) {
-    if (run.settings.placement == SETTINGS_PLACEMENT_BUFFER && run.settings.mode == CAPTURE_MODE_AUTO)
-        return CAPTURE_PLACEMENT_BUFFER;
-    return family->launch_traits ? CAPTURE_PLACEMENT_LAUNCH : CAPTURE_PLACEMENT_END;
-}
-
-static void define(struct device *device) {
-    device->record.id = ++collector.device_count;
-    capture_write_device(sink.writer, &device->record);
-    for (struct queue *queue = device->queues; queue < device->queues + device->queue_count; queue++) {
-        const struct family *family = queue->family;
-        queue->id = ++collector.queue_count;
-        const struct capture_queue record = {
-            .id = queue->id,
-            .device = device->record.id,
-            .family = family->index,
-            .index = queue->index,
-            .flags = family->flags,
-            .valid_bits = family->valid_bits,
-            .placement = placement_of(family),
-            .check = family->check,
-        };
-        capture_write_queue(sink.writer, &record);
-    }
-}
-
 static void prepare_once(void) {
     sem_init(&summons.wake, 0, 0);
     summons.collect = collect_for_caller;
@@ -137,7 +111,7 @@ void collector_add(struct device *device) {
     pthread_mutex_lock(&collector.life);
     pthread_mutex_lock(&sink.lock);
     if (sink.writer)
-        define(device);
+        devices_define(device);
     device->history->device = device;
     device->history->clock = (struct gpu_clock){.device = device, .calibrates = device->features & FEATURE_CALIBRATION};
     DL_APPEND(collector.devices, device->history);
@@ -161,6 +135,7 @@ void collector_remove(struct device *device) {
         int64_t settled_ns = 0;
         harvest_device(device, HARVEST_LAST, &settled_ns);
         DL_DELETE(collector.devices, device->history);
+        devices_retire(device);
         collect(HARVEST_ROUTINE, true);
     }
     const bool was_last = !collector.devices;
@@ -184,5 +159,5 @@ void collector_forget_parent(void) {
     pthread_mutex_init(&collector.life, NULL);
     collector.devices = NULL;
     collector.running = false;
-    collector.device_count = collector.queue_count = 0;
+    devices_forget_parent();
 }

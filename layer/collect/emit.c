@@ -8,38 +8,8 @@ struct emitter {
     struct submission *submission;
     struct queue *queue;
     const struct awaited *awaited;
+    struct label_cursor labels; /* in the execution at hand */
 };
-
-/* The label in force at each point of an execution: entry i holds from mark i - 1 up to mark i. */
-static ARRAY(uint32_t) label_scratch;
-
-static uint32_t top_of(const struct label_stack *stack, uint32_t otherwise) {
-    if (!stack->depth)
-        return otherwise;
-    return stack->labels[(stack->depth < MAX_LABEL_DEPTH ? stack->depth : MAX_LABEL_DEPTH) - 1];
-}
-
-static uint32_t current_label(const struct queue *queue) {
-    return top_of(&queue->history->buffer_labels, top_of(&queue->history->queue_labels, 0));
-}
-
-/* Labels can begin in one command buffer and end in another, so they are resolved here, in submission order. */
-static void follow_labels(struct queue *queue, struct label_stack *stack, const struct recording *recording) {
-    label_scratch.count = 0;
-    (void)ARRAY_PUSH(&label_scratch, current_label(queue));
-    ARRAY_EACH (mark, &recording->labels) {
-        if (mark->name_at == LABEL_END) {
-            stack->depth -= stack->depth > 0;
-        } else {
-            const uint32_t parent = stack == &queue->history->queue_labels ? top_of(stack, 0) : current_label(queue);
-            if (stack->depth < MAX_LABEL_DEPTH)
-                stack->labels[stack->depth] =
-                    capture_intern_label(sink.writer, parent, (const char *)recording->data.items + mark->name_at);
-            stack->depth++;
-        }
-        (void)ARRAY_PUSH(&label_scratch, current_label(queue));
-    }
-}
 
 /* Turns an execution's stamps into host times that follow the queue's earlier work, or makes it untimed. */
 static void place(const struct emitter *emitter, struct execution *execution) {
@@ -171,7 +141,7 @@ static bool describe_works(const struct lap *lap, const struct work *works, stru
 static void write_laps(struct emitter *emitter, const struct execution *execution) {
     const struct recording *recording = execution->recording;
     uint32_t first = 0;
-    size_t marks = 0, waits = 0;
+    size_t waits = 0;
     ARRAY_EACH (lap, &recording->laps) {
         waits = follow_waits(emitter, recording, waits, first);
         const struct lap *next = lap + 1 < recording->laps.items + recording->laps.count ? lap + 1 : NULL;
@@ -180,12 +150,8 @@ static void write_laps(struct emitter *emitter, const struct execution *executio
             timed.flags |= CAPTURE_LAP_UNCERTAIN;
         if (admit(emitter, &timed, recording->works.items + first, lap->work_count)) {
             capture_write_lap(sink.writer, &timed);
-            for (uint32_t i = first; i < first + lap->work_count; i++) {
-                while (marks < recording->labels.count && recording->labels.items[marks].work <= i)
-                    marks++;
-                write_work(recording, &recording->works.items[i],
-                           marks < label_scratch.count ? label_scratch.items[marks] : 0);
-            }
+            for (uint32_t i = first; i < first + lap->work_count; i++)
+                write_work(recording, &recording->works.items[i], labels_of_work(&emitter->labels, i));
         }
         first += lap->work_count;
     }
@@ -199,11 +165,12 @@ static void write_executions(struct emitter *emitter) {
     bool has_work = false;
     for (uint32_t i = 0; i < submission->execution_count; i++) {
         const struct execution *execution = &submission->executions[i];
-        follow_labels(queue, &queue->history->buffer_labels, execution->recording);
+        emitter->labels = (struct label_cursor){.labels = &queue->history->labels, .recording = execution->recording};
         if (execution->state == EXECUTION_READ)
             write_laps(emitter, execution);
         else
             follow_waits(emitter, execution->recording, 0, UINT32_MAX);
+        labels_finish_execution(&emitter->labels);
         has_work |= execution->recording->laps.count > 0;
     }
     if (has_work) {
@@ -243,10 +210,10 @@ int64_t emit_submission(struct submission *submission, const struct awaited *awa
     if (submission->state == SUBMISSION_FAILED)
         return SIGNAL_UNTIMED;
     if (!submission->record.id) {
-        follow_labels(queue, &queue->history->queue_labels, submission->executions[0].recording);
+        labels_mark_queue(&queue->history->labels, submission->executions[0].recording);
         return SIGNAL_UNTIMED;
     }
-    struct emitter emitter = {submission, queue, awaited};
+    struct emitter emitter = {.submission = submission, .queue = queue, .awaited = awaited};
     queue->history->holds.may_leak |= awaited->may_leak;
     if (awaited->until_ns > queue->history->holds.until_ns)
         queue->history->holds.until_ns = awaited->until_ns;

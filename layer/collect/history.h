@@ -3,16 +3,10 @@
 #define VKLAP_LAYER_COLLECT_HISTORY_H
 
 #include "collect/gpu_clock.h"
+#include "collect/labels.h"
 
 enum {
-    MAX_LABEL_DEPTH = 32,
     MAX_HOLDING_EVENTS = 16
-};
-
-/* Interned label ids. Levels past the limit are counted, and go by the name of the deepest one kept. */
-struct label_stack {
-    uint32_t depth;
-    uint32_t labels[MAX_LABEL_DEPTH];
 };
 
 /* The waits that may hold back a queue's next work without holding back its stamps. A wait reaches past the end of its
@@ -30,7 +24,7 @@ struct holds {
 struct queue_history {
     int64_t end_ns; /* of its latest timed work */
     struct holds holds;
-    struct label_stack queue_labels, buffer_labels; /* those begun on the queue and in command buffers nest apart */
+    struct open_labels labels;
 };
 
 struct device_history {

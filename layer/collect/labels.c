@@ -1,0 +1,62 @@
+#include "collect/labels.h"
+
+#include "collect/sink.h"
+
+static void begin_label(struct label_stack *stack, const char *name) {
+    const size_t bytes = strlen(name) + 1;
+    if (stack->depth++ != stack->kept_depth || stack->kept_depth == CAPTURE_MAX_LABEL_DEPTH ||
+        !ARRAY_RESERVE(&stack->names, bytes))
+        return;
+    stack->name_at[stack->kept_depth++] = (uint32_t)stack->names.count;
+    memcpy(stack->names.items + stack->names.count, name, bytes);
+    stack->names.count += bytes;
+}
+
+static void end_label(struct label_stack *stack) {
+    if (stack->depth && stack->depth-- == stack->kept_depth)
+        stack->names.count = stack->name_at[--stack->kept_depth];
+}
+
+/* Takes in the marks that stand before `work`. */
+static void follow_marks(struct label_cursor *cursor, struct label_stack *stack, uint32_t work) {
+    const struct recording *recording = cursor->recording;
+    for (; cursor->next_mark < recording->labels.count && recording->labels.items[cursor->next_mark].work <= work;
+         cursor->next_mark++) {
+        const uint32_t name_at = recording->labels.items[cursor->next_mark].name_at;
+        if (name_at == LABEL_END)
+            end_label(stack);
+        else
+            begin_label(stack, (const char *)recording->data.items + name_at);
+        cursor->labels->is_known = false;
+    }
+}
+
+static void look_up(struct open_labels *labels) {
+    const struct label_stack *stacks[] = {&labels->of_queue, &labels->of_buffers};
+    labels->id = 0;
+    for (size_t i = 0; i < COUNT_OF(stacks); i++)
+        for (uint32_t level = 0; level < stacks[i]->kept_depth; level++)
+            labels->id =
+                capture_intern_label(sink.writer, labels->id, stacks[i]->names.items + stacks[i]->name_at[level]);
+    labels->is_known = true;
+}
+
+uint32_t labels_of_work(struct label_cursor *cursor, uint32_t work) {
+    follow_marks(cursor, &cursor->labels->of_buffers, work);
+    if (!cursor->labels->is_known)
+        look_up(cursor->labels);
+    return cursor->labels->id;
+}
+
+void labels_finish_execution(struct label_cursor *cursor) {
+    follow_marks(cursor, &cursor->labels->of_buffers, UINT32_MAX);
+}
+
+void labels_mark_queue(struct open_labels *labels, const struct recording *recording) {
+    follow_marks(&(struct label_cursor){.labels = labels, .recording = recording}, &labels->of_queue, UINT32_MAX);
+}
+
+void labels_free(struct open_labels *labels) {
+    ARRAY_FREE(&labels->of_queue.names);
+    ARRAY_FREE(&labels->of_buffers.names);
+}
