@@ -12,7 +12,7 @@ bench_packages="$demo_packages g++ git python3 ca-certificates xz-utils libvkfft
 test_packages="$bench_packages vulkan-validationlayers vulkan-tools ffmpeg libegl-dev libopengl-dev libegl-mesa0
     libgl1-mesa-dri xvfb xauth chromium tmux curl jq graphviz make dpkg-dev file groff-base zsh fish
     iproute2 python3-jsonschema"
-ci_packages="$test_packages clang clang-format clang-tidy libclang-rt-dev shellcheck"
+ci_packages="$test_packages clang clang-format clang-tidy libclang-rt-dev shellcheck mypy"
 
 say() {
     printf 'dev: %s\n' "$*" >&2
