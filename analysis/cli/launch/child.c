@@ -67,9 +67,9 @@ static bool needs_passing_on(const siginfo_t *signal, pid_t child) {
     return signal->si_signo != SIGCHLD && signal->si_pid != child;
 }
 
-static int wait_for(pid_t child, const struct signals *signals) {
-    int status = 0;
-    while (waitpid(child, &status, WNOHANG) == 0) {
+static siginfo_t wait_for(pid_t child, const struct signals *signals) {
+    siginfo_t status = {0};
+    while (waitid(P_PID, child, &status, WEXITED | WNOHANG) == 0 && !status.si_pid) {
         siginfo_t signal;
         if (sigwaitinfo(&signals->watched, &signal) > 0 && needs_passing_on(&signal, child))
             kill(child, signal.si_signo);
@@ -86,9 +86,10 @@ struct child_end child_run(char *const *arguments) {
     const pid_t child = start(arguments, &signals);
     struct child_end end = {.started = child > 0};
     if (end.started) {
-        const int status = wait_for(child, &signals);
-        end.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-        end.status = end.signal ? STATUS_SIGNAL_BASE + end.signal : WEXITSTATUS(status);
+        const siginfo_t status = wait_for(child, &signals);
+        end.signal = status.si_code == CLD_EXITED ? 0 : status.si_status;
+        end.status = end.signal ? STATUS_SIGNAL_BASE + end.signal : status.si_status;
+        end.user = status.si_uid;
     } else {
         end.status = errno == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
         guest_say("cannot run %s: %s", arguments[0], errno == ENOENT ? "not found" : strerror(errno));

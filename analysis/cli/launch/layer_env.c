@@ -8,8 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/folder.h"
 #include "base/guest.h"
+#include "base/shell.h"
 #include "settings/settings.h"
 
 /* A tree that holds our manifest and nothing else, so that searching it first reorders no driver and no other layer. */
@@ -102,4 +104,23 @@ bool layer_env_enable(void) {
 void layer_env_set(enum setting_id id, const char *value) {
     char name[SETTING_VARIABLE_BYTES];
     setenv(setting_variable(&settings_table[id], SETTINGS_VARIABLE_PREFIX, name), value, true);
+}
+
+static void write_variable(FILE *out, const char *name) {
+    const char *value = getenv(name);
+    if (value)
+        fprintf(out, " %s=%s", name, shell_quote(value).text);
+}
+
+void layer_env_write(FILE *out) {
+    static const char *const names[] = {"VKLAP_RUN", "XDG_CONFIG_DIRS", "VK_IMPLICIT_LAYER_PATH",
+                                        "VK_ADD_IMPLICIT_LAYER_PATH", "VK_LOADER_LAYERS_ENABLE"};
+    fputs("   ", out);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        write_variable(out, names[i]);
+    char name[SETTING_VARIABLE_BYTES];
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
+        if (id != SETTING_QUIET)
+            write_variable(out, setting_variable(&settings_table[id], SETTINGS_VARIABLE_PREFIX, name));
+    fputc('\n', out);
 }

@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 #include "settings/table.h"
 
@@ -15,5 +16,8 @@ bool layer_env_enable(void);
 
 /* Gives the layer a setting that overrides every other source. */
 void layer_env_set(enum setting_id id, const char *value);
+
+/* Writes, as one line for a shell, the variables that make another process join the run. */
+void layer_env_write(FILE *out);
 
 #endif

@@ -15,6 +15,7 @@
 #include "capture/read/folder.h"
 #include "cli/commands.h"
 #include "cli/launch/child.h"
+#include "cli/launch/diagnosis.h"
 #include "cli/launch/layer_env.h"
 #include "cli/live/metrics_keeper.h"
 #include "cli/report.h"
@@ -27,6 +28,7 @@ static const struct cli_option options[] = {
 
 struct run_request {
     struct settings settings;
+    char *const *command;
     char folder[PATH_MAX];
     const char *prometheus_file; /* or NULL */
 };
@@ -40,6 +42,13 @@ static void take_setting(const struct cli_parser *parser, enum setting_id id) {
     layer_env_set(id, value);
 }
 
+/* The layer prints the problems in the settings, but is given a folder, and so would not see a bad one. */
+static void say_folder_problem(void *context, const char *message) {
+    (void)context;
+    if (strstr(message, " for output_dir ignored"))
+        guest_say("%s", message);
+}
+
 static void read_options(struct cli_parser *parser, struct run_request *run) {
     while (cli_next_option(parser)) {
         if (parser->option < COUNT_OF(options))
@@ -49,8 +58,7 @@ static void read_options(struct cli_parser *parser, struct run_request *run) {
     }
     if (!parser->operand_count)
         cli_usage_error(parser, "name a program to profile: vklap run -- COMMAND");
-    /* Problems in the settings are not printed here, since the layer prints them. */
-    settings_load_explained(&run->settings, NULL, 0, &(struct settings_listener){0});
+    settings_load_explained(&run->settings, NULL, 0, &(struct settings_listener){.problem = say_folder_problem});
 }
 
 static bool holds_captures(const char *folder) {
@@ -79,30 +87,20 @@ static bool take_named_folder(const char *named, char folder[PATH_MAX]) {
     return true;
 }
 
-static bool take_folder(struct run_request *run, const char *program) {
+static bool take_folder(struct run_request *run) {
     if (*run->settings.output_dir)
         return take_named_folder(run->settings.output_dir, run->folder);
-    if (run_folder_new(program, run->folder))
+    if (run_folder_new(*run->command, run->folder))
         return true;
     guest_say("cannot make a folder for the run in ~/.local/state/vklap: %s. Name one with -o DIR", strerror(errno));
     return false;
 }
 
-static void explain_no_capture(const char *program) {
-    if (settings_vklap_is_disabled())
-        guest_say("nothing was captured: VKLAP_DISABLE=1 keeps the layer off");
-    else
-        guest_say("nothing was captured: the layer was not loaded. Either %s made no Vulkan instance (no driver, no "
-                  "device), or it lost our "
-                  "variables on the way (sudo, env -i, a container). `vklap doctor` checks the rest",
-                  program);
-}
-
-static void conclude(const struct run_request *run, const char *program, const struct child_end *end) {
+static void conclude(const struct run_request *run, const struct child_end *end) {
     /* A closed stderr must not replace the program's exit status. */
     signal(SIGPIPE, SIG_IGN);
     if (end->signal && end->signal != SIGINT && end->signal != SIGPIPE)
-        guest_say("%s was ended by signal %d (%s)", program, end->signal, strsignal(end->signal));
+        guest_say("%s was ended by signal %d (%s)", *run->command, end->signal, strsignal(end->signal));
     if (holds_captures(run->folder)) {
         cli_report_summary(run->folder, run->settings.quiet);
         if (!run->settings.quiet)
@@ -111,7 +109,7 @@ static void conclude(const struct run_request *run, const char *program, const s
         return;
     }
     if (end->started)
-        explain_no_capture(program);
+        diagnosis_say(run->command, end, run->folder);
     if (!*run->settings.output_dir)
         rmdir(run->folder);
 }
@@ -119,19 +117,19 @@ static void conclude(const struct run_request *run, const char *program, const s
 static int run_program(struct cli_parser *parser) {
     struct run_request run = {0};
     read_options(parser, &run);
-    const char *program = parser->operands[0];
-    if (!layer_env_enable() || !take_folder(&run, program))
+    run.command = parser->operands;
+    if (!layer_env_enable() || !take_folder(&run))
         return CLI_EXIT_ERROR;
     layer_env_set(SETTING_OUTPUT_DIR, run.folder);
     layer_env_set(SETTING_QUIET, "true");
     struct metrics_keeper *keeper = NULL;
     if (run.prometheus_file && !(keeper = metrics_keeper_start(run.folder, run.prometheus_file, METRICS_INTERVAL_NS))) {
-        conclude(&run, program, &(struct child_end){0});
+        conclude(&run, &(struct child_end){0});
         return CLI_EXIT_ERROR;
     }
-    const struct child_end end = child_run(parser->operands);
+    const struct child_end end = child_run(run.command);
     metrics_keeper_stop(keeper);
-    conclude(&run, program, &end);
+    conclude(&run, &end);
     return end.status;
 }
 
