@@ -103,7 +103,7 @@ bool user_names_load(struct user_names *user, const char *path, bool must_exist,
         return false;
     }
     make_spaces_plain(text);
-    for (struct settings_line line = {.rest = text}; settings_file_next_line(&line);) {
+    for (struct settings_line line = {.rest = text, .has_apart_comments = true}; settings_file_next_line(&line);) {
         const char *fault = fault_of(&line);
         if (fault) {
             names_warn(warnings, "%s:%u: %s.", path, line.number, fault);

@@ -78,6 +78,24 @@ static char *trim(char *text) {
     return text;
 }
 
+/* Whether the signs at `sign` begin the line, or have a blank before them and a blank or the line's end after. */
+static bool stands_apart(const char *text, const char *sign) {
+    return sign == text + strspn(text, BLANKS) || (strchr(BLANKS, sign[-1]) && strchr(BLANKS, sign[strspn(sign, "#")]));
+}
+
+/* The end of the text if it has none. */
+static char *find_comment(char *text, bool must_stand_apart) {
+    if (!must_stand_apart)
+        return strchrnul(text, '#');
+    char *at = text;
+    for (bool may_open_quote = true; *at && !(*at == '#' && stands_apart(text, at)); at++) {
+        char *closing = may_open_quote && strchr("\"'", *at) ? strchr(at + 1, *at) : NULL;
+        at = closing ? closing : at;
+        may_open_quote = *at == '=' || (may_open_quote && strchr(BLANKS, *at));
+    }
+    return at;
+}
+
 bool settings_file_next_line(struct settings_line *line) {
     while (*line->rest) {
         char *text = line->rest;
@@ -87,7 +105,9 @@ bool settings_file_next_line(struct settings_line *line) {
         *end = '\0';
         if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
             text += strlen(BYTE_ORDER_MARK);
-        text = strsep(&text, "#");
+        char *comment = find_comment(text, line->has_apart_comments);
+        line->may_be_cut = *comment && !stands_apart(text, comment);
+        *comment = '\0';
         line->key = trim(strsep(&text, "="));
         line->value = text ? trim(text) : NULL;
         if (*line->key)

@@ -28,9 +28,11 @@ char *settings_file_read(const char *path, const char **problem);
 /* A walk over a file's text, which it cuts up in place. Start it as {.rest = text}. */
 struct settings_line {
     char *rest;
+    bool has_apart_comments; /* a '#' within a line is text unless it stands apart, outside quotes */
     unsigned number;
     const char *key;
     const char *value; /* NULL if the line has no '=' */
+    bool may_be_cut;   /* its comment does not stand apart, and may have been meant as more of the value */
 };
 
 /* Steps to the next line that holds more than a comment. */

@@ -3,17 +3,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "settings/path.h"
 #include "settings/value.h"
 
 #define MODE_CHOICES "auto|isolate"
 #define PLACEMENT_CHOICES "auto|end|buffer"
 
 /* The file's syntax has no quoting, so quotes would silently become part of a name. */
+static bool is_quoted(const char *text) {
+    return *text == '"' || *text == '\'';
+}
+
 static bool store_text(char *field, size_t field_bytes, const char *text) {
     const size_t bytes = strlen(text) + 1;
-    if (bytes > field_bytes || *text == '"' || *text == '\'')
+    if (bytes > field_bytes || is_quoted(text))
         return false;
     memcpy(field, text, bytes);
     return true;
@@ -21,18 +25,9 @@ static bool store_text(char *field, size_t field_bytes, const char *text) {
 
 /* The folder is made absolute now, since the program may change its own later. */
 static bool parse_output_dir(struct settings *settings, const char *text) {
-    char given[PATH_MAX], current[PATH_MAX], absolute[2 * PATH_MAX];
-    if (!store_text(given, sizeof given, text))
-        return false;
-    if (*given && *given != '/') {
-        const bool at_home = strncmp(given, "~/", 2) == 0;
-        const char *base = at_home ? secure_getenv("HOME") : getcwd(current, sizeof current);
-        if (!base)
-            return false;
-        snprintf(absolute, sizeof absolute, "%s/%s", base, given + (at_home ? 2 : 0));
-        text = absolute;
-    }
-    return store_text(settings->output_dir, sizeof settings->output_dir, text);
+    char path[PATH_MAX];
+    return !is_quoted(text) && settings_path_expand(text, path) &&
+           store_text(settings->output_dir, sizeof settings->output_dir, path);
 }
 
 static bool parse_mode(struct settings *settings, const char *text) {
@@ -87,7 +82,7 @@ const struct setting settings_table[SETTING_COUNT] = {
             .value = "DIR",
             .default_value = "",
             .help = "the run's folder; by default a new one under ~/.local/state/vklap",
-            .expected = "a folder's path, without quotes and under 4096 bytes",
+            .expected = "a folder's path, without quotes, unset $VARIABLES or ~user, and under 4096 bytes",
             .parse = parse_output_dir,
         },
     [SETTING_MODE] =

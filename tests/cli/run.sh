@@ -47,7 +47,16 @@ echo 'vklap_profiler.output_dir = from-file' >vk_layer_settings.txt
 exits 0 env VK_VKLAP_PROFILER_KERNEL_FILTER=first "$vklap" run --quiet --kernel-filter 'sec*' "$program"
 is err ""
 reports "$vklap" '[.kernels[].name] == ["second"] and .dispatches.excluded == 1' from-file
+echo 'vklap_profiler.output_dir = $HOME/from-home' >vk_layer_settings.txt
+exits 0 "$vklap" run "$program"
+reports "$vklap" '.dispatches.timed == 2' from-home
+echo 'vklap_profiler.output_dir = $NOT_SET/runs' >vk_layer_settings.txt
+exits 0 "$vklap" run "$program"
+has err "bad value '\$NOT_SET/runs' for output_dir"
 rm vk_layer_settings.txt
+mkdir 'a$HOME'
+exits 0 env -C 'a$HOME' "$vklap" run -o run "$program"
+reports "$vklap" '.dispatches.timed == 2' 'a$HOME/run'
 exits 0 "$vklap" run --delay 1h "$program"
 reports "$vklap" '.dispatches.timed == 0 and .dispatches.excluded == 2'
 

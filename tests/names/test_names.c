@@ -241,6 +241,23 @@ static void the_users_names_win(void **state) {
     assert_non_null(strstr(names_warning(names, 0), "no such file"));
 }
 
+static void a_number_sign_in_a_name_is_text(void **state) {
+    (void)state;
+    const char *const cases[][2] = {
+        {"pass #1", "pass #1"},      {"C# port", "C# port"}, {"#1 # the first", "#1"},
+        {"pass\t## why", "pass"},    {"pass #", "pass"},     {"\"pass # 1\" # why", "pass # 1"},
+        {"Jo's # not Al's", "Jo's"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char text[128];
+        snprintf(text, sizeof text, "a#2 = %s\n #a#2 = commented out\n", cases[i][0]);
+        reopen(NULL, write_file("signs.txt", text));
+        add(KERNEL(.hash = 1, .debug_name = "a#2"));
+        assert_string_equal(name_of(0), cases[i][1]);
+        assert_null(names_warning(names, 0));
+    }
+}
+
 /* The layer's threads may write a compile before the objects. */
 static void a_filter_sees_symbols_that_follow_the_compile(void **state) {
     (void)state;
@@ -271,6 +288,7 @@ int main(void) {
         TEST(a_late_debug_name_is_the_same_kernel),
         TEST(variants_show_what_differs),
         TEST(the_users_names_win),
+        TEST(a_number_sign_in_a_name_is_text),
         TEST(a_filter_sees_symbols_that_follow_the_compile),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -90,7 +90,7 @@ static void files_from_other_systems_read_the_same(void **state) {
     const char *const files[] = {
         "\xef\xbb\xbfvklap_profiler.mode = isolate\r\n\r\nvklap_profiler.output_dir = /x\r\n",
         "vklap_profiler.mode = Isolate\r\rvklap_profiler.output_dir = /x",
-        "\tvklap_profiler.mode\t=\tISOLATE # why\n# vklap_profiler.mode = auto\n vklap_profiler.output_dir=/x#y \n\n",
+        "\tvklap_profiler.mode\t=\tISOLATE # why\n# vklap_profiler.mode = auto\n vklap_profiler.output_dir=/x ##\n\n",
     };
     for (size_t i = 0; i < COUNT_OF(files); i++) {
         const struct loaded *loaded = load_file(files[i]);
@@ -109,7 +109,7 @@ static void each_mistake_gets_one_line_and_the_rest_is_read(void **state) {
         {"vklap_profiler.mode = isolated", "bad value 'isolated' for mode ignored: expected auto|isolate"},
         {"vklap_profiler.mode: isolate", "line ignored: expected vklap_profiler.KEY = VALUE"},
         {"vklap_profiler.output_dir = \"/x\"", "bad value '\"/x\"' for output_dir ignored: expected a folder's path, "
-                                               "without quotes and under 4096 bytes"},
+                                               "without quotes, unset $VARIABLES or ~user, and under 4096 bytes"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         char text[256], problem[512];
@@ -157,6 +157,43 @@ static void the_output_folder_becomes_absolute(void **state) {
     assert_string_equal(load_file("vklap_profiler.output_dir = ~/a")->settings.output_dir, "/home/someone/a");
 }
 
+static void the_output_folder_is_read_as_a_shell_would(void **state) {
+    (void)state;
+    setenv("HOME", "/home/someone", true);
+    setenv("JOB_1", "a b$HOME", true);
+    setenv("EMPTY", "", true);
+    unsetenv("UNSET");
+    const char *const cases[][2] = {
+        {"$HOME/runs", "/home/someone/runs"},
+        {"${HOME}s", "/home/someones"},
+        {"~", "/home/someone"},
+        {"/scratch/$JOB_1/x", "/scratch/a b$HOME/x"},
+        {"/a$/~/$", "/a$/~/$"},
+        {"$UNSET/runs", ""},
+        {"$EMPTY/runs", ""},
+        {"${HOME/runs", ""},
+        {"${UNSET:-/tmp}", ""},
+        {"~other/runs", ""},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const struct loaded *loaded = sandbox_load((struct settings_pair[]){{"output_dir", cases[i][0]}}, 1);
+        assert_string_equal(loaded->settings.output_dir, cases[i][1]);
+        assert_int_equal(strstr(loaded->problems, "unset $VARIABLES") != NULL, !*cases[i][1]);
+    }
+    assert_string_equal(load_file("vklap_profiler.output_dir = $HOME/runs")->settings.output_dir, "/home/someone/runs");
+}
+
+static void a_comment_that_may_have_cut_a_text_is_mentioned(void **state) {
+    (void)state;
+    const struct loaded *loaded = load_file("vklap_profiler.output_dir=/x#y \nvklap_profiler.kernel_filter = pass #1\n"
+                                            "vklap_profiler.mode = isolate#why");
+    assert_string_equal(loaded->settings.output_dir, "/x");
+    assert_int_equal(loaded->settings.mode, CAPTURE_MODE_ISOLATE);
+    assert_string_equal(loaded->problems,
+                        "./" FILE_NAME ":1: '#' starts a comment, so the value for output_dir is '/x'\n"
+                        "./" FILE_NAME ":2: '#' starts a comment, so the value for kernel_filter is 'pass'\n");
+}
+
 static void text_that_is_too_long_is_refused_and_not_cut(void **state) {
     (void)state;
     char text[PATH_MAX + 1] = {0};
@@ -180,6 +217,8 @@ int main(void) {
         SANDBOXED(a_bad_variable_gives_way_to_the_next_source),
         SANDBOXED(unusable_files_are_named_and_never_waited_for),
         SANDBOXED(the_output_folder_becomes_absolute),
+        SANDBOXED(the_output_folder_is_read_as_a_shell_would),
+        SANDBOXED(a_comment_that_may_have_cut_a_text_is_mentioned),
         SANDBOXED(text_that_is_too_long_is_refused_and_not_cut),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
