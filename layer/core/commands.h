@@ -15,15 +15,16 @@
 /* Called, and not hooked. */
 #define DEVICE_CALLS(X) \
     X(GetDeviceProcAddr, ) X(DestroyDevice, ) X(GetDeviceQueue, ) X(GetDeviceQueue2, ) X(ResetQueryPool, EXT) \
-    X(GetBufferMemoryRequirements, ) X(GetImageMemoryRequirements, ) X(BindImageMemory, ) X(MapMemory, )
+    X(GetBufferMemoryRequirements, ) X(GetImageMemoryRequirements, ) X(BindImageMemory, ) X(MapMemory, ) \
+    X(CreateFence, ) X(CreateQueryPool, )
 
 /* Hooked by a function hook_NAME. */
 #define DEVICE_HOOKS(X) \
     /* submit/ */ \
     X(QueueSubmit, ) X(QueueSubmit2, KHR) X(QueueBeginDebugUtilsLabelEXT, ) X(QueueEndDebugUtilsLabelEXT, ) \
     /* waits/waitable.c */ \
-    X(CreateFence, ) X(DestroyFence, ) X(ResetFences, ) X(CreateEvent, ) X(DestroyEvent, ) X(SetEvent, ) \
-    X(CreateQueryPool, ) X(DestroyQueryPool, ) X(CreateSemaphore, ) X(DestroySemaphore, ) X(SignalSemaphore, KHR) \
+    X(DestroyFence, ) X(ResetFences, ) X(DestroyEvent, ) X(SetEvent, ) X(DestroyQueryPool, ) \
+    X(CreateSemaphore, ) X(DestroySemaphore, ) X(SignalSemaphore, KHR) \
     /* waits/polls.c */ \
     X(GetFenceStatus, ) X(WaitForFences, ) X(GetSemaphoreCounterValue, KHR) X(WaitSemaphores, KHR) \
     X(GetEventStatus, ) X(GetQueryPoolResults, ) X(QueueWaitIdle, ) X(DeviceWaitIdle, ) \

@@ -1,45 +1,76 @@
 #include "objects/descriptor_set.h"
 
-#include <stdlib.h>
-#include <utlist.h>
-
 struct descriptor_pool {
-    struct device *device;
-    struct descriptor_set *sets;
+    struct handle_map *all_sets; /* the device's */
+    ARRAY(VkDescriptorSet) sets;
 };
 
 struct descriptor_set *descriptor_set_create(struct set_layout *layout) {
-    struct descriptor_set *set =
-        calloc(1, sizeof *set + ((size_t)layout->binding_count + layout->tracked_count) * sizeof *set->bytes);
+    struct descriptor_set *set = calloc(1, sizeof *set + layout->binding_count * sizeof *set->bytes +
+                                               layout->array_count * sizeof(descriptor_sizes));
     if (!set)
         return NULL;
     layout->references++;
     set->layout = layout;
-    for (uint32_t i = 0; i < layout->binding_count; i++)
-        if (layout->bindings[i].first == BINDING_UNTRACKED)
+    set->flat_count = layout->flat_count;
+    for (uint32_t i = layout->flat_count; i < layout->binding_count; i++)
+        if (layout->bindings[i].array == BINDING_UNTRACKED)
             set->bytes[i] = DESCRIPTOR_UNKNOWN_BYTES;
     return set;
 }
 
 void descriptor_set_destroy(void *set) {
-    if (set)
-        set_layout_release(((struct descriptor_set *)set)->layout);
+    if (!set)
+        return;
+    struct set_layout *layout = ((struct descriptor_set *)set)->layout;
+    for (uint32_t i = 0; i < layout->array_count; i++)
+        free(descriptor_set_arrays(set)[i].items);
+    set_layout_release(layout);
     free(set);
 }
 
-static void pool_free_set(struct descriptor_pool *pool, struct descriptor_set *set) {
-    handle_map_take(&pool->device->objects->descriptor_sets, HANDLE(set->handle));
-    DL_DELETE(pool->sets, set); // NOLINT(clang-analyzer-core.NullDereference): a set is on its pool's list
-    descriptor_set_destroy(set);
+static void pool_note_place(struct descriptor_pool *pool, size_t place) {
+    struct descriptor_set *set = handle_map_get(pool->all_sets, HANDLE(pool->sets.items[place]));
+    if (set)
+        atomic_store_explicit(&set->place, (uint32_t)place, memory_order_relaxed);
+}
+
+static void pool_add_set(struct descriptor_pool *pool, VkDescriptorSet handle, struct set_layout *layout) {
+    struct descriptor_set *set = descriptor_set_create(layout);
+    if (!set || !ARRAY_PUSH(&pool->sets, handle)) {
+        descriptor_set_destroy(set);
+        return;
+    }
+    atomic_init(&set->place, (uint32_t)pool->sets.count - 1);
+    if (!handle_map_put(pool->all_sets, HANDLE(handle), set))
+        descriptor_set_destroy(set);
+}
+
+/* Sets with nothing to write may share a handle. That is listed once for each of them, and knows only one place. */
+static void pool_free_set(struct descriptor_pool *pool, VkDescriptorSet handle) {
+    struct descriptor_set *set = handle_map_get(pool->all_sets, HANDLE(handle));
+    if (!set)
+        return;
+    size_t place = RELAXED(set->place);
+    if (place >= pool->sets.count || pool->sets.items[place] != handle)
+        for (place = pool->sets.count - 1; place < pool->sets.count && pool->sets.items[place] != handle;)
+            place--;
+    if (place >= pool->sets.count)
+        return;
+    pool->sets.items[place] = pool->sets.items[--pool->sets.count];
+    pool_note_place(pool, place);
+    descriptor_set_destroy(handle_map_take(pool->all_sets, HANDLE(handle)));
 }
 
 static void pool_reset(struct descriptor_pool *pool) {
-    while (pool->sets)
-        pool_free_set(pool, pool->sets);
+    ARRAY_EACH (handle, &pool->sets)
+        descriptor_set_destroy(handle_map_take(pool->all_sets, HANDLE(*handle)));
+    pool->sets.count = 0;
 }
 
 static void pool_destroy(void *pool) {
     pool_reset(pool);
+    ARRAY_FREE(&((struct descriptor_pool *)pool)->sets);
     free(pool);
 }
 
@@ -53,7 +84,7 @@ VkResult hook_CreateDescriptorPool(VkDevice handle, const VkDescriptorPoolCreate
                                    const VkAllocationCallbacks *allocator, VkDescriptorPool *created) {
     struct device *device = device_find(handle);
     const VkResult result = device->vk.CreateDescriptorPool(handle, info, allocator, created);
-    const struct descriptor_pool pool = {.device = device};
+    const struct descriptor_pool pool = {.all_sets = &device->objects->descriptor_sets};
     if (result == VK_SUCCESS)
         handle_map_put_copy(&device->objects->descriptor_pools, HANDLE(*created), &pool, sizeof pool);
     return result;
@@ -76,13 +107,8 @@ VkResult hook_AllocateDescriptorSets(VkDevice handle, const VkDescriptorSetAlloc
     struct descriptor_pool *pool = handle_map_get(&device->objects->descriptor_pools, HANDLE(info->descriptorPool));
     for (uint32_t i = 0; result == VK_SUCCESS && pool && i < info->descriptorSetCount; i++) {
         struct set_layout *layout = handle_map_get(&device->objects->set_layouts, HANDLE(info->pSetLayouts[i]));
-        struct descriptor_set *set = layout ? descriptor_set_create(layout) : NULL;
-        if (set && handle_map_put(&device->objects->descriptor_sets, HANDLE(created[i]), set)) {
-            set->handle = created[i];
-            DL_APPEND(pool->sets, set);
-        } else {
-            descriptor_set_destroy(set);
-        }
+        if (layout)
+            pool_add_set(pool, created[i], layout);
     }
     return result;
 }
@@ -91,10 +117,7 @@ VkResult hook_FreeDescriptorSets(VkDevice handle, VkDescriptorPool pool_handle, 
                                  const VkDescriptorSet *sets) {
     struct device *device = device_find(handle);
     struct descriptor_pool *pool = handle_map_get(&device->objects->descriptor_pools, HANDLE(pool_handle));
-    for (uint32_t i = 0; pool && i < count; i++) {
-        struct descriptor_set *set = handle_map_get(&device->objects->descriptor_sets, HANDLE(sets[i]));
-        if (set)
-            pool_free_set(pool, set);
-    }
+    for (uint32_t i = 0; pool && i < count; i++)
+        pool_free_set(pool, sets[i]);
     return device->vk.FreeDescriptorSets(handle, pool_handle, count, sets);
 }

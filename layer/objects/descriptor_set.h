@@ -7,19 +7,28 @@
 /* Stands for an unknown size, so that sums need no special case: a sum this large has an unknown term. */
 #define DESCRIPTOR_UNKNOWN_BYTES (UINT64_C(1) << 50)
 
+/* The size of each element of an array of descriptors, as far as the last one that was written. */
+typedef ARRAY(uint64_t) descriptor_sizes;
+
 struct descriptor_set {
-    VkDescriptorSet handle;
-    struct descriptor_set *prev, *next; /* in its pool */
     struct set_layout *layout;
-    uint64_t bytes[]; /* the sum of each binding, then the size of each tracked descriptor */
+    uint32_t flat_count; /* the layout's, kept here so that the usual write and dispatch read only the set */
+    atomic_uint place;   /* in its pool's list */
+    uint64_t bytes[];    /* the sum of each binding; then come the descriptor_sizes of each tracked array */
 };
 
 struct descriptor_set *descriptor_set_create(struct set_layout *layout);
 void descriptor_set_destroy(void *set);
 void descriptor_sets_forget(struct device *device);
 
+static inline descriptor_sizes *descriptor_set_arrays(struct descriptor_set *set) {
+    return (descriptor_sizes *)(set->bytes + set->layout->binding_count);
+}
+
 /* At least DESCRIPTOR_UNKNOWN_BYTES when unknown. */
 static inline uint64_t descriptor_set_binding_bytes(const struct descriptor_set *set, uint32_t number) {
+    if (__builtin_expect(number < set->flat_count, true))
+        return set->bytes[number];
     const uint32_t index = set_layout_find(set->layout, number);
     return index < set->layout->binding_count ? set->bytes[index] : 0;
 }

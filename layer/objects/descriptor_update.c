@@ -5,6 +5,9 @@
 #include "objects/descriptor_set.h"
 #include "objects/resource.h"
 
+/* Marks the sum of an array for good, when memory ran out for one of its elements. No true sum comes near it. */
+#define SUM_LOST (UINT64_C(1) << 63)
+
 /* A place in a set. An update that runs past the end of a binding goes on in the next. */
 struct cursor {
     struct descriptor_set *set;
@@ -15,26 +18,45 @@ static struct cursor cursor_at(struct descriptor_set *set, uint32_t binding, uin
     return (struct cursor){set, set_layout_find(set->layout, binding), element};
 }
 
-/* Steps over one descriptor. Returns where its size is kept, or NULL if it is not tracked. */
-static inline uint64_t *cursor_next(struct cursor *cursor) {
+/* Steps over one descriptor, and says which element of the cursor's binding it was. False if it is not tracked. */
+static inline bool cursor_next(struct cursor *cursor, uint32_t *element) {
     const struct set_layout *layout = cursor->set->layout;
     while (cursor->index < layout->binding_count && cursor->element >= layout->bindings[cursor->index].count)
         cursor->element -= layout->bindings[cursor->index++].count;
-    const uint32_t element = cursor->element++;
-    if (cursor->index == layout->binding_count || layout->bindings[cursor->index].first == BINDING_UNTRACKED)
-        return NULL;
-    return &cursor->set->bytes[layout->binding_count + layout->bindings[cursor->index].first + element];
+    *element = cursor->element++;
+    return cursor->index < layout->binding_count && layout->bindings[cursor->index].array != BINDING_UNTRACKED;
 }
 
-static inline uint64_t capped(uint64_t bytes) {
-    return bytes < DESCRIPTOR_UNKNOWN_BYTES ? bytes : DESCRIPTOR_UNKNOWN_BYTES;
+/* NULL where the cursor's binding is no array. */
+static inline descriptor_sizes *cursor_array(const struct cursor *cursor) {
+    const uint32_t array = cursor->set->layout->bindings[cursor->index].array;
+    return array == BINDING_SINGLE ? NULL : &descriptor_set_arrays(cursor->set)[array];
+}
+
+static uint64_t cursor_load(struct cursor *cursor) {
+    uint32_t element;
+    if (!cursor->set || !cursor_next(cursor, &element) || (cursor->set->bytes[cursor->index] & SUM_LOST))
+        return DESCRIPTOR_UNKNOWN_BYTES;
+    const descriptor_sizes *sizes = cursor_array(cursor);
+    if (!sizes)
+        return cursor->set->bytes[cursor->index];
+    return element < sizes->count ? sizes->items[element] : 0;
 }
 
 static inline void cursor_store(struct cursor *cursor, uint64_t bytes) {
-    uint64_t *kept = cursor_next(cursor);
-    if (kept) {
-        cursor->set->bytes[cursor->index] += capped(bytes) - *kept;
-        *kept = capped(bytes);
+    uint32_t element;
+    if (!cursor_next(cursor, &element))
+        return;
+    uint64_t *sum = &cursor->set->bytes[cursor->index];
+    descriptor_sizes *sizes = cursor_array(cursor);
+    bytes = bytes < DESCRIPTOR_UNKNOWN_BYTES ? bytes : DESCRIPTOR_UNKNOWN_BYTES;
+    if (!sizes) {
+        *sum = bytes;
+    } else if (ARRAY_REACH(sizes, element)) {
+        *sum += bytes - sizes->items[element];
+        sizes->items[element] = bytes;
+    } else {
+        *sum |= SUM_LOST;
     }
 }
 
@@ -76,9 +98,7 @@ static inline uint64_t descriptor_bytes(struct device *device, enum descriptor_c
     switch (class) {
     case CLASS_BUFFER:
         memcpy(&buffer, info, sizeof buffer);
-        return buffer.buffer && buffer.range != VK_WHOLE_SIZE
-                   ? buffer.range
-                   : resource_range_bytes(device, buffer.buffer, buffer.offset, buffer.range);
+        return resource_range_bytes(device, buffer.buffer, buffer.offset, buffer.range);
     case CLASS_TEXEL_BUFFER:
         memcpy(&view, info, sizeof view);
         return resource_view_bytes(&device->objects->buffer_views, view);
@@ -111,18 +131,24 @@ __attribute__((noinline)) static void write_any(struct device *device, struct de
         store_all(device, cursor, class, count, "", 0);
 }
 
-/* Storage buffers in a flat layout are what compute programs write for each dispatch, and need no cursor. */
-inline void descriptor_set_write(struct device *device, struct descriptor_set *set, const VkWriteDescriptorSet *write) {
-    const uint32_t binding_count = set->layout->binding_count, count = write->descriptorCount;
-    const uint64_t first = (uint64_t)write->dstBinding + write->dstArrayElement;
-    if (!set->layout->is_flat || write->descriptorType != VK_DESCRIPTOR_TYPE_STORAGE_BUFFER ||
-        first + count > binding_count) {
-        write_any(device, set, write);
-        return;
+/* What compute programs write for each dispatch needs no cursor and no lookup: storage buffers with their ranges spelt
+ * out, to flat bindings. False for any other write, some of which it may have applied. */
+static inline bool write_flat(struct descriptor_set *set, const VkWriteDescriptorSet *write) {
+    const uint64_t first = (uint64_t)write->dstBinding + write->dstArrayElement, count = write->descriptorCount;
+    if (write->descriptorType != VK_DESCRIPTOR_TYPE_STORAGE_BUFFER || first + count > set->flat_count)
+        return false;
+    const VkDescriptorBufferInfo *info = write->pBufferInfo;
+    for (uint64_t *sum = set->bytes + first, *end = sum + count; sum != end; sum++, info++) {
+        if (!info->buffer || info->range >= DESCRIPTOR_UNKNOWN_BYTES)
+            return false;
+        *sum = info->range;
     }
-    uint64_t *sums = set->bytes + first;
-    for (const VkDescriptorBufferInfo *info = write->pBufferInfo; info < write->pBufferInfo + count; info++, sums++)
-        sums[0] = sums[binding_count] = capped(descriptor_bytes(device, CLASS_BUFFER, (const char *)info));
+    return true;
+}
+
+inline void descriptor_set_write(struct device *device, struct descriptor_set *set, const VkWriteDescriptorSet *write) {
+    if (!write_flat(set, write))
+        write_any(device, set, write);
 }
 
 void descriptor_set_apply(struct device *device, struct descriptor_set *set, const struct update_template *update,
@@ -143,18 +169,17 @@ static void copy_descriptors(struct device *device, const VkCopyDescriptorSet *c
     struct cursor to = cursor_at(target, copy->dstBinding, copy->dstArrayElement);
     if (to.index < target->layout->binding_count && !target->layout->bindings[to.index].count)
         return; /* bytes of an inline uniform block */
-    for (uint32_t i = 0; i < copy->descriptorCount; i++) {
-        const uint64_t *bytes = source ? cursor_next(&from) : NULL;
-        cursor_store(&to, bytes ? *bytes : DESCRIPTOR_UNKNOWN_BYTES);
-    }
+    for (uint32_t i = 0; i < copy->descriptorCount; i++)
+        cursor_store(&to, cursor_load(&from));
 }
 
-void hook_UpdateDescriptorSets(VkDevice handle, uint32_t write_count, const VkWriteDescriptorSet *writes,
-                               uint32_t copy_count, const VkCopyDescriptorSet *copies) {
+__attribute__((noinline)) static void update_any(VkDevice handle, uint32_t write_count,
+                                                 const VkWriteDescriptorSet *writes, uint32_t copy_count,
+                                                 const VkCopyDescriptorSet *copies) {
     struct device *device = device_find(handle);
     struct descriptor_set *set = NULL;
     for (uint32_t i = 0; i < write_count; i++) {
-        if (!set || set->handle != writes[i].dstSet)
+        if (!i || writes[i].dstSet != writes[i - 1].dstSet)
             set = handle_map_get(&device->objects->descriptor_sets, HANDLE(writes[i].dstSet));
         if (set)
             descriptor_set_write(device, set, &writes[i]);
@@ -162,6 +187,21 @@ void hook_UpdateDescriptorSets(VkDevice handle, uint32_t write_count, const VkWr
     for (uint32_t i = 0; i < copy_count; i++)
         copy_descriptors(device, &copies[i]);
     device->vk.UpdateDescriptorSets(handle, write_count, writes, copy_count, copies);
+}
+
+/* One flat write is kept apart from the rest, so that its path has next to no registers to save. */
+void hook_UpdateDescriptorSets(VkDevice handle, uint32_t write_count, const VkWriteDescriptorSet *writes,
+                               uint32_t copy_count, const VkCopyDescriptorSet *copies) {
+    if (write_count != 1 || copy_count) {
+        update_any(handle, write_count, writes, copy_count, copies);
+        return;
+    }
+    struct device *device = device_find(handle);
+    struct descriptor_set *set = handle_map_get(&device->objects->descriptor_sets, HANDLE(writes->dstSet));
+    if (set && write_flat(set, writes))
+        device->vk.UpdateDescriptorSets(handle, 1, writes, 0, NULL);
+    else
+        update_any(handle, 1, writes, 0, NULL);
 }
 
 VkResult hook_CreateDescriptorUpdateTemplate(VkDevice handle, const VkDescriptorUpdateTemplateCreateInfo *info,

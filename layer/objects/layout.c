@@ -58,18 +58,18 @@ static struct set_layout *set_layout_create(const VkDescriptorSetLayoutCreateInf
             given->descriptorType == VK_DESCRIPTOR_TYPE_INLINE_UNIFORM_BLOCK ? 0 : given->descriptorCount;
         const bool tracked =
             count <= MAX_TRACKED_ARRAY && !(flags && flags->bindingCount && (flags->pBindingFlags[i] & changes_late));
-        layout->bindings[i] = (struct layout_binding){given->binding, count, tracked ? 0 : BINDING_UNTRACKED};
+        layout->bindings[i] =
+            (struct layout_binding){given->binding, count, tracked ? BINDING_SINGLE : BINDING_UNTRACKED};
     }
     qsort(layout->bindings, layout->binding_count, sizeof *layout->bindings, by_number);
-    layout->is_flat = true;
-    for (struct layout_binding *binding = layout->bindings; binding < layout->bindings + info->bindingCount;
-         binding++) {
-        layout->is_flat &=
-            binding->first != BINDING_UNTRACKED && binding->count == 1 && binding->number == layout->tracked_count;
-        if (binding->first != BINDING_UNTRACKED) {
-            binding->first = layout->tracked_count;
-            layout->tracked_count += binding->count;
-        }
+    for (uint32_t i = 0; i < layout->binding_count; i++) {
+        struct layout_binding *binding = &layout->bindings[i];
+        if (binding->array == BINDING_UNTRACKED)
+            continue;
+        if (binding->count > 1)
+            binding->array = layout->array_count++;
+        else if (binding->count == 1 && binding->number == layout->flat_count)
+            layout->flat_count++;
     }
     return layout;
 }

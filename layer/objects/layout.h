@@ -7,18 +7,20 @@
 struct layout_binding {
     uint32_t number;
     uint32_t count; /* of descriptors */
-    uint32_t first; /* its first place in a set's sizes, or BINDING_UNTRACKED */
+    uint32_t array; /* which of the layout's tracked arrays it is, or BINDING_SINGLE or BINDING_UNTRACKED */
 };
 
 /* For a binding that can change after it is bound, or is a huge array. */
 #define BINDING_UNTRACKED UINT32_MAX
+/* For a tracked binding of at most one descriptor, whose sum is all that a set need keep. */
+#define BINDING_SINGLE (UINT32_MAX - 1)
 
 /* Immutable. Sets and pipeline layouts hold references, since they may outlive the program's handle. */
 struct set_layout {
     atomic_uint references;
     bool is_pushed;
-    bool is_flat;           /* its bindings are 0, 1, 2..., each of one tracked descriptor */
-    uint32_t tracked_count; /* of descriptors */
+    uint32_t flat_count;  /* its first bindings are 0, 1, 2... of one tracked descriptor each: how many */
+    uint32_t array_count; /* of tracked arrays */
     uint32_t binding_count;
     struct layout_binding bindings[]; /* by rising number */
 };

@@ -2,10 +2,12 @@
 
 #include "base/array.h"
 
-struct buffer {
-    VkDeviceSize bytes;
-    bool only_transfers;
-    bool on_host;
+/* A buffer is a number in its map: these flags, and above them its size. */
+enum {
+    BUFFER_KNOWN = 1 << 0,
+    BUFFER_ONLY_TRANSFERS = 1 << 1,
+    BUFFER_ON_HOST = 1 << 2,
+    BUFFER_FLAG_BITS = 3,
 };
 
 struct image {
@@ -79,15 +81,20 @@ uint64_t resource_range_bytes(struct device *device, VkBuffer buffer, VkDeviceSi
         return 0;
     if (range != VK_WHOLE_SIZE)
         return range;
-    const struct buffer *known = handle_map_get(&device->objects->buffers, HANDLE(buffer));
-    return known && offset <= known->bytes ? known->bytes - offset : CAPTURE_UNKNOWN_BYTES;
+    const uint64_t known = handle_map_get_number(&device->objects->buffers, HANDLE(buffer));
+    const uint64_t bytes = known >> BUFFER_FLAG_BITS;
+    return known && offset <= bytes ? bytes - offset : CAPTURE_UNKNOWN_BYTES;
+}
+
+/* A view is a number in its map, one more than its size. So an unknown size and an unknown view are both 0. */
+_Static_assert(CAPTURE_UNKNOWN_BYTES + 1 == 0, "an unknown size must wrap to 0");
+
+static void view_put(struct handle_map *views, uint64_t view, uint64_t bytes) {
+    handle_map_put_number(views, view, bytes + 1);
 }
 
 uint64_t resource_view_bytes(struct handle_map *views, uint64_t view) {
-    if (!view)
-        return 0;
-    const uint64_t *bytes = handle_map_get(views, view);
-    return bytes ? *bytes : CAPTURE_UNKNOWN_BYTES;
+    return view ? handle_map_get_number(views, view) - 1 : 0;
 }
 
 uint64_t resource_region_bytes(struct device *device, VkImage image, const VkImageSubresourceLayers *layers,
@@ -100,8 +107,7 @@ uint64_t resource_region_bytes(struct device *device, VkImage image, const VkIma
 }
 
 bool resource_is_on_host(struct device *device, VkBuffer buffer) {
-    const struct buffer *known = handle_map_get(&device->objects->buffers, HANDLE(buffer));
-    return known && known->on_host;
+    return handle_map_get_number(&device->objects->buffers, HANDLE(buffer)) & BUFFER_ON_HOST;
 }
 
 VkResult hook_AllocateMemory(VkDevice handle, const VkMemoryAllocateInfo *info, const VkAllocationCallbacks *allocator,
@@ -109,9 +115,8 @@ VkResult hook_AllocateMemory(VkDevice handle, const VkMemoryAllocateInfo *info, 
     struct device *device = device_find(handle);
     const VkResult result = device->vk.AllocateMemory(handle, info, allocator, created);
     if (result == VK_SUCCESS && info->memoryTypeIndex < device->memory.memoryTypeCount)
-        handle_map_put_copy(&device->objects->memories, HANDLE(*created),
-                            &device->memory.memoryTypes[info->memoryTypeIndex].propertyFlags,
-                            sizeof(VkMemoryPropertyFlags));
+        handle_map_put_number(&device->objects->memories, HANDLE(*created),
+                              device->memory.memoryTypes[info->memoryTypeIndex].propertyFlags);
     return result;
 }
 
@@ -120,18 +125,19 @@ VkResult hook_CreateBuffer(VkDevice handle, const VkBufferCreateInfo *info, cons
     struct device *device = device_find(handle);
     const VkResult result = device->vk.CreateBuffer(handle, info, allocator, created);
     const VkBufferUsageFlags transfers = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
-    const struct buffer buffer = {.bytes = info->size, .only_transfers = info->usage && !(info->usage & ~transfers)};
+    const uint64_t flags = BUFFER_KNOWN | (info->usage && !(info->usage & ~transfers) ? BUFFER_ONLY_TRANSFERS : 0);
     if (result == VK_SUCCESS)
-        handle_map_put_copy(&device->objects->buffers, HANDLE(*created), &buffer, sizeof buffer);
+        handle_map_put_number(&device->objects->buffers, HANDLE(*created), info->size << BUFFER_FLAG_BITS | flags);
     return result;
 }
 
 /* Where all memory is the device's, the host's side is the mappable buffers that serve only for transfers. */
 static void bind_memory(struct device *device, VkBuffer handle, VkDeviceMemory memory) {
-    struct buffer *buffer = handle_map_get(&device->objects->buffers, HANDLE(handle));
-    const VkMemoryPropertyFlags *flags = handle_map_get(&device->objects->memories, HANDLE(memory));
-    if (buffer && flags && (*flags & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT))
-        buffer->on_host = !(*flags & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT) || buffer->only_transfers;
+    const uint64_t buffer = handle_map_get_number(&device->objects->buffers, HANDLE(handle));
+    const uint64_t flags = handle_map_get_number(&device->objects->memories, HANDLE(memory));
+    if ((flags & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT) &&
+        (!(flags & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT) || (buffer & BUFFER_ONLY_TRANSFERS)))
+        handle_map_set_number(&device->objects->buffers, HANDLE(handle), buffer | BUFFER_ON_HOST);
 }
 
 VkResult hook_BindBufferMemory(VkDevice handle, VkBuffer buffer, VkDeviceMemory memory, VkDeviceSize offset) {
@@ -153,7 +159,7 @@ VkResult hook_CreateBufferView(VkDevice handle, const VkBufferViewCreateInfo *in
     const VkResult result = device->vk.CreateBufferView(handle, info, allocator, created);
     const uint64_t bytes = resource_range_bytes(device, info->buffer, info->offset, info->range);
     if (result == VK_SUCCESS)
-        handle_map_put_copy(&device->objects->buffer_views, HANDLE(*created), &bytes, sizeof bytes);
+        view_put(&device->objects->buffer_views, HANDLE(*created), bytes);
     return result;
 }
 
@@ -184,21 +190,21 @@ VkResult hook_CreateImageView(VkDevice handle, const VkImageViewCreateInfo *info
     const VkResult result = device->vk.CreateImageView(handle, info, allocator, created);
     const struct image *image = handle_map_get(&device->objects->images, HANDLE(info->image));
     if (result == VK_SUCCESS && image)
-        handle_map_put_copy(&device->objects->image_views, HANDLE(*created), &(uint64_t){view_bytes(image, info)},
-                            sizeof(uint64_t));
+        view_put(&device->objects->image_views, HANDLE(*created), view_bytes(image, info));
     return result;
 }
 
 void resources_forget(struct device *device) {
     struct objects *objects = device->objects;
-    struct handle_map *const maps[] = {&objects->memories, &objects->buffers, &objects->buffer_views, &objects->images,
+    struct handle_map *const maps[] = {&objects->memories, &objects->buffers, &objects->buffer_views,
                                        &objects->image_views};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
-        handle_map_destroy(maps[i], free);
+        handle_map_destroy(maps[i], handle_number_forget);
+    handle_map_destroy(&objects->images, free);
 }
 
-DESTROY_HOOK(FreeMemory, VkDeviceMemory, objects->memories, free)
-DESTROY_HOOK(DestroyBuffer, VkBuffer, objects->buffers, free)
-DESTROY_HOOK(DestroyBufferView, VkBufferView, objects->buffer_views, free)
+DESTROY_HOOK(FreeMemory, VkDeviceMemory, objects->memories, handle_number_forget)
+DESTROY_HOOK(DestroyBuffer, VkBuffer, objects->buffers, handle_number_forget)
+DESTROY_HOOK(DestroyBufferView, VkBufferView, objects->buffer_views, handle_number_forget)
 DESTROY_HOOK(DestroyImage, VkImage, objects->images, free)
-DESTROY_HOOK(DestroyImageView, VkImageView, objects->image_views, free)
+DESTROY_HOOK(DestroyImageView, VkImageView, objects->image_views, handle_number_forget)

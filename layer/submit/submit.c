@@ -47,7 +47,7 @@ static void add_buffer(struct call *call, struct submission *submission, const s
     *(execution ? &execution->dispatches : &call->device->flight->refused_dispatches) += commands->meter.dispatches;
     ready_queries(call->queue, recording, execution);
     ARRAY_EACH (result, &recording->results)
-        waitable_renew(handle_map_get(result->map, result->handle), call->last_id);
+        waitable_renew(waitable_of(call->device, result->map, result->handle), call->last_id);
 }
 
 /* The executions from `first` on ran with no chance to copy between them. A buffer that is there twice overwrote its
@@ -85,7 +85,7 @@ static void add_semaphores(struct call *call, struct submission *submission, uin
     }
     for (uint32_t i = 0; i < size.signals; i++) {
         const struct info_semaphore signal = info_signal(&call->infos, which, i);
-        struct waitable *semaphore = handle_map_get(semaphores, HANDLE(signal.handle));
+        struct waitable *semaphore = waitable_of(call->device, semaphores, HANDLE(signal.handle));
         if (semaphore)
             submission->signals[submission->signal_count++] =
                 semaphore_add_signal(semaphore, (struct signal){signal.value, call->last_id, SIGNAL_PENDING});
@@ -122,7 +122,7 @@ static void *prepare(struct call *call, VkFence fence) {
     call->last_id = call->queue->idle->submission;
     for (uint32_t which = 0; which < call->infos.count; which++)
         add_submission(call, which);
-    waitable_renew(handle_map_get(&call->device->waits->fences, HANDLE(fence)), call->last_id);
+    waitable_renew(waitable_of(call->device, &call->device->waits->fences, HANDLE(fence)), call->last_id);
     atomic_store_explicit(&call->queue->idle->submission, call->last_id, memory_order_relaxed);
     atomic_store_explicit(&call->device->waits->idle.submission, call->last_id, memory_order_relaxed);
     if (!call->epilogue)

@@ -37,7 +37,7 @@ static inline VkResult count_poll(struct device *device, struct waitable *waitab
 
 VkResult hook_GetFenceStatus(VkDevice handle, VkFence fence) {
     struct device *device = device_find(handle);
-    struct waitable *waitable = handle_map_get(&device->waits->fences, HANDLE(fence));
+    struct waitable *waitable = waitable_of(device, &device->waits->fences, HANDLE(fence));
     struct poll poll = {.name = TASK_GetFenceStatus};
     const VkResult result = TIMED(poll, device->vk.GetFenceStatus(handle, fence));
     return count_poll(device, waitable, &poll, result, VK_SUCCESS);
@@ -52,7 +52,7 @@ VkResult hook_WaitForFences(VkDevice handle, uint32_t count, const VkFence *fenc
     struct device *device = device_find(handle);
     struct waitable *awaited = NULL;
     for (uint32_t i = 0; i < count; i++) {
-        struct waitable *fence = handle_map_get(&device->waits->fences, HANDLE(fences[i]));
+        struct waitable *fence = waitable_of(device, &device->waits->fences, HANDLE(fences[i]));
         if (fence && (!awaited || is_awaited(fence->submission, awaited->submission, all)))
             awaited = fence;
     }
@@ -63,7 +63,7 @@ VkResult hook_WaitForFences(VkDevice handle, uint32_t count, const VkFence *fenc
 
 VkResult hook_GetEventStatus(VkDevice handle, VkEvent event) {
     struct device *device = device_find(handle);
-    struct waitable *waitable = handle_map_get(&device->waits->events, HANDLE(event));
+    struct waitable *waitable = waitable_of(device, &device->waits->events, HANDLE(event));
     struct poll poll = {.name = TASK_GetEventStatus};
     const VkResult result = TIMED(poll, device->vk.GetEventStatus(handle, event));
     return count_poll(device, waitable, &poll, result, VK_EVENT_SET);
@@ -72,7 +72,7 @@ VkResult hook_GetEventStatus(VkDevice handle, VkEvent event) {
 VkResult hook_GetQueryPoolResults(VkDevice handle, VkQueryPool pool, uint32_t first, uint32_t count, size_t bytes,
                                   void *data, VkDeviceSize stride, VkQueryResultFlags flags) {
     struct device *device = device_find(handle);
-    struct waitable *waitable = handle_map_get(&device->waits->query_pools, HANDLE(pool));
+    struct waitable *waitable = waitable_of(device, &device->waits->query_pools, HANDLE(pool));
     struct poll poll = {.name = TASK_GetQueryPoolResults, .blocking = flags & VK_QUERY_RESULT_WAIT_BIT};
     const VkResult result =
         TIMED(poll, device->vk.GetQueryPoolResults(handle, pool, first, count, bytes, data, stride, flags));

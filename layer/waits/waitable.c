@@ -6,7 +6,8 @@
 #include "core/chain.h"
 
 enum {
-    MAX_SIGNALS = 4096
+    MAX_SIGNALS = 4096,
+    RECENT_TIMELINE_SIGNALS = 64, /* a program may wait for one of these long after it was collected */
 };
 
 static void flush(void *object) {
@@ -46,36 +47,52 @@ void waitables_forget(struct device *device) {
     visit_all(device, handle_map_destroy, semaphore_release);
 }
 
-static void add(struct device *device, struct handle_map *map, uint64_t handle, enum task_name name,
-                const void *chain) {
-    const VkSemaphoreTypeCreateInfo *type = chain_find(chain, VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
-    const bool is_timeline = type && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE;
-    const uint64_t value = is_timeline ? type->initialValue : 0;
+static enum task_name poll_name_of(const struct waits *waits, const struct handle_map *map) {
+    if (map == &waits->fences)
+        return TASK_GetFenceStatus;
+    if (map == &waits->events)
+        return TASK_GetEventStatus;
+    return map == &waits->query_pools ? TASK_GetQueryPoolResults : TASK_GetSemaphoreCounterValue;
+}
+
+/* `timeline` is NULL for any other kind of object. */
+static void add(struct device *device, struct handle_map *map, uint64_t handle,
+                const VkSemaphoreTypeCreateInfo *timeline) {
+    const uint64_t value = timeline ? timeline->initialValue : 0;
     const struct waitable waitable = {.device = device,
-                                      .poll_name = name,
+                                      .poll_name = poll_name_of(device->waits, map),
                                       .has_news = true,
                                       .references = 1,
-                                      .is_timeline = is_timeline,
+                                      .is_timeline = timeline,
                                       .promised = value,
                                       .seen = value,
                                       .forgotten = value};
     handle_map_put_copy(map, handle, &waitable, sizeof waitable);
 }
 
-#define LIFE_HOOKS(type, map, poll)                                                                                    \
-    VkResult hook_Create##type(VkDevice handle, const Vk##type##CreateInfo *info,                                      \
-                               const VkAllocationCallbacks *allocator, Vk##type *created) {                            \
-        struct device *device = device_find(handle);                                                                   \
-        const VkResult result = device->vk.Create##type(handle, info, allocator, created);                             \
-        if (result == VK_SUCCESS)                                                                                      \
-            add(device, &device->waits->map, HANDLE(*created), TASK_##poll, info->pNext);                              \
-        return result;                                                                                                 \
-    }                                                                                                                  \
-    DESTROY_HOOK(Destroy##type, Vk##type, waits->map, destroy)
-LIFE_HOOKS(Fence, fences, GetFenceStatus)
-LIFE_HOOKS(Event, events, GetEventStatus)
-LIFE_HOOKS(QueryPool, query_pools, GetQueryPoolResults)
-LIFE_HOOKS(Semaphore, semaphores, GetSemaphoreCounterValue)
+/* Several threads may be the first to poll. A second put would count as a second object. */
+struct waitable *waitable_make(struct device *device, struct handle_map *map, uint64_t handle) {
+    pthread_mutex_lock(&device->waits->making_lock);
+    if (!handle_map_get(map, handle))
+        add(device, map, handle, NULL);
+    pthread_mutex_unlock(&device->waits->making_lock);
+    return handle_map_get(map, handle);
+}
+
+VkResult hook_CreateSemaphore(VkDevice handle, const VkSemaphoreCreateInfo *info,
+                              const VkAllocationCallbacks *allocator, VkSemaphore *created) {
+    struct device *device = device_find(handle);
+    const VkResult result = device->vk.CreateSemaphore(handle, info, allocator, created);
+    const VkSemaphoreTypeCreateInfo *type = chain_find(info->pNext, VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
+    if (result == VK_SUCCESS && type && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE)
+        add(device, &device->waits->semaphores, HANDLE(*created), type);
+    return result;
+}
+
+DESTROY_HOOK(DestroyFence, VkFence, waits->fences, destroy)
+DESTROY_HOOK(DestroyEvent, VkEvent, waits->events, destroy)
+DESTROY_HOOK(DestroyQueryPool, VkQueryPool, waits->query_pools, destroy)
+DESTROY_HOOK(DestroySemaphore, VkSemaphore, waits->semaphores, destroy)
 
 VkResult hook_ResetFences(VkDevice handle, uint32_t count, const VkFence *fences) {
     struct device *device = device_find(handle);
@@ -154,6 +171,19 @@ struct semaphore_point semaphore_add_wait(struct waitable *semaphore, uint64_t v
     return (struct semaphore_point){semaphore, semaphore->is_timeline ? value : semaphore->promised, false};
 }
 
+/* Each signal or wait that is still to be collected holds a reference, so the history need not be much longer than the
+ * count of those. It is cut only when it is twice as long as that, which keeps the cost of a signal constant. */
+static void forget_old_signals(struct waitable *semaphore) {
+    const size_t wanted = semaphore->references + (semaphore->is_timeline ? RECENT_TIMELINE_SIGNALS : 0);
+    const size_t kept = wanted < MAX_SIGNALS / 2 ? wanted : MAX_SIGNALS / 2;
+    if (semaphore->signals.count < 2 * kept)
+        return;
+    const struct signal *first_kept = semaphore->signals.items + semaphore->signals.count - kept;
+    semaphore->forgotten = first_kept[-1].value;
+    memcpy(semaphore->signals.items, first_kept, kept * sizeof *first_kept);
+    semaphore->signals.count = kept;
+}
+
 struct semaphore_point semaphore_add_signal(struct waitable *semaphore, struct signal signal) {
     pthread_mutex_lock(&semaphore->device->waits->lock);
     if (!semaphore->is_timeline)
@@ -161,11 +191,7 @@ struct semaphore_point semaphore_add_signal(struct waitable *semaphore, struct s
     if (signal.value > semaphore->promised)
         semaphore->promised = signal.value;
     atomic_store_explicit(&semaphore->unconsumed, true, memory_order_release);
-    if (semaphore->signals.count == MAX_SIGNALS) {
-        const size_t half = semaphore->signals.count /= 2;
-        semaphore->forgotten = semaphore->signals.items[half - 1].value;
-        memcpy(semaphore->signals.items, semaphore->signals.items + half, half * sizeof signal);
-    }
+    forget_old_signals(semaphore);
     const size_t at = first_at_least(semaphore, signal.value);
     if (ARRAY_RESERVE(&semaphore->signals, 1)) {
         struct signal *place = &semaphore->signals.items[at];

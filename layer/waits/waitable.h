@@ -1,4 +1,7 @@
-/* What a program can wait for: fences, events, query pools and semaphores, and who signals each. */
+/* What a program can wait for: fences, events, query pools and semaphores, and who signals each.
+ *
+ * An object gets its state when it is first signalled or polled, so one that only exists costs nothing. Timeline
+ * semaphores have theirs from the start, which is how they are told from binary ones. */
 #ifndef VKLAP_LAYER_WAITS_WAITABLE_H
 #define VKLAP_LAYER_WAITS_WAITABLE_H
 
@@ -48,13 +51,23 @@ struct idle_wait {
 struct waits {
     struct handle_map fences, events, query_pools, semaphores;
     struct idle_wait idle;
-    pthread_mutex_t lock; /* guards the histories of semaphores and events; no other lock is taken under it */
+    pthread_mutex_t making_lock; /* held to give an object its state */
+    pthread_mutex_t lock;        /* guards the histories of semaphores and events; no other lock is taken under it */
     struct host_set {
         VkEvent event;
         int64_t at_ns;
     } event_sets[1024]; /* a ring of the latest calls of vkSetEvent */
     size_t event_set_count;
 };
+
+__attribute__((noinline, cold)) struct waitable *waitable_make(struct device *device, struct handle_map *map,
+                                                               uint64_t handle);
+
+/* The state of an object in one of the device's four maps. NULL for a null handle, or when memory runs out. */
+static inline struct waitable *waitable_of(struct device *device, struct handle_map *map, uint64_t handle) {
+    struct waitable *waitable = handle_map_get(map, handle);
+    return waitable || !handle ? waitable : waitable_make(device, map, handle);
+}
 
 static inline void waitable_renew(struct waitable *waitable, uint64_t submission) {
     if (waitable) {
