@@ -12,6 +12,11 @@
     X(GetPhysicalDeviceProperties2, KHR) X(GetPhysicalDeviceMemoryProperties, ) \
     X(GetPhysicalDeviceQueueFamilyProperties, ) X(GetPhysicalDeviceFeatures2, KHR)
 
+/* Hooked device commands of an instance extension. Where the driver lacks it, only the instance's chain has them. */
+#define DEBUG_UTILS_HOOKS(X) \
+    X(SetDebugUtilsObjectNameEXT) X(QueueBeginDebugUtilsLabelEXT) X(QueueEndDebugUtilsLabelEXT) \
+    X(CmdBeginDebugUtilsLabelEXT) X(CmdEndDebugUtilsLabelEXT)
+
 /* Called, and not hooked. */
 #define DEVICE_CALLS(X) \
     X(GetDeviceProcAddr, ) X(DestroyDevice, ) X(GetDeviceQueue, ) X(GetDeviceQueue2, ) X(ResetQueryPool, EXT) \

@@ -2,18 +2,23 @@
 #ifndef VKLAP_LAYER_CORE_INSTANCE_H
 #define VKLAP_LAYER_CORE_INSTANCE_H
 
-#include "core/api.h"
+#include "core/commands.h"
 #include "core/handle_map.h"
 
 struct instance {
     VkInstance handle;
-    PFN_vkGetInstanceProcAddr next;
+    PFN_vkGetInstanceProcAddr next; /* once the instance is made, only to pass on what others ask: see loader/tables.h */
     uint32_t api_version;
     uint64_t program_hash; /* of the names that a driver can know the program by */
     bool disabled;         /* the layer only passes calls on */
     instance_table vk;
     /* The EXT and the KHR command. Each may be called only for a device that offers its extension. */
     PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT list_time_domains[2];
+    struct {
+#define X(name) PFN_vk##name name;
+        DEBUG_UTILS_HOOKS(X)
+#undef X
+    } debug_utils;
 };
 
 extern struct handle_map instance_map;

@@ -31,6 +31,9 @@ void tables_load_instance(struct instance *instance) {
 #define X(name, suffix) instance->vk.name = (PFN_vk##name)next_instance_proc(instance, NAMES(name, suffix));
     INSTANCE_CALLS(X)
 #undef X
+#define X(name) instance->debug_utils.name = (PFN_vk##name)instance->next(instance->handle, "vk" #name);
+    DEBUG_UTILS_HOOKS(X)
+#undef X
     static const char *const lists[] = {"vkGetPhysicalDeviceCalibrateableTimeDomainsEXT",
                                         "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR"};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
@@ -42,11 +45,7 @@ void tables_load_instance(struct instance *instance) {
 static PFN_vkVoidFunction next_device_proc(const struct device *device, PFN_vkGetDeviceProcAddr next,
                                            const struct proc *proc) {
     PFN_vkVoidFunction found = *proc->alias ? next(device->handle, proc->alias) : NULL;
-    if (!found)
-        found = next(device->handle, proc->name);
-    if (!found && strstr(proc->name, "DebugUtils")) /* device commands of an instance extension */
-        found = device->instance->next(device->instance->handle, proc->name);
-    return found;
+    return found ? found : next(device->handle, proc->name);
 }
 
 void tables_load_device(struct device *device, PFN_vkGetDeviceProcAddr next) {
@@ -55,6 +54,9 @@ void tables_load_device(struct device *device, PFN_vkGetDeviceProcAddr next) {
         if (!*slot)
             *slot = next_device_proc(device, next, &device_procs[i]);
     }
+#define X(name) device->vk.name = device->vk.name ? device->vk.name : device->instance->debug_utils.name;
+    DEBUG_UTILS_HOOKS(X)
+#undef X
     device->vk.GetDeviceProcAddr = next;
 }
 

@@ -1,4 +1,8 @@
-/* The tables of the next layer's functions, and of our hooks. core/commands.h lists what is in them. */
+/* The tables of the next layer's functions, and of our hooks. core/commands.h lists what is in them.
+ *
+ * Each table is filled inside the call that makes its instance or device, as the loader's layer interface asks. Later,
+ * an older loader answers the lowest layer from the table of the whole chain, so we would call the layers above us.
+ * The one exception is vkCreateDevice, which the interface tells a layer to look up when it is called. */
 #ifndef VKLAP_LAYER_LOADER_TABLES_H
 #define VKLAP_LAYER_LOADER_TABLES_H
 
