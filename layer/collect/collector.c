@@ -66,7 +66,7 @@ static void *collect_until_stopped(void *unused) {
         summons.asleep = false;
         idle_passes = 0;
     }
-    collect_locked(HARVEST_THOROUGH, true);
+    collect_locked(HARVEST_ROUTINE, true);
     return unused;
 }
 
@@ -95,7 +95,7 @@ static void collect_at_exit(void) {
 
 static void collect_for_caller(void) {
     if (!collector.stuck)
-        collect_locked(summons.exiting ? HARVEST_THOROUGH : HARVEST_ROUTINE, false);
+        collect_locked(HARVEST_ROUTINE, false);
 }
 
 static void prepare_once(void) {

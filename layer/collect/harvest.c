@@ -6,8 +6,6 @@
 #include "collect/host_records.h"
 #include "collect/sink.h"
 
-/* One fence covers all the submissions of a call, so an early one can be over long before it signals. */
-#define PEEK_AFTER_NS (250 * NS_PER_MS)
 /* How long a finished submission waits for the one that signalled it to be collected from another queue. */
 #define SIGNALLER_GRACE_NS (100 * NS_PER_MS)
 
@@ -22,12 +20,10 @@ static bool is_final(const struct pass *pass) {
 }
 
 static bool read_submission(const struct pass *pass, struct submission *submission) {
-    const bool is_overdue = pass->start_ns - submission->record.submit_ns > PEEK_AFTER_NS;
     if (submission->state == SUBMISSION_IN_CALL || submission->record.submit_ns > pass->start_ns)
         return false;
-    const bool is_copying =
-        submission->epilogue && pass->harvest != HARVEST_ABANDON && !epilogue_is_done(submission->epilogue);
-    if (is_copying && pass->harvest == HARVEST_ROUTINE && !is_overdue && !pass->device->lost)
+    if (submission->epilogue && !is_final(pass) &&
+        !epilogue_has_copied(submission->epilogue, submission->insertion_count) && !pass->device->lost)
         return false;
     for (uint32_t i = 0; i < submission->execution_count; i++) {
         struct execution *execution = &submission->executions[i];

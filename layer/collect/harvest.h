@@ -6,9 +6,8 @@
 
 enum harvest {
     HARVEST_ROUTINE,
-    HARVEST_THOROUGH, /* the process is ending: leave nothing that has finished for later */
-    HARVEST_LAST,     /* the device is being destroyed: what has no result now is dropped */
-    HARVEST_ABANDON,  /* the same, but the driver may be gone, so make no Vulkan call */
+    HARVEST_LAST,    /* the device is being destroyed: what has no result now is dropped */
+    HARVEST_ABANDON, /* the same, but the driver may be gone, so make no Vulkan call */
 };
 
 /* Never waits for the program's work. Returns whether anything was written or is still pending, and lowers

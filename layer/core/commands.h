@@ -21,7 +21,7 @@
 #define DEVICE_CALLS(X) \
     X(GetDeviceProcAddr, ) X(DestroyDevice, ) X(GetDeviceQueue, ) X(GetDeviceQueue2, ) X(ResetQueryPool, EXT) \
     X(GetBufferMemoryRequirements, ) X(GetImageMemoryRequirements, ) X(BindImageMemory, ) X(MapMemory, ) \
-    X(CreateFence, ) X(CreateQueryPool, )
+    X(CreateFence, ) X(CreateQueryPool, ) X(CreateEvent, ) X(ResetEvent, )
 
 /* Hooked by a function hook_NAME. */
 #define DEVICE_HOOKS(X) \

@@ -7,7 +7,8 @@
 
 struct instance {
     VkInstance handle;
-    PFN_vkGetInstanceProcAddr next; /* once the instance is made, only to pass on what others ask: see loader/tables.h */
+    PFN_vkGetInstanceProcAddr
+        next; /* once the instance is made, only to pass on what others ask: see loader/tables.h */
     uint32_t api_version;
     uint64_t program_hash; /* of the names that a driver can know the program by */
     bool disabled;         /* the layer only passes calls on */

@@ -1,6 +1,7 @@
 #include "measure/slots.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "base/clock.h"
 
@@ -9,8 +10,8 @@
 
 enum {
     QUERY_SLAB_BLOCKS = 32, /* 4096 queries: the most that Metal-backed drivers allow in a pool */
-    MEMORY_SLAB_BLOCKS = 512,
-    MAX_SLOTS = 1 << 22,
+    MEMORY_SLAB_BLOCKS = 128,
+    MAX_BLOCKS = 1 << 15, /* of each kind */
 };
 
 /* One query pool or one buffer, cut into blocks. */
@@ -22,6 +23,10 @@ struct slab {
     void *mapped;
     struct block blocks[];
 };
+
+static uint32_t page_slots(void) {
+    return (uint32_t)getpagesize() / sizeof(uint64_t);
+}
 
 static bool slab_make_pool(struct device *device, struct slab *slab, uint32_t slots) {
     const VkQueryPoolCreateInfo info = {
@@ -61,8 +66,9 @@ static void slab_destroy(struct device *device, struct slab *slab) {
 
 static void grow(struct device *device, struct slot_store *store) {
     const bool is_memory = store != &device->stores->queries;
-    const uint32_t blocks = is_memory ? MEMORY_SLAB_BLOCKS : QUERY_SLAB_BLOCKS, slots = blocks * BLOCK_SLOTS;
-    if (store->slab_count >= MAX_SLOTS / slots || clock_now_ns() < store->retry_ns)
+    const uint32_t blocks = is_memory ? MEMORY_SLAB_BLOCKS : QUERY_SLAB_BLOCKS;
+    const uint32_t block_slots = is_memory ? page_slots() : BLOCK_SLOTS, slots = blocks * block_slots;
+    if (store->slab_count >= MAX_BLOCKS / blocks || clock_now_ns() < store->retry_ns)
         return;
     struct slab *slab = aligned_alloc(_Alignof(struct slab), sizeof *slab + blocks * sizeof *slab->blocks);
     if (!slab)
@@ -74,7 +80,7 @@ static void grow(struct device *device, struct slot_store *store) {
         return;
     }
     for (uint32_t i = blocks; i-- > 0;) {
-        slab->blocks[i] = (struct block){store->free, slab->pool, slab->buffer, slab->mapped, i * BLOCK_SLOTS, 0};
+        slab->blocks[i] = (struct block){store->free, slab->pool, slab->buffer, slab->mapped, i * block_slots, 0};
         store->free = &slab->blocks[i];
     }
     slab->next = store->slabs;
@@ -132,13 +138,18 @@ void slots_destroy(struct device *device) {
 }
 
 static bool reserve_memory(struct device *device, uint32_t count, struct block **owned, span_array *to) {
-    if ((!*owned || (*owned)->used + count > BLOCK_SLOTS) && !slots_take(device, &device->stores->readback, owned))
+    if ((!*owned || (*owned)->used + count > page_slots()) && !slots_take(device, &device->stores->readback, owned))
         return false;
     struct block *block = *owned;
     const struct span span = {block, block->first + block->used, count};
     block->used += count;
     memset(block->mapped + span.first, 0xff, count * sizeof(uint64_t)); /* NOT_COPIED */
     return ARRAY_PUSH(to, span);
+}
+
+void slots_seal(struct block *owned) {
+    if (owned)
+        owned->used = page_slots();
 }
 
 static void transfer_barrier(struct device *device, VkCommandBuffer commands, VkPipelineStageFlags to,

@@ -1,4 +1,8 @@
-/* Where stamps live: blocks of timestamp queries, and blocks of host-visible memory that they can be copied to. */
+/* Where stamps live: blocks of timestamp queries, and blocks of host-visible memory that they can be copied to.
+ *
+ * A layer below ours may give us a shadow of mapped memory. The host's first touch of a page, even a read, then freezes
+ * a copy, which the next submission writes back over the real page. So a block of memory is a whole page, and the host
+ * touches it only while no pending work writes to it. */
 #ifndef VKLAP_LAYER_MEASURE_SLOTS_H
 #define VKLAP_LAYER_MEASURE_SLOTS_H
 
@@ -8,7 +12,7 @@
 #include "core/device.h"
 
 enum {
-    BLOCK_SLOTS = 128
+    BLOCK_SLOTS = 128 /* of queries */
 };
 
 /* The slots from `first` on, in a query pool or else in a buffer. Neighbouring blocks go to different threads, so
@@ -59,7 +63,10 @@ void slots_destroy(struct device *device);
 bool slots_copy(struct device *device, VkCommandBuffer commands, const struct span *from, size_t count,
                 struct block **owned, span_array *to);
 
-/* Reads stamps without waiting. VK_NOT_READY if one has not arrived. */
+/* Makes the next copy begin a new block, so that the copies so far can be read while that one is pending. */
+void slots_seal(struct block *owned);
+
+/* Reads stamps without waiting. VK_NOT_READY if one has not arrived. Copies must be known to be over. */
 VkResult slots_read(struct device *device, const struct span *spans, size_t count, uint64_t *ticks);
 
 #endif

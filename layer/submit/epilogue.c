@@ -4,12 +4,20 @@
 
 #include "base/clock.h"
 
-bool epilogue_is_done(struct epilogue *epilogue) {
+static bool epilogue_is_done(struct epilogue *epilogue) {
     struct device *device = epilogue->queue->device;
     if (epilogue->state == EPILOGUE_PENDING &&
         device_watch(device, device->vk.GetFenceStatus(device->handle, epilogue->fence)) == VK_SUCCESS)
         epilogue->state = EPILOGUE_DONE;
     return epilogue->state == EPILOGUE_DONE;
+}
+
+/* The fence covers all the submissions of a call, so an early one can be over long before it signals. */
+bool epilogue_has_copied(struct epilogue *epilogue, size_t count) {
+    struct device *device = epilogue->queue->device;
+    return !count || epilogue->state == EPILOGUE_IDLE || epilogue_is_done(epilogue) ||
+           device_watch(device, device->vk.GetEventStatus(device->handle, epilogue->buffers.items[count - 1].copied)) ==
+               VK_EVENT_SET;
 }
 
 static struct epilogue *create(struct queue *queue) {
@@ -57,25 +65,47 @@ void epilogue_release(struct epilogue *epilogue) {
     DL_APPEND(epilogue->queue->flight->spare_epilogues, epilogue);
 }
 
-static VkCommandBuffer begin_buffer(struct epilogue *epilogue) {
+static bool add_buffer(struct epilogue *epilogue) {
     struct queue *queue = epilogue->queue;
-    if (!ARRAY_RESERVE(&epilogue->insertions, 1) || !ARRAY_RESERVE(&epilogue->buffers, 1))
-        return NULL;
-    if (epilogue->insertions.count == epilogue->buffers.count) {
-        VkCommandBuffer made = device_own_commands(queue->device, queue->family->index, &queue->flight->epilogue_pool);
-        if (!made)
-            return NULL;
+    struct device *device = queue->device;
+    const VkEventCreateInfo info = {.sType = VK_STRUCTURE_TYPE_EVENT_CREATE_INFO};
+    struct epilogue_buffer made;
+    if (!ARRAY_RESERVE(&epilogue->buffers, 1) ||
+        device->vk.CreateEvent(device->handle, &info, NULL, &made.copied) != VK_SUCCESS)
+        return false;
+    made.commands = device_own_commands(device, queue->family->index, &queue->flight->epilogue_pool);
+    if (made.commands)
         epilogue->buffers.items[epilogue->buffers.count++] = made;
-    }
-    VkCommandBuffer commands = epilogue->buffers.items[epilogue->insertions.count];
+    else
+        device->vk.DestroyEvent(device->handle, made.copied, NULL);
+    return made.commands;
+}
+
+static VkCommandBuffer begin_buffer(struct epilogue *epilogue) {
+    struct device *device = epilogue->queue->device;
+    const size_t next = epilogue->insertions.count;
+    if (!ARRAY_RESERVE(&epilogue->insertions, 1) || (next == epilogue->buffers.count && !add_buffer(epilogue)) ||
+        device->vk.ResetEvent(device->handle, epilogue->buffers.items[next].copied) != VK_SUCCESS)
+        return NULL;
+    VkCommandBuffer commands = epilogue->buffers.items[next].commands;
     const VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                            .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
-    return queue->device->vk.BeginCommandBuffer(commands, &info) == VK_SUCCESS ? commands : NULL;
+    return device->vk.BeginCommandBuffer(commands, &info) == VK_SUCCESS ? commands : NULL;
+}
+
+static bool end_buffer(struct epilogue *epilogue) {
+    const device_table *vk = &epilogue->queue->device->vk;
+    const struct epilogue_buffer *buffer = &epilogue->buffers.items[epilogue->insertions.count];
+    vk->CmdSetEvent(buffer->commands, buffer->copied, VK_PIPELINE_STAGE_TRANSFER_BIT);
+    return vk->EndCommandBuffer(buffer->commands) == VK_SUCCESS;
 }
 
 void epilogue_copy(struct epilogue *epilogue, uint32_t which, uint32_t after, struct execution *executions,
                    size_t count) {
     VkCommandBuffer commands = epilogue ? begin_buffer(epilogue) : NULL;
+    if (commands && epilogue->insertions.count &&
+        epilogue->insertions.items[epilogue->insertions.count - 1].which != which)
+        slots_seal(epilogue->readback);
     for (struct execution *execution = executions; commands && execution < executions + count; execution++) {
         if (!execution_awaits_copy(execution))
             continue;
@@ -85,7 +115,7 @@ void epilogue_copy(struct epilogue *epilogue, uint32_t which, uint32_t after, st
                         &epilogue->spans))
             execution_miss(execution, CAPTURE_MISS_NO_RESOURCES);
     }
-    if (commands && epilogue->queue->device->vk.EndCommandBuffer(commands) == VK_SUCCESS)
+    if (commands && end_buffer(epilogue))
         epilogue->insertions.items[epilogue->insertions.count++] = (struct insertion){which, after, commands};
     else
         executions_miss_copies(executions, count, CAPTURE_MISS_NO_RESOURCES);
@@ -98,6 +128,8 @@ void epilogues_destroy(struct queue *queue) {
         if (epilogue->state == EPILOGUE_PENDING && !device->lost) /* it trails the program's work by microseconds */
             device->vk.WaitForFences(device->handle, 1, &epilogue->fence, VK_TRUE, NS_PER_S);
         device->vk.DestroyFence(device->handle, epilogue->fence, NULL);
+        ARRAY_EACH (buffer, &epilogue->buffers)
+            device->vk.DestroyEvent(device->handle, buffer->copied, NULL);
         ARRAY_FREE(&epilogue->buffers);
         ARRAY_FREE(&epilogue->insertions);
         ARRAY_FREE(&epilogue->spans);

@@ -1,11 +1,17 @@
 /* Command buffers of ours that ride in one of the program's submit calls and copy stamps out, so that the next
- * execution can reuse the queries. A fence of ours says when they are done. Every call needs the flight's lock. */
+ * execution can reuse the queries. Each sets an event when its copies may be read, and a fence of ours says when all
+ * can be used again. Every call needs the flight's lock. */
 #ifndef VKLAP_LAYER_SUBMIT_EPILOGUE_H
 #define VKLAP_LAYER_SUBMIT_EPILOGUE_H
 
 #include "submit/execution.h"
 #include "submit/flight.h"
 #include "submit/infos.h"
+
+struct epilogue_buffer {
+    VkCommandBuffer commands;
+    VkEvent copied;
+};
 
 struct epilogue {
     struct epilogue *prev, *next; /* among the queue's spares */
@@ -18,7 +24,7 @@ struct epilogue {
         EPILOGUE_UNFENCED
     } state;
     VkFence fence;
-    ARRAY(VkCommandBuffer) buffers;
+    ARRAY(struct epilogue_buffer) buffers;
     ARRAY(struct insertion) insertions; /* one for each buffer in use */
     struct block *readback;
     span_array spans;
@@ -33,8 +39,8 @@ void epilogue_release(struct epilogue *epilogue);
 void epilogue_copy(struct epilogue *epilogue, uint32_t which, uint32_t after, struct execution *executions,
                    size_t count);
 
-/* Never waits. */
-bool epilogue_is_done(struct epilogue *epilogue);
+/* Whether the first `count` insertions have run, or were not submitted after all. Never waits. */
+bool epilogue_has_copied(struct epilogue *epilogue, size_t count);
 
 /* Once the program's work is over. No lock needed. */
 void epilogues_destroy(struct queue *queue);

@@ -16,7 +16,8 @@ struct submission {
         SUBMISSION_FAILED
     } state;
     struct epilogue *epilogue;
-    int64_t read_ns; /* when all of its stamps had been read */
+    size_t insertion_count; /* of the epilogue's, up to this submission's last */
+    int64_t read_ns;        /* when all of its stamps had been read */
     size_t bytes;
     uint64_t missed[CAPTURE_MISS_REASON_COUNT];
     uint32_t wait_count, signal_count, execution_count;

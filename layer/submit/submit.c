@@ -72,6 +72,8 @@ static void add_copies(struct call *call, struct submission *submission, uint32_
         call->epilogue->references++;
     }
     epilogue_copy(call->epilogue, which, after, executions, count);
+    if (call->epilogue)
+        submission->insertion_count = call->epilogue->insertions.count;
 }
 
 static void add_semaphores(struct call *call, struct submission *submission, uint32_t which, struct info_size size) {
