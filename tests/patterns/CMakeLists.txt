@@ -2,9 +2,9 @@ file(GLOB_RECURSE topic_sources CONFIGURE_DEPENDS topics/*.c)
 add_executable(test_patterns pattern.c expect.c rig.c ${topic_sources})
 target_include_directories(test_patterns PRIVATE .)
 target_link_libraries(test_patterns PRIVATE vklap_on_mock)
-vklap_shaders(test_patterns
-    shaders/address.comp shaders/cover.vert shaders/idle.comp shaders/mix.comp shaders/resources.comp
-    shaders/white.frag)
+file(GLOB shaders CONFIGURE_DEPENDS shaders/*)
+list(FILTER shaders EXCLUDE REGEX "/reduce\\.comp$")
+vklap_shaders(test_patterns ${shaders})
 vklap_shaders(test_patterns shaders/reduce.comp FLAGS -e reduce --source-entrypoint main)
 
 # This only has to compile. It stands here because this suite is built with each version of the headers.

@@ -68,6 +68,7 @@ const struct harness_run *pattern_run_with(const struct pattern *test, struct ha
 const struct captured *pattern_run(const struct pattern *test) {
     const struct captured *captured = &pattern_run_with(test, (struct harness_options){0})->captured;
     expect_all_timed(captured);
+    expect_timed_inside(captured, NULL);
     return captured;
 }
 
@@ -86,6 +87,7 @@ const struct captured *pattern_run_sharing_secondaries(const struct pattern *tes
     const struct harness_options options = {.argument = argument, .no_validation = validation_is_old()};
     const struct captured *captured = &pattern_run_with(test, options)->captured;
     expect_all_timed(captured);
+    expect_timed_inside(captured, NULL);
     return captured;
 }
 

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "harness.h"
+#include "inside.h"
 #include "rig.h"
 
 struct pattern {
@@ -43,7 +44,7 @@ struct harness_options pattern_on_the_mock(struct harness_options options);
 /* Runs the scenario and checks what holds for every run: see expect_sound(). */
 const struct harness_run *pattern_run_with(const struct pattern *test, struct harness_options options);
 
-/* The same with no options, and every dispatch must be timed. */
+/* The same with no options, and every dispatch must be timed: see expect_timed_inside() too. */
 const struct captured *pattern_run(const struct pattern *test);
 
 /* pattern_run() for a program that has one secondary buffer pending in two submissions. If that buffer holds any query,

@@ -54,7 +54,7 @@ if(NOT VKLAP_SANITIZE)
         DEPS_FOLDER="${VKLAP_DEPS}" BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" DEMO_PATH="$<TARGET_FILE:vklap_demo>"
         TINY_MODEL="${tiny_model}" SHADER_CACHE="${CMAKE_CURRENT_BINARY_DIR}/shader-cache")
     target_link_libraries(test_programs PRIVATE vklap_on_mock)
-    foreach(name ffmpeg5 ffmpeg9 llama vkfft wgpu zink vkcube demo)
+    foreach(name ffmpeg5 ffmpeg9 llama llama_vk14 vkfft wgpu zink vkcube demo)
         add_test(NAME programs_${name} COMMAND test_programs ${name})
         set_tests_properties(programs_${name} PROPERTIES SKIP_RETURN_CODE 77)
     endforeach()

@@ -1,10 +1,11 @@
 /* Real programs, unchanged: the same results with the layer as without, exact counts, good names, and nothing new from
- * the validation layer below ours. Run as `test_programs NAME`. */
+ * the validation layer below ours, also in inside mode. Run as `test_programs NAME`. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "inside.h"
 #include "json_report.h"
 
 #define CHECKSUM "[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
@@ -60,6 +61,16 @@ static const struct program programs[] = {
         .kernels = {{"", "symbol", 315}, {"mul_mat_vec_q4_0_f32_f32", "symbol", 135}},
     },
     {
+        .name = "llama_vk14",
+        .command = GPU_NAMES((BIN_FOLDER "/program_llama"), TINY_MODEL, "generate 1", "generate 8"),
+        .environment = GPU_NAMES("GGML_VK_VISIBLE_DEVICES=0"),
+        .stack = DEPS_FOLDER "/vk14",
+        .result_pattern = CHECKSUM,
+        .result_count = 2,
+        .dispatches = 315,
+        .kernels = {{"", "symbol", 315}},
+    },
+    {
         .name = "vkfft",
         .command = GPU_NAMES(BIN_FOLDER "/program_vkfft", "256", "transform 5 3"),
         .result_pattern = CHECKSUM,
@@ -101,6 +112,7 @@ static const struct program programs[] = {
 };
 
 static const struct program *program;
+static enum capture_mode mode;
 static const struct harness_run *plain, *profiled;
 
 static const struct harness_run *run_program(bool with_layer) {
@@ -109,8 +121,8 @@ static const struct harness_run *run_program(bool with_layer) {
                                   with_layer ? "VKLAP_ENABLE=1" : "VKLAP_ENABLE"};
     for (size_t i = 0; program->environment && program->environment[i]; i++)
         environment[2 + i] = program->environment[i];
-    const struct harness_run *run = harness_run(
-        &(struct harness_options){.command = program->command, .environment = environment, .timeout_s = 280});
+    const struct harness_run *run = harness_run(&(struct harness_options){
+        .command = program->command, .mode = mode, .environment = environment, .timeout_s = 280});
     if (run->status != EXIT_SUCCESS)
         fail_msg("status %d %s the layer:\n%s", run->status, with_layer ? "with" : "without", run->err);
     return run;
@@ -118,7 +130,7 @@ static const struct harness_run *run_program(bool with_layer) {
 
 static int run_both(void **state) {
     (void)state;
-    plain = run_program(false);
+    plain = plain ? plain : run_program(false);
     profiled = run_program(true);
     return 0;
 }
@@ -153,6 +165,14 @@ static void counts_are_exact(void **state) {
     assert_int_equal(captured->timed, program->dispatches);
     assert_int_equal(captured->untimed + captured->dropped + captured->excluded, 0);
     assert_int_equal(captured_count(captured, "draw"), program->draws);
+}
+
+/* The newer lavapipe has a clock that kernels can read. */
+static void kernels_time_themselves_only_when_asked(void **state) {
+    (void)state;
+    if (program->stack)
+        assert_int_equal(is_timed_inside(&profiled->captured), mode == CAPTURE_MODE_INSIDE);
+    expect_timed_inside(&profiled->captured, NULL);
 }
 
 static void kernels_have_their_names(void **state) {
@@ -207,8 +227,16 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_are_the_same),
         cmocka_unit_test(counts_are_exact),
+        cmocka_unit_test(kernels_time_themselves_only_when_asked),
         cmocka_unit_test(kernels_have_their_names),
         cmocka_unit_test(validation_finds_nothing_new),
     };
-    return cmocka_run_group_tests_name(program->name, tests, run_both, NULL);
+    int failure_count = 0;
+    for (char name[HARNESS_CHOICE_BYTES]; harness_choice(SETTING_MODE, mode, name); mode++) {
+        if (mode == CAPTURE_MODE_ISOLATE) /* it only adds barriers, which the patterns cover */
+            continue;
+        print_message("%s in mode %s\n", program->name, name);
+        failure_count += cmocka_run_group_tests_name(name, tests, run_both, NULL);
+    }
+    return failure_count != 0;
 }

@@ -13,7 +13,7 @@ target_include_directories(vklap_gpu PUBLIC .)
 target_link_libraries(vklap_gpu PUBLIC PkgConfig::VULKAN Threads::Threads)
 
 # harness.h and captured.h: such a program under the layer, and the records that it leaves.
-file(GLOB harness_sources CONFIGURE_DEPENDS harness*.c captured*.c)
+file(GLOB harness_sources CONFIGURE_DEPENDS harness*.c captured*.c inside.c)
 add_library(vklap_harness STATIC ${harness_sources})
 target_compile_definitions(vklap_harness PRIVATE HARNESS_DATA_FOLDER="${CMAKE_INSTALL_DATADIR}")
 target_link_libraries(vklap_harness PUBLIC vklap_gpu vklap_scratch PkgConfig::CMOCKA)

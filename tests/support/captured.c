@@ -29,8 +29,8 @@ static const char *label_path(struct captured *captured, const struct capture_ta
     return path;
 }
 
-static void work_add(struct captured *captured, const struct capture_tables *tables,
-                     const struct capture_work *record) {
+static void work_add(struct captured *captured, const struct capture_tables *tables, const struct capture_work *record,
+                     struct capture_work_detail detail) {
     static const char *const kind_names[CAPTURE_WORK_KIND_COUNT] = {
         [CAPTURE_WORK_UPLOAD] = "upload",   [CAPTURE_WORK_DOWNLOAD] = "download", [CAPTURE_WORK_COPY] = "copy",
         [CAPTURE_WORK_FILL] = "fill",       [CAPTURE_WORK_DRAW] = "draw",         [CAPTURE_WORK_OTHER] = "other",
@@ -39,6 +39,7 @@ static void work_add(struct captured *captured, const struct capture_tables *tab
     struct captured_work work = {.record = *record,
                                  .kernel = tables->kernels[record->kernel],
                                  .label = label_path(captured, tables, record->label),
+                                 .detail = detail,
                                  .lap = captured->laps.count - 1};
     work.name = capture_work_is_dispatch(record->kind) ? work.kernel->debug_name : kind_names[record->kind];
     work.record.push = copy_keep(captured, record->push, record->push_bytes);
@@ -53,7 +54,8 @@ static void lap_add(struct captured *captured, const struct capture_tables *tabl
                                                   .first_work = captured->works.count,
                                                   .work_count = group->work_count});
     for (uint32_t i = 0; i < group->work_count; i++)
-        work_add(captured, tables, &tables->works[group->works[i]]);
+        work_add(captured, tables, &tables->works[group->works[i]],
+                 group->details ? group->details[i] : (struct capture_work_detail){0});
 }
 
 static void submission_add(struct captured *captured, const struct capture_tables *tables,

@@ -30,7 +30,8 @@ struct captured_work {
     const struct capture_kernel *kernel; /* blank if it has none */
     const char *name;  /* a dispatch's debug name, else "upload", "download", "copy", "fill", "draw" and so on */
     const char *label; /* "outer/inner", or "" */
-    size_t lap;        /* an index into `laps` */
+    struct capture_work_detail detail; /* zeroed if its lap has none */
+    size_t lap;                        /* an index into `laps` */
 };
 
 struct captured_task {

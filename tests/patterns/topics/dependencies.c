@@ -447,6 +447,7 @@ TEST_EVERY_MODE(dependent_streams) {
             const struct harness_run *run = pattern_run_with(
                 test, (struct harness_options){.argument = application_names[i], .environment = GPU_NAMES(variable)});
             expect_all_timed(&run->captured);
+            expect_timed_inside(&run->captured, NULL);
             assert_int_equal(run->captured.timed, scenario_told(run, "dispatches"));
         }
     }
