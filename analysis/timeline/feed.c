@@ -89,15 +89,43 @@ static void finish(struct feed *feed) {
     feed->at_end = feed->finished = true;
 }
 
+bool feed_add_parts(struct feed *feed, struct pool *pool, const struct capture_series *series) {
+    for (size_t i = 0; i < series->file_count; i++) {
+        const struct capture_file *file = &series->files[i];
+        if (feed->parts.count && file->part <= feed->parts.items[feed->parts.count - 1].number)
+            continue;
+        if (!ARRAY_PUSH(&feed->parts, (struct feed_part){file->path ? pool_text(pool, file->path) : NULL, file->part}))
+            return false;
+    }
+    return !pool->failed;
+}
+
+/* A running program may have rolled over since its folder was listed. False when memory runs out. */
+static bool find_later_parts(struct feed *feed) {
+    struct catalog *catalog = feed->intake.catalog;
+    struct capture_listing listing;
+    bool fine = true;
+    capture_listing_read(&listing, catalog->run.folder);
+    for (size_t i = 0; i < listing.series_count; i++)
+        if (listing.series[i].files[0].writer_id == feed->header.writer_id)
+            fine = feed_add_parts(feed, &catalog->pool, &listing.series[i]);
+    capture_listing_free(&listing);
+    return fine;
+}
+
 /* Called when a part gives no more records: waits for more, goes on to the next part, or finishes. */
 static bool end_part(struct feed *feed) {
     struct catalog *catalog = feed->intake.catalog;
     const struct capture_status *status = capture_reader_status(feed->reader);
-    const bool has_next = feed->next_part < feed->parts.count;
     const bool expects_next = (status->state == CAPTURE_COMPLETE && status->continues) || was_rolled_over(status);
-    /* A live process's complete file grows again with its next instance. */
+    if (expects_next && feed->next_part == feed->parts.count && !catalog->options.follow && !feed->intake.is_replay &&
+        !find_later_parts(feed))
+        return false;
+    const bool has_next = feed->next_part < feed->parts.count;
+    const bool is_stopped = status->state == CAPTURE_STOPPED;
+    /* A live process's complete file grows again with its next instance, and a stopped one when the disk lets it. */
     const bool may_grow = status->state == CAPTURE_OPEN || status->state == CAPTURE_CUT ||
-                          (status->state == CAPTURE_COMPLETE && status->writer_running);
+                          ((status->state == CAPTURE_COMPLETE || is_stopped) && status->writer_running);
     if (!feed->intake.is_replay)
         feed->running = status->writer_running || (expects_next && catalog->options.follow);
     if (!has_next && catalog->options.follow && (may_grow || expects_next)) {
@@ -107,7 +135,7 @@ static bool end_part(struct feed *feed) {
     const char *cause = status->message;
     if (expects_next)
         cause = has_next ? "" : "the part that follows it is missing, so the newest records are too";
-    const bool fine = !*cause || (may_grow && status->writer_running) || feed->intake.is_replay ||
+    const bool fine = !*cause || (may_grow && status->writer_running && !is_stopped) || feed->intake.is_replay ||
                       note_part(feed, catalog, feed->next_part - 1, cause);
     feed->intake.missing_work |= !expects_next;
     if (has_next)

@@ -2,6 +2,7 @@
 #ifndef VKLAP_TIMELINE_FEED_H
 #define VKLAP_TIMELINE_FEED_H
 
+#include "capture/read/folder.h"
 #include "timeline/intake.h"
 
 struct feed_part {
@@ -30,6 +31,9 @@ struct feed {
     bool finished;                       /* for good */
     bool running;
 };
+
+/* Takes in those of the parts that are later than all it has. False when memory runs out. */
+bool feed_add_parts(struct feed *feed, struct pool *pool, const struct capture_series *series);
 
 /* Finds out whose capture it is. Sets `usable`, and leaves a note if it is not. False when memory runs out. */
 bool feed_peek(struct feed *feed, struct catalog *catalog, bool *usable);

@@ -85,24 +85,12 @@ void timeline_close(struct timeline *timeline) {
     free(timeline);
 }
 
-static bool add_new_parts(struct timeline *timeline, struct feed *feed, const struct capture_series *series) {
-    for (size_t i = 0; i < series->file_count; i++) {
-        const struct capture_file *file = &series->files[i];
-        if (feed->parts.count && file->part <= feed->parts.items[feed->parts.count - 1].number)
-            continue;
-        const char *path = file->path ? pool_text(&timeline->catalog.pool, file->path) : NULL;
-        if (!ARRAY_PUSH(&feed->parts, (struct feed_part){path, file->part}))
-            return false;
-    }
-    return !timeline->catalog.pool.failed;
-}
-
 static bool take_series(struct timeline *timeline, const struct capture_series *series) {
     size_t place;
     const uint64_t id = series->files[0].writer_id;
     if (map_find(&timeline->writers, id, &place)) {
         timeline->feeds.items[place]->times_unlisted = 0;
-        return add_new_parts(timeline, timeline->feeds.items[place], series);
+        return feed_add_parts(timeline->feeds.items[place], &timeline->catalog.pool, series);
     }
     const struct timeline_options *options = &timeline->catalog.options;
     const struct timeline_position *aim =
@@ -115,7 +103,8 @@ static bool take_series(struct timeline *timeline, const struct capture_series *
     *feed = (struct feed){
         .bytes = timeline->bytes, .size_bytes = timeline->size_bytes, .record_limit = UINT64_MAX, .aim = aim};
     bool usable = false;
-    const bool fine = add_new_parts(timeline, feed, series) && feed_peek(feed, &timeline->catalog, &usable);
+    const bool fine =
+        feed_add_parts(feed, &timeline->catalog.pool, series) && feed_peek(feed, &timeline->catalog, &usable);
     if (fine && usable && ARRAY_PUSH(&timeline->feeds, feed))
         return true;
     timeline->catalog.run.unusable_file_count += series->file_count;

@@ -1,13 +1,68 @@
 #include "base/guest.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
+
+enum {
+    /* Near the end of the 64 that a process's table starts with: to grow it would stall the program's threads. */
+    FIRST_OWN_DESCRIPTOR = 56
+};
+
+static _Atomic enum {
+    STDERR_ANY,
+    STDERR_NOTED,
+    STDERR_NONE
+} stderr_state;
+static struct stat noted_stderr;
+static _Thread_local uint32_t thread_id;
+
+static bool is_same_file(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool is_path_of(const char *path, const struct stat *file) {
+    struct stat found;
+    return stat(path, &found) == 0 && is_same_file(&found, file);
+}
+
+static bool is_cut_off(int descriptor) {
+    struct stat file;
+    return fstat(descriptor, &file) != 0 || is_path_of("/dev/null", &file);
+}
+
+/* A program that closes its standard descriptors gets their numbers back for the next files that it opens. No record
+ * of that is kept, so the signs must do: a flag that no inherited descriptor has, or a plain file that is neither a log
+ * nor the parent's stderr, in a process with no input and no output. */
+static bool seems_reused(const struct stat *file) {
+    if (fcntl(STDERR_FILENO, F_GETFD) & FD_CLOEXEC)
+        return true;
+    char parents[64];
+    snprintf(parents, sizeof parents, "/proc/%d/fd/2", getppid());
+    return S_ISREG(file->st_mode) && !(fcntl(STDERR_FILENO, F_GETFL) & O_APPEND) && is_cut_off(STDIN_FILENO) &&
+           is_cut_off(STDOUT_FILENO) && !is_path_of(parents, file);
+}
+
+void guest_note_stderr(void) {
+    const int saved_errno = errno;
+    stderr_state =
+        fstat(STDERR_FILENO, &noted_stderr) == 0 && !seems_reused(&noted_stderr) ? STDERR_NOTED : STDERR_NONE;
+    errno = saved_errno;
+}
+
+static bool may_use_stderr(void) {
+    struct stat file;
+    return stderr_state == STDERR_ANY ||
+           (stderr_state == STDERR_NOTED && fstat(STDERR_FILENO, &file) == 0 && is_same_file(&file, &noted_stderr));
+}
 
 /* A closed pipe on stderr must not kill the program on our account. */
 static void write_without_sigpipe(const char *text, size_t bytes) {
@@ -31,8 +86,24 @@ void guest_say(const char *format, ...) {
     text_mask_controls(line);
     bytes = strlen(line);
     line[bytes++] = '\n';
-    write_without_sigpipe(line, bytes);
+    if (may_use_stderr())
+        write_without_sigpipe(line, bytes);
     errno = saved_errno;
+}
+
+int guest_open(const char *path, int flags, mode_t mode) {
+    const int low = open(path, flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, mode);
+    if (low < 0 || low >= FIRST_OWN_DESCRIPTOR)
+        return low;
+    int high = fcntl(low, F_DUPFD_CLOEXEC, FIRST_OWN_DESCRIPTOR);
+    if (high < 0) /* the limit on open files is lower than that */
+        high = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    const int error = errno;
+    close(low);
+    if (high < 0 && (flags & O_EXCL))
+        unlink(path);
+    errno = error;
+    return high;
 }
 
 bool guest_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument) {
@@ -50,8 +121,11 @@ bool guest_thread_start(pthread_t *thread, const char *name, void *(*run)(void *
 }
 
 uint32_t guest_thread_id(void) {
-    static _Thread_local uint32_t id;
-    if (!id)
-        id = (uint32_t)gettid();
-    return id;
+    if (!thread_id)
+        thread_id = (uint32_t)gettid();
+    return thread_id;
+}
+
+void guest_forget_parent(void) {
+    thread_id = 0;
 }

@@ -48,6 +48,9 @@ static void forget_parent(void) {
     /* A thread may have been changing it, so it is not freed. Kept in reach, it is no leak to a checker. */
     static struct capture_writer *volatile parents_writer;
     parents_writer = sink.writer ? sink.writer : parents_writer;
+    if (sink.writer)
+        capture_writer_leave(sink.writer);
+    guest_forget_parent();
     after_fork();
     pthread_mutex_init(&sink.lock, NULL);
     sink.writer = NULL;
@@ -63,6 +66,7 @@ static bool choose_folder(const char *named) {
 }
 
 static void begin(const VkInstanceCreateInfo *info) {
+    guest_note_stderr();
     run_begin(info);
     pthread_atfork(before_fork, after_fork, forget_parent);
     if (!choose_folder(run.settings.output_dir)) {

@@ -13,6 +13,7 @@
 
 #include "capture/write/output.h"
 #include "fixture.h"
+#include "scratch.h"
 
 /* The linker sends the writer's pwrite() here. */
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
@@ -20,10 +21,11 @@ ssize_t __real_pwrite(int descriptor, const void *bytes, size_t size_bytes, off_
 ssize_t __wrap_pwrite(int descriptor, const void *bytes, size_t size_bytes, off_t offset);
 
 static atomic_bool disk_hangs, disk_is_full;
-static atomic_int last_descriptor;
+static atomic_int last_descriptor, write_count;
 
 ssize_t __wrap_pwrite(int descriptor, const void *bytes, size_t size_bytes, off_t offset) {
     last_descriptor = descriptor;
+    write_count++;
     while (disk_hangs)
         poll(NULL, 0, 2);
     struct stat facts;
@@ -232,6 +234,164 @@ static void write_laps(struct capture_writer *writer, uint32_t count, uint32_t k
     }
 }
 
+static void flush_and_wait(struct capture_writer *writer) {
+    capture_writer_flush(writer, 0);
+    capture_writer_wait(writer);
+}
+
+static void a_disk_that_is_full_for_a_while_loses_nothing(void **state) {
+    (void)state;
+    struct sample sample;
+    begin_on_a_good_disk(&sample, 0);
+    fixture_stderr_begin();
+    for (int outage = 0; outage < 3; outage++) {
+        disk_is_full = true;
+        sample_write(&sample, 300);
+        flush_and_wait(sample.writer);
+        assert_true(status_now().state == CAPTURE_STOPPED && status_now().writer_running);
+        disk_is_full = false;
+        while (status_now().state == CAPTURE_STOPPED) /* nothing prompts the writer */
+            poll(NULL, 0, 5);
+    }
+    const char *said = fixture_stderr_end(), *second_line = strchr(said, '\n');
+    assert_true(second_line && strstr(said, strerror(ENOSPC)) < second_line);
+    assert_said_once(second_line + 1, "written again");
+    close_and_compare(&sample);
+}
+
+/* What the oldest readable part's totals, and all records from there on, add up to. */
+static uint64_t accounted_in_parts(uint64_t *write_failed) {
+    struct capture_listing listing;
+    struct transcript read;
+    transcript_open(&read);
+    assert_true(capture_listing_read(&listing, "run"));
+    const struct capture_series *series = &listing.series[listing.series_count - 1];
+    struct capture_reader *reader = capture_reader_open(series->files[0].path);
+    for (const struct capture_record *record; (record = capture_reader_next(reader));) {
+        if (record->kind == CAPTURE_RECORD_TOTALS) {
+            read.timed = record->totals->timed;
+            memcpy(read.missed, record->totals->missed, sizeof read.missed);
+        }
+    }
+    capture_reader_close(reader);
+    for (size_t i = 0; i < series->file_count; i++) {
+        reader = capture_reader_open(series->files[i].path);
+        transcript_read(&read, reader);
+        assert_int_equal(capture_reader_status(reader)->state, CAPTURE_COMPLETE);
+        capture_reader_close(reader);
+    }
+    *write_failed = read.missed[CAPTURE_MISS_WRITE_FAILED];
+    const uint64_t dispatches = accounted(&read);
+    transcript_free(&read);
+    capture_listing_free(&listing);
+    return dispatches;
+}
+
+static const uint64_t CAPS_BYTES[] = {0, 1 << 20};
+
+static void a_long_outage_is_counted_and_writing_resumes(void **state) {
+    (void)state;
+    const uint32_t count = OUTPUT_MAX_QUEUED_BYTES / 10;
+    for (size_t i = 0; i < sizeof CAPS_BYTES / sizeof *CAPS_BYTES; i++) {
+        struct sample sample;
+        begin_on_a_good_disk(&sample, CAPS_BYTES[i]);
+        fixture_stderr_begin();
+        disk_is_full = true;
+        sample_write(&sample, 1);
+        flush_and_wait(sample.writer);
+        write_laps(sample.writer, count, 1);
+        disk_is_full = false;
+        capture_writer_wait(sample.writer);
+        sample_write(&sample, 100);
+        capture_writer_close(sample.writer);
+        assert_null(strstr(fixture_stderr_end(), "faster than"));
+        uint64_t write_failed;
+        assert_int_equal(accounted_in_parts(&write_failed), accounted(&sample.written) + count);
+        assert_in_range(write_failed - sample.written.missed[CAPTURE_MISS_WRITE_FAILED], 1, count / 2);
+        transcript_free(&sample.written);
+        assert_true(scratch_remove("run"));
+    }
+}
+
+static void a_part_waits_for_a_free_descriptor(void **state) {
+    (void)state;
+    struct sample sample;
+    begin_on_a_good_disk(&sample, 64 << 10);
+    struct rlimit limit;
+    getrlimit(RLIMIT_NOFILE, &limit);
+    fixture_stderr_begin();
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, limit.rlim_max});
+    sample_write(&sample, 1000);
+    flush_and_wait(sample.writer);
+    setrlimit(RLIMIT_NOFILE, &limit);
+    capture_writer_close(sample.writer);
+    assert_non_null(strstr(fixture_stderr_end(), strerror(EMFILE)));
+    uint64_t write_failed;
+    assert_int_equal(accounted_in_parts(&write_failed), accounted(&sample.written));
+    assert_int_equal(write_failed, sample.written.missed[CAPTURE_MISS_WRITE_FAILED]);
+    transcript_free(&sample.written);
+}
+
+static void a_deleted_folder_is_made_again_with_all_its_records(void **state) {
+    (void)state;
+    struct sample sample;
+    begin_on_a_good_disk(&sample, 0);
+    assert_true(scratch_remove("run"));
+    fixture_stderr_begin();
+    sample_write(&sample, 10);
+    flush_and_wait(sample.writer);
+    assert_said_once(fixture_stderr_end(), "was deleted");
+    assert_true(status_now().writer_running);
+    close_and_compare(&sample);
+}
+
+static void a_file_that_is_emptied_is_counted_in_the_next(void **state) {
+    (void)state;
+    for (size_t i = 0; i < 2 * sizeof CAPS_BYTES / sizeof *CAPS_BYTES; i++) {
+        struct sample sample;
+        begin_on_a_good_disk(&sample, CAPS_BYTES[i / 2]);
+        assert_int_equal(ftruncate(last_descriptor, 0), 0);
+        fixture_stderr_begin();
+        for (size_t round = 0; round < i % 2 * 3; round++) { /* or the close is the first to find out */
+            sample_write(&sample, 10);
+            flush_and_wait(sample.writer);
+        }
+        sample_write(&sample, 10);
+        capture_writer_close(sample.writer);
+        assert_said_once(fixture_stderr_end(), "cut short");
+        uint64_t write_failed;
+        assert_int_equal(accounted_in_parts(&write_failed), accounted(&sample.written));
+        transcript_free(&sample.written);
+        assert_true(scratch_remove("run"));
+    }
+}
+
+static void a_slow_disk_gets_all_that_waits_in_one_write(void **state) {
+    (void)state;
+    struct sample sample;
+    begin_on_a_good_disk(&sample, 0);
+    disk_hangs = true;
+    write_count = 0;
+    for (int round = 0; round < 50; round++) {
+        sample_write(&sample, 10);
+        capture_writer_flush(sample.writer, 0);
+    }
+    disk_hangs = false;
+    capture_writer_wait(sample.writer);
+    assert_in_range(write_count, 1, 2);
+    close_and_compare(&sample);
+}
+
+static void the_lock_outlasts_a_program_that_closes_our_descriptor(void **state) {
+    (void)state;
+    struct sample sample;
+    begin_on_a_good_disk(&sample, 0);
+    close(last_descriptor);
+    assert_true(status_now().writer_running);
+    close_and_compare(&sample);
+    assert_false(status_now().writer_running);
+}
+
 static void a_hung_disk_drops_events_and_keeps_definitions(void **state) {
     (void)state;
     const uint32_t count = OUTPUT_MAX_QUEUED_BYTES / 10;
@@ -290,6 +450,13 @@ int main(void) {
         FIXTURE_TEST(a_part_that_cannot_be_opened_leaves_the_count_in_the_last),
         FIXTURE_TEST(a_file_size_limit_raises_no_signal),
         FIXTURE_TEST(a_folder_that_cannot_be_made_is_said_once),
+        FIXTURE_TEST(a_disk_that_is_full_for_a_while_loses_nothing),
+        FIXTURE_TEST(a_long_outage_is_counted_and_writing_resumes),
+        FIXTURE_TEST(a_part_waits_for_a_free_descriptor),
+        FIXTURE_TEST(a_deleted_folder_is_made_again_with_all_its_records),
+        FIXTURE_TEST(a_file_that_is_emptied_is_counted_in_the_next),
+        FIXTURE_TEST(a_slow_disk_gets_all_that_waits_in_one_write),
+        FIXTURE_TEST(the_lock_outlasts_a_program_that_closes_our_descriptor),
         FIXTURE_TEST(a_hung_disk_drops_events_and_keeps_definitions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

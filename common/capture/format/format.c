@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "base/numbers.h"
 
 static const uint8_t MAGIC[8] = {0x89, 'V', 'K', 'L', 'A', 'P', '\r', '\n'};
 
@@ -57,12 +58,13 @@ enum capture_state format_get_header(const uint8_t *bytes, size_t size_bytes, st
 
 void format_put_stop(uint8_t bytes[FORMAT_STOP_BYTES], const struct format_stop *stop) {
     put64(bytes, stop->lost_dispatches);
-    put32(bytes + 8, stop->error);
+    const int64_t waiting = min_of((int64_t)stop->waiting_dispatches, FORMAT_MAX_WAITING_DISPATCHES);
+    put32(bytes + 8, (uint32_t)waiting << 8 | (stop->error & UINT8_MAX));
     put32(bytes + 12, checksum(bytes, 12, 0));
 }
 
 bool format_get_stop(const uint8_t bytes[FORMAT_STOP_BYTES], struct format_stop *stop) {
-    *stop = (struct format_stop){get64(bytes), get32(bytes + 8)};
+    *stop = (struct format_stop){get64(bytes), bytes[8], get32(bytes + 8) >> 8};
     return get32(bytes + 12) == checksum(bytes, 12, 0) && stop->lost_dispatches <= CAPTURE_MAX_COUNT;
 }
 

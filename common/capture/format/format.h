@@ -11,6 +11,7 @@ enum {
     FORMAT_STOP_OFFSET = 32,
     FORMAT_STOP_BYTES = 16,
     FORMAT_HEADER_BYTES = FORMAT_STOP_OFFSET + FORMAT_STOP_BYTES,
+    FORMAT_MAX_WAITING_DISPATCHES = (1 << 24) - 1,
     FORMAT_FRAME_BYTES = 12,
     FORMAT_MAX_CHUNK_BYTES = 32 << 20,
     FORMAT_MAX_DEFINITION_BYTES = 8 << 20, /* in one file */
@@ -51,7 +52,7 @@ enum {
 enum capture_state {
     CAPTURE_COMPLETE,      /* closed, or continued in a next part; while `writer_running`, more may yet follow */
     CAPTURE_OPEN,          /* no end mark: the program is still running, or was killed */
-    CAPTURE_STOPPED,       /* the writer could not go on: a full disk, say */
+    CAPTURE_STOPPED,       /* the writer could not go on: a full disk, say. While `writer_running`, it may yet. */
     CAPTURE_CUT,           /* it ends within its header or a chunk, and no writer has it open */
     CAPTURE_DAMAGED,       /* a wrong checksum, or an impossible record. This state and those below are final. */
     CAPTURE_NOT_A_CAPTURE, /* another kind of file, or no regular file */
@@ -66,8 +67,9 @@ struct format_header {
 
 /* The one field that is rewritten in place, since that still works on a full disk. Zeros while all is well. */
 struct format_stop {
-    uint64_t lost_dispatches;
-    uint32_t error;
+    uint64_t lost_dispatches;    /* for good, while this part was the current one */
+    uint32_t error;              /* why nothing can be written for now, or 0 */
+    uint64_t waiting_dispatches; /* in the writer's memory, and so lost if it has ended */
 };
 
 void format_put_header(uint8_t bytes[FORMAT_HEADER_BYTES], uint64_t writer_id, uint32_t part);

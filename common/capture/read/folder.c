@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/array.h"
 #include "base/numbers.h"
@@ -39,8 +40,12 @@ static bool add_file(struct capture_listing *listing, const char *folder, const 
     const char *slash = *folder && folder[strlen(folder) - 1] != '/' ? "/" : "";
     if (asprintf(&file->path, "%s%s%s", folder, slash, name) < 0)
         return false;
-    listing->file_count++;
     read_header(file);
+    struct stat facts;
+    if (!file->writer_id && lstat(file->path, &facts) != 0 && errno == ENOENT)
+        free(file->path); /* the size cap has just removed it */
+    else
+        listing->file_count++;
     return true;
 }
 

@@ -189,15 +189,17 @@ static const struct capture_record *next_loss(struct capture_reader *reader) {
             halt_damaged(reader, "a wrong checksum in the header", FORMAT_STOP_OFFSET);
         return NULL;
     }
-    if (!stop.error || !reader->decoder.tables.process)
+    if (!reader->decoder.tables.process)
         return NULL;
     reader->status.error = (int)stop.error;
-    halt(reader, CAPTURE_STOPPED, "stopped at byte %" PRIu64 ", since no more could be written: %s",
-         reader->status.read_bytes, strerror(reader->status.error));
-    if (stop.lost_dispatches <= reader->lost_dispatches)
+    if (stop.error)
+        halt(reader, CAPTURE_STOPPED, "stopped at byte %" PRIu64 ", since no more could be written: %s",
+             reader->status.read_bytes, strerror(reader->status.error));
+    const uint64_t lost = stop.lost_dispatches + (reader->status.writer_running ? 0 : stop.waiting_dispatches);
+    if (lost <= reader->lost_dispatches)
         return NULL;
-    reader->miss = (struct capture_miss){CAPTURE_MISS_WRITE_FAILED, stop.lost_dispatches - reader->lost_dispatches};
-    reader->lost_dispatches = stop.lost_dispatches;
+    reader->miss = (struct capture_miss){CAPTURE_MISS_WRITE_FAILED, lost - reader->lost_dispatches};
+    reader->lost_dispatches = lost;
     reader->record = (struct capture_record){.kind = CAPTURE_RECORD_MISS, .miss = &reader->miss};
     return &reader->record;
 }

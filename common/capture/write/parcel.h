@@ -19,7 +19,13 @@ struct parcel {
 
 struct codec;
 
-/* Appends its chunks to the capture that `memory` has written so far. */
-void parcel_append_to_memory(const struct parcel *parcel, struct codec *memory);
+/* Chunks with their frames, as they will stand in a file. */
+struct framing {
+    struct codec *bytes; /* has a fault if memory ran out */
+    uint64_t offset;     /* of the first of those bytes in the file */
+};
+
+void framing_add_chunk(struct framing *framing, const uint8_t *chunk, size_t chunk_bytes);
+void framing_add_parcel(struct framing *framing, const struct parcel *parcel);
 
 #endif

@@ -2,35 +2,32 @@
 
 #include <ctype.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/folder.h"
 #include "base/guest.h"
+#include "capture/format/layout.h"
 #include "capture/read/folder.h"
 #include "capture/read/tally.h"
-
-struct part {
-    int descriptor; /* -1 for none */
-    dev_t device;
-    ino_t inode;
-    uint32_t number;
-    uint64_t size_bytes;
-};
+#include "capture/write/part_file.h"
 
 struct parts {
     char *folder;
     char stem[160]; /* of the files' names */
     uint64_t writer_id, size_cap_bytes;
-    struct part current;
+    struct part_file current;
+    uint32_t part_count;
+    bool is_ruined, said_deleted;
     ARRAY(uint64_t) older_bytes; /* of each earlier part that is still there, oldest first */
+    struct format_stop stop;     /* as the current header should have it */
+
+    /* For the totals that open a part. */
     struct capture_tally *tally; /* only with a cap */
-    struct format_stop stop;
+    bool tally_failed;
+    uint64_t written_dispatches, lost_dispatches;
 };
 
 static void name_files(struct parts *parts, const struct capture_process *process) {
@@ -50,16 +47,13 @@ static char *absolute_path(const char *path) {
 }
 
 struct parts *parts_new(const struct capture_writer_options *options) {
-    struct parts *parts = malloc(sizeof *parts);
+    struct parts *parts = calloc(1, sizeof *parts);
     if (!parts)
         return NULL;
-    *parts = (struct parts){
-        .folder = absolute_path(options->folder ? options->folder : ""),
-        .writer_id = options->process.writer_id,
-        .size_cap_bytes = options->size_cap_bytes,
-        .current = {.descriptor = -1},
-        .tally = options->size_cap_bytes ? tally_new() : NULL,
-    };
+    parts->folder = absolute_path(options->folder ? options->folder : "");
+    parts->writer_id = options->process.writer_id;
+    parts->size_cap_bytes = options->size_cap_bytes;
+    parts->tally = options->size_cap_bytes ? tally_new() : NULL;
     name_files(parts, &options->process);
     if (parts->folder && (parts->tally || !parts->size_cap_bytes))
         return parts;
@@ -67,180 +61,199 @@ struct parts *parts_new(const struct capture_writer_options *options) {
     return NULL;
 }
 
-/* A program may close descriptors that are not its own, and then get their numbers back for its own files. */
-static bool is_still_ours(const struct part *part) {
-    struct stat facts;
-    return fstat(part->descriptor, &facts) == 0 && facts.st_dev == part->device && facts.st_ino == part->inode;
-}
-
-static void close_part(struct part *part) {
-    if (is_still_ours(part))
-        close(part->descriptor);
-    part->descriptor = -1;
-}
-
 void parts_leave(struct parts *parts) {
-    close_part(&parts->current);
+    part_file_leave(&parts->current);
 }
 
 void parts_free(struct parts *parts) {
     if (!parts)
         return;
-    close_part(&parts->current);
+    part_file_close(&parts->current);
     tally_free(parts->tally);
     ARRAY_FREE(&parts->older_bytes);
     free(parts->folder);
     free(parts);
 }
 
-/* From here on, functions that return an int give 0 or an errno value. */
-static int part_path(const struct parts *parts, uint32_t number, char path[PATH_MAX]) {
-    const int bytes =
-        snprintf(path, PATH_MAX, "%s/%s.%" PRIu32 CAPTURE_FILE_SUFFIX, parts->folder, parts->stem, number);
-    return bytes < PATH_MAX ? 0 : ENAMETOOLONG;
+const char *parts_folder(const struct parts *parts) {
+    return parts->folder;
 }
 
-static void remove_part(const struct parts *parts, uint32_t number) {
-    char path[PATH_MAX];
-    if (part_path(parts, number, path) == 0)
-        unlink(path);
+static bool part_path(const struct parts *parts, uint32_t number, char path[PATH_MAX]) {
+    return snprintf(path, PATH_MAX, "%s/%s.%" PRIu32 CAPTURE_FILE_SUFFIX, parts->folder, parts->stem, number) <
+           PATH_MAX;
 }
 
-static int open_part(const struct parts *parts, struct part *part, int flags) {
-    char path[PATH_MAX];
-    if (part_path(parts, part->number, path) != 0)
-        return ENAMETOOLONG;
-    int descriptor = open(path, flags | O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0600);
-    if (descriptor >= 0 && descriptor <= STDERR_FILENO) { /* the program would print into the capture */
-        const int low = descriptor;
-        descriptor = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-        close(low);
-    }
-    struct stat facts;
-    if (descriptor < 0 || fstat(descriptor, &facts) != 0)
-        return errno;
-    *part = (struct part){descriptor, facts.st_dev, facts.st_ino, part->number, part->size_bytes};
-    fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}); /* tells readers that we are alive */
-    return 0;
-}
-
-static int write_at(const struct parts *parts, struct part *part, uint64_t offset, const uint8_t *bytes, size_t size) {
-    const int error = is_still_ours(part) ? 0 : open_part(parts, part, 0);
-    for (size_t done = 0; !error && done < size;) {
-        const ssize_t wrote =
-            TEMP_FAILURE_RETRY(pwrite(part->descriptor, bytes + done, size - done, (off_t)(offset + done)));
-        if (wrote <= 0)
-            return wrote ? errno : EIO;
-        done += (size_t)wrote;
-    }
-    return error;
-}
-
-static int append_chunk(const struct parts *parts, struct part *part, const uint8_t *chunk, size_t chunk_bytes) {
-    if (!chunk_bytes)
-        return 0;
-    uint8_t frame[FORMAT_FRAME_BYTES];
-    format_put_frame(frame, part->size_bytes, chunk, chunk_bytes);
-    int error = write_at(parts, part, part->size_bytes, frame, sizeof frame);
-    if (!error && !(error = write_at(parts, part, part->size_bytes + sizeof frame, chunk, chunk_bytes)))
-        part->size_bytes += sizeof frame + chunk_bytes;
-    return error;
-}
-
-static int append_end(struct parts *parts, enum format_tag tag) {
-    return append_chunk(parts, &parts->current, &(uint8_t){(uint8_t)tag}, 1);
-}
-
-static int write_opening(struct parts *parts, struct part *part, const struct parcel *parcel) {
-    uint8_t header[FORMAT_HEADER_BYTES];
-    format_put_header(header, parts->writer_id, part->number);
-    part->size_bytes = sizeof header;
-    int error = write_at(parts, part, 0, header, sizeof header);
-    if (!error)
-        error = append_chunk(parts, part, parcel->definitions, parcel->definition_bytes);
-    if (error || !part->number)
-        return error;
-    struct codec totals = {0};
-    error = tally_write(parts->tally, &totals) ? append_chunk(parts, part, totals.written.items, totals.written.count)
-                                               : ENOMEM;
-    codec_free(&totals);
-    return error;
-}
-
-/* The new part is readable before the old one says that it continues. On failure the old one stays current. */
-static int start_part(struct parts *parts, const struct parcel *parcel) {
-    const bool is_first = !parts->current.size_bytes;
-    struct part next = {.descriptor = -1, .number = is_first ? 0 : parts->current.number + 1};
-    if (!folder_make(parts->folder))
-        return errno;
-    int error = ARRAY_RESERVE(&parts->older_bytes, 1) ? open_part(parts, &next, O_CREAT | O_EXCL) : ENOMEM;
-    if (error)
-        return error;
-    error = write_opening(parts, &next, parcel);
-    if (!error && !is_first)
-        error = append_end(parts, TAG_END_OF_PART);
-    if (error) {
-        close_part(&next);
-        remove_part(parts, next.number);
-        return error;
-    }
-    if (!is_first)
-        parts->older_bytes.items[parts->older_bytes.count++] = parts->current.size_bytes;
-    close_part(&parts->current);
-    parts->current = next;
-    return 0;
-}
-
-static void make_room(struct parts *parts, size_t chunk_bytes) {
-    const size_t framing_bytes = 2 * FORMAT_FRAME_BYTES + 1; /* of the chunk, and of an end mark after it */
-    uint64_t total_bytes = parts->current.size_bytes + chunk_bytes + framing_bytes;
+/* Deletes old parts until the cap has room for so many more bytes, and for an end mark after them. */
+static void make_room(struct parts *parts, size_t more_bytes) {
+    uint64_t total_bytes = parts->current.size_bytes + more_bytes + FORMAT_FRAME_BYTES + 1;
     ARRAY_EACH (bytes, &parts->older_bytes)
         total_bytes += *bytes;
-    while (parts->older_bytes.count && total_bytes > parts->size_cap_bytes) {
-        remove_part(parts, parts->current.number - (uint32_t)parts->older_bytes.count);
+    while (parts->size_cap_bytes && parts->older_bytes.count && total_bytes > parts->size_cap_bytes) {
+        char path[PATH_MAX];
+        if (part_path(parts, parts->part_count - 1 - (uint32_t)parts->older_bytes.count, path))
+            unlink(path);
         total_bytes -= parts->older_bytes.items[0];
         memmove(parts->older_bytes.items, parts->older_bytes.items + 1, --parts->older_bytes.count * sizeof(uint64_t));
     }
 }
 
-static int write_parcel(struct parts *parts, const struct parcel *parcel) {
-    if (parts->tally && !tally_add(parts->tally, parcel->definitions + parcel->repeated_bytes,
-                                   parcel->definition_bytes - parcel->repeated_bytes))
-        return ENOMEM;
-    const int error = parcel->starts_part
-                          ? start_part(parts, parcel)
-                          : append_chunk(parts, &parts->current, parcel->definitions, parcel->definition_bytes);
-    if (error)
-        return error;
-    if (parts->tally && !tally_add(parts->tally, parcel->events, parcel->event_bytes))
-        return ENOMEM;
-    make_room(parts, parcel->event_bytes);
-    return append_chunk(parts, &parts->current, parcel->events, parcel->event_bytes);
+static void say_deleted(struct parts *parts, const char *what, const char *outcome) {
+    if (!parts->said_deleted)
+        guest_say("the capture in %s was %s while the program ran. %s", parts->folder, what, outcome);
+    parts->said_deleted = true;
 }
 
-static void stop_writing(struct parts *parts, int error) {
-    parts->stop.error = (uint32_t)error;
-    guest_say("cannot write the capture in %s: %s. The program runs on, and its records from here on are dropped.",
-              parts->folder, strerror(error));
-    if (is_still_ours(&parts->current) && ftruncate(parts->current.descriptor, (off_t)parts->current.size_bytes) != 0)
-        return; /* readers skip the torn chunk */
+/* From here on, functions that return an int give 0 or an errno value. */
+static int mend_current(struct parts *parts) {
+    enum part_file_health health;
+    if (!parts->part_count || parts->is_ruined)
+        return 0;
+    int error = part_file_examine(&parts->current, &health);
+    if (error || health == PART_FILE_SOUND)
+        return error;
+    if (health == PART_FILE_RUINED) {
+        say_deleted(parts, "cut short or replaced", "It goes on in a new file, which counts what is gone.");
+        parts->is_ruined = true;
+        return 0;
+    }
+    error = folder_make(parts->folder) ? part_file_restore(&parts->current) : errno;
+    if (!error)
+        say_deleted(parts, "deleted", "Its newest part has been written again, and goes on.");
+    return error;
+}
+
+static void write_stop(struct parts *parts) {
+    uint8_t bytes[FORMAT_STOP_BYTES];
+    format_put_stop(bytes, &parts->stop);
+    if (parts->part_count && mend_current(parts) == 0 && !parts->is_ruined)
+        part_file_overwrite(&parts->current, FORMAT_STOP_OFFSET, bytes, sizeof bytes);
 }
 
 static void count_lost(struct parts *parts, uint64_t dispatches) {
-    uint8_t bytes[FORMAT_STOP_BYTES];
     parts->stop.lost_dispatches += dispatches;
-    format_put_stop(bytes, &parts->stop);
-    if (parts->current.size_bytes)
-        write_at(parts, &parts->current, FORMAT_STOP_OFFSET, bytes, sizeof bytes);
+    parts->lost_dispatches += dispatches;
+    const struct capture_miss miss = {CAPTURE_MISS_WRITE_FAILED, dispatches};
+    if (parts->tally)
+        tally_add_record(parts->tally, &(struct capture_tables){0},
+                         &(struct capture_record){.kind = CAPTURE_RECORD_MISS, .miss = &miss});
 }
 
-void parts_write(struct parts *parts, const struct parcel *parcel) {
-    int error = parts->stop.error ? 0 : write_parcel(parts, parcel);
-    const bool was_written = !error && !parts->stop.error;
-    if (was_written && parcel->marks_end)
-        error = append_end(parts, TAG_END);
+void parts_set_stop(struct parts *parts, struct format_stop stop) {
+    if (!stop.lost_dispatches && stop.error == parts->stop.error &&
+        stop.waiting_dispatches == parts->stop.waiting_dispatches)
+        return;
+    count_lost(parts, stop.lost_dispatches);
+    parts->stop.error = stop.error;
+    parts->stop.waiting_dispatches = stop.waiting_dispatches;
+    write_stop(parts);
+}
+
+static void tally_bytes(struct parts *parts, const uint8_t *chunk, size_t chunk_bytes) {
+    parts->tally_failed |= parts->tally && !tally_add(parts->tally, chunk, chunk_bytes);
+}
+
+static void tally_definitions(struct parts *parts, const struct parcel *parcel) {
+    tally_bytes(parts, parcel->definitions + parcel->repeated_bytes, parcel->definition_bytes - parcel->repeated_bytes);
+}
+
+void parts_skip(struct parts *parts, const struct parcel *parcel) {
+    tally_definitions(parts, parcel);
+    count_lost(parts, parcel->dispatches);
+}
+
+/* With no cap, a part only follows one that was ruined, and its totals are bare counts. */
+static void frame_totals(struct parts *parts, struct framing *framing) {
+    struct codec totals = {0};
+    if (!parts->tally)
+        layout_write(&totals, TAG_TOTALS,
+                     &(struct capture_totals){.timed = parts->written_dispatches,
+                                              .missed[CAPTURE_MISS_WRITE_FAILED] = parts->lost_dispatches});
+    if (parts->tally_failed || (parts->tally && !tally_write(parts->tally, &totals)) || totals.fault)
+        codec_fail(framing->bytes, CODEC_NO_MEMORY);
+    else
+        framing_add_chunk(framing, totals.written.items, totals.written.count);
+    codec_free(&totals);
+}
+
+static void frame_opening(struct parts *parts, struct framing *framing, const struct parcel *parcel) {
+    uint8_t header[FORMAT_HEADER_BYTES];
+    format_put_header(header, parts->writer_id, parts->part_count);
+    if (!parts->part_count)
+        format_put_stop(header + FORMAT_STOP_OFFSET, &parts->stop);
+    code_bytes(framing->bytes, header, sizeof header);
+    framing_add_chunk(framing, parcel->definitions, parcel->definition_bytes);
+    if (parts->part_count)
+        frame_totals(parts, framing);
+    struct parcel rest = *parcel;
+    rest.definition_bytes = 0;
+    framing_add_parcel(framing, &rest);
+}
+
+static int end_current(struct parts *parts) {
+    uint8_t mark[FORMAT_FRAME_BYTES + 1] = {[FORMAT_FRAME_BYTES] = TAG_END_OF_PART};
+    format_put_frame(mark, parts->current.size_bytes, mark + FORMAT_FRAME_BYTES, 1);
+    parts_set_stop(parts, (struct format_stop){0});
+    const int error = mend_current(parts);
+    return error || parts->is_ruined ? error : part_file_append(&parts->current, mark, sizeof mark);
+}
+
+/* The new part is readable before the old one says that it continues. On failure the old one stays current. */
+static int start_part(struct parts *parts, const struct codec *bytes) {
+    struct part_file next = {0};
+    if (!part_path(parts, parts->part_count, next.path))
+        return ENAMETOOLONG;
+    if (!ARRAY_RESERVE(&parts->older_bytes, 1))
+        return ENOMEM;
+    int error =
+        folder_make(parts->folder) ? part_file_create(&next, bytes->written.items, bytes->written.count) : errno;
     if (error)
-        stop_writing(parts, error);
-    if (parts->stop.error)
-        count_lost(parts, was_written ? 0 : parcel->dispatches);
+        return error;
+    if (parts->part_count) {
+        if ((error = end_current(parts))) {
+            unlink(next.path);
+            part_file_close(&next);
+            return error;
+        }
+        parts->older_bytes.items[parts->older_bytes.count++] = parts->current.size_bytes;
+        parts->stop = (struct format_stop){0};
+    }
+    part_file_close(&parts->current);
+    parts->current = next;
+    parts->part_count++;
+    parts->is_ruined = false;
+    make_room(parts, 0);
+    return 0;
+}
+
+static int write_bytes(struct parts *parts, const struct codec *bytes, bool starts_part) {
+    if (bytes->fault)
+        return ENOMEM;
+    make_room(parts, bytes->written.count);
+    if (starts_part)
+        return start_part(parts, bytes);
+    const int error = mend_current(parts);
+    if (error || parts->is_ruined)
+        return error ? error : PARTS_RUINED;
+    return part_file_append(&parts->current, bytes->written.items, bytes->written.count);
+}
+
+int parts_write(struct parts *parts, const struct parcel *const *parcels, size_t count) {
+    /* If the process died after the write, the header would count the same dispatches again. */
+    parts_set_stop(parts, (struct format_stop){.error = parts->stop.error});
+    const bool starts_part = parcels[0]->starts_part;
+    struct codec bytes = {0};
+    struct framing framing = {&bytes, starts_part ? 0 : parts->current.size_bytes};
+    if (starts_part)
+        frame_opening(parts, &framing, parcels[0]);
+    for (size_t i = starts_part; i < count; i++)
+        framing_add_parcel(&framing, parcels[i]);
+    const int error = write_bytes(parts, &bytes, starts_part);
+    codec_free(&bytes);
+    for (size_t i = 0; !error && i < count; i++) {
+        tally_definitions(parts, parcels[i]);
+        tally_bytes(parts, parcels[i]->events, parcels[i]->event_bytes);
+        parts->written_dispatches += parcels[i]->dispatches;
+    }
+    return error;
 }

@@ -20,6 +20,7 @@ enum {
 };
 
 #define BACKLOG_WARNING "records came faster than they could be written, so some were dropped"
+#define RUIN_WARNING "A file of the capture was cut short while it was written. What it held counts as rolled over."
 
 enum ending {
     ENDING_NONE,
@@ -44,6 +45,7 @@ struct capture_writer {
     uint64_t carried[CAPTURE_MISS_REASON_COUNT]; /* from refused chunks, to open the next one */
     int64_t settled_ns, sent_settled_ns;
     size_t sent_definition_bytes;
+    bool follows_failure; /* chunks that the disk did not take were dropped since the last one */
     bool starts_part, is_marked_complete, said_backlog;
     uint64_t part_bytes, full_part_bytes;
 
@@ -57,11 +59,11 @@ struct capture_writer {
     ARRAY(uint8_t) lap_details; /* encoded */
 };
 
-static bool offer(struct capture_writer *writer, const struct parcel *parcel, bool is_last) {
+static enum output_answer offer(struct capture_writer *writer, const struct parcel *parcel, bool is_last) {
     if (writer->output)
         return output_offer(writer->output, parcel, is_last);
-    parcel_append_to_memory(parcel, &writer->memory);
-    return true;
+    framing_add_parcel(&(struct framing){.bytes = &writer->memory}, parcel);
+    return OUTPUT_ACCEPTED;
 }
 
 static void write_miss(struct capture_writer *writer, struct capture_miss miss) {
@@ -78,7 +80,7 @@ static void reset_works(struct capture_writer *writer) {
 static void restart_events(struct capture_writer *writer) {
     writer->needs_restart = writer->submission_is_written = false;
     for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
-        if (writer->carried[reason])
+        if (writer->carried[reason] || (reason == CAPTURE_MISS_WRITE_FAILED && writer->follows_failure))
             write_miss(writer, (struct capture_miss){(enum capture_miss_reason)reason, writer->carried[reason]});
     memset(writer->carried, 0, sizeof writer->carried);
     reset_works(writer);
@@ -106,6 +108,7 @@ static void finish_events(struct capture_writer *writer, bool reopens) {
 
 static void after_accepted(struct capture_writer *writer, const struct parcel *parcel) {
     writer->sent_settled_ns = writer->settled_ns;
+    writer->follows_failure &= writer->needs_restart;
     writer->is_marked_complete = parcel->marks_end;
     writer->sent_definition_bytes = writer->definitions.kept_bytes;
     writer->submission_was_sent |= writer->submission_is_written;
@@ -117,10 +120,22 @@ static void after_accepted(struct capture_writer *writer, const struct parcel *p
     writer->needs_restart |= writer->starts_part;
 }
 
-static void after_refused(struct capture_writer *writer) {
+static void after_ruin(struct capture_writer *writer) {
+    writer->starts_part = writer->needs_restart = true;
+    writer->is_marked_complete = false;
+    capture_write_note(writer, &(struct capture_note){CAPTURE_NOTE_WARNING, RUIN_WARNING});
+}
+
+static void after_refused(struct capture_writer *writer, enum output_answer answer) {
+    writer->needs_restart = true;
+    if (answer == OUTPUT_RUINED)
+        after_ruin(writer);
+    if (answer != OUTPUT_BUSY) { /* the header counts the dispatches, and a miss of none will mark the place */
+        writer->follows_failure = true;
+        return;
+    }
     memcpy(writer->carried, writer->missed, sizeof writer->carried);
     writer->carried[CAPTURE_MISS_BACKLOG] += writer->timed;
-    writer->needs_restart = true;
     if (writer->said_backlog)
         return;
     writer->said_backlog = true;
@@ -144,10 +159,12 @@ static void seal(struct capture_writer *writer, enum ending ending) {
     const bool is_empty = !parcel.event_bytes && parcel.definition_bytes == parcel.repeated_bytes;
     if (is_empty && parcel.marks_end == writer->is_marked_complete && !writer->events.fault)
         return;
-    if (!writer->events.fault && offer(writer, &parcel, ending == ENDING_CLOSE))
+    const enum output_answer answer =
+        writer->events.fault ? OUTPUT_BUSY : offer(writer, &parcel, ending == ENDING_CLOSE);
+    if (answer == OUTPUT_ACCEPTED)
         after_accepted(writer, &parcel);
     else
-        after_refused(writer);
+        after_refused(writer, answer);
     writer->events.written.count = 0;
     writer->events.fault = CODEC_OK;
     writer->events.last = (struct codec_history){0};
@@ -233,28 +250,44 @@ void capture_writer_wait(struct capture_writer *writer) {
         output_wait(writer->output);
 }
 
+void capture_writer_set_patience(struct capture_writer *writer, int64_t patience_ns) {
+    output_set_patience(writer->output, patience_ns);
+}
+
+void capture_writer_keep_thread(struct capture_writer *writer, bool keeps) {
+    output_keep_thread(writer->output, keeps);
+}
+
+static void seal_ending(struct capture_writer *writer, enum ending ending) {
+    if (writer->events.fault)
+        seal(writer, ENDING_NONE); /* drops the chunk, so that the last one can count it */
+    seal(writer, ending);
+    capture_writer_wait(writer);
+    if (writer->output && output_is_ruined(writer->output)) {
+        after_ruin(writer);
+        seal(writer, ending);
+    }
+}
+
 void capture_writer_rest(struct capture_writer *writer) {
-    capture_writer_wait(writer); /* so that the queue has room */
-    seal(writer, ENDING_REST);
+    seal_ending(writer, ENDING_REST);
     if (writer->output)
         output_rest(writer->output);
 }
 
-static void seal_last(struct capture_writer *writer) {
-    if (writer->events.fault)
-        seal(writer, ENDING_NONE); /* drops the chunk, so that the last one can count it */
-    seal(writer, ENDING_CLOSE);
-}
-
 void capture_writer_close(struct capture_writer *writer) {
-    seal_last(writer);
+    seal_ending(writer, ENDING_CLOSE);
     if (writer->output)
         output_close(writer->output);
     writer_free(writer);
 }
 
+void capture_writer_leave(struct capture_writer *writer) {
+    output_close(writer->output);
+}
+
 void *capture_writer_close_memory(struct capture_writer *writer, size_t *size_bytes) {
-    seal_last(writer);
+    seal_ending(writer, ENDING_CLOSE);
     void *bytes = writer->memory.fault ? NULL : writer->memory.written.items;
     *size_bytes = bytes ? writer->memory.written.count : 0;
     if (bytes)

@@ -1,8 +1,9 @@
 /* Writes one process's records into a run's folder.
  *
  * The caller serialises all calls on one writer. They only touch memory: a thread of the writer's own does the I/O,
- * and sleeps while there is none. Nothing here fails. What cannot be kept (a slow, full or read-only disk, no memory)
- * is dropped, its dispatches are counted in the capture, and one line on stderr says so. Pointers are not kept. */
+ * and sleeps while there is none. Nothing here fails. What a slow or full disk cannot take waits in memory, up to a
+ * limit. Past that it is dropped, its dispatches are counted in the capture, and a line on stderr says so.
+ * Pointers are not kept. */
 #ifndef VKLAP_CAPTURE_WRITER_H
 #define VKLAP_CAPTURE_WRITER_H
 
@@ -19,8 +20,16 @@ struct capture_writer *capture_writer_open(const struct capture_writer_options *
  */
 void capture_writer_flush(struct capture_writer *writer, int64_t settled_ns);
 
-/* Waits until what was flushed is written, but gives up on a disk that makes no progress. */
+/* Waits until what was flushed is written, the disk has refused it, or the writer's patience has run out. */
 void capture_writer_wait(struct capture_writer *writer);
+
+/* How long a wait may take: 3 s unless set. After one has given up, the others return at once until the disk has
+ * taken something or this is called again. */
+void capture_writer_set_patience(struct capture_writer *writer, int64_t patience_ns);
+
+/* Whether the I/O thread stays when it has nothing to do, as it does unless told. It would keep alive a process whose
+ * own threads have all ended. */
+void capture_writer_keep_thread(struct capture_writer *writer, bool keeps);
 
 /* Flushes, marks the file as complete, waits as above and ends the I/O thread. Records may still follow: the next
  * flush, even of nothing, marks the file as open again and starts a new thread. */
@@ -28,6 +37,9 @@ void capture_writer_rest(struct capture_writer *writer);
 
 /* Flushes, marks the file as complete, waits as above and frees the writer. */
 void capture_writer_close(struct capture_writer *writer);
+
+/* In a forked child: lets go of the parent's file, and neither writes nor frees anything. */
+void capture_writer_leave(struct capture_writer *writer);
 
 /* A writer that keeps its capture in memory, for capture_reader_open_memory(). It has no thread and no size limit.
  * Takes source, mode and kernel_filter from `process`. NULL when memory runs out. */
