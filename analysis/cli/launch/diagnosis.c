@@ -38,7 +38,7 @@ static const struct {
 
 /* Finds a word of the command as a shell would, if it names a program. */
 static bool find_program(const char *word, char path[PATH_MAX], struct stat *facts) {
-    const char *folders = strchr(word, '/') || !getenv("PATH") ? "" : getenv("PATH");
+    const char *search = getenv("PATH"), *folders = search && !strchr(word, '/') ? search : "";
     do {
         const int bytes = (int)strcspn(folders, ":");
         snprintf(path, PATH_MAX, "%.*s%s%s", bytes, folders, bytes ? "/" : "", word);
