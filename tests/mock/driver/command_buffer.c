@@ -18,7 +18,8 @@ static void buffer_clear(VkCommandBuffer buffer) {
     REQUIRE(!buffer->pending || buffer->pool->object.device->lost, "a pending command buffer is reset or freed");
     engine_unlock();
     buffer->state = BUFFER_INITIAL;
-    buffer->commands.count = buffer->submissions = buffer->rounds = 0;
+    buffer->commands.count = buffer->submissions = 0;
+    buffer->bound = (struct bound){0};
 }
 
 static void buffer_free(VkCommandPool pool, VkCommandBuffer buffer) {

@@ -3,28 +3,14 @@
 
 #include "mock.h"
 
-static void bind_pipeline(VkCommandBuffer buffer, VkPipelineBindPoint point, VkPipeline pipeline) {
-}
-
-static void bind_sets(VkCommandBuffer buffer, VkPipelineBindPoint point, VkPipelineLayout layout, uint32_t first,
-                      uint32_t count, const VkDescriptorSet *sets, uint32_t offset_count, const uint32_t *offsets) {
-}
-
 static void set_device_mask(VkCommandBuffer buffer, uint32_t mask) {
-}
-
-static void push_constants(VkCommandBuffer buffer, VkPipelineLayout layout, VkShaderStageFlags stages, uint32_t offset,
-                           uint32_t bytes, const void *values) {
-    const uint32_t rounds_offset = sizeof(uint32_t);
-    if (offset <= rounds_offset && offset + bytes > rounds_offset)
-        memcpy(&buffer->rounds, (const uint8_t *)values + rounds_offset - offset, sizeof buffer->rounds);
 }
 
 static void dispatch_record(VkCommandBuffer buffer, struct command command) {
     command_require_family(buffer, VK_QUEUE_COMPUTE_BIT, "a dispatch");
     command.kind = COMMAND_DISPATCH;
     command.units = UNIT_COMPUTE;
-    command.rounds = buffer->rounds;
+    kernel_prepare(buffer, &command);
     command_record(buffer, command);
 }
 
@@ -191,10 +177,7 @@ static void wait_events2(VkCommandBuffer buffer, uint32_t count, const VkEvent *
 }
 
 const struct entry command_entries[] = {
-    ENTRY(vkCmdBindPipeline, bind_pipeline, 0),
-    ENTRY(vkCmdBindDescriptorSets, bind_sets, 0),
     ENTRY(vkCmdSetDeviceMask, set_device_mask, 1),
-    ENTRY(vkCmdPushConstants, push_constants, 0),
     ENTRY(vkCmdDispatch, dispatch, 0),
     ENTRY(vkCmdDispatchBase, dispatch_base, 1),
     ENTRY(vkCmdDispatchIndirect, dispatch_indirect, 0),

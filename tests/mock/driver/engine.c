@@ -54,7 +54,7 @@ static bool work_start(VkQueue queue, const struct command *command) {
         queue->ready_ns = queue->last_start_ns + MOCK_ISSUE_NS;
         return false;
     }
-    struct work work = {.unit = command->units};
+    struct work work = {.unit = command->units, .act = command->act};
     int64_t duration_ns = command->duration_ns;
     if (command->kind == COMMAND_DISPATCH) {
         uint64_t workgroups = dispatch_workgroups(command);
@@ -71,6 +71,7 @@ static bool work_start(VkQueue queue, const struct command *command) {
         return false;
     if (command->target)
         memory_move(command);
+    act_start(&work.act);
     work.serial = ++queue->last_work;
     work.remaining = duration_ns * FRACTIONS_PER_NS;
     PUSH(&queue->running, work);
@@ -227,14 +228,17 @@ static void engine_elapse(int64_t until_ns) {
     DL_FOREACH (queues, queue)
         ARRAY_EACH (work, &queue->running)
             work->remaining -= (until_ns - now_ns) * queue_speed(queue);
+    now_ns = until_ns;
     DL_FOREACH (queues, queue) {
         size_t kept = 0;
-        ARRAY_EACH (work, &queue->running)
+        ARRAY_EACH (work, &queue->running) {
             if (work->remaining > 0)
                 queue->running.items[kept++] = *work;
+            else
+                act_end(&work->act);
+        }
         queue->running.count = kept;
     }
-    now_ns = until_ns;
 }
 
 static void engine_catch_up(void) {

@@ -19,11 +19,19 @@ enum {
     MOCK_END_STAMP_NS = 1400,
     MOCK_QUERY_COMMAND_NS = 4000, /* a reset or a copy of queries */
     MOCK_COPY_BYTES_PER_NS = 1000,
+    MOCK_PUSH_BYTES = 256,
     MOCK_LINK_BYTES_PER_NS = 25,
     MOCK_MOVED_BYTES = 4 << 20, /* larger copies and fills take their time, but leave memory as it was */
 };
 
-/* No shader runs. `rounds` is the second 32-bit word of the push constants. */
+/* No shader runs. These are the 32-bit words of the push constants that the mock acts on. */
+enum {
+    MOCK_PUSH_ROUNDS = 1,
+    /* Unless this is 0, a kernel that uses OpAtomicExchange reads that word of the buffer at set 0, binding 0 when it
+     * starts, and writes it back one higher when it ends. */
+    MOCK_PUSH_LINK = 2,
+};
+
 static inline int64_t mock_dispatch_ns(uint64_t workgroups, uint32_t rounds) {
     return MOCK_FLOOR_NS + (int64_t)((workgroups + MOCK_WIDTH - 1) / MOCK_WIDTH * rounds * MOCK_ROUND_NS);
 }

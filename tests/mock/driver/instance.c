@@ -160,7 +160,7 @@ static void gpu_properties(VkPhysicalDevice gpu, VkPhysicalDeviceProperties *out
         .deviceType = script.cpu ? VK_PHYSICAL_DEVICE_TYPE_CPU : VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
         .limits = {.maxImageDimension2D = 16384,
                    .maxStorageBufferRange = UINT32_MAX,
-                   .maxPushConstantsSize = 256,
+                   .maxPushConstantsSize = MOCK_PUSH_BYTES,
                    .maxMemoryAllocationCount = UINT32_MAX,
                    .bufferImageGranularity = 1,
                    .maxBoundDescriptorSets = 8,

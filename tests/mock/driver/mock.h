@@ -52,7 +52,7 @@ struct entry {
 #define CHECKED_CAST(name, function) ((PFN_vkVoidFunction)(1 ? (function) : (PFN_##name)0))
 
 extern const struct entry instance_entries[], device_entries[], resource_entries[], command_buffer_entries[],
-    command_entries[], query_entries[], sync_entries[], submit_entries[], echo_entries[];
+    command_entries[], query_entries[], sync_entries[], submit_entries[], echo_entries[], kernel_entries[];
 
 /* Whether the script has `name` echoed. If so, `*found` is its function, or NULL if it is not offered by that name. */
 bool echo_find(const char *name, PFN_vkVoidFunction *found);
@@ -155,6 +155,21 @@ enum unit {
     UNIT_ALL = UNIT_COMPUTE | UNIT_TRANSFER
 };
 
+/* What a kernel's code would do, beyond taking time. */
+enum role {
+    ROLE_COUNTER = 1 << 0, /* it uses OpAtomicExchange: see MOCK_PUSH_LINK */
+};
+
+/* What one dispatch does to memory. */
+struct act {
+    uint32_t *counter, count;
+    bool is_stale; /* it follows a barrier that the driver lost */
+};
+
+/* These need the lock. */
+void act_start(struct act *act);
+void act_end(const struct act *act);
+
 struct command {
     enum command_kind {
         /* Work. */
@@ -188,6 +203,7 @@ struct command {
     VkQueryPool pool;
     struct signal *signal;
     VkCommandBuffer buffer;
+    struct act act;
 };
 
 typedef ARRAY(struct command) command_list;
@@ -210,12 +226,19 @@ struct VkCommandBuffer_T {
     } state;
     VkCommandBufferUsageFlags usage;
     size_t pending, submissions;
-    uint32_t rounds;
+    struct bound {
+        VkPipeline pipeline;
+        VkDescriptorSet set;
+        uint32_t push[MOCK_PUSH_BYTES / sizeof(uint32_t)];
+    } bound;
     command_list commands;
     struct mock_echo echo;
 };
 
 void command_record(VkCommandBuffer buffer, struct command command);
+
+/* Gives a dispatch what follows from the bound pipeline, set and push constants. */
+void kernel_prepare(VkCommandBuffer buffer, struct command *dispatch);
 
 /* Aborts unless the buffer's family has one of these VkQueueFlags. */
 void command_require_family(VkCommandBuffer buffer, VkQueueFlags flags, const char *what);
@@ -229,6 +252,7 @@ struct work {
     uint64_t serial;
     int64_t remaining; /* in fractions of a nanosecond */
     uint32_t unit, slots;
+    struct act act;
 };
 
 struct VkQueue_T {
@@ -247,6 +271,11 @@ struct VkQueue_T {
         TAIL_CHAINED,  /* a dispatch, then barriers in the chained mode */
         TAIL_STAMPED,  /* a dispatch, then a TOP_OF_PIPE stamp */
     } tail;
+    struct since_work {
+        uint32_t barrier_shapes;
+        bool has_end_stamp;
+    } since_work;
+    bool is_stale; /* the last barrier was lost */
 
     command_list stream, deferred, passed_waits;
     size_t position;

@@ -85,41 +85,7 @@ static VkResult image_bind(VkDevice device, VkImage image, VkDeviceMemory memory
     return VK_SUCCESS;
 }
 
-static VkResult pipelines_create(VkDevice device, VkPipelineCache cache, uint32_t count,
-                                 const VkComputePipelineCreateInfo *infos, const VkAllocationCallbacks *allocator,
-                                 VkPipeline *out) {
-    bool fails = failure_is_due(FAIL_PIPELINE);
-    for (uint32_t i = 0; i < count; i++)
-        out[i] = fails ? NULL : object_create(device, "pipeline", sizeof(struct object));
-    engine_lock();
-    struct timespec duration = clock_timespec(script.compile_ns * count);
-    engine_unlock();
-    nanosleep(&duration, NULL);
-    return fails ? VK_ERROR_OUT_OF_DEVICE_MEMORY : VK_SUCCESS;
-}
-
-/* A set owns nothing, so its handle is only a number. */
-static VkResult sets_allocate(VkDevice device, const VkDescriptorSetAllocateInfo *info, VkDescriptorSet *out) {
-    static atomic_uintptr_t last_set;
-    for (uint32_t i = 0; i < info->descriptorSetCount; i++)
-        out[i] = (VkDescriptorSet)++last_set;
-    return VK_SUCCESS;
-}
-
-static VkResult sets_free(VkDevice device, VkDescriptorPool pool, uint32_t count, const VkDescriptorSet *sets) {
-    return VK_SUCCESS;
-}
-
-static VkResult sets_reset(VkDevice device, VkDescriptorPool pool, VkDescriptorPoolResetFlags flags) {
-    return VK_SUCCESS;
-}
-
-static void sets_update(VkDevice device, uint32_t write_count, const VkWriteDescriptorSet *writes, uint32_t copy_count,
-                        const VkCopyDescriptorSet *copies) {
-}
-
-#define PLAIN_OBJECTS(X)                                                                                               \
-    X(Image) X(ImageView) X(ShaderModule) X(PipelineCache) X(PipelineLayout) X(DescriptorSetLayout) X(DescriptorPool)
+#define PLAIN_OBJECTS(X) X(Image) X(ImageView) X(PipelineCache) X(PipelineLayout) X(DescriptorSetLayout)
 
 #define X(Type)                                                                                                        \
     static VkResult create_##Type(VkDevice device, const Vk##Type##CreateInfo *info,                                   \
@@ -132,7 +98,6 @@ PLAIN_OBJECTS(X)
 #undef X
 
 DEFINE_DESTROY(buffer_destroy, VkBuffer)
-DEFINE_DESTROY(pipeline_destroy, VkPipeline)
 
 #define X(Type) ENTRY(vkCreate##Type, create_##Type, 0), ENTRY(vkDestroy##Type, destroy_##Type, 0),
 const struct entry resource_entries[] = {
@@ -150,12 +115,6 @@ const struct entry resource_entries[] = {
     ENTRY(vkBindBufferMemory2, buffers_bind, 1),
     ENTRY(vkGetImageMemoryRequirements, image_requirements, 0),
     ENTRY(vkBindImageMemory, image_bind, 0),
-    ENTRY(vkCreateComputePipelines, pipelines_create, 0),
-    ENTRY(vkDestroyPipeline, pipeline_destroy, 0),
-    ENTRY(vkAllocateDescriptorSets, sets_allocate, 0),
-    ENTRY(vkFreeDescriptorSets, sets_free, 0),
-    ENTRY(vkResetDescriptorPool, sets_reset, 0),
-    ENTRY(vkUpdateDescriptorSets, sets_update, 0),
     PLAIN_OBJECTS(X){0},
 };
 #undef X

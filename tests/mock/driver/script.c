@@ -41,6 +41,8 @@ static const struct {
     KEY(calibration_offset_ms, NULL),
     KEY(late_launch, shapes),
     KEY(early_launch, shapes),
+    KEY(lose_after_launch, shapes),
+    KEY(lose_beside_end, shapes),
     KEY(chained, NULL),
     KEY(reloads, NULL),
     KEY(trace, NULL),

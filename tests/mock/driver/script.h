@@ -86,6 +86,9 @@ struct script {
     int64_t chained;
     int64_t drain;       /* 0: an end stamp is free, and holds nothing back */
     int64_t loose_waits; /* 1: stamps pass semaphore and event waits, unless those name every stage */
+    /* Kinds of barrier that are lost after a dispatch and a TOP_OF_PIPE stamp, or beside any other stamp. They take
+     * their time as ever, so stamps look right, but the kernels after them miss what those before them wrote. */
+    int64_t lose_after_launch, lose_beside_end;
     int64_t stamp_fault, stamp_fault_every;
 
     int64_t fail, fail_after, fail_times; /* of these calls, `fail_after` succeed, and then `fail_times` fail */

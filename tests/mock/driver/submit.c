@@ -7,6 +7,7 @@ static void stamp_append(VkQueue queue, struct command stamp) {
     if (script.stamp_fault && ++stamps_submitted % script.stamp_fault_every == 0)
         stamp.stamp_fault = (uint32_t)script.stamp_fault;
     stamp.loose = true;
+    queue->since_work.has_end_stamp |= !stamp.at_top;
     bool is_bare = stamp.at_top && (queue->tail == TAIL_DISPATCH || queue->tail == TAIL_STAMPED);
     queue->tail = is_bare ? TAIL_STAMPED : TAIL_SETTLED;
     if (stamp.at_top) {
@@ -32,6 +33,10 @@ static int64_t dispatch_follow(VkQueue queue) {
 }
 
 static void work_append(VkQueue queue, struct command work) {
+    if (queue->since_work.has_end_stamp && (queue->since_work.barrier_shapes & script.lose_beside_end))
+        queue->is_stale = true;
+    queue->since_work = (struct since_work){0};
+    work.act.is_stale = queue->is_stale;
     if (work.kind == COMMAND_DISPATCH)
         work.duration_ns = dispatch_follow(queue);
     if (work.target) {
@@ -43,6 +48,8 @@ static void work_append(VkQueue queue, struct command work) {
 }
 
 static void dependency_append(VkQueue queue, struct command dependency) {
+    queue->is_stale = queue->tail == TAIL_STAMPED && (dependency.shapes & script.lose_after_launch);
+    queue->since_work.barrier_shapes |= dependency.shapes;
     dependency.early = dependency.shapes & script.early_launch;
     if (dependency.kind == COMMAND_WAIT) {
         dependency.loose = script.loose_waits && !dependency.at_top;

@@ -1,0 +1,169 @@
+/* Shader modules, pipelines, and what a dispatch is given: push constants and one buffer. No shader runs, so a
+ * pipeline only remembers which of the parts in act.c its code would play. */
+#include <spirv/unified1/spirv.h>
+#include <string.h>
+#include <utlist.h>
+
+#include "mock.h"
+
+enum {
+    HEADER_WORDS = 5
+};
+
+struct VkShaderModule_T {
+    struct object object;
+    uint32_t roles;
+};
+
+struct VkPipeline_T {
+    struct object object;
+    uint32_t roles;
+};
+
+/* Only binding 0 is kept. */
+struct VkDescriptorSet_T {
+    VkDescriptorSet prev, next;
+    VkDescriptorBufferInfo first;
+};
+
+struct VkDescriptorPool_T {
+    struct object object;
+    VkDescriptorSet sets;
+};
+
+static uint32_t code_roles(const VkShaderModuleCreateInfo *code) {
+    uint32_t roles = 0;
+    for (size_t at = HEADER_WORDS, length = 1; length && at < code->codeSize / sizeof(uint32_t); at += length) {
+        length = code->pCode[at] >> SpvWordCountShift;
+        if ((code->pCode[at] & SpvOpCodeMask) == SpvOpAtomicExchange)
+            roles |= ROLE_COUNTER;
+    }
+    return roles;
+}
+
+static VkResult module_create(VkDevice device, const VkShaderModuleCreateInfo *info,
+                              const VkAllocationCallbacks *allocator, VkShaderModule *out) {
+    VkShaderModule module = *out = object_create(device, "shader module", sizeof *module);
+    module->roles = code_roles(info);
+    return VK_SUCCESS;
+}
+
+static VkPipeline pipeline_create(VkDevice device, const VkComputePipelineCreateInfo *info) {
+    const VkShaderModuleCreateInfo *code = chain_find(&info->stage, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+    VkPipeline pipeline = object_create(device, "pipeline", sizeof *pipeline);
+    pipeline->roles = info->stage.module ? info->stage.module->roles : code ? code_roles(code) : 0;
+    return pipeline;
+}
+
+static VkResult pipelines_create(VkDevice device, VkPipelineCache cache, uint32_t count,
+                                 const VkComputePipelineCreateInfo *infos, const VkAllocationCallbacks *allocator,
+                                 VkPipeline *out) {
+    bool fails = failure_is_due(FAIL_PIPELINE);
+    for (uint32_t i = 0; i < count; i++)
+        out[i] = fails ? NULL : pipeline_create(device, &infos[i]);
+    engine_lock();
+    struct timespec duration = clock_timespec(script.compile_ns * count);
+    engine_unlock();
+    nanosleep(&duration, NULL);
+    return fails ? VK_ERROR_OUT_OF_DEVICE_MEMORY : VK_SUCCESS;
+}
+
+static VkResult pool_create(VkDevice device, const VkDescriptorPoolCreateInfo *info,
+                            const VkAllocationCallbacks *allocator, VkDescriptorPool *out) {
+    *out = object_create(device, "descriptor pool", sizeof **out);
+    return VK_SUCCESS;
+}
+
+static VkResult sets_allocate(VkDevice device, const VkDescriptorSetAllocateInfo *info, VkDescriptorSet *out) {
+    for (uint32_t i = 0; i < info->descriptorSetCount; i++) {
+        out[i] = mock_allocate(sizeof *out[i]);
+        DL_APPEND(info->descriptorPool->sets, out[i]);
+    }
+    return VK_SUCCESS;
+}
+
+static void set_free(VkDescriptorPool pool, VkDescriptorSet set) {
+    REQUIRE(pool->sets, "a descriptor set is freed to another pool");
+    DL_DELETE(pool->sets, set);
+    free(set);
+}
+
+static VkResult sets_free(VkDevice device, VkDescriptorPool pool, uint32_t count, const VkDescriptorSet *sets) {
+    for (uint32_t i = 0; i < count; i++)
+        if (sets[i])
+            set_free(pool, sets[i]);
+    return VK_SUCCESS;
+}
+
+static VkResult pool_reset(VkDevice device, VkDescriptorPool pool, VkDescriptorPoolResetFlags flags) {
+    while (pool && pool->sets)
+        set_free(pool, pool->sets);
+    return VK_SUCCESS;
+}
+
+static void pool_destroy(VkDevice device, VkDescriptorPool pool, const VkAllocationCallbacks *allocator) {
+    pool_reset(device, pool, 0);
+    object_destroy(pool);
+}
+
+static void sets_update(VkDevice device, uint32_t write_count, const VkWriteDescriptorSet *writes, uint32_t copy_count,
+                        const VkCopyDescriptorSet *copies) {
+    for (const VkWriteDescriptorSet *write = writes; write_count--; write++)
+        if (!write->dstBinding && !write->dstArrayElement && write->descriptorType == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER)
+            write->dstSet->first = write->pBufferInfo[0];
+}
+
+static void bind_pipeline(VkCommandBuffer buffer, VkPipelineBindPoint point, VkPipeline pipeline) {
+    buffer->bound.pipeline = pipeline;
+}
+
+static void bind_sets(VkCommandBuffer buffer, VkPipelineBindPoint point, VkPipelineLayout layout, uint32_t first,
+                      uint32_t count, const VkDescriptorSet *sets, uint32_t offset_count, const uint32_t *offsets) {
+    if (!first && count)
+        buffer->bound.set = sets[0];
+}
+
+static void push_constants(VkCommandBuffer buffer, VkPipelineLayout layout, VkShaderStageFlags stages, uint32_t offset,
+                           uint32_t bytes, const void *values) {
+    REQUIRE(offset + bytes <= sizeof buffer->bound.push, "push constants run past the limit");
+    memcpy((uint8_t *)buffer->bound.push + offset, values, bytes);
+}
+
+static uint32_t *counter_find(const struct bound *bound) {
+    const uint32_t link = bound->push[MOCK_PUSH_LINK];
+    if (!link)
+        return NULL;
+    REQUIRE(bound->set && bound->set->first.buffer, "a counting kernel has no buffer");
+    const VkDescriptorBufferInfo *range = &bound->set->first;
+    const VkDeviceSize end = (link + UINT64_C(1)) * sizeof(uint32_t);
+    REQUIRE(end <= range->range && range->offset + end <= range->buffer->bytes, "counter %u is out of range", link);
+    return (uint32_t *)(range->buffer->data + range->offset) + link;
+}
+
+void kernel_prepare(VkCommandBuffer buffer, struct command *dispatch) {
+    const struct bound *bound = &buffer->bound;
+    const uint32_t roles = bound->pipeline ? bound->pipeline->roles : 0;
+    dispatch->rounds = bound->push[MOCK_PUSH_ROUNDS];
+    if (roles & ROLE_COUNTER)
+        dispatch->act.counter = counter_find(bound);
+}
+
+DEFINE_DESTROY(module_destroy, VkShaderModule)
+DEFINE_DESTROY(pipeline_destroy, VkPipeline)
+
+const struct entry kernel_entries[] = {
+    ENTRY(vkCreateShaderModule, module_create, 0),
+    ENTRY(vkDestroyShaderModule, module_destroy, 0),
+    ENTRY(vkCreateComputePipelines, pipelines_create, 0),
+    ENTRY(vkDestroyPipeline, pipeline_destroy, 0),
+    ENTRY(vkCreateDescriptorPool, pool_create, 0),
+    ENTRY(vkResetDescriptorPool, pool_reset, 0),
+    ENTRY(vkDestroyDescriptorPool, pool_destroy, 0),
+    ENTRY(vkAllocateDescriptorSets, sets_allocate, 0),
+    ENTRY(vkFreeDescriptorSets, sets_free, 0),
+    ENTRY(vkUpdateDescriptorSets, sets_update, 0),
+    ENTRY(vkCmdBindPipeline, bind_pipeline, 0),
+    ENTRY(vkCmdBindDescriptorSets, bind_sets, 0),
+    ENTRY(vkCmdPushConstants, push_constants, 0),
+    {0},
+};
