@@ -146,14 +146,38 @@ static uint32_t end_pointer(struct clocks_pass *pass) {
     return pointer_to(pass, pass->u64, address, SPIRV_SLOT_END);
 }
 
+/* The clock is read after the old end is, and the exchange fails if another invocation came between. So an end is only
+ * ever replaced by a later reading. */
+static void add_latest_store(struct clocks_pass *pass, uint32_t scope, uint32_t relaxed) {
+    struct spirv_editor *editor = &pass->editor;
+    uint32_t pointer = end_pointer(pass), loop = spirv_editor_new_id(editor), done = spirv_editor_new_id(editor);
+    SPIRV_ADD(editor, SpvOpBranch, loop);
+    SPIRV_ADD(editor, SpvOpLabel, loop);
+    uint32_t old = SPIRV_VALUE(editor, SpvOpAtomicLoad, pass->u64, pointer, scope, relaxed), now = read_clock(pass);
+    uint32_t met =
+        SPIRV_VALUE(editor, SpvOpAtomicCompareExchange, pass->u64, pointer, scope, relaxed, relaxed, now, old);
+    uint32_t is_stored = is_equal(pass, met, old);
+    SPIRV_ADD(editor, SpvOpLoopMerge, done, loop, SpvLoopControlMaskNone);
+    SPIRV_ADD(editor, SpvOpBranchConditional, is_stored, done, loop);
+    SPIRV_ADD(editor, SpvOpLabel, done);
+}
+
+static void add_largest_store(struct clocks_pass *pass, uint32_t scope, uint32_t relaxed) {
+    uint32_t now = read_clock(pass), pointer = end_pointer(pass);
+    SPIRV_VALUE(&pass->editor, SpvOpAtomicUMax, pass->u64, pointer, scope, relaxed, now);
+}
+
 static void add_end(struct clocks_pass *pass, bool by_subgroup) {
     struct spirv_editor *editor = &pass->editor;
-    /* Under Vulkan's memory model the Device scope needs a feature of its own, and one dispatch has one queue. */
+    /* Vulkan's memory model has a narrower scope, which is enough for one dispatch and needs no capability. */
     bool is_vulkan_model = spirv_word(editor->memory_model, 2) == SpvMemoryModelVulkan;
     uint32_t scope = constant(pass, is_vulkan_model ? SpvScopeQueueFamily : SpvScopeDevice);
     uint32_t merge = spirv_editor_if(editor, by_subgroup ? elect_in_subgroup(pass) : elect_in_workgroup(pass));
-    uint32_t now = read_clock(pass), pointer = end_pointer(pass);
-    SPIRV_VALUE(editor, SpvOpAtomicUMax, pass->u64, pointer, scope, constant(pass, SpvMemorySemanticsMaskNone), now);
+    uint32_t relaxed = constant(pass, SpvMemorySemanticsMaskNone);
+    if (pass->options->clock_wraps)
+        add_latest_store(pass, scope, relaxed);
+    else
+        add_largest_store(pass, scope, relaxed);
     spirv_editor_end_if(editor, merge);
 }
 

@@ -1,8 +1,9 @@
 /* Rewrites a kernel so that it writes the device clock to a slot in memory when it starts and when it ends.
  *
  * Before each dispatch, the caller pushes 8 bytes: the slot's device address, with flags in its low bits. The device
- * needs shaderDeviceClock, shaderInt64, shaderBufferInt64Atomics and bufferDeviceAddress. A slot is zeroed once, and
- * not between uses, because the clock only rises. A start that has not changed means that the dispatch did not run. */
+ * needs shaderDeviceClock, shaderInt64, shaderBufferInt64Atomics and bufferDeviceAddress. If vulkanMemoryModel is on,
+ * it needs vulkanMemoryModelDeviceScope too. A slot is zeroed once, and not between uses, because the clock only rises.
+ * A start that has not changed means that the dispatch did not run. */
 #ifndef VKLAP_SPIRV_REWRITE_CLOCKS_H
 #define VKLAP_SPIRV_REWRITE_CLOCKS_H
 
@@ -41,6 +42,9 @@ struct spirv_clocks_options {
     bool has_base;
     /* VK_EXT_shader_subgroup_ballot is enabled. Only kernels with barriers, in SPIR-V before 1.3, need it. */
     bool has_subgroup_ballot;
+    /* The clock wraps round, as lavapipe's does after 32 bits. An end then keeps its latest reading, and not its
+     * largest, which costs more. Use a spread of 0, since the latest of several ends cannot be told. */
+    bool clock_wraps;
 };
 
 struct spirv_clocks_result {
