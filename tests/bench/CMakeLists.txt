@@ -2,6 +2,10 @@ add_executable(bench_gpu bench_gpu.c chain.c host_costs.c)
 vklap_shaders(bench_gpu blend.comp)
 target_link_libraries(bench_gpu PRIVATE vklap_gpu vklap_requests)
 
+add_executable(bench_rewrite bench_rewrite.c)
+vklap_shaders(bench_rewrite ../spirv/kernels/reduce.comp ../spirv/kernels/full.comp)
+target_link_libraries(bench_rewrite PRIVATE vklap_common)
+
 # Only that the benchmarks run, and that every dispatch in them is recorded: no figure is judged.
 find_program(PYTHON python3)
 file(GLOB lavapipe /usr/share/vulkan/icd.d/lvp_icd*.json)

@@ -130,3 +130,16 @@ def library(bench: Bench) -> None:
         rows.append([title, f"{statistics.median(wall_ns):.1f}" if wall_ns else "", cpu_ns.text("", sign=""),
                      f"at most {limit} ns: {cpu_ns.against(limit)}"])
     print_table("The C API", ["", "ns on the calling thread", "ns of CPU, on all threads", "target"], rows)
+    print_rewriter(bench)
+
+
+def print_rewriter(bench: Bench) -> None:
+    command = [bench.program("bench_rewrite"), str(200 if bench.small else 20_000)]
+    rates: dict[str, list[float]] = defaultdict(list)
+    for _ in range(bench.repeats):
+        for line in bench.run(command).splitlines():
+            title, rate = line.split("\t")
+            rates[title].append(float(rate))
+    print_table("The SPIR-V rewriter, adding clocks", ["", "MB a second", "spread", "target"], [
+        [title, f"{statistics.median(samples):,.0f}", spread([samples]),
+         f"at least 100: {verdict(statistics.median(samples) >= 100)}"] for title, samples in rates.items()])

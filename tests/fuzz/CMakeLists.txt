@@ -4,7 +4,7 @@ if(NOT VKLAP_SANITIZE MATCHES "fuzzer-no-link")
     return()
 endif()
 
-foreach(parser capture settings spirv)
+foreach(parser capture rewrite settings spirv)
     add_executable(fuzz_${parser} fuzz_${parser}.c)
     target_link_libraries(fuzz_${parser} PRIVATE vklap_common)
     target_link_options(fuzz_${parser} PRIVATE -fsanitize=fuzzer)
@@ -24,3 +24,7 @@ foreach(shader IN LISTS shaders)
         TARGET fuzz_spirv POST_BUILD VERBATIM
         COMMAND ${VKLAP_GLSLANG} --quiet -V -g --target-env vulkan1.3 -o spirv/${name} ${shader})
 endforeach()
+
+include(../spirv/kernels/kernels.cmake)
+vklap_test_kernels(kernels ${CMAKE_CURRENT_BINARY_DIR}/rewrite)
+target_sources(fuzz_rewrite PRIVATE ${kernels})
