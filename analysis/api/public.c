@@ -71,6 +71,18 @@ static VklapBottleneckAnalysis view_findings(const struct report *model, struct 
     return (VklapBottleneckAnalysis){findings, count, recommendations, count};
 }
 
+static const VklapKernelTimes *const *view_kernels(const struct report *model, struct pool *pool) {
+    VklapKernelTimes *kernels = pool_zeroed(pool, model->kernels.count, sizeof *kernels);
+    const VklapKernelTimes **list = pool_zeroed(pool, model->kernels.count, sizeof *list);
+    for (size_t i = 0; kernels && list && i < model->kernels.count; i++) {
+        const struct report_row *row = &model->kernels.items[i];
+        kernels[i] = (VklapKernelTimes){row->name,      row->count,      row->total_ns,
+                                        row->shared_ns, row->running_ns, row->running_count};
+        list[i] = &kernels[i];
+    }
+    return list;
+}
+
 /* Takes over `model`, which may be NULL. */
 static VklapPerformanceAnalysisReport *view(const struct report *model) {
     struct public_report *report = model ? calloc(1, sizeof *report) : NULL;
@@ -83,6 +95,9 @@ static VklapPerformanceAnalysisReport *view(const struct report *model) {
     report->view.bottleneck_analysis = view_findings(model, &report->pool);
     report->view.timestamp_ns = model->made_ns;
     report->view.no_score_reason = model->no_score_reason;
+    report->view.instrument = report_instrument_key(model->instrument);
+    report->view.kernels = view_kernels(model, &report->pool);
+    report->view.kernel_count = model->kernels.count;
     if (!report->pool.failed)
         return &report->view;
     vklap_report_free(&report->view);

@@ -12,6 +12,8 @@
 #include "diff/notes.h"
 #include "report/report.h"
 
+#define NEARLY_ALL 0.95
+
 struct builder {
     struct diff *diff;
     diff_subjects subjects; /* of all runs, as first seen but for their names, which are the latest */
@@ -147,6 +149,27 @@ static int compare_cells(const void *left, const void *right) {
     return SMALLER_FIRST(((const struct diff_cell *)left)->row, ((const struct diff_cell *)right)->row);
 }
 
+/* Compares a row's cells again, with running times in place of costs. A side that has none keeps its costs, so that the
+ * other side's shapes are still weighted as they were. */
+static bool estimate_running(struct diff_row *row, struct diff_cell *cells, size_t count, const size_t *run_count) {
+    double calls[DIFF_SIDES] = {0};
+    for (struct diff_cell *cell = cells; cell < cells + count; cell++) {
+        for (size_t i = 0; i < cell->running_ns.count; i++)
+            cell->call_ns.items[i] = cell->running_ns.items[i];
+        calls[cell->side] += cell->running_ns.count ? (double)cell->calls : 0;
+    }
+    struct diff_estimate running;
+    if (calls[DIFF_OLD] + calls[DIFF_NEW] == 0)
+        return true;
+    if (!diff_estimate(&running, cells, count, run_count))
+        return false;
+    for (int side = 0; side < DIFF_SIDES; side++)
+        row->running_ns[side] = calls[side] >= NEARLY_ALL * row->own_calls[side] ? running.call_ns[side] : 0;
+    if (diff_row_is_judged_by_running(row))
+        row->estimate.noise = running.noise;
+    return true;
+}
+
 static bool estimate_rows(struct builder *builder) {
     struct diff *diff = builder->diff;
     const size_t *run_count = diff->options.run_count;
@@ -160,7 +183,8 @@ static bool estimate_rows(struct builder *builder) {
         }
         if (cells[first].subjects.count > 1 && !describe_mix(builder, row, &cells[first]))
             return false;
-        if (!diff_estimate(&row->estimate, cells + first, end - first, run_count))
+        if (!diff_estimate(&row->estimate, cells + first, end - first, run_count) ||
+            !estimate_running(row, cells + first, end - first, run_count))
             return false;
     }
     ARRAY_EACH (row, &diff->rows) {

@@ -17,7 +17,8 @@ static void measure_row(struct diff_row *row) {
     if (!diff_row_is_compared(row))
         return;
     const double *call_ns = row->estimate.call_ns;
-    row->change = call_ns[DIFF_NEW] / call_ns[DIFF_OLD] - 1;
+    const double *judged_ns = diff_row_is_judged_by_running(row) ? row->running_ns : call_ns;
+    row->change = judged_ns[DIFF_NEW] / judged_ns[DIFF_OLD] - 1;
     row->speed_ns = row->own_calls[DIFF_NEW] * (call_ns[DIFF_NEW] - call_ns[DIFF_OLD]);
     row->count_ns = (row->own_calls[DIFF_NEW] - row->own_calls[DIFF_OLD]) * call_ns[DIFF_OLD];
 }

@@ -47,6 +47,7 @@ static void note_conditions(struct diff *diff, struct diff_conditions *condition
     } names[DIFF_CONDITION_COUNT] = {
         [DIFF_DEVICE] = {"device_differs", "device"},
         [DIFF_DRIVER] = {"driver_differs", "driver"},
+        [DIFF_INSTRUMENT] = {"instrument_differs", "instrument"},
         [DIFF_MODE] = {"mode_differs", "mode"},
         [DIFF_PLACEMENT] = {"placement_differs", "placement of stamps"},
     };
@@ -57,6 +58,8 @@ static void note_conditions(struct diff *diff, struct diff_conditions *condition
             continue;
         add_value(&values[DIFF_DEVICE], queue->device->facts.name);
         add_value(&values[DIFF_DRIVER], queue->device->facts.driver);
+        const char *stamps = queue->facts.check.stamps_priced ? "timestamps less their cost" : "timestamps";
+        add_value(&values[DIFF_INSTRUMENT], sample->clocked_count ? "kernel clocks" : stamps);
         add_value(&values[DIFF_MODE], timeline_mode_key(queue->process->mode));
         add_value(&values[DIFF_PLACEMENT], timeline_placement_key(queue->facts.placement));
     }

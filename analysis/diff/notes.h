@@ -7,6 +7,7 @@
 enum diff_condition {
     DIFF_DEVICE,
     DIFF_DRIVER,
+    DIFF_INSTRUMENT,
     DIFF_MODE,
     DIFF_PLACEMENT,
     DIFF_CONDITION_COUNT,

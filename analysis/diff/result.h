@@ -60,7 +60,9 @@ struct diff_row {
     double own_calls[DIFF_SIDES]; /* those in `total_ns` */
     double total_ns[DIFF_SIDES];  /* in groups of this row alone */
     struct diff_estimate estimate;
-    double change;   /* of a call's time: 0.1 for 10% slower */
+    double running_ns[DIFF_SIDES]; /* like the estimate's `call_ns`, on a side whose calls nearly all timed themselves;
+                                      or 0 */
+    double change;   /* 0.1 for 10% slower: of the running time if both sides have one, and else of the cost */
     double speed_ns; /* what slower calls add to a run */
     double count_ns; /* what more calls add */
 };
@@ -95,6 +97,11 @@ struct diff {
 
 static inline bool diff_row_is_compared(const struct diff_row *row) {
     return row->estimate.call_ns[DIFF_OLD] > 0;
+}
+
+/* A call's cost also moves when a kernel beside it changes, so its running time is the better guide to its speed. */
+static inline bool diff_row_is_judged_by_running(const struct diff_row *row) {
+    return row->running_ns[DIFF_OLD] > 0 && row->running_ns[DIFF_NEW] > 0;
 }
 
 #endif

@@ -23,6 +23,7 @@ struct known_work {
     uint64_t subject_keys[DIFF_BASIS_COUNT]; /* the same with the subject, so for this run only */
     const struct timeline_device *device;    /* of its latest lap alone, which went to `cell` */
     size_t cell;
+    bool has_run; /* that lap had a running time */
 };
 
 struct sampler {
@@ -97,6 +98,10 @@ static bool add_cell(struct sampler *sampler, const struct timeline_lap *lap, in
     return map_put(&sampler->cell_places, key, cells->count - 1);
 }
 
+static bool has_run(const struct timeline_lap *lap) {
+    return lap->clocked && timeline_own_times(lap, 0);
+}
+
 /* Keys are sums, since the works of a group have no order. `cell` is NO_PLACE for a lap that is skipped. */
 static bool find_cell(struct sampler *sampler, const struct timeline_lap *lap, size_t *cell) {
     const size_t count = sampler->sample->cells.count;
@@ -105,7 +110,7 @@ static bool find_cell(struct sampler *sampler, const struct timeline_lap *lap, s
         flags |= lap->works[i]->facts.flags;
     const int finest = flags & CAPTURE_WORK_PUSH_OMITTED ? DIFF_SAME_GRID : DIFF_SAME_SHAPE;
     for (int basis = finest; basis < DIFF_BASIS_COUNT; basis++) {
-        uint64_t key = 2ULL * lap->queue->device->index + (lap->group_count > 1);
+        uint64_t key = 4ULL * lap->queue->device->index + 2ULL * has_run(lap) + (lap->group_count > 1);
         for (uint32_t i = 0; i < lap->work_count; i++)
             key += sampler->works.items[lap->works[i]->index].subject_keys[basis];
         if (map_find(&sampler->cell_places, key, cell))
@@ -124,16 +129,19 @@ static bool find_cell(struct sampler *sampler, const struct timeline_lap *lap, s
 /* Reservoir sampling: every lap has the same chance to be kept. The seed is fixed, so a diff can be repeated. */
 static bool keep_lap(struct sampler *sampler, struct diff_cell *cell, const struct timeline_lap *lap) {
     const uint32_t calls = cell->subjects.count > 1 ? 1 : lap->work_count;
-    const float call_ns = (float)lap->duration_ns / (float)calls;
+    const float call_ns = (float)lap->cost_ns / (float)calls;
     cell->lap_count++;
     cell->calls += calls;
-    cell->total_ns = sum_saturating(cell->total_ns, lap->duration_ns);
+    cell->total_ns = sum_saturating(cell->total_ns, lap->cost_ns);
     if (cell->call_ns.count < MAX_SAMPLES)
-        return ARRAY_PUSH(&cell->call_ns, call_ns);
+        return ARRAY_PUSH(&cell->call_ns, call_ns) &&
+               (!has_run(lap) || ARRAY_PUSH(&cell->running_ns, (float)lap->clocked->own.running_ns));
     sampler->random = sampler->random * UINT64_C(6364136223846793005) + 1;
     const uint64_t place = (uint64_t)(((__uint128_t)sampler->random * cell->lap_count) >> 64);
     if (place < MAX_SAMPLES)
         cell->call_ns.items[place] = call_ns;
+    if (place < MAX_SAMPLES && has_run(lap))
+        cell->running_ns.items[place] = (float)lap->clocked->own.running_ns;
     return true;
 }
 
@@ -151,14 +159,18 @@ static bool take_lap(void *context, const struct timeline_lap *lap) {
         return false;
     sample->queue_was_used.items[lap->queue->index] = true;
     sample->lap_count++;
+    sample->clocked_count += lap->clocked != NULL;
     sample->overlapped_count += (lap->flags & TIMELINE_LAP_OVERLAPPED) != 0;
 
     struct known_work *first = &sampler->works.items[lap->works[0]->index];
     size_t cell = first->cell;
-    if ((lap->work_count > 1 || first->device != lap->queue->device) && !find_cell(sampler, lap, &cell))
+    const bool is_like_latest =
+        lap->work_count == 1 && first->device == lap->queue->device && first->has_run == has_run(lap);
+    if (!is_like_latest && !find_cell(sampler, lap, &cell))
         return false;
     if (lap->work_count == 1) {
         first->device = lap->queue->device;
+        first->has_run = has_run(lap);
         first->cell = cell;
     }
     sample->skipped_count += cell == NO_PLACE;
@@ -201,6 +213,7 @@ void diff_cells_free(diff_cells *cells) {
     ARRAY_EACH (cell, cells) {
         ARRAY_FREE(&cell->subjects);
         ARRAY_FREE(&cell->call_ns);
+        ARRAY_FREE(&cell->running_ns);
     }
     ARRAY_FREE(cells);
 }

@@ -25,8 +25,9 @@ struct diff_cell {
     enum diff_basis finest;          /* the keys before it mean nothing: there were too many shapes */
     uint64_t lap_count, calls;       /* a mixed lap is one call */
     uint64_t total_ns;
-    ARRAY(float) call_ns; /* of all its laps, or of a random choice of them */
-    enum diff_side side;  /* this and what follows are the caller's */
+    ARRAY(float) call_ns;    /* of all its laps, or of a random choice of them */
+    ARRAY(float) running_ns; /* of the same laps, if they timed themselves; else empty */
+    enum diff_side side;     /* this and what follows are the caller's */
     uint32_t run;
     size_t row;
 };
@@ -37,7 +38,7 @@ struct diff_sample {
     diff_subjects subjects; /* in order of first use */
     diff_cells cells;
     ARRAY(bool) queue_was_used; /* by the timeline's index */
-    uint64_t lap_count, overlapped_count;
+    uint64_t lap_count, overlapped_count, clocked_count;
     uint64_t skipped_count; /* laps of mixes past the limit on cells */
 };
 

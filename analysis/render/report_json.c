@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "capture/format/miss.h"
+#include "capture/format/words.h"
 #include "render/render.h"
 
 #define SCHEMA_VERSION 1
@@ -61,6 +62,8 @@ static void add_row(struct json *json, cJSON *object, const struct report_row *r
     COUNT(object, row, own_count);
     COUNT(object, row, own_groups);
     add_integer_if(json, object, "mean_ns", row->own_count, row->mean_ns);
+    add_integer_if(json, object, "running_ns", row->running_count, (int64_t)(row->running_ns & INT64_MAX));
+    add_integer_if(json, object, "running_count", row->running_count, (int64_t)row->running_count);
     json_count(json, object, "samples", row->alone.count);
     add_integer_if(json, object, "min_ns", has_samples, row->alone.min_ns);
     add_integer_if(json, object, "median_ns", has_samples, row->median_ns);
@@ -92,6 +95,7 @@ static void add_split(struct json *json, cJSON *parent, const struct report_spli
     for (enum report_kind kind = 0; kind < REPORT_MAX_KINDS; kind++)
         if (report_kind_is_costly(kind))
             json_integer(json, causes, report_kind_cause_key(kind), split->lost_ns[kind]);
+    INTEGER(causes, split, stamps_ns);
     INTEGER(causes, split, unexplained_ns);
     INTEGER(causes, split, unobserved_ns);
 }
@@ -124,6 +128,7 @@ static void add_finding(struct json *json, cJSON *object, const struct report *r
     ARRAY_EACH (subject, &finding->subjects) {
         cJSON *item = json_object(json, subjects, NULL);
         TEXT(item, subject, name);
+        TEXT(item, subject, next);
         TEXT(item, subject, type);
         COUNT(item, subject, count);
         json_integer(json, item, "time_ns", subject->ns);
@@ -176,6 +181,9 @@ static void add_queue(struct json *json, cJSON *object, const struct report_queu
     COUNT(item, check, launch_floor_ns);
     COUNT(item, check, end_stamp_ns);
     COUNT(item, check, launch_stamp_ns);
+    FLAG(item, check, stamps_priced);
+    FLAG(item, check, has_inside_features);
+    json_text(json, item, "kernel_clock", CAPTURE_KERNEL_CLOCK_WORDS[check->kernel_clock].key);
     COUNT(item, check, copy_bytes_per_s);
     INTEGER(item, check, took_ns);
 }
@@ -271,6 +279,7 @@ static void add_overview(struct json *json, cJSON *object, const struct report *
     TEXT(object, report, empty_reason);
     json_text(json, object, "vklap_version", VKLAP_VERSION);
     TEXT(object, report, mode);
+    json_text(json, object, "instrument", report_instrument_key(report->instrument));
     TEXT(object, report, placement);
     INTEGER(object, report, origin_ns);
     add_counts(json, object, report);
@@ -295,6 +304,14 @@ void report_json_add(struct json *json, cJSON *object, const struct report *repo
     add_rows(json, object, "sessions", &report->sessions, top);
     json_text(json, object, "grouped_by", report_grouping_key(report->options.grouping));
     add_rows(json, object, "groups", &report->groups, top);
+    cJSON *fallbacks = json_array(json, object, "timed_by_stamps");
+    ARRAY_EACH (fallback, &report->fallbacks) {
+        cJSON *item = json_object(json, fallbacks, NULL);
+        TEXT(item, fallback, name);
+        COUNT(item, fallback, count);
+        json_text(json, item, "reason", fallback->key);
+        json_text(json, item, "text", fallback->words);
+    }
     cJSON *tasks = json_array(json, object, "tasks");
     ARRAY_EACH (task, &report->tasks)
         add_task(json, json_object(json, tasks, NULL), task);

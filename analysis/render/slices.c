@@ -193,17 +193,21 @@ static bool move_labels(struct walk *walk, struct track_set *set, const struct s
     for (uint32_t i = 1; label && i < lap->work_count; i++)
         label = common_label(label, lap->works[i]->label);
     return close_labels(walk, set, slice->opens_submission ? NULL : common_label(label, open_label(set))) &&
-           open_labels(walk, set, label, lap->start_ns);
+           open_labels(walk, set, label, slice->start_ns);
 }
 
 static bool on_lap(void *context, const struct timeline_lap *lap) {
     struct walk *walk = context;
     const struct slice_track like = {.kind = SLICE_LAP, .process = lap->queue->process, .queue = lap->queue};
     struct track_set *set = find_set(walk, &like);
-    struct track_use *use = set ? take_track(walk, set, &like, lap->start_ns) : NULL;
+    struct slice slice = {.start_ns = lap->start_ns, .duration_ns = lap->cost_ns, .lap = lap};
+    if (lap->clocked && timeline_own_times(lap, 0)) {
+        slice.start_ns = lap->clocked->own.start_ns;
+        slice.duration_ns = lap->clocked->own.running_ns;
+    }
+    struct track_use *use = set ? take_track(walk, set, &like, slice.start_ns) : NULL;
     if (!use)
         return false;
-    struct slice slice = {.start_ns = lap->start_ns, .duration_ns = lap->duration_ns, .lap = lap};
     if (lap->submission) {
         slice.opens_submission = set->submission != lap->submission->id;
         set->submission = lap->submission->id;

@@ -8,7 +8,7 @@
 #include "timeline/timeline.h"
 
 enum slice_kind {
-    SLICE_LAP,
+    SLICE_LAP,   /* as long as its cost; for a dispatch that timed itself, from its own start to its own end */
     SLICE_LABEL, /* around the consecutive laps of one submission that carry it */
     SLICE_SUBMISSION,
     SLICE_TASK,

@@ -26,6 +26,7 @@ void report_builder_free(struct report_builder *builder) {
         return;
     table_free(&builder->kernels);
     table_free(&builder->groups);
+    ARRAY_FREE(&builder->fallbacks.kernels);
     ledger_free(&builder->ledger);
     steps_free(&builder->steps);
     graph_free(builder->graph);
@@ -62,7 +63,7 @@ static bool on_laps(void *context, const struct timeline_lap *laps, size_t count
     uint32_t rows[TIMELINE_MAX_STRETCH];
     return (builder->options.grouping == REPORT_BY_KERNEL || table_add(&builder->groups, laps, count, rows)) &&
            table_add(&builder->kernels, laps, count, rows) && account(builder, laps, count, rows) &&
-           graph_add_laps(builder->graph, laps, count, rows);
+           graph_add_laps(builder->graph, laps, count, rows) && fallbacks_add(&builder->fallbacks, laps, count);
 }
 
 static bool on_excluded_lap(void *context, const struct timeline_lap *lap) {

@@ -5,12 +5,14 @@
 #include "report/draft.h"
 #include "report/graph/graph.h"
 #include "report/ledger/steps.h"
+#include "report/rows/fallbacks.h"
 #include "report/rows/table.h"
 
 struct report_builder {
     struct timeline *timeline;
     struct report_options options;
     struct table kernels, groups;
+    struct fallbacks fallbacks;
     struct ledger ledger;
     struct steps steps;
     struct graph *graph;

@@ -4,11 +4,14 @@
 
 #include "base/units.h"
 #include "capture/format/miss.h"
+#include "capture/format/words.h"
 #include "report/builder.h"
 
 enum {
     MAX_NOTES_OF_A_KIND = 8,
-    MAX_NOTES = 3 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + REPORT_MAX_KINDS + 16,
+    MAX_NAMED_KERNELS = 3,
+    MAX_NOTES =
+        3 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + CAPTURE_FALLBACK_COUNT + REPORT_MAX_KINDS + 20,
 };
 
 #define MOSTLY_SHARED 0.2
@@ -72,15 +75,44 @@ static void note_misses(struct draft *draft) {
     }
 }
 
+/* Whether the run is worth repeating in inside mode: it was not made so, and all of its queues could do it. */
+static bool could_go_inside(const struct report *report) {
+    ARRAY_EACH (device, &report->devices)
+        ARRAY_EACH (queue, &device->queues)
+            if (queue->usage.dispatches &&
+                (queue->process->mode == CAPTURE_MODE_INSIDE || !queue->facts.check.has_inside_features ||
+                 queue->facts.check.kernel_clock > CAPTURE_KERNEL_CLOCK_GOOD))
+                return false;
+    return report->counts.timed > 0;
+}
+
+/* One note for each reason, which names the kernels with the most calls. */
+static void note_fallbacks(struct draft *draft) {
+    const struct report_fallback *fallbacks = draft->report->fallbacks.items;
+    for (size_t first = 0, end = 0; first < draft->report->fallbacks.count; first = end) {
+        uint64_t count = 0;
+        const char *names = "";
+        for (; end < draft->report->fallbacks.count && fallbacks[end].key == fallbacks[first].key; end++) {
+            count += fallbacks[end].count;
+            if (end - first < MAX_NAMED_KERNELS)
+                names = pool_format(draft->pool, "%s%s%.200s", names, *names ? ", " : "", fallbacks[end].name);
+        }
+        if (end - first > MAX_NAMED_KERNELS)
+            names = pool_format(draft->pool, "%s and %zu more", names, end - first - MAX_NAMED_KERNELS);
+        note(draft, WARNING, "timed_by_stamps", "Stamps timed %s %s of %s: %s.", units_count(count).text,
+             count == 1 ? "dispatch" : "dispatches", names, fallbacks[first].words);
+    }
+}
+
 static void note_laps(struct draft *draft) {
     const struct report *report = draft->report;
     const struct report_builder *builder = draft->builder;
     const double shared = share_of((double)report->mixed_ns, (double)report->grouped_ns);
     if (shared > MOSTLY_SHARED)
-        note(draft, WARNING, "mostly_shared",
-             "%s of the time is shared by work with no barrier between. `vklap run --mode isolate` times each "
-             "dispatch alone.",
-             units_percent(shared).text);
+        note(draft, WARNING, "mostly_shared", "%s of the time is shared by work with no barrier between. %s",
+             units_percent(shared).text,
+             could_go_inside(report) ? "`vklap run --mode inside` gives each dispatch its own time."
+                                     : "`vklap run --mode isolate` times each dispatch alone.");
     if (report->ordered_ns)
         note(draft, REMARK, "timed_in_turn",
              "%s of the time is in laps that hold several kernels, which ran in turn and have no time of their own%s.",
@@ -135,11 +167,13 @@ static void note_end_stamps(struct draft *draft, const struct report_queue *queu
     note(draft, REMARK, "end_stamps", "End stamps were used (%s)%s%s%s.", verdicts[check->verdict],
          check->end_stamp_ns ? ": each adds about " : "",
          check->end_stamp_ns ? units_duration(check->end_stamp_ns).text : "",
-         check->end_stamp_ns ? " to its group" : "");
+         !check->end_stamp_ns   ? ""
+         : check->stamps_priced ? " to the run"
+                                : " to its group");
 }
 
 static void note_devices(struct draft *draft) {
-    const struct report_queue *end_stamped = NULL;
+    const struct report_queue *end_stamped = NULL, *fell_back = NULL;
     bool drains = false, is_cpu = false;
     int64_t inferred_error_ns = -1;
     ARRAY_EACH (device, &draft->report->devices) {
@@ -149,6 +183,8 @@ static void note_devices(struct draft *draft) {
         if (!device->identity.calibrated)
             inferred_error_ns = max_of(inferred_error_ns, device->identity.clock_error_ns);
         ARRAY_EACH (queue, &device->queues) {
+            if (queue->usage.dispatches && fallbacks_has_whole_queue(queue->process, &queue->facts.check))
+                fell_back = queue;
             if (queue->usage.dispatches && queue->facts.placement == CAPTURE_PLACEMENT_END)
                 end_stamped = queue;
             else if (queue->usage.dispatches)
@@ -158,11 +194,14 @@ static void note_devices(struct draft *draft) {
     const double stamps = share_of((double)draft->report->stamps_ns, (double)draft->report->split.window_ns);
     if (!is_cpu && !draft->report->no_score_reason && stamps > COSTLY_STAMPS)
         note(draft, WARNING, REPORT_COSTLY_STAMPS,
-             "The stamps themselves took about %.0f%% of the window; `vklap run --sample 10` costs less.",
-             stamps * 100);
+             "The stamps themselves took about %.0f%% of the window; `vklap run %s` costs less.", stamps * 100,
+             could_go_inside(draft->report) ? "--mode inside" : "--sample 10");
+    if (fell_back)
+        note(draft, WARNING, "inside_fell_back", "Mode inside fell back to stamps: %s.",
+             CAPTURE_KERNEL_CLOCK_WORDS[fell_back->facts.check.kernel_clock].words);
     if (is_cpu)
         note(draft, REMARK, "cpu_device", "The device is a CPU: its times say little about a GPU's.");
-    if (end_stamped && strcmp(draft->report->mode, "isolate") != 0)
+    if (end_stamped && strcmp(draft->report->mode, "isolate") != 0 && draft->report->instrument != REPORT_KERNEL_CLOCKS)
         note_end_stamps(draft, end_stamped);
     if (drains)
         note(draft, REMARK, "end_stamp_drains",
@@ -231,6 +270,7 @@ void draft_add_notes(struct draft *draft) {
     pass_on_notes(draft, TIMELINE_NOTE_FILE, "damaged_file");
     pass_on_notes(draft, TIMELINE_NOTE_WARNING, "warning");
     note_misses(draft);
+    note_fallbacks(draft);
     note_laps(draft);
     note_window(draft);
     note_run(draft);

@@ -7,6 +7,11 @@ const char *report_priority_key(enum report_priority priority) {
     return keys[priority];
 }
 
+const char *report_instrument_key(enum report_instrument instrument) {
+    static const char *const keys[] = {"none", "timestamps", "kernel_clocks"};
+    return keys[instrument];
+}
+
 const char *report_grouping_key(enum report_grouping grouping) {
     static const char *const keys[] = {"kernel", "shape", "label", "queue", "device", "process"};
     return keys[grouping];

@@ -61,6 +61,13 @@ enum report_order {
     REPORT_ORDER_NAME,
 };
 
+/* What timed the dispatches. With the kernels' clocks, stamps may still have timed some: see `fallbacks`. */
+enum report_instrument {
+    REPORT_NO_INSTRUMENT,
+    REPORT_TIMESTAMPS,
+    REPORT_KERNEL_CLOCKS,
+};
+
 /* Zeros are the defaults. */
 struct report_options {
     enum report_grouping grouping;
@@ -81,6 +88,9 @@ struct report_row {
     double share;           /* total_ns over the report's grouped_ns, or over own_ns for a session */
     int64_t mean_ns;        /* total_ns over own_count, or 0 */
 
+    /* From own start to own end, for the calls that timed themselves. Both are 0 where none did. */
+    uint64_t running_count, running_ns;
+
     /* Of the calls that had a lap to themselves: `alone.count` of them. Uncertain laps are among them only if all
      * are uncertain. Empty by queue, device or process. */
     struct distribution alone;
@@ -99,11 +109,23 @@ struct report_row {
 
 typedef REPORT_LIST(struct report_row) report_rows;
 
+static inline int64_t report_mean_running_ns(const struct report_row *row) {
+    return row->running_count ? (int64_t)(row->running_ns / row->running_count) : 0;
+}
+
+/* A kernel's calls that stamps had to time in inside mode, for one reason. */
+struct report_fallback {
+    const char *name;
+    const char *key, *words; /* the reason */
+    uint64_t count;
+};
+
 /* A window, nanosecond by nanosecond. All the other figures add up to `window_ns`. */
 struct report_split {
     int64_t window_ns;
     int64_t useful_ns;
     int64_t lost_ns[REPORT_MAX_KINDS];
+    int64_t stamps_ns;      /* what our own stamps cost, where that is known */
     int64_t unexplained_ns; /* idle, but with work submitted, within the clocks' error, or too little to report */
     int64_t unobserved_ns;  /* work that was excluded, untimed or dropped, and the gaps around it */
 };
@@ -150,7 +172,8 @@ struct report_subject {
     const char *type; /* "kernel", "group", "task", "transfer" or "device" */
     uint32_t kernel;  /* the timeline's index, or REPORT_NO_INDEX */
     uint64_t count;
-    int64_t ns; /* its part of the loss; for advice, the time concerned */
+    int64_t ns;       /* its part of the loss; for advice, the time concerned */
+    const char *next; /* for a pair of kernels, the one that follows; else NULL */
 };
 
 struct report_finding {
@@ -233,7 +256,8 @@ struct report {
     int64_t made_ns; /* CLOCK_MONOTONIC, when this was built */
     int64_t origin_ns;
     struct report_options options;
-    const char *mode;      /* "auto", "isolate", "mixed", or "none" with no layer */
+    const char *mode; /* "auto", "isolate", "inside", "mixed", or "none" with no layer */
+    enum report_instrument instrument;
     const char *placement; /* "launch", "end", "buffer", "mixed" or "none", over the queues that had work */
 
     const char *empty_key, *empty_reason; /* both NULL unless no dispatch or session was timed */
@@ -244,10 +268,10 @@ struct report {
     struct timeline_counts counts;
     uint64_t untimed, dropped, excluded; /* `counts.missed`, by class */
     uint64_t lap_count, submission_count;
-    int64_t grouped_ns; /* the sum of the layer's laps: kernels, operations and mixes add up to it */
+    int64_t grouped_ns; /* the sum of the layer's laps' costs: kernels, operations and mixes add up to it */
     int64_t mixed_ns;   /* the part of that in mixed groups */
     int64_t ordered_ns; /* the part of it in ordered mixes */
-    int64_t stamps_ns;  /* about the part of it that the stamps added, by the self-check's figures */
+    int64_t stamps_ns;  /* what the stamps added: beside `grouped_ns` where they are priced, and else within it */
     int64_t own_ns;     /* the sum of the program's own sessions and transfers */
 
     report_rows kernels;
@@ -257,10 +281,11 @@ struct report {
     report_rows groups;   /* by `options.grouping`, mixes included; empty by kernel */
 
     REPORT_LIST(struct timeline_process) processes;
-    REPORT_LIST(struct report_device) devices;   /* by host */
-    REPORT_LIST(struct report_finding) findings; /* largest loss first, then advice */
-    REPORT_LIST(struct report_task) tasks;       /* most time first */
-    REPORT_LIST(struct report_note) notes;       /* warnings first */
+    REPORT_LIST(struct report_device) devices;     /* by host */
+    REPORT_LIST(struct report_finding) findings;   /* largest loss first, then advice */
+    REPORT_LIST(struct report_task) tasks;         /* most time first */
+    REPORT_LIST(struct report_fallback) fallbacks; /* by reason, then most calls first */
+    REPORT_LIST(struct report_note) notes;         /* warnings first */
     struct report_steps steps;
     struct report_graph graph;
 };
@@ -300,6 +325,7 @@ int report_compare_rows(const struct report_row *a, const struct report_row *b, 
 const char *report_kind_key(enum report_kind kind);
 const char *report_kind_cause_key(enum report_kind kind); /* "gpu_starved_ns" */
 const char *report_priority_key(enum report_priority priority);
+const char *report_instrument_key(enum report_instrument instrument);
 const char *report_grouping_key(enum report_grouping grouping);
 const char *report_edge_key(enum report_edge_type type);
 

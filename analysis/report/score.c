@@ -50,9 +50,10 @@ static void add_queues(struct draft *draft) {
         if (usage.operations) {
             const struct ledger_queue *sums = &draft->ledger->queues.items[queue->index];
             known_bytes_ns[device->index] += sums->known_bytes_ns;
-            report->stamps_ns += up_to((int64_t)(sums->end_stamps * queue->facts.check.end_stamp_ns +
-                                                 (sums->laps - sums->end_stamps) * queue->facts.check.launch_stamp_ns),
-                                       usage.total_ns);
+            report->stamps_ns +=
+                sums->stamps_ns + up_to((int64_t)(sums->end_stamps * queue->facts.check.end_stamp_ns +
+                                                  (sums->laps - sums->end_stamps) * queue->facts.check.launch_stamp_ns),
+                                        usage.total_ns);
         }
         device->usage.bytes_per_s =
             share_of((double)device->usage.memory_bytes * NS_PER_S, (double)known_bytes_ns[device->index]);
@@ -134,6 +135,7 @@ static void add_to_run(struct draft *draft, const struct report_device *device) 
     const struct ledger_totals *totals = ledger_window(&draft->ledger->devices.items[device->index]);
     split->window_ns += device->split.window_ns;
     split->useful_ns += device->split.useful_ns;
+    split->stamps_ns += device->split.stamps_ns;
     split->unexplained_ns += device->split.unexplained_ns;
     split->unobserved_ns += device->split.unobserved_ns;
     for (size_t kind = 0; kind < REPORT_MAX_KINDS; kind++) {
@@ -166,6 +168,13 @@ static double score_of(const struct report_split *split) {
     return 100 * (1 - share_of((double)up_to(lost_ns, split->window_ns), (double)split->window_ns));
 }
 
+static bool is_isolated(const struct report *report) {
+    ARRAY_EACH (process, &report->processes)
+        if (process->mode == CAPTURE_MODE_ISOLATE)
+            return true;
+    return false;
+}
+
 void draft_add_score(struct draft *draft) {
     struct report *report = draft->report;
     ARRAY_EACH (device, &report->devices)
@@ -174,7 +183,7 @@ void draft_add_score(struct draft *draft) {
     rebalance_steps(draft);
     if (!report->split.window_ns)
         report->no_score_reason = "no work was timed";
-    else if (!draft->judges_own && strcmp(report->mode, "auto") != 0)
+    else if (!draft->judges_own && is_isolated(report))
         report->no_score_reason = "isolate mode adds barriers, so the run's pace is not the program's own";
     else if (report->counts.missed[CAPTURE_MISS_NOT_SAMPLED])
         report->no_score_reason =

@@ -89,6 +89,7 @@ static void add_tables(struct draft *draft) {
     }
     draft->rows = add_rows(draft, &draft->builder->kernels);
     add_rows(draft, &draft->builder->groups);
+    fallbacks_finish(&draft->builder->fallbacks, draft);
     report_rows *lists[] = {&report->kernels, &report->operations, &report->mixes, &report->sessions, &report->groups};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         if (lists[i]->count)

@@ -122,16 +122,38 @@ enum timeline_lap_flag {
     TIMELINE_LAP_MIXED = 1 << 17,      /* its works are not all one kernel, or all one kind of other work */
 };
 
+/* What is known of a dispatch that timed itself. Each is delivered as a lap of its own, whose duration is its cost. The
+ * dispatches of a group follow each other, and divide the group's time in proportion to their running times. */
+struct timeline_clocked {
+    struct capture_work_detail own; /* the lap's `details` point here */
+    uint32_t group_size;
+    uint16_t serial;  /* of its group: not 0, and not that of the queue's group before */
+    bool is_pair;     /* it follows `before`, and each of the two is alone in its group */
+    int64_t empty_ns; /* its part of the time from the group's last end to the group's end */
+
+    /* For the first of a group that directly follows another clocked group: how long the device stood empty between
+     * the two, and the work that ended last before that. Else 0 and NULL. */
+    int64_t gap_before_ns;
+    const struct timeline_work *before;
+};
+
 struct timeline_lap {
     int64_t start_ns, duration_ns;
+    int64_t cost_ns; /* the duration less what our stamp cost, where that is known: the time to show for its works */
     uint32_t flags;
     uint32_t work_count;  /* at least 1 */
     uint32_t group_count; /* above 1, its groups ran one after another and were timed as one */
     const struct timeline_work *const *works;
     const struct capture_work_detail *details; /* one for each work, or NULL */
+    const struct timeline_clocked *clocked;    /* NULL if stamps timed it */
     const struct timeline_queue *queue;
     const struct timeline_submission *submission; /* NULL for a program's own session */
 };
+
+/* The own times of the lap's work at `place`, or NULL if they were not measured. */
+static inline const struct capture_work_detail *timeline_own_times(const struct timeline_lap *lap, uint32_t place) {
+    return lap->details && (lap->details[place].flags & CAPTURE_DETAIL_RAN) ? &lap->details[place] : NULL;
+}
 
 struct timeline_task {
     const struct timeline_process *process;

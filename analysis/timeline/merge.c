@@ -5,6 +5,8 @@
 enum {
     IDLE_CAPACITY_BYTES = 4096, /* an empty inbox keeps no more, unless the run has few inboxes */
     FEW_INBOXES = 4,
+    PREFETCH_BYTES = 2048,
+    CACHE_LINE_BYTES = 64,
 };
 
 /* Every entry begins with its time. */
@@ -93,11 +95,14 @@ static inline struct timeline_lap lap_of(const struct inbox *inbox, const struct
         entry->flags & INBOX_LAP_DETAILED ? (const void *)(entry->works + entry->work_count) : NULL;
     return (struct timeline_lap){.start_ns = entry->start_ns,
                                  .duration_ns = entry->duration_ns,
+                                 .cost_ns = entry->duration_ns - attribution_stamp_ns(&inbox->queue->facts.check,
+                                                                                      entry->flags, entry->duration_ns),
                                  .flags = entry->flags & (INBOX_LAP_DETAILED - 1),
                                  .work_count = entry->work_count,
                                  .group_count = attribution_count_groups(details, entry->work_count),
                                  .works = entry->works,
                                  .details = details,
+                                 .clocked = entry->flags & CAPTURE_LAP_CLOCKED ? (const void *)details : NULL,
                                  .queue = inbox->queue,
                                  .submission = &inbox->submission};
 }
@@ -127,6 +132,9 @@ static bool deliver_laps(struct merge *merge, struct inbox *inbox, int64_t until
     else if (first->flags & INBOX_LAP_PLAIN)
         for (until_ns = min_of(until_ns, others_next_ns(merge)); count < TIMELINE_MAX_STRETCH && next < end; count++) {
             const struct inbox_lap *entry = (const struct inbox_lap *)next;
+            /* Where the next lap lies depends on this one, so the processor cannot read ahead by itself. */
+            __builtin_prefetch(next + min_of(end - next, PREFETCH_BYTES));
+            __builtin_prefetch(next + min_of(end - next, PREFETCH_BYTES + CACHE_LINE_BYTES));
             if (!(entry->flags & INBOX_LAP_PLAIN) || entry->start_ns != end_ns ||
                 end_ns + entry->duration_ns > until_ns)
                 break;
@@ -170,6 +178,7 @@ static bool deliver_event(const struct inbox *inbox, const struct inbox_event *e
     const struct timeline_work *work = event->session.work;
     const struct timeline_lap lap = {.start_ns = event->time_ns,
                                      .duration_ns = event->session.duration_ns,
+                                     .cost_ns = event->session.duration_ns,
                                      .work_count = 1,
                                      .group_count = 1,
                                      .works = &event->session.work,
@@ -234,6 +243,10 @@ bool merge_deliver(struct merge *merge, int64_t settled_ns, size_t keep_bytes, c
             merge->heap.items[0].time_ns = head_ns(inbox);
         sift_down(merge, 0);
     }
+    /* Moving what is left costs least now, before more is added behind it. */
+    ARRAY_EACH (slot, &merge->heap)
+        if (slot->inbox->head > slot->inbox->tail / 2)
+            inbox_compact(slot->inbox);
     return true;
 }
 

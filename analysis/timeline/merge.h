@@ -8,7 +8,8 @@
 #include "timeline/events.h"
 
 /* In a queue's inbox. With no works it stands for a submission, and a struct inbox_submission follows it. With
- * INBOX_LAP_DETAILED, a struct capture_work_detail for each work follows the works. */
+ * INBOX_LAP_DETAILED, a struct capture_work_detail for each work follows the works. With CAPTURE_LAP_CLOCKED
+ * too, there is one work, and its detail is the start of a struct timeline_clocked. */
 struct inbox_lap {
     int64_t start_ns, duration_ns;
     uint32_t flags, work_count;
@@ -38,7 +39,10 @@ static inline struct inbox_submission *inbox_submission_of(struct inbox_lap *ent
 }
 
 static inline size_t inbox_lap_bytes(uint32_t work_count, uint32_t flags) {
-    const size_t detail_bytes = flags & INBOX_LAP_DETAILED ? sizeof(struct capture_work_detail) : 0;
+    size_t detail_bytes = 0;
+    if (flags & INBOX_LAP_DETAILED)
+        detail_bytes =
+            flags & CAPTURE_LAP_CLOCKED ? sizeof(struct timeline_clocked) : sizeof(struct capture_work_detail);
     return sizeof(struct inbox_lap) + work_count * (sizeof(const struct timeline_work *) + detail_bytes);
 }
 
@@ -76,11 +80,25 @@ struct inbox {
     size_t open;     /* where the latest submission is, while it has not been delivered */
     bool open_waits; /* `open` is valid */
     bool unsorted, listed;
-    int64_t last_ns;                       /* of the latest event, or the end of the latest submission but one */
-    size_t order;                          /* among inboxes with the same time */
+    int64_t last_ns;                      /* of the latest event, or the end of the latest submission but one */
+    size_t order;                         /* among inboxes with the same time */
+    struct inbox_tail {                   /* of the latest submission's latest clocked group */
+        const struct timeline_work *last; /* the work that ended last; NULL if there is no such group */
+        int64_t end_ns, empty_ns;
+        bool is_alone;
+    } clocked;
+    uint16_t serial;                       /* of that group */
     struct timeline_submission submission; /* the latest delivered */
     uint64_t waits[CAPTURE_MAX_WAITS];
 };
+
+/* Moves what an inbox holds to the start of its memory. */
+static inline void inbox_compact(struct inbox *inbox) {
+    memmove(inbox->bytes, inbox->bytes + inbox->head, inbox->tail - inbox->head);
+    inbox->open -= inbox->head;
+    inbox->tail -= inbox->head;
+    inbox->head = 0;
+}
 
 struct merge_slot {
     int64_t time_ns;

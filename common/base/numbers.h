@@ -21,6 +21,13 @@ static inline int64_t up_to(int64_t value, int64_t most) {
     return min_of(max_of(value, 0), most);
 }
 
+/* Takes `wanted` from `*left`, or as much as is there, and returns what it took. */
+static inline int64_t take_from(int64_t *left, int64_t wanted) {
+    const int64_t taken = up_to(wanted, *left);
+    *left -= taken;
+    return taken;
+}
+
 /* 0 where there is no whole. */
 static inline double share_of(double part, double whole) {
     return whole > 0 ? part / whole : 0;

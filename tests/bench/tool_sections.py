@@ -68,6 +68,9 @@ def tools(bench: Bench) -> None:
     worst = {f"{title}; a submission and a wait for each dispatch": ([arguments[0], chatty, *arguments[2:]], rate)
              for title, (arguments, rate) in list(cases.items())[1:]}
     commands |= {title: case[0] for title, case in worst.items()}
+    inside = "report, text; of a run in inside mode"
+    cases[inside] = (["report", synthesize(bench, dispatches=count, inside=1)], 20e6)
+    commands[inside] = cases[inside][0]
     commands["small"] = ["report", synthesize(bench, dispatches=3000)]
     timings = time_by_turns(bench, commands, bench.repeats)
 

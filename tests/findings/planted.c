@@ -67,6 +67,7 @@ static const struct {
     {"slow_poll", plant_slow_poll},
     {"compile_stall", plant_compile_stall},
     {"tiny_dispatches", plant_tiny_dispatches},
+    {"barrier_gaps", plant_barrier_gaps},
     {"transfer_heavy", plant_transfer_heavy},
     {"inefficient_workgroups", plant_inefficient_workgroups},
     {"device_imbalance", plant_device_imbalance},

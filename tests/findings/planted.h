@@ -43,6 +43,7 @@ void plant_device_imbalance(struct stage *stage);
 
 /* The GPU is busy, but it or the host works wastefully. */
 void plant_tiny_dispatches(struct stage *stage);
+void plant_barrier_gaps(struct stage *stage);
 void plant_transfer_heavy(struct stage *stage);
 void plant_inefficient_workgroups(struct stage *stage);
 void plant_busy_poll(struct stage *stage);

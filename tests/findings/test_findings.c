@@ -89,6 +89,21 @@ static void fault_is_found_and_its_twin_is_clear(void **state) {
     cJSON_Delete(fixed.report);
 }
 
+/* The mock's kernels have no clock, so here the stamps' estimate stands in for the gaps. */
+static void fusing_a_pair_saves_what_was_predicted_for_it(void **state) {
+    (void)state;
+    struct outcome faulty = outcome_of("", "barrier_gaps", "faulty"), fixed = outcome_of("", "barrier_gaps", "fixed");
+    assert_int_equal(faulty.rounds, fixed.rounds);
+    const cJSON *finding = json_find(faulty.findings, "kind", "tiny_dispatches");
+    outcome_expect(&faulty, finding, "the pair is tiny");
+    const int64_t saved_ns = faulty.busy_ns - fixed.busy_ns;
+    assert_in_range(json_integer(json_find(json_at(finding, "subjects"), "name", "scale"), "time_ns"), saved_ns * 3 / 4,
+                    saved_ns * 5 / 4);
+    outcome_expect(&fixed, fixed.score > faulty.score, "the twin scores higher");
+    cJSON_Delete(faulty.report);
+    cJSON_Delete(fixed.report);
+}
+
 static void well_fed_gpu_scores_at_least_90(void **state) {
     (void)state;
     struct outcome outcome = outcome_of("", "well_fed", "fixed");
@@ -102,9 +117,10 @@ static void well_fed_gpu_scores_at_least_90(void **state) {
 
 int main(int argc, char **argv) {
     harness_start(argc, argv);
-    struct CMUnitTest tests[COUNT_OF(faults) + 1] = {cmocka_unit_test(well_fed_gpu_scores_at_least_90)};
+    struct CMUnitTest tests[COUNT_OF(faults) + 2] = {cmocka_unit_test(fusing_a_pair_saves_what_was_predicted_for_it),
+                                                     cmocka_unit_test(well_fed_gpu_scores_at_least_90)};
     for (size_t i = 0; i < COUNT_OF(faults); i++)
-        tests[i + 1] = (struct CMUnitTest){.name = faults[i].kind,
+        tests[i + 2] = (struct CMUnitTest){.name = faults[i].kind,
                                            .test_func = fault_is_found_and_its_twin_is_clear,
                                            .initial_state = (void *)&faults[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);

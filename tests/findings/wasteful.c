@@ -1,12 +1,35 @@
 /* Faults that keep the GPU, or the host, busy to no purpose. */
 #include "planted.h"
 
+#include "base/array.h"
 #include "strided.comp.h"
 
 /* 40,000 kernels of a third of a microsecond. The twin fuses them by the thousand. */
 void plant_tiny_dispatches(struct stage *stage) {
     const uint32_t fused = stage->faulty ? 1 : 1000;
     stage_run(stage, stage_chain(stage, 40000 / fused, 30 * fused));
+}
+
+/* Each of 10,000 steps runs `scale` and `shift`, of a third of a microsecond each, and then the longer `mix`. The twin
+ * fuses the first two and nothing else, so it saves what a report says of that pair alone. */
+void plant_barrier_gaps(struct stage *stage) {
+    struct gpu_kernel kernels[] = {
+        gpu_work_kernel(stage->gpu, stage->faulty ? "scale" : "scale_and_shift", GPU_WORK_LANES),
+        gpu_work_kernel(stage->gpu, "shift", GPU_WORK_LANES), gpu_work_kernel(stage->gpu, "mix", GPU_WORK_LANES)};
+    const uint32_t rounds[] = {stage->faulty ? 30 : 60, stage->faulty ? 30 : 0, 5 * ROUNDS_PER_US};
+    struct gpu_work works[COUNT_OF(kernels)];
+    for (size_t i = 0; i < COUNT_OF(kernels); i++)
+        works[i] = gpu_work_on(stage->gpu, &kernels[i], stage->work.buffer);
+    VkCommandBuffer commands = gpu_commands(stage->gpu, 0);
+    for (size_t call = 0; call < 10000 * COUNT_OF(works); call++) {
+        const size_t i = call % COUNT_OF(works);
+        if (rounds[i]) {
+            gpu_barrier(commands);
+            gpu_work_record(commands, &works[i], WORKGROUPS, rounds[i]);
+        }
+    }
+    gpu_end(commands);
+    stage_run(stage, commands);
 }
 
 /* A table that never changes is uploaded for every step. The twin leaves it on the device. */

@@ -56,8 +56,10 @@ static int64_t check_split(const struct report_split *split) {
         assert_true(split->lost_ns[kind] >= 0);
         lost_ns += split->lost_ns[kind];
     }
-    assert_true(split->useful_ns >= 0 && split->unexplained_ns >= 0 && split->unobserved_ns >= 0);
-    assert_int_equal(split->useful_ns + lost_ns + split->unexplained_ns + split->unobserved_ns, split->window_ns);
+    assert_true(split->useful_ns >= 0 && split->stamps_ns >= 0 && split->unexplained_ns >= 0 &&
+                split->unobserved_ns >= 0);
+    assert_int_equal(split->useful_ns + split->stamps_ns + lost_ns + split->unexplained_ns + split->unobserved_ns,
+                     split->window_ns);
     return lost_ns;
 }
 

@@ -15,7 +15,7 @@ static bool take(const char *argument, const char *key, uint64_t *value) {
 
 int main(int argc, char **argv) {
     static const char usage[] = "usage: synthesize DIR [dispatches=N] [kernels=N] [files=N] [per_submission=N] "
-                                "[submissions_per_wait=N] [mixed_percent=N] [seed=N]";
+                                "[submissions_per_wait=N] [mixed_percent=N] [seed=N] [inside=1]";
     if (argc < 2)
         errx(EXIT_FAILURE, "%s", usage);
     struct synthetic_load load = {.dispatches = 36000, .mixed_percent = 9};
@@ -31,6 +31,8 @@ int main(int argc, char **argv) {
             load.submissions_per_wait = (uint32_t)value;
         else if (take(argv[i], "mixed_percent", &value))
             load.mixed_percent = (uint32_t)value;
+        else if (take(argv[i], "inside", &value))
+            load.inside = value;
         else if (!take(argv[i], "dispatches", &load.dispatches) && !take(argv[i], "seed", &load.seed))
             errx(EXIT_FAILURE, "%s", usage);
     }

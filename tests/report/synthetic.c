@@ -19,9 +19,9 @@ static uint32_t device_of(uint32_t queue) {
     return (queue - 1) / SYNTHETIC_QUEUES_PER_DEVICE + 1;
 }
 
-static void define_device(struct synthetic *script, uint32_t id, uint8_t uuid) {
+static void define_device(struct synthetic *script, uint32_t id, const struct synthetic_options *options) {
     capture_write_device(script->writer, &(struct capture_device){.id = id,
-                                                                  .uuid = {1, uuid},
+                                                                  .uuid = {1, (uint8_t)(options->first_uuid + id - 1)},
                                                                   .name = "Synthetic GPU",
                                                                   .driver = "synthetic 1.0",
                                                                   .subgroup_size = 32,
@@ -29,18 +29,23 @@ static void define_device(struct synthetic *script, uint32_t id, uint8_t uuid) {
     capture_write_clock(script->writer, &(struct capture_clock){.device = id, .calibrated = true, .error_ns = 500});
     const struct capture_check check = {.verdict = CAPTURE_VERDICT_PROVED,
                                         .launch_floor_ns = SYNTHETIC_LAUNCH_FLOOR_NS,
-                                        .end_stamp_ns = 1400,
-                                        .launch_stamp_ns = SYNTHETIC_LAUNCH_STAMP_NS,
+                                        .end_stamp_ns = SYNTHETIC_END_STAMP_NS,
+                                        .launch_stamp_ns = options->priced_stamp_ns ? options->priced_stamp_ns
+                                                                                    : SYNTHETIC_LAUNCH_STAMP_NS,
+                                        .stamps_priced = options->priced_stamp_ns > 0,
+                                        .kernel_clock = options->kernel_clock,
+                                        .has_inside_features = options->has_inside_features,
                                         .copy_bytes_per_s = 1000 * NS_PER_S};
     for (uint32_t index = 0; index < SYNTHETIC_QUEUES_PER_DEVICE; index++)
-        capture_write_queue(script->writer,
-                            &(struct capture_queue){.id = (id - 1) * SYNTHETIC_QUEUES_PER_DEVICE + index + 1,
-                                                    .device = id,
-                                                    .index = index,
-                                                    .flags = 7,
-                                                    .valid_bits = 64,
-                                                    .placement = CAPTURE_PLACEMENT_LAUNCH,
-                                                    .check = check});
+        capture_write_queue(
+            script->writer,
+            &(struct capture_queue){.id = (id - 1) * SYNTHETIC_QUEUES_PER_DEVICE + index + 1,
+                                    .device = id,
+                                    .index = index,
+                                    .flags = 7,
+                                    .valid_bits = 64,
+                                    .placement = options->placement ? options->placement : CAPTURE_PLACEMENT_LAUNCH,
+                                    .check = check});
 }
 
 struct synthetic *synthetic_open(const char *folder, const struct synthetic_options *options) {
@@ -57,7 +62,7 @@ struct synthetic *synthetic_open(const char *folder, const struct synthetic_opti
                                  .memory_bytes = CAPTURE_UNKNOWN_BYTES};
     if (options->process.source == CAPTURE_SOURCE_LAYER)
         for (uint32_t i = 0; i < (options->device_count ? options->device_count : 1); i++)
-            define_device(script, i + 1, (uint8_t)(options->first_uuid + i));
+            define_device(script, i + 1, options);
     return script;
 }
 
@@ -107,27 +112,64 @@ uint64_t synthetic_submit(struct synthetic *script, uint32_t queue) {
     return synthetic_submit_after(script, queue, 0, 0);
 }
 
-void synthetic_lap(struct synthetic *script, const struct capture_work *works, uint32_t count, int64_t duration_ns) {
-    int64_t *free_ns = &script->free_ns[script->queue];
-    capture_write_lap(script->writer,
-                      &(struct capture_lap){.start_ns = *free_ns, .duration_ns = duration_ns, .work_count = count});
-    for (uint32_t i = 0; i < count; i++)
+static void write_lap(struct synthetic *script, const struct capture_work *works, struct capture_lap lap) {
+    lap.start_ns = script->free_ns[script->queue];
+    lap.flags |= script->lap_flags;
+    capture_write_lap(script->writer, &lap);
+    for (uint32_t i = 0; i < lap.work_count; i++)
         capture_write_work(script->writer, &works[i]);
-    *free_ns += duration_ns;
-    script->unflushed_records += count;
+    script->free_ns[script->queue] += lap.duration_ns;
+    script->unflushed_records += lap.work_count;
 }
 
-void synthetic_group(struct synthetic *script, const uint32_t *kernels, uint32_t count, int64_t duration_ns) {
-    struct capture_work works[MAX_GROUP];
+void synthetic_lap(struct synthetic *script, const struct capture_work *works, uint32_t count, int64_t duration_ns) {
+    write_lap(script, works, (struct capture_lap){.duration_ns = duration_ns, .work_count = count});
+}
+
+static void check_size(uint32_t count) {
     if (count > MAX_GROUP)
-        errx(EXIT_FAILURE, "a group of %u is too large", count);
-    for (uint32_t i = 0; i < count; i++)
+        errx(EXIT_FAILURE, "a lap of %u works is too large", count);
+}
+
+static void write_dispatches(struct synthetic *script, const uint32_t *kernels, struct capture_lap lap) {
+    struct capture_work works[MAX_GROUP];
+    check_size(lap.work_count);
+    for (uint32_t i = 0; i < lap.work_count; i++)
         works[i] = (struct capture_work){.kernel = kernels[i],
                                          .label = script->label,
                                          .grid = {256, 1, 1},
                                          .compute_units = 256,
-                                         .memory_bytes = script->memory_bytes};
-    synthetic_lap(script, works, count, duration_ns);
+                                         .memory_bytes = script->memory_bytes,
+                                         .fallback = script->fallback};
+    write_lap(script, works, lap);
+}
+
+void synthetic_group(struct synthetic *script, const uint32_t *kernels, uint32_t count, int64_t duration_ns) {
+    write_dispatches(script, kernels, (struct capture_lap){.duration_ns = duration_ns, .work_count = count});
+}
+
+void synthetic_ordered(struct synthetic *script, const uint32_t *kernels, uint32_t count, int64_t duration_ns) {
+    struct capture_work_detail details[MAX_GROUP] = {0};
+    for (uint32_t i = 1; i < MAX_GROUP; i++)
+        details[i].flags = CAPTURE_DETAIL_STARTS_GROUP;
+    write_dispatches(script, kernels,
+                     (struct capture_lap){.duration_ns = duration_ns, .work_count = count, .details = details});
+}
+
+void synthetic_clocked(struct synthetic *script, const struct synthetic_call *calls, uint32_t count,
+                       int64_t duration_ns) {
+    struct capture_work_detail details[MAX_GROUP];
+    uint32_t kernels[MAX_GROUP];
+    check_size(count);
+    for (uint32_t i = 0; i < count; i++) {
+        kernels[i] = calls[i].kernel;
+        details[i] = (struct capture_work_detail){
+            CAPTURE_DETAIL_RAN, script->free_ns[script->queue] + calls[i].delay_ns, calls[i].running_ns};
+    }
+    write_dispatches(
+        script, kernels,
+        (struct capture_lap){
+            .duration_ns = duration_ns, .flags = CAPTURE_LAP_CLOCKED, .work_count = count, .details = details});
 }
 
 void synthetic_dispatch(struct synthetic *script, uint32_t kernel, int64_t duration_ns) {
@@ -186,7 +228,13 @@ static uint32_t generate_group(struct synthetic *script, const struct synthetic_
     const uint32_t kernels[] = {(uint32_t)(place % load->kernels) + 1, (uint32_t)((place + 1) % load->kernels) + 1};
     const uint32_t count = room > 1 && place * 37 % 100 < load->mixed_percent ? 2 : 1;
     const int64_t usual_ns = 2400 + kernels[0] * 7919 % 12000;
-    synthetic_group(script, kernels, count, usual_ns + nrand48(random) % (usual_ns / 8));
+    const int64_t duration_ns = usual_ns + nrand48(random) % (usual_ns / 8);
+    const struct synthetic_call calls[] = {{kernels[0], 0, duration_ns - 1300 - duration_ns % 200},
+                                           {kernels[1], 96, duration_ns / 4}};
+    if (load->inside)
+        synthetic_clocked(script, calls, count, duration_ns);
+    else
+        synthetic_group(script, kernels, count, duration_ns);
     return count;
 }
 
@@ -219,7 +267,10 @@ void synthetic_generate(const char *folder, const struct synthetic_load *load) {
     full.submissions_per_wait = full.submissions_per_wait ? full.submissions_per_wait : 12;
     unsigned short random[3] = {(unsigned short)full.seed, (unsigned short)(full.seed >> 16), 1};
     for (uint32_t file = 0; file < full.files; file++) {
-        struct synthetic *script = synthetic_open(folder, &(struct synthetic_options){.first_uuid = file % 2});
+        struct synthetic_options options =
+            full.inside ? (struct synthetic_options){SYNTHETIC_INSIDE} : (struct synthetic_options){0};
+        options.first_uuid = file % 2;
+        struct synthetic *script = synthetic_open(folder, &options);
         generate_file(script, &full, full.dispatches / full.files + (file < full.dispatches % full.files), random);
         synthetic_close(script);
     }

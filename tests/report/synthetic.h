@@ -21,6 +21,7 @@ enum {
     SYNTHETIC_QUEUES_PER_DEVICE = 4,
     SYNTHETIC_LAUNCH_FLOOR_NS = 2300,
     SYNTHETIC_LAUNCH_STAMP_NS = 30,
+    SYNTHETIC_END_STAMP_NS = 1400,
 };
 
 /* Zeros give one device in `auto` mode, with launch stamps. */
@@ -28,8 +29,12 @@ struct synthetic_options {
     struct capture_process process; /* source, mode and kernel_filter */
     uint64_t size_cap_bytes;
     uint32_t device_count;
-    uint8_t first_uuid; /* scripts share a GPU where their UUIDs agree */
-    int64_t start_ns;   /* 0: the present */
+    uint8_t first_uuid;               /* scripts share a GPU where their UUIDs agree */
+    int64_t start_ns;                 /* 0: the present */
+    enum capture_placement placement; /* only CAPTURE_PLACEMENT_BUFFER changes it */
+    enum capture_kernel_clock kernel_clock;
+    bool has_inside_features;
+    uint32_t priced_stamp_ns; /* what a launch stamp costs, which a report then takes off; 0 leaves stamps unpriced */
 };
 
 struct synthetic {
@@ -38,6 +43,8 @@ struct synthetic {
     int64_t launch_ns, call_ns, wake_ns; /* 20, 5 and 20 microseconds, until changed */
     uint32_t label;                      /* for the work that follows */
     uint64_t memory_bytes;               /* the same; unknown until changed */
+    enum capture_fallback fallback;      /* the same */
+    uint32_t lap_flags;                  /* the same */
 
     uint64_t submission, unflushed_records;
     uint32_t queue, kernel_count;
@@ -63,6 +70,21 @@ void synthetic_group(struct synthetic *script, const uint32_t *kernels, uint32_t
 void synthetic_transfer(struct synthetic *script, enum capture_work_kind kind, uint64_t bytes, int64_t duration_ns);
 void synthetic_lap(struct synthetic *script, const struct capture_work *works, uint32_t count, int64_t duration_ns);
 
+/* One lap of `count` dispatches, with a barrier between each two. */
+void synthetic_ordered(struct synthetic *script, const uint32_t *kernels, uint32_t count, int64_t duration_ns);
+
+/* One group of dispatches that timed themselves. Each starts `delay_ns` into the lap. */
+struct synthetic_call {
+    uint32_t kernel;
+    int64_t delay_ns, running_ns;
+};
+void synthetic_clocked(struct synthetic *script, const struct synthetic_call *calls, uint32_t count,
+                       int64_t duration_ns);
+
+/* Options for a run in inside mode, on a device that can do it. */
+#define SYNTHETIC_INSIDE                                                                                               \
+    .process.mode = CAPTURE_MODE_INSIDE, .kernel_clock = CAPTURE_KERNEL_CLOCK_GOOD, .has_inside_features = true
+
 /* Waits for the latest submission: asleep in vkWaitForFences, or with vkGetFenceStatus every `interval_ns`. */
 void synthetic_wait(struct synthetic *script);
 void synthetic_poll(struct synthetic *script, int64_t interval_ns);
@@ -76,6 +98,7 @@ struct synthetic_load {
     uint32_t per_submission, submissions_per_wait;
     uint32_t mixed_percent; /* of the groups */
     uint64_t seed;
+    bool inside; /* every dispatch times itself */
 };
 
 /* Zeros in `load` give one file, 20 kernels, 30 dispatches a submission and 12 submissions a wait. */

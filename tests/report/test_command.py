@@ -70,6 +70,10 @@ class Report(unittest.TestCase):
         validator = jsonschema.Draft202012Validator(closed(schema))
         for arguments in [], ["--group-by", "queue"], ["--kernel", "none"]:
             validator.validate(self.json("--top", "3", *arguments))
+        subprocess.run([SYNTHESIZE, self.folder / "inside", "inside=1", "dispatches=1000"], check=True)
+        inside = json.loads(self.report("inside", "--format", "json"))
+        self.assertIn("barrier_gaps", [finding["kind"] for finding in inside["findings"]])
+        validator.validate(inside)
         self.assertFalse(validator.is_valid(self.json("--top", "1") | {"undescribed": 1}))
 
     def test_a_run_of_format_1_gives_the_report_that_its_own_vklap_gave(self):

@@ -29,14 +29,35 @@ static void write_random_lap(struct synthetic *script) {
                                          .memory_bytes = below(2) ? (uint64_t)below(1 << 30) : CAPTURE_UNKNOWN_BYTES};
     }
     script->free_ns[script->queue] += below(8) ? 0 : any_duration();
-    synthetic_lap(script, works, count, any_duration());
+    const uint32_t kernels[] = {1 + (uint32_t)below(4), 1 + (uint32_t)below(4), 1 + (uint32_t)below(4)};
+    if (below(10))
+        synthetic_lap(script, works, count, any_duration());
+    else
+        synthetic_ordered(script, kernels, count, any_duration());
+}
+
+/* Their own times may reach outside their laps. */
+static void write_random_clocked_laps(struct synthetic *script) {
+    for (int64_t laps = below(6); laps--;) {
+        struct synthetic_call calls[3];
+        for (size_t i = 0; i < COUNT_OF(calls); i++)
+            calls[i] = (struct synthetic_call){1 + (uint32_t)below(4), i ? any_duration() : 0, any_duration()};
+        script->lap_flags = below(20) ? 0 : CAPTURE_LAP_UNCERTAIN;
+        synthetic_clocked(script, calls, below(3) ? 1 : 1 + (uint32_t)below(3), any_duration());
+    }
 }
 
 /* Returns how many dispatches have no record. */
 static uint64_t write_random_process(void) {
     const uint32_t devices = 1 + (uint32_t)below(2);
-    struct synthetic *script = judge_script((struct synthetic_options){
-        .device_count = devices, .first_uuid = (uint8_t)below(2), .start_ns = JUDGE_START_NS + any_duration()});
+    const bool is_inside = !below(3);
+    struct synthetic *script =
+        judge_script((struct synthetic_options){.process.mode = is_inside ? CAPTURE_MODE_INSIDE : CAPTURE_MODE_AUTO,
+                                                .kernel_clock = CAPTURE_KERNEL_CLOCK_GOOD,
+                                                .priced_stamp_ns = (uint32_t)(below(2) * below(1000)),
+                                                .device_count = devices,
+                                                .first_uuid = (uint8_t)below(2),
+                                                .start_ns = JUDGE_START_NS + any_duration()});
     for (uint32_t i = 0; i < 4; i++)
         synthetic_kernel(script, (const char *[]){"a", "b", "c", "d"}[i], 1U << 2 * i);
     script->label = capture_intern_label(script->writer, 0, "phase");
@@ -44,7 +65,7 @@ static uint64_t write_random_process(void) {
     for (int64_t left = 1 + below(60); left--;) {
         synthetic_submit(script, 1 + (uint32_t)below(devices * SYNTHETIC_QUEUES_PER_DEVICE));
         for (int64_t laps = below(6); laps--;)
-            write_random_lap(script);
+            is_inside &&below(2) ? write_random_clocked_laps(script) : write_random_lap(script);
         if (!below(20))
             capture_write_miss(script->writer, &(struct capture_miss){below(CAPTURE_MISS_REASON_COUNT), !!++missed});
         if (!below(3))

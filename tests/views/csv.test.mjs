@@ -69,6 +69,22 @@ test("grouping and top apply to the table of kernels", () => {
     assert.deepEqual(queryCsv(file, "select type, total_ns from csv"), [["queue", 430000]]);
 });
 
+test("a dispatch that timed itself has its own start and running time beside its cost", () => {
+    const inside = scene("inside");
+    assert.deepEqual(queryCsv(perDispatch(inside), `
+        select name, start_ns - (select min(start_ns) from csv), duration_ns, running_ns, shared_ns, group_id, group_size
+        from csv limit 4`), [["norm", 0, 10000, 8000, 0, 1, 1], ["rope", 10000, 3000, 3000, 0, 2, 2],
+                             ["attend", 11000, 7000, 7000, 0, 2, 2], ["legacy", 20000, 9000, null, 0, 3, 1]]);
+    assert.deepEqual(queryCsv(inside.export("csv"), "select name, total_ns, running_ns, running_count from csv limit 2"),
+                     [["norm", 300000, 240000, 30], ["legacy", 270000, null, null]]);
+});
+
+test("groups that were timed as one are apart, and share no time", () => {
+    assert.deepEqual(queryCsv(perDispatch(scene("ordered")),
+                              "select name, duration_ns, total_ns, shared_ns, group_id, group_size, group_ns from csv"),
+                     [["blur", null, 0, 0, 1, 1, 30000], ["scale", null, 0, 0, 2, 1, 0], ["blur", null, 0, 0, 3, 1, 0]]);
+});
+
 test("an empty run has its header", () => {
     const empty = scene("empty");
     assert.deepEqual(queryCsv(empty.export("csv"), "select count(total_ns) from csv"), [[0]]);

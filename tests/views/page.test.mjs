@@ -26,6 +26,15 @@ describe("the page", () => {
         assert.match(await page.innerText("#merged"), /^All 16 slices/);
     }));
 
+    it("shows running time beside cost, and what stamps timed", () => withPage(scene("inside").export("html"), async page => {
+        assert.match(await page.innerText("#setting"), /by kernel clocks/);
+        assert.deepEqual(await rowNames(page), ["norm", "legacy", "attend", "rope"]);
+        assert.deepEqual((await columnTexts(page, "kernels", 6)).slice(0, 2), ["10.0 µs", "9.00 µs"]);
+        assert.deepEqual((await columnTexts(page, "kernels", 7)).slice(0, 2), ["8.00 µs", "–"]);
+        assert.match(await page.innerText("#warnings"), /Stamps timed 30 dispatches of legacy/);
+        assert.match(await page.locator(".finding").first().innerText(), /barrier_gaps/);
+    }));
+
     it("sorts and filters the table, by pointer and by keyboard", () => withPage(file, async page => {
         assert.deepEqual(await rowNames(page), ["reduce", "outer", "blur", "inner", "blur + scale", "scale", "upload"]);
         assert.deepEqual((await columnTexts(page, "kernels", 3)).slice(0, 3), ["400 µs", "300 µs", "280 µs"]);

@@ -71,6 +71,22 @@ test("a run of several files has the report's counts and times", async () => {
     assert.deepEqual(selectLarge("count(*)", "from flow"), [[counts.get("submission") + counts.get("task")]]);
 });
 
+test("kernels that timed themselves have their own times, and overlapped ones their own tracks", async () => {
+    const run = scene("inside"), selectInside = await loadTrace(run.export("perfetto"));
+    assert.deepEqual(traceErrors(selectInside), []);
+    const rows = selectInside(`name, ts - ${run.startNs}, dur, extract_arg(arg_set_id, 'debug.cost_ns'), track_id`,
+                              "from slice where category = 'group' order by ts limit 4");
+    assert.deepEqual(rows.map(row => row.slice(0, 4)), [["norm", 20000, 8000, 10000], ["rope", 30000, 3000, 3000],
+                                                        ["attend", 31000, 7000, 7000], ["legacy", 40000, 9000, null]]);
+    assert.deepEqual(rows.map(row => row[4] === rows[0][4]), [true, true, false, true]);
+});
+
+test("groups that were timed as one say so", async () => {
+    const selectOrdered = await loadTrace(scene("ordered").export("perfetto"));
+    assert.deepEqual(selectOrdered("name, dur, extract_arg(arg_set_id, 'debug.groups')",
+                                   "from slice where category = 'group'"), [["blur, scale (in turn)", 30000, 3]]);
+});
+
 test("an empty run is a trace with no slices", async () => {
     const selectEmpty = await loadTrace(scene("empty").export("perfetto"));
     assert.deepEqual(selectEmpty("count(*)", "from slice"), [[0]]);

@@ -132,6 +132,39 @@ static void play_crowded(const char *folder, int64_t start_ns) {
     synthetic_close(script);
 }
 
+/* Kernels that timed themselves. In microseconds from the start, and then again 29 times, every 30:
+ *
+ *     norm 20-28; rope 30-33 beside attend 31-38; legacy 40-50, timed by a stamp that cost 1 */
+static void play_inside(const char *folder, int64_t start_ns) {
+    struct synthetic *script = synthetic_open(
+        folder, &(struct synthetic_options){SYNTHETIC_INSIDE, .priced_stamp_ns = NS_PER_US, .start_ns = start_ns});
+    const uint32_t norm = synthetic_kernel(script, "norm", 64), rope = synthetic_kernel(script, "rope", 64);
+    const uint32_t attend = synthetic_kernel(script, "attend", 64), legacy = synthetic_kernel(script, "legacy", 64);
+    script->label = capture_intern_label(script->writer, 0, "layer");
+    synthetic_submit(script, 1);
+    for (int round = 0; round < 30; round++) {
+        synthetic_clocked(script, &(struct synthetic_call){norm, 0, 8 * NS_PER_US}, 1, 10 * NS_PER_US);
+        synthetic_clocked(script,
+                          (struct synthetic_call[]){{rope, 0, 3 * NS_PER_US}, {attend, NS_PER_US, 7 * NS_PER_US}}, 2,
+                          10 * NS_PER_US);
+        script->fallback = CAPTURE_FALLBACK_NO_CODE;
+        synthetic_dispatch(script, legacy, 10 * NS_PER_US);
+        script->fallback = CAPTURE_FALLBACK_NONE;
+    }
+    synthetic_wait(script);
+    synthetic_close(script);
+}
+
+/* One lap of three ordered groups, from 20 to 50 microseconds after the start. */
+static void play_ordered(const char *folder, int64_t start_ns) {
+    struct synthetic *script = synthetic_open(
+        folder, &(struct synthetic_options){.placement = CAPTURE_PLACEMENT_BUFFER, .start_ns = start_ns});
+    const uint32_t blur = synthetic_kernel(script, "blur", 64), scale = synthetic_kernel(script, "scale", 64);
+    synthetic_submit(script, 1);
+    synthetic_ordered(script, (uint32_t[]){blur, scale, blur}, 3, 30 * NS_PER_US);
+    synthetic_close(script);
+}
+
 static void play_empty(const char *folder, int64_t start_ns) {
     synthetic_close(open_script(folder, start_ns, CAPTURE_SOURCE_LAYER));
 }
@@ -140,7 +173,8 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*play)(const char *folder, int64_t start_ns);
-    } scenes[] = {{"known", play_known}, {"hostile", play_hostile}, {"crowded", play_crowded}, {"empty", play_empty}};
+    } scenes[] = {{"known", play_known},   {"hostile", play_hostile}, {"crowded", play_crowded},
+                  {"inside", play_inside}, {"ordered", play_ordered}, {"empty", play_empty}};
     const int64_t start_ns = clock_now_ns() + 10 * NS_PER_S; /* after its files have opened */
     for (size_t i = 0; argc == 3 && i < COUNT_OF(scenes); i++)
         if (strcmp(argv[1], scenes[i].name) == 0) {
@@ -148,5 +182,5 @@ int main(int argc, char **argv) {
             printf("%" PRId64 "\n", start_ns);
             return EXIT_SUCCESS;
         }
-    errx(EXIT_FAILURE, "usage: views_scene known|hostile|crowded|empty DIR");
+    errx(EXIT_FAILURE, "usage: views_scene known|hostile|crowded|inside|ordered|empty DIR");
 }

@@ -28,10 +28,13 @@ static void add_row(struct json *json, cJSON *parent, const struct diff_row *row
         json_integer(json, figures, "total_ns", llround(row->total_ns[side]));
         if (diff_row_is_compared(row))
             json_integer(json, figures, "call_ns", llround(row->estimate.call_ns[side]));
+        if (row->running_ns[side] > 0)
+            json_integer(json, figures, "running_ns", llround(row->running_ns[side]));
     }
     if (!diff_row_is_compared(row))
         return;
     json_number(json, object, "change_percent", 100 * row->change);
+    json_text(json, object, "change_of", diff_row_is_judged_by_running(row) ? "running" : "call");
     json_number(json, object, "noise_percent", 100 * row->estimate.noise);
     json_text(json, object, "basis", bases[row->estimate.basis]);
     json_integer(json, object, "speed_ns", llround(row->speed_ns));

@@ -17,6 +17,8 @@ enum column {
     NAME,
     OLD_CALL,
     NEW_CALL,
+    OLD_RUNNING,
+    NEW_RUNNING,
     CHANGE,
     NOISE,
     CALLS,
@@ -31,6 +33,8 @@ static const struct screen_column columns[COLUMN_COUNT] = {
     [NAME] = {"kernel", .is_left = true, .style = SCREEN_CYAN},
     [OLD_CALL] = {"old call", .spare = 6},
     [NEW_CALL] = {"new call", .spare = 6},
+    [OLD_RUNNING] = {"old running", .spare = 7},
+    [NEW_RUNNING] = {"new running", .spare = 7},
     [CHANGE] = {"change", .style = SCREEN_BOLD},
     [NOISE] = {"noise", .spare = 4, .style = SCREEN_DIM},
     [CALLS] = {"calls", .spare = 5},
@@ -83,6 +87,9 @@ static void fill_cells(struct pool *pool, const struct diff_row *row, const char
         return;
     cells[OLD_CALL] = pool_text(pool, units_duration(llround(row->estimate.call_ns[DIFF_OLD])).text);
     cells[NEW_CALL] = pool_text(pool, units_duration(llround(row->estimate.call_ns[DIFF_NEW])).text);
+    for (int side = 0; side < DIFF_SIDES; side++)
+        if (row->running_ns[side] > 0)
+            cells[OLD_RUNNING + side] = pool_text(pool, units_duration(llround(row->running_ns[side])).text);
     cells[CHANGE] = signed_percent(pool, row->change);
     cells[NOISE] = row->estimate.noise < 10 ? pool_text(pool, units_percent(row->estimate.noise).text) : "any";
     if (row->verdict != DIFF_WITHIN_NOISE)
@@ -218,16 +225,23 @@ bool render_diff_markdown(FILE *out, const struct diff *diff, const struct rende
     struct pool *pool = &screen.pool;
     write_markdown(out, "**", verdict_sentence(pool, diff), "**\n\n");
     write_markdown(out, "", total_sentence(pool, diff), "\n\n");
+    bool is_hidden[COLUMN_COUNT] = {[OLD_RUNNING] = true, [NEW_RUNNING] = true};
+    ARRAY_EACH (row, &diff->rows)
+        for (int side = 0; side < DIFF_SIDES; side++)
+            is_hidden[OLD_RUNNING + side] &= row->running_ns[side] == 0;
     for (int i = 0; i < COLUMN_COUNT; i++)
-        fprintf(out, "| %s ", columns[i].heading);
+        if (!is_hidden[i])
+            fprintf(out, "| %s ", columns[i].heading);
     fputs("|\n", out);
     for (int i = 0; i < COLUMN_COUNT; i++)
-        fputs(columns[i].is_left ? "|---" : "|--:", out);
+        if (!is_hidden[i])
+            fputs(columns[i].is_left ? "|---" : "|--:", out);
     fputs("|\n", out);
     const struct diff_table table = make_table(pool, diff, options);
     for (size_t row = 0; row < table.row_count; row++) {
         for (int i = 0; i < COLUMN_COUNT; i++)
-            write_markdown(out, "| ", table.rows[row][i], " ");
+            if (!is_hidden[i])
+                write_markdown(out, "| ", table.rows[row][i], " ");
         fputs("|\n", out);
     }
     if (*table.rest)

@@ -36,8 +36,12 @@ static void write_row(FILE *out, const char *type, const struct report_row *row)
     write_measured(out, row->compute_units, (double)row->compute_units);
     write_measured(out, row->bytes_per_s > 0, (double)row->memory_bytes);
     write_measured(out, row->bytes_per_s > 0, row->bytes_per_s);
-    fprintf(out, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 "\n", row->overlapped_count, row->uncertain_count,
+    fprintf(out, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",", row->overlapped_count, row->uncertain_count,
             row->preempted_count);
+    if (row->running_count)
+        fprintf(out, "%" PRIu64 ",%" PRIu64 "\n", row->running_ns, row->running_count);
+    else
+        fputs(",\n", out);
 }
 
 static void write_rows(FILE *out, const char *type, const report_rows *rows, size_t top) {
@@ -49,7 +53,7 @@ bool render_csv(FILE *out, const struct render_input *input) {
     if (input->options.per_dispatch)
         return csv_write_dispatches(out, input);
     fputs("name,type,count,total_ns,shared_ns,mean_ns,samples,min_ns,median_ns,p95_ns,max_ns,"
-          "compute_units,memory_bytes,bytes_per_s,overlapped,uncertain,preempted\n",
+          "compute_units,memory_bytes,bytes_per_s,overlapped,uncertain,preempted,running_ns,running_count\n",
           out);
     const struct report *report = input->report;
     const size_t top = input->options.top;

@@ -1,7 +1,7 @@
 /* CSV with a row for each dispatch. A lap's time stands once in each column, so that a plain sum is right.
  *
- * A row is its work's columns, its times, and its queue's columns. The first and the last repeat, so their text is
- * kept; only the times are formatted for each row. */
+ * A row is its work's columns, its times, its queue's columns and its running time. The first and the third repeat, so
+ * their text is kept; only the times are formatted for each row. */
 #include <inttypes.h>
 #include <string.h>
 
@@ -19,11 +19,17 @@ struct kept_text {
     size_t bytes;
 };
 
+struct open_group {
+    uint64_t id;
+    uint32_t serial; /* see struct timeline_clocked */
+};
+
 struct dispatch_sheet {
     FILE *out;
     int64_t origin_ns;
-    uint64_t group;
+    uint64_t group_count, group;
     uint32_t group_size;
+    ARRAY(struct open_group) open_groups; /* by queue */
     uint64_t *charged_group; /* for each kernel, then each kind of other work: the last group that it shared */
     size_t kernel_count;
     struct kept_text works[KEPT_TEXTS], queues[KEPT_TEXTS]; /* by index, wrapped */
@@ -71,7 +77,7 @@ static void write_queue(FILE *out, const void *of) {
     fprintf(out, "%u,", queue->device->index);
     csv_write_text(out, queue->process->host);
     csv_write_text(out, queue->process->program);
-    fprintf(out, "%u\n", queue->process->pid);
+    fprintf(out, "%u,", queue->process->pid);
 }
 
 static bool write_kept(FILE *out, struct kept_text *kept, const void *of, void (*write)(FILE *, const void *)) {
@@ -122,40 +128,61 @@ static uint32_t count_group(const struct timeline_lap *lap, uint32_t first) {
     return end - first;
 }
 
-static void write_times(struct dispatch_sheet *sheet, const struct timeline_lap *lap, const struct timeline_work *work,
-                        bool is_first) {
+static void write_times(struct dispatch_sheet *sheet, const struct timeline_lap *lap, uint32_t place, bool is_first) {
+    const struct capture_work_detail *own = timeline_own_times(lap, place);
     const bool is_mixed = lap->flags & TIMELINE_LAP_MIXED;
     char text[TIMES_BYTES];
     char *const end = text + sizeof text;
     char *start = lap->submission ? prepend(end, (int64_t)lap->submission->id) : prepend_empty(end);
     start = prepend(start, (lap->flags & CAPTURE_LAP_UNCERTAIN) != 0);
     start = prepend(start, (lap->flags & TIMELINE_LAP_OVERLAPPED) != 0);
-    start = prepend(start, is_first ? lap->duration_ns : 0);
+    start = prepend(start, is_first ? lap->cost_ns : 0);
     start = prepend(start, sheet->group_size);
     start = prepend(start, (int64_t)sheet->group);
-    start = prepend(start, is_mixed && lap->group_count == 1 && charge_once(sheet, work) ? lap->duration_ns : 0);
-    start = prepend(start, is_first && !is_mixed ? lap->duration_ns : 0);
-    start = lap->work_count == 1 ? prepend(start, lap->duration_ns) : prepend_empty(start);
-    start = prepend(start, lap->start_ns - sheet->origin_ns);
+    start =
+        prepend(start, is_mixed && lap->group_count == 1 && charge_once(sheet, lap->works[place]) ? lap->cost_ns : 0);
+    start = prepend(start, is_first && !is_mixed ? lap->cost_ns : 0);
+    start = lap->work_count == 1 ? prepend(start, lap->cost_ns) : prepend_empty(start);
+    start = prepend(start, (own ? own->start_ns : lap->start_ns) - sheet->origin_ns);
     fwrite_unlocked(start, 1, end - start, sheet->out);
+}
+
+static void write_running(struct dispatch_sheet *sheet, const struct capture_work_detail *own) {
+    char text[TIMES_BYTES];
+    char *const end = text + sizeof text;
+    char *start = own ? prepend(end, own->running_ns) : prepend_empty(end);
+    end[-1] = '\n';
+    fwrite_unlocked(start, 1, end - start, sheet->out);
+}
+
+/* The dispatches of a clocked group come as laps of their own, and another queue's laps may come between them. */
+static void begin_group(struct dispatch_sheet *sheet, const struct timeline_lap *lap) {
+    struct open_group *open = &sheet->open_groups.items[lap->queue->index];
+    if (!lap->clocked || open->serial != lap->clocked->serial)
+        *open = (struct open_group){++sheet->group_count, lap->clocked ? lap->clocked->serial : 0};
+    sheet->group = open->id;
+    sheet->group_size = lap->clocked ? lap->clocked->group_size : sheet->group_size;
 }
 
 static bool write_lap(void *context, const struct timeline_lap *lap) {
     struct dispatch_sheet *sheet = context;
+    if (!ARRAY_REACH(&sheet->open_groups, lap->queue->index))
+        return false;
     bool is_first = true;
     for (uint32_t i = 0, next_group = 0; i < lap->work_count; i++) {
         if (i == next_group) {
-            sheet->group++;
             next_group += sheet->group_size = count_group(lap, i);
+            begin_group(sheet, lap);
         }
         const struct timeline_work *work = lap->works[i];
         if (work->excluded)
             continue;
         if (!write_kept(sheet->out, &sheet->works[work->index % KEPT_TEXTS], work, write_work))
             return false;
-        write_times(sheet, lap, work, is_first);
+        write_times(sheet, lap, i, is_first);
         if (!write_kept(sheet->out, &sheet->queues[lap->queue->index % KEPT_TEXTS], lap->queue, write_queue))
             return false;
+        write_running(sheet, timeline_own_times(lap, i));
         is_first = false;
     }
     return true;
@@ -171,7 +198,7 @@ bool csv_write_dispatches(FILE *out, const struct render_input *input) {
     sheet->charged_group = calloc(sheet->kernel_count + CAPTURE_WORK_KIND_COUNT, sizeof *sheet->charged_group);
     fputs("name,kind,label,grid_x,grid_y,grid_z,workgroup_x,workgroup_y,workgroup_z,compute_units,memory_bytes,"
           "push_constants,start_ns,duration_ns,total_ns,shared_ns,group_id,group_size,group_ns,overlapped,uncertain,"
-          "submission,queue,device,device_id,host,program,pid\n",
+          "submission,queue,device,device_id,host,program,pid,running_ns\n",
           out);
     const bool ok = sheet->charged_group &&
                     timeline_replay(input->timeline, &(struct timeline_visitor){.context = sheet, .lap = write_lap});
@@ -180,6 +207,7 @@ bool csv_write_dispatches(FILE *out, const struct render_input *input) {
         free(sheet->queues[i].text);
     }
     free(sheet->charged_group);
+    ARRAY_FREE(&sheet->open_groups);
     free(sheet);
     return ok || ferror(out); /* which the caller reports */
 }

@@ -25,7 +25,10 @@ enum {
 #define ARGUMENTS(X)                                                                                                   \
     X(submission)                                                                                                      \
     X(dispatches)                                                                                                      \
-    X(grid_x) X(grid_y) X(grid_z) X(memory_bytes) X(overlapped) X(uncertain) X(polls) X(yields) X(poll_ns) X(ready)
+    X(grid_x)                                                                                                          \
+    X(grid_y)                                                                                                          \
+    X(grid_z)                                                                                                          \
+    X(memory_bytes) X(overlapped) X(uncertain) X(polls) X(yields) X(poll_ns) X(ready) X(cost_ns) X(running_ns) X(groups)
 
 enum argument {
 #define X(name) ARGUMENT_##name,
@@ -201,6 +204,12 @@ static void put_lap(struct trace *trace, const struct slice *slice) {
             put_argument(trace, ARGUMENT_grid_x + axis, work->grid[axis]);
     if (lap->work_count == 1 && work->memory_bytes != CAPTURE_UNKNOWN_BYTES)
         put_argument(trace, ARGUMENT_memory_bytes, work->memory_bytes);
+    if (lap->clocked) {
+        put_argument(trace, ARGUMENT_cost_ns, lap->cost_ns);
+        put_argument(trace, ARGUMENT_running_ns, lap->clocked->own.running_ns);
+    }
+    if (lap->group_count > 1)
+        put_argument(trace, ARGUMENT_groups, lap->group_count);
     if (lap->flags & TIMELINE_LAP_OVERLAPPED)
         put_argument(trace, ARGUMENT_overlapped, 1);
     if (lap->flags & CAPTURE_LAP_UNCERTAIN)
@@ -214,7 +223,7 @@ static void put_lap_flows(struct trace *trace, const struct slice *slice) {
         for (uint32_t i = 0; i < submission->wait_count && i < CAPTURE_MAX_WAITS; i++)
             put_flow(trace, EVENT_FLOW_END, slice, FLOW_TO_SUBMISSION, submission->waits[i]);
     }
-    if (submission && slice->start_ns + slice->duration_ns == submission->end_ns) {
+    if (submission && slice->lap->start_ns + slice->lap->duration_ns == submission->end_ns) {
         put_flow(trace, EVENT_FLOW, slice, FLOW_TO_TASK, submission->id);
         put_flow(trace, EVENT_FLOW, slice, FLOW_TO_SUBMISSION, submission->id);
     }

@@ -16,6 +16,7 @@ enum lap_flag {
     LAP_OVERLAPPED = 1 << 1,
     LAP_UNCERTAIN = 1 << 2,
     LAP_ORDERED = 1 << 3,
+    LAP_CLOCKED = 1 << 4,
 };
 
 struct track_rows {
@@ -99,7 +100,8 @@ static void describe(const struct slice *slice, uint64_t facts[PAGE_FACTS]) {
         facts[0] = lap->work_count;
         facts[1] = (lap->flags & TIMELINE_LAP_MIXED ? LAP_MIXED : 0) |
                    (lap->flags & TIMELINE_LAP_OVERLAPPED ? LAP_OVERLAPPED : 0) |
-                   (lap->flags & CAPTURE_LAP_UNCERTAIN ? LAP_UNCERTAIN : 0) | (lap->group_count > 1 ? LAP_ORDERED : 0);
+                   (lap->flags & CAPTURE_LAP_UNCERTAIN ? LAP_UNCERTAIN : 0) | (lap->group_count > 1 ? LAP_ORDERED : 0) |
+                   (lap->clocked ? LAP_CLOCKED : 0);
         facts[2] = capture_work_is_dispatch(work->kind);
         facts[3] = lap->work_count == 1 ? work->memory_bytes + 1 : 0;
         for (int axis = 0; axis < 3 && lap->work_count == 1 && slice_has_grid(work); axis++)

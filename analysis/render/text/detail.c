@@ -41,6 +41,12 @@ static void write_figures(struct screen *screen, const struct report_row *row) {
                    units_percent(row->share).text, units_count(row->own_count).text, units_plural(row->own_count),
                    units_duration(row->mean_ns).text);
     }
+    if (row->running_count) {
+        begin_fact(screen, "running");
+        screen_say(screen, SCREEN_PLAIN, "%s in %s call%s, %s on average",
+                   units_duration((int64_t)(row->running_ns & INT64_MAX)).text, units_count(row->running_count).text,
+                   units_plural(row->running_count), units_duration(report_mean_running_ns(row)).text);
+    }
     const uint64_t shared_count = row->count - row->own_count - row->ordered_count;
     if (shared_count) {
         begin_fact(screen, "shared");

@@ -31,6 +31,7 @@ static void add_work_row(struct screen_table *table, const struct report_row *ro
     screen_duration_cell(table, row->shared_ns, row->shared_ns);
     screen_count_cell(table, row->count);
     screen_duration_cell(table, row->own_count, row->mean_ns);
+    screen_duration_cell(table, row->running_count, report_mean_running_ns(row));
     screen_cell(table, "%s", has_few_samples(row) ? units_count(row->alone.count).text : "");
     screen_duration_cell(table, has_samples && !is_brief, row->alone.min_ns);
     screen_duration_cell(table, has_samples, row->median_ns);
@@ -60,6 +61,7 @@ static void write_rows(struct screen *screen, const struct report *report, const
                                             {"shared", .spare = 6},
                                             {"count", .spare = 8},
                                             {"mean", .spare = 7},
+                                            {"running", .spare = 7},
                                             {"alone", .spare = 4, .style = SCREEN_DIM},
                                             {"min", .spare = 1},
                                             {"median", .spare = 4},
@@ -71,10 +73,11 @@ static void write_rows(struct screen *screen, const struct report *report, const
     while (shown < rows.count && shown > LEAST_ROWS && !screen->options->top &&
            report->options.order == REPORT_ORDER_TOTAL && rows.items[shown - 1]->share < SMALL_SHARE)
         shown--;
-    bool explains_alone = false;
+    bool explains_alone = false, explains_running = false;
     double hidden_share = 0;
     for (size_t i = 0; i < rows.count; i++) {
         explains_alone |= i < shown && has_few_samples(rows.items[i]);
+        explains_running |= i < shown && rows.items[i]->running_count;
         if (i < shown)
             add_work_row(&table, rows.items[i], listing->is_brief);
         else
@@ -92,6 +95,10 @@ static void write_rows(struct screen *screen, const struct report *report, const
                    strcmp(report->placement, "buffer") == 0
                        ? "The mean counts calls that were timed together; the median only those timed alone."
                        : "The mean counts calls that ran side by side; the median only those that ran alone.");
+    screen_line(screen, 2);
+    if (explains_running)
+        screen_say(screen, SCREEN_DIM,
+                   "Times are what calls add to the run; running is a call's mean from its own start to its own end.");
     ARRAY_FREE(&rows);
 }
 
@@ -146,6 +153,21 @@ static void write_cut(struct screen_table *table, size_t count, size_t top) {
 
 static bool is_listed(const struct report_device *device) {
     return device->usage.operations && (!device->identity.is_own || device->scored);
+}
+
+void text_fallbacks(struct screen *screen, const struct report *report) {
+    static const struct screen_column columns[] = {
+        {"kernel", .is_left = true}, {.heading = "count"}, {"why", .is_left = true, .spare = 1}};
+    if (!report->fallbacks.count)
+        return;
+    struct screen_table table = {.screen = screen, .columns = columns, .column_count = COUNT_OF(columns)};
+    ARRAY_EACH (fallback, &report->fallbacks) {
+        screen_cell(&table, "%s", fallback->name);
+        screen_count_cell(&table, fallback->count);
+        screen_cell(&table, "%s", fallback->words);
+    }
+    text_heading(screen, "Timed by stamps");
+    screen_table_write(&table);
 }
 
 void text_devices(struct screen *screen, const struct report *report, size_t top) {

@@ -54,6 +54,9 @@ static void write_title(struct screen *screen, const struct report *report) {
     if (report->excluded)
         screen_say(screen, SCREEN_DIM, ", %s excluded", units_count(report->excluded).text);
     screen_say(screen, SCREEN_DIM, "; mode %s, placement %s", report->mode, report->placement);
+    if (report->instrument)
+        screen_say(screen, SCREEN_DIM, ", by %s",
+                   report->instrument == REPORT_TIMESTAMPS ? "timestamps" : "kernel clocks");
 }
 
 static enum screen_style score_style(double score) {
@@ -128,14 +131,16 @@ static void write_cost(struct screen *screen, const struct report *report, const
 static void write_subjects(struct screen *screen, const struct report_finding *finding) {
     screen_line(screen, FINDING_INDENT);
     ARRAY_EACH (subject, &finding->subjects) {
-        const int columns = safe_columns(safe_printable(subject->name).text) + SUBJECT_TIME_COLUMNS;
+        const char *name =
+            subject->next ? pool_format(&screen->pool, "%s then %s", subject->name, subject->next) : subject->name;
+        const int columns = safe_columns(safe_printable(name).text) + SUBJECT_TIME_COLUMNS;
         if (subject == finding->subjects.items)
             screen_say(screen, SCREEN_BOLD, finding->kind == REPORT_GPU_STARVED ? "Before:" : "In:");
         else if (screen->options->verbose || screen->column + columns <= screen_width(screen))
             screen_say(screen, SCREEN_PLAIN, ",");
         else
             break;
-        screen_say(screen, SCREEN_CYAN, " %s", subject->name);
+        screen_say(screen, SCREEN_CYAN, " %s", name);
         if (finding->subjects.count > 1)
             screen_say(screen, SCREEN_PLAIN, " (%s)", units_duration(subject->ns).text);
     }
@@ -223,6 +228,8 @@ bool render_text(FILE *out, const struct render_input *input) {
         write_score(&screen, report);
         write_findings(&screen, report, SIZE_MAX, options->verbose ? SIZE_MAX : FULL_FINDINGS);
         text_work(&screen, report, rows_or(options, USUAL_ROWS), false);
+        if (options->verbose)
+            text_fallbacks(&screen, report);
         text_devices(&screen, report, rows_or(options, USUAL_DEVICE_ROWS));
         text_tasks(&screen, report, rows_or(options, USUAL_TASKS));
         write_critical_path(&screen, &report->graph);

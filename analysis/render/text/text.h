@@ -9,6 +9,7 @@ void text_heading(struct screen *screen, const char *title);
 /* The first `top` rows of where the time went. A brief table has fewer columns. */
 void text_work(struct screen *screen, const struct report *report, size_t top, bool is_brief);
 void text_tasks(struct screen *screen, const struct report *report, size_t top);
+void text_fallbacks(struct screen *screen, const struct report *report);
 void text_devices(struct screen *screen, const struct report *report, size_t top);
 
 /* Every row whose name fits `pattern`, in full. */

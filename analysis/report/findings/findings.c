@@ -75,6 +75,7 @@ static void keep_evidence(const struct inquiry *inquiry) {
             finding->examples.items[finding->examples.count++] = inquiry->evidence->examples[i].span;
     ARRAY_EACH (subject, &finding->subjects) {
         subject->name = pool_text(inquiry->pool, subject->name);
+        subject->next = subject->next ? pool_text(inquiry->pool, subject->next) : NULL;
         subject->ns = finding->lost_ns ? min_of(subject->ns, finding->lost_ns) : subject->ns;
     }
 }

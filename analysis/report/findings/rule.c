@@ -13,9 +13,9 @@ void inquiry_add_subject(const struct inquiry *inquiry, struct report_subject su
 }
 
 void inquiry_add_row(const struct inquiry *inquiry, const struct report_row *row, struct evidence_sum sum) {
-    inquiry_add_subject(inquiry,
-                        (struct report_subject){row->name, row->kernel ? "kernel" : "group",
-                                                row->kernel ? row->kernel->index : REPORT_NO_INDEX, sum.count, sum.ns});
+    inquiry_add_subject(inquiry, (struct report_subject){row->name, row->kernel ? "kernel" : "group",
+                                                         row->kernel ? row->kernel->index : REPORT_NO_INDEX, sum.count,
+                                                         sum.ns, NULL});
 }
 
 void inquiry_add_rows(const struct inquiry *inquiry, size_t first) {
@@ -28,7 +28,7 @@ struct evidence_sum inquiry_add_tasks(const struct inquiry *inquiry) {
     for (size_t i = 0; i < inquiry->evidence->subjects.count; i++) {
         const struct evidence_sum sum = inquiry->evidence->subjects.items[i];
         inquiry_add_subject(inquiry, (struct report_subject){inquiry->draft->run->labels.items[i]->path, "task",
-                                                             REPORT_NO_INDEX, sum.count, sum.ns});
+                                                             REPORT_NO_INDEX, sum.count, sum.ns, NULL});
         total.count += sum.count;
         total.ns += sum.ns;
     }

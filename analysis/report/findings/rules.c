@@ -4,6 +4,8 @@
 #include "report/findings/rule.h"
 
 enum {
+    MAX_PAIRS = 65536,
+    MAX_GAP_FLOORS = 10, /* a gap beyond so many launches is a preemption or a wait, which fusing would not save */
     MIN_BANDWIDTH_BYTES = 1000000, /* a call: with less, launch and latency set the pace */
 };
 
@@ -75,7 +77,7 @@ static bool compile_stall(const struct inquiry *inquiry) {
     for (uint32_t i = 1; i < inquiry->evidence->subjects.count; i++) {
         const struct evidence_sum sum = inquiry->evidence->subjects.items[i];
         inquiry_add_subject(inquiry, (struct report_subject){inquiry->draft->run->kernels.items[i - 1]->name, "kernel",
-                                                             i - 1, sum.count, sum.ns});
+                                                             i - 1, sum.count, sum.ns, NULL});
     }
     finding->evidence = pool_format(inquiry->pool, "The GPU stood idle through %s %s of %s%s, after work had begun.",
                                     times(finding).text, plural(finding, "compile", "compiles"), each(finding).text,
@@ -85,16 +87,18 @@ static bool compile_stall(const struct inquiry *inquiry) {
 }
 
 static bool is_tiny(const struct ledger_entry *entry, const struct timeline_lap *lap) {
-    return launch_work_ns(&entry->launch, lap) < launch_floor_ns(&entry->launch, lap);
+    /* A short dispatch beside a long one costs no launch of its own. */
+    return (!lap->clocked || lap->clocked->group_size == 1) &&
+           launch_work_ns(&entry->launch, lap) < launch_floor_ns(&entry->launch, lap);
 }
 
-/* The stamp is no loss of the program's: it is gone without the layer. */
+/* The stamp is no loss of the program's: it is gone without the layer. Empty time belongs to barrier_gaps. */
 static bool watch_tiny_dispatches(const struct ledger_entry *entry, enum report_kind kind) {
     LEDGER_EACH_LAP (lap, entry) {
         if (!is_tiny(entry, lap))
             continue;
         const int64_t ns = launch_floor_ns(&entry->launch, lap) + min_of(launch_work_ns(&entry->launch, lap), 0);
-        if (!ledger_lose_in_lap(entry, kind, lap, lap->group_count, ns))
+        if (!ledger_lose_in_lap(entry, kind, lap, lap->group_count, ns - (lap->clocked ? lap->clocked->empty_ns : 0)))
             return false;
     }
     return true;
@@ -103,8 +107,12 @@ static bool watch_tiny_dispatches(const struct ledger_entry *entry, enum report_
 static bool tiny_dispatches(const struct inquiry *inquiry) {
     struct report_finding *finding = inquiry->finding;
     inquiry_add_rows(inquiry, 0);
-    finding->evidence = pool_format(inquiry->pool, "%s groups spent longer launching (%s each) than working.",
-                                    times(finding).text, each(finding).text);
+    finding->evidence =
+        pool_format(inquiry->pool,
+                    inquiry->report->instrument == REPORT_KERNEL_CLOCKS
+                        ? "%s groups spent longer launching than working: %s each, beyond the gaps at their barriers."
+                        : "%s groups spent longer launching (%s each) than working.",
+                    times(finding).text, each(finding).text);
     finding->action = "Fuse them with neighbours, give each more work, or drop barriers that order nothing.";
     return true;
 }
@@ -126,7 +134,7 @@ static bool transfer_heavy(const struct inquiry *inquiry) {
     for (uint32_t i = 0; i < LEDGER_DIRECTIONS; i++)
         inquiry_add_subject(inquiry, (struct report_subject){timeline_kind_key(CAPTURE_WORK_UPLOAD + i), "transfer",
                                                              REPORT_NO_INDEX, sums[i].count,
-                                                             (int64_t)((double)sums[i].ns * alone)});
+                                                             (int64_t)((double)sums[i].ns * alone), NULL});
     finding->evidence =
         pool_format(inquiry->pool, "No kernel ran during %s %s of %s%s.", times(finding).text,
                     plural(finding, "transfer", "transfers"), each(finding).text, plural(finding, "", " on average"));
@@ -170,7 +178,8 @@ static bool device_imbalance(const struct inquiry *inquiry) {
     int64_t most_ns = 0, least_ns = INT64_MAX;
     ARRAY_EACH (device, &inquiry->report->devices) {
         const int64_t lost_ns = device->split.lost_ns[REPORT_DEVICE_IMBALANCE];
-        inquiry_add_subject(inquiry, (struct report_subject){device->title, "device", REPORT_NO_INDEX, 1, lost_ns});
+        inquiry_add_subject(inquiry,
+                            (struct report_subject){device->title, "device", REPORT_NO_INDEX, 1, lost_ns, NULL});
         most_ns = max_of(most_ns, device->scored ? device->usage.busy_ns : 0);
         least_ns = lost_ns ? min_of(least_ns, device->usage.busy_ns) : least_ns;
         if (lost_ns && finding->examples.count < EVIDENCE_EXAMPLES)
@@ -231,12 +240,13 @@ static bool low_bandwidth(const struct inquiry *inquiry) {
 }
 
 static bool watch_long_kernels(const struct ledger_entry *entry, enum report_kind kind) {
-    LEDGER_EACH_LAP (lap, entry)
-        if (lap->duration_ns >= LONG_KERNEL_NS * lap->work_count &&
-            !evidence_add(&entry->evidence[kind], entry->rows[lap - entry->laps],
-                          (struct evidence_sum){1, lap->duration_ns},
+    LEDGER_EACH_LAP (lap, entry) {
+        const int64_t ns = lap->clocked ? lap->clocked->own.running_ns : lap->cost_ns;
+        if (ns >= LONG_KERNEL_NS * lap->work_count &&
+            !evidence_add(&entry->evidence[kind], entry->rows[lap - entry->laps], (struct evidence_sum){1, ns},
                           ledger_span(entry, lap->start_ns, lap->duration_ns)))
             return false;
+    }
     return true;
 }
 
@@ -262,6 +272,51 @@ static bool long_kernel(const struct inquiry *inquiry) {
     return finding->count > 0;
 }
 
+/* A gap is filed under the kernel before it and, if both ran alone, the one after it: only such a pair can be fused. */
+static bool watch_barrier_gaps(const struct ledger_entry *entry, enum report_kind kind) {
+    struct evidence *evidence = &entry->evidence[kind];
+    if (!entry->device->now.empty_ns)
+        return true;
+    LEDGER_EACH_LAP (lap, entry) {
+        const struct timeline_clocked *clocked = lap->clocked;
+        if (!clocked || !clocked->gap_before_ns || (lap->flags & TIMELINE_LAP_OVERLAPPED))
+            continue;
+        const uint64_t next =
+            clocked->is_pair && evidence->keys.count < MAX_PAIRS ? lap->works[0]->kernel->index + 1 : 0;
+        const int64_t ns = take_from(&entry->device->now.empty_ns,
+                                     min_of(clocked->gap_before_ns, MAX_GAP_FLOORS * entry->launch.floor_ns));
+        size_t subject;
+        if (!evidence_find_subject(evidence, next << 32 | clocked->before->kernel->index, &subject) ||
+            !ledger_lose(entry, kind, (uint32_t)subject, (struct evidence_sum){1, ns},
+                         ledger_span(entry, lap->start_ns - ns, ns)))
+            return false;
+    }
+    return true;
+}
+
+static bool barrier_gaps(const struct inquiry *inquiry) {
+    struct report_finding *finding = inquiry->finding;
+    const struct names_kernel *const *kernels = inquiry->draft->run->kernels.items;
+    struct report_subject best = {0};
+    for (size_t i = 0; i < inquiry->evidence->subjects.count; i++) {
+        const struct evidence_sum sum = inquiry->evidence->subjects.items[i];
+        const uint32_t before = (uint32_t)inquiry->evidence->keys.items[i],
+                       next = (uint32_t)(inquiry->evidence->keys.items[i] >> 32);
+        const struct report_subject subject = {
+            kernels[before]->name, "kernel", before, sum.count, sum.ns, next ? kernels[next - 1]->name : NULL};
+        inquiry_add_subject(inquiry, subject);
+        best = next && subject.ns > best.ns ? subject : best;
+    }
+    finding->evidence = pool_format(inquiry->pool, "No kernel ran at %s barriers, for %s each.", times(finding).text,
+                                    each(finding).text);
+    if (best.ns)
+        finding->evidence =
+            pool_format(inquiry->pool, "%s Fusing %s with the %s after it would close %s of that.", finding->evidence,
+                        best.name, best.next, units_duration(min_of(best.ns, finding->lost_ns)).text);
+    finding->action = "Fuse kernels that follow each other, or put independent work between the same two barriers.";
+    return true;
+}
+
 #define RULE(name, words) .key = #name, .cause_key = #name "_ns", .title = (words), .describe = name
 
 const struct rule rules[] = {
@@ -281,6 +336,8 @@ const struct rule rules[] = {
     [REPORT_BUSY_POLL] = {RULE(busy_poll, "Polling burns a core")},
     [REPORT_LOW_BANDWIDTH] = {RULE(low_bandwidth, "Far below the copy rate")},
     [REPORT_LONG_KERNEL] = {RULE(long_kernel, "A dispatch runs for very long"), .watch = watch_long_kernels},
+    {RULE(barrier_gaps, "The GPU stands empty between kernels"), .watch = watch_barrier_gaps, .least_share = 0.02,
+     .least_count = 20, .is_idle = true},
 };
 
 const size_t rule_count = COUNT_OF(rules);

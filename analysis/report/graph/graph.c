@@ -243,7 +243,7 @@ bool graph_add_laps(struct graph *graph, const struct timeline_lap *laps, size_t
         if (!ARRAY_REACH(&node->rows, rows[i]))
             return false;
         node->rows.items[rows[i]].count++;
-        node->rows.items[rows[i]].ns += laps[i].duration_ns;
+        node->rows.items[rows[i]].ns += laps[i].cost_ns;
     }
     return true;
 }

@@ -2,6 +2,7 @@
 #ifndef VKLAP_REPORT_LEDGER_EVIDENCE_H
 #define VKLAP_REPORT_LEDGER_EVIDENCE_H
 
+#include "base/map.h"
 #include "base/numbers.h"
 #include "report/report.h"
 
@@ -16,6 +17,8 @@ struct evidence_sum {
 
 struct evidence {
     ARRAY(struct evidence_sum) subjects; /* by a row's, a label's or a kernel's index, as the kind has it */
+    ARRAY(uint64_t) keys; /* by subject, for a kind that numbers its subjects with evidence_find_subject() */
+    struct map places;
     struct {
         int64_t weight_ns;
         struct report_span span;
@@ -37,6 +40,18 @@ static inline bool evidence_add(struct evidence *evidence, uint32_t subject, str
     evidence->examples[place].weight_ns = sum.ns;
     evidence->examples[place].span = span;
     return true;
+}
+
+/* Numbers subjects that have no index of their own, by any key. False when memory runs out. */
+static inline bool evidence_find_subject(struct evidence *evidence, uint64_t key, size_t *subject) {
+    return map_find(&evidence->places, key, subject) ||
+           (map_put(&evidence->places, key, *subject = evidence->keys.count) && ARRAY_PUSH(&evidence->keys, key));
+}
+
+static inline void evidence_free(struct evidence *evidence) {
+    ARRAY_FREE(&evidence->subjects);
+    ARRAY_FREE(&evidence->keys);
+    map_free(&evidence->places);
 }
 
 #endif

@@ -34,12 +34,6 @@ static int64_t slow_poll_ns(const struct capture_task *wait, int64_t unnoticed_n
     return max_of(late_ns - WAKE_UP_NS, 0);
 }
 
-static int64_t take(int64_t *left_ns, int64_t wanted_ns) {
-    const int64_t taken_ns = up_to(wanted_ns, *left_ns);
-    *left_ns -= taken_ns;
-    return taken_ns;
-}
-
 struct gap_parts gap_split(const struct gap *gap) {
     const int64_t length_ns = gap->end_ns - gap->start_ns;
     if (length_ns <= gap->error_ns)
@@ -56,13 +50,13 @@ struct gap_parts gap_split(const struct gap *gap) {
     const int64_t unnoticed_ns =
         parts.followed_wait ? max_of(wait->end_ns - max_of(gap->start_ns, wait->start_ns), 0) : 0;
     if (parts.followed_wait)
-        parts.slow_poll_ns = take(&left_ns, slow_poll_ns(wait, unnoticed_ns));
-    parts.compile_ns = take(&left_ns, gap->compiling_ns);
+        parts.slow_poll_ns = take_from(&left_ns, slow_poll_ns(wait, unnoticed_ns));
+    parts.compile_ns = take_from(&left_ns, gap->compiling_ns);
     if (parts.followed_wait) {
         const int64_t launch_ns = max_of(min_of(gap->end_ns, due_ns) - gap->release_ns, 0);
-        parts.round_trip_ns = take(&left_ns, unnoticed_ns - parts.slow_poll_ns + launch_ns);
+        parts.round_trip_ns = take_from(&left_ns, unnoticed_ns - parts.slow_poll_ns + launch_ns);
         if (left_ns < TURN_AROUND_NS)
-            parts.round_trip_ns += take(&left_ns, left_ns);
+            parts.round_trip_ns += take_from(&left_ns, left_ns);
     }
     parts.starved_ns = left_ns;
     return parts;

@@ -26,15 +26,20 @@ static inline struct launch launch_on(const struct timeline_queue *queue) {
                            queue->device->facts.is_cpu};
 }
 
-/* What the lap would take with empty kernels. A GPU launches a group's dispatches side by side, and a CPU in turn. */
+/* What the lap would take with empty kernels. A GPU launches a group's dispatches side by side, and a CPU in turn.
+ * Time in which the device was seen to be empty is all part of it. */
 static inline int64_t launch_floor_ns(const struct launch *launch, const struct timeline_lap *lap) {
+    if (lap->clocked)
+        return max_of(lap->clocked->group_size == 1 ? launch->floor_ns : 0, lap->clocked->empty_ns);
     return launch->floor_ns * (launch->is_cpu ? lap->work_count : lap->group_count);
 }
 
 /* What the lap took beyond that and its stamp. It may be negative. */
 static inline int64_t launch_work_ns(const struct launch *launch, const struct timeline_lap *lap) {
-    return lap->duration_ns - launch_floor_ns(launch, lap) -
-           (lap->flags & CAPTURE_LAP_END_STAMP ? launch->end_stamp_ns : launch->launch_stamp_ns);
+    int64_t unpriced_ns = 0;
+    if (!lap->clocked && lap->cost_ns == lap->duration_ns)
+        unpriced_ns = lap->flags & CAPTURE_LAP_END_STAMP ? launch->end_stamp_ns : launch->launch_stamp_ns;
+    return lap->cost_ns - unpriced_ns - launch_floor_ns(launch, lap);
 }
 
 #endif

@@ -58,25 +58,40 @@ bool ledger_approach(struct ledger *ledger, struct ledger_entry *entry) {
 }
 
 static void count_work(struct ledger_queue *queue, const struct ledger_entry *entry) {
-    uint64_t works = 0, end_stamps = 0, known_bytes = queue->usage.memory_bytes;
-    int64_t known_bytes_ns = 0;
+    uint64_t works = 0, stamps = 0, end_stamps = 0, known_bytes = queue->usage.memory_bytes;
+    int64_t known_bytes_ns = 0, stamps_ns = 0, empty_ns = 0;
     LEDGER_EACH_LAP (lap, entry) {
         uint64_t bytes = lap->works[0]->facts.memory_bytes;
         for (uint32_t i = 1; i < lap->work_count; i++)
             bytes = sum_saturating(bytes, lap->works[i]->facts.memory_bytes);
         works += lap->work_count;
-        end_stamps += (lap->flags & CAPTURE_LAP_END_STAMP) != 0;
+        if (lap->clocked) {
+            empty_ns += lap->clocked->empty_ns;
+        } else {
+            stamps++;
+            end_stamps += (lap->flags & CAPTURE_LAP_END_STAMP) != 0;
+            stamps_ns += lap->duration_ns - lap->cost_ns;
+        }
         if (bytes != CAPTURE_UNKNOWN_BYTES) {
             known_bytes = sum_saturating(known_bytes, bytes);
-            known_bytes_ns += lap->duration_ns;
+            known_bytes_ns += lap->cost_ns;
         }
     }
-    queue->laps += entry->count;
-    queue->end_stamps += end_stamps;
+    if (!entry->laps->queue->facts.check.stamps_priced) {
+        queue->laps += stamps;
+        queue->end_stamps += end_stamps;
+    }
+    queue->stamps_ns += stamps_ns;
     queue->usage.operations += works;
     queue->usage.dispatches += works - entry->laps->work_count + entry->first_dispatches;
     queue->usage.memory_bytes = known_bytes;
     queue->known_bytes_ns += known_bytes_ns;
+    /* The totals start afresh when the window opens, so it does no harm to add to them before. */
+    struct ledger_totals *totals = &entry->device->now;
+    if (!(entry->laps->flags & TIMELINE_LAP_OVERLAPPED)) {
+        *(entry->class == LEDGER_WORK ? &totals->work_stamps_ns : &totals->transfer_stamps_ns) += stamps_ns;
+        totals->empty_ns += empty_ns;
+    }
 }
 
 static void occupy_queue(struct ledger_queue *queue, const struct ledger_device *device, int64_t start_ns,
@@ -92,9 +107,9 @@ static bool enter_transfer(const struct ledger_entry *entry) {
     const struct timeline_lap *lap = entry->laps;
     const uint32_t direction = lap->works[0]->facts.kind - CAPTURE_WORK_UPLOAD;
     entry->device->now.transfers[direction].count += lap->work_count;
-    entry->device->now.transfers[direction].ns += lap->duration_ns;
+    entry->device->now.transfers[direction].ns += lap->cost_ns;
     entry->device->now.counts[REPORT_TRANSFER_HEAVY] += lap->work_count;
-    return evidence_add(&entry->evidence[REPORT_TRANSFER_HEAVY], direction, (struct evidence_sum){1, lap->duration_ns},
+    return evidence_add(&entry->evidence[REPORT_TRANSFER_HEAVY], direction, (struct evidence_sum){1, lap->cost_ns},
                         ledger_span(entry, lap->start_ns, lap->duration_ns));
 }
 
@@ -138,13 +153,14 @@ struct report_split ledger_split(const struct ledger_totals *totals, int64_t sta
     const int64_t excluded_ns = up_to(totals->excluded_ns - overrun_ns, busy_ns);
     split.useful_ns = up_to(totals->work_ns + totals->excluded_ns - overrun_ns - excluded_ns, busy_ns - excluded_ns);
     split.unobserved_ns = totals->unobserved_ns + excluded_ns;
-    const int64_t transfers_ns = busy_ns - excluded_ns - split.useful_ns;
+    int64_t transfers_ns = busy_ns - excluded_ns - split.useful_ns;
+    split.stamps_ns =
+        take_from(&split.useful_ns, totals->work_stamps_ns) + take_from(&transfers_ns, totals->transfer_stamps_ns);
     /* The first kinds lie in the gaps between laps. What the rules found lies within laps. */
-    for (enum report_kind kind = REPORT_COMPILE_STALL + 1; kind < REPORT_MAX_KINDS; kind++) {
-        split.lost_ns[kind] = min_of(split.lost_ns[kind], split.useful_ns);
-        split.useful_ns -= split.lost_ns[kind];
-    }
+    for (enum report_kind kind = REPORT_COMPILE_STALL + 1; kind < REPORT_MAX_KINDS; kind++)
+        split.lost_ns[kind] = take_from(&split.useful_ns, split.lost_ns[kind]);
     split.lost_ns[REPORT_TRANSFER_HEAVY] = transfers_ns;
+    split.unexplained_ns += take_from(&split.useful_ns, totals->empty_ns);
     return split;
 }
 
@@ -167,7 +183,7 @@ void ledger_free(struct ledger *ledger) {
         ARRAY_FREE(compiles);
     for (size_t side = 0; side < COUNT_OF(ledger->evidence); side++)
         for (size_t kind = 0; kind < REPORT_MAX_KINDS; kind++)
-            ARRAY_FREE(&ledger->evidence[side][kind].subjects);
+            evidence_free(&ledger->evidence[side][kind]);
     ARRAY_FREE(&ledger->compiles);
     ARRAY_FREE(&ledger->devices);
     ARRAY_FREE(&ledger->queues);

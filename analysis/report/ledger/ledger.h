@@ -21,6 +21,9 @@ struct ledger_totals {
     int64_t busy_ns;
     int64_t work_ns, excluded_ns; /* together, the union of the laps that are not transfers */
     int64_t unexplained_ns, unobserved_ns;
+    /* Within laps that nothing overlapped: what our stamps cost, and the empty time after clocked groups. A rule that
+     * books empty time as a loss takes it from here. */
+    int64_t work_stamps_ns, transfer_stamps_ns, empty_ns;
     int64_t lost_ns[REPORT_MAX_KINDS];
     uint64_t counts[REPORT_MAX_KINDS];
     int64_t starved_after_wait_ns;
@@ -47,8 +50,9 @@ struct ledger_device {
 struct ledger_queue {
     struct report_usage usage; /* the sums; `busy_ns` includes `late_ns` */
     int64_t known_bytes_ns, busy_until_ns;
-    uint64_t laps, end_stamps;
-    int64_t late_ns; /* busy past the window's end, as it stood after `late_after` extensions */
+    int64_t stamps_ns;         /* taken off its laps */
+    uint64_t laps, end_stamps; /* of those whose stamps are not priced */
+    int64_t late_ns;           /* busy past the window's end, as it stood after `late_after` extensions */
     uint64_t late_after;
 };
 

@@ -83,7 +83,8 @@ bool steps_add(struct steps *steps, const struct timeline_submission *submission
                               .submissions = queue->submissions,
                               .accounted_ns = totals->busy_until_ns - device->start_ns};
     memcpy(mark.lost_ns, totals->lost_ns, sizeof mark.lost_ns);
-    mark.lost_ns[REPORT_TRANSFER_HEAVY] = totals->busy_ns - totals->work_ns - totals->excluded_ns;
+    mark.lost_ns[REPORT_TRANSFER_HEAVY] =
+        totals->busy_ns - totals->work_ns - totals->excluded_ns - totals->transfer_stamps_ns;
     queue->dispatches += submission->dispatch_count;
     queue->submissions++;
     const int64_t waited_ns = device->wait.facts.end_ns;

@@ -90,20 +90,30 @@ static inline void count_flags(struct report_row *figures, const struct timeline
     figures->uncertain_count += (lap->flags & CAPTURE_LAP_UNCERTAIN) != 0;
 }
 
+static inline void count_call(struct report_row *figures, const struct timeline_lap *lap, uint32_t place) {
+    const struct capture_work_detail *own = timeline_own_times(lap, place);
+    figures->count++;
+    figures->compute_units += lap->works[place]->facts.compute_units;
+    if (own) {
+        figures->running_count++;
+        figures->running_ns = sum_saturating(figures->running_ns, (uint64_t)own->running_ns);
+    }
+}
+
 static inline void charge(struct table_row *row, const struct timeline_lap *lap, uint64_t calls, uint64_t bytes) {
     row->figures.own_count += calls;
     row->figures.own_groups += lap->group_count;
-    row->figures.total_ns += lap->duration_ns;
+    row->figures.total_ns += lap->cost_ns;
     if (bytes != CAPTURE_UNKNOWN_BYTES) {
         row->figures.memory_bytes = sum_saturating(row->figures.memory_bytes, bytes);
-        row->known_bytes_ns += lap->duration_ns;
+        row->known_bytes_ns += lap->clocked ? lap->clocked->own.running_ns : lap->cost_ns;
     }
     if (lap->flags & (TIMELINE_LAP_OVERLAPPED | CAPTURE_LAP_UNCERTAIN))
         count_flags(&row->figures, lap);
 }
 
 static inline bool add_sample(struct table_row *row, struct distribution *alone, const struct timeline_lap *lap) {
-    return distribution_add(lap->flags & CAPTURE_LAP_UNCERTAIN ? &row->uncertain : alone, lap->duration_ns);
+    return distribution_add(lap->flags & CAPTURE_LAP_UNCERTAIN ? &row->uncertain : alone, lap->cost_ns);
 }
 
 static inline bool add_alone(struct table *table, const struct timeline_lap *lap, uint32_t *charged) {
@@ -112,8 +122,7 @@ static inline bool add_alone(struct table *table, const struct timeline_lap *lap
     if (!place)
         return false;
     struct table_row *row = &table->rows.items[ *charged = place->row];
-    row->figures.count++;
-    row->figures.compute_units += work->facts.compute_units;
+    count_call(&row->figures, lap, 0);
     charge(row, lap, 1, work->facts.memory_bytes);
     return !is_by_work(table) ||
            add_sample(row, place->shape ? &table->shapes.items[place->shape - 1].alone : &row->figures.alone, lap);
@@ -147,7 +156,7 @@ static bool add_mix(struct table *table, const struct timeline_lap *lap, uint32_
             !lap->works[i]->excluded;
     ARRAY_EACH (owner, &table->attribution.owners) {
         key += map_key_number(0, *owner);
-        table->rows.items[*owner].figures.shared_ns += is_ordered ? 0 : lap->duration_ns;
+        table->rows.items[*owner].figures.shared_ns += is_ordered ? 0 : lap->cost_ns;
         count_flags(&table->rows.items[*owner].figures, lap);
     }
     size_t row;
@@ -168,9 +177,8 @@ static __attribute__((noinline)) bool add_several(struct table *table, const str
         const struct table_place *known = place_of(table, work, lap->queue);
         if (!known || !attribution_add_work(&table->attribution, *place = known->row))
             return false;
-        struct table_row *row = &table->rows.items[*place];
-        row->figures.count += !work->excluded;
-        row->figures.compute_units += work->excluded ? 0 : work->facts.compute_units;
+        if (!work->excluded)
+            count_call(&table->rows.items[*place].figures, lap, i);
         bytes = sum_saturating(bytes, work->facts.memory_bytes);
     }
     if (attribution_judge(&table->attribution) != ATTRIBUTION_OWN)

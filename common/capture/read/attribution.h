@@ -1,4 +1,4 @@
-/* The two rules that turn laps into totals. The report and the totals of a capture's earlier parts both follow them. */
+/* The rules that turn laps into totals. The report and the totals of a capture's earlier parts both follow them. */
 #ifndef VKLAP_CAPTURE_ATTRIBUTION_H
 #define VKLAP_CAPTURE_ATTRIBUTION_H
 
@@ -13,7 +13,7 @@ enum attribution_verdict {
 };
 
 /* Whose time a lap is. The caller numbers the owners, which may be kernels or rows, and names the owner of each of the
- * lap's works. With one owner the lap is that owner's time. With several it is never split. If they ran as one
+ * lap's works. With one owner the lap is that owner's time. With several it is not split. If they ran as one
  * group, each has all of it, once, as shared time. If the lap holds several groups, none has any. It starts zeroed. */
 struct attribution {
     ARRAY(uint32_t) owners;   /* of the present lap, each once, in order of their first work */
@@ -53,6 +53,47 @@ static inline enum attribution_verdict attribution_judge(const struct attributio
 static inline void attribution_free(struct attribution *attribution) {
     ARRAY_FREE(&attribution->owners);
     ARRAY_FREE(&attribution->last_lap);
+}
+
+/* The part of a lap that our own stamp cost, and that is nobody's time. The figure is a usual one, so a quarter of even
+ * the shortest lap is left to its works. */
+static inline int64_t attribution_stamp_ns(const struct capture_check *check, uint32_t lap_flags, int64_t duration_ns) {
+    if (!check->stamps_priced || (lap_flags & CAPTURE_LAP_CLOCKED))
+        return 0;
+    return min_of(lap_flags & CAPTURE_LAP_END_STAMP ? check->end_stamp_ns : check->launch_stamp_ns,
+                  duration_ns * 3 / 4);
+}
+
+/* A lap whose works timed themselves is the one kind that is split, so that none of it is shared. */
+static inline bool attribution_is_split(const struct capture_lap *lap) {
+    return (lap->flags & CAPTURE_LAP_CLOCKED) && lap->details;
+}
+
+/* Deals a time out to the works of such a lap, in proportion to their running times. The parts add up exactly. */
+struct attribution_split {
+    __uint128_t running_left_ns;
+    int64_t left_ns;
+    uint32_t works_left;
+};
+
+static inline struct attribution_split attribution_begin_split(const struct capture_lap *lap, int64_t ns) {
+    struct attribution_split split = {.left_ns = ns, .works_left = lap->work_count};
+    for (uint32_t i = 0; i < lap->work_count; i++)
+        split.running_left_ns += (uint64_t)lap->details[i].running_ns;
+    return split;
+}
+
+/* The next work's part. Where no work took any time, the parts are equal. */
+static inline int64_t attribution_take_part(struct attribution_split *split, int64_t running_ns) {
+    int64_t part_ns = split->left_ns;
+    if (split->works_left > 1)
+        part_ns = split->running_left_ns
+                      ? (int64_t)((__uint128_t)part_ns * (uint64_t)running_ns / split->running_left_ns)
+                      : part_ns / split->works_left;
+    split->works_left--;
+    split->running_left_ns -= (uint64_t)running_ns;
+    split->left_ns -= part_ns;
+    return part_ns;
 }
 
 /* Busy time is the union of laps. Given them in order of their start, this returns what each adds to it.

@@ -70,10 +70,13 @@ static bool find_kernel(struct capture_tally *tally, uint32_t device, uint32_t k
 
 /* A kernel's number as an owner is one more than its row. All other work is owner 0, which has no row. */
 static bool add_kernels(struct capture_tally *tally, uint32_t device, const struct capture_lap *lap,
-                        const struct capture_work *works) {
+                        const struct capture_tables *tables) {
+    const bool is_split = attribution_is_split(lap);
+    struct attribution_split split =
+        is_split ? attribution_begin_split(lap, lap->duration_ns) : (struct attribution_split){0};
     attribution_begin_lap(&tally->attribution, attribution_count_groups(lap->details, lap->work_count));
     for (uint32_t i = 0; i < lap->work_count; i++) {
-        const struct capture_work *work = &works[lap->works[i]];
+        const struct capture_work *work = &tables->works[lap->works[i]];
         size_t owner = 0;
         if (capture_work_is_dispatch(work->kind)) {
             if (!find_kernel(tally, device, work->kernel, &owner))
@@ -81,14 +84,19 @@ static bool add_kernels(struct capture_tally *tally, uint32_t device, const stru
             tally->kernels.items[owner++].count++;
             tally->totals.timed++;
         }
-        if (!attribution_add_work(&tally->attribution, (uint32_t)owner))
+        const int64_t part_ns = is_split ? attribution_take_part(&split, lap->details[i].running_ns) : 0;
+        if (owner)
+            tally->kernels.items[owner - 1].total_ns += (uint64_t)part_ns;
+        if (!is_split && !attribution_add_work(&tally->attribution, (uint32_t)owner))
             return false;
     }
     const enum attribution_verdict verdict = attribution_judge(&tally->attribution);
+    const int64_t cost_ns =
+        lap->duration_ns - attribution_stamp_ns(&tables->queues[tally->queue]->check, lap->flags, lap->duration_ns);
     ARRAY_EACH (owner, &tally->attribution.owners) {
         struct capture_kernel_total *row = *owner ? &tally->kernels.items[*owner - 1] : NULL;
         if (row && verdict != ATTRIBUTION_ORDERED)
-            *(verdict == ATTRIBUTION_SHARED ? &row->shared_ns : &row->total_ns) += (uint64_t)lap->duration_ns;
+            *(verdict == ATTRIBUTION_SHARED ? &row->shared_ns : &row->total_ns) += (uint64_t)cost_ns;
     }
     return true;
 }
@@ -126,7 +134,7 @@ static bool add_lap(struct capture_tally *tally, const struct capture_tables *ta
     while (tally->devices.count <= device)
         if (!ARRAY_PUSH(&tally->devices, (struct device_row){.busy_until_ns = -CAPTURE_MAX_TIME_NS}))
             return false;
-    return add_kernels(tally, device, lap, tables->works) && (!device || add_busy(&tally->devices.items[device], lap));
+    return add_kernels(tally, device, lap, tables) && (!device || add_busy(&tally->devices.items[device], lap));
 }
 
 static bool add_task(struct capture_tally *tally, const struct capture_task *task) {

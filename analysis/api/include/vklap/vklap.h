@@ -211,13 +211,26 @@ typedef struct VklapBottleneckAnalysis {
     size_t recommendation_count;
 } VklapBottleneckAnalysis;
 
+/* One kernel's time. Its cost is what its calls add to the run. Members may be added at the end. */
+typedef struct VklapKernelTimes {
+    const char *name;
+    uint64_t count;
+    uint64_t total_ns;      /* the cost of the calls that shared no lap with other work */
+    uint64_t shared_ns;     /* the laps that it did share: never to be summed across kernels */
+    uint64_t running_ns;    /* from own start to own end, summed */
+    uint64_t running_count; /* the calls in that sum; 0 where running time was not measured */
+} VklapKernelTimes;
+
 /* Made only by the calls below, and never changed, so any number of threads may read it. All that it points to lasts
  * until it is freed. Names are the profiled program's own bytes. */
 typedef struct VklapPerformanceAnalysisReport {
     VklapUtilizationAnalysis utilization_analysis;
     VklapBottleneckAnalysis bottleneck_analysis;
-    int64_t timestamp_ns;        /* when it was built */
-    const char *no_score_reason; /* NULL when it has a score */
+    int64_t timestamp_ns;                   /* when it was built */
+    const char *no_score_reason;            /* NULL when it has a score */
+    const char *instrument;                 /* "timestamps", "kernel_clocks", or "none" if the layer timed nothing */
+    const VklapKernelTimes *const *kernels; /* most time first */
+    size_t kernel_count;
 } VklapPerformanceAnalysisReport;
 
 typedef struct VklapPerformanceSummary {

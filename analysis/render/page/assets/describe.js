@@ -3,7 +3,7 @@ import {COLORS, TONES, toneName, unzigzag} from "./data.js";
 import {element, swatch, terms} from "./dom.js";
 import {formatBytes, formatCount, formatDuration, formatMany, formatPercent, formatPoint} from "./format.js";
 
-const LAP_MIXED = 1, LAP_OVERLAPPED = 2, LAP_UNCERTAIN = 4, LAP_ORDERED = 8;
+const LAP_MIXED = 1, LAP_OVERLAPPED = 2, LAP_UNCERTAIN = 4, LAP_ORDERED = 8, LAP_CLOCKED = 16;
 const LARGEST_SHOWN = 5;
 
 function describeGroup([calls, flags, isDispatch, bytes, ...grid], duration) {
@@ -18,6 +18,7 @@ function describeGroup([calls, flags, isDispatch, bytes, ...grid], duration) {
         remarks: [
             calls > 1 && (flags & LAP_ORDERED ? "Barriers order these calls, but only their joint time was measured."
                                               : "Nothing orders these calls, so only their joint time is measured."),
+            flags & LAP_CLOCKED && "This is its running time, by the kernel's own clock.",
             flags & LAP_OVERLAPPED && "Another queue or process used the device meanwhile.",
             flags & LAP_UNCERTAIN && "Its start is uncertain: it may hold part of a wait.",
         ],

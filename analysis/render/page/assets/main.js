@@ -43,7 +43,8 @@ class Spotlight {
         const example = examples[this.place];
         const place =
             example ? `: example ${this.place + 1} of ${examples.length}, ${formatDuration(example.duration_ns)}` : "";
-        const names = KINDS_BETWEEN_WORK.includes(finding.kind) ? [] : subjects.map(({name}) => name);
+        const names = KINDS_BETWEEN_WORK.includes(finding.kind) ? []
+            : subjects.flatMap(({name, next}) => next ? [name, next] : [name]);
         this.set(finding, {names, marks: examples, band: example, words: title + place});
         item.setAttribute("aria-current", "true");
         if (example)

@@ -10,8 +10,9 @@ function showHeader(model) {
     document.title = `${program} – vklap`;
     byId("setting").textContent = [
         devices.length === 1 ? devices[0].title : formatMany(devices.length + omitted.devices, "device"),
-        `mode ${model.mode}`, `placement ${model.placement}`, `vklap ${model.vklap_version}`,
-    ].join(" · ");
+        `mode ${model.mode}`, `placement ${model.placement}`,
+        model.instrument !== "none" && `by ${model.instrument.replace("_", " ")}`, `vklap ${model.vklap_version}`,
+    ].filter(Boolean).join(" · ");
 }
 
 function showScore(model) {
@@ -53,7 +54,8 @@ function findingCost(finding, isScored) {
 
 function subjectLine({kind, subjects}) {
     const words = (kind === "gpu_starved" ? "Before: " : "In: ") +
-        subjects.map(({name, time_ns}) => `${name} (${formatDuration(time_ns)})`).join(", ");
+        subjects.map(({name, next, time_ns}) => `${name}${next ? ` then ${next}` : ""} (${formatDuration(time_ns)})`)
+            .join(", ");
     return subjects.length && Object.assign(element("span.subjects.quiet.small", words), {title: words});
 }
 

@@ -7,6 +7,7 @@ const SVG = "http://www.w3.org/2000/svg";
 const TYPE_TAGS = {mixed_groups: "mixed group", operations: "not a kernel", sessions: "session"};
 
 const column = (title, key, show) => ({title, value: item => item[key], show});
+const meanRunning = row => row.running_count ? row.running_ns / row.running_count : null;
 const shareBar = (share, tone) => [formatPercent(share), toned(element("span.share"), tone, share)];
 
 // A bar for a single call stays visible.
@@ -51,6 +52,7 @@ function showKernels(model, onPick) {
         {title: "Shared", value: row => row.shared_ns || null, show: formatDuration},
         column("Calls", "count", formatCount),
         column("Mean", "mean_ns", formatDuration),
+        ...model.instrument === "kernel_clocks" ? [{title: "Running", value: meanRunning, show: formatDuration}] : [],
         column("Median", "median_ns", formatDuration),
         column("p95", "p95_ns", formatDuration),
         column("Min, distribution, max", "max_ns", (_, row) => toned(histogram(row), toneOf(row))),
@@ -62,6 +64,8 @@ function showKernels(model, onPick) {
         "Total and mean are from groups of that row alone, in which calls may overlap. Shared is a kernel's time in " +
         "mixed groups, which have rows of their own: do not add it up. Distributions are of calls timed alone, on a " +
         `logarithmic scale; median and p95 are within ${formatPercent(model.percentile_error)}. ` +
+        (model.instrument === "kernel_clocks" ? "Times are what calls add to the run. Running is a call's mean from " +
+                                                "its own start to its own end, as the timeline draws it. " : "") +
         (model.sessions.length ? "A session's share is of all sessions. " : "") + "Click a name to see it on the timeline.";
 }
 
