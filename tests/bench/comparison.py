@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Callable, Sequence
 
 from figures import Samples
-from workers import END, ISOLATE, NONE, Answer, Bench, Failure, Report, Variant, Worker, check_of
+from workers import END, INSIDE, ISOLATE, NONE, Answer, Bench, Failure, Report, Variant, Worker, check_of
 
 PEER_REPEATS = 3  # peers are slow, and so far from the baseline that few samples place them
 PEER_ROUNDS = 2
@@ -79,7 +79,7 @@ class Comparison:
         self.reports[worker.variant].append(report)
         expected = "end" if worker.variant is END else self.check["placement"]
         check = check_of(report)
-        if worker.variant is not ISOLATE and check["placement"] != expected:
+        if worker.variant not in (ISOLATE, INSIDE) and check["placement"] != expected:
             self.bench.fault(f"under {worker.variant.title}, {self.program} got {check['placement']} stamps and not "
                              f"{expected} stamps (self-check: {check['verdict']})")
         if self.bench.faults > faults_before:

@@ -8,10 +8,12 @@ from typing import Iterator
 
 from comparison import Comparison
 from figures import Samples, difference, estimate, median, percent_more, print_table, spread, verdict
-from workers import END, ISOLATE, NONE, PAIR, VKLAP, Bench, Check, Report, Variant, Worker, parse_answer
+from workers import (END, INSIDE, ISOLATE, NONE, PAIR, VKLAP, Bench, Check, Report, Variant, Worker, parse_answer,
+                     timed_inside)
 
 # Rounds that make 16 workgroups take about 2, 5 and 11 µs with their barrier on an H100.
 CHAIN_ROUNDS = {"short": 1, "medium": 320, "long": 1000}
+BUFFERS = {"re-recorded": 1, "resubmitted": 0}
 MIXED_ROUNDS = (32, 128, 600)
 POSITIONS = {"middle": "between two others", "first": "first in its buffer", "last": "last in its buffer",
              "alone": "alone in its buffer", "idle": "after 100 ms of idle",
@@ -19,15 +21,26 @@ POSITIONS = {"middle": "between two others", "first": "first in its buffer", "la
 OWN_STAMPS = {placement: Variant(f"the driver alone, with {placement} stamps", stamps=placement)
               for placement in ("launch", "end")}
 
+Chains = dict[tuple[str, ...], str]  # requests, by the first cells of their rows
+
 
 def gpu_command(bench: Bench) -> list[str]:
     return [bench.program("bench_gpu"), "{stamps}"]
+
+
+def can_time_inside(bench: Bench) -> bool:
+    folder = bench.new_folder()
+    bench.run([bench.program("bench_gpu"), "start"], INSIDE, folder)
+    return timed_inside(bench.read_report(folder)) > 0
 
 
 def describe_device(bench: Bench) -> str:
     output = bench.run([bench.program("bench_gpu"), "start"])
     bench.on_cpu = bool(parse_answer(output)["is_cpu"])
     warning = " It is a CPU: the inputs are tiny, and the figures say nothing about a GPU." if bench.on_cpu else ""
+    if bench.on_cpu and INSIDE in bench.chosen and not can_time_inside(bench):
+        bench.chosen.remove(INSIDE)
+        warning += " Its kernels cannot time themselves, so mode=inside is left out."
     return f"Device: {output.split('device: ')[1].strip()}.{warning}"
 
 
@@ -35,24 +48,39 @@ def settle_check(bench: Bench) -> Check:
     return bench.settled_check([bench.program("bench_gpu"), "start"])
 
 
-def chains(bench: Bench) -> None:
-    count = bench.sized(1500, 12)
-    cases = {(length, barriers, "re-recorded" if rerecord else "resubmitted"):
-             f"chain {count} {bench.sized(16, 1)} {span} {rerecord} {rounds}"
-             for length, rounds in CHAIN_ROUNDS.items()
-             for barriers, span in (("each", 1), ("every third", 3), ("none", count))
-             for rerecord in (1, 0)}
-    runs = Comparison(bench, bench.variants(PAIR), gpu_command(bench), list(cases.values()), rounds=2)
+def chain_verdict(variant: Variant, samples: Samples, baseline: Samples) -> str:
+    """Inside mode pays for a kernel's end however short the kernel is, so its target has a floor."""
+    if variant is VKLAP:
+        return percent_more(samples, baseline).against(3)
+    added = difference(samples, baseline)
+    return f"{added.text(' ns')}: {added.against(max(250, 0.03 * median(baseline)))}"
+
+
+def print_chains(title: str, columns: list[str], runs: Comparison, cases: Chains) -> None:
     others = runs.variants[1:]
-    for key, title in (("gpu_ns", "GPU time"), ("wall_ns", "time to record, submit and wait")):
+    targets = {VKLAP: "vklap: at most 3%", INSIDE: "inside: at most 0.25 µs or 3%"}
+    for key, what in (("gpu_ns", "GPU time"), ("wall_ns", "time to record, submit and wait")):
+        judged = [variant for variant in others if variant in targets and key == "gpu_ns"]
         rows = []
         for case, request in cases.items():
             baseline = runs.samples(NONE, request, key)
-            added = [percent_more(runs.samples(variant, request, key), baseline) for variant in others]
-            rows.append([*case, f"{median(baseline):,.0f}", spread(baseline), *(each.text("%") for each in added),
-                         *([runs.unless_faulty(VKLAP, added[0].against(3))] if key == "gpu_ns" else [])])
-        heading = ["kernel", "barrier after", "buffer", "ns a dispatch", "spread", *(each.title for each in others)]
-        print_table(f"Chains of {count:,} dispatches: {title}", heading + ["at most 3%"] * (key == "gpu_ns"), rows)
+            samples = {variant: runs.samples(variant, request, key) for variant in others}
+            rows.append([*case, f"{median(baseline):,.0f}", spread(baseline),
+                         *(percent_more(samples[variant], baseline).text("%") for variant in others),
+                         *(runs.unless_faulty(variant, chain_verdict(variant, samples[variant], baseline))
+                           for variant in judged)])
+        print_table(f"{title}: {what}", [*columns, "ns a dispatch", "spread", *(variant.title for variant in others),
+                                         *(targets[variant] for variant in judged)], rows)
+
+
+def chains(bench: Bench) -> None:
+    count = bench.sized(1500, 12)
+    cases: Chains = {(length, barriers, buffer): f"chain {count} {bench.sized(16, 1)} {span} {rerecord} {rounds}"
+                     for length, rounds in CHAIN_ROUNDS.items()
+                     for barriers, span in (("each", 1), ("every third", 3), ("none", count))
+                     for buffer, rerecord in BUFFERS.items()}
+    runs = Comparison(bench, bench.variants(PAIR), gpu_command(bench), list(cases.values()), rounds=2)
+    print_chains(f"Chains of {count:,} dispatches", ["kernel", "barrier after", "buffer"], runs, cases)
 
 
 def readings(reports: list[Report], name: str, key: str = "median_ns") -> list[float]:
@@ -79,18 +107,20 @@ def accuracy(bench: Bench) -> None:
     mixed = [f"chain {count} {groups} 1 0 {by_turns}" for groups, count in chain_lengths.items()]
     placed = [(groups, MIXED_ROUNDS[-1]) for groups in list(chain_lengths)[:2]]
     requests = mixed + [f"positions {groups} {rounds}" for groups, rounds in placed]
-    runs = Comparison(bench, [NONE, VKLAP, END, *[ISOLATE] * bench.with_peers], gpu_command(bench), requests, rounds=3)
+    runs = Comparison(bench, bench.choose(NONE, VKLAP, END, INSIDE, ISOLATE), gpu_command(bench), requests, rounds=3)
     profilers = runs.variants[1:]
     titles = [variant.title for variant in profilers]
+    judged = bench.choose(VKLAP, INSIDE)
 
     def row(name: str, groups: int, rounds: int) -> list[str]:
         samples = truth.samples(NONE, alone[groups, rounds], "gpu_ns")
-        found = [readings(runs.reports[variant], f"{name}_{groups}_{rounds}") for variant in profilers]
+        found = {variant: readings(runs.reports[variant], f"{name}_{groups}_{rounds}") for variant in profilers}
         return [f"{groups:,}", f"{median(samples):,.0f}", spread(samples),
-                *(reading_text(values, median(samples)) for values in found),
-                runs.unless_faulty(VKLAP, reading_verdict(found[0], median(samples)))]
+                *(reading_text(values, median(samples)) for values in found.values()),
+                *(runs.unless_faulty(variant, reading_verdict(found[variant], median(samples))) for variant in judged)]
 
-    heading = ["workgroups", "in a long chain with no stamps", "spread", *titles, "within 0.3 µs or 3%"]
+    heading = ["workgroups", "in a long chain with no stamps", "spread", *titles,
+               *(f"{variant.title}: within 0.3 µs or 3%" for variant in judged)]
     print_table("Accuracy: three kernels by turns, ns", ["rounds", *heading],
                 [[str(rounds), *row("chain", groups, rounds)] for groups, rounds in alone])
     print_table("Accuracy: one kernel in each position, ns", ["position", *heading],
@@ -114,10 +144,11 @@ def host(bench: Bench) -> None:
             samples = runs.samples(variant, request)
             added = difference(samples, runs.samples(NONE, request), unit_ns)
             target = ""
-            if variant is VKLAP:
-                above = difference(samples, runs.samples(reference, request), unit_ns)
-                basis = "" if reference is NONE else f"{above.text(' ' + unit)} above the driver's stamps; "
-                target = f"{basis}at most {limit} {unit}: {runs.unless_faulty(VKLAP, above.against(limit))}"
+            if variant in (VKLAP, INSIDE):
+                base = reference if variant is VKLAP else NONE  # inside mode writes no stamp for a dispatch
+                above = difference(samples, runs.samples(base, request), unit_ns)
+                basis = "" if base is NONE else f"{above.text(' ' + unit)} above the driver's stamps; "
+                target = f"{basis}at most {limit} {unit}: {runs.unless_faulty(variant, above.against(limit))}"
             rows.append([title if variant is NONE else "", variant.title, f"{median(samples) / unit_ns:,.1f} {unit}",
                          spread(samples), "" if variant is NONE else added.text(" " + unit), target])
     print_table("The host's side", ["work", "under", "time", "spread", "added", "target"], rows)
@@ -125,23 +156,27 @@ def host(bench: Bench) -> None:
 
 def startup(bench: Bench) -> None:
     settle_check(bench)
-    first_result: dict[Variant, Samples] = {NONE: [], VKLAP: []}
-    whole: dict[Variant, Samples] = {NONE: [], VKLAP: []}
+    ours = bench.choose(VKLAP, INSIDE)
+    for variant in ours:
+        bench.check_alone([bench.program("bench_gpu"), "start"], variant)
+    first_result: dict[Variant, Samples] = {variant: [] for variant in (NONE, *ours)}
+    whole: dict[Variant, Samples] = {variant: [] for variant in first_result}
     for turn in range(bench.sized(3, 1) * bench.repeats):
-        for variant in (NONE, VKLAP) if turn % 2 else (VKLAP, NONE):
+        for variant in list(whole)[::1 if turn % 2 else -1]:
             folder = bench.new_folder()
             start_ns = time.monotonic_ns()
             output = bench.run([bench.program("bench_gpu"), "start"], variant, folder)
             whole[variant].append([time.monotonic_ns() - start_ns])
             first_result[variant].append([parse_answer(output)["wall_ns"]])
-            if variant is VKLAP:
+            if variant.is_vklap:
                 bench.report(variant, folder)
     rows = []
     for title, samples in (("to the first result", first_result), ("the whole process", whole)):
-        added = difference(samples[VKLAP], samples[NONE], 1e6)
-        rows.append([title, f"{median(samples[NONE]) / 1e6:.1f} ms", spread(samples[NONE]), added.text(" ms"),
-                     added.against(10)])
-    print_table("Start-up, with the verdict cached", ["", NONE.title, "spread", VKLAP.title, "at most 10 ms"], rows)
+        added = [difference(samples[variant], samples[NONE], 1e6) for variant in ours]
+        rows.append([title, f"{median(samples[NONE]) / 1e6:.1f} ms", spread(samples[NONE]),
+                     *(cell for each in added for cell in (each.text(" ms"), each.against(10)))])
+    print_table("Start-up, with the verdict cached",
+                ["", NONE.title, "spread", *(cell for each in ours for cell in (each.title, "at most 10 ms"))], rows)
 
 
 def own_threads(pid: int) -> Iterator[Path]:
@@ -158,10 +193,9 @@ def own_wake_ups(pid: int) -> int:
     return sum(int(line.split()[1]) for line in lines if line.startswith("voluntary_ctxt_switches"))
 
 
-def threads(bench: Bench) -> None:
-    settle_check(bench)
+def print_threads(bench: Bench, variant: Variant) -> None:
     shares, rates = [], []
-    with Worker(bench, VKLAP, gpu_command(bench)) as worker:
+    with Worker(bench, variant, gpu_command(bench)) as worker:
         pid = worker.await_start()
         worker.ask(f"pace {bench.sized(150, 1)} 100")
         for _ in range(bench.repeats):
@@ -173,13 +207,19 @@ def threads(bench: Bench) -> None:
         time.sleep(2)
         idle_wake_ups = own_wake_ups(pid) - busy_wake_ups
         worker.finish()
-        bench.report(VKLAP, worker.folder)
+        bench.report(variant, worker.folder)
     if thread_count == 0:
         bench.fault("no thread is named vklap*")
     share = estimate(shares)
-    print_table(f"The layer's own threads ({thread_count})", ["", "measured", "target", ""], [
+    print_table(f"The layer's {thread_count} threads, under {variant.title}", ["", "measured", "target", ""], [
         [f"CPU, at {statistics.median(rates):,.0f} dispatches a second", share.text("% of a core", sign=""),
          "at most 5%", share.against(5)],
         ["wake-ups in 2 s with the program idle",
          *([str(idle_wake_ups), "none", verdict(idle_wake_ups == 0)] if busy_wake_ups
            else ["this kernel does not count them", "none", "unknown"])]])
+
+
+def threads(bench: Bench) -> None:
+    settle_check(bench)
+    for variant in bench.choose(VKLAP, INSIDE):
+        print_threads(bench, variant)

@@ -3,12 +3,12 @@
 import statistics
 from collections import Counter
 from operator import itemgetter
-from typing import Callable, Optional
+from typing import Callable, Iterator
 
 from comparison import Comparison
 from figures import median, percent_more, print_table, spread, verdict
 from layer_sections import readings
-from workers import END, ISOLATE, NONE, SAMPLED, VKLAP, Bench, Failure, Variant, check_of
+from workers import END, INSIDE, ISOLATE, NONE, SAMPLED, VKLAP, Bench, Failure, Report, Variant, check_of, timed_inside
 
 GGML_LOGGER = Variant("ggml's logger", {"GGML_VK_PERF_LOGGER": "1"}, is_peer=True)
 GGML_CONCURRENT = Variant("ggml's logger, concurrent", GGML_LOGGER.variables | {"GGML_VK_PERF_LOGGER_CONCURRENT": "1"},
@@ -44,30 +44,46 @@ def llama_command(bench: Bench, size: str, weights: str) -> list[str]:
 
 def compare_llama(bench: Bench, size: str, weights: str, request: str, rounds: int, *more: Variant) -> Comparison:
     command = llama_command(bench, size, weights)
-    variants = [*bench.variants(ISOLATE, GGML_CONCURRENT, GGML_LOGGER), *more]
+    variants = [*bench.variants(ISOLATE, GGML_CONCURRENT, GGML_LOGGER), *bench.choose(*more)]
     return Comparison(bench, sorted(variants, key=lambda variant: variant.is_peer), command, [request], rounds)
 
 
-def print_capture(title: str, runs: Comparison) -> None:
-    report = runs.reports[VKLAP][0]
+def print_capture(title: str, variant: Variant, report: Report) -> None:
     times = [(kernel["total_ns"] + kernel["shared_ns"], kernel["name_source"]) for kernel in report["kernels"]]
     named = 100 * sum(ns for ns, source in times if source != "hash") / max(1, sum(ns for ns, _ in times))
     size = report["run_bytes"] / max(1, report["dispatches"]["timed"])
-    print_table(f"{title}: the run of {report['dispatches']['timed']:,} dispatches", ["", "measured", "target", ""], [
-        ["bytes a dispatch", f"{size:.1f}", "at most 10", verdict(size <= 10)],
-        ["share of kernel time with real names", f"{named:.1f}%", "at least 95%", verdict(named >= 95)]])
+    timed = report["dispatches"]["timed"]
+    rows = [["bytes a dispatch", f"{size:.1f}", "at most 10", verdict(size <= 10)],
+            ["share of kernel time with real names", f"{named:.1f}%", "at least 95%", verdict(named >= 95)]]
+    if variant is INSIDE:
+        rows.append(["timed from inside", f"{timed_inside(report):,}", "all", verdict(timed_inside(report) == timed)])
+    print_table(f"{title}: the run of {timed:,} dispatches under {variant.title}", ["", "measured", "target", ""], rows)
 
 
-def print_placements(title: str, bench: Bench, command: list[str]) -> None:
-    """Each run has the device to itself: a comparison's runs warm up together, which inflates their means."""
-    reports = {variant: bench.report_alone(command, variant) for variant in (VKLAP, END)}
+def largest_kernels(reports: dict[Variant, Report], other: Variant) -> Iterator[tuple[Report, float, float]]:
+    """The five largest kernels with the default settings, each with its mean there and under `other`."""
+    for kernel in sorted(reports[VKLAP]["kernels"], key=itemgetter("total_ns"), reverse=True)[:5]:
+        default_ns, other_ns = (readings([reports[each]], kernel["name"], "mean_ns") for each in (VKLAP, other))
+        if not (default_ns and other_ns):
+            raise Failure(f"{kernel['name']} has no time of its own to compare under {other.title}")
+        yield kernel, default_ns[0], other_ns[0]
+
+
+def print_modes(title: str, reports: dict[Variant, Report]) -> None:
+    rows = [[f"`{kernel['name']}`", f"{default_ns:,.0f}", f"{inside_ns:,.0f}", f"{default_ns - inside_ns:+,.0f}",
+             verdict(abs(default_ns - inside_ns) <= max(300, 0.1 * inside_ns))]
+            for kernel, default_ns, inside_ns in largest_kernels(reports, INSIDE)]
+    print_table(f"{title}: the five largest kernels' costs, mean ns",
+                ["kernel", "default", "inside", "difference", "within 10% or 0.3 µs"], rows)
+
+
+def print_placements(title: str, reports: dict[Variant, Report]) -> None:
     check = check_of(reports[VKLAP])
     if check["placement"] != "launch":
         return
     cost_ns = check["end_stamp_ns"] - check["launch_stamp_ns"]
     rows = []
-    for kernel in sorted(reports[VKLAP]["kernels"], key=itemgetter("total_ns"), reverse=True)[:5]:
-        launch_ns, end_ns = (readings([report], kernel["name"], "mean_ns")[0] for report in reports.values())
+    for kernel, launch_ns, end_ns in largest_kernels(reports, END):
         expected_ns = end_ns - cost_ns * kernel["own_groups"] / kernel["own_count"]
         error_ns = launch_ns - expected_ns
         rows.append([f"`{kernel['name']}`", f"{launch_ns:,.0f}", f"{end_ns:,.0f}", f"{error_ns:+,.0f}",
@@ -81,9 +97,18 @@ def generation(bench: Bench, size: str, tokens: int, end_limit: float) -> None:
     request = f"generate {bench.sized(tokens, 12)}"
     runs = compare_llama(bench, size, "q4_0", request, 14, SAMPLED)
     title = f"llama.cpp {size if bench.sized(1, 0) else 'tiny'} Q4_0, generating"
-    print_overhead(title, "tokens", runs, request, {VKLAP: 2, END: end_limit})
-    print_capture(title, runs)
-    print_placements(title, bench, [*llama_command(bench, size, "q4_0"), *[request] * 6])
+    print_overhead(title, "tokens", runs, request, {VKLAP: 2, END: end_limit, INSIDE: 3})
+    for variant in bench.choose(VKLAP, INSIDE):
+        print_capture(title, variant, runs.reports[variant][0])
+    if VKLAP not in bench.chosen or not bench.choose(END, INSIDE):
+        return
+    # Each run has the device to itself: a comparison's runs warm up together, which inflates their means.
+    command = [*llama_command(bench, size, "q4_0"), *[request] * 6]
+    reports = {variant: bench.report_alone(command, variant) for variant in bench.choose(VKLAP, END, INSIDE)}
+    if END in reports:
+        print_placements(title, reports)
+    if INSIDE in reports:
+        print_modes(title, reports)
 
 
 def llama_1b(bench: Bench) -> None:
@@ -99,20 +124,20 @@ def prompt(bench: Bench) -> None:
     for weights in ("F16", "Q4_K"):
         runs = compare_llama(bench, "1b", weights, f"prompt {tokens}", rounds=12)
         title = f"llama.cpp {'1b' if bench.sized(1, 0) else 'tiny'} {weights}, a prompt of {tokens} tokens"
-        print_overhead(title, "tokens", runs, f"prompt {tokens}", {VKLAP: 3})
+        print_overhead(title, "tokens", runs, f"prompt {tokens}", {VKLAP: 3, INSIDE: 3})
 
 
 def vkfft(bench: Bench) -> None:
     for side in (bench.sized(256, 32), bench.sized(1024, 64)):
         request = f"transform {bench.sized(25, 2)} {bench.sized(8, 2)}"
         runs = Comparison(bench, bench.variants(ISOLATE), [bench.program("program_vkfft"), str(side)], [request], 12)
-        print_overhead(f"VkFFT, {side} by {side}, there and back", "round trips", runs, request, {VKLAP: 3})
+        print_overhead(f"VkFFT, {side} by {side}, there and back", "round trips", runs, request, {VKLAP: 3, INSIDE: 3})
 
 
 def wgpu(bench: Bench) -> None:
     request = f"count {bench.sized(20, 2)} {bench.sized(200, 8)}"
     runs = Comparison(bench, bench.variants(ISOLATE), [bench.program("program_wgpu")], [request], rounds=12)
-    print_overhead("wgpu, two small kernels by turns", "dispatches", runs, request, {VKLAP: 3})
+    print_overhead("wgpu, two small kernels by turns", "dispatches", runs, request, {VKLAP: 3, INSIDE: 3})
 
 
 def self_check(bench: Bench) -> None:

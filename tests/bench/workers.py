@@ -17,6 +17,7 @@ from figures import print_note
 TIMEOUT_S = 300
 CHECK_TRIES = 3
 PEER_TIMEOUT_S = 60
+SHADER_CACHE_VARIABLES = ("MESA_SHADER_CACHE_DIR", "__GL_SHADER_DISK_CACHE_PATH")
 
 Answer = dict[str, float]
 Report = dict[str, Any]
@@ -42,10 +43,16 @@ class Variant:
 NONE = Variant("no profiler")
 VKLAP = Variant("vklap", {"VKLAP_ENABLE": "1"})
 END = Variant("vklap, placement=end", VKLAP.variables | {"VK_VKLAP_PROFILER_PLACEMENT": "end"})
+INSIDE = Variant("vklap, mode=inside", VKLAP.variables | {"VK_VKLAP_PROFILER_MODE": "inside"})
 ISOLATE = Variant("a stamp pair and a barrier around each dispatch (vklap, mode=isolate)",
                   VKLAP.variables | {"VK_VKLAP_PROFILER_MODE": "isolate"}, is_peer=True)
 SAMPLED = Variant("vklap, sample=10", VKLAP.variables | {"VK_VKLAP_PROFILER_SAMPLE": "10"})
 PAIR = Variant("a stamp pair around each dispatch", stamps="pair", is_peer=True)
+CHOICES = {"default": VKLAP, "end": END, "inside": INSIDE, "sampled": SAMPLED}  # for --variants
+
+
+def timed_inside(report: Report) -> int:
+    return int(report.get("timed_inside", 0))
 
 
 def check_of(report: Report) -> Check:
@@ -63,6 +70,7 @@ class Bench:
     cache: Path  # outlasts this command: models and compiled shaders
     scratch: Path
     repeats: int
+    chosen: set[Variant]  # of CHOICES
     with_peers: bool
     small: bool
     keep: bool
@@ -83,13 +91,18 @@ class Bench:
             raise Failure(f"{name} was not built: what it needs is not installed")
         return str(path)
 
+    def choose(self, *variants: Variant) -> list[Variant]:
+        """Those that the command line has not left out."""
+        return [variant for variant in variants if variant in self.chosen or
+                (variant not in CHOICES.values() and (self.with_peers or not variant.is_peer))]
+
     def variants(self, *peers: Variant) -> list[Variant]:
         if self.layer:
             name, folder = self.layer
             libraries = ":".join(filter(None, [str(folder), os.environ.get("LD_LIBRARY_PATH")]))
             variables = {"VK_ADD_LAYER_PATH": str(folder), "VK_INSTANCE_LAYERS": name, "LD_LIBRARY_PATH": libraries}
             peers += (Variant(name, variables | self.layer_variables, is_peer=True),)
-        return [NONE, VKLAP, END, *(peers if self.with_peers else ())]
+        return self.choose(NONE, VKLAP, END, INSIDE, *peers)
 
     def new_folder(self) -> Path:
         (self.scratch / "work").mkdir(exist_ok=True)
@@ -99,8 +112,8 @@ class Bench:
         ours = ("VKLAP_", "VK_VKLAP_", "VK_PROFILER_", "VK_INSTANCE_LAYERS", "VK_LOADER_LAYERS_", "GGML_VK_PERF_")
         variables = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         self.cache.mkdir(parents=True, exist_ok=True)
-        variables |= {"XDG_CACHE_HOME": str(self.scratch), "XDG_DATA_HOME": str(self.scratch),
-                      "MESA_SHADER_CACHE_DIR": str(self.cache), "__GL_SHADER_DISK_CACHE_PATH": str(self.cache)}
+        variables |= {"XDG_CACHE_HOME": str(self.scratch), "XDG_DATA_HOME": str(self.scratch)}
+        variables |= dict.fromkeys(SHADER_CACHE_VARIABLES, str(self.cache))
         if self.on_cpu:
             variables["GGML_VK_VISIBLE_DEVICES"] = "0"
         if variant.is_vklap:
@@ -121,15 +134,21 @@ class Bench:
             raise Failure(f"{Path(command[0]).name} ended with status {done.returncode}: {done.stderr[-600:]}")
         return done.stdout
 
-    def report(self, variant: Variant, folder: Path) -> Report:
-        """A layer that records nothing would look very fast, so every run is read."""
+    def read_report(self, folder: Path) -> Report:
         run = folder / "run"
         report: Report = json.loads(self.run([self.program("vklap"), "report", str(run), "--format", "json"]))
         report["run_bytes"] = sum(file.stat().st_size for file in run.iterdir())
+        return report
+
+    def report(self, variant: Variant, folder: Path) -> Report:
+        """A layer that records nothing would look very fast, so every run is read."""
+        report = self.read_report(folder)
         counts = report["dispatches"]
         is_sampled = variant is SAMPLED
         if counts["timed"] == 0 or counts["untimed"] or counts["dropped"] or bool(counts["excluded"]) != is_sampled:
             self.fault(f"under {variant.title}, the counts of dispatches are wrong: {json.dumps(counts)}")
+        if variant is INSIDE and timed_inside(report) != counts["timed"]:
+            self.fault(f"only {timed_inside(report):,} of {counts['timed']:,} dispatches were timed from inside")
         return report
 
     def report_alone(self, command: Sequence[str], variant: Variant) -> Report:
