@@ -52,7 +52,7 @@ CHOICES = {"default": VKLAP, "end": END, "inside": INSIDE, "sampled": SAMPLED}  
 
 
 def timed_inside(report: Report) -> int:
-    return int(report.get("timed_inside", 0))
+    return sum(kernel["running_count"] or 0 for kernel in report["kernels"])
 
 
 def check_of(report: Report) -> Check:
