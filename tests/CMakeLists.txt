@@ -1,9 +1,10 @@
 set(VKLAP_DEPS "" CACHE PATH "Where ./dev keeps the tools that Debian lacks; tests that need them skip without it")
 
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+pkg_check_modules(CJSON IMPORTED_TARGET libcjson)
 pkg_check_modules(VULKAN IMPORTED_TARGET vulkan)
-if(NOT CMOCKA_FOUND OR NOT VULKAN_FOUND)
-    message(STATUS "The tests are left out: they need CMocka and the Vulkan loader. `./dev test` installs them.")
+if(NOT CMOCKA_FOUND OR NOT CJSON_FOUND OR NOT VULKAN_FOUND)
+    message(STATUS "The tests are left out: they need CMocka, cJSON and the Vulkan loader. `./dev test` installs them.")
     return()
 endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)

@@ -1,65 +1,187 @@
 #include "render/json.h"
 
 #include <errno.h>
+#include <float.h>
 #include <inttypes.h>
+#include <langinfo.h>
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "render/safe.h"
 
+static struct json_node *new_node(struct json_node node, const char *text) {
+    const size_t text_bytes = strlen(text) + 1;
+    struct json_node *made = malloc(sizeof *made + text_bytes);
+    if (made) {
+        *made = node;
+        memcpy(made->text, text, text_bytes);
+    }
+    return made;
+}
+
+static void free_node(struct json_node *node) {
+    for (struct json_node *child = node ? node->first : NULL, *next; child; child = next) {
+        next = child->next;
+        free_node(child);
+    }
+    free(node);
+}
+
 struct json json_begin(void) {
-    cJSON *root = cJSON_CreateObject();
+    struct json_node *root = new_node((struct json_node){.kind = JSON_OBJECT}, "");
     return (struct json){.root = root, .failed = !root};
 }
 
-bool json_finish(struct json *json, FILE *out) {
-    char *text = json->failed ? NULL : cJSON_Print(json->root);
-    cJSON_Delete(json->root);
+void json_free(struct json *json) {
+    free_node(json->root);
     json->root = NULL;
-    if (!text) {
-        errno = ENOMEM;
-        return false;
-    }
-    fprintf(out, "%s\n", text);
-    cJSON_free(text);
-    return true;
 }
 
-static cJSON *attach(struct json *json, cJSON *parent, const char *key, cJSON *item) {
-    if (key ? cJSON_AddItemToObjectCS(parent, key, item) : cJSON_AddItemToArray(parent, item))
-        return item;
-    cJSON_Delete(item);
-    json->failed = true;
+static void write_string(const char *text, FILE *out) {
+    static const char escaped[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
+    fputc('"', out);
+    for (; *text; text++) {
+        const char *found = strchr(escaped, *text);
+        if (found)
+            fprintf(out, "\\%c", letters[found - escaped]);
+        else if ((unsigned char)*text < ' ')
+            fprintf(out, "\\u%04x", *text);
+        else
+            fputc(*text, out);
+    }
+    fputc('"', out);
+}
+
+static void start_line(int depth, FILE *out) {
+    fputc('\n', out);
+    while (depth-- > 0)
+        fputc('\t', out);
+}
+
+static void write_node(const struct json_node *node, bool is_for_page, int depth, FILE *out) {
+    if (node->kind == JSON_LITERAL) {
+        fputs(node->text, out);
+        return;
+    }
+    if (node->kind == JSON_STRING) {
+        write_string(is_for_page ? safe_printable(node->text).text : node->text, out);
+        return;
+    }
+    const bool is_object = node->kind == JSON_OBJECT, has_lines = is_object && !is_for_page;
+    fputc(is_object ? '{' : '[', out);
+    for (const struct json_node *child = node->first; child; child = child->next) {
+        if (has_lines)
+            start_line(depth + 1, out);
+        if (is_object) {
+            write_string(child->key, out);
+            fputs(has_lines ? ":\t" : ":", out);
+        }
+        write_node(child, is_for_page, depth + 1, out);
+        if (child->next)
+            fputs(is_object || is_for_page ? "," : ", ", out);
+    }
+    if (has_lines)
+        start_line(depth, out);
+    fputc(is_object ? '}' : ']', out);
+}
+
+bool json_finish(struct json *json, FILE *out) {
+    if (!json->failed) {
+        write_node(json->root, false, 0, out);
+        fputc('\n', out);
+    }
+    json_free(json);
+    if (json->failed)
+        errno = ENOMEM;
+    return !json->failed;
+}
+
+void json_write_for_page(const struct json *json, FILE *out) {
+    if (json->root)
+        write_node(json->root, true, 0, out);
+}
+
+struct json_node *json_first_in(const struct json_node *object, const char *key) {
+    for (const struct json_node *child = object ? object->first : NULL; child; child = child->next)
+        if (strcmp(child->key, key) == 0)
+            return child->first;
     return NULL;
 }
 
-cJSON *json_object(struct json *json, cJSON *parent, const char *key) {
-    return attach(json, parent, key, cJSON_CreateObject());
+void json_remove(struct json_node *object, const char *key) {
+    if (!object)
+        return;
+    object->last = NULL;
+    for (struct json_node **link = &object->first, *child; (child = *link);) {
+        if (strcmp(child->key, key) == 0) {
+            *link = child->next;
+            free_node(child);
+        } else {
+            object->last = child;
+            link = &child->next;
+        }
+    }
 }
 
-cJSON *json_array(struct json *json, cJSON *parent, const char *key) {
-    return attach(json, parent, key, cJSON_CreateArray());
+static struct json_node *attach(struct json *json, struct json_node *parent, struct json_node node, const char *text) {
+    struct json_node *made = parent ? new_node(node, text) : NULL;
+    if (!made) {
+        json->failed = true;
+        return NULL;
+    }
+    *(parent->last ? &parent->last->next : &parent->first) = made;
+    return parent->last = made;
 }
 
-void json_text(struct json *json, cJSON *parent, const char *key, const char *bytes) {
-    attach(json, parent, key, bytes ? cJSON_CreateString(safe_utf8(bytes).text) : cJSON_CreateNull());
+static void attach_literal(struct json *json, struct json_node *parent, const char *key, const char *text) {
+    attach(json, parent, (struct json_node){.kind = JSON_LITERAL, .key = key}, text);
 }
 
-void json_integer(struct json *json, cJSON *parent, const char *key, int64_t value) {
+struct json_node *json_object(struct json *json, struct json_node *parent, const char *key) {
+    return attach(json, parent, (struct json_node){.kind = JSON_OBJECT, .key = key}, "");
+}
+
+struct json_node *json_array(struct json *json, struct json_node *parent, const char *key) {
+    return attach(json, parent, (struct json_node){.kind = JSON_ARRAY, .key = key}, "");
+}
+
+void json_text(struct json *json, struct json_node *parent, const char *key, const char *bytes) {
+    if (bytes)
+        attach(json, parent, (struct json_node){.kind = JSON_STRING, .key = key}, safe_utf8(bytes).text);
+    else
+        attach_literal(json, parent, key, "null");
+}
+
+void json_integer(struct json *json, struct json_node *parent, const char *key, int64_t value) {
     char digits[24];
     snprintf(digits, sizeof digits, "%" PRId64, value);
-    attach(json, parent, key, cJSON_CreateRaw(digits));
+    attach_literal(json, parent, key, digits);
 }
 
-void json_count(struct json *json, cJSON *parent, const char *key, uint64_t value) {
+void json_count(struct json *json, struct json_node *parent, const char *key, uint64_t value) {
     char digits[24];
     snprintf(digits, sizeof digits, "%" PRIu64, value);
-    attach(json, parent, key, cJSON_CreateRaw(digits));
+    attach_literal(json, parent, key, digits);
 }
 
-void json_number(struct json *json, cJSON *parent, const char *key, double value) {
-    attach(json, parent, key, cJSON_CreateNumber(round(value * 1e6) / 1e6));
+void json_number(struct json *json, struct json_node *parent, const char *key, double value) {
+    const double rounded = round(value * 1e6) / 1e6;
+    char digits[40];
+    snprintf(digits, sizeof digits, "%.15g", rounded == 0 ? 0 : rounded); /* never -0 */
+    if (fabs(strtod(digits, NULL) - rounded) > fabs(rounded) * DBL_EPSILON)
+        snprintf(digits, sizeof digits, "%.17g", rounded);
+    /* A program that calls the library may have a locale with another decimal point, perhaps of several bytes. */
+    const char *local_point = nl_langinfo(RADIXCHAR);
+    char *point = strstr(digits, local_point);
+    if (point) {
+        const char *fraction = point + strlen(local_point);
+        memmove(point + 1, fraction, strlen(fraction) + 1);
+        *point = '.';
+    }
+    attach_literal(json, parent, key, isfinite(rounded) ? digits : "null");
 }
 
-void json_flag(struct json *json, cJSON *parent, const char *key, bool value) {
-    attach(json, parent, key, cJSON_CreateBool(value));
+void json_flag(struct json *json, struct json_node *parent, const char *key, bool value) {
+    attach_literal(json, parent, key, value ? "true" : "false");
 }

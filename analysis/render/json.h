@@ -1,15 +1,30 @@
-/* Builds JSON with cJSON. A failed allocation is remembered and told once, at the end, and any parent may be NULL.
- * In an array, `key` is NULL. Keys are not copied. */
+/* Builds JSON. A failed allocation is remembered and told once, at the end, and any node may be NULL. In an array,
+ * `key` is NULL. Keys are not copied.
+ *
+ * cJSON would do, but Debian has no static build of it, and libvklap must link into static programs. */
 #ifndef VKLAP_RENDER_JSON_H
 #define VKLAP_RENDER_JSON_H
 
-#include <cjson/cJSON.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
+struct json_node {
+    enum {
+        JSON_OBJECT,
+        JSON_ARRAY,
+        JSON_STRING,
+        JSON_LITERAL,
+    } kind;
+    const char *key;
+    struct json_node *first, *last, *next; /* its first and last child, and its next sibling */
+    char text[];                           /* a string's bytes, or a literal as it is written */
+};
+
+typedef struct json_node cJSON;
+
 struct json {
-    cJSON *root; /* an object */
+    struct json_node *root; /* an object */
     bool failed;
 };
 
@@ -18,12 +33,21 @@ struct json json_begin(void);
 /* Writes the document and a newline, and frees it. False, with errno, if memory ran out at any point. */
 bool json_finish(struct json *json, FILE *out);
 
-cJSON *json_object(struct json *json, cJSON *parent, const char *key);
-cJSON *json_array(struct json *json, cJSON *parent, const char *key);
-void json_text(struct json *json, cJSON *parent, const char *key, const char *bytes); /* any bytes; NULL is null */
-void json_integer(struct json *json, cJSON *parent, const char *key, int64_t value);  /* exact, never 1e+15 */
-void json_count(struct json *json, cJSON *parent, const char *key, uint64_t value);
-void json_number(struct json *json, cJSON *parent, const char *key, double value); /* to six decimals */
-void json_flag(struct json *json, cJSON *parent, const char *key, bool value);
+/* Writes it with no blanks, and with strings as safe_printable() shows them. It is not freed. */
+void json_write_for_page(const struct json *json, FILE *out);
+void json_free(struct json *json);
+
+/* The first node within the member `key` of an object, or NULL. */
+struct json_node *json_first_in(const struct json_node *object, const char *key);
+void json_remove(struct json_node *object, const char *key);
+
+struct json_node *json_object(struct json *json, struct json_node *parent, const char *key);
+struct json_node *json_array(struct json *json, struct json_node *parent, const char *key);
+void json_text(struct json *json, struct json_node *parent, const char *key,
+               const char *bytes); /* any bytes; NULL is null */
+void json_integer(struct json *json, struct json_node *parent, const char *key, int64_t value); /* exact, never 1e+15 */
+void json_count(struct json *json, struct json_node *parent, const char *key, uint64_t value);
+void json_number(struct json *json, struct json_node *parent, const char *key, double value); /* to six decimals */
+void json_flag(struct json *json, struct json_node *parent, const char *key, bool value);
 
 #endif

@@ -6,6 +6,6 @@
 #include "report/report.h"
 
 /* Adds all the report's members to `object`, with at most `top` rows in each list of work. */
-void report_json_add(struct json *json, cJSON *object, const struct report *report, size_t top);
+void report_json_add(struct json *json, struct json_node *object, const struct report *report, size_t top);
 
 #endif

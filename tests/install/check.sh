@@ -36,9 +36,10 @@ check_library() {
     exits 0 cc consumer/main.c -o by-pkg-config $(pkg-config --cflags --libs vklap)
     exits 0 cc consumer/main.c -o by-pkg-config-static \
         $(pkg-config --cflags --libs --static vklap | sed 's/-lvklap/-l:libvklap.a/')
+    exits 0 cc -static consumer/main.c -o wholly-static $(pkg-config --cflags --libs --static vklap)
     exits 0 cmake -S consumer -B by-cmake -DCMAKE_PREFIX_PATH="$prefix"
     exits 0 cmake --build by-cmake
-    for consumer in by-pkg-config by-pkg-config-static by-cmake/shared by-cmake/static; do
+    for consumer in by-pkg-config by-pkg-config-static wholly-static by-cmake/shared by-cmake/static; do
         check_consumer "./$consumer"
     done
     nm -jg --defined-only "$libraries/libvklap.a" >symbols

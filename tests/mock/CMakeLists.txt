@@ -12,7 +12,6 @@ file(GENERATE OUTPUT ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/mock_icd.json CONTENT [[
 ]])
 
 # on_mock.h and json_report.h, for any suite.
-pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 add_library(vklap_on_mock STATIC on_mock.c json_report.c)
 target_include_directories(vklap_on_mock PUBLIC .)
 target_link_libraries(vklap_on_mock PUBLIC vklap_harness PkgConfig::CJSON)

@@ -4,7 +4,6 @@ function(settings_test name)
     add_test(NAME settings.${name} COMMAND settings_${name} ${ARGN})
     set_tests_properties(settings.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endfunction()
-pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 
 settings_test(sources)
 settings_test(values)

@@ -58,7 +58,7 @@ static bool gather(struct page *page, const struct render_input *input, size_t r
     if (ok && !page_detail_is_complete(page->detail) && (ok = page_overview_pack(overview, &page->overview)))
         page_detail_trim(page->detail, room_bytes - page->model.size_bytes - page->overview.size_bytes);
     page_overview_free(overview);
-    cJSON_Delete(model.root);
+    json_free(&model);
     return ok;
 }
 

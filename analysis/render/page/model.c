@@ -61,9 +61,9 @@ static double count_below(const struct distribution *calls, double ns) {
 }
 
 /* Bars of equal ratio, from the shortest call to the longest. They are for drawing, and not counts. */
-static void add_histogram(struct json *model, cJSON *parent, const struct distribution *calls) {
+static void add_histogram(struct json *model, struct json_node *parent, const struct distribution *calls) {
     const double low = log1p((double)calls->min_ns), step = (log1p((double)calls->max_ns) - low) / HISTOGRAM_BARS;
-    cJSON *bars = json_array(model, parent, "histogram");
+    struct json_node *bars = json_array(model, parent, "histogram");
     double before = 0;
     for (int bar = 1; step > 0 && bar <= HISTOGRAM_BARS; bar++) {
         const double below = bar < HISTOGRAM_BARS ? count_below(calls, expm1(low + step * bar)) : (double)calls->count;
@@ -74,10 +74,8 @@ static void add_histogram(struct json *model, cJSON *parent, const struct distri
 
 static void add_histograms(struct json *model, const char *key, const report_rows *rows) {
     const struct report_row *row = rows->items;
-    cJSON *item;
-    cJSON_ArrayForEach(item, cJSON_GetObjectItemCaseSensitive(model->root, key)) {
+    for (struct json_node *item = json_first_in(model->root, key); item; item = item->next)
         add_histogram(model, item, &row++->alone);
-    }
 }
 
 void page_model_add(struct json *model, const struct render_input *input) {
@@ -94,7 +92,7 @@ void page_model_add(struct json *model, const struct render_input *input) {
         {"sessions", &cut.sessions, LIST_BYTES},
         {"groups", &cut.groups, KERNELS_BYTES},
     };
-    cJSON *omitted = json_object(model, model->root, "omitted");
+    struct json_node *omitted = json_object(model, model->root, "omitted");
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         json_count(model, omitted, parts[i].key, cut_rows(parts[i].rows, parts[i].room_bytes, input->options.top));
     CUT_LIST(model, omitted, "tasks", &cut.tasks, name);
@@ -108,23 +106,21 @@ void page_model_add(struct json *model, const struct render_input *input) {
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         add_histograms(model, parts[i].key, parts[i].rows);
     const struct report_device *device = cut.devices.items;
-    cJSON *item;
-    cJSON_ArrayForEach(item, cJSON_GetObjectItemCaseSensitive(model->root, "devices")) {
-        cJSON_DeleteItemFromObjectCaseSensitive(item, "queues");
+    for (struct json_node *item = json_first_in(model->root, "devices"); item; item = item->next) {
+        json_remove(item, "queues");
         json_text(model, item, "title", device++->title);
     }
 }
 
-static bool make_printable(cJSON *item) {
-    bool ok = !cJSON_IsString(item) || cJSON_SetValuestring(item, safe_printable(item->valuestring).text);
-    for (cJSON *child = item->child; ok && child; child = child->next)
-        ok = make_printable(child);
-    return ok;
-}
-
 bool page_model_pack(struct json *model, struct page_stream *stream) {
-    char *text = !model->failed && make_printable(model->root) ? cJSON_PrintUnformatted(model->root) : NULL;
-    struct page_column column = {.bytes = {.items = (uint8_t *)text, .count = text ? strlen(text) : 0},
-                                 .failed = !text};
+    char *text = NULL;
+    size_t text_bytes = 0;
+    FILE *out = open_memstream(&text, &text_bytes);
+    if (!out)
+        return false;
+    json_write_for_page(model, out);
+    const bool is_whole = !model->failed && !ferror(out), is_closed = fclose(out) == 0;
+    struct page_column column = {.bytes = {.items = (uint8_t *)text, .count = text_bytes},
+                                 .failed = !is_whole || !is_closed};
     return page_pack(stream, &column, 1);
 }
