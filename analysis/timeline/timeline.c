@@ -318,9 +318,8 @@ void timeline_drain_next(struct timeline *timeline, bool only_aims) {
     timeline->has_only_aims = only_aims;
 }
 
-bool timeline_aim(struct timeline *timeline, const struct timeline_writer *writer) {
-    return map_put(&timeline->aim_places, writer->process->writer_id, timeline->aims.count) &&
-           ARRAY_PUSH(&timeline->aims, writer->position);
+bool timeline_aim(struct timeline *timeline, uint64_t writer_id, struct timeline_position position) {
+    return map_put(&timeline->aim_places, writer_id, timeline->aims.count) && ARRAY_PUSH(&timeline->aims, position);
 }
 
 bool timeline_met_aims(const struct timeline *timeline) {

@@ -34,9 +34,9 @@ bool timeline_writer(const struct timeline *timeline, size_t index, struct timel
 /* The next advance holds nothing back. With `only_aims`, it also reads only the writers that it was aimed at. */
 void timeline_drain_next(struct timeline *timeline, bool only_aims);
 
-/* Makes that advance of a new timeline stop in a writer's captures where another timeline stands. False when memory
+/* Makes that advance of a new timeline stop in a writer's captures where another timeline stood. False when memory
  * runs out. Afterwards, timeline_met_aims() is false if a deleted part kept it from reaching such a place. */
-bool timeline_aim(struct timeline *timeline, const struct timeline_writer *writer);
+bool timeline_aim(struct timeline *timeline, uint64_t writer_id, struct timeline_position position);
 bool timeline_met_aims(const struct timeline *timeline);
 
 /* Both pointers stay the same for the timeline's life. */

@@ -103,9 +103,12 @@ for round in 1 2 3; do
     expect_dispatches fleet.prom $total
 done
 
-# It is killed, and a process ends before it is back.
+# It is killed, and before it is back one capture is deleted, another process ends, and the service works on.
+killed_jobs 1
+expect_dispatches fleet.prom $total
 kill -KILL "$keeper"
 wait "$keeper" 2>/dev/null || true
+find fleet -name '*.vklap' ! -path "$service_capture" -delete
 killed_jobs 1
 echo $'100 1000 blur\n' >&7
 wait

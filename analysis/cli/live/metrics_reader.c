@@ -26,10 +26,9 @@ struct metrics_reader {
     struct follower follower; /* of the writers that are not retired */
     struct prometheus *exposition;
     struct writer_set retired;
-    struct writer_set listed;  /* the retired writers that the current listing of the folder has shown */
-    struct writer_set resumed; /* if there are any, the only writers to read in the first update */
-    size_t ended_when_tried;   /* how many writers had ended when retiring last failed */
-    bool is_resuming, is_out_of_memory;
+    struct writer_set listed; /* the retired writers that the current listing of the folder has shown */
+    size_t ended_when_tried;  /* how many writers had ended when retiring last failed */
+    bool is_resuming, resumes_writers, is_out_of_memory;
     struct capture_process here;
     struct identity_text here_text;
 };
@@ -51,11 +50,10 @@ static void set_free(struct writer_set *set) {
 
 static bool admits(void *context, uint64_t writer_id) {
     struct metrics_reader *reader = context;
-    if (set_has(&reader->retired, writer_id)) {
+    const bool is_retired = set_has(&reader->retired, writer_id);
+    if (is_retired)
         set_add(reader, &reader->listed, writer_id);
-        return false;
-    }
-    return !reader->resumed.ids.count || set_has(&reader->resumed, writer_id);
+    return !is_retired;
 }
 
 static bool open_follower(struct metrics_reader *reader, struct follower *follower) {
@@ -102,7 +100,8 @@ static bool retire(struct metrics_reader *reader, size_t ended_count) {
     bool is_fine = open_follower(reader, &fresh);
     struct timeline_writer writer;
     for (size_t i = 0; is_fine && timeline_writer(old.timeline, i, &writer); i++)
-        is_fine = has_ended(reader, &writer) || timeline_aim(fresh.timeline, &writer);
+        is_fine =
+            has_ended(reader, &writer) || timeline_aim(fresh.timeline, writer.process->writer_id, writer.position);
     const struct report *report = NULL;
     if (is_fine) {
         timeline_drain_next(fresh.timeline, true);
@@ -132,16 +131,15 @@ static size_t due_count(const struct metrics_reader *reader, bool is_last) {
 }
 
 static bool count_all(struct metrics_reader *reader, enum prometheus_change change) {
-    timeline_drain_next(reader->follower.timeline, false);
+    timeline_drain_next(reader->follower.timeline, change == PROMETHEUS_RESUMED && reader->resumes_writers);
     return count(reader, read_on(reader, &reader->follower), change);
 }
 
 bool metrics_reader_update(struct metrics_reader *reader, bool is_last) {
-    /* The writers that were being read come first, so that a new one's work cannot hide that one of them is gone. */
+    /* What was read before comes first, so that new work cannot hide that some of it is gone. */
     if (reader->is_resuming && !count_all(reader, PROMETHEUS_RESUMED))
         return false;
     reader->is_resuming = false;
-    set_free(&reader->resumed);
     if (!is_last && !count(reader, read_on(reader, &reader->follower), PROMETHEUS_GROWN))
         return false;
     if (!is_last && !due_count(reader, false))
@@ -152,16 +150,22 @@ bool metrics_reader_update(struct metrics_reader *reader, bool is_last) {
     return !ended_count || retire(reader, ended_count);
 }
 
-static void resume_writer(struct metrics_reader *reader, const char *line, const char *prefix, struct writer_set *set) {
-    if (strncmp(line, prefix, strlen(prefix)) == 0)
-        set_add(reader, set, strtoull(line + strlen(prefix), NULL, 16));
+static void resume_writer(struct metrics_reader *reader, char *text) {
+    const uint64_t id = strtoull(text, &text, 16);
+    struct timeline_position position = {.part = (uint32_t)strtoul(text, &text, 10)};
+    position.records = strtoull(text, NULL, 10);
+    reader->is_out_of_memory |= !timeline_aim(reader->follower.timeline, id, position);
+    reader->resumes_writers = true;
 }
 
 bool metrics_reader_resume(struct metrics_reader *reader, FILE *earlier) {
     for (char line[PROMETHEUS_MAX_LINE_BYTES]; fgets(line, sizeof line, earlier);) {
-        resume_writer(reader, line, RETIRED_PREFIX, &reader->retired);
-        resume_writer(reader, line, READING_PREFIX, &reader->resumed);
-        prometheus_resume(reader->exposition, line);
+        if (strncmp(line, RETIRED_PREFIX, strlen(RETIRED_PREFIX)) == 0)
+            set_add(reader, &reader->retired, strtoull(line + strlen(RETIRED_PREFIX), NULL, 16));
+        else if (strncmp(line, READING_PREFIX, strlen(READING_PREFIX)) == 0)
+            resume_writer(reader, line + strlen(READING_PREFIX));
+        else
+            prometheus_resume(reader->exposition, line);
     }
     reader->is_resuming = true;
     return !ferror(earlier);
@@ -174,7 +178,8 @@ void metrics_reader_write(const struct metrics_reader *reader, FILE *out) {
         fprintf(out, RETIRED_PREFIX "%016" PRIx64 "\n", *id);
     struct timeline_writer writer;
     for (size_t i = 0; timeline_writer(reader->follower.timeline, i, &writer); i++)
-        fprintf(out, READING_PREFIX "%016" PRIx64 "\n", writer.process->writer_id);
+        fprintf(out, READING_PREFIX "%016" PRIx64 " %" PRIu32 " %" PRIu64 "\n", writer.process->writer_id,
+                writer.position.part, writer.position.records);
 }
 
 struct metrics_reader *metrics_reader_new(const char *folder, const char *run_name) {
@@ -196,6 +201,5 @@ void metrics_reader_free(struct metrics_reader *reader) {
     prometheus_free(reader->exposition);
     set_free(&reader->retired);
     set_free(&reader->listed);
-    set_free(&reader->resumed);
     free(reader);
 }

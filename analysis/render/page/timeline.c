@@ -25,7 +25,7 @@ struct track_rows {
 
 struct gathering {
     struct json *model;
-    cJSON *rows;
+    struct json_node *rows;
     int64_t origin_ns;
     struct page_overview *overview;
     struct page_detail *detail;
@@ -59,7 +59,7 @@ static uint8_t color_of(const struct gathering *gathering, const char *name) {
 static void describe_row(struct gathering *gathering, const struct slice *slice, uint32_t depth) {
     struct json *model = gathering->model;
     const struct slice_track *track = slice->track;
-    cJSON *row = json_object(model, gathering->rows, NULL);
+    struct json_node *row = json_object(model, gathering->rows, NULL);
     json_text(model, row, "kind", slice_kind_key(slice->kind));
     json_text(model, row, "title", track->queue ? track->queue->name : slice_track_title(track).text);
     json_text(model, row, "program", track->process->program);
@@ -153,7 +153,7 @@ static bool on_end(void *context) {
 bool page_timeline_gather(struct json *model, const struct render_input *input, struct page_overview *overview,
                           struct page_detail *detail) {
     const struct report *report = input->report;
-    cJSON *timeline = json_object(model, model->root, "timeline");
+    struct json_node *timeline = json_object(model, model->root, "timeline");
     struct gathering gathering = {.model = model,
                                   .rows = json_array(model, timeline, "rows"),
                                   .origin_ns = report->origin_ns,
@@ -163,7 +163,7 @@ bool page_timeline_gather(struct json *model, const struct render_input *input, 
     offer_colors(&gathering, &report->mixes);
     offer_colors(&gathering, &report->operations);
     offer_colors(&gathering, &report->sessions);
-    cJSON *colored = json_array(model, timeline, "colored");
+    struct json_node *colored = json_array(model, timeline, "colored");
     for (size_t color = 0; color < PAGE_COLORS && gathering.colored[color]; color++)
         json_text(model, colored, NULL, gathering.colored[color]->name);
 
