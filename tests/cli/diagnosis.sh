@@ -43,6 +43,14 @@ exits 0 "$vklap" run -- env VK_VKLAP_PROFILER_OUTPUT_DIR=plain/run "$program"
 has err "unless it has said above that it cannot write"
 has err "Not a directory"
 
+echo "A killed program is not taken for a running one because a helper that it forked lives on"
+exits 137 "$vklap" run -o killed -- "$program" --helper
+helper=$(cat out)
+exits 0 "$vklap" report killed
+kill "$helper"
+has out "was killed"
+! grep -q "still running" out || fail "the program is said to be running"
+
 [ "$(id -u)" = 0 ] || { echo "The rest needs root, who alone can become another user" && exit 0; }
 
 echo "A dropped privilege"

@@ -1,9 +1,24 @@
 /* Runs the kernels "first" and "second" once each, checks them and prints "computed". Then, given an argument, it
- * makes a file of that name and waits for a signal. */
+ * makes a file of that name and waits for a signal. Given "--helper", it is killed with its device open, and leaves a
+ * forked child behind, whose id it prints. */
+#include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "gpu.h"
+
+static void die_leaving_a_helper(void) {
+    gpu_sleep_ms(300); /* for the layer to begin its file */
+    const pid_t helper = fork();
+    if (helper == 0) {
+        sleep(60);
+        _exit(0);
+    }
+    printf("%d\n", helper);
+    fflush(stdout);
+    raise(SIGKILL);
+}
 
 int main(int argc, char **argv) {
     struct gpu *gpu = gpu_open(NULL);
@@ -16,6 +31,8 @@ int main(int argc, char **argv) {
     gpu_run(gpu, commands);
     gpu_work_check(&first, 1);
     gpu_work_check(&second, 1);
+    if (argc > 1 && strcmp(argv[1], "--helper") == 0)
+        die_leaving_a_helper();
     gpu_close(gpu);
     puts("computed");
     fflush(stdout);
