@@ -49,7 +49,8 @@ static bool account(struct report_builder *builder, const struct timeline_lap *l
     return ledger_approach(&builder->ledger, &entry) &&
            (!submission || laps[0].start_ns != submission->start_ns ||
             steps_add(&builder->steps, submission, &builder->ledger)) &&
-           ledger_add_laps(&builder->ledger, &entry) && (!entry.is_watched || findings_watch(&entry));
+           ledger_add_laps(&builder->ledger, &entry) && (!entry.is_watched || findings_watch(&entry)) &&
+           fallbacks_add(&builder->fallbacks, &entry);
 }
 
 static bool on_laps(void *context, const struct timeline_lap *laps, size_t count) {
@@ -63,7 +64,7 @@ static bool on_laps(void *context, const struct timeline_lap *laps, size_t count
     uint32_t rows[TIMELINE_MAX_STRETCH];
     return (builder->options.grouping == REPORT_BY_KERNEL || table_add(&builder->groups, laps, count, rows)) &&
            table_add(&builder->kernels, laps, count, rows) && account(builder, laps, count, rows) &&
-           graph_add_laps(builder->graph, laps, count, rows) && fallbacks_add(&builder->fallbacks, laps, count);
+           graph_add_laps(builder->graph, laps, count, rows);
 }
 
 static bool on_excluded_lap(void *context, const struct timeline_lap *lap) {

@@ -155,6 +155,11 @@ static inline const struct capture_work_detail *timeline_own_times(const struct 
     return lap->details && (lap->details[place].flags & CAPTURE_DETAIL_RAN) ? &lap->details[place] : NULL;
 }
 
+/* How long the lap's works kept the device at work, as nearly as is known. */
+static inline int64_t timeline_busy_ns(const struct timeline_lap *lap) {
+    return lap->clocked ? lap->clocked->own.running_ns : lap->cost_ns;
+}
+
 struct timeline_task {
     const struct timeline_process *process;
     const struct timeline_device *device; /* NULL if unknown; the stand-in for a program's own task */

@@ -90,21 +90,29 @@ static bool visit_laps(const struct timeline_visitor *visitor, const struct time
     return true;
 }
 
-static inline struct timeline_lap lap_of(const struct inbox *inbox, const struct inbox_lap *entry) {
-    const struct capture_work_detail *details =
-        entry->flags & INBOX_LAP_DETAILED ? (const void *)(entry->works + entry->work_count) : NULL;
-    return (struct timeline_lap){.start_ns = entry->start_ns,
-                                 .duration_ns = entry->duration_ns,
-                                 .cost_ns = entry->duration_ns - attribution_stamp_ns(&inbox->queue->facts.check,
-                                                                                      entry->flags, entry->duration_ns),
-                                 .flags = entry->flags & (INBOX_LAP_DETAILED - 1),
-                                 .work_count = entry->work_count,
-                                 .group_count = attribution_count_groups(details, entry->work_count),
-                                 .works = entry->works,
-                                 .details = details,
-                                 .clocked = entry->flags & CAPTURE_LAP_CLOCKED ? (const void *)details : NULL,
-                                 .queue = inbox->queue,
-                                 .submission = &inbox->submission};
+/* Describes an entry, and returns its size. */
+static inline size_t read_lap(const struct inbox_lap *entry, const struct capture_check *check,
+                              struct timeline_lap *lap) {
+    const uint32_t flags = entry->flags, work_count = entry->work_count;
+    lap->start_ns = entry->start_ns;
+    lap->cost_ns = lap->duration_ns = entry->duration_ns;
+    lap->flags = flags & (INBOX_LAP_DETAILED - 1);
+    lap->work_count = work_count;
+    lap->group_count = 1;
+    lap->works = entry->works;
+    if (flags & CAPTURE_LAP_CLOCKED) {
+        lap->clocked = (const void *)(entry->works + 1);
+        lap->details = &lap->clocked->own;
+        return inbox_lap_bytes(1, CAPTURE_LAP_CLOCKED | INBOX_LAP_DETAILED);
+    }
+    lap->cost_ns -= attribution_stamp_ns(check, flags, lap->duration_ns);
+    lap->clocked = NULL;
+    lap->details = NULL;
+    if (!(flags & INBOX_LAP_DETAILED))
+        return inbox_lap_bytes(work_count, 0);
+    lap->details = (const void *)(entry->works + work_count);
+    lap->group_count = attribution_count_groups(lap->details, work_count);
+    return inbox_lap_bytes(work_count, INBOX_LAP_DETAILED);
 }
 
 /* The time of the next entry in any inbox but the first. */
@@ -120,12 +128,13 @@ static bool deliver_laps(struct merge *merge, struct inbox *inbox, int64_t until
                          const struct timeline_visitor *visitor) {
     const unsigned char *next = inbox->bytes + inbox->head, *end = inbox->bytes + inbox->tail;
     const struct inbox_lap *first = (const struct inbox_lap *)next;
+    const struct capture_check check = inbox->queue->facts.check;
     struct timeline_lap laps[TIMELINE_MAX_STRETCH];
     size_t count = 1;
     uint64_t kept_dispatches = first->kept_dispatches;
     int64_t end_ns = first->start_ns + first->duration_ns;
-    laps[0] = lap_of(inbox, first);
-    next += inbox_lap_bytes(first->work_count, first->flags);
+    laps[0] = (struct timeline_lap){.queue = inbox->queue, .submission = &inbox->submission};
+    next += read_lap(first, &check, laps);
     struct merge_device *device = &merge->devices.items[inbox->queue->device->index];
     if (is_overlapped(merge, device, inbox, first))
         laps[0].flags |= TIMELINE_LAP_OVERLAPPED;
@@ -133,15 +142,18 @@ static bool deliver_laps(struct merge *merge, struct inbox *inbox, int64_t until
         for (until_ns = min_of(until_ns, others_next_ns(merge)); count < TIMELINE_MAX_STRETCH && next < end; count++) {
             const struct inbox_lap *entry = (const struct inbox_lap *)next;
             /* Where the next lap lies depends on this one, so the processor cannot read ahead by itself. */
-            __builtin_prefetch(next + min_of(end - next, PREFETCH_BYTES));
-            __builtin_prefetch(next + min_of(end - next, PREFETCH_BYTES + CACHE_LINE_BYTES));
+            if (end - next > PREFETCH_BYTES) {
+                __builtin_prefetch(next + PREFETCH_BYTES - CACHE_LINE_BYTES);
+                __builtin_prefetch(next + PREFETCH_BYTES);
+            }
             if (!(entry->flags & INBOX_LAP_PLAIN) || entry->start_ns != end_ns ||
                 end_ns + entry->duration_ns > until_ns)
                 break;
-            laps[count] = lap_of(inbox, entry);
+            laps[count].queue = inbox->queue;
+            laps[count].submission = &inbox->submission;
             end_ns += entry->duration_ns;
             kept_dispatches += entry->work_count;
-            next += inbox_lap_bytes(entry->work_count, entry->flags);
+            next += read_lap(entry, &check, &laps[count]);
         }
     if (!device->busy_inbox || end_ns > device->busy_until_ns) {
         device->busy_until_ns = end_ns;

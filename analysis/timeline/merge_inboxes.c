@@ -205,13 +205,18 @@ static __attribute__((noinline)) bool add_clocked_lap(struct merge *merge, struc
     return true;
 }
 
-/* The fast path of merge_add_lap(), for a dispatch that timed itself. */
-static inline void clock_plain_lap(struct inbox *inbox, struct inbox_lap *lap, const struct capture_lap *read) {
-    const struct capture_work_detail own = shifted(*read->details, lap->start_ns - read->start_ns);
-    const int64_t end_ns = lap->start_ns + lap->duration_ns;
-    const struct inbox_tail tail = {lap->works[0], end_ns,
-                                    up_to(end_ns - own.start_ns - own.running_ns, lap->duration_ns), true};
-    *(struct timeline_clocked *)(lap->works + 1) = begin_group(inbox, lap->start_ns, tail, own, 1);
+/* Adds a lap of one kept dispatch, for which there is room, to a submission that has laps already. */
+static inline struct inbox_lap *add_plain_lap(struct merge *merge, struct inbox *inbox,
+                                              struct timeline_submission *submission, const struct inbox_work *only,
+                                              int64_t start_ns, int64_t duration_ns, uint32_t flags) {
+    struct inbox_lap *lap = take_room(merge, inbox, inbox_lap_bytes(1, flags));
+    *lap = (struct inbox_lap){start_ns, duration_ns, flags, 1, 1, 0};
+    lap->works[0] = only->work;
+    submission->pattern = map_key_number(submission->pattern, only->row);
+    submission->lap_count++;
+    submission->dispatch_count++;
+    submission->end_ns = start_ns + duration_ns;
+    return lap;
 }
 
 /* Nearly every lap holds one plain dispatch and is not its submission's first, so that case has a fast path. */
@@ -219,18 +224,21 @@ bool merge_add_lap(struct merge *merge, struct inbox *inbox, const struct captur
                    const struct inbox_work *works) {
     const struct inbox_work *only = &works[read->works[0]];
     struct timeline_submission *submission = merge_open_submission(inbox);
-    const bool is_clocked = attribution_is_split(read);
-    const uint32_t flags = (read->flags & KEPT_FLAGS) | (is_clocked ? CLOCKED_FLAGS : 0);
-    const size_t bytes = is_clocked ? inbox_lap_bytes(1, CLOCKED_FLAGS) : inbox_lap_bytes(1, 0);
-    if (read->work_count > 1 || !only->is_kept_dispatch || (flags & CAPTURE_LAP_UNCERTAIN) || !submission->lap_count ||
-        (is_clocked ? !(read->details->flags & CAPTURE_DETAIL_RAN) : read->details != NULL) || !has_room(inbox, bytes))
-        return (is_clocked ? add_clocked_lap : add_any_lap)(merge, inbox, read, start_ns, works);
-    struct inbox_lap *lap = take_room(merge, inbox, bytes);
-    *lap = (struct inbox_lap){start_ns, read->duration_ns, flags | INBOX_LAP_PLAIN, 1, 1, 0};
-    lap->works[0] = only->work;
-    submission->pattern = map_key_number(submission->pattern, only->row);
-    count_in_submission(inbox, submission, lap);
-    if (is_clocked)
-        clock_plain_lap(inbox, lap, read);
+    const int64_t duration_ns = read->duration_ns;
+    const uint32_t flags = (read->flags & CAPTURE_LAP_END_STAMP) | INBOX_LAP_PLAIN;
+    const bool is_plain = read->work_count == 1 && only->is_kept_dispatch && !(read->flags & CAPTURE_LAP_UNCERTAIN) &&
+                          submission->lap_count && has_room(inbox, inbox_lap_bytes(1, CLOCKED_FLAGS));
+    if (is_plain && !read->details)
+        return add_plain_lap(merge, inbox, submission, only, start_ns, duration_ns, flags);
+    if (!attribution_is_split(read))
+        return add_any_lap(merge, inbox, read, start_ns, works);
+    if (!is_plain || !(read->details->flags & CAPTURE_DETAIL_RAN))
+        return add_clocked_lap(merge, inbox, read, start_ns, works);
+    const struct capture_work_detail own = shifted(*read->details, start_ns - read->start_ns);
+    const int64_t end_ns = start_ns + duration_ns;
+    const struct inbox_tail tail = {only->work, end_ns, up_to(end_ns - own.start_ns - own.running_ns, duration_ns),
+                                    true};
+    struct inbox_lap *lap = add_plain_lap(merge, inbox, submission, only, start_ns, duration_ns, flags | CLOCKED_FLAGS);
+    *(struct timeline_clocked *)(lap->works + 1) = begin_group(inbox, start_ns, tail, own, 1);
     return true;
 }

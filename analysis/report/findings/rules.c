@@ -146,6 +146,8 @@ static bool watch_workgroups(const struct ledger_entry *entry, enum report_kind 
     const uint32_t lanes = entry->laps->queue->device->facts.subgroup_size;
     LEDGER_EACH_LAP (lap, entry) {
         const uint32_t *size = lap->works[0]->kernel->facts.workgroup;
+        if (!(size[0] & (lanes - 1)))
+            continue; /* the usual case, in which no lane is idle whatever the other sizes are */
         const uint64_t threads = (uint64_t)size[0] * size[1] * size[2], idle = lanes ? -threads & (lanes - 1) : 0;
         if (!idle || (lap->flags & TIMELINE_LAP_MIXED) || is_tiny(entry, lap))
             continue;
@@ -240,8 +242,10 @@ static bool low_bandwidth(const struct inquiry *inquiry) {
 }
 
 static bool watch_long_kernels(const struct ledger_entry *entry, enum report_kind kind) {
+    if (entry->longest_ns < LONG_KERNEL_NS)
+        return true;
     LEDGER_EACH_LAP (lap, entry) {
-        const int64_t ns = lap->clocked ? lap->clocked->own.running_ns : lap->cost_ns;
+        const int64_t ns = timeline_busy_ns(lap);
         if (ns >= LONG_KERNEL_NS * lap->work_count &&
             !evidence_add(&entry->evidence[kind], entry->rows[lap - entry->laps], (struct evidence_sum){1, ns},
                           ledger_span(entry, lap->start_ns, lap->duration_ns)))
@@ -274,23 +278,31 @@ static bool long_kernel(const struct inquiry *inquiry) {
 
 /* A gap is filed under the kernel before it and, if both ran alone, the one after it: only such a pair can be fused. */
 static bool watch_barrier_gaps(const struct ledger_entry *entry, enum report_kind kind) {
-    struct evidence *evidence = &entry->evidence[kind];
-    if (!entry->device->now.empty_ns)
+    if (!entry->clocked_count || (entry->laps->flags & TIMELINE_LAP_OVERLAPPED))
         return true;
+    struct evidence *evidence = &entry->evidence[kind];
+    struct ledger_totals *totals = &entry->device->now;
+    const int64_t most_ns = MAX_GAP_FLOORS * entry->launch.floor_ns;
+    const bool takes_pairs = evidence->keys.count < MAX_PAIRS;
+    int64_t left_ns = totals->empty_ns;
+    uint64_t count = 0;
     LEDGER_EACH_LAP (lap, entry) {
         const struct timeline_clocked *clocked = lap->clocked;
-        if (!clocked || !clocked->gap_before_ns || (lap->flags & TIMELINE_LAP_OVERLAPPED))
+        const int64_t ns = clocked ? min_of(min_of(clocked->gap_before_ns, most_ns), left_ns) : 0;
+        if (!ns)
             continue;
-        const uint64_t next =
-            clocked->is_pair && evidence->keys.count < MAX_PAIRS ? lap->works[0]->kernel->index + 1 : 0;
-        const int64_t ns = take_from(&entry->device->now.empty_ns,
-                                     min_of(clocked->gap_before_ns, MAX_GAP_FLOORS * entry->launch.floor_ns));
+        const uint64_t next = clocked->is_pair && takes_pairs ? lap->works[0]->kernel->index + 1 : 0;
         size_t subject;
         if (!evidence_find_subject(evidence, next << 32 | clocked->before->kernel->index, &subject) ||
-            !ledger_lose(entry, kind, (uint32_t)subject, (struct evidence_sum){1, ns},
-                         ledger_span(entry, lap->start_ns - ns, ns)))
+            !evidence_add(evidence, (uint32_t)subject, (struct evidence_sum){1, ns},
+                          ledger_span(entry, lap->start_ns - ns, ns)))
             return false;
+        left_ns -= ns;
+        count++;
     }
+    totals->lost_ns[kind] += totals->empty_ns - left_ns;
+    totals->counts[kind] += count;
+    totals->empty_ns = left_ns;
     return true;
 }
 

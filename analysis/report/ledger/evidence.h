@@ -7,7 +7,8 @@
 #include "report/report.h"
 
 enum {
-    EVIDENCE_EXAMPLES = 12
+    EVIDENCE_EXAMPLES = 12,
+    EVIDENCE_GUESSES = 256,
 };
 
 struct evidence_sum {
@@ -19,6 +20,7 @@ struct evidence {
     ARRAY(struct evidence_sum) subjects; /* by a row's, a label's or a kernel's index, as the kind has it */
     ARRAY(uint64_t) keys; /* by subject, for a kind that numbers its subjects with evidence_find_subject() */
     struct map places;
+    uint32_t guesses[EVIDENCE_GUESSES]; /* subjects that were found lately, which saves most look-ups */
     struct {
         int64_t weight_ns;
         struct report_span span;
@@ -44,8 +46,14 @@ static inline bool evidence_add(struct evidence *evidence, uint32_t subject, str
 
 /* Numbers subjects that have no index of their own, by any key. False when memory runs out. */
 static inline bool evidence_find_subject(struct evidence *evidence, uint64_t key, size_t *subject) {
-    return map_find(&evidence->places, key, subject) ||
-           (map_put(&evidence->places, key, *subject = evidence->keys.count) && ARRAY_PUSH(&evidence->keys, key));
+    uint32_t *guess = &evidence->guesses[(key ^ key >> 28) % EVIDENCE_GUESSES];
+    if ((*subject = *guess) < evidence->keys.count && evidence->keys.items[*subject] == key)
+        return true;
+    if (!map_find(&evidence->places, key, subject) &&
+        !(map_put(&evidence->places, key, *subject = evidence->keys.count) && ARRAY_PUSH(&evidence->keys, key)))
+        return false;
+    *guess = (uint32_t)*subject;
+    return true;
 }
 
 static inline void evidence_free(struct evidence *evidence) {

@@ -57,14 +57,15 @@ bool ledger_approach(struct ledger *ledger, struct ledger_entry *entry) {
     return explained;
 }
 
-static void count_work(struct ledger_queue *queue, const struct ledger_entry *entry) {
+static void count_work(struct ledger_queue *queue, struct ledger_entry *entry) {
     uint64_t works = 0, stamps = 0, end_stamps = 0, known_bytes = queue->usage.memory_bytes;
-    int64_t known_bytes_ns = 0, stamps_ns = 0, empty_ns = 0;
+    int64_t known_bytes_ns = 0, stamps_ns = 0, empty_ns = 0, longest_ns = 0;
     LEDGER_EACH_LAP (lap, entry) {
         uint64_t bytes = lap->works[0]->facts.memory_bytes;
         for (uint32_t i = 1; i < lap->work_count; i++)
             bytes = sum_saturating(bytes, lap->works[i]->facts.memory_bytes);
         works += lap->work_count;
+        longest_ns = max_of(longest_ns, timeline_busy_ns(lap));
         if (lap->clocked) {
             empty_ns += lap->clocked->empty_ns;
         } else {
@@ -81,6 +82,8 @@ static void count_work(struct ledger_queue *queue, const struct ledger_entry *en
         queue->laps += stamps;
         queue->end_stamps += end_stamps;
     }
+    entry->longest_ns = longest_ns;
+    entry->clocked_count = entry->count - stamps;
     queue->stamps_ns += stamps_ns;
     queue->usage.operations += works;
     queue->usage.dispatches += works - entry->laps->work_count + entry->first_dispatches;

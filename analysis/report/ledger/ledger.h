@@ -86,6 +86,8 @@ struct ledger_entry {
     /* Set by ledger_add_laps(). */
     bool is_watched;         /* they are in the window and hold only dispatches, so the rules should see them */
     int64_t hidden_until_ns; /* until when earlier work kept the device busy anyway */
+    int64_t longest_ns;      /* the most that timeline_busy_ns() gives for any of them */
+    uint64_t clocked_count;
     struct launch launch;
 };
 

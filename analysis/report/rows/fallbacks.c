@@ -9,15 +9,16 @@ bool fallbacks_has_whole_queue(const struct timeline_process *process, const str
     return process->mode == CAPTURE_MODE_INSIDE && check->kernel_clock != CAPTURE_KERNEL_CLOCK_GOOD;
 }
 
-bool fallbacks_add(struct fallbacks *fallbacks, const struct timeline_lap *laps, size_t count) {
-    const struct timeline_queue *queue = laps->queue;
-    if (queue->process->mode != CAPTURE_MODE_INSIDE)
+bool fallbacks_add(struct fallbacks *fallbacks, const struct ledger_entry *entry) {
+    const struct timeline_queue *queue = entry->laps->queue;
+    fallbacks->clocked_count += entry->clocked_count;
+    if (entry->clocked_count == entry->count || queue->process->mode != CAPTURE_MODE_INSIDE ||
+        fallbacks_has_whole_queue(queue->process, &queue->facts.check))
         return true;
-    for (const struct timeline_lap *lap = laps; lap < laps + count; lap++) {
-        fallbacks->clocked_count += lap->clocked != NULL;
+    LEDGER_EACH_LAP (lap, entry) {
         for (uint32_t i = 0; !lap->clocked && i < lap->work_count; i++) {
             const struct timeline_work *work = lap->works[i];
-            if (!work->kernel || work->excluded || fallbacks_has_whole_queue(queue->process, &queue->facts.check))
+            if (!work->kernel || work->excluded)
                 continue;
             if (!ARRAY_REACH(&fallbacks->kernels, work->kernel->index))
                 return false;

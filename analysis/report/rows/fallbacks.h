@@ -13,8 +13,8 @@ struct fallbacks {
 /* Whether the queue's process asked for inside mode, and the check of the kernels' clock did not allow it. */
 bool fallbacks_has_whole_queue(const struct timeline_process *process, const struct capture_check *check);
 
-/* False when memory runs out. */
-bool fallbacks_add(struct fallbacks *fallbacks, const struct timeline_lap *laps, size_t count);
+/* Call it after ledger_add_laps(). False when memory runs out. */
+bool fallbacks_add(struct fallbacks *fallbacks, const struct ledger_entry *entry);
 
 /* Sets the report's `instrument` and `fallbacks`. */
 void fallbacks_finish(const struct fallbacks *fallbacks, struct draft *draft);
