@@ -5,7 +5,8 @@
 static uint32_t writer_label(struct entry_sink *sink, uint32_t label) {
     if (!label || (label < sink->labels.count && sink->labels.items[label]))
         return label ? sink->labels.items[label] : 0;
-    const uint32_t id = capture_intern_label(sink->writer, 0, labels_name(label));
+    const uint32_t id = labels_is_merged(label) ? capture_intern_merged_label(sink->writer, labels_name(label))
+                                                : capture_intern_label(sink->writer, 0, labels_name(label));
     if (!ARRAY_REACH(&sink->labels, label))
         return id;
     return sink->labels.items[label] = id;

@@ -5,8 +5,9 @@
 #include <string.h>
 
 #include "api/lock.h"
+#include "base/array.h"
 #include "base/hash.h"
-#include "capture/write/definitions.h"
+#include "capture/format/label.h"
 
 struct label {
     uint32_t id, size_bytes;
@@ -15,10 +16,10 @@ struct label {
 
 /* Open addressing, never more than half full. Labels are never changed or removed. */
 static const struct label *_Atomic slots[2 * LABELS_MAX];
-static const char *names[LABELS_MAX + 1] = {[LABELS_OVERFLOW] = DEFINITIONS_OVERFLOW_LABEL};
+static const char *names[LABELS_MAX + 1] = {[LABELS_OVERFLOW] = CAPTURE_OVERFLOW_LABEL};
 static uint32_t last_id = LABELS_OVERFLOW;
 static size_t total_bytes;
-static atomic_bool is_full;
+static atomic_bool is_crowded, is_full, is_merged[LABELS_MAX + 1];
 
 /* Most names are literals, so an address is a good first guess. A guess is never replaced: reads then stay shared. */
 static const struct label *_Atomic guesses[1021];
@@ -47,14 +48,22 @@ static const struct label *add(const char *name) {
     names[label->id] = memcpy(label->name, name, size_bytes);
     atomic_store_explicit(&slots[slot], label, memory_order_release);
     total_bytes += size_bytes;
+    is_crowded = last_id >= LABELS_EXACT || total_bytes >= LABELS_EXACT_BYTES;
     is_full = last_id == LABELS_MAX || total_bytes >= LABELS_MAX_BYTES;
     return label;
 }
 
 __attribute__((noinline)) static uint32_t look_up(const char *name, const struct label *_Atomic *guess) {
     size_t slot;
-    const bool was_full = is_full;
+    const bool was_crowded = is_crowded, was_full = is_full;
     const struct label *label = probe(name, &slot);
+    char general[CAPTURE_MAX_TEXT_BYTES + 1];
+    if (!label && was_crowded && capture_label_generalise(name, general)) {
+        const uint32_t id = look_up(general, guess);
+        if (!is_merged[id])
+            is_merged[id] = true;
+        return id;
+    }
     if (!label && !was_full) {
         profile_lock(PROFILE_LOCK_LABELS);
         label = add(name);
@@ -79,4 +88,8 @@ uint32_t labels_find(const char *name) {
 
 const char *labels_name(uint32_t id) {
     return names[id];
+}
+
+bool labels_is_merged(uint32_t id) {
+    return is_merged[id];
 }

@@ -129,6 +129,13 @@ static int conclude(const struct diff *diff, struct diff_request *request) {
         guest_say("the two sides time no kernel or group in common, so the limit cannot be checked");
         return CLI_EXIT_ERROR;
     }
+    if (diff->options.has_limit && diff->is_incomplete && !diff->regression_count) {
+        ARRAY_EACH (note, &diff->notes)
+            if (note->is_limit && out != stdout)
+                guest_say("%s", note->text);
+        guest_say("a run is incomplete, so the limit cannot be checked");
+        return CLI_EXIT_ERROR;
+    }
     /* A CI log should say why the job failed. */
     for (size_t i = 0; out != stdout && i < diff->regression_count; i++)
         guest_say("regression: %s is %.1f%% slower", diff->rows.items[i].name, 100 * diff->rows.items[i].change);
@@ -158,7 +165,8 @@ const struct cli_command cli_diff = {
         "Finds each kernel again, also after its shader was rebuilt, and compares the median time of calls of the "
         "same shape. For several runs a side, write OLD... " SEPARATOR " NEW...\n"
         "The exit status is 1 if, with --fail-above, a kernel is slower by more than the limit and more than "
-        "noise. More calls are shown, but do not fail. It is 2 on an error, such as a run with nothing timed.",
+        "noise. More calls are shown, but do not fail. It is 2 on an error, such as a run with nothing timed, and when "
+        "no regression shows but the size cap or another limit left a run incomplete.",
     .options = options,
     .option_count = COUNT_OF(options),
     .run = run_diff,

@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include "base/guest.h"
+#include "capture/format/miss.h"
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "timeline/limits.h"
 
 enum {
     OPTION_FORMAT,
@@ -151,6 +153,24 @@ static bool write_report(const struct report_request *request, struct render_inp
     return cli_output_close(out, request->output) && rendered;
 }
 
+/* An export has no place for warnings, and finds some limits only as it is written. */
+static void say_limits(const struct report_request *request, const struct timeline_run *run) {
+    const bool has_every_label = !render_needs_report(request->format, &request->render);
+    struct pool pool = {0};
+    const struct limits limits = limits_describe(
+        run, report_concerns(request->report.grouping) | (has_every_label ? LIMITS_OF_LABELS : 0), &pool);
+    for (size_t i = 0; i < limits.count; i++)
+        guest_say("%s", limits.items[i]);
+    pool_free(&pool);
+    for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
+        bool is_missed = false;
+        ARRAY_EACH (process, &run->processes)
+            is_missed |= (*process)->counts.missed[reason] > 0;
+        if (is_missed && limits_explain_miss(reason))
+            guest_say("some dispatches are missing: %s", capture_miss_words(reason));
+    }
+}
+
 static int run_report(struct cli_parser *parser) {
     struct report_request request = {0};
     while (cli_next_option(parser))
@@ -169,6 +189,8 @@ static int run_report(struct cli_parser *parser) {
     struct render_input input;
     const bool done =
         read_run(cli_run_operand(parser), &request, &input) && check_captures(&input) && write_report(&request, &input);
+    if (done && !request.format->has_warnings)
+        say_limits(&request, timeline_run(input.timeline));
     report_release(input.report);
     timeline_close(input.timeline);
     return done ? EXIT_SUCCESS : CLI_EXIT_ERROR;

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "capture/format/miss.h"
+#include "timeline/limits.h"
 
 enum {
     MAX_VALUES = 8, /* of one condition in one run */
@@ -20,7 +21,12 @@ struct values {
 };
 
 static void add_note(struct diff *diff, const char *key, const char *text) {
-    diff->pool.failed |= !ARRAY_PUSH(&diff->notes, (struct diff_note){key, text});
+    diff->pool.failed |= !ARRAY_PUSH(&diff->notes, (struct diff_note){key, text, false});
+}
+
+static void add_limit_note(struct diff *diff, const char *key, const char *text) {
+    diff->pool.failed |= !ARRAY_PUSH(&diff->notes, (struct diff_note){key, text, true});
+    diff->is_incomplete = true;
 }
 
 static void add_value(struct values *values, const char *text) {
@@ -83,11 +89,17 @@ static void note_gaps(struct diff *diff, const struct timeline_run *run) {
         uint64_t count = 0;
         ARRAY_EACH (process, &run->processes)
             count += (*process)->counts.missed[reason];
-        if (count && capture_miss_class(reason) != CAPTURE_EXCLUDED)
-            add_note(diff, "missing_dispatches",
-                     pool_format(&diff->pool, "Calls and totals leave out %s dispatches of %s: %s.",
-                                 units_count(count).text, run->folder, capture_miss_words(reason)));
+        if (!count || capture_miss_class(reason) == CAPTURE_EXCLUDED ||
+            (reason == CAPTURE_MISS_ROLLED_OVER && !run->lacks_oldest))
+            continue;
+        (limits_explain_miss(reason) ? add_limit_note : add_note)(
+            diff, "missing_dispatches",
+            pool_format(&diff->pool, "Calls and totals leave out %s dispatches of %s: %s.", units_count(count).text,
+                        run->folder, capture_miss_words(reason)));
     }
+    const struct limits limits = limits_describe(run, LIMITS_OF_PUSH, &diff->pool);
+    for (size_t i = 0; i < limits.count; i++)
+        add_limit_note(diff, "limit_reached", pool_format(&diff->pool, "%s: %s", run->folder, limits.items[i]));
     size_t file_notes = 0;
     ARRAY_EACH (note, &run->notes)
         if (note->kind == TIMELINE_NOTE_FILE && file_notes++ < MAX_FILE_NOTES)
@@ -103,10 +115,16 @@ void diff_notes_add_run(struct diff *diff, struct diff_conditions *conditions, c
         add_note(diff, "overlapped",
                  pool_format(&diff->pool, "In %s, %s of the laps shared the device with other work, and read long.",
                              run->folder, units_percent(overlapped).text));
+    if (sample->merges_shapes)
+        add_limit_note(diff, "too_many_shapes",
+                       pool_format(&diff->pool,
+                                   "%s has too many different shapes, so unlike calls are compared. Narrow it with "
+                                   "--kernel, --label, --from or --to.",
+                                   run->folder));
     if (sample->skipped_count)
-        add_note(diff, "too_many_mixes",
-                 pool_format(&diff->pool, "%s has too many different mixed groups: %s laps were left out.", run->folder,
-                             units_count(sample->skipped_count).text));
+        add_limit_note(diff, "too_many_mixes",
+                       pool_format(&diff->pool, "%s has too many different mixed groups: %s laps were left out.",
+                                   run->folder, units_count(sample->skipped_count).text));
 }
 
 void diff_notes_add_rows(struct diff *diff) {

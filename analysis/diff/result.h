@@ -70,6 +70,7 @@ struct diff_row {
 struct diff_note {
     const char *key; /* stable, such as "device_differs" */
     const char *text;
+    bool is_limit; /* a limit left a run incomplete, so a regression could hide there */
 };
 
 struct diff_options {
@@ -85,7 +86,8 @@ struct diff {
     const char *error;           /* why the runs could not be compared, or NULL */
     ARRAY(struct diff_row) rows; /* regressions first, then by verdict and weight */
     ARRAY(struct diff_note) notes;
-    double drift; /* a small change that nearly all kernels share, and that is put down to the machine; or 0 */
+    double drift;       /* a small change that nearly all kernels share, and that is put down to the machine; or 0 */
+    bool is_incomplete; /* some note is of a limit, so the diff cannot pass */
     size_t compared_count, regression_count; /* of the rows that the limit applies to */
 
     /* Over the layer's laps, or over the sessions if there are none. */

@@ -7,9 +7,11 @@
 enum {
     /* Exact times, since a histogram's steps would use up a third of a 5% limit. */
     MAX_SAMPLES = 1024,
-    /* Past this many cells, new ones ignore push constants; past twice as many, grids too. */
-    CELLS_PER_BASIS = 16384,
-    MAX_CELLS_FOR_MIXES = 8 * CELLS_PER_BASIS,
+    /* Beyond one cell for each subject: past the first, new cells ignore push constants, past the second grids too, and
+     * past the third new mixes are left out. */
+    CELLS_WITH_PUSH = 65536,
+    CELLS_WITH_GRIDS = 98304,
+    MAX_CELLS_FOR_MIXES = 131072,
 };
 
 #define NO_PLACE SIZE_MAX
@@ -115,8 +117,10 @@ static bool find_cell(struct sampler *sampler, const struct timeline_lap *lap, s
             key += sampler->works.items[lap->works[i]->index].subject_keys[basis];
         if (map_find(&sampler->cell_places, key, cell))
             return true;
-        const bool has_room = basis == DIFF_ANY_SHAPE ? lap->work_count == 1 || count < MAX_CELLS_FOR_MIXES
-                                                      : count < (size_t)(basis + 1) * CELLS_PER_BASIS;
+        static const size_t limits[DIFF_BASIS_COUNT] = {CELLS_WITH_PUSH, CELLS_WITH_GRIDS, MAX_CELLS_FOR_MIXES};
+        const bool has_room = count < limits[basis] + sampler->sample->subjects.count ||
+                              (basis == DIFF_ANY_SHAPE && lap->work_count == 1);
+        sampler->sample->merges_shapes |= !has_room;
         if (has_room) {
             *cell = count;
             return add_cell(sampler, lap, basis, key);

@@ -39,6 +39,7 @@ struct diff_sample {
     diff_cells cells;
     ARRAY(bool) queue_was_used; /* by the timeline's index */
     uint64_t lap_count, overlapped_count, clocked_count;
+    bool merges_shapes;     /* past the limit on cells, some hold unlike calls */
     uint64_t skipped_count; /* laps of mixes past the limit on cells */
 };
 

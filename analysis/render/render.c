@@ -4,13 +4,13 @@
 #include <strings.h>
 
 static const struct render_format formats[] = {
-    {"text", ".txt", render_text, false},
-    {"json", ".json", render_json, false},
-    {"csv", ".csv", render_csv, false},
-    {"html", ".html", render_html, false},
-    {"perfetto", ".pftrace", render_perfetto, true},
-    {"prometheus", ".prom", render_prometheus, false},
-    {"dot", ".dot", render_dot, false},
+    {"text", ".txt", render_text, false, true},
+    {"json", ".json", render_json, false, true},
+    {"csv", ".csv", render_csv, false, false},
+    {"html", ".html", render_html, false, true},
+    {"perfetto", ".pftrace", render_perfetto, true, false},
+    {"prometheus", ".prom", render_prometheus, false, false},
+    {"dot", ".dot", render_dot, false, false},
 };
 
 const struct render_format *render_find_format(const char *key) {

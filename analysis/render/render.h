@@ -37,7 +37,8 @@ struct render_format {
     const char *key;
     const char *suffix; /* of its files */
     render_function *render;
-    bool is_binary; /* not for a terminal */
+    bool is_binary;    /* not for a terminal */
+    bool has_warnings; /* it shows the report's notes */
 };
 
 /* NULL if there is none. Letter case does not matter. */

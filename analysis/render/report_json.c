@@ -302,6 +302,16 @@ void report_json_add(struct json *json, cJSON *object, const struct report *repo
     add_rows(json, object, "mixed_groups", &report->mixes, top);
     add_rows(json, object, "operations", &report->operations, top);
     add_rows(json, object, "sessions", &report->sessions, top);
+    cJSON *gone = json_array(json, object, "rolled_over");
+    for (size_t i = 0; i < report->rolled_over.count && i < top; i++) {
+        const struct report_row *row = &report->rolled_over.items[i];
+        cJSON *item = json_object(json, gone, NULL);
+        TEXT(item, row, name);
+        COUNT(item, row, count);
+        INTEGER(item, row, total_ns);
+        INTEGER(item, row, shared_ns);
+    }
+    COUNT(object, &report->counts, rolled_over_sessions);
     json_text(json, object, "grouped_by", report_grouping_key(report->options.grouping));
     add_rows(json, object, "groups", &report->groups, top);
     cJSON *fallbacks = json_array(json, object, "timed_by_stamps");

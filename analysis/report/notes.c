@@ -6,12 +6,13 @@
 #include "capture/format/miss.h"
 #include "capture/format/words.h"
 #include "report/builder.h"
+#include "timeline/limits.h"
 
 enum {
     MAX_NOTES_OF_A_KIND = 8,
     MAX_NAMED_KERNELS = 3,
-    MAX_NOTES =
-        3 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + CAPTURE_FALLBACK_COUNT + REPORT_MAX_KINDS + 20,
+    MAX_NOTES = 3 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + CAPTURE_FALLBACK_COUNT +
+                LIMITS_MAX_SENTENCES + REPORT_MAX_KINDS + 20,
 };
 
 #define MOSTLY_SHARED 0.2
@@ -60,6 +61,13 @@ static void note_unknown_commands(struct draft *draft) {
              "The program fetched commands that vklap does not know. If it used them, their time went to the work "
              "beside them: %s.",
              names);
+}
+
+static void note_limits(struct draft *draft) {
+    const struct limits limits =
+        limits_describe(draft->run, report_concerns(draft->report->options.grouping), draft->pool);
+    for (size_t i = 0; i < limits.count; i++)
+        note(draft, WARNING, REPORT_LIMIT_REACHED, "%s", limits.items[i]);
 }
 
 static void note_misses(struct draft *draft) {
@@ -269,6 +277,7 @@ void draft_add_notes(struct draft *draft) {
         report->empty_reason = why_empty(draft, &report->empty_key);
     pass_on_notes(draft, TIMELINE_NOTE_FILE, "damaged_file");
     pass_on_notes(draft, TIMELINE_NOTE_WARNING, "warning");
+    note_limits(draft);
     note_misses(draft);
     note_fallbacks(draft);
     note_laps(draft);

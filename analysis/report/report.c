@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include "timeline/limits.h"
+
 #include "base/numbers.h"
 
 const char *report_priority_key(enum report_priority priority) {
@@ -42,4 +44,8 @@ size_t report_running_count(const struct report *report) {
     ARRAY_EACH (process, &report->processes)
         count += process->running;
     return count;
+}
+
+unsigned report_concerns(enum report_grouping grouping) {
+    return (grouping == REPORT_BY_LABEL ? LIMITS_OF_LABELS : 0) | (grouping == REPORT_BY_SHAPE ? LIMITS_OF_PUSH : 0);
 }

@@ -245,6 +245,9 @@ struct report_graph {
 /* The key of the note that says how much timing slowed the run. */
 #define REPORT_COSTLY_STAMPS "costly_stamps"
 
+/* The key of the notes that say what a limit took from the tables. */
+#define REPORT_LIMIT_REACHED "limit_reached"
+
 struct report_note {
     const char *key; /* stable, such as "damaged_file" or "mostly_shared" */
     const char *text;
@@ -278,7 +281,10 @@ struct report {
     report_rows operations; /* copies, fills and draws, by kind */
     report_rows mixes;
     report_rows sessions; /* the program's own, by label, and its transfers */
-    report_rows groups;   /* by `options.grouping`, mixes included; empty by kernel */
+    /* The kernels' calls that the size cap removed, which are in no other figure: only the name, count, total_ns and
+     * shared_ns. Empty under a filter on labels or time, which cannot be applied to them. */
+    report_rows rolled_over;
+    report_rows groups; /* by `options.grouping`, mixes included; empty by kernel */
 
     REPORT_LIST(struct timeline_process) processes;
     REPORT_LIST(struct report_device) devices;     /* by host */
@@ -314,6 +320,9 @@ bool report_kind_is_costly(enum report_kind kind); /* false for advice, and past
 
 /* Adds the kinds that `list` names, with commas between them, to `*kinds`. False if one is unknown. */
 bool report_parse_kinds(const char *list, uint32_t *kinds);
+
+/* The enum limits_concern bits of a report with this grouping. */
+unsigned report_concerns(enum report_grouping grouping);
 
 /* The processes that still have a capture open. */
 size_t report_running_count(const struct report *report);

@@ -30,6 +30,7 @@ static void add_processes(struct draft *draft) {
         if (process->has_layer)
             draft_join_key(&report->mode, timeline_mode_key(process->mode));
         report->counts.timed += process->counts.timed;
+        report->counts.rolled_over_sessions += process->counts.rolled_over_sessions;
         for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
             report->counts.missed[reason] += process->counts.missed[reason];
             *by_class[capture_miss_class(reason)] += process->counts.missed[reason];
@@ -96,6 +97,31 @@ static void add_tables(struct draft *draft) {
             qsort_r(lists[i]->items, lists[i]->count, sizeof *lists[i]->items, compare_rows, &report->options.order);
 }
 
+/* Each process and device has entries of its own for a kernel. */
+static void add_rolled_over(struct draft *draft) {
+    const struct timeline_options *filters = timeline_options(draft->builder->timeline);
+    report_rows *rows = &draft->report->rolled_over;
+    if (!draft->run->rolled_over.count || filters->label_filter || filters->from_ns || filters->to_ns ||
+        !POOL_LIST(draft->pool, rows, draft->run->rolled_over.count))
+        return;
+    struct map places = {0};
+    ARRAY_EACH (gone, &draft->run->rolled_over) {
+        size_t place = rows->count;
+        if (!gone->kernel)
+            continue;
+        if (!map_find(&places, gone->kernel->index, &place)) {
+            draft->pool->failed |= !map_put(&places, gone->kernel->index, place);
+            rows->items[rows->count++].name = pool_text(draft->pool, gone->kernel->name);
+        }
+        struct report_row *row = &rows->items[place];
+        row->count += gone->count;
+        row->total_ns = min_of(row->total_ns + (int64_t)gone->total_ns, CAPTURE_MAX_TIME_NS);
+        row->shared_ns = min_of(row->shared_ns + (int64_t)gone->shared_ns, CAPTURE_MAX_TIME_NS);
+    }
+    map_free(&places);
+    qsort_r(rows->items, rows->count, sizeof *rows->items, compare_rows, &(enum report_order){REPORT_ORDER_TOTAL});
+}
+
 static int compare_tasks(const void *left, const void *right) {
     const struct report_task *a = left, *b = right;
     return a->elapsed_ns != b->elapsed_ns ? LARGER_FIRST(a->elapsed_ns, b->elapsed_ns) : strcmp(a->name, b->name);
@@ -136,8 +162,9 @@ const struct report *report_builder_snapshot(const struct report_builder *builde
                                     .submission_count = builder->submission_count};
     struct draft draft = {
         .builder = builder, .ledger = &builder->ledger, .run = run, .report = &owned->report, .pool = &owned->pool};
-    void (*const stages[])(struct draft *) = {add_processes,     add_tables,      add_tasks,    add_repetition,
-                                              draft_add_devices, draft_add_score, findings_add, draft_add_notes};
+    void (*const stages[])(struct draft *) = {add_processes,   add_tables,     add_rolled_over,
+                                              add_tasks,       add_repetition, draft_add_devices,
+                                              draft_add_score, findings_add,   draft_add_notes};
     for (size_t i = 0; i < COUNT_OF(stages) && !owned->pool.failed; i++)
         stages[i](&draft);
     if (!owned->pool.failed)

@@ -1,14 +1,9 @@
 #include "timeline/catalog.h"
 
-#include "base/numbers.h"
-#include "capture/format/work.h"
-#include "settings/settings.h"
+#include <stdio.h>
 
-/* Past the first, new works lose their push constants. Past the second, they keep only their kind and kernel. */
-enum {
-    MAX_WHOLE_WORKS = 100000,
-    MAX_SHAPED_WORKS = 160000,
-};
+#include "base/numbers.h"
+#include "settings/settings.h"
 
 /* Appends a copy of `*item` to one of the run's lists, gives it its index and files it under `key`. */
 #define ENTER(catalog, list, key, item)                                                                                \
@@ -120,7 +115,11 @@ bool catalog_kernel_passes(struct catalog *catalog, const struct timeline_proces
     size_t verdict;
     if (!map_find(&catalog->verdicts, key, &verdict)) {
         const char *name = names_base_name(catalog->names, kernel->index);
-        if (!name)
+        const bool is_overflow = !as_defined->id || strcmp(as_defined->debug_name, CAPTURE_OVERFLOW_KERNEL) == 0;
+        if (!name || (is_overflow &&
+                      !catalog_note(catalog, TIMELINE_NOTE_LOSS,
+                                    "Some kernels could not be kept apart, and share the row " CAPTURE_OVERFLOW_KERNEL
+                                    ", in which no filter finds them.")))
             return false;
         verdict = passes_filter(process->kernel_filter, name) && passes_filter(catalog->options.kernel_filter, name);
         if (!map_put(&catalog->verdicts, key, verdict))
@@ -130,22 +129,95 @@ bool catalog_kernel_passes(struct catalog *catalog, const struct timeline_proces
     return true;
 }
 
-struct timeline_label *catalog_label(struct catalog *catalog, const struct timeline_label *parent, const char *name) {
-    const uint64_t key = map_key_text(parent ? parent->index + 1 : 0, name);
-    size_t index;
-    if (map_find(&catalog->labels, key, &index))
-        return catalog->run.labels.items[index];
+enum {
+    PATH_BYTES = 2 * CAPTURE_MAX_TEXT_BYTES
+};
+
+/* Adds a level to "outer/inner". A path that grows too long loses its outer levels. */
+static void extend_path(char path[PATH_BYTES], size_t level, const char *name) {
+    size_t used = level ? strlen(path) : 0;
+    if (level && used + strlen(name) >= CAPTURE_MAX_TEXT_BYTES)
+        used = (size_t)(stpcpy(path, "...") - path);
+    if (level)
+        path[used++] = '/';
+    *stpncpy(path + used, name, strnlen(name, CAPTURE_MAX_TEXT_BYTES)) = '\0';
+}
+
+/* Patterns that cannot tell one number from another judge a merged label rightly. */
+static bool can_judge(const char *filter, const struct capture_label *label) {
+    return strcmp(label->name, CAPTURE_OVERFLOW_LABEL) != 0 &&
+           (label->naming != CAPTURE_NAMING_MERGED || !strpbrk(filter, "0123456789?[#"));
+}
+
+bool catalog_label_passes(struct catalog *catalog, const struct catalog_level *levels, size_t depth, bool *passes) {
+    const char *filter = catalog->options.label_filter;
+    char path[PATH_BYTES];
+    *passes = !filter;
+    for (size_t level = 0; !*passes && level < depth; level++) {
+        if (!can_judge(filter, levels[level].label) &&
+            !catalog_note(catalog, TIMELINE_NOTE_LOSS,
+                          "The names of some labels were not kept, so the filter on labels may miss work."))
+            return false;
+        extend_path(path, level, levels[level].name);
+        *passes = passes_filter(filter, levels[level].name) || (level && passes_filter(filter, path));
+    }
+    return true;
+}
+
+static bool has_room(const struct catalog *catalog, bool excluded, size_t limit) {
+    return catalog->work_counts[excluded] < limit + catalog->run.kernels.count;
+}
+
+static const struct timeline_label *enter_label(struct catalog *catalog, const struct timeline_label *parent,
+                                                const char *name, uint64_t key) {
     struct timeline_label label = {.depth = 1, .parent = parent, .name = pool_text(&catalog->pool, name)};
     label.path = label.name;
     if (parent) {
-        const bool fits = strlen(parent->path) + strlen(name) < CAPTURE_MAX_TEXT_BYTES;
-        label.path = pool_format(&catalog->pool, "%s/%s", fits ? parent->path : "...", name);
+        char path[PATH_BYTES];
+        snprintf(path, sizeof path, "%s", parent->path);
+        extend_path(path, parent->depth, name);
+        label.path = pool_text(&catalog->pool, path);
         label.depth += parent->depth;
     }
-    const char *filter = catalog->options.label_filter;
-    const bool passes = (parent && catalog->label_passes.items[parent->index]) || passes_filter(filter, name) ||
-                        passes_filter(filter, label.path);
-    return ARRAY_PUSH(&catalog->label_passes, passes) ? ENTER(catalog, labels, key, &label) : NULL;
+    return ENTER(catalog, labels, key, &label);
+}
+
+static const char *name_of_level(const struct catalog_level *level, bool is_true) {
+    return is_true ? level->name : level->label->name;
+}
+
+/* NULL if the label is new and `may_add` is false. */
+static const struct timeline_label *find_label(struct catalog *catalog, const struct catalog_level *levels,
+                                               size_t depth, bool is_true, bool may_add) {
+    const struct timeline_label *label = NULL;
+    for (size_t level = 0; level < depth && (label || !level); level++) {
+        const char *name = name_of_level(&levels[level], is_true);
+        const uint64_t key = map_key_text(label ? label->index + 1 : 0, name);
+        size_t index;
+        if (map_find(&catalog->labels, key, &index))
+            label = catalog->run.labels.items[index];
+        else
+            label = may_add ? enter_label(catalog, label, name, key) : NULL;
+    }
+    return label;
+}
+
+/* Once one label has been folded, no more are added by their true names. So each row holds all of its work. */
+const struct timeline_label *catalog_label(struct catalog *catalog, const struct catalog_level *levels, size_t depth,
+                                           bool is_wanted) {
+    bool varies = false;
+    for (size_t level = 0; level < depth; level++)
+        varies |= levels[level].label->naming == CAPTURE_NAMING_VARYING;
+    if (varies && is_wanted) {
+        const bool may_add = !catalog->run.folds_labels &&
+                             has_room(catalog, false, CATALOG_WORKS_WITH_NUMBERED_LABELS) &&
+                             catalog->run.labels.count < 2 * (size_t)CATALOG_WORKS_WITH_NUMBERED_LABELS;
+        const struct timeline_label *label = find_label(catalog, levels, depth, true, may_add);
+        if (label)
+            return label;
+        catalog->run.folds_labels = true;
+    }
+    return find_label(catalog, levels, depth, false, true);
 }
 
 static uint64_t shape_key(const struct timeline_work *work) {
@@ -173,6 +245,7 @@ static struct timeline_work *enter_work(struct catalog *catalog, struct timeline
         return NULL;
     work->shape = (uint32_t)shape;
     const uint64_t key = work_key(work);
+    catalog->work_counts[work->excluded]++;
     work->facts.push = work->facts.push_bytes ? pool_copy(&catalog->pool, work->facts.push, work->facts.push_bytes) : 0;
     return ENTER(catalog, works, key, work);
 }
@@ -183,11 +256,26 @@ static bool place_work(struct catalog *catalog, struct timeline_work *work, size
     size_t index;
     if (map_find(&catalog->works, work_key(work), &index))
         *found = catalog->run.works.items[index];
-    else if (catalog->run.works.count < limit)
+    else if (has_room(catalog, work->excluded, limit))
         *found = enter_work(catalog, work);
     else
         return false;
     return true;
+}
+
+/* For a work that the filters keep. The writer may have left out its push constants already. */
+static bool note_losses(struct catalog *catalog, const struct timeline_work *work, bool has_shape) {
+    catalog->run.omits_push |= (work->facts.flags & CAPTURE_WORK_PUSH_OMITTED) != 0;
+    const bool is_overflow = work->is_own && work->label && strcmp(work->label->name, CAPTURE_OVERFLOW_LABEL) == 0;
+    return (has_shape ||
+            catalog_note(
+                catalog, TIMELINE_NOTE_LOSS,
+                "The run has too many different shapes of work: the later ones keep their times, but not their "
+                "grids and sizes. Narrow it with --kernel, --label, --from or --to.")) &&
+           (!is_overflow ||
+            catalog_note(catalog, TIMELINE_NOTE_LOSS,
+                         "The program has too many labels: its later sessions share the row " CAPTURE_OVERFLOW_LABEL
+                         "."));
 }
 
 struct timeline_work *catalog_work(struct catalog *catalog, const struct timeline_work *work) {
@@ -195,22 +283,23 @@ struct timeline_work *catalog_work(struct catalog *catalog, const struct timelin
     kept.facts.kernel = kept.facts.label = 0;
     if (!work->kernel && !passes_filter(catalog->options.kernel_filter, timeline_work_name(work)))
         kept.excluded = true;
-    if (work->label ? !catalog->label_passes.items[work->label->index]
-                    : !passes_filter(catalog->options.label_filter, ""))
-        kept.excluded = true;
     struct timeline_work *found = NULL;
-    if (place_work(catalog, &kept, MAX_WHOLE_WORKS, &found))
-        return found;
-    capture_work_omit_push(&kept.facts);
-    if (place_work(catalog, &kept, MAX_SHAPED_WORKS, &found))
-        return found;
-    capture_work_omit_shape(&kept.facts);
-    place_work(catalog, &kept, SIZE_MAX, &found);
-    return catalog_note(catalog, TIMELINE_NOTE_WARNING,
-                        "The run has too many different shapes of work: the later ones keep their times, but not their "
-                        "grids and sizes.")
-               ? found
-               : NULL;
+    uint8_t push[CAPTURE_MAX_PUSH_BYTES];
+    bool is_placed = place_work(catalog, &kept, CATALOG_WORKS_WITH_COUNTERS, &found);
+    if (!is_placed) {
+        if (kept.kernel)
+            counters_omit(&catalog->counters, counters_family(kept.kernel->index, &kept.facts), &kept.facts, push);
+        is_placed = place_work(catalog, &kept, CATALOG_WORKS_WITH_PUSH, &found);
+    }
+    if (!is_placed) {
+        capture_work_omit_push(&kept.facts);
+        is_placed = place_work(catalog, &kept, CATALOG_WORKS_WITH_GRIDS, &found);
+    }
+    if (!is_placed) {
+        capture_work_omit_shape(&kept.facts);
+        place_work(catalog, &kept, SIZE_MAX / 2, &found);
+    }
+    return kept.excluded || note_losses(catalog, &kept, is_placed) ? found : NULL;
 }
 
 bool catalog_note(struct catalog *catalog, enum timeline_note_kind kind, const char *text) {
@@ -234,7 +323,7 @@ void catalog_free(struct catalog *catalog) {
     ARRAY_FREE(&catalog->run.works);
     ARRAY_FREE(&catalog->run.rolled_over);
     ARRAY_FREE(&catalog->run.notes);
-    ARRAY_FREE(&catalog->label_passes);
+    counters_free(&catalog->counters);
     names_free(catalog->names);
     pool_free(&catalog->pool);
 }

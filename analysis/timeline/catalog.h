@@ -5,7 +5,18 @@
 
 #include "base/map.h"
 #include "base/pool.h"
+#include "capture/format/counters.h"
 #include "timeline/events.h"
+
+/* As a run's different works grow in number, new ones give up their details, the least useful first. Each kernel may
+ * have one more, and the works that a filter leaves out are counted apart, so narrowing a run brings its details back.
+ */
+enum {
+    CATALOG_WORKS_WITH_COUNTERS = 8192,
+    CATALOG_WORKS_WITH_NUMBERED_LABELS = 50000,
+    CATALOG_WORKS_WITH_PUSH = 100000,
+    CATALOG_WORKS_WITH_GRIDS = 160000,
+};
 
 struct catalog {
     struct timeline_run run;
@@ -14,7 +25,8 @@ struct catalog {
     bool is_survey; /* only definitions are wanted */
     struct pool pool;
     struct map boots, processes, devices, queues, labels, works, shapes, verdicts, notes;
-    ARRAY(bool) label_passes;
+    size_t work_counts[2]; /* by `excluded` */
+    struct counters counters;
 };
 
 /* What to add to a process's times. The first host to ask sets the run's clock. */
@@ -32,13 +44,25 @@ struct timeline_queue *catalog_queue(struct catalog *catalog, const struct timel
                                      const struct timeline_device *device, const struct capture_queue *queue);
 
 const struct names_kernel *catalog_kernel(struct catalog *catalog, const struct capture_kernel *kernel);
-struct timeline_label *catalog_label(struct catalog *catalog, const struct timeline_label *parent, const char *name);
+
+struct catalog_level {
+    const struct capture_label *label;
+    const char *name; /* its true name at present */
+};
+
+/* The label for nested levels, outermost first. Varying ones go by their true names only if `is_wanted`, and while
+ * there is room. */
+const struct timeline_label *catalog_label(struct catalog *catalog, const struct catalog_level *levels, size_t depth,
+                                           bool is_wanted);
+
+/* Sets `passes` by the true names, and leaves a note where those were not kept. */
+bool catalog_label_passes(struct catalog *catalog, const struct catalog_level *levels, size_t depth, bool *passes);
 
 /* Sets `passes` for the kernel that a capture defines as `as_defined`, under the process's filter and the report's. */
 bool catalog_kernel_passes(struct catalog *catalog, const struct timeline_process *process,
                            const struct names_kernel *kernel, const struct capture_kernel *as_defined, bool *passes);
 
-/* `work` has its facts, kernel, label and `is_own`; and `excluded`, if its kernel does not pass. */
+/* `work` has its facts, kernel, label and `is_own`; and `excluded`, if its kernel or its label does not pass. */
 struct timeline_work *catalog_work(struct catalog *catalog, const struct timeline_work *work);
 
 bool catalog_note(struct catalog *catalog, enum timeline_note_kind kind, const char *text);

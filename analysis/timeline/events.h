@@ -49,6 +49,7 @@ struct timeline_writer {
 struct timeline_counts {
     uint64_t timed;
     uint64_t missed[CAPTURE_MISS_REASON_COUNT];
+    uint64_t rolled_over_sessions; /* the program's own sessions and transfers that the size cap removed */
 };
 
 /* The layer's file and the library's file of one process are one process. */
@@ -205,6 +206,7 @@ struct timeline_note {
         TIMELINE_NOTE_FILE,
         TIMELINE_NOTE_UNKNOWN_COMMAND,
         TIMELINE_NOTE_WARNING,
+        TIMELINE_NOTE_LOSS, /* a limit left figures incomplete */
     } kind;
     const char *text;
 };
@@ -217,6 +219,10 @@ struct timeline_run {
     int64_t realtime_offset_ns;
     uint64_t file_count, unusable_file_count; /* unusable: nothing could be read from it */
     uint64_t read_bytes;
+    /* What limits took from the work that the options ask for. The rest is in notes of TIMELINE_NOTE_LOSS. */
+    bool lacks_oldest; /* the size cap removed some of it */
+    bool folds_labels; /* some labels go by a general name, such as "step #"; filters still see the true ones */
+    bool omits_push;   /* some works have CAPTURE_WORK_PUSH_OMITTED */
     ARRAY(struct timeline_process *) processes;
     ARRAY(struct timeline_device *) devices;
     ARRAY(struct timeline_queue *) queues;

@@ -3,7 +3,7 @@
 #include "base/numbers.h"
 #include "capture/format/miss.h"
 
-/* These three define an id. For 0 and for ids that a writer skipped they are called on first use. */
+/* These two define an id. For 0 and for ids that a writer skipped they are called on first use. */
 
 static bool take_device(struct intake *intake, uint32_t id, const struct capture_device *device) {
     return ARRAY_REACH(&intake->devices, id) &&
@@ -11,33 +11,62 @@ static bool take_device(struct intake *intake, uint32_t id, const struct capture
 }
 
 static bool take_kernel(struct intake *intake, uint32_t id, const struct capture_kernel *kernel) {
-    if (id < intake->latest_works.count)
-        intake->latest_works.items[id] = NULL;
-    return ARRAY_REACH(&intake->kernels, id) && (intake->kernels.items[id] = catalog_kernel(intake->catalog, kernel));
-}
-
-static bool take_label(struct intake *intake, uint32_t id, const struct capture_label *label) {
-    if (!ARRAY_REACH(&intake->labels, id))
+    if (!ARRAY_REACH(&intake->kernels, id))
         return false;
-    const struct timeline_label *parent = label->parent ? intake->labels.items[label->parent] : NULL;
-    return (intake->labels.items[id] = catalog_label(intake->catalog, parent, label->name));
+    intake->kernels.items[id] = (struct intake_kernel){.kernel = catalog_kernel(intake->catalog, kernel)};
+    return intake->kernels.items[id].kernel != NULL;
 }
-
-#define DEFINED(intake, tables, list, take, id)                                                                        \
-    (((id) < (intake)->list.count && (intake)->list.items[id]) || take(intake, id, (tables)->list[id])                 \
-         ? (intake)->list.items[id]                                                                                    \
-         : NULL)
 
 static struct timeline_device *device_of(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
-    return DEFINED(intake, tables, devices, take_device, id);
+    const bool is_known = id < intake->devices.count && intake->devices.items[id];
+    return is_known || take_device(intake, id, tables->devices[id]) ? intake->devices.items[id] : NULL;
 }
 
 static const struct names_kernel *kernel_of(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
-    return DEFINED(intake, tables, kernels, take_kernel, id);
+    const bool is_known = id < intake->kernels.count && intake->kernels.items[id].kernel;
+    return is_known || take_kernel(intake, id, tables->kernels[id]) ? intake->kernels.items[id].kernel : NULL;
 }
 
-static const struct timeline_label *label_of(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
-    return DEFINED(intake, tables, labels, take_label, id);
+/* Gives a label a name of its own from here on, or with NULL that of its definition. */
+static bool rename_label(struct intake *intake, uint32_t id, const char *name) {
+    if (!ARRAY_REACH(&intake->labels, id))
+        return false;
+    free(intake->labels.items[id].name);
+    intake->labels.items[id] = (struct intake_label){.name = name ? strdup(name) : NULL};
+    intake->renamings++;
+    ARRAY_EACH (work, &intake->varying_works)
+        intake->works.items[*work].work = NULL;
+    intake->varying_works.count = 0;
+    return !name || intake->labels.items[id].name;
+}
+
+static const struct intake_label *label_of(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
+    if (!ARRAY_REACH(&intake->labels, id))
+        return NULL;
+    struct intake_label *known = &intake->labels.items[id];
+    if (known->label && (!known->varies || known->renamings == intake->renamings))
+        return known;
+    struct catalog_level levels[CAPTURE_MAX_LABEL_DEPTH + 1], *const end = levels + COUNT_OF(levels), *first = end;
+    known->varies = false;
+    for (uint32_t level = id; first == end || (level && first != levels); level = tables->labels[level]->parent) {
+        const struct capture_label *label = tables->labels[level];
+        const char *name = label->naming == CAPTURE_NAMING_VARYING ? intake->labels.items[level].name : NULL;
+        *--first = (struct catalog_level){label, name ? name : label->name};
+        known->varies |= label->naming == CAPTURE_NAMING_VARYING;
+    }
+    const size_t depth = (size_t)(end - first);
+    if (!catalog_label_passes(intake->catalog, first, depth, &known->passes))
+        return NULL;
+    known->renamings = intake->renamings;
+    known->label = catalog_label(intake->catalog, first, depth, known->passes);
+    return known->label ? known : NULL;
+}
+
+/* The label 0 is a blank one. */
+static const struct timeline_label *task_name_of(struct intake *intake, const struct capture_tables *tables,
+                                                 uint32_t id) {
+    const struct intake_label *known = label_of(intake, tables, id);
+    return known ? known->label : NULL;
 }
 
 /* Gives the queue its inbox, or brings it up to date. */
@@ -69,48 +98,39 @@ static bool take_clock(struct intake *intake, const struct capture_tables *table
 /* Sets `kernel` for a dispatch of `id`, and `excluded` if a filter leaves it out. */
 static bool filter_kernel(struct intake *intake, const struct capture_tables *tables, uint32_t id,
                           struct timeline_work *work) {
-    bool passes;
-    work->kernel = kernel_of(intake, tables, id);
-    if (!work->kernel ||
-        !catalog_kernel_passes(intake->catalog, intake->process, work->kernel, tables->kernels[id], &passes))
+    if (!(work->kernel = kernel_of(intake, tables, id)))
         return false;
-    work->excluded = !passes;
+    struct intake_kernel *known = &intake->kernels.items[id];
+    if (!known->is_judged)
+        known->is_judged =
+            catalog_kernel_passes(intake->catalog, intake->process, work->kernel, tables->kernels[id], &known->passes);
+    work->excluded |= !known->passes;
+    return known->is_judged;
+}
+
+static bool take_work(struct intake *intake, const struct capture_record *record) {
+    if (!ARRAY_REACH(&intake->works, record->work_id))
+        return false;
+    intake->works.items[record->work_id] =
+        (struct inbox_work){.is_dispatch = capture_work_is_dispatch(record->work->kind)};
     return true;
 }
 
-static bool is_same_dispatch(const struct timeline_work *known, const struct timeline_work *work) {
-    const struct capture_work *a = &known->facts, *b = &work->facts;
-    return known->label == work->label && a->kind == b->kind && a->flags == b->flags &&
-           memcmp(a->grid, b->grid, sizeof a->grid) == 0 && a->compute_units == b->compute_units &&
-           a->memory_bytes == b->memory_bytes && a->push_bytes == b->push_bytes &&
-           (!a->push_bytes || memcmp(a->push, b->push, a->push_bytes) == 0);
-}
-
-/* Writers define a work again after each roll-over and whenever their table was full, so each kernel's latest is kept.
- */
-static const struct timeline_work *find_dispatch(struct intake *intake, const struct capture_tables *tables,
-                                                 struct timeline_work *work) {
-    const uint32_t id = work->facts.kernel;
-    if (!ARRAY_REACH(&intake->latest_works, id))
-        return NULL;
-    const struct timeline_work *latest = intake->latest_works.items[id];
-    if (latest && is_same_dispatch(latest, work))
-        return latest;
-    return intake->latest_works.items[id] =
-               filter_kernel(intake, tables, id, work) ? catalog_work(intake->catalog, work) : NULL;
-}
-
-static bool take_work(struct intake *intake, const struct capture_tables *tables, const struct capture_record *record) {
-    const struct capture_work *facts = record->work;
-    struct timeline_work work = {.facts = *facts, .is_own = tables->process->source == CAPTURE_SOURCE_LIBRARY};
-    if (facts->label && !(work.label = label_of(intake, tables, facts->label)))
+static bool look_up_work(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
+    const struct capture_work *facts = &tables->works[id];
+    const struct intake_label *label = label_of(intake, tables, facts->label);
+    if (!label || (label->varies && !ARRAY_PUSH(&intake->varying_works, id)))
         return false;
-    const struct timeline_work *known = capture_work_is_dispatch(facts->kind) ? find_dispatch(intake, tables, &work)
-                                                                              : catalog_work(intake->catalog, &work);
-    if (!known || !ARRAY_REACH(&intake->works, record->work_id))
+    struct timeline_work work = {.label = facts->label ? label->label : NULL,
+                                 .is_own = tables->process->source == CAPTURE_SOURCE_LIBRARY,
+                                 .excluded = !label->passes,
+                                 .facts = *facts};
+    if (capture_work_is_dispatch(facts->kind) && !filter_kernel(intake, tables, facts->kernel, &work))
         return false;
-    intake->works.items[record->work_id] = merge_describe_work(known);
-    return true;
+    const struct timeline_work *known = catalog_work(intake->catalog, &work);
+    if (known)
+        intake->works.items[id] = merge_describe_work(known);
+    return known != NULL;
 }
 
 static bool in_window(const struct intake *intake, int64_t time_ns) {
@@ -185,12 +205,30 @@ static __attribute__((noinline)) bool take_sessions(struct intake *intake, const
     return true;
 }
 
-static inline bool take_lap(struct intake *intake, const struct capture_lap *read) {
+/* For a lap with works that have not been looked up, as the first lap of a part always is. */
+static __attribute__((noinline)) bool prepare_lap(struct intake *intake, const struct capture_tables *tables,
+                                                  const struct capture_lap *read, int64_t start_ns) {
+    intake->catalog->run.lacks_oldest |= intake->follows_removed && start_ns > intake->from_ns;
+    intake->follows_removed = false;
+    for (uint32_t i = 0; in_window(intake, start_ns) && i < read->work_count; i++)
+        if (!intake->works.items[read->works[i]].work && !look_up_work(intake, tables, read->works[i]))
+            return false;
+    return true;
+}
+
+static inline bool take_lap(struct intake *intake, const struct capture_tables *tables,
+                            const struct capture_lap *read) {
     const int64_t start_ns = read->start_ns + intake->shift_ns;
     uint32_t dispatches = intake->works.items[read->works[0]].is_dispatch;
-    for (uint32_t i = 1; i < read->work_count; i++)
+    bool is_prepared = intake->works.items[read->works[0]].work;
+    for (uint32_t i = 1; i < read->work_count; i++) {
         dispatches += intake->works.items[read->works[i]].is_dispatch;
+        is_prepared &= intake->works.items[read->works[i]].work != NULL;
+    }
+    if (!is_prepared && !prepare_lap(intake, tables, read, start_ns))
+        return false;
     intake->read.timed += dispatches;
+    intake->read_sessions += !intake->inbox && !dispatches;
     intake->progress_ns = max_of(intake->progress_ns, start_ns);
     if (!in_window(intake, start_ns)) {
         intake->counts->missed[CAPTURE_MISS_OUTSIDE_WINDOW] += dispatches;
@@ -217,7 +255,7 @@ static bool take_task(struct intake *intake, const struct capture_tables *tables
         return true;
     struct timeline_task *task = &event.task;
     *task = (struct timeline_task){
-        .process = intake->process, .name = label_of(intake, tables, facts->name), .facts = *facts};
+        .process = intake->process, .name = task_name_of(intake, tables, facts->name), .facts = *facts};
     task->facts.start_ns += intake->shift_ns;
     task->facts.last_yield_ns = shifted_if_set(intake, facts->last_yield_ns);
     task->facts.end_ns = event.time_ns;
@@ -260,7 +298,7 @@ static bool keep_rolled_over(struct intake *intake, const struct capture_tables 
         fine = entry.device && rolled_over_set_device(state, run, entry, &totals->devices[i]);
     }
     for (uint32_t i = 0; fine && i < totals->task_count; i++) {
-        const struct timeline_rolled_over entry = {.task = label_of(intake, tables, totals->tasks[i].name)};
+        const struct timeline_rolled_over entry = {.task = task_name_of(intake, tables, totals->tasks[i].name)};
         fine = entry.task && rolled_over_set_task(state, run, entry, &totals->tasks[i]);
     }
     return fine;
@@ -273,12 +311,27 @@ static uint64_t catch_up(uint64_t *read, uint64_t total) {
     return unread;
 }
 
+static bool take_note(struct intake *intake, const struct capture_note *note) {
+    static const enum timeline_note_kind kinds[CAPTURE_NOTE_KIND_COUNT] = {
+        [CAPTURE_NOTE_UNKNOWN_COMMAND] = TIMELINE_NOTE_UNKNOWN_COMMAND,
+        [CAPTURE_NOTE_WARNING] = TIMELINE_NOTE_WARNING,
+        [CAPTURE_NOTE_LOSS] = TIMELINE_NOTE_LOSS,
+    };
+    return catalog_note(intake->catalog, kinds[note->kind], note->text);
+}
+
 /* Whatever the totals hold beyond what has been read was in parts that are gone. */
 static bool take_totals(struct intake *intake, const struct capture_tables *tables,
                         const struct capture_totals *totals) {
     const uint64_t gone = catch_up(&intake->read.timed, totals->timed);
     intake->counts->missed[CAPTURE_MISS_ROLLED_OVER] += gone;
     intake->missing_work |= gone && intake->has_data;
+    const uint64_t gone_sessions = catch_up(&intake->read_sessions, totals->session_count);
+    intake->counts->rolled_over_sessions += gone_sessions;
+    /* Format 1 did not count sessions. */
+    const bool may_be_uncounted = !intake->has_data && tables->process->source == CAPTURE_SOURCE_LIBRARY;
+    intake->follows_removed |= gone || gone_sessions || may_be_uncounted;
+    intake->catalog->run.lacks_oldest |= intake->follows_removed && intake->from_ns == INT64_MIN;
     for (size_t reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
         intake->counts->missed[reason] += catch_up(&intake->read.missed[reason], totals->missed[reason]);
     const bool knows_what_was_read = !intake->has_data || intake->catalog->options.follow;
@@ -292,13 +345,13 @@ static __attribute__((noinline)) bool take_record(struct intake *intake, const s
         return false;
     switch (record->kind) {
     case CAPTURE_RECORD_LAP:
-        return take_lap(intake, &record->lap);
+        return take_lap(intake, tables, &record->lap);
     case CAPTURE_RECORD_SUBMISSION:
         return take_submission(intake, tables, record);
     case CAPTURE_RECORD_TASK:
         return take_task(intake, tables, record->task);
     case CAPTURE_RECORD_WORK:
-        return take_work(intake, tables, record);
+        return take_work(intake, record);
     case CAPTURE_RECORD_COMPILE:
         return take_compile(intake, tables, record->compile);
     case CAPTURE_RECORD_DEVICE:
@@ -308,14 +361,16 @@ static __attribute__((noinline)) bool take_record(struct intake *intake, const s
     case CAPTURE_RECORD_KERNEL:
         return take_kernel(intake, record->kernel->id, record->kernel);
     case CAPTURE_RECORD_LABEL:
-        return take_label(intake, record->label->id, record->label);
+        return rename_label(intake, record->label->id, NULL);
+    case CAPTURE_RECORD_LABEL_NAME:
+        return rename_label(intake, record->label_name->label, record->label_name->name);
+    case CAPTURE_RECORD_WORKS_RESET:
+        intake->varying_works.count = 0;
+        break;
     case CAPTURE_RECORD_OBJECT:
         return names_add_object(intake->catalog->names, record->object);
     case CAPTURE_RECORD_NOTE:
-        return catalog_note(intake->catalog,
-                            record->note->kind == CAPTURE_NOTE_UNKNOWN_COMMAND ? TIMELINE_NOTE_UNKNOWN_COMMAND
-                                                                               : TIMELINE_NOTE_WARNING,
-                            record->note->text);
+        return take_note(intake, record->note);
     case CAPTURE_RECORD_TOTALS:
         return take_totals(intake, tables, record->totals);
     case CAPTURE_RECORD_CLOCK:
@@ -338,18 +393,20 @@ static __attribute__((noinline)) bool take_record(struct intake *intake, const s
 
 bool intake_record(struct intake *intake, const struct capture_tables *tables, const struct capture_record *record) {
     if (intake->catalog->is_survey && record->kind >= CAPTURE_RECORD_SUBMISSION &&
-        record->kind != CAPTURE_RECORD_SETTLED)
+        record->kind != CAPTURE_RECORD_MISS && record->kind != CAPTURE_RECORD_SETTLED)
         return true;
     const bool is_usual = record->kind == CAPTURE_RECORD_LAP && !intake->catalog->options.follow;
-    return is_usual ? take_lap(intake, &record->lap) : take_record(intake, tables, record);
+    return is_usual ? take_lap(intake, tables, &record->lap) : take_record(intake, tables, record);
 }
 
 void intake_free(struct intake *intake) {
     ARRAY_FREE(&intake->devices);
     ARRAY_FREE(&intake->inboxes);
     ARRAY_FREE(&intake->kernels);
+    ARRAY_EACH (label, &intake->labels)
+        free(label->name);
     ARRAY_FREE(&intake->labels);
     ARRAY_FREE(&intake->works);
-    ARRAY_FREE(&intake->latest_works);
+    ARRAY_FREE(&intake->varying_works);
     rolled_over_free(&intake->rolled_over);
 }

@@ -22,7 +22,7 @@ void timeline_close(struct timeline *timeline); /* takes NULL */
 bool timeline_advance(struct timeline *timeline, const struct timeline_visitor *visitor);
 
 /* In place of timeline_advance(), for one who only wants to replay: reads the run for its processes, kernels, names and
- * notes, and neither delivers nor counts anything. */
+ * notes, and delivers nothing. It counts only the dispatches that have no record. */
 bool timeline_survey(struct timeline *timeline);
 
 /* Delivers the same events again, with the same identities, even if the run has grown since. Not with `follow`. */

@@ -32,13 +32,15 @@ static void follow_marks(struct label_cursor *cursor, struct label_stack *stack,
 }
 
 static void look_up(struct open_labels *labels) {
+    const char *names[CAPTURE_MAX_LABEL_DEPTH];
+    uint32_t depth = 0;
     const struct label_stack *stacks[] = {&labels->of_queue, &labels->of_buffers};
-    labels->id = 0;
     for (size_t i = 0; i < COUNT_OF(stacks); i++)
-        for (uint32_t level = 0; level < stacks[i]->kept_depth; level++)
-            labels->id =
-                capture_intern_label(sink.writer, labels->id, stacks[i]->names.items + stacks[i]->name_at[level]);
-    labels->is_known = true;
+        for (uint32_t level = 0; level < stacks[i]->depth && depth <= CAPTURE_MAX_LABEL_DEPTH; level++, depth++)
+            if (depth < CAPTURE_MAX_LABEL_DEPTH)
+                names[depth] = level < stacks[i]->kept_depth ? stacks[i]->names.items + stacks[i]->name_at[level]
+                                                             : CAPTURE_OVERFLOW_LABEL;
+    labels->id = capture_label_path(sink.writer, names, depth, &labels->is_known);
 }
 
 uint32_t labels_of_work(struct label_cursor *cursor, uint32_t work) {

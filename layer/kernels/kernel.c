@@ -14,7 +14,7 @@ enum {
 
 #define STAND_IN(number, name)                                                                                         \
     { .record = {.id = (number), .hash = (number), .code_hash = (number), .debug_name = (name)}, .reach_unknown = true }
-struct kernel kernel_unknown = STAND_IN(UNKNOWN_ID, "(other kernels)");
+struct kernel kernel_unknown = STAND_IN(UNKNOWN_ID, CAPTURE_OVERFLOW_KERNEL);
 struct kernel kernel_generated = STAND_IN(GENERATED_ID, "(generated commands)");
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* held to add a kernel */

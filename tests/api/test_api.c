@@ -261,17 +261,31 @@ static void null_is_taken_everywhere(void **state) {
     assert_true(vklap_task_efficiency(NULL) + vklap_task_avg_poll_us(NULL) + vklap_task_yield_ratio(NULL) == 0);
 }
 
-/* Last, since the labels are the process's. */
+/* These two come last, since the labels are the process's. */
+static void numbered_labels_leave_room_for_others(void **state) {
+    (void)state;
+    for (int i = 0; i < 2 * LABELS_MAX; i++) {
+        char label[32];
+        snprintf(label, sizeof label, "request %d", i);
+        record(profiler, label, 1, 0);
+    }
+    record(profiler, "shutdown", 1, 0);
+    assert_int_equal(vklap_profiler_get_stats(profiler, "shutdown").count, 1);
+    const size_t exact_count = vklap_profiler_list_stats(profiler, NULL, 0) - 2;
+    assert_in_range(exact_count, LABELS_EXACT - 100, LABELS_EXACT);
+    assert_int_equal(vklap_profiler_get_stats(profiler, "request #").count, 2 * LABELS_MAX - exact_count);
+}
+
 static void labels_past_the_limit_share_one(void **state) {
     (void)state;
     for (int i = 0; i < 2 * LABELS_MAX; i++) {
         char label[16];
-        snprintf(label, sizeof label, "%d", i);
+        snprintf(label, sizeof label, "%c%c%c%c", 'a' + i % 16, 'a' + i / 16 % 16, 'a' + i / 256 % 16, 'a' + i / 4096);
         record(profiler, label, 1, 0);
     }
     VklapProfileStats first;
     const size_t count = vklap_profiler_list_stats(profiler, &first, 1);
-    assert_in_range(count, LABELS_MAX - 100, LABELS_MAX);
+    assert_in_range(count, LABELS_MAX - LABELS_EXACT - 100, LABELS_MAX - LABELS_EXACT);
     assert_string_equal(first.label, "(too many labels)");
     assert_int_equal(first.count + count - 1, 2 * LABELS_MAX);
     assert_int_equal(vklap_profiler_get_stats(profiler, first.label).count, first.count);
@@ -293,6 +307,7 @@ int main(void) {
         TEST(a_node_made_by_hand_ends_when_added),
         TEST(names_are_cut_and_shown_safely),
         TEST(null_is_taken_everywhere),
+        TEST(numbered_labels_leave_room_for_others),
         TEST(labels_past_the_limit_share_one),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "capture/read/attribution.h"
 #include "capture/write/writer.h"
 #include "fixture.h"
 
@@ -17,8 +18,10 @@ struct sums {
     uint64_t tasks[3][5];
 };
 
-static void add_group(struct sums *sums, uint32_t device, const struct capture_lap *group,
+static void add_group(struct sums *sums, const struct capture_queue *queue, const struct capture_lap *group,
                       const struct capture_work *works) {
+    const uint32_t device = queue->device;
+    const int64_t ns = group->duration_ns - attribution_stamp_ns(&queue->check, group->flags, group->duration_ns);
     unsigned present = 0; /* bit 0 for what is no dispatch */
     for (uint32_t i = 0; i < group->work_count; i++) {
         const uint32_t kernel = works[group->works[i]].kernel;
@@ -28,7 +31,7 @@ static void add_group(struct sums *sums, uint32_t device, const struct capture_l
     }
     for (uint32_t kernel = 1; kernel <= SAMPLE_KERNELS; kernel++)
         if (present >> kernel & 1)
-            sums->kernels[device][kernel][present == 1U << kernel ? 1 : 2] += (uint64_t)group->duration_ns;
+            sums->kernels[device][kernel][present == 1U << kernel ? 1 : 2] += (uint64_t)ns;
 }
 
 static void add_task(struct sums *sums, const struct capture_task_total *task) {
@@ -50,14 +53,14 @@ static void add_totals(struct sums *sums, const struct capture_totals *totals) {
 
 static void add_file(struct sums *sums, struct capture_reader *reader, bool takes_totals) {
     const struct capture_tables *tables = capture_reader_tables(reader);
-    uint32_t device = 0;
+    const struct capture_queue *queue = tables->queues[0];
     for (const struct capture_record *r; (r = capture_reader_next(reader));) {
         if (r->kind == CAPTURE_RECORD_TOTALS && takes_totals)
             add_totals(sums, r->totals);
         else if (r->kind == CAPTURE_RECORD_SUBMISSION)
-            device = tables->queues[r->submission->queue]->device;
+            queue = tables->queues[r->submission->queue];
         else if (r->kind == CAPTURE_RECORD_LAP)
-            add_group(sums, device, &r->lap, tables->works);
+            add_group(sums, queue, &r->lap, tables->works);
         else if (r->kind == CAPTURE_RECORD_MISS)
             sums->missed[r->miss->reason] += r->miss->dispatches;
         else if (r->kind == CAPTURE_RECORD_TASK)

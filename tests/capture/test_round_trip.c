@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "capture/write/definitions.h"
+#include "capture/write/label_table.h"
 #include "capture/write/work_table.h"
 #include "capture/write/writer.h"
 #include "fixture.h"
@@ -147,24 +147,23 @@ static void values_past_the_limits_are_brought_within_them(void **state) {
     assert_int_equal(record->miss->dispatches, 1);
 }
 
-static void push_constants_are_capped_for_each_kernel(void **state) {
+static void a_kernel_with_many_push_constants_loses_only_its_counters(void **state) {
     (void)state;
-    const uint32_t count = 3 * WORK_TABLE_PUSH_BLOCKS_EACH, first = 0;
+    const uint32_t count = 3 * WORK_TABLE_PUSH_BLOCKS_EACH;
     for (uint32_t i = 0; i < count; i++)
-        write_alone(&(struct capture_work){.kernel = 1, .push_bytes = sizeof i, .push = (const uint8_t *)&i});
-    for (uint32_t kernel = 1; kernel <= 2; kernel++)
-        write_alone(&(struct capture_work){.kernel = kernel, .push_bytes = 4, .push = (const uint8_t *)&first});
+        write_alone(
+            &(struct capture_work){.kernel = 1, .push_bytes = 8, .push = (const uint8_t *)(uint32_t[]){i % 5, i}});
+    write_alone(&(struct capture_work){.kernel = 2, .push_bytes = 8, .push = (const uint8_t *)(uint32_t[]){1, 7}});
     start_reading();
     for (uint32_t i = 0; i < count; i++) {
         const struct capture_work *work = next_work();
-        const bool is_kept = i < WORK_TABLE_PUSH_BLOCKS_EACH;
-        assert_int_equal(work->flags, is_kept ? 0 : CAPTURE_WORK_PUSH_OMITTED);
-        assert_int_equal(work->push_bytes, is_kept ? sizeof i : 0);
-        if (is_kept)
-            assert_memory_equal(work->push, &i, sizeof i);
+        const bool is_kept = i < WORK_TABLE_PUSH_BLOCKS_EACH + COUNTERS_MAX_SIZES;
+        assert_true(!work->flags && work->push_bytes == 8);
+        assert_int_equal(work->counter_words, is_kept ? 0 : 1 << 1);
+        assert_memory_equal(work->push, ((uint32_t[]){i % 5, is_kept ? i : 0}), 8);
     }
-    assert_int_equal(next_work()->push_bytes, 4);
-    assert_int_equal(next_work()->push_bytes, 4);
+    assert_int_equal(counters_push_word(next_work(), 1), 7);
+    assert_true(trip.tables->work_count < WORK_TABLE_PUSH_BLOCKS_EACH + COUNTERS_MAX_SIZES + 10);
 }
 
 static void a_full_work_table_starts_afresh(void **state) {
@@ -198,16 +197,33 @@ static void labels_and_notes_are_interned(void **state) {
     uint32_t last = 0;
     for (uint32_t i = 1; i < CAPTURE_MAX_LABELS + 10; i++) {
         char name[16];
-        snprintf(name, sizeof name, "%u", i);
+        snprintf(name, sizeof name, "%c%c%c%c", 'a' + i % 16, 'a' + i / 16 % 16, 'a' + i / 256 % 16, 'a' + i / 4096);
         last = capture_intern_label(trip.writer, 0, name);
         assert_int_equal(last, i < CAPTURE_MAX_LABELS ? i : CAPTURE_MAX_LABELS);
         capture_write_note(trip.writer, &(struct capture_note){CAPTURE_NOTE_WARNING, "once"});
     }
-    assert_int_equal(capture_intern_label(trip.writer, 0, "7"), 7);
+    assert_int_equal(capture_intern_label(trip.writer, 0, "haaa"), 7);
     start_reading();
     assert_string_equal(next_of(CAPTURE_RECORD_NOTE)->note->text, "once");
     assert_null(next_of(CAPTURE_RECORD_NOTE));
-    assert_string_equal(trip.tables->labels[last]->name, DEFINITIONS_OVERFLOW_LABEL);
+    assert_string_equal(trip.tables->labels[last]->name, CAPTURE_OVERFLOW_LABEL);
+}
+
+static void numbered_labels_are_merged_to_leave_room_for_others(void **state) {
+    (void)state;
+    uint32_t last = 0;
+    for (uint32_t i = 1; i < CAPTURE_MAX_LABELS + 10; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "job %u of 9", i);
+        last = capture_intern_label(trip.writer, 0, name);
+        assert_int_equal(last, i <= LABEL_TABLE_CROWDED ? i : LABEL_TABLE_CROWDED + 1);
+    }
+    const uint32_t other = capture_intern_label(trip.writer, 0, "shutdown");
+    start_reading();
+    next_of(CAPTURE_RECORD_SUBMISSION);
+    assert_string_equal(trip.tables->labels[last]->name, "job # of #");
+    assert_int_equal(trip.tables->labels[last]->naming, CAPTURE_NAMING_MERGED);
+    assert_string_equal(trip.tables->labels[other]->name, "shutdown");
 }
 
 static void every_kernel_is_defined_however_long_the_names(void **state) {
@@ -217,6 +233,7 @@ static void every_kernel_is_defined_however_long_the_names(void **state) {
     for (uint32_t id = 21; id <= CAPTURE_MAX_KERNELS; id++)
         capture_write_kernel(trip.writer, &(struct capture_kernel){.id = id, .hash = id, .debug_name = name});
     start_reading();
+    assert_int_equal(next_of(CAPTURE_RECORD_NOTE)->note->kind, CAPTURE_NOTE_LOSS);
     next_of(CAPTURE_RECORD_SUBMISSION);
     assert_string_equal(trip.tables->kernels[21]->debug_name, name);
     assert_int_equal(trip.tables->kernels[CAPTURE_MAX_KERNELS]->hash, CAPTURE_MAX_KERNELS);
@@ -300,10 +317,11 @@ int main(void) {
         TRIP(settled_times_follow_their_records),
         TRIP(a_miss_keeps_its_place),
         TRIP(values_past_the_limits_are_brought_within_them),
-        TRIP(push_constants_are_capped_for_each_kernel),
+        TRIP(a_kernel_with_many_push_constants_loses_only_its_counters),
         TRIP(a_full_work_table_starts_afresh),
         TRIP(the_largest_lap_keeps_every_member_and_its_kernel),
         TRIP(labels_and_notes_are_interned),
+        TRIP(numbered_labels_are_merged_to_leave_room_for_others),
         TRIP(every_kernel_is_defined_however_long_the_names),
         TRIP(a_language_model_takes_under_five_bytes_a_dispatch),
         TRIP(timed_from_inside_it_takes_under_eight),

@@ -17,7 +17,7 @@ target_include_directories(vklap_on_mock PUBLIC .)
 target_link_libraries(vklap_on_mock PUBLIC vklap_harness PkgConfig::CJSON)
 add_dependencies(vklap_on_mock vklap_mock vklap vklap_layer)
 
-foreach(suite driver actions placement groups self_check collection clocks queues failures)
+foreach(suite driver actions placement groups self_check collection clocks queues limits failures)
     add_executable(test_mock_${suite} test_${suite}.c rig.c expect.c)
     target_link_libraries(test_mock_${suite} PRIVATE vklap_on_mock)
     add_test(NAME mock_${suite} COMMAND test_mock_${suite})

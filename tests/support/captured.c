@@ -20,10 +20,11 @@ static void *copy_keep(struct captured *captured, const void *bytes, size_t size
 
 static const char *label_path(struct captured *captured, const struct capture_tables *tables, uint32_t id) {
     const struct capture_label *label = tables->labels[id];
+    const char *name = label->naming == CAPTURE_NAMING_VARYING ? captured->varying_names.items[id] : label->name;
     if (!label->parent)
-        return label->name;
+        return name;
     char *path;
-    if (asprintf(&path, "%s/%s", label_path(captured, tables, label->parent), label->name) < 0)
+    if (asprintf(&path, "%s/%s", label_path(captured, tables, label->parent), name) < 0)
         gpu_fail("out of memory");
     APPEND(&captured->copies, path);
     return path;
@@ -115,6 +116,10 @@ static void detail_add(struct captured *captured, const struct capture_tables *t
         submission_add(captured, tables, record->submission);
     else if (record->kind == CAPTURE_RECORD_LAP)
         lap_add(captured, tables, &record->lap);
+    else if (record->kind == CAPTURE_RECORD_LABEL_NAME &&
+             ARRAY_REACH(&captured->varying_names, record->label_name->label))
+        captured->varying_names.items[record->label_name->label] =
+            copy_keep(captured, record->label_name->name, strlen(record->label_name->name) + 1);
     else if (record->kind == CAPTURE_RECORD_TASK)
         APPEND(&captured->tasks, (struct captured_task){*record->task, tables->labels[record->task->name]->name});
 }
@@ -154,5 +159,6 @@ void captured_free(struct captured *captured) {
     ARRAY_FREE(&captured->works);
     ARRAY_FREE(&captured->tasks);
     ARRAY_FREE(&captured->compiles);
+    ARRAY_FREE(&captured->varying_names);
     ARRAY_FREE(&captured->copies);
 }

@@ -52,6 +52,7 @@ struct captured {
     ARRAY(struct capture_compile) compiles;
     uint64_t timed, untimed, dropped, excluded; /* dispatches */
     uint64_t missed[CAPTURE_MISS_REASON_COUNT];
+    ARRAY(const char *) varying_names; /* by label, while a file is read */
     ARRAY(void *) copies;
 };
 

@@ -49,3 +49,16 @@ for operands in 'old empty' 'empty old' 'old missing' old 'old same new' 'old sa
     exits 2 vklap diff $operands
     expect_text err '^vklap: '
 done
+
+# What the size cap removed could hide a regression, though one that shows still fails.
+for ((i = 0; i < 100; i++)); do echo '100 10000 blur'; done | watch_player capped 8000 >/dev/null
+record faster '100 5000 blur'
+exits 0 vklap diff old capped
+exits 2 vklap diff old capped --fail-above 5
+expect_text out '^A run is incomplete, so a regression above 5.0% could be hidden'
+exits 2 vklap diff capped old --fail-above 5 -o diff.json
+expect_text err 'the size cap removed'
+jq -e '.incomplete and .regressions == 0' diff.json >/dev/null || fail "wrong JSON: $(cat diff.json)"
+exits 1 vklap diff faster capped --fail-above 5
+exits 0 vklap report capped --format csv --per dispatch
+expect_text err 'the size cap removed'

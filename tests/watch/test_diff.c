@@ -327,7 +327,7 @@ static void sessions_are_held_to_the_limit_without_a_layer(void **state) {
     assert_true(row_of("step")->regression);
 }
 
-static void countless_shapes_are_compared_by_grid(void **state) {
+static void countless_counters_are_no_part_of_a_shape(void **state) {
     (void)state;
     struct recipe recipe = {CALLS({"k", 5000, .grid = 1}, {"k", 50000, .grid = 2}), .steps = 20000,
                             .counts_in_push = true};
@@ -335,7 +335,7 @@ static void countless_shapes_are_compared_by_grid(void **state) {
     recipe.slow = "k";
     compare(old, make_run(&recipe));
     assert_int_equal(row_of("k")->calls[DIFF_NEW], 40000);
-    assert_int_equal(row_of("k")->estimate.basis, DIFF_SAME_GRID);
+    assert_int_equal(row_of("k")->estimate.basis, DIFF_SAME_SHAPE);
     assert_float_equal(row_of("k")->change, 0.1, 1e-6);
 }
 
@@ -385,7 +385,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(a_kernel_that_joins_a_group_is_not_guessed_at),
         cmocka_unit_test(a_filter_keeps_the_groups_of_its_kernels),
         cmocka_unit_test(sessions_are_held_to_the_limit_without_a_layer),
-        cmocka_unit_test(countless_shapes_are_compared_by_grid),
+        cmocka_unit_test(countless_counters_are_no_part_of_a_shape),
         cmocka_unit_test(another_mode_is_warned_of),
         cmocka_unit_test(a_side_with_nothing_timed_is_an_error),
     };

@@ -49,6 +49,7 @@ bool render_diff_json(FILE *out, const struct diff *diff, const struct render_op
         json_number(&json, json.root, "fail_above_percent", 100 * diff->options.limit);
     json_count(&json, json.root, "compared", diff->compared_count);
     json_count(&json, json.root, "regressions", diff->regression_count);
+    json_flag(&json, json.root, "incomplete", diff->is_incomplete);
     json_number(&json, json.root, "drift_percent", 100 * diff->drift);
     for (int side = 0; side < DIFF_SIDES; side++) {
         cJSON *object = json_object(&json, json.root, side_keys[side]), *runs = json_array(&json, object, "runs");

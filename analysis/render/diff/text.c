@@ -136,6 +136,9 @@ static const char *verdict_sentence(struct pool *pool, const struct diff *diff) 
     if (!diff->options.has_limit)
         return tally;
     const struct units_text limit = units_percent(diff->options.limit);
+    if (!diff->regression_count && diff->is_incomplete)
+        return pool_format(pool, "A run is incomplete, so a regression above %s could be hidden: %s", limit.text,
+                           tally);
     if (!diff->regression_count)
         return pool_format(pool, "No regression above %s: %s", limit.text, tally);
     const char *text = pool_format(pool, "%zu regression%s above %s:", diff->regression_count,

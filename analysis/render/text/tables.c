@@ -102,20 +102,54 @@ static void write_rows(struct screen *screen, const struct report *report, const
     ARRAY_FREE(&rows);
 }
 
+static void write_cut(struct screen_table *table, size_t count, size_t top) {
+    screen_table_write(table);
+    screen_line(table->screen, 2);
+    if (count > top)
+        screen_say(table->screen, SCREEN_DIM, "and %s more (--top all shows them)", units_count(count - top).text);
+}
+
+static void write_rolled_over(struct screen *screen, const struct report *report, size_t top) {
+    static const struct screen_column columns[] = {
+        {"kernel", .is_left = true}, {.heading = "total"}, {"shared", .spare = 1}, {.heading = "count"}};
+    const report_rows *rows = &report->rolled_over;
+    if (!rows->count)
+        return;
+    struct screen_table table = {.screen = screen, .columns = columns, .column_count = COUNT_OF(columns)};
+    for (const struct report_row *row = rows->items;
+         row < rows->items + rows->count && (size_t)(row - rows->items) < top; row++) {
+        screen_cell(&table, "%s", row->name);
+        screen_duration_cell(&table, row->total_ns, row->total_ns);
+        screen_duration_cell(&table, row->shared_ns, row->shared_ns);
+        screen_count_cell(&table, row->count);
+    }
+    text_heading(screen, "Earlier calls, which the size cap removed from all other figures");
+    write_cut(&table, rows->count, top);
+}
+
 void text_work(struct screen *screen, const struct report *report, size_t top, bool is_brief) {
     struct row_listing listing = {"Where the time went",
                                   report_grouping_key(report->options.grouping),
                                   {&report->kernels, &report->operations, &report->mixes},
                                   top,
                                   is_brief};
+    if (report->counts.missed[CAPTURE_MISS_ROLLED_OVER])
+        listing.title = "Where the time went, in what the size cap kept";
     if (report->options.grouping != REPORT_BY_KERNEL) {
         listing.lists[0] = &report->groups;
         listing.lists[1] = NULL;
     }
     write_rows(screen, report, &listing);
+    write_rolled_over(screen, report, top);
     if (report->lap_count || report->options.grouping == REPORT_BY_KERNEL)
         write_rows(screen, report,
-                   &(struct row_listing){"The program's own sessions", "session", {&report->sessions}, top, is_brief});
+                   &(struct row_listing){report->counts.rolled_over_sessions
+                                             ? "The program's own sessions, of those that the size cap kept"
+                                             : "The program's own sessions",
+                                         "session",
+                                         {&report->sessions},
+                                         top,
+                                         is_brief});
 }
 
 static void usage_cells(struct screen_table *table, const struct report_usage *usage) {
@@ -142,13 +176,6 @@ static void add_device_rows(struct screen_table *table, const struct report *rep
         screen_cell(table, "%s", "");
         usage_cells(table, &queue->usage);
     }
-}
-
-static void write_cut(struct screen_table *table, size_t count, size_t top) {
-    screen_table_write(table);
-    screen_line(table->screen, 2);
-    if (count > top)
-        screen_say(table->screen, SCREEN_DIM, "and %s more (--top all shows them)", units_count(count - top).text);
 }
 
 static bool is_listed(const struct report_device *device) {

@@ -52,7 +52,7 @@ static bool watch_shape(struct table *table, const struct timeline_work *work, s
     const uint64_t family = shapes_family(work);
     uint64_t key = work->shape;
     size_t shape = 0, siblings = 0;
-    if (!map_find(known, key, &shape) && map_find(known, family, &siblings) && siblings >= SHAPES_PER_FAMILY)
+    if (!map_find(known, key, &shape) && map_find(known, family, &siblings) && siblings >= COUNTERS_MAX_SIZES)
         map_find(known, key = map_key_number(family, place->row), &shape);
     if (!shape && table->shapes.count < MAX_WATCHED_SHAPES) {
         shape = table->shapes.count + 1;
@@ -223,7 +223,7 @@ static uint64_t *find_differing_words(const struct table *table, const struct ti
         const uint32_t kernel = row->work->kernel->index;
         if (!firsts[kernel])
             firsts[kernel] = &row->work->facts;
-        words[kernel] |= shapes_push_difference(firsts[kernel], &row->work->facts);
+        words[kernel] |= counters_push_difference(firsts[kernel], &row->work->facts);
     }
     return words;
 }
@@ -327,6 +327,6 @@ void table_free(struct table *table) {
     attribution_free(&table->attribution);
     map_free(&table->keys);
     map_free(&table->mixes);
-    map_free(&table->counters);
+    counters_free(&table->counters);
     map_free(&table->shape_places);
 }

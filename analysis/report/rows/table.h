@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "base/pool.h"
+#include "capture/format/counters.h"
 #include "capture/read/attribution.h"
 #include "report/report.h"
 
@@ -38,7 +39,7 @@ struct table {
     ARRAY(uint32_t) parts;
     ARRAY(struct table_shape) shapes;
     struct map keys, mixes, shape_places;
-    struct map counters;            /* by shape, the caller may fill it first: see shapes_find_counters() */
+    struct counters counters;       /* by shape, the caller may fill it first: see shapes_find_counters() */
     struct attribution attribution; /* its owners are rows */
 };
 

@@ -23,9 +23,9 @@ const char *titles_shape(struct pool *pool, const struct timeline_work *work, ui
         snprintf(shape, sizeof shape, "%ux%ux%u", facts->grid[0], facts->grid[1], facts->grid[2]);
     char *end = shape + strlen(shape);
     if (facts->flags & CAPTURE_WORK_PUSH_OMITTED)
-        shown_words = 0;
+        return pool_format(pool, "%s %s (push constants not kept)", name, shape);
     for (int shown = 0; shown_words && shown < MAX_SHOWN_WORDS; shown++, shown_words &= shown_words - 1) {
-        const uint32_t place = (uint32_t)__builtin_ctzll(shown_words), word = shapes_push_word(facts, place);
+        const uint32_t place = (uint32_t)__builtin_ctzll(shown_words), word = counters_push_word(facts, place);
         end += sprintf(end, word < LARGEST_PLAIN_WORD ? " @%u=%u" : " @%u=0x%08x", place * 4, word);
     }
     return pool_format(pool, "%s %s%s", name, shape, shown_words ? " ..." : "");

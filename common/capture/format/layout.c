@@ -111,6 +111,13 @@ static void layout_label(struct codec *codec, struct capture_label *label) {
     label->name = code_name(codec, label->name);
     if (label->parent >= label->id)
         codec_fail(codec, CODEC_INVALID);
+    code_format_1_ends(codec);
+    label->naming = code_enum(codec, label->naming, CAPTURE_NAMING_COUNT, CAPTURE_NAMING_MERGED);
+}
+
+static void layout_label_name(struct codec *codec, struct capture_label_name *name) {
+    name->label = code_id(codec, name->label, ID_LABEL);
+    name->name = code_name(codec, name->name);
 }
 
 static void layout_object(struct codec *codec, struct capture_object *object) {
@@ -162,6 +169,8 @@ static void layout_totals(struct codec *codec, struct capture_totals *totals) {
                                 sizeof *totals->devices, layout_device_total);
     totals->tasks = code_list(codec, totals->tasks, &totals->task_count, FORMAT_MAX_TOTAL_ROWS, sizeof *totals->tasks,
                               layout_task_total);
+    code_format_1_ends(codec);
+    totals->session_count = code_count(codec, totals->session_count);
 }
 
 static void layout_clock(struct codec *codec, struct capture_clock *clock) {
@@ -245,6 +254,7 @@ void layout_work(struct codec *codec, struct capture_work *work, const struct wo
                      : NULL;
     code_format_1_ends(codec);
     work->fallback = code_enum(codec, work->fallback, CAPTURE_FALLBACK_COUNT, CAPTURE_FALLBACK_UNKNOWN);
+    work->counter_words = code_u64(codec, work->counter_words);
     code_block_end(codec, block);
 }
 

@@ -11,6 +11,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* The names that labels and kernels share once there are too many to keep apart. */
+#define CAPTURE_OVERFLOW_LABEL "(too many labels)"
+#define CAPTURE_OVERFLOW_KERNEL "(other kernels)"
+
 #define CAPTURE_UNKNOWN_BYTES UINT64_MAX
 #define CAPTURE_MAX_TIME_NS (INT64_C(1) << 60)     /* either side of 0: 36 years */
 #define CAPTURE_MAX_OFFSET_NS (INT64_C(1) << 62)   /* of the wall clock, either side of 0 */
@@ -22,7 +26,7 @@ enum {
     CAPTURE_MAX_PUSH_BYTES = 256,
     CAPTURE_MAX_CONSTANTS = 64,
     CAPTURE_MAX_WAITS = 16,
-    CAPTURE_MAX_LABEL_DEPTH = 32,
+    CAPTURE_MAX_LABEL_DEPTH = 64,
     CAPTURE_MAX_LAP_WORKS = 1 << 20,
 };
 
@@ -30,9 +34,9 @@ enum {
 enum {
     CAPTURE_MAX_DEVICES = 16384,
     CAPTURE_MAX_QUEUES = 65536,
-    CAPTURE_MAX_KERNELS = 32768,
+    CAPTURE_MAX_KERNELS = 1 << 19,
     CAPTURE_MAX_LABELS = 32768,
-    CAPTURE_MAX_WORKS = 131072,
+    CAPTURE_MAX_WORKS = CAPTURE_MAX_LAP_WORKS + 32768,
 };
 
 enum capture_source {
@@ -159,6 +163,19 @@ struct capture_object {
 struct capture_label {
     uint32_t id, parent;
     const char *name;
+    /* A label that stands for many has a general name, such as "step #": see capture_label_generalise(). */
+    enum capture_naming {
+        CAPTURE_NAMING_FIXED,
+        CAPTURE_NAMING_VARYING, /* its true name is that of the latest capture_label_name in the same part */
+        CAPTURE_NAMING_MERGED,  /* its true names were not kept */
+        CAPTURE_NAMING_COUNT
+    } naming;
+};
+
+/* What a varying label is called in the laps that follow. So a label for each step takes one id, and no new works. */
+struct capture_label_name {
+    uint32_t label;
+    const char *name;
 };
 
 enum capture_work_kind {
@@ -177,7 +194,7 @@ enum capture_work_kind {
 enum capture_work_flag {
     CAPTURE_WORK_INDIRECT = 1 << 0,     /* the grid and compute_units are unknown */
     CAPTURE_WORK_CONDITIONAL = 1 << 1,  /* conditional rendering may have skipped it */
-    CAPTURE_WORK_PUSH_OMITTED = 1 << 2, /* set by the writer: too many different push constants */
+    CAPTURE_WORK_PUSH_OMITTED = 1 << 2, /* set by the writer: there was no room for its push constants */
 };
 
 /* Why a dispatch was timed by stamps in inside mode: X(NAME, stable key, words for the user). */
@@ -210,6 +227,7 @@ struct capture_work {
     uint32_t push_bytes;
     const uint8_t *push;
     enum capture_fallback fallback;
+    uint64_t counter_words; /* set by the writer: a bit for each word of `push` that was a counter, and reads as 0 */
 };
 
 static inline bool capture_work_is_dispatch(enum capture_work_kind kind) {
@@ -326,6 +344,7 @@ struct capture_note {
     enum capture_note_kind {
         CAPTURE_NOTE_UNKNOWN_COMMAND, /* a vkCmd* that the program can call, whose time would go to its neighbours */
         CAPTURE_NOTE_WARNING,         /* a sentence for the user */
+        CAPTURE_NOTE_LOSS, /* a warning that a limit left figures incomplete, so that no comparison may pass */
         CAPTURE_NOTE_KIND_COUNT
     } kind;
     const char *text;
@@ -357,6 +376,7 @@ struct capture_totals {
     const struct capture_kernel_total *kernels;
     const struct capture_device_total *devices;
     const struct capture_task_total *tasks;
+    uint64_t session_count; /* the program's own sessions and transfers */
 };
 
 /* Every record that is a struct of this file, but for works and laps: (NAME, name, tag in the file, role).
@@ -377,6 +397,7 @@ struct capture_totals {
     SPECIAL(CLOCK, clock, 9, EVENT)                                                                                    \
     SPECIAL(SUBMISSION, submission, 12, EVENT)                                                                         \
     SPECIAL(MISS, miss, 14, EVENT) /* for dropped chunks, it stands where they would have been */                      \
+    SPECIAL(LABEL_NAME, label_name, 21, EVENT)                                                                         \
     PLAIN(TASK, task, 15, EVENT)                                                                                       \
     PLAIN(COMPILE, compile, 16, EVENT)
 

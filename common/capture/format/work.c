@@ -13,6 +13,7 @@ uint64_t capture_work_key(const struct capture_work *work) {
 void capture_work_omit_push(struct capture_work *work) {
     work->flags |= work->push_bytes ? CAPTURE_WORK_PUSH_OMITTED : 0;
     work->push_bytes = 0;
+    work->counter_words = 0;
 }
 
 void capture_work_omit_shape(struct capture_work *work) {

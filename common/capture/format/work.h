@@ -11,7 +11,9 @@
 #define CAPTURE_WORK_FACTS(X)                                                                                          \
     X(kernel)                                                                                                          \
     X(label)                                                                                                           \
-    X(kind) X(flags) X(grid[0]) X(grid[1]) X(grid[2]) X(compute_units) X(memory_bytes) X(fallback) X(push_bytes)
+    X(kind)                                                                                                            \
+    X(flags)                                                                                                           \
+    X(grid[0]) X(grid[1]) X(grid[2]) X(compute_units) X(memory_bytes) X(fallback) X(counter_words) X(push_bytes)
 
 /* Field by field: the caller has just stored them so, and wider loads would wait for those stores. */
 static inline bool capture_work_equals(const struct capture_work *a, const struct capture_work *b) {

@@ -84,8 +84,11 @@ static void decode_definition(struct decoder *decoder, enum format_tag tag) {
         codec_fail(codec, CODEC_INVALID);
     if (codec->fault)
         return;
-    const void *kept = pool_copy(&codec->owned, &fields, LAYOUT_TAGS[tag].size_bytes);
-    codec_keep(codec);
+    const void *kept = BLANKS[ID_KERNEL];
+    if (tag != TAG_KERNEL || !decoder->skips_names) {
+        kept = pool_copy(&codec->owned, &fields, LAYOUT_TAGS[tag].size_bytes);
+        codec_keep(codec);
+    }
     if (!kept || (codec->defined.id && !enter_definition(decoder, codec->defined.kind, codec->defined.id, kept)))
         codec_fail(codec, CODEC_NO_MEMORY);
     if (tag == TAG_PROCESS)

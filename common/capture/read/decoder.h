@@ -13,6 +13,7 @@ struct decoder {
     struct capture_record record;
     enum format_tag end; /* TAG_END or TAG_END_OF_PART, if the latest chunk ended with one */
 
+    bool skips_names; /* the caller may set it: every kernel is the blank entry, which saves their memory */
     struct id_sets ids;
     ARRAY(const void *) definitions[ID_KIND_COUNT]; /* by id */
     struct work_list works;

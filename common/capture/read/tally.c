@@ -33,8 +33,10 @@ struct capture_tally {
 
 struct capture_tally *tally_new(void) {
     struct capture_tally *tally = calloc(1, sizeof *tally);
-    if (!tally || decoder_init(&tally->decoder))
+    if (tally && decoder_init(&tally->decoder)) {
+        tally->decoder.skips_names = true;
         return tally;
+    }
     tally_free(tally);
     return NULL;
 }
@@ -128,8 +130,10 @@ static bool add_busy(struct device_row *device, const struct capture_lap *lap) {
 }
 
 static bool add_lap(struct capture_tally *tally, const struct capture_tables *tables, const struct capture_lap *lap) {
-    if (!tally->queue && lap->work_count == 1 && !capture_work_is_dispatch(tables->works[lap->works[0]].kind))
-        return true; /* a program's own session, which is in no total */
+    if (!tally->queue && lap->work_count == 1 && !capture_work_is_dispatch(tables->works[lap->works[0]].kind)) {
+        tally->totals.session_count++;
+        return true;
+    }
     const uint32_t device = tables->queues[tally->queue]->device;
     while (tally->devices.count <= device)
         if (!ARRAY_PUSH(&tally->devices, (struct device_row){.busy_until_ns = -CAPTURE_MAX_TIME_NS}))

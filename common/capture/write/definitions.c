@@ -5,10 +5,9 @@
 #include "capture/format/layout.h"
 
 enum {
-    MAX_LABEL_BYTES = 1 << 20,
     MAX_NOTES = 1024,
     /* Past this, kernels keep their hashes and lose their names, so that there is room for all of them. */
-    MAX_BYTES_WITH_NAMES = FORMAT_MAX_DEFINITION_BYTES / 2,
+    MAX_BYTES_WITH_NAMES = FORMAT_MAX_DEFINITION_BYTES - 48 * CAPTURE_MAX_KERNELS,
 };
 
 bool definitions_add(struct definitions *definitions, enum format_tag tag, const void *record) {
@@ -31,7 +30,6 @@ bool definitions_init(struct definitions *definitions, const struct capture_proc
 }
 
 void definitions_free(struct definitions *definitions) {
-    map_free(&definitions->labels);
     map_free(&definitions->notes);
     id_sets_free(&definitions->ids);
     codec_free(&definitions->codec);
@@ -41,6 +39,11 @@ void definitions_add_kernel(struct definitions *definitions, struct capture_kern
     if (definitions->kept_bytes > MAX_BYTES_WITH_NAMES) {
         kernel.debug_name = kernel.entry_point = kernel.module_name = kernel.source_file = kernel.function_name = NULL;
         kernel.constant_count = 0;
+        definitions_add_note(
+            definitions,
+            &(struct capture_note){
+                CAPTURE_NOTE_LOSS,
+                "The program has too many kernels with long names: the later ones are known only by their hashes."});
     }
     definitions_add(definitions, TAG_KERNEL, &kernel);
 }
@@ -50,38 +53,11 @@ void definitions_add_object(struct definitions *definitions, const struct captur
         definitions_add(definitions, TAG_OBJECT, object);
 }
 
-static size_t kept_text_bytes(const char *text) {
-    return text ? strnlen(text, CAPTURE_MAX_TEXT_BYTES) : 0;
-}
-
 void definitions_add_note(struct definitions *definitions, const struct capture_note *note) {
-    const uint64_t key = map_key_bytes(map_key_number(0, note->kind), note->text, kept_text_bytes(note->text));
+    const uint64_t key = map_key_text(note->kind, note->text ? note->text : "");
     size_t unused;
-    if (!map_find(&definitions->notes, key, &unused) && map_count(&definitions->notes) < MAX_NOTES &&
+    if (!map_find(&definitions->notes, key, &unused) &&
+        (map_count(&definitions->notes) < MAX_NOTES || note->kind == CAPTURE_NOTE_LOSS) &&
         definitions_add(definitions, TAG_NOTE, note))
         map_put(&definitions->notes, key, 0);
-}
-
-static uint32_t add_label(struct definitions *definitions, uint32_t parent, const char *name) {
-    const struct capture_label label = {++definitions->last_label, parent, name};
-    return definitions_add(definitions, TAG_LABEL, &label) ? label.id : 0;
-}
-
-uint32_t definitions_intern_label(struct definitions *definitions, uint32_t parent, const char *name) {
-    const size_t name_bytes = kept_text_bytes(name);
-    const uint64_t key = map_key_bytes(map_key_number(0, parent), name, name_bytes);
-    size_t id;
-    if (map_find(&definitions->labels, key, &id))
-        return (uint32_t)id;
-    if (definitions->last_label >= CAPTURE_MAX_LABELS - 1 || definitions->label_bytes >= MAX_LABEL_BYTES) {
-        if (!definitions->overflow_label && definitions->last_label < CAPTURE_MAX_LABELS)
-            definitions->overflow_label = add_label(definitions, 0, DEFINITIONS_OVERFLOW_LABEL);
-        return definitions->overflow_label;
-    }
-    id = add_label(definitions, parent, name);
-    if (id) {
-        definitions->label_bytes += sizeof parent + name_bytes;
-        map_put(&definitions->labels, key, id);
-    }
-    return (uint32_t)id;
 }

@@ -6,16 +6,12 @@
 #include "base/map.h"
 #include "capture/format/codec.h"
 
-#define DEFINITIONS_OVERFLOW_LABEL "(too many labels)"
-
 /* Points into itself, so it must not be moved. */
 struct definitions {
     struct codec codec; /* `written` has them all */
     struct id_sets ids;
     size_t count, kept_bytes;
-    struct map labels, notes;
-    size_t label_bytes;
-    uint32_t overflow_label, last_label;
+    struct map notes;
 };
 
 /* Starts with the process. False when memory runs out; free it either way. */
@@ -27,6 +23,5 @@ bool definitions_add(struct definitions *definitions, enum format_tag tag, const
 void definitions_add_kernel(struct definitions *definitions, struct capture_kernel kernel);
 void definitions_add_object(struct definitions *definitions, const struct capture_object *object);
 void definitions_add_note(struct definitions *definitions, const struct capture_note *note);
-uint32_t definitions_intern_label(struct definitions *definitions, uint32_t parent, const char *name);
 
 #endif

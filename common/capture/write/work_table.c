@@ -25,15 +25,13 @@ static uint32_t add(struct work_table *table, struct capture_work work, uint64_t
 }
 
 /* Leaves out what the table has no room for. False if there is room for all of it. */
-static bool reduce(const struct work_table *table, struct capture_work *work) {
-    if (table->list.count > WORK_TABLE_OVERFULL) {
+static bool reduce(struct work_table *table, struct capture_work *work, uint8_t push[CAPTURE_MAX_PUSH_BYTES]) {
+    if (table->list.count > WORK_TABLE_OVERFULL)
         capture_work_omit_shape(work);
-        work->label = 0;
-        return true;
-    }
-    if (!work->push_bytes || table->kernels.items[work->kernel].block_count < WORK_TABLE_PUSH_BLOCKS_EACH)
+    else if (table->kernels.items[work->kernel].block_count >= WORK_TABLE_PUSH_BLOCKS_EACH)
+        counters_omit(&table->counters, counters_family(work->kernel, work), work, push);
+    else
         return false;
-    capture_work_omit_push(work);
     return true;
 }
 
@@ -46,7 +44,8 @@ uint32_t work_table_find_or_add(struct work_table *table, const struct capture_w
     uint64_t key = capture_work_key(&work);
     uint32_t id = find(table, key);
     if (!id && ARRAY_REACH(&table->kernels, work.kernel)) {
-        if (reduce(table, &work))
+        uint8_t push[CAPTURE_MAX_PUSH_BYTES];
+        if (reduce(table, &work, push))
             id = find(table, key = capture_work_key(&work));
         id = id ? id : add(table, work, key, events);
     }
@@ -57,7 +56,9 @@ uint32_t work_table_find_or_add(struct work_table *table, const struct capture_w
 
 bool work_table_reset(struct work_table *table) {
     map_free(&table->ids);
-    table->followers.count = table->kernels.count = table->previous = 0;
+    for (size_t id = 1; id < table->list.count; id++) /* there may be far more kernels than works */
+        table->kernels.items[table->list.items[id].kernel] = (struct kernel_pushes){0};
+    table->followers.count = table->previous = 0;
     return work_list_reset(&table->list) && ARRAY_PUSH(&table->followers, 0);
 }
 
@@ -66,4 +67,5 @@ void work_table_free(struct work_table *table) {
     map_free(&table->ids);
     ARRAY_FREE(&table->followers);
     ARRAY_FREE(&table->kernels);
+    counters_free(&table->counters);
 }

@@ -2,13 +2,13 @@
 #ifndef VKLAP_CAPTURE_WORK_TABLE_H
 #define VKLAP_CAPTURE_WORK_TABLE_H
 
-#include "base/map.h"
+#include "capture/format/counters.h"
 #include "capture/format/layout.h"
 
 enum {
     WORK_TABLE_FULL = 16384,            /* reset it before the next lap */
-    WORK_TABLE_OVERFULL = 32768,        /* within one lap: further works keep only their kind and kernel */
-    WORK_TABLE_PUSH_BLOCKS_EACH = 1024, /* for each kernel, between resets */
+    WORK_TABLE_OVERFULL = 32768,        /* within one lap: further works keep only their kind, kernel and label */
+    WORK_TABLE_PUSH_BLOCKS_EACH = 1024, /* for each kernel, between resets: further ones lose their counters */
 };
 
 struct kernel_pushes {
@@ -23,6 +23,7 @@ struct work_table {
     ARRAY(uint32_t) followers;
     uint32_t previous;
     ARRAY(struct kernel_pushes) kernels; /* by id */
+    struct counters counters;
 };
 
 /* Forgets all works. A zeroed table needs this first, and only then can memory run out, which gives false. */

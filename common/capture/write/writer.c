@@ -9,6 +9,7 @@
 #include "capture/format/layout.h"
 #include "capture/write/definitions.h"
 #include "capture/write/identity.h"
+#include "capture/write/label_table.h"
 #include "capture/write/output.h"
 #include "capture/write/work_table.h"
 
@@ -33,6 +34,7 @@ struct capture_writer {
     struct codec memory;
     struct definitions definitions;
     struct work_table works;
+    struct label_table labels;
     ARRAY(struct capture_clock) clocks; /* the latest of each device, by its id */
 
     /* The chunk being filled. */
@@ -84,6 +86,7 @@ static void restart_events(struct capture_writer *writer) {
             write_miss(writer, (struct capture_miss){(enum capture_miss_reason)reason, writer->carried[reason]});
     memset(writer->carried, 0, sizeof writer->carried);
     reset_works(writer);
+    label_table_restart(&writer->labels);
     ARRAY_EACH (clock, &writer->clocks)
         if (clock->device)
             layout_write(&writer->events, TAG_CLOCK, clock);
@@ -183,6 +186,7 @@ static inline void begin_event(struct capture_writer *writer, size_t full_bytes)
 static void writer_free(struct capture_writer *writer) {
     definitions_free(&writer->definitions);
     work_table_free(&writer->works);
+    label_table_free(&writer->labels);
     codec_free(&writer->events);
     codec_free(&writer->memory);
     ARRAY_FREE(&writer->clocks);
@@ -196,6 +200,7 @@ static struct capture_writer *writer_new(const struct capture_process *process, 
     if (!writer)
         return NULL;
     writer->events.ids = &writer->definitions.ids;
+    writer->labels = (struct label_table){.definitions = &writer->definitions, .events = &writer->events};
     writer->starts_part = true;
     writer->full_bytes = CHUNK_BYTES;
     if (size_cap_bytes) {
@@ -324,7 +329,16 @@ void capture_write_note(struct capture_writer *writer, const struct capture_note
 }
 
 uint32_t capture_intern_label(struct capture_writer *writer, uint32_t parent, const char *name) {
-    return definitions_intern_label(&writer->definitions, parent, name);
+    return label_table_intern(&writer->labels, (struct capture_label){.parent = parent, .name = name});
+}
+
+uint32_t capture_intern_merged_label(struct capture_writer *writer, const char *general_name) {
+    return label_table_intern(&writer->labels,
+                              (struct capture_label){.name = general_name, .naming = CAPTURE_NAMING_MERGED});
+}
+
+uint32_t capture_label_path(struct capture_writer *writer, const char *const *names, uint32_t depth, bool *is_lasting) {
+    return label_table_find_path(&writer->labels, names, depth, is_lasting);
 }
 
 void capture_write_clock(struct capture_writer *writer, const struct capture_clock *clock) {
@@ -382,6 +396,7 @@ void capture_write_lap(struct capture_writer *writer, const struct capture_lap *
     writer->lap.start_ns = clamped(lap->start_ns, -CAPTURE_MAX_TIME_NS, CAPTURE_MAX_TIME_NS);
     writer->lap.duration_ns = clamped(lap->duration_ns, 0, CAPTURE_MAX_DURATION_NS);
     writer->lap.flags = lap->flags & TAG_LAP_FLAGS;
+    writer->labels.lap++;
     writer->lap_works.count = writer->lap_details.count = 0;
     const bool fits = lap->work_count && lap->work_count <= CAPTURE_MAX_LAP_WORKS &&
                       ARRAY_RESERVE(&writer->lap_works, lap->work_count) &&

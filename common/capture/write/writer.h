@@ -60,13 +60,21 @@ void capture_write_kernel(struct capture_writer *writer, const struct capture_ke
 void capture_write_object(struct capture_writer *writer, const struct capture_object *object);
 void capture_write_note(struct capture_writer *writer, const struct capture_note *note); /* repeats are ignored */
 
-/* The id of `name` under `parent`. Once the table of labels is full, new names share one label that says so. */
+/* The id of `name` under `parent`. In a table that is nearly full, new names that differ only in their numbers are
+ * merged. In a full one, all new names share one label that says so. */
 uint32_t capture_intern_label(struct capture_writer *writer, uint32_t parent, const char *name);
+uint32_t capture_intern_merged_label(struct capture_writer *writer,
+                                     const char *general_name); /* merged by the caller */
+
+/* The id for nested labels, outermost first, around the next work of the lap that is being written. Every name is kept,
+ * however many a program uses. Unless it sets `is_lasting`, the id is for that one work. `names` need not hold the
+ * levels past CAPTURE_MAX_LABEL_DEPTH, which share one label that says so. */
+uint32_t capture_label_path(struct capture_writer *writer, const char *const *names, uint32_t depth, bool *is_lasting);
 
 void capture_write_submission(struct capture_writer *writer, const struct capture_submission *submission);
 
 /* The one path of every ProfileSession, the layer's and a program's own: a lap, then exactly `lap->work_count` calls of
- * capture_write_work() with no other call between them. */
+ * capture_write_work() with no other call between them, but for their labels. */
 void capture_write_lap(struct capture_writer *writer, const struct capture_lap *lap);
 void capture_write_work(struct capture_writer *writer, const struct capture_work *work);
 

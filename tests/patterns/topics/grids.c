@@ -150,7 +150,7 @@ TEST(a_hundred_thousand_in_one_buffer) {
     for (uint32_t i = 0; i < LONG_COUNT; i++) {
         const struct captured_work *work = &captured->works.items[i];
         assert_int_equal(work->record.grid[1], 1 + i % 7);
-        if (i < 10 || !(work->record.flags & CAPTURE_WORK_PUSH_OMITTED))
+        if (i < 10 || !work->record.counter_words)
             assert_int_equal(work_push(work).base, i);
     }
 }

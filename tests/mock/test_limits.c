@@ -1,0 +1,105 @@
+/* Programs with very many labels, kernels and devices, from the layer to the report. */
+#include <stdio.h>
+#include <string.h>
+
+#include "expect.h"
+
+enum {
+    STEPS = 400,
+    LAYERS = 100,
+    NAMES = 40000,
+    DEVICES = 100,
+};
+
+/* The step's label is the queue's, and the others are in the command buffer. */
+SCENARIO(numbered_steps) {
+    struct rig rig = rig_open(NULL, "");
+    const VkQueue queue = rig.gpu->queues[0].handle;
+    VkCommandBuffer commands = rig_commands(&rig, 0, 0);
+    char name[32];
+    for (int layer = 0; layer < LAYERS; layer++) {
+        snprintf(name, sizeof name, "layer%d", layer);
+        gpu_label_begin(rig.gpu, commands, name);
+        rig_repeat(&rig, commands, PIECE_SHORT, 1);
+        gpu_label_end(rig.gpu, commands);
+    }
+    vkEndCommandBuffer(commands);
+    const PFN_vkQueueBeginDebugUtilsLabelEXT begin =
+        (void *)vkGetInstanceProcAddr(rig.gpu->instance, "vkQueueBeginDebugUtilsLabelEXT");
+    const PFN_vkQueueEndDebugUtilsLabelEXT end =
+        (void *)vkGetInstanceProcAddr(rig.gpu->instance, "vkQueueEndDebugUtilsLabelEXT");
+    for (int step = 0; step < STEPS; step++) {
+        snprintf(name, sizeof name, "step %d", step);
+        begin(queue, &(VkDebugUtilsLabelEXT){.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT, .pLabelName = name});
+        rig_run(&rig, 0, commands);
+        end(queue);
+    }
+    gpu_close(rig.gpu);
+}
+
+static void every_step_keeps_its_label(void **state) {
+    (void)state;
+    const struct captured *captured =
+        &mock_run_clean("", (struct harness_options){.scenario = "numbered_steps"})->captured;
+    assert_int_equal(captured->works.count, STEPS * LAYERS);
+    for (int i = 0; i < STEPS * LAYERS; i++) {
+        char path[32];
+        snprintf(path, sizeof path, "step %d/layer%d", i / LAYERS, i % LAYERS);
+        assert_string_equal(captured->works.items[i].label, path);
+    }
+}
+
+/* Each name makes a kernel, as each pipeline of a tuning program does. */
+SCENARIO(many_names) {
+    struct rig rig = rig_open(NULL, "");
+    VkCommandBuffer commands = rig_commands(&rig, 0, 0);
+    for (int i = 0; i < NAMES; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "candidate_%d", i);
+        gpu_name(rig.gpu, VK_OBJECT_TYPE_PIPELINE, (uint64_t)rig.kernels[PIECE_SHORT].kernel.pipeline, name);
+        rig_repeat(&rig, commands, PIECE_SHORT, 1);
+    }
+    vkEndCommandBuffer(commands);
+    rig_run(&rig, 0, commands);
+    gpu_close(rig.gpu);
+}
+
+static void every_kernel_keeps_its_name(void **state) {
+    (void)state;
+    const struct captured *captured = &mock_run_clean("", (struct harness_options){.scenario = "many_names"})->captured;
+    assert_int_equal(captured->works.count, NAMES);
+    for (int i = 0; i < NAMES; i++) {
+        char name[32];
+        snprintf(name, sizeof name, "candidate_%d", i);
+        assert_string_equal(captured->works.items[i].name, name);
+    }
+}
+
+SCENARIO(a_device_for_each_job) {
+    for (int i = 0; i < DEVICES; i++) {
+        struct rig rig = rig_open(NULL, "");
+        rig_run(&rig, 0, rig_chain(&rig, rig_commands(&rig, 0, 0), 1));
+        gpu_close(rig.gpu);
+    }
+}
+
+static void devices_in_turn_do_not_use_up_ids(void **state) {
+    (void)state;
+    const struct harness_run *run = mock_run_clean("", (struct harness_options){.scenario = "a_device_for_each_job"});
+    assert_int_equal(run->captured.timed, DEVICES * TURN_DISPATCHES);
+    assert_true(run->captured.devices.count < DEVICES);
+    cJSON *report = json_report(run);
+    assert_int_equal(cJSON_GetArraySize(json_at(report, "devices")), 1);
+    assert_int_equal(json_integer(report, "dispatches.timed"), DEVICES * TURN_DISPATCHES);
+    cJSON_Delete(report);
+}
+
+int main(int argc, char **argv) {
+    harness_start(argc, argv);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_step_keeps_its_label),
+        cmocka_unit_test(every_kernel_keeps_its_name),
+        cmocka_unit_test(devices_in_turn_do_not_use_up_ids),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
