@@ -11,7 +11,7 @@ demo_packages="$build_packages libcmocka-dev libcjson-dev mesa-vulkan-drivers"
 bench_packages="$demo_packages g++ git python3 ca-certificates xz-utils libvkfft-dev glslang-dev spirv-tools"
 test_packages="$bench_packages vulkan-validationlayers vulkan-tools ffmpeg libegl-dev libopengl-dev libegl-mesa0
     libgl1-mesa-dri xvfb xauth chromium tmux curl jq graphviz make dpkg-dev file groff-base zsh fish
-    iproute2 python3-jsonschema"
+    iproute2 python3-jsonschema gfxreconstruct librenderdoc mangohud mangoapp vkbasalt"
 ci_packages="$test_packages clang clang-format clang-tidy libclang-rt-dev shellcheck mypy"
 
 say() {

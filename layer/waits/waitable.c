@@ -156,21 +156,6 @@ struct signal semaphore_find_signal(struct waitable *semaphore, uint64_t value) 
     return signal;
 }
 
-void semaphore_time_signal(const struct semaphore_point *point, uint64_t submission, int64_t end_ns) {
-    pthread_mutex_lock(&point->semaphore->device->waits->lock);
-    struct signal *signal = signal_reaching(point->semaphore, point->value);
-    if (signal && signal->submission == submission)
-        signal->at_ns = end_ns;
-    pthread_mutex_unlock(&point->semaphore->device->waits->lock);
-}
-
-struct semaphore_point semaphore_add_wait(struct waitable *semaphore, uint64_t value) {
-    if (!semaphore || !(semaphore->is_timeline || atomic_exchange(&semaphore->unconsumed, false)))
-        return (struct semaphore_point){0};
-    semaphore->references++;
-    return (struct semaphore_point){semaphore, semaphore->is_timeline ? value : semaphore->promised, false};
-}
-
 /* Each signal or wait that is still to be collected holds a reference, so the history need not be much longer than the
  * count of those. It is cut only when it is twice as long as that, which keeps the cost of a signal constant. */
 static void forget_old_signals(struct waitable *semaphore) {
@@ -182,6 +167,29 @@ static void forget_old_signals(struct waitable *semaphore) {
     semaphore->forgotten = first_kept[-1].value;
     memcpy(semaphore->signals.items, first_kept, kept * sizeof *first_kept);
     semaphore->signals.count = kept;
+    struct signal *smaller = semaphore->signals.capacity > 8 * kept
+                                 ? reallocarray(semaphore->signals.items, 2 * kept, sizeof *smaller)
+                                 : NULL;
+    if (smaller) {
+        semaphore->signals.items = smaller;
+        semaphore->signals.capacity = 2 * kept;
+    }
+}
+
+void semaphore_time_signal(const struct semaphore_point *point, uint64_t submission, int64_t end_ns) {
+    pthread_mutex_lock(&point->semaphore->device->waits->lock);
+    struct signal *signal = signal_reaching(point->semaphore, point->value);
+    if (signal && signal->submission == submission)
+        signal->at_ns = end_ns;
+    forget_old_signals(point->semaphore);
+    pthread_mutex_unlock(&point->semaphore->device->waits->lock);
+}
+
+struct semaphore_point semaphore_add_wait(struct waitable *semaphore, uint64_t value) {
+    if (!semaphore || !(semaphore->is_timeline || atomic_exchange(&semaphore->unconsumed, false)))
+        return (struct semaphore_point){0};
+    semaphore->references++;
+    return (struct semaphore_point){semaphore, semaphore->is_timeline ? value : semaphore->promised, false};
 }
 
 struct semaphore_point semaphore_add_signal(struct waitable *semaphore, struct signal signal) {

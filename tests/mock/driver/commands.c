@@ -176,6 +176,10 @@ static void wait_events2(VkCommandBuffer buffer, uint32_t count, const VkEvent *
         wait_record(buffer, events[i], infos[i].memoryBarrierCount ? infos[i].pMemoryBarriers->dstStageMask : 0);
 }
 
+static VkResult override_performance(VkCommandBuffer buffer, const VkPerformanceOverrideInfoINTEL *info) {
+    return VK_SUCCESS;
+}
+
 const struct entry command_entries[] = {
     ENTRY(vkCmdSetDeviceMask, set_device_mask, 1),
     ENTRY(vkCmdDispatch, dispatch, 0),
@@ -200,5 +204,6 @@ const struct entry command_entries[] = {
     EXTENSION_ENTRY(vkCmdSetEvent2KHR, set_event2, ABILITY_SYNC2),
     EXTENSION_ENTRY(vkCmdResetEvent2KHR, reset_event2, ABILITY_SYNC2),
     EXTENSION_ENTRY(vkCmdWaitEvents2KHR, wait_events2, ABILITY_SYNC2),
+    EXTENSION_ENTRY(vkCmdSetPerformanceOverrideINTEL, override_performance, ABILITY_INTEL),
     {0},
 };

@@ -31,9 +31,35 @@ void object_forget(struct object *object) {
     engine_unlock();
 }
 
-void object_destroy(void *object) {
+void *object_share(VkDevice device, const char *kind, size_t bytes, uint64_t identity) {
+    struct object *object = NULL;
+    engine_lock();
+    if (script.twins && identity)
+        DL_SEARCH_SCALAR(device->objects, object, identity, identity);
     if (object)
-        object_forget(object);
+        object->twins++;
+    engine_unlock();
+    if (object)
+        return object;
+    object = object_create(device, kind, bytes);
+    engine_lock();
+    object->identity = identity;
+    engine_unlock();
+    return object;
+}
+
+static bool object_lose_twin(struct object *object) {
+    engine_lock();
+    const bool had_twin = object->twins;
+    object->twins -= had_twin;
+    engine_unlock();
+    return had_twin;
+}
+
+void object_destroy(void *object) {
+    if (!object || object_lose_twin(object))
+        return;
+    object_forget(object);
     free(object);
 }
 
@@ -81,6 +107,9 @@ VkResult device_create(VkPhysicalDevice gpu, const VkDeviceCreateInfo *info, con
         extensions |= ability;
     }
     REQUIRE(script.host_reset || !(features & ABILITY_HOST_RESET), "hostQueryReset is enabled, but not offered");
+    const struct mock_probe *probe = chain_find(info->pNext, MOCK_STRUCTURE_PROBE);
+    if (probe)
+        memcpy(probe->echo, probe->payload, sizeof probe->payload);
     VkDevice device = *out = mock_allocate(sizeof *device);
     *device = (struct VkDevice_T){.gpu = gpu->index,
                                   .minor_version = gpu->minor_version,

@@ -40,6 +40,15 @@ static inline int64_t mock_copy_ns(uint64_t bytes, int64_t bytes_per_ns) {
     return MOCK_FLOOR_NS + (int64_t)bytes / bytes_per_ns;
 }
 
+#define MOCK_STRUCTURE_PROBE ((VkStructureType)1999999000)
+
+/* A structure that no layer can know. Chained to VkDeviceCreateInfo, it makes the driver copy `payload` to `echo`. */
+struct mock_probe {
+    VkBaseInStructure base;
+    uint8_t payload[232];
+    uint8_t *echo;
+};
+
 /* Applies more words of the script (see script.h). Work already submitted keeps the words it was submitted under. */
 typedef void(VKAPI_PTR *PFN_vkApplyScriptMOCK)(VkDevice device, const char *words);
 

@@ -37,11 +37,12 @@ static const struct {
     {ABILITY_HOST_RESET, {VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME, 1}},
     {ABILITY_TIMELINE, {VK_KHR_TIMELINE_SEMAPHORE_EXTENSION_NAME, 2}},
     {ABILITY_SYNC2, {VK_KHR_SYNCHRONIZATION_2_EXTENSION_NAME, 1}},
+    {ABILITY_INTEL, {VK_INTEL_PERFORMANCE_QUERY_EXTENSION_NAME, 2}},
 };
 
 static uint32_t abilities_offered(void) {
     return ABILITY_TIMELINE | ABILITY_SYNC2 | ABILITY_PROTECTED | (script.calibration ? ABILITY_CALIBRATION : 0) |
-           (script.host_reset ? ABILITY_HOST_RESET : 0);
+           (script.host_reset ? ABILITY_HOST_RESET : 0) | (script.intel ? ABILITY_INTEL : 0);
 }
 
 uint32_t extension_ability(const char *name) {

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <utlist.h>
 
-#include "mock.h"
+#include "twins.h"
 
 enum {
     HEADER_WORDS = 5
@@ -31,6 +31,9 @@ struct VkDescriptorPool_T {
     VkDescriptorSet sets;
 };
 
+/* Sets with no bindings are equal for good, so under `twins` they are all this one, which is in no pool. */
+static struct VkDescriptorSet_T empty_set;
+
 static uint32_t code_roles(const VkShaderModuleCreateInfo *code) {
     uint32_t roles = 0;
     for (size_t at = HEADER_WORDS, length = 1; length && at < code->codeSize / sizeof(uint32_t); at += length) {
@@ -43,14 +46,14 @@ static uint32_t code_roles(const VkShaderModuleCreateInfo *code) {
 
 static VkResult module_create(VkDevice device, const VkShaderModuleCreateInfo *info,
                               const VkAllocationCallbacks *allocator, VkShaderModule *out) {
-    VkShaderModule module = *out = object_create(device, "shader module", sizeof *module);
+    VkShaderModule module = *out = object_share(device, "shader module", sizeof *module, identity_ShaderModule(info));
     module->roles = code_roles(info);
     return VK_SUCCESS;
 }
 
 static VkPipeline pipeline_create(VkDevice device, const VkComputePipelineCreateInfo *info) {
     const VkShaderModuleCreateInfo *code = chain_find(&info->stage, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
-    VkPipeline pipeline = object_create(device, "pipeline", sizeof *pipeline);
+    VkPipeline pipeline = object_share(device, "pipeline", sizeof *pipeline, identity_Pipeline(info));
     pipeline->roles = info->stage.module ? info->stage.module->roles : code ? code_roles(code) : 0;
     return pipeline;
 }
@@ -75,7 +78,12 @@ static VkResult pool_create(VkDevice device, const VkDescriptorPoolCreateInfo *i
 }
 
 static VkResult sets_allocate(VkDevice device, const VkDescriptorSetAllocateInfo *info, VkDescriptorSet *out) {
+    const VkDescriptorSetLayoutCreateInfo empty = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO};
     for (uint32_t i = 0; i < info->descriptorSetCount; i++) {
+        if (script.twins && identity_of(info->pSetLayouts[i]) == identity_DescriptorSetLayout(&empty)) {
+            out[i] = &empty_set;
+            continue;
+        }
         out[i] = mock_allocate(sizeof *out[i]);
         DL_APPEND(info->descriptorPool->sets, out[i]);
     }
@@ -90,7 +98,7 @@ static void set_free(VkDescriptorPool pool, VkDescriptorSet set) {
 
 static VkResult sets_free(VkDevice device, VkDescriptorPool pool, uint32_t count, const VkDescriptorSet *sets) {
     for (uint32_t i = 0; i < count; i++)
-        if (sets[i])
+        if (sets[i] && sets[i] != &empty_set)
             set_free(pool, sets[i]);
     return VK_SUCCESS;
 }
@@ -111,6 +119,10 @@ static void sets_update(VkDevice device, uint32_t write_count, const VkWriteDesc
     for (const VkWriteDescriptorSet *write = writes; write_count--; write++)
         if (!write->dstBinding && !write->dstArrayElement && write->descriptorType == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER)
             write->dstSet->first = write->pBufferInfo[0];
+}
+
+/* No counting kernel gets its buffer from a template. */
+static void set_apply(VkDevice device, VkDescriptorSet set, VkDescriptorUpdateTemplate update, const void *data) {
 }
 
 static void bind_pipeline(VkCommandBuffer buffer, VkPipelineBindPoint point, VkPipeline pipeline) {
@@ -162,6 +174,7 @@ const struct entry kernel_entries[] = {
     ENTRY(vkAllocateDescriptorSets, sets_allocate, 0),
     ENTRY(vkFreeDescriptorSets, sets_free, 0),
     ENTRY(vkUpdateDescriptorSets, sets_update, 0),
+    ENTRY(vkUpdateDescriptorSetWithTemplate, set_apply, 1),
     ENTRY(vkCmdBindPipeline, bind_pipeline, 0),
     ENTRY(vkCmdBindDescriptorSets, bind_sets, 0),
     ENTRY(vkCmdPushConstants, push_constants, 0),

@@ -1,7 +1,7 @@
 /* Memory, buffers and images, and the objects that are nothing but a handle here. */
 #include <sys/mman.h>
 
-#include "mock.h"
+#include "twins.h"
 
 static VkResult memory_allocate(VkDevice device, const VkMemoryAllocateInfo *info,
                                 const VkAllocationCallbacks *allocator, VkDeviceMemory *out) {
@@ -85,12 +85,14 @@ static VkResult image_bind(VkDevice device, VkImage image, VkDeviceMemory memory
     return VK_SUCCESS;
 }
 
-#define PLAIN_OBJECTS(X) X(Image) X(ImageView) X(PipelineCache) X(PipelineLayout) X(DescriptorSetLayout)
+#define PLAIN_OBJECTS(X)                                                                                               \
+    X(Image)                                                                                                           \
+    X(ImageView) X(PipelineCache) X(PipelineLayout) X(DescriptorSetLayout) X(BufferView) X(DescriptorUpdateTemplate)
 
 #define X(Type)                                                                                                        \
     static VkResult create_##Type(VkDevice device, const Vk##Type##CreateInfo *info,                                   \
                                   const VkAllocationCallbacks *allocator, Vk##Type *out) {                             \
-        *out = object_create(device, "Vk" #Type, sizeof(struct object));                                               \
+        *out = object_share(device, "Vk" #Type, sizeof(struct object), identity_##Type(info));                         \
         return VK_SUCCESS;                                                                                             \
     }                                                                                                                  \
     DEFINE_DESTROY(destroy_##Type, Vk##Type)

@@ -26,6 +26,8 @@ static const struct {
     KEY(gpus, NULL),
     KEY(group, NULL),
     KEY(cpu, NULL),
+    KEY(intel, NULL),
+    KEY(twins, NULL),
     KEY(driver_version, NULL),
     KEY(host_reset, NULL),
     KEY(calibration, NULL),

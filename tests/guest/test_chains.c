@@ -1,0 +1,67 @@
+/* The layer switches on a feature in a structure of the program's, without writing to the program's memory, and without
+ * knowing the structures in front of it. */
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "on_mock.h"
+
+/* A read-only copy, whose last byte is the last before a page that is not mapped. */
+static void *copy_at_the_edge(const void *structure, size_t bytes) {
+    const size_t page = (size_t)getpagesize();
+    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
+        gpu_fail("out of memory");
+    void *copy = memcpy(pages + page - bytes, structure, bytes);
+    if (mprotect(pages, page, PROT_READ) != 0 || mprotect(pages + page, page, PROT_NONE) != 0)
+        gpu_fail("cannot protect memory");
+    return copy;
+}
+
+/* A copy that begins in one page and ends in the next. */
+static void *copy_across_pages(const void *structure, size_t bytes) {
+    const size_t page = (size_t)getpagesize();
+    static char *pages;
+    pages = aligned_alloc(page, 2 * page);
+    if (!pages)
+        gpu_fail("out of memory");
+    return memcpy(pages + page - 2 * sizeof(VkBaseInStructure), structure, bytes);
+}
+
+/* The mock aborts at a host reset without the feature, at a timeline without the program's own feature, and, once told
+ * to, at the commands that the layer would use in place of host resets. */
+SCENARIO(features_behind_an_unknown_structure) {
+    const VkPhysicalDeviceVulkan12Features features = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES,
+                                                       .timelineSemaphore = VK_TRUE};
+    struct mock_probe probe = {.base = {MOCK_STRUCTURE_PROBE, copy_at_the_edge(&features, sizeof features)}};
+    uint8_t echo[sizeof probe.payload] = {0};
+    probe.echo = echo;
+    for (size_t i = 0; i < sizeof probe.payload; i++)
+        probe.payload[i] = (uint8_t)(i + 1);
+    const void *chain = (strcmp(argument, "edge") == 0 ? copy_at_the_edge : copy_across_pages)(&probe, sizeof probe);
+    struct gpu *gpu = gpu_open(&(struct gpu_options){.device_next = chain, .own_features = true});
+    if (memcmp(echo, probe.payload, sizeof echo) != 0)
+        gpu_fail("the unknown structure did not reach the driver intact");
+
+    mock_script(gpu, "forbid_query_commands=1");
+    gpu_timeline(gpu);
+    const struct gpu_work work = gpu_work(gpu, "stir", 1);
+    VkCommandBuffer commands = gpu_commands(gpu, 0);
+    gpu_work_record(commands, &work, 1, 1);
+    gpu_run(gpu, commands);
+    gpu_close(gpu);
+}
+
+static void host_reset_is_enabled(void **state) {
+    const struct harness_options options = {.scenario = "features_behind_an_unknown_structure", .argument = *state};
+    assert_int_equal(mock_run_clean("", options)->captured.timed, 1);
+}
+
+int main(int argc, char **argv) {
+    static char edge[] = "edge", across[] = "across";
+    harness_start(argc, argv);
+    const struct CMUnitTest tests[] = {
+        {"behind a structure that ends where memory does", host_reset_is_enabled, NULL, NULL, edge},
+        {"behind a structure that lies in two pages", host_reset_is_enabled, NULL, NULL, across},
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
