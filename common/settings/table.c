@@ -7,7 +7,7 @@
 #include "settings/path.h"
 #include "settings/value.h"
 
-#define MODE_CHOICES "auto|isolate"
+#define MODE_CHOICES "auto|isolate|inside"
 #define PLACEMENT_CHOICES "auto|end|buffer"
 
 /* The file's syntax has no quoting, so quotes would silently become part of a name. */
@@ -91,7 +91,7 @@ const struct setting settings_table[SETTING_COUNT] = {
             .flag = "mode",
             .value = MODE_CHOICES,
             .default_value = "auto",
-            .help = "auto times the program as it is; isolate times each dispatch alone, in a slower run",
+            .help = "auto times the program as it is; isolate each dispatch alone; inside has kernels time themselves",
             .expected = MODE_CHOICES,
             .parse = parse_mode,
         },

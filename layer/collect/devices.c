@@ -3,7 +3,6 @@
 #include "base/map.h"
 #include "base/numbers.h"
 #include "collect/sink.h"
-#include "core/run.h"
 
 struct retired_device {
     uint64_t likeness;
@@ -16,17 +15,11 @@ static struct {
     ARRAY(struct retired_device) retired;
 } ids;
 
-static enum capture_placement placement_of(const struct family *family) {
-    if (run.settings.placement == SETTINGS_PLACEMENT_BUFFER && run.settings.mode == CAPTURE_MODE_AUTO)
-        return CAPTURE_PLACEMENT_BUFFER;
-    return family->launch_traits ? CAPTURE_PLACEMENT_LAUNCH : CAPTURE_PLACEMENT_END;
-}
-
 /* The same for devices on one GPU whose queues are the same, and are timed in the same way. */
 static uint64_t likeness_of(const struct device *device) {
     uint64_t key = map_key_bytes(0, device->record.uuid, sizeof device->record.uuid);
     for (const struct queue *queue = device->queues; queue < device->queues + device->queue_count; queue++) {
-        const uint32_t facts[] = {queue->family->index, queue->index, placement_of(queue->family)};
+        const uint32_t facts[] = {queue->family->index, queue->index, queue->family->placement};
         key = map_key_bytes(key, facts, sizeof facts);
     }
     return key;
@@ -63,7 +56,7 @@ void devices_define(struct device *device) {
             .index = queue->index,
             .flags = family->flags,
             .valid_bits = family->valid_bits,
-            .placement = placement_of(family),
+            .placement = family->placement,
             .check = family->check,
         };
         capture_write_queue(sink.writer, &record);

@@ -1,8 +1,10 @@
 #include "collect/emit.h"
 
 #include "collect/history.h"
+#include "collect/own_times.h"
 #include "collect/sink.h"
 #include "core/run.h"
+#include "measure/clocks.h"
 
 struct emitter {
     struct submission *submission;
@@ -20,6 +22,7 @@ static void place(const struct emitter *emitter, struct execution *execution) {
     const int64_t earliest_ns = window.submit_ns > queue->history->end_ns ? window.submit_ns : queue->history->end_ns;
     const int64_t free_ns = earliest_ns > queue->history->holds.until_ns ? earliest_ns : queue->history->holds.until_ns;
     int64_t *times = (int64_t *)execution->stamps;
+    const uint64_t first_ticks = execution->stamps[0];
     /* If a whole wrap of the counter is unaccounted for, and no wait explains it, it may be hiding in a lap. */
     if (!gpu_clock_convert(clock, queue->family, window, execution->stamps, count) ||
         (gpu_clock_can_wrap(clock, queue->family, times[0] - free_ns) && !emitter->awaited->is_unknown &&
@@ -31,7 +34,8 @@ static void place(const struct emitter *emitter, struct execution *execution) {
     const int64_t shift_ns = earliest_ns - times[0]; /* within the error of the clock */
     for (uint32_t i = 0; shift_ns > 0 && i < count; i++)
         times[i] += shift_ns;
-    queue->history->end_ns = times[count - 1];
+    if (own_times_describe(execution, queue->family, first_ticks, window.submit_ns - clock->error_ns))
+        queue->history->end_ns = times[count - 1];
 }
 
 /* A wait need not hold a stamp back. If what the lap waited for came after its start, it starts then instead. */
@@ -60,6 +64,8 @@ static struct capture_lap time_lap(const struct emitter *emitter, const struct l
     struct device *device = emitter->queue->device;
     struct capture_lap timed = {times[lap->open_stamp], times[lap->close_stamp] - times[lap->open_stamp], lap->flags,
                                 lap->work_count, NULL};
+    if (lap->flags & CAPTURE_LAP_CLOCKED) /* a wait holds the kernels, whether or not it held the stamp */
+        return timed;
     if (holds->may_leak || starts_late(family, lap, times) ||
         (next && next->open_stamp == lap->close_stamp && starts_late(family, next, times)))
         timed.flags |= CAPTURE_LAP_UNCERTAIN;
@@ -78,18 +84,25 @@ static uint32_t workgroups(const uint32_t grid[3]) {
     return all < UINT32_MAX ? (uint32_t)all : UINT32_MAX;
 }
 
-static void write_work(const struct recording *recording, const struct work *work, uint32_t label) {
-    const struct capture_work record = {
+static void write_work(const struct execution *execution, uint32_t index, uint32_t label) {
+    const struct work *work = &execution->recording->works.items[index];
+    struct capture_work record = {
         .kind = work->kind,
         .flags = work->flags,
         .kernel = work->kernel ? work->kernel->record.id : 0,
         .label = label,
         .grid = {work->grid[0], work->grid[1], work->grid[2]},
-        .compute_units = workgroups(work->grid),
         .memory_bytes = work->memory_bytes,
         .push_bytes = work->push_bytes,
-        .push = work->push_bytes ? recording->data.items + work->push_at : NULL,
+        .push = work->push_bytes ? execution->recording->data.items + work->push_at : NULL,
+        .fallback = work->fallback,
     };
+    if ((work->flags & CAPTURE_WORK_INDIRECT) && work->end_count &&
+        (execution->details[index].flags & CAPTURE_DETAIL_RAN)) {
+        memcpy(record.grid, clocks_read(work, execution_clocks(execution)).grid, sizeof record.grid);
+        record.flags &= ~(uint32_t)CAPTURE_WORK_INDIRECT;
+    }
+    record.compute_units = workgroups(record.grid);
     capture_write_work(sink.writer, &record);
 }
 
@@ -124,18 +137,14 @@ static size_t follow_waits(const struct emitter *emitter, const struct recording
     return next;
 }
 
-/* Gives a lap the details of its works, if it has any. False when memory runs out. */
-static bool describe_works(const struct lap *lap, const struct work *works, struct capture_lap *timed) {
-    static ARRAY(struct capture_work_detail) details;
-    if (!lap->has_details)
-        return true;
-    if (!ARRAY_RESERVE(&details, lap->work_count))
-        return false;
-    for (uint32_t i = 0; i < lap->work_count; i++)
-        details.items[i] =
-            (struct capture_work_detail){.flags = works[i].begins_group ? CAPTURE_DETAIL_STARTS_GROUP : 0};
-    timed->details = details.items;
-    return true;
+/* `first` is the lap's first work in the recording. */
+static void write_lap(struct emitter *emitter, const struct execution *execution, const struct capture_lap *lap,
+                      uint32_t first) {
+    if (!admit(emitter, lap, execution->recording->works.items + first, lap->work_count))
+        return;
+    capture_write_lap(sink.writer, lap);
+    for (uint32_t i = first; i < first + lap->work_count; i++)
+        write_work(execution, i, labels_of_work(&emitter->labels, i));
 }
 
 static void write_laps(struct emitter *emitter, const struct execution *execution) {
@@ -146,14 +155,14 @@ static void write_laps(struct emitter *emitter, const struct execution *executio
         waits = follow_waits(emitter, recording, waits, first);
         const struct lap *next = lap + 1 < recording->laps.items + recording->laps.count ? lap + 1 : NULL;
         struct capture_lap timed = time_lap(emitter, lap, next, (const int64_t *)execution->stamps);
-        if (!describe_works(lap, recording->works.items + first, &timed))
-            timed.flags |= CAPTURE_LAP_UNCERTAIN;
-        if (admit(emitter, &timed, recording->works.items + first, lap->work_count)) {
-            capture_write_lap(sink.writer, &timed);
-            for (uint32_t i = first; i < first + lap->work_count; i++)
-                write_work(recording, &recording->works.items[i], labels_of_work(&emitter->labels, i));
+        timed.details = lap->has_details ? execution->details + first : NULL;
+        for (const uint32_t end = first + lap->work_count; first < end;) {
+            const struct capture_lap part = lap->flags & CAPTURE_LAP_CLOCKED ? own_times_cut_group(&timed) : timed;
+            if (part.details)
+                execution->details[first].flags &= ~(uint32_t)CAPTURE_DETAIL_STARTS_GROUP;
+            write_lap(emitter, execution, &part, first);
+            first += part.work_count;
         }
-        first += lap->work_count;
     }
     emitter->queue->history->holds.event_count = 0; /* or they would never go from a queue that has no dispatches */
     follow_waits(emitter, recording, waits, UINT32_MAX);

@@ -29,7 +29,7 @@ static bool read_submission(const struct pass *pass, struct submission *submissi
         struct execution *execution = &submission->executions[i];
         if (pass->harvest == HARVEST_ABANDON && execution->state == EXECUTION_UNREAD)
             execution_miss(execution, CAPTURE_MISS_UNFINISHED);
-        if (!execution_read(execution, submission->epilogue ? &submission->epilogue->spans : NULL, is_final(pass)))
+        if (!execution_read(execution, is_final(pass)))
             return false;
     }
     submission->read_ns = pass->start_ns;

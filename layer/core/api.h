@@ -30,15 +30,15 @@ static inline uint64_t dispatch_key(const void *dispatchable) {
     return DISPATCHABLE(*(void *const *)dispatchable);
 }
 
-#define STRUCTURE_VULKAN_1_4_FEATURES ((VkStructureType)55)
 #define STRUCTURE_MEMORY_RANGE_BARRIERS ((VkStructureType)1000318004)
 #define STRUCTURE_LAYER_SETTINGS ((VkStructureType)1000496000)
+#define STRUCTURE_PIPELINE_FLAGS ((VkStructureType)1000470005)
+#define STRUCTURE_PIPELINE_BINARIES ((VkStructureType)1000483002)
+#define PIPELINE_IS_BOUND_BY_DEVICE (UINT64_C(1) << 18 | UINT64_C(1) << 38) /* INDIRECT_BINDABLE, of NV and of EXT */
+#define SHADER_HAS_BASE 0x10U
+#define SHADER_IS_BOUND_BY_DEVICE 0x80U
+#define SHADER_USES_HEAPS 0x400U
 #define OBJECT_TYPE_SHADER ((VkObjectType)1000482000)
-
-struct vulkan_1_4_features {
-    VkBaseInStructure base;
-    VkBool32 features[21];
-};
 
 struct layer_setting {
     const char *layer_name, *name;
@@ -79,6 +79,17 @@ struct shader_info {
     uint32_t push_range_count;
     const VkPushConstantRange *push_ranges;
     const VkSpecializationInfo *specialization;
+};
+
+struct pipeline_flags_info {
+    VkBaseInStructure base;
+    VkFlags64 flags;
+};
+
+/* The start of VkPipelineBinaryInfoKHR. */
+struct pipeline_binaries_info {
+    VkBaseInStructure base;
+    uint32_t count;
 };
 
 /* VkBindDescriptorSetsInfo. VkSetDescriptorBufferOffsetsInfoEXT is the same up to `set_count`. */
@@ -138,10 +149,15 @@ struct memory_range_barriers_info {
 
 #define SAME_SIZE(ours, theirs) _Static_assert(sizeof(struct ours) == sizeof(theirs), #theirs " differs")
 #ifdef VK_VERSION_1_4
-SAME_SIZE(vulkan_1_4_features, VkPhysicalDeviceVulkan14Features);
 SAME_SIZE(layer_setting, VkLayerSettingEXT);
 SAME_SIZE(layer_settings_info, VkLayerSettingsCreateInfoEXT);
 SAME_SIZE(shader_info, VkShaderCreateInfoEXT);
+SAME_SIZE(pipeline_flags_info, VkPipelineCreateFlags2CreateInfo);
+_Static_assert(STRUCTURE_PIPELINE_FLAGS == VK_STRUCTURE_TYPE_PIPELINE_CREATE_FLAGS_2_CREATE_INFO &&
+                   STRUCTURE_PIPELINE_BINARIES == VK_STRUCTURE_TYPE_PIPELINE_BINARY_INFO_KHR &&
+                   SHADER_HAS_BASE == VK_SHADER_CREATE_DISPATCH_BASE_BIT_EXT &&
+                   SHADER_IS_BOUND_BY_DEVICE == VK_SHADER_CREATE_INDIRECT_BINDABLE_BIT_EXT,
+               "a constant of pipelines or shaders differs");
 SAME_SIZE(bind_sets_info, VkBindDescriptorSetsInfo);
 SAME_SIZE(push_constants_info, VkPushConstantsInfo);
 SAME_SIZE(push_set_info, VkPushDescriptorSetInfo);

@@ -21,7 +21,7 @@
 #define DEVICE_CALLS(X) \
     X(GetDeviceProcAddr, ) X(DestroyDevice, ) X(GetDeviceQueue, ) X(GetDeviceQueue2, ) X(ResetQueryPool, EXT) \
     X(GetBufferMemoryRequirements, ) X(GetImageMemoryRequirements, ) X(BindImageMemory, ) X(MapMemory, ) \
-    X(CreateFence, ) X(CreateQueryPool, ) X(CreateEvent, ) X(ResetEvent, )
+    X(CreateFence, ) X(CreateQueryPool, ) X(CreateEvent, ) X(ResetEvent, ) X(GetBufferDeviceAddress, KHR)
 
 /* Hooked by a function hook_NAME. */
 #define DEVICE_HOOKS(X) \
@@ -89,6 +89,7 @@
     X(CmdDispatchIndirect2KHR, "", void, (VkCommandBuffer, const void *)) \
     X(CmdDispatchTileQCOM, "", void, (VkCommandBuffer, const void *)) \
     X(CmdExecuteGeneratedCommandsEXT, "", void, (VkCommandBuffer, VkBool32, const struct generated_commands_info *)) \
+    X(CmdPreprocessGeneratedCommandsEXT, "", void, (VkCommandBuffer, const void *, VkCommandBuffer)) \
     X(CmdEndRendering2KHR, "vkCmdEndRendering2EXT", void, (VkCommandBuffer, const void *))
 
 /* Core names of hooked commands that the 1.3.239 table knows by their extension's name: X(name, core name). */
@@ -109,7 +110,7 @@
     X(CmdUpdateMemoryKHR, , UPLOAD, P, W, L, P) X(CmdFillMemoryKHR, , FILL, P, W, W) X(CmdCopyTensorARM, , COPY, P) \
     X(CmdCopyQueryPoolResultsToMemoryKHR, , COPY, L, W, W, P, W, W) \
     X(CmdUpdatePipelineIndirectBufferNV, , COPY, W, L) X(CmdCopyGpaSessionResultsAMD, , COPY, L) \
-    X(CmdPreprocessGeneratedCommandsNV, , OTHER, P) X(CmdPreprocessGeneratedCommandsEXT, , OTHER, P, P) \
+    X(CmdPreprocessGeneratedCommandsNV, , OTHER, P) \
     X(CmdBuildAccelerationStructureNV, , OTHER, P, L, L, W, L, L, L, L) \
     X(CmdBuildAccelerationStructuresKHR, , OTHER, W, P, P) \
     X(CmdBuildAccelerationStructuresIndirectKHR, , OTHER, W, P, P, P, P) \

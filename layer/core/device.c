@@ -6,14 +6,17 @@
 struct handle_map instance_map, device_map;
 
 VkDeviceMemory device_allocate(struct device *device, const VkMemoryRequirements *requirements,
-                               VkMemoryPropertyFlags needed, VkMemoryPropertyFlags best) {
+                               VkMemoryPropertyFlags needed, VkMemoryPropertyFlags best, bool has_address) {
+    static const VkMemoryAllocateFlagsInfo address = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_FLAGS_INFO, NULL,
+                                                      VK_MEMORY_ALLOCATE_DEVICE_ADDRESS_BIT, 0};
     const VkMemoryPropertyFlags choices[] = {best, needed};
     for (size_t c = 0; c < COUNT_OF(choices); c++) {
         for (uint32_t type = 0; type < device->memory.memoryTypeCount; type++) {
             if (!(requirements->memoryTypeBits >> type & 1) ||
                 (device->memory.memoryTypes[type].propertyFlags & choices[c]) != choices[c])
                 continue;
-            const VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, requirements->size, type};
+            const VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, has_address ? &address : NULL,
+                                               requirements->size, type};
             VkDeviceMemory memory;
             const VkResult result = device->vk.AllocateMemory(device->handle, &info, NULL, &memory);
             return result == VK_SUCCESS ? memory : VK_NULL_HANDLE;

@@ -13,6 +13,10 @@ enum feature {
     FEATURE_HOST_QUERY_RESET = 1 << 0, /* stamps are reset and read by the host, and not by commands */
     FEATURE_CALIBRATION = 1 << 1,
     FEATURE_SYNCHRONIZATION2 = 1 << 2,
+    FEATURE_INSIDE = 1 << 3, /* all that rewritten kernels need; taken away again if their clock is no good */
+    FEATURE_SUBGROUP_BALLOT = 1 << 4,
+    FEATURE_MEMORY_MODEL = 1 << 5,
+    FEATURE_DEVICE_SCOPE = 1 << 6, /* which rewritten kernels need too, if the program has switched that model on */
 };
 
 struct family {
@@ -20,6 +24,7 @@ struct family {
     VkQueueFlags flags;
     uint32_t valid_bits; /* of a stamp */
     struct capture_check check;
+    enum capture_placement placement;
     uint32_t launch_traits; /* enum trait: where launch stamps are used */
 };
 
@@ -57,9 +62,11 @@ struct device {
     VkPhysicalDeviceProperties properties;
     VkPhysicalDeviceDriverProperties driver;
     VkPhysicalDeviceMemoryProperties memory;
-    uint32_t api_version; /* the lower of the program's and the device's */
-    uint32_t features;    /* enum feature */
-    bool samples_host;    /* calibration reads CLOCK_MONOTONIC at the same moment as the device's clock */
+    uint32_t api_version;         /* the lower of the program's and the device's */
+    uint32_t features;            /* enum feature */
+    bool samples_host;            /* calibration reads CLOCK_MONOTONIC at the same moment as the device's clock */
+    bool offers_inside;           /* whatever the mode */
+    bool has_narrow_kernel_clock; /* kernels see only the low 32 bits of the clock, as on lavapipe */
     bool is_group;
     struct family *families;
     uint32_t family_count;
@@ -106,7 +113,7 @@ static inline VkResult device_watch(struct device *device, VkResult result) {
 
 /* Allocates memory of the first type that has all of `best`, or else all of `needed`. NULL on failure. */
 VkDeviceMemory device_allocate(struct device *device, const VkMemoryRequirements *requirements,
-                               VkMemoryPropertyFlags needed, VkMemoryPropertyFlags best);
+                               VkMemoryPropertyFlags needed, VkMemoryPropertyFlags best, bool has_address);
 
 /* A primary command buffer of our own, or NULL. `*pool` is made on first use. */
 VkCommandBuffer device_own_commands(struct device *device, uint32_t family, VkCommandPool *pool);

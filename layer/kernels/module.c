@@ -3,12 +3,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct module *module_create(const void *words, size_t bytes) {
-    struct module *module = calloc(1, sizeof *module);
-    if (module && (module->spirv = spirv_module_parse(words, bytes / sizeof(uint32_t))))
-        return module;
-    free(module);
-    return NULL;
+struct module *module_create(const struct device *device, const void *words, size_t bytes) {
+    const size_t word_count = bytes / sizeof(uint32_t);
+    struct spirv_module *spirv = spirv_module_parse(words, word_count);
+    const bool keeps_words = spirv && (device->features & FEATURE_INSIDE);
+    struct module *module = spirv ? calloc(1, sizeof *module + (keeps_words ? bytes : 0)) : NULL;
+    if (module)
+        *module = (struct module){spirv, NULL, word_count, keeps_words ? memcpy(module + 1, words, bytes) : NULL};
+    else
+        spirv_module_free(spirv);
+    return module;
 }
 
 void module_destroy(void *module) {
@@ -31,7 +35,7 @@ void module_set_name(struct device *device, struct module *module, const char *n
 VkResult hook_CreateShaderModule(VkDevice handle, const VkShaderModuleCreateInfo *info,
                                  const VkAllocationCallbacks *allocator, VkShaderModule *created) {
     struct device *device = device_find(handle);
-    struct module *module = module_create(info->pCode, info->codeSize);
+    struct module *module = module_create(device, info->pCode, info->codeSize);
     const VkResult result = device->vk.CreateShaderModule(handle, info, allocator, created);
     if (module && (result != VK_SUCCESS || !handle_map_put(&device->kernels->modules, HANDLE(*created), module)))
         module_destroy(module);

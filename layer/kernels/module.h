@@ -15,10 +15,12 @@ struct kernels {
 struct module {
     struct spirv_module *spirv;
     char *name;
+    size_t word_count;
+    uint32_t *words; /* kept only in inside mode */
 };
 
 /* NULL when the words hold no compute kernel, or memory runs out. */
-struct module *module_create(const void *words, size_t bytes);
+struct module *module_create(const struct device *device, const void *words, size_t bytes);
 void module_destroy(void *module);
 void module_set_name(struct device *device, struct module *module, const char *name);
 

@@ -4,30 +4,24 @@
 #include "core/host_log.h"
 #include "kernels/loaded_objects.h"
 
-/* One call that makes compute pipelines or shader objects. */
-struct creation {
-    uint32_t count;
-    const VkComputePipelineCreateInfo *pipelines; /* one of these two is NULL */
-    const struct shader_info *shaders;
-    VkPipelineCache cache;
-    const VkAllocationCallbacks *allocator;
-};
-
-static VkResult call_down(struct device *device, const struct creation *call, void *created) {
-    if (call->shaders)
-        return device->newer.CreateShadersEXT(device->handle, call->count, call->shaders, call->allocator, created);
-    return device->vk.CreateComputePipelines(device->handle, call->cache, call->count, call->pipelines, call->allocator,
-                                             created);
+static void pipeline_destroy(void *object) {
+    struct pipeline *pipeline = object;
+    if (pipeline)
+        twin_destroy(pipeline->device, &pipeline->twin);
+    free(pipeline);
 }
 
-static struct kernel *keep(struct device *device, const struct creation *call, const struct kernel_source *source,
-                           uint64_t handle) {
+static struct kernel *keep(struct device *device, const struct kernel_source *source, uint64_t handle) {
     struct kernels *kernels = device->kernels;
     pthread_mutex_lock(&kernels->names_lock);
     struct kernel *kernel = kernel_intern(source);
     pthread_mutex_unlock(&kernels->names_lock);
-    handle_map_put_copy(call->shaders ? &kernels->shaders : &kernels->pipelines, handle,
-                        &(struct pipeline){kernel, source->push}, sizeof(struct pipeline));
+    struct pipeline *pipeline = malloc(sizeof *pipeline);
+    if (pipeline)
+        *pipeline =
+            (struct pipeline){kernel, source->push, twin_create(device, source, kernel->record.workgroup), device};
+    if (pipeline && !handle_map_put(source->shader ? &kernels->shaders : &kernels->pipelines, handle, pipeline))
+        pipeline_destroy(pipeline);
     return kernel;
 }
 
@@ -38,18 +32,38 @@ static void end_compile(struct device *device, struct compile *compile) {
     host_log_compile(device->log, compile);
 }
 
+/* One call that makes compute pipelines or shader objects. */
+struct creation {
+    uint32_t count;
+    const VkComputePipelineCreateInfo *pipelines; /* one of these two is NULL */
+    const struct shader_info *shaders;
+    VkPipelineCache cache;
+    const VkAllocationCallbacks *allocator;
+};
+
 /* `created` is an array of either kind of handle. */
 static VkResult create(struct device *device, const struct creation *call, void *created) {
     struct compile compile = {.start_ns = clock_now_ns()};
-    struct kernel_source *sources = calloc(call->count, sizeof *sources);
-    for (uint32_t i = 0; sources && i < call->count; i++)
-        sources[i] =
-            call->shaders ? source_of_shader(&call->shaders[i]) : source_of_pipeline(device, &call->pipelines[i]);
-    const VkResult result = call_down(device, call, created);
-    for (uint32_t i = 0; sources && i < call->count; i++) {
+    struct kernel_source *sources = calloc(call->count, sizeof *sources + sizeof *call->shaders);
+    if (!sources) {
+        memset(created, 0, call->count * sizeof(uint64_t));
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    }
+    struct shader_info *shaders = (struct shader_info *)(sources + call->count);
+    for (uint32_t i = 0; i < call->count; i++) {
+        if (call->shaders)
+            source_of_shader(&sources[i], device, memcpy(&shaders[i], &call->shaders[i], sizeof *shaders));
+        else
+            source_of_pipeline(&sources[i], device, &call->pipelines[i], call->cache);
+    }
+    const VkResult result =
+        call->shaders ? device->newer.CreateShadersEXT(device->handle, call->count, shaders, call->allocator, created)
+                      : device->vk.CreateComputePipelines(device->handle, call->cache, call->count, call->pipelines,
+                                                          call->allocator, created);
+    for (uint32_t i = 0; i < call->count; i++) {
         uint64_t handle; /* some may have been made even if the call failed */
         memcpy(&handle, (const char *)created + i * sizeof handle, sizeof handle);
-        struct kernel *kernel = handle && sources[i].computes ? keep(device, call, &sources[i], handle) : NULL;
+        struct kernel *kernel = handle && sources[i].computes ? keep(device, &sources[i], handle) : NULL;
         if (!compile.kernel)
             compile.kernel = kernel;
         source_release(&sources[i]);
@@ -82,17 +96,17 @@ VkResult hook_CreateGraphicsPipelines(VkDevice handle, VkPipelineCache cache, ui
     return result;
 }
 
-DESTROY_HOOK(DestroyPipeline, VkPipeline, kernels->pipelines, free)
+DESTROY_HOOK(DestroyPipeline, VkPipeline, kernels->pipelines, pipeline_destroy)
 
 void hook_DestroyShaderEXT(VkDevice handle, uint64_t shader, const VkAllocationCallbacks *allocator) {
     struct device *device = device_find(handle);
-    free(handle_map_take(&device->kernels->shaders, shader));
+    pipeline_destroy(handle_map_take(&device->kernels->shaders, shader));
     device->newer.DestroyShaderEXT(handle, shader, allocator);
 }
 
 void pipelines_forget(struct device *device) {
-    handle_map_destroy(&device->kernels->pipelines, free);
-    handle_map_destroy(&device->kernels->shaders, free);
+    handle_map_destroy(&device->kernels->pipelines, pipeline_destroy);
+    handle_map_destroy(&device->kernels->shaders, pipeline_destroy);
     handle_map_destroy(&device->kernels->modules, module_destroy);
 }
 

@@ -3,47 +3,71 @@
 #include "base/hash.h"
 #include "core/chain.h"
 
-static void take_code(struct kernel_source *source, const void *code, size_t bytes, bool is_spirv) {
-    source->module = is_spirv ? module_create(code, bytes) : NULL;
+static void take_code(struct kernel_source *source, const struct device *device, const void *code, size_t bytes,
+                      bool is_spirv) {
+    source->module = is_spirv ? module_create(device, code, bytes) : NULL;
     source->owns_module = true;
     source->opaque_hash = source->module ? 0 : XXH3_64bits(code, bytes);
 }
 
-struct kernel_source source_of_pipeline(struct device *device, const VkComputePipelineCreateInfo *info) {
+static void find_stage_code(struct kernel_source *source, struct device *device,
+                            const VkPipelineShaderStageCreateInfo *stage) {
     static _Atomic uint64_t codeless_count;
-    const VkPipelineShaderStageCreateInfo *stage = &info->stage;
-    const struct pipeline_layout *layout = handle_map_get(&device->objects->pipeline_layouts, HANDLE(info->layout));
-    struct kernel_source source = {.computes = true,
-                                   .module = handle_map_get(&device->kernels->modules, HANDLE(stage->module)),
-                                   .entry_point = stage->pName,
-                                   .specialization = stage->pSpecializationInfo,
-                                   .push = layout ? layout->push : (struct push_range){0}};
-    if (source.module)
-        return source;
+    source->module = handle_map_get(&device->kernels->modules, HANDLE(stage->module));
+    if (source->module)
+        return;
     const VkShaderModuleCreateInfo *code = chain_find(stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
     const VkDebugUtilsObjectNameInfoEXT *name =
         chain_find(stage->pNext, VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT);
     const VkPipelineShaderStageModuleIdentifierCreateInfoEXT *identifier =
         chain_find(stage->pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT);
-    source.name = name ? name->pObjectName : NULL;
+    source->name = name ? name->pObjectName : NULL;
     if (code)
-        take_code(&source, code->pCode, code->codeSize, true);
+        take_code(source, device, code->pCode, code->codeSize, true);
     else if (identifier && identifier->identifierSize)
-        take_code(&source, identifier->pIdentifier, identifier->identifierSize, false);
+        take_code(source, device, identifier->pIdentifier, identifier->identifierSize, false);
     else
-        source.opaque_hash = ++codeless_count; /* from a pipeline binary: nothing says that two are the same */
-    return source;
+        source->opaque_hash = ++codeless_count; /* from a pipeline binary: nothing says that two are the same */
 }
 
-struct kernel_source source_of_shader(const struct shader_info *info) {
-    const bool is_spirv = info->code_type == SHADER_CODE_SPIRV;
-    struct kernel_source source = {.computes = info->stage == VK_SHADER_STAGE_COMPUTE_BIT,
-                                   .entry_point = is_spirv ? info->entry_point : NULL,
-                                   .specialization = is_spirv ? info->specialization : NULL,
-                                   .push = push_range_of(info->push_ranges, info->push_range_count)};
-    if (source.computes)
-        take_code(&source, info->code, info->code_bytes, is_spirv);
-    return source;
+void source_of_pipeline(struct kernel_source *source, struct device *device, const VkComputePipelineCreateInfo *info,
+                        VkPipelineCache cache) {
+    const struct pipeline_flags_info *wide_flags = chain_find(info->pNext, STRUCTURE_PIPELINE_FLAGS);
+    const struct pipeline_binaries_info *binaries = chain_find(info->pNext, STRUCTURE_PIPELINE_BINARIES);
+    const VkFlags64 flags = wide_flags ? wide_flags->flags : info->flags;
+    source->pipeline = info;
+    source->cache = cache;
+    source->computes = true;
+    source->has_base = flags & VK_PIPELINE_CREATE_DISPATCH_BASE_BIT;
+    source->is_from_binary = binaries && binaries->count;
+    source->is_bound_by_device = flags & PIPELINE_IS_BOUND_BY_DEVICE;
+    source->entry_point = info->stage.pName;
+    source->specialization = info->stage.pSpecializationInfo;
+    find_stage_code(source, device, &info->stage);
+    const struct pipeline_layout *layout = handle_map_get(&device->objects->pipeline_layouts, HANDLE(info->layout));
+    if (layout) {
+        source->push = layout->push;
+        push_ranges_stretch(device, layout->ranges, layout->range_count, &source->stretched);
+    }
+}
+
+void source_of_shader(struct kernel_source *source, struct device *device, struct shader_info *info) {
+    source->shader = info;
+    source->computes = info->stage == VK_SHADER_STAGE_COMPUTE_BIT;
+    source->has_base = info->flags & SHADER_HAS_BASE;
+    source->is_from_binary = info->code_type != SHADER_CODE_SPIRV;
+    source->is_bound_by_device = info->flags & SHADER_IS_BOUND_BY_DEVICE;
+    source->entry_point = source->is_from_binary ? NULL : info->entry_point;
+    source->specialization = source->is_from_binary ? NULL : info->specialization;
+    source->push = push_range_of(info->push_ranges, info->push_range_count);
+    if (source->computes)
+        take_code(source, device, info->code, info->code_bytes, !source->is_from_binary);
+    /* A shader of any stage must agree with the layouts that are used with it. */
+    if (!(info->flags & SHADER_USES_HEAPS) &&
+        push_ranges_stretch(device, info->push_ranges, info->push_range_count, &source->stretched)) {
+        info->push_range_count = source->stretched.count;
+        info->push_ranges = source->stretched.ranges;
+    }
 }
 
 void source_release(struct kernel_source *source) {

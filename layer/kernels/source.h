@@ -6,7 +6,12 @@
 #include "objects/layout.h"
 
 struct kernel_source {
-    bool computes;
+    /* The request. One of the first two is NULL. */
+    const VkComputePipelineCreateInfo *pipeline;
+    const struct shader_info *shader;
+    VkPipelineCache cache;
+    bool computes, has_base, is_from_binary, is_bound_by_device;
+
     struct module *module; /* NULL when there is no SPIR-V */
     bool owns_module;      /* the code came with the request, and not in a shader module */
     uint64_t opaque_hash;  /* without SPIR-V, whatever tells the code apart */
@@ -14,11 +19,14 @@ struct kernel_source {
     const char *entry_point;
     const VkSpecializationInfo *specialization;
     struct push_range push;
+    struct stretched_ranges stretched;
 };
 
-/* The description points into `info`, and lasts until source_release(). */
-struct kernel_source source_of_pipeline(struct device *device, const VkComputePipelineCreateInfo *info);
-struct kernel_source source_of_shader(const struct shader_info *info);
+/* These fill in a zeroed description, which points into `info` and lasts until source_release(). */
+void source_of_pipeline(struct kernel_source *source, struct device *device, const VkComputePipelineCreateInfo *info,
+                        VkPipelineCache cache);
+/* Gives `info`, a copy of the program's, the ranges that the driver is to see. */
+void source_of_shader(struct kernel_source *source, struct device *device, struct shader_info *info);
 void source_release(struct kernel_source *source);
 
 #endif

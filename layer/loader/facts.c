@@ -53,7 +53,8 @@ bool facts_read(struct device *device, const VkDeviceCreateInfo *info) {
     instance->vk.GetPhysicalDeviceProperties(device->physical, &device->properties);
     instance->vk.GetPhysicalDeviceMemoryProperties(device->physical, &device->memory);
     const uint32_t device_version = device->properties.apiVersion;
-    device->api_version = instance->api_version < device_version ? instance->api_version : device_version;
+    const uint32_t program_version = instance->api_version ? instance->api_version : VK_API_VERSION_1_0;
+    device->api_version = program_version < device_version ? program_version : device_version;
     const VkDeviceGroupDeviceCreateInfo *group =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
     device->is_group = group && group->physicalDeviceCount > 1;

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "core/chain.h"
 #include "core/instance.h"
+#include "core/run.h"
 
 /* Where a feature's switch stands: in which structure, and how far into it. A zeroed place is nowhere. */
 struct switch_place {
@@ -29,14 +30,45 @@ static const struct wanted {
     {FEATURE_CALIBRATION, 0, CALIBRATION_KHR, {0}, {0}},
     {FEATURE_SYNCHRONIZATION2, VK_API_VERSION_1_3, VK_KHR_SYNCHRONIZATION_2_EXTENSION_NAME,
      PLACE(SYNCHRONIZATION_2, Synchronization2, synchronization2), PLACE(VULKAN_1_3, Vulkan13, synchronization2)},
+    /* Inside mode needs every row of its feature. */
+    {FEATURE_INSIDE,
+     VK_API_VERSION_1_0,
+     "",
+     {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, offsetof(VkPhysicalDeviceFeatures2, features.shaderInt64)},
+     {0}},
+    {FEATURE_INSIDE,
+     0,
+     VK_KHR_SHADER_CLOCK_EXTENSION_NAME,
+     {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR,
+      offsetof(VkPhysicalDeviceShaderClockFeaturesKHR, shaderDeviceClock)},
+     {0}},
+    {FEATURE_INSIDE, VK_API_VERSION_1_2, VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME,
+     PLACE(SHADER_ATOMIC_INT64, ShaderAtomicInt64, shaderBufferInt64Atomics),
+     PLACE(VULKAN_1_2, Vulkan12, shaderBufferInt64Atomics)},
+    {FEATURE_INSIDE, VK_API_VERSION_1_2, VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME,
+     PLACE(BUFFER_DEVICE_ADDRESS, BufferDeviceAddress, bufferDeviceAddress),
+     PLACE(VULKAN_1_2, Vulkan12, bufferDeviceAddress)},
+    {FEATURE_INSIDE, VK_API_VERSION_1_1, VK_KHR_DEVICE_GROUP_EXTENSION_NAME, {0}, {0}},
+    {FEATURE_MEMORY_MODEL, VK_API_VERSION_1_2, VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME,
+     PLACE(VULKAN_MEMORY_MODEL, VulkanMemoryModel, vulkanMemoryModel), PLACE(VULKAN_1_2, Vulkan12, vulkanMemoryModel)},
+    {FEATURE_DEVICE_SCOPE, VK_API_VERSION_1_2, VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME,
+     PLACE(VULKAN_MEMORY_MODEL, VulkanMemoryModel, vulkanMemoryModelDeviceScope),
+     PLACE(VULKAN_1_2, Vulkan12, vulkanMemoryModelDeviceScope)},
+    {FEATURE_SUBGROUP_BALLOT, 0, VK_EXT_SHADER_SUBGROUP_BALLOT_EXTENSION_NAME, {0}, {0}},
 };
 _Static_assert(COUNT_OF(wanted) <= MAX_WANTED, "each row may add a structure");
 
-/* The features to switch on where the device has them. Synchronization2 we use only if the program does. */
+/* We never switch these on, and only note whether the program did. */
+#define NOTED_FEATURES (FEATURE_SYNCHRONIZATION2 | FEATURE_MEMORY_MODEL)
+
+/* The features to switch on where the device has them. */
 static uint32_t features_to_add(const struct device *device) {
     /* Lavapipe's vkGetQueryPoolResults waits for the whole device, which would hang a program whose work waits for
      * the host. Copying results out costs a CPU device nothing. */
-    return FEATURE_CALIBRATION | (device->record.is_cpu ? 0 : FEATURE_HOST_QUERY_RESET);
+    const bool is_inside = run.settings.mode == CAPTURE_MODE_INSIDE && device->offers_inside;
+    const uint32_t scope = device->features & FEATURE_MEMORY_MODEL ? FEATURE_DEVICE_SCOPE : 0;
+    return FEATURE_CALIBRATION | (device->record.is_cpu ? 0 : FEATURE_HOST_QUERY_RESET) |
+           (is_inside ? FEATURE_INSIDE | FEATURE_SUBGROUP_BALLOT | scope : 0);
 }
 
 typedef ARRAY(VkExtensionProperties) extension_array;
@@ -88,7 +120,9 @@ static bool is_offered(struct device *device, const extension_array *offered, co
     if (!exists || !row->own.type || !device->instance->vk.GetPhysicalDeviceFeatures2)
         return exists && !row->own.type;
     struct switches own = {.base.sType = row->own.type};
-    VkPhysicalDeviceFeatures2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, .pNext = &own};
+    VkPhysicalDeviceFeatures2 all = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+                                     .pNext =
+                                         row->own.type == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2 ? NULL : &own};
     device->instance->vk.GetPhysicalDeviceFeatures2(device->physical, &all);
     return *find_switch(&all, row->own);
 }
@@ -121,29 +155,51 @@ static bool switch_on(struct device_request *request, const struct wanted *row) 
         struct switches *added = &request->added[row - wanted];
         added->base = (VkBaseOutStructure){row->own.type, (void *)request->info.pNext};
         request->info.pNext = added;
+        if (row->own.type == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2 && request->info.pEnabledFeatures) {
+            memcpy(added->values, request->info.pEnabledFeatures, sizeof added->values);
+            request->info.pEnabledFeatures = NULL; /* a request may give these in only one of the two ways */
+        }
     }
     *requested_switch(request, row) = VK_TRUE;
     return true;
+}
+
+static bool offers_inside(struct device *device, const extension_array *offered, const VkDeviceCreateInfo *info) {
+    for (uint32_t i = 0; i < info->enabledExtensionCount; i++) /* it rules out the KHR extension, which we use */
+        if (strcmp(info->ppEnabledExtensionNames[i], VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME) == 0)
+            return false;
+    for (const struct wanted *row = wanted; row < wanted + COUNT_OF(wanted); row++)
+        if ((row->feature == FEATURE_INSIDE ||
+             (row->feature == FEATURE_DEVICE_SCOPE && (device->features & FEATURE_MEMORY_MODEL))) &&
+            !is_offered(device, offered, row))
+            return false;
+    return !device->is_group;
 }
 
 bool features_request(struct device_request *request, struct device *device) {
     extension_array offered = {0};
     if (!read_extensions(device, &offered))
         return false;
+    for (const struct wanted *row = wanted; row < wanted + COUNT_OF(wanted); row++)
+        if ((row->feature & NOTED_FEATURES) && requested_switch(request, row) && *requested_switch(request, row))
+            device->features |= row->feature;
+    device->offers_inside = offers_inside(device, &offered, &request->info);
     const char *extensions[COUNT_OF(wanted)];
     size_t count = 0;
+    uint32_t to_add = features_to_add(device);
     for (const struct wanted *row = wanted; row < wanted + COUNT_OF(wanted); row++) {
-        if (row->feature == FEATURE_SYNCHRONIZATION2 && requested_switch(request, row) &&
-            *requested_switch(request, row))
-            device->features |= row->feature;
-        if (!(row->feature & features_to_add(device) & ~device->features) || !is_offered(device, &offered, row) ||
-            !switch_on(request, row))
+        if (!(row->feature & to_add) || !is_offered(device, &offered, row))
             continue;
-        device->features |= row->feature;
-        if (!is_core(device, row))
+        const bool is_on = switch_on(request, row);
+        device->features = is_on ? device->features | row->feature : device->features & ~row->feature;
+        if (!is_on || row->feature != FEATURE_INSIDE)
+            to_add &= ~row->feature;
+        if (is_on && !is_core(device, row))
             extensions[count++] = row->extension;
     }
     ARRAY_FREE(&offered);
+    if ((device->features & FEATURE_MEMORY_MODEL) && !(device->features & FEATURE_DEVICE_SCOPE))
+        device->features &= ~FEATURE_INSIDE;
     VkDeviceCreateInfo *info = &request->info;
     request->extensions =
         chain_add_names(info->ppEnabledExtensionNames, &info->enabledExtensionCount, extensions, count);

@@ -27,7 +27,8 @@ static PFN_vkGetInstanceProcAddr take_link(const VkInstanceCreateInfo *info) {
 static VkResult create_below(const struct instance *instance, VkInstanceCreateInfo info,
                              const VkAllocationCallbacks *allocator, VkInstance *handle) {
     static const char *const wanted[] = {VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME,
-                                         VK_KHR_EXTERNAL_MEMORY_CAPABILITIES_EXTENSION_NAME};
+                                         VK_KHR_EXTERNAL_MEMORY_CAPABILITIES_EXTENSION_NAME,
+                                         VK_KHR_DEVICE_GROUP_CREATION_EXTENSION_NAME};
     const size_t count = !instance->disabled && instance->api_version < VK_API_VERSION_1_1 ? COUNT_OF(wanted) : 0;
     const char **names = chain_add_names(info.ppEnabledExtensionNames, &info.enabledExtensionCount, wanted, count);
     if (!names)

@@ -9,7 +9,7 @@ void meter_reset(struct meter *meter) {
 void meter_fail(struct meter *meter) {
     if (meter->timed)
         meter->miss = CAPTURE_MISS_NO_RESOURCES;
-    meter->timed = meter->is_lap_open = false;
+    meter->timed = meter->clocks_kernels = meter->is_lap_open = false;
     meter->launch = LAUNCH_NONE;
 }
 

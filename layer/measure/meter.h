@@ -13,6 +13,18 @@ enum launch {
     LAUNCH_WRITTEN,
 };
 
+enum {
+    SHEET_KINDS = 6 /* of 1, 2, 4, ... rows */
+};
+
+/* The part of a sheet of clocks that is still free. See clocks.h. */
+struct sheet {
+    const struct block *block;
+    uint32_t next_slot; /* in the block's buffer */
+    uint32_t next_at;   /* the same, among the recording's clocks */
+    uint32_t free_slots;
+};
+
 struct meter {
     VkCommandBuffer handle;
     struct device *device;
@@ -24,6 +36,8 @@ struct meter {
     struct recording *recording; /* made on first need */
     bool timed;
     bool resets_itself;
+    bool clocks_kernels;  /* kernels that have twins time themselves */
+    bool has_new_clocks;  /* some have, since the last barrier that shows their clocks to the host */
     bool is_lap_open;     /* the newest lap has no closing stamp yet */
     bool has_bare_launch; /* its launch stamp is written, and no barrier of ours has followed */
     enum launch launch;
@@ -31,6 +45,7 @@ struct meter {
     enum capture_miss_reason miss; /* why the buffer is not timed */
     uint64_t dispatches;           /* those that share the fate of the whole buffer */
     uint64_t missed[CAPTURE_MISS_REASON_COUNT];
+    struct sheet sheets[SHEET_KINDS];
 };
 
 /* Lets go of the recording, and makes the meter ready for another. */

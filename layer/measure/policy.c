@@ -27,6 +27,8 @@ void policy_begin(struct meter *meter, VkCommandBufferUsageFlags usage) {
         meter->miss = CAPTURE_MISS_NOT_SAMPLED;
     else
         meter->timed = true;
+    meter->clocks_kernels = meter->timed && (meter->device->features & FEATURE_INSIDE) &&
+                            family->check.kernel_clock == CAPTURE_KERNEL_CLOCK_GOOD;
 }
 
 enum choice {
@@ -43,7 +45,10 @@ static enum choice choose(const struct meter *meter, const struct work *work, co
         return CHOICE_ISOLATE;
     if (!boundary->begins_group)
         return CHOICE_SAME_GROUP;
-    if (meter->is_lap_open && run.settings.placement == SETTINGS_PLACEMENT_BUFFER)
+    /* Kernels that time themselves need no stamp between them. The collector cuts their lap into one for each group. */
+    const bool is_clocked = meter->is_lap_open && (recording_newest_lap(meter->recording)->flags & CAPTURE_LAP_CLOCKED);
+    if (work->end_count ? is_clocked
+                        : meter->is_lap_open && !is_clocked && meter->family->placement == CAPTURE_PLACEMENT_BUFFER)
         return CHOICE_SAME_LAP;
     const bool is_proved = !((boundary->work_traits | boundary->barrier_traits) & ~meter->family->launch_traits);
     if (is_proved && boundary->relation == RELATION_DIRECTLY_AFTER && stamps_can_launch(meter, work))
@@ -70,9 +75,13 @@ void policy_before_work(struct meter *meter, const struct work *work, const uint
     struct lap *lap = recording_newest_lap(meter->recording);
     lap->work_count++;
     meter->lap_traits |= boundary->work_traits;
-    if (choice == CHOICE_SAME_LAP)
-        lap->has_details = added->begins_group = true;
-    else if (choice == CHOICE_END_STAMP && boundary->relation < RELATION_AFTER)
+    added->begins_group = choice == CHOICE_SAME_LAP;
+    if (added->begins_group || work->end_count)
+        lap->has_details = meter->recording->has_details = true;
+    meter->has_new_clocks |= work->end_count > 0;
+    if (choice == CHOICE_END_STAMP && work->end_count)
+        lap->flags |= CAPTURE_LAP_CLOCKED;
+    if (choice == CHOICE_END_STAMP && boundary->relation < RELATION_AFTER)
         lap->flags |= CAPTURE_LAP_UNCERTAIN;
 }
 

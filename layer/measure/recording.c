@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "measure/readback.h"
+
 enum {
     MAX_WORKS = CAPTURE_MAX_LAP_WORKS,
     MAX_DATA_BYTES = 64 << 20,
@@ -23,8 +25,9 @@ void recording_release(struct recording *recording) {
     if (!recording || --recording->references)
         return;
     struct device *device = recording->device;
-    slots_give_back(device, &device->stores->queries, &recording->queries);
-    slots_give_back(device, &device->stores->readback, &recording->readback);
+    slots_give_back(device, &recording->queries);
+    slots_give_back(device, &recording->readback);
+    slots_give_back(device, &recording->clock_blocks);
     ARRAY_EACH (secondary, &recording->secondaries)
         recording_release(*secondary);
     ARRAY_FREE(&recording->secondaries);
@@ -35,6 +38,7 @@ void recording_release(struct recording *recording) {
     ARRAY_FREE(&recording->results);
     ARRAY_FREE(&recording->data);
     ARRAY_FREE(&recording->spans);
+    ARRAY_FREE(&recording->clock_spans);
     free(recording);
 }
 
@@ -102,25 +106,28 @@ bool recording_add_marks(struct recording *recording, const struct recording *se
     return true;
 }
 
-static bool add_spans(struct recording *recording, const struct recording *secondary, VkCommandBuffer commands) {
-    if (secondary->resets_itself) {
-        recording->needs_copy = true;
-        return slots_copy(recording->device, commands, secondary->spans.items, secondary->spans.count,
-                          &recording->readback, &recording->spans);
-    }
+static bool add_spans(struct recording *recording, const struct recording *secondary, VkCommandBuffer commands,
+                      const span_array *from, span_array *to) {
     recording->needs_copy |= secondary->needs_copy;
-    ARRAY_EACH (span, &secondary->spans)
-        if (!ARRAY_PUSH(&recording->spans, *span))
+    if (secondary->resets_itself)
+        return readback_copy(recording->device, commands, from, &recording->readback, to);
+    ARRAY_EACH (span, from)
+        if (!ARRAY_PUSH(to, *span))
             return false;
     return true;
 }
 
 bool recording_add_secondary(struct recording *recording, struct recording *secondary, VkCommandBuffer commands) {
-    if (!add_spans(recording, secondary, commands))
+    if (!add_spans(recording, secondary, commands, &secondary->spans, &recording->spans) ||
+        !add_spans(recording, secondary, commands, &secondary->clock_spans, &recording->clock_spans))
         return false;
-    ARRAY_EACH (work, &secondary->works)
-        if (!recording_add_work(recording, work, work->push_bytes ? secondary->data.items + work->push_at : NULL))
+    ARRAY_EACH (work, &secondary->works) {
+        struct work *added =
+            recording_add_work(recording, work, work->push_bytes ? secondary->data.items + work->push_at : NULL);
+        if (!added)
             return false;
+        added->clock_at += recording->clock_count;
+    }
     ARRAY_EACH (lap, &secondary->laps) {
         struct lap moved = *lap;
         moved.open_stamp += recording->stamp_count;
@@ -129,5 +136,7 @@ bool recording_add_secondary(struct recording *recording, struct recording *seco
             return false;
     }
     recording->stamp_count += secondary->stamp_count;
+    recording->clock_count += secondary->clock_count;
+    recording->has_details |= secondary->has_details;
     return true;
 }

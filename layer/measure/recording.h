@@ -14,9 +14,12 @@ struct work {
     struct kernel *kernel;
     uint64_t memory_bytes;
     uint32_t grid[3];
-    uint32_t push_at; /* in the recording's data */
+    uint32_t push_at;  /* in the recording's data */
+    uint32_t clock_at; /* where its column begins among the recording's clocks */
     uint16_t push_bytes;
     uint8_t kind, flags; /* enum capture_work_kind, enum capture_work_flag */
+    uint8_t fallback;    /* enum capture_fallback */
+    uint8_t end_count;   /* the rows of its column; 0 if it does not time itself */
     bool begins_group;   /* within its lap, it is ordered after the works before it */
 };
 
@@ -59,9 +62,12 @@ struct recording {
     ARRAY(struct result_mark) results;
     ARRAY(uint8_t) data;
     span_array spans;
-    uint32_t stamp_count;
+    span_array clock_spans;            /* where its kernels write their own times */
+    uint32_t stamp_count, clock_count; /* of slots */
+    bool has_details;                  /* some lap does */
+    struct block *clock_blocks;
     struct block *queries;                 /* newest first */
-    struct block *readback;                /* copies of its secondaries' stamps */
+    struct block *readback;                /* copies of its secondaries' stamps and clocks */
     ARRAY(struct recording *) secondaries; /* those with stamps, at any depth */
     bool resets_itself;                    /* its commands reset its queries, so its stamps must be copied out */
     bool needs_copy;                       /* the host cannot read all of its spans in place */

@@ -1,8 +1,9 @@
-/* Where stamps live: blocks of timestamp queries, and blocks of host-visible memory that they can be copied to.
+/* Where measurements live: blocks of timestamp queries, blocks of memory that kernels write their clocks to, and blocks
+ * of host memory that either can be copied to. A slot holds 8 bytes.
  *
  * A layer below ours may give us a shadow of mapped memory. The host's first touch of a page, even a read, then freezes
- * a copy, which the next submission writes back over the real page. So a block of memory is a whole page, and the host
- * touches it only while no pending work writes to it. */
+ * a copy, which the next submission writes back over the real page. So a block of memory is made of whole pages, and
+ * the host touches it only while no pending work writes to it. */
 #ifndef VKLAP_LAYER_MEASURE_SLOTS_H
 #define VKLAP_LAYER_MEASURE_SLOTS_H
 
@@ -11,8 +12,17 @@
 #include "base/array.h"
 #include "core/device.h"
 
+enum block_kind {
+    BLOCK_QUERIES,
+    BLOCK_FEW_QUERIES, /* for a buffer's first stamps, in a program that keeps very many buffers */
+    BLOCK_COPIES,
+    BLOCK_LONG_COPIES,
+    BLOCK_CLOCKS,
+    BLOCK_KIND_COUNT
+};
+
 enum {
-    BLOCK_SLOTS = 128 /* of queries */
+    CLOCK_BLOCK_SLOTS = 1024 /* at least */
 };
 
 /* The slots from `first` on, in a query pool or else in a buffer. Neighbouring blocks go to different threads, so
@@ -21,8 +31,10 @@ struct block {
     _Alignas(128) struct block *next; /* in the one list that owns it */
     VkQueryPool pool;
     VkBuffer buffer;
-    uint64_t *mapped; /* the buffer's slot 0 */
-    uint32_t first, used;
+    uint64_t *mapped;        /* the buffer's slot 0 */
+    VkDeviceAddress address; /* the same, as kernels see it */
+    uint32_t first, used, capacity;
+    enum block_kind kind;
 };
 
 /* Consecutive slots of one block. */
@@ -33,40 +45,46 @@ struct span {
 
 typedef ARRAY(struct span) span_array;
 
-/* A device's free blocks of one kind. Thread-safe. It grows on demand up to a limit, and never shrinks. */
-struct slot_store {
-    pthread_mutex_t lock;
-    struct block *free;
-    struct slab *slabs;
-    uint32_t slab_count;
-    int64_t retry_ns; /* after the driver refused, when to ask again */
-};
-
+/* A device's free blocks. Thread-safe. Each kind grows on demand up to a limit, and never shrinks. */
 struct slot_stores {
-    struct slot_store queries, readback;
-    atomic_bool abandoned; /* the process is past its exit handlers: queries are no longer recycled */
+    struct slot_store {
+        pthread_mutex_t lock;
+        struct block *free;
+        struct slab *slabs;
+        uint32_t slab_count;
+        atomic_uint taken; /* blocks that are in use */
+        int64_t retry_ns;  /* after the driver refused, when to ask again */
+    } kinds[BLOCK_KIND_COUNT];
+    atomic_bool abandoned; /* the process is past its exit handlers: blocks are no longer recycled */
 };
 
-/* Puts an unused block at the head of `*owned`. On a device that reads on the host, its queries are reset. */
-bool slots_take(struct device *device, struct slot_store *store, struct block **owned);
+/* Puts an unused block at the head of `*owned`. Clocks are zeroed, and queries reset if the host may reset them. */
+bool slots_take(struct device *device, enum block_kind kind, struct block **owned);
+
+/* Uses up the next slots of a block, and appends them to `spans`. False when memory runs out. */
+static inline bool slots_use(struct block *block, uint32_t count, span_array *spans) {
+    const uint32_t first = block->first + block->used;
+    block->used += count;
+    struct span *last = spans->count ? &spans->items[spans->count - 1] : NULL;
+    if (!last || last->block != block || last->first + last->count != first)
+        return ARRAY_PUSH(spans, (struct span){block, first, count});
+    last->count += count;
+    return true;
+}
+
+/* Makes the next copy begin a new block, so that the copies so far can be read while that one is pending. */
+static inline void slots_seal(struct block *owned) {
+    if (owned)
+        owned->used = owned->capacity;
+}
 
 /* Resets the used queries of a list of blocks from the host. No pending work may use them. */
 void slots_reset(struct device *device, const struct block *owned);
 
 /* Returns a list of blocks, and empties it. */
-void slots_give_back(struct device *device, struct slot_store *store, struct block **owned);
+void slots_give_back(struct device *device, struct block **owned);
 
+/* Frees all blocks, of which none may be in use. The stores are then as new. */
 void slots_destroy(struct device *device);
-
-/* Records commands that copy the stamps in `from` to memory in blocks that `*owned` holds or gains, and appends that
- * memory to `to`. Records nothing and returns false when there is no room. */
-bool slots_copy(struct device *device, VkCommandBuffer commands, const struct span *from, size_t count,
-                struct block **owned, span_array *to);
-
-/* Makes the next copy begin a new block, so that the copies so far can be read while that one is pending. */
-void slots_seal(struct block *owned);
-
-/* Reads stamps without waiting. VK_NOT_READY if one has not arrived. Copies must be known to be over. */
-VkResult slots_read(struct device *device, const struct span *spans, size_t count, uint64_t *ticks);
 
 #endif

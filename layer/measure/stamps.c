@@ -30,10 +30,11 @@
 enum {
     STAMPS_PER_LAP = 3, /* at most: an end stamp, a launch stamp, and another end stamp */
     FULL_WARINESS = 32,
+    MANY_BLOCKS = 1024, /* with so many in use, most of each is going to waste */
 };
 
 static uint32_t free_slots(const struct recording *recording) {
-    return recording->queries ? BLOCK_SLOTS - recording->queries->used : 0;
+    return recording->queries ? recording->queries->capacity - recording->queries->used : 0;
 }
 
 /* A buffer that resets its own queries does so between laps, since a reset takes time. */
@@ -44,31 +45,26 @@ static bool must_reset_first(const struct recording *recording) {
 static bool add_block(struct meter *meter) {
     struct device *device = meter->device;
     struct recording *recording = meter->recording;
-    if (!slots_take(device, &device->stores->queries, &recording->queries))
+    const bool is_thrifty =
+        recording->stamp_count < 8 && RELAXED(device->stores->kinds[BLOCK_QUERIES].taken) >= MANY_BLOCKS;
+    if (!slots_take(device, is_thrifty ? BLOCK_FEW_QUERIES : BLOCK_QUERIES, &recording->queries))
         return false;
     if (recording->resets_itself)
-        device->vk.CmdResetQueryPool(meter->handle, recording->queries->pool, recording->queries->first, BLOCK_SLOTS);
+        device->vk.CmdResetQueryPool(meter->handle, recording->queries->pool, recording->queries->first,
+                                     recording->queries->capacity);
     return true;
 }
 
 /* Writes the recording's next stamp, or gives up on timing it. */
 static void write_stamp(struct meter *meter, VkPipelineStageFlagBits stage) {
     struct recording *recording = meter->recording;
-    if ((!free_slots(recording) && !add_block(meter)) || !ARRAY_RESERVE(&recording->spans, 1)) {
+    if ((!free_slots(recording) && !add_block(meter)) || !slots_use(recording->queries, 1, &recording->spans)) {
         meter_fail(meter);
         return;
     }
-    struct block *block = recording->queries;
-    const uint32_t slot = block->first + block->used++;
-    struct span *next = &recording->spans.items[recording->spans.count];
-    if (recording->spans.count && next[-1].block == block) {
-        next[-1].count++;
-    } else {
-        *next = (struct span){block, slot, 1};
-        recording->spans.count++;
-    }
+    const struct block *block = recording->queries;
     recording->stamp_count++;
-    meter->device->vk.CmdWriteTimestamp(meter->handle, stage, block->pool, slot);
+    meter->device->vk.CmdWriteTimestamp(meter->handle, stage, block->pool, block->first + block->used - 1);
 }
 
 /* Makes the next stamp the end of the open lap. */
@@ -145,7 +141,18 @@ void stamps_before_barrier(struct meter *meter, enum barred barred, uint32_t bar
         stamps_interrupt(meter);
 }
 
+/* The host reads the clocks once it sees the buffer's last stamp, so they must reach it first. */
+static void show_clocks(struct meter *meter) {
+    const VkMemoryBarrier memory = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_SHADER_WRITE_BIT,
+                                    VK_ACCESS_HOST_READ_BIT};
+    meter->device->vk.CmdPipelineBarrier(meter->handle, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+                                         VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &memory, 0, NULL, 0, NULL);
+    meter->has_new_clocks = false;
+}
+
 void stamps_close_lap(struct meter *meter) {
+    if (meter->has_new_clocks)
+        show_clocks(meter);
     const bool launches = stamps_is_launch_due(meter);
     if (launches)
         write_launch_stamp(meter);

@@ -9,17 +9,6 @@ enum {
     MAX_TRACKED_ARRAY = 4096
 };
 
-struct push_range push_range_of(const VkPushConstantRange *ranges, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++) { /* a stage is in one range at most */
-        if ((ranges[i].stageFlags & VK_SHADER_STAGE_COMPUTE_BIT) && ranges[i].offset < CAPTURE_MAX_PUSH_BYTES) {
-            const uint32_t room = CAPTURE_MAX_PUSH_BYTES - ranges[i].offset;
-            return (struct push_range){(uint16_t)ranges[i].offset,
-                                       (uint16_t)(ranges[i].size < room ? ranges[i].size : room)};
-        }
-    }
-    return (struct push_range){0};
-}
-
 static int by_number(const void *left, const void *right) {
     const struct layout_binding *a = left, *b = right;
     return (a->number > b->number) - (a->number < b->number);
@@ -94,10 +83,20 @@ static void pipeline_layout_destroy(void *layout) {
 VkResult hook_CreatePipelineLayout(VkDevice handle, const VkPipelineLayoutCreateInfo *info,
                                    const VkAllocationCallbacks *allocator, VkPipelineLayout *created) {
     struct device *device = device_find(handle);
-    const VkResult result = device->vk.CreatePipelineLayout(handle, info, allocator, created);
-    struct pipeline_layout *layout = result == VK_SUCCESS ? calloc(1, sizeof *layout) : NULL;
+    VkPipelineLayoutCreateInfo changed = *info;
+    struct stretched_ranges stretched;
+    if (push_ranges_stretch(device, info->pPushConstantRanges, info->pushConstantRangeCount, &stretched)) {
+        changed.pushConstantRangeCount = stretched.count;
+        changed.pPushConstantRanges = stretched.ranges;
+    }
+    const VkResult result = device->vk.CreatePipelineLayout(handle, &changed, allocator, created);
+    const uint32_t range_count = device->features & FEATURE_INSIDE ? info->pushConstantRangeCount : 0;
+    struct pipeline_layout *layout =
+        result == VK_SUCCESS ? calloc(1, sizeof *layout + range_count * sizeof *layout->ranges) : NULL;
     if (!layout)
         return result;
+    for (; layout->range_count < range_count; layout->range_count++)
+        layout->ranges[layout->range_count] = info->pPushConstantRanges[layout->range_count];
     layout->push = push_range_of(info->pPushConstantRanges, info->pushConstantRangeCount);
     for (uint32_t i = 0; i < info->setLayoutCount && !layout->pushed_set; i++) {
         struct set_layout *set = handle_map_get(&device->objects->set_layouts, HANDLE(info->pSetLayouts[i]));

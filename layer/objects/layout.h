@@ -3,6 +3,7 @@
 #define VKLAP_LAYER_OBJECTS_LAYOUT_H
 
 #include "objects/objects.h"
+#include "objects/push_ranges.h"
 
 struct layout_binding {
     uint32_t number;
@@ -25,17 +26,12 @@ struct set_layout {
     struct layout_binding bindings[]; /* by rising number */
 };
 
-/* The push constants that compute shaders see, cut at CAPTURE_MAX_PUSH_BYTES. */
-struct push_range {
-    uint16_t offset, bytes;
-};
-
 struct pipeline_layout {
     struct push_range push;
     struct set_layout *pushed_set;
+    uint32_t range_count; /* the ranges as the program gave them; kept only in inside mode */
+    VkPushConstantRange ranges[];
 };
-
-struct push_range push_range_of(const VkPushConstantRange *ranges, uint32_t count);
 
 uint32_t set_layout_search(const struct set_layout *layout, uint32_t number);
 

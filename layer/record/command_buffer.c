@@ -21,6 +21,7 @@ void command_buffer_add_result(struct command_buffer *commands, struct handle_ma
 
 static void reset(struct command_buffer *commands) {
     meter_reset(&commands->meter);
+    commands->covered_words.count = 0;
     const size_t kept = offsetof(struct command_buffer, in_pass);
     memset((char *)commands + kept, 0, sizeof *commands - kept);
 }
@@ -30,6 +31,7 @@ static void destroy(struct command_buffer *commands) {
     DL_DELETE(commands->pool->buffers, commands);
     recording_release(commands->meter.recording);
     descriptor_set_destroy(commands->pushed);
+    ARRAY_FREE(&commands->covered_words);
     free(commands);
 }
 

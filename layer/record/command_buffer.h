@@ -2,6 +2,7 @@
 #ifndef VKLAP_LAYER_RECORD_COMMAND_BUFFER_H
 #define VKLAP_LAYER_RECORD_COMMAND_BUFFER_H
 
+#include "kernels/twin.h"
 #include "measure/meter.h"
 #include "objects/descriptor_set.h"
 #include "record/order.h"
@@ -15,10 +16,20 @@ enum {
 struct bound_state {
     struct kernel *kernel;
     struct push_range push;
+    uint64_t original; /* the pipeline or shader object that the program bound */
+    struct twin twin;
+    bool is_twin_bound;
     bool conditional;
     uint32_t pushed_sets;           /* the bit of the set whose descriptors are pushed */
     VkDescriptorSet sets[MAX_SETS]; /* null where unknown */
     uint8_t push_constants[CAPTURE_MAX_PUSH_BYTES];
+};
+
+/* A word of the program's push constants that a slot's address overwrites, and how the program pushed it. */
+struct covered_word {
+    VkPipelineLayout layout;
+    VkShaderStageFlags stages;
+    uint32_t offset, value;
 };
 
 /* How the program has ordered the work so far. */
@@ -48,6 +59,7 @@ struct command_buffer {
     struct command_buffer *prev, *next; /* in its pool */
     bool is_secondary;
     struct descriptor_set *pushed;
+    ARRAY(struct covered_word) covered_words; /* oldest first */
     struct meter meter;
 
     /* All that follows belongs to one recording. */

@@ -1,5 +1,6 @@
 /* The commands that run kernels. */
 #include "record/groups.h"
+#include "record/inside.h"
 
 static const struct descriptor_set *bound_set(struct command_buffer *commands, uint32_t index) {
     if (index >= MAX_SETS)
@@ -27,10 +28,13 @@ static uint64_t bound_bytes(struct command_buffer *commands, const struct kernel
     return bytes;
 }
 
-static void before_dispatch(struct command_buffer *commands, uint32_t x, uint32_t y, uint32_t z, uint8_t flags) {
+static const uint32_t no_base[3];
+
+static void before_dispatch(struct command_buffer *commands, const uint32_t base[3], uint32_t x, uint32_t y, uint32_t z,
+                            uint8_t flags) {
     const struct bound_state *bound = &commands->bound;
     struct kernel *kernel = bound->kernel ? bound->kernel : &kernel_unknown;
-    const struct work work = {
+    struct work work = {
         .kind = CAPTURE_WORK_DISPATCH,
         .flags = flags | (bound->conditional ? CAPTURE_WORK_CONDITIONAL : 0),
         .kernel = kernel,
@@ -41,42 +45,53 @@ static void before_dispatch(struct command_buffer *commands, uint32_t x, uint32_
     /* A driver may drop a dispatch that does nothing, and the barrier before it too. */
     const bool indirect = flags & CAPTURE_WORK_INDIRECT;
     const bool may_vanish = bound->conditional || (!indirect && !(x && y && z));
+    const VkDeviceAddress slot =
+        commands->device->features & FEATURE_INSIDE ? inside_take_slot(commands, &work, base) : 0;
     groups_before_work(commands, &work, may_vanish ? TRAIT_UNPROVED : indirect ? TRAIT_INDIRECT : TRAIT_DISPATCH);
+    if (bound->twin.handle)
+        inside_before_dispatch(commands, commands->meter.timed ? slot : 0);
+}
+
+static inline void after_dispatch(struct command_buffer *commands) {
+    if (commands->covered_words.count)
+        inside_after_dispatch(commands);
+    groups_after_work(commands);
 }
 
 void hook_CmdDispatch(VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z) {
     struct command_buffer *commands = command_buffer_find(handle);
-    before_dispatch(commands, x, y, z, 0);
+    before_dispatch(commands, no_base, x, y, z, 0);
     commands->device->vk.CmdDispatch(handle, x, y, z);
-    groups_after_work(commands);
+    after_dispatch(commands);
 }
 
 void hook_CmdDispatchBase(VkCommandBuffer handle, uint32_t base_x, uint32_t base_y, uint32_t base_z, uint32_t x,
                           uint32_t y, uint32_t z) {
     struct command_buffer *commands = command_buffer_find(handle);
-    before_dispatch(commands, x, y, z, 0);
+    before_dispatch(commands, (const uint32_t[]){base_x, base_y, base_z}, x, y, z, 0);
     commands->device->vk.CmdDispatchBase(handle, base_x, base_y, base_z, x, y, z);
-    groups_after_work(commands);
+    after_dispatch(commands);
 }
 
 void hook_CmdDispatchIndirect(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset) {
     struct command_buffer *commands = command_buffer_find(handle);
-    before_dispatch(commands, 0, 0, 0, CAPTURE_WORK_INDIRECT);
+    before_dispatch(commands, no_base, 0, 0, 0, CAPTURE_WORK_INDIRECT);
     commands->device->vk.CmdDispatchIndirect(handle, buffer, offset);
-    groups_after_work(commands);
+    after_dispatch(commands);
 }
 
 void hook_CmdDispatchIndirect2KHR(VkCommandBuffer handle, const void *info) {
     struct command_buffer *commands = command_buffer_find(handle);
-    before_dispatch(commands, 0, 0, 0, CAPTURE_WORK_INDIRECT);
+    before_dispatch(commands, no_base, 0, 0, 0, CAPTURE_WORK_INDIRECT);
     commands->device->newer.CmdDispatchIndirect2KHR(handle, info);
-    groups_after_work(commands);
+    after_dispatch(commands);
 }
 
 /* Always inside a render pass, so only counted. */
 void hook_CmdDispatchTileQCOM(VkCommandBuffer handle, const void *info) {
     struct command_buffer *commands = command_buffer_find(handle);
     commands->meter.missed[CAPTURE_MISS_IN_RENDER_PASS]++;
+    inside_bind(commands, false);
     commands->device->newer.CmdDispatchTileQCOM(handle, info);
 }
 
@@ -85,8 +100,11 @@ static void before_generated(struct command_buffer *commands, bool computes) {
     const struct work dispatches = {.kind = CAPTURE_WORK_GENERATED,
                                     .flags = CAPTURE_WORK_INDIRECT,
                                     .kernel = &kernel_generated,
+                                    .fallback =
+                                        commands->device->features & FEATURE_INSIDE ? CAPTURE_FALLBACK_GENERATED : 0,
                                     .memory_bytes = CAPTURE_UNKNOWN_BYTES};
     const struct work other = {.kind = CAPTURE_WORK_OTHER, .memory_bytes = CAPTURE_UNKNOWN_BYTES};
+    inside_bind(commands, false);
     groups_before_work(commands, computes && !commands->in_pass ? &dispatches : &other, TRAIT_UNPROVED);
 }
 
@@ -103,5 +121,15 @@ void hook_CmdExecuteGeneratedCommandsEXT(VkCommandBuffer handle, VkBool32 prepro
     struct command_buffer *commands = command_buffer_find(handle);
     before_generated(commands, info->stages & VK_SHADER_STAGE_COMPUTE_BIT);
     commands->device->newer.CmdExecuteGeneratedCommandsEXT(handle, preprocessed, info);
+    groups_after_work(commands);
+}
+
+/* The commands are prepared for what `state` has bound, which must be what the program thinks it is. */
+void hook_CmdPreprocessGeneratedCommandsEXT(VkCommandBuffer handle, const void *info, VkCommandBuffer state) {
+    struct command_buffer *commands = command_buffer_find(handle), *bound_in = command_buffer_find(state);
+    if (bound_in)
+        inside_bind(bound_in, false);
+    before_generated(commands, false);
+    commands->device->newer.CmdPreprocessGeneratedCommandsEXT(handle, info, state);
     groups_after_work(commands);
 }

@@ -47,6 +47,7 @@ void hook_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count, const VkCom
         commands->groups.order = (struct order){0};
         commands->groups.work_count++;
     }
+    commands->bound.is_twin_bound = false; /* nothing is bound afterwards */
     /* One at a time, since the next may overwrite the stamps of the last. */
     for (uint32_t i = 0; i < count; i++) {
         if (!commands->in_pass)

@@ -3,28 +3,42 @@
 
 #include "kernels/pipeline.h"
 #include "record/groups.h"
+#include "record/inside.h"
 
-static void bind_kernel(struct command_buffer *commands, struct handle_map *map, uint64_t handle) {
+/* Returns what to bind: the kernel's twin, if that is likely to be what runs. */
+static uint64_t bind_kernel(struct command_buffer *commands, struct handle_map *map, uint64_t handle) {
+    static const struct pipeline unknown;
     const struct pipeline *pipeline = handle_map_get(map, handle);
-    commands->bound.kernel = pipeline ? pipeline->kernel : NULL;
-    commands->bound.push = pipeline ? pipeline->push : (struct push_range){0};
+    if (!pipeline)
+        pipeline = &unknown;
+    struct bound_state *bound = &commands->bound;
+    bound->kernel = pipeline->kernel;
+    bound->push = pipeline->push;
+    bound->original = handle;
+    bound->twin = pipeline->twin;
+    bound->is_twin_bound = bound->twin.handle && commands->meter.clocks_kernels;
+    return bound->is_twin_bound ? bound->twin.handle : handle;
 }
 
 void hook_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipeline pipeline) {
     struct command_buffer *commands = command_buffer_find(handle);
     if (point == VK_PIPELINE_BIND_POINT_COMPUTE)
-        bind_kernel(commands, &commands->device->kernels->pipelines, HANDLE(pipeline));
+        pipeline = (VkPipeline)bind_kernel(commands, &commands->device->kernels->pipelines, HANDLE(pipeline));
     else
         groups_interrupt(commands);
     commands->device->vk.CmdBindPipeline(handle, point, pipeline);
 }
 
+/* The call may bind other stages too, so it is passed on as it is, and the dispatch binds the twin. */
 void hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count, const VkShaderStageFlagBits *stages,
                             const uint64_t *shaders) {
     struct command_buffer *commands = command_buffer_find(handle);
-    for (uint32_t i = 0; i < count; i++)
-        if (stages[i] == VK_SHADER_STAGE_COMPUTE_BIT)
+    for (uint32_t i = 0; i < count; i++) {
+        if (stages[i] == VK_SHADER_STAGE_COMPUTE_BIT) {
             bind_kernel(commands, &commands->device->kernels->shaders, shaders ? shaders[i] : 0);
+            commands->bound.is_twin_bound = false;
+        }
+    }
     commands->device->newer.CmdBindShadersEXT(handle, count, stages, shaders);
 }
 
@@ -122,26 +136,26 @@ void hook_CmdPushDescriptorSetWithTemplate2(VkCommandBuffer handle, const struct
         ->newer.CmdPushDescriptorSetWithTemplate2(handle, info);
 }
 
-static inline struct device *push_constants(VkCommandBuffer handle, VkShaderStageFlags stages, uint32_t offset,
-                                            uint32_t bytes, const void *values) {
+static inline struct device *push_constants(VkCommandBuffer handle, const struct push_constants_info *push) {
     struct command_buffer *commands = command_buffer_find(handle);
     struct device *device = commands->device;
-    if ((stages & VK_SHADER_STAGE_COMPUTE_BIT) && offset < CAPTURE_MAX_PUSH_BYTES && bytes) {
-        const uint32_t room = CAPTURE_MAX_PUSH_BYTES - offset;
-        memmove(commands->bound.push_constants + offset, values, bytes < room ? bytes : room);
+    if ((push->stages & VK_SHADER_STAGE_COMPUTE_BIT) && push->offset < CAPTURE_MAX_PUSH_BYTES && push->bytes) {
+        const uint32_t room = CAPTURE_MAX_PUSH_BYTES - push->offset;
+        memmove(commands->bound.push_constants + push->offset, push->values, push->bytes < room ? push->bytes : room);
     }
+    if (commands->meter.clocks_kernels && push->offset + push->bytes > push_address_offset(device))
+        inside_note_push(commands, push);
     return device;
 }
 
 void hook_CmdPushConstants(VkCommandBuffer handle, VkPipelineLayout layout, VkShaderStageFlags stages, uint32_t offset,
                            uint32_t bytes, const void *values) {
-    push_constants(handle, stages, offset, bytes, values)
+    push_constants(handle, &(struct push_constants_info){{0}, layout, stages, offset, bytes, values})
         ->vk.CmdPushConstants(handle, layout, stages, offset, bytes, values);
 }
 
 void hook_CmdPushConstants2(VkCommandBuffer handle, const struct push_constants_info *info) {
-    push_constants(handle, info->stages, info->offset, info->bytes, info->values)
-        ->newer.CmdPushConstants2(handle, info);
+    push_constants(handle, info)->newer.CmdPushConstants2(handle, info);
 }
 
 static struct device *set_conditional(VkCommandBuffer handle, bool conditional) {

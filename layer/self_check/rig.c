@@ -12,7 +12,7 @@
 #define CREATED(command, info, object)                                                                                 \
     (MADE(command(rig->device->handle, info, NULL, &(object))) || ((object) = VK_NULL_HANDLE, false))
 
-/* The buffer holds the kernel's sink, an indirect grid, and the two halves of a copy. */
+/* The buffer holds the kernel's counters, an indirect grid, and the two halves of a copy. */
 enum {
     GRID_AT = 256,
     HALVES_AT = 512
@@ -33,7 +33,7 @@ static bool make_buffer(struct check_rig *rig) {
     if (!CREATED(CreateBuffer, &info, rig->buffer))
         return false;
     rig->device->vk.GetBufferMemoryRequirements(device, rig->buffer, &requirements);
-    rig->buffer_memory = device_allocate(rig->device, &requirements, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    rig->buffer_memory = device_allocate(rig->device, &requirements, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, false);
     return rig->buffer_memory && MADE(BindBufferMemory(device, rig->buffer, rig->buffer_memory, 0));
 }
 
@@ -51,7 +51,7 @@ static bool make_image(struct check_rig *rig) {
     if (!CREATED(CreateImage, &info, rig->image))
         return false;
     rig->device->vk.GetImageMemoryRequirements(device, rig->image, &requirements);
-    rig->image_memory = device_allocate(rig->device, &requirements, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    rig->image_memory = device_allocate(rig->device, &requirements, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, false);
     return rig->image_memory && MADE(BindImageMemory(device, rig->image, rig->image_memory, 0));
 }
 
@@ -79,26 +79,46 @@ static bool make_descriptors(struct check_rig *rig) {
     return true;
 }
 
+static const VkPushConstantRange push_range = {VK_SHADER_STAGE_COMPUTE_BIT, 0, 3 * sizeof(uint32_t)};
+
+static VkComputePipelineCreateInfo pipeline_info(const struct check_rig *rig, VkShaderModule module) {
+    return (VkComputePipelineCreateInfo){.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                         .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, NULL, 0,
+                                                   VK_SHADER_STAGE_COMPUTE_BIT, module, "main", NULL},
+                                         .layout = rig->layout};
+}
+
 static bool make_pipeline(struct check_rig *rig) {
     VkDevice device = rig->device->handle;
-    const VkPipelineLayoutCreateInfo layout = {
-        .sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-        .setLayoutCount = 1,
-        .pSetLayouts = &rig->set_layout,
-        .pushConstantRangeCount = 1,
-        .pPushConstantRanges = &(VkPushConstantRange){VK_SHADER_STAGE_COMPUTE_BIT, 0, 2 * sizeof(uint32_t)}};
+    struct stretched_ranges stretched;
+    const bool is_stretched = push_ranges_stretch(rig->device, &push_range, 1, &stretched);
+    const VkPipelineLayoutCreateInfo layout = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                               .setLayoutCount = 1,
+                                               .pSetLayouts = &rig->set_layout,
+                                               .pushConstantRangeCount = 1,
+                                               .pPushConstantRanges = is_stretched ? stretched.ranges : &push_range};
     const VkShaderModuleCreateInfo code = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0, sizeof self_check_comp,
                                            self_check_comp};
     VkShaderModule module;
     if (!CREATED(CreatePipelineLayout, &layout, rig->layout) || !MADE(CreateShaderModule(device, &code, NULL, &module)))
         return false;
-    const VkComputePipelineCreateInfo info = {.sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-                                              .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO, NULL, 0,
-                                                        VK_SHADER_STAGE_COMPUTE_BIT, module, "main", NULL},
-                                              .layout = rig->layout};
+    const VkComputePipelineCreateInfo info = pipeline_info(rig, module);
     const bool made = MADE(CreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, NULL, &rig->pipeline));
     rig->device->vk.DestroyShaderModule(device, module, NULL);
     return made;
+}
+
+bool rig_make_twin(struct check_rig *rig) {
+    const VkComputePipelineCreateInfo info = pipeline_info(rig, VK_NULL_HANDLE);
+    struct kernel_source source = {.pipeline = &info,
+                                   .module = module_create(rig->device, self_check_comp, sizeof self_check_comp),
+                                   .owns_module = true,
+                                   .entry_point = info.stage.pName};
+    push_ranges_stretch(rig->device, &push_range, 1, &source.stretched);
+    rig->twin = twin_create(rig->device, &source, (const uint32_t[3]){0});
+    source_release(&source);
+    rig->deadline_ns = clock_now_ns() + PATIENCE_NS;
+    return rig->twin.handle;
 }
 
 static bool make_commands(struct check_rig *rig) {
@@ -136,7 +156,7 @@ static bool initialise(struct check_rig *rig) {
     rig_copy(rig);
     vk->CmdPipelineBarrier(rig->commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 1,
                            &grid, 0, NULL, 1, &image);
-    rig_dispatch(rig, 1, 1);
+    rig_dispatch(rig, 1, 1, 0);
     rig_stamp(rig, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
     return rig_run(rig);
 }
@@ -147,7 +167,9 @@ struct check_rig *rig_create(struct device *device, const struct queue *queue) {
         return NULL;
     rig->device = device;
     rig->queue = queue;
-    if (make_commands(rig) && make_buffer(rig) && make_image(rig) && make_descriptors(rig) && make_pipeline(rig)) {
+    if (make_commands(rig) && make_buffer(rig) && make_image(rig) && make_descriptors(rig) && make_pipeline(rig) &&
+        slots_take(device, BLOCK_COPIES, &rig->blocks)) {
+        rig->readback = rig->blocks;
         rig->deadline_ns = clock_now_ns() + PATIENCE_NS;
         if (initialise(rig))
             return rig;
@@ -164,6 +186,8 @@ void rig_destroy(struct check_rig *rig) {
     }
     const device_table *vk = &rig->device->vk;
     VkDevice device = rig->device->handle;
+    twin_destroy(rig->device, &rig->twin);
+    slots_give_back(rig->device, &rig->blocks);
     vk->DestroyCommandPool(device, rig->pool, NULL);
     vk->DestroyFence(device, rig->fence, NULL);
     vk->DestroyQueryPool(device, rig->queries, NULL);
@@ -191,9 +215,9 @@ bool rig_begin(struct check_rig *rig) {
     return true;
 }
 
-void rig_dispatch(struct check_rig *rig, uint32_t groups, uint32_t rounds) {
+void rig_dispatch(struct check_rig *rig, uint32_t groups, uint32_t rounds, uint32_t link) {
     const device_table *vk = &rig->device->vk;
-    const uint32_t push[] = {0, rounds};
+    const uint32_t push[] = {0, rounds, link};
     vk->CmdPushConstants(rig->commands, rig->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof push, push);
     if (groups)
         vk->CmdDispatch(rig->commands, groups, 1, 1);
@@ -232,6 +256,40 @@ void rig_barrier(struct check_rig *rig, uint32_t trait) {
     const bool is_memory = !(trait & (TRAIT_EXECUTION_BARRIER | TRAIT_BUFFER_BARRIER | TRAIT_IMAGE_BARRIER));
     rig->device->vk.CmdPipelineBarrier(rig->commands, stages, stages, 0, is_memory, &memory,
                                        trait == TRAIT_BUFFER_BARRIER, &buffer, trait == TRAIT_IMAGE_BARRIER, &image);
+}
+
+void rig_full_barrier(struct check_rig *rig) {
+    const VkMemoryBarrier memory = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_MEMORY_WRITE_BIT,
+                                    VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
+    rig->device->vk.CmdPipelineBarrier(rig->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                                       VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &memory,
+                                       0, NULL, 0, NULL);
+}
+
+void rig_clear_links(struct check_rig *rig) {
+    rig->device->vk.CmdFillBuffer(rig->commands, rig->buffer, 0, RIG_LINKS * sizeof(uint32_t), 0);
+    rig_full_barrier(rig);
+}
+
+void rig_save_links(struct check_rig *rig) {
+    const struct block *block = rig->readback;
+    rig_full_barrier(rig);
+    rig->device->vk.CmdCopyBuffer(rig->commands, rig->buffer, block->buffer, 1,
+                                  &(VkBufferCopy){0, block->first * sizeof(uint64_t), RIG_LINKS * sizeof(uint32_t)});
+    rig_full_barrier(rig);
+}
+
+uint32_t rig_link(const struct check_rig *rig, uint32_t link) {
+    uint32_t links[RIG_LINKS];
+    memcpy(links, rig->readback->mapped + rig->readback->first, sizeof links);
+    return links[link];
+}
+
+void rig_dispatch_twin(struct check_rig *rig, uint32_t groups, uint32_t rounds, VkDeviceAddress slot) {
+    rig->device->vk.CmdBindPipeline(rig->commands, VK_PIPELINE_BIND_POINT_COMPUTE, (VkPipeline)rig->twin.handle);
+    rig->device->vk.CmdPushConstants(rig->commands, rig->twin.layout, rig->twin.address_stages,
+                                     push_address_offset(rig->device), sizeof slot, &slot);
+    rig_dispatch(rig, groups, rounds, 0);
 }
 
 uint32_t rig_stamp(struct check_rig *rig, VkPipelineStageFlagBits stage) {

@@ -2,10 +2,12 @@
 #ifndef VKLAP_LAYER_SELF_CHECK_RIG_H
 #define VKLAP_LAYER_SELF_CHECK_RIG_H
 
-#include "core/device.h"
+#include "kernels/twin.h"
+#include "measure/slots.h"
 
 enum {
-    RIG_STAMPS = 1024
+    RIG_STAMPS = 1024,
+    RIG_LINKS = 16, /* counters that kernels pass on to each other; number 0 is none */
 };
 
 struct check_rig {
@@ -29,6 +31,9 @@ struct check_rig {
     VkDescriptorSet set;
     VkPipelineLayout layout;
     VkPipeline pipeline;
+    struct twin twin;
+    struct block *blocks;         /* for what the host reads back */
+    const struct block *readback; /* the one of them that the counters go to */
 };
 
 /* NULL if anything could not be made. */
@@ -37,12 +42,23 @@ void rig_destroy(struct check_rig *rig);
 
 bool rig_begin(struct check_rig *rig);
 
-/* With no `groups`, an indirect dispatch of one group. */
-void rig_dispatch(struct check_rig *rig, uint32_t groups, uint32_t rounds);
+/* With no `groups`, an indirect dispatch of one group. It raises the counter `link` by one. */
+void rig_dispatch(struct check_rig *rig, uint32_t groups, uint32_t rounds, uint32_t link);
 void rig_copy(struct check_rig *rig);
 
 /* A barrier of the given enum trait; a plain memory barrier for a trait that is not about barriers. */
 void rig_barrier(struct check_rig *rig, uint32_t trait);
+
+void rig_full_barrier(struct check_rig *rig);
+
+/* Zeroes the counters, or saves them for rig_link(). Each stands apart from all work around it. */
+void rig_clear_links(struct check_rig *rig);
+void rig_save_links(struct check_rig *rig);
+uint32_t rig_link(const struct check_rig *rig, uint32_t link);
+
+/* The kernel as inside mode would rewrite it. */
+bool rig_make_twin(struct check_rig *rig);
+void rig_dispatch_twin(struct check_rig *rig, uint32_t groups, uint32_t rounds, VkDeviceAddress slot);
 
 /* Returns the stamp's index. */
 uint32_t rig_stamp(struct check_rig *rig, VkPipelineStageFlagBits stage);

@@ -1,253 +1,82 @@
 #include "self_check/self_check.h"
 
-#include <string.h>
-
-#include "base/array.h"
 #include "base/clock.h"
 #include "core/run.h"
-#include "measure/boundary.h"
-#include "self_check/cache.h"
-#include "self_check/rig.h"
+#include "self_check/kernel_clock.h"
+#include "self_check/stamp_trials.h"
 
-#define END_STAMP VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT
-#define LAUNCH_STAMP VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT
-#define MAX_LONG_NS 2e6
-
-enum {
-    PAIRS = 5, /* of a long and a short group, in each trial */
-    ATTEMPTS = 4,
-    FIRST_ROUNDS = 4096,
-    MAX_ROUNDS = 16384,
-    WIDE_GROUPS = 16384, /* many times what any GPU holds at once */
-};
-
-enum outcome {
-    OUTCOME_UNCLEAR,
-    OUTCOME_WRONG,
-    OUTCOME_RIGHT
-};
-
-/* Long and short groups by turns. A launch stamp that latches early or late moves time from one kind to the other. */
-struct trial {
-    uint32_t trait;
-    enum {
-        LONG_KERNEL,
-        LONG_GROUP,
-        LONG_WIDE
-    } work; /* what the long group is, unless the trait says */
-};
-
-struct reading {
-    double long_ns, short_ns;
-};
-
-struct checker {
-    struct check_rig *rig;
-    uint32_t rounds; /* of a long kernel */
-};
-
-static int by_value(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+static bool is_settled(const struct device *device, const struct check_result *result) {
+    const enum capture_verdict verdict = result->check.verdict;
+    return verdict == CAPTURE_VERDICT_REFUSED || verdict == CAPTURE_VERDICT_UNSAFE ||
+           (verdict == CAPTURE_VERDICT_PROVED && !(stamp_trials_traits(device) & ~result->tried_traits));
 }
 
-/* The median of the laps from stamps `first`, `first + stride`, ... to the stamps after them. */
-static double median_lap_ns(const struct check_rig *rig, uint32_t first, uint32_t stride) {
-    double laps[PAIRS];
-    for (uint32_t i = 0; i < PAIRS; i++)
-        laps[i] = rig_elapsed_ns(rig, first + i * stride, first + i * stride + 1);
-    qsort(laps, PAIRS, sizeof *laps, by_value);
-    return laps[PAIRS / 2];
-}
-
-static void record_group(const struct checker *checker, struct trial trial, bool is_long, bool launch) {
-    struct check_rig *rig = checker->rig;
-    if (!launch)
-        rig_stamp(rig, END_STAMP);
-    if (is_long && trial.trait == TRAIT_COPY)
-        rig_copy(rig);
-    else if (is_long && trial.work == LONG_WIDE)
-        rig_dispatch(rig, WIDE_GROUPS, checker->rounds / 64);
-    else
-        rig_dispatch(rig, trial.trait != TRAIT_INDIRECT, is_long ? checker->rounds : 1);
-    for (int count = 1; is_long && trial.work != LONG_KERNEL && count < MAX_LAUNCH_WORKS; count++)
-        rig_dispatch(rig, 1, 1);
-    if (launch)
-        rig_stamp(rig, LAUNCH_STAMP);
-    if (trial.trait != TRAIT_OPENING)
-        rig_barrier(rig, trial.trait);
-    else
-        rig_stamp(rig, END_STAMP);
-}
-
-/* Returns the first stamp. */
-static uint32_t record_chain(const struct checker *checker, struct trial trial, bool launch) {
-    const uint32_t first = checker->rig->stamp_count;
-    for (uint32_t i = 0; i < 2 * PAIRS + 1; i++)
-        record_group(checker, trial, i % 2 == 0, launch);
-    return first;
-}
-
-static struct reading read_chain(const struct check_rig *rig, struct trial trial, uint32_t first) {
-    const uint32_t per_group = trial.trait == TRAIT_OPENING ? 2 : 1;
-    return (struct reading){median_lap_ns(rig, first, 2 * per_group),
-                            median_lap_ns(rig, first + per_group, 2 * per_group)};
-}
-
-static enum outcome attempt(struct checker *checker, struct trial trial) {
-    struct check_rig *rig = checker->rig;
-    if (!rig_begin(rig))
-        return OUTCOME_UNCLEAR;
-    const struct trial plain = {trial.trait == TRAIT_OPENING ? TRAIT_DISPATCH : trial.trait, trial.work};
-    const uint32_t reference = record_chain(checker, plain, false);
-    rig_stamp(rig, END_STAMP);
-    const uint32_t tested = record_chain(checker, trial, true);
-    if (!rig_run(rig))
-        return OUTCOME_UNCLEAR;
-    const struct reading end = read_chain(rig, plain, reference);
-    const struct reading launch = read_chain(rig, trial, tested);
-    const double contrast_ns = end.long_ns - end.short_ns;
-    if (end.short_ns <= 0 || contrast_ns < end.short_ns) {
-        if (end.short_ns > 0 && end.long_ns < MAX_LONG_NS && checker->rounds < MAX_ROUNDS)
-            checker->rounds *= 4;
-        return OUTCOME_UNCLEAR;
-    }
-    /* An end stamp's own cost is in both of its readings, so the difference between long and short is compared. */
-    const double share = (launch.long_ns - launch.short_ns) / contrast_ns;
-    if (share > 0.9 && share < 1.1 && launch.short_ns > 0 && launch.short_ns < end.short_ns + 0.1 * contrast_ns)
-        return OUTCOME_RIGHT;
-    return share < 0.5 ? OUTCOME_WRONG : OUTCOME_UNCLEAR;
-}
-
-/* Another process's work can make right stamps look wrong, and a refusal is kept, so it must be seen twice running. */
-static enum outcome judge(struct checker *checker, struct trial trial) {
-    enum outcome previous = OUTCOME_UNCLEAR;
-    for (int i = 0; i < ATTEMPTS; i++) {
-        const enum outcome outcome = attempt(checker, trial);
-        if (outcome == OUTCOME_RIGHT || (outcome == OUTCOME_WRONG && previous == OUTCOME_WRONG))
-            return outcome;
-        previous = outcome;
-    }
-    return OUTCOME_UNCLEAR;
-}
-
-static uint32_t traits_to_try(const struct device *device) {
-    return TRAIT_DISPATCH | TRAIT_INDIRECT | TRAIT_COPY | TRAIT_EXECUTION_BARRIER | TRAIT_BUFFER_BARRIER |
-           TRAIT_IMAGE_BARRIER | TRAIT_OPENING |
-           ((device->features & FEATURE_SYNCHRONIZATION2) && device->vk.CmdPipelineBarrier2 ? TRAIT_SYNCHRONIZATION2
-                                                                                            : 0);
-}
-
-static enum capture_verdict prove_traits(struct checker *checker, struct check_result *result) {
-    for (int work = LONG_KERNEL; work <= LONG_WIDE; work++) {
-        const enum outcome outcome = judge(checker, (struct trial){TRAIT_DISPATCH, work});
-        if (outcome != OUTCOME_RIGHT)
-            return outcome == OUTCOME_WRONG ? CAPTURE_VERDICT_REFUSED : CAPTURE_VERDICT_INCONCLUSIVE;
-    }
-    result->check.proved_shapes = TRAIT_DISPATCH;
-    for (uint32_t trait = TRAIT_DISPATCH << 1; trait <= result->tried_traits; trait <<= 1)
-        if ((trait & result->tried_traits) && judge(checker, (struct trial){trait, LONG_KERNEL}) == OUTCOME_RIGHT)
-            result->check.proved_shapes |= trait;
-    return clock_now_ns() < checker->rig->deadline_ns ? CAPTURE_VERDICT_PROVED : CAPTURE_VERDICT_INCONCLUSIVE;
-}
-
-/* A chain of empty kernels with the given stamp, or none, at each link. Returns the stamp at its end. */
-static uint32_t record_floor(struct check_rig *rig, uint32_t links, VkPipelineStageFlagBits stamp) {
-    for (uint32_t i = 0; i < links; i++) {
-        if (stamp == END_STAMP && i)
-            rig_stamp(rig, stamp);
-        rig_dispatch(rig, 1, 1);
-        if (stamp == LAUNCH_STAMP)
-            rig_stamp(rig, stamp);
-        rig_barrier(rig, TRAIT_DISPATCH);
-    }
-    return rig_stamp(rig, END_STAMP);
-}
-
-static uint32_t whole_ns(double ns) {
-    return ns > 0 && ns < UINT32_MAX ? (uint32_t)ns : 0;
-}
-
-static double least(double so_far, double next) {
-    return next > 0 && (next < so_far || !(so_far > 0)) ? next : so_far;
-}
-
-/* Each figure is the least of a few, since other work on the GPU can only add to it. */
-static void measure_costs(const struct checker *checker, struct capture_check *check) {
-    static const VkPipelineStageFlagBits stamps[] = {0, END_STAMP, LAUNCH_STAMP};
-    struct check_rig *rig = checker->rig;
-    const uint32_t links = rig->device->record.is_cpu ? 8 : 128;
-    double link_ns[COUNT_OF(stamps)] = {0}, copy_ns = 0, first_ns = 0, second_ns = 0;
-    for (int repeat = 0; repeat < 3; repeat++) {
-        if (!rig_begin(rig))
-            return;
-        uint32_t ends[COUNT_OF(stamps) + 1] = {rig_stamp(rig, END_STAMP)};
-        for (size_t i = 0; i < COUNT_OF(stamps); i++)
-            ends[i + 1] = record_floor(rig, links, stamps[i]);
-        rig_barrier(rig, TRAIT_COPY);
-        const uint32_t copy = rig_stamp(rig, END_STAMP);
-        rig_copy(rig);
-        rig_barrier(rig, TRAIT_COPY);
-        const uint32_t pair = rig_stamp(rig, END_STAMP);
-        for (int i = 0; i < 2; i++) { /* with no barrier: they overlap unless the stamp between them drains */
-            rig_dispatch(rig, 1, checker->rounds);
-            rig_stamp(rig, END_STAMP);
-        }
-        if (!rig_run(rig))
-            return;
-        for (size_t i = 0; i < COUNT_OF(stamps); i++)
-            link_ns[i] = least(link_ns[i], rig_elapsed_ns(rig, ends[i], ends[i + 1]) / links);
-        copy_ns = least(copy_ns, rig_elapsed_ns(rig, copy, pair));
-        first_ns = least(first_ns, rig_elapsed_ns(rig, pair, pair + 1));
-        second_ns = least(second_ns, rig_elapsed_ns(rig, pair + 1, pair + 2));
-    }
-    check->launch_floor_ns = whole_ns(link_ns[0]);
-    check->end_stamp_ns = whole_ns(link_ns[1] - link_ns[0]);
-    check->launch_stamp_ns = whole_ns(link_ns[2] - link_ns[0]);
-    check->copy_bytes_per_s =
-        copy_ns > link_ns[1] ? (uint64_t)(2e9 * (double)rig->copy_bytes / (copy_ns - link_ns[1])) : 0;
-    check->end_stamp_drains = second_ns > 0.75 * first_ns;
-}
-
-static void run_check(const struct queue *queue, struct check_result *result) {
-    const int64_t start_ns = clock_now_ns();
+/* Runs what the cache has no answer to, and stores what comes of it. */
+static void find_result(const struct queue *queue, struct check_result *result) {
+    struct device *device = queue->device;
+    struct capture_check *check = &result->check;
     memset(result, 0, sizeof *result);
-    result->tried_traits = traits_to_try(queue->device);
-    result->check.verdict = CAPTURE_VERDICT_INCONCLUSIVE;
-    struct checker checker = {.rig = rig_create(queue->device, queue), .rounds = FIRST_ROUNDS};
-    if (checker.rig) {
-        result->check.verdict = prove_traits(&checker, result);
-        measure_costs(&checker, &result->check);
-        rig_destroy(checker.rig);
+    check_cache_load(device, queue->family->index, result);
+    const enum capture_kernel_clock clock = check->kernel_clock;
+    const bool needs_stamps = !is_settled(device, result);
+    const bool needs_clock = (device->features & FEATURE_INSIDE) &&
+                             (clock == CAPTURE_KERNEL_CLOCK_NOT_CHECKED || clock == CAPTURE_KERNEL_CLOCK_COULD_NOT_RUN);
+    if (needs_stamps) {
+        *check = (struct capture_check){.verdict = CAPTURE_VERDICT_INCONCLUSIVE, .kernel_clock = clock};
+        result->are_end_stamps_unsafe = false;
     }
-    if (result->check.verdict != CAPTURE_VERDICT_PROVED)
-        result->check.proved_shapes = 0;
-    result->check.took_ns = clock_now_ns() - start_ns;
+    if (needs_stamps || needs_clock) {
+        const int64_t start_ns = clock_now_ns();
+        struct check_rig *rig = rig_create(device, queue);
+        if (rig && needs_stamps)
+            stamp_trials_run(rig, result);
+        if (needs_clock)
+            check->kernel_clock =
+                rig ? kernel_clock_check(rig, &result->is_kernel_clock_narrow) : CAPTURE_KERNEL_CLOCK_COULD_NOT_RUN;
+        if (rig)
+            rig_destroy(rig);
+        check->took_ns += clock_now_ns() - start_ns;
+        check_cache_store(device, queue->family->index, result);
+    }
+    check->cached = !needs_stamps;
 }
 
 static void check_family(const struct queue *queue, struct family *family) {
     struct device *device = queue->device;
     struct check_result result;
-    if (check_cache_load(device, family->index, &result) &&
-        (result.check.verdict == CAPTURE_VERDICT_REFUSED || !(traits_to_try(device) & ~result.tried_traits))) {
-        result.check.cached = true;
-    } else {
-        run_check(queue, &result);
-        if (result.check.verdict != CAPTURE_VERDICT_INCONCLUSIVE)
-            check_cache_store(device, family->index, &result);
-    }
+    find_result(queue, &result);
     family->check = result.check;
-    if (run.settings.placement == SETTINGS_PLACEMENT_AUTO && run.settings.mode == CAPTURE_MODE_AUTO)
+    device->has_narrow_kernel_clock |= result.is_kernel_clock_narrow;
+    family->check.has_inside_features = device->offers_inside;
+    if (run.settings.mode == CAPTURE_MODE_INSIDE && !(device->features & FEATURE_INSIDE))
+        family->check.kernel_clock = CAPTURE_KERNEL_CLOCK_LACKS_FEATURE;
+    /* The few works that stamps time among kernels that time themselves get end stamps. */
+    const bool is_clocked =
+        run.settings.mode == CAPTURE_MODE_INSIDE && family->check.kernel_clock == CAPTURE_KERNEL_CLOCK_GOOD;
+    if (result.are_end_stamps_unsafe) {
+        family->placement = CAPTURE_PLACEMENT_BUFFER;
+    } else if (run.settings.placement == SETTINGS_PLACEMENT_AUTO && run.settings.mode != CAPTURE_MODE_ISOLATE &&
+               !is_clocked && result.check.proved_shapes) {
+        family->placement = CAPTURE_PLACEMENT_LAUNCH;
         family->launch_traits = result.check.proved_shapes;
+    }
 }
 
 void self_check_device(struct device *device) {
-    for (uint32_t i = 0; i < device->queue_count && !device->is_group && !device->stuck_rig; i++) {
+    bool has_good_clock = false;
+    for (uint32_t i = 0; i < device->queue_count; i++) {
         struct family *family = &device->families[device->queues[i].family->index];
-        if ((family->flags & VK_QUEUE_COMPUTE_BIT) && family->valid_bits &&
+        if (run.settings.placement == SETTINGS_PLACEMENT_BUFFER && run.settings.mode != CAPTURE_MODE_ISOLATE)
+            family->placement = CAPTURE_PLACEMENT_BUFFER;
+        if ((family->flags & VK_QUEUE_COMPUTE_BIT) && family->valid_bits && !device->is_group && !device->stuck_rig &&
             family->check.verdict == CAPTURE_VERDICT_NOT_RUN)
             check_family(&device->queues[i], family);
+        has_good_clock |= family->check.kernel_clock == CAPTURE_KERNEL_CLOCK_GOOD;
     }
+    if (!device->stuck_rig)
+        slots_destroy(device); /* the program may never need the kinds that the check did */
+    if (!has_good_clock)
+        device->features &= ~FEATURE_INSIDE;
 }
 
 void self_check_clean_up(struct device *device) {

@@ -3,6 +3,7 @@
 #include <utlist.h>
 
 #include "base/clock.h"
+#include "measure/readback.h"
 
 static bool epilogue_is_done(struct epilogue *epilogue) {
     struct device *device = epilogue->queue->device;
@@ -42,7 +43,7 @@ static struct epilogue *reuse(struct queue *queue) {
          (!epilogue_is_done(epilogue) || device->vk.ResetFences(device->handle, 1, &epilogue->fence) != VK_SUCCESS)))
         return NULL;
     DL_DELETE(queue->flight->spare_epilogues, epilogue);
-    slots_give_back(device, &device->stores->readback, &epilogue->readback);
+    slots_give_back(device, &epilogue->readback);
     epilogue->state = EPILOGUE_IDLE;
     epilogue->insertions.count = epilogue->spans.count = 0;
     return epilogue;
@@ -61,7 +62,7 @@ void epilogue_release(struct epilogue *epilogue) {
     if (!epilogue || --epilogue->references)
         return;
     if (epilogue->state == EPILOGUE_DONE)
-        slots_give_back(epilogue->queue->device, &epilogue->queue->device->stores->readback, &epilogue->readback);
+        slots_give_back(epilogue->queue->device, &epilogue->readback);
     DL_APPEND(epilogue->queue->flight->spare_epilogues, epilogue);
 }
 
@@ -109,10 +110,12 @@ void epilogue_copy(struct epilogue *epilogue, uint32_t which, uint32_t after, st
     for (struct execution *execution = executions; commands && execution < executions + count; execution++) {
         if (!execution_awaits_copy(execution))
             continue;
-        const span_array *spans = &execution->recording->spans;
-        execution->first_span = epilogue->spans.count;
-        if (!slots_copy(epilogue->queue->device, commands, spans->items, spans->count, &epilogue->readback,
-                        &epilogue->spans))
+        const struct recording *recording = execution->recording;
+        execution->copies = &epilogue->spans;
+        execution->first_copy = epilogue->spans.count;
+        if ((recording->needs_copy &&
+             !readback_copy(recording->device, commands, &recording->spans, &epilogue->readback, &epilogue->spans)) ||
+            !readback_copy(recording->device, commands, &recording->clock_spans, &epilogue->readback, &epilogue->spans))
             execution_miss(execution, CAPTURE_MISS_NO_RESOURCES);
     }
     if (commands && end_buffer(epilogue))

@@ -13,21 +13,39 @@ struct execution {
         EXECUTION_UNTIMED
     } state;
     enum capture_miss_reason miss; /* why its dispatches are untimed */
-    size_t first_span;             /* of its copy, in the epilogue */
-    uint64_t *stamps;
+    /* Its stamps, and then its clocks, are each read in place or from a copy that an epilogue makes. */
+    bool copies_clocks;
+    bool has_stamps;
+    const span_array *copies;
+    size_t first_copy;
+    uint64_t *stamps; /* followed by the clocks */
     int64_t read_ns;
+    struct capture_work_detail *details; /* the collector's */
 };
 
-static inline bool execution_awaits_copy(const struct execution *execution) {
-    return execution->state == EXECUTION_UNREAD && execution->recording->needs_copy;
+static inline uint64_t *execution_clocks(const struct execution *execution) {
+    return execution->stamps + execution->recording->stamp_count;
 }
+
+static inline bool execution_awaits_copy(const struct execution *execution) {
+    return execution->state == EXECUTION_UNREAD && (execution->recording->needs_copy || execution->copies_clocks);
+}
+
+/* Takes over a reference to the recording, which is about to be submitted. */
+void execution_begin(struct execution *execution, struct recording *recording);
+
+/* Lets go of all that it holds. Needs no lock. */
+void execution_end(struct execution *execution);
 
 /* Gives up on the execution's stamps. */
 void execution_miss(struct execution *execution, enum capture_miss_reason reason);
 void executions_miss_copies(struct execution *executions, size_t count, enum capture_miss_reason reason);
 
-/* Reads the execution's stamps if they are there, without waiting. On its `last_chance`, it is dropped if not.
- * `copies` are the spans of its epilogue, if it has one. Returns whether it is settled, one way or the other. */
-bool execution_read(struct execution *execution, const span_array *copies, bool last_chance);
+/* Reads the execution's stamps and clocks if they are there, without waiting. On its `last_chance`, it is dropped if
+ * not. Returns whether it is settled, one way or the other. */
+bool execution_read(struct execution *execution, bool last_chance);
+
+/* The execution is over, and its recording is about to run again: reads what would be overwritten. */
+void execution_rescue(struct execution *execution);
 
 #endif

@@ -35,11 +35,10 @@ struct submission *submission_create(struct queue *queue, struct info_size size)
 
 struct execution *submission_add_execution(struct submission *submission, struct recording *recording) {
     struct execution *execution = &submission->executions[submission->execution_count++];
-    execution->recording = recording;
-    execution->state = recording->laps.count ? EXECUTION_UNREAD : EXECUTION_UNTIMED;
+    execution_begin(execution, recording);
     /* A recording that is submitted again and again takes its own memory only once. */
-    const size_t bytes =
-        recording->stamp_count * sizeof(uint64_t) + (recording->queue ? 0 : recording_bytes(recording));
+    const size_t bytes = ((size_t)recording->stamp_count + recording->clock_count) * sizeof(uint64_t) +
+                         (recording->queue ? 0 : recording_bytes(recording));
     submission->bytes += bytes;
     recording->device->flight->backlog_bytes += bytes;
     return execution;
@@ -78,10 +77,8 @@ void submission_destroy(struct submission *submission, int64_t end_ns) {
         semaphore_release(submission->waits[i].semaphore);
     for (uint32_t i = 0; i < submission->signal_count; i++)
         semaphore_release(submission->signals[i].semaphore);
-    for (uint32_t i = 0; i < submission->execution_count; i++) {
-        recording_release(submission->executions[i].recording);
-        free(submission->executions[i].stamps);
-    }
+    for (uint32_t i = 0; i < submission->execution_count; i++)
+        execution_end(&submission->executions[i]);
     free(submission);
 }
 

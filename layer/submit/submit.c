@@ -24,7 +24,7 @@ static void ready_queries(struct queue *queue, struct recording *recording, stru
     for (size_t i = 0; i <= recording->secondaries.count; i++) {
         struct recording *part = recording_part(recording, i);
         if (part->unread)
-            execution_read(part->unread, NULL, true);
+            execution_rescue(part->unread);
         if (part->needs_reset)
             slots_reset(queue->device, part->queries);
         part->needs_reset = !part->resets_itself;

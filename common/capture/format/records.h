@@ -87,7 +87,7 @@ struct capture_device {
     X(GOOD, "good", "the kernels' clock is device-wide and steady")                                                    \
     X(LACKS_FEATURE, "lacks_feature", "the device lacks a feature that timing from inside needs")                      \
     X(NOT_DEVICE_WIDE, "not_device_wide", "the kernels' clock differs from one part of the device to another")         \
-    X(NOT_STEADY, "not_steady", "the kernels' clock does not keep a steady rate")                                      \
+    X(NOT_STEADY, "not_steady", "the kernels' clock does not keep step with the device's timestamps")                  \
     X(COULD_NOT_RUN, "could_not_run", "the check of the kernels' clock could not run")
 
 enum capture_kernel_clock {

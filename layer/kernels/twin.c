@@ -1,0 +1,123 @@
+#include "kernels/twin.h"
+
+#include <stdlib.h>
+
+#include "core/chain.h"
+#include "spirv/rewrite/clocks.h"
+
+/* A twin is always compiled if it must be, and derives from nothing. */
+#define DROPPED_PIPELINE_FLAGS                                                                                         \
+    (VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT | VK_PIPELINE_CREATE_DERIVATIVE_BIT)
+
+/* Puts a malloc'ed copy of a chain in `*room`. `head`, a structure of ours, then leads to that copy. */
+static bool own_chain(void *head, void **room) {
+    VkBaseOutStructure *structure = head;
+    if (!structure->pNext)
+        return true;
+    *room = malloc(chain_copy_bytes(structure->pNext));
+    if (!*room || !chain_copy(structure->pNext, *room))
+        return false;
+    structure->pNext = *room;
+    return true;
+}
+
+static void unlink_structure(void *head, VkStructureType type) {
+    for (VkBaseOutStructure *link = head; link; link = link->pNext)
+        if (link->pNext && link->pNext->sType == type)
+            link->pNext = link->pNext->pNext;
+}
+
+/* The request is the program's own, less the old code and whatever the driver would write back to the program. */
+static uint64_t create_pipeline(struct device *device, const struct kernel_source *source,
+                                const struct spirv_clocks_result *code) {
+    const VkShaderModuleCreateInfo module_info = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0,
+                                                  code->word_count * sizeof *code->words, code->words};
+    VkComputePipelineCreateInfo info = *source->pipeline;
+    VkPipeline pipeline = VK_NULL_HANDLE;
+    void *chain = NULL, *stage_chain = NULL;
+    if (own_chain(&info, &chain) && own_chain(&info.stage, &stage_chain) &&
+        device->vk.CreateShaderModule(device->handle, &module_info, NULL, &info.stage.module) == VK_SUCCESS) {
+        unlink_structure(&info, VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO);
+        unlink_structure(&info.stage, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+        struct pipeline_flags_info *wide_flags = (void *)chain_find(info.pNext, STRUCTURE_PIPELINE_FLAGS);
+        if (wide_flags)
+            wide_flags->flags &= ~(VkFlags64)DROPPED_PIPELINE_FLAGS;
+        info.flags &= ~DROPPED_PIPELINE_FLAGS;
+        if (device->vk.CreateComputePipelines(device->handle, source->cache, 1, &info, NULL, &pipeline) != VK_SUCCESS)
+            pipeline = VK_NULL_HANDLE;
+        device->vk.DestroyShaderModule(device->handle, info.stage.module, NULL);
+    }
+    free(chain);
+    free(stage_chain);
+    return HANDLE(pipeline);
+}
+
+static uint64_t create_shader(struct device *device, const struct kernel_source *source,
+                              const struct spirv_clocks_result *code) {
+    struct shader_info info = *source->shader;
+    info.code = code->words;
+    info.code_bytes = code->word_count * sizeof *code->words;
+    uint64_t shader;
+    return device->newer.CreateShadersEXT(device->handle, 1, &info, NULL, &shader) == VK_SUCCESS ? shader : 0;
+}
+
+static enum capture_fallback compile(struct device *device, const struct kernel_source *source,
+                                     const struct spirv_clocks_result *code, struct twin *twin) {
+    if (code->moved_push_bytes > CAPTURE_MAX_PUSH_BYTES)
+        return CAPTURE_FALLBACK_NO_PUSH_ROOM;
+    const VkPipelineLayoutCreateInfo info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                             .pushConstantRangeCount = source->stretched.count,
+                                             .pPushConstantRanges = source->stretched.ranges};
+    VkPipelineLayout layout;
+    if (device->vk.CreatePipelineLayout(device->handle, &info, NULL, &layout) != VK_SUCCESS)
+        return CAPTURE_FALLBACK_COMPILE_FAILED;
+    twin->layout = layout;
+    twin->handle = (twin->is_shader ? create_shader : create_pipeline)(device, source, code);
+    return twin->handle ? CAPTURE_FALLBACK_NONE : CAPTURE_FALLBACK_COMPILE_FAILED;
+}
+
+static enum capture_fallback obstacle(const struct kernel_source *source) {
+    if (!source->module || !source->module->words || source->is_from_binary)
+        return CAPTURE_FALLBACK_NO_CODE;
+    if (source->is_bound_by_device)
+        return CAPTURE_FALLBACK_GENERATED;
+    return source->stretched.address_stages ? CAPTURE_FALLBACK_NONE : CAPTURE_FALLBACK_NO_PUSH_ROOM;
+}
+
+struct twin twin_create(struct device *device, const struct kernel_source *source, const uint32_t workgroup[3]) {
+    struct twin twin = {.is_shader = source->shader, .has_base = source->has_base};
+    if (!(device->features & FEATURE_INSIDE))
+        return twin;
+    twin.fallback = (uint8_t)obstacle(source);
+    if (twin.fallback)
+        return twin;
+    const struct spirv_clocks_options options = {.entry_point = source->entry_point,
+                                                 .push_offset_bytes = push_address_offset(device),
+                                                 .push_limit_bytes = device->properties.limits.maxPushConstantsSize,
+                                                 .has_base = source->has_base,
+                                                 .clock_wraps = device->has_narrow_kernel_clock,
+                                                 .has_subgroup_ballot = device->features & FEATURE_SUBGROUP_BALLOT};
+    struct spirv_clocks_result code;
+    if (spirv_clocks_add(source->module->words, source->module->word_count, &options, &code) != SPIRV_ACCEPTED) {
+        twin.fallback = CAPTURE_FALLBACK_REFUSED;
+        return twin;
+    }
+    const uint32_t subgroup_size = device->record.subgroup_size ? device->record.subgroup_size : 32;
+    const uint32_t subgroups = (workgroup[0] * workgroup[1] * workgroup[2] + subgroup_size - 1) / subgroup_size;
+    twin.address_stages = source->stretched.address_stages;
+    twin.moved_push_bytes = (uint16_t)code.moved_push_bytes;
+    twin.ends_by_subgroup = code.ends_by_subgroup;
+    twin.ends_per_workgroup = code.ends_by_subgroup && subgroups ? (uint16_t)subgroups : 1;
+    twin.fallback = (uint8_t)compile(device, source, &code, &twin);
+    free(code.words);
+    return twin;
+}
+
+void twin_destroy(struct device *device, const struct twin *twin) {
+    if (twin->handle && twin->is_shader)
+        device->newer.DestroyShaderEXT(device->handle, twin->handle, NULL);
+    else if (twin->handle)
+        device->vk.DestroyPipeline(device->handle, (VkPipeline)twin->handle, NULL);
+    if (twin->layout)
+        device->vk.DestroyPipelineLayout(device->handle, twin->layout, NULL);
+}
