@@ -14,10 +14,10 @@ enum {
 #define SURVIVOR(gpu, TYPE, make)                                                                                      \
     __extension__({                                                                                                    \
         const __auto_type first = (make);                                                                              \
-        for (int twin = 0; twin < 2; twin++)                                                                           \
+        for (int copy = 0; copy < 2; copy++)                                                                           \
             if ((make) != first)                                                                                       \
                 gpu_fail("the driver gave equal objects different handles");                                           \
-        for (int twin = 0; twin < 2; twin++)                                                                           \
+        for (int copy = 0; copy < 2; copy++)                                                                           \
             gpu_destroy(gpu, VK_OBJECT_TYPE_##TYPE, (uint64_t)first);                                                  \
         first;                                                                                                         \
     })
@@ -86,10 +86,10 @@ SCENARIO(survivors) {
     gpu_close(gpu);
 }
 
-static void each_kind_of_object_outlives_its_twins(void **state) {
+static void each_kind_of_object_outlives_its_equals(void **state) {
     (void)state;
     const struct captured *captured =
-        &mock_run_clean("twins=1", (struct harness_options){.scenario = "survivors"})->captured;
+        &mock_run_clean("shared_handles=1", (struct harness_options){.scenario = "survivors"})->captured;
     const uint64_t expected_bytes[] = {BUFFER_BYTES, RANGE_BYTES, IMAGE_BYTES};
     assert_int_equal(captured_count(captured, "stir"), COUNT_OF(expected_bytes));
     for (size_t i = 0; i < COUNT_OF(expected_bytes); i++) {
@@ -137,7 +137,7 @@ SCENARIO(empty_sets) {
 static void sets_of_several_pools_share_a_handle(void **state) {
     (void)state;
     const struct captured *captured =
-        &mock_run_clean("twins=1", (struct harness_options){.scenario = "empty_sets"})->captured;
+        &mock_run_clean("shared_handles=1", (struct harness_options){.scenario = "empty_sets"})->captured;
     const uint64_t expected_bytes[] = {0, RANGE_BYTES, CAPTURE_UNKNOWN_BYTES};
     assert_int_equal(captured->works.count, COUNT_OF(expected_bytes));
     for (size_t i = 0; i < COUNT_OF(expected_bytes); i++)
@@ -147,7 +147,7 @@ static void sets_of_several_pools_share_a_handle(void **state) {
 int main(int argc, char **argv) {
     harness_start(argc, argv);
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_kind_of_object_outlives_its_twins),
+        cmocka_unit_test(each_kind_of_object_outlives_its_equals),
         cmocka_unit_test(sets_of_several_pools_share_a_handle),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

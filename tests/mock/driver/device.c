@@ -34,10 +34,10 @@ void object_forget(struct object *object) {
 void *object_share(VkDevice device, const char *kind, size_t bytes, uint64_t identity) {
     struct object *object = NULL;
     engine_lock();
-    if (script.twins && identity)
+    if (script.shared_handles && identity)
         DL_SEARCH_SCALAR(device->objects, object, identity, identity);
     if (object)
-        object->twins++;
+        object->sharers++;
     engine_unlock();
     if (object)
         return object;
@@ -48,16 +48,16 @@ void *object_share(VkDevice device, const char *kind, size_t bytes, uint64_t ide
     return object;
 }
 
-static bool object_lose_twin(struct object *object) {
+static bool object_lose_sharer(struct object *object) {
     engine_lock();
-    const bool had_twin = object->twins;
-    object->twins -= had_twin;
+    const bool was_shared = object->sharers;
+    object->sharers -= was_shared;
     engine_unlock();
-    return had_twin;
+    return was_shared;
 }
 
 void object_destroy(void *object) {
-    if (!object || object_lose_twin(object))
+    if (!object || object_lose_sharer(object))
         return;
     object_forget(object);
     free(object);

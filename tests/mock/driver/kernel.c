@@ -4,7 +4,7 @@
 #include <string.h>
 #include <utlist.h>
 
-#include "twins.h"
+#include "identity.h"
 
 enum {
     HEADER_WORDS = 5
@@ -31,7 +31,7 @@ struct VkDescriptorPool_T {
     VkDescriptorSet sets;
 };
 
-/* Sets with no bindings are equal for good, so under `twins` they are all this one, which is in no pool. */
+/* Sets with no bindings are equal for good, so under `shared_handles` they are all this one, which is in no pool. */
 static struct VkDescriptorSet_T empty_set;
 
 static uint32_t code_roles(const VkShaderModuleCreateInfo *code) {
@@ -80,7 +80,7 @@ static VkResult pool_create(VkDevice device, const VkDescriptorPoolCreateInfo *i
 static VkResult sets_allocate(VkDevice device, const VkDescriptorSetAllocateInfo *info, VkDescriptorSet *out) {
     const VkDescriptorSetLayoutCreateInfo empty = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO};
     for (uint32_t i = 0; i < info->descriptorSetCount; i++) {
-        if (script.twins && identity_of(info->pSetLayouts[i]) == identity_DescriptorSetLayout(&empty)) {
+        if (script.shared_handles && identity_of(info->pSetLayouts[i]) == identity_DescriptorSetLayout(&empty)) {
             out[i] = &empty_set;
             continue;
         }

@@ -95,12 +95,13 @@ struct object {
     const char *kind;
     size_t pending;    /* submitted commands that use it and have not run */
     uint64_t identity; /* a hash of how it was made, if equal objects share it */
-    size_t twins;      /* how many more objects than one it stands for */
+    size_t sharers;    /* how many more objects than one it stands for */
 };
 
 /* These take the lock. */
 void *object_create(VkDevice device, const char *kind, size_t bytes);
-void *object_share(VkDevice device, const char *kind, size_t bytes, uint64_t identity); /* see `twins` in script.h */
+void *object_share(VkDevice device, const char *kind, size_t bytes,
+                   uint64_t identity);     /* see `shared_handles` in script.h */
 void object_forget(struct object *object); /* checks that it is not in use, and leaves it to the caller to free */
 void object_destroy(void *object);
 bool failure_is_due(enum failure failure);

@@ -1,7 +1,7 @@
 /* Memory, buffers and images, and the objects that are nothing but a handle here. */
 #include <sys/mman.h>
 
-#include "twins.h"
+#include "identity.h"
 
 static VkResult memory_allocate(VkDevice device, const VkMemoryAllocateInfo *info,
                                 const VkAllocationCallbacks *allocator, VkDeviceMemory *out) {

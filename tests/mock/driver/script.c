@@ -27,7 +27,7 @@ static const struct {
     KEY(group, NULL),
     KEY(cpu, NULL),
     KEY(intel, NULL),
-    KEY(twins, NULL),
+    KEY(shared_handles, NULL),
     KEY(driver_version, NULL),
     KEY(host_reset, NULL),
     KEY(calibration, NULL),

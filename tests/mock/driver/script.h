@@ -55,10 +55,10 @@ enum echo {
 struct script {
     /* The hardware. Only the variable may set these. */
     int64_t gpus;
-    int64_t group; /* 1: the GPUs form one device group */
-    int64_t cpu;   /* 1: they call themselves CPUs */
-    int64_t intel; /* 1: they offer the Intel extension that Mesa's nullhw layer needs */
-    int64_t twins; /* 1: equal objects that cannot change share one handle */
+    int64_t group;          /* 1: the GPUs form one device group */
+    int64_t cpu;            /* 1: they call themselves CPUs */
+    int64_t intel;          /* 1: they offer the Intel extension that Mesa's nullhw layer needs */
+    int64_t shared_handles; /* 1: equal objects that cannot change share one handle */
     int64_t driver_version;
     int64_t host_reset, calibration; /* 0 takes the feature away */
     int64_t echo; /* by which names the commands of echo.h are offered; one with no alias is offered under both */

@@ -1,6 +1,6 @@
 /* What makes two objects of one type equal, as a hash for object_share(). It is 0 for a type that has state. */
-#ifndef VKLAP_MOCK_TWINS_H
-#define VKLAP_MOCK_TWINS_H
+#ifndef VKLAP_MOCK_IDENTITY_H
+#define VKLAP_MOCK_IDENTITY_H
 
 #include "base/map.h"
 #include "mock.h"
