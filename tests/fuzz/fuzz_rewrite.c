@@ -21,7 +21,7 @@ static void check_result(const struct spirv_clocks_result *result) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size_bytes) {
     const size_t word_count = size_bytes / sizeof(uint32_t);
     uint32_t *words = fuzz_copy(data, word_count * sizeof *words);
-    const uint32_t choice = word_count > 2 ? words[2] : 0;
+    const uint32_t choice = size_bytes > 10 ? data[8] | (uint32_t)data[10] << 16 : 0;
     const struct spirv_clocks_options options = {.entry_point = "main",
                                                  .push_offset_bytes = choice >> 16 & 248,
                                                  .push_limit_bytes = 256,

@@ -68,7 +68,9 @@ bool spirv_editor_open(struct spirv_editor *editor, const uint32_t *words, size_
         return spirv_editor_refuse(editor, editor->index.entry_points.count > 0 ? SPIRV_REFUSED_NO_MEMORY
                                                                                 : SPIRV_REFUSED_NO_ENTRY_POINT);
     find_sections(editor);
-    if (editor->bound == 0 || editor->memory_model.count != 3 || editor->offsets[SPIRV_SECTION_FIRST_TYPES] == 0)
+    uint32_t last_entry_point = editor->index.entry_points.items[editor->index.entry_points.count - 1];
+    if (editor->bound == 0 || editor->memory_model.count != 3 ||
+        editor->offsets[SPIRV_SECTION_FIRST_TYPES] < last_entry_point)
         return spirv_editor_refuse(editor, SPIRV_REFUSED_MALFORMED);
     return true;
 }
@@ -121,11 +123,16 @@ void spirv_editor_extend_from(struct spirv_editor *editor, struct spirv_instruct
         spirv_editor_extend(editor, source.words + position, source.count - position);
 }
 
+static bool continues_last_edit(const struct spirv_editor *editor, enum spirv_section section) {
+    if (editor->edits.count == 0)
+        return false;
+    const struct spirv_edit *last = &editor->edits.items[editor->edits.count - 1];
+    return last->section == section && last->offset == editor->offsets[section];
+}
+
 void spirv_editor_add(struct spirv_editor *editor, enum spirv_section section, uint32_t opcode,
                       const uint32_t *operands, size_t count) {
-    const struct spirv_edit *last = editor->edits.count > 0 ? &editor->edits.items[editor->edits.count - 1] : NULL;
-    bool continues = last && last->section == section && last->offset == editor->offsets[section];
-    if (!continues && !push_edit(editor, section, editor->offsets[section], 0))
+    if (!continues_last_edit(editor, section) && !push_edit(editor, section, editor->offsets[section], 0))
         return;
     editor->last_added = editor->added.count;
     spirv_editor_extend(editor, &opcode, 1);

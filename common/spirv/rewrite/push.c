@@ -60,7 +60,7 @@ static struct own_block find_own_block(struct spirv_entry *entry) {
         return (struct own_block){0};
 
     struct own_block own = {.variable = spirv_instruction_at(index->words, index->word_count, offset)};
-    own.type = spirv_index_definition(index, spirv_word(spirv_index_definition(index, own.variable.words[1]), 3));
+    own.type = spirv_index_definition(index, spirv_word(spirv_index_definition(index, spirv_word(own.variable, 1)), 3));
     if (own.variable.opcode == SpvOpVariable && own.type.opcode == SpvOpTypeStruct && own.type.count > 2)
         return own;
     spirv_editor_refuse(editor, SPIRV_REFUSED_PUSH_CONSTANTS);
@@ -125,7 +125,7 @@ static uint32_t add_block_type(const struct spirv_push *push, enum spirv_section
         spirv_editor_extend_from(editor, old, 2);
     spirv_editor_extend(editor, &u64, 1);
     if (push->member > 0)
-        spirv_block_copy_decorations(editor, old.words[1], type);
+        spirv_block_copy_decorations(editor, spirv_word(old, 1), type);
     SPIRV_ADD_TO(editor, SPIRV_SECTION_DECORATIONS, SpvOpMemberDecorate, type, push->member, SpvDecorationOffset,
                  offset_bytes);
     SPIRV_ADD_TO(editor, SPIRV_SECTION_DECORATIONS, SpvOpDecorate, type, SpvDecorationBlock);

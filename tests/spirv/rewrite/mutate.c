@@ -84,7 +84,7 @@ static struct loaded_module mutant_of(const struct loaded_module *parent) {
     return mutant;
 }
 
-/* Takes over the module's words, and returns how many of its mutants were valid and rewritten. */
+/* Replaces the module with each valid mutant, and returns how many were valid and rewritten. */
 static size_t check_mutants(struct loaded_module *module, size_t count) {
     size_t checked = 0;
     for (size_t i = 0; i < count; i++) {
@@ -93,12 +93,13 @@ static size_t check_mutants(struct loaded_module *module, size_t count) {
         struct spirv_clocks_result result;
         enum oracle_rules rules = oracle_judge(&mutant);
         if (oracle_rewrite(&mutant, rules, &options, &result) == SPIRV_ACCEPTED && rules != ORACLE_INVALID) {
-            free(module->words);
-            *module = mutant;
+            uint32_t *old_words = module->words;
+            module->words = mutant.words;
+            module->word_count = mutant.word_count;
+            mutant.words = old_words;
             checked++;
-        } else {
-            free(mutant.words);
         }
+        free(mutant.words);
     }
     return checked;
 }

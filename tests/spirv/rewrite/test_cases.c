@@ -212,6 +212,8 @@ static void each_fault_has_its_reason(void **state) {
     assert_int_equal(refusal_with_word(NAME, 'x'), SPIRV_REFUSED_NO_ENTRY_POINT);
     assert_int_equal(refusal_of(assemble((struct module_parts){.memory_model = "Physical64 OpenCL"})),
                      SPIRV_REFUSED_ADDRESSING);
+    struct module_parts out_of_order = {.globals = "OpEntryPoint GLCompute %main \"late\""};
+    assert_int_equal(refusal_of(assemble(out_of_order)), SPIRV_REFUSED_MALFORMED);
     struct module_parts in_block = {.decorations = "OpMemberDecorate %Ids 0 BuiltIn LocalInvocationIndex",
                                     .globals = "%Ids = OpTypeStruct %uint"};
     assert_int_equal(refusal_of(assemble(in_block)), SPIRV_REFUSED_BUILT_IN);
