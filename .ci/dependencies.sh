@@ -5,7 +5,7 @@ export VKLAP_DEPS
 
 # Debian's names. Of "a|b", the first that the system offers is taken.
 build_packages='gcc libc6-dev cmake ninja-build pkg-config libvulkan-dev spirv-headers glslang-tools
-    vulkan-utility-libraries-dev|vulkan-validationlayers-dev libelf-dev libncurses-dev libxxhash-dev
+    vulkan-utility-libraries-dev|vulkan-validationlayers-dev libncurses-dev libxxhash-dev
     uthash-dev zlib1g-dev'
 demo_packages="$build_packages libcmocka-dev libcjson-dev mesa-vulkan-drivers"
 bench_packages="$demo_packages g++ git python3 ca-certificates xz-utils libvkfft-dev glslang-dev spirv-tools"

@@ -13,7 +13,7 @@ from pathlib import Path
 ORDER = {
     "analysis": "cli api render diff report timeline names",
     "layer": "loader collect submit self_check record waits measure kernels objects core",
-    "common": "settings spirv capture/write capture/read capture/format base",
+    "common": "settings naming spirv capture/write capture/read capture/format base",
 }
 CAPTURE_WRITER, ITS_USER_IN_THE_LAYER = "common/capture/write", "layer/collect"
 MAX_FILES_IN_A_FOLDER = 25

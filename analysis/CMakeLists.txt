@@ -1,6 +1,5 @@
-pkg_check_modules(LIBELF REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(NCURSES REQUIRED IMPORTED_TARGET ncursesw)
-set(library_dependencies PkgConfig::LIBELF Threads::Threads m ${CMAKE_DL_LIBS})
+set(library_dependencies Threads::Threads m ${CMAKE_DL_LIBS})
 
 # The whole library with its internal symbols in reach, for the command and the tests.
 vklap_sources(analysis_sources api diff names render report timeline)

@@ -1,6 +1,5 @@
 #include "names/names.h"
 
-#include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -9,9 +8,9 @@
 #include "base/folder.h"
 #include "base/map.h"
 #include "names/symbols.h"
-#include "names/tidy.h"
 #include "names/user_names.h"
 #include "names/variants.h"
+#include "naming/tidy.h"
 
 struct names {
     char *store_folder;                   /* NULL when nothing is to be written */
@@ -27,7 +26,7 @@ struct names {
 
 static bool load_files(struct names *names, const char *run_folder, const char *names_file) {
     char path[PATH_MAX];
-    if (run_folder && folder_join(run_folder, "names.txt", path) &&
+    if (run_folder && folder_join(run_folder, NAMES_FILE, path) &&
         !user_names_load(&names->user, path, false, &names->warnings))
         return false;
     if (names_file && *names_file && !user_names_load(&names->user, names_file, true, &names->warnings))
@@ -52,7 +51,7 @@ struct names *names_new(const char *run_folder, const char *names_file) {
         names->store_folder = strdup(run_folder);
         ok = names->store_folder != NULL;
     }
-    if (ok && load_files(names, run_folder, names_file ? names_file : secure_getenv("VKLAP_NAMES")))
+    if (ok && load_files(names, run_folder, names_file ? names_file : secure_getenv(NAMES_VARIABLE)))
         return names;
     names_free(names);
     return NULL;
@@ -168,8 +167,7 @@ static const char *choose_name(struct names *names, const struct capture_kernel 
     if (*facts->function_name)
         return facts->function_name;
     *source = NAMES_SOURCE_HASH;
-    snprintf(scratch, NAMES_TIDY_BYTES, "kernel_%08" PRIx32,
-             names_short_hash(facts->code_hash ? facts->code_hash : facts->hash));
+    names_of_hash(facts, scratch);
     return scratch;
 }
 

@@ -9,8 +9,8 @@
 #include "base/folder.h"
 #include "base/map.h"
 #include "base/pool.h"
-#include "names/elf_scan.h"
-#include "names/tidy.h"
+#include "naming/elf_scan.h"
+#include "naming/tidy.h"
 #include "settings/file.h"
 
 /* A store has lines "BODY_HASH = NAME", and "no_spirv = KEY" for each object that need not be read again. It is named

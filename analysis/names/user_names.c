@@ -7,6 +7,7 @@
 #include <strings.h>
 
 #include "base/numbers.h"
+#include "naming/tidy.h"
 #include "settings/file.h"
 
 struct user_name {

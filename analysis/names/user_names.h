@@ -33,9 +33,4 @@ void user_names_free(struct user_names *user);
 /* The user's name for a kernel that would otherwise be called `base_name`, or NULL. */
 const char *user_names_find(const struct user_names *user, const struct capture_kernel *kernel, const char *base_name);
 
-/* The part of a hash that names show. */
-static inline uint32_t names_short_hash(uint64_t hash) {
-    return (uint32_t)(hash >> 32);
-}
-
 #endif

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/numbers.h"
-#include "names/user_names.h"
+#include "naming/tidy.h"
 
 enum {
     MAX_SHOWN_CONSTANTS = 4,

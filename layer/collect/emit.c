@@ -1,6 +1,8 @@
 #include "collect/emit.h"
 
 #include "collect/history.h"
+#include "collect/host_records.h"
+#include "collect/kernel_filter.h"
 #include "collect/own_times.h"
 #include "collect/sink.h"
 #include "core/run.h"
@@ -106,13 +108,21 @@ static void write_work(const struct execution *execution, uint32_t index, uint32
     capture_write_work(sink.writer, &record);
 }
 
+static bool is_filtered_out(struct device *device, const struct kernel *kernel) {
+    if (!*run.settings.kernel_filter)
+        return false;
+    if (!kernel_filter_has_judged(kernel))
+        host_records_write_objects(device);
+    return !kernel_filter_passes(kernel);
+}
+
 /* Whether the lap is to be written. If so, its kernels are defined; if not, its dispatches are counted. */
 static bool admit(struct emitter *emitter, const struct capture_lap *lap, const struct work *works, uint32_t count) {
     uint32_t dispatches = 0, filtered = 0;
     for (const struct work *work = works; work < works + count; work++) {
         if (work->kernel) {
             dispatches++;
-            filtered += work->kernel->filtered_out;
+            filtered += is_filtered_out(emitter->queue->device, work->kernel);
             sink_kernel(work->kernel);
         }
     }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "collect/kernel_filter.h"
 #include "collect/sink.h"
 #include "core/host_log.h"
 #include "core/run.h"
@@ -71,8 +72,15 @@ static void write_object(const struct loaded_object *object) {
     ARRAY_EACH (known, &written)
         if (*known == hash)
             return;
-    if (ARRAY_PUSH(&written, hash))
-        capture_write_object(sink.writer, &(struct capture_object){object->path, object->build_id});
+    if (!ARRAY_PUSH(&written, hash))
+        return;
+    capture_write_object(sink.writer, &(struct capture_object){object->path, object->build_id});
+    kernel_filter_add_object(object);
+}
+
+void host_records_write_objects(struct device *device) {
+    for (struct loaded_object object; host_log_take_object(device->log, &object); free(object.path))
+        write_object(&object);
 }
 
 static void write_entries(const struct device *device, const struct host_entries *entries) {

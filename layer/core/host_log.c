@@ -42,6 +42,15 @@ void host_log_object(struct host_log *log, const struct loaded_object *object) {
     pthread_mutex_unlock(&log->lock);
 }
 
+bool host_log_take_object(struct host_log *log, struct loaded_object *object) {
+    pthread_mutex_lock(&log->lock);
+    const bool has_any = log->entries.objects.count;
+    if (has_any)
+        *object = log->entries.objects.items[--log->entries.objects.count];
+    pthread_mutex_unlock(&log->lock);
+    return has_any;
+}
+
 struct host_entries host_log_take(struct host_log *log) {
     pthread_mutex_lock(&log->lock);
     const struct host_entries entries = log->entries;

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
+#include "naming/elf_scan.h"
 
 #define TASK_NAMES(X)                                                                                                  \
     X(GetFenceStatus)                                                                                                  \
@@ -34,14 +35,10 @@ struct compile {
     uint32_t thread;
 };
 
-enum {
-    MAX_BUILD_ID_BYTES = 32
-};
-
 /* An ELF file that the process has loaded. */
 struct loaded_object {
     char *path; /* malloc'ed, and the log's to free */
-    char build_id[2 * MAX_BUILD_ID_BYTES + 1];
+    char build_id[2 * ELF_MAX_BUILD_ID_BYTES + 1];
 };
 
 struct host_entries {
@@ -59,6 +56,9 @@ struct host_log {
 void host_log_task(struct host_log *log, const struct logged_task *task);
 void host_log_compile(struct host_log *log, struct compile *compile);
 void host_log_object(struct host_log *log, const struct loaded_object *object);
+
+/* Takes out one of the objects, which the caller frees. False if there are none. */
+bool host_log_take_object(struct host_log *log, struct loaded_object *object);
 
 /* Empties the log. The caller frees what it held. */
 struct host_entries host_log_take(struct host_log *log);

@@ -37,12 +37,6 @@ static void *append(char **end, const void *source, size_t bytes) {
     return start;
 }
 
-/* Only a name that nothing found later can outrank decides here. The report filters the other kernels. */
-static bool is_filtered_out(const struct capture_kernel *record) {
-    const char *name = *record->debug_name ? record->debug_name : record->entry_point;
-    return *name && strcmp(name, "main") != 0 && !settings_filter_matches(run.settings.kernel_filter, name);
-}
-
 /* The kernel's arrays and strings follow it in the same allocation. */
 static struct kernel *deep_copy(const struct kernel *from) {
     struct kernel kernel = *from;
@@ -63,7 +57,6 @@ static struct kernel *deep_copy(const struct kernel *from) {
     kernel.bindings = append(&end, kernel.bindings, binding_bytes);
     for (size_t i = 0; i < text_count; i++, end++)
         *texts[i] = append(&end, *texts[i], text_bytes(*texts[i]));
-    kernel.filtered_out = is_filtered_out(record);
     *copy = kernel;
     return copy;
 }

@@ -12,7 +12,6 @@ struct kernel {
     bool reach_unknown; /* its bindings do not bound the memory that it touches */
     uint32_t binding_count;
     const struct spirv_binding *bindings;
-    bool filtered_out;
     _Atomic uint8_t wariness; /* belongs to measure/stamps.c, which explains it */
     uint32_t written_to;      /* belongs to collect/sink.c: the serial of the capture that has its definition */
 };

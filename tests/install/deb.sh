@@ -7,7 +7,7 @@ needs dpkg-deb dpkg-shlibdeps file
 
 exits 0 cpack --config "$build/CPackConfig.cmake" -B packed
 exits 0 dpkg-deb --field packed/vklap_*.deb Depends
-has out libelf1
+has out zlib1g
 exits 0 dpkg-deb -x packed/vklap_*.deb root
 rm -r packed
 check_installation "$HOME/root/usr"

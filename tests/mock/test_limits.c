@@ -94,11 +94,36 @@ static void devices_in_turn_do_not_use_up_ids(void **state) {
     cJSON_Delete(report);
 }
 
+/* The kernel's only name is that of the symbol that holds its code, work_comp. */
+SCENARIO(named_by_symbol) {
+    struct rig rig = rig_open(NULL, "");
+    rig.kernels[PIECE_SHORT] = gpu_work(rig.gpu, NULL, 1);
+    rig_run(&rig, 0, rig_chain(&rig, rig_commands(&rig, 0, 0), CHAIN_TURNS));
+    gpu_close(rig.gpu);
+}
+
+static size_t count_recorded(const char *const *environment) {
+    const struct captured *captured =
+        &mock_run_clean("", (struct harness_options){.scenario = "named_by_symbol", .environment = environment})
+             ->captured;
+    assert_int_equal(captured->timed + captured->missed[CAPTURE_MISS_FILTERED], CHAIN_DISPATCHES);
+    return captured->timed;
+}
+
+static void the_filter_keeps_kernels_without_debug_names_out_of_the_capture(void **state) {
+    (void)state;
+    assert_int_equal(count_recorded(GPU_NAMES("VK_VKLAP_PROFILER_KERNEL_FILTER=nomatch")), 0);
+    assert_int_equal(count_recorded(GPU_NAMES("VK_VKLAP_PROFILER_KERNEL_FILTER=work")), CHAIN_TURNS);
+    assert_int_equal(count_recorded(GPU_NAMES("VK_VKLAP_PROFILER_KERNEL_FILTER=mine", "VKLAP_NAMES=mine.txt")),
+                     CHAIN_DISPATCHES);
+}
+
 int main(int argc, char **argv) {
     harness_start(argc, argv);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_step_keeps_its_label),
         cmocka_unit_test(every_kernel_keeps_its_name),
+        cmocka_unit_test(the_filter_keeps_kernels_without_debug_names_out_of_the_capture),
         cmocka_unit_test(devices_in_turn_do_not_use_up_ids),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

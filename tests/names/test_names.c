@@ -14,7 +14,7 @@
 #include "base/folder.h"
 #include "module.h"
 #include "names/names.h"
-#include "names/tidy.h"
+#include "naming/tidy.h"
 #include "scratch.h"
 #include "spirv/spirv.h"
 #include "synthetic.h"

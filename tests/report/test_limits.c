@@ -241,6 +241,45 @@ static void the_winner_of_a_hundred_thousand_kernels_is_exact(void **state) {
     assert_int_equal(diff.rows.items->estimate.basis, DIFF_SAME_SHAPE);
 }
 
+/* Tuning comes first, and has more kernels and submissions than the tables of steps, outliers and the graph. */
+static void tuning_leaves_room_for_what_follows(void **state) {
+    (void)state;
+    struct synthetic *script = judge_script((struct synthetic_options){0});
+    for (uint32_t i = 0; i < 10000; i++) {
+        synthetic_submit(script, 1);
+        synthetic_dispatch(script, synthetic_kernel(script, "candidate", 1 + i), 3 * US);
+    }
+    const uint32_t winner = synthetic_kernel(script, "winner", 64);
+    for (int step = 0; step < 2000; step++) {
+        synthetic_submit(script, 1);
+        for (int i = 0; i < 10; i++)
+            synthetic_dispatch(script, winner, step == 1000 && !i ? 5 * MS : 100 * US);
+    }
+    synthetic_close(script);
+    const struct report *report = judge();
+    assert_in_range(report->steps.count, 1800, 2000);
+    assert_int_equal(judge_row(&report->kernels, "winner")->preempted_count, 1);
+    uint64_t lap_count = 0;
+    ARRAY_EACH (node, &report->graph.nodes)
+        lap_count += strcmp(node->name, "winner") == 0 ? node->count : 0;
+    assert_int_equal(lap_count, 20000);
+}
+
+static void a_gap_with_very_many_compiles_is_all_theirs(void **state) {
+    (void)state;
+    struct synthetic *script = judge_script((struct synthetic_options){0});
+    const uint32_t kernel = synthetic_kernel(script, "blur", 64);
+    for (int half = 0; half < 2; half++) {
+        synthetic_submit(script, 1);
+        synthetic_dispatch(script, kernel, MS);
+        synthetic_wait(script);
+        for (int i = 0; !half && i < 30000; i++)
+            synthetic_compile(script, kernel, 100 * US);
+    }
+    synthetic_close(script);
+    assert_int_equal(judge_finding(judge(), REPORT_COMPILE_STALL)->lost_ns, 30000 * 100 * US);
+}
+
 static void kernels_past_the_limit_are_said_even_under_a_filter(void **state) {
     (void)state;
     write_tuning(10, CAPTURE_OVERFLOW_KERNEL, 200 * US);
@@ -306,6 +345,8 @@ int main(void) {
         TEST(counters_that_fill_the_catalog_leave_the_sizes),
         TEST(lost_shapes_are_named_and_come_back_under_a_filter),
         TEST(the_winner_of_a_hundred_thousand_kernels_is_exact),
+        TEST(tuning_leaves_room_for_what_follows),
+        TEST(a_gap_with_very_many_compiles_is_all_theirs),
         TEST(kernels_past_the_limit_are_said_even_under_a_filter),
         TEST(what_the_size_cap_removed_is_shown_and_stops_a_diff),
         TEST(sessions_that_the_size_cap_removed_are_counted),

@@ -3,7 +3,7 @@
 enum {
     MAX_LINKS = 1 << 14,
     MAX_TASK_NODES = 32,
-    MAX_ROWS = 4096,
+    MAX_ROW_SUMS = 1 << 21, /* in all the nodes together */
     RECENT_SUBMISSIONS = 4096,
     RECENT_WAITS = 4,
 };
@@ -39,6 +39,7 @@ struct graph {
     struct map submission_nodes;
     ARRAY(uint32_t) task_nodes; /* by label */
     size_t task_node_count;
+    size_t row_sum_count;
     ARRAY(struct queue_state) queues;
     ARRAY(struct process_state) processes;
     struct recent_submission {
@@ -238,10 +239,14 @@ bool graph_add_laps(struct graph *graph, const struct timeline_lap *laps, size_t
     struct graph_node *node = &graph->sums.nodes[latest->node];
     node->figures.total_ns += last->start_ns + last->duration_ns - laps[0].start_ns;
     for (size_t i = 0; i < count; i++) {
-        if (rows[i] >= MAX_ROWS)
-            continue;
-        if (!ARRAY_REACH(&node->rows, rows[i]))
-            return false;
+        if (rows[i] >= node->rows.count) {
+            const size_t added = rows[i] + 1 - node->rows.count;
+            if (graph->row_sum_count + added > MAX_ROW_SUMS)
+                continue;
+            if (!ARRAY_REACH(&node->rows, rows[i]))
+                return false;
+            graph->row_sum_count += added;
+        }
         node->rows.items[rows[i]].count++;
         node->rows.items[rows[i]].ns += laps[i].cost_ns;
     }

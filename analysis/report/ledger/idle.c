@@ -56,14 +56,26 @@ bool ledger_add_task(struct ledger *ledger, const struct timeline_task *task) {
     return true;
 }
 
+/* One gap may hold more compiles than are kept. So the older half is joined in pairs, which keeps its time. */
+static void join_older_compiles(ledger_compiles *kept) {
+    struct ledger_compile *items = kept->items;
+    const size_t pair_count = kept->count / 4;
+    for (size_t i = 0; i < pair_count; i++) {
+        const struct ledger_compile first = items[2 * i], second = items[2 * i + 1];
+        items[i] = (struct ledger_compile){.start_ns = second.start_ns - (first.end_ns - first.start_ns),
+                                           .end_ns = second.end_ns,
+                                           .subject = first.subject == second.subject ? first.subject : 0};
+    }
+    memmove(items + pair_count, items + 2 * pair_count, (kept->count - 2 * pair_count) * sizeof *items);
+    kept->count -= pair_count;
+}
+
 bool ledger_add_compile(struct ledger *ledger, const struct timeline_compile *compile) {
     if (!ARRAY_REACH(&ledger->compiles, compile->process->index))
         return false;
     ledger_compiles *kept = &ledger->compiles.items[compile->process->index];
-    if (kept->count == MAX_KEPT_COMPILES) {
-        kept->count /= 2;
-        memcpy(kept->items, kept->items + kept->count, kept->count * sizeof *kept->items);
-    }
+    if (kept->count == MAX_KEPT_COMPILES)
+        join_older_compiles(kept);
     const struct ledger_compile span = {
         .start_ns = kept->count ? max_of(compile->start_ns, kept->items[kept->count - 1].end_ns) : compile->start_ns,
         .end_ns = compile->start_ns + compile->duration_ns,

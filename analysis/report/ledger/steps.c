@@ -50,6 +50,29 @@ static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark)
     return distribution_add(&pattern->intervals, interval_ns);
 }
 
+/* Start-up may fill the table with submissions that never return, as tuning does, so those of its later half make way.
+ * The earlier half stays, for steps that are longer than the table. */
+static bool make_room(struct steps *steps) {
+    if (++steps->refused_count % (MAX_PATTERNS / 64) != 0)
+        return true;
+    size_t kept = MAX_PATTERNS / 2;
+    for (size_t i = kept; i < steps->patterns.count; i++) {
+        struct steps_pattern *pattern = &steps->patterns.items[i];
+        if (pattern->current.count < MIN_STEPS && !pattern->best.count) {
+            map_remove(&steps->places, pattern->key);
+            distribution_free(&pattern->intervals);
+            continue;
+        }
+        steps->patterns.items[kept++] = *pattern;
+        if (!map_put(&steps->places, pattern->key, kept))
+            return false;
+    }
+    steps->patterns.count = kept;
+    ARRAY_EACH (queue, &steps->queues)
+        queue->latest = queue->latest_after_wait = (struct steps_lookup){0};
+    return true;
+}
+
 static bool mark_pattern(struct steps *steps, const struct timeline_queue *queue, struct steps_lookup *latest,
                          uint64_t pattern, const struct steps_mark *mark) {
     if (!latest->place || latest->pattern != pattern) {
@@ -57,8 +80,8 @@ static bool mark_pattern(struct steps *steps, const struct timeline_queue *queue
         *latest = (struct steps_lookup){.pattern = pattern};
         if (!map_find(&steps->places, key, &latest->place)) {
             if (steps->patterns.count == MAX_PATTERNS)
-                return true;
-            if (!ARRAY_PUSH(&steps->patterns, (struct steps_pattern){.queue = queue}) ||
+                return make_room(steps);
+            if (!ARRAY_PUSH(&steps->patterns, (struct steps_pattern){.key = key, .queue = queue}) ||
                 !map_put(&steps->places, key, steps->patterns.count))
                 return false;
             latest->place = steps->patterns.count;

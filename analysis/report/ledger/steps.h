@@ -27,6 +27,7 @@ struct steps_streak {
 };
 
 struct steps_pattern {
+    uint64_t key; /* in `places` */
     const struct timeline_queue *queue;
     struct steps_streak current, best;
     uint64_t stride_dispatches, stride_submissions;
@@ -49,6 +50,7 @@ struct steps {
     ARRAY(struct steps_pattern) patterns;
     ARRAY(struct steps_queue) queues;
     struct map places;
+    uint64_t refused_count; /* of patterns that found the table full */
 };
 
 /* Call it after ledger_approach() for the submission's first lap. False when memory runs out. */

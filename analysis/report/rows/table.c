@@ -8,7 +8,7 @@
 enum {
     MAX_MIXES = 4096,
     MAX_PARTS = 1 << 20,
-    MAX_WATCHED_SHAPES = 8192,
+    MAX_WATCHED_SHAPES = 8192, /* beyond one for each row */
     MIN_OUTLIER_SAMPLES = 8,
     OUTLIER_FACTOR = 3,
 };
@@ -54,13 +54,13 @@ static bool watch_shape(struct table *table, const struct timeline_work *work, s
     size_t shape = 0, siblings = 0;
     if (!map_find(known, key, &shape) && map_find(known, family, &siblings) && siblings >= COUNTERS_MAX_SIZES)
         map_find(known, key = map_key_number(family, place->row), &shape);
-    if (!shape && table->shapes.count < MAX_WATCHED_SHAPES) {
+    if (!shape && table->shapes.count < MAX_WATCHED_SHAPES + table->rows.count) {
         shape = table->shapes.count + 1;
         if (!ARRAY_PUSH(&table->shapes, (struct table_shape){.row = place->row}) || !map_put(known, key, shape) ||
             !map_put(known, family, siblings + 1))
             return false;
     }
-    place->shape = (uint16_t)shape;
+    place->shape = shape & INT32_MAX;
     return true;
 }
 

@@ -27,8 +27,8 @@ struct table_shape {
 
 struct table_place {
     uint32_t row;
-    uint16_t shape; /* 0, or one more than its place among the shapes */
-    bool is_known;
+    uint32_t shape : 31; /* 0, or one more than its place among the shapes */
+    bool is_known : 1;
 };
 
 /* Zero it, and set `grouping`. */

@@ -1,5 +1,6 @@
-#include "names/tidy.h"
+#include "naming/tidy.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -97,4 +98,9 @@ bool names_tidy_path(const char *path, char name[NAMES_TIDY_BYTES]) {
         if (*at == '/' || *at == '\\')
             file = at + 1;
     return *file != '<' && keep_if_telling((struct text_piece){file, strcspn(file, ".")}, name);
+}
+
+void names_of_hash(const struct capture_kernel *kernel, char name[NAMES_TIDY_BYTES]) {
+    snprintf(name, NAMES_TIDY_BYTES, "kernel_%08" PRIx32,
+             names_short_hash(kernel->code_hash ? kernel->code_hash : kernel->hash));
 }
