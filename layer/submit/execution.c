@@ -2,10 +2,14 @@
 
 #include "base/clock.h"
 #include "measure/readback.h"
+#include "submit/flight.h"
 
 enum {
     FEW_CLOCKS = 1024 /* the host reads so many from the GPU's memory in about the time that a copy of them takes */
 };
+
+/* Held while clocks are read from the GPU's memory. It is taken under a flight's lock, or under none. */
+static pthread_mutex_t reading = PTHREAD_MUTEX_INITIALIZER;
 
 /* Clocks that the program's own thread may have to read, as it submits a buffer again, are copied if they are many. */
 void execution_begin(struct execution *execution, struct recording *recording) {
@@ -51,13 +55,29 @@ static bool read_stamps(struct execution *execution) {
     return execution->has_stamps;
 }
 
-static bool read_clocks(struct execution *execution) {
+/* The GPU's memory is slow to read. The collector therefore lets go of the flight's lock meanwhile, or each of the
+ * program's submissions would wait for it. Only one that would overwrite these very clocks does. */
+static bool read_clocks(struct execution *execution, bool lets_go) {
     const struct recording *recording = execution->recording;
-    const size_t first_copy = execution->first_copy + (recording->needs_copy ? recording->spans.count : 0);
-    const struct span *spans =
-        execution->copies_clocks ? execution->copies->items + first_copy : recording->clock_spans.items;
-    return readback_read(recording->device, spans, recording->clock_spans.count, execution_clocks(execution)) ==
-           VK_SUCCESS;
+    struct device *device = recording->device;
+    const size_t count = recording->clock_spans.count;
+    if (!count)
+        return true;
+    if (execution->copies_clocks) {
+        const size_t first = execution->first_copy + (recording->needs_copy ? recording->spans.count : 0);
+        return readback_read(device, execution->copies->items + first, count, execution_clocks(execution)) ==
+               VK_SUCCESS;
+    }
+    pthread_mutex_lock(&reading);
+    if (lets_go)
+        pthread_mutex_unlock(&device->flight->lock);
+    if (!execution->has_clocks)
+        (void)readback_read(device, recording->clock_spans.items, count, execution_clocks(execution));
+    execution->has_clocks = true;
+    pthread_mutex_unlock(&reading);
+    if (lets_go)
+        pthread_mutex_lock(&device->flight->lock);
+    return true;
 }
 
 static bool make_room(struct execution *execution) {
@@ -69,11 +89,11 @@ static bool make_room(struct execution *execution) {
     return execution->stamps;
 }
 
-bool execution_read(struct execution *execution, bool last_chance) {
+static bool read_all(struct execution *execution, bool last_chance, bool lets_go) {
     if (execution->state != EXECUTION_UNREAD || !make_room(execution))
         return true;
     const struct device *device = execution->recording->device;
-    if (read_stamps(execution) && read_clocks(execution)) {
+    if (read_stamps(execution) && read_clocks(execution, lets_go)) {
         execution->state = EXECUTION_READ;
         execution->read_ns = clock_now_ns();
         free_queries(execution);
@@ -83,9 +103,13 @@ bool execution_read(struct execution *execution, bool last_chance) {
     return execution->state != EXECUTION_UNREAD;
 }
 
+bool execution_read(struct execution *execution, bool last_chance) {
+    return read_all(execution, last_chance, true);
+}
+
 void execution_rescue(struct execution *execution) {
     if (execution->copies_clocks && make_room(execution) && read_stamps(execution))
         free_queries(execution);
     else
-        execution_read(execution, true);
+        read_all(execution, true, false);
 }

@@ -16,6 +16,7 @@ struct execution {
     /* Its stamps, and then its clocks, are each read in place or from a copy that an epilogue makes. */
     bool copies_clocks;
     bool has_stamps;
+    bool has_clocks; /* those that were read in place; under a lock of execution.c */
     const span_array *copies;
     size_t first_copy;
     uint64_t *stamps; /* followed by the clocks */
@@ -42,7 +43,8 @@ void execution_miss(struct execution *execution, enum capture_miss_reason reason
 void executions_miss_copies(struct execution *executions, size_t count, enum capture_miss_reason reason);
 
 /* Reads the execution's stamps and clocks if they are there, without waiting. On its `last_chance`, it is dropped if
- * not. Returns whether it is settled, one way or the other. */
+ * not. Returns whether it is settled, one way or the other. For the collector only: it may let go of the flight's lock
+ * for a while. */
 bool execution_read(struct execution *execution, bool last_chance);
 
 /* The execution is over, and its recording is about to run again: reads what would be overwritten. */
