@@ -47,7 +47,7 @@
     X(CreateDescriptorPool, ) X(DestroyDescriptorPool, ) X(ResetDescriptorPool, ) X(AllocateDescriptorSets, ) \
     X(FreeDescriptorSets, ) X(UpdateDescriptorSets, ) X(CreateDescriptorUpdateTemplate, KHR) \
     X(DestroyDescriptorUpdateTemplate, KHR) X(UpdateDescriptorSetWithTemplate, KHR) \
-    /* record/command_buffer.c, secondary.c */ \
+    /* record/life.c, secondary.c */ \
     X(CreateCommandPool, ) X(DestroyCommandPool, ) X(ResetCommandPool, ) X(AllocateCommandBuffers, ) \
     X(FreeCommandBuffers, ) X(BeginCommandBuffer, ) X(EndCommandBuffer, ) X(ResetCommandBuffer, ) \
     X(CmdExecuteCommands, ) \

@@ -41,14 +41,14 @@ struct queue {
 
 struct device {
     VkDevice handle;
-    struct objects *objects;        /* objects/ */
-    struct kernels *kernels;        /* kernels/ */
-    struct slot_stores *stores;     /* measure/ */
-    struct waits *waits;            /* waits/ */
-    struct recorders *recorders;    /* record/ */
-    struct check_rig *stuck_rig;    /* self_check/: a check that timed out, and may still be running */
-    struct flight *flight;          /* submit/ */
-    struct device_history *history; /* collect/ */
+    struct objects *objects;               /* objects/ */
+    struct kernels *kernels;               /* kernels/ */
+    struct slot_stores *stores;            /* measure/ */
+    struct waits *waits;                   /* waits/ */
+    struct record_objects *record_objects; /* record/ */
+    struct check_rig *stuck_rig;           /* self_check/: a check that timed out, and may still be running */
+    struct flight *flight;                 /* submit/ */
+    struct device_history *history;        /* collect/ */
     struct host_log *log;
     atomic_bool lost;
 

@@ -76,6 +76,16 @@ static inline bool handle_entry_read(struct handle_entry *entry, uint64_t key, u
     return __builtin_expect(atomic_load(&entry->key) == key, true);
 }
 
+/* The first try of a lookup, for a handle that is not null. It may give NULL for one that is there. */
+__attribute__((always_inline)) static inline void *handle_map_peek(struct handle_map *map, uint64_t key) {
+    const char *table = atomic_load(&map->tables[handle_shard_index(key)]);
+    uint64_t value;
+    if (__builtin_expect(!table, false) ||
+        !handle_entry_read(handle_table_entries(table) + handle_table_home(table, key), key, &value))
+        return NULL;
+    return (void *)(uintptr_t)value;
+}
+
 /* The rest of a lookup whose first try missed. */
 __attribute__((noinline)) uint64_t handle_map_search(struct handle_map *map, uint64_t key);
 

@@ -7,6 +7,7 @@
 #include "loader/facts.h"
 #include "loader/features.h"
 #include "loader/tables.h"
+#include "objects/descriptor_set.h"
 #include "objects/resource.h"
 #include "record/command_buffer.h"
 #include "self_check/self_check.h"
@@ -26,7 +27,7 @@ struct whole_device {
     struct kernels kernels;
     struct slot_stores stores;
     struct waits waits;
-    struct recorders recorders;
+    struct record_objects record_objects;
     struct flight flight;
     struct device_history history;
     struct host_log log;
@@ -43,7 +44,7 @@ static struct whole_device *allocate(const VkDeviceCreateInfo *info) {
                                         .kernels = &whole->kernels,
                                         .stores = &whole->stores,
                                         .waits = &whole->waits,
-                                        .recorders = &whole->recorders,
+                                        .record_objects = &whole->record_objects,
                                         .flight = &whole->flight,
                                         .history = &whole->history,
                                         .log = &whole->log,
@@ -87,7 +88,7 @@ static void find_queues(struct whole_device *whole, const VkDeviceCreateInfo *in
 /* Also frees the state of whatever the program did not destroy itself. */
 static void destroy(struct device *device, const VkAllocationCallbacks *allocator) {
     if (device->handle) {
-        recorders_forget(device);
+        record_objects_forget(device);
         pipelines_forget(device);
         descriptor_sets_forget(device);
         layouts_forget(device);

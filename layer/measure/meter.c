@@ -1,11 +1,5 @@
 #include "measure/meter.h"
 
-void meter_reset(struct meter *meter) {
-    recording_release(meter->recording);
-    const size_t kept = offsetof(struct meter, recording);
-    memset((char *)meter + kept, 0, sizeof *meter - kept);
-}
-
 void meter_fail(struct meter *meter) {
     if (meter->timed)
         meter->miss = CAPTURE_MISS_NO_RESOURCES;

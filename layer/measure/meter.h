@@ -30,9 +30,8 @@ struct meter {
     struct device *device;
     const struct family *family;
     bool is_protected;
-    struct recording_size last_size;
+    struct recording_size last_size; /* of the buffer's recording before this one, until it is finished */
 
-    /* All that follows belongs to one recording. */
     struct recording *recording; /* made on first need */
     bool timed;
     bool resets_itself;
@@ -47,9 +46,6 @@ struct meter {
     uint64_t missed[CAPTURE_MISS_REASON_COUNT];
     struct sheet sheets[SHEET_KINDS];
 };
-
-/* Lets go of the recording, and makes the meter ready for another. */
-void meter_reset(struct meter *meter);
 
 /* Gives up on timing this recording. Its dispatches are still counted. */
 void meter_fail(struct meter *meter);

@@ -2,23 +2,23 @@
 #include "record/groups.h"
 #include "record/inside.h"
 
-static const struct descriptor_set *bound_set(struct command_buffer *commands, uint32_t index) {
+static const struct descriptor_set *bound_set(struct recorder *recorder, uint32_t index) {
     if (index >= MAX_SETS)
         return NULL;
-    if (commands->bound.pushed_sets >> index & 1)
-        return commands->pushed;
-    return handle_map_get(&commands->device->objects->descriptor_sets, HANDLE(commands->bound.sets[index]));
+    if (recorder->bound.pushed_sets >> index & 1)
+        return recorder->pushed;
+    return handle_map_get(&recorder->device->objects->descriptor_sets, HANDLE(recorder->bound.sets[index]));
 }
 
 /* The ranges bound to what the kernel declares. */
-static uint64_t bound_bytes(struct command_buffer *commands, const struct kernel *kernel) {
+static uint64_t bound_bytes(struct recorder *recorder, const struct kernel *kernel) {
     if (kernel->reach_unknown)
         return CAPTURE_UNKNOWN_BYTES;
     uint64_t bytes = 0;
     for (const struct spirv_binding *binding = kernel->bindings, *end = binding + kernel->binding_count;
          binding != end;) {
         const uint32_t index = binding->set;
-        const struct descriptor_set *set = bound_set(commands, index);
+        const struct descriptor_set *set = bound_set(recorder, index);
         if (!set)
             return CAPTURE_UNKNOWN_BYTES;
         for (; binding != end && binding->set == index; binding++)
@@ -30,15 +30,15 @@ static uint64_t bound_bytes(struct command_buffer *commands, const struct kernel
 
 static const uint32_t no_base[3];
 
-static void before_dispatch(struct command_buffer *commands, const uint32_t base[3], uint32_t x, uint32_t y, uint32_t z,
+static void before_dispatch(struct recorder *recorder, const uint32_t base[3], uint32_t x, uint32_t y, uint32_t z,
                             uint8_t flags) {
-    const struct bound_state *bound = &commands->bound;
+    const struct bound_state *bound = &recorder->bound;
     struct kernel *kernel = bound->kernel ? bound->kernel : &kernel_unknown;
     struct work work = {
         .kind = CAPTURE_WORK_DISPATCH,
         .flags = flags | (bound->conditional ? CAPTURE_WORK_CONDITIONAL : 0),
         .kernel = kernel,
-        .memory_bytes = commands->meter.timed ? bound_bytes(commands, kernel) : 0,
+        .memory_bytes = recorder->meter.timed ? bound_bytes(recorder, kernel) : 0,
         .grid = {x, y, z},
         .push_bytes = bound->push.bytes,
     };
@@ -46,90 +46,91 @@ static void before_dispatch(struct command_buffer *commands, const uint32_t base
     const bool indirect = flags & CAPTURE_WORK_INDIRECT;
     const bool may_vanish = bound->conditional || (!indirect && !(x && y && z));
     const VkDeviceAddress slot =
-        commands->device->features & FEATURE_INSIDE ? inside_take_slot(commands, &work, base) : 0;
-    groups_before_work(commands, &work, may_vanish ? TRAIT_UNPROVED : indirect ? TRAIT_INDIRECT : TRAIT_DISPATCH);
+        recorder->device->features & FEATURE_INSIDE ? inside_take_slot(recorder, &work, base) : 0;
+    groups_before_work(recorder, &work, may_vanish ? TRAIT_UNPROVED : indirect ? TRAIT_INDIRECT : TRAIT_DISPATCH);
     if (bound->twin.handle)
-        inside_before_dispatch(commands, commands->meter.timed ? slot : 0);
+        inside_before_dispatch(recorder, recorder->meter.timed ? slot : 0);
 }
 
-static inline void after_dispatch(struct command_buffer *commands) {
-    if (commands->covered_words.count)
-        inside_after_dispatch(commands);
-    groups_after_work(commands);
+static inline void after_dispatch(struct recorder *recorder) {
+    if (recorder->covered_words.count)
+        inside_after_dispatch(recorder);
+    groups_after_work(recorder);
 }
 
-void hook_CmdDispatch(VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z) {
-    struct command_buffer *commands = command_buffer_find(handle);
-    before_dispatch(commands, no_base, x, y, z, 0);
-    commands->device->vk.CmdDispatch(handle, x, y, z);
-    after_dispatch(commands);
+/* With all of its path inlined, whatever concerns other kinds of work falls away. */
+__attribute__((flatten)) void hook_CmdDispatch(VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z) {
+    struct recorder *recorder = recorder_find(handle);
+    before_dispatch(recorder, no_base, x, y, z, 0);
+    recorder->device->vk.CmdDispatch(handle, x, y, z);
+    after_dispatch(recorder);
 }
 
 void hook_CmdDispatchBase(VkCommandBuffer handle, uint32_t base_x, uint32_t base_y, uint32_t base_z, uint32_t x,
                           uint32_t y, uint32_t z) {
-    struct command_buffer *commands = command_buffer_find(handle);
-    before_dispatch(commands, (const uint32_t[]){base_x, base_y, base_z}, x, y, z, 0);
-    commands->device->vk.CmdDispatchBase(handle, base_x, base_y, base_z, x, y, z);
-    after_dispatch(commands);
+    struct recorder *recorder = recorder_find(handle);
+    before_dispatch(recorder, (const uint32_t[]){base_x, base_y, base_z}, x, y, z, 0);
+    recorder->device->vk.CmdDispatchBase(handle, base_x, base_y, base_z, x, y, z);
+    after_dispatch(recorder);
 }
 
 void hook_CmdDispatchIndirect(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset) {
-    struct command_buffer *commands = command_buffer_find(handle);
-    before_dispatch(commands, no_base, 0, 0, 0, CAPTURE_WORK_INDIRECT);
-    commands->device->vk.CmdDispatchIndirect(handle, buffer, offset);
-    after_dispatch(commands);
+    struct recorder *recorder = recorder_find(handle);
+    before_dispatch(recorder, no_base, 0, 0, 0, CAPTURE_WORK_INDIRECT);
+    recorder->device->vk.CmdDispatchIndirect(handle, buffer, offset);
+    after_dispatch(recorder);
 }
 
 void hook_CmdDispatchIndirect2KHR(VkCommandBuffer handle, const void *info) {
-    struct command_buffer *commands = command_buffer_find(handle);
-    before_dispatch(commands, no_base, 0, 0, 0, CAPTURE_WORK_INDIRECT);
-    commands->device->newer.CmdDispatchIndirect2KHR(handle, info);
-    after_dispatch(commands);
+    struct recorder *recorder = recorder_find(handle);
+    before_dispatch(recorder, no_base, 0, 0, 0, CAPTURE_WORK_INDIRECT);
+    recorder->device->newer.CmdDispatchIndirect2KHR(handle, info);
+    after_dispatch(recorder);
 }
 
 /* Always inside a render pass, so only counted. */
 void hook_CmdDispatchTileQCOM(VkCommandBuffer handle, const void *info) {
-    struct command_buffer *commands = command_buffer_find(handle);
-    commands->meter.missed[CAPTURE_MISS_IN_RENDER_PASS]++;
-    inside_bind(commands, false);
-    commands->device->newer.CmdDispatchTileQCOM(handle, info);
+    struct recorder *recorder = recorder_find(handle);
+    recorder->meter.missed[CAPTURE_MISS_IN_RENDER_PASS]++;
+    inside_bind(recorder, false);
+    recorder->device->newer.CmdDispatchTileQCOM(handle, info);
 }
 
 /* Inside a render pass generated commands are draws, which the pass's own work covers. */
-static void before_generated(struct command_buffer *commands, bool computes) {
+static void before_generated(struct recorder *recorder, bool computes) {
     const struct work dispatches = {.kind = CAPTURE_WORK_GENERATED,
                                     .flags = CAPTURE_WORK_INDIRECT,
                                     .kernel = &kernel_generated,
                                     .fallback =
-                                        commands->device->features & FEATURE_INSIDE ? CAPTURE_FALLBACK_GENERATED : 0,
+                                        recorder->device->features & FEATURE_INSIDE ? CAPTURE_FALLBACK_GENERATED : 0,
                                     .memory_bytes = CAPTURE_UNKNOWN_BYTES};
     const struct work other = {.kind = CAPTURE_WORK_OTHER, .memory_bytes = CAPTURE_UNKNOWN_BYTES};
-    inside_bind(commands, false);
-    groups_before_work(commands, computes && !commands->in_pass ? &dispatches : &other, TRAIT_UNPROVED);
+    inside_bind(recorder, false);
+    groups_before_work(recorder, computes && !recorder->in_pass ? &dispatches : &other, TRAIT_UNPROVED);
 }
 
 void hook_CmdExecuteGeneratedCommandsNV(VkCommandBuffer handle, VkBool32 preprocessed,
                                         const VkGeneratedCommandsInfoNV *info) {
-    struct command_buffer *commands = command_buffer_find(handle);
-    before_generated(commands, info->pipelineBindPoint == VK_PIPELINE_BIND_POINT_COMPUTE);
-    commands->device->vk.CmdExecuteGeneratedCommandsNV(handle, preprocessed, info);
-    groups_after_work(commands);
+    struct recorder *recorder = recorder_find(handle);
+    before_generated(recorder, info->pipelineBindPoint == VK_PIPELINE_BIND_POINT_COMPUTE);
+    recorder->device->vk.CmdExecuteGeneratedCommandsNV(handle, preprocessed, info);
+    groups_after_work(recorder);
 }
 
 void hook_CmdExecuteGeneratedCommandsEXT(VkCommandBuffer handle, VkBool32 preprocessed,
                                          const struct generated_commands_info *info) {
-    struct command_buffer *commands = command_buffer_find(handle);
-    before_generated(commands, info->stages & VK_SHADER_STAGE_COMPUTE_BIT);
-    commands->device->newer.CmdExecuteGeneratedCommandsEXT(handle, preprocessed, info);
-    groups_after_work(commands);
+    struct recorder *recorder = recorder_find(handle);
+    before_generated(recorder, info->stages & VK_SHADER_STAGE_COMPUTE_BIT);
+    recorder->device->newer.CmdExecuteGeneratedCommandsEXT(handle, preprocessed, info);
+    groups_after_work(recorder);
 }
 
 /* The commands are prepared for what `state` has bound, which must be what the program thinks it is. */
 void hook_CmdPreprocessGeneratedCommandsEXT(VkCommandBuffer handle, const void *info, VkCommandBuffer state) {
-    struct command_buffer *commands = command_buffer_find(handle), *bound_in = command_buffer_find(state);
+    struct recorder *recorder = recorder_find(handle), *bound_in = handle_map_get(&recorder_map, DISPATCHABLE(state));
     if (bound_in)
         inside_bind(bound_in, false);
-    before_generated(commands, false);
-    commands->device->newer.CmdPreprocessGeneratedCommandsEXT(handle, info, state);
-    groups_after_work(commands);
+    before_generated(recorder, false);
+    recorder->device->newer.CmdPreprocessGeneratedCommandsEXT(handle, info, state);
+    groups_after_work(recorder);
 }

@@ -10,10 +10,10 @@ static enum stage stage_of(enum capture_work_kind kind) {
     return kind == CAPTURE_WORK_OTHER ? STAGE_OTHER : STAGE_TRANSFER;
 }
 
-void groups_before_work(struct command_buffer *commands, const struct work *work, uint32_t traits) {
-    struct meter *meter = &commands->meter;
+void groups_before_work(struct recorder *recorder, const struct work *work, uint32_t traits) {
+    struct meter *meter = &recorder->meter;
     const bool is_dispatch = capture_work_is_dispatch(work->kind);
-    if (commands->in_pass) {
+    if (recorder->in_pass) {
         meter->missed[CAPTURE_MISS_IN_RENDER_PASS] += is_dispatch;
         return;
     }
@@ -21,7 +21,7 @@ void groups_before_work(struct command_buffer *commands, const struct work *work
     if (!meter->timed)
         return;
 
-    struct groups *groups = &commands->groups;
+    struct groups *groups = &recorder->groups;
     const enum stage stage = stage_of(work->kind);
     const enum relation relation = order_relation(&groups->order, stage);
     const struct boundary boundary = {.relation = relation,
@@ -34,10 +34,10 @@ void groups_before_work(struct command_buffer *commands, const struct work *work
     groups->is_open = true;
     groups->barrier_traits = 0;
     groups->work_count++;
-    policy_before_work(meter, work, commands->bound.push_constants + commands->bound.push.offset, &boundary);
+    policy_before_work(meter, work, recorder->bound.push_constants + recorder->bound.push.offset, &boundary);
 }
 
-void groups_after_work(struct command_buffer *commands) {
-    if (!commands->in_pass)
-        policy_after_work(&commands->meter);
+void groups_after_work(struct recorder *recorder) {
+    if (!recorder->in_pass)
+        policy_after_work(&recorder->meter);
 }

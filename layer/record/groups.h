@@ -3,39 +3,39 @@
 #define VKLAP_LAYER_RECORD_GROUPS_H
 
 #include "measure/stamps.h"
-#include "record/command_buffer.h"
+#include "record/recorder.h"
 
 /* Around every action command. `traits` is the command's own enum trait. */
-void groups_before_work(struct command_buffer *commands, const struct work *work, uint32_t traits);
-void groups_after_work(struct command_buffer *commands);
+void groups_before_work(struct recorder *recorder, const struct work *work, uint32_t traits);
+void groups_after_work(struct recorder *recorder);
 
 /* Adds one dependency of a barrier, event or render pass. Those of one command do not chain with each other, so each
  * is given the order as it was `before` that command. */
-static inline void groups_add_dependency(struct command_buffer *commands, const struct order *before,
-                                         struct scopes scopes, uint32_t traits) {
-    if (!commands->in_pass) {
-        order_add_dependency(&commands->groups.order, before, &commands->groups.last_dependency, scopes);
-        commands->groups.barrier_traits |= traits;
+static inline void groups_add_dependency(struct recorder *recorder, const struct order *before, struct scopes scopes,
+                                         uint32_t traits) {
+    if (!recorder->in_pass) {
+        order_add_dependency(&recorder->groups.order, before, &recorder->groups.last_dependency, scopes);
+        recorder->groups.barrier_traits |= traits;
     }
 }
 
 /* Before a pipeline barrier is passed on, once its dependencies are added. */
-static inline void groups_before_barrier(struct command_buffer *commands) {
-    if (stamps_is_launch_due(&commands->meter))
-        stamps_before_barrier(&commands->meter, order_barred(&commands->groups.order), commands->groups.barrier_traits);
+static inline void groups_before_barrier(struct recorder *recorder) {
+    if (stamps_is_launch_due(&recorder->meter))
+        stamps_before_barrier(&recorder->meter, order_barred(&recorder->groups.order), recorder->groups.barrier_traits);
 }
 
 /* Before any other command that can hold a queue up. */
-static inline void groups_interrupt(struct command_buffer *commands) {
-    stamps_interrupt(&commands->meter);
+static inline void groups_interrupt(struct recorder *recorder) {
+    stamps_interrupt(&recorder->meter);
 }
 
 /* Ends the open group and its lap, before something that takes time and is nobody's work: a wait, a layout
  * transition, the end of the buffer. */
-static inline void groups_close(struct command_buffer *commands) {
-    if (!commands->in_pass) {
-        commands->groups.is_open = false;
-        stamps_close_lap(&commands->meter);
+static inline void groups_close(struct recorder *recorder) {
+    if (!recorder->in_pass) {
+        recorder->groups.is_open = false;
+        stamps_close_lap(&recorder->meter);
     }
 }
 

@@ -3,19 +3,19 @@
 #ifndef VKLAP_LAYER_RECORD_INSIDE_H
 #define VKLAP_LAYER_RECORD_INSIDE_H
 
-#include "record/command_buffer.h"
+#include "record/recorder.h"
 
 /* Binds the current kernel's twin, or its original, unless that is bound already. */
-void inside_bind(struct command_buffer *commands, bool twin);
+void inside_bind(struct recorder *recorder, bool twin);
 
 /* Before a dispatch's work is added. Returns the address of its slot, or 0 if stamps must time it. */
-VkDeviceAddress inside_take_slot(struct command_buffer *commands, struct work *work, const uint32_t base[3]);
+VkDeviceAddress inside_take_slot(struct recorder *recorder, struct work *work, const uint32_t base[3]);
 
 /* Around a dispatch of a kernel that has a twin. With no `slot`, the original runs. */
-void inside_before_dispatch(struct command_buffer *commands, VkDeviceAddress slot);
-void inside_after_dispatch(struct command_buffer *commands);
+void inside_before_dispatch(struct recorder *recorder, VkDeviceAddress slot);
+void inside_after_dispatch(struct recorder *recorder);
 
 /* Notes a push of the program's that reaches the bytes where the slot's address goes. */
-void inside_note_push(struct command_buffer *commands, const struct push_constants_info *push);
+void inside_note_push(struct recorder *recorder, const struct push_constants_info *push);
 
 #endif

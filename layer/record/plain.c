@@ -27,21 +27,21 @@ typedef uint64_t L;
 
 #define CAPTURE_WORK_NO_WORK CAPTURE_WORK_KIND_COUNT
 
-static struct command_buffer *before_action(VkCommandBuffer handle, enum capture_work_kind kind) {
-    struct command_buffer *commands = command_buffer_find(handle);
+static struct recorder *before_action(VkCommandBuffer handle, enum capture_work_kind kind) {
+    struct recorder *recorder = recorder_find(handle);
     if (kind == CAPTURE_WORK_NO_WORK)
-        groups_interrupt(commands);
+        groups_interrupt(recorder);
     else
-        groups_before_work(commands, &(struct work){.kind = (uint8_t)kind, .memory_bytes = CAPTURE_UNKNOWN_BYTES},
+        groups_before_work(recorder, &(struct work){.kind = (uint8_t)kind, .memory_bytes = CAPTURE_UNKNOWN_BYTES},
                            TRAIT_UNPROVED);
-    return commands;
+    return recorder;
 }
 
 #define X(name, suffix, kind, ...)                                                                                     \
     static void hook_##name(VkCommandBuffer handle, EACH(PARAMETER, __VA_ARGS__)) {                                    \
-        struct command_buffer *commands = before_action(handle, CAPTURE_WORK_##kind);                                  \
-        ((__typeof__(hook_##name) *)commands->device->newer.plain[PLAIN_##name])(handle, EACH(ARGUMENT, __VA_ARGS__)); \
-        groups_after_work(commands);                                                                                   \
+        struct recorder *recorder = before_action(handle, CAPTURE_WORK_##kind);                                        \
+        ((__typeof__(hook_##name) *)recorder->device->newer.plain[PLAIN_##name])(handle, EACH(ARGUMENT, __VA_ARGS__)); \
+        groups_after_work(recorder);                                                                                   \
     }
 PLAIN_ACTIONS(X)
 #undef X

@@ -26,7 +26,7 @@ VkResult hook_CreateRenderPass(VkDevice handle, const VkRenderPassCreateInfo *in
     }
     const VkResult result = device->vk.CreateRenderPass(handle, info, allocator, created);
     if (result == VK_SUCCESS)
-        handle_map_put_copy(&device->recorders->render_passes, HANDLE(*created), &pass, sizeof pass);
+        handle_map_put_copy(&device->record_objects->render_passes, HANDLE(*created), &pass, sizeof pass);
     return result;
 }
 
@@ -43,30 +43,31 @@ VkResult hook_CreateRenderPass2(VkDevice handle, const VkRenderPassCreateInfo2 *
     }
     const VkResult result = device->vk.CreateRenderPass2(handle, info, allocator, created);
     if (result == VK_SUCCESS)
-        handle_map_put_copy(&device->recorders->render_passes, HANDLE(*created), &pass, sizeof pass);
+        handle_map_put_copy(&device->record_objects->render_passes, HANDLE(*created), &pass, sizeof pass);
     return result;
 }
 
-DESTROY_HOOK(DestroyRenderPass, VkRenderPass, recorders->render_passes, free)
+DESTROY_HOOK(DestroyRenderPass, VkRenderPass, record_objects->render_passes, free)
 
 static const device_table *begin_pass(VkCommandBuffer handle, enum capture_work_kind kind, VkRenderPass pass_handle) {
-    struct command_buffer *commands = command_buffer_find(handle);
-    const struct render_pass *pass = handle_map_get(&commands->device->recorders->render_passes, HANDLE(pass_handle));
+    struct recorder *recorder = recorder_find(handle);
+    const struct render_pass *pass =
+        handle_map_get(&recorder->device->record_objects->render_passes, HANDLE(pass_handle));
     if (pass)
-        groups_add_dependency(commands, &commands->groups.order, pass->before, TRAIT_UNPROVED);
-    groups_interrupt(commands);
-    groups_before_work(commands, &(struct work){.kind = (uint8_t)kind, .memory_bytes = CAPTURE_UNKNOWN_BYTES},
+        groups_add_dependency(recorder, &recorder->groups.order, pass->before, TRAIT_UNPROVED);
+    groups_interrupt(recorder);
+    groups_before_work(recorder, &(struct work){.kind = (uint8_t)kind, .memory_bytes = CAPTURE_UNKNOWN_BYTES},
                        TRAIT_UNPROVED);
-    commands->after_pass = pass ? pass->after : (struct scopes){0};
-    commands->in_pass = true;
-    return &commands->device->vk;
+    recorder->after_pass = pass ? pass->after : (struct scopes){0};
+    recorder->in_pass = true;
+    return &recorder->device->vk;
 }
 
-static void after_pass(struct command_buffer *commands) {
-    commands->in_pass = false;
-    groups_after_work(commands);
-    groups_add_dependency(commands, &commands->groups.order, commands->after_pass, TRAIT_UNPROVED);
-    commands->after_pass = (struct scopes){0};
+static void after_pass(struct recorder *recorder) {
+    recorder->in_pass = false;
+    groups_after_work(recorder);
+    groups_add_dependency(recorder, &recorder->groups.order, recorder->after_pass, TRAIT_UNPROVED);
+    recorder->after_pass = (struct scopes){0};
 }
 
 void hook_CmdBeginRenderPass(VkCommandBuffer handle, const VkRenderPassBeginInfo *info, VkSubpassContents contents) {
@@ -89,19 +90,19 @@ void hook_CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo *info)
         begin_pass(handle, CAPTURE_WORK_DRAW, VK_NULL_HANDLE)->CmdBeginRendering(handle, info);
         return;
     }
-    struct command_buffer *commands = command_buffer_find(handle);
-    groups_close(commands);
-    order_add_work(&commands->groups.order, STAGE_GRAPHICS);
-    commands->suspension = info->flags & VK_RENDERING_SUSPENDING_BIT ? SUSPENSION_BEGUN : SUSPENSION_ENDED;
-    commands->in_pass = true;
-    commands->device->vk.CmdBeginRendering(handle, info);
+    struct recorder *recorder = recorder_find(handle);
+    groups_close(recorder);
+    order_add_work(&recorder->groups.order, STAGE_GRAPHICS);
+    recorder->suspension = info->flags & VK_RENDERING_SUSPENDING_BIT ? SUSPENSION_BEGUN : SUSPENSION_ENDED;
+    recorder->in_pass = true;
+    recorder->device->vk.CmdBeginRendering(handle, info);
 }
 
 #define END_HOOK(name, table, parameters, arguments)                                                                   \
     void hook_##name parameters {                                                                                      \
-        struct command_buffer *commands = command_buffer_find(handle);                                                 \
-        commands->device->table.name arguments;                                                                        \
-        after_pass(commands);                                                                                          \
+        struct recorder *recorder = recorder_find(handle);                                                             \
+        recorder->device->table.name arguments;                                                                        \
+        after_pass(recorder);                                                                                          \
     }
 END_HOOK(CmdEndRenderPass, vk, (VkCommandBuffer handle), (handle))
 END_HOOK(CmdEndRenderPass2, vk, (VkCommandBuffer handle, const VkSubpassEndInfo *info), (handle, info))

@@ -10,48 +10,48 @@ static bool hold_queries(struct recording *recording, struct recording *secondar
     return true;
 }
 
-/* Called once `commands` has executed `secondary`. */
-static void absorb(struct command_buffer *commands, const struct command_buffer *secondary) {
+/* Called once `recorder` has executed `secondary`. */
+static void absorb(struct recorder *recorder, const struct recorded *secondary) {
     for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
-        commands->meter.missed[reason] += secondary->meter.missed[reason];
+        recorder->meter.missed[reason] += secondary->missed[reason];
     if (secondary->suspension != SUSPENSION_UNCHANGED)
-        commands->suspension = secondary->suspension;
-    struct recording *from = secondary->meter.recording;
+        recorder->suspension = secondary->suspension;
+    struct recording *from = secondary->recording;
     if (!from)
         return;
     /* Nothing may stand between a suspended pass and its resumption, so these stamps cannot be copied out. */
-    const bool stranded = from->resets_itself && commands->suspension == SUSPENSION_BEGUN;
-    *(stranded ? &commands->meter.missed[CAPTURE_MISS_IN_RENDER_PASS] : &commands->meter.dispatches) +=
-        secondary->meter.dispatches;
+    const bool stranded = from->resets_itself && recorder->suspension == SUSPENSION_BEGUN;
+    *(stranded ? &recorder->meter.missed[CAPTURE_MISS_IN_RENDER_PASS] : &recorder->meter.dispatches) +=
+        secondary->dispatches;
 
-    struct recording *into = meter_recording(&commands->meter);
+    struct recording *into = meter_recording(&recorder->meter);
     if (!into)
         return;
     const size_t first_work = into->works.count;
-    const bool adds_work = commands->meter.timed && from->laps.count && !stranded;
+    const bool adds_work = recorder->meter.timed && from->laps.count && !stranded;
     if ((from->stamp_count && !hold_queries(into, from)) || !recording_add_marks(into, from, adds_work) ||
-        (adds_work && !recording_add_secondary(into, from, commands->meter.handle)))
-        meter_fail(&commands->meter);
-    for (size_t i = first_work; commands->bound.conditional && i < into->works.count; i++)
+        (adds_work && !recording_add_secondary(into, from, recorder->meter.handle)))
+        meter_fail(&recorder->meter);
+    for (size_t i = first_work; recorder->bound.conditional && i < into->works.count; i++)
         if (capture_work_is_dispatch(into->works.items[i].kind))
             into->works.items[i].flags |= CAPTURE_WORK_CONDITIONAL;
 }
 
 void hook_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count, const VkCommandBuffer *secondaries) {
-    struct command_buffer *commands = command_buffer_find(handle);
-    const PFN_vkCmdExecuteCommands execute = commands->device->vk.CmdExecuteCommands;
-    if (commands->in_pass) {
+    struct recorder *recorder = recorder_find(handle);
+    const PFN_vkCmdExecuteCommands execute = recorder->device->vk.CmdExecuteCommands;
+    if (recorder->in_pass) {
         execute(handle, count, secondaries);
     } else {
-        groups_close(commands);
-        commands->groups.order = (struct order){0};
-        commands->groups.work_count++;
+        groups_close(recorder);
+        recorder->groups.order = (struct order){0};
+        recorder->groups.work_count++;
     }
-    commands->bound.is_twin_bound = false; /* nothing is bound afterwards */
+    recorder->bound.is_twin_bound = false; /* nothing is bound afterwards */
     /* One at a time, since the next may overwrite the stamps of the last. */
     for (uint32_t i = 0; i < count; i++) {
-        if (!commands->in_pass)
+        if (!recorder->in_pass)
             execute(handle, 1, &secondaries[i]);
-        absorb(commands, command_buffer_find(secondaries[i]));
+        absorb(recorder, &command_buffer_find(secondaries[i])->recorded);
     }
 }

@@ -6,58 +6,73 @@
 #include "record/inside.h"
 
 /* Returns what to bind: the kernel's twin, if that is likely to be what runs. */
-static uint64_t bind_kernel(struct command_buffer *commands, struct handle_map *map, uint64_t handle) {
+static inline uint64_t bind_kernel(struct recorder *recorder, struct handle_map *map, uint64_t handle) {
     static const struct pipeline unknown;
     const struct pipeline *pipeline = handle_map_get(map, handle);
     if (!pipeline)
         pipeline = &unknown;
-    struct bound_state *bound = &commands->bound;
+    struct bound_state *bound = &recorder->bound;
     bound->kernel = pipeline->kernel;
     bound->push = pipeline->push;
     bound->original = handle;
     bound->twin = pipeline->twin;
-    bound->is_twin_bound = bound->twin.handle && commands->meter.clocks_kernels;
+    bound->is_twin_bound = bound->twin.handle && recorder->meter.clocks_kernels;
     return bound->is_twin_bound ? bound->twin.handle : handle;
 }
 
 void hook_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipeline pipeline) {
-    struct command_buffer *commands = command_buffer_find(handle);
+    struct recorder *recorder = recorder_find(handle);
     if (point == VK_PIPELINE_BIND_POINT_COMPUTE)
-        pipeline = (VkPipeline)bind_kernel(commands, &commands->device->kernels->pipelines, HANDLE(pipeline));
+        pipeline = (VkPipeline)bind_kernel(recorder, &recorder->device->kernels->pipelines, HANDLE(pipeline));
     else
-        groups_interrupt(commands);
-    commands->device->vk.CmdBindPipeline(handle, point, pipeline);
+        groups_interrupt(recorder);
+    recorder->device->vk.CmdBindPipeline(handle, point, pipeline);
 }
 
 /* The call may bind other stages too, so it is passed on as it is, and the dispatch binds the twin. */
 void hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count, const VkShaderStageFlagBits *stages,
                             const uint64_t *shaders) {
-    struct command_buffer *commands = command_buffer_find(handle);
+    struct recorder *recorder = recorder_find(handle);
     for (uint32_t i = 0; i < count; i++) {
         if (stages[i] == VK_SHADER_STAGE_COMPUTE_BIT) {
-            bind_kernel(commands, &commands->device->kernels->shaders, shaders ? shaders[i] : 0);
-            commands->bound.is_twin_bound = false;
+            bind_kernel(recorder, &recorder->device->kernels->shaders, shaders ? shaders[i] : 0);
+            recorder->bound.is_twin_bound = false;
         }
     }
-    commands->device->newer.CmdBindShadersEXT(handle, count, stages, shaders);
+    recorder->device->newer.CmdBindShadersEXT(handle, count, stages, shaders);
 }
 
 /* `sets` is NULL for descriptor buffers, whose contents are opaque. */
 static inline struct device *bind_sets(VkCommandBuffer handle, bool computes, uint32_t first, uint32_t count,
                                        const VkDescriptorSet *sets) {
-    struct command_buffer *commands = command_buffer_find(handle);
+    struct recorder *recorder = recorder_find(handle);
     for (uint32_t i = 0; computes && i < count && first + i < MAX_SETS; i++) {
-        commands->bound.sets[first + i] = sets ? sets[i] : VK_NULL_HANDLE;
-        commands->bound.pushed_sets &= ~(1U << (first + i));
+        recorder->bound.sets[first + i] = sets ? sets[i] : VK_NULL_HANDLE;
+        recorder->bound.pushed_sets &= ~(1U << (first + i));
     }
-    return commands->device;
+    return recorder->device;
 }
 
+__attribute__((noinline)) static void bind_any_sets(VkCommandBuffer handle, VkPipelineBindPoint point,
+                                                    VkPipelineLayout layout, uint32_t first, uint32_t count,
+                                                    const VkDescriptorSet *sets, uint32_t offset_count,
+                                                    const uint32_t *offsets) {
+    bind_sets(handle, point == VK_PIPELINE_BIND_POINT_COMPUTE, first, count, sets)
+        ->vk.CmdBindDescriptorSets(handle, point, layout, first, count, sets, offset_count, offsets);
+}
+
+/* Compute programs bind one set for each dispatch. */
 void hook_CmdBindDescriptorSets(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipelineLayout layout,
                                 uint32_t first, uint32_t count, const VkDescriptorSet *sets, uint32_t offset_count,
                                 const uint32_t *offsets) {
-    bind_sets(handle, point == VK_PIPELINE_BIND_POINT_COMPUTE, first, count, sets)
-        ->vk.CmdBindDescriptorSets(handle, point, layout, first, count, sets, offset_count, offsets);
+    struct recorder *recorder =
+        point == VK_PIPELINE_BIND_POINT_COMPUTE && count == 1 && first < MAX_SETS ? recorder_peek(handle) : NULL;
+    if (!recorder || recorder->bound.pushed_sets) {
+        bind_any_sets(handle, point, layout, first, count, sets, offset_count, offsets);
+        return;
+    }
+    recorder->bound.sets[first] = *sets;
+    recorder->device->vk.CmdBindDescriptorSets(handle, point, layout, first, count, sets, offset_count, offsets);
 }
 
 void hook_CmdBindDescriptorSets2(VkCommandBuffer handle, const struct bind_sets_info *info) {
@@ -78,39 +93,39 @@ void hook_CmdSetDescriptorBufferOffsets2EXT(VkCommandBuffer handle, const struct
 }
 
 /* The set that pushes go to, or NULL. What was pushed before stays while the layout is compatible. */
-static struct descriptor_set *pushed_set(struct command_buffer *commands, VkPipelineLayout handle, uint32_t index) {
+static struct descriptor_set *pushed_set(struct recorder *recorder, VkPipelineLayout handle, uint32_t index) {
     if (index >= MAX_SETS)
         return NULL;
-    const struct pipeline_layout *layout = handle_map_get(&commands->device->objects->pipeline_layouts, HANDLE(handle));
+    const struct pipeline_layout *layout = handle_map_get(&recorder->device->objects->pipeline_layouts, HANDLE(handle));
     struct set_layout *wanted = layout ? layout->pushed_set : NULL;
-    if (!wanted || !commands->pushed || !set_layout_equal(commands->pushed->layout, wanted)) {
-        descriptor_set_destroy(commands->pushed);
-        commands->pushed = wanted ? descriptor_set_create(wanted) : NULL;
+    if (!wanted || !recorder->pushed || !set_layout_equal(recorder->pushed->layout, wanted)) {
+        descriptor_set_destroy(recorder->pushed);
+        recorder->pushed = wanted ? descriptor_set_create(wanted) : NULL;
     }
-    commands->bound.pushed_sets = 1U << index;
-    commands->bound.sets[index] = VK_NULL_HANDLE;
-    return commands->pushed;
+    recorder->bound.pushed_sets = 1U << index;
+    recorder->bound.sets[index] = VK_NULL_HANDLE;
+    return recorder->pushed;
 }
 
 static struct device *push_writes(VkCommandBuffer handle, bool computes, VkPipelineLayout layout, uint32_t index,
                                   uint32_t count, const VkWriteDescriptorSet *writes) {
-    struct command_buffer *commands = command_buffer_find(handle);
-    struct descriptor_set *set = computes ? pushed_set(commands, layout, index) : NULL;
+    struct recorder *recorder = recorder_find(handle);
+    struct descriptor_set *set = computes ? pushed_set(recorder, layout, index) : NULL;
     for (uint32_t i = 0; set && i < count; i++)
-        descriptor_set_write(commands->device, set, &writes[i]);
-    return commands->device;
+        descriptor_set_write(recorder->device, set, &writes[i]);
+    return recorder->device;
 }
 
 static struct device *push_template(VkCommandBuffer handle, VkDescriptorUpdateTemplate template_handle,
                                     VkPipelineLayout layout, uint32_t index, const void *data) {
-    struct command_buffer *commands = command_buffer_find(handle);
+    struct recorder *recorder = recorder_find(handle);
     const struct update_template *update =
-        handle_map_get(&commands->device->objects->templates, HANDLE(template_handle));
+        handle_map_get(&recorder->device->objects->templates, HANDLE(template_handle));
     struct descriptor_set *set =
-        update && update->bind_point == VK_PIPELINE_BIND_POINT_COMPUTE ? pushed_set(commands, layout, index) : NULL;
+        update && update->bind_point == VK_PIPELINE_BIND_POINT_COMPUTE ? pushed_set(recorder, layout, index) : NULL;
     if (set)
-        descriptor_set_apply(commands->device, set, update, data);
-    return commands->device;
+        descriptor_set_apply(recorder->device, set, update, data);
+    return recorder->device;
 }
 
 void hook_CmdPushDescriptorSetKHR(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipelineLayout layout,
@@ -137,14 +152,14 @@ void hook_CmdPushDescriptorSetWithTemplate2(VkCommandBuffer handle, const struct
 }
 
 static inline struct device *push_constants(VkCommandBuffer handle, const struct push_constants_info *push) {
-    struct command_buffer *commands = command_buffer_find(handle);
-    struct device *device = commands->device;
+    struct recorder *recorder = recorder_find(handle);
+    struct device *device = recorder->device;
     if ((push->stages & VK_SHADER_STAGE_COMPUTE_BIT) && push->offset < CAPTURE_MAX_PUSH_BYTES && push->bytes) {
         const uint32_t room = CAPTURE_MAX_PUSH_BYTES - push->offset;
-        memmove(commands->bound.push_constants + push->offset, push->values, push->bytes < room ? push->bytes : room);
+        memmove(recorder->bound.push_constants + push->offset, push->values, push->bytes < room ? push->bytes : room);
     }
-    if (commands->meter.clocks_kernels && push->offset + push->bytes > push_address_offset(device))
-        inside_note_push(commands, push);
+    if (recorder->meter.clocks_kernels && push->offset + push->bytes > push_address_offset(device))
+        inside_note_push(recorder, push);
     return device;
 }
 
@@ -159,10 +174,10 @@ void hook_CmdPushConstants2(VkCommandBuffer handle, const struct push_constants_
 }
 
 static struct device *set_conditional(VkCommandBuffer handle, bool conditional) {
-    struct command_buffer *commands = command_buffer_find(handle);
-    groups_interrupt(commands);
-    commands->bound.conditional = conditional;
-    return commands->device;
+    struct recorder *recorder = recorder_find(handle);
+    groups_interrupt(recorder);
+    recorder->bound.conditional = conditional;
+    return recorder->device;
 }
 
 void hook_CmdBeginConditionalRenderingEXT(VkCommandBuffer handle, const VkConditionalRenderingBeginInfoEXT *info) {
@@ -179,11 +194,11 @@ void hook_CmdEndConditionalRenderingEXT(VkCommandBuffer handle) {
 
 /* A null name ends a label. */
 static const device_table *mark_label(VkCommandBuffer handle, const char *name) {
-    struct command_buffer *commands = command_buffer_find(handle);
-    struct recording *recording = meter_recording(&commands->meter);
+    struct recorder *recorder = recorder_find(handle);
+    struct recording *recording = meter_recording(&recorder->meter);
     if (recording && !recording_add_label(recording, name))
-        meter_fail(&commands->meter);
-    return &commands->device->vk;
+        meter_fail(&recorder->meter);
+    return &recorder->device->vk;
 }
 
 void hook_CmdBeginDebugUtilsLabelEXT(VkCommandBuffer handle, const VkDebugUtilsLabelEXT *label) {

@@ -18,11 +18,11 @@ struct barrier {
     bool does_work;
 };
 
-static inline void add_barrier(struct command_buffer *commands, const struct order *before, struct barrier barrier) {
+static inline void add_barrier(struct recorder *recorder, const struct order *before, struct barrier barrier) {
     if (barrier.does_work)
-        groups_close(commands);
+        groups_close(recorder);
     /* A driver may treat a barrier that makes no write available as an execution barrier. */
-    groups_add_dependency(commands, before, barrier.scopes,
+    groups_add_dependency(recorder, before, barrier.scopes,
                           barrier.traits | (barrier.source_access & WRITES ? 0 : TRAIT_EXECUTION_BARRIER));
 }
 
@@ -46,9 +46,9 @@ static inline struct barrier fold(struct scopes scopes, uint32_t memory_count, c
     return all;
 }
 
-static void add_barriers(struct command_buffer *commands, struct order before, const VkDependencyInfo *info) {
+static void add_barriers(struct recorder *recorder, struct order before, const VkDependencyInfo *info) {
 #define ADD(given, traits, does_work)                                                                                  \
-    add_barrier(commands, &before,                                                                                     \
+    add_barrier(recorder, &before,                                                                                     \
                 (struct barrier){{(given).srcStageMask, (given).dstStageMask},                                         \
                                  (given).srcAccessMask,                                                                \
                                  (traits) | TRAIT_SYNCHRONIZATION2,                                                    \
@@ -68,20 +68,20 @@ void hook_CmdPipelineBarrier(VkCommandBuffer handle, VkPipelineStageFlags source
                              VkDependencyFlags flags, uint32_t memory_count, const VkMemoryBarrier *memory,
                              uint32_t buffer_count, const VkBufferMemoryBarrier *buffers, uint32_t image_count,
                              const VkImageMemoryBarrier *images) {
-    struct command_buffer *commands = command_buffer_find(handle);
+    struct recorder *recorder = recorder_find(handle);
     add_barrier(
-        commands, &commands->groups.order,
+        recorder, &recorder->groups.order,
         fold((struct scopes){source, destination}, memory_count, memory, buffer_count, buffers, image_count, images));
-    groups_before_barrier(commands);
-    commands->device->vk.CmdPipelineBarrier(handle, source, destination, flags, memory_count, memory, buffer_count,
+    groups_before_barrier(recorder);
+    recorder->device->vk.CmdPipelineBarrier(handle, source, destination, flags, memory_count, memory, buffer_count,
                                             buffers, image_count, images);
 }
 
 void hook_CmdPipelineBarrier2(VkCommandBuffer handle, const VkDependencyInfo *info) {
-    struct command_buffer *commands = command_buffer_find(handle);
-    add_barriers(commands, commands->groups.order, info);
-    groups_before_barrier(commands);
-    commands->device->vk.CmdPipelineBarrier2(handle, info);
+    struct recorder *recorder = recorder_find(handle);
+    add_barriers(recorder, recorder->groups.order, info);
+    groups_before_barrier(recorder);
+    recorder->device->vk.CmdPipelineBarrier2(handle, info);
 }
 
 /* The newest set of an event in this command buffer, or NULL. */
@@ -95,12 +95,12 @@ static const struct event_set *find_set(const struct groups *groups, VkEvent eve
 }
 
 static const device_table *before_set(VkCommandBuffer handle, VkEvent event) {
-    struct command_buffer *commands = command_buffer_find(handle);
-    struct groups *groups = &commands->groups;
-    groups_interrupt(commands);
+    struct recorder *recorder = recorder_find(handle);
+    struct groups *groups = &recorder->groups;
+    groups_interrupt(recorder);
     groups->sets[groups->set_count++ % RECENT_EVENTS] = (struct event_set){event, groups->work_count};
-    command_buffer_add_result(commands, &commands->device->waits->events, HANDLE(event));
-    return &commands->device->vk;
+    recorder_add_result(recorder, &recorder->device->waits->events, HANDLE(event));
+    return &recorder->device->vk;
 }
 
 void hook_CmdSetEvent(VkCommandBuffer handle, VkEvent event, VkPipelineStageFlags stages) {
@@ -114,35 +114,35 @@ void hook_CmdSetEvent2(VkCommandBuffer handle, VkEvent event, const VkDependency
 /* A wait orders only the work before its set. Returns the order that its dependencies apply to: the group's if the set
  * came after all of the group's work, and else an empty one. An event that is set elsewhere can keep the queue waiting,
  * so no lap spans the wait. */
-static struct order before_wait(struct command_buffer *commands, VkEvent event) {
-    const struct event_set *set = find_set(&commands->groups, event);
+static struct order before_wait(struct recorder *recorder, VkEvent event) {
+    const struct event_set *set = find_set(&recorder->groups, event);
     if (!set)
-        groups_close(commands);
-    if (!set && meter_recording(&commands->meter) && !recording_add_wait(commands->meter.recording, event))
-        meter_fail(&commands->meter);
-    return set && set->work_count == commands->groups.work_count ? commands->groups.order : (struct order){0};
+        groups_close(recorder);
+    if (!set && meter_recording(&recorder->meter) && !recording_add_wait(recorder->meter.recording, event))
+        meter_fail(&recorder->meter);
+    return set && set->work_count == recorder->groups.work_count ? recorder->groups.order : (struct order){0};
 }
 
 void hook_CmdWaitEvents(VkCommandBuffer handle, uint32_t count, const VkEvent *events, VkPipelineStageFlags source,
                         VkPipelineStageFlags destination, uint32_t memory_count, const VkMemoryBarrier *memory,
                         uint32_t buffer_count, const VkBufferMemoryBarrier *buffers, uint32_t image_count,
                         const VkImageMemoryBarrier *images) {
-    struct command_buffer *commands = command_buffer_find(handle);
+    struct recorder *recorder = recorder_find(handle);
     const struct barrier all =
         fold((struct scopes){source, destination}, memory_count, memory, buffer_count, buffers, image_count, images);
     for (uint32_t i = 0; i < count; i++) {
-        const struct order before = before_wait(commands, events[i]);
-        add_barrier(commands, &before, all);
+        const struct order before = before_wait(recorder, events[i]);
+        add_barrier(recorder, &before, all);
     }
-    groups_interrupt(commands);
-    commands->device->vk.CmdWaitEvents(handle, count, events, source, destination, memory_count, memory, buffer_count,
+    groups_interrupt(recorder);
+    recorder->device->vk.CmdWaitEvents(handle, count, events, source, destination, memory_count, memory, buffer_count,
                                        buffers, image_count, images);
 }
 
 void hook_CmdWaitEvents2(VkCommandBuffer handle, uint32_t count, const VkEvent *events, const VkDependencyInfo *infos) {
-    struct command_buffer *commands = command_buffer_find(handle);
+    struct recorder *recorder = recorder_find(handle);
     for (uint32_t i = 0; i < count; i++)
-        add_barriers(commands, before_wait(commands, events[i]), &infos[i]);
-    groups_interrupt(commands);
-    commands->device->vk.CmdWaitEvents2(handle, count, events, infos);
+        add_barriers(recorder, before_wait(recorder, events[i]), &infos[i]);
+    groups_interrupt(recorder);
+    recorder->device->vk.CmdWaitEvents2(handle, count, events, infos);
 }

@@ -36,15 +36,15 @@ static void ready_queries(struct queue *queue, struct recording *recording, stru
 }
 
 /* `submission` is NULL when the backlog is full: the work runs all the same, and is counted. */
-static void add_buffer(struct call *call, struct submission *submission, const struct command_buffer *commands) {
+static void add_buffer(struct call *call, struct submission *submission, const struct recorded *recorded) {
     for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
         *(submission ? &submission->missed[reason] : &call->device->flight->refused_dispatches) +=
-            commands->meter.missed[reason];
-    struct recording *recording = commands->meter.recording;
+            recorded->missed[reason];
+    struct recording *recording = recorded->recording;
     if (!recording)
         return;
     struct execution *execution = submission ? submission_add_execution(submission, recording_hold(recording)) : NULL;
-    *(execution ? &execution->dispatches : &call->device->flight->refused_dispatches) += commands->meter.dispatches;
+    *(execution ? &execution->dispatches : &call->device->flight->refused_dispatches) += recorded->dispatches;
     ready_queries(call->queue, recording, execution);
     ARRAY_EACH (result, &recording->results)
         waitable_renew(waitable_of(call->device, result->map, result->handle), call->last_id);
@@ -107,10 +107,10 @@ static void add_submission(struct call *call, uint32_t which) {
     }
     bool suspended = false; /* nothing of ours may stand between the parts of a render pass */
     for (uint32_t i = 0, uncopied = 0; i < size.buffers; i++) {
-        const struct command_buffer *commands = command_buffer_find(info_buffer(&call->infos, which, i));
-        add_buffer(call, submission, commands);
-        if (commands->suspension != SUSPENSION_UNCHANGED)
-            suspended = commands->suspension == SUSPENSION_BEGUN;
+        const struct recorded *recorded = &command_buffer_find(info_buffer(&call->infos, which, i))->recorded;
+        add_buffer(call, submission, recorded);
+        if (recorded->suspension != SUSPENSION_UNCHANGED)
+            suspended = recorded->suspension == SUSPENSION_BEGUN;
         if (submission && (!suspended || i + 1 == size.buffers)) {
             add_copies(call, submission, uncopied, which, i);
             uncopied = submission->execution_count;

@@ -13,6 +13,7 @@ enum {
     RANGE_BYTES = 256,
     SIGNALS = 500,
     SEMAPHORES_A_CALL = 100,
+    BUFFERS_A_WAIT = 100,
 };
 
 static int64_t resident_bytes(void) {
@@ -126,6 +127,27 @@ SCENARIO(variable_arrays) {
     scene_close(&scene);
 }
 
+/* Command buffers of one dispatch each, which are all recorded before any is submitted. */
+SCENARIO(live_command_buffers) {
+    const struct scene scene = scene_open(argument, resting_bytes);
+    VkCommandBuffer *buffers = calloc(scene.count, sizeof(VkCommandBuffer));
+    if (!buffers)
+        gpu_fail("out of memory");
+    for (uint32_t i = 0; i < scene.count; i++) {
+        buffers[i] = gpu_commands(scene.gpu, 0);
+        gpu_work_record(buffers[i], &scene.work, 1, 1);
+        gpu_end(buffers[i]);
+    }
+    for (uint32_t i = 0; i < scene.count; i++) {
+        gpu_submit(scene.gpu, &(struct gpu_batch){.commands = buffers[i]});
+        if (i % BUFFERS_A_WAIT == 0)
+            gpu_idle(scene.gpu);
+    }
+    gpu_idle(scene.gpu);
+    free(buffers);
+    scene_close(&scene);
+}
+
 /* Binary semaphores that are each signalled and waited for SIGNALS times, a few at a time. */
 SCENARIO(busy_semaphores) {
     const struct scene scene = scene_open(argument, resting_bytes);
@@ -153,6 +175,7 @@ struct budget {
     uint32_t count;
     int64_t bytes_each;
     uint64_t last_memory_bytes; /* of the scenario's last dispatch */
+    bool dispatches_each;       /* it makes one dispatch with each of its objects */
 };
 
 static int64_t growth_bytes(const struct harness_run *run) {
@@ -165,10 +188,13 @@ static int64_t growth_bytes(const struct harness_run *run) {
 /* A sanitizer pads memory and holds on to it, so there only the results mean anything. */
 static void layer_stays_within(void **state) {
     const struct budget *budget = *state;
-    char count[16];
-    snprintf(count, sizeof count, "%u", HARNESS_SANITIZED ? SEMAPHORES_A_CALL : budget->count);
-    struct harness_options options = {.scenario = budget->scenario, .argument = count};
+    const uint32_t count = HARNESS_SANITIZED ? SEMAPHORES_A_CALL : budget->count;
+    char argument[16];
+    snprintf(argument, sizeof argument, "%u", count);
+    struct harness_options options = {.scenario = budget->scenario, .argument = argument};
     const struct harness_run *run = mock_run_clean("", options);
+    if (budget->dispatches_each)
+        assert_int_equal(run->captured.timed, 1 + count);
     assert_int_equal(run->captured.works.items[run->captured.works.count - 1].record.memory_bytes,
                      budget->last_memory_bytes);
     if (HARNESS_SANITIZED)
@@ -189,9 +215,10 @@ static void layer_stays_within(void **state) {
 int main(int argc, char **argv) {
     harness_start(argc, argv);
     const struct CMUnitTest tests[] = {
-        BUDGET(live_objects, 250000, 128, RANGE_BYTES),
-        BUDGET(variable_arrays, 10000, 400, 2 * RANGE_BYTES),
-        BUDGET(busy_semaphores, 1000, 2000, RANGE_BYTES),
+        BUDGET(live_objects, 250000, 128, RANGE_BYTES, false),
+        BUDGET(variable_arrays, 10000, 400, 2 * RANGE_BYTES, false),
+        BUDGET(busy_semaphores, 1000, 2000, RANGE_BYTES, false),
+        BUDGET(live_command_buffers, 100000, 1500, RANGE_BYTES, true), /* with what the mock keeps for our stamps */
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,54 @@
+#include "record/recorder.h"
+
+struct handle_map recorder_map;
+
+struct recorder *recorder_open(struct command_buffer *commands) {
+    struct recorder *recorder = calloc(1, sizeof *recorder);
+    if (!recorder || !handle_map_put(&recorder_map, DISPATCHABLE(commands->handle), recorder)) {
+        free(recorder);
+        return NULL;
+    }
+    const struct command_pool *pool = commands->pool;
+    recorder->device = recorder->meter.device = pool->device;
+    recorder->meter.handle = commands->handle;
+    recorder->meter.family = pool->family;
+    recorder->meter.is_protected = pool->is_protected;
+    recorder->meter.last_size = commands->last_size;
+    commands->recorder = recorder;
+    return recorder;
+}
+
+static void hand_over(struct recorder *recorder, struct command_buffer *commands) {
+    struct meter *meter = &recorder->meter;
+    meter_finish(meter);
+    commands->recorded = (struct recorded){
+        .recording = meter->recording, .suspension = recorder->suspension, .dispatches = meter->dispatches};
+    memcpy(commands->recorded.missed, meter->missed, sizeof meter->missed);
+    commands->last_size = meter->last_size;
+}
+
+/* An ended buffer keeps what it has, since its stamps will still be written if it is submitted. */
+void recorder_close(struct command_buffer *commands) {
+    struct recorder *recorder = commands->recorder;
+    if (!recorder)
+        return;
+    handle_map_take(&recorder_map, DISPATCHABLE(commands->handle));
+    commands->recorder = NULL;
+    if (commands->recorded.recording)
+        recording_release(recorder->meter.recording);
+    else
+        hand_over(recorder, commands);
+    descriptor_set_destroy(recorder->pushed);
+    ARRAY_FREE(&recorder->covered_words);
+    free(recorder);
+}
+
+struct recorder *recorder_search(VkCommandBuffer handle) {
+    struct recorder *recorder = handle_map_get(&recorder_map, DISPATCHABLE(handle));
+    return recorder ? recorder : recorder_open(command_buffer_find(handle));
+}
+
+void recorder_add_result(struct recorder *recorder, struct handle_map *map, uint64_t handle) {
+    if (meter_recording(&recorder->meter))
+        recording_add_result(recorder->meter.recording, map, handle);
+}

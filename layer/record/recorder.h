@@ -1,0 +1,88 @@
+/* What the layer keeps of a command buffer only while it is being recorded. Every command's hook starts here. */
+#ifndef VKLAP_LAYER_RECORD_RECORDER_H
+#define VKLAP_LAYER_RECORD_RECORDER_H
+
+#include "kernels/twin.h"
+#include "measure/meter.h"
+#include "objects/descriptor_set.h"
+#include "record/command_buffer.h"
+#include "record/order.h"
+
+enum {
+    MAX_SETS = 32,
+    RECENT_EVENTS = 8
+};
+
+/* What a dispatch would run with. */
+struct bound_state {
+    struct kernel *kernel;
+    struct push_range push;
+    uint64_t original; /* the pipeline or shader object that the program bound */
+    struct twin twin;
+    bool is_twin_bound;
+    bool conditional;
+    uint32_t pushed_sets;           /* the bit of the set whose descriptors are pushed */
+    VkDescriptorSet sets[MAX_SETS]; /* null where unknown */
+    uint8_t push_constants[CAPTURE_MAX_PUSH_BYTES];
+};
+
+/* A word of the program's push constants that a slot's address overwrites, and how the program pushed it. */
+struct covered_word {
+    VkPipelineLayout layout;
+    VkShaderStageFlags stages;
+    uint32_t offset, value;
+};
+
+/* How the program has ordered the work so far. */
+struct groups {
+    bool is_open; /* work that is not ordered after the newest group joins it */
+    struct order order;
+    struct dependency last_dependency;
+    uint32_t barrier_traits; /* enum trait, of all barriers since the last work */
+    uint32_t work_count;
+    uint32_t set_count;
+    struct event_set {
+        VkEvent event;
+        uint32_t work_count;
+    } sets[RECENT_EVENTS];
+};
+
+struct recorder {
+    struct device *device;
+    struct meter meter;
+    bool in_pass; /* a render pass or video coding scope, where we add nothing */
+    enum suspension suspension;
+    struct scopes after_pass; /* the dependency that ends the pass */
+    struct descriptor_set *pushed;
+    ARRAY(struct covered_word) covered_words; /* oldest first */
+    struct groups groups;
+    struct bound_state bound;
+};
+
+/* It holds only the few buffers that are open, however many the program keeps. */
+extern struct handle_map recorder_map;
+
+/* Gives an empty, untimed recorder to a buffer that has none. NULL when memory runs out. */
+struct recorder *recorder_open(struct command_buffer *commands);
+
+/* Hands what the buffer's recorder has recorded to the buffer, and frees the recorder. It does nothing if there is
+ * none. */
+void recorder_close(struct command_buffer *commands);
+
+/* A driver may put up with a command for a buffer that is not being recorded, so such a buffer gets a recorder too. */
+__attribute__((noinline)) struct recorder *recorder_search(VkCommandBuffer handle);
+
+/* Makes no call, so a hook that hands over to another function when this gives NULL has no registers to save. */
+static inline struct recorder *recorder_peek(VkCommandBuffer handle) {
+    return handle_map_peek(&recorder_map, DISPATCHABLE(handle));
+}
+
+static inline struct recorder *recorder_find(VkCommandBuffer handle) {
+    struct recorder *recorder = recorder_peek(handle);
+    return __builtin_expect(recorder != NULL, true) ? recorder : recorder_search(handle);
+}
+
+/* Notes that the buffer's work sets an event or a query, so that a wait for it can be tied to the submission. */
+void recorder_add_result(struct recorder *recorder, struct handle_map *map, uint64_t handle);
+
+#endif
