@@ -5,6 +5,7 @@
 
 #include "base/numbers.h"
 #include "base/units.h"
+#include "capture/format/work.h"
 #include "diff/diff.h"
 #include "judge.h"
 #include "timeline/catalog.h"
@@ -176,6 +177,28 @@ static void counters_that_fill_the_catalog_leave_the_sizes(void **state) {
     check_counters(200, CATALOG_WORKS_WITH_PUSH / 200 + 100);
 }
 
+/* As format 1 did after 1,024 different blocks, the last half of the calls keep no push constants. */
+static void calls_without_their_push_constants_join_a_sole_shape(void **state) {
+    (void)state;
+    struct synthetic *script = judge_script((struct synthetic_options){0});
+    const uint32_t kernels[] = {synthetic_kernel(script, "one_size", 64), synthetic_kernel(script, "two_sizes", 64)};
+    synthetic_submit(script, 1);
+    for (uint32_t i = 0; i < 400; i++) {
+        const uint32_t push[] = {i % 4 == 3 ? 0 : 7, i};
+        struct capture_work work = {
+            .kernel = kernels[i % 2], .grid = {1, 1, 1}, .push_bytes = sizeof push, .push = (const uint8_t *)push};
+        if (i >= 200)
+            capture_work_omit_push(&work);
+        synthetic_lap(script, &work, 1, 10 * US);
+    }
+    synthetic_close(script);
+    const struct report *report = judge_by(REPORT_BY_SHAPE, NULL);
+    assert_int_equal(judge_row(&report->groups, "one_size 1x1x1")->count, 200);
+    assert_int_equal(judge_row(&report->groups, "two_sizes 1x1x1 @0=0")->count, 50);
+    assert_int_equal(judge_row(&report->groups, "two_sizes 1x1x1 (push constants not kept)")->count, 100);
+    assert_contains(judge_note(report, REPORT_LIMIT_REACHED), "push constants");
+}
+
 /* One kernel has so many grids that there is no room for the second shape of the next. */
 static void write_grids(uint32_t grid_count) {
     struct synthetic *script = judge_script((struct synthetic_options){0});
@@ -343,6 +366,7 @@ int main(void) {
         TEST(a_filter_says_when_it_cannot_judge_a_label),
         TEST(counters_that_fill_the_writers_table_leave_the_sizes),
         TEST(counters_that_fill_the_catalog_leave_the_sizes),
+        TEST(calls_without_their_push_constants_join_a_sole_shape),
         TEST(lost_shapes_are_named_and_come_back_under_a_filter),
         TEST(the_winner_of_a_hundred_thousand_kernels_is_exact),
         TEST(tuning_leaves_room_for_what_follows),

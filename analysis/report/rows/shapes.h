@@ -11,7 +11,8 @@ uint64_t shapes_family(const struct timeline_work *work);
 bool shapes_find_counters(const struct timeline_run *run, struct counters *counters);
 uint64_t shapes_counter_words(const struct counters *counters, const struct timeline_work *work);
 
-/* The same for works that differ only in counters. */
+/* The same for works that differ only in counters. A work whose push constants were not kept, as in long runs of
+ * format 1, joins the rest of its family if they are all one shape. */
 uint64_t shapes_key(const struct counters *counters, const struct timeline_work *work);
 
 #endif

@@ -46,6 +46,17 @@ uint64_t counters_find(const struct counters *counters, uint64_t family) {
     return map_find(&counters->families, family, &index) ? counters->firsts.items[index].counter_words : 0;
 }
 
+const struct capture_work *counters_sole_shape(const struct counters *counters, uint64_t family) {
+    size_t index, unused;
+    if (!map_find(&counters->families, family, &index))
+        return NULL;
+    const struct capture_work *first = &counters->firsts.items[index];
+    for (uint32_t place = 0; place < COUNTERS_PUSH_WORDS; place++)
+        if (!(first->counter_words >> place & 1) && map_find(&counters->values, map_key_number(family, place), &unused))
+            return NULL;
+    return first->counter_words ? first : NULL;
+}
+
 void counters_omit(struct counters *counters, uint64_t family, struct capture_work *work,
                    uint8_t push[CAPTURE_MAX_PUSH_BYTES]) {
     if (counters->firsts.count >= MAX_FAMILIES || map_count(&counters->values) >= MAX_VALUES)

@@ -37,6 +37,9 @@ bool counters_add(struct counters *counters, uint64_t family, const struct captu
 /* A bit for each word that is known to be a counter. */
 uint64_t counters_find(const struct counters *counters, uint64_t family);
 
+/* The family's first work, if its works differ in counters and in nothing else. Else NULL. */
+const struct capture_work *counters_sole_shape(const struct counters *counters, uint64_t family);
+
 /* Takes in the work, and points it to a copy of its push constants in `push` whose counters are 0. It forgets all that
  * it knows whenever that takes a few megabytes, so any number of works may pass. */
 void counters_omit(struct counters *counters, uint64_t family, struct capture_work *work,
