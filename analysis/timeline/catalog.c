@@ -107,6 +107,13 @@ static bool passes_filter(const char *filter, const char *name) {
     return !filter || settings_filter_matches(filter, name);
 }
 
+/* A pattern may be meant for the end that a name has lost. */
+static bool note_if_cut(struct catalog *catalog, const char *name) {
+    return strlen(name) < CAPTURE_MAX_TEXT_BYTES - 3 ||
+           catalog_note(catalog, TIMELINE_NOTE_LOSS,
+                        "Some names were cut at 1,024 bytes, so the filter may miss work.");
+}
+
 bool catalog_kernel_passes(struct catalog *catalog, const struct timeline_process *process,
                            const struct names_kernel *kernel, const struct capture_kernel *as_defined, bool *passes) {
     /* Names can improve as more is read, and a replay must not come to another verdict. */
@@ -122,7 +129,7 @@ bool catalog_kernel_passes(struct catalog *catalog, const struct timeline_proces
                                     ", in which no filter finds them.")))
             return false;
         verdict = passes_filter(process->kernel_filter, name) && passes_filter(catalog->options.kernel_filter, name);
-        if (!map_put(&catalog->verdicts, key, verdict))
+        if ((!verdict && !note_if_cut(catalog, name)) || !map_put(&catalog->verdicts, key, verdict))
             return false;
     }
     *passes = verdict;
@@ -160,6 +167,8 @@ bool catalog_label_passes(struct catalog *catalog, const struct catalog_level *l
             return false;
         extend_path(path, level, levels[level].name);
         *passes = passes_filter(filter, levels[level].name) || (level && passes_filter(filter, path));
+        if (!*passes && !note_if_cut(catalog, levels[level].name))
+            return false;
     }
     return true;
 }

@@ -155,6 +155,8 @@ static bool deliver_laps(struct merge *merge, struct inbox *inbox, int64_t until
             kept_dispatches += entry->work_count;
             next += read_lap(entry, &check, &laps[count]);
         }
+    merge->has_latecomers |= device->busy_inbox && device->busy_inbox != inbox && first->start_ns < device->latest_ns;
+    device->latest_ns = laps[count - 1].start_ns;
     if (!device->busy_inbox || end_ns > device->busy_until_ns) {
         device->busy_until_ns = end_ns;
         device->busy_inbox = inbox;

@@ -107,6 +107,7 @@ struct merge_slot {
 
 struct merge_device {
     int64_t busy_until_ns;
+    int64_t latest_ns; /* the start of the lap that was delivered last */
     const struct inbox *busy_inbox;
     size_t waiting_inboxes;
 };
@@ -117,6 +118,7 @@ struct merge {
     ARRAY(struct merge_slot) heap; /* the inboxes that hold something */
     ARRAY(struct merge_device) devices;
     size_t held_bytes;
+    bool has_latecomers; /* a lap was delivered after another queue's later ones */
 };
 
 /* The merge owns the inbox. These give NULL or false when memory runs out. */

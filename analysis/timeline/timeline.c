@@ -26,6 +26,7 @@ struct timeline {
     size_t size_bytes;
     uint64_t total_bytes;
     struct timeline_counts replay_counts;
+    bool was_full; /* the merge has had to deliver what was not settled */
 
     /* For the next advance. */
     bool drains, has_only_aims;
@@ -246,11 +247,15 @@ static bool walk(struct timeline *timeline, const struct timeline_visitor *visit
         if ((is_full || settled_ns > delivered_ns || !timeline->reading.count) &&
             !merge_deliver(&timeline->merge, settled_ns, is_full ? MAX_HELD_BYTES / 2 : SIZE_MAX, visitor))
             return false;
+        timeline->was_full |= is_full;
         delivered_ns = settled_ns;
         if (timeline->catalog.options.progress)
             timeline->catalog.options.progress(timeline->catalog.run.read_bytes, timeline->total_bytes);
     }
-    return true;
+    return !timeline->was_full || !timeline->merge.has_latecomers ||
+           catalog_note(&timeline->catalog, TIMELINE_NOTE_WARNING,
+                        "Some work outlasted so many laps of other queues that they were read without it. Its overlap "
+                        "with them is missed, and the time between them counts as idle.");
 }
 
 static void end_advance(struct timeline *timeline) {

@@ -136,6 +136,25 @@ static void a_filter_says_when_it_cannot_judge_a_label(void **state) {
     assert_false(diff.is_incomplete);
 }
 
+static void a_filter_says_when_a_name_was_cut(void **state) {
+    (void)state;
+    char name[2 * CAPTURE_MAX_TEXT_BYTES];
+    snprintf(name, sizeof name, "%0*d_end", CAPTURE_MAX_TEXT_BYTES, 0);
+    struct synthetic *script = judge_script((struct synthetic_options){0});
+    const uint32_t kernel = synthetic_kernel(script, name, 64);
+    script->label = capture_intern_label(script->writer, 0, name);
+    synthetic_submit(script, 1);
+    synthetic_dispatch(script, kernel, 10 * US);
+    synthetic_close(script);
+    const struct report_options plain = {0};
+    assert_contains(judge_note(judge_by(REPORT_BY_KERNEL, "*_end"), REPORT_LIMIT_REACHED), "cut");
+    assert_contains(
+        judge_note(judge_with((struct timeline_options){.kernel_filter = "*_end"}, plain), REPORT_LIMIT_REACHED),
+        "cut");
+    assert_null(judge_note(judge_with((struct timeline_options){.kernel_filter = "00*", .label_filter = "00*"}, plain),
+                           REPORT_LIMIT_REACHED));
+}
+
 /* Each kernel has two sizes, and a counter. */
 static void write_counters(uint32_t kernel_count, uint32_t calls_each, uint32_t large_in_ten) {
     struct synthetic *script = judge_script((struct synthetic_options){0});
@@ -364,6 +383,7 @@ int main(void) {
         TEST(filters_see_every_numbered_label),
         TEST(labels_past_the_limit_fold_into_rows_that_say_so),
         TEST(a_filter_says_when_it_cannot_judge_a_label),
+        TEST(a_filter_says_when_a_name_was_cut),
         TEST(counters_that_fill_the_writers_table_leave_the_sizes),
         TEST(counters_that_fill_the_catalog_leave_the_sizes),
         TEST(calls_without_their_push_constants_join_a_sole_shape),

@@ -193,6 +193,28 @@ static void one_huge_submission_is_delivered_in_pieces(void **state) {
     assert_true(report->counts.timed == (uint64_t)laps && report->submission_count == 1 && report->score == 100);
     assert_int_equal(report->split.useful_ns, laps * 10 * US);
     assert_int_equal(report->graph.device_ns, laps * 10 * US);
+    assert_null(judge_note(report, "warning"));
+}
+
+/* The long dispatch is recorded when it ends, after all the laps of the other queue. */
+static const struct report *judge_long_dispatch_beside(int laps) {
+    struct synthetic *script = start((struct synthetic_options){0}, 0);
+    synthetic_submit(script, 1);
+    for (int i = 0; i < laps; i++)
+        synthetic_dispatch(script, 1, 10 * US);
+    synthetic_submit(script, 2);
+    synthetic_dispatch(script, 1, (int64_t)laps * 10 * US);
+    synthetic_close(script);
+    return judge();
+}
+
+static void overlap_that_the_merge_cannot_wait_for_is_said_to_be_missed(void **state) {
+    (void)state;
+    const struct report *report = judge_long_dispatch_beside(100000);
+    assert_in_range(report->kernels.items->overlapped_count, 100000, 100001);
+    assert_null(judge_note(report, "warning"));
+    assert_int_equal(rename("run", "earlier"), 0);
+    assert_contains(judge_note(judge_long_dispatch_beside(1000000), "warning"), "is missed");
 }
 
 int main(void) {
@@ -205,6 +227,7 @@ int main(void) {
         JUDGE_TEST(bad_files_are_named_and_the_rest_is_reported),
         JUDGE_TEST(failures_are_told),
         JUDGE_TEST(one_huge_submission_is_delivered_in_pieces),
+        JUDGE_TEST(overlap_that_the_merge_cannot_wait_for_is_said_to_be_missed),
         JUDGE_TEST(a_capture_that_ends_early_is_not_a_program_that_did_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
