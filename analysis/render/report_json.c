@@ -100,6 +100,34 @@ static void add_split(struct json *json, cJSON *parent, const struct report_spli
     INTEGER(causes, split, unobserved_ns);
 }
 
+static void add_unfinished(struct json *json, cJSON *object, const struct report_unfinished *work) {
+    static const char *const fates[] = {[TIMELINE_FATE_IN_FLIGHT] = "in_flight",
+                                        [TIMELINE_FATE_ABANDONED] = "abandoned",
+                                        [TIMELINE_FATE_DEVICE_LOST] = "device_lost"};
+    TEXT(object, work->process, program);
+    COUNT(object, work->process, pid);
+    json_text(json, object, "fate", fates[work->fate]);
+    COUNT(object, work, dispatches);
+    COUNT(object, work, unnamed);
+    if (work->oldest.submission) {
+        cJSON *oldest = json_object(json, object, "oldest");
+        COUNT(oldest, &work->oldest, submission);
+        COUNT(oldest, &work->oldest, family);
+        COUNT(oldest, &work->oldest, index);
+        INTEGER(oldest, &work->oldest, submit_ns);
+        INTEGER(oldest, &work->oldest, waited_ns);
+    } else {
+        json_text(json, object, "oldest", NULL);
+    }
+    cJSON *kernels = json_array(json, object, "kernels");
+    ARRAY_EACH (calls, &work->kernels) {
+        cJSON *item = json_object(json, kernels, NULL);
+        TEXT(item, calls, name);
+        COUNT(item, calls, count);
+        FLAG(item, calls, is_in_oldest);
+    }
+}
+
 static void add_counts(struct json *json, cJSON *parent, const struct report *report) {
     cJSON *object = json_object(json, parent, "dispatches");
     COUNT(object, &report->counts, timed);
@@ -110,6 +138,9 @@ static void add_counts(struct json *json, cJSON *parent, const struct report *re
     for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
         if (report->counts.missed[reason])
             json_count(json, reasons, capture_miss_key(reason), report->counts.missed[reason]);
+    cJSON *unfinished = json_array(json, parent, "unfinished");
+    ARRAY_EACH (work, &report->unfinished)
+        add_unfinished(json, json_object(json, unfinished, NULL), work);
 }
 
 static void add_finding(struct json *json, cJSON *object, const struct report *report,

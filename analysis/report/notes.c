@@ -6,12 +6,13 @@
 #include "capture/format/miss.h"
 #include "capture/format/words.h"
 #include "report/builder.h"
+#include "report/unfinished.h"
 #include "timeline/limits.h"
 
 enum {
     MAX_NOTES_OF_A_KIND = 8,
     MAX_NAMED_KERNELS = 3,
-    MAX_NOTES = 3 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + CAPTURE_FALLBACK_COUNT +
+    MAX_NOTES = 4 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + CAPTURE_FALLBACK_COUNT +
                 LIMITS_MAX_SENTENCES + REPORT_MAX_KINDS + 20,
 };
 
@@ -70,13 +71,27 @@ static void note_limits(struct draft *draft) {
         note(draft, WARNING, REPORT_LIMIT_REACHED, "%s", limits.items[i]);
 }
 
+/* Any running program has some work under way. That is only worth a word when it is slow, or all that there is. */
+static void note_unfinished(struct draft *draft) {
+    size_t count = 0;
+    ARRAY_EACH (work, &draft->report->unfinished) {
+        const bool is_alarming = unfinished_is_alarming(work);
+        if ((is_alarming || draft->report->empty_reason) && count++ < MAX_NOTES_OF_A_KIND)
+            note(draft, is_alarming ? WARNING : REMARK, capture_miss_key(unfinished_reason(work)), "%s",
+                 unfinished_describe(draft, work));
+    }
+    if (count > MAX_NOTES_OF_A_KIND)
+        note(draft, WARNING, capture_miss_key(CAPTURE_MISS_UNFINISHED), "And %zu more like these.",
+             count - MAX_NOTES_OF_A_KIND);
+}
+
 static void note_misses(struct draft *draft) {
     static const char *const classes[] = {
         [CAPTURE_UNTIMED] = "untimed", [CAPTURE_DROPPED] = "dropped", [CAPTURE_EXCLUDED] = "excluded"};
     for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
         const uint64_t count = draft->report->counts.missed[reason];
         const enum capture_miss_class class = capture_miss_class(reason);
-        if (count)
+        if (count > unfinished_count_dropped(draft->report, reason)) /* or else the notes that name them say it all */
             note(draft, class == CAPTURE_EXCLUDED ? REMARK : WARNING, capture_miss_key(reason), "%s %s %s: %s.",
                  units_count(count).text, count == 1 ? "dispatch was" : "dispatches were", classes[class],
                  reason == CAPTURE_MISS_FILTERED ? "a filter left them out" : capture_miss_words(reason));
@@ -249,6 +264,8 @@ static const char *why_empty(const struct draft *draft, const char **key) {
         {!*report->folder, "no_sessions", "no session was recorded"},
         {report->counts.missed[CAPTURE_MISS_NO_TIMESTAMPS] > 0, "no_timestamps",
          "no timestamp support: the program's queues cannot time their work"},
+        {report->unfinished.count && !report->untimed && !report->excluded, "unfinished",
+         "the program submitted work, but it is unfinished"},
         {report->untimed || report->dropped, "untimed", "every dispatch was untimed or dropped"},
         {report->excluded && filters->kernel_filter && strpbrk(filters->kernel_filter, "[(@"), "excluded",
          "the filters left nothing: a kernel's pattern must leave out the [constants], (size) or @hash of its name"},
@@ -257,8 +274,7 @@ static const char *why_empty(const struct draft *draft, const char **key) {
         {strcmp(report->mode, "none") == 0, "layer_not_loaded",
          "layer not loaded: no process started Vulkan with it (see `vklap doctor`)"},
         {report->operations.count > 0, "no_dispatches", "no dispatches: the program only drew or copied"},
-        {is_cut, "incomplete",
-         "the capture is incomplete: a crash, a signal, _exit or exec loses up to a second of a program's work"},
+        {is_cut, "incomplete", "the capture ends before any work: see the warning"},
         {!has_device, "no_device", "no device: the program started Vulkan, but created no device"},
         {true, "no_dispatches", "no dispatches: the program created a device, but submitted no compute work"},
     };
@@ -279,6 +295,7 @@ void draft_add_notes(struct draft *draft) {
     pass_on_notes(draft, TIMELINE_NOTE_WARNING, "warning");
     note_limits(draft);
     note_misses(draft);
+    note_unfinished(draft);
     note_fallbacks(draft);
     note_laps(draft);
     note_window(draft);

@@ -245,6 +245,22 @@ struct report_graph {
 /* The key of the note that says how much timing slowed the run. */
 #define REPORT_COSTLY_STAMPS "costly_stamps"
 
+struct report_calls {
+    const char *name;
+    uint64_t count;
+    bool is_in_oldest; /* the oldest submission calls it */
+};
+
+/* As struct timeline_unfinished. */
+struct report_unfinished {
+    const struct timeline_process *process;
+    enum timeline_fate fate;
+    uint64_t dispatches;
+    uint64_t unnamed; /* of those, the ones that `kernels` lacks */
+    struct timeline_oldest oldest;
+    REPORT_LIST(struct report_calls) kernels; /* the oldest submission's first */
+};
+
 /* The key of the notes that say what a limit took from the tables. */
 #define REPORT_LIMIT_REACHED "limit_reached"
 
@@ -293,6 +309,7 @@ struct report {
     REPORT_LIST(struct report_fallback) fallbacks; /* by reason, then most calls first */
     REPORT_LIST(struct report_note) notes;         /* warnings first */
     struct report_steps steps;
+    REPORT_LIST(struct report_unfinished) unfinished; /* longest wait first */
     struct report_graph graph;
 };
 

@@ -6,6 +6,7 @@
 #include "capture/format/miss.h"
 #include "report/builder.h"
 #include "report/findings/findings.h"
+#include "report/unfinished.h"
 
 struct owned_report {
     struct report report;
@@ -36,6 +37,7 @@ static void add_processes(struct draft *draft) {
             *by_class[capture_miss_class(reason)] += process->counts.missed[reason];
         }
     }
+    draft_add_unfinished(draft);
 }
 
 static int compare_rows(const void *left, const void *right, void *order) {
@@ -71,10 +73,10 @@ static const struct report_row *add_rows(struct draft *draft, const struct table
     struct report *report = draft->report;
     struct report_row *rows = table_finish(table, draft->run, draft->pool);
     for (size_t i = 0; !draft->pool->failed && i < table->rows.count; i++) {
+        const int64_t whole_ns = table->rows.items[i].work->is_own ? report->own_ns : report->grouped_ns;
         report_rows *list = list_for(report, table, &table->rows.items[i]);
         if (!list || (!list->items && !POOL_LIST(draft->pool, list, table->rows.count - i)))
             continue;
-        const int64_t whole_ns = table->rows.items[i].work->is_own ? report->own_ns : report->grouped_ns;
         rows[i].share = share_of((double)rows[i].total_ns, (double)whole_ns);
         rows[i].kernel = rows[i].kernel ? keep_kernel(draft->pool, *rows[i].kernel) : NULL;
         list->items[list->count++] = rows[i];

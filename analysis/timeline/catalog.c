@@ -331,6 +331,11 @@ void catalog_free(struct catalog *catalog) {
     ARRAY_FREE(&catalog->run.labels);
     ARRAY_FREE(&catalog->run.works);
     ARRAY_FREE(&catalog->run.rolled_over);
+    ARRAY_EACH (entry, &catalog->run.unfinished) {
+        ARRAY_FREE(&entry->kernels);
+        map_free(&entry->places);
+    }
+    ARRAY_FREE(&catalog->run.unfinished);
     ARRAY_FREE(&catalog->run.notes);
     counters_free(&catalog->counters);
     names_free(catalog->names);

@@ -11,6 +11,7 @@
 #define VKLAP_TIMELINE_EVENTS_H
 
 #include "base/array.h"
+#include "base/map.h"
 #include "capture/read/reader.h"
 #include "names/names.h"
 
@@ -200,6 +201,33 @@ struct timeline_rolled_over {
     uint64_t count, total_ns, shared_ns, poll_count, yield_count;
 };
 
+/* The first of a process's submissions that have no result. */
+struct timeline_oldest {
+    uint64_t submission;    /* 0 if it is not known */
+    uint32_t family, index; /* of its queue */
+    int64_t submit_ns;
+    int64_t waited_ns; /* from then until it was last found unfinished; 0 if it never was */
+};
+
+struct timeline_calls {
+    const struct names_kernel *kernel;
+    uint64_t count, first_submission;
+};
+
+/* Dispatches of one process that have no result, and share one fate. */
+struct timeline_unfinished {
+    const struct timeline_process *process;
+    enum timeline_fate {
+        TIMELINE_FATE_IN_FLIGHT, /* the process runs on, so they are in none of its counts */
+        TIMELINE_FATE_ABANDONED, /* the process or the device ended */
+        TIMELINE_FATE_DEVICE_LOST,
+    } fate;
+    uint64_t dispatches; /* may be 0 */
+    struct timeline_oldest oldest;
+    ARRAY(struct timeline_calls) kernels; /* of those that could be named */
+    struct map places;                    /* in that list, by the kernel's index */
+};
+
 /* A file that did not end well, or a note that a capture carries. */
 struct timeline_note {
     enum timeline_note_kind {
@@ -230,6 +258,7 @@ struct timeline_run {
     ARRAY(struct timeline_label *) labels;
     ARRAY(struct timeline_work *) works;
     ARRAY(struct timeline_rolled_over) rolled_over;
+    ARRAY(struct timeline_unfinished) unfinished;
     ARRAY(struct timeline_note) notes;
 };
 

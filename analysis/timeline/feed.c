@@ -113,6 +113,24 @@ static bool find_later_parts(struct feed *feed) {
     return fine;
 }
 
+static bool counts_work(const struct feed *feed) {
+    return !feed->intake.is_replay && !feed->intake.catalog->is_survey;
+}
+
+/* At the end of the writer's newest part. The docket of one that has ended is a step in the feed's position, as a
+ * record is, since it adds to the counts. False when memory runs out. */
+static bool read_docket(struct feed *feed) {
+    const struct capture_tables *tables = capture_reader_tables(feed->reader);
+    const char *path = feed->parts.items[feed->next_part - 1].path;
+    const bool is_running = capture_reader_status(feed->reader)->writer_running;
+    if (!path || !tables->process || tables->process->source != CAPTURE_SOURCE_LAYER || !counts_work(feed) ||
+        (!is_running && feed->records_at_end == feed->records))
+        return true;
+    feed->position.records += !is_running && !feed->records_at_end;
+    feed->records_at_end = is_running ? feed->records_at_end : feed->records;
+    return unfinished_take_docket(&feed->unfinished, &feed->intake, tables, path, is_running);
+}
+
 /* Called when a part gives no more records: waits for more, goes on to the next part, or finishes. */
 static bool end_part(struct feed *feed) {
     struct catalog *catalog = feed->intake.catalog;
@@ -122,6 +140,8 @@ static bool end_part(struct feed *feed) {
         !find_later_parts(feed))
         return false;
     const bool has_next = feed->next_part < feed->parts.count;
+    if (!has_next && !expects_next && !read_docket(feed))
+        return false;
     const bool is_stopped = status->state == CAPTURE_STOPPED;
     /* A live process's complete file grows again with its next instance, and a stopped one when the disk lets it. */
     const bool may_grow = status->state == CAPTURE_OPEN || status->state == CAPTURE_CUT ||
@@ -169,6 +189,9 @@ static bool read_records(struct feed *feed, size_t held_bytes, bool *exhausted) 
         }
         feed->records++;
         feed->position.records++;
+        if (record->kind == CAPTURE_RECORD_UNFINISHED && counts_work(feed) &&
+            !unfinished_take_record(&feed->unfinished, &feed->intake, tables, record->unfinished))
+            return false;
         if (!intake_record(&feed->intake, tables, record))
             return false;
         /* A submission takes its place in time from its first lap. */

@@ -3,7 +3,7 @@
 #define VKLAP_TIMELINE_FEED_H
 
 #include "capture/read/folder.h"
-#include "timeline/intake.h"
+#include "timeline/unfinished.h"
 
 struct feed_part {
     const char *path; /* NULL for a capture in memory */
@@ -19,6 +19,8 @@ struct feed {
     int64_t first_ns;              /* on its own clock: nothing in it is earlier, as far as the peek could tell */
 
     struct intake intake;
+    struct unfinished unfinished;
+    uint64_t records_at_end; /* when the docket of a writer that had ended was last read, or 0 */
     struct capture_reader *reader;
     size_t next_part;
     uint64_t records, record_limit; /* a replay stops at the limit */

@@ -68,6 +68,11 @@ static void check_record(const struct capture_tables *tables, const struct captu
     case CAPTURE_RECORD_MISS:
         REQUIRE(record->miss->reason < CAPTURE_MISS_REASON_COUNT && record->miss->dispatches <= CAPTURE_MAX_COUNT);
         break;
+    case CAPTURE_RECORD_UNFINISHED:
+        REQUIRE(IS_DEFINED(tables, queue, record->unfinished->queue) && is_time(record->unfinished->submit_ns));
+        for (uint32_t i = 0; i < record->unfinished->kernel_count; i++)
+            REQUIRE(IS_DEFINED(tables, kernel, record->unfinished->kernels[i].kernel));
+        break;
     case CAPTURE_RECORD_TASK:
         REQUIRE(IS_DEFINED(tables, label, record->task->name) && IS_DEFINED(tables, device, record->task->device));
         REQUIRE(is_time(record->task->start_ns) && is_time(record->task->end_ns));

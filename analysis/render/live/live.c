@@ -104,6 +104,16 @@ static void write_devices(struct screen *screen, const struct live_view *view) {
         screen_say(screen, SCREEN_DIM, "and %zu more devices", count - SHOWN_DEVICES);
 }
 
+static void write_first_warning(struct screen *screen, const struct report *report, const char *key) {
+    ARRAY_EACH (note, &report->notes) {
+        if (note->is_warning && strcmp(note->key, key) == 0) {
+            screen_line(screen, 0);
+            screen_say(screen, SCREEN_YELLOW, "Warning: %s", note->text);
+            return;
+        }
+    }
+}
+
 bool live_write_head(FILE *out, const struct live_view *view) {
     const struct report *report = view->report;
     struct screen screen = {.out = out, .options = &view->options};
@@ -117,13 +127,9 @@ bool live_write_head(FILE *out, const struct live_view *view) {
             screen_say(&screen, SCREEN_PLAIN, ": %.1f points", finding->points);
         screen_say(&screen, SCREEN_DIM, " [%s]", report_kind_key(finding->kind));
     }
-    ARRAY_EACH (note, &report->notes) {
-        if (strcmp(note->key, "damaged_file") == 0) {
-            screen_line(&screen, 0);
-            screen_say(&screen, SCREEN_YELLOW, "Warning: %s", note->text);
-            break;
-        }
-    }
+    write_first_warning(&screen, report, "device_lost");
+    write_first_warning(&screen, report, "unfinished");
+    write_first_warning(&screen, report, "damaged_file");
     screen_blank_line(&screen);
     return screen_close(&screen);
 }

@@ -100,7 +100,8 @@ void page_model_add(struct json *model, const struct render_input *input) {
     CUT_LIST(model, omitted, "processes", &cut.processes, program);
     CUT_LIST(model, omitted, "notes", &cut.notes, text);
     cut.graph = (struct report_graph){0};
-    cut.fallbacks.count = 0; /* the notes say it */
+    cut.unfinished.count = 0; /* the page shows the notes on it */
+    cut.fallbacks.count = 0;  /* the notes say it */
     report_json_add(model, model->root, &cut, SIZE_MAX);
 
     for (size_t i = 0; i < COUNT_OF(parts); i++)

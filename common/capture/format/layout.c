@@ -184,6 +184,23 @@ static void layout_miss(struct codec *codec, struct capture_miss *miss) {
     miss->dispatches = code_count(codec, miss->dispatches);
 }
 
+static void layout_calls(struct codec *codec, void *item) {
+    struct capture_calls *calls = item;
+    calls->kernel = code_id(codec, calls->kernel, ID_KERNEL);
+    calls->count = code_count(codec, calls->count);
+}
+
+static void layout_unfinished(struct codec *codec, struct capture_unfinished *unfinished) {
+    unfinished->submission = code_u64(codec, unfinished->submission);
+    unfinished->queue = code_id(codec, unfinished->queue, ID_QUEUE);
+    unfinished->submit_ns = code_time(codec, unfinished->submit_ns, 0);
+    unfinished->waited_ns = code_duration(codec, unfinished->waited_ns);
+    unfinished->device_was_lost = code_bool(codec, unfinished->device_was_lost);
+    unfinished->dispatches = code_count(codec, unfinished->dispatches);
+    unfinished->kernels = code_list(codec, unfinished->kernels, &unfinished->kernel_count,
+                                    CAPTURE_MAX_UNFINISHED_KERNELS, sizeof *unfinished->kernels, layout_calls);
+}
+
 static void layout_task(struct codec *codec, struct capture_task *task) {
     task->name = code_id(codec, task->name, ID_LABEL);
     task->flags = code_u32(codec, task->flags);

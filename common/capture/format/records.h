@@ -27,6 +27,7 @@ enum {
     CAPTURE_MAX_CONSTANTS = 64,
     CAPTURE_MAX_WAITS = 16,
     CAPTURE_MAX_LABEL_DEPTH = 64,
+    CAPTURE_MAX_UNFINISHED_KERNELS = 4096,
     CAPTURE_MAX_LAP_WORKS = 1 << 20,
 };
 
@@ -296,7 +297,9 @@ struct capture_lap {
     X(FILTERED, EXCLUDED, "filtered", "the kernel filter left them out")                                               \
     X(OUTSIDE_WINDOW, EXCLUDED, "outside_window", "they ran outside the chosen time")                                  \
     X(NOT_SAMPLED, EXCLUDED, "not_sampled", "sampling passed over their command buffers")                              \
-    X(UNKNOWN, DROPPED, "unknown", "only a newer vklap knows the reason")
+    X(UNKNOWN, DROPPED, "unknown", "only a newer vklap knows the reason")                                              \
+    X(TOO_DEEP, DROPPED, "too_deep", "the program had more work in flight at once than vklap can follow")              \
+    X(CUT_OFF, DROPPED, "cut_off", "the program, or its capture, ended before their records were written")
 
 enum capture_miss_class {
     CAPTURE_UNTIMED,
@@ -314,6 +317,23 @@ enum capture_miss_reason {
 struct capture_miss {
     enum capture_miss_reason reason;
     uint64_t dispatches;
+};
+
+struct capture_calls {
+    uint32_t kernel;
+    uint64_t count;
+};
+
+/* Names a submission's dispatches that had no result when the device or the process ended. A miss counts them. */
+struct capture_unfinished {
+    uint64_t submission;
+    uint32_t queue;
+    int64_t submit_ns;
+    int64_t waited_ns; /* from then until it was last found unfinished */
+    bool device_was_lost;
+    uint64_t dispatches;
+    uint32_t kernel_count;
+    const struct capture_calls *kernels; /* in the order of their first calls */
 };
 
 enum capture_task_flag {
@@ -398,6 +418,7 @@ struct capture_totals {
     SPECIAL(SUBMISSION, submission, 12, EVENT)                                                                         \
     SPECIAL(MISS, miss, 14, EVENT) /* for dropped chunks, it stands where they would have been */                      \
     SPECIAL(LABEL_NAME, label_name, 21, EVENT)                                                                         \
+    PLAIN(UNFINISHED, unfinished, 40, EVENT)                                                                           \
     PLAIN(TASK, task, 15, EVENT)                                                                                       \
     PLAIN(COMPILE, compile, 16, EVENT)
 
