@@ -19,6 +19,13 @@ static inline struct timespec clock_timespec(int64_t ns) {
     return (struct timespec){.tv_sec = ns / NS_PER_S, .tv_nsec = ns % NS_PER_S};
 }
 
+/* For the timed waits that take CLOCK_REALTIME. ThreadSanitizer does not know their monotonic twins. */
+static inline struct timespec clock_wall_deadline(int64_t from_now_ns) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return clock_timespec(now.tv_sec * NS_PER_S + now.tv_nsec + from_now_ns);
+}
+
 /* The processor's own counter: the TSC on x86-64, CNTVCT on Arm64, and nanoseconds elsewhere. */
 static inline uint64_t clock_cycles(void) {
 #if defined(__x86_64__)

@@ -60,8 +60,10 @@ void guest_note_stderr(void) {
 
 static bool may_use_stderr(void) {
     struct stat file;
-    return stderr_state == STDERR_ANY ||
-           (stderr_state == STDERR_NOTED && fstat(STDERR_FILENO, &file) == 0 && is_same_file(&file, &noted_stderr));
+    if (stderr_state != STDERR_NOTED)
+        return stderr_state == STDERR_ANY;
+    /* A sandbox may refuse the question, and a closed descriptor takes no harm. */
+    return fstat(STDERR_FILENO, &file) != 0 || is_same_file(&file, &noted_stderr);
 }
 
 /* A closed pipe on stderr must not kill the program on our account. */

@@ -3,12 +3,29 @@
 #ifndef VKLAP_LAYER_COLLECT_COLLECTOR_H
 #define VKLAP_LAYER_COLLECT_COLLECTOR_H
 
+#include "base/clock.h"
+
+/* How long a thread of the program's may wait for the disk when it destroys a device or an instance, or has lost one.
+ * Two such waits, the exit and libvklap's exit take at most a second together. */
+#define COLLECTOR_PATIENCE_NS (100 * NS_PER_MS)
+#define COLLECTOR_EXIT_PATIENCE_NS (600 * NS_PER_MS)
+
 struct device;
+
+/* Once, before all else here. */
+void collector_begin(void);
 
 void collector_add(struct device *device);
 
 /* Writes all that the device has left. The program's work on it is over. */
 void collector_remove(struct device *device);
+
+/* Counts the calling thread among those that keep ours alive: see core/callers.h. The caller holds the sink's lock. */
+void collector_meet_caller(void);
+
+/* What is left of the time that an exit may take. 0 if it gave up on the thread, which may hold the sink's lock for
+ * ever. */
+int64_t collector_exit_patience_ns(void);
 
 /* Counts what is still pending as dropped, with no Vulkan call. The caller holds the sink's lock. */
 void collector_abandon(void);

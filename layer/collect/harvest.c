@@ -5,9 +5,11 @@
 #include "collect/history.h"
 #include "collect/host_records.h"
 #include "collect/sink.h"
+#include "collect/unfinished.h"
+#include "core/summons.h"
 
 /* How long a finished submission waits for the one that signalled it to be collected from another queue. */
-#define SIGNALLER_GRACE_NS (100 * NS_PER_MS)
+#define SIGNALLER_GRACE_NS (10 * NS_PER_MS)
 
 struct pass {
     struct device *device;
@@ -38,7 +40,7 @@ static bool read_submission(const struct pass *pass, struct submission *submissi
 
 /* The lock is let go between submissions, so that the program never waits for more than one. */
 static void read_queue(const struct pass *pass, struct queue *queue) {
-    for (bool read = true; read;) {
+    for (bool read = true; read && !summons.given_up;) {
         pthread_mutex_lock(&pass->device->flight->lock);
         read = queue->flight->unread && read_submission(pass, queue->flight->unread);
         if (read)
@@ -121,9 +123,9 @@ static bool resolve_waits(const struct submission *submission, struct awaited *a
 /* Takes the queue's oldest submission off it, if all is known that will be. */
 static struct submission *take_settled(const struct pass *pass, struct queue *queue, struct awaited *awaited) {
     struct submission *submission = queue->flight->oldest;
-    if (submission == queue->flight->unread)
+    if (submission == queue->flight->unread || summons.given_up)
         return NULL;
-    if (!resolve_waits(submission, awaited) && !is_final(pass) &&
+    if (!resolve_waits(submission, awaited) && !is_final(pass) && !pass->device->lost &&
         pass->start_ns - submission->read_ns < SIGNALLER_GRACE_NS)
         return NULL;
     for (uint32_t i = 0; i < submission->execution_count; i++)
@@ -142,6 +144,8 @@ static bool emit_queue(const struct pass *pass, struct queue *queue) {
         if (!submission)
             return any;
         const int64_t end_ns = sink.writer ? emit_submission(submission, &awaited) : SIGNAL_UNTIMED;
+        if (sink.writer)
+            unfinished_write(submission);
         submission_destroy(submission, end_ns);
     }
 }
@@ -167,7 +171,7 @@ static bool sum_up(struct device *device, int64_t *settled_ns) {
             *settled_ns = oldest->record.submit_ns;
     }
     pthread_mutex_unlock(&device->flight->lock);
-    sink_miss(CAPTURE_MISS_BACKLOG, refused);
+    sink_miss(CAPTURE_MISS_TOO_DEEP, refused);
     sink_miss(CAPTURE_MISS_OUTSIDE_WINDOW, device->history->unwanted_dispatches);
     device->history->unwanted_dispatches = 0;
     return pending;
@@ -184,7 +188,7 @@ bool harvest_device(struct device *device, enum harvest harvest, int64_t *settle
         active |= device->queues[i].flight->oldest != device->queues[i].flight->unread;
         pthread_mutex_unlock(&device->flight->lock);
     }
-    if (active && harvest != HARVEST_ABANDON)
+    if (active && harvest != HARVEST_ABANDON && !summons.given_up)
         gpu_clock_calibrate(&device->history->clock);
     if (active)
         emit_queues(&(struct pass){device, HARVEST_ROUTINE, pass.start_ns});
@@ -192,6 +196,8 @@ bool harvest_device(struct device *device, enum harvest harvest, int64_t *settle
         emit_queues(&pass);
         waitables_flush(device);
     }
+    for (uint32_t i = 0; i < device->queue_count; i++)
+        unfinished_watch(&device->queues[i], pass.start_ns);
     active |= host_records_write(device);
     return sum_up(device, settled_ns) || active;
 }

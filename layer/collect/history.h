@@ -22,7 +22,8 @@ struct holds {
 };
 
 struct queue_history {
-    int64_t end_ns; /* of its latest timed work */
+    int64_t end_ns;           /* of its latest timed work */
+    int64_t oldest_unread_ns; /* when the work that it was running at the last pass was submitted, or 0 */
     struct holds holds;
     struct open_labels labels;
 };

@@ -12,6 +12,7 @@
 #include "collect/sink.h"
 #include "core/run.h"
 #include "settings/run_folder.h"
+#include "submit/pending.h"
 
 static char folder[PATH_MAX];
 static atomic_bool has_folder;
@@ -23,10 +24,8 @@ const char *process_folder(void) {
 }
 
 /* exit() and fork() may be called from a signal handler that interrupted the lock's holder, so they only try it. */
-static bool lock_patiently(void) {
-    struct timespec deadline;
-    clock_gettime(CLOCK_REALTIME, &deadline); /* ThreadSanitizer does not know pthread_mutex_clocklock() */
-    deadline.tv_sec++;
+static bool lock_within(int64_t patience_ns) {
+    const struct timespec deadline = clock_wall_deadline(patience_ns);
     return pthread_mutex_timedlock(&sink.lock, &deadline) == 0;
 }
 
@@ -35,7 +34,9 @@ static _Thread_local bool locked_for_fork;
 /* The collector takes other locks, ours and the driver's, only under this one. A child must inherit none of them held:
  * its exit handlers may destroy what the parent made. */
 static void before_fork(void) {
-    locked_for_fork = lock_patiently();
+    locked_for_fork = lock_within(NS_PER_S);
+    if (locked_for_fork && sink.writer)
+        capture_writer_prepare_fork(sink.writer);
 }
 
 static void after_fork(void) {
@@ -43,7 +44,8 @@ static void after_fork(void) {
         pthread_mutex_unlock(&sink.lock);
 }
 
-/* The parent's capture, threads and devices are not the child's. It joins the run if it makes an instance. */
+/* The parent's capture, threads and devices are not the child's. It joins the run if it makes an instance or a
+ * device. */
 static void forget_parent(void) {
     /* A thread may have been changing it, so it is not freed. Kept in reach, it is no leak to a checker. */
     static struct capture_writer *volatile parents_writer;
@@ -55,6 +57,7 @@ static void forget_parent(void) {
     pthread_mutex_init(&sink.lock, NULL);
     sink.writer = NULL;
     instance_count = 0;
+    pending_reset();
     collector_forget_parent();
 }
 
@@ -68,6 +71,8 @@ static bool choose_folder(const char *named) {
 static void begin(const VkInstanceCreateInfo *info) {
     guest_note_stderr();
     run_begin(info);
+    pending_reset();
+    collector_begin();
     pthread_atfork(before_fork, after_fork, forget_parent);
     if (!choose_folder(run.settings.output_dir)) {
         guest_say("not profiling: no folder for the run (%s); set VK_VKLAP_PROFILER_OUTPUT_DIR", strerror(errno));
@@ -79,42 +84,68 @@ static void begin(const VkInstanceCreateInfo *info) {
                   *run.settings.output_dir ? shell_quote(folder).text : "");
 }
 
+static void open_capture(void) {
+    sink.serial++;
+    sink.writer = capture_writer_open(&(struct capture_writer_options){
+        .folder = folder,
+        .process = {.source = CAPTURE_SOURCE_LAYER,
+                    .mode = run.settings.mode,
+                    .kernel_filter = run.settings.kernel_filter},
+        .size_cap_bytes = run.settings.size_cap_bytes,
+        .docket = &pending_docket,
+    });
+    if (sink.writer)
+        capture_writer_set_patience(sink.writer, COLLECTOR_PATIENCE_NS);
+    else
+        guest_say("not profiling: out of memory or threads");
+}
+
+/* The caller holds the sink's lock. */
+static bool enter(void) {
+    if (!sink.writer && has_folder && !ended)
+        open_capture();
+    collector_meet_caller();
+    if (sink.writer && instance_count++ == 0)
+        capture_writer_flush(sink.writer, 0); /* so that `vklap top` sees it begin */
+    return sink.writer;
+}
+
 bool process_enter(const VkInstanceCreateInfo *info) {
     pthread_mutex_lock(&sink.lock);
     if (!run.start_ns)
         begin(info);
-    if (!sink.writer && has_folder && !ended) {
-        sink.serial++;
-        sink.writer = capture_writer_open(&(struct capture_writer_options){
-            .folder = folder,
-            .process = {.source = CAPTURE_SOURCE_LAYER,
-                        .mode = run.settings.mode,
-                        .kernel_filter = run.settings.kernel_filter},
-            .size_cap_bytes = run.settings.size_cap_bytes,
-        });
-        if (!sink.writer)
-            guest_say("not profiling: out of memory or threads");
-    }
-    const bool entered = sink.writer;
-    if (entered && instance_count++ == 0)
-        capture_writer_flush(sink.writer, 0); /* so that `vklap top` sees it begin */
+    const bool entered = enter();
     pthread_mutex_unlock(&sink.lock);
     return entered;
 }
 
-void process_leave(void) {
+void process_adopt_instance(void) {
     pthread_mutex_lock(&sink.lock);
+    if (!instance_count)
+        enter();
+    pthread_mutex_unlock(&sink.lock);
+}
+
+void process_leave(void) {
+    if (!collector_exit_patience_ns())
+        return;
+    pthread_mutex_lock(&sink.lock);
+    collector_meet_caller();
     if (sink.writer && instance_count && --instance_count == 0)
         capture_writer_rest(sink.writer);
     pthread_mutex_unlock(&sink.lock);
 }
 
-/* Runs after the program's exit handlers, when the driver may be gone. */
+/* Runs after the program's exit handlers, when the driver may be gone. If it must give up, the docket counts what the
+ * capture lacks. */
 __attribute__((destructor)) static void end_capture(void) {
-    if (!lock_patiently())
+    const int64_t patience_ns = collector_exit_patience_ns(), deadline_ns = clock_now_ns() + patience_ns;
+    if (!patience_ns || !lock_within(patience_ns))
         return;
     if (sink.writer) {
+        collector_meet_caller();
         collector_abandon();
+        capture_writer_set_patience(sink.writer, deadline_ns - clock_now_ns());
         capture_writer_close(sink.writer);
     }
     sink.writer = NULL;

@@ -8,6 +8,9 @@
 bool process_enter(const VkInstanceCreateInfo *info);
 void process_leave(void);
 
+/* A device is being made. In a forked child its instance may be the parent's, and the child then needs a capture. */
+void process_adopt_instance(void);
+
 /* The run's absolute folder, or NULL before the first instance. */
 const char *process_folder(void);
 

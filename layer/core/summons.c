@@ -1,3 +1,4 @@
 #include "core/summons.h"
 
 struct summons summons;
+_Thread_local bool summons_knows_caller;

@@ -2,23 +2,36 @@
 #ifndef VKLAP_LAYER_CORE_SUMMONS_H
 #define VKLAP_LAYER_CORE_SUMMONS_H
 
-#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 
+#include "core/device.h"
+
 struct summons {
-    sem_t wake;
-    atomic_bool asleep;    /* the thread waits for `wake`, and no longer comes by itself */
+    atomic_bool asleep;    /* the thread no longer comes by itself */
     atomic_bool exiting;   /* the process is exiting, so there is no thread */
+    atomic_bool given_up;  /* the exit could not wait for the thread, and the driver may be going */
+    void (*rouse)(void);   /* makes the thread come now */
     void (*collect)(void); /* collects what has finished on the caller's thread, and waits for no GPU work */
+    void (*persist)(void); /* the same, and gives the disk a moment to take it */
 };
 
 extern struct summons summons;
+extern _Thread_local bool summons_knows_caller; /* see callers.h */
 
-/* There is something new to collect. Costs one load, unless the thread is asleep or must `hurry`. */
+/* There is something new to collect. Costs two loads, unless the thread is asleep, must `hurry`, or has not met the
+ * caller. */
 static inline void summon_collector(bool hurry) {
-    if (hurry || (summons.asleep && atomic_exchange(&summons.asleep, false)))
-        sem_post(&summons.wake);
+    if ((summons.asleep && atomic_exchange(&summons.asleep, false)) || hurry || !summons_knows_caller)
+        summons.rouse();
+}
+
+/* Passes on a result on its way to the program, with no lock held. Many programs abort when they hear that the device
+ * is lost, so what was lost with it is written first. */
+static inline VkResult summon_if_lost(struct device *device, VkResult result) {
+    if (device_watch(device, result) == VK_ERROR_DEVICE_LOST)
+        summons.persist();
+    return result;
 }
 
 #endif

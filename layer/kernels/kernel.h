@@ -14,6 +14,8 @@ struct kernel {
     const struct spirv_binding *bindings;
     _Atomic uint8_t wariness; /* belongs to measure/stamps.c, which explains it */
     uint32_t written_to;      /* belongs to collect/sink.c: the serial of the capture that has its definition */
+    uint32_t docket_serial;   /* these two belong to submit/pending.c, and mean the same of the docket */
+    uint64_t docket_key;
 };
 
 /* Stand-ins: for a kernel that could not be kept, and for device-generated commands. */

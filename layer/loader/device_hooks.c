@@ -1,6 +1,7 @@
 /* Makes and destroys a device, and with it the state of each part of the layer. */
 #include "collect/collector.h"
 #include "collect/history.h"
+#include "collect/process.h"
 #include "core/chain.h"
 #include "core/host_log.h"
 #include "kernels/pipeline.h"
@@ -152,6 +153,7 @@ VkResult hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *
     if (result != VK_SUCCESS) {
         destroy(device, allocator);
     } else if (!device->instance->disabled) {
+        process_adopt_instance();
         find_queues(whole, info);
         self_check_device(device);
         collector_add(device);

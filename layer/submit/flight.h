@@ -11,6 +11,7 @@ struct flight {
     size_t backlog_bytes;
     uint32_t backlog_submissions;
     uint64_t refused_dispatches; /* of submissions that found the backlog full */
+    bool is_inherited;           /* by a forked child, which does not collect its parent's devices */
 };
 
 /* Only the collector takes submissions off the list. */

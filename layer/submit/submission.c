@@ -13,7 +13,7 @@ enum {
 
 struct submission *submission_create(struct queue *queue, struct info_size size) {
     struct device *device = queue->device;
-    if (device->flight->backlog_bytes >= MAX_BACKLOG_BYTES ||
+    if (device->flight->is_inherited || device->flight->backlog_bytes >= MAX_BACKLOG_BYTES ||
         device->flight->backlog_submissions >= MAX_BACKLOG_SUBMISSIONS)
         return NULL;
     const size_t bytes = sizeof(struct submission) + size.buffers * sizeof(struct execution) +
@@ -65,6 +65,7 @@ void submission_add_label(struct queue *queue, const char *name) {
 
 void submission_destroy(struct submission *submission, int64_t end_ns) {
     struct device *device = submission->queue->device;
+    pending_remove(&submission->pending, true);
     for (uint32_t i = 0; i < submission->signal_count; i++)
         semaphore_time_signal(&submission->signals[i], submission->record.id, end_ns);
     pthread_mutex_lock(&device->flight->lock);

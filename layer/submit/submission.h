@@ -4,6 +4,7 @@
 #define VKLAP_LAYER_SUBMIT_SUBMISSION_H
 
 #include "submit/epilogue.h"
+#include "submit/pending.h"
 #include "waits/waitable.h"
 
 struct submission {
@@ -19,6 +20,7 @@ struct submission {
     size_t insertion_count; /* of the epilogue's, up to this submission's last */
     int64_t read_ns;        /* when all of its stamps had been read */
     size_t bytes;
+    struct pending pending; /* the collector's alone once the call has returned */
     uint64_t missed[CAPTURE_MISS_REASON_COUNT];
     uint32_t wait_count, signal_count, execution_count;
     struct semaphore_point *waits, *signals;

@@ -14,6 +14,7 @@ struct call {
     struct submission *first; /* this call's submissions follow each other in the queue's list */
     uint32_t submission_count;
     struct epilogue *epilogue;
+    uint64_t refused_dispatches; /* of its submissions that found the backlog full */
 };
 
 static _Atomic uint64_t submission_count;
@@ -37,14 +38,18 @@ static void ready_queries(struct queue *queue, struct recording *recording, stru
 
 /* `submission` is NULL when the backlog is full: the work runs all the same, and is counted. */
 static void add_buffer(struct call *call, struct submission *submission, const struct recorded *recorded) {
+    uint64_t missed = 0;
     for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
-        *(submission ? &submission->missed[reason] : &call->device->flight->refused_dispatches) +=
-            recorded->missed[reason];
+        missed += recorded->missed[reason];
+    for (int reason = 0; missed && submission && reason < CAPTURE_MISS_REASON_COUNT; reason++)
+        submission->missed[reason] += recorded->missed[reason];
+    *(submission ? &submission->pending.dispatches : &call->refused_dispatches) += missed + recorded->dispatches;
     struct recording *recording = recorded->recording;
     if (!recording)
         return;
     struct execution *execution = submission ? submission_add_execution(submission, recording_hold(recording)) : NULL;
-    *(execution ? &execution->dispatches : &call->device->flight->refused_dispatches) += recorded->dispatches;
+    if (execution)
+        execution->dispatches = recorded->dispatches;
     ready_queries(call->queue, recording, execution);
     ARRAY_EACH (result, &recording->results)
         waitable_renew(waitable_of(call->device, result->map, result->handle), call->last_id);
@@ -116,6 +121,8 @@ static void add_submission(struct call *call, uint32_t which) {
             uncopied = submission->execution_count;
         }
     }
+    if (submission)
+        pending_enter(&submission->pending, &submission->record, submission->executions, submission->execution_count);
 }
 
 /* Returns the memory that the submissions now lie in, if they were given an epilogue. */
@@ -136,14 +143,28 @@ static void *prepare(struct call *call, VkFence fence) {
     return memory;
 }
 
+static void count_refused(const struct call *call) {
+    static atomic_bool said_inherited;
+    if (!call->device->flight->is_inherited) {
+        call->device->flight->refused_dispatches += call->refused_dispatches;
+        pending_pass_over(call->refused_dispatches);
+    } else if (!atomic_exchange(&said_inherited, true)) {
+        guest_say("this forked child submits work to a device of its parent's, and that work is not captured");
+    }
+}
+
 /* A call that fails leaves its work unsubmitted, unless the device is lost. */
 static void conclude(struct call *call, VkResult result) {
     const int64_t call_ns = clock_now_ns() - call->start_ns;
+    const bool was_submitted = result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST;
+    if (call->refused_dispatches && was_submitted)
+        count_refused(call);
     struct submission *submission = call->first;
     for (uint32_t i = 0; i < call->submission_count; i++, submission = submission->next) {
         submission->record.call_ns = call_ns;
-        submission->state =
-            result == VK_SUCCESS || result == VK_ERROR_DEVICE_LOST ? SUBMISSION_MADE : SUBMISSION_FAILED;
+        submission->state = was_submitted ? SUBMISSION_MADE : SUBMISSION_FAILED;
+        if (!was_submitted)
+            pending_remove(&submission->pending, false);
         for (uint32_t j = 0; result != VK_SUCCESS && j < submission->execution_count; j++)
             execution_miss(&submission->executions[j], CAPTURE_MISS_DEVICE_LOST);
     }
@@ -184,7 +205,7 @@ static VkResult submit(VkQueue handle, struct submit_infos infos, VkFence fence)
     summon_collector(hurry);
     if (overgrown)
         summons.collect();
-    return result;
+    return summon_if_lost(device, result);
 }
 
 VkResult hook_QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo *infos, VkFence fence) {

@@ -32,7 +32,7 @@ static inline VkResult count_poll(struct device *device, struct waitable *waitab
         finish(device, task_of(waitable, poll), poll, waitable->submission, take_news(&waitable->has_news));
     else if (waitable)
         task_yield(task_of(waitable, poll), poll);
-    return device_watch(device, result);
+    return summon_if_lost(device, result);
 }
 
 VkResult hook_GetFenceStatus(VkDevice handle, VkFence fence) {
@@ -98,7 +98,7 @@ VkResult hook_GetSemaphoreCounterValue(VkDevice handle, VkSemaphore semaphore, u
         reach(waitable, &poll, *value);
     else if (waitable)
         task_yield(&waitable->poll, &poll);
-    return device_watch(device, result);
+    return summon_if_lost(device, result);
 }
 
 VkResult hook_WaitSemaphores(VkDevice handle, const VkSemaphoreWaitInfo *info, uint64_t timeout) {
@@ -121,13 +121,13 @@ VkResult hook_WaitSemaphores(VkDevice handle, const VkSemaphoreWaitInfo *info, u
         reach(awaited, &poll, value);
     else if (awaited)
         task_yield(&awaited->wait, &poll);
-    return device_watch(device, result);
+    return summon_if_lost(device, result);
 }
 
 static VkResult count_idle(struct device *device, struct idle_wait *idle, const struct poll *poll, VkResult result) {
     const uint64_t submission = idle->submission;
     finish(device, &idle->task, poll, submission, atomic_exchange(&idle->seen, submission) != submission);
-    return device_watch(device, result);
+    return summon_if_lost(device, result);
 }
 
 VkResult hook_QueueWaitIdle(VkQueue handle) {

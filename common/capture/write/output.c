@@ -8,9 +8,9 @@
 #include "base/clock.h"
 #include "base/guest.h"
 #include "base/numbers.h"
+#include "capture/write/docket_file.h"
 #include "capture/write/parts.h"
 
-#define USUAL_PATIENCE_NS (3 * NS_PER_S)
 #define FIRST_RETRY_NS (50 * NS_PER_MS) /* it doubles while nothing new comes, so an idle process soon sleeps */
 
 enum {
@@ -31,6 +31,8 @@ struct output {
 
     /* The thread's alone. */
     struct parts *parts;
+    struct docket *docket;
+    uint64_t writer_id;
     int said_error;
     bool said_resumed;
 
@@ -44,8 +46,9 @@ struct output {
     int64_t retry_ns, retry_step_ns;
     bool is_ruined; /* the file is gone, and no parcel that starts a part has come */
     bool has_thread, is_writing;
-    bool is_resting, lets_thread_go; /* either makes the thread end once it has nothing to do */
-    bool is_stalled;                 /* a wait gave up, and nothing has been written since */
+    enum capture_thread_life thread_life;
+    bool is_resting; /* the thread is to end once it has nothing to do */
+    bool is_stalled; /* a wait gave up, and nothing has been written since */
 };
 
 static size_t queued_size_bytes(const struct parcel *parcel) {
@@ -84,6 +87,13 @@ static void say_change(struct output *output, int error) {
     }
 }
 
+static void follow_with_docket(struct output *output, const struct parcel *written) {
+    if (written->marks_end)
+        docket_file_retire(output->docket);
+    else
+        docket_file_keep(output->docket, parts_folder(output->parts), output->writer_id);
+}
+
 /* This and write_stop() let go of the lock while they use the disk. */
 static void write_some(struct output *output) {
     const struct parcel *parcels[MAX_PARCELS_IN_ONE_WRITE];
@@ -92,12 +102,14 @@ static void write_some(struct output *output) {
     const int result = parts_write(output->parts, parcels, count);
     if (result != PARTS_RUINED)
         say_change(output, result);
+    if (!result && count && output->docket)
+        follow_with_docket(output, parcels[count - 1]);
     pthread_mutex_lock(&output->lock);
     output->error = result == PARTS_RUINED ? 0 : result;
     output->retry_ns = output->error && count == 1 ? clock_now_ns() + output->retry_step_ns : 0;
     if (output->retry_ns)
         output->retry_step_ns *= 2;
-    for (size_t i = 0; !result && i < count; i++)
+    for (size_t i = 0; !result && i < count && output->queue; i++)
         remove_first(output);
     while (result == PARTS_RUINED && output->queue && !output->queue->parcel.starts_part) {
         parts_skip(output->parts, &output->queue->parcel);
@@ -132,7 +144,7 @@ static void *write_parcels(void *argument) {
             write_stop(output);
             output->is_writing = false;
             pthread_cond_broadcast(&output->changed);
-        } else if (output->is_resting || output->lets_thread_go) {
+        } else if (output->is_resting || output->thread_life == CAPTURE_THREAD_ENDS_WHEN_IDLE) {
             break;
         } else if (output->queue) {
             const struct timespec retry = clock_timespec(output->retry_ns);
@@ -179,8 +191,10 @@ struct output *output_open(const struct capture_writer_options *options) {
         return NULL;
     *output = (struct output){
         .pid = getpid(),
-        .patience_ns = USUAL_PATIENCE_NS,
+        .patience_ns = CAPTURE_USUAL_PATIENCE_NS,
         .parts = parts_new(options),
+        .docket = options->docket,
+        .writer_id = options->process.writer_id,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
@@ -264,10 +278,14 @@ void output_set_patience(struct output *output, int64_t patience_ns) {
     pthread_mutex_unlock(&output->lock);
 }
 
-void output_keep_thread(struct output *output, bool keeps) {
+void output_set_thread_life(struct output *output, enum capture_thread_life life) {
     if (!lock_if_ours(output))
         return;
-    output->lets_thread_go = !keeps;
+    output->thread_life = life;
+    if (life == CAPTURE_THREAD_NEVER_ENDS) {
+        output->is_resting = false;
+        start_thread(output);
+    }
     unlock_and_wake(output);
 }
 
@@ -305,7 +323,7 @@ static void wait_and_unlock(struct output *output) {
     if (!output->has_thread)
         join_thread(output);
     pthread_mutex_unlock(&output->lock);
-    if (!is_done && output->patience_ns >= USUAL_PATIENCE_NS)
+    if (!is_done && output->patience_ns >= CAPTURE_USUAL_PATIENCE_NS)
         say_stalled(output);
 }
 
@@ -314,21 +332,39 @@ void output_wait(struct output *output) {
         wait_and_unlock(output);
 }
 
+void output_prepare_fork(struct output *output) {
+    if (!lock_if_ours(output))
+        return;
+    const struct queued *next = output->error ? NULL : output->queue;
+    while (next && !next->parcel.starts_part)
+        next = next->next;
+    if (next)
+        wait_and_unlock(output);
+    else
+        pthread_mutex_unlock(&output->lock);
+}
+
 void output_rest(struct output *output) {
     if (!lock_if_ours(output))
         return;
-    output->is_resting = true;
+    output->is_resting = output->thread_life != CAPTURE_THREAD_NEVER_ENDS;
     wait_and_unlock(output);
 }
 
 void output_close(struct output *output) {
     if (output->pid != getpid()) {
         parts_leave(output->parts);
+        if (output->docket)
+            docket_file_leave();
         return;
     }
     output_rest(output);
     if (output->must_join) {
-        say_stalled(output);
+        pthread_mutex_lock(&output->lock);
+        const bool is_unwritten = output->queue && !output->error;
+        pthread_mutex_unlock(&output->lock);
+        if (is_unwritten)
+            say_stalled(output);
         pthread_detach(output->thread); /* it still uses `output`, and finishes the file if the disk comes back */
     } else {
         output_free(output);

@@ -30,10 +30,13 @@ bool output_is_ruined(struct output *output);
 
 /* These two are as in writer.h. */
 void output_set_patience(struct output *output, int64_t patience_ns);
-void output_keep_thread(struct output *output, bool keeps);
+void output_set_thread_life(struct output *output, enum capture_thread_life life);
 
 /* Waits until the queue is empty, the disk has refused it once more, or the patience has run out. */
 void output_wait(struct output *output);
+
+/* Waits as above, but only if a file is about to be made. */
+void output_prepare_fork(struct output *output);
 
 /* Waits as above, and ends the thread. */
 void output_rest(struct output *output);

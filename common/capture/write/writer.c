@@ -21,6 +21,7 @@ enum {
 };
 
 #define BACKLOG_WARNING "records came faster than they could be written, so some were dropped"
+#define SESSIONS_LOSS "Some of the program's own sessions and tasks could not be written, and are in no count."
 #define RUIN_WARNING "A file of the capture was cut short while it was written. What it held counts as rolled over."
 
 enum ending {
@@ -47,6 +48,7 @@ struct capture_writer {
     uint64_t carried[CAPTURE_MISS_REASON_COUNT]; /* from refused chunks, to open the next one */
     int64_t settled_ns, sent_settled_ns;
     size_t sent_definition_bytes;
+    bool has_sessions;    /* which no miss can count */
     bool follows_failure; /* chunks that the disk did not take were dropped since the last one */
     bool starts_part, is_marked_complete, said_backlog;
     uint64_t part_bytes, full_part_bytes;
@@ -131,6 +133,8 @@ static void after_ruin(struct capture_writer *writer) {
 
 static void after_refused(struct capture_writer *writer, enum output_answer answer) {
     writer->needs_restart = true;
+    if (writer->has_sessions)
+        capture_write_note(writer, &(struct capture_note){CAPTURE_NOTE_LOSS, SESSIONS_LOSS});
     if (answer == OUTPUT_RUINED)
         after_ruin(writer);
     if (answer != OUTPUT_BUSY) { /* the header counts the dispatches, and a miss of none will mark the place */
@@ -202,6 +206,7 @@ static struct capture_writer *writer_new(const struct capture_process *process, 
     writer->events.ids = &writer->definitions.ids;
     writer->labels = (struct label_table){.definitions = &writer->definitions, .events = &writer->events};
     writer->starts_part = true;
+    writer->has_sessions = process->source == CAPTURE_SOURCE_LIBRARY;
     writer->full_bytes = CHUNK_BYTES;
     if (size_cap_bytes) {
         writer->full_part_bytes = size_cap_bytes / PARTS_PER_CAP + 1;
@@ -259,8 +264,8 @@ void capture_writer_set_patience(struct capture_writer *writer, int64_t patience
     output_set_patience(writer->output, patience_ns);
 }
 
-void capture_writer_keep_thread(struct capture_writer *writer, bool keeps) {
-    output_keep_thread(writer->output, keeps);
+void capture_writer_set_thread_life(struct capture_writer *writer, enum capture_thread_life life) {
+    output_set_thread_life(writer->output, life);
 }
 
 static void seal_ending(struct capture_writer *writer, enum ending ending) {
@@ -285,6 +290,10 @@ void capture_writer_close(struct capture_writer *writer) {
     if (writer->output)
         output_close(writer->output);
     writer_free(writer);
+}
+
+void capture_writer_prepare_fork(struct capture_writer *writer) {
+    output_prepare_fork(writer->output);
 }
 
 void capture_writer_leave(struct capture_writer *writer) {

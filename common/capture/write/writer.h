@@ -27,9 +27,7 @@ void capture_writer_wait(struct capture_writer *writer);
  * taken something or this is called again. */
 void capture_writer_set_patience(struct capture_writer *writer, int64_t patience_ns);
 
-/* Whether the I/O thread stays when it has nothing to do, as it does unless told. It would keep alive a process whose
- * own threads have all ended. */
-void capture_writer_keep_thread(struct capture_writer *writer, bool keeps);
+void capture_writer_set_thread_life(struct capture_writer *writer, enum capture_thread_life life);
 
 /* Flushes, marks the file as complete, waits as above and ends the I/O thread. Records may still follow: the next
  * flush, even of nothing, marks the file as open again and starts a new thread. */
@@ -37,6 +35,9 @@ void capture_writer_rest(struct capture_writer *writer);
 
 /* Flushes, marks the file as complete, waits as above and frees the writer. */
 void capture_writer_close(struct capture_writer *writer);
+
+/* Before a fork: waits for a file that is being made, since the child could not find its descriptor to close it. */
+void capture_writer_prepare_fork(struct capture_writer *writer);
 
 /* In a forked child: lets go of the parent's file, and neither writes nor frees anything. */
 void capture_writer_leave(struct capture_writer *writer);

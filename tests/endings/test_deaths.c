@@ -1,0 +1,173 @@
+/* After _exit, exec or a signal, the counts add up to what was submitted. */
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <sys/mman.h>
+
+#include "ending.h"
+#include "inside.h"
+
+enum {
+    DEATHS = 24,
+    LONGEST_LIFE_US = 120000,
+    WORKERS = 4,
+};
+
+/* What a child has submitted, in memory that outlives it. */
+struct diary {
+    _Atomic uint64_t begun, made; /* dispatches of the calls of vkQueueSubmit that it entered, and that it left */
+    atomic_bool is_due;
+};
+
+/* Chains of many lengths, of which it waits for about one in three. */
+static void live(struct diary *diary, unsigned seed, const char *ending) {
+    struct gpu *gpu = the_rig.gpu = gpu_open(NULL);
+    const struct gpu_work work = gpu_work(gpu, "step", 1);
+    while (!diary->is_due || !diary->made) {
+        const uint32_t steps = 1 + (uint32_t)rand_r(&seed) % 120;
+        VkCommandBuffer commands = gpu_commands(gpu, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
+        for (uint32_t step = 0; step < steps; step++) {
+            gpu_barrier(commands);
+            gpu_work_record(commands, &work, 1, 100);
+        }
+        gpu_end(commands);
+        diary->begun += steps;
+        gpu_submit(gpu, &(struct gpu_batch){.commands = commands});
+        diary->made = diary->begun;
+        if (rand_r(&seed) % 3 == 0)
+            gpu_idle(gpu);
+    }
+    end_by(ending);
+}
+
+/* The argument is a seed. One in five ends within microseconds of its first submission. Prints the diary. */
+SCENARIO(random_death) {
+    static const char *const endings[] = {"_exit", "exec", "int", NULL /* SIGKILL from outside */};
+    unsigned seed = (unsigned)strtoul(argument, NULL, 10);
+    const char *ending = endings[seed % COUNT_OF(endings)];
+    const useconds_t life_us = seed % 5 ? (useconds_t)rand_r(&seed) % LONGEST_LIFE_US : 0;
+    struct diary *diary = mmap(NULL, sizeof *diary, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    diary->is_due = !life_us && ending;
+    const pid_t child = fork();
+    if (child == 0)
+        live(diary, seed, ending ? ending : "");
+    for (; !diary->begun; usleep(50))
+        if (waitpid(child, NULL, WNOHANG) == child)
+            gpu_fail("the child submitted nothing");
+    usleep(life_us);
+    if (ending)
+        diary->is_due = true;
+    else
+        kill(child, SIGKILL);
+    waitpid(child, NULL, 0);
+    printf("%" PRIu64 " %" PRIu64 "\n", diary->made, diary->begun);
+}
+
+/* With no script, it runs on lavapipe. */
+static const struct harness_run *expect_counts_after_death(const struct trial *trial, int seed) {
+    char argument[16], *rest;
+    snprintf(argument, sizeof argument, "%d", seed);
+    const struct harness_options options = {.scenario = "random_death",
+                                            .argument = argument,
+                                            .mode = trial->mode,
+                                            .no_validation = true,
+                                            .counts_only = trial->script != NULL,
+                                            .environment = GPU_NAMES(trial->argument)};
+    const struct harness_run *run = trial->script ? mock_run(trial->script, options) : harness_run(&options);
+    const int64_t made = strtoll(run->out, &rest, 10), begun = strtoll(rest, NULL, 10);
+    cJSON *report = json_report(run);
+    /* The two differ only if SIGKILL came during vkQueueSubmit, and that call counts whole or not at all. */
+    if (!begun || (accounted(report) != made && accounted(report) != begun))
+        fail_msg("seed %d: %" PRId64 " were submitted, and %" PRId64 " are counted", seed, made, accounted(report));
+    cJSON_Delete(report);
+    return run;
+}
+
+static void counts_add_up_after_any_death(void **state) {
+    for (int seed = 0; seed < DEATHS; seed++)
+        expect_counts_after_death(*state, seed);
+}
+
+static void counts_add_up_when_kernels_time_themselves(void **state) {
+    (void)state;
+    bool any_ran_inside = false;
+    for (int seed = 0; seed < DEATHS / 3 || (!any_ran_inside && seed < 4 * DEATHS); seed++) {
+        const struct captured *captured =
+            &expect_counts_after_death(&(struct trial){.mode = CAPTURE_MODE_INSIDE}, seed)->captured;
+        ARRAY_EACH (work, &captured->works)
+            any_ran_inside |= work_ran_inside(work);
+    }
+    assert_true(any_ran_inside);
+}
+
+/* The program never rests. It prints how much had finished when the last PROMISE_MS began. */
+SCENARIO(busy_to_the_end) {
+    the_rig = rig_open(NULL, "");
+    VkCommandBuffer commands = rig_chain(&the_rig, rig_commands(&the_rig, 0, 0), CHAIN_TURNS);
+    const int64_t start_ns = clock_now_ns();
+    int64_t finished = 0;
+    for (; clock_now_ns() < start_ns + 70 * NS_PER_MS; finished += CHAIN_DISPATCHES)
+        rig_run(&the_rig, 0, commands);
+    printf("%" PRId64 "\n", finished);
+    fflush(stdout);
+    for (const int64_t end_ns = clock_now_ns() + PROMISE_MS * NS_PER_MS; clock_now_ns() < end_ns;)
+        rig_run(&the_rig, 0, commands);
+    end_by("kill");
+}
+
+static void work_that_finished_a_moment_before_death_is_timed(void **state) {
+    const struct trial *trial = *state;
+    for (int attempt = 0; attempt < TRIES; attempt++) {
+        const struct harness_run *run = mock_run(trial->script, trial_options(trial, "busy_to_the_end"));
+        assert_int_equal(run->status, 128 + SIGKILL);
+        if (run->captured.timed >= strtoull(run->out, NULL, 10))
+            return;
+    }
+    fail_msg("work that had finished %d ms before the end was never timed", PROMISE_MS);
+}
+
+/* As a pool of Python workers does. The parent has an instance, and each child makes its device on that. */
+SCENARIO(pool) {
+    struct gpu *parent = gpu_open(NULL);
+    for (int worker = 0; worker < WORKERS; worker++) {
+        const pid_t child = fork();
+        if (child == 0) {
+            struct gpu *gpu = gpu_open(&(struct gpu_options){.sibling = parent});
+            const struct gpu_work work = gpu_work(gpu, "in_child", 1);
+            VkCommandBuffer commands = gpu_commands(gpu, 0);
+            gpu_work_record(commands, &work, 1, 1);
+            gpu_run(gpu, commands);
+            if (worker % 2)
+                gpu_close(gpu);
+            end_by(worker < 2 ? "_exit" : "term");
+        }
+        waitpid(child, NULL, 0);
+    }
+    gpu_close(parent);
+}
+
+static void devices_of_forked_children_are_captured(void **state) {
+    const struct trial *trial = *state;
+    const struct harness_run *run = mock_run(trial->script, trial_options(trial, "pool"));
+    harness_expect_exit(run, EXIT_SUCCESS);
+    assert_int_equal(run->captured.files.count, 1 + WORKERS);
+    assert_in_range(captured_count(&run->captured, "in_child"), WORKERS / 2, WORKERS);
+    ARRAY_EACH (submission, &run->captured.submissions)
+        assert_int_equal(submission->record.thread, run->captured.files.items[submission->file].tables->process->pid);
+    cJSON *report = json_report(run);
+    assert_int_equal(accounted(report), WORKERS);
+    cJSON_Delete(report);
+}
+
+int main(int argc, char **argv) {
+    harness_start(argc, argv);
+    const struct CMUnitTest tests[] = {
+        TRIAL(counts_add_up_after_any_death, "", "VK_VKLAP_PROFILER_SAMPLE=2"),
+        TRIAL(counts_add_up_after_any_death, "host_reset=0", "VK_VKLAP_PROFILER_SIZE_CAP=8k"),
+        TRIAL(work_that_finished_a_moment_before_death_is_timed, "", ""),
+#ifndef __SANITIZE_THREAD__ /* it has a thread of its own, holds signals back, and allows no thread after a fork */
+        TRIAL(devices_of_forked_children_are_captured, "", ""),
+#endif
+    };
+    const struct CMUnitTest inside_tests[] = {cmocka_unit_test(counts_add_up_when_kernels_time_themselves)};
+    return argc > 1 ? cmocka_run_group_tests(inside_tests, NULL, NULL) : cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,140 @@
+/* The layer keeps no process alive, and holds up an exit for under a second. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <sys/syscall.h>
+
+#include "ending.h"
+
+static atomic_bool disk_hangs;
+
+/* The layer's calls of pwrite() come here. */
+__attribute__((visibility("default"))) ssize_t write_or_hang(int descriptor, const void *bytes, size_t size_bytes,
+                                                             off_t offset) __asm__("pwrite");
+
+ssize_t write_or_hang(int descriptor, const void *bytes, size_t size_bytes, off_t offset) {
+    while (disk_hangs)
+        gpu_sleep_ms(10);
+    return syscall(SYS_pwrite64, descriptor, bytes, size_bytes, offset);
+}
+
+/* Prints when it began to end. */
+SCENARIO(exit_on_a_hung_disk) {
+    open_and_work(NULL);
+    await_words("report", "--format=text", "30 dispatches timed");
+    disk_hangs = true;
+    run_one_chain();
+    printf("%" PRId64 "\n", clock_now_ns());
+    if (*argument)
+        gpu_close(the_rig.gpu);
+}
+
+static void a_hung_disk_holds_up_an_exit_for_under_a_second(void **state) {
+    for (int attempt = 0; attempt < TRIES; attempt++) {
+        const struct harness_run *run = mock_run("", trial_options(*state, "exit_on_a_hung_disk"));
+        const int64_t took_ns = clock_now_ns() - strtoll(run->out, NULL, 10);
+        assert_int_equal(run->status, EXIT_SUCCESS);
+        assert_non_null(strstr(run->err, "the disk does not answer"));
+        cJSON *report = json_report(run);
+        assert_int_equal(json_integer(report, "dispatches.timed"), CHAIN_DISPATCHES);
+        assert_int_equal(json_integer(report, "miss_reasons.cut_off"), CHAIN_DISPATCHES);
+        cJSON_Delete(report);
+        if (took_ns < NS_PER_S || HARNESS_SANITIZED) /* a sanitizer takes its own time at exit */
+            return;
+    }
+    fail_msg("the exit always took over a second");
+}
+
+static void *work_later(void *unused) {
+    gpu_sleep_ms(400); /* the layer's threads have ended by now */
+    run_one_chain();
+    return unused;
+}
+
+static void say_exit(void) {
+    gpu_sleep_ms(100); /* a second exit() would cut this short */
+    fputs("exit handlers ran to their end\n", stderr);
+}
+
+/* The thread that made the device ends first, then the main one, and then another that still uses the device. */
+SCENARIO(last_thread_ends) {
+    atexit(say_exit);
+    pthread_t thread;
+    pthread_create(&thread, NULL, open_and_work, NULL);
+    pthread_join(thread, NULL);
+    pthread_create(&thread, NULL, work_later, NULL);
+    pthread_detach(thread);
+    pthread_exit(NULL);
+}
+
+static void a_process_ends_with_its_last_thread(void **state) {
+    const struct harness_run *run = trial_run(*state, "last_thread_ends");
+    assert_non_null(strstr(run->err, "exit handlers ran to their end"));
+    expect_all_true(run, 2 * CHAIN_DISPATCHES);
+}
+
+static void on_alarm(int signal) {
+    (void)signal;
+    exit(EXIT_SUCCESS); // NOLINT(bugprone-signal-handler,cert-sig30-c,cert-msc54-cpp): as careless programs do
+}
+
+/* The second submission reads the first one's stamps, slowly and under the layer's lock. The signal comes then. */
+SCENARIO(exit_from_a_handler) {
+    the_rig = rig_open(NULL, "");
+    VkCommandBuffer commands = rig_chain(&the_rig, rig_commands(&the_rig, 0, 0), 1);
+    signal(SIGALRM, on_alarm);
+    mock_script(the_rig.gpu, "read_ns=60000000000");
+    alarm(1);
+    rig_run(&the_rig, 0, commands);
+    rig_run(&the_rig, 0, commands);
+    pause();
+}
+
+static void an_exit_does_not_wait_for_a_held_lock(void **state) {
+    struct harness_options options = trial_options(*state, "exit_from_a_handler");
+    options.timeout_s = 5;
+    const struct harness_run *run = mock_run("", options);
+    harness_expect_exit(run, EXIT_SUCCESS);
+    cJSON *report = json_report(run);
+    assert_in_range(json_integer(report, "miss_reasons.unfinished"), TURN_DISPATCHES, 2 * TURN_DISPATCHES);
+    cJSON_Delete(report);
+}
+
+/* Closes its standard descriptors, before or after it starts Vulkan, and gets number 2 back for its results. The layer
+ * then has something to say: that its capture was deleted. */
+SCENARIO(reuses_stderr) {
+    const bool is_early = strcmp(argument, "early") == 0;
+    if (!is_early)
+        open_and_work(NULL);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/results", getenv("HOME"));
+    for (int descriptor = 0; descriptor <= STDERR_FILENO; descriptor++)
+        close(descriptor);
+    if (open("/dev/null", O_RDONLY) != 0 || open("/dev/null", O_WRONLY) != 1 ||
+        open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666) != STDERR_FILENO)
+        _exit(EXIT_FAILURE);
+    if (is_early)
+        open_and_work(NULL);
+    each_file("*", unlink);
+    gpu_close(the_rig.gpu);
+    _exit(lseek(STDERR_FILENO, 0, SEEK_END) != 0);
+}
+
+static void a_reused_stderr_is_left_alone(void **state) {
+    harness_expect_exit(mock_run("", trial_options(*state, "reuses_stderr")), EXIT_SUCCESS);
+}
+
+int main(int argc, char **argv) {
+    harness_start(argc, argv);
+    const struct CMUnitTest tests[] = {
+        TRIAL(a_hung_disk_holds_up_an_exit_for_under_a_second, "", ""),
+        TRIAL(a_hung_disk_holds_up_an_exit_for_under_a_second, "", "destroys"),
+        TRIAL(a_reused_stderr_is_left_alone, "", "early"),
+        TRIAL(a_reused_stderr_is_left_alone, "", "late"),
+#ifndef __SANITIZE_THREAD__ /* it has a thread of its own, holds signals back, and allows no thread after a fork */
+        TRIAL(a_process_ends_with_its_last_thread, "", ""),
+        TRIAL(an_exit_does_not_wait_for_a_held_lock, "", ""),
+#endif
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
