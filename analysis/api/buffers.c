@@ -78,7 +78,7 @@ static bool flush_once(void) {
     profile_lock(PROFILE_LOCK_THREADS);
     const bool is_idle = shared.is_idle = shared.holder_count == 0;
     profile_unlock(PROFILE_LOCK_THREADS);
-    flush(is_idle ? OUTLETS_FLUSH_AND_REST : OUTLETS_FLUSH_ONLY);
+    flush(is_idle ? OUTLETS_FLUSH_WHEN_IDLE : OUTLETS_FLUSH_ONLY);
     profile_lock(PROFILE_LOCK_THREADS);
     const bool ends = shared.is_idle && !shared.has_exited;
     if (ends) {
@@ -217,11 +217,11 @@ __attribute__((destructor(101))) static void on_exit_or_unload(void) {
     profile_unlock(PROFILE_LOCK_THREADS);
     if (has_flusher) {
         /* It may be waiting for the dynamic loader's lock, which dlclose() holds. */
-        const struct timespec deadline = {.tv_sec = time(NULL) + 2};
+        const struct timespec deadline = clock_wall_deadline(100 * NS_PER_MS);
         sem_post(&shared.stop);
         pthread_timedjoin_np(shared.flusher, NULL, &deadline);
     }
     if (is_active)
-        flush(OUTLETS_FLUSH_AND_REST);
+        flush(OUTLETS_FLUSH_AT_EXIT);
     outlets_close();
 }

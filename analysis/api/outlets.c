@@ -4,6 +4,8 @@
 
 #include "api/history.h"
 #include "api/lock.h"
+#include "base/clock.h"
+#include "base/guest.h"
 #include "settings/run_folder.h"
 #include "settings/settings.h"
 
@@ -13,6 +15,11 @@ enum {
     WAITS_FOR_NEW_OUTLET = 64, /* between two flushes */
     LATER_OUTLET_CAP_DIVISOR = 8,
 };
+
+/* An exit waits for the disk for under a second in all, and most of that is the layer's if it is there. */
+#define EXIT_PATIENCE_NS (800 * NS_PER_MS)
+#define EXIT_PATIENCE_BESIDE_LAYER_NS (200 * NS_PER_MS)
+#define IDLE_PATIENCE_NS (50 * NS_PER_MS)
 
 static struct {
     struct settings settings;
@@ -72,6 +79,7 @@ void outlets_look_for_run(void) {
     profile_lock(outlet_lock(0));
     if (!run.outlet_count && !run.is_closed) {
         run.folder = folder ? folder : run.settings.output_dir;
+        guest_note_stderr();
         open_outlet(0);
         if (run.outlet_count)
             history_replay_for_run(&run.outlets[0].sink);
@@ -112,10 +120,16 @@ void outlets_write_task(const struct task_entry *entry) {
 }
 
 static void flush_writer(struct capture_writer *writer, enum outlets_flush how) {
-    if (how == OUTLETS_FLUSH_AND_REST)
+    const int64_t exit_ns = run.folder == run.settings.output_dir ? EXIT_PATIENCE_NS : EXIT_PATIENCE_BESIDE_LAYER_NS;
+    if (how >= OUTLETS_FLUSH_WHEN_IDLE)
+        capture_writer_set_patience(writer,
+                                    (how == OUTLETS_FLUSH_AT_EXIT ? exit_ns : IDLE_PATIENCE_NS) / run.outlet_count);
+    if (how >= OUTLETS_FLUSH_AND_REST)
         capture_writer_rest(writer);
     else
         capture_writer_flush(writer, 0);
+    if (how == OUTLETS_FLUSH_WHEN_IDLE)
+        capture_writer_set_patience(writer, CAPTURE_USUAL_PATIENCE_NS);
     if (how == OUTLETS_FLUSH_AND_WAIT)
         capture_writer_wait(writer);
 }

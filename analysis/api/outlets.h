@@ -18,7 +18,9 @@ void outlets_write_task(const struct task_entry *entry);
 enum outlets_flush {
     OUTLETS_FLUSH_ONLY,
     OUTLETS_FLUSH_AND_WAIT,
-    OUTLETS_FLUSH_AND_REST, /* see capture_writer_rest() */
+    OUTLETS_FLUSH_AND_REST,  /* see capture_writer_rest() */
+    OUTLETS_FLUSH_WHEN_IDLE, /* the same with a short wait, since an exit may be waiting for it */
+    OUTLETS_FLUSH_AT_EXIT,   /* the same, and all waits for the disk from here on are short together */
 };
 
 /* False when there is no run. */
