@@ -114,15 +114,36 @@ static VkLayerDeviceCreateInfo *find_loader_link(const VkDeviceCreateInfo *info,
     return (VkLayerDeviceCreateInfo *)link;
 }
 
-static VkResult create_below(struct device *device, const VkLayerDeviceLink *below, const VkDeviceCreateInfo *info,
-                             const VkAllocationCallbacks *allocator, VkDevice *handle) {
+/* What we add must never cost the program its device. A layer below may offer a feature and then refuse it, as
+ * RenderDoc does with buffer addresses that it could not replay, so a request that is refused is made again with less.
+ */
+static VkResult request_device(struct device *device, VkLayerDeviceCreateInfo *link, const VkDeviceCreateInfo *info,
+                               const VkAllocationCallbacks *allocator, VkDevice *handle) {
+    const VkLayerDeviceLink *below = link->u.pLayerInfo;
     const PFN_vkCreateDevice create =
         (PFN_vkCreateDevice)below->pfnNextGetInstanceProcAddr(device->instance->handle, "vkCreateDevice");
-    struct device_request request = {.info = *info};
-    const bool ready = device->instance->disabled || (facts_read(device, info) && features_request(&request, device));
-    const VkResult result =
-        ready ? create(device->physical, &request.info, allocator, handle) : VK_ERROR_OUT_OF_HOST_MEMORY;
-    features_release(&request);
+    const struct device before = *device;
+    VkDevice loaders_own = *handle; /* the loader passes something of its own down in it */
+    for (uint32_t withheld = 0;; *device = before, *handle = loaders_own) {
+        link->u.pLayerInfo = below->pNext;
+        struct device_request request = {.info = *info, .withheld = withheld};
+        const bool ready = device->instance->disabled || features_request(&request, device);
+        const VkResult result =
+            ready ? create(device->physical, &request.info, allocator, handle) : VK_ERROR_OUT_OF_HOST_MEMORY;
+        features_release(&request);
+        const bool is_refused = result == VK_ERROR_FEATURE_NOT_PRESENT || result == VK_ERROR_EXTENSION_NOT_PRESENT;
+        if (!is_refused || !features_least_needed(device))
+            return result;
+        withheld |= features_least_needed(device);
+    }
+}
+
+static VkResult create_below(struct device *device, VkLayerDeviceCreateInfo *link, const VkDeviceCreateInfo *info,
+                             const VkAllocationCallbacks *allocator, VkDevice *handle) {
+    const VkLayerDeviceLink *below = link->u.pLayerInfo;
+    if (!device->instance->disabled && !facts_read(device, info))
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    const VkResult result = request_device(device, link, info, allocator, handle);
     if (result != VK_SUCCESS)
         return result;
     device->handle = *handle;
@@ -138,8 +159,6 @@ VkResult hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *
     const VkLayerDeviceCreateInfo *callback = find_loader_link(info, VK_LOADER_DATA_CALLBACK);
     if (!link || !callback)
         return VK_ERROR_INITIALIZATION_FAILED;
-    const VkLayerDeviceLink *below = link->u.pLayerInfo;
-    link->u.pLayerInfo = below->pNext;
 
     struct whole_device *whole = allocate(info);
     if (!whole)
@@ -149,7 +168,7 @@ VkResult hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *
     device->physical = physical;
     device->set_loader_data = callback->u.pfnSetDeviceLoaderData;
 
-    const VkResult result = create_below(device, below, info, allocator, handle);
+    const VkResult result = create_below(device, link, info, allocator, handle);
     if (result != VK_SUCCESS) {
         destroy(device, allocator);
     } else if (!device->instance->disabled) {

@@ -71,6 +71,10 @@ static uint32_t features_to_add(const struct device *device) {
            (is_inside ? FEATURE_INSIDE | FEATURE_SUBGROUP_BALLOT | scope : 0);
 }
 
+uint32_t features_least_needed(const struct device *device) {
+    return device->features & FEATURE_INSIDE ? FEATURE_INSIDE : device->features & ~NOTED_FEATURES;
+}
+
 typedef ARRAY(VkExtensionProperties) extension_array;
 
 static bool read_extensions(const struct device *device, extension_array *offered) {
@@ -183,10 +187,10 @@ bool features_request(struct device_request *request, struct device *device) {
     for (const struct wanted *row = wanted; row < wanted + COUNT_OF(wanted); row++)
         if ((row->feature & NOTED_FEATURES) && requested_switch(request, row) && *requested_switch(request, row))
             device->features |= row->feature;
-    device->offers_inside = offers_inside(device, &offered, &request->info);
+    device->offers_inside = !(request->withheld & FEATURE_INSIDE) && offers_inside(device, &offered, &request->info);
     const char *extensions[COUNT_OF(wanted)];
     size_t count = 0;
-    uint32_t to_add = features_to_add(device);
+    uint32_t to_add = features_to_add(device) & ~request->withheld;
     for (const struct wanted *row = wanted; row < wanted + COUNT_OF(wanted); row++) {
         if (!(row->feature & to_add) || !is_offered(device, &offered, row))
             continue;

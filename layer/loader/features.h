@@ -16,10 +16,14 @@ struct switches {
 
 struct device_request {
     VkDeviceCreateInfo info; /* starts as the program's, and may come to point at the members below */
+    uint32_t withheld;       /* enum feature: not to be added, whatever the device offers */
     const char **extensions;
     void *chain_copy;
     struct switches added[MAX_WANTED];
 };
+
+/* What to withhold next if the request that gave `device` its features is refused. 0 if it added none. */
+uint32_t features_least_needed(const struct device *device);
 
 /* Also sets `device->features`. False when memory runs out. Either way, release the request afterwards. */
 bool features_request(struct device_request *request, struct device *device);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "inside.h"
 #include "json_report.h"
 
 enum {
@@ -32,6 +33,7 @@ static void webgpu_is_timed(void **state) {
     cJSON_Delete(report);
     assert_int_equal(run->captured.timed, 2 * TURNS);
     assert_int_equal(run->captured.untimed + run->captured.dropped + run->captured.excluded, 0);
+    expect_timed_inside(&run->captured, NULL);
 }
 
 int main(int argc, char **argv) {

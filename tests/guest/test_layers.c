@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "base/folder.h"
-#include "harness.h"
+#include "inside.h"
 #include "settings/settings.h"
 
 enum {
@@ -21,6 +21,7 @@ struct neighbour {
     const char *switch_on; /* the change to the environment that enables an implicit layer; NULL for an explicit one */
     bool draws;            /* it does its work when the program presents */
     bool needs_intel;      /* it crashes on lavapipe, so it gets the mock with an extension of Intel's */
+    bool refuses_inside;   /* on lavapipe it offers a feature that inside mode needs, and then refuses it */
 };
 
 static const struct neighbour neighbours[] = {
@@ -29,7 +30,8 @@ static const struct neighbour neighbours[] = {
     {"VK_LAYER_MESA_overlay", "VkLayer_MESA_overlay.json", .draws = true},
     {"VK_LAYER_INTEL_nullhw", "VkLayer_INTEL_nullhw.json", .needs_intel = true},
     {"VK_LAYER_MESA_device_select", "VkLayer_MESA_device_select.json", .switch_on = "NODEVICE_SELECT"},
-    {"VK_LAYER_RENDERDOC_Capture", "renderdoc_capture.json", "ENABLE_VULKAN_RENDERDOC_CAPTURE=1", .draws = true},
+    {"VK_LAYER_RENDERDOC_Capture", "renderdoc_capture.json", "ENABLE_VULKAN_RENDERDOC_CAPTURE=1", .draws = true,
+     .refuses_inside = true},
     {"VK_LAYER_MANGOHUD_overlay", "MangoHud.json", "MANGOHUD=1", .draws = true},
     {"VK_LAYER_MANGOAPP_overlay", "libMangoApp.json", .switch_on = "MANGOAPP=1"},
     {"VK_LAYER_VKBASALT_post_processing", "vkBasalt.json", "ENABLE_VKBASALT=1", .draws = true},
@@ -165,6 +167,9 @@ static const struct harness_run *run_paired(const struct pairing *pairing, struc
     assert_int_equal(run->captured.files.count, 1);
     assert_int_equal(run->captured.files.items[0].status->state, CAPTURE_COMPLETE);
     assert_int_equal(run->captured.untimed + run->captured.dropped + run->captured.excluded, 0);
+    expect_timed_inside(&run->captured, NULL);
+    if (pairing->mode == CAPTURE_MODE_INSIDE && getenv("VKLAP_TEST_STACK") && !neighbour->needs_intel)
+        assert_int_equal(is_timed_inside(&run->captured), !(neighbour->refuses_inside && pairing->is_above));
     return run;
 }
 

@@ -11,6 +11,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "inside.h"
 #include "on_mock.h"
 
 #if defined(__x86_64__)
@@ -138,6 +139,17 @@ static void all_work_is_timed(void **state) {
     assert_int_equal(mock_run_clean("", options)->captured.timed, ROUNDS);
 }
 
+/* The mock's kernels have no clock, so this needs a real driver. */
+static void all_work_is_timed_inside(void **state) {
+    const struct harness_options options = {
+        .scenario = "sandboxed", .argument = *state, .mode = CAPTURE_MODE_INSIDE, .no_validation = true};
+    const struct captured *captured = &harness_run_clean(&options)->captured;
+    assert_int_equal(captured->timed, ROUNDS);
+    expect_timed_inside(captured, NULL);
+    if (getenv("VKLAP_TEST_STACK"))
+        assert_true(is_timed_inside(captured));
+}
+
 static void threads_block_all_signals_but_faults(void **state) {
     (void)state;
     mock_run_clean("", (struct harness_options){.scenario = "masks"});
@@ -149,6 +161,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         {"in a sandbox from the start", all_work_is_timed, NULL, NULL, early},
         {"in a sandbox once the device exists", all_work_is_timed, NULL, NULL, late},
+        {"in a sandbox from the start (inside)", all_work_is_timed_inside, NULL, NULL, early},
         cmocka_unit_test(threads_block_all_signals_but_faults),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
