@@ -2,7 +2,10 @@
  * layer makes a driver lose a barrier, or disturbs what the program has bound. Only a real GPU can show the first.
  *
  * VKLAP_TEST_PLANT_STAMPS=1 shows that they can: the program then writes a TOP_OF_PIPE timestamp between unordered
- * dispatches, which makes NVIDIA's driver lose barriers under llama.cpp's application name. */
+ * dispatches, which makes NVIDIA's driver lose barriers under llama.cpp's application name.
+ *
+ * That driver (580) gets two kinds of stream wrong with no layer at all. Stamps happen to hide both faults, so the
+ * streams leave each out, on that driver, only in the runs that have no stamp there. */
 #include "pattern.h"
 
 #include <stdio.h>
@@ -10,10 +13,16 @@
 #include "mix.comp.h"
 
 #define PLANT_VARIABLE "VKLAP_TEST_PLANT_STAMPS"
+#define AVOID_VARIABLE "VKLAP_TEST_AVOID"
+/* Under llama.cpp's name, a barrier that orders nothing does the same harm as a planted stamp. */
+#define EMPTY_BARRIERS "empty_barriers"
+/* On a queue that only computes, a barrier next to a secondary buffer can miss the dispatches beyond its edge. */
+#define SECONDARIES "secondaries"
 
 enum {
     STREAMS_ON_A_GPU = 200,
     STREAMS_ON_A_CPU = 24,
+    NVIDIA = 0x10de,
     GROUPS = 16, /* in a stream */
     MAX_GROUP_WORKS = 6,
     MAX_WORKS = GROUPS * MAX_GROUP_WORKS,
@@ -73,6 +82,7 @@ struct bench {
     struct gpu_buffer buffers[BUFFERS], grids, results;
     VkDescriptorSet sets[BUFFERS][BUFFERS];
     VkQueryPool planted_stamps; /* or null */
+    bool avoids_empty_barriers, avoids_secondaries;
     uint64_t dispatch_count;
     uint32_t expected[BUFFERS][WORDS];
 };
@@ -234,7 +244,7 @@ static void work_record(struct stream *stream, const struct work *work) {
 
 /* A command that stands between the works of a group, and does not order them. */
 static void aside_record(struct stream *stream) {
-    if (draw(stream, 2))
+    if (draw(stream, 2) || stream->bench->avoids_empty_barriers)
         vkCmdSetEvent(stream->commands, event_new(stream), VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
     else
         vkCmdPipelineBarrier(stream->commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
@@ -383,6 +393,8 @@ static bool stream_is_right(struct bench *bench, const struct gpu_queue *queue, 
     /* In a stream of several command buffers, the validation layer loses track of waits for events, and of a secondary
      * buffer's barriers against another primary's work. */
     stream.next_level = seed % 2 ? VK_COMMAND_BUFFER_LEVEL_PRIMARY : VK_COMMAND_BUFFER_LEVEL_SECONDARY;
+    if (bench->avoids_secondaries && !(queue->properties.queueFlags & VK_QUEUE_GRAPHICS_BIT))
+        stream.next_level = VK_COMMAND_BUFFER_LEVEL_PRIMARY;
     if (stream.changes_buffers)
         stream.orders = (stream.orders & ~(1U << EVENT | 1U << EVENT_2)) | 1U << MEMORY_BARRIER;
     stream.plants_once = draw(&stream, 2);
@@ -412,7 +424,11 @@ static void bench_open(struct bench *bench, const char *application_name) {
                 gpu_set(gpu, bench->kernels, (struct gpu_buffer[]){bench->buffers[from], bench->buffers[to]});
     bench->grids = gpu_buffer(gpu, sizeof grids, GPU_MEMORY_DEVICE);
     bench->results = gpu_buffer(gpu, sizeof bench->expected, GPU_MEMORY_HOST);
-    const char *plants = getenv(PLANT_VARIABLE);
+    const char *plants = getenv(PLANT_VARIABLE), *avoided = getenv(AVOID_VARIABLE);
+    if (avoided && gpu->properties.vendorID == NVIDIA) {
+        bench->avoids_empty_barriers = strstr(avoided, EMPTY_BARRIERS) && strcmp(application_name, "ggml-vulkan") == 0;
+        bench->avoids_secondaries = strstr(avoided, SECONDARIES);
+    }
     if (plants && strcmp(plants, "1") == 0)
         bench->planted_stamps = rig_query_pool(gpu, VK_QUERY_TYPE_TIMESTAMP, MAX_WORKS);
 }
@@ -442,10 +458,12 @@ TEST_EVERY_MODE(dependent_streams) {
     char placement[HARNESS_CHOICE_BYTES], variable[2 * HARNESS_CHOICE_BYTES];
     for (size_t place = 0; harness_choice(SETTING_PLACEMENT, place, placement); place++) {
         snprintf(variable, sizeof variable, "VK_VKLAP_PROFILER_PLACEMENT=%s", placement);
+        const bool has_few_stamps = test->mode == CAPTURE_MODE_INSIDE || strcmp(placement, "buffer") == 0;
+        const char *const *environment = GPU_NAMES(variable, has_few_stamps ? AVOID_VARIABLE "=" EMPTY_BARRIERS : NULL);
         for (size_t i = 0; i < COUNT_OF(application_names); i++) {
             print_message("as %s, with placement %s\n", application_names[i], placement);
             const struct harness_run *run = pattern_run_with(
-                test, (struct harness_options){.argument = application_names[i], .environment = GPU_NAMES(variable)});
+                test, (struct harness_options){.argument = application_names[i], .environment = environment});
             expect_all_timed(&run->captured);
             expect_timed_inside(&run->captured, NULL);
             assert_int_equal(run->captured.timed, scenario_told(run, "dispatches"));
@@ -456,9 +474,10 @@ TEST_EVERY_MODE(dependent_streams) {
 static void expect_right_without_the_layer(const struct pattern *test, const char *application_name,
                                            const char *variable) {
     print_message("as %s\n", application_name);
-    const struct harness_options options = {.scenario = "dependent_streams",
-                                            .argument = application_name,
-                                            .environment = GPU_NAMES("VKLAP_ENABLE", variable)};
+    const struct harness_options options = {
+        .scenario = "dependent_streams",
+        .argument = application_name,
+        .environment = GPU_NAMES("VKLAP_ENABLE", AVOID_VARIABLE "=" EMPTY_BARRIERS "," SECONDARIES, variable)};
     const struct harness_run *run = harness_run(pattern_options(test, options));
     harness_expect_exit(run, EXIT_SUCCESS);
     assert_int_equal(run->captured.files.count, 0);
