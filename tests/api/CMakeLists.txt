@@ -10,6 +10,7 @@ foreach(name api run)
     set_tests_properties(api.${name} PROPERTIES TIMEOUT 120)
 endforeach()
 target_compile_definitions(api_run PRIVATE FAKE_LAYER="$<TARGET_FILE:api_fake_layer>" SANITIZERS="${VKLAP_SANITIZE}")
+target_link_options(api_run PRIVATE LINKER:--wrap=pwrite)
 add_dependencies(api_run api_fake_layer)
 
 add_executable(api_header_c header_alone.c)

@@ -2,13 +2,16 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "api/history.h"
 #include "api/lock.h"
+#include "capture/write/output.h"
 #include "fixture.h"
 #include "seen.h"
 
@@ -261,6 +264,58 @@ static void a_flush_waits_for_the_disk(void **state) {
     assert_int_equal(read_run().laps[CAPTURE_WORK_SESSION], 6);
 }
 
+static atomic_bool disk_hangs;
+
+/* The linker sends the writer's pwrite() here. */
+ssize_t write_or_hang(int descriptor, const void *bytes, size_t size_bytes, off_t offset) __asm__("__wrap_pwrite");
+
+ssize_t write_or_hang(int descriptor, const void *bytes, size_t size_bytes, off_t offset) {
+    while (disk_hangs)
+        usleep(10000);
+    return syscall(SYS_pwrite64, descriptor, bytes, size_bytes, offset);
+}
+
+static void record_on_a_hung_disk(void) {
+    setenv(OUTPUT_DIR, "run", 1);
+    disk_hangs = true;
+    record(1);
+}
+
+/* A busy machine can starve any thread, so it must hold in one of several runs. */
+static void a_hung_disk_holds_up_an_exit_for_under_a_second(void **state) {
+    (void)state;
+    for (int attempt = 0; attempt < 10; attempt++) {
+        const int64_t start_ns = clock_now_ns();
+        fixture_stderr_begin();
+        const int status = wait_for(start_program(record_on_a_hung_disk));
+        assert_non_null(strstr(fixture_stderr_end(), "the disk does not answer"));
+        assert_int_equal(status, 0);
+        if (clock_now_ns() - start_ns < NS_PER_S)
+            return;
+    }
+    fail_msg("the exit always took over a second");
+}
+
+static void overflow_a_hung_disk(void) {
+    record_on_a_hung_disk();
+    record(OUTPUT_MAX_QUEUED_BYTES);
+    disk_hangs = false;
+    vklap_flush();
+}
+
+static void sessions_that_were_dropped_are_said_to_be(void **state) {
+    (void)state;
+    fixture_stderr_begin();
+    const int status = wait_for(start_program(overflow_a_hung_disk));
+    fixture_stderr_end();
+    assert_int_equal(status, 0);
+    assert_true(read_run().laps[CAPTURE_WORK_SESSION] < OUTPUT_MAX_QUEUED_BYTES);
+    struct transcript read;
+    fixture_read(&read);
+    assert_non_null(strstr(text_get(&read.definitions), "sessions and tasks could not be written"));
+    transcript_free(&read);
+}
+
 int main(void) {
     unsetenv(OUTPUT_DIR);
     unsetenv("VKLAP_DISABLE");
@@ -278,8 +333,10 @@ int main(void) {
         FIXTURE_TEST(records_reach_the_disk_unasked),
         FIXTURE_TEST(a_flush_waits_for_the_disk),
     };
-    /* Sanitizers support neither a fork amid threads nor the end of the main thread. */
+    /* Sanitizers support neither a fork amid threads nor the end of the main thread, and they are slow. */
     const struct CMUnitTest unsanitized_tests[] = {
+        FIXTURE_TEST(a_hung_disk_holds_up_an_exit_for_under_a_second),
+        FIXTURE_TEST(sessions_that_were_dropped_are_said_to_be),
         FIXTURE_TEST(a_forked_child_has_its_own_file),
         FIXTURE_TEST(forks_amid_recording_threads_lose_and_repeat_nothing),
         FIXTURE_TEST(a_program_may_end_with_pthread_exit),
