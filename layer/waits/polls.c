@@ -20,6 +20,9 @@ static void finish(struct device *device, struct task *task, const struct poll *
     task_ready(device, task, poll, submission, is_news);
     if (summons.exiting) /* there is no thread left to collect the work that the program saw finish */
         summons.collect();
+    void (*const after_wait)(void) = summons.after_wait;
+    if (is_news && after_wait)
+        after_wait();
 }
 
 static bool take_news(atomic_bool *has_news) {

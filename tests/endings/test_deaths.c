@@ -10,6 +10,7 @@ enum {
     DEATHS = 24,
     LONGEST_LIFE_US = 120000,
     WORKERS = 4,
+    DIARY_DESCRIPTOR = 20,
 };
 
 /* What a child has submitted, in memory that outlives it. */
@@ -18,11 +19,24 @@ struct diary {
     atomic_bool is_due;
 };
 
-/* Chains of many lengths, of which it waits for about one in three. */
-static void live(struct diary *diary, unsigned seed, const char *ending) {
+static struct diary *diary_map(void) {
+    return mmap(NULL, sizeof(struct diary), PROT_READ | PROT_WRITE, MAP_SHARED, DIARY_DESCRIPTOR, 0);
+}
+
+/* NULL stands for SIGKILL from outside. */
+static const char *ending_of(unsigned seed) {
+    static const char *const endings[] = {"_exit", "exec", "int", NULL};
+    return endings[seed % COUNT_OF(endings)];
+}
+
+/* Chains of many lengths, of which it waits for about one in three. The argument is a seed. */
+SCENARIO(life) {
+    unsigned seed = (unsigned)strtoul(argument, NULL, 10);
+    const char *ending = ending_of(seed);
+    struct diary *diary = diary_map();
     struct gpu *gpu = the_rig.gpu = gpu_open(NULL);
     const struct gpu_work work = gpu_work(gpu, "step", 1);
-    while (!diary->is_due || !diary->made) {
+    while (!ending || !diary->is_due || !diary->made) {
         const uint32_t steps = 1 + (uint32_t)rand_r(&seed) % 120;
         VkCommandBuffer commands = gpu_commands(gpu, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
         for (uint32_t step = 0; step < steps; step++) {
@@ -39,17 +53,22 @@ static void live(struct diary *diary, unsigned seed, const char *ending) {
     end_by(ending);
 }
 
-/* The argument is a seed. One in five ends within microseconds of its first submission. Prints the diary. */
+/* The argument is a seed. One life in five ends within microseconds of its first submission, and one in three is a
+ * forked worker's. Prints the diary. */
 SCENARIO(random_death) {
-    static const char *const endings[] = {"_exit", "exec", "int", NULL /* SIGKILL from outside */};
     unsigned seed = (unsigned)strtoul(argument, NULL, 10);
-    const char *ending = endings[seed % COUNT_OF(endings)];
+    const char *ending = ending_of(seed);
+    const bool is_worker = seed % 3 == 0;
     const useconds_t life_us = seed % 5 ? (useconds_t)rand_r(&seed) % LONGEST_LIFE_US : 0;
-    struct diary *diary = mmap(NULL, sizeof *diary, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    diary->is_due = !life_us && ending;
+    if (ftruncate(dup2(memfd_create("diary", 0), DIARY_DESCRIPTOR), sizeof(struct diary)) != 0)
+        gpu_fail("no memory to share");
+    struct diary *diary = diary_map();
+    diary->is_due = !life_us;
     const pid_t child = fork();
+    if (child == 0 && is_worker)
+        scenario_life(argument);
     if (child == 0)
-        live(diary, seed, ending ? ending : "");
+        _exit(execl("/proc/self/exe", "life", "--scenario", "life", argument, NULL));
     for (; !diary->begun; usleep(50))
         if (waitpid(child, NULL, WNOHANG) == child)
             gpu_fail("the child submitted nothing");
@@ -145,17 +164,22 @@ SCENARIO(pool) {
     gpu_close(parent);
 }
 
-static void devices_of_forked_children_are_captured(void **state) {
+static void a_pool_of_forked_workers_loses_nothing(void **state) {
     const struct trial *trial = *state;
-    const struct harness_run *run = mock_run(trial->script, trial_options(trial, "pool"));
-    harness_expect_exit(run, EXIT_SUCCESS);
-    assert_int_equal(run->captured.files.count, 1 + WORKERS);
-    assert_in_range(captured_count(&run->captured, "in_child"), WORKERS / 2, WORKERS);
-    ARRAY_EACH (submission, &run->captured.submissions)
-        assert_int_equal(submission->record.thread, run->captured.files.items[submission->file].tables->process->pid);
-    cJSON *report = json_report(run);
-    assert_int_equal(accounted(report), WORKERS);
-    cJSON_Delete(report);
+    for (int attempt = 0; attempt < TRIES; attempt++) {
+        const struct harness_run *run = mock_run(trial->script, trial_options(trial, "pool"));
+        harness_expect_exit(run, EXIT_SUCCESS);
+        assert_int_equal(run->captured.files.count, 1 + WORKERS);
+        ARRAY_EACH (submission, &run->captured.submissions)
+            assert_int_equal(submission->record.thread,
+                             run->captured.files.items[submission->file].tables->process->pid);
+        cJSON *report = json_report(run);
+        assert_int_equal(accounted(report), WORKERS);
+        cJSON_Delete(report);
+        if (captured_count(&run->captured, "in_child") == WORKERS)
+            return;
+    }
+    fail_msg("the workers' last dispatches were never all timed");
 }
 
 int main(int argc, char **argv) {
@@ -165,7 +189,8 @@ int main(int argc, char **argv) {
         TRIAL(counts_add_up_after_any_death, "host_reset=0", "VK_VKLAP_PROFILER_SIZE_CAP=8k"),
         TRIAL(work_that_finished_a_moment_before_death_is_timed, "", ""),
 #ifndef __SANITIZE_THREAD__ /* it has a thread of its own, holds signals back, and allows no thread after a fork */
-        TRIAL(devices_of_forked_children_are_captured, "", ""),
+        TRIAL(a_pool_of_forked_workers_loses_nothing, "", ""),
+        TRIAL(a_pool_of_forked_workers_loses_nothing, "host_reset=0", ""),
 #endif
     };
     const struct CMUnitTest inside_tests[] = {cmocka_unit_test(counts_add_up_when_kernels_time_themselves)};

@@ -7,12 +7,14 @@
 #include "ending.h"
 
 static atomic_bool disk_hangs;
+static atomic_int write_count;
 
 /* The layer's calls of pwrite() come here. */
 __attribute__((visibility("default"))) ssize_t write_or_hang(int descriptor, const void *bytes, size_t size_bytes,
                                                              off_t offset) __asm__("pwrite");
 
 ssize_t write_or_hang(int descriptor, const void *bytes, size_t size_bytes, off_t offset) {
+    write_count++;
     while (disk_hangs)
         gpu_sleep_ms(10);
     return syscall(SYS_pwrite64, descriptor, bytes, size_bytes, offset);
@@ -43,6 +45,26 @@ static void a_hung_disk_holds_up_an_exit_for_under_a_second(void **state) {
             return;
     }
     fail_msg("the exit always took over a second");
+}
+
+/* The layer's own thread writes every 15 ms, or sooner if hundreds of submissions wait. */
+SCENARIO(worker_that_waits_often) {
+    const int waits = 5000;
+    int status = 0;
+    if (fork())
+        _exit(wait(&status) < 0 || status);
+    const int64_t start_ns = clock_now_ns();
+    the_rig = rig_open(NULL, "");
+    VkCommandBuffer commands = rig_chain(&the_rig, rig_commands(&the_rig, 0, 0), 1);
+    for (int i = 0; i < waits; i++)
+        rig_run(&the_rig, 0, commands);
+    if (write_count > 500 + (clock_now_ns() - start_ns) / (9 * NS_PER_MS))
+        gpu_fail("%d waits caused %d writes", waits, write_count);
+    end_by("_exit");
+}
+
+static void a_worker_writes_at_few_of_many_waits(void **state) {
+    harness_expect_exit(mock_run("", trial_options(*state, "worker_that_waits_often")), EXIT_SUCCESS);
 }
 
 static void *work_later(void *unused) {
@@ -132,6 +154,7 @@ int main(int argc, char **argv) {
         TRIAL(a_reused_stderr_is_left_alone, "", "early"),
         TRIAL(a_reused_stderr_is_left_alone, "", "late"),
 #ifndef __SANITIZE_THREAD__ /* it has a thread of its own, holds signals back, and allows no thread after a fork */
+        TRIAL(a_worker_writes_at_few_of_many_waits, "", ""),
         TRIAL(a_process_ends_with_its_last_thread, "", ""),
         TRIAL(an_exit_does_not_wait_for_a_held_lock, "", ""),
 #endif
