@@ -13,4 +13,11 @@ extern const struct cli_command *const cli_commands[];
 /* NULL if there is none of that name. */
 const struct cli_command *cli_find_command(const char *name);
 
+/* The list of them, for `vklap --help`. */
+void cli_help_overview(FILE *out);
+
+/* The part of `vklap report` that `vklap run` uses. Reads the run, which stores its kernels' names in it. Unless
+ * `quiet`, sums it up on stderr. */
+void cli_report_summary(const char *run_folder, bool quiet);
+
 #endif

@@ -73,20 +73,8 @@ static void take_option(const struct cli_parser *parser, struct diff_request *re
     case OPTION_VERBOSE:
         request->render.verbose = true;
         break;
-    case OPTION_KERNEL:
-        request->diff.timeline.kernel_filter = parser->value;
-        break;
-    case OPTION_LABEL:
-        request->diff.timeline.label_filter = parser->value;
-        break;
-    case OPTION_FROM:
-        request->diff.timeline.from_ns = cli_duration_ns(parser);
-        break;
-    case OPTION_TO:
-        request->diff.timeline.to_ns = cli_end_ns(parser);
-        break;
     default:
-        request->diff.timeline.names_file = cli_readable_file(parser);
+        cli_take_filter(parser, &request->diff.timeline);
     }
 }
 

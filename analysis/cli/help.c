@@ -1,5 +1,4 @@
-#include "cli/help.h"
-
+/* `vklap help`, and the list of subcommands. */
 #include <stdlib.h>
 
 #include "cli/commands.h"

@@ -5,7 +5,6 @@
 
 #include "base/guest.h"
 #include "cli/commands.h"
-#include "cli/help.h"
 
 const struct cli_command *const cli_commands[] = {
     &cli_run, &cli_report, &cli_diff, &cli_top, &cli_metrics, &cli_doctor, &cli_help, &cli_complete, &cli_manual, NULL,

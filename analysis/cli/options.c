@@ -163,17 +163,20 @@ int64_t cli_duration_ns(const struct cli_parser *parser) {
     return ns;
 }
 
-int64_t cli_end_ns(const struct cli_parser *parser) {
-    const int64_t ns = cli_duration_ns(parser);
-    if (!ns)
-        cli_refuse_value(parser, "a time after the run began");
-    return ns;
-}
-
-const char *cli_readable_file(const struct cli_parser *parser) {
-    if (access(parser->value, R_OK) != 0)
+void cli_take_filter(const struct cli_parser *parser, struct timeline_options *filters) {
+    const char *name = current_option(parser).name;
+    if (strcmp(name, "kernel") == 0) {
+        filters->kernel_filter = parser->value;
+    } else if (strcmp(name, "label") == 0) {
+        filters->label_filter = parser->value;
+    } else if (strcmp(name, "from") == 0) {
+        filters->from_ns = cli_duration_ns(parser);
+    } else if (strcmp(name, "to") == 0) {
+        if (!(filters->to_ns = cli_duration_ns(parser)))
+            cli_refuse_value(parser, "a time after the run began");
+    } else if (access(filters->names_file = parser->value, R_OK) != 0) {
         cli_usage_error(parser, "cannot read %s: %s", parser->value, strerror(errno));
-    return parser->value;
+    }
 }
 
 void cli_refuse_value(const struct cli_parser *parser, const char *expected) {

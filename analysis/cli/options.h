@@ -16,6 +16,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "timeline/events.h"
+
 enum {
     CLI_EXIT_ERROR = 2,
     CLI_MAX_OPTIONS = 48,
@@ -62,8 +64,9 @@ bool cli_next_option(struct cli_parser *parser);
 size_t cli_choice(const struct cli_parser *parser);
 int64_t cli_integer(const struct cli_parser *parser, int64_t least, int64_t most);
 int64_t cli_duration_ns(const struct cli_parser *parser); /* seconds, or with a unit: 250ms, 5min */
-int64_t cli_end_ns(const struct cli_parser *parser);      /* the same, but never 0 */
-const char *cli_readable_file(const struct cli_parser *parser);
+
+/* Takes the current option, which is one of --kernel, --label, --from, --to and --names. */
+void cli_take_filter(const struct cli_parser *parser, struct timeline_options *filters);
 
 /* Refuses the current option's value. `expected` completes "expected ...". */
 _Noreturn void cli_refuse_value(const struct cli_parser *parser, const char *expected);

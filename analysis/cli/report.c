@@ -1,6 +1,4 @@
 /* vklap report: one run, in any format. */
-#include "cli/report.h"
-
 #include <errno.h>
 #include <string.h>
 #include <strings.h>
@@ -87,18 +85,6 @@ static void take_option(const struct cli_parser *parser, struct report_request *
     case OPTION_VERBOSE:
         request->render.verbose = true;
         break;
-    case OPTION_KERNEL:
-        request->timeline.kernel_filter = parser->value;
-        break;
-    case OPTION_LABEL:
-        request->timeline.label_filter = parser->value;
-        break;
-    case OPTION_FROM:
-        request->timeline.from_ns = cli_duration_ns(parser);
-        break;
-    case OPTION_TO:
-        request->timeline.to_ns = cli_end_ns(parser);
-        break;
     case OPTION_ALLOW:
         if (!report_parse_kinds(parser->value, &request->report.allowed))
             refuse_kind(parser);
@@ -107,7 +93,7 @@ static void take_option(const struct cli_parser *parser, struct report_request *
         request->render.per_dispatch = cli_choice(parser) == 1;
         break;
     default:
-        request->timeline.names_file = cli_readable_file(parser);
+        cli_take_filter(parser, &request->timeline);
     }
 }
 

@@ -7,14 +7,16 @@
 #include "base/array.h"
 #include "base/folder.h"
 #include "base/map.h"
+#include "base/pool.h"
 #include "names/symbols.h"
 #include "names/user_names.h"
 #include "names/variants.h"
 #include "naming/tidy.h"
 
 struct names {
-    char *store_folder;                   /* NULL when nothing is to be written */
-    ARRAY(struct names_kernel *) kernels; /* each owns all that it points to */
+    struct pool pool;
+    const char *store_folder;             /* NULL when nothing is to be written */
+    ARRAY(struct names_kernel *) kernels; /* in the pool, but for their two names, which change */
     /* From a kernel's hash and debug name to its index. The empty name leads to the first kernel with that hash. */
     struct map identities;
     struct symbols *symbols;
@@ -43,40 +45,31 @@ struct names *names_new(const char *run_folder, const char *names_file) {
     /* A single capture is named as it is in its run, but the folder around it may be no run, and is not written. */
     char parent[PATH_MAX];
     struct stat status;
-    bool ok = true;
     if (run_folder && stat(run_folder, &status) == 0 && !S_ISDIR(status.st_mode)) {
         snprintf(parent, sizeof parent, "%s", run_folder);
         run_folder = dirname(parent);
     } else if (run_folder) {
-        names->store_folder = strdup(run_folder);
-        ok = names->store_folder != NULL;
+        names->store_folder = pool_text(&names->pool, run_folder);
     }
-    if (ok && load_files(names, run_folder, names_file ? names_file : secure_getenv(NAMES_VARIABLE)))
+    if (!names->pool.failed && load_files(names, run_folder, names_file ? names_file : secure_getenv(NAMES_VARIABLE)))
         return names;
     names_free(names);
     return NULL;
 }
 
-static void free_kernel(struct names_kernel *kernel) {
-    const struct capture_kernel *facts = &kernel->facts;
-    const void *owned[] = {kernel->name,       kernel->base_name,  facts->debug_name,    facts->entry_point,
-                           facts->module_name, facts->source_file, facts->function_name, facts->constants};
-    for (size_t i = 0; i < COUNT_OF(owned); i++)
-        free((void *)owned[i]);
-    free(kernel);
-}
-
 void names_free(struct names *names) {
     if (!names)
         return;
-    ARRAY_EACH (kernel, &names->kernels)
-        free_kernel(*kernel);
+    ARRAY_EACH (kernel, &names->kernels) {
+        free((char *)(*kernel)->name);
+        free((char *)(*kernel)->base_name);
+    }
     ARRAY_FREE(&names->kernels);
     map_free(&names->identities);
     symbols_free(names->symbols);
     user_names_free(&names->user);
     names_warnings_cut(&names->warnings, 0);
-    free(names->store_folder);
+    pool_free(&names->pool);
     free(names);
 }
 
@@ -86,7 +79,7 @@ bool names_add_object(struct names *names, const struct capture_object *object) 
 }
 
 static bool replace_text(const char **owned, const char *text) {
-    char *copy = strdup(text ? text : "");
+    char *copy = strdup(text);
     if (!copy)
         return false;
     free((char *)*owned);
@@ -94,37 +87,35 @@ static bool replace_text(const char **owned, const char *text) {
     return true;
 }
 
-static bool fill_if_empty(const char **owned, const char *text) {
-    return (*owned && **owned) || replace_text(owned, text);
+static void fill_if_empty(struct pool *pool, const char **kept, const char *text) {
+    if (!*kept || !**kept)
+        *kept = pool_text(pool, text ? text : "");
 }
 
-static bool take_texts(struct capture_kernel *facts, const struct capture_kernel *from) {
-    return fill_if_empty(&facts->debug_name, from->debug_name) &&
-           fill_if_empty(&facts->entry_point, from->entry_point) &&
-           fill_if_empty(&facts->module_name, from->module_name) &&
-           fill_if_empty(&facts->source_file, from->source_file) &&
-           fill_if_empty(&facts->function_name, from->function_name);
+static bool take_texts(struct pool *pool, struct capture_kernel *facts, const struct capture_kernel *from) {
+    fill_if_empty(pool, &facts->debug_name, from->debug_name);
+    fill_if_empty(pool, &facts->entry_point, from->entry_point);
+    fill_if_empty(pool, &facts->module_name, from->module_name);
+    fill_if_empty(pool, &facts->source_file, from->source_file);
+    fill_if_empty(pool, &facts->function_name, from->function_name);
+    return !pool->failed;
 }
 
+/* It has all of its facts but its texts. */
 static bool append_kernel(struct names *names, const struct capture_kernel *from, uint32_t *index) {
-    struct names_kernel *kernel = calloc(1, sizeof *kernel);
+    struct names_kernel *kernel = pool_zeroed(&names->pool, 1, sizeof *kernel);
     if (!kernel)
         return false;
     *index = kernel->index = (uint32_t)names->kernels.count;
-    struct capture_constant *constants = calloc(from->constant_count + 1, sizeof *constants);
-    kernel->facts = (struct capture_kernel){.hash = from->hash,
-                                            .code_hash = from->code_hash,
-                                            .body_hash = from->body_hash,
-                                            .workgroup = {from->workgroup[0], from->workgroup[1], from->workgroup[2]},
-                                            .constant_count = from->constant_count,
-                                            .constants = constants};
-    for (uint32_t i = 0; constants && i < from->constant_count; i++)
-        constants[i] = from->constants[i];
-    if (constants && replace_text(&kernel->name, "") && replace_text(&kernel->base_name, "") &&
-        take_texts(&kernel->facts, from) && ARRAY_PUSH(&names->kernels, kernel))
-        return true;
-    free_kernel(kernel);
-    return false;
+    kernel->facts = (struct capture_kernel){
+        .hash = from->hash,
+        .code_hash = from->code_hash,
+        .body_hash = from->body_hash,
+        .workgroup = {from->workgroup[0], from->workgroup[1], from->workgroup[2]},
+        .constant_count = from->constant_count,
+        .constants = pool_copy(&names->pool, from->constants, from->constant_count * sizeof *from->constants)};
+    return ARRAY_PUSH(&names->kernels, kernel) && replace_text(&kernel->name, "") &&
+           replace_text(&kernel->base_name, "");
 }
 
 static bool remember_identity(struct names *names, uint64_t key, size_t index) {
@@ -140,7 +131,8 @@ bool names_add_kernel(struct names *names, const struct capture_kernel *kernel, 
         map_find(&names->identities, named, &known) ||
         (map_find(&names->identities, unnamed, &known) && !*names->kernels.items[known]->facts.debug_name);
     *index = (uint32_t)known;
-    return (is_known ? take_texts(&names->kernels.items[known]->facts, kernel) : append_kernel(names, kernel, index)) &&
+    return (is_known || append_kernel(names, kernel, index)) &&
+           take_texts(&names->pool, &names->kernels.items[*index]->facts, kernel) &&
            remember_identity(names, named, *index) && remember_identity(names, unnamed, *index);
 }
 

@@ -41,10 +41,8 @@ static int compare_latest_first(const void *left, const void *right) {
 }
 
 static void sort_and_drop_overridden(struct user_names *user) {
-    if (user->names.count == 0)
-        return;
     struct user_name *names = user->names.items;
-    qsort(names, user->names.count, sizeof *names, compare_latest_first);
+    ARRAY_SORT(&user->names, compare_latest_first);
     size_t kept = 0;
     for (size_t i = 0; i < user->names.count; i++) {
         if (kept == 0 || compare_keys(&names[i], &names[kept - 1]) != 0)

@@ -4,7 +4,6 @@
 #include <errno.h>
 
 #include "report/findings/findings.h"
-#include "report/rows/shapes.h"
 
 struct report_builder *report_builder_new(struct timeline *timeline, const struct report_options *options) {
     struct report_builder *builder = calloc(1, sizeof *builder);
@@ -113,7 +112,7 @@ bool report_builder_update(struct report_builder *builder) {
 static bool read_by_shape(struct report_builder *builder) {
     const struct timeline_visitor visitor = visitor_of(builder);
     return timeline_advance(builder->timeline, &(struct timeline_visitor){0}) &&
-           shapes_find_counters(timeline_run(builder->timeline), &builder->groups.counters) &&
+           table_find_counters(&builder->groups, timeline_run(builder->timeline)) &&
            timeline_replay(builder->timeline, &visitor);
 }
 

@@ -93,14 +93,6 @@ bool distribution_merge(struct distribution *distribution, const struct distribu
     return true;
 }
 
-bool distribution_copy(struct distribution *copy, const struct distribution *distribution) {
-    *copy = (struct distribution){0};
-    if (distribution_merge(copy, distribution))
-        return true;
-    distribution_free(copy);
-    return false;
-}
-
 void distribution_free(struct distribution *distribution) {
     free(distribution->samples);
     free(distribution->buckets);

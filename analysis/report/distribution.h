@@ -30,7 +30,7 @@ static inline uint32_t distribution_bucket(int64_t ns) {
     return ((uint32_t)shift << DISTRIBUTION_STEP_BITS) + (uint32_t)(ns >> shift);
 }
 
-/* These four return false when memory runs out. `ns` is not negative. */
+/* These three return false when memory runs out. `ns` is not negative. */
 bool distribution_add_extreme(struct distribution *distribution, int64_t ns); /* for distribution_add() */
 
 static inline bool distribution_add(struct distribution *distribution, int64_t ns) {
@@ -42,7 +42,6 @@ static inline bool distribution_add(struct distribution *distribution, int64_t n
 }
 
 bool distribution_merge(struct distribution *distribution, const struct distribution *more);
-bool distribution_copy(struct distribution *copy, const struct distribution *distribution);
 void distribution_free(struct distribution *distribution); /* leaves it empty */
 
 /* The value at `rank`, which counts from 0 in rising order. 0 when there is none. */

@@ -49,21 +49,18 @@ static const char *largest_function_name(const struct spirv_index *index) {
     const char *best = "";
     size_t best_words = 0;
     struct spirv_instruction opening = {0};
-    for (size_t offset = index->functions_offset;;) {
-        struct spirv_instruction instruction = spirv_instruction_at(index->words, index->word_count, offset);
-        if (instruction.count == 0)
-            return best;
+    SPIRV_EACH (instruction, index->words, index->functions_offset, index->word_count) {
         if (instruction.opcode == SpvOpFunction)
             opening = instruction;
-        if (instruction.opcode == SpvOpFunctionEnd && offset - opening.offset > best_words) {
+        if (instruction.opcode == SpvOpFunctionEnd && instruction.offset - opening.offset > best_words) {
             const char *name = telling_name(index, spirv_word(opening, 2));
             if (*name) {
                 best = name;
-                best_words = offset - opening.offset;
+                best_words = instruction.offset - opening.offset;
             }
         }
-        offset += instruction.count;
     }
+    return best;
 }
 
 const char *spirv_clue_function(const struct spirv_index *index, uint32_t entry_function) {

@@ -27,29 +27,25 @@ struct spirv_module {
 uint64_t spirv_body_hash(const uint32_t *words, size_t word_count) {
     if (!spirv_has_header(words, word_count))
         return 0;
-    for (size_t offset = SPIRV_HEADER_WORDS;;) {
-        struct spirv_instruction instruction = spirv_instruction_at(words, word_count, offset);
-        if (instruction.count == 0)
-            return 0;
+    SPIRV_EACH (instruction, words, SPIRV_HEADER_WORDS, word_count)
         if (instruction.opcode >= SpvOpTypeVoid && instruction.opcode <= SpvOpFunction)
-            return XXH3_64bits(instruction.words, (word_count - offset) * sizeof *words);
-        offset += instruction.count;
-    }
+            return XXH3_64bits(instruction.words, (word_count - instruction.offset) * sizeof *words);
+    return 0;
 }
 
 size_t spirv_word_count(const uint32_t *words, size_t max_word_count) {
     if (!spirv_has_header(words, max_word_count))
         return 0;
-    for (size_t offset = SPIRV_HEADER_WORDS, end = 0;;) {
-        struct spirv_instruction instruction = spirv_instruction_at(words, max_word_count, offset);
+    size_t end = 0;
+    SPIRV_EACH (instruction, words, SPIRV_HEADER_WORDS, max_word_count) {
         bool goes_on =
             instruction.opcode == SpvOpFunction || instruction.opcode == SpvOpLine || instruction.opcode == SpvOpNoLine;
-        if (instruction.count == 0 || (offset == end && !goes_on))
-            return end;
-        offset += instruction.count;
+        if (instruction.offset == end && !goes_on)
+            break;
         if (instruction.opcode == SpvOpFunctionEnd)
-            end = offset;
+            end = instruction.offset + instruction.count;
     }
+    return end;
 }
 
 static int compare_bindings(const void *left, const void *right) {

@@ -165,10 +165,10 @@ static void quantiles_are_exact_when_few_and_within_the_stated_error_when_many(v
     const size_t counts[] = {1, 2, DISTRIBUTION_EXACT_SAMPLES, DISTRIBUTION_EXACT_SAMPLES + 1, 5000};
     static int64_t values[5000];
     for (size_t trial = 0; trial < COUNT_OF(counts); trial++) {
-        struct distribution original = {0}, copy;
+        struct distribution original = {0}, copy = {0};
         for (size_t i = 0; i < counts[trial]; i++)
             assert_true(distribution_add(&original, values[i] = any_duration() << below(28)));
-        assert_true(distribution_copy(&copy, &original));
+        assert_true(distribution_merge(&copy, &original));
         distribution_free(&original);
         median_sort(values, counts[trial]);
         const double error = counts[trial] <= DISTRIBUTION_EXACT_SAMPLES ? 0 : DISTRIBUTION_ERROR;

@@ -18,7 +18,6 @@
 #include "cli/launch/diagnosis.h"
 #include "cli/launch/layer_env.h"
 #include "cli/live/metrics_keeper.h"
-#include "cli/report.h"
 #include "settings/run_folder.h"
 #include "settings/settings.h"
 

@@ -5,7 +5,7 @@
 
 static const char *const side_keys[DIFF_SIDES] = {"old", "new"};
 
-static void add_row(struct json *json, cJSON *parent, const struct diff_row *row) {
+static void add_row(struct json *json, struct json_node *parent, const struct diff_row *row) {
     static const char *const types[] = {
         [DIFF_KERNEL] = "kernel", [DIFF_MIX] = "mix", [DIFF_OPERATION] = "operation", [DIFF_SESSION] = "session"};
     static const char *const verdicts[] = {[DIFF_SLOWER] = "slower",
@@ -16,14 +16,14 @@ static void add_row(struct json *json, cJSON *parent, const struct diff_row *row
                                            [DIFF_SHARED] = "shared"};
     static const char *const bases[] = {
         [DIFF_SAME_SHAPE] = "same_shape", [DIFF_SAME_GRID] = "same_grid", [DIFF_ANY_SHAPE] = "any_shape"};
-    cJSON *object = json_object(json, parent, NULL);
+    struct json_node *object = json_object(json, parent, NULL);
     json_text(json, object, "name", row->name);
     json_text(json, object, "type", types[row->type]);
     json_text(json, object, "verdict", verdicts[row->verdict]);
     json_flag(json, object, "regression", row->regression);
     json_flag(json, object, "rebuilt", row->rebuilt);
     for (int side = 0; side < DIFF_SIDES; side++) {
-        cJSON *figures = json_object(json, object, side_keys[side]);
+        struct json_node *figures = json_object(json, object, side_keys[side]);
         json_number(json, figures, "calls", row->calls[side]);
         json_integer(json, figures, "total_ns", llround(row->total_ns[side]));
         if (diff_row_is_compared(row))
@@ -52,7 +52,8 @@ bool render_diff_json(FILE *out, const struct diff *diff, const struct render_op
     json_flag(&json, json.root, "incomplete", diff->is_incomplete);
     json_number(&json, json.root, "drift_percent", 100 * diff->drift);
     for (int side = 0; side < DIFF_SIDES; side++) {
-        cJSON *object = json_object(&json, json.root, side_keys[side]), *runs = json_array(&json, object, "runs");
+        struct json_node *object = json_object(&json, json.root, side_keys[side]),
+                         *runs = json_array(&json, object, "runs");
         for (size_t run = 0; run < diff->options.run_count[side]; run++)
             json_text(&json, runs, NULL, diff->options.paths[side][run]);
         json_integer(&json, object, "total_ns", llround(diff->total_ns[side]));
@@ -61,11 +62,11 @@ bool render_diff_json(FILE *out, const struct diff *diff, const struct render_op
     json_integer(&json, json.root, "count_ns", llround(diff->count_ns));
     json_integer(&json, json.root, "added_ns", llround(diff->added_ns));
     json_integer(&json, json.root, "removed_ns", llround(diff->removed_ns));
-    cJSON *rows = json_array(&json, json.root, "rows"), *notes = json_array(&json, json.root, "warnings");
+    struct json_node *rows = json_array(&json, json.root, "rows"), *notes = json_array(&json, json.root, "warnings");
     ARRAY_EACH (row, &diff->rows)
         add_row(&json, rows, row);
     ARRAY_EACH (note, &diff->notes) {
-        cJSON *object = json_object(&json, notes, NULL);
+        struct json_node *object = json_object(&json, notes, NULL);
         json_text(&json, object, "key", note->key);
         json_text(&json, object, "text", note->text);
     }

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "capture/format/counters.h"
 #include "render/export/csv.h"
 #include "render/slices.h"
 
@@ -42,14 +43,6 @@ static void write_triple(FILE *out, bool known, const uint32_t values[3]) {
         fputs(",,,", out);
 }
 
-static void write_push_constants(FILE *out, const struct capture_work *facts) {
-    for (uint32_t offset = 0; offset + sizeof(uint32_t) <= facts->push_bytes; offset += sizeof(uint32_t)) {
-        uint32_t word;
-        memcpy(&word, facts->push + offset, sizeof word);
-        fprintf(out, "%s%u", offset ? " " : "", word);
-    }
-}
-
 static void write_work(FILE *out, const void *of) {
     const struct timeline_work *work = of;
     const struct capture_work *facts = &work->facts;
@@ -66,7 +59,8 @@ static void write_work(FILE *out, const void *of) {
     if (facts->memory_bytes != CAPTURE_UNKNOWN_BYTES)
         fprintf(out, "%" PRIu64, facts->memory_bytes);
     fputs(",\"[", out);
-    write_push_constants(out, facts);
+    for (uint32_t place = 0; place < facts->push_bytes / sizeof(uint32_t); place++)
+        fprintf(out, "%s%u", place ? " " : "", counters_push_word(facts, place));
     fputs("]\",", out);
 }
 

@@ -1,5 +1,7 @@
 /* A Perfetto trace of track events. docs/exports.md says what it holds. */
-#include "render/export/protobuf.h"
+#include <endian.h>
+
+#include "capture/format/varint.h"
 #include "render/render.h"
 #include "render/safe.h"
 #include "render/slices.h"
@@ -66,21 +68,44 @@ static bool flush(struct trace *trace, size_t least_bytes) {
     return fwrite(trace->bytes, 1, bytes, trace->out) == bytes;
 }
 
-/* These write at the end of the trace. */
+enum wire_type {
+    WIRE_VARINT,
+    WIRE_FIXED64,
+    WIRE_DELIMITED,
+};
+
+/* These write the fields of a protocol buffer at the end of the trace, which has room for them. */
+static uint8_t *put_tag(const struct trace *trace, uint32_t field, enum wire_type type) {
+    return varint_put(trace->at, field << 3 | type);
+}
+
 static void put_number(struct trace *trace, uint32_t field, uint64_t value) {
-    trace->at = protobuf_number(trace->at, field, value);
+    trace->at = varint_put(put_tag(trace, field, WIRE_VARINT), value);
 }
 
 static void put_text(struct trace *trace, uint32_t field, const char *bytes) {
-    trace->at = protobuf_text(trace->at, field, safe_printable(bytes).text);
+    const struct safe_text safe = safe_printable(bytes);
+    const size_t length = strlen(safe.text);
+    trace->at = mempcpy(varint_put(put_tag(trace, field, WIRE_DELIMITED), length), safe.text, length);
 }
 
+/* Keeps one byte for the message's length. Returns where its body starts. */
 static uint8_t *open_message(struct trace *trace, uint32_t field) {
-    return trace->at = protobuf_open(trace->at, field);
+    return trace->at = put_tag(trace, field, WIRE_DELIMITED) + 1;
 }
 
-static void close_message(struct trace *trace, uint8_t *body) {
-    trace->at = protobuf_close(body, trace->at);
+/* A message that is too long for a one-byte length moves up. */
+static inline void close_message(struct trace *trace, uint8_t *body) {
+    const size_t body_bytes = trace->at - body;
+    if (body_bytes < 0x80) {
+        body[-1] = (uint8_t)body_bytes;
+        return;
+    }
+    uint8_t length[VARINT_MAX_BYTES];
+    const size_t length_bytes = varint_put(length, body_bytes) - length;
+    memmove(body - 1 + length_bytes, body, body_bytes);
+    memcpy(body - 1, length, length_bytes);
+    trace->at += length_bytes - 1;
 }
 
 /* A packet that holds one message. */
@@ -191,8 +216,8 @@ static void put_argument(struct trace *trace, enum argument name, uint64_t value
 
 static void put_flow(struct trace *trace, uint32_t field, const struct slice *slice, enum flow flow,
                      uint64_t submission) {
-    trace->at =
-        protobuf_fixed64(trace->at, field, (uint64_t)slice->track->process->index << 44 ^ submission << 2 ^ flow);
+    const uint64_t id = htole64((uint64_t)slice->track->process->index << 44 ^ submission << 2 ^ flow);
+    trace->at = mempcpy(put_tag(trace, field, WIRE_FIXED64), &id, sizeof id);
 }
 
 static void put_lap(struct trace *trace, const struct slice *slice) {

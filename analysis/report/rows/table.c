@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
-#include "report/rows/shapes.h"
 #include "report/rows/titles.h"
 
 enum {
@@ -20,6 +19,38 @@ static bool is_by_work(const struct table *table) {
     return table->grouping <= REPORT_BY_LABEL;
 }
 
+static uint64_t family_of(const struct timeline_work *work) {
+    return counters_family(work->kernel->index, &work->facts);
+}
+
+static uint64_t counter_words_of(const struct counters *counters, const struct timeline_work *work) {
+    return work->kernel && work->facts.push_bytes ? counters_find(counters, family_of(work)) : 0;
+}
+
+bool table_find_counters(struct table *table, const struct timeline_run *run) {
+    ARRAY_EACH (work, &run->works)
+        if ((*work)->kernel && (*work)->facts.push_bytes &&
+            !counters_add(&table->counters, family_of(*work), &(*work)->facts))
+            return false;
+    return true;
+}
+
+/* The same for works that differ only in counters. A work whose push constants were not kept, as in long runs of
+ * format 1, joins the rest of its family if they are all one shape. */
+static uint64_t shape_key(const struct counters *counters, const struct timeline_work *work) {
+    const struct capture_work *sole = work->kernel && (work->facts.flags & CAPTURE_WORK_PUSH_OMITTED)
+                                          ? counters_sole_shape(counters, family_of(work))
+                                          : NULL;
+    const uint64_t counter_words = sole ? sole->counter_words : counter_words_of(counters, work);
+    if (!counter_words)
+        return work->shape;
+    const struct capture_work *facts = sole ? sole : &work->facts;
+    uint64_t key = family_of(work);
+    for (uint32_t place = 0; place < COUNTERS_PUSH_WORDS; place++)
+        key = map_key_number(key, counter_words >> place & 1 ? 0 : counters_push_word(facts, place));
+    return key;
+}
+
 static uint64_t key_of(const struct table *table, const struct timeline_work *work,
                        const struct timeline_queue *queue) {
     const uint64_t label = work->label ? work->label->index + 1 : 0;
@@ -29,7 +60,7 @@ static uint64_t key_of(const struct table *table, const struct timeline_work *wo
             return (uint64_t)work->kernel->index * CAPTURE_WORK_KIND_COUNT;
         return work->facts.kind + (work->facts.kind == CAPTURE_WORK_SESSION ? label * CAPTURE_WORK_KIND_COUNT : 0);
     case REPORT_BY_SHAPE:
-        return shapes_key(&table->counters, work);
+        return shape_key(&table->counters, work);
     case REPORT_BY_LABEL:
         return label;
     case REPORT_BY_QUEUE:
@@ -49,7 +80,7 @@ static bool watch_shape(struct table *table, const struct timeline_work *work, s
         (work->facts.flags & (CAPTURE_WORK_INDIRECT | CAPTURE_WORK_CONDITIONAL)))
         return true;
     struct map *known = &table->shape_places;
-    const uint64_t family = shapes_family(work);
+    const uint64_t family = family_of(work);
     uint64_t key = work->shape;
     size_t shape = 0, siblings = 0;
     if (!map_find(known, key, &shape) && map_find(known, family, &siblings) && siblings >= COUNTERS_MAX_SIZES)
@@ -238,7 +269,7 @@ static const char *name_row(const struct table *table, const struct table_row *r
     case REPORT_BY_SHAPE:
         return titles_shape(pool, work,
                             work->kernel ? naming->differing_words[work->kernel->index] &
-                                               ~shapes_counter_words(&table->counters, work)
+                                               ~counter_words_of(&table->counters, work)
                                          : 0);
     case REPORT_BY_LABEL:
         return work->label ? pool_text(pool, work->label->path) : "(no label)";
@@ -271,7 +302,8 @@ static const char *name_mix(const struct table *table, const struct table_row *m
 static void gather(const struct table *table, struct report_row *rows, struct pool *pool) {
     for (size_t i = 0; i < table->rows.count; i++) {
         rows[i] = table->rows.items[i].figures;
-        pool->failed |= !distribution_copy(&rows[i].alone, &table->rows.items[i].figures.alone);
+        rows[i].alone = (struct distribution){0};
+        pool->failed |= !distribution_merge(&rows[i].alone, &table->rows.items[i].figures.alone);
     }
     ARRAY_EACH (shape, &table->shapes) {
         pool->failed |= !distribution_merge(&rows[shape->row].alone, &shape->alone);

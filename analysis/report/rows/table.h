@@ -39,9 +39,12 @@ struct table {
     ARRAY(uint32_t) parts;
     ARRAY(struct table_shape) shapes;
     struct map keys, mixes, shape_places;
-    struct counters counters;       /* by shape, the caller may fill it first: see shapes_find_counters() */
+    struct counters counters;
     struct attribution attribution; /* its owners are rows */
 };
+
+/* Call it before a table by shape is filled, with a run that has all its works. False when memory runs out. */
+bool table_find_counters(struct table *table, const struct timeline_run *run);
 
 /* Sets `rows` to the one that got each lap's time. False when memory runs out. */
 bool table_add(struct table *table, const struct timeline_lap *laps, size_t count, uint32_t *rows);

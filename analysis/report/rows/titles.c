@@ -4,7 +4,7 @@
 
 #include "base/map.h"
 #include "base/units.h"
-#include "report/rows/shapes.h"
+#include "capture/format/counters.h"
 
 enum {
     MAX_SHOWN_WORDS = 8,
