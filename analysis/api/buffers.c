@@ -64,7 +64,7 @@ static bool flush(enum outlets_flush how) {
     return outlets_flush(how);
 }
 
-bool buffers_flush(void) {
+bool vklap_flush(void) {
     if (!shared.is_prepared)
         return false;
     profile_lock(PROFILE_LOCK_THREADS);

@@ -53,7 +53,4 @@ bool buffers_add_task(struct task_entry *entry);
 /* Empties every thread's buffer, so that the history has all entries so far. */
 void buffers_drain(void);
 
-/* Drains, looks for the run, flushes it and waits for the disk. False when there is no run. */
-bool buffers_flush(void);
-
 #endif

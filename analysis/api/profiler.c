@@ -147,10 +147,6 @@ VklapProfileStats vklap_profiler_get_transfer_stats(VklapProfiler *profiler, Vkl
     return stats;
 }
 
-bool vklap_flush(void) {
-    return buffers_flush();
-}
-
 void *profile_snapshot(struct VklapProfiler *profiler, size_t *size_bytes) {
     struct entry_sink sink = {
         .writer = capture_writer_open_memory(&(struct capture_process){.source = CAPTURE_SOURCE_LIBRARY})};

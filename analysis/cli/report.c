@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/guest.h"
-#include "capture/format/miss.h"
+#include "capture/format/words.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "timeline/limits.h"

@@ -5,7 +5,7 @@
 
 #include "base/map.h"
 #include "base/numbers.h"
-#include "capture/format/miss.h"
+#include "capture/format/words.h"
 #include "diff/estimate.h"
 #include "diff/judge.h"
 #include "diff/match.h"

@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 #include "base/units.h"
-#include "capture/format/miss.h"
+#include "capture/format/words.h"
 #include "timeline/limits.h"
 
 enum {

@@ -10,11 +10,11 @@
 
 #include "render/safe.h"
 
-static struct json_node *new_node(struct json_node node, const char *text) {
+static struct json_node *new_node(enum json_kind kind, const char *key, const char *text) {
     const size_t text_bytes = strlen(text) + 1;
     struct json_node *made = malloc(sizeof *made + text_bytes);
     if (made) {
-        *made = node;
+        *made = (struct json_node){.kind = kind, .key = key};
         memcpy(made->text, text, text_bytes);
     }
     return made;
@@ -29,7 +29,7 @@ static void free_node(struct json_node *node) {
 }
 
 struct json json_begin(void) {
-    struct json_node *root = new_node((struct json_node){.kind = JSON_OBJECT}, "");
+    struct json_node *root = new_node(JSON_OBJECT, NULL, "");
     return (struct json){.root = root, .failed = !root};
 }
 
@@ -124,8 +124,9 @@ void json_remove(struct json_node *object, const char *key) {
     }
 }
 
-static struct json_node *attach(struct json *json, struct json_node *parent, struct json_node node, const char *text) {
-    struct json_node *made = parent ? new_node(node, text) : NULL;
+static struct json_node *attach(struct json *json, struct json_node *parent, enum json_kind kind, const char *key,
+                                const char *text) {
+    struct json_node *made = parent ? new_node(kind, key, text) : NULL;
     if (!made) {
         json->failed = true;
         return NULL;
@@ -135,20 +136,20 @@ static struct json_node *attach(struct json *json, struct json_node *parent, str
 }
 
 static void attach_literal(struct json *json, struct json_node *parent, const char *key, const char *text) {
-    attach(json, parent, (struct json_node){.kind = JSON_LITERAL, .key = key}, text);
+    attach(json, parent, JSON_LITERAL, key, text);
 }
 
 struct json_node *json_object(struct json *json, struct json_node *parent, const char *key) {
-    return attach(json, parent, (struct json_node){.kind = JSON_OBJECT, .key = key}, "");
+    return attach(json, parent, JSON_OBJECT, key, "");
 }
 
 struct json_node *json_array(struct json *json, struct json_node *parent, const char *key) {
-    return attach(json, parent, (struct json_node){.kind = JSON_ARRAY, .key = key}, "");
+    return attach(json, parent, JSON_ARRAY, key, "");
 }
 
 void json_text(struct json *json, struct json_node *parent, const char *key, const char *bytes) {
     if (bytes)
-        attach(json, parent, (struct json_node){.kind = JSON_STRING, .key = key}, safe_utf8(bytes).text);
+        attach(json, parent, JSON_STRING, key, safe_utf8(bytes).text);
     else
         attach_literal(json, parent, key, "null");
 }

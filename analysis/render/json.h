@@ -10,7 +10,7 @@
 #include <stdio.h>
 
 struct json_node {
-    enum {
+    enum json_kind {
         JSON_OBJECT,
         JSON_ARRAY,
         JSON_STRING,
@@ -20,8 +20,6 @@ struct json_node {
     struct json_node *first, *last, *next; /* its first and last child, and its next sibling */
     char text[];                           /* a string's bytes, or a literal as it is written */
 };
-
-typedef struct json_node cJSON;
 
 struct json {
     struct json_node *root; /* an object */

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "capture/format/miss.h"
 #include "capture/format/words.h"
 #include "render/render.h"
 
@@ -16,43 +15,43 @@
 #define TEXT(object, facts, field) json_text(json, object, #field, (facts)->field)
 #define FLAG(object, facts, field) json_flag(json, object, #field, (facts)->field)
 
-static void add_integer_if(struct json *json, cJSON *object, const char *key, bool is_known, int64_t value) {
+static void add_integer_if(struct json *json, struct json_node *object, const char *key, bool is_known, int64_t value) {
     if (is_known)
         json_integer(json, object, key, value);
     else
         json_text(json, object, key, NULL);
 }
 
-static void add_number_if(struct json *json, cJSON *object, const char *key, bool is_known, double value) {
+static void add_number_if(struct json *json, struct json_node *object, const char *key, bool is_known, double value) {
     if (is_known)
         json_number(json, object, key, value);
     else
         json_text(json, object, key, NULL);
 }
 
-static void add_hash(struct json *json, cJSON *object, const char *key, uint64_t hash) {
+static void add_hash(struct json *json, struct json_node *object, const char *key, uint64_t hash) {
     char digits[17];
     snprintf(digits, sizeof digits, "%016" PRIx64, hash);
     json_text(json, object, key, digits);
 }
 
-static void add_kernel(struct json *json, cJSON *object, const struct names_kernel *kernel) {
+static void add_kernel(struct json *json, struct json_node *object, const struct names_kernel *kernel) {
     TEXT(object, kernel, base_name);
     json_text(json, object, "name_source", names_source_key(kernel->source));
     add_hash(json, object, "hash", kernel->facts.hash);
     add_hash(json, object, "code_hash", kernel->facts.code_hash);
-    cJSON *workgroup = json_array(json, object, "workgroup");
+    struct json_node *workgroup = json_array(json, object, "workgroup");
     for (size_t axis = 0; axis < COUNT_OF(kernel->facts.workgroup); axis++)
         json_count(json, workgroup, NULL, kernel->facts.workgroup[axis]);
-    cJSON *constants = json_array(json, object, "constants");
+    struct json_node *constants = json_array(json, object, "constants");
     for (uint32_t i = 0; i < kernel->facts.constant_count; i++) {
-        cJSON *constant = json_object(json, constants, NULL);
+        struct json_node *constant = json_object(json, constants, NULL);
         COUNT(constant, &kernel->facts.constants[i], id);
         COUNT(constant, &kernel->facts.constants[i], value);
     }
 }
 
-static void add_row(struct json *json, cJSON *object, const struct report_row *row) {
+static void add_row(struct json *json, struct json_node *object, const struct report_row *row) {
     const bool has_samples = row->alone.count > 0;
     TEXT(object, row, name);
     COUNT(object, row, count);
@@ -82,15 +81,16 @@ static void add_row(struct json *json, cJSON *object, const struct report_row *r
         add_kernel(json, object, row->kernel);
 }
 
-static void add_rows(struct json *json, cJSON *parent, const char *key, const report_rows *rows, size_t top) {
-    cJSON *array = json_array(json, parent, key);
+static void add_rows(struct json *json, struct json_node *parent, const char *key, const report_rows *rows,
+                     size_t top) {
+    struct json_node *array = json_array(json, parent, key);
     for (size_t i = 0; i < rows->count && i < top; i++)
         add_row(json, json_object(json, array, NULL), &rows->items[i]);
 }
 
-static void add_split(struct json *json, cJSON *parent, const struct report_split *split) {
+static void add_split(struct json *json, struct json_node *parent, const struct report_split *split) {
     INTEGER(parent, split, window_ns);
-    cJSON *causes = json_object(json, parent, "causes");
+    struct json_node *causes = json_object(json, parent, "causes");
     INTEGER(causes, split, useful_ns);
     for (enum report_kind kind = 0; kind < REPORT_MAX_KINDS; kind++)
         if (report_kind_is_costly(kind))
@@ -100,7 +100,7 @@ static void add_split(struct json *json, cJSON *parent, const struct report_spli
     INTEGER(causes, split, unobserved_ns);
 }
 
-static void add_unfinished(struct json *json, cJSON *object, const struct report_unfinished *work) {
+static void add_unfinished(struct json *json, struct json_node *object, const struct report_unfinished *work) {
     static const char *const fates[] = {[TIMELINE_FATE_IN_FLIGHT] = "in_flight",
                                         [TIMELINE_FATE_ABANDONED] = "abandoned",
                                         [TIMELINE_FATE_DEVICE_LOST] = "device_lost"};
@@ -110,7 +110,7 @@ static void add_unfinished(struct json *json, cJSON *object, const struct report
     COUNT(object, work, dispatches);
     COUNT(object, work, unnamed);
     if (work->oldest.submission) {
-        cJSON *oldest = json_object(json, object, "oldest");
+        struct json_node *oldest = json_object(json, object, "oldest");
         COUNT(oldest, &work->oldest, submission);
         COUNT(oldest, &work->oldest, family);
         COUNT(oldest, &work->oldest, index);
@@ -119,31 +119,31 @@ static void add_unfinished(struct json *json, cJSON *object, const struct report
     } else {
         json_text(json, object, "oldest", NULL);
     }
-    cJSON *kernels = json_array(json, object, "kernels");
+    struct json_node *kernels = json_array(json, object, "kernels");
     ARRAY_EACH (calls, &work->kernels) {
-        cJSON *item = json_object(json, kernels, NULL);
+        struct json_node *item = json_object(json, kernels, NULL);
         TEXT(item, calls, name);
         COUNT(item, calls, count);
         FLAG(item, calls, is_in_oldest);
     }
 }
 
-static void add_counts(struct json *json, cJSON *parent, const struct report *report) {
-    cJSON *object = json_object(json, parent, "dispatches");
+static void add_counts(struct json *json, struct json_node *parent, const struct report *report) {
+    struct json_node *object = json_object(json, parent, "dispatches");
     COUNT(object, &report->counts, timed);
     COUNT(object, report, untimed);
     COUNT(object, report, dropped);
     COUNT(object, report, excluded);
-    cJSON *reasons = json_object(json, parent, "miss_reasons");
+    struct json_node *reasons = json_object(json, parent, "miss_reasons");
     for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
         if (report->counts.missed[reason])
             json_count(json, reasons, capture_miss_key(reason), report->counts.missed[reason]);
-    cJSON *unfinished = json_array(json, parent, "unfinished");
+    struct json_node *unfinished = json_array(json, parent, "unfinished");
     ARRAY_EACH (work, &report->unfinished)
         add_unfinished(json, json_object(json, unfinished, NULL), work);
 }
 
-static void add_finding(struct json *json, cJSON *object, const struct report *report,
+static void add_finding(struct json *json, struct json_node *object, const struct report *report,
                         const struct report_finding *finding) {
     json_text(json, object, "kind", report_kind_key(finding->kind));
     json_text(json, object, "priority", report_priority_key(finding->priority));
@@ -155,25 +155,25 @@ static void add_finding(struct json *json, cJSON *object, const struct report *r
     TEXT(object, finding, title);
     TEXT(object, finding, evidence);
     TEXT(object, finding, action);
-    cJSON *subjects = json_array(json, object, "subjects");
+    struct json_node *subjects = json_array(json, object, "subjects");
     ARRAY_EACH (subject, &finding->subjects) {
-        cJSON *item = json_object(json, subjects, NULL);
+        struct json_node *item = json_object(json, subjects, NULL);
         TEXT(item, subject, name);
         TEXT(item, subject, next);
         TEXT(item, subject, type);
         COUNT(item, subject, count);
         json_integer(json, item, "time_ns", subject->ns);
     }
-    cJSON *examples = json_array(json, object, "examples");
+    struct json_node *examples = json_array(json, object, "examples");
     ARRAY_EACH (span, &finding->examples) {
-        cJSON *item = json_object(json, examples, NULL);
+        struct json_node *item = json_object(json, examples, NULL);
         json_integer(json, item, "start_ns", span->start_ns - report->origin_ns);
         INTEGER(item, span, duration_ns);
         add_integer_if(json, item, "device", span->device != REPORT_NO_INDEX, span->device);
     }
 }
 
-static void add_task(struct json *json, cJSON *object, const struct report_task *task) {
+static void add_task(struct json *json, struct json_node *object, const struct report_task *task) {
     TEXT(object, task, name);
     COUNT(object, task, poll_count);
     COUNT(object, task, yield_count);
@@ -185,7 +185,7 @@ static void add_task(struct json *json, cJSON *object, const struct report_task 
     FLAG(object, task, is_own);
 }
 
-static void add_usage(struct json *json, cJSON *object, const struct report_usage *usage) {
+static void add_usage(struct json *json, struct json_node *object, const struct report_usage *usage) {
     INTEGER(object, usage, busy_ns);
     NUMBER(object, usage, busy_share);
     INTEGER(object, usage, total_ns);
@@ -195,7 +195,7 @@ static void add_usage(struct json *json, cJSON *object, const struct report_usag
     add_number_if(json, object, "bytes_per_s", usage->bytes_per_s > 0, usage->bytes_per_s);
 }
 
-static void add_queue(struct json *json, cJSON *object, const struct report_queue *queue) {
+static void add_queue(struct json *json, struct json_node *object, const struct report_queue *queue) {
     static const char *const verdicts[] = {"not_run", "inconclusive", "refused", "proved", "unsafe"};
     const struct capture_check *check = &queue->facts.check;
     TEXT(object, queue, name);
@@ -205,7 +205,7 @@ static void add_queue(struct json *json, cJSON *object, const struct report_queu
     COUNT(object, &queue->facts, valid_bits);
     json_text(json, object, "placement", timeline_placement_key(queue->facts.placement));
     add_usage(json, object, &queue->usage);
-    cJSON *item = json_object(json, object, "self_check");
+    struct json_node *item = json_object(json, object, "self_check");
     json_text(json, item, "verdict", verdicts[check->verdict]);
     FLAG(item, check, cached);
     FLAG(item, check, end_stamp_drains);
@@ -219,7 +219,7 @@ static void add_queue(struct json *json, cJSON *object, const struct report_queu
     INTEGER(item, check, took_ns);
 }
 
-static void add_device(struct json *json, cJSON *object, const struct report *report,
+static void add_device(struct json *json, struct json_node *object, const struct report *report,
                        const struct report_device *device) {
     const struct capture_device *facts = &device->identity.facts;
     char uuid[2 * sizeof facts->uuid + 1];
@@ -238,12 +238,12 @@ static void add_device(struct json *json, cJSON *object, const struct report *re
     add_integer_if(json, object, "start_ns", device->split.window_ns, device->start_ns - report->origin_ns);
     add_split(json, object, &device->split);
     add_usage(json, object, &device->usage);
-    cJSON *queues = json_array(json, object, "queues");
+    struct json_node *queues = json_array(json, object, "queues");
     ARRAY_EACH (queue, &device->queues)
         add_queue(json, json_object(json, queues, NULL), queue);
 }
 
-static void add_process(struct json *json, cJSON *object, const struct timeline_process *process) {
+static void add_process(struct json *json, struct json_node *object, const struct timeline_process *process) {
     TEXT(object, process, program);
     COUNT(object, process, pid);
     TEXT(object, process, host);
@@ -253,13 +253,13 @@ static void add_process(struct json *json, cJSON *object, const struct timeline_
     COUNT(object, &process->counts, timed);
 }
 
-static void add_steps(struct json *json, cJSON *parent, const struct report *report) {
+static void add_steps(struct json *json, struct json_node *parent, const struct report *report) {
     const struct report_steps *steps = &report->steps;
     if (!steps->count) {
         json_text(json, parent, "steps", NULL);
         return;
     }
-    cJSON *object = json_object(json, parent, "steps");
+    struct json_node *object = json_object(json, parent, "steps");
     COUNT(object, steps, count);
     COUNT(object, steps, dispatches);
     COUNT(object, steps, submissions);
@@ -272,18 +272,18 @@ static void add_steps(struct json *json, cJSON *parent, const struct report *rep
     add_number_if(json, object, "score", !report->no_score_reason, steps->score);
 }
 
-static void add_graph(struct json *json, cJSON *parent, const struct report_graph *graph) {
+static void add_graph(struct json *json, struct json_node *parent, const struct report_graph *graph) {
     static const char *const node_types[] = {"submission", "group", "task"};
-    cJSON *path = json_object(json, parent, "critical_path");
+    struct json_node *path = json_object(json, parent, "critical_path");
     json_integer(json, path, "total_ns", graph->critical_ns);
     INTEGER(path, graph, device_ns);
     INTEGER(path, graph, host_ns);
     INTEGER(path, graph, launch_ns);
     INTEGER(path, graph, wake_ns);
-    cJSON *object = json_object(json, parent, "graph");
-    cJSON *nodes = json_array(json, object, "nodes"), *edges = json_array(json, object, "edges");
+    struct json_node *object = json_object(json, parent, "graph");
+    struct json_node *nodes = json_array(json, object, "nodes"), *edges = json_array(json, object, "edges");
     ARRAY_EACH (node, &graph->nodes) {
-        cJSON *item = json_object(json, nodes, NULL);
+        struct json_node *item = json_object(json, nodes, NULL);
         json_text(json, item, "type", node_types[node->type]);
         TEXT(item, node, name);
         COUNT(item, node, count);
@@ -293,7 +293,7 @@ static void add_graph(struct json *json, cJSON *parent, const struct report_grap
         COUNT(item, node, yield_count);
     }
     ARRAY_EACH (edge, &graph->edges) {
-        cJSON *item = json_object(json, edges, NULL);
+        struct json_node *item = json_object(json, edges, NULL);
         json_text(json, item, "type", report_edge_key(edge->type));
         COUNT(item, edge, from);
         COUNT(item, edge, to);
@@ -302,7 +302,7 @@ static void add_graph(struct json *json, cJSON *parent, const struct report_grap
     }
 }
 
-static void add_overview(struct json *json, cJSON *object, const struct report *report) {
+static void add_overview(struct json *json, struct json_node *object, const struct report *report) {
     json_integer(json, object, "schema", SCHEMA_VERSION);
     add_number_if(json, object, "score", !report->no_score_reason, report->score);
     TEXT(object, report, no_score_reason);
@@ -324,19 +324,19 @@ static void add_overview(struct json *json, cJSON *object, const struct report *
     json_count(json, object, "exact_samples", DISTRIBUTION_EXACT_SAMPLES);
 }
 
-void report_json_add(struct json *json, cJSON *object, const struct report *report, size_t top) {
+void report_json_add(struct json *json, struct json_node *object, const struct report *report, size_t top) {
     add_overview(json, object, report);
-    cJSON *findings = json_array(json, object, "findings");
+    struct json_node *findings = json_array(json, object, "findings");
     ARRAY_EACH (finding, &report->findings)
         add_finding(json, json_object(json, findings, NULL), report, finding);
     add_rows(json, object, "kernels", &report->kernels, top);
     add_rows(json, object, "mixed_groups", &report->mixes, top);
     add_rows(json, object, "operations", &report->operations, top);
     add_rows(json, object, "sessions", &report->sessions, top);
-    cJSON *gone = json_array(json, object, "rolled_over");
+    struct json_node *gone = json_array(json, object, "rolled_over");
     for (size_t i = 0; i < report->rolled_over.count && i < top; i++) {
         const struct report_row *row = &report->rolled_over.items[i];
-        cJSON *item = json_object(json, gone, NULL);
+        struct json_node *item = json_object(json, gone, NULL);
         TEXT(item, row, name);
         COUNT(item, row, count);
         INTEGER(item, row, total_ns);
@@ -345,28 +345,28 @@ void report_json_add(struct json *json, cJSON *object, const struct report *repo
     COUNT(object, &report->counts, rolled_over_sessions);
     json_text(json, object, "grouped_by", report_grouping_key(report->options.grouping));
     add_rows(json, object, "groups", &report->groups, top);
-    cJSON *fallbacks = json_array(json, object, "timed_by_stamps");
+    struct json_node *fallbacks = json_array(json, object, "timed_by_stamps");
     ARRAY_EACH (fallback, &report->fallbacks) {
-        cJSON *item = json_object(json, fallbacks, NULL);
+        struct json_node *item = json_object(json, fallbacks, NULL);
         TEXT(item, fallback, name);
         COUNT(item, fallback, count);
         json_text(json, item, "reason", fallback->key);
         json_text(json, item, "text", fallback->words);
     }
-    cJSON *tasks = json_array(json, object, "tasks");
+    struct json_node *tasks = json_array(json, object, "tasks");
     ARRAY_EACH (task, &report->tasks)
         add_task(json, json_object(json, tasks, NULL), task);
-    cJSON *devices = json_array(json, object, "devices");
+    struct json_node *devices = json_array(json, object, "devices");
     ARRAY_EACH (device, &report->devices)
         add_device(json, json_object(json, devices, NULL), report, device);
-    cJSON *processes = json_array(json, object, "processes");
+    struct json_node *processes = json_array(json, object, "processes");
     ARRAY_EACH (process, &report->processes)
         add_process(json, json_object(json, processes, NULL), process);
     add_steps(json, object, report);
     add_graph(json, object, &report->graph);
-    cJSON *notes = json_array(json, object, "notes");
+    struct json_node *notes = json_array(json, object, "notes");
     ARRAY_EACH (note, &report->notes) {
-        cJSON *item = json_object(json, notes, NULL);
+        struct json_node *item = json_object(json, notes, NULL);
         TEXT(item, note, key);
         TEXT(item, note, text);
         FLAG(item, note, is_warning);

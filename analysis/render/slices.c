@@ -97,7 +97,7 @@ static const struct slice_name *name_of_lap(struct walk *walk, const struct time
     size_t place;
     if (map_find(&walk->mix_places, key, &place))
         return walk->names.items[place];
-    if (map_count(&walk->mix_places) == MAX_CACHED_MIXES)
+    if (walk->mix_places.count == MAX_CACHED_MIXES)
         map_free(&walk->mix_places);
     const struct slice_name *name = name_of_mix(walk, lap);
     return name && map_put(&walk->mix_places, key, name->index) ? name : NULL;

@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "base/units.h"
-#include "capture/format/miss.h"
 #include "capture/format/words.h"
 #include "report/builder.h"
 #include "report/unfinished.h"

@@ -3,7 +3,7 @@
 #include <stdatomic.h>
 
 #include "base/clock.h"
-#include "capture/format/miss.h"
+#include "capture/format/words.h"
 #include "report/builder.h"
 #include "report/findings/findings.h"
 #include "report/unfinished.h"

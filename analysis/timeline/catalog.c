@@ -18,7 +18,7 @@ static uint64_t boot_key(const struct capture_process *process) {
 }
 
 bool catalog_shift(struct catalog *catalog, const struct capture_process *process, int64_t *shift_ns) {
-    if (!map_count(&catalog->boots))
+    if (!catalog->boots.count)
         catalog->run.realtime_offset_ns = process->realtime_offset_ns;
     size_t shift = (size_t)(process->realtime_offset_ns - catalog->run.realtime_offset_ns);
     const bool known = map_find(&catalog->boots, boot_key(process), &shift);
@@ -249,7 +249,7 @@ static uint64_t work_key(const struct timeline_work *work) {
 }
 
 static struct timeline_work *enter_work(struct catalog *catalog, struct timeline_work *work) {
-    size_t shape = map_count(&catalog->shapes);
+    size_t shape = catalog->shapes.count;
     if (!map_find(&catalog->shapes, shape_key(work), &shape) && !map_put(&catalog->shapes, shape_key(work), shape))
         return NULL;
     work->shape = (uint32_t)shape;

@@ -1,7 +1,7 @@
 #include "timeline/intake.h"
 
 #include "base/numbers.h"
-#include "capture/format/miss.h"
+#include "capture/format/words.h"
 
 /* These two define an id. For 0 and for ids that a writer skipped they are called on first use. */
 

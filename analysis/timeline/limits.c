@@ -1,7 +1,7 @@
 #include "timeline/limits.h"
 
 #include "base/units.h"
-#include "capture/format/miss.h"
+#include "capture/format/words.h"
 
 static void add(struct limits *limits, const char *sentence) {
     if (limits->count < LIMITS_MAX_SENTENCES)

@@ -62,7 +62,7 @@ static const struct capture_kernel *find_kernel(struct known_kernels *known, uin
     ARRAY_EACH (kernel, &known->docket->kernels)
         if (docket_kernel_key(kernel) == key)
             return kernel;
-    const bool is_made = map_count(&known->in_capture);
+    const bool is_made = known->in_capture.count;
     for (uint32_t id = 1; !is_made && id < known->tables->kernel_count; id++)
         map_put(&known->in_capture, docket_kernel_key(known->tables->kernels[id]), id);
     size_t id;

@@ -60,10 +60,6 @@ void map_remove(struct map *map, uint64_t key) {
     }
 }
 
-size_t map_count(const struct map *map) {
-    return map->count;
-}
-
 void map_free(struct map *map) {
     free(map->entries);
     *map = (struct map){0};

@@ -9,13 +9,12 @@
 /* The keys are hashed already, and there may be a look-up for each dispatch, so it is one flat table. */
 struct map {
     struct map_entry *entries;
-    size_t count, capacity; /* a power of two */
+    size_t count, capacity; /* the capacity is a power of two */
 };
 
 bool map_find(const struct map *map, uint64_t key, size_t *value);
 bool map_put(struct map *map, uint64_t key, size_t value); /* adds or replaces; false when memory runs out */
 void map_remove(struct map *map, uint64_t key);            /* does nothing if the key is not there */
-size_t map_count(const struct map *map);
 void map_free(struct map *map);
 
 /* Each extends `key` with one more fact. */

@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "capture/format/miss.h"
+#include "capture/format/words.h"
 #include "render/render.h"
 
 enum {
@@ -60,8 +60,8 @@ static const struct prometheus_metric metrics[METRIC_COUNT] = {
                   .max_series = MAX_NAMES},
     [SESSION_SECONDS] = {"vklap_session_seconds_total", "Time in those sessions.", .max_series = MAX_NAMES,
                          .in_billionths = true},
-    [SCORE] = {"vklap_score", "The score of all that was counted, from 0 to 100.", .max_series = 1, .in_billionths = true,
-               .is_gauge = true},
+    [SCORE] = {"vklap_score", "The score of all that was counted, from 0 to 100.", .max_series = 1,
+               .in_billionths = true, .is_gauge = true},
     [RUNNING_PROCESSES] = {"vklap_running_processes", "Processes that are writing a capture.", .max_series = 1,
                            .is_gauge = true},
     [UNUSABLE_FILES] = {"vklap_unusable_files", "Capture files of which nothing could be read.", .max_series = 1,

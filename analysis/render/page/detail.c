@@ -70,7 +70,7 @@ void page_detail_free(struct page_detail *detail) {
 static bool put_place(struct page_column *column, struct map *places, uint64_t key, size_t *place) {
     const bool is_new = !map_find(places, key, place);
     page_put(column, is_new ? 0 : *place);
-    column->failed |= is_new && !map_put(places, key, *place = map_count(places) + 1);
+    column->failed |= is_new && !map_put(places, key, *place = places->count + 1);
     return is_new;
 }
 

@@ -141,7 +141,7 @@ static bool find_submission_node(struct graph *graph, const struct timeline_subm
     const uint64_t key = map_key_number(map_key_number(submission->pattern, facts->family), facts->index);
     size_t place = GRAPH_OTHER_SUBMISSIONS;
     if (!map_find(&graph->submission_nodes, key, &place) &&
-        map_count(&graph->submission_nodes) < GRAPH_MAX_NODES - MAX_TASK_NODES - GRAPH_OTHER_TASKS - 1) {
+        graph->submission_nodes.count < GRAPH_MAX_NODES - MAX_TASK_NODES - GRAPH_OTHER_TASKS - 1) {
         place = graph->sums.node_count++;
         graph->sums.nodes[place].queue = submission->queue;
         graph->sums.nodes[place].dispatches = submission->dispatch_count;

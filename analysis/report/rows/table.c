@@ -163,7 +163,7 @@ static inline bool add_alone(struct table *table, const struct timeline_lap *lap
 static bool find_mix(struct table *table, const struct timeline_lap *lap, uint64_t key, size_t *row) {
     if (map_find(&table->mixes, key, row))
         return true;
-    const bool has_room = map_count(&table->mixes) < MAX_MIXES && table->parts.count <= MAX_PARTS;
+    const bool has_room = table->mixes.count < MAX_MIXES && table->parts.count <= MAX_PARTS;
     if (!has_room && map_find(&table->mixes, key = lap->group_count > 1, row))
         return true;
     const struct table_row mix = {.work = lap->works[0],

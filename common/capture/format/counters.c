@@ -59,7 +59,7 @@ const struct capture_work *counters_sole_shape(const struct counters *counters, 
 
 void counters_omit(struct counters *counters, uint64_t family, struct capture_work *work,
                    uint8_t push[CAPTURE_MAX_PUSH_BYTES]) {
-    if (counters->firsts.count >= MAX_FAMILIES || map_count(&counters->values) >= MAX_VALUES)
+    if (counters->firsts.count >= MAX_FAMILIES || counters->values.count >= MAX_VALUES)
         counters_free(counters);
     if (!work->push_bytes || !counters_add(counters, family, work))
         return;

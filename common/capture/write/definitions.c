@@ -57,7 +57,7 @@ void definitions_add_note(struct definitions *definitions, const struct capture_
     const uint64_t key = map_key_text(note->kind, note->text ? note->text : "");
     size_t unused;
     if (!map_find(&definitions->notes, key, &unused) &&
-        (map_count(&definitions->notes) < MAX_NOTES || note->kind == CAPTURE_NOTE_LOSS) &&
+        (definitions->notes.count < MAX_NOTES || note->kind == CAPTURE_NOTE_LOSS) &&
         definitions_add(definitions, TAG_NOTE, note))
         map_put(&definitions->notes, key, 0);
 }
