@@ -63,14 +63,15 @@ static int bits_of(const char *path) {
 static bool say_other_width(char *const *command) {
     const int own_bits = (int)sizeof(void *) * CHAR_BIT;
     char path[PATH_MAX];
-    for (char *const *word = command; *word; word++) {
+    char *const *word = command;
+    do {
         const int bits = find_program(*word, path, &(struct stat){0}) ? bits_of(path) : 0;
         if (bits && bits != own_bits) {
             guest_say(NOTHING "%s is a %d-bit program, and cannot load this %d-bit layer. Build it for %d bits", *word,
                       bits, own_bits, own_bits);
             return true;
         }
-    }
+    } while (*++word);
     return false;
 }
 
@@ -95,13 +96,14 @@ static void say_variables(const char *folder) {
 }
 
 static bool say_cleaned_environment(char *const *command, const char *folder) {
-    for (char *const *word = command; *word; word++) {
+    char *const *word = command;
+    do {
         if (cleans_environment(word)) {
             guest_say(NOTHING "%s clears the variables that switch the layer on", *word);
             say_variables(folder);
             return true;
         }
-    }
+    } while (*++word);
     return false;
 }
 
