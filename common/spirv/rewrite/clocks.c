@@ -112,9 +112,11 @@ static void add_start(struct clocks_pass *pass) {
     spirv_editor_end_if(editor, merge);
 }
 
+/* This is GLSL's barrier(). We have no memory to order, but lavapipe 22 deletes a barrier that orders none. */
 static uint32_t elect_in_workgroup(struct clocks_pass *pass) {
     uint32_t workgroup = constant(pass, SpvScopeWorkgroup), zero = constant(pass, 0);
-    SPIRV_ADD(&pass->editor, SpvOpControlBarrier, workgroup, workgroup, zero);
+    uint32_t semantics = constant(pass, SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsWorkgroupMemoryMask);
+    SPIRV_ADD(&pass->editor, SpvOpControlBarrier, workgroup, workgroup, semantics);
     return is_equal(pass, load_invocation(pass), zero);
 }
 
