@@ -64,6 +64,7 @@ struct device {
     VkPhysicalDeviceMemoryProperties memory;
     uint32_t api_version;         /* the lower of the program's and the device's */
     uint32_t features;            /* enum feature */
+    uint32_t hidden_commands;     /* see features_hide() */
     bool samples_host;            /* calibration reads CLOCK_MONOTONIC at the same moment as the device's clock */
     bool offers_inside;           /* whatever the mode */
     bool has_narrow_kernel_clock; /* kernels see only the low 32 bits of the clock, as on lavapipe */

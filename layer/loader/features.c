@@ -58,6 +58,24 @@ static const struct wanted {
 };
 _Static_assert(COUNT_OF(wanted) <= MAX_WANTED, "each row may add a structure");
 
+/* The commands that those extensions bring, and that are hidden from a program that did not ask for the extension. */
+static const struct {
+    const char *name, *extension;
+} brought[] = {
+    {"vkResetQueryPoolEXT", VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME},
+    {"vkGetCalibratedTimestampsEXT", VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME},
+    {"vkGetCalibratedTimestampsKHR", CALIBRATION_KHR},
+    {"vkGetBufferDeviceAddressKHR", VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME},
+    {"vkGetBufferOpaqueCaptureAddressKHR", VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME},
+    {"vkGetDeviceMemoryOpaqueCaptureAddressKHR", VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME},
+    {"vkCmdDispatchBaseKHR", VK_KHR_DEVICE_GROUP_EXTENSION_NAME},
+    {"vkCmdSetDeviceMaskKHR", VK_KHR_DEVICE_GROUP_EXTENSION_NAME},
+    {"vkGetDeviceGroupPeerMemoryFeaturesKHR", VK_KHR_DEVICE_GROUP_EXTENSION_NAME},
+    {"vkGetDeviceGroupPresentCapabilitiesKHR", VK_KHR_DEVICE_GROUP_EXTENSION_NAME},
+    {"vkGetDeviceGroupSurfacePresentModesKHR", VK_KHR_DEVICE_GROUP_EXTENSION_NAME},
+    {"vkAcquireNextImage2KHR", VK_KHR_DEVICE_GROUP_EXTENSION_NAME},
+};
+
 /* We never switch these on, and only note whether the program did. */
 #define NOTED_FEATURES (FEATURE_SYNCHRONIZATION2 | FEATURE_MEMORY_MODEL)
 
@@ -205,10 +223,22 @@ bool features_request(struct device_request *request, struct device *device) {
     if ((device->features & FEATURE_MEMORY_MODEL) && !(device->features & FEATURE_DEVICE_SCOPE))
         device->features &= ~FEATURE_INSIDE;
     VkDeviceCreateInfo *info = &request->info;
+    const uint32_t own_count = info->enabledExtensionCount;
     request->extensions =
         chain_add_names(info->ppEnabledExtensionNames, &info->enabledExtensionCount, extensions, count);
     info->ppEnabledExtensionNames = request->extensions;
+    device->hidden_commands = 0; /* an earlier request may have been refused */
+    for (uint32_t added = own_count; request->extensions && added < info->enabledExtensionCount; added++)
+        for (size_t i = 0; i < COUNT_OF(brought); i++)
+            device->hidden_commands |= (uint32_t)(strcmp(request->extensions[added], brought[i].extension) == 0) << i;
     return request->extensions;
+}
+
+bool features_hide(const struct device *device, const char *command) {
+    for (size_t i = 0; i < COUNT_OF(brought); i++)
+        if ((device->hidden_commands >> i & 1) && strcmp(command, brought[i].name) == 0)
+            return true;
+    return false;
 }
 
 void features_release(struct device_request *request) {

@@ -29,4 +29,7 @@ uint32_t features_least_needed(const struct device *device);
 bool features_request(struct device_request *request, struct device *device);
 void features_release(struct device_request *request);
 
+/* Whether the device has the command only through an extension that the layer added. */
+bool features_hide(const struct device *device, const char *command);
+
 #endif

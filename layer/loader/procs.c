@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "collect/process.h"
 #include "collect/sink.h"
+#include "loader/features.h"
 #include "loader/tables.h"
 #include "settings/run_folder.h"
 
@@ -34,7 +35,7 @@ static PFN_vkVoidFunction get_device_proc(VkDevice handle, const char *name) {
     if (hook)
         return hook;
     const struct device *device = device_find(handle);
-    const PFN_vkVoidFunction next = device->vk.GetDeviceProcAddr(handle, name);
+    const PFN_vkVoidFunction next = features_hide(device, name) ? NULL : device->vk.GetDeviceProcAddr(handle, name);
     if (!next || device->instance->disabled)
         return next;
     hook = tables_find_hook(name);
