@@ -196,7 +196,7 @@ static void note_end_stamps(struct draft *draft, const struct report_queue *queu
 
 static void note_devices(struct draft *draft) {
     const struct report_queue *end_stamped = NULL, *fell_back = NULL;
-    bool drains = false, is_cpu = false;
+    bool are_stamps_unsafe = false, drains = false, is_cpu = false;
     int64_t inferred_error_ns = -1;
     ARRAY_EACH (device, &draft->report->devices) {
         if (!device->usage.dispatches)
@@ -207,6 +207,8 @@ static void note_devices(struct draft *draft) {
         ARRAY_EACH (queue, &device->queues) {
             if (queue->usage.dispatches && fallbacks_has_whole_queue(queue->process, &queue->facts.check))
                 fell_back = queue;
+            are_stamps_unsafe |= queue->usage.dispatches && queue->facts.placement == CAPTURE_PLACEMENT_BUFFER &&
+                                 queue->facts.check.verdict == CAPTURE_VERDICT_UNSAFE;
             if (queue->usage.dispatches && queue->facts.placement == CAPTURE_PLACEMENT_END)
                 end_stamped = queue;
             else if (queue->usage.dispatches)
@@ -218,6 +220,10 @@ static void note_devices(struct draft *draft) {
         note(draft, WARNING, REPORT_COSTLY_STAMPS,
              "The stamps themselves took about %.0f%% of the window; `vklap run %s` costs less.", stamps * 100,
              could_go_inside(draft->report) ? "--mode inside" : "--sample 10");
+    if (are_stamps_unsafe)
+        note(draft, WARNING, "stamps_unsafe",
+             "Only whole command buffers were timed: the self-check's kernels computed wrongly with stamps between "
+             "them.");
     if (fell_back)
         note(draft, WARNING, "inside_fell_back", "Mode inside fell back to stamps: %s.",
              CAPTURE_KERNEL_CLOCK_WORDS[fell_back->facts.check.kernel_clock].words);

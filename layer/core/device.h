@@ -25,7 +25,8 @@ struct family {
     uint32_t valid_bits; /* of a stamp */
     struct capture_check check;
     enum capture_placement placement;
-    uint32_t launch_traits; /* enum trait: where launch stamps are used */
+    uint32_t launch_traits;     /* enum trait: where launch stamps are used */
+    bool are_end_stamps_unsafe; /* then no mode may put one between works */
 };
 
 struct queue {

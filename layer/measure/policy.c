@@ -28,7 +28,11 @@ void policy_begin(struct meter *meter, VkCommandBufferUsageFlags usage) {
     else
         meter->timed = true;
     meter->clocks_kernels = meter->timed && (meter->device->features & FEATURE_INSIDE) &&
-                            family->check.kernel_clock == CAPTURE_KERNEL_CLOCK_GOOD;
+                            family->check.kernel_clock == CAPTURE_KERNEL_CLOCK_GOOD && !family->are_end_stamps_unsafe;
+}
+
+static bool isolates(const struct meter *meter) {
+    return run.settings.mode == CAPTURE_MODE_ISOLATE && !meter->family->are_end_stamps_unsafe;
 }
 
 enum choice {
@@ -41,13 +45,14 @@ enum choice {
 
 /* The whole policy: what happens at the boundary before one work. */
 static enum choice choose(const struct meter *meter, const struct work *work, const struct boundary *boundary) {
-    if (run.settings.mode == CAPTURE_MODE_ISOLATE)
+    if (isolates(meter))
         return CHOICE_ISOLATE;
     if (!boundary->begins_group)
         return CHOICE_SAME_GROUP;
-    /* Kernels that time themselves need no stamp between them. The collector cuts their lap into one for each group. */
+    /* Kernels that time themselves need no stamp between them. The collector cuts their lap into one for each group.
+     * But a copy that the kernel does not wait for must end in its own lap, or the last kernel would pay for it. */
     const bool is_clocked = meter->is_lap_open && (recording_newest_lap(meter->recording)->flags & CAPTURE_LAP_CLOCKED);
-    if (work->end_count ? is_clocked
+    if (work->end_count ? is_clocked && boundary->relation >= RELATION_AFTER
                         : meter->is_lap_open && !is_clocked && meter->family->placement == CAPTURE_PLACEMENT_BUFFER)
         return CHOICE_SAME_LAP;
     const bool is_proved = !((boundary->work_traits | boundary->barrier_traits) & ~meter->family->launch_traits);
@@ -86,6 +91,6 @@ void policy_before_work(struct meter *meter, const struct work *work, const uint
 }
 
 void policy_after_work(struct meter *meter) {
-    if (run.settings.mode == CAPTURE_MODE_ISOLATE)
+    if (isolates(meter))
         stamps_close_lap(meter);
 }

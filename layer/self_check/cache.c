@@ -13,7 +13,7 @@
 
 /* Raise this whenever the check, or struct check_result, changes. */
 enum {
-    CHECK_VERSION = 2
+    CHECK_VERSION = 3
 };
 
 /* The checksum also catches a file that another process is writing. */

@@ -53,6 +53,7 @@ static void check_family(const struct queue *queue, struct family *family) {
     /* The few works that stamps time among kernels that time themselves get end stamps. */
     const bool is_clocked =
         run.settings.mode == CAPTURE_MODE_INSIDE && family->check.kernel_clock == CAPTURE_KERNEL_CLOCK_GOOD;
+    family->are_end_stamps_unsafe = result.are_end_stamps_unsafe;
     if (result.are_end_stamps_unsafe) {
         family->placement = CAPTURE_PLACEMENT_BUFFER;
     } else if (run.settings.placement == SETTINGS_PLACEMENT_AUTO && run.settings.mode != CAPTURE_MODE_ISOLATE &&

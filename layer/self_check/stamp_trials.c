@@ -177,6 +177,24 @@ static enum capture_verdict prove_traits(struct checker *checker, struct check_r
     return clock_now_ns() < checker->rig->deadline_ns ? CAPTURE_VERDICT_PROVED : CAPTURE_VERDICT_INCONCLUSIVE;
 }
 
+/* A verdict against launch stamps comes early, before the end stamps that take their place have met most barriers. */
+static void try_end_stamps(const struct checker *checker, struct check_result *result) {
+    struct check_rig *rig = checker->rig;
+    for (uint32_t trait = TRAIT_DISPATCH << 1; trait < TRAIT_OPENING && !result->are_end_stamps_unsafe; trait <<= 1) {
+        const struct trial trial = {trait, LONG_KERNEL};
+        if (!(trait & result->tried_traits) || !rig_begin(rig))
+            continue;
+        rig_clear_links(rig);
+        record_chain(checker, trial, false);
+        rig_save_links(rig);
+        result->are_end_stamps_unsafe = rig_run(rig) && !computed_rightly(rig, trial, false);
+    }
+    if (result->are_end_stamps_unsafe)
+        result->check.verdict = CAPTURE_VERDICT_UNSAFE;
+    else if (result->check.verdict == CAPTURE_VERDICT_REFUSED && clock_now_ns() >= rig->deadline_ns)
+        result->check.verdict = CAPTURE_VERDICT_INCONCLUSIVE;
+}
+
 /* A chain of empty kernels with the given stamp, or none, at each link. Returns the stamp at its end. */
 static uint32_t record_floor(struct check_rig *rig, uint32_t links, VkPipelineStageFlagBits stamp) {
     for (uint32_t i = 0; i < links; i++) {
@@ -240,6 +258,8 @@ void stamp_trials_run(struct check_rig *rig, struct check_result *result) {
     struct checker checker = {.rig = rig, .rounds = FIRST_ROUNDS, .result = result};
     result->tried_traits = stamp_trials_traits(rig->device);
     result->check.verdict = prove_traits(&checker, result);
+    if (result->check.verdict != CAPTURE_VERDICT_PROVED)
+        try_end_stamps(&checker, result);
     measure_costs(&checker, &result->check);
     if (result->check.verdict != CAPTURE_VERDICT_PROVED)
         result->check.proved_shapes = 0;
