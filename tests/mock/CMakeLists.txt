@@ -17,8 +17,17 @@ target_include_directories(vklap_on_mock PUBLIC .)
 target_link_libraries(vklap_on_mock PUBLIC vklap_harness PkgConfig::CJSON)
 add_dependencies(vklap_on_mock vklap_mock vklap vklap_layer)
 
-foreach(suite driver actions placement groups self_check collection clocks queues limits failures)
-    add_executable(test_mock_${suite} test_${suite}.c rig.c expect.c)
-    target_link_libraries(test_mock_${suite} PRIVATE vklap_on_mock)
+# rig.h, expect.h and trace.h. As objects, since nothing refers to the scenarios in them.
+add_library(vklap_mock_rig OBJECT rig.c expect.c trace.c)
+target_link_libraries(vklap_mock_rig PUBLIC vklap_on_mock)
+
+foreach(suite driver actions placement groups self_check safety collection clocks queues limits failures
+        inside/times inside/fallbacks)
+    string(REGEX REPLACE "[a-z_]+$" "test_\\0.c" source ${suite})
+    string(REPLACE "/" "_" suite ${suite})
+    add_executable(test_mock_${suite} ${source})
+    target_link_libraries(test_mock_${suite} PRIVATE vklap_mock_rig)
     add_test(NAME mock_${suite} COMMAND test_mock_${suite})
 endforeach()
+vklap_shaders(test_mock_safety counter.comp)
+vklap_shaders(test_mock_inside_fallbacks inside/barrier.comp)

@@ -18,8 +18,11 @@ struct trial {
         }                                                                                                              \
     }
 #define TRIAL(test, script, argument) TRIAL_IN(CAPTURE_MODE_AUTO, "auto", test, script, argument)
-#define TRIALS(test, script, argument)                                                                                 \
-    TRIAL(test, script, argument), TRIAL_IN(CAPTURE_MODE_ISOLATE, "isolate", test, script, argument)
+#define INSIDE_TRIAL(test, script, argument) TRIAL_IN(CAPTURE_MODE_INSIDE, "inside", test, script, argument)
+#define ISOLATE_TRIAL(test, script, argument) TRIAL_IN(CAPTURE_MODE_ISOLATE, "isolate", test, script, argument)
+/* In the modes that time with stamps, and in all. */
+#define STAMP_TRIALS(test, script, argument) TRIAL(test, script, argument), ISOLATE_TRIAL(test, script, argument)
+#define TRIALS(test, script, argument) STAMP_TRIALS(test, script, argument), INSIDE_TRIAL(test, script, argument)
 
 struct harness_options trial_options(const struct trial *trial, const char *scenario);
 
@@ -27,7 +30,8 @@ struct harness_options trial_options(const struct trial *trial, const char *scen
 const struct harness_run *trial_run(const struct trial *trial, const char *scenario);
 
 /* Each lap holds one piece, and lasts as long as that piece and its end stamp, if it has one, to within a tick. It
- * starts after its submission, and after the lap before it on its queue. */
+ * starts after its submission, and after the lap before it on its queue. Where kernels have a good clock, each has its
+ * own running time too, or a reason why not. */
 void expect_true_laps(const struct harness_run *run);
 
 /* The same, where an end stamp costs `end_stamp_ns`. */
@@ -44,6 +48,12 @@ void expect_laps(const struct harness_run *run, const char *description);
 
 /* The queue of the first lap. */
 const struct capture_queue *first_queue(const struct harness_run *run);
+
+/* How far a time may be off for being counted in the first device's ticks. */
+int64_t tick_slack_ns(const struct captured *captured);
+
+/* The largest error in placing the GPU's times on the host's clock that the capture admits to. */
+int64_t clock_error_ns(const struct captured *captured);
 
 size_t laps_with_flag(const struct harness_run *run, enum capture_lap_flag flag);
 

@@ -28,6 +28,10 @@ int64_t piece_ns(const char *name) {
     return mock_copy_ns(COPY_BYTES, MOCK_COPY_BYTES_PER_NS);
 }
 
+uint32_t piece_rounds(enum piece piece) {
+    return kernels[piece].rounds;
+}
+
 struct rig rig_open(const struct gpu_options *options, const char *words) {
     struct gpu *gpu = gpu_open(options);
     mock_script(gpu, words);
@@ -123,6 +127,36 @@ VkCommandBuffer rig_chain(const struct rig *rig, VkCommandBuffer commands, uint3
     return commands;
 }
 
+static enum piece piece_of(char letter) {
+    for (enum piece piece = 0; piece < PIECE_KERNEL_COUNT; piece++)
+        if (kernels[piece].name[0] == letter)
+            return piece;
+    if (letter != 'c')
+        gpu_fail("no piece begins with '%c'", letter);
+    return PIECE_COPY;
+}
+
+const char *rig_spell(const struct rig *rig, VkCommandBuffer commands, const char *letters) {
+    for (; *letters && *letters != ' '; letters++) {
+        if (*letters == '|' || *letters == 'e')
+            rig_depend(rig, commands, *letters == 'e' ? BY_EVENT : BY_MEMORY);
+        else if (*letters == '-')
+            gpu_barrier_between(commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_TRANSFER_BIT);
+        else
+            rig_record(rig, commands, piece_of(*letters));
+    }
+    return letters;
+}
+
+VkQueryPool rig_queries(const struct rig *rig, uint32_t count) {
+    const VkQueryPoolCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = count};
+    VkQueryPool pool;
+    GPU_CHECK(vkCreateQueryPool(rig->gpu->device, &info, NULL, &pool));
+    gpu_own(rig->gpu, VK_OBJECT_TYPE_QUERY_POOL, (uint64_t)pool);
+    return pool;
+}
+
 void rig_run(const struct rig *rig, uint32_t queue, VkCommandBuffer commands) {
     gpu_submit(rig->gpu, &(struct gpu_batch){.queue = queue, .commands = commands});
     GPU_CHECK(vkQueueWaitIdle(rig->gpu->queues[queue].handle));
@@ -131,5 +165,15 @@ void rig_run(const struct rig *rig, uint32_t queue, VkCommandBuffer commands) {
 SCENARIO(chain) {
     struct rig rig = rig_open(NULL, argument);
     rig_run(&rig, 0, rig_chain(&rig, rig_commands(&rig, 0, 0), CHAIN_TURNS));
+    gpu_close(rig.gpu);
+}
+
+SCENARIO(spelled) {
+    struct rig rig = rig_open(NULL, "trace=1");
+    for (const char *rest = argument; *rest; rest += *rest == ' ') {
+        VkCommandBuffer commands = rig_commands(&rig, 0, 0);
+        rest = rig_spell(&rig, commands, rest);
+        gpu_run(rig.gpu, commands);
+    }
     gpu_close(rig.gpu);
 }

@@ -39,6 +39,8 @@ struct rig {
 /* How long the piece that a recording calls `name` takes. Fails the test if there is no such piece. */
 int64_t piece_ns(const char *name);
 
+uint32_t piece_rounds(enum piece piece);
+
 /* Applies `words` of the script as soon as the device exists, so that they spare the layer's self-check. */
 struct rig rig_open(const struct gpu_options *options, const char *words);
 
@@ -56,9 +58,18 @@ void rig_repeat(const struct rig *rig, VkCommandBuffer commands, enum piece piec
 /* Records "short", "long" and "wide" by turns, each after a barrier, and ends the buffer. Gives `commands`. */
 VkCommandBuffer rig_chain(const struct rig *rig, VkCommandBuffer commands, uint32_t turns);
 
+/* Records what letters spell, up to a space or the end, and gives that place. A piece is the first letter of its name,
+ * so 's' is the short kernel. '|' is a barrier, 'e' an event that is set and waited for, and '-' a barrier that orders
+ * no kernels. */
+const char *rig_spell(const struct rig *rig, VkCommandBuffer commands, const char *letters);
+
+/* A pool of timestamp queries, which the rig's `gpu` owns. */
+VkQueryPool rig_queries(const struct rig *rig, uint32_t count);
+
 /* Submits an ended buffer, and waits for its queue. */
 void rig_run(const struct rig *rig, uint32_t queue, VkCommandBuffer commands);
 
-/* The scenario "chain" runs one chain of CHAIN_TURNS. Its argument is rig_open()'s `words`. */
+/* The scenario "chain" runs one chain of CHAIN_TURNS. Its argument is rig_open()'s `words`.
+ * The scenario "spelled" runs and traces one buffer for each word of its argument, as rig_spell() reads it. */
 
 #endif

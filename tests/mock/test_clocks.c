@@ -34,15 +34,6 @@ SCENARIO(paced) {
     gpu_close(rig.gpu);
 }
 
-static int64_t clock_error_ns(const struct captured *captured) {
-    int64_t error_ns = 0;
-    assert_true(captured->clocks.count > 0);
-    ARRAY_EACH (clock, &captured->clocks)
-        if (clock->error_ns > error_ns)
-            error_ns = clock->error_ns;
-    return error_ns;
-}
-
 /* Each lap lies between the signal that let it start and the end of the host's wait for it. */
 static void expect_on_the_hosts_clock(const struct captured *captured) {
     int64_t error_ns = clock_error_ns(captured);
@@ -65,6 +56,14 @@ static void laps_are_true_and_on_the_hosts_clock(void **state) {
     const struct harness_run *run = trial_run(*state, "paced");
     expect_all_true(run, PACED_DISPATCHES);
     assert_int_equal(run->captured.tasks.count, 3);
+    expect_on_the_hosts_clock(&run->captured);
+}
+
+/* Between kernels that time themselves there is no stamp to count the wraps by. The buffer behind is in doubt too. */
+static void buffer_that_outlasts_a_wrap_is_untimed(void **state) {
+    const struct harness_run *run = trial_run(*state, "paced");
+    expect_counts(run, 2 * CHAIN_DISPATCHES, CAPTURE_MISS_BAD_STAMPS, SLOW_KERNELS + CHAIN_DISPATCHES);
+    expect_true_laps(run);
     expect_on_the_hosts_clock(&run->captured);
 }
 
@@ -202,15 +201,16 @@ static void stamps_that_come_late_are_read(void **state) {
 int main(int argc, char **argv) {
     harness_start(argc, argv);
     const struct CMUnitTest tests[] = {
-        TRIALS(laps_are_true_and_on_the_hosts_clock, "wrap_ms=150", ""),
+        STAMP_TRIALS(laps_are_true_and_on_the_hosts_clock, "wrap_ms=150", ""),
         TRIALS(laps_are_true_and_on_the_hosts_clock, "families=ct/1/32,ct/1/64 wrap_ms=150", ""),
         TRIALS(laps_are_true_and_on_the_hosts_clock, "families=ct/1/36 period_ns=52.08 wrap_ms=150", ""),
-        TRIALS(laps_are_true_and_on_the_hosts_clock, WRAPPING_32, ""),
-        TRIALS(laps_are_true_and_on_the_hosts_clock, WRAPPING_36, ""),
-        TRIALS(laps_are_true_and_on_the_hosts_clock, WRAPPING_36 " calibration=0", ""),
+        STAMP_TRIALS(laps_are_true_and_on_the_hosts_clock, WRAPPING_32, ""),
+        STAMP_TRIALS(laps_are_true_and_on_the_hosts_clock, WRAPPING_36, ""),
+        STAMP_TRIALS(laps_are_true_and_on_the_hosts_clock, WRAPPING_36 " calibration=0", ""),
         TRIALS(laps_are_true_and_on_the_hosts_clock, "calibration=0", ""),
         TRIALS(laps_are_true_and_on_the_hosts_clock, "calibration_offset_ms=5000", ""),
         TRIALS(laps_are_true_and_on_the_hosts_clock, "calibration_offset_ms=-5000", ""),
+        INSIDE_TRIAL(buffer_that_outlasts_a_wrap_is_untimed, WRAPPING_32, ""),
         TRIALS(kernel_that_outlasts_a_wrap_is_untimed, "families=ct/1/32 period_ns=0.001", ""),
         TRIALS(family_without_timestamps_is_untimed, "families=ct/1/0", ""),
         TRIALS(zeros_are_all_untimed, "", "stamp_fault=zero"),

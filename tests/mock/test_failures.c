@@ -193,7 +193,7 @@ int main(int argc, char **argv) {
         TRIALS(lack_of_resources_is_counted_and_passes, "", "fail=command_pool,command_buffer,fence"),
         TRIALS(lack_of_resources_is_counted_and_passes, "host_reset=0", "fail=query_pool,memory,command_buffer"),
         TRIAL(launch_stamp_in_the_last_query_is_not_left_alone, "", ""),
-        TRIALS(untimed_secondary_costs_its_primaries_no_lap, "", ""),
+        STAMP_TRIALS(untimed_secondary_costs_its_primaries_no_lap, "", ""),
         TRIALS(failed_submission_ran_nothing, "", ""),
         TRIALS(failed_submission_ran_nothing, "host_reset=0", ""),
         TRIALS(layers_failed_submission_is_not_the_programs, "", ""),

@@ -1,33 +1,10 @@
 /* Groups of every size and make-up, against the mock's own account of when each piece of work ran. */
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "expect.h"
-
-/* Each lap lasts from the start of its first member to the end of its last, and then for its end stamp. */
-static void expect_laps_match_the_trace(const struct harness_run *run) {
-    const struct captured *captured = &run->captured;
-    assert_int_equal(captured->untimed + captured->dropped + captured->excluded, 0);
-    char *trace = run->err;
-    ARRAY_EACH (lap, &captured->laps) {
-        int64_t start_ns = 0, end_ns = 0;
-        for (size_t member = 0; member < lap->work_count; member++) {
-            trace = strstr(trace, MOCK_TRACE_PREFIX);
-            assert_non_null(trace);
-            int64_t work_start_ns = strtoll(trace + strlen(MOCK_TRACE_PREFIX), &trace, 10);
-            int64_t work_end_ns = work_start_ns + strtoll(trace, &trace, 10);
-            start_ns = member ? start_ns : work_start_ns;
-            end_ns = work_end_ns > end_ns ? work_end_ns : end_ns;
-        }
-        int64_t true_ns = end_ns - start_ns + (lap->flags & CAPTURE_LAP_END_STAMP ? MOCK_END_STAMP_NS : 0);
-        if (lap->duration_ns != true_ns)
-            fail_msg("lap %td, of %zu led by %s, with flags %u, reads %" PRId64 " ns and not %" PRId64,
-                     lap - captured->laps.items, lap->work_count, captured->works.items[lap->first_work].name,
-                     lap->flags, lap->duration_ns, true_ns);
-    }
-    assert_null(strstr(trace, MOCK_TRACE_PREFIX));
-}
+#include "inside.h"
+#include "trace.h"
 
 static struct rig traced_rig_open(void) {
     return rig_open(&(struct gpu_options){.api_version = VK_API_VERSION_1_3}, "trace=1");
@@ -71,7 +48,7 @@ SCENARIO(repeated_group) {
 /* Gives the number of barriers that the layer added. */
 static long expect_true_groups(const struct harness_run *run) {
     assert_int_equal(run->captured.laps.count, 2 * REPEATS);
-    expect_laps_match_the_trace(run);
+    expect_capture_matches_trace(run, 0);
     const char *added = strstr(run->err, "added ");
     assert_non_null(added);
     return strtol(added + strlen("added "), NULL, 10);
@@ -137,9 +114,7 @@ static void kernels_renew(struct rig *rig, int generation) {
 SCENARIO(random_stream) {
     struct stream stream = {.rig = traced_rig_open(), .random = {0, 0, (unsigned short)strtoul(argument, NULL, 10)}};
     struct gpu *gpu = stream.rig.gpu;
-    VkQueryPoolCreateInfo info = {
-        .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = 1};
-    GPU_CHECK(vkCreateQueryPool(gpu->device, &info, NULL, &stream.queries));
+    stream.queries = rig_queries(&stream.rig, 1);
     for (int buffer = 0; buffer < STREAM_BUFFERS; buffer++) {
         VkCommandBuffer commands =
             rig_commands(&stream.rig, 0, draw(&stream, 4) ? 0 : VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
@@ -157,7 +132,6 @@ SCENARIO(random_stream) {
         gpu_submit(gpu, &(struct gpu_batch){.commands = commands});
     }
     gpu_idle(gpu);
-    vkDestroyQueryPool(gpu->device, stream.queries, NULL);
     gpu_close(gpu);
 }
 
@@ -171,10 +145,12 @@ static void random_streams_read_true(void **state) {
         trial.argument = seed;
         const struct harness_run *run = trial_run(&trial, "random_stream");
         size_t laps = run->captured.laps.count, launched = laps - laps_with_flag(run, CAPTURE_LAP_END_STAMP);
-        print_message("seed %s: %zu laps, %zu closed by launch stamps\n", seed, laps, launched);
+        print_message("seed %s: %zu laps, %zu closed with no end stamp\n", seed, laps, launched);
         assert_true(laps > 100);
-        assert_int_equal(launched > laps / 10, first_queue(run)->placement == CAPTURE_PLACEMENT_LAUNCH);
-        expect_laps_match_the_trace(run);
+        assert_int_equal(launched > laps / 10,
+                         first_queue(run)->placement == CAPTURE_PLACEMENT_LAUNCH || trial.mode == CAPTURE_MODE_INSIDE);
+        expect_timed_inside(&run->captured, NULL);
+        expect_capture_matches_trace(run, 0);
     }
 }
 
@@ -193,6 +169,8 @@ int main(int argc, char **argv) {
         TRIAL(random_streams_read_true, "", ""),
         TRIALS(random_streams_read_true, "chained=1", ""),
         TRIAL(random_streams_read_true, "chained=1 host_reset=0", ""),
+        INSIDE_TRIAL(random_streams_read_true, "host_reset=0 families=ct/1/36 period_ns=52.08", ""),
+        INSIDE_TRIAL(random_streams_read_true, "clock_bits=32 period_ns=0.02", ""),
         TRIAL(random_streams_read_true, "late_launch=all", ""),
         TRIAL(random_streams_read_true, "late_launch=indirect,copy early_launch=execution,image,sync2,event", ""),
     };

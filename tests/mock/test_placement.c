@@ -14,7 +14,8 @@ static void launch_stamps_read_each_kernels_true_time(void **state) {
     const cJSON *kernel;
     cJSON_ArrayForEach(kernel, json_at(report, "kernels")) {
         assert_int_equal(json_integer(kernel, "count"), CHAIN_TURNS);
-        assert_int_equal(json_integer(kernel, "median_ns"), piece_ns(json_at(kernel, "name")->valuestring));
+        assert_int_equal(json_integer(kernel, "median_ns"),
+                         piece_ns(json_at(kernel, "name")->valuestring) - first_queue(run)->check.launch_stamp_ns);
     }
     assert_int_equal(cJSON_GetArraySize(json_at(report, "kernels")), TURN_DISPATCHES);
     cJSON_Delete(report);
@@ -257,8 +258,8 @@ int main(int argc, char **argv) {
         TRIAL(empty_kernels_are_not_taken_for_late_stamps, "", ""),
         TRIAL(launch_stamps_read_each_kernels_true_time, "", "forbid_query_commands=1"),
         TRIAL(launch_stamps_read_each_kernels_true_time, "chained=1", ""),
-        TRIALS(end_stamps_are_used_on_request, "", ""),
-        TRIALS(every_shape_reads_true, "chained=1", ""),
+        STAMP_TRIALS(end_stamps_are_used_on_request, "", ""),
+        STAMP_TRIALS(every_shape_reads_true, "chained=1", ""),
         TRIALS(every_shape_reads_true, "", ""),
         TRIALS(every_shape_reads_true, "late_launch=all", ""),
         TRIALS(every_shape_reads_true, "early_launch=all", ""),

@@ -16,8 +16,8 @@ static void dispatch_record(VkCommandBuffer buffer, struct command command) {
 
 static void dispatch(VkCommandBuffer buffer, uint32_t x, uint32_t y, uint32_t z) {
     uint64_t workgroups = (uint64_t)x * y * z;
-    dispatch_record(
-        buffer, (struct command){.value = workgroups, .shapes = workgroups > MOCK_WIDTH ? SHAPE_LARGE : SHAPE_DIRECT});
+    dispatch_record(buffer, (struct command){.act.grid = {x, y, z},
+                                             .shapes = workgroups > MOCK_WIDTH ? SHAPE_LARGE : SHAPE_DIRECT});
 }
 
 static void dispatch_base(VkCommandBuffer buffer, uint32_t base_x, uint32_t base_y, uint32_t base_z, uint32_t x,

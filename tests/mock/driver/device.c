@@ -3,8 +3,8 @@
 
 #include "mock.h"
 
-void device_require(VkDevice device, enum ability feature, const char *what) {
-    REQUIRE(device->features & feature, "%s needs a feature that is not enabled", what);
+void device_require(VkDevice device, uint32_t features, const char *what) {
+    REQUIRE(!(features & ~device->features), "%s needs a feature that is not enabled", what);
 }
 
 bool failure_is_due(enum failure failure) {
@@ -64,9 +64,10 @@ void object_destroy(void *object) {
 }
 
 static uint32_t features_requested(const VkDeviceCreateInfo *info) {
-    uint32_t named = 0, enabled = 0;
+    uint32_t named = info->pEnabledFeatures ? ABILITY_INT64 : 0;
+    uint32_t enabled = named && info->pEnabledFeatures->shaderInt64 ? ABILITY_INT64 : 0;
     for (const VkBaseInStructure *link = info->pNext; link; link = link->pNext) {
-        for (uint32_t ability = ABILITY_HOST_RESET; ability <= ABILITY_PROTECTED; ability <<= 1) {
+        for (uint32_t ability = ABILITY_HOST_RESET; ability <= ABILITY_LAST; ability <<= 1) {
             const VkBool32 *member = feature_member((void *)link, ability);
             if (!member)
                 continue;
@@ -106,7 +107,11 @@ VkResult device_create(VkPhysicalDevice gpu, const VkDeviceCreateInfo *info, con
         REQUIRE(ability, "%s is enabled, but not offered", info->ppEnabledExtensionNames[i]);
         extensions |= ability;
     }
-    REQUIRE(script.host_reset || !(features & ABILITY_HOST_RESET), "hostQueryReset is enabled, but not offered");
+    const uint32_t need_extensions = ABILITY_CLOCK | (gpu->minor_version < 2 ? ABILITY_ATOMICS | ABILITY_ADDRESS : 0);
+    REQUIRE(!(features & ~abilities_offered()), "a feature is enabled, but not offered");
+    REQUIRE(!(features & need_extensions & ~extensions), "a feature is enabled without its extension");
+    REQUIRE(!script.forbid_inside || !((features | extensions) & ABILITIES_OF_TWINS),
+            "a feature for twins is enabled, which the script forbids");
     const struct mock_probe *probe = chain_find(info->pNext, MOCK_STRUCTURE_PROBE);
     if (probe)
         memcpy(probe->echo, probe->payload, sizeof probe->payload);

@@ -20,7 +20,7 @@ static atomic_bool torn_down;
 
 static void command_count_uses(const struct command *command, int change) {
     struct object *objects[] = {(void *)command->source, (void *)command->target, (void *)command->pool,
-                                (void *)command->signal};
+                                (void *)command->signal, (void *)command->act.slots};
     for (size_t i = 0; i < COUNT_OF(objects); i++)
         if (objects[i])
             objects[i]->pending += change;
@@ -41,14 +41,6 @@ static void memory_move(const struct command *command) {
             memcpy(target + at, &command->word, sizeof command->word);
 }
 
-static uint64_t dispatch_workgroups(const struct command *command) {
-    if (!command->source)
-        return command->value;
-    VkDispatchIndirectCommand grid;
-    memcpy(&grid, command->source->data + command->source_offset, sizeof grid);
-    return (uint64_t)grid.x * grid.y * grid.z;
-}
-
 static bool work_start(VkQueue queue, const struct command *command) {
     if (now_ns < queue->last_start_ns + MOCK_ISSUE_NS) {
         queue->ready_ns = queue->last_start_ns + MOCK_ISSUE_NS;
@@ -57,7 +49,9 @@ static bool work_start(VkQueue queue, const struct command *command) {
     struct work work = {.unit = command->units, .act = command->act};
     int64_t duration_ns = command->duration_ns;
     if (command->kind == COMMAND_DISPATCH) {
-        uint64_t workgroups = dispatch_workgroups(command);
+        if (command->source)
+            memcpy(work.act.grid, command->source->data + command->source_offset, sizeof work.act.grid);
+        uint64_t workgroups = act_workgroups(&work.act);
         work.slots = workgroups < MOCK_WIDTH ? (uint32_t)workgroups : MOCK_WIDTH;
         duration_ns += mock_dispatch_ns(workgroups, command->rounds);
     }
@@ -76,7 +70,8 @@ static bool work_start(VkQueue queue, const struct command *command) {
     work.remaining = duration_ns * FRACTIONS_PER_NS;
     PUSH(&queue->running, work);
     if (script.trace)
-        fprintf(stderr, MOCK_TRACE_PREFIX "%" PRId64 " %" PRId64 "\n", now_ns, duration_ns);
+        fprintf(stderr, MOCK_TRACE_PREFIX "%" PRId64 " %" PRId64 " %u %u %d\n", now_ns, duration_ns, queue->family,
+                queue->index, command->kind == COMMAND_DISPATCH);
     queue->last_start_ns = now_ns;
     return true;
 }

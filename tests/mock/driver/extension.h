@@ -8,6 +8,16 @@
 #define MOCK_CHAINED_PROGRAM "ggml-vulkan"
 #define MOCK_TRACE_PREFIX "mock work "
 
+/* The numbers on each line of the trace, after its prefix. */
+enum mock_trace_field {
+    MOCK_TRACE_START,
+    MOCK_TRACE_DURATION, /* with the GPU to itself */
+    MOCK_TRACE_FAMILY,
+    MOCK_TRACE_QUEUE,
+    MOCK_TRACE_IS_DISPATCH,
+    MOCK_TRACE_FIELDS
+};
+
 enum {
     MOCK_LATENCY_NS = 20000,
     MOCK_FLOOR_NS = 2000, /* every dispatch, copy and fill takes this, plus its work */

@@ -19,7 +19,7 @@ struct VkInstance_T {
 
 static size_t instance_count;
 
-const VkPhysicalDeviceMemoryProperties memory_properties = {
+static const VkPhysicalDeviceMemoryProperties memory_properties = {
     .memoryTypeCount = 4,
     .memoryTypes = {{VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0},
                     {HOST_MEMORY, 1},
@@ -29,6 +29,12 @@ const VkPhysicalDeviceMemoryProperties memory_properties = {
     .memoryHeaps = {{HEAP_BYTES, VK_MEMORY_HEAP_DEVICE_LOCAL_BIT}, {HEAP_BYTES, 0}},
 };
 
+VkPhysicalDeviceMemoryProperties gpu_memory_properties(void) {
+    VkPhysicalDeviceMemoryProperties properties = memory_properties;
+    properties.memoryTypeCount -= (script.lacks & LACKS_VISIBLE_MEMORY) != 0;
+    return properties;
+}
+
 static const struct {
     enum ability ability;
     VkExtensionProperties properties;
@@ -37,12 +43,19 @@ static const struct {
     {ABILITY_HOST_RESET, {VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME, 1}},
     {ABILITY_TIMELINE, {VK_KHR_TIMELINE_SEMAPHORE_EXTENSION_NAME, 2}},
     {ABILITY_SYNC2, {VK_KHR_SYNCHRONIZATION_2_EXTENSION_NAME, 1}},
+    {ABILITY_DEVICE_GROUP, {VK_KHR_DEVICE_GROUP_EXTENSION_NAME, 4}},
+    {ABILITY_CLOCK, {VK_KHR_SHADER_CLOCK_EXTENSION_NAME, 1}},
+    {ABILITY_ATOMICS, {VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME, 1}},
+    {ABILITY_ADDRESS, {VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME, 1}},
     {ABILITY_INTEL, {VK_INTEL_PERFORMANCE_QUERY_EXTENSION_NAME, 2}},
 };
 
-static uint32_t abilities_offered(void) {
+uint32_t abilities_offered(void) {
     return ABILITY_TIMELINE | ABILITY_SYNC2 | ABILITY_PROTECTED | (script.calibration ? ABILITY_CALIBRATION : 0) |
-           (script.host_reset ? ABILITY_HOST_RESET : 0) | (script.intel ? ABILITY_INTEL : 0);
+           (script.host_reset ? ABILITY_HOST_RESET : 0) | (script.intel ? ABILITY_INTEL : 0) |
+           (script.lacks & LACKS_DEVICE_GROUP ? 0 : ABILITY_DEVICE_GROUP) |
+           (script.lacks & LACKS_CLOCK ? 0 : ABILITY_CLOCK) | (script.lacks & LACKS_INT64 ? 0 : ABILITY_INT64) |
+           (script.lacks & LACKS_ATOMICS ? 0 : ABILITY_ATOMICS) | (script.lacks & LACKS_ADDRESS ? 0 : ABILITY_ADDRESS);
 }
 
 uint32_t extension_ability(const char *name) {
@@ -68,6 +81,14 @@ VkBool32 *feature_member(void *structure, enum ability ability) {
         MEMBER(ABILITY_SYNC2, SYNCHRONIZATION_2, Synchronization2, synchronization2),
         MEMBER(ABILITY_PROTECTED, VULKAN_1_1, Vulkan11, protectedMemory),
         MEMBER(ABILITY_PROTECTED, PROTECTED_MEMORY, ProtectedMemory, protectedMemory),
+        MEMBER(ABILITY_ATOMICS, VULKAN_1_2, Vulkan12, shaderBufferInt64Atomics),
+        MEMBER(ABILITY_ATOMICS, SHADER_ATOMIC_INT64, ShaderAtomicInt64, shaderBufferInt64Atomics),
+        MEMBER(ABILITY_ADDRESS, VULKAN_1_2, Vulkan12, bufferDeviceAddress),
+        MEMBER(ABILITY_ADDRESS, BUFFER_DEVICE_ADDRESS, BufferDeviceAddress, bufferDeviceAddress),
+        {ABILITY_INT64, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
+         offsetof(VkPhysicalDeviceFeatures2, features.shaderInt64)},
+        {ABILITY_CLOCK, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR,
+         offsetof(VkPhysicalDeviceShaderClockFeaturesKHR, shaderDeviceClock)},
     };
 #undef MEMBER
     for (size_t i = 0; i < COUNT_OF(members); i++)
@@ -111,8 +132,9 @@ static VkResult instance_version(uint32_t *version) {
 }
 
 static VkResult instance_extensions(const char *layer, uint32_t *count, VkExtensionProperties *out) {
-    static const VkExtensionProperties offered = {VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME, 2};
-    return enumerate(&offered, 1, sizeof offered, count, out);
+    static const VkExtensionProperties offered[] = {{VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME, 2},
+                                                    {VK_KHR_DEVICE_GROUP_CREATION_EXTENSION_NAME, 1}};
+    return enumerate(offered, COUNT_OF(offered), sizeof *offered, count, out);
 }
 
 static VkResult gpus_list(VkInstance instance, uint32_t *count, VkPhysicalDevice *out) {
@@ -139,13 +161,14 @@ static VkResult gpu_extensions(VkPhysicalDevice gpu, const char *layer, uint32_t
 }
 
 static void gpu_features(VkPhysicalDevice gpu, VkPhysicalDeviceFeatures *out) {
-    *out = (VkPhysicalDeviceFeatures){.robustBufferAccess = true};
+    *out = (VkPhysicalDeviceFeatures){.robustBufferAccess = true,
+                                      .shaderInt64 = (abilities_offered() & ABILITY_INT64) != 0};
 }
 
 static void gpu_features2(VkPhysicalDevice gpu, VkPhysicalDeviceFeatures2 *out) {
     gpu_features(gpu, &out->features);
     for (VkBaseOutStructure *link = out->pNext; link; link = link->pNext) {
-        for (uint32_t ability = ABILITY_HOST_RESET; ability <= ABILITY_PROTECTED; ability <<= 1) {
+        for (uint32_t ability = ABILITY_HOST_RESET; ability <= ABILITY_LAST; ability <<= 1) {
             VkBool32 *member = feature_member(link, ability);
             if (member)
                 *member = (abilities_offered() & ability) != 0;
@@ -161,7 +184,7 @@ static void gpu_properties(VkPhysicalDevice gpu, VkPhysicalDeviceProperties *out
         .deviceType = script.cpu ? VK_PHYSICAL_DEVICE_TYPE_CPU : VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
         .limits = {.maxImageDimension2D = 16384,
                    .maxStorageBufferRange = UINT32_MAX,
-                   .maxPushConstantsSize = MOCK_PUSH_BYTES,
+                   .maxPushConstantsSize = (uint32_t)script.push_bytes,
                    .maxMemoryAllocationCount = UINT32_MAX,
                    .bufferImageGranularity = 1,
                    .maxBoundDescriptorSets = 8,
@@ -241,11 +264,11 @@ static void gpu_families2(VkPhysicalDevice gpu, uint32_t *count, VkQueueFamilyPr
 }
 
 static void gpu_memory(VkPhysicalDevice gpu, VkPhysicalDeviceMemoryProperties *out) {
-    *out = memory_properties;
+    *out = gpu_memory_properties();
 }
 
 static void gpu_memory2(VkPhysicalDevice gpu, VkPhysicalDeviceMemoryProperties2 *out) {
-    out->memoryProperties = memory_properties;
+    out->memoryProperties = gpu_memory_properties();
 }
 
 static void gpu_format(VkPhysicalDevice gpu, VkFormat format, VkFormatProperties *out) {
@@ -279,6 +302,7 @@ const struct entry instance_entries[] = {
     ENTRY(vkEnumerateInstanceExtensionProperties, instance_extensions, 0),
     ENTRY(vkEnumeratePhysicalDevices, gpus_list, 0),
     ENTRY(vkEnumeratePhysicalDeviceGroups, groups_list, 0),
+    ENTRY(vkEnumeratePhysicalDeviceGroupsKHR, groups_list, 0),
     ENTRY(vkEnumerateDeviceExtensionProperties, gpu_extensions, 0),
     ENTRY(vkGetPhysicalDeviceFeatures, gpu_features, 0),
     ENTRY(vkGetPhysicalDeviceFeatures2, gpu_features2, 0),

@@ -1,4 +1,4 @@
-/* Shader modules, pipelines, and what a dispatch is given: push constants and one buffer. No shader runs, so a
+/* Shader modules, pipelines, and the one buffer that a dispatch is given. No shader runs, so a
  * pipeline only remembers which of the parts in act.c its code would play. */
 #include <spirv/unified1/spirv.h>
 #include <string.h>
@@ -17,6 +17,7 @@ struct VkShaderModule_T {
 
 struct VkPipeline_T {
     struct object object;
+    uint64_t push_key;
     uint32_t roles;
 };
 
@@ -38,8 +39,13 @@ static uint32_t code_roles(const VkShaderModuleCreateInfo *code) {
     uint32_t roles = 0;
     for (size_t at = HEADER_WORDS, length = 1; length && at < code->codeSize / sizeof(uint32_t); at += length) {
         length = code->pCode[at] >> SpvWordCountShift;
-        if ((code->pCode[at] & SpvOpCodeMask) == SpvOpAtomicExchange)
+        const uint32_t opcode = code->pCode[at] & SpvOpCodeMask;
+        if (opcode == SpvOpAtomicExchange)
             roles |= ROLE_COUNTER;
+        else if (opcode == SpvOpAtomicCompareExchange)
+            roles |= ROLE_KEEPS_LATEST;
+        else if (opcode == SpvOpCapability && code->pCode[at + 1] == SpvCapabilityShaderClockKHR)
+            roles |= ROLE_TWIN;
     }
     return roles;
 }
@@ -51,10 +57,18 @@ static VkResult module_create(VkDevice device, const VkShaderModuleCreateInfo *i
     return VK_SUCCESS;
 }
 
+/* NULL if the script has it fail. */
 static VkPipeline pipeline_create(VkDevice device, const VkComputePipelineCreateInfo *info) {
     const VkShaderModuleCreateInfo *code = chain_find(&info->stage, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+    const uint32_t roles = info->stage.module ? info->stage.module->roles : code ? code_roles(code) : 0;
+    if (roles & ROLE_TWIN) {
+        device_require(device, ABILITIES_OF_TWINS, "a kernel that reads the clock");
+        if (failure_is_due(FAIL_TWIN))
+            return NULL;
+    }
     VkPipeline pipeline = object_share(device, "pipeline", sizeof *pipeline, identity_Pipeline(info));
-    pipeline->roles = info->stage.module ? info->stage.module->roles : code ? code_roles(code) : 0;
+    pipeline->roles = roles;
+    pipeline->push_key = layout_push_key(info->layout);
     return pipeline;
 }
 
@@ -62,8 +76,10 @@ static VkResult pipelines_create(VkDevice device, VkPipelineCache cache, uint32_
                                  const VkComputePipelineCreateInfo *infos, const VkAllocationCallbacks *allocator,
                                  VkPipeline *out) {
     bool fails = failure_is_due(FAIL_PIPELINE);
-    for (uint32_t i = 0; i < count; i++)
+    for (uint32_t i = 0; i < count; i++) {
         out[i] = fails ? NULL : pipeline_create(device, &infos[i]);
+        fails = !out[i];
+    }
     engine_lock();
     struct timespec duration = clock_timespec(script.compile_ns * count);
     engine_unlock();
@@ -131,14 +147,10 @@ static void bind_pipeline(VkCommandBuffer buffer, VkPipelineBindPoint point, VkP
 
 static void bind_sets(VkCommandBuffer buffer, VkPipelineBindPoint point, VkPipelineLayout layout, uint32_t first,
                       uint32_t count, const VkDescriptorSet *sets, uint32_t offset_count, const uint32_t *offsets) {
-    if (!first && count)
+    if (!first && count) {
         buffer->bound.set = sets[0];
-}
-
-static void push_constants(VkCommandBuffer buffer, VkPipelineLayout layout, VkShaderStageFlags stages, uint32_t offset,
-                           uint32_t bytes, const void *values) {
-    REQUIRE(offset + bytes <= sizeof buffer->bound.push, "push constants run past the limit");
-    memcpy((uint8_t *)buffer->bound.push + offset, values, bytes);
+        buffer->bound.set_push_key = layout_push_key(layout);
+    }
 }
 
 static uint32_t *counter_find(const struct bound *bound) {
@@ -153,11 +165,18 @@ static uint32_t *counter_find(const struct bound *bound) {
 }
 
 void kernel_prepare(VkCommandBuffer buffer, struct command *dispatch) {
-    const struct bound *bound = &buffer->bound;
+    struct bound *bound = &buffer->bound;
     const uint32_t roles = bound->pipeline ? bound->pipeline->roles : 0;
     dispatch->rounds = bound->push[MOCK_PUSH_ROUNDS];
     if (roles & ROLE_COUNTER)
         dispatch->act.counter = counter_find(bound);
+    if (roles & ROLE_TWIN) {
+        REQUIRE(!bound->set || bound->set_push_key == bound->pipeline->push_key,
+                "a twin's layout is not compatible with that of its descriptor set");
+        dispatch->act.is_twin = true;
+        dispatch->act.keeps_latest = roles & ROLE_KEEPS_LATEST;
+        dispatch->act.pushed = push_take_address(bound, bound->pipeline->push_key);
+    }
 }
 
 DEFINE_DESTROY(module_destroy, VkShaderModule)
@@ -177,6 +196,5 @@ const struct entry kernel_entries[] = {
     ENTRY(vkUpdateDescriptorSetWithTemplate, set_apply, 1),
     ENTRY(vkCmdBindPipeline, bind_pipeline, 0),
     ENTRY(vkCmdBindDescriptorSets, bind_sets, 0),
-    ENTRY(vkCmdPushConstants, push_constants, 0),
     {0},
 };

@@ -37,6 +37,13 @@ enum ability {
     ABILITY_SYNC2 = 1 << 3,
     ABILITY_PROTECTED = 1 << 4,
     ABILITY_INTEL = 1 << 5,
+    ABILITY_DEVICE_GROUP = 1 << 6,
+    ABILITY_CLOCK = 1 << 7,
+    ABILITY_INT64 = 1 << 8,
+    ABILITY_ATOMICS = 1 << 9,
+    ABILITY_ADDRESS = 1 << 10,
+    ABILITY_LAST = ABILITY_ADDRESS,
+    ABILITIES_OF_TWINS = ABILITY_CLOCK | ABILITY_INT64 | ABILITY_ATOMICS | ABILITY_ADDRESS,
 };
 
 /* An entry point, offered from a Vulkan version on, or with an extension. Each table ends with a zeroed entry. */
@@ -53,7 +60,8 @@ struct entry {
 #define CHECKED_CAST(name, function) ((PFN_vkVoidFunction)(1 ? (function) : (PFN_##name)0))
 
 extern const struct entry instance_entries[], device_entries[], resource_entries[], command_buffer_entries[],
-    command_entries[], query_entries[], sync_entries[], submit_entries[], echo_entries[], kernel_entries[];
+    command_entries[], query_entries[], sync_entries[], submit_entries[], echo_entries[], kernel_entries[],
+    push_entries[];
 
 /* Whether the script has `name` echoed. If so, `*found` is its function, or NULL if it is not offered by that name. */
 bool echo_find(const char *name, PFN_vkVoidFunction *found);
@@ -64,7 +72,9 @@ struct VkPhysicalDevice_T {
     bool chained; /* by the name of the program */
 };
 
-extern const VkPhysicalDeviceMemoryProperties memory_properties;
+VkPhysicalDeviceMemoryProperties gpu_memory_properties(void);
+
+uint32_t abilities_offered(void);
 
 /* The ability behind an extension that the GPUs offer, or 0. */
 uint32_t extension_ability(const char *name);
@@ -79,14 +89,16 @@ struct VkDevice_T {
     bool chained, lost;
     ARRAY(VkQueue) queues;
     struct object *objects;
+    VkBuffer addressed; /* the buffers that have a device address */
+    VkDeviceAddress last_address;
     ARRAY(VkQueryPool) dead_pools; /* kept so that a command buffer that still names one can be caught */
 };
 
 VkResult device_create(VkPhysicalDevice gpu, const VkDeviceCreateInfo *info, const VkAllocationCallbacks *allocator,
                        VkDevice *out);
 
-/* Aborts unless the program, or a layer, enabled the feature. */
-void device_require(VkDevice device, enum ability feature, const char *what);
+/* Aborts unless the program, or a layer, enabled all these features. */
+void device_require(VkDevice device, uint32_t features, const char *what);
 
 /* The first member of everything that a device makes, but for queues and command buffers. */
 struct object {
@@ -119,6 +131,7 @@ struct VkDeviceMemory_T {
     uint8_t *data;
     size_t bytes;
     VkMemoryPropertyFlags properties;
+    bool has_addresses;
 };
 
 struct VkBuffer_T {
@@ -126,7 +139,12 @@ struct VkBuffer_T {
     VkDeviceSize bytes;
     uint8_t *data;
     bool on_device;
+    VkDeviceAddress address; /* 0 unless it was made for that use */
+    VkBuffer next_addressed;
 };
+
+/* The live buffer that holds these bytes; aborts if there is none. Needs the lock. */
+VkBuffer buffer_at_address(VkDevice device, VkDeviceAddress address, size_t bytes);
 
 /* A fence, an event or a semaphore. All but a timeline hold 0 or 1. */
 struct signal {
@@ -162,23 +180,35 @@ enum unit {
 
 /* What a kernel's code would do, beyond taking time. */
 enum role {
-    ROLE_COUNTER = 1 << 0, /* it uses OpAtomicExchange: see MOCK_PUSH_LINK */
+    ROLE_COUNTER = 1 << 0,      /* it uses OpAtomicExchange: see MOCK_PUSH_LINK */
+    ROLE_TWIN = 1 << 1,         /* it declares ShaderClockKHR, and fills a slot as spirv/rewrite/clocks.h says */
+    ROLE_KEEPS_LATEST = 1 << 2, /* it uses OpAtomicCompareExchange, as a twin for a clock that wraps does */
 };
 
 /* What one dispatch does to memory. */
 struct act {
     uint32_t *counter, count;
     bool is_stale; /* it follows a barrier that the driver lost */
+    bool is_twin, keeps_latest;
+    uint32_t grid[3];
+    VkDeviceAddress pushed;
+    VkBuffer slots;
+    uint8_t *slot; /* in `slots`; NULL if it writes nothing */
 };
 
+static inline uint64_t act_workgroups(const struct act *act) {
+    return (uint64_t)act->grid[0] * act->grid[1] * act->grid[2];
+}
+
 /* These need the lock. */
+void act_find_slot(VkDevice device, struct act *act);
 void act_start(struct act *act);
 void act_end(const struct act *act);
 
 struct command {
     enum command_kind {
         /* Work. */
-        COMMAND_DISPATCH, /* `source`, if any, holds the grid; else `value` is the number of workgroups */
+        COMMAND_DISPATCH, /* `source`, if any, holds the grid; else `act` does */
         COMMAND_COPY,     /* `value` bytes */
         COMMAND_FILL,     /* `value` bytes of `word` */
         COMMAND_WORK,     /* only takes its time */
@@ -234,6 +264,8 @@ struct VkCommandBuffer_T {
     struct bound {
         VkPipeline pipeline;
         VkDescriptorSet set;
+        uint64_t set_push_key;
+        uint64_t address_keys[2]; /* of the layouts through which the last 8 bytes were pushed since a twin ran */
         uint32_t push[MOCK_PUSH_BYTES / sizeof(uint32_t)];
     } bound;
     command_list commands;
@@ -241,6 +273,12 @@ struct VkCommandBuffer_T {
 };
 
 void command_record(VkCommandBuffer buffer, struct command command);
+
+/* Equal for layouts that are compatible for push constants. */
+uint64_t layout_push_key(VkPipelineLayout layout);
+
+/* The address that was pushed for one dispatch of a twin. */
+VkDeviceAddress push_take_address(struct bound *bound, uint64_t push_key);
 
 /* Gives a dispatch what follows from the bound pipeline, set and push constants. */
 void kernel_prepare(VkCommandBuffer buffer, struct command *dispatch);
@@ -312,6 +350,7 @@ void engine_notify(void);
 VkResult engine_wait(VkDevice device, uint64_t timeout_ns, bool (*is_done)(const void *), const void *argument);
 
 void query_clock_start(void);
+uint64_t query_kernel_ticks(int64_t time_ns); /* what a kernel reads at that time, in 64 bits */
 void query_run(VkQueue queue, const struct command *command);
 
 #endif

@@ -7,15 +7,24 @@
 #define LATE_NS (30 * NS_PER_MS)
 
 static int64_t zero_ns; /* when the counter reads 0 */
+static int64_t start_ns;
 
 void query_clock_start(void) {
-    zero_ns = engine_now_ns() + script.wrap_ms * NS_PER_MS;
+    start_ns = engine_now_ns();
+    zero_ns = start_ns + script.wrap_ms * NS_PER_MS;
 }
 
 static uint64_t ticks_at(int64_t time_ns, uint32_t valid_bits) {
     const long double exact = (long double)(time_ns - zero_ns) / script.period_ns;
     const uint64_t ticks = (uint64_t)((int64_t)exact - ((long double)(int64_t)exact > exact)); /* down, also below 0 */
     return valid_bits < 64 ? ticks & ((UINT64_C(1) << valid_bits) - 1) : ticks;
+}
+
+/* A stamp is the low bits of this clock, which is far from wrapping when a narrow stamp does. */
+uint64_t query_kernel_ticks(int64_t time_ns) {
+    const int64_t drift_ns = (time_ns - start_ns) * script.clock_drift_ppm / 1000000;
+    const bool are_stamps_narrow = script.families.items[0].timestampValidBits < 64;
+    return ticks_at(time_ns + drift_ns, 64) + (are_stamps_narrow ? UINT64_C(1) << 63 : 0);
 }
 
 static void stamp_write(VkQueue queue, const struct command *stamp) {

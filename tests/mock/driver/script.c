@@ -11,10 +11,12 @@ struct script script;
 /* The names of a set's bits, lowest first. */
 static const char *const shapes[] = {"direct", "large", "indirect", "copy",  "memory", "execution",
                                      "buffer", "image", "sync2",    "event", NULL};
+static const char *const lacks[] = {"clock", "int64", "atomics", "address", "device_group", "visible_memory", NULL};
 static const char *const echoes[] = {"names", "aliases", NULL};
 static const char *const stamp_faults[] = {"zero", "backwards", "future", "late", NULL};
-static const char *const failures[] = {"query_pool", "memory",   "buffer", "command_pool", "command_buffer",
-                                       "fence",      "pipeline", "submit", "device",       NULL};
+static const char *const failures[] = {"query_pool",     "memory", "buffer",   "command_pool",
+                                       "command_buffer", "fence",  "pipeline", "submit",
+                                       "device",         "twin",   NULL};
 
 #define KEY(member, set)                                                                                               \
     { #member, &script.member, set }
@@ -32,6 +34,8 @@ static const struct {
     KEY(host_reset, NULL),
     KEY(calibration, NULL),
     KEY(echo, echoes),
+    KEY(lacks, lacks),
+    KEY(push_bytes, NULL),
     KEY(wrap_ms, NULL),
     KEY(latency_ns, NULL),
     KEY(compile_ns, NULL),
@@ -52,6 +56,13 @@ static const struct {
     KEY(loose_waits, NULL),
     KEY(stamp_fault, stamp_faults),
     KEY(stamp_fault_every, NULL),
+    KEY(clock_bits, NULL),
+    KEY(clock_offset_ns, NULL),
+    KEY(clock_drift_ppm, NULL),
+    KEY(clock_skew_ns, NULL),
+    KEY(launch_ns, NULL),
+    KEY(silent_twins, NULL),
+    KEY(forbid_inside, NULL),
     KEY(fail, failures),
     KEY(fail_after, NULL),
     KEY(fail_times, NULL),
@@ -120,7 +131,9 @@ void script_apply(const char *words) {
         key_set(key, value);
     }
     free(copy);
-    REQUIRE(script.gpus <= SCRIPT_MAX_GPUS && script.period_ns > 0 && script.link_bytes_per_ns > 0,
+    REQUIRE(script.gpus <= SCRIPT_MAX_GPUS && script.period_ns > 0 && script.link_bytes_per_ns > 0 &&
+                script.push_bytes >= 128 && script.push_bytes <= MOCK_PUSH_BYTES && script.clock_bits > 0 &&
+                script.clock_bits <= 64,
             "the script has a value out of range");
 }
 
@@ -134,6 +147,8 @@ void script_load(void) {
         .wrap_ms = -1000000,
         .latency_ns = MOCK_LATENCY_NS,
         .link_bytes_per_ns = MOCK_LINK_BYTES_PER_NS,
+        .push_bytes = MOCK_PUSH_BYTES,
+        .clock_bits = 64,
         .drain = 1,
         .fail_times = INT64_MAX,
         .stamp_fault_every = 1,

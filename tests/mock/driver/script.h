@@ -45,6 +45,17 @@ enum failure {
     FAIL_PIPELINE = 1 << 6,
     FAIL_SUBMIT = 1 << 7,
     FAIL_DEVICE = 1 << 8, /* a submission loses the device, and all work in flight with it */
+    FAIL_TWIN = 1 << 9,   /* only pipelines whose kernels read the clock */
+};
+
+/* What inside mode needs, and then what it only prefers. */
+enum lack {
+    LACKS_CLOCK = 1 << 0,
+    LACKS_INT64 = 1 << 1,
+    LACKS_ATOMICS = 1 << 2,
+    LACKS_ADDRESS = 1 << 3,
+    LACKS_DEVICE_GROUP = 1 << 4,   /* the extension, which only Vulkan 1.0 needs */
+    LACKS_VISIBLE_MEMORY = 1 << 5, /* device-local memory that the host can map */
 };
 
 enum echo {
@@ -62,6 +73,8 @@ struct script {
     int64_t driver_version;
     int64_t host_reset, calibration; /* 0 takes the feature away */
     int64_t echo; /* by which names the commands of echo.h are offered; one with no alias is offered under both */
+    int64_t lacks;
+    int64_t push_bytes; /* maxPushConstantsSize, up to MOCK_PUSH_BYTES */
     double period_ns;
     int64_t wrap_ms; /* the counter wraps this long after the first instance is made */
     /* KINDS/QUEUES/VALID_BITS,... where the kinds are g(raphics), c(ompute), t(ransfer) and p(rotected). */
@@ -93,11 +106,19 @@ struct script {
     int64_t lose_after_launch, lose_beside_end;
     int64_t stamp_fault, stamp_fault_every;
 
+    /* The clock that twins read. By default it is the stamps' counter, everywhere on the GPU. */
+    int64_t clock_bits;
+    int64_t clock_offset_ns, clock_drift_ppm;
+    int64_t clock_skew_ns; /* from one workgroup to the next, of four */
+    int64_t launch_ns;     /* how much of MOCK_FLOOR_NS passes before a kernel reads its start */
+    int64_t silent_twins;  /* 1: they write nothing */
+    int64_t forbid_inside; /* 1: enabling their features, or a layout with room for their address, is invalid use */
+
     int64_t fail, fail_after, fail_times; /* of these calls, `fail_after` succeed, and then `fail_times` fail */
     int64_t forbid_query_commands;        /* 1: resetting or copying queries on the GPU is invalid use */
     int64_t
         reloads;   /* 1: each instance brings an exit handler that tears the driver down, as loading one afresh does */
-    int64_t trace; /* 1: each piece of work prints MOCK_TRACE_PREFIX, its start and its unshared duration on stderr */
+    int64_t trace; /* 1: each piece of work prints a line on stderr: see enum mock_trace_field */
 };
 
 extern struct script script;

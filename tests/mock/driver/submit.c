@@ -39,6 +39,8 @@ static void work_append(VkQueue queue, struct command work) {
     work.act.is_stale = queue->is_stale;
     if (work.kind == COMMAND_DISPATCH)
         work.duration_ns = dispatch_follow(queue);
+    if (work.act.is_twin)
+        act_find_slot(queue->device, &work.act);
     if (work.target) {
         bool on_device = work.target->on_device && (!work.source || work.source->on_device);
         work.duration_ns = mock_copy_ns(work.value, on_device ? MOCK_COPY_BYTES_PER_NS : script.link_bytes_per_ns);
