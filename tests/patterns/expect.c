@@ -72,6 +72,10 @@ void expect_sound(const struct captured *captured, enum capture_mode mode) {
     ARRAY_EACH (work, &captured->works)
         if (mode == CAPTURE_MODE_ISOLATE && capture_work_is_dispatch(work->record.kind))
             assert_int_equal(captured->laps.items[work->lap].work_count, 1);
+    if (mode == CAPTURE_MODE_INSIDE && captured->timed) {
+        const struct capture_device *device = captured->devices.items[0];
+        assert_true(is_timed_inside(captured) || !(strstr(device->name, "llvmpipe") || strstr(device->name, "NVIDIA")));
+    }
 }
 
 /* `laps` with every "*N" written out, and a space after each lap. The caller frees it. */

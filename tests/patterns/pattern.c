@@ -62,13 +62,13 @@ const struct harness_run *pattern_run_with(const struct pattern *test, struct ha
     if (layer_line_count(run) > 0)
         fail_msg("the layer complained: %s", run->err);
     expect_sound(&run->captured, test->mode);
+    expect_timed_inside(&run->captured, test->twinless);
     return run;
 }
 
 const struct captured *pattern_run(const struct pattern *test) {
     const struct captured *captured = &pattern_run_with(test, (struct harness_options){0})->captured;
     expect_all_timed(captured);
-    expect_timed_inside(captured, NULL);
     return captured;
 }
 
@@ -87,7 +87,6 @@ const struct captured *pattern_run_sharing_secondaries(const struct pattern *tes
     const struct harness_options options = {.argument = argument, .no_validation = validation_is_old()};
     const struct captured *captured = &pattern_run_with(test, options)->captured;
     expect_all_timed(captured);
-    expect_timed_inside(captured, NULL);
     return captured;
 }
 

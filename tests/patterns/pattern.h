@@ -15,19 +15,19 @@ struct pattern {
     const char *file, *name;
     enum capture_mode mode;
     void (*check)(const struct pattern *test);
+    const char *twinless; /* a kernel that stamps must time even in inside mode, or NULL */
 };
 
-#define TEST_IN(name, modes)                                                                                           \
+#define TEST_IN(name, modes, ...)                                                                                      \
     static void test_##name(const struct pattern *test);                                                               \
     __attribute__((constructor)) static void test_##name##_register(void) {                                            \
-        pattern_register((struct pattern){__FILE__, #name, .check = test_##name}, modes);                              \
+        pattern_register((struct pattern){__FILE__, #name, .check = test_##name, __VA_ARGS__}, modes);                 \
     }                                                                                                                  \
     static void test_##name(const struct pattern *test)
 
-/* Defines a test that runs once in each mode that the settings offer. Its body sees `const struct pattern *test`. */
-#define TEST_EVERY_MODE(name) TEST_IN(name, ~0U)
-/* The same for the modes that time with stamps. */
-#define TEST(name) TEST_IN(name, 1U << CAPTURE_MODE_AUTO | 1U << CAPTURE_MODE_ISOLATE)
+/* Defines a test that runs once in each mode that the settings offer. Its body sees `const struct pattern *test`.
+ * The name may be followed by `.twinless = "kernel"`. */
+#define TEST(name, ...) TEST_IN(name, ~0U, __VA_ARGS__)
 /* The same, for what has nothing to do with the mode. */
 #define TEST_ONCE(name) TEST_IN(name, 1U << CAPTURE_MODE_AUTO)
 
@@ -41,10 +41,10 @@ const struct harness_options *pattern_options(const struct pattern *test, struct
 /* `options` with the mock device in place of the real one, and no validation: the mock does its own. */
 struct harness_options pattern_on_the_mock(struct harness_options options);
 
-/* Runs the scenario and checks what holds for every run: see expect_sound(). */
+/* Runs the scenario and checks what holds for every run: see expect_sound() and expect_timed_inside(). */
 const struct harness_run *pattern_run_with(const struct pattern *test, struct harness_options options);
 
-/* The same with no options, and every dispatch must be timed: see expect_timed_inside() too. */
+/* The same with no options, and every dispatch must be timed. */
 const struct captured *pattern_run(const struct pattern *test);
 
 /* pattern_run() for a program that has one secondary buffer pending in two submissions. If that buffer holds any query,
@@ -63,7 +63,8 @@ void scenario_join(int child);
 #define REQUIRE(condition) ((condition) ? (void)0 : gpu_fail("%s:%d: not true: %s", __FILE__, __LINE__, #condition))
 
 /* The mode is the one asked for, no queue's laps overlap or start before their submission, submissions are in order,
- * and in isolate mode every dispatch has a lap to itself. */
+ * and in isolate mode every dispatch has a lap to itself. In inside mode, a driver known to allow it did not fall back.
+ */
 void expect_sound(const struct captured *captured, enum capture_mode mode);
 void expect_all_timed(const struct captured *captured);
 

@@ -95,7 +95,7 @@ SCENARIO(from_a_binary) {
     rig_close(&rig, 2, 0);
 }
 
-TEST(from_a_binary) {
+TEST(from_a_binary, .twinless = "binary") {
     const struct captured *captured = pattern_run(test);
     expect_laps(captured, "a binary");
     EXPECT_EACH(captured, kernel->workgroup[0], 64, 0);

@@ -454,7 +454,7 @@ SCENARIO(dependent_streams) {
     gpu_close(bench.gpu);
 }
 
-TEST_EVERY_MODE(dependent_streams) {
+TEST(dependent_streams) {
     char placement[HARNESS_CHOICE_BYTES], variable[2 * HARNESS_CHOICE_BYTES];
     for (size_t place = 0; harness_choice(SETTING_PLACEMENT, place, placement); place++) {
         snprintf(variable, sizeof variable, "VK_VKLAP_PROFILER_PLACEMENT=%s", placement);

@@ -25,7 +25,7 @@ static const struct captured *run_with(const struct pattern *test, const char *s
 
 TEST(a_mixed_lap_is_kept_whole) {
     const struct captured *captured = run_with(test, "VK_VKLAP_PROFILER_KERNEL_FILTER=mat_*,b");
-    expect_laps(captured, test->mode == CAPTURE_MODE_AUTO ? "mat_mul a+b mat_mul" : "mat_mul b mat_mul");
+    expect_laps(captured, test->mode == CAPTURE_MODE_ISOLATE ? "mat_mul b mat_mul" : "mat_mul a+b mat_mul");
     assert_int_equal(captured->missed[CAPTURE_MISS_FILTERED], captured->excluded);
     assert_string_equal(captured->files.items[0].tables->process->kernel_filter, "mat_*,b");
 }

@@ -55,8 +55,9 @@ SCENARIO(indirect) {
 TEST(indirect) {
     const struct captured *captured = pattern_run(test);
     expect_laps(captured, "upload a*3");
-    EXPECT_EACH(captured, record.flags, 0, 0, CAPTURE_WORK_INDIRECT, CAPTURE_WORK_INDIRECT);
-    EXPECT_EACH(captured, record.compute_units, 0, 3, 0, 0);
+    const bool tells_grid = is_timed_inside(captured); /* an empty grid runs no kernel that could tell */
+    EXPECT_EACH(captured, record.flags, 0, 0, CAPTURE_WORK_INDIRECT, tells_grid ? 0 : CAPTURE_WORK_INDIRECT);
+    EXPECT_EACH(captured, record.compute_units, 0, 3, 0, tells_grid ? 3 : 0);
     EXPECT_EACH(captured, record.memory_bytes, 24, 3 * RIG_BYTES, 3 * RIG_BYTES, 3 * RIG_BYTES);
 }
 
@@ -93,6 +94,9 @@ TEST(conditional) {
     EXPECT_EACH(captured, record.flags, CAPTURE_WORK_CONDITIONAL, CAPTURE_WORK_CONDITIONAL, CAPTURE_WORK_CONDITIONAL,
                 0);
     EXPECT_EACH(captured, record.compute_units, UINT32_MAX, 1, 1, 1);
+    if (is_timed_inside(captured))
+        ARRAY_EACH (work, &captured->works)
+            assert_int_equal(work_ran_inside(work), work - captured->works.items >= 2);
 }
 
 SCENARIO(push_constants) {
@@ -146,7 +150,7 @@ SCENARIO(a_hundred_thousand_in_one_buffer) {
 TEST(a_hundred_thousand_in_one_buffer) {
     const struct captured *captured = pattern_run(test);
     assert_int_equal(captured->works.count, LONG_COUNT);
-    assert_int_equal(captured->laps.count, test->mode == CAPTURE_MODE_AUTO ? LONG_COUNT / LONG_GROUP : LONG_COUNT);
+    assert_int_equal(captured->laps.count, test->mode == CAPTURE_MODE_ISOLATE ? LONG_COUNT : LONG_COUNT / LONG_GROUP);
     for (uint32_t i = 0; i < LONG_COUNT; i++) {
         const struct captured_work *work = &captured->works.items[i];
         assert_int_equal(work->record.grid[1], 1 + i % 7);

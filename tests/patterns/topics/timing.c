@@ -72,7 +72,7 @@ TEST(short_long) {
     expect_much_longer(pattern_run(test), "long", "short");
 }
 
-/* With no barrier the time is shared, and only isolate mode can part it. */
+/* With no barrier the time is shared, and of the modes with stamps only isolate can part it. */
 TEST(short_long_unordered) {
     const struct harness_options options = {.scenario = "short_long", .argument = "unordered"};
     const struct captured *captured = &pattern_run_with(test, options)->captured;

@@ -42,8 +42,8 @@ TEST(vulkan_1_4) {
     expect_two_steps(test, "minor_version", "4");
 }
 
-/* The layer wants hostQueryReset. It may neither add a second structure for it nor write to the program's, which is
- * behind another one in read-only memory. The argument says which structure the program has. */
+/* The layer wants hostQueryReset, and more in inside mode. It may neither add a second structure for one nor write to
+ * the program's, which is behind another one in read-only memory. The argument says which structure the program has. */
 SCENARIO(features_say_no) {
     struct chain {
         VkPhysicalDeviceFeatures2 first;
@@ -61,7 +61,7 @@ SCENARIO(features_say_no) {
     two_steps(&(struct gpu_options){.device_next = chain, .own_features = true});
 }
 
-TEST_ONCE(features_say_no) {
+TEST(features_say_no) {
     expect_two_steps(test, "features_say_no", "all");
     expect_two_steps(test, "features_say_no", "one");
 }
@@ -122,15 +122,32 @@ TEST(names_from_extensions) {
     expect_laps(pattern_run(test), "a copy b");
 }
 
-/* Programs look a command up to learn whether they may use it. */
+/* Programs look a command up to learn whether they may use it. The last few come with extensions that the layer adds.
+ * The argument is the minor version. */
 SCENARIO(commands_on_offer) {
     static const char *const names[] = {
-        "vkCmdDispatch",       "vkCmdDispatchBase",        "vkCmdDispatchBaseKHR", "vkQueueSubmit2",
-        "vkQueueSubmit2KHR",   "vkCmdPipelineBarrier2KHR", "vkWaitSemaphoresKHR",  "vkCmdPushDescriptorSetKHR",
-        "vkCmdBindShadersEXT", "vkCmdBeginRenderingKHR",   "vkCmdTraceRaysKHR",    "vkCmdExecuteGeneratedCommandsEXT",
-        "vkCmdPushConstants2", "vkQueuePresentKHR",        "vkCmdNoSuchCommand",
+        "vkCmdDispatch",
+        "vkCmdDispatchBase",
+        "vkCmdDispatchBaseKHR",
+        "vkQueueSubmit2",
+        "vkQueueSubmit2KHR",
+        "vkCmdPipelineBarrier2KHR",
+        "vkWaitSemaphoresKHR",
+        "vkCmdPushDescriptorSetKHR",
+        "vkCmdBindShadersEXT",
+        "vkCmdBeginRenderingKHR",
+        "vkCmdTraceRaysKHR",
+        "vkCmdExecuteGeneratedCommandsEXT",
+        "vkCmdPushConstants2",
+        "vkQueuePresentKHR",
+        "vkCmdNoSuchCommand",
+        "vkGetBufferDeviceAddressKHR",
+        "vkResetQueryPoolEXT",
+        "vkGetCalibratedTimestampsEXT",
+        "vkGetCalibratedTimestampsKHR",
+        "vkCmdSetDeviceMaskKHR",
     };
-    struct gpu *gpu = gpu_open(&(struct gpu_options){.api_version = VK_API_VERSION_1_1});
+    struct gpu *gpu = gpu_open(&(struct gpu_options){.api_version = VK_MAKE_API_VERSION(0, 1, *argument - '0', 0)});
     int64_t offered = 0;
     for (size_t i = 0; i < COUNT_OF(names); i++)
         offered |= (int64_t)(vkGetDeviceProcAddr(gpu->device, names[i]) != NULL) << i;
@@ -138,10 +155,13 @@ SCENARIO(commands_on_offer) {
     gpu_close(gpu);
 }
 
-TEST_ONCE(commands_on_offer) {
-    const struct harness_run *with = pattern_run_with(test, (struct harness_options){.no_validation = true});
-    const struct harness_run *without = harness_run(pattern_options(
-        test, (struct harness_options){.no_validation = true, .environment = GPU_NAMES("VKLAP_ENABLE")}));
-    assert_int_equal(without->captured.files.count, 0);
-    assert_int_equal(scenario_told(with, "offered"), scenario_told(without, "offered"));
+TEST(commands_on_offer) {
+    for (const char *const *minor = GPU_NAMES("0", "1"); *minor; minor++) {
+        struct harness_options options = {.argument = *minor, .no_validation = true};
+        const struct harness_run *with = pattern_run_with(test, options);
+        options.environment = GPU_NAMES("VKLAP_ENABLE");
+        const struct harness_run *without = harness_run(pattern_options(test, options));
+        assert_int_equal(without->captured.files.count, 0);
+        assert_int_equal(scenario_told(with, "offered"), scenario_told(without, "offered"));
+    }
 }
