@@ -1,5 +1,6 @@
 /* Real programs, unchanged: the same results with the layer as without, exact counts, good names, and nothing new from
- * the validation layer below ours, also in inside mode. Run as `test_programs NAME`. */
+ * the validation layer below ours, also in inside mode. Run as `test_programs NAME`. With a second argument, a
+ * stack, only inside mode is run, on that stack. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
@@ -132,6 +133,10 @@ static int run_both(void **state) {
     (void)state;
     plain = plain ? plain : run_program(false);
     profiled = run_program(true);
+    /* Lavapipe compiles a kernel as it first runs it. On a busy machine that can outlast its clock, which wraps after
+     * 4.29 s and leaves the command buffer untimed. The second run finds the twins in the shader cache. */
+    if (mode == CAPTURE_MODE_INSIDE && profiled->captured.missed[CAPTURE_MISS_BAD_STAMPS])
+        profiled = run_program(true);
     return 0;
 }
 
@@ -167,11 +172,13 @@ static void counts_are_exact(void **state) {
     assert_int_equal(captured_count(captured, "draw"), program->draws);
 }
 
-/* The newer lavapipe has a clock that kernels can read. */
+/* Both lavapipes have a clock that kernels can read. */
 static void kernels_time_themselves_only_when_asked(void **state) {
     (void)state;
-    if (program->stack)
-        assert_int_equal(is_timed_inside(&profiled->captured), mode == CAPTURE_MODE_INSIDE);
+    size_t ran_count = 0;
+    ARRAY_EACH (work, &profiled->captured.works)
+        ran_count += work_ran_inside(work);
+    assert_int_equal(ran_count, mode == CAPTURE_MODE_INSIDE ? program->dispatches : 0);
     expect_timed_inside(&profiled->captured, NULL);
 }
 
@@ -215,15 +222,16 @@ static bool is_missing(const char *path) {
 
 int main(int argc, char **argv) {
     harness_start(argc, argv);
-    for (size_t i = 0; argc == 2 && i < COUNT_OF(programs); i++)
+    for (size_t i = 0; (argc == 2 || argc == 3) && i < COUNT_OF(programs); i++)
         if (strcmp(argv[1], programs[i].name) == 0)
             program = &programs[i];
     if (!program)
-        gpu_fail("usage: test_programs NAME, with a name from its table");
-    if (is_missing(program->command[0]) || is_missing(program->stack))
+        gpu_fail("usage: test_programs NAME [STACK], with a name from its table");
+    const char *stack = argv[2] ? argv[2] : program->stack;
+    if (is_missing(program->command[0]) || is_missing(stack))
         return EXIT_SKIPPED;
-    if (program->stack)
-        setenv("VKLAP_TEST_STACK", program->stack, 1);
+    if (stack)
+        setenv("VKLAP_TEST_STACK", stack, 1);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(results_are_the_same),
         cmocka_unit_test(counts_are_exact),
@@ -233,7 +241,8 @@ int main(int argc, char **argv) {
     };
     int failure_count = 0;
     for (char name[HARNESS_CHOICE_BYTES]; harness_choice(SETTING_MODE, mode, name); mode++) {
-        if (mode == CAPTURE_MODE_ISOLATE) /* it only adds barriers, which the patterns cover */
+        /* Isolate mode only adds barriers, which the patterns cover. */
+        if (mode == CAPTURE_MODE_ISOLATE || (argv[2] && mode != CAPTURE_MODE_INSIDE))
             continue;
         print_message("%s in mode %s\n", program->name, name);
         failure_count += cmocka_run_group_tests_name(name, tests, run_both, NULL);
