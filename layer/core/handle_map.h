@@ -19,6 +19,12 @@
 
 #define RELAXED(value) atomic_load_explicit(&(value), memory_order_relaxed)
 
+/* Starts to fetch the cache line at an address, and the next. Any address will do. */
+static inline void prefetch_two_lines(const void *address) {
+    __builtin_prefetch(address);
+    __builtin_prefetch((const void *)((uintptr_t)address + 64));
+}
+
 enum {
     HANDLE_SHARD_BITS = 4,
     HANDLE_SHARDS = 1 << HANDLE_SHARD_BITS,
@@ -76,14 +82,11 @@ static inline bool handle_entry_read(struct handle_entry *entry, uint64_t key, u
     return __builtin_expect(atomic_load(&entry->key) == key, true);
 }
 
-/* The first try of a lookup, for a handle that is not null. It may give NULL for one that is there. */
-__attribute__((always_inline)) static inline void *handle_map_peek(struct handle_map *map, uint64_t key) {
+/* Starts to fetch what a lookup will read. */
+static inline void handle_map_prefetch(struct handle_map *map, uint64_t key) {
     const char *table = atomic_load(&map->tables[handle_shard_index(key)]);
-    uint64_t value;
-    if (__builtin_expect(!table, false) ||
-        !handle_entry_read(handle_table_entries(table) + handle_table_home(table, key), key, &value))
-        return NULL;
-    return (void *)(uintptr_t)value;
+    if (table)
+        __builtin_prefetch(handle_table_entries(table) + handle_table_home(table, key));
 }
 
 /* The rest of a lookup whose first try missed. */

@@ -37,7 +37,7 @@ static void *append(char **end, const void *source, size_t bytes) {
     return start;
 }
 
-/* The kernel's arrays and strings follow it in the same allocation. */
+/* The kernel's arrays and strings follow it in the same allocation, first the bindings, which dispatches read. */
 static struct kernel *deep_copy(const struct kernel *from) {
     struct kernel kernel = *from;
     struct capture_kernel *record = &kernel.record;
@@ -53,8 +53,8 @@ static struct kernel *deep_copy(const struct kernel *from) {
     if (!copy)
         return NULL;
     char *end = (char *)(copy + 1);
-    record->constants = append(&end, record->constants, constant_bytes);
     kernel.bindings = append(&end, kernel.bindings, binding_bytes);
+    record->constants = append(&end, record->constants, constant_bytes);
     for (size_t i = 0; i < text_count; i++, end++)
         *texts[i] = append(&end, *texts[i], text_bytes(*texts[i]));
     *copy = kernel;

@@ -59,10 +59,22 @@ static inline bool add_data(struct recording *recording, const void *bytes, size
     return true;
 }
 
+/* The work is copied member by member. Loading all of it at once would wait for the stores that have just made it. */
 struct work *recording_add_work(struct recording *recording, const struct work *work, const uint8_t *push) {
-    if (recording->works.count == MAX_WORKS || !ARRAY_PUSH(&recording->works, *work))
+    if (recording->works.count == MAX_WORKS || !ARRAY_RESERVE(&recording->works, 1))
         return NULL;
-    struct work *added = &recording->works.items[recording->works.count - 1];
+    struct work *added = &recording->works.items[recording->works.count++];
+    *added = (struct work){work->kernel,
+                           work->memory_bytes,
+                           {work->grid[0], work->grid[1], work->grid[2]},
+                           0,
+                           work->clock_at,
+                           work->push_bytes,
+                           work->kind,
+                           work->flags,
+                           work->fallback,
+                           work->end_count,
+                           work->begins_group};
     return add_data(recording, push, work->push_bytes, &added->push_at) ? added : NULL;
 }
 

@@ -112,6 +112,7 @@ bool slots_take(struct device *device, enum block_kind kind, struct block **owne
     struct block *block = store->free;
     if (block) {
         store->free = block->next;
+        __builtin_prefetch(store->free, 1); /* the collector's core wrote it last */
         atomic_store_explicit(&store->taken, RELAXED(store->taken) + 1, memory_order_relaxed);
     }
     pthread_mutex_unlock(&store->lock);

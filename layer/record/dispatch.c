@@ -1,4 +1,8 @@
-/* The commands that run kernels. */
+/* The commands that run kernels.
+ *
+ * A program may use another descriptor set for each dispatch, so what we know of it is seldom in the processor's cache.
+ * It is fetched in steps while the driver works: binding the set fetches its entry in the map, the dispatch fetches the
+ * set itself, and its sizes are added up only once the driver has recorded the dispatch. */
 #include "record/groups.h"
 #include "record/inside.h"
 
@@ -10,35 +14,40 @@ static const struct descriptor_set *bound_set(struct recorder *recorder, uint32_
     return handle_map_get(&recorder->device->objects->descriptor_sets, HANDLE(recorder->bound.sets[index]));
 }
 
-/* The ranges bound to what the kernel declares. */
-static uint64_t bound_bytes(struct recorder *recorder, const struct kernel *kernel) {
+/* Starts to fetch the kernel's first set, and returns it. */
+static const struct descriptor_set *fetch_first_set(struct recorder *recorder, const struct kernel *kernel) {
+    const struct descriptor_set *set = kernel->binding_count ? bound_set(recorder, kernel->bindings->set) : NULL;
+    if (set)
+        prefetch_two_lines(set);
+    return set;
+}
+
+/* The ranges bound to what the kernel declares. `set` is its first. */
+static uint64_t bound_bytes(struct recorder *recorder, const struct kernel *kernel, const struct descriptor_set *set) {
     if (kernel->reach_unknown)
         return CAPTURE_UNKNOWN_BYTES;
     uint64_t bytes = 0;
-    for (const struct spirv_binding *binding = kernel->bindings, *end = binding + kernel->binding_count;
-         binding != end;) {
-        const uint32_t index = binding->set;
-        const struct descriptor_set *set = bound_set(recorder, index);
-        if (!set)
+    for (uint32_t i = 0; i < kernel->binding_count; i++) {
+        const struct spirv_binding *binding = &kernel->bindings[i];
+        if (i && binding->set != binding[-1].set)
+            set = bound_set(recorder, binding->set);
+        if (!set || (bytes += descriptor_set_binding_bytes(set, binding->binding)) >= DESCRIPTOR_UNKNOWN_BYTES)
             return CAPTURE_UNKNOWN_BYTES;
-        for (; binding != end && binding->set == index; binding++)
-            if ((bytes += descriptor_set_binding_bytes(set, binding->binding)) >= DESCRIPTOR_UNKNOWN_BYTES)
-                return CAPTURE_UNKNOWN_BYTES;
     }
     return bytes;
 }
 
 static const uint32_t no_base[3];
 
-static void before_dispatch(struct recorder *recorder, const uint32_t base[3], uint32_t x, uint32_t y, uint32_t z,
-                            uint8_t flags) {
+/* Returns the set to pass to after_dispatch(). */
+static const struct descriptor_set *before_dispatch(struct recorder *recorder, const uint32_t base[3], uint32_t x,
+                                                    uint32_t y, uint32_t z, uint8_t flags) {
     const struct bound_state *bound = &recorder->bound;
     struct kernel *kernel = bound->kernel ? bound->kernel : &kernel_unknown;
     struct work work = {
         .kind = CAPTURE_WORK_DISPATCH,
         .flags = flags | (bound->conditional ? CAPTURE_WORK_CONDITIONAL : 0),
         .kernel = kernel,
-        .memory_bytes = recorder->meter.timed ? bound_bytes(recorder, kernel) : 0,
         .grid = {x, y, z},
         .push_bytes = bound->push.bytes,
     };
@@ -50,9 +59,15 @@ static void before_dispatch(struct recorder *recorder, const uint32_t base[3], u
     groups_before_work(recorder, &work, may_vanish ? TRAIT_UNPROVED : indirect ? TRAIT_INDIRECT : TRAIT_DISPATCH);
     if (bound->twin.handle)
         inside_before_dispatch(recorder, recorder->meter.timed ? slot : 0);
+    return recorder->meter.timed ? fetch_first_set(recorder, kernel) : NULL;
 }
 
-static inline void after_dispatch(struct recorder *recorder) {
+static inline void after_dispatch(struct recorder *recorder, const struct descriptor_set *first_set) {
+    if (recorder->meter.timed && !recorder->in_pass) {
+        const struct recording *recording = recorder->meter.recording;
+        struct work *work = &recording->works.items[recording->works.count - 1];
+        work->memory_bytes = bound_bytes(recorder, work->kernel, first_set);
+    }
     if (recorder->covered_words.count)
         inside_after_dispatch(recorder);
     groups_after_work(recorder);
@@ -61,31 +76,32 @@ static inline void after_dispatch(struct recorder *recorder) {
 /* With all of its path inlined, whatever concerns other kinds of work falls away. */
 __attribute__((flatten)) void hook_CmdDispatch(VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z) {
     struct recorder *recorder = recorder_find(handle);
-    before_dispatch(recorder, no_base, x, y, z, 0);
+    const struct descriptor_set *set = before_dispatch(recorder, no_base, x, y, z, 0);
     recorder->device->vk.CmdDispatch(handle, x, y, z);
-    after_dispatch(recorder);
+    after_dispatch(recorder, set);
 }
 
 void hook_CmdDispatchBase(VkCommandBuffer handle, uint32_t base_x, uint32_t base_y, uint32_t base_z, uint32_t x,
                           uint32_t y, uint32_t z) {
     struct recorder *recorder = recorder_find(handle);
-    before_dispatch(recorder, (const uint32_t[]){base_x, base_y, base_z}, x, y, z, 0);
+    const struct descriptor_set *set =
+        before_dispatch(recorder, (const uint32_t[]){base_x, base_y, base_z}, x, y, z, 0);
     recorder->device->vk.CmdDispatchBase(handle, base_x, base_y, base_z, x, y, z);
-    after_dispatch(recorder);
+    after_dispatch(recorder, set);
 }
 
 void hook_CmdDispatchIndirect(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset) {
     struct recorder *recorder = recorder_find(handle);
-    before_dispatch(recorder, no_base, 0, 0, 0, CAPTURE_WORK_INDIRECT);
+    const struct descriptor_set *set = before_dispatch(recorder, no_base, 0, 0, 0, CAPTURE_WORK_INDIRECT);
     recorder->device->vk.CmdDispatchIndirect(handle, buffer, offset);
-    after_dispatch(recorder);
+    after_dispatch(recorder, set);
 }
 
 void hook_CmdDispatchIndirect2KHR(VkCommandBuffer handle, const void *info) {
     struct recorder *recorder = recorder_find(handle);
-    before_dispatch(recorder, no_base, 0, 0, 0, CAPTURE_WORK_INDIRECT);
+    const struct descriptor_set *set = before_dispatch(recorder, no_base, 0, 0, 0, CAPTURE_WORK_INDIRECT);
     recorder->device->newer.CmdDispatchIndirect2KHR(handle, info);
-    after_dispatch(recorder);
+    after_dispatch(recorder, set);
 }
 
 /* Always inside a render pass, so only counted. */
@@ -127,9 +143,10 @@ void hook_CmdExecuteGeneratedCommandsEXT(VkCommandBuffer handle, VkBool32 prepro
 
 /* The commands are prepared for what `state` has bound, which must be what the program thinks it is. */
 void hook_CmdPreprocessGeneratedCommandsEXT(VkCommandBuffer handle, const void *info, VkCommandBuffer state) {
-    struct recorder *recorder = recorder_find(handle), *bound_in = handle_map_get(&recorder_map, DISPATCHABLE(state));
-    if (bound_in)
-        inside_bind(bound_in, false);
+    struct recorder *recorder = recorder_find(handle);
+    const struct command_buffer *bound_in = command_buffer_find(state);
+    if (bound_in && bound_in->recorder)
+        inside_bind(bound_in->recorder, false);
     before_generated(recorder, false);
     recorder->device->newer.CmdPreprocessGeneratedCommandsEXT(handle, info, state);
     groups_after_work(recorder);

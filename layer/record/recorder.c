@@ -1,13 +1,14 @@
 #include "record/recorder.h"
 
-struct handle_map recorder_map;
+struct seat recorder_seats[1 << SEAT_BITS];
 
 struct recorder *recorder_open(struct command_buffer *commands) {
-    struct recorder *recorder = calloc(1, sizeof *recorder);
-    if (!recorder || !handle_map_put(&recorder_map, DISPATCHABLE(commands->handle), recorder)) {
-        free(recorder);
+    struct seat *seat = recorder_seat(commands->handle);
+    const bool is_seated = atomic_compare_exchange_strong(&seat->owner, &(VkCommandBuffer){NULL}, commands->handle);
+    struct recorder *recorder = is_seated ? &seat->recorder : malloc(sizeof *recorder);
+    if (!recorder)
         return NULL;
-    }
+    memset(recorder, 0, sizeof *recorder);
     const struct command_pool *pool = commands->pool;
     recorder->device = recorder->meter.device = pool->device;
     recorder->meter.handle = commands->handle;
@@ -32,7 +33,6 @@ void recorder_close(struct command_buffer *commands) {
     struct recorder *recorder = commands->recorder;
     if (!recorder)
         return;
-    handle_map_take(&recorder_map, DISPATCHABLE(commands->handle));
     commands->recorder = NULL;
     if (commands->recorded.recording)
         recording_release(recorder->meter.recording);
@@ -40,12 +40,16 @@ void recorder_close(struct command_buffer *commands) {
         hand_over(recorder, commands);
     descriptor_set_destroy(recorder->pushed);
     ARRAY_FREE(&recorder->covered_words);
-    free(recorder);
+    struct seat *seat = recorder_seat(commands->handle);
+    if (recorder == &seat->recorder)
+        atomic_store_explicit(&seat->owner, NULL, memory_order_release);
+    else
+        free(recorder);
 }
 
 struct recorder *recorder_search(VkCommandBuffer handle) {
-    struct recorder *recorder = handle_map_get(&recorder_map, DISPATCHABLE(handle));
-    return recorder ? recorder : recorder_open(command_buffer_find(handle));
+    struct command_buffer *commands = command_buffer_find(handle);
+    return commands->recorder ? commands->recorder : recorder_open(commands);
 }
 
 void recorder_add_result(struct recorder *recorder, struct handle_map *map, uint64_t handle) {

@@ -10,7 +10,8 @@
 
 enum {
     MAX_SETS = 32,
-    RECENT_EVENTS = 8
+    RECENT_EVENTS = 8,
+    SEAT_BITS = 7,
 };
 
 /* What a dispatch would run with. */
@@ -59,8 +60,16 @@ struct recorder {
     struct bound_state bound;
 };
 
-/* It holds only the few buffers that are open, however many the program keeps. */
-extern struct handle_map recorder_map;
+/* Few buffers are open at once, so most get the seat that their handle hashes to, and a hook finds their recorder with
+ * one load. A buffer whose seat is taken has a recorder on the heap. */
+extern struct seat {
+    _Alignas(128) _Atomic(VkCommandBuffer) owner;
+    struct recorder recorder;
+} recorder_seats[1 << SEAT_BITS];
+
+static inline struct seat *recorder_seat(VkCommandBuffer handle) {
+    return &recorder_seats[handle_hash(DISPATCHABLE(handle)) >> (64 - SEAT_BITS)];
+}
 
 /* Gives an empty, untimed recorder to a buffer that has none. NULL when memory runs out. */
 struct recorder *recorder_open(struct command_buffer *commands);
@@ -70,11 +79,12 @@ struct recorder *recorder_open(struct command_buffer *commands);
 void recorder_close(struct command_buffer *commands);
 
 /* A driver may put up with a command for a buffer that is not being recorded, so such a buffer gets a recorder too. */
-__attribute__((noinline)) struct recorder *recorder_search(VkCommandBuffer handle);
+__attribute__((noinline, cold)) struct recorder *recorder_search(VkCommandBuffer handle);
 
 /* Makes no call, so a hook that hands over to another function when this gives NULL has no registers to save. */
 static inline struct recorder *recorder_peek(VkCommandBuffer handle) {
-    return handle_map_peek(&recorder_map, DISPATCHABLE(handle));
+    struct seat *seat = recorder_seat(handle);
+    return RELAXED(seat->owner) == handle ? &seat->recorder : NULL;
 }
 
 static inline struct recorder *recorder_find(VkCommandBuffer handle) {

@@ -13,6 +13,8 @@ static inline uint64_t bind_kernel(struct recorder *recorder, struct handle_map 
         pipeline = &unknown;
     struct bound_state *bound = &recorder->bound;
     bound->kernel = pipeline->kernel;
+    if (bound->kernel)
+        prefetch_two_lines(&bound->kernel->reach_unknown); /* the dispatch reads from there to the bindings */
     bound->push = pipeline->push;
     bound->original = handle;
     bound->twin = pipeline->twin;
@@ -49,6 +51,7 @@ static inline struct device *bind_sets(VkCommandBuffer handle, bool computes, ui
     for (uint32_t i = 0; computes && i < count && first + i < MAX_SETS; i++) {
         recorder->bound.sets[first + i] = sets ? sets[i] : VK_NULL_HANDLE;
         recorder->bound.pushed_sets &= ~(1U << (first + i));
+        handle_map_prefetch(&recorder->device->objects->descriptor_sets, HANDLE(recorder->bound.sets[first + i]));
     }
     return recorder->device;
 }
@@ -72,6 +75,7 @@ void hook_CmdBindDescriptorSets(VkCommandBuffer handle, VkPipelineBindPoint poin
         return;
     }
     recorder->bound.sets[first] = *sets;
+    handle_map_prefetch(&recorder->device->objects->descriptor_sets, HANDLE(*sets));
     recorder->device->vk.CmdBindDescriptorSets(handle, point, layout, first, count, sets, offset_count, offsets);
 }
 
@@ -163,8 +167,9 @@ static inline struct device *push_constants(VkCommandBuffer handle, const struct
     return device;
 }
 
-void hook_CmdPushConstants(VkCommandBuffer handle, VkPipelineLayout layout, VkShaderStageFlags stages, uint32_t offset,
-                           uint32_t bytes, const void *values) {
+__attribute__((flatten)) void hook_CmdPushConstants(VkCommandBuffer handle, VkPipelineLayout layout,
+                                                    VkShaderStageFlags stages, uint32_t offset, uint32_t bytes,
+                                                    const void *values) {
     push_constants(handle, &(struct push_constants_info){{0}, layout, stages, offset, bytes, values})
         ->vk.CmdPushConstants(handle, layout, stages, offset, bytes, values);
 }

@@ -64,10 +64,11 @@ static void add_barriers(struct recorder *recorder, struct order before, const V
         ADD(ranges->barriers[i].scopes, TRAIT_UNPROVED, false);
 }
 
-void hook_CmdPipelineBarrier(VkCommandBuffer handle, VkPipelineStageFlags source, VkPipelineStageFlags destination,
-                             VkDependencyFlags flags, uint32_t memory_count, const VkMemoryBarrier *memory,
-                             uint32_t buffer_count, const VkBufferMemoryBarrier *buffers, uint32_t image_count,
-                             const VkImageMemoryBarrier *images) {
+__attribute__((flatten)) void hook_CmdPipelineBarrier(VkCommandBuffer handle, VkPipelineStageFlags source,
+                                                      VkPipelineStageFlags destination, VkDependencyFlags flags,
+                                                      uint32_t memory_count, const VkMemoryBarrier *memory,
+                                                      uint32_t buffer_count, const VkBufferMemoryBarrier *buffers,
+                                                      uint32_t image_count, const VkImageMemoryBarrier *images) {
     struct recorder *recorder = recorder_find(handle);
     add_barrier(
         recorder, &recorder->groups.order,

@@ -184,3 +184,24 @@ SCENARIO(a_thousand_buffers_alive) {
 TEST(a_thousand_buffers_alive) {
     expect_laps(pattern_run(test), "a*1000");
 }
+
+/* Each buffer binds its kernel, and dispatches it only after all the others have bound theirs. */
+SCENARIO(a_thousand_buffers_open) {
+    struct rig rig = rig_open(NULL);
+    static VkCommandBuffer buffers[MANY_BUFFERS];
+    for (int i = 0; i < MANY_BUFFERS; i++) {
+        buffers[i] = gpu_commands(rig.gpu, 0);
+        gpu_work_bind(buffers[i], i < MANY_BUFFERS / 2 ? &rig.a : &rig.b, 1);
+    }
+    for (int i = 0; i < MANY_BUFFERS; i++) {
+        rig_step_bound(buffers[i]);
+        rig_end(buffers[i]);
+    }
+    rig_submit(rig.gpu, MANY_BUFFERS, buffers);
+    gpu_idle(rig.gpu);
+    rig_close(&rig, MANY_BUFFERS / 2, MANY_BUFFERS / 2);
+}
+
+TEST(a_thousand_buffers_open) {
+    expect_laps(pattern_run(test), "a*500 b*500");
+}
