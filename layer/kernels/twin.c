@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 
-#include "base/guest.h"
 #include "core/chain.h"
 #include "spirv/rewrite/clocks.h"
 
@@ -99,12 +98,7 @@ struct twin twin_create(struct device *device, const struct kernel_source *sourc
                                                  .clock_wraps = device->has_narrow_kernel_clock,
                                                  .has_subgroup_ballot = device->features & FEATURE_SUBGROUP_BALLOT};
     struct spirv_clocks_result code;
-    const enum spirv_refusal refusal =
-        spirv_clocks_add(source->module->words, source->module->word_count, &options, &code);
-    if (refusal) {
-        static atomic_bool was_said[SPIRV_REFUSAL_COUNT];
-        if (!atomic_exchange(&was_said[refusal], true))
-            guest_say("a kernel is timed by stamps, because %s", spirv_refusal_text(refusal));
+    if (spirv_clocks_add(source->module->words, source->module->word_count, &options, &code) != SPIRV_ACCEPTED) {
         twin.fallback = CAPTURE_FALLBACK_REFUSED;
         return twin;
     }
