@@ -1,8 +1,9 @@
 /* The layer switches on a feature in a structure of the program's, without writing to the program's memory, and without
- * knowing the structures in front of it. */
+ * knowing the structures in front of it. What it switches on never costs the program its device. */
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "inside.h"
 #include "on_mock.h"
 
 /* A read-only copy, whose last byte is the last before a page that is not mapped. */
@@ -27,6 +28,14 @@ static void *copy_across_pages(const void *structure, size_t bytes) {
     return memcpy(pages + page - 2 * sizeof(VkBaseInStructure), structure, bytes);
 }
 
+static void run_one_dispatch(struct gpu *gpu) {
+    const struct gpu_work work = gpu_work(gpu, "stir", 1);
+    VkCommandBuffer commands = gpu_commands(gpu, 0);
+    gpu_work_record(commands, &work, 1, 1);
+    gpu_run(gpu, commands);
+    gpu_close(gpu);
+}
+
 /* The mock aborts at a host reset without the feature, at a timeline without the program's own feature, and, once told
  * to, at the commands that the layer would use in place of host resets. */
 SCENARIO(features_behind_an_unknown_structure) {
@@ -44,16 +53,37 @@ SCENARIO(features_behind_an_unknown_structure) {
 
     mock_script(gpu, "forbid_query_commands=1");
     gpu_timeline(gpu);
-    const struct gpu_work work = gpu_work(gpu, "stir", 1);
-    VkCommandBuffer commands = gpu_commands(gpu, 0);
-    gpu_work_record(commands, &work, 1, 1);
-    gpu_run(gpu, commands);
-    gpu_close(gpu);
+    run_one_dispatch(gpu);
 }
 
 static void host_reset_is_enabled(void **state) {
     const struct harness_options options = {.scenario = "features_behind_an_unknown_structure", .argument = *state};
     assert_int_equal(mock_run_clean("", options)->captured.timed, 1);
+}
+
+static void inside_features_are_enabled(void **state) {
+    const struct harness_options options = {
+        .scenario = "features_behind_an_unknown_structure", .argument = *state, .mode = CAPTURE_MODE_INSIDE};
+    assert_true(work_ran_inside(captured_find(&mock_run_clean("", options)->captured, "stir", 0)));
+}
+
+SCENARIO(one_dispatch) {
+    struct gpu *gpu = gpu_open(NULL);
+    mock_script(gpu, argument);
+    run_one_dispatch(gpu);
+}
+
+/* Host resets are given up only if they are refused too. */
+static void stamps_time_a_device_that_refuses_features(void **state) {
+    (void)state;
+    static const char *const scripts[] = {"refuses=address", "refuses=host_reset", "refuses=address,host_reset"};
+    for (size_t i = 0; i < COUNT_OF(scripts); i++) {
+        const struct harness_options options = {
+            .scenario = "one_dispatch", .argument = i ? "" : "forbid_query_commands=1", .mode = CAPTURE_MODE_INSIDE};
+        const struct captured *captured = &mock_run_clean(scripts[i], options)->captured;
+        assert_int_equal(captured->timed, 1);
+        assert_int_equal(captured->submissions.items[0].queue->check.kernel_clock, CAPTURE_KERNEL_CLOCK_LACKS_FEATURE);
+    }
 }
 
 int main(int argc, char **argv) {
@@ -62,6 +92,8 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         {"behind a structure that ends where memory does", host_reset_is_enabled, NULL, NULL, edge},
         {"behind a structure that lies in two pages", host_reset_is_enabled, NULL, NULL, across},
+        {"behind an unknown structure (inside)", inside_features_are_enabled, NULL, NULL, edge},
+        cmocka_unit_test(stamps_time_a_device_that_refuses_features),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -176,6 +176,7 @@ struct budget {
     int64_t bytes_each;
     uint64_t last_memory_bytes; /* of the scenario's last dispatch */
     bool dispatches_each;       /* it makes one dispatch with each of its objects */
+    enum capture_mode mode;
 };
 
 static int64_t growth_bytes(const struct harness_run *run) {
@@ -191,7 +192,7 @@ static void layer_stays_within(void **state) {
     const uint32_t count = HARNESS_SANITIZED ? SEMAPHORES_A_CALL : budget->count;
     char argument[16];
     snprintf(argument, sizeof argument, "%u", count);
-    struct harness_options options = {.scenario = budget->scenario, .argument = argument};
+    struct harness_options options = {.scenario = budget->scenario, .argument = argument, .mode = budget->mode};
     const struct harness_run *run = mock_run_clean("", options);
     if (budget->dispatches_each)
         assert_int_equal(run->captured.timed, 1 + count);
@@ -215,10 +216,13 @@ static void layer_stays_within(void **state) {
 int main(int argc, char **argv) {
     harness_start(argc, argv);
     const struct CMUnitTest tests[] = {
-        BUDGET(live_objects, 250000, 128, RANGE_BYTES, false),
-        BUDGET(variable_arrays, 10000, 400, 2 * RANGE_BYTES, false),
-        BUDGET(busy_semaphores, 1000, 2000, RANGE_BYTES, false),
-        BUDGET(live_command_buffers, 100000, 1500, RANGE_BYTES, true), /* with what the mock keeps for our stamps */
+        BUDGET(live_objects, 250000, 128, RANGE_BYTES, .dispatches_each = false),
+        BUDGET(variable_arrays, 10000, 400, 2 * RANGE_BYTES, .dispatches_each = false),
+        BUDGET(busy_semaphores, 1000, 2000, RANGE_BYTES, .dispatches_each = false),
+        /* These include what the mock keeps for our commands. */
+        BUDGET(live_command_buffers, 100000, 1500, RANGE_BYTES, .dispatches_each = true),
+        {"live_command_buffers (inside)", layer_stays_within, NULL, NULL,
+         &(struct budget){"live_command_buffers", 100000, 1500, RANGE_BYTES, true, CAPTURE_MODE_INSIDE}},
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -112,6 +112,9 @@ VkResult device_create(VkPhysicalDevice gpu, const VkDeviceCreateInfo *info, con
     REQUIRE(!(features & need_extensions & ~extensions), "a feature is enabled without its extension");
     REQUIRE(!script.forbid_inside || !((features | extensions) & ABILITIES_OF_TWINS),
             "a feature for twins is enabled, which the script forbids");
+    if (((script.refuses & REFUSE_ADDRESS) && (features & ABILITY_ADDRESS)) ||
+        ((script.refuses & REFUSE_HOST_RESET) && (features & ABILITY_HOST_RESET)))
+        return VK_ERROR_FEATURE_NOT_PRESENT;
     const struct mock_probe *probe = chain_find(info->pNext, MOCK_STRUCTURE_PROBE);
     if (probe)
         memcpy(probe->echo, probe->payload, sizeof probe->payload);

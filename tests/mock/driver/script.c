@@ -12,6 +12,7 @@ struct script script;
 static const char *const shapes[] = {"direct", "large", "indirect", "copy",  "memory", "execution",
                                      "buffer", "image", "sync2",    "event", NULL};
 static const char *const lacks[] = {"clock", "int64", "atomics", "address", "device_group", "visible_memory", NULL};
+static const char *const refusals[] = {"address", "host_reset", NULL};
 static const char *const echoes[] = {"names", "aliases", NULL};
 static const char *const stamp_faults[] = {"zero", "backwards", "future", "late", NULL};
 static const char *const failures[] = {"query_pool",     "memory", "buffer",   "command_pool",
@@ -33,6 +34,7 @@ static const struct {
     KEY(driver_version, NULL),
     KEY(host_reset, NULL),
     KEY(calibration, NULL),
+    KEY(refuses, refusals),
     KEY(echo, echoes),
     KEY(lacks, lacks),
     KEY(push_bytes, NULL),

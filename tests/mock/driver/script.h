@@ -58,6 +58,11 @@ enum lack {
     LACKS_VISIBLE_MEMORY = 1 << 5, /* device-local memory that the host can map */
 };
 
+enum refusal {
+    REFUSE_ADDRESS = 1 << 0,
+    REFUSE_HOST_RESET = 1 << 1,
+};
+
 enum echo {
     ECHO_NAMES = 1 << 0,
     ECHO_ALIASES = 1 << 1,
@@ -72,6 +77,7 @@ struct script {
     int64_t shared_handles; /* 1: equal objects that cannot change share one handle */
     int64_t driver_version;
     int64_t host_reset, calibration; /* 0 takes the feature away */
+    int64_t refuses;                 /* offered all the same: a device with one of these features is not made */
     int64_t echo; /* by which names the commands of echo.h are offered; one with no alias is offered under both */
     int64_t lacks;
     int64_t push_bytes; /* maxPushConstantsSize, up to MOCK_PUSH_BYTES */
