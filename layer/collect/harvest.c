@@ -146,6 +146,10 @@ static bool emit_queue(const struct pass *pass, struct queue *queue) {
         const int64_t end_ns = sink.writer ? emit_submission(submission, &awaited) : SIGNAL_UNTIMED;
         if (sink.writer)
             unfinished_write(submission);
+        /* sum_up() has counted that work long before. This marks where it ran, so that its time is not taken for idle.
+         */
+        if (sink.writer && submission->precedes_refused)
+            capture_write_miss(sink.writer, &(struct capture_miss){CAPTURE_MISS_TOO_DEEP, 0});
         submission_destroy(submission, end_ns);
     }
 }

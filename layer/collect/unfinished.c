@@ -6,7 +6,8 @@
 #include "core/run.h"
 
 enum {
-    MAX_WATCHED = 128 /* submissions of one queue, from its oldest on */
+    MAX_WATCHED = 128,   /* submissions of one queue, from its oldest on */
+    MAX_SEARCHED = 1024, /* for those, since a pass may run in vkQueueSubmit, and a queue may hold only copies */
 };
 
 /* How often a submission calls each kernel, in the order of their first calls. */
@@ -51,7 +52,9 @@ void unfinished_watch(struct queue *queue, int64_t pass_ns) {
     struct submission *next = queue->flight->unread;
     const bool has_stalled = next && next->record.submit_ns == queue->history->oldest_unread_ns;
     queue->history->oldest_unread_ns = next ? next->record.submit_ns : 0;
-    for (; has_stalled && next && count < MAX_WATCHED && next->state != SUBMISSION_IN_CALL; next = next->next)
+    for (size_t i = 0;
+         has_stalled && next && i < MAX_SEARCHED && count < MAX_WATCHED && next->state != SUBMISSION_IN_CALL;
+         i++, next = next->next)
         if (next->pending.dispatches && next->record.submit_ns <= pass_ns)
             watched[count++] = next;
     pthread_mutex_unlock(&queue->device->flight->lock);

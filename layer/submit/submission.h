@@ -16,6 +16,7 @@ struct submission {
         SUBMISSION_MADE,
         SUBMISSION_FAILED
     } state;
+    bool precedes_refused; /* the next work on its queue found the backlog full, and has no record */
     struct epilogue *epilogue;
     size_t insertion_count; /* of the epilogue's, up to this submission's last */
     int64_t read_ns;        /* when all of its stamps had been read */

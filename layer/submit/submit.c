@@ -109,6 +109,8 @@ static void add_submission(struct call *call, uint32_t which) {
         if (!call->submission_count++)
             call->first = submission;
         add_semaphores(call, submission, which, size);
+    } else if (call->queue->flight->oldest) {
+        call->queue->flight->newest->precedes_refused = true;
     }
     bool suspended = false; /* nothing of ours may stand between the parts of a render pass */
     for (uint32_t i = 0, uncopied = 0; i < size.buffers; i++) {

@@ -1,4 +1,4 @@
-/* Programs with very many labels, kernels and devices, from the layer to the report. */
+/* Programs with very many labels, kernels, devices and submissions, from the layer to the report. */
 #include <stdio.h>
 #include <string.h>
 
@@ -9,6 +9,8 @@ enum {
     LAYERS = 100,
     NAMES = 40000,
     DEVICES = 100,
+    MOST_IN_FLIGHT = 65536,
+    REFUSED_DISPATCHES = 40,
 };
 
 /* The step's label is the queue's, and the others are in the command buffer. */
@@ -94,6 +96,40 @@ static void devices_in_turn_do_not_use_up_ids(void **state) {
     cJSON_Delete(report);
 }
 
+/* While the first submission waits, the queue grows past the limit. */
+SCENARIO(deep_queue) {
+    struct rig rig = rig_open(NULL, "");
+    VkSemaphore gate = gpu_timeline(rig.gpu);
+    VkCommandBuffer brief = rig_commands(&rig, 0, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
+    VkCommandBuffer slow = rig_commands(&rig, 0, 0);
+    rig_record(&rig, brief, PIECE_SHORT);
+    gpu_end(brief);
+    rig_repeat(&rig, slow, PIECE_SLOW, REFUSED_DISPATCHES);
+    gpu_end(slow);
+    gpu_submit(rig.gpu, &(struct gpu_batch){.commands = brief, .wait = gate, .wait_value = 1});
+    for (int i = 2; i < MOST_IN_FLIGHT; i++)
+        gpu_submit(rig.gpu, &(struct gpu_batch){0});
+    gpu_submit(rig.gpu, &(struct gpu_batch){.commands = brief});
+    gpu_submit(rig.gpu, &(struct gpu_batch){.commands = slow});
+    gpu_timeline_signal(rig.gpu, gate, 1);
+    gpu_idle(rig.gpu);
+    gpu_submit(rig.gpu, &(struct gpu_batch){0}); /* if the layer is still full, this call empties it */
+    rig_run(&rig, 0, brief);
+    gpu_close(rig.gpu);
+}
+
+static void work_past_the_deepest_queue_is_not_taken_for_idle_time(void **state) {
+    (void)state;
+    const struct harness_run *run =
+        mock_run("", (struct harness_options){.scenario = "deep_queue", .no_validation = true});
+    harness_expect_exit(run, 0);
+    cJSON *report = json_report(run);
+    assert_int_equal(json_integer(report, "miss_reasons.too_deep"), REFUSED_DISPATCHES);
+    assert_in_range(json_integer(report, "window_ns") - json_integer(report, "causes.unobserved_ns"), 1,
+                    piece_ns("slow"));
+    cJSON_Delete(report);
+}
+
 /* The kernel's only name is that of the symbol that holds its code, work_comp. */
 SCENARIO(named_by_symbol) {
     struct rig rig = rig_open(NULL, "");
@@ -125,6 +161,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(every_kernel_keeps_its_name),
         cmocka_unit_test(the_filter_keeps_kernels_without_debug_names_out_of_the_capture),
         cmocka_unit_test(devices_in_turn_do_not_use_up_ids),
+        cmocka_unit_test(work_past_the_deepest_queue_is_not_taken_for_idle_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

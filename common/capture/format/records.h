@@ -286,7 +286,7 @@ struct capture_lap {
     X(PROTECTED, UNTIMED, "protected", "protected work allows no queries")                                             \
     X(DEVICE_GROUP, UNTIMED, "device_group", "work on a device group is not timed")                                    \
     X(IN_RENDER_PASS, UNTIMED, "in_render_pass", "no stamp may stand inside a render pass")                            \
-    X(NO_RESOURCES, UNTIMED, "no_resources", "no memory or query pool was to be had")                                  \
+    X(NO_RESOURCES, UNTIMED, "no_resources", "memory ran out, or a limit on commands or stamps was reached")           \
     X(SHARED_SLOTS, UNTIMED, "shared_slots", "one command buffer ran twice at once")                                   \
     X(BAD_STAMPS, UNTIMED, "bad_stamps", "the driver gave impossible timestamps")                                      \
     X(DEVICE_LOST, DROPPED, "device_lost", "the device was lost")                                                      \

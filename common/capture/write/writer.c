@@ -454,7 +454,8 @@ static void encode_lap(struct capture_writer *writer) {
 void capture_write_work(struct capture_writer *writer, const struct capture_work *work) {
     const bool is_dispatch = capture_work_is_dispatch(work->kind);
     if (writer->lap_works.count == writer->lap.work_count) { /* the lap was refused */
-        capture_write_miss(writer, &(struct capture_miss){CAPTURE_MISS_NO_RESOURCES, is_dispatch});
+        if (is_dispatch)
+            capture_write_miss(writer, &(struct capture_miss){CAPTURE_MISS_NO_RESOURCES, 1});
         return;
     }
     writer->timed += is_dispatch;
@@ -464,8 +465,6 @@ void capture_write_work(struct capture_writer *writer, const struct capture_work
 }
 
 void capture_write_miss(struct capture_writer *writer, const struct capture_miss *miss) {
-    if (!miss->dispatches)
-        return;
     begin_event(writer, 2 * writer->full_bytes); /* it stays with its submission, as a lap does */
     write_miss(writer, *miss);
 }

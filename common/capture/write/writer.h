@@ -79,6 +79,7 @@ void capture_write_submission(struct capture_writer *writer, const struct captur
 void capture_write_lap(struct capture_writer *writer, const struct capture_lap *lap);
 void capture_write_work(struct capture_writer *writer, const struct capture_work *work);
 
+/* With 0 dispatches, it only marks the place of work that is counted elsewhere. */
 void capture_write_miss(struct capture_writer *writer, const struct capture_miss *miss);
 
 #endif
