@@ -9,6 +9,8 @@ static const uint8_t *input;
 /* The sanitizer does not guard a mapping, so the reader gets a copy of the file in its place. */
 #define mmap(address, size_bytes, ...) fuzz_copy(input, size_bytes)
 #define munmap(bytes, size_bytes) free(bytes)
+#undef MAP_FAILED
+#define MAP_FAILED NULL
 #include "naming/elf_scan.c" /* NOLINT(bugprone-suspicious-include) */
 
 static bool check_symbol(void *size_bytes, const char *symbol, uint64_t body_hash) {

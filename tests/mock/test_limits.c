@@ -16,7 +16,7 @@ enum {
 /* The step's label is the queue's, and the others are in the command buffer. */
 SCENARIO(numbered_steps) {
     struct rig rig = rig_open(NULL, "");
-    const VkQueue queue = rig.gpu->queues[0].handle;
+    VkQueue queue = rig.gpu->queues[0].handle;
     VkCommandBuffer commands = rig_commands(&rig, 0, 0);
     char name[32];
     for (int layer = 0; layer < LAYERS; layer++) {
