@@ -106,7 +106,6 @@ struct twin twin_create(struct device *device, const struct kernel_source *sourc
     const uint32_t subgroups = (workgroup[0] * workgroup[1] * workgroup[2] + subgroup_size - 1) / subgroup_size;
     twin.address_stages = source->stretched.address_stages;
     twin.moved_push_bytes = (uint16_t)code.moved_push_bytes;
-    twin.ends_by_subgroup = code.ends_by_subgroup;
     twin.ends_per_workgroup = code.ends_by_subgroup && subgroups ? (uint16_t)subgroups : 1;
     twin.fallback = (uint8_t)compile(device, source, &code, &twin);
     free(code.words);

@@ -11,7 +11,7 @@ struct twin {
     VkShaderStageFlags address_stages;
     uint16_t moved_push_bytes;   /* see spirv_clocks_result */
     uint16_t ends_per_workgroup; /* how many times each workgroup reports an end */
-    bool ends_by_subgroup, has_base;
+    bool has_base;
     bool is_shader;   /* a shader object, and no pipeline */
     uint8_t fallback; /* enum capture_fallback: why there is no twin */
 };

@@ -31,7 +31,7 @@ static uint32_t spread_of(const struct twin *twin, const struct work *work) {
     const uint64_t ends = work->flags & CAPTURE_WORK_INDIRECT
                               ? UINT64_MAX
                               : (uint64_t)work->grid[0] * work->grid[1] * work->grid[2] * twin->ends_per_workgroup;
-    const uint32_t spread = spirv_clocks_spread(ends, twin->ends_by_subgroup);
+    const uint32_t spread = spirv_clocks_spread(ends);
     const uint32_t most = SHEET_KINDS - 1 - (twin->moved_push_bytes > 0);
     return spread < most ? spread : most;
 }

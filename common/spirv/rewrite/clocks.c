@@ -1,12 +1,17 @@
 /* The new entry point does this:
  *
+ *     if (first invocation of one of the first workgroups) touch(slot);
  *     if (first invocation of the first workgroup) slot.start = clock();
  *     original();
- *     if (this invocation reports) atomicMax(slot.ends[workgroup % (1 << spread)], clock());
+ *     if (first invocation of its subgroup) atomicMax(slot.ends[workgroup % (1 << spread)], clock());
  *
- * Atomics are slow, so it is best that one invocation reports for each workgroup, after a barrier. But many kernels let
- * some invocations return before a barrier of their own. Drivers allow that, and a barrier of ours would then pair
- * with theirs. So in a kernel that has barriers, one invocation of each subgroup reports, and none waits. */
+ * The next kernel waits for the last end to reach memory. Each core's first access to the slot's page is slow, so the
+ * touch makes it early, while the kernel has other things to wait for.
+ *
+ * In place of each subgroup, one invocation can report for its whole workgroup, after a barrier. That takes fewer
+ * atomics, but keeps the workgroup's room from the next one for longer, and on a GPU it costs more. It is also wrong
+ * in a kernel with barriers of its own: many let some invocations return first, and ours would then pair with
+ * theirs. */
 #include "spirv/rewrite/clocks.h"
 
 #include <assert.h>
@@ -20,6 +25,7 @@ static_assert((int)SPIRV_SLOT_ALIGNMENT == (int)SPIRV_PUSH_ALIGNMENT_BYTES, "the
 enum {
     VERSION_WITH_SUBGROUPS = 0x10300,
     AXES = 3,
+    TOUCHING_WORKGROUPS = 256, /* a power of two, and enough to reach each core of a large GPU */
 };
 
 struct clocks_pass {
@@ -87,29 +93,47 @@ static void add_grid_store(struct clocks_pass *pass, uint32_t slot) {
     spirv_editor_end_if(editor, merge);
 }
 
-/* Gives 0 in the first workgroup, and only there. */
-static uint32_t distance_from_first(struct clocks_pass *pass) {
-    uint32_t workgroup[AXES];
-    load_axes(pass, SpvBuiltInWorkgroupId, workgroup);
+/* The workgroup's id, such that the first is 0 on every axis. */
+static void load_distance(struct clocks_pass *pass, uint32_t distance[AXES]) {
+    load_axes(pass, SpvBuiltInWorkgroupId, distance);
     for (uint32_t axis = 0; pass->options->has_base && axis < AXES; axis++) {
         uint32_t pointer = axis_pointer(pass, spirv_push_load_address(&pass->push), SPIRV_SLOT_BASE, axis);
         uint32_t base =
             SPIRV_VALUE(&pass->editor, SpvOpLoad, pass->u32, pointer, SpvMemoryAccessAlignedMask, sizeof(uint32_t));
-        workgroup[axis] = u32_operation(pass, SpvOpBitwiseXor, workgroup[axis], base);
+        distance[axis] = u32_operation(pass, SpvOpISub, distance[axis], base);
     }
-    return combine_axes(pass, SpvOpBitwiseOr, workgroup);
 }
 
+/* Vulkan's memory model has a narrower scope, which is enough for one dispatch and needs no capability. */
+static uint32_t atomic_scope(struct clocks_pass *pass) {
+    bool is_vulkan_model = spirv_word(pass->editor.memory_model, 2) == SpvMemoryModelVulkan;
+    return constant(pass, is_vulkan_model ? SpvScopeQueueFamily : SpvScopeDevice);
+}
+
+static void add_atomic_max(struct clocks_pass *pass, uint32_t pointer, uint32_t value) {
+    uint32_t scope = atomic_scope(pass), relaxed = constant(pass, SpvMemorySemanticsMaskNone);
+    SPIRV_VALUE(&pass->editor, SpvOpAtomicUMax, pass->u64, pointer, scope, relaxed, value);
+}
+
+/* The touch is an atomic that no reading is below, since a compiler removes a load whose value is not used. */
 static void add_start(struct clocks_pass *pass) {
     struct spirv_editor *editor = &pass->editor;
-    uint32_t distance = distance_from_first(pass);
-    uint32_t either = u32_operation(pass, SpvOpBitwiseOr, distance, load_invocation(pass));
-    uint32_t merge = spirv_editor_if(editor, is_equal(pass, either, constant(pass, 0)));
-    uint32_t now = read_clock(pass), slot = spirv_push_load_address(&pass->push);
+    uint32_t distance[AXES], zero = constant(pass, 0);
+    load_distance(pass, distance);
+    uint32_t along_x = distance[0];
+    distance[0] = u32_operation(pass, SpvOpBitwiseAnd, along_x, constant(pass, ~(TOUCHING_WORKGROUPS - 1U)));
+    uint32_t beyond = combine_axes(pass, SpvOpBitwiseOr, distance);
+    uint32_t either = u32_operation(pass, SpvOpBitwiseOr, beyond, load_invocation(pass));
+    uint32_t touched = spirv_editor_if(editor, is_equal(pass, either, zero));
+    uint32_t slot = spirv_push_load_address(&pass->push), end = pointer_to(pass, pass->u64, slot, SPIRV_SLOT_END);
+    if (!pass->options->clock_wraps)
+        add_atomic_max(pass, end, spirv_declare_u64(editor, 1));
+    uint32_t started = spirv_editor_if(editor, is_equal(pass, along_x, zero)), now = read_clock(pass);
     SPIRV_ADD(editor, SpvOpStore, pointer_to(pass, pass->u64, slot, SPIRV_SLOT_START), now, SpvMemoryAccessAlignedMask,
               sizeof(uint64_t));
     add_grid_store(pass, slot);
-    spirv_editor_end_if(editor, merge);
+    spirv_editor_end_if(editor, started);
+    spirv_editor_end_if(editor, touched);
 }
 
 /* This is GLSL's barrier(). We have no memory to order, but lavapipe 22 deletes a barrier that orders none. */
@@ -150,8 +174,9 @@ static uint32_t end_pointer(struct clocks_pass *pass) {
 
 /* The clock is read after the old end is, and the exchange fails if another invocation came between. So an end is only
  * ever replaced by a later reading. */
-static void add_latest_store(struct clocks_pass *pass, uint32_t scope, uint32_t relaxed) {
+static void add_latest_store(struct clocks_pass *pass) {
     struct spirv_editor *editor = &pass->editor;
+    uint32_t scope = atomic_scope(pass), relaxed = constant(pass, SpvMemorySemanticsMaskNone);
     uint32_t pointer = end_pointer(pass), loop = spirv_editor_new_id(editor), done = spirv_editor_new_id(editor);
     SPIRV_ADD(editor, SpvOpBranch, loop);
     SPIRV_ADD(editor, SpvOpLabel, loop);
@@ -164,23 +189,21 @@ static void add_latest_store(struct clocks_pass *pass, uint32_t scope, uint32_t 
     SPIRV_ADD(editor, SpvOpLabel, done);
 }
 
-static void add_largest_store(struct clocks_pass *pass, uint32_t scope, uint32_t relaxed) {
-    uint32_t now = read_clock(pass), pointer = end_pointer(pass);
-    SPIRV_VALUE(&pass->editor, SpvOpAtomicUMax, pass->u64, pointer, scope, relaxed, now);
+static void add_end(struct clocks_pass *pass, bool by_subgroup) {
+    uint32_t merge = spirv_editor_if(&pass->editor, by_subgroup ? elect_in_subgroup(pass) : elect_in_workgroup(pass));
+    if (pass->options->clock_wraps) {
+        add_latest_store(pass);
+    } else {
+        uint32_t now = read_clock(pass);
+        add_atomic_max(pass, end_pointer(pass), now);
+    }
+    spirv_editor_end_if(&pass->editor, merge);
 }
 
-static void add_end(struct clocks_pass *pass, bool by_subgroup) {
-    struct spirv_editor *editor = &pass->editor;
-    /* Vulkan's memory model has a narrower scope, which is enough for one dispatch and needs no capability. */
-    bool is_vulkan_model = spirv_word(editor->memory_model, 2) == SpvMemoryModelVulkan;
-    uint32_t scope = constant(pass, is_vulkan_model ? SpvScopeQueueFamily : SpvScopeDevice);
-    uint32_t merge = spirv_editor_if(editor, by_subgroup ? elect_in_subgroup(pass) : elect_in_workgroup(pass));
-    uint32_t relaxed = constant(pass, SpvMemorySemanticsMaskNone);
-    if (pass->options->clock_wraps)
-        add_latest_store(pass, scope, relaxed);
-    else
-        add_largest_store(pass, scope, relaxed);
-    spirv_editor_end_if(editor, merge);
+/* Under a clock that wraps, all ends contend for one address, so the fewer the better. */
+static bool ends_by_subgroup(struct clocks_pass *pass) {
+    bool has_subgroups = pass->editor.version >= VERSION_WITH_SUBGROUPS || pass->options->has_subgroup_ballot;
+    return (has_subgroups && !pass->options->clock_wraps) || spirv_may_have_barriers(&pass->entry);
 }
 
 static void add_clocks(struct clocks_pass *pass, struct spirv_clocks_result *result) {
@@ -195,7 +218,7 @@ static void add_clocks(struct clocks_pass *pass, struct spirv_clocks_result *res
     pass->uvec3 = spirv_declare_uvec3(editor);
     spirv_push_add(&pass->push, &pass->entry, pass->options->push_offset_bytes, pass->options->push_limit_bytes);
     result->moved_push_bytes = pass->push.moved_bytes;
-    result->ends_by_subgroup = spirv_may_have_barriers(&pass->entry);
+    result->ends_by_subgroup = ends_by_subgroup(pass);
 
     spirv_entry_begin(&pass->entry);
     add_start(pass);

@@ -40,7 +40,8 @@ struct spirv_clocks_options {
     uint32_t push_limit_bytes;  /* maxPushConstantsSize */
     /* The kernel may be dispatched with a base, so it must read SPIRV_SLOT_BASE to know its first workgroup. */
     bool has_base;
-    /* VK_EXT_shader_subgroup_ballot is enabled. Only kernels with barriers, in SPIR-V before 1.3, need it. */
+    /* VK_EXT_shader_subgroup_ballot is enabled. SPIR-V before 1.3 is faster with it, and needs it if it has barriers.
+     */
     bool has_subgroup_ballot;
     /* The clock wraps round, as lavapipe's does after 32 bits. An end then keeps its latest reading, and not its
      * largest, which costs more. Use a spread of 0, since the latest of several ends cannot be told. */
@@ -64,8 +65,8 @@ enum spirv_refusal spirv_clocks_add(const uint32_t *words, size_t word_count,
 /* The spread for a dispatch in which `end_count` workgroups, or subgroups under `ends_by_subgroup`, report an end.
  * Pass UINT64_MAX when the grid is unknown. Any spread gives true times: one that is too small slows the kernel, and
  * one that is too large gives the host more to read. */
-static inline uint32_t spirv_clocks_spread(uint64_t end_count, bool ends_by_subgroup) {
-    const uint32_t ends_per_address = 256, max_spread = ends_by_subgroup ? 5 : 3;
+static inline uint32_t spirv_clocks_spread(uint64_t end_count) {
+    const uint32_t ends_per_address = 128, max_spread = 5;
     uint32_t spread = 0;
     while (spread < max_spread && end_count >> spread > ends_per_address)
         spread++;
