@@ -72,6 +72,9 @@ static void validation_enable(const char *stack) {
     variable_set("VK_KHRONOS_VALIDATION_VALIDATE_SYNC", "true");
     variable_set("VK_KHRONOS_VALIDATION_SYNCVAL_SHADER_ACCESSES_HEURISTIC", "true");
     variable_set("VK_KHRONOS_VALIDATION_REPORT_FLAGS", "error");
+    /* Version 1.3.239 can wait for itself for 10 s when one thread signals a semaphore as another, such as the layer's,
+     * finds a fence done. These messages report that wait, and nothing about the use of Vulkan. */
+    variable_set("VK_LAYER_MESSAGE_ID_FILTER", "UNASSIGNED-VkFence-state-timeout:UNASSIGNED-VkSemaphore-state-timeout");
 }
 
 bool harness_choice(enum setting_id setting, size_t place, char choice[HARNESS_CHOICE_BYTES]) {

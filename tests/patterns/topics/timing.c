@@ -94,7 +94,7 @@ TEST_ONCE(short_with_long_filtered_out) {
 static void labelled_step(const struct gpu *gpu, VkCommandBuffer commands, const struct gpu_work *work,
                           const char *label) {
     gpu_label_begin(gpu, commands, label);
-    gpu_work_record(commands, work, 1, GPU_WORK_MAX_ROUNDS / (is_cpu(gpu) ? 4 : 1));
+    gpu_work_record(commands, work, 1, GPU_WORK_MAX_ROUNDS / (is_cpu(gpu) ? 8 : 1));
     gpu_label_end(gpu, commands);
     gpu_barrier(commands);
 }
