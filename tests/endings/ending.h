@@ -11,6 +11,13 @@
 
 #include "expect.h"
 
+/* It has a thread of its own, holds signals back, and allows no thread after a fork. */
+#ifdef __SANITIZE_THREAD__
+#define HAS_THREAD_SANITIZER 1
+#else
+#define HAS_THREAD_SANITIZER 0
+#endif
+
 enum {
     PROMISE_MS = 50, /* work that finished so long before the end is timed */
     PATIENCE_MS = 20000,

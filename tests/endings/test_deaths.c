@@ -188,11 +188,14 @@ int main(int argc, char **argv) {
         TRIAL(counts_add_up_after_any_death, "", "VK_VKLAP_PROFILER_SAMPLE=2"),
         TRIAL(counts_add_up_after_any_death, "host_reset=0", "VK_VKLAP_PROFILER_SIZE_CAP=8k"),
         TRIAL(work_that_finished_a_moment_before_death_is_timed, "", ""),
-#ifndef __SANITIZE_THREAD__ /* it has a thread of its own, holds signals back, and allows no thread after a fork */
+    };
+    const struct CMUnitTest process_tests[] = {
         TRIAL(a_pool_of_forked_workers_loses_nothing, "", ""),
         TRIAL(a_pool_of_forked_workers_loses_nothing, "host_reset=0", ""),
-#endif
     };
     const struct CMUnitTest inside_tests[] = {cmocka_unit_test(counts_add_up_when_kernels_time_themselves)};
-    return argc > 1 ? cmocka_run_group_tests(inside_tests, NULL, NULL) : cmocka_run_group_tests(tests, NULL, NULL);
+    if (argc > 1)
+        return cmocka_run_group_tests(inside_tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL) +
+           (HAS_THREAD_SANITIZER ? 0 : cmocka_run_group_tests(process_tests, NULL, NULL));
 }

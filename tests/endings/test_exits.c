@@ -153,11 +153,12 @@ int main(int argc, char **argv) {
         TRIAL(a_hung_disk_holds_up_an_exit_for_under_a_second, "", "destroys"),
         TRIAL(a_reused_stderr_is_left_alone, "", "early"),
         TRIAL(a_reused_stderr_is_left_alone, "", "late"),
-#ifndef __SANITIZE_THREAD__ /* it has a thread of its own, holds signals back, and allows no thread after a fork */
+    };
+    const struct CMUnitTest process_tests[] = {
         TRIAL(a_worker_writes_at_few_of_many_waits, "", ""),
         TRIAL(a_process_ends_with_its_last_thread, "", ""),
         TRIAL(an_exit_does_not_wait_for_a_held_lock, "", ""),
-#endif
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL) +
+           (HAS_THREAD_SANITIZER ? 0 : cmocka_run_group_tests(process_tests, NULL, NULL));
 }
