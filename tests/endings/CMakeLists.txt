@@ -3,8 +3,8 @@ foreach(name deaths hangs exits files)
     add_executable(test_endings_${name} test_${name}.c ending.c ../mock/rig.c ../mock/expect.c)
     target_link_libraries(test_endings_${name} PRIVATE vklap_on_mock)
     add_test(NAME endings_${name} COMMAND test_endings_${name})
+    set_target_properties(test_endings_${name} PROPERTIES ENABLE_EXPORTS ON) # its pwrite() stands in for libc's
 endforeach()
-set_target_properties(test_endings_exits PROPERTIES ENABLE_EXPORTS ON) # its pwrite() stands in for the C library's
 
 # Only the newer lavapipe has the clock that inside mode needs.
 if(EXISTS ${VKLAP_DEPS}/vk14)

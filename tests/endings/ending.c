@@ -3,8 +3,21 @@
 #include <glob.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 struct rig the_rig;
+atomic_uint write_ms, write_count;
+
+/* The layer's calls of pwrite() come here. */
+__attribute__((visibility("default"))) ssize_t write_slowly(int descriptor, const void *bytes, size_t size_bytes,
+                                                            off_t offset) __asm__("pwrite");
+
+ssize_t write_slowly(int descriptor, const void *bytes, size_t size_bytes, off_t offset) {
+    write_count++;
+    if (write_ms)
+        gpu_sleep_ms(write_ms);
+    return syscall(SYS_pwrite64, descriptor, bytes, size_bytes, offset);
+}
 
 const char *run_folder(void) {
     return getenv("VK_VKLAP_PROFILER_OUTPUT_DIR");

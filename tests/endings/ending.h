@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -28,7 +29,8 @@ enum {
 int64_t accounted(const cJSON *report);
 
 /* The rest is for scenarios. */
-extern struct rig the_rig; /* still reachable at exit, for leak checkers */
+extern struct rig the_rig;                /* still reachable at exit, for leak checkers */
+extern atomic_uint write_ms, write_count; /* how long each of the layer's writes takes, and how many have begun */
 
 const char *run_folder(void);
 void run_one_chain(void);

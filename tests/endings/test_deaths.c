@@ -1,6 +1,5 @@
 /* After _exit, exec or a signal, the counts add up to what was submitted. */
 #include <inttypes.h>
-#include <stdatomic.h>
 #include <sys/mman.h>
 
 #include "ending.h"

@@ -1,30 +1,14 @@
 /* The layer keeps no process alive, and holds up an exit for under a second. */
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdatomic.h>
-#include <sys/syscall.h>
 
 #include "ending.h"
-
-static atomic_bool disk_hangs;
-static atomic_int write_count;
-
-/* The layer's calls of pwrite() come here. */
-__attribute__((visibility("default"))) ssize_t write_or_hang(int descriptor, const void *bytes, size_t size_bytes,
-                                                             off_t offset) __asm__("pwrite");
-
-ssize_t write_or_hang(int descriptor, const void *bytes, size_t size_bytes, off_t offset) {
-    write_count++;
-    while (disk_hangs)
-        gpu_sleep_ms(10);
-    return syscall(SYS_pwrite64, descriptor, bytes, size_bytes, offset);
-}
 
 /* Prints when it began to end. */
 SCENARIO(exit_on_a_hung_disk) {
     open_and_work(NULL);
     await_words("report", "--format=text", "30 dispatches timed");
-    disk_hangs = true;
+    write_ms = 1000000;
     run_one_chain();
     printf("%" PRId64 "\n", clock_now_ns());
     if (*argument)

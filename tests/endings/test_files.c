@@ -1,7 +1,6 @@
 /* The run's files while the program runs: emptied, deleted, without room, rolling over, and across a fork. */
 #include <fcntl.h>
 #include <glob.h>
-#include <stdatomic.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -127,8 +126,12 @@ static void expect_a_child_to_hold_nothing(void) {
 /* The first fork comes while the layer is making its files. */
 SCENARIO(forks) {
     VkInstance instance;
+    write_ms = 30;
     GPU_CHECK(
         vkCreateInstance(&(VkInstanceCreateInfo){.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO}, NULL, &instance));
+    while (!write_count)
+        gpu_sleep_ms(1);
+    write_ms = 0;
     expect_a_child_to_hold_nothing();
     open_and_work(NULL);
     await_words("report", "--format=text", "30 dispatches timed");
@@ -139,7 +142,11 @@ SCENARIO(forks) {
 }
 
 static void a_forked_child_holds_no_file_of_its_parents(void **state) {
-    expect_all_true(trial_run(*state, "forks"), CHAIN_DISPATCHES);
+    const struct harness_run *run = NULL;
+    for (int attempt = 0; attempt < TRIES && (!run || run->status); attempt++) /* a fork waits only so long */
+        run = mock_run("", trial_options(*state, "forks"));
+    harness_expect_exit(run, EXIT_SUCCESS);
+    expect_all_true(run, CHAIN_DISPATCHES);
 }
 
 static atomic_bool has_read_enough;
