@@ -20,7 +20,7 @@ static struct {
 
 /* The process may die between any two stores, so they must be made in the order written. */
 static inline void keep_order(void) {
-    atomic_thread_fence(memory_order_release);
+    atomic_signal_fence(memory_order_release);
 }
 
 static struct docket_slot *slot_at(uint16_t number) {
