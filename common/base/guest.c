@@ -62,8 +62,8 @@ static bool may_use_stderr(void) {
     struct stat file;
     if (stderr_state != STDERR_NOTED)
         return stderr_state == STDERR_ANY;
-    /* A sandbox may refuse the question, and a closed descriptor takes no harm. */
-    return fstat(STDERR_FILENO, &file) != 0 || is_same_file(&file, &noted_stderr);
+    /* A sandbox may refuse the question. A closed descriptor may be reused at any moment. */
+    return fstat(STDERR_FILENO, &file) == 0 ? is_same_file(&file, &noted_stderr) : errno != EBADF;
 }
 
 /* A closed pipe on stderr must not kill the program on our account. */

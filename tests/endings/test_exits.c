@@ -123,7 +123,9 @@ SCENARIO(reuses_stderr) {
         open_and_work(NULL);
     each_file("*", unlink);
     gpu_close(the_rig.gpu);
-    _exit(lseek(STDERR_FILENO, 0, SEEK_END) != 0);
+    if (lseek(STDERR_FILENO, 0, SEEK_END) != 0)
+        _exit(EXIT_FAILURE);
+    end_by("exec"); /* at any exit, a sanitizer could use the descriptor */
 }
 
 static void a_reused_stderr_is_left_alone(void **state) {
