@@ -14,8 +14,8 @@
 
 #define PLANT_VARIABLE "VKLAP_TEST_PLANT_STAMPS"
 #define AVOID_VARIABLE "VKLAP_TEST_AVOID"
-/* Under llama.cpp's name, a barrier that orders nothing does the same harm as a planted stamp. */
-#define EMPTY_BARRIERS "empty_barriers"
+/* Under llama.cpp's name, an event or a barrier that orders nothing does the same harm as a planted stamp. */
+#define ASIDES "asides"
 /* On a queue that only computes, a barrier next to a secondary buffer can miss the dispatches beyond its edge. */
 #define SECONDARIES "secondaries"
 
@@ -82,7 +82,7 @@ struct bench {
     struct gpu_buffer buffers[BUFFERS], grids, results;
     VkDescriptorSet sets[BUFFERS][BUFFERS];
     VkQueryPool planted_stamps; /* or null */
-    bool avoids_empty_barriers, avoids_secondaries;
+    bool avoids_asides, avoids_secondaries;
     uint64_t dispatch_count;
     uint32_t expected[BUFFERS][WORDS];
 };
@@ -244,7 +244,7 @@ static void work_record(struct stream *stream, const struct work *work) {
 
 /* A command that stands between the works of a group, and does not order them. */
 static void aside_record(struct stream *stream) {
-    if (draw(stream, 2) || stream->bench->avoids_empty_barriers)
+    if (draw(stream, 2))
         vkCmdSetEvent(stream->commands, event_new(stream), VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT);
     else
         vkCmdPipelineBarrier(stream->commands, VK_PIPELINE_STAGE_TOP_OF_PIPE_BIT, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
@@ -388,7 +388,7 @@ static bool stream_is_right(struct bench *bench, const struct gpu_queue *queue, 
     stream.work_kinds = is_plain ? 1U << DISPATCH : 1 + draw(&stream, (1U << WORK_KINDS) - 1);
     stream.orders = is_plain ? 1U << MEMORY_BARRIER : 1 + draw(&stream, (1U << ORDERS) - 1);
     stream.has_narrow_stages = draw(&stream, 2);
-    stream.has_asides = !is_plain && draw(&stream, 2);
+    stream.has_asides = !is_plain && draw(&stream, 2) && !bench->avoids_asides;
     stream.changes_buffers = seed % 3 == 2;
     /* In a stream of several command buffers, the validation layer loses track of waits for events, and of a secondary
      * buffer's barriers against another primary's work. */
@@ -426,7 +426,7 @@ static void bench_open(struct bench *bench, const char *application_name) {
     bench->results = gpu_buffer(gpu, sizeof bench->expected, GPU_MEMORY_HOST);
     const char *plants = getenv(PLANT_VARIABLE), *avoided = getenv(AVOID_VARIABLE);
     if (avoided && gpu->properties.vendorID == NVIDIA) {
-        bench->avoids_empty_barriers = strstr(avoided, EMPTY_BARRIERS) && strcmp(application_name, "ggml-vulkan") == 0;
+        bench->avoids_asides = strstr(avoided, ASIDES) && strcmp(application_name, "ggml-vulkan") == 0;
         bench->avoids_secondaries = strstr(avoided, SECONDARIES);
     }
     if (plants && strcmp(plants, "1") == 0)
@@ -457,9 +457,11 @@ SCENARIO(dependent_streams) {
 TEST(dependent_streams) {
     char placement[HARNESS_CHOICE_BYTES], variable[2 * HARNESS_CHOICE_BYTES];
     for (size_t place = 0; harness_choice(SETTING_PLACEMENT, place, placement); place++) {
+        if (place > 0 && test->mode != CAPTURE_MODE_AUTO) /* only that mode chooses between placements */
+            break;
         snprintf(variable, sizeof variable, "VK_VKLAP_PROFILER_PLACEMENT=%s", placement);
         const bool has_few_stamps = test->mode == CAPTURE_MODE_INSIDE || strcmp(placement, "buffer") == 0;
-        const char *const *environment = GPU_NAMES(variable, has_few_stamps ? AVOID_VARIABLE "=" EMPTY_BARRIERS : NULL);
+        const char *const *environment = GPU_NAMES(variable, has_few_stamps ? AVOID_VARIABLE "=" ASIDES : NULL);
         for (size_t i = 0; i < COUNT_OF(application_names); i++) {
             print_message("as %s, with placement %s\n", application_names[i], placement);
             const struct harness_run *run = pattern_run_with(
@@ -477,7 +479,7 @@ static void expect_right_without_the_layer(const struct pattern *test, const cha
     const struct harness_options options = {
         .scenario = "dependent_streams",
         .argument = application_name,
-        .environment = GPU_NAMES("VKLAP_ENABLE", AVOID_VARIABLE "=" EMPTY_BARRIERS "," SECONDARIES, variable)};
+        .environment = GPU_NAMES("VKLAP_ENABLE", AVOID_VARIABLE "=" ASIDES "," SECONDARIES, variable)};
     const struct harness_run *run = harness_run(pattern_options(test, options));
     harness_expect_exit(run, EXIT_SUCCESS);
     assert_int_equal(run->captured.files.count, 0);
