@@ -95,7 +95,7 @@ def print_placements(title: str, reports: dict[Variant, Report]) -> None:
 
 def generation(bench: Bench, size: str, tokens: int, end_limit: float) -> None:
     request = f"generate {bench.sized(tokens, 12)}"
-    runs = compare_llama(bench, size, "q4_0", request, 14, SAMPLED)
+    runs = compare_llama(bench, size, "q4_0", request, 8, SAMPLED)
     title = f"llama.cpp {size if bench.sized(1, 0) else 'tiny'} Q4_0, generating"
     print_overhead(title, "tokens", runs, request, {VKLAP: 2, END: end_limit, INSIDE: 3})
     for variant in bench.choose(VKLAP, INSIDE):

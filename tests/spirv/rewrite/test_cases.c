@@ -240,7 +240,9 @@ static void a_module_that_is_cut_short_is_refused(void **state) {
 
 static void the_spread_follows_the_number_of_ends(void **state) {
     (void)state;
+    assert_int_equal(spirv_clocks_spread(0), 0);
     assert_int_equal(spirv_clocks_spread(128), 0);
+    assert_int_equal(spirv_clocks_spread(129), 1);
     assert_int_equal(spirv_clocks_spread(1000), 3);
     assert_int_equal(spirv_clocks_spread(2000), 4);
     assert_int_equal(spirv_clocks_spread(UINT64_MAX), 5);
