@@ -31,9 +31,9 @@ is out "run report"
 in_bash run --d
 is out "--delay --duration"
 in_bash run --mode i
-is out "isolate"
+is out "isolate inside"
 in_bash run --mode =
-is out "auto isolate"
+is out "auto isolate inside"
 in_bash run --mode = a
 is out "auto"
 
@@ -58,6 +58,6 @@ autoload -U compinit && compinit -u
 vklap() { if [[ $1 == complete ]]; then command vklap "$@"; else echo "$*" >>~/typed; fi }
 END
 exits 0 timeout 60 zsh -f -c 'zmodload zsh/zpty; zpty shell zsh -d -i; zpty -w shell "$1"; zpty -w shell "$2"
-    zpty -w shell exit; zpty -r shell; true' - "$(printf 'vklap ru\t--mo\ti\t')" "$(printf 'vklap run -- vkla\t')"
-is typed "run --mode isolate
+    zpty -w shell exit; zpty -r shell; true' - "$(printf 'vklap ru\t--mo\tin\t')" "$(printf 'vklap run -- vkla\t')"
+is typed "run --mode inside
 run -- vklap"

@@ -106,7 +106,7 @@ static void each_mistake_gets_one_line_and_the_rest_is_read(void **state) {
     const char *const cases[][2] = {
         {"vklap_profiler.mod = auto", "unknown setting 'vklap_profiler.mod' ignored: expected vklap_profiler." KEYS},
         {"VKLAP.MODE = auto", "unknown setting 'VKLAP.MODE' ignored: expected vklap_profiler." KEYS},
-        {"vklap_profiler.mode = isolated", "bad value 'isolated' for mode ignored: expected auto|isolate"},
+        {"vklap_profiler.mode = isolated", "bad value 'isolated' for mode ignored: expected auto|isolate|inside"},
         {"vklap_profiler.mode: isolate", "line ignored: expected vklap_profiler.KEY = VALUE"},
         {"vklap_profiler.output_dir = \"/x\"", "bad value '\"/x\"' for output_dir ignored: expected a folder's path, "
                                                "without quotes, unset $VARIABLES or ~user, and under 4096 bytes"},
