@@ -100,6 +100,7 @@ static bool settle_rivals(const struct pass *pass, const struct queue *own, stru
 /* False if some signaller is still to be collected. */
 static bool resolve_waits(const struct submission *submission, struct awaited *awaited) {
     bool resolved = true;
+    int64_t last_kept_ns = 0;
     *awaited = (struct awaited){0};
     for (const struct semaphore_point *wait = submission->waits; wait < submission->waits + submission->wait_count;
          wait++) {
@@ -114,8 +115,13 @@ static bool resolve_waits(const struct submission *submission, struct awaited *a
         }
         if (!signal.submission && signal.at_ns > awaited->host_ns)
             awaited->host_ns = signal.at_ns;
-        if (signal.submission && awaited->submission_count < CAPTURE_MAX_WAITS)
-            awaited->submissions[awaited->submission_count++] = signal.submission;
+        /* Of too many signallers, the last place goes to the one that ended last, for the critical path. */
+        const bool has_room = awaited->submission_count < CAPTURE_MAX_WAITS;
+        if (signal.submission && (has_room || signal.at_ns > last_kept_ns)) {
+            awaited->submission_count += has_room;
+            awaited->submissions[awaited->submission_count - 1] = signal.submission;
+            last_kept_ns = signal.at_ns;
+        }
     }
     return resolved;
 }

@@ -122,6 +122,39 @@ static void transfer_queue_gets_no_command_that_it_lacks(void **state) {
     expect_all_true(trial_run(*state, "upload_queue"), 2 * TURN_DISPATCHES);
 }
 
+enum {
+    SIGNALLERS = CAPTURE_MAX_WAITS + 4
+};
+
+/* The signaller that ends last is neither among the first of the waits, nor the last. */
+SCENARIO(many_waits) {
+    struct rig rig = rig_open(&two_queues, "");
+    VkSemaphore semaphores[SIGNALLERS];
+    VkPipelineStageFlags stages[SIGNALLERS];
+    for (uint32_t i = 0; i < SIGNALLERS; i++) {
+        const uint32_t place = i < SIGNALLERS - 2 ? i : i ^ 1;
+        semaphores[place] = gpu_semaphore(rig.gpu);
+        stages[place] = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+        gpu_submit(rig.gpu, &(struct gpu_batch){.commands = rig_chain(&rig, rig_commands(&rig, 0, 0), 1),
+                                                .signal = semaphores[place]});
+    }
+    VkCommandBuffer commands = rig_chain(&rig, rig_commands(&rig, 1, 0), 1);
+    const VkSubmitInfo info = {
+        VK_STRUCTURE_TYPE_SUBMIT_INFO, NULL, SIGNALLERS, semaphores, stages, 1, &commands, 0, NULL};
+    GPU_CHECK(vkQueueSubmit(rig.gpu->queues[1].handle, 1, &info, VK_NULL_HANDLE));
+    GPU_CHECK(vkDeviceWaitIdle(rig.gpu->device));
+    gpu_close(rig.gpu);
+}
+
+static void of_too_many_waits_the_one_that_ended_last_is_kept(void **state) {
+    const struct harness_run *run = trial_run(*state, "many_waits");
+    expect_all_true(run, (SIGNALLERS + 1) * (uint64_t)TURN_DISPATCHES);
+    const struct capture_submission *waiter =
+        &run->captured.submissions.items[run->captured.submissions.count - 1].record;
+    assert_int_equal(waiter->wait_count, CAPTURE_MAX_WAITS);
+    assert_int_equal(waiter->waits[CAPTURE_MAX_WAITS - 1], waiter->id - 1);
+}
+
 SCENARIO(two_gpus) {
     struct rig first = rig_open(NULL, ""),
                second = rig_open(&(struct gpu_options){.sibling = first.gpu, .device_rank = 1}, "");
@@ -232,6 +265,7 @@ int main(int argc, char **argv) {
         TRIALS(transfer_queue_gets_no_command_that_it_lacks, "families=ct/1/64,t/1/64", "simultaneous"),
         TRIALS(transfer_queue_gets_no_command_that_it_lacks, "families=ct/1/64,t/1/64 host_reset=0", ""),
         TRIALS(transfer_queue_gets_no_command_that_it_lacks, "families=ct/1/64,t/1/0", ""),
+        TRIALS(of_too_many_waits_the_one_that_ended_last_is_kept, "", ""),
         TRIALS(gpus_are_told_apart, "gpus=2 sharing=1", ""),
         TRIALS(only_protected_work_is_untimed, "families=ctp/1/64", ""),
         TRIALS(only_protected_work_is_untimed, "families=ctp/1/64 host_reset=0", ""),
