@@ -56,4 +56,12 @@ exits 0 env VKLAP_MOCK="gpus=2 families=gct/1/64,ct/1/36,ct/1/0" "$vklap" doctor
 [ "$(grep -c '^Device ' out)" -eq 2 ] || fail "a device is missing"
 has out "queue family 1: 36-bit timestamps; the self-check"
 has out "queue family 2: no timestamps"
+has out "It has the features for \`--mode inside\`"
+exits 0 env VKLAP_MOCK=lacks=clock "$vklap" doctor
+has out "falls back to stamps: the device lacks a feature"
+export VK_VKLAP_PROFILER_MODE=inside
+exits 0 "$vklap" doctor
+has out "\`--mode inside\` works"
+sick VKLAP_MOCK="driver_version=77 clock_skew_ns=100000" "\`--mode inside\` falls back to stamps: the kernels' clock differs"
+unset VK_VKLAP_PROFILER_MODE
 sick VKLAP_MOCK=families=ct/1/0 "no compute queue has timestamps"

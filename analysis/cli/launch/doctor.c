@@ -13,6 +13,7 @@
 #include "base/folder.h"
 #include "base/guest.h"
 #include "base/units.h"
+#include "capture/format/words.h"
 #include "capture/read/folder.h"
 #include "capture/read/reader.h"
 #include "cli/commands.h"
@@ -154,8 +155,20 @@ static void check_layer(struct doctor *doctor) {
         "To do without `vklap run`, install vklap to ~/.local or /usr/local, or put %s in XDG_DATA_DIRS.", data);
 }
 
+static void check_kernel_clock(struct doctor *doctor, const struct capture_check *check, bool is_wanted) {
+    const enum capture_kernel_clock clock =
+        check->has_inside_features ? check->kernel_clock : CAPTURE_KERNEL_CLOCK_LACKS_FEATURE;
+    if (clock == CAPTURE_KERNEL_CLOCK_NOT_CHECKED)
+        say(doctor, MARK_ADVICE, "It has the features for `--mode inside`, which checks the kernels' clock first.");
+    else if (clock == CAPTURE_KERNEL_CLOCK_GOOD)
+        say(doctor, MARK_ADVICE, "`--mode inside` works: %s.", CAPTURE_KERNEL_CLOCK_WORDS[clock].words);
+    else
+        say(doctor, is_wanted ? MARK_PROBLEM : MARK_ADVICE, "`--mode inside` falls back to stamps: %s.",
+            CAPTURE_KERNEL_CLOCK_WORDS[clock].words);
+}
+
 /* Whether the family has timestamps. */
-static bool check_family(struct doctor *doctor, const struct capture_queue *queue) {
+static bool check_family(struct doctor *doctor, const struct capture_queue *queue, enum capture_mode mode) {
     static const char *const verdicts[] = {
         [CAPTURE_VERDICT_NOT_RUN] = "the self-check did not run, so end stamps are used",
         [CAPTURE_VERDICT_INCONCLUSIVE] = "the self-check was inconclusive, so end stamps are used; try an idle GPU",
@@ -171,6 +184,7 @@ static bool check_family(struct doctor *doctor, const struct capture_queue *queu
     say(doctor, check->verdict == CAPTURE_VERDICT_INCONCLUSIVE ? MARK_NOTE : MARK_OK,
         "queue family %u: %u-bit timestamps; %s%s", queue->family, queue->valid_bits, verdicts[check->verdict],
         check->cached ? " (cached)" : "");
+    check_kernel_clock(doctor, check, mode == CAPTURE_MODE_INSIDE);
     return true;
 }
 
@@ -185,7 +199,7 @@ static void check_device(struct doctor *doctor, const struct capture_tables *tab
     bool timed = false;
     for (uint32_t i = 1; i < tables->queue_count; i++)
         if (tables->queues[i]->device == id)
-            timed |= check_family(doctor, tables->queues[i]);
+            timed |= check_family(doctor, tables->queues[i], tables->process->mode);
     if (!timed)
         say(doctor, MARK_PROBLEM, "no compute queue has timestamps: use another device, or a newer driver");
 }

@@ -105,9 +105,10 @@ static void run_child(bool opens_devices, const char *folder, struct probe *prob
     if (!getenv("VK_LOADER_DEBUG") && !freopen("/dev/null", "w", stderr))
         return;
     unsetenv("VKLAP_DISABLE");
-    /* The user's settings could skip the self-check. */
+    /* The user's settings could skip the self-check. Their mode stays, since inside mode adds a check of its own. */
     for (enum setting_id id = 0; id < SETTING_COUNT; id++)
-        layer_env_set(id, settings_table[id].default_value);
+        if (id != SETTING_MODE)
+            layer_env_set(id, settings_table[id].default_value);
     layer_env_set(SETTING_OUTPUT_DIR, folder);
     try_vulkan(opens_devices, probe);
 }
