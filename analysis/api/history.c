@@ -151,11 +151,11 @@ static void replay(struct entry_sink *sink, const VklapProfiler *profiler, uint6
         return;
     char text[200];
     snprintf(text, sizeof text,
-             "the program's oldest %" PRIu64
+             "The program's oldest %" PRIu64
              " sessions, transfers and tasks are missing: outside a run, libvklap keeps "
-             "the newest %d sessions and transfers and %d tasks",
+             "the newest %d sessions and transfers and %d tasks.",
              expected, HISTORY_SESSIONS, HISTORY_TASKS);
-    capture_write_note(sink->writer, &(struct capture_note){CAPTURE_NOTE_WARNING, text});
+    capture_write_note(sink->writer, &(struct capture_note){CAPTURE_NOTE_LOSS, text});
 }
 
 void history_replay_for_run(struct entry_sink *sink) {

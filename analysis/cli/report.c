@@ -139,14 +139,28 @@ static bool write_report(const struct report_request *request, struct render_inp
     return cli_output_close(out, request->output) && rendered;
 }
 
+/* Says what limits took from the report's tables, and `said` lacks. */
+static void say_table_limits(const struct report *report, const struct limits *said) {
+    ARRAY_EACH (note, &report->notes) {
+        bool is_news = strcmp(note->key, REPORT_LIMIT_REACHED) == 0 || strcmp(note->key, REPORT_UNWATCHED_SHAPES) == 0;
+        for (size_t i = 0; i < said->count; i++)
+            is_news &= strcmp(note->text, said->items[i]) != 0;
+        if (is_news)
+            guest_say("%s", note->text);
+    }
+}
+
 /* An export has no place for warnings, and finds some limits only as it is written. */
-static void say_limits(const struct report_request *request, const struct timeline_run *run) {
+static void say_limits(const struct report_request *request, const struct render_input *input) {
+    const struct timeline_run *run = timeline_run(input->timeline);
     const bool has_every_label = !render_needs_report(request->format, &request->render);
     struct pool pool = {0};
     const struct limits limits = limits_describe(
         run, report_concerns(request->report.grouping) | (has_every_label ? LIMITS_OF_LABELS : 0), &pool);
     for (size_t i = 0; i < limits.count; i++)
         guest_say("%s", limits.items[i]);
+    if (input->report)
+        say_table_limits(input->report, &limits);
     pool_free(&pool);
     for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
         bool is_missed = false;
@@ -176,7 +190,7 @@ static int run_report(struct cli_parser *parser) {
     const bool done =
         read_run(cli_run_operand(parser), &request, &input) && check_captures(&input) && write_report(&request, &input);
     if (done && !request.format->has_warnings)
-        say_limits(&request, timeline_run(input.timeline));
+        say_limits(&request, &input);
     report_release(input.report);
     timeline_close(input.timeline);
     return done ? EXIT_SUCCESS : CLI_EXIT_ERROR;

@@ -13,6 +13,7 @@ enum {
 };
 
 #define OVERLAPPED_SHARE 0.25
+#define INSTRUMENT_DIFFERS "instrument_differs"
 
 /* Distinct texts, in order. */
 struct values {
@@ -53,7 +54,7 @@ static void note_conditions(struct diff *diff, struct diff_conditions *condition
     } names[DIFF_CONDITION_COUNT] = {
         [DIFF_DEVICE] = {"device_differs", "device"},
         [DIFF_DRIVER] = {"driver_differs", "driver"},
-        [DIFF_INSTRUMENT] = {"instrument_differs", "instrument"},
+        [DIFF_INSTRUMENT] = {INSTRUMENT_DIFFERS, "instrument"},
         [DIFF_MODE] = {"mode_differs", "mode"},
         [DIFF_PLACEMENT] = {"placement_differs", "placement of stamps"},
     };
@@ -75,6 +76,8 @@ static void note_conditions(struct diff *diff, struct diff_conditions *condition
             conditions->first[i] = text;
         } else if (!conditions->differs[i] && strcmp(text, conditions->first[i]) != 0) {
             conditions->differs[i] = true;
+            if (i == DIFF_PLACEMENT && conditions->differs[DIFF_MODE])
+                continue; /* a mode brings its placement with it */
             add_note(diff, names[i].key,
                      pool_format(&diff->pool, "The %s differs, which changes times by itself: %s in %s, but %s in %s.",
                                  names[i].words, conditions->first[i], conditions->path, text, run->folder));
@@ -84,7 +87,15 @@ static void note_conditions(struct diff *diff, struct diff_conditions *condition
         conditions->path = pool_text(&diff->pool, run->folder);
 }
 
-static void note_gaps(struct diff *diff, const struct timeline_run *run) {
+/* Sessions are held to the limit only where there are no kernels. */
+static unsigned concerns_of(const struct diff_sample *sample) {
+    ARRAY_EACH (subject, &sample->subjects)
+        if (subject->type == DIFF_KERNEL && subject->calls)
+            return LIMITS_OF_PUSH;
+    return LIMITS_OF_PUSH | LIMITS_OF_SESSIONS;
+}
+
+static void note_gaps(struct diff *diff, const struct timeline_run *run, const struct diff_sample *sample) {
     for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
         uint64_t count = 0;
         ARRAY_EACH (process, &run->processes)
@@ -97,7 +108,7 @@ static void note_gaps(struct diff *diff, const struct timeline_run *run) {
             pool_format(&diff->pool, "Calls and totals leave out %s dispatches of %s: %s.", units_count(count).text,
                         run->folder, capture_miss_words(reason)));
     }
-    const struct limits limits = limits_describe(run, LIMITS_OF_PUSH, &diff->pool);
+    const struct limits limits = limits_describe(run, concerns_of(sample), &diff->pool);
     for (size_t i = 0; i < limits.count; i++)
         add_limit_note(diff, "limit_reached", pool_format(&diff->pool, "%s: %s", run->folder, limits.items[i]));
     size_t file_notes = 0;
@@ -109,7 +120,7 @@ static void note_gaps(struct diff *diff, const struct timeline_run *run) {
 void diff_notes_add_run(struct diff *diff, struct diff_conditions *conditions, const struct timeline_run *run,
                         const struct diff_sample *sample) {
     note_conditions(diff, conditions, run, sample);
-    note_gaps(diff, run);
+    note_gaps(diff, run, sample);
     const double overlapped = share_of((double)sample->overlapped_count, (double)sample->lap_count);
     if (overlapped > OVERLAPPED_SHARE)
         add_note(diff, "overlapped",
@@ -127,24 +138,58 @@ void diff_notes_add_run(struct diff *diff, struct diff_conditions *conditions, c
                                    run->folder, units_count(sample->skipped_count).text));
 }
 
+/* "a", or "a and 2 more", of the rows that `fits` accepts. NULL if there is none. */
+static const char *name_rows(struct diff *diff, bool (*fits)(const struct diff_row *)) {
+    const char *first = NULL;
+    size_t count = 0;
+    ARRAY_EACH (row, &diff->rows)
+        if (fits(row) && !count++)
+            first = row->name;
+    return count > 1 ? pool_format(&diff->pool, "%s and %zu more", first, count - 1) : first;
+}
+
+static bool is_undecided(const struct diff_row *row) {
+    return row->undecided;
+}
+
+static bool is_clocked_on_one_side(const struct diff_row *row) {
+    return (row->running_ns[DIFF_OLD] > 0) != (row->running_ns[DIFF_NEW] > 0);
+}
+
+static bool is_unchecked(const struct diff_row *row) {
+    return row->gated && row->verdict == DIFF_SHARED &&
+           (row->own_calls[DIFF_OLD] > 0) != (row->own_calls[DIFF_NEW] > 0);
+}
+
+static void note_rows_of_two_kinds(struct diff *diff) {
+    const char *names = name_rows(diff, is_clocked_on_one_side);
+    ARRAY_EACH (note, &diff->notes)
+        if (strcmp(note->key, INSTRUMENT_DIFFERS) == 0)
+            names = NULL; /* that note says it of all rows */
+    if (names)
+        add_note(diff, INSTRUMENT_DIFFERS,
+                 pool_format(&diff->pool,
+                             "Timed by kernel clocks on one side and by stamps on the other, which changes times by "
+                             "itself: %s. `vklap report` says why.",
+                             names));
+    if ((names = name_rows(diff, is_unchecked)))
+        add_note(diff, "not_compared",
+                 pool_format(&diff->pool, "Not compared, for lack of a time of their own on one side: %s.", names));
+}
+
 void diff_notes_add_rows(struct diff *diff) {
+    note_rows_of_two_kinds(diff);
     if (diff->drift != 0)
         add_note(diff, "drift",
                  pool_format(&diff->pool,
                              "Nearly all kernels are about %s %s. Whole runs vary that much, so each kernel is judged "
                              "against the others. More runs a side would show whether it is real.",
                              units_percent(fabs(diff->drift)).text, diff->drift > 0 ? "slower" : "faster"));
-    const struct diff_row *example = NULL;
-    size_t undecided_count = 0;
-    ARRAY_EACH (row, &diff->rows)
-        if (row->undecided && !undecided_count++)
-            example = row;
-    if (example)
-        add_note(
-            diff, "too_noisy",
-            pool_format(&diff->pool,
-                        "Over the limit, but too noisy to call slower: %s%s. Give more calls, or several runs a "
-                        "side: vklap diff OLD... vs NEW...",
-                        example->name,
-                        undecided_count > 1 ? pool_format(&diff->pool, " and %zu more", undecided_count - 1) : ""));
+    const char *undecided = name_rows(diff, is_undecided);
+    if (undecided)
+        add_note(diff, "too_noisy",
+                 pool_format(&diff->pool,
+                             "Over the limit, but too noisy to call slower: %s. Give more calls, or several runs a "
+                             "side: vklap diff OLD... vs NEW...",
+                             undecided));
 }

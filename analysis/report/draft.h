@@ -14,7 +14,7 @@ struct draft {
     struct pool *pool;
     const struct report_row *rows; /* by kernel, in the table's order */
     bool judges_own;               /* the layer timed nothing, so the program's own sessions are judged */
-    struct ledger_totals totals;   /* from `lost_ns` on, summed over the judged devices */
+    struct ledger_totals totals;   /* from `empty_ns` on, summed over the judged devices */
     struct report_split steady;    /* see steps_finish() */
 };
 

@@ -12,7 +12,7 @@ enum {
     MAX_NOTES_OF_A_KIND = 8,
     MAX_NAMED_KERNELS = 3,
     MAX_NOTES = 4 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + CAPTURE_FALLBACK_COUNT +
-                LIMITS_MAX_SENTENCES + REPORT_MAX_KINDS + 20,
+                LIMITS_MAX_SENTENCES + REPORT_MAX_KINDS + 24,
 };
 
 #define MOSTLY_SHARED 0.2
@@ -68,6 +68,15 @@ static void note_limits(struct draft *draft) {
         limits_describe(draft->run, report_concerns(draft->report->options.grouping), draft->pool);
     for (size_t i = 0; i < limits.count; i++)
         note(draft, WARNING, REPORT_LIMIT_REACHED, "%s", limits.items[i]);
+    const struct table *kernels = &draft->builder->kernels, *groups = &draft->builder->groups;
+    if (kernels->folds_mixes || groups->folds_mixes)
+        note(draft, WARNING, REPORT_LIMIT_REACHED,
+             "The run has too many different mixed groups: later ones share the row (other mixes). Narrow it with "
+             "--kernel, --label, --from or --to.");
+    if (kernels->has_unwatched_shapes || groups->has_unwatched_shapes)
+        note(draft, REMARK, REPORT_UNWATCHED_SHAPES,
+             "The run has too many different shapes to watch: calls of the later ones are never flagged as possibly "
+             "preempted.");
 }
 
 /* Any running program has some work under way. That is only worth a word when it is slow, or all that there is. */
@@ -170,11 +179,15 @@ static void note_window(struct draft *draft) {
              "%s of the window is work that was left out, and the gaps around it. The score takes it for useful.",
              units_percent(unobserved).text);
     const double unexplained = share_of((double)report->split.unexplained_ns, (double)report->split.window_ns);
+    const bool is_after_kernels = draft->totals.empty_ns > report->split.unexplained_ns / 2;
     if (!report->no_score_reason && unexplained > MUCH_OF_WINDOW)
         note(draft, WARNING, "much_unexplained",
-             "For %s of the window the device was idle with work submitted, which the score does not count. Look for "
-             "many small submissions, waits on events or semaphores, or another program on the device.",
-             units_percent(unexplained).text);
+             "For %s of the window the device was idle with work submitted, which the score does not count. %s",
+             units_percent(unexplained).text,
+             is_after_kernels ? "Most of it follows kernels: before a stamp, or in pauses too long for a barrier, as "
+                                "when the device is shared."
+                              : "Look for many small submissions, waits on events or semaphores, or another program on "
+                                "the device.");
 }
 
 static void note_end_stamps(struct draft *draft, const struct report_queue *queue) {

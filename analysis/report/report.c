@@ -47,5 +47,6 @@ size_t report_running_count(const struct report *report) {
 }
 
 unsigned report_concerns(enum report_grouping grouping) {
-    return (grouping == REPORT_BY_LABEL ? LIMITS_OF_LABELS : 0) | (grouping == REPORT_BY_SHAPE ? LIMITS_OF_PUSH : 0);
+    return LIMITS_OF_SESSIONS | (grouping == REPORT_BY_LABEL ? LIMITS_OF_LABELS : 0) |
+           (grouping == REPORT_BY_SHAPE ? LIMITS_OF_PUSH : 0);
 }

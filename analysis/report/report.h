@@ -17,7 +17,7 @@
 
 #define REPORT_NO_INDEX UINT32_MAX
 
-/* A kind of finding is a place in the table of findings/rules.c. Only those that other code refers to have a name. */
+/* A kind of finding is a place in the table of findings/rules.c. */
 enum report_kind {
     REPORT_GPU_STARVED,
     REPORT_SYNC_ROUND_TRIP,
@@ -30,6 +30,7 @@ enum report_kind {
     REPORT_BUSY_POLL,
     REPORT_LOW_BANDWIDTH,
     REPORT_LONG_KERNEL,
+    REPORT_BARRIER_GAPS,
     REPORT_MAX_KINDS = 24,
 };
 
@@ -261,8 +262,9 @@ struct report_unfinished {
     REPORT_LIST(struct report_calls) kernels; /* the oldest submission's first */
 };
 
-/* The key of the notes that say what a limit took from the tables. */
+/* The keys of the notes that say what a limit took from the tables, and from the count of preempted calls. */
 #define REPORT_LIMIT_REACHED "limit_reached"
+#define REPORT_UNWATCHED_SHAPES "unwatched_shapes"
 
 struct report_note {
     const char *key; /* stable, such as "damaged_file" or "mostly_shared" */
@@ -291,6 +293,7 @@ struct report {
     int64_t mixed_ns;   /* the part of that in mixed groups */
     int64_t ordered_ns; /* the part of it in ordered mixes */
     int64_t stamps_ns;  /* what the stamps added: beside `grouped_ns` where they are priced, and else within it */
+    int64_t empty_ns;   /* the part of it in which, by the kernels' clocks, none of them ran */
     int64_t own_ns;     /* the sum of the program's own sessions and transfers */
 
     report_rows kernels;

@@ -144,6 +144,8 @@ static void add_to_run(struct draft *draft, const struct report_device *device) 
         draft->totals.counts[kind] += totals->counts[kind];
     }
     draft->totals.counts[REPORT_DEVICE_IMBALANCE] += device->split.lost_ns[REPORT_DEVICE_IMBALANCE] > 0;
+    draft->totals.empty_ns += totals->empty_ns;
+    draft->report->empty_ns += totals->empty_ns + totals->lost_ns[REPORT_BARRIER_GAPS];
     draft->totals.starved_after_wait_ns += totals->starved_after_wait_ns;
     for (size_t direction = 0; direction < LEDGER_DIRECTIONS; direction++) {
         draft->totals.transfers[direction].count += totals->transfers[direction].count;

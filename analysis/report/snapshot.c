@@ -146,8 +146,14 @@ static void add_repetition(struct draft *draft) {
     const struct report_builder *builder = draft->builder;
     if (!draft->report->counts.missed[CAPTURE_MISS_NOT_SAMPLED])
         steps_finish(&builder->steps, &builder->ledger, &draft->report->steps, &draft->steady);
-    /* Work that has no record would pass for the host's time. */
-    const bool with_path = builder->incomplete_count * 20 <= builder->submission_count;
+}
+
+static void add_graph(struct draft *draft) {
+    const struct report_builder *builder = draft->builder;
+    const struct report_split *split = &draft->report->split;
+    /* Work that has no record would pass for the host's time, be it in many submissions or in one long one. */
+    const bool with_path = !builder->incomplete_count || (builder->incomplete_count * 20 <= builder->submission_count &&
+                                                          split->unobserved_ns <= split->window_ns / 10);
     graph_finish(builder->graph, draft->rows, with_path, &draft->report->graph, draft->pool);
 }
 
@@ -164,9 +170,9 @@ const struct report *report_builder_snapshot(const struct report_builder *builde
                                     .submission_count = builder->submission_count};
     struct draft draft = {
         .builder = builder, .ledger = &builder->ledger, .run = run, .report = &owned->report, .pool = &owned->pool};
-    void (*const stages[])(struct draft *) = {add_processes,   add_tables,     add_rolled_over,
-                                              add_tasks,       add_repetition, draft_add_devices,
-                                              draft_add_score, findings_add,   draft_add_notes};
+    void (*const stages[])(struct draft *) = {add_processes,  add_tables,        add_rolled_over, add_tasks,
+                                              add_repetition, draft_add_devices, draft_add_score, add_graph,
+                                              findings_add,   draft_add_notes};
     for (size_t i = 0; i < COUNT_OF(stages) && !owned->pool.failed; i++)
         stages[i](&draft);
     if (!owned->pool.failed)

@@ -103,6 +103,8 @@ static const char *describe_oldest(struct pool *pool, const struct report_unfini
         pool_format(pool, "It had no result %s after it was submitted.", units_duration(oldest->waited_ns).text);
     if (work->fate == TIMELINE_FATE_ABANDONED && oldest->waited_ns < MOMENT_NS)
         outcome = "It was submitted just before the end, so it may have finished unseen.";
+    else if (work->fate == TIMELINE_FATE_DEVICE_LOST && oldest->waited_ns < MOMENT_NS)
+        outcome = "It was submitted just before the loss, so it may have finished unseen, and a later one be at fault.";
     else if (work->fate == TIMELINE_FATE_IN_FLIGHT && oldest->waited_ns < MOMENT_NS)
         outcome = "It has only just been submitted.";
     return pool_format(pool, " The oldest is submission %" PRIu64 " on queue %u.%u%s. %s", oldest->submission,

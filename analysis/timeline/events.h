@@ -248,9 +248,10 @@ struct timeline_run {
     uint64_t file_count, unusable_file_count; /* unusable: nothing could be read from it */
     uint64_t read_bytes;
     /* What limits took from the work that the options ask for. The rest is in notes of TIMELINE_NOTE_LOSS. */
-    bool lacks_oldest; /* the size cap removed some of it */
-    bool folds_labels; /* some labels go by a general name, such as "step #"; filters still see the true ones */
-    bool omits_push;   /* some works have CAPTURE_WORK_PUSH_OMITTED */
+    bool lacks_oldest;    /* the size cap removed some of it */
+    bool folds_labels;    /* some labels go by a general name, such as "step #"; filters still see the true ones */
+    bool merges_sessions; /* the same for a program's own sessions, whose true names were never written */
+    bool omits_push;      /* some works have CAPTURE_WORK_PUSH_OMITTED */
     ARRAY(struct timeline_process *) processes;
     ARRAY(struct timeline_device *) devices;
     ARRAY(struct timeline_queue *) queues;

@@ -57,6 +57,8 @@ static const struct intake_label *label_of(struct intake *intake, const struct c
     const size_t depth = (size_t)(end - first);
     if (!catalog_label_passes(intake->catalog, first, depth, &known->passes))
         return NULL;
+    intake->catalog->run.merges_sessions |= known->passes && tables->process->source == CAPTURE_SOURCE_LIBRARY &&
+                                            tables->labels[id]->naming == CAPTURE_NAMING_MERGED;
     known->renamings = intake->renamings;
     known->label = catalog_label(intake->catalog, first, depth, known->passes);
     return known->label ? known : NULL;

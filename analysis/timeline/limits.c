@@ -28,6 +28,9 @@ struct limits limits_describe(const struct timeline_run *run, unsigned concerns,
     if (run->folds_labels && (concerns & LIMITS_OF_LABELS))
         add(&limits, "The run has too many labels to show each: later ones have # for their numbers or names. Narrow "
                      "it with --label, --from or --to to see them.");
+    if (run->merges_sessions && (concerns & LIMITS_OF_SESSIONS))
+        add(&limits, "The program has too many labels: later sessions or tasks that differ only in their numbers share "
+                     "a row, with # for the numbers. Leave numbers out of labels where they name nothing.");
     if (run->omits_push && (concerns & LIMITS_OF_PUSH))
         add(&limits,
             "The run has too many different push constants: some were not kept, so unlike calls may share a shape.");

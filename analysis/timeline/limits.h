@@ -9,6 +9,7 @@
 enum limits_concern {
     LIMITS_OF_LABELS = 1 << 0, /* it shows them, and does not only filter by them */
     LIMITS_OF_PUSH = 1 << 1,
+    LIMITS_OF_SESSIONS = 1 << 2, /* it shows or judges the program's own, by their labels */
 };
 
 enum {

@@ -21,6 +21,7 @@ void seen_add(struct seen *seen, struct capture_reader *reader) {
             seen->tasks++;
             snprintf(seen->task_name, sizeof seen->task_name, "%s", tables->labels[seen->task.name]->name);
         } else if (record->kind == CAPTURE_RECORD_NOTE) {
+            seen->note_kind = record->note->kind;
             snprintf(seen->warning, sizeof seen->warning, "%s", record->note->text);
         }
     }

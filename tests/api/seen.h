@@ -12,6 +12,7 @@ struct seen {
     struct capture_work work;
     struct capture_task task;
     uint32_t thread, pid;
+    enum capture_note_kind note_kind;
     char label[CAPTURE_MAX_TEXT_BYTES + 1], task_name[CAPTURE_MAX_TEXT_BYTES + 1], warning[CAPTURE_MAX_TEXT_BYTES + 1];
 };
 

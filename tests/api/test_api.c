@@ -150,7 +150,7 @@ static void statistics_stay_exact_when_the_history_is_full(void **state) {
     assert_int_equal(vklap_profiler_get_stats(profiler, "step").count, HISTORY_SESSIONS + 77);
     const struct seen seen = snapshot(profiler);
     assert_int_equal(seen.laps[CAPTURE_WORK_SESSION], HISTORY_SESSIONS);
-    assert_non_null(strstr(seen.warning, "oldest 77 "));
+    assert_true(seen.note_kind == CAPTURE_NOTE_LOSS && strstr(seen.warning, "oldest 77 "));
 }
 
 static void poll_once(VklapAsyncTaskProfiler *task, bool is_ready) {

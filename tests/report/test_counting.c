@@ -122,6 +122,7 @@ static void past_the_limits_detail_goes_but_no_time(void **state) {
     const struct report *report = judge();
     assert_true(report->counts.timed == 2 * laps && report->grouped_ns == laps * 10 * US);
     assert_true(judge_row(&report->mixes, "(other mixes)")->count > 0);
+    assert_contains(judge_render(report, render_text, (struct render_options){0}), "share the row (other mixes)");
     assert_contains(judge_note(report, REPORT_LIMIT_REACHED), "too many different shapes");
 }
 

@@ -4,6 +4,7 @@
 
 #include "diff/diff.h"
 #include "judge.h"
+#include "render/live/live.h"
 
 enum {
     ROUNDS = 100,
@@ -35,12 +36,6 @@ static void run_clocked(struct synthetic *script, uint32_t kernel, int64_t runni
     synthetic_clocked(script, &(struct synthetic_call){kernel, 0, running_ns}, 1, running_ns + gap_ns);
 }
 
-static enum report_kind barrier_gaps(void) {
-    uint32_t kinds = 0;
-    assert_true(report_parse_kinds("barrier_gaps", &kinds));
-    return (enum report_kind)__builtin_ctz(kinds);
-}
-
 static void ordered_groups_share_no_time(void **state) {
     (void)state;
     struct synthetic *script = begin((struct synthetic_options){.placement = CAPTURE_PLACEMENT_BUFFER});
@@ -68,6 +63,14 @@ static void each_ordered_group_has_a_launch(void **state) {
     const struct report_finding *finding = judge_finding(end(script), REPORT_TINY_DISPATCHES);
     assert_int_equal(finding->count, 3 * ROUNDS);
     assert_int_equal(finding->lost_ns, 3 * ROUNDS * SYNTHETIC_LAUNCH_FLOOR_NS);
+}
+
+static void launches_of_different_kernels_in_one_lap_are_judged_by_their_mean(void **state) {
+    (void)state;
+    struct synthetic *script = begin((struct synthetic_options){.placement = CAPTURE_PLACEMENT_BUFFER});
+    for (int i = 0; i < ROUNDS; i++)
+        synthetic_ordered(script, (uint32_t[]){FIRST, SECOND, THIRD}, 3, 9 * US);
+    assert_contains(judge_finding(end(script), REPORT_TINY_DISPATCHES)->evidence, "judged by their mean");
 }
 
 static void a_priced_stamp_is_a_cause_and_no_part_of_a_call(void **state) {
@@ -116,10 +119,11 @@ static void overlapped_kernels_split_their_lap_by_their_own_times(void **state) 
     assert_true(report_mean_running_ns(second) == 99 * US && second->mean_ns == 100980);
     assert_true(!first->shared_ns && !report->mixes.count && !report->stamps_ns && !report->no_score_reason);
     assert_false(judge_has_finding(report, REPORT_TINY_DISPATCHES));
-    const struct report_finding *finding = judge_finding(report, barrier_gaps());
+    const struct report_finding *finding = judge_finding(report, REPORT_BARRIER_GAPS);
     assert_int_equal(finding->lost_ns, (ROUNDS - 1) * 2900);
     assert_string_equal(finding->subjects.items[0].name, "second");
     assert_null(finding->subjects.items[0].next);
+    assert_contains(judge_render(report, render_text, (struct render_options){0}), "In: the gaps after second");
 
     const struct report *narrowed =
         judge_with((struct timeline_options){.kernel_filter = "first"}, (struct report_options){0});
@@ -141,7 +145,7 @@ static void the_empty_gpu_costs_points_and_names_the_pairs(void **state) {
         run_clocked(script, THIRD, 5 * US, 2000);
     }
     const struct report *report = end(script);
-    const struct report_finding *finding = judge_finding(report, barrier_gaps());
+    const struct report_finding *finding = judge_finding(report, REPORT_BARRIER_GAPS);
     assert_true(report->findings.count == 1 && !finding->is_estimate && finding->count == 3 * ROUNDS - 1);
     assert_int_equal(finding->lost_ns, ROUNDS * 6 * US - 2000); /* no barrier follows the last */
     assert_int_equal(report->split.useful_ns, ROUNDS * 15 * US);
@@ -149,6 +153,7 @@ static void the_empty_gpu_costs_points_and_names_the_pairs(void **state) {
     assert_contains(finding->evidence, "Fusing second with the third after it would close 300 µs");
     const char *text = judge_render(report, render_text, (struct render_options){0});
     assert_contains(text, "second then third (300 µs), third then first (198 µs), first then second (100 µs)");
+    assert_contains(text, "600 µs of it empty between kernels");
     assert_contains(text, "by kernel clocks");
     assert_contains(text, "running");
 }
@@ -159,7 +164,7 @@ static void no_time_is_both_a_gap_and_a_launch(void **state) {
     for (int i = 0; i < ROUNDS; i++)
         run_clocked(script, FIRST, 1200, 1400);
     const struct report *report = end(script);
-    assert_int_equal(judge_finding(report, barrier_gaps())->lost_ns, (ROUNDS - 1) * 1400);
+    assert_int_equal(judge_finding(report, REPORT_BARRIER_GAPS)->lost_ns, (ROUNDS - 1) * 1400);
     assert_int_equal(judge_finding(report, REPORT_TINY_DISPATCHES)->lost_ns,
                      ROUNDS * (SYNTHETIC_LAUNCH_FLOOR_NS - 1400));
     assert_int_equal(report->split.useful_ns, ROUNDS * (2600 - SYNTHETIC_LAUNCH_FLOOR_NS));
@@ -177,9 +182,87 @@ static void a_pause_or_another_queue_s_work_is_no_barrier_gap(void **state) {
     synthetic_submit_after(script, 2, 0, end_ns);
     run_clocked(script, SECOND, ROUNDS * 12 * US, 0);
     const struct report *report = end(script);
-    assert_int_equal(judge_finding(report, barrier_gaps())->lost_ns,
+    assert_int_equal(judge_finding(report, REPORT_BARRIER_GAPS)->lost_ns,
                      (ROUNDS - 2) * 2 * US + 10 * SYNTHETIC_LAUNCH_FLOOR_NS);
     assert_int_equal(report->split.useful_ns, ROUNDS * 22 * US);
+    assert_contains(judge_note(report, "much_unexplained"), "pauses too long for a barrier");
+}
+
+/* Makes a pair of each two of `count` new kernels, in both orders. */
+static void run_every_pair(struct synthetic *script, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        synthetic_kernel(script, "other", 1 + i);
+    for (uint32_t i = 0; i < count * count; i++) {
+        if (i % count == 0)
+            synthetic_submit(script, 1);
+        run_clocked(script, THIRD + 1 + i / count, 5 * US, US);
+        run_clocked(script, THIRD + 1 + i % count, 5 * US, US);
+    }
+}
+
+static void run_first_then_second(struct synthetic *script) {
+    synthetic_submit(script, 1);
+    for (int i = 0; i < ROUNDS; i++) {
+        run_clocked(script, FIRST, 5 * US, 3 * US);
+        run_clocked(script, SECOND, 5 * US, US);
+    }
+}
+
+static void a_known_pair_is_followed_past_the_limit(void **state) {
+    (void)state;
+    struct synthetic *script = begin((struct synthetic_options){SYNTHETIC_INSIDE});
+    run_first_then_second(script);
+    run_every_pair(script, 260);
+    run_first_then_second(script);
+    const struct report_finding *finding = judge_finding(end(script), REPORT_BARRIER_GAPS);
+    assert_contains(finding->evidence, "Fusing first with the second after it would close 600 µs");
+    assert_contains(finding->evidence, "too many pairs");
+}
+
+static void tuning_leaves_room_for_the_pairs_that_follow(void **state) {
+    (void)state;
+    struct synthetic *script = begin((struct synthetic_options){SYNTHETIC_INSIDE});
+    for (uint32_t i = 0; i < 40000; i++) {
+        if (i % 1000 == 0)
+            synthetic_submit(script, 1);
+        const uint32_t candidate = synthetic_kernel(script, "candidate", 1 + i);
+        run_clocked(script, candidate, 5 * US, US);
+        run_clocked(script, candidate, 5 * US, US);
+    }
+    run_first_then_second(script);
+    const struct report_finding *finding = judge_finding(end(script), REPORT_BARRIER_GAPS);
+    assert_contains(finding->evidence, "Fusing first with the second after it would close 300 µs");
+    assert_null(strstr(finding->evidence, "too many pairs"));
+}
+
+static const char *top_of(const struct report *report) {
+    static char text[4096];
+    FILE *out = fmemopen(text, sizeof text, "w");
+    const struct live_view view = {.report = report};
+    assert_true(live_write_head(out, &view) && live_write_table(out, &view));
+    fclose(out);
+    return text;
+}
+
+static void top_and_prometheus_have_running_time(void **state) {
+    (void)state;
+    struct synthetic *script = begin((struct synthetic_options){SYNTHETIC_INSIDE});
+    for (int i = 0; i < ROUNDS; i++)
+        run_clocked(script, FIRST, 3600, 1400);
+    script->fallback = CAPTURE_FALLBACK_NO_CODE;
+    synthetic_dispatch(script, SECOND, 10 * US);
+    const struct report *report = end(script);
+    assert_contains(top_of(report), "3.60 µs");
+    assert_contains(top_of(report), "Stamps timed 1 dispatch of second");
+    char text[16384];
+    FILE *out = fmemopen(text, sizeof text, "w");
+    struct timeline *timeline = timeline_open("run", &(struct timeline_options){0});
+    assert_true(render_prometheus(out, &(struct render_input){.report = report, .timeline = timeline}));
+    timeline_close(timeline);
+    fclose(out);
+    assert_contains(text, "vklap_kernel_running_dispatches_total{run=\"run\",kernel=\"first\"} 100\n");
+    assert_contains(text, "vklap_kernel_running_seconds_total{run=\"run\",kernel=\"first\"} 0.000360000\n");
+    assert_null(strstr(text, "running_seconds_total{run=\"run\",kernel=\"second\"}"));
 }
 
 static void what_stamps_timed_is_listed_with_its_reason(void **state) {
@@ -210,7 +293,7 @@ static void a_mode_that_fell_back_says_so(void **state) {
     synthetic_group(script, (uint32_t[]){FIRST, SECOND}, 2, 10 * US);
     const struct report *report = end(script);
     assert_true(report->instrument == REPORT_TIMESTAMPS && !report->fallbacks.count && !report->no_score_reason);
-    assert_contains(judge_note(report, "inside_fell_back"), "steady rate");
+    assert_contains(judge_note(report, "inside_fell_back"), "does not keep step");
     assert_contains(judge_note(report, "mostly_shared"), "--mode isolate");
 }
 
@@ -264,6 +347,37 @@ static void a_diff_says_when_the_instruments_differ(void **state) {
     diff_free(&diff);
 }
 
+static void write_two(const char *folder, struct synthetic_options options, bool is_second_clocked) {
+    struct synthetic *script = begin_in(folder, options);
+    for (int i = 0; i < ROUNDS; i++) {
+        run_clocked(script, FIRST, 3600, 1400);
+        if (is_second_clocked)
+            run_clocked(script, SECOND, 3600, 1400);
+        else
+            synthetic_dispatch(script, SECOND, 5 * US);
+    }
+    synthetic_close(script);
+}
+
+static void a_diff_names_the_kernels_that_were_timed_in_other_ways(void **state) {
+    (void)state;
+    static const char *const folders[] = {"old", "new", "grouped"};
+    write_two("old", (struct synthetic_options){SYNTHETIC_INSIDE}, true);
+    write_two("new", (struct synthetic_options){SYNTHETIC_INSIDE}, false);
+    struct diff diff = diff_of(&folders[0], &folders[1]);
+    assert_int_equal(diff.notes.count, 1);
+    assert_contains(diff.notes.items[0].text, "by stamps on the other, which changes times by itself: second.");
+    diff_free(&diff);
+
+    struct synthetic *script = begin_in("grouped", (struct synthetic_options){.placement = CAPTURE_PLACEMENT_BUFFER});
+    synthetic_group(script, (uint32_t[]){FIRST, SECOND}, 2, 10 * US);
+    synthetic_close(script);
+    diff = diff_of(&folders[2], &folders[0]);
+    assert_int_equal(diff.notes.count, 3); /* the instrument, the mode, and this */
+    assert_contains(diff.notes.items[2].text, "Not compared, for lack of a time of their own on one side: first and 1");
+    diff_free(&diff);
+}
+
 /* The size cap removes laps, and their totals must be those that the report would have given. */
 static void totals_of_removed_parts_follow_the_same_rules(void **state) {
     (void)state;
@@ -291,16 +405,21 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         JUDGE_TEST(ordered_groups_share_no_time),
         JUDGE_TEST(each_ordered_group_has_a_launch),
+        JUDGE_TEST(launches_of_different_kernels_in_one_lap_are_judged_by_their_mean),
         JUDGE_TEST(a_priced_stamp_is_a_cause_and_no_part_of_a_call),
         JUDGE_TEST(inside_mode_is_suggested_where_the_device_can_do_it),
         JUDGE_TEST(overlapped_kernels_split_their_lap_by_their_own_times),
         JUDGE_TEST(the_empty_gpu_costs_points_and_names_the_pairs),
         JUDGE_TEST(no_time_is_both_a_gap_and_a_launch),
         JUDGE_TEST(a_pause_or_another_queue_s_work_is_no_barrier_gap),
+        JUDGE_TEST(a_known_pair_is_followed_past_the_limit),
+        JUDGE_TEST(tuning_leaves_room_for_the_pairs_that_follow),
+        JUDGE_TEST(top_and_prometheus_have_running_time),
         JUDGE_TEST(what_stamps_timed_is_listed_with_its_reason),
         JUDGE_TEST(a_mode_that_fell_back_says_so),
         JUDGE_TEST(a_diff_judges_by_running_time),
         JUDGE_TEST(a_diff_says_when_the_instruments_differ),
+        JUDGE_TEST(a_diff_names_the_kernels_that_were_timed_in_other_ways),
         JUDGE_TEST(totals_of_removed_parts_follow_the_same_rules),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

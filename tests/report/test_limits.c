@@ -239,8 +239,10 @@ static void write_grids(uint32_t grid_count) {
 static void lost_shapes_are_named_and_come_back_under_a_filter(void **state) {
     (void)state;
     write_grids(CATALOG_WORKS_WITH_PUSH + 10);
-    assert_null(judge_note(judge(), REPORT_LIMIT_REACHED));
-    const struct report *report = judge_by(REPORT_BY_SHAPE, NULL);
+    const struct report *report = judge();
+    assert_null(judge_note(report, REPORT_LIMIT_REACHED));
+    assert_contains(judge_note(report, REPORT_UNWATCHED_SHAPES), "preempted");
+    report = judge_by(REPORT_BY_SHAPE, NULL);
     assert_int_equal(judge_row(&report->groups, "steady 1x1x1 (push constants not kept)")->count, 100);
     assert_contains(judge_note(report, REPORT_LIMIT_REACHED), "push constants");
     report = judge_with((struct timeline_options){.kernel_filter = "steady"}, report->options);
@@ -301,6 +303,7 @@ static void tuning_leaves_room_for_what_follows(void **state) {
     const struct report *report = judge();
     assert_in_range(report->steps.count, 1800, 2000);
     assert_int_equal(judge_row(&report->kernels, "winner")->preempted_count, 1);
+    assert_null(judge_note(report, REPORT_UNWATCHED_SHAPES));
     uint64_t lap_count = 0;
     ARRAY_EACH (node, &report->graph.nodes)
         lap_count += strcmp(node->name, "winner") == 0 ? node->count : 0;
@@ -377,6 +380,68 @@ static void sessions_that_the_size_cap_removed_are_counted(void **state) {
     assert_true(diff.is_incomplete);
 }
 
+static void merged_sessions_are_said_and_stop_a_diff_that_judges_them(void **state) {
+    (void)state;
+    struct capture_writer *writer = capture_writer_open(
+        &(struct capture_writer_options){.folder = "run", .process = {.source = CAPTURE_SOURCE_LIBRARY}});
+    const uint32_t labels[] = {capture_intern_label(writer, 0, "decode"),
+                               capture_intern_merged_label(writer, "request #")};
+    capture_write_submission(writer, &(struct capture_submission){.thread = 1});
+    for (int64_t i = 0; i < 20; i++) {
+        capture_write_lap(writer, &(struct capture_lap){.start_ns = i * US, .duration_ns = US, .work_count = 1});
+        capture_write_work(writer, &(struct capture_work){.kind = CAPTURE_WORK_SESSION, .label = labels[i % 2]});
+    }
+    capture_writer_close(writer);
+    assert_contains(judge_note(judge(), REPORT_LIMIT_REACHED), "differ only in their numbers");
+    assert_null(judge_note(judge_by(REPORT_BY_KERNEL, "decode"), REPORT_LIMIT_REACHED));
+    assert_int_equal(symlink("run", "old"), 0);
+    compare((struct timeline_options){0});
+    assert_true(diff.is_incomplete);
+    compare((struct timeline_options){.label_filter = "decode"});
+    assert_true(!diff.is_incomplete && diff.compared_count == 1);
+    write_tuning(1, "winner", 200 * US);
+    compare((struct timeline_options){0});
+    assert_true(!diff.is_incomplete && diff.compared_count == 2);
+}
+
+static void one_long_untimed_submission_is_not_the_hosts_time(void **state) {
+    (void)state;
+    struct synthetic *script = judge_script((struct synthetic_options){0});
+    const uint32_t kernel = synthetic_kernel(script, "blur", 64);
+    for (int i = 0; i < 100; i++) {
+        synthetic_submit(script, 1);
+        if (i == 50) {
+            capture_write_miss(script->writer,
+                               &(struct capture_miss){.reason = CAPTURE_MISS_BAD_STAMPS, .dispatches = 1});
+            script->free_ns[1] = script->now_ns + 5 * NS_PER_S;
+        } else {
+            synthetic_dispatch(script, kernel, MS);
+        }
+        synthetic_wait(script);
+    }
+    synthetic_close(script);
+    const struct report *report = judge();
+    assert_true(report->split.unobserved_ns >= 5 * NS_PER_S && !report->graph.critical_ns);
+}
+
+static void work_from_just_before_a_loss_is_not_blamed(void **state) {
+    (void)state;
+    struct synthetic *script = judge_script((struct synthetic_options){0});
+    const struct capture_calls calls = {synthetic_kernel(script, "blur", 64), 1};
+    const uint64_t submission = synthetic_submit(script, 1);
+    capture_write_miss(script->writer, &(struct capture_miss){.reason = CAPTURE_MISS_DEVICE_LOST, .dispatches = 1});
+    capture_write_unfinished(script->writer, &(struct capture_unfinished){.submission = submission,
+                                                                          .queue = 1,
+                                                                          .submit_ns = script->now_ns,
+                                                                          .waited_ns = 2 * MS,
+                                                                          .device_was_lost = true,
+                                                                          .dispatches = 1,
+                                                                          .kernel_count = 1,
+                                                                          .kernels = &calls});
+    synthetic_close(script);
+    assert_contains(judge_note(judge(), "device_lost"), "may have finished unseen");
+}
+
 int main(void) {
 #define TEST(test) cmocka_unit_test_setup_teardown(test, fixture_enter, leave)
     const struct CMUnitTest tests[] = {
@@ -394,6 +459,9 @@ int main(void) {
         TEST(kernels_past_the_limit_are_said_even_under_a_filter),
         TEST(what_the_size_cap_removed_is_shown_and_stops_a_diff),
         TEST(sessions_that_the_size_cap_removed_are_counted),
+        TEST(merged_sessions_are_said_and_stop_a_diff_that_judges_them),
+        TEST(one_long_untimed_submission_is_not_the_hosts_time),
+        TEST(work_from_just_before_a_loss_is_not_blamed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -127,9 +127,10 @@ bool live_write_head(FILE *out, const struct live_view *view) {
             screen_say(&screen, SCREEN_PLAIN, ": %.1f points", finding->points);
         screen_say(&screen, SCREEN_DIM, " [%s]", report_kind_key(finding->kind));
     }
-    write_first_warning(&screen, report, "device_lost");
-    write_first_warning(&screen, report, "unfinished");
-    write_first_warning(&screen, report, "damaged_file");
+    static const char *const keys[] = {"device_lost",        "unfinished",       "damaged_file",
+                                       REPORT_LIMIT_REACHED, "inside_fell_back", "timed_by_stamps"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        write_first_warning(&screen, report, keys[i]);
     screen_blank_line(&screen);
     return screen_close(&screen);
 }
@@ -181,15 +182,16 @@ static void add_cells(struct screen_table *table, const struct live_view *view, 
     screen_duration_cell(table, row->total_ns, row->total_ns);
     screen_duration_cell(table, row->shared_ns, row->shared_ns);
     screen_count_cell(table, row->count);
+    screen_duration_cell(table, row->running_count, report_mean_running_ns(row));
     screen_duration_cell(table, row->median_ns, row->median_ns);
     screen_duration_cell(table, row->p95_ns, row->p95_ns);
 }
 
 bool live_write_table(FILE *out, const struct live_view *view) {
     static const struct screen_column columns[] = {
-        {"kernel", .is_left = true}, {"now", .spare = 0},   {"calls/s", .spare = 4}, {"share", .spare = 7},
-        {"", true, .spare = 1},      {"total", .spare = 0}, {"shared", .spare = 3},  {"calls", .spare = 5},
-        {"median", .spare = 6},      {"p95", .spare = 2},
+        {"kernel", .is_left = true}, {"now", .spare = 0},    {"calls/s", .spare = 4}, {"share", .spare = 7},
+        {"", true, .spare = 1},      {"total", .spare = 0},  {"shared", .spare = 3},  {"calls", .spare = 5},
+        {"running", .spare = 3},     {"median", .spare = 6}, {"p95", .spare = 2},
     };
     struct screen screen = {.out = out, .options = &view->options};
     live_rows entries = {0};

@@ -23,6 +23,8 @@ enum metric {
     KERNEL_DISPATCHES,
     KERNEL_SECONDS,
     KERNEL_SHARED_SECONDS,
+    KERNEL_RUNNING_DISPATCHES,
+    KERNEL_RUNNING_SECONDS,
     DEVICE_BUSY_SECONDS,
     DEVICE_WINDOW_SECONDS,
     DEVICE_LOST_SECONDS,
@@ -46,6 +48,11 @@ static const struct prometheus_metric metrics[METRIC_COUNT] = {
     [KERNEL_SHARED_SECONDS] = {"vklap_kernel_shared_seconds_total",
                                "GPU time in mixed groups that hold this kernel. Not to be summed across kernels.",
                                .max_series = MAX_KERNELS, .in_billionths = true},
+    [KERNEL_RUNNING_DISPATCHES] = {"vklap_kernel_running_dispatches_total", "Dispatches that timed themselves.",
+                                   .max_series = MAX_KERNELS},
+    [KERNEL_RUNNING_SECONDS] = {"vklap_kernel_running_seconds_total",
+                                "Their time from their own starts to their own ends.", .max_series = MAX_KERNELS,
+                                .in_billionths = true},
     [DEVICE_BUSY_SECONDS] = {"vklap_device_busy_seconds_total", "Time in which a queue of the device had timed work.",
                              .max_series = MAX_NAMES, .in_billionths = true},
     [DEVICE_WINDOW_SECONDS] = {"vklap_device_window_seconds_total", "Time of the device that was scored.",
@@ -136,6 +143,12 @@ static void add_kernel(struct prometheus *exposition, const char *name, uint64_t
     add(exposition, KERNEL_SHARED_SECONDS, &address, shared_ns);
 }
 
+static void add_running(struct prometheus *exposition, const struct report_row *row) {
+    const struct address address = address_of(exposition, "kernel", row->name);
+    add(exposition, KERNEL_RUNNING_DISPATCHES, &address, row->running_count);
+    add(exposition, KERNEL_RUNNING_SECONDS, &address, row->running_ns);
+}
+
 static void add_device(struct prometheus *exposition, const struct report_device *device) {
     const struct address address = device_address(exposition, &device->identity);
     add(exposition, DEVICE_BUSY_SECONDS, &address, device->usage.busy_ns);
@@ -187,8 +200,11 @@ bool prometheus_update(struct prometheus *exposition, const struct report *repor
                        enum prometheus_change change) {
     ARRAY_EACH (process, &report->processes)
         add_process(exposition, process);
-    ARRAY_EACH (row, &report->kernels)
+    ARRAY_EACH (row, &report->kernels) {
         add_kernel(exposition, row->name, row->count, row->total_ns, row->shared_ns);
+        if (row->running_count)
+            add_running(exposition, row);
+    }
     ARRAY_EACH (device, &report->devices)
         add_device(exposition, device);
     ARRAY_EACH (task, &report->tasks)

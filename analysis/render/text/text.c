@@ -110,6 +110,8 @@ static void write_score(struct screen *screen, const struct report *report) {
         screen_say(screen, SCREEN_PLAIN, "  busy for %s of %s",
                    units_percent(share_of((double)busy_ns, (double)report->split.window_ns)).text,
                    units_duration(report->split.window_ns).text);
+        if (report->empty_ns > report->split.window_ns / 100)
+            screen_say(screen, SCREEN_PLAIN, ", %s of it empty between kernels", units_duration(report->empty_ns).text);
     }
     if (report->steps.count)
         write_steps(screen, report);
@@ -131,8 +133,10 @@ static void write_cost(struct screen *screen, const struct report *report, const
 static void write_subjects(struct screen *screen, const struct report_finding *finding) {
     screen_line(screen, FINDING_INDENT);
     ARRAY_EACH (subject, &finding->subjects) {
-        const char *name =
-            subject->next ? pool_format(&screen->pool, "%s then %s", subject->name, subject->next) : subject->name;
+        const char *name = subject->name;
+        if (finding->kind == REPORT_BARRIER_GAPS)
+            name = subject->next ? pool_format(&screen->pool, "%s then %s", name, subject->next)
+                                 : pool_format(&screen->pool, "the gaps after %s", name);
         const int columns = safe_columns(safe_printable(name).text) + SUBJECT_TIME_COLUMNS;
         if (subject == finding->subjects.items)
             screen_say(screen, SCREEN_BOLD, finding->kind == REPORT_GPU_STARVED ? "Before:" : "In:");

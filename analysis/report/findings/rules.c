@@ -4,7 +4,7 @@
 #include "report/findings/rule.h"
 
 enum {
-    MAX_PAIRS = 65536,
+    MAX_PAIRS = 65536,   /* beyond two for each kernel, which is what tuning leaves behind */
     MAX_GAP_FLOORS = 10, /* a gap beyond so many launches is a preemption or a wait, which fusing would not save */
     MIN_BANDWIDTH_BYTES = 1000000, /* a call: with less, launch and latency set the pace */
 };
@@ -113,6 +113,10 @@ static bool tiny_dispatches(const struct inquiry *inquiry) {
                         ? "%s groups spent longer launching than working: %s each, beyond the gaps at their barriers."
                         : "%s groups spent longer launching (%s each) than working.",
                     times(finding).text, each(finding).text);
+    if (inquiry->report->ordered_ns)
+        finding->evidence = pool_format(
+            inquiry->pool, "%s Kernels that were timed as one are judged by their mean, so some may be long.",
+            finding->evidence);
     finding->action = "Fuse them with neighbours, give each more work, or drop barriers that order nothing.";
     return true;
 }
@@ -277,13 +281,27 @@ static bool long_kernel(const struct inquiry *inquiry) {
 }
 
 /* A gap is filed under the kernel before it and, if both ran alone, the one after it: only such a pair can be fused. */
+static uint64_t gap_key(struct evidence *evidence, const struct timeline_lap *lap) {
+    const uint32_t before = lap->clocked->before->kernel->index;
+    if (!lap->clocked->is_pair)
+        return before;
+    const uint32_t next = lap->works[0]->kernel->index;
+    const uint64_t pair = (next + UINT64_C(1)) << 32 | before;
+    evidence->last_kernel = (uint32_t)max_of(evidence->last_kernel, max_of(before, next));
+    size_t known;
+    if (evidence->keys.count < MAX_PAIRS + 2 * (size_t)evidence->last_kernel ||
+        map_find(&evidence->places, pair, &known))
+        return pair;
+    evidence->lacks_keys = true;
+    return before;
+}
+
 static bool watch_barrier_gaps(const struct ledger_entry *entry, enum report_kind kind) {
     if (!entry->clocked_count || (entry->laps->flags & TIMELINE_LAP_OVERLAPPED))
         return true;
     struct evidence *evidence = &entry->evidence[kind];
     struct ledger_totals *totals = &entry->device->now;
     const int64_t most_ns = MAX_GAP_FLOORS * entry->launch.floor_ns;
-    const bool takes_pairs = evidence->keys.count < MAX_PAIRS;
     int64_t left_ns = totals->empty_ns;
     uint64_t count = 0;
     LEDGER_EACH_LAP (lap, entry) {
@@ -291,9 +309,8 @@ static bool watch_barrier_gaps(const struct ledger_entry *entry, enum report_kin
         const int64_t ns = clocked ? min_of(min_of(clocked->gap_before_ns, most_ns), left_ns) : 0;
         if (!ns)
             continue;
-        const uint64_t next = clocked->is_pair && takes_pairs ? lap->works[0]->kernel->index + 1 : 0;
         size_t subject;
-        if (!evidence_find_subject(evidence, next << 32 | clocked->before->kernel->index, &subject) ||
+        if (!evidence_find_subject(evidence, gap_key(evidence, lap), &subject) ||
             !evidence_add(evidence, (uint32_t)subject, (struct evidence_sum){1, ns},
                           ledger_span(entry, lap->start_ns - ns, ns)))
             return false;
@@ -325,6 +342,11 @@ static bool barrier_gaps(const struct inquiry *inquiry) {
         finding->evidence =
             pool_format(inquiry->pool, "%s Fusing %s with the %s after it would close %s of that.", finding->evidence,
                         best.name, best.next, units_duration(min_of(best.ns, finding->lost_ns)).text);
+    if (inquiry->evidence->lacks_keys)
+        finding->evidence =
+            pool_format(inquiry->pool,
+                        "%s There were too many pairs to follow, so a later one may save more: narrow it with --from.",
+                        finding->evidence);
     finding->action = "Fuse kernels that follow each other, or put independent work between the same two barriers.";
     return true;
 }
@@ -348,8 +370,8 @@ const struct rule rules[] = {
     [REPORT_BUSY_POLL] = {RULE(busy_poll, "Polling burns a core")},
     [REPORT_LOW_BANDWIDTH] = {RULE(low_bandwidth, "Far below the copy rate")},
     [REPORT_LONG_KERNEL] = {RULE(long_kernel, "A dispatch runs for very long"), .watch = watch_long_kernels},
-    {RULE(barrier_gaps, "The GPU stands empty between kernels"), .watch = watch_barrier_gaps, .least_share = 0.02,
-     .least_count = 20, .is_idle = true},
+    [REPORT_BARRIER_GAPS] = {RULE(barrier_gaps, "The GPU stands empty between kernels"), .watch = watch_barrier_gaps,
+                             .least_share = 0.02, .least_count = 20, .is_idle = true},
 };
 
 const size_t rule_count = COUNT_OF(rules);

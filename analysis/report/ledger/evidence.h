@@ -20,6 +20,8 @@ struct evidence {
     ARRAY(struct evidence_sum) subjects; /* by a row's, a label's or a kernel's index, as the kind has it */
     ARRAY(uint64_t) keys; /* by subject, for a kind that numbers its subjects with evidence_find_subject() */
     struct map places;
+    uint32_t last_kernel;               /* for keys that are pairs of kernels: the highest index among them */
+    bool lacks_keys;                    /* some were not taken, for want of room */
     uint32_t guesses[EVIDENCE_GUESSES]; /* subjects that were found lately, which saves most look-ups */
     struct {
         int64_t weight_ns;

@@ -91,6 +91,7 @@ static bool watch_shape(struct table *table, const struct timeline_work *work, s
             !map_put(known, family, siblings + 1))
             return false;
     }
+    table->has_unwatched_shapes |= !shape;
     place->shape = shape & INT32_MAX;
     return true;
 }
@@ -164,6 +165,7 @@ static bool find_mix(struct table *table, const struct timeline_lap *lap, uint64
     if (map_find(&table->mixes, key, row))
         return true;
     const bool has_room = table->mixes.count < MAX_MIXES && table->parts.count <= MAX_PARTS;
+    table->folds_mixes |= !has_room;
     if (!has_room && map_find(&table->mixes, key = lap->group_count > 1, row))
         return true;
     const struct table_row mix = {.work = lap->works[0],

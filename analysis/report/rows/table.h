@@ -39,6 +39,8 @@ struct table {
     ARRAY(uint32_t) parts;
     ARRAY(struct table_shape) shapes;
     struct map keys, mixes, shape_places;
+    bool folds_mixes;          /* some share the row that takes the rarer ones */
+    bool has_unwatched_shapes; /* in which no outliers are looked for */
     struct counters counters;
     struct attribution attribution; /* its owners are rows */
 };

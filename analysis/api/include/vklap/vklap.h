@@ -77,6 +77,9 @@ VKLAP_API bool vklap_profiler_record_transfer(VklapProfiler *profiler, VklapTran
 /* Gives the number of labels that have sessions, and fills in up to `capacity` of them, in order of the label's first
  * use in the process. `stats` may be NULL, to ask for the number. */
 VKLAP_API size_t vklap_profiler_list_stats(VklapProfiler *profiler, VklapProfileStats *stats, size_t capacity);
+
+/* The count is 0 for a label that has no sessions of its own. Past 16,383 labels, new numbered ones have none: they
+ * are counted under a common name, such as "request #". */
 VKLAP_API VklapProfileStats vklap_profiler_get_stats(VklapProfiler *profiler, const char *label);
 VKLAP_API VklapProfileStats vklap_profiler_get_transfer_stats(VklapProfiler *profiler,
                                                               VklapTransferDirection direction);

@@ -53,9 +53,10 @@ function findingCost(finding, isScored) {
 }
 
 function subjectLine({kind, subjects}) {
+    const title = ({name, next}) =>
+        next ? `${name} then ${next}` : kind === "barrier_gaps" ? `the gaps after ${name}` : name;
     const words = (kind === "gpu_starved" ? "Before: " : "In: ") +
-        subjects.map(({name, next, time_ns}) => `${name}${next ? ` then ${next}` : ""} (${formatDuration(time_ns)})`)
-            .join(", ");
+        subjects.map(subject => `${title(subject)} (${formatDuration(subject.time_ns)})`).join(", ");
     return subjects.length && Object.assign(element("span.subjects.quiet.small", words), {title: words});
 }
 
