@@ -30,7 +30,8 @@ function showScore(model) {
         ...["untimed", "dropped", "excluded"].map(
             key => dispatches[key] && [`Dispatches ${key}`, formatCount(dispatches[key])]),
         ["Submissions", formatCount(model.submission_count)],
-        steps && [formatMany(steps.count, "step"), `median ${formatDuration(steps.median_ns)}`],
+        steps && ["Steps", formatCount(steps.count)],
+        steps && ["Median step", formatDuration(steps.median_ns)],
         steps && isScored && ["Steps alone score", steps.score.toFixed(0)],
     ]));
     byId("split").hidden = !isScored;
