@@ -66,14 +66,17 @@ static bool may_use_stderr(void) {
     return fstat(STDERR_FILENO, &file) == 0 ? is_same_file(&file, &noted_stderr) : errno != EBADF;
 }
 
-/* A closed pipe on stderr must not kill the program on our account. */
-static void write_without_sigpipe(const char *text, size_t bytes) {
-    sigset_t pipe_only, before;
-    sigemptyset(&pipe_only);
-    sigaddset(&pipe_only, SIGPIPE);
-    pthread_sigmask(SIG_BLOCK, &pipe_only, &before);
-    if (write(STDERR_FILENO, text, bytes) < 0 && errno == EPIPE)
-        sigtimedwait(&pipe_only, NULL, &(struct timespec){0});
+/* A closed pipe, a file at its size limit or a terminal in the background must not kill or stop the program on our
+ * account. */
+static void write_without_signals(const char *text, size_t bytes) {
+    sigset_t raised, before;
+    sigemptyset(&raised);
+    sigaddset(&raised, SIGPIPE);
+    sigaddset(&raised, SIGXFSZ);
+    sigaddset(&raised, SIGTTOU);
+    pthread_sigmask(SIG_BLOCK, &raised, &before);
+    if (write(STDERR_FILENO, text, bytes) < 0 && (errno == EPIPE || errno == EFBIG))
+        sigtimedwait(&raised, NULL, &(struct timespec){0});
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
@@ -89,7 +92,7 @@ void guest_say(const char *format, ...) {
     bytes = strlen(line);
     line[bytes++] = '\n';
     if (may_use_stderr())
-        write_without_sigpipe(line, bytes);
+        write_without_signals(line, bytes);
     errno = saved_errno;
 }
 

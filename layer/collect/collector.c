@@ -254,9 +254,19 @@ void collector_add(struct device *device) {
     summon_collector(false);
 }
 
-void collector_remove(struct device *device) {
+/* The thread that the exit gave up on may yet go on. What the device has left stays in the docket. */
+static bool hide_from_thread(struct device *device) {
+    if (!lock_at_exit(&sink.lock))
+        return false;
+    if (device->history->prev)
+        DL_DELETE(collector.devices, device->history);
+    pthread_mutex_unlock(&sink.lock);
+    return true;
+}
+
+bool collector_remove(struct device *device) {
     if (summons.given_up)
-        return;
+        return hide_from_thread(device);
     pthread_mutex_lock(&collector.life);
     pthread_mutex_lock(&sink.lock);
     collector_meet_caller();
@@ -276,6 +286,7 @@ void collector_remove(struct device *device) {
         stop_thread();
     }
     pthread_mutex_unlock(&collector.life);
+    return true;
 }
 
 int64_t collector_exit_patience_ns(void) {

@@ -3,6 +3,8 @@
 #ifndef VKLAP_LAYER_COLLECT_COLLECTOR_H
 #define VKLAP_LAYER_COLLECT_COLLECTOR_H
 
+#include <stdbool.h>
+
 #include "base/clock.h"
 
 /* How long a thread of the program's may wait for the disk when it destroys a device or an instance, or has lost one.
@@ -17,8 +19,9 @@ void collector_begin(void);
 
 void collector_add(struct device *device);
 
-/* Writes all that the device has left. The program's work on it is over. */
-void collector_remove(struct device *device);
+/* Writes all that the device has left. The program's work on it is over. False if the process is exiting and the
+ * thread is stuck in a pass: the device must then stay as it is. */
+bool collector_remove(struct device *device);
 
 /* Counts the calling thread among those that keep ours alive: see core/callers.h. The caller holds the sink's lock. */
 void collector_meet_caller(void);

@@ -184,7 +184,6 @@ void hook_DestroyDevice(VkDevice handle, const VkAllocationCallbacks *allocator)
     if (!handle)
         return;
     struct device *device = device_find(handle);
-    if (!device->instance->disabled)
-        collector_remove(device);
-    destroy(device, allocator);
+    if (device->instance->disabled || collector_remove(device))
+        destroy(device, allocator);
 }

@@ -1,6 +1,10 @@
 /* The layer keeps no process alive, and holds up an exit for under a second. */
 #include <fcntl.h>
+#include <glob.h>
 #include <inttypes.h>
+#include <malloc.h>
+#include <poll.h>
+#include <sys/resource.h>
 
 #include "ending.h"
 
@@ -106,6 +110,71 @@ static void an_exit_does_not_wait_for_a_held_lock(void **state) {
     cJSON_Delete(report);
 }
 
+static atomic_bool is_starved, may_go_on;
+
+static void starve(int signal) {
+    (void)signal;
+    for (is_starved = true; !may_go_on;)
+        poll(NULL, 0, 1);
+}
+
+static pid_t find_collector(void) {
+    pid_t found = 0;
+    glob_t names = {0};
+    glob("/proc/self/task/*/comm", 0, NULL, &names);
+    for (size_t i = 0; i < names.gl_pathc; i++) {
+        char name[16] = "";
+        const int file = open(names.gl_pathv[i], O_RDONLY);
+        if (read(file, name, sizeof name - 1) > 0 && strcmp(name, "vklap-collect\n") == 0)
+            found = (pid_t)strtol(names.gl_pathv[i] + strlen("/proc/self/task/"), NULL, 10);
+        close(file);
+    }
+    globfree(&names);
+    return found;
+}
+
+static void close_and_linger(void) {
+    gpu_close(the_rig.gpu);
+    may_go_on = true;
+    gpu_sleep_ms(200);
+}
+
+/* The collector gets no processor until the exit has given up on it, and a later handler has destroyed the device. */
+SCENARIO(starved_at_exit) {
+    mallopt(M_PERTURB, 0x5a);
+    atexit(close_and_linger);
+    signal(SIGTRAP, starve); /* one of the few that our threads take */
+    open_and_work(NULL);
+    await_words("report", "--format=text", "30 dispatches timed");
+    gpu_sleep_ms(300); /* it is asleep by now, and holds no lock */
+    if (tgkill(getpid(), find_collector(), SIGTRAP) != 0)
+        gpu_fail("there is no collector");
+    while (!is_starved)
+        gpu_sleep_ms(1);
+}
+
+static void a_late_collector_touches_no_destroyed_device(void **state) {
+    const struct harness_run *run = mock_run("", trial_options(*state, "starved_at_exit"));
+    harness_expect_exit(run, EXIT_SUCCESS);
+    assert_int_equal(run->captured.timed, CHAIN_DISPATCHES);
+}
+
+/* No file may grow, and stderr is one. The program itself writes nothing. */
+SCENARIO(stderr_at_its_limit) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/log", getenv("HOME"));
+    dup2(open(path, O_WRONLY | O_CREAT | O_APPEND, 0666), STDERR_FILENO);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){0});
+    unsetenv("VK_VKLAP_PROFILER_QUIET");
+    open_and_work(NULL);
+    gpu_close(the_rig.gpu);
+    end_by("_exit");
+}
+
+static void a_full_stderr_raises_no_signal(void **state) {
+    harness_expect_exit(mock_run("", trial_options(*state, "stderr_at_its_limit")), EXIT_SUCCESS);
+}
+
 /* Closes its standard descriptors, before or after it starts Vulkan, and gets number 2 back for its results. The layer
  * then has something to say: that its capture was deleted. */
 SCENARIO(reuses_stderr) {
@@ -137,6 +206,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         TRIAL(a_hung_disk_holds_up_an_exit_for_under_a_second, "", ""),
         TRIAL(a_hung_disk_holds_up_an_exit_for_under_a_second, "", "destroys"),
+        TRIAL(a_full_stderr_raises_no_signal, "", ""),
         TRIAL(a_reused_stderr_is_left_alone, "", "early"),
         TRIAL(a_reused_stderr_is_left_alone, "", "late"),
     };
@@ -144,6 +214,7 @@ int main(int argc, char **argv) {
         TRIAL(a_worker_writes_at_few_of_many_waits, "", ""),
         TRIAL(a_process_ends_with_its_last_thread, "", ""),
         TRIAL(an_exit_does_not_wait_for_a_held_lock, "", ""),
+        TRIAL(a_late_collector_touches_no_destroyed_device, "", ""),
     };
     return cmocka_run_group_tests(tests, NULL, NULL) +
            (HAS_THREAD_SANITIZER ? 0 : cmocka_run_group_tests(process_tests, NULL, NULL));

@@ -54,6 +54,64 @@ static void a_programs_own_bus_error_is_its_own(void **state) {
     harness_expect_exit(mock_run("", trial_options(trial, "own_bus_error")), *trial->argument ? SIGBUS : 128 + SIGBUS);
 }
 
+static struct {
+    volatile sig_atomic_t first, later, misled;
+    struct sigaction before_later;
+} handled;
+
+/* Mends a fault, as a program that maps files does. It was installed to run with SIGUSR1 blocked. */
+static void mend_bus_error(int signal, siginfo_t *info, void *context) {
+    (void)signal;
+    sigset_t blocked;
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    handled.first++;
+    if (!context || !sigismember(&blocked, SIGUSR1))
+        handled.misled = true;
+    if (info->si_code > 0)
+        (void)mmap(info->si_addr, 1, PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    else if (info->si_code != SI_QUEUE)
+        handled.misled = true;
+}
+
+static void pass_bus_error_on(int signal, siginfo_t *info, void *context) {
+    handled.later++;
+    handled.before_later.sa_sigaction(signal, info, context);
+}
+
+/* Survives two faults and a signal of its own, and then the emptying of its docket. With an argument, a second handler
+ * comes after the layer's, and passes everything on. */
+SCENARIO(mends_bus_errors) {
+    struct sigaction action = {.sa_sigaction = mend_bus_error, .sa_flags = SA_SIGINFO}, after;
+    sigaddset(&action.sa_mask, SIGUSR1);
+    sigaction(SIGBUS, &action, NULL);
+    open_and_work(NULL);
+    while (!each_file("*.docket", NULL))
+        gpu_sleep_ms(1);
+    action.sa_sigaction = pass_bus_error_on;
+    do
+        sigaction(SIGBUS, NULL, &after);
+    while (after.sa_sigaction == mend_bus_error);
+    if (*argument)
+        sigaction(SIGBUS, &action, &handled.before_later);
+    sigaction(SIGBUS, NULL, &action);
+    pthread_sigqueue(pthread_self(), SIGBUS, (union sigval){0});
+    for (int i = 0; i < 2; i++)
+        *(volatile char *)mmap(NULL, 1, PROT_WRITE, MAP_SHARED, memfd_create("empty", 0), 0) = 1;
+    sigaction(SIGBUS, NULL, &after);
+    if (handled.first != 3 || handled.later != (*argument ? 3 : 0) || handled.misled ||
+        after.sa_sigaction != action.sa_sigaction)
+        gpu_fail("the handlers ran %d and %d times; misled: %d", handled.first, handled.later, handled.misled);
+    each_file("*.docket", empty_file);
+    run_one_chain();
+    gpu_close(the_rig.gpu);
+}
+
+static void a_program_that_survives_bus_errors_keeps_its_handlers_and_ours(void **state) {
+    const struct harness_run *run = mock_run("", trial_options(*state, "mends_bus_errors"));
+    harness_expect_exit(run, EXIT_SUCCESS);
+    expect_all_true(run, 2 * CHAIN_DISPATCHES);
+}
+
 SCENARIO(leaves_no_docket) {
     open_and_work(NULL);
     gpu_close(the_rig.gpu);
@@ -186,6 +244,8 @@ int main(int argc, char **argv) {
         TRIAL(a_run_that_is_emptied_or_deleted_harms_nobody_and_is_still_counted, "", "delete"),
         TRIAL(a_programs_own_bus_error_is_its_own, "", ""),
         TRIAL(a_programs_own_bus_error_is_its_own, "", "handled"),
+        TRIAL(a_program_that_survives_bus_errors_keeps_its_handlers_and_ours, "", ""),
+        TRIAL(a_program_that_survives_bus_errors_keeps_its_handlers_and_ours, "", "chained"),
         TRIAL(a_complete_capture_has_no_docket, "", ""),
         TRIAL(the_docket_comes_when_there_is_room_and_counts_all, "", ""),
         TRIAL(a_forked_child_holds_no_file_of_its_parents, "", ""),

@@ -24,28 +24,51 @@ static struct {
     struct sigaction programs_action;
 } file;
 
-static void on_bus_error(int signal, siginfo_t *info, void *context) {
-    (void)context;
-    const int saved_errno = errno;
-    struct docket_page *mapping = file.mapping;
-    const bool is_fault = info->si_code > 0 && info->si_code != BUS_MCEERR_AO;
-    if (is_fault && mapping && (uintptr_t)info->si_addr - (uintptr_t)mapping < sizeof *mapping &&
-        mmap(mapping, sizeof *mapping, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) !=
-            MAP_FAILED) {
-        file.has_faulted = true;
-    } else {
-        sigaction(signal, &file.programs_action, NULL); /* a fault comes again by itself once we return */
-        if (!is_fault)
-            raise(signal);
-    }
-    errno = saved_errno;
+static bool is_function(const struct sigaction *action) {
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
+static bool mend_docket(const void *address) {
+    struct docket_page *mapping = file.mapping;
+    if (!mapping || (uintptr_t)address - (uintptr_t)mapping >= sizeof *mapping)
+        return false;
+    const int saved_errno = errno;
+    file.has_faulted = true;
+    const void *plain =
+        mmap(mapping, sizeof *mapping, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    errno = saved_errno;
+    return plain != MAP_FAILED;
+}
+
+/* The program's handler is called, and not put back: the program may live on, and a later handler may have called us.
+ */
+static void on_bus_error(int signal, siginfo_t *info, void *context) {
+    const struct sigaction *programs = &file.programs_action;
+    const bool is_fault = info->si_code > 0 && info->si_code != BUS_MCEERR_AO;
+    if (is_fault ? mend_docket(info->si_addr) : programs->sa_handler == SIG_IGN)
+        return;
+    if (!is_function(programs) || (programs->sa_flags & SA_RESETHAND)) {
+        sigaction(signal, programs, NULL); /* a fault comes again by itself once we return */
+        if (!is_fault)
+            raise(signal);
+    } else if (programs->sa_flags & SA_SIGINFO) {
+        programs->sa_sigaction(signal, info, context);
+    } else {
+        programs->sa_handler(signal);
+    }
+}
+
+/* Ours takes over the mask and flags of the program's handler, so that this runs as it would have. */
 static bool handler_is_ours(void) {
-    struct sigaction action = {.sa_sigaction = on_bus_error, .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART};
-    if (!file.has_handler)
-        return file.has_handler = sigaction(SIGBUS, &action, &file.programs_action) == 0;
-    return sigaction(SIGBUS, NULL, &action) == 0 && action.sa_sigaction == on_bus_error;
+    struct sigaction action;
+    if (sigaction(SIGBUS, NULL, &action) != 0)
+        return false;
+    if (file.has_handler)
+        return action.sa_sigaction == on_bus_error;
+    const int kept_flags = SA_ONSTACK | SA_RESTART | SA_NODEFER;
+    action.sa_flags = SA_SIGINFO | (is_function(&action) ? action.sa_flags & kept_flags : SA_ONSTACK | SA_RESTART);
+    action.sa_sigaction = on_bus_error;
+    return file.has_handler = sigaction(SIGBUS, &action, &file.programs_action) == 0;
 }
 
 /* On these, a page that has been allocated can always be written again. */
