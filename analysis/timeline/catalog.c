@@ -275,6 +275,7 @@ static bool place_work(struct catalog *catalog, struct timeline_work *work, size
 /* For a work that the filters keep. The writer may have left out its push constants already. */
 static bool note_losses(struct catalog *catalog, const struct timeline_work *work, bool has_shape) {
     catalog->run.omits_push |= (work->facts.flags & CAPTURE_WORK_PUSH_OMITTED) != 0;
+    catalog->run.cuts_push |= (work->facts.flags & CAPTURE_WORK_PUSH_CUT) != 0;
     const bool is_overflow = work->is_own && work->label && strcmp(work->label->name, CAPTURE_OVERFLOW_LABEL) == 0;
     return (has_shape ||
             catalog_note(

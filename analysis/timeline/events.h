@@ -252,6 +252,7 @@ struct timeline_run {
     bool folds_labels;    /* some labels go by a general name, such as "step #"; filters still see the true ones */
     bool merges_sessions; /* the same for a program's own sessions, whose true names were never written */
     bool omits_push;      /* some works have CAPTURE_WORK_PUSH_OMITTED */
+    bool cuts_push;       /* some have CAPTURE_WORK_PUSH_CUT */
     ARRAY(struct timeline_process *) processes;
     ARRAY(struct timeline_device *) devices;
     ARRAY(struct timeline_queue *) queues;

@@ -34,6 +34,9 @@ struct limits limits_describe(const struct timeline_run *run, unsigned concerns,
     if (run->omits_push && (concerns & LIMITS_OF_PUSH))
         add(&limits,
             "The run has too many different push constants: some were not kept, so unlike calls may share a shape.");
+    if (run->cuts_push && (concerns & LIMITS_OF_PUSH))
+        add(&limits, "Only the first 256 bytes of push constants are kept, and some kernels have more, so unlike calls "
+                     "may share a shape.");
     ARRAY_EACH (note, &run->notes)
         if (note->kind == TIMELINE_NOTE_LOSS)
             add(&limits, note->text);

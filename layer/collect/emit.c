@@ -16,7 +16,7 @@ struct emitter {
 };
 
 /* Turns an execution's stamps into host times that follow the queue's earlier work, or makes it untimed. */
-static void place(const struct emitter *emitter, struct execution *execution) {
+static bool place(const struct emitter *emitter, struct execution *execution) {
     struct queue *queue = emitter->queue;
     const uint32_t count = execution->recording->stamp_count;
     struct gpu_clock *clock = &queue->device->history->clock;
@@ -25,19 +25,19 @@ static void place(const struct emitter *emitter, struct execution *execution) {
     const int64_t free_ns = earliest_ns > queue->history->holds.until_ns ? earliest_ns : queue->history->holds.until_ns;
     int64_t *times = (int64_t *)execution->stamps;
     const uint64_t first_ticks = execution->stamps[0];
+    if (!gpu_clock_convert(clock, queue->family, window, execution->stamps, count))
+        return execution_distrust(execution, CAPTURE_MISS_BAD_STAMPS);
     /* If a whole wrap of the counter is unaccounted for, and no wait explains it, it may be hiding in a lap. */
-    if (!gpu_clock_convert(clock, queue->family, window, execution->stamps, count) ||
-        (gpu_clock_can_wrap(clock, queue->family, times[0] - free_ns) && !emitter->awaited->is_unknown &&
-         !execution->recording->waits.count && !queue->history->holds.event_count)) {
-        execution->state = EXECUTION_UNTIMED;
-        execution->miss = CAPTURE_MISS_BAD_STAMPS;
-        return;
-    }
+    if (gpu_clock_can_wrap(clock, queue->family, times[0] - free_ns) && !emitter->awaited->is_unknown &&
+        !execution->recording->waits.count && !queue->history->holds.event_count)
+        return execution_distrust(execution, CAPTURE_MISS_CLOCK_WRAPPED);
     const int64_t shift_ns = earliest_ns - times[0]; /* within the error of the clock */
     for (uint32_t i = 0; shift_ns > 0 && i < count; i++)
         times[i] += shift_ns;
-    if (own_times_describe(execution, queue->family, first_ticks, window.submit_ns - clock->error_ns))
-        queue->history->end_ns = times[count - 1];
+    if (!own_times_describe(execution, queue->family, first_ticks, window.submit_ns - clock->error_ns))
+        return false;
+    queue->history->end_ns = times[count - 1];
+    return true;
 }
 
 /* A wait need not hold a stamp back. If what the lap waited for came after its start, it starts then instead. */
@@ -168,7 +168,7 @@ static void write_laps(struct emitter *emitter, const struct execution *executio
         timed.details = lap->has_details ? execution->details + first : NULL;
         for (const uint32_t end = first + lap->work_count; first < end;) {
             const struct capture_lap part = lap->flags & CAPTURE_LAP_CLOCKED ? own_times_cut_group(&timed) : timed;
-            if (part.details)
+            if (lap->has_details)
                 execution->details[first].flags &= ~(uint32_t)CAPTURE_DETAIL_STARTS_GROUP;
             write_lap(emitter, execution, &part, first);
             first += part.work_count;
@@ -204,10 +204,9 @@ static int64_t place_all(const struct emitter *emitter) {
     bool timed = false, untimed = false;
     for (uint32_t i = 0; i < submission->execution_count; i++) {
         struct execution *execution = &submission->executions[i];
-        if (execution->state == EXECUTION_READ)
-            place(emitter, execution);
-        timed |= execution->state == EXECUTION_READ;
-        if (execution->state != EXECUTION_READ) {
+        if (execution->state == EXECUTION_READ && place(emitter, execution)) {
+            timed = true;
+        } else {
             untimed |= execution->recording->laps.count > 0;
             submission->missed[execution->miss] += execution->dispatches;
         }

@@ -55,13 +55,14 @@ static bool describe_lap(const struct frame *frame, struct execution *execution,
         *detail = (struct capture_work_detail){.flags = work->begins_group ? CAPTURE_DETAIL_STARTS_GROUP : 0};
         from_ns = work->begins_group ? group_ns : from_ns;
         if (work->end_count && !describe_work(frame, work, execution_clocks(execution), from_ns, detail))
-            return false;
+            return execution_distrust(execution, CAPTURE_MISS_BAD_STAMPS);
         if (detail->flags & CAPTURE_DETAIL_RAN) {
             group_ns = work->begins_group || i == first ? detail->start_ns : group_ns;
             end_ns = max_of(end_ns, detail->start_ns + detail->running_ns);
         }
     }
-    return !end_ns || (double)(times[lap->close_stamp] - end_ns + SLACK_NS) < frame->wrap_ns;
+    return !end_ns || (double)(times[lap->close_stamp] - end_ns + SLACK_NS) < frame->wrap_ns ||
+           execution_distrust(execution, CAPTURE_MISS_CLOCK_WRAPPED);
 }
 
 bool own_times_describe(struct execution *execution, const struct family *family, uint64_t first_ticks,
@@ -78,15 +79,11 @@ bool own_times_describe(struct execution *execution, const struct family *family
                           .last_ns = times[recording->stamp_count - 1]};
     frame.wrap_ns = (double)frame.mask * frame.tick_ns;
     execution->details = malloc(recording->works.count * sizeof *execution->details);
-    bool is_sound = execution->details;
+    bool is_sound = execution->details || execution_distrust(execution, CAPTURE_MISS_NO_RESOURCES);
     size_t first = 0;
     ARRAY_EACH (lap, &recording->laps) {
         is_sound = is_sound && describe_lap(&frame, execution, lap, first, earliest_ns);
         first += lap->work_count;
-    }
-    if (!is_sound) {
-        execution->state = EXECUTION_UNTIMED;
-        execution->miss = execution->details ? CAPTURE_MISS_BAD_STAMPS : CAPTURE_MISS_NO_RESOURCES;
     }
     return is_sound;
 }

@@ -187,9 +187,15 @@ static bool switch_on(struct device_request *request, const struct wanted *row) 
 }
 
 static bool offers_inside(struct device *device, const extension_array *offered, const VkDeviceCreateInfo *info) {
-    for (uint32_t i = 0; i < info->enabledExtensionCount; i++) /* it rules out the KHR extension, which we use */
-        if (strcmp(info->ppEnabledExtensionNames[i], VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME) == 0)
-            return false;
+    static const char *const rivals[] = {
+        VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME, /* it rules out the KHR extension, which we use */
+        "VK_NV_command_buffer_inheritance",          /* the next buffer would inherit a twin, and no slot for it */
+        "VK_NV_per_stage_descriptor_set",            /* commands may bring layouts that were never stretched */
+    };
+    for (uint32_t i = 0; i < info->enabledExtensionCount; i++)
+        for (size_t rival = 0; rival < COUNT_OF(rivals); rival++)
+            if (strcmp(info->ppEnabledExtensionNames[i], rivals[rival]) == 0)
+                return false;
     for (const struct wanted *row = wanted; row < wanted + COUNT_OF(wanted); row++)
         if ((row->feature == FEATURE_INSIDE ||
              (row->feature == FEATURE_DEVICE_SCOPE && (device->features & FEATURE_MEMORY_MODEL))) &&

@@ -1,11 +1,13 @@
 #include "objects/push_ranges.h"
 
+#include "base/numbers.h"
+
 struct push_range push_range_of(const VkPushConstantRange *ranges, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) { /* a stage is in one range at most */
-        if ((ranges[i].stageFlags & VK_SHADER_STAGE_COMPUTE_BIT) && ranges[i].offset < CAPTURE_MAX_PUSH_BYTES) {
-            const uint32_t room = CAPTURE_MAX_PUSH_BYTES - ranges[i].offset;
-            return (struct push_range){(uint16_t)ranges[i].offset,
-                                       (uint16_t)(ranges[i].size < room ? ranges[i].size : room)};
+        if (ranges[i].stageFlags & VK_SHADER_STAGE_COMPUTE_BIT) {
+            const int64_t offset = min_of(ranges[i].offset, CAPTURE_MAX_PUSH_BYTES);
+            const int64_t bytes = min_of(ranges[i].size, CAPTURE_MAX_PUSH_BYTES - offset);
+            return (struct push_range){(uint16_t)offset, (uint16_t)bytes, bytes < ranges[i].size};
         }
     }
     return (struct push_range){0};

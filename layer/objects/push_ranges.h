@@ -12,6 +12,7 @@ enum {
 /* The push constants that compute shaders see, cut at CAPTURE_MAX_PUSH_BYTES. */
 struct push_range {
     uint16_t offset, bytes;
+    bool is_cut;
 };
 
 struct push_range push_range_of(const VkPushConstantRange *ranges, uint32_t count);

@@ -46,7 +46,8 @@ static const struct descriptor_set *before_dispatch(struct recorder *recorder, c
     struct kernel *kernel = bound->kernel ? bound->kernel : &kernel_unknown;
     struct work work = {
         .kind = CAPTURE_WORK_DISPATCH,
-        .flags = flags | (bound->conditional ? CAPTURE_WORK_CONDITIONAL : 0),
+        .flags = flags | (bound->conditional ? CAPTURE_WORK_CONDITIONAL : 0) |
+                 (bound->has_long_push && bound->push.is_cut ? CAPTURE_WORK_PUSH_CUT : 0),
         .kernel = kernel,
         .grid = {x, y, z},
         .push_bytes = bound->push.bytes,

@@ -22,6 +22,7 @@ struct bound_state {
     struct twin twin;
     bool is_twin_bound;
     bool conditional;
+    bool has_long_push;             /* some push reached past `push_constants` */
     uint32_t pushed_sets;           /* the bit of the set whose descriptors are pushed */
     VkDescriptorSet sets[MAX_SETS]; /* null where unknown */
     uint8_t push_constants[CAPTURE_MAX_PUSH_BYTES];

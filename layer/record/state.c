@@ -162,6 +162,8 @@ static inline struct device *push_constants(VkCommandBuffer handle, const struct
         const uint32_t room = CAPTURE_MAX_PUSH_BYTES - push->offset;
         memmove(recorder->bound.push_constants + push->offset, push->values, push->bytes < room ? push->bytes : room);
     }
+    if (push->offset + push->bytes > CAPTURE_MAX_PUSH_BYTES && (push->stages & VK_SHADER_STAGE_COMPUTE_BIT))
+        recorder->bound.has_long_push = true;
     if (recorder->meter.clocks_kernels && push->offset + push->bytes > push_address_offset(device))
         inside_note_push(recorder, push);
     return device;

@@ -34,8 +34,7 @@ static void free_queries(struct execution *execution) {
 }
 
 void execution_miss(struct execution *execution, enum capture_miss_reason reason) {
-    execution->state = EXECUTION_UNTIMED;
-    execution->miss = reason;
+    execution_distrust(execution, reason);
     free_queries(execution);
 }
 

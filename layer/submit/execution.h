@@ -32,6 +32,13 @@ static inline bool execution_awaits_copy(const struct execution *execution) {
     return execution->state == EXECUTION_UNREAD && (execution->recording->needs_copy || execution->copies_clocks);
 }
 
+/* Makes untimed an execution that has been read, and returns false. Needs no lock. */
+static inline bool execution_distrust(struct execution *execution, enum capture_miss_reason reason) {
+    execution->state = EXECUTION_UNTIMED;
+    execution->miss = reason;
+    return false;
+}
+
 /* Takes over a reference to the recording, which is about to be submitted. */
 void execution_begin(struct execution *execution, struct recording *recording);
 

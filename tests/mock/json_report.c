@@ -4,10 +4,14 @@
 #include <string.h>
 
 cJSON *json_report(const struct harness_run *run) {
+    return json_report_with(run, NULL);
+}
+
+cJSON *json_report_with(const struct harness_run *run, const char *option) {
     char vklap[PATH_MAX];
     harness_build_path("bin/vklap", vklap);
     const struct harness_run *command = harness_run(&(struct harness_options){
-        .command = GPU_NAMES(vklap, "report", run->folder, "--format", "json"), .no_validation = true});
+        .command = GPU_NAMES(vklap, "report", run->folder, "--format", "json", option), .no_validation = true});
     cJSON *report = cJSON_Parse(command->out);
     if (!report)
         fail_msg("vklap report ended with %d and no JSON: %s", command->status, command->err);

@@ -8,6 +8,7 @@
 
 /* The run's JSON report. The caller deletes it. */
 cJSON *json_report(const struct harness_run *run);
+cJSON *json_report_with(const struct harness_run *run, const char *option);
 
 /* The member at a path such as "dispatches.timed". Fails the test if there is none. */
 const cJSON *json_at(const cJSON *object, const char *path);

@@ -62,7 +62,7 @@ static void laps_are_true_and_on_the_hosts_clock(void **state) {
 /* Between kernels that time themselves there is no stamp to count the wraps by. The buffer behind is in doubt too. */
 static void buffer_that_outlasts_a_wrap_is_untimed(void **state) {
     const struct harness_run *run = trial_run(*state, "paced");
-    expect_counts(run, 2 * CHAIN_DISPATCHES, CAPTURE_MISS_BAD_STAMPS, SLOW_KERNELS + CHAIN_DISPATCHES);
+    expect_counts(run, 2 * CHAIN_DISPATCHES, CAPTURE_MISS_CLOCK_WRAPPED, SLOW_KERNELS + CHAIN_DISPATCHES);
     expect_true_laps(run);
     expect_on_the_hosts_clock(&run->captured);
 }
@@ -76,7 +76,7 @@ SCENARIO(slow_kernels) {
 }
 
 static void kernel_that_outlasts_a_wrap_is_untimed(void **state) {
-    expect_counts(trial_run(*state, "slow_kernels"), 0, CAPTURE_MISS_BAD_STAMPS, 2);
+    expect_counts(trial_run(*state, "slow_kernels"), 0, CAPTURE_MISS_CLOCK_WRAPPED, 2);
 }
 
 static void family_without_timestamps_is_untimed(void **state) {
@@ -212,6 +212,7 @@ int main(int argc, char **argv) {
         TRIALS(laps_are_true_and_on_the_hosts_clock, "calibration_offset_ms=-5000", ""),
         INSIDE_TRIAL(buffer_that_outlasts_a_wrap_is_untimed, WRAPPING_32, ""),
         TRIALS(kernel_that_outlasts_a_wrap_is_untimed, "families=ct/1/32 period_ns=0.001", ""),
+        INSIDE_TRIAL(kernel_that_outlasts_a_wrap_is_untimed, "clock_bits=32 period_ns=0.001", ""),
         TRIALS(family_without_timestamps_is_untimed, "families=ct/1/0", ""),
         TRIALS(zeros_are_all_untimed, "", "stamp_fault=zero"),
         TRIALS(zeros_are_all_untimed, "host_reset=0 calibration=0", "stamp_fault=zero"),

@@ -154,12 +154,50 @@ static void the_filter_keeps_kernels_without_debug_names_out_of_the_capture(void
                      CHAIN_DISPATCHES);
 }
 
+/* The kernel "long" has room for twice the push constants that are kept, and gets as many bytes as the argument says.
+ * Its calls differ in the last of them. */
+SCENARIO(long_pushes) {
+    struct rig rig = rig_open(NULL, "");
+    uint32_t words[2 * CAPTURE_MAX_PUSH_BYTES / sizeof(uint32_t)] = {[MOCK_PUSH_ROUNDS] = piece_rounds(PIECE_LONG)};
+    const uint32_t bytes = (uint32_t)strtoul(argument, NULL, 10);
+    const struct gpu_kernel kernel =
+        gpu_kernel(rig.gpu, &(struct gpu_kernel_options){"long", gpu_work_code, gpu_work_code_bytes, .buffer_count = 1,
+                                                         .push_bytes = sizeof words});
+    VkCommandBuffer commands = rig_commands(&rig, 0, 0);
+    for (uint32_t call = 0; call < 2; call++) {
+        words[bytes / sizeof *words - 1] = call;
+        gpu_bind(commands, &kernel, rig.kernels[PIECE_LONG].set, NULL);
+        vkCmdPushConstants(commands, kernel.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, bytes, words);
+        vkCmdDispatch(commands, 1, 1, 1);
+        rig_repeat(&rig, commands, PIECE_SHORT, 1);
+        gpu_barrier(commands);
+    }
+    gpu_run(rig.gpu, commands);
+    gpu_close(rig.gpu);
+}
+
+static void push_constants_are_never_cut_in_silence(void **state) {
+    const struct trial *trial = *state;
+    const bool is_cut = strtoul(trial->argument, NULL, 10) > CAPTURE_MAX_PUSH_BYTES;
+    const struct harness_run *run = trial_run(trial, "long_pushes");
+    assert_int_equal(run->captured.timed, 4);
+    ARRAY_EACH (work, &run->captured.works)
+        assert_int_equal(work->record.flags, is_cut && strcmp(work->name, "long") == 0 ? CAPTURE_WORK_PUSH_CUT : 0);
+    cJSON *report = json_report_with(run, "--group-by=shape");
+    assert_int_equal(cJSON_GetArraySize(json_at(report, "groups")), is_cut ? 2 : 3);
+    const cJSON *note = json_find(json_at(report, "notes"), "key", "limit_reached");
+    assert_int_equal(note && strstr(json_at(note, "text")->valuestring, "first 256 bytes"), is_cut);
+    cJSON_Delete(report);
+}
+
 int main(int argc, char **argv) {
     harness_start(argc, argv);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_step_keeps_its_label),
         cmocka_unit_test(every_kernel_keeps_its_name),
         cmocka_unit_test(the_filter_keeps_kernels_without_debug_names_out_of_the_capture),
+        TRIALS(push_constants_are_never_cut_in_silence, "push_bytes=1024", "256"),
+        TRIALS(push_constants_are_never_cut_in_silence, "push_bytes=1024", "260"),
         cmocka_unit_test(devices_in_turn_do_not_use_up_ids),
         cmocka_unit_test(work_past_the_deepest_queue_is_not_taken_for_idle_time),
     };

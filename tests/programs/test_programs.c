@@ -135,7 +135,7 @@ static int run_both(void **state) {
     profiled = run_program(true);
     /* Lavapipe compiles a kernel as it first runs it. On a busy machine that can outlast its clock, which wraps after
      * 4.29 s and leaves the command buffer untimed. The second run finds the twins in the shader cache. */
-    if (mode == CAPTURE_MODE_INSIDE && profiled->captured.missed[CAPTURE_MISS_BAD_STAMPS])
+    if (mode == CAPTURE_MODE_INSIDE && profiled->captured.missed[CAPTURE_MISS_CLOCK_WRAPPED])
         profiled = run_program(true);
     return 0;
 }

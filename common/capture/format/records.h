@@ -86,7 +86,9 @@ struct capture_device {
 #define CAPTURE_KERNEL_CLOCKS(X)                                                                                       \
     X(NOT_CHECKED, "not_checked", "the kernels' clock was not checked")                                                \
     X(GOOD, "good", "the kernels' clock is device-wide and steady")                                                    \
-    X(LACKS_FEATURE, "lacks_feature", "the device lacks a feature that timing from inside needs")                      \
+    X(LACKS_FEATURE, "lacks_feature",                                                                                  \
+      "the device lacks a feature that timing from inside needs, or the program enables an extension that rules it "   \
+      "out")                                                                                                           \
     X(NOT_DEVICE_WIDE, "not_device_wide", "the kernels' clock differs from one part of the device to another")         \
     X(NOT_STEADY, "not_steady", "the kernels' clock does not keep step with the device's timestamps")                  \
     X(COULD_NOT_RUN, "could_not_run", "the check of the kernels' clock could not run")
@@ -196,6 +198,7 @@ enum capture_work_flag {
     CAPTURE_WORK_INDIRECT = 1 << 0,     /* the grid and compute_units are unknown */
     CAPTURE_WORK_CONDITIONAL = 1 << 1,  /* conditional rendering may have skipped it */
     CAPTURE_WORK_PUSH_OMITTED = 1 << 2, /* set by the writer: there was no room for its push constants */
+    CAPTURE_WORK_PUSH_CUT = 1 << 3,     /* it has more push constants than the CAPTURE_MAX_PUSH_BYTES that are kept */
 };
 
 /* Why a dispatch was timed by stamps in inside mode: X(NAME, stable key, words for the user). */
@@ -299,7 +302,9 @@ struct capture_lap {
     X(NOT_SAMPLED, EXCLUDED, "not_sampled", "sampling passed over their command buffers")                              \
     X(UNKNOWN, DROPPED, "unknown", "only a newer vklap knows the reason")                                              \
     X(TOO_DEEP, DROPPED, "too_deep", "the program had more work in flight at once than vklap can follow")              \
-    X(CUT_OFF, DROPPED, "cut_off", "the program, or its capture, ended before their records were written")
+    X(CUT_OFF, DROPPED, "cut_off", "the program, or its capture, ended before their records were written")             \
+    X(CLOCK_WRAPPED, UNTIMED, "clock_wrapped",                                                                         \
+      "the work took so long that the device's narrow clock may have wrapped round")
 
 enum capture_miss_class {
     CAPTURE_UNTIMED,

@@ -29,7 +29,8 @@ enum {
     MOCK_END_STAMP_NS = 1400,
     MOCK_QUERY_COMMAND_NS = 4000, /* a reset or a copy of queries */
     MOCK_COPY_BYTES_PER_NS = 1000,
-    MOCK_PUSH_BYTES = 256,
+    MOCK_PUSH_BYTES = 256, /* unless the script says otherwise */
+    MOCK_MAX_PUSH_BYTES = 1024,
     MOCK_LINK_BYTES_PER_NS = 25,
     MOCK_MOVED_BYTES = 4 << 20, /* larger copies and fills take their time, but leave memory as it was */
 };

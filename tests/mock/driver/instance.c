@@ -48,12 +48,15 @@ static const struct {
     {ABILITY_ATOMICS, {VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME, 1}},
     {ABILITY_ADDRESS, {VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME, 1}},
     {ABILITY_INTEL, {VK_INTEL_PERFORMANCE_QUERY_EXTENSION_NAME, 2}},
+    {ABILITY_IDLE, {VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME, 2}},
+    {ABILITY_IDLE, {"VK_NV_command_buffer_inheritance", 1}},
+    {ABILITY_IDLE, {"VK_NV_per_stage_descriptor_set", 1}},
 };
 
 uint32_t abilities_offered(void) {
-    return ABILITY_TIMELINE | ABILITY_SYNC2 | ABILITY_PROTECTED | (script.calibration ? ABILITY_CALIBRATION : 0) |
-           (script.host_reset ? ABILITY_HOST_RESET : 0) | (script.intel ? ABILITY_INTEL : 0) |
-           (script.lacks & LACKS_DEVICE_GROUP ? 0 : ABILITY_DEVICE_GROUP) |
+    return ABILITY_IDLE | ABILITY_TIMELINE | ABILITY_SYNC2 | ABILITY_PROTECTED |
+           (script.calibration ? ABILITY_CALIBRATION : 0) | (script.host_reset ? ABILITY_HOST_RESET : 0) |
+           (script.intel ? ABILITY_INTEL : 0) | (script.lacks & LACKS_DEVICE_GROUP ? 0 : ABILITY_DEVICE_GROUP) |
            (script.lacks & LACKS_CLOCK ? 0 : ABILITY_CLOCK) | (script.lacks & LACKS_INT64 ? 0 : ABILITY_INT64) |
            (script.lacks & LACKS_ATOMICS ? 0 : ABILITY_ATOMICS) | (script.lacks & LACKS_ADDRESS ? 0 : ABILITY_ADDRESS);
 }

@@ -43,6 +43,7 @@ enum ability {
     ABILITY_ATOMICS = 1 << 9,
     ABILITY_ADDRESS = 1 << 10,
     ABILITY_LAST = ABILITY_ADDRESS,
+    ABILITY_IDLE = 1 << 11, /* extensions that can be enabled, and do nothing here */
     ABILITIES_OF_TWINS = ABILITY_CLOCK | ABILITY_INT64 | ABILITY_ATOMICS | ABILITY_ADDRESS,
 };
 
@@ -265,8 +266,8 @@ struct VkCommandBuffer_T {
         VkPipeline pipeline;
         VkDescriptorSet set;
         uint64_t set_push_key;
-        uint64_t address_keys[2]; /* of the layouts through which the last 8 bytes were pushed since a twin ran */
-        uint32_t push[MOCK_PUSH_BYTES / sizeof(uint32_t)];
+        uint64_t address_keys[2]; /* of the layouts through which the address's bytes were pushed since a twin ran */
+        uint32_t push[MOCK_MAX_PUSH_BYTES / sizeof(uint32_t)];
     } bound;
     command_list commands;
     struct mock_echo echo;

@@ -14,7 +14,8 @@ struct VkPipelineLayout_T {
 };
 
 static uint32_t address_offset(void) {
-    return (uint32_t)(script.push_bytes - sizeof(VkDeviceAddress));
+    return (uint32_t)((script.push_bytes < MOCK_PUSH_BYTES ? script.push_bytes : MOCK_PUSH_BYTES) -
+                      sizeof(VkDeviceAddress));
 }
 
 uint64_t layout_push_key(VkPipelineLayout layout) {
@@ -49,7 +50,7 @@ static void push_constants(VkCommandBuffer buffer, VkPipelineLayout layout, VkSh
             covered |= range->offset <= at && at < range->offset + range->size ? range->stageFlags : 0;
         REQUIRE(covered, "byte %u is pushed, which is in none of the layout's ranges", at);
         REQUIRE(covered == stages, "byte %u is pushed for stages %#x, and its ranges have %#x", at, stages, covered);
-        if (at >= address_offset() && (stages & VK_SHADER_STAGE_COMPUTE_BIT))
+        if (at - address_offset() < sizeof(VkDeviceAddress) && (stages & VK_SHADER_STAGE_COMPUTE_BIT))
             buffer->bound.address_keys[(at - address_offset()) / sizeof(uint32_t)] = key;
     }
     memcpy((uint8_t *)buffer->bound.push + offset, values, bytes);

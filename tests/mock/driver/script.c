@@ -134,7 +134,7 @@ void script_apply(const char *words) {
     }
     free(copy);
     REQUIRE(script.gpus <= SCRIPT_MAX_GPUS && script.period_ns > 0 && script.link_bytes_per_ns > 0 &&
-                script.push_bytes >= 128 && script.push_bytes <= MOCK_PUSH_BYTES && script.clock_bits > 0 &&
+                script.push_bytes >= 128 && script.push_bytes <= MOCK_MAX_PUSH_BYTES && script.clock_bits > 0 &&
                 script.clock_bits <= 64,
             "the script has a value out of range");
 }

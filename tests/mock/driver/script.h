@@ -80,7 +80,7 @@ struct script {
     int64_t refuses;                 /* offered all the same: a device with one of these features is not made */
     int64_t echo; /* by which names the commands of echo.h are offered; one with no alias is offered under both */
     int64_t lacks;
-    int64_t push_bytes; /* maxPushConstantsSize, up to MOCK_PUSH_BYTES */
+    int64_t push_bytes; /* maxPushConstantsSize, up to MOCK_MAX_PUSH_BYTES */
     double period_ns;
     int64_t wrap_ms; /* the counter wraps this long after the first instance is made */
     /* KINDS/QUEUES/VALID_BITS,... where the kinds are g(raphics), c(ompute), t(ransfer) and p(rotected). */

@@ -83,6 +83,16 @@ static void old_program_needs_one_more_extension(void **state) {
     expect_clock(mock_run_clean("lacks=device_group", options), CAPTURE_KERNEL_CLOCK_LACKS_FEATURE);
 }
 
+SCENARIO(chain_with_an_extension) {
+    struct rig rig = rig_open(&(struct gpu_options){.extensions = GPU_NAMES(argument)}, "");
+    rig_run(&rig, 0, rig_chain(&rig, rig_commands(&rig, 0, 0), CHAIN_TURNS));
+    gpu_close(rig.gpu);
+}
+
+static void extension_rules_twins_out(void **state) {
+    expect_clock(trial_run(*state, "chain_with_an_extension"), CAPTURE_KERNEL_CLOCK_LACKS_FEATURE);
+}
+
 /* The mock aborts at a twin, at a layout that reaches the slot's address, and at a feature that only twins need. */
 static void other_modes_alter_nothing(void **state) {
     const struct trial *trial = *state;
@@ -251,6 +261,9 @@ int main(int argc, char **argv) {
         INSIDE_TRIAL(check_that_could_not_run_is_tried_again, "fail=twin", ""),
         INSIDE_TRIAL(check_that_could_not_run_is_tried_again, "silent_twins=1", ""),
         INSIDE_TRIAL(old_program_needs_one_more_extension, "", ""),
+        INSIDE_TRIAL(extension_rules_twins_out, "forbid_inside=1", "VK_EXT_buffer_device_address"),
+        INSIDE_TRIAL(extension_rules_twins_out, "forbid_inside=1", "VK_NV_command_buffer_inheritance"),
+        INSIDE_TRIAL(extension_rules_twins_out, "forbid_inside=1", "VK_NV_per_stage_descriptor_set"),
         TRIAL(other_modes_alter_nothing, "", ""),
         ISOLATE_TRIAL(other_modes_alter_nothing, "", ""),
         INSIDE_TRIAL(kernel_that_writes_nothing_gets_no_time, "", "silent_twins=1"),
