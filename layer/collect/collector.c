@@ -9,7 +9,6 @@
 #include "collect/harvest.h"
 #include "collect/history.h"
 #include "collect/sink.h"
-#include "core/callers.h"
 #include "core/summons.h"
 #include "submit/flight.h"
 
@@ -40,7 +39,28 @@ static struct {
     bool had_callers;      /* when the writer was last told */
 } collector = {.life = PTHREAD_MUTEX_INITIALIZER, .launch = PTHREAD_MUTEX_INITIALIZER};
 
+struct summons summons;
+_Thread_local bool summons_knows_caller;
 static _Thread_local bool is_collector;
+
+/* The program's threads that have called on the collector and are still alive.
+ *
+ * A process ends when its last thread does, and ours would keep it alive for ever. While one caller lives, that moment
+ * cannot have come. When none does, our threads end as soon as they can, and the next caller starts them again. */
+static struct {
+    pthread_key_t key; /* set in each of them */
+    bool has_key;
+    atomic_uint count;
+} callers;
+
+static void callers_add(void) {
+    if (callers.has_key && !pthread_getspecific(callers.key) && pthread_setspecific(callers.key, &callers) == 0)
+        callers.count++;
+}
+
+static bool callers_remain(void) {
+    return callers.count > 0;
+}
 
 /* The caller holds the sink's lock. */
 static void follow_callers(void) {
@@ -196,8 +216,9 @@ static void persist_for_caller(void) {
     pthread_mutex_unlock(&sink.lock);
 }
 
-static void on_last_caller_exit(void) {
-    if (summons.exiting)
+static void on_exit_of_caller(void *unused) {
+    (void)unused;
+    if (--callers.count || summons.exiting)
         return;
     collector.was_alone = true;
     pthread_mutex_lock(&sink.lock);
@@ -211,7 +232,7 @@ void collector_begin(void) {
     summons.rouse = rouse;
     summons.collect = collect_for_caller;
     summons.persist = persist_for_caller;
-    callers_begin(on_last_caller_exit);
+    callers.has_key = pthread_key_create(&callers.key, on_exit_of_caller) == 0;
 }
 
 void collector_meet_caller(void) {
@@ -308,6 +329,6 @@ void collector_forget_parent(void) {
     pthread_mutex_init(&collector.launch, NULL);
     collector.devices = NULL;
     collector.has_thread = collector.has_retired = false;
-    callers_forget_parent();
+    callers.count = callers.has_key && pthread_getspecific(callers.key); /* it has only the calling thread */
     devices_forget_parent();
 }

@@ -23,7 +23,7 @@ void collector_add(struct device *device);
  * thread is stuck in a pass: the device must then stay as it is. */
 bool collector_remove(struct device *device);
 
-/* Counts the calling thread among those that keep ours alive: see core/callers.h. The caller holds the sink's lock. */
+/* Counts the calling thread among those that keep ours alive. The caller holds the sink's lock. */
 void collector_meet_caller(void);
 
 /* What is left of the time that an exit may take. 0 if it gave up on the thread, which may hold the sink's lock for

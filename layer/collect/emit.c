@@ -1,5 +1,6 @@
 #include "collect/emit.h"
 
+#include "base/numbers.h"
 #include "collect/history.h"
 #include "collect/host_records.h"
 #include "collect/kernel_filter.h"
@@ -21,8 +22,8 @@ static bool place(const struct emitter *emitter, struct execution *execution) {
     const uint32_t count = execution->recording->stamp_count;
     struct gpu_clock *clock = &queue->device->history->clock;
     const struct gpu_window window = {emitter->submission->record.submit_ns, execution->read_ns};
-    const int64_t earliest_ns = window.submit_ns > queue->history->end_ns ? window.submit_ns : queue->history->end_ns;
-    const int64_t free_ns = earliest_ns > queue->history->holds.until_ns ? earliest_ns : queue->history->holds.until_ns;
+    const int64_t earliest_ns = max_of(window.submit_ns, queue->history->end_ns);
+    const int64_t free_ns = max_of(earliest_ns, queue->history->holds.until_ns);
     int64_t *times = (int64_t *)execution->stamps;
     const uint64_t first_ticks = execution->stamps[0];
     if (!gpu_clock_convert(clock, queue->family, window, execution->stamps, count))
@@ -47,7 +48,7 @@ static void start_after(const struct gpu_clock *clock, struct capture_lap *lap, 
         return;
     lap->flags |= CAPTURE_LAP_UNCERTAIN;
     if (clock->calibrates) {
-        lap->start_ns = signal_ns < end_ns ? signal_ns : end_ns;
+        lap->start_ns = min_of(signal_ns, end_ns);
         lap->duration_ns = end_ns - lap->start_ns;
     }
 }
@@ -218,9 +219,7 @@ static int64_t place_all(const struct emitter *emitter) {
     if (timed)
         return emitter->queue->history->end_ns;
     /* A submission with no work only passes its waits on. */
-    const int64_t known[] = {emitter->queue->history->end_ns, emitter->awaited->until_ns, submission->record.submit_ns};
-    const int64_t later = known[0] > known[1] ? known[0] : known[1];
-    return later > known[2] ? later : known[2];
+    return max_of(max_of(emitter->queue->history->end_ns, emitter->awaited->until_ns), submission->record.submit_ns);
 }
 
 int64_t emit_submission(struct submission *submission, const struct awaited *awaited) {
@@ -233,15 +232,13 @@ int64_t emit_submission(struct submission *submission, const struct awaited *awa
     }
     struct emitter emitter = {.submission = submission, .queue = queue, .awaited = awaited};
     queue->history->holds.may_leak |= awaited->may_leak;
-    if (awaited->until_ns > queue->history->holds.until_ns)
-        queue->history->holds.until_ns = awaited->until_ns;
+    queue->history->holds.until_ns = max_of(queue->history->holds.until_ns, awaited->until_ns);
     const int64_t end_ns = place_all(&emitter);
     struct capture_submission record = submission->record;
     record.signal_ns = awaited->host_ns;
     record.wait_count = awaited->submission_count;
     record.waits = awaited->submissions;
-    const bool wanted = run_wants(record.submit_ns, queue->history->end_ns > record.submit_ns ? queue->history->end_ns
-                                                                                              : record.submit_ns);
+    const bool wanted = run_wants(record.submit_ns, max_of(queue->history->end_ns, record.submit_ns));
     if (wanted)
         capture_write_submission(sink.writer, &record);
     write_executions(&emitter);

@@ -98,10 +98,6 @@ static uint32_t measure_group(const struct capture_work_detail *details, uint32_
     return count;
 }
 
-static int64_t within(int64_t at_ns, int64_t from_ns, int64_t to_ns) {
-    return at_ns < from_ns ? from_ns : at_ns > to_ns ? to_ns : at_ns;
-}
-
 /* A group in which nothing ran takes no time: it stands where the next one that did run begins. */
 struct capture_lap own_times_cut_group(struct capture_lap *rest) {
     const int64_t end_ns = rest->start_ns + rest->duration_ns;
@@ -111,8 +107,8 @@ struct capture_lap own_times_cut_group(struct capture_lap *rest) {
     const bool ran = own_ns != INT64_MAX;
     for (uint32_t at = group.work_count; ran && next_ns == INT64_MAX && at < rest->work_count;)
         at += measure_group(rest->details + at, rest->work_count - at, &next_ns);
-    group.start_ns = ran ? within(own_ns, rest->start_ns, end_ns) : rest->start_ns;
-    rest->start_ns = ran ? within(next_ns, group.start_ns, end_ns) : rest->start_ns;
+    group.start_ns = ran ? clamped(own_ns, rest->start_ns, end_ns) : rest->start_ns;
+    rest->start_ns = ran ? clamped(next_ns, group.start_ns, end_ns) : rest->start_ns;
     group.duration_ns = rest->start_ns - group.start_ns;
     rest->duration_ns = end_ns - rest->start_ns;
     rest->details += group.work_count;

@@ -46,6 +46,18 @@ bool chain_copy(const void *chain, void *room) {
     return !link;
 }
 
+bool chain_own(const void **chain, void **room) {
+    if (*room || !*chain)
+        return true;
+    void *copy = malloc(chain_copy_bytes(*chain));
+    if (!copy || !chain_copy(*chain, copy)) {
+        free(copy);
+        return false;
+    }
+    *chain = *room = copy;
+    return true;
+}
+
 const char **chain_add_names(const char *const *names, uint32_t *count, const char *const *extra, size_t extra_count) {
     const char **all = calloc(*count + extra_count + 1, sizeof *all);
     if (!all)

@@ -20,6 +20,10 @@ size_t chain_copy_bytes(const void *chain);
  * system would not help. It makes system calls, so it is for rare occasions. */
 bool chain_copy(const void *chain, void *room);
 
+/* Makes `*chain` one that we may write to. It then lies in `*room`, which starts as NULL and is the caller's to free.
+ * A second call does nothing. On failure neither changes. */
+bool chain_own(const void **chain, void **room);
+
 /* A malloc'ed list of `names` and then the `extra` ones that it lacks. `*count` grows to match. NULL on failure. */
 const char **chain_add_names(const char *const *names, uint32_t *count, const char *const *extra, size_t extra_count);
 

@@ -71,7 +71,6 @@ struct device {
     bool has_narrow_kernel_clock; /* kernels see only the low 32 bits of the clock, as on lavapipe */
     bool is_group;
     struct family *families;
-    uint32_t family_count;
     struct queue *queues;
     uint32_t queue_count;
 };

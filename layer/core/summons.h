@@ -18,7 +18,7 @@ struct summons {
 };
 
 extern struct summons summons;
-extern _Thread_local bool summons_knows_caller; /* see callers.h */
+extern _Thread_local bool summons_knows_caller; /* this thread counts among those that keep ours alive */
 
 /* There is something new to collect. Costs two loads, unless the thread is asleep, must `hurry`, or has not met the
  * caller. */

@@ -1,8 +1,9 @@
 #include "kernels/pipeline.h"
 
+#include <link.h>
+
 #include "base/clock.h"
 #include "core/host_log.h"
-#include "kernels/loaded_objects.h"
 
 static void pipeline_destroy(void *object) {
     struct pipeline *pipeline = object;
@@ -25,10 +26,29 @@ static struct kernel *keep(struct device *device, const struct kernel_source *so
     return kernel;
 }
 
+/* Notes an ELF file that the process has loaded, so that kernels can be named after its symbols afterwards. Ends the
+ * walk at once if nothing was loaded since the last. */
+static int log_object(struct dl_phdr_info *info, size_t info_bytes, void *context) {
+    (void)info_bytes;
+    struct device *device = context;
+    const bool is_program = !*info->dlpi_name;
+    if (is_program && atomic_exchange(&device->kernels->scanned_loads, info->dlpi_adds) == info->dlpi_adds)
+        return 1;
+    struct loaded_object object = {.path = realpath(is_program ? "/proc/self/exe" : info->dlpi_name, NULL)};
+    for (size_t i = 0; i < info->dlpi_phnum; i++)
+        if (info->dlpi_phdr[i].p_type == PT_NOTE)
+            elf_find_build_id((const char *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr), info->dlpi_phdr[i].p_memsz,
+                              info->dlpi_phdr[i].p_align, object.build_id);
+    if (object.path)
+        host_log_object(device->log, &object);
+    return 0;
+}
+
+/* The caller holds no lock of the layer's, since a library's constructor may be making Vulkan calls. */
 static void end_compile(struct device *device, struct compile *compile) {
     compile->end_ns = clock_now_ns();
     if (compile->kernel)
-        loaded_objects_log(device);
+        dl_iterate_phdr(log_object, device);
     host_log_compile(device->log, compile);
 }
 

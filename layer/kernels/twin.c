@@ -9,18 +9,6 @@
 #define DROPPED_PIPELINE_FLAGS                                                                                         \
     (VK_PIPELINE_CREATE_FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT | VK_PIPELINE_CREATE_DERIVATIVE_BIT)
 
-/* Puts a malloc'ed copy of a chain in `*room`. `head`, a structure of ours, then leads to that copy. */
-static bool own_chain(void *head, void **room) {
-    VkBaseOutStructure *structure = head;
-    if (!structure->pNext)
-        return true;
-    *room = malloc(chain_copy_bytes(structure->pNext));
-    if (!*room || !chain_copy(structure->pNext, *room))
-        return false;
-    structure->pNext = *room;
-    return true;
-}
-
 static void unlink_structure(void *head, VkStructureType type) {
     for (VkBaseOutStructure *link = head; link; link = link->pNext)
         if (link->pNext && link->pNext->sType == type)
@@ -35,7 +23,7 @@ static uint64_t create_pipeline(struct device *device, const struct kernel_sourc
     VkComputePipelineCreateInfo info = *source->pipeline;
     VkPipeline pipeline = VK_NULL_HANDLE;
     void *chain = NULL, *stage_chain = NULL;
-    if (own_chain(&info, &chain) && own_chain(&info.stage, &stage_chain) &&
+    if (chain_own(&info.pNext, &chain) && chain_own(&info.stage.pNext, &stage_chain) &&
         device->vk.CreateShaderModule(device->handle, &module_info, NULL, &info.stage.module) == VK_SUCCESS) {
         unlink_structure(&info, VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO);
         unlink_structure(&info.stage, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);

@@ -8,12 +8,13 @@
 
 static bool read_families(struct device *device) {
     const instance_table *vk = &device->instance->vk;
-    vk->GetPhysicalDeviceQueueFamilyProperties(device->physical, &device->family_count, NULL);
-    VkQueueFamilyProperties *properties = calloc(device->family_count, sizeof *properties);
-    device->families = properties ? calloc(device->family_count, sizeof *device->families) : NULL;
+    uint32_t count = 0;
+    vk->GetPhysicalDeviceQueueFamilyProperties(device->physical, &count, NULL);
+    VkQueueFamilyProperties *properties = calloc(count, sizeof *properties);
+    device->families = properties ? calloc(count, sizeof *device->families) : NULL;
     if (device->families) {
-        vk->GetPhysicalDeviceQueueFamilyProperties(device->physical, &device->family_count, properties);
-        for (uint32_t i = 0; i < device->family_count; i++)
+        vk->GetPhysicalDeviceQueueFamilyProperties(device->physical, &count, properties);
+        for (uint32_t i = 0; i < count; i++)
             device->families[i] = (struct family){
                 .index = i, .flags = properties[i].queueFlags, .valid_bits = properties[i].timestampValidBits};
     }

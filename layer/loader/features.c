@@ -154,24 +154,11 @@ static VkBool32 *requested_switch(const struct device_request *request, const st
     return core ? core : find_switch(request->info.pNext, row->own);
 }
 
-/* Makes the request's chain one that we may write to. */
-static bool own_chain(struct device_request *request) {
-    if (request->chain_copy)
-        return true;
-    void *copy = malloc(chain_copy_bytes(request->info.pNext));
-    if (!copy || !chain_copy(request->info.pNext, copy)) {
-        free(copy);
-        return false;
-    }
-    request->info.pNext = request->chain_copy = copy;
-    return true;
-}
-
 static bool switch_on(struct device_request *request, const struct wanted *row) {
     if (!row->own.type)
         return true;
     const VkBool32 *given = requested_switch(request, row);
-    if (given && (*given || !own_chain(request)))
+    if (given && (*given || !chain_own(&request->info.pNext, &request->chain_copy)))
         return *given;
     if (!given) {
         struct switches *added = &request->added[row - wanted];

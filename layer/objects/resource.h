@@ -18,8 +18,4 @@ bool resource_is_on_host(struct device *device, VkBuffer buffer);
 
 void resources_forget(struct device *device);
 
-static inline uint64_t bytes_add(uint64_t a, uint64_t b) {
-    return b > CAPTURE_UNKNOWN_BYTES - a ? CAPTURE_UNKNOWN_BYTES : a + b;
-}
-
 #endif

@@ -1,4 +1,5 @@
 /* Copies and fills whose size and direction the layer can tell. */
+#include "base/numbers.h"
 #include "objects/resource.h"
 #include "record/groups.h"
 
@@ -13,12 +14,12 @@ static void before_copy(struct recorder *recorder, VkBuffer source, VkBuffer tar
     groups_before_work(recorder, &work, as_checked ? TRAIT_COPY : TRAIT_UNPROVED);
 }
 
-/* Both versions of each region structure have the same member names. */
+/* Both versions of each region structure have the same member names. An unknown size is the largest, so it stays. */
 #define SUM_REGIONS(regions, count, region_bytes)                                                                      \
     __extension__({                                                                                                    \
         uint64_t sum = 0;                                                                                              \
         for (__typeof__(&*(regions)) region = (regions); region != (regions) + (count); region++)                      \
-            sum = bytes_add(sum, region_bytes);                                                                        \
+            sum = sum_saturating(sum, region_bytes);                                                                   \
         sum;                                                                                                           \
     })
 #define BUFFER_BYTES(regions, count) SUM_REGIONS(regions, count, region->size)

@@ -1,8 +1,5 @@
 #include "submit/submission.h"
 
-#include "base/clock.h"
-#include "core/summons.h"
-
 enum {
     MAX_BACKLOG_BYTES = 256 << 20,
     MAX_BACKLOG_SUBMISSIONS = 1 << 16,
@@ -42,25 +39,6 @@ struct execution *submission_add_execution(struct submission *submission, struct
     submission->bytes += bytes;
     recording->device->flight->backlog_bytes += bytes;
     return execution;
-}
-
-void submission_add_label(struct queue *queue, const char *name) {
-    struct recording *recording = recording_create(queue->device, (struct recording_size){0});
-    struct submission *submission = NULL;
-    if (recording && recording_add_label(recording, name)) {
-        pthread_mutex_lock(&queue->device->flight->lock);
-        submission = submission_create(queue, (struct info_size){.buffers = 1});
-        if (submission) {
-            submission->state = SUBMISSION_MADE;
-            submission->record.submit_ns = clock_now_ns();
-            submission_add_execution(submission, recording);
-        }
-        pthread_mutex_unlock(&queue->device->flight->lock);
-    }
-    if (submission)
-        summon_collector(false);
-    else
-        recording_release(recording);
 }
 
 void submission_destroy(struct submission *submission, int64_t end_ns) {

@@ -34,9 +34,6 @@ struct submission *submission_create(struct queue *queue, struct info_size size)
 /* Takes over a reference to the recording. */
 struct execution *submission_add_execution(struct submission *submission, struct recording *recording);
 
-/* Takes the lock itself. `name` is NULL to end a label. */
-void submission_add_label(struct queue *queue, const char *name);
-
 /* For one that is off its queue. Takes the lock itself. */
 void submission_destroy(struct submission *submission, int64_t end_ns);
 

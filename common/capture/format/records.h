@@ -291,7 +291,7 @@ struct capture_lap {
     X(IN_RENDER_PASS, UNTIMED, "in_render_pass", "no stamp may stand inside a render pass")                            \
     X(NO_RESOURCES, UNTIMED, "no_resources", "memory ran out, or a limit on commands or stamps was reached")           \
     X(SHARED_SLOTS, UNTIMED, "shared_slots", "one command buffer ran twice at once")                                   \
-    X(BAD_STAMPS, UNTIMED, "bad_stamps", "the device gave impossible times, or its clock may have wrapped")            \
+    X(BAD_STAMPS, UNTIMED, "bad_stamps", "the device gave impossible times")                                           \
     X(DEVICE_LOST, DROPPED, "device_lost", "the device was lost")                                                      \
     X(UNFINISHED, DROPPED, "unfinished", "no result had come when the program was done with the work")                 \
     X(BACKLOG, DROPPED, "backlog", "records came faster than they could be written")                                   \

@@ -1,4 +1,0 @@
-#include "core/summons.h"
-
-struct summons summons;
-_Thread_local bool summons_knows_caller;
