@@ -89,13 +89,14 @@ struct answer bench_chain(void *context, const uint32_t *numbers) {
     return answer;
 }
 
-/* Records a buffer of these kernels, with a barrier between each two, after a wait for `event` unless that is null. */
+/* Records a buffer of these kernels, with a barrier between each two, after a wait for `event` unless that is null.
+ * An empty name at the end asks for a last barrier. */
 static void record_places(struct bench *bench, const uint32_t *numbers, VkEvent event, const char *const *places) {
     gpu_begin(bench->commands, 0);
     if (event)
         vkCmdWaitEvents(bench->commands, 1, &event, VK_PIPELINE_STAGE_HOST_BIT, VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, 0,
                         NULL, 0, NULL, 0, NULL);
-    for (; *places; places++) {
+    for (; *places && **places; places++) {
         gpu_work_record(bench->commands, bench_kernel(bench, *places, numbers[0], numbers[1]), numbers[0], numbers[1]);
         if (places[1])
             gpu_barrier(bench->commands);
@@ -110,6 +111,8 @@ struct answer bench_positions(void *context, const uint32_t *numbers) {
     record_places(bench, numbers, VK_NULL_HANDLE, GPU_NAMES("first", "filler", "middle", "filler", "last"));
     bench_run(bench, bench->commands);
     record_places(bench, numbers, VK_NULL_HANDLE, GPU_NAMES("alone"));
+    bench_run(bench, bench->commands);
+    record_places(bench, numbers, VK_NULL_HANDLE, GPU_NAMES("filler", "barred", ""));
     bench_run(bench, bench->commands);
 
     record_places(bench, numbers, VK_NULL_HANDLE, GPU_NAMES("timeline", "filler"));

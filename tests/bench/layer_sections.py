@@ -16,7 +16,7 @@ CHAIN_ROUNDS = {"short": 1, "medium": 320, "long": 1000}
 BUFFERS = {"re-recorded": 1, "resubmitted": 0}
 MIXED_ROUNDS = (32, 128, 600)
 POSITIONS = {"middle": "between two others", "first": "first in its buffer", "last": "last in its buffer",
-             "alone": "alone in its buffer", "idle": "after 100 ms of idle",
+             "barred": "last, before a barrier", "alone": "alone in its buffer", "idle": "after 100 ms of idle",
              "timeline": "after a host-signalled timeline wait", "event": "after a host-set event"}
 OWN_STAMPS = {placement: Variant(f"the driver alone, with {placement} stamps", stamps=placement)
               for placement in ("launch", "end")}

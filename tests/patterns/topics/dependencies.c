@@ -381,7 +381,8 @@ static bool stream_execute(const struct stream *stream, VkQueue queue) {
 
 /* One stream in three has only the commands that llama.cpp uses most, and one in three changes command buffers. */
 static bool stream_is_right(struct bench *bench, const struct gpu_queue *queue, uint32_t seed) {
-    struct stream stream = {.bench = bench, .random = {0, 0, (unsigned short)seed}};
+    struct stream stream = {.bench = bench};
+    memcpy(stream.random, &(uint64_t){seed * UINT64_C(0x9e3779b97f4a7c15)}, sizeof stream.random);
     const bool is_plain = seed % 3 == 0;
     stream.pool = gpu_pool(bench->gpu, queue->family, 0);
     stream.usage = draw(&stream, 4) ? ONE_TIME : 0;
