@@ -14,7 +14,7 @@
 
 #define PLANT_VARIABLE "VKLAP_TEST_PLANT_STAMPS"
 #define AVOID_VARIABLE "VKLAP_TEST_AVOID"
-/* Under llama.cpp's name, an event or a barrier that orders nothing does the same harm as a planted stamp. */
+/* Under llama.cpp's name, a fill, an event or a barrier that orders nothing does the same harm as a planted stamp. */
 #define ASIDES "asides"
 /* On a queue that only computes, a barrier next to a secondary buffer can miss the dispatches beyond its edge. */
 #define SECONDARIES "secondaries"
@@ -387,6 +387,8 @@ static bool stream_is_right(struct bench *bench, const struct gpu_queue *queue, 
     stream.pool = gpu_pool(bench->gpu, queue->family, 0);
     stream.usage = draw(&stream, 4) ? ONE_TIME : 0;
     stream.work_kinds = is_plain ? 1U << DISPATCH : 1 + draw(&stream, (1U << WORK_KINDS) - 1);
+    if (bench->avoids_asides)
+        stream.work_kinds = (stream.work_kinds & ~(1U << FILL)) | 1U << DISPATCH;
     stream.orders = is_plain ? 1U << MEMORY_BARRIER : 1 + draw(&stream, (1U << ORDERS) - 1);
     stream.has_narrow_stages = draw(&stream, 2);
     stream.has_asides = !is_plain && draw(&stream, 2) && !bench->avoids_asides;
