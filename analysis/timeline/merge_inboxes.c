@@ -5,7 +5,7 @@
 
 enum {
     FIRST_CAPACITY_BYTES = 1024,
-    KEPT_FLAGS = CAPTURE_LAP_UNCERTAIN | CAPTURE_LAP_END_STAMP,
+    KEPT_FLAGS = CAPTURE_LAP_UNCERTAIN | CAPTURE_LAP_END_STAMP | CAPTURE_LAP_LAUNCH_TO_END,
     CLOCKED_FLAGS = CAPTURE_LAP_CLOCKED | INBOX_LAP_DETAILED,
 };
 
@@ -225,7 +225,7 @@ bool merge_add_lap(struct merge *merge, struct inbox *inbox, const struct captur
     const struct inbox_work *only = &works[read->works[0]];
     struct timeline_submission *submission = merge_open_submission(inbox);
     const int64_t duration_ns = read->duration_ns;
-    const uint32_t flags = (read->flags & CAPTURE_LAP_END_STAMP) | INBOX_LAP_PLAIN;
+    const uint32_t flags = (read->flags & KEPT_FLAGS) | INBOX_LAP_PLAIN;
     const bool is_plain = read->work_count == 1 && only->is_kept_dispatch && !(read->flags & CAPTURE_LAP_UNCERTAIN) &&
                           submission->lap_count && has_room(inbox, inbox_lap_bytes(1, CLOCKED_FLAGS));
     if (is_plain && !read->details)

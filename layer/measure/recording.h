@@ -27,9 +27,10 @@ struct work {
 struct lap {
     uint32_t open_stamp, close_stamp;
     uint32_t work_count;
-    uint16_t flags;   /* enum capture_lap_flag */
-    bool launched;    /* it starts at a launch stamp, and holds only direct dispatches */
-    bool has_details; /* there is more to say of its works than that they are one group */
+    uint8_t flags;         /* enum capture_lap_flag */
+    bool has_launch_stamp; /* it starts at one */
+    bool launched;         /* that, and it holds only direct dispatches */
+    bool has_details;      /* there is more to say of its works than that they are one group */
 };
 
 #define LABEL_END UINT32_MAX

@@ -68,10 +68,11 @@ static void write_stamp(struct meter *meter, VkPipelineStageFlagBits stage) {
 }
 
 /* Makes the next stamp the end of the open lap. */
-static void end_lap(struct meter *meter, uint16_t flags) {
+static void end_lap(struct meter *meter, bool at_end_stamp) {
     struct lap *lap = recording_newest_lap(meter->recording);
     lap->close_stamp = meter->recording->stamp_count;
-    lap->flags |= flags;
+    if (at_end_stamp)
+        lap->flags |= CAPTURE_LAP_END_STAMP | (lap->has_launch_stamp ? CAPTURE_LAP_LAUNCH_TO_END : 0);
     meter->is_lap_open = false;
 }
 
@@ -113,6 +114,7 @@ static void write_launch_stamp(struct meter *meter) {
         atomic_store_explicit(wariness, before - 1, memory_order_relaxed);
     struct lap *lap = recording_newest_lap(meter->recording);
     lap->open_stamp = meter->recording->stamp_count;
+    lap->has_launch_stamp = true;
     lap->launched = meter->lap_traits == TRAIT_DISPATCH;
     meter->launch = LAUNCH_WRITTEN;
     meter->has_bare_launch = true;
@@ -158,7 +160,7 @@ void stamps_close_lap(struct meter *meter) {
         write_launch_stamp(meter);
     meter->launch = LAUNCH_NONE;
     if (meter->is_lap_open) {
-        end_lap(meter, CAPTURE_LAP_END_STAMP);
+        end_lap(meter, true);
         write_stamp(meter, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
     }
     if (launches && !meter->timed) /* there was no query for the end stamp */
@@ -181,7 +183,7 @@ void stamps_begin_lap(struct meter *meter, bool launch, uint32_t work_traits) {
         return;
     }
     if (meter->is_lap_open)
-        end_lap(meter, launch ? 0 : CAPTURE_LAP_END_STAMP);
+        end_lap(meter, !launch);
     recording->laps.items[recording->laps.count++] = (struct lap){.open_stamp = recording->stamp_count};
     const bool could_launch = !((work_traits | TRAIT_OPENING) & ~meter->family->launch_traits);
     meter->launch = launch ? LAUNCH_OWED : could_launch ? LAUNCH_OPTIONAL : LAUNCH_NONE;

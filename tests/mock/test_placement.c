@@ -8,6 +8,7 @@ static void launch_stamps_read_each_kernels_true_time(void **state) {
     expect_all_true(run, CHAIN_DISPATCHES);
     assert_int_equal(first_queue(run)->placement, CAPTURE_PLACEMENT_LAUNCH);
     assert_int_equal(laps_with_flag(run, CAPTURE_LAP_END_STAMP), 1);
+    assert_int_equal(laps_with_flag(run, CAPTURE_LAP_LAUNCH_TO_END), 1);
     assert_int_equal(laps_with_flag(run, CAPTURE_LAP_UNCERTAIN), 0);
 
     cJSON *report = json_report(run);
@@ -28,6 +29,7 @@ static void end_stamps_are_used_on_request(void **state) {
     const struct harness_run *run = mock_run_validated(trial->script, options);
     expect_all_true(run, CHAIN_DISPATCHES);
     assert_int_equal(laps_with_flag(run, CAPTURE_LAP_END_STAMP), CHAIN_DISPATCHES);
+    assert_int_equal(laps_with_flag(run, CAPTURE_LAP_LAUNCH_TO_END), 0);
 }
 
 /* After the self-check, the launch stamp of "wide" starts to latch when that kernel ends, so its time goes to "long".

@@ -83,9 +83,11 @@ static void a_priced_stamp_is_a_cause_and_no_part_of_a_call(void **state) {
     synthetic_dispatch(script, THIRD, 400);
     script->lap_flags = CAPTURE_LAP_END_STAMP;
     synthetic_dispatch(script, SECOND, 5 * US + SYNTHETIC_END_STAMP_NS);
+    script->lap_flags |= CAPTURE_LAP_LAUNCH_TO_END;
+    synthetic_dispatch(script, SECOND, 5 * US);
     const struct report *report = end(script);
     assert_int_equal(judge_row(&report->kernels, "first")->median_ns, 5 * US);
-    assert_int_equal(judge_row(&report->kernels, "second")->total_ns, 5 * US);
+    assert_int_equal(judge_row(&report->kernels, "second")->total_ns, 2 * 5 * US);
     assert_int_equal(judge_row(&report->kernels, "third")->total_ns, 100);
     assert_int_equal(judge_finding(report, REPORT_TRANSFER_HEAVY)->lost_ns, ROUNDS * 2 * US);
     assert_int_equal(report->split.stamps_ns, 2 * ROUNDS * 750 + 300 + SYNTHETIC_END_STAMP_NS);

@@ -37,7 +37,7 @@ static inline int64_t launch_floor_ns(const struct launch *launch, const struct 
 /* What the lap took beyond that and its stamp. It may be negative. */
 static inline int64_t launch_work_ns(const struct launch *launch, const struct timeline_lap *lap) {
     int64_t unpriced_ns = 0;
-    if (!lap->clocked && lap->cost_ns == lap->duration_ns)
+    if (!lap->clocked && lap->cost_ns == lap->duration_ns && !(lap->flags & CAPTURE_LAP_LAUNCH_TO_END))
         unpriced_ns = lap->flags & CAPTURE_LAP_END_STAMP ? launch->end_stamp_ns : launch->launch_stamp_ns;
     return lap->cost_ns - unpriced_ns - launch_floor_ns(launch, lap);
 }

@@ -257,6 +257,9 @@ enum capture_lap_flag {
     CAPTURE_LAP_UNCERTAIN = 1 << 0,
     CAPTURE_LAP_END_STAMP = 1 << 1, /* closed by an end stamp, and not by the next group's launch */
     CAPTURE_LAP_CLOCKED = 1 << 2,   /* its bounds come from kernels' own clocks, so it holds no stamp's cost */
+    /* It runs from a launch stamp to an end stamp. An end stamp delays the launch after it, which is not in this lap.
+     */
+    CAPTURE_LAP_LAUNCH_TO_END = 1 << 3,
 };
 
 enum capture_detail_flag {
