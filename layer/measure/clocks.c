@@ -6,6 +6,7 @@ enum {
     ROW_SLOTS = SPIRV_SLOT_END_STRIDE / sizeof(uint64_t),
     COLUMN_SLOTS = SPIRV_SLOT_ALIGNMENT / sizeof(uint64_t),
     WIDE_COLUMN_SLOTS = 3 * COLUMN_SLOTS, /* with a grid and a base */
+    INDIRECT_WORKGROUPS = 1024,           /* a guess, by which an indirect dispatch spreads its ends */
 };
 _Static_assert(ROW_SLOTS << (SHEET_KINDS - 1) <= CLOCK_BLOCK_SLOTS, "the tallest sheet must fit in a block");
 
@@ -28,10 +29,10 @@ static bool open_sheet(struct meter *meter, struct sheet *sheet, uint32_t spread
 }
 
 static uint32_t spread_of(const struct twin *twin, const struct work *work) {
-    const uint64_t ends = work->flags & CAPTURE_WORK_INDIRECT
-                              ? UINT64_MAX
-                              : (uint64_t)work->grid[0] * work->grid[1] * work->grid[2] * twin->ends_per_workgroup;
-    const uint32_t spread = spirv_clocks_spread(ends);
+    const uint64_t workgroups = work->flags & CAPTURE_WORK_INDIRECT
+                                    ? INDIRECT_WORKGROUPS
+                                    : (uint64_t)work->grid[0] * work->grid[1] * work->grid[2];
+    const uint32_t spread = spirv_clocks_spread(workgroups * twin->ends_per_workgroup);
     const uint32_t most = SHEET_KINDS - 1 - (twin->moved_push_bytes > 0);
     return spread < most ? spread : most;
 }

@@ -3,15 +3,19 @@
  *     if (first invocation of one of the first workgroups) touch(slot);
  *     if (first invocation of the first workgroup) slot.start = clock();
  *     original();
- *     if (first invocation of its subgroup) atomicMax(slot.ends[workgroup % (1 << spread)], clock());
+ *     barrier();
+ *     if (first invocation) atomicMax(slot.ends[workgroup % (1 << spread)], clock());
+ *     barrier();
  *
  * The next kernel waits for the last end to reach memory. Each core's first access to the slot's page is slow, so the
  * touch makes it early, while the kernel has other things to wait for.
  *
- * In place of each subgroup, one invocation can report for its whole workgroup, after a barrier. That takes fewer
- * atomics, but keeps the workgroup's room from the next one for longer, and on a GPU it costs more. It is also wrong
- * in a kernel with barriers of its own: many let some invocations return first, and ours would then pair with
- * theirs. */
+ * The last barrier orders nothing. It keeps a workgroup's subgroups together until they all leave, without which
+ * NVIDIA's GPUs launch short workgroups a third more slowly.
+ *
+ * Many kernels let some invocations return before a barrier of their own. Drivers allow that, and a barrier of ours
+ * would then pair with theirs. So in a kernel that has barriers, one invocation of each subgroup reports, and none
+ * waits. That takes more atomics and more instructions. */
 #include "spirv/rewrite/clocks.h"
 
 #include <assert.h>
@@ -50,6 +54,11 @@ static uint32_t is_equal(struct clocks_pass *pass, uint32_t left, uint32_t right
 
 static uint32_t load_invocation(struct clocks_pass *pass) {
     return spirv_entry_load_built_in(&pass->entry, SpvBuiltInLocalInvocationIndex, pass->u32);
+}
+
+static uint32_t is_first_invocation(struct clocks_pass *pass) {
+    uint32_t invocation = load_invocation(pass);
+    return is_equal(pass, invocation, constant(pass, 0));
 }
 
 static void load_axes(struct clocks_pass *pass, uint32_t built_in, uint32_t axes[AXES]) {
@@ -118,13 +127,11 @@ static void add_atomic_max(struct clocks_pass *pass, uint32_t pointer, uint32_t 
 /* The touch is an atomic that no reading is below, since a compiler removes a load whose value is not used. */
 static void add_start(struct clocks_pass *pass) {
     struct spirv_editor *editor = &pass->editor;
-    uint32_t distance[AXES], zero = constant(pass, 0);
+    uint32_t first = spirv_editor_if(editor, is_first_invocation(pass)), distance[AXES], zero = constant(pass, 0);
     load_distance(pass, distance);
     uint32_t along_x = distance[0];
     distance[0] = u32_operation(pass, SpvOpBitwiseAnd, along_x, constant(pass, ~(TOUCHING_WORKGROUPS - 1U)));
-    uint32_t beyond = combine_axes(pass, SpvOpBitwiseOr, distance);
-    uint32_t either = u32_operation(pass, SpvOpBitwiseOr, beyond, load_invocation(pass));
-    uint32_t touched = spirv_editor_if(editor, is_equal(pass, either, zero));
+    uint32_t touched = spirv_editor_if(editor, is_equal(pass, combine_axes(pass, SpvOpBitwiseOr, distance), zero));
     uint32_t slot = spirv_push_load_address(&pass->push), end = pointer_to(pass, pass->u64, slot, SPIRV_SLOT_END);
     if (!pass->options->clock_wraps)
         add_atomic_max(pass, end, spirv_declare_u64(editor, 1));
@@ -134,14 +141,14 @@ static void add_start(struct clocks_pass *pass) {
     add_grid_store(pass, slot);
     spirv_editor_end_if(editor, started);
     spirv_editor_end_if(editor, touched);
+    spirv_editor_end_if(editor, first);
 }
 
 /* This is GLSL's barrier(). We have no memory to order, but lavapipe 22 deletes a barrier that orders none. */
-static uint32_t elect_in_workgroup(struct clocks_pass *pass) {
-    uint32_t workgroup = constant(pass, SpvScopeWorkgroup), zero = constant(pass, 0);
+static void add_barrier(struct clocks_pass *pass) {
+    uint32_t workgroup = constant(pass, SpvScopeWorkgroup);
     uint32_t semantics = constant(pass, SpvMemorySemanticsAcquireReleaseMask | SpvMemorySemanticsWorkgroupMemoryMask);
     SPIRV_ADD(&pass->editor, SpvOpControlBarrier, workgroup, workgroup, semantics);
-    return is_equal(pass, load_invocation(pass), zero);
 }
 
 /* If a subgroup arrives in several parts, each part elects an invocation, so the last part is never missed. */
@@ -190,7 +197,9 @@ static void add_latest_store(struct clocks_pass *pass) {
 }
 
 static void add_end(struct clocks_pass *pass, bool by_subgroup) {
-    uint32_t merge = spirv_editor_if(&pass->editor, by_subgroup ? elect_in_subgroup(pass) : elect_in_workgroup(pass));
+    if (!by_subgroup)
+        add_barrier(pass);
+    uint32_t merge = spirv_editor_if(&pass->editor, by_subgroup ? elect_in_subgroup(pass) : is_first_invocation(pass));
     if (pass->options->clock_wraps) {
         add_latest_store(pass);
     } else {
@@ -198,12 +207,8 @@ static void add_end(struct clocks_pass *pass, bool by_subgroup) {
         add_atomic_max(pass, end_pointer(pass), now);
     }
     spirv_editor_end_if(&pass->editor, merge);
-}
-
-/* Under a clock that wraps, all ends contend for one address, so the fewer the better. */
-static bool ends_by_subgroup(struct clocks_pass *pass) {
-    bool has_subgroups = pass->editor.version >= VERSION_WITH_SUBGROUPS || pass->options->has_subgroup_ballot;
-    return (has_subgroups && !pass->options->clock_wraps) || spirv_may_have_barriers(&pass->entry);
+    if (!by_subgroup)
+        add_barrier(pass);
 }
 
 static void add_clocks(struct clocks_pass *pass, struct spirv_clocks_result *result) {
@@ -218,7 +223,7 @@ static void add_clocks(struct clocks_pass *pass, struct spirv_clocks_result *res
     pass->uvec3 = spirv_declare_uvec3(editor);
     spirv_push_add(&pass->push, &pass->entry, pass->options->push_offset_bytes, pass->options->push_limit_bytes);
     result->moved_push_bytes = pass->push.moved_bytes;
-    result->ends_by_subgroup = ends_by_subgroup(pass);
+    result->ends_by_subgroup = spirv_may_have_barriers(&pass->entry);
 
     spirv_entry_begin(&pass->entry);
     add_start(pass);

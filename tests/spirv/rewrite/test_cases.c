@@ -132,30 +132,23 @@ static void a_pointer_that_cannot_be_followed_is_refused(void **state) {
     assert_int_equal(refusal_of(assemble(parts)), SPIRV_REFUSED_PUSH_CONSTANTS);
 }
 
-/* Under a clock that wraps, subgroups report only where they must. */
-static bool needs_subgroups(struct module_parts parts) {
-    struct spirv_clocks_options wrapping = usual;
-    wrapping.clock_wraps = true;
-    assert_true(accepted(parts).ends_by_subgroup);
-    return accepted_with(parts, &wrapping).ends_by_subgroup;
-}
-
 static void only_a_reachable_workgroup_barrier_makes_subgroups_report(void **state) {
     (void)state;
     const char *waits =
         "%waits = OpFunction %void None %action %l = OpLabel OpControlBarrier %2 %2 %0 OpReturn OpFunctionEnd";
-    assert_false(needs_subgroups((struct module_parts){.functions = waits}));
-    assert_false(needs_subgroups((struct module_parts){.body = "OpControlBarrier %3 %3 %0"}));
-    assert_true(needs_subgroups((struct module_parts){.body = "%r = OpFunctionCall %void %waits", .functions = waits}));
+    assert_false(accepted((struct module_parts){.functions = waits}).ends_by_subgroup);
+    assert_false(accepted((struct module_parts){.body = "OpControlBarrier %3 %3 %0"}).ends_by_subgroup);
+    assert_true(accepted((struct module_parts){.body = "%r = OpFunctionCall %void %waits", .functions = waits})
+                    .ends_by_subgroup);
 
     struct module_parts matrices = {.version = 0x10600,
                                     .head = "OpCapability CooperativeMatrixKHR OpCapability VulkanMemoryModel "
                                             "OpExtension \"SPV_KHR_cooperative_matrix\"",
                                     .memory_model = "Logical Vulkan",
                                     .globals = "%matrix = OpTypeCooperativeMatrixKHR %float %3 %2 %2 %2"};
-    assert_false(needs_subgroups(matrices));
+    assert_false(accepted(matrices).ends_by_subgroup);
     matrices.globals = "%matrix = OpTypeCooperativeMatrixKHR %float %2 %2 %2 %2";
-    assert_true(needs_subgroups(matrices));
+    assert_true(accepted(matrices).ends_by_subgroup);
 }
 
 static void old_modules_with_barriers_need_the_ballot_extension(void **state) {
@@ -165,7 +158,6 @@ static void old_modules_with_barriers_need_the_ballot_extension(void **state) {
     for (uint32_t version = 0x10000; version < 0x10300; version += 0x100) {
         struct module_parts parts = {.version = version};
         assert_false(accepted(parts).ends_by_subgroup);
-        assert_true(accepted_with(parts, &with_ballot).ends_by_subgroup);
         parts.body = "OpControlBarrier %2 %2 %0";
         assert_int_equal(refusal_of(assemble(parts)), SPIRV_REFUSED_NO_SUBGROUPS);
         assert_true(accepted_with(parts, &with_ballot).ends_by_subgroup);

@@ -193,7 +193,7 @@ SCENARIO(true_ends) {
         struct rig_kernel twin = kernel_create(
             &rig, modules[has_barrier].words, modules[has_barrier].word_count,
             (struct spirv_clocks_options){"main", LAST_OFFSET, .has_base = has_base, .clock_wraps = wraps});
-        REQUIRE(twin.clocks.ends_by_subgroup == (has_barrier || !wraps));
+        REQUIRE(twin.clocks.ends_by_subgroup == has_barrier);
         for (uint32_t turn = 0; turn < 16; turn++) {
             struct rig_dispatch dispatch = {.grid = {130, 2, 3}, .flags = wraps ? turn & SPIRV_SLOT_FLAG_GRID : turn};
             for (uint32_t axis = 0; axis < 3; axis++) {
