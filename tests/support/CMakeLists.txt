@@ -20,5 +20,7 @@ target_link_libraries(vklap_harness PUBLIC vklap_gpu vklap_scratch PkgConfig::CM
 add_dependencies(vklap_harness vklap_layer)
 if(VKLAP_SANITIZE)
     target_compile_definitions(vklap_harness PUBLIC HARNESS_SANITIZED=1)
-    target_sources(vklap_harness INTERFACE sanitizers.c)
+    # Only for programs: a library of objects would bring a second copy.
+    target_sources(vklap_harness INTERFACE
+        $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${CMAKE_CURRENT_SOURCE_DIR}/sanitizers.c>)
 endif()
