@@ -14,8 +14,8 @@
  * NVIDIA's GPUs launch short workgroups a third more slowly.
  *
  * Many kernels let some invocations return before a barrier of their own. Drivers allow that, and a barrier of ours
- * would then pair with theirs. So in a kernel that has barriers, one invocation of each subgroup reports, and none
- * waits. That takes more atomics and more instructions. */
+ * would then pair with theirs. So in a kernel where that could happen, one invocation of each subgroup reports, and
+ * none waits. That takes more atomics and more instructions. */
 #include "spirv/rewrite/clocks.h"
 
 #include <assert.h>
@@ -223,7 +223,7 @@ static void add_clocks(struct clocks_pass *pass, struct spirv_clocks_result *res
     pass->uvec3 = spirv_declare_uvec3(editor);
     spirv_push_add(&pass->push, &pass->entry, pass->options->push_offset_bytes, pass->options->push_limit_bytes);
     result->moved_push_bytes = pass->push.moved_bytes;
-    result->ends_by_subgroup = spirv_may_have_barriers(&pass->entry);
+    result->ends_by_subgroup = spirv_may_skip_barriers(&pass->entry);
 
     spirv_entry_begin(&pass->entry);
     add_start(pass);

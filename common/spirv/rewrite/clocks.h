@@ -40,7 +40,7 @@ struct spirv_clocks_options {
     uint32_t push_limit_bytes;  /* maxPushConstantsSize */
     /* The kernel may be dispatched with a base, so it must read SPIRV_SLOT_BASE to know its first workgroup. */
     bool has_base;
-    /* VK_EXT_shader_subgroup_ballot is enabled. Only kernels with barriers, in SPIR-V before 1.3, need it. */
+    /* VK_EXT_shader_subgroup_ballot is enabled. Only `ends_by_subgroup` needs it, in SPIR-V before 1.3. */
     bool has_subgroup_ballot;
     /* The clock wraps round, as lavapipe's does after 32 bits. An end then keeps its latest reading, and not its
      * largest, which costs more. Use a spread of 0, since the latest of several ends cannot be told. */
@@ -65,7 +65,7 @@ enum spirv_refusal spirv_clocks_add(const uint32_t *words, size_t word_count,
  * Any spread gives true times: one that is too small slows the kernel, and one that is too large gives the host more to
  * read. */
 static inline uint32_t spirv_clocks_spread(uint64_t end_count) {
-    const uint32_t ends_per_address = 128, max_spread = 5;
+    const uint32_t ends_per_address = 256, max_spread = 5;
     const uint64_t addresses = end_count / ends_per_address + (end_count % ends_per_address > 0);
     const uint32_t spread = 63 - (uint32_t)__builtin_clzll((addresses + !addresses) * 2 - 1); /* log2, rounded up */
     return spread < max_spread ? spread : max_spread;

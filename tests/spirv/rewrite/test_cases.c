@@ -151,6 +151,34 @@ static void only_a_reachable_workgroup_barrier_makes_subgroups_report(void **sta
     assert_true(accepted(matrices).ends_by_subgroup);
 }
 
+#define BARRIER " OpControlBarrier %2 %2 %0 "
+#define IF " OpSelectionMerge %after None OpBranchConditional %maybe %then %after %then = OpLabel "
+#define END_IF " OpBranch %after %after = OpLabel "
+#define LOOP " OpBranch %head %head = OpLabel "
+#define END_LOOP " OpLoopMerge %out %head None OpBranchConditional %maybe %head %out %out = OpLabel "
+
+static struct module_parts with_branches(const char *body) {
+    return (struct module_parts){.globals = "%bool = OpTypeBool %maybe = OpSpecConstantTrue %bool", .body = body};
+}
+
+static void only_a_barrier_that_may_be_skipped_makes_subgroups_report(void **state) {
+    (void)state;
+    const char *const sure[] = {BARRIER, BARRIER IF END_IF BARRIER, BARRIER LOOP END_LOOP BARRIER,
+                                IF "OpReturn %after = OpLabel"};
+    const char *const unsure[] = {
+        BARRIER IF BARRIER END_IF,
+        LOOP BARRIER END_LOOP,
+        IF "OpReturn %after = OpLabel" BARRIER,
+        /* The early return is the function's last block. */
+        "OpSelectionMerge %after None OpBranchConditional %maybe %then %after %after = OpLabel" BARRIER
+        "OpReturn %then = OpLabel",
+    };
+    for (size_t i = 0; i < COUNT_OF(sure); i++)
+        assert_false(accepted(with_branches(sure[i])).ends_by_subgroup);
+    for (size_t i = 0; i < COUNT_OF(unsure); i++)
+        assert_true(accepted(with_branches(unsure[i])).ends_by_subgroup);
+}
+
 static void old_modules_with_barriers_need_the_ballot_extension(void **state) {
     (void)state;
     struct spirv_clocks_options with_ballot = usual;
@@ -158,7 +186,8 @@ static void old_modules_with_barriers_need_the_ballot_extension(void **state) {
     for (uint32_t version = 0x10000; version < 0x10300; version += 0x100) {
         struct module_parts parts = {.version = version};
         assert_false(accepted(parts).ends_by_subgroup);
-        parts.body = "OpControlBarrier %2 %2 %0";
+        parts = with_branches(IF BARRIER END_IF);
+        parts.version = version;
         assert_int_equal(refusal_of(assemble(parts)), SPIRV_REFUSED_NO_SUBGROUPS);
         assert_true(accepted_with(parts, &with_ballot).ends_by_subgroup);
     }
@@ -233,10 +262,10 @@ static void a_module_that_is_cut_short_is_refused(void **state) {
 static void the_spread_follows_the_number_of_ends(void **state) {
     (void)state;
     assert_int_equal(spirv_clocks_spread(0), 0);
-    assert_int_equal(spirv_clocks_spread(128), 0);
-    assert_int_equal(spirv_clocks_spread(129), 1);
-    assert_int_equal(spirv_clocks_spread(1000), 3);
-    assert_int_equal(spirv_clocks_spread(2000), 4);
+    assert_int_equal(spirv_clocks_spread(256), 0);
+    assert_int_equal(spirv_clocks_spread(257), 1);
+    assert_int_equal(spirv_clocks_spread(2000), 3);
+    assert_int_equal(spirv_clocks_spread(4000), 4);
     assert_int_equal(spirv_clocks_spread(UINT64_MAX), 5);
 }
 
@@ -247,6 +276,7 @@ int main(void) {
         cmocka_unit_test(narrow_push_constants_move_only_with_the_feature),
         cmocka_unit_test(a_pointer_that_cannot_be_followed_is_refused),
         cmocka_unit_test(only_a_reachable_workgroup_barrier_makes_subgroups_report),
+        cmocka_unit_test(only_a_barrier_that_may_be_skipped_makes_subgroups_report),
         cmocka_unit_test(old_modules_with_barriers_need_the_ballot_extension),
         cmocka_unit_test(reflection_of_the_old_entry_point_is_dropped),
         cmocka_unit_test(a_type_from_an_extension_may_come_first),
