@@ -21,7 +21,8 @@ static bool place(const struct emitter *emitter, struct execution *execution) {
     struct queue *queue = emitter->queue;
     const uint32_t count = execution->recording->stamp_count;
     struct gpu_clock *clock = &queue->device->history->clock;
-    const struct gpu_window window = {emitter->submission->record.submit_ns, execution->read_ns};
+    const struct gpu_window window = {emitter->submission->record.submit_ns, execution->read_ns,
+                                      emitter->submission->record.call_ns};
     const int64_t earliest_ns = max_of(window.submit_ns, queue->history->end_ns);
     const int64_t free_ns = max_of(earliest_ns, queue->history->holds.until_ns);
     int64_t *times = (int64_t *)execution->stamps;

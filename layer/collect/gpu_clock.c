@@ -94,7 +94,7 @@ static bool place(struct gpu_clock *clock, struct gpu_window window, uint64_t la
     clock->anchored = true;
     clock->anchor_ticks = last_ticks;
     clock->anchor_ns = *start_ns + span_ns;
-    set_error(clock, INFERRED_ERROR_NS);
+    set_error(clock, INFERRED_ERROR_NS + window.call_ns);
     return true;
 }
 

@@ -19,6 +19,7 @@ struct gpu_clock {
 /* What the host knows of one execution: it ran after `submit_ns` and before `read_ns`. */
 struct gpu_window {
     int64_t submit_ns, read_ns;
+    int64_t call_ns; /* how long its submission took, during which the driver may not yet have had it */
 };
 
 /* Takes a fresh sample, if the last one is old enough for drift to matter. */
