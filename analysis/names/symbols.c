@@ -47,7 +47,7 @@ struct symbols {
 static void *intern(struct pool *pool, struct keyed_list *list, uint64_t key, size_t item_bytes) {
     size_t place = list->all.count;
     if (map_find(&list->places, key, &place))
-        return list->all.items[place];
+        return list->all.items[place]; // NOLINT(clang-analyzer-core.NullDereference): only items have places
     void *item = pool_zeroed(pool, 1, item_bytes);
     return item && ARRAY_PUSH(&list->all, memcpy(item, &key, sizeof key)) && map_put(&list->places, key, place) ? item
                                                                                                                 : NULL;

@@ -230,9 +230,10 @@ static void note_devices(struct draft *draft) {
     }
     const double stamps = share_of((double)draft->report->stamps_ns, (double)draft->report->split.window_ns);
     if (!is_cpu && !draft->report->no_score_reason && stamps > COSTLY_STAMPS)
-        note(draft, WARNING, REPORT_COSTLY_STAMPS,
-             "The stamps themselves took about %.0f%% of the window; `vklap run %s` costs less.", stamps * 100,
-             could_go_inside(draft->report) ? "--mode inside" : "--sample 10");
+        note(draft, WARNING, REPORT_COSTLY_STAMPS, "The stamps themselves took about %.0f%% of the window; %s.",
+             stamps * 100,
+             could_go_inside(draft->report) ? "`vklap run --mode inside` needs none between kernels"
+                                            : "`vklap run --sample 10` costs less");
     if (are_stamps_unsafe)
         note(draft, WARNING, "stamps_unsafe",
              "Only whole command buffers were timed: the self-check's kernels computed wrongly with stamps between "

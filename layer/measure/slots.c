@@ -80,7 +80,7 @@ static void slab_destroy(struct device *device, struct slab *slab) {
 static void grow(struct device *device, enum block_kind kind) {
     struct slot_store *store = &device->stores->kinds[kind];
     const bool is_pool = kind <= BLOCK_FEW_QUERIES;
-    const uint32_t page_slots = is_pool ? 0 : (uint32_t)getpagesize() / sizeof(uint64_t);
+    const uint32_t page_slots = is_pool ? 1 : (uint32_t)getpagesize() / sizeof(uint64_t);
     const uint32_t capacity = sizes[kind].block_slots > page_slots ? sizes[kind].block_slots : page_slots;
     const uint32_t slots = sizes[kind].slab_slots, blocks = slots / capacity;
     if (store->slab_count >= sizes[kind].max_slabs || clock_now_ns() < store->retry_ns)

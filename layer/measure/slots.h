@@ -65,11 +65,14 @@ bool slots_take(struct device *device, enum block_kind kind, struct block **owne
 static inline bool slots_use(struct block *block, uint32_t count, span_array *spans) {
     const uint32_t first = block->first + block->used;
     block->used += count;
-    struct span *last = spans->count ? &spans->items[spans->count - 1] : NULL;
-    if (!last || last->block != block || last->first + last->count != first)
-        return ARRAY_PUSH(spans, (struct span){block, first, count});
-    last->count += count;
-    return true;
+    if (spans->count) {
+        struct span *last = &spans->items[spans->count - 1];
+        if (last->block == block && last->first + last->count == first) {
+            last->count += count;
+            return true;
+        }
+    }
+    return ARRAY_PUSH(spans, (struct span){block, first, count});
 }
 
 /* Makes the next copy begin a new block, so that the copies so far can be read while that one is pending. */

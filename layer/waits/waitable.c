@@ -161,7 +161,7 @@ struct signal semaphore_find_signal(struct waitable *semaphore, uint64_t value) 
 static void forget_old_signals(struct waitable *semaphore) {
     const size_t wanted = semaphore->references + (semaphore->is_timeline ? RECENT_TIMELINE_SIGNALS : 0);
     const size_t kept = wanted < MAX_SIGNALS / 2 ? wanted : MAX_SIGNALS / 2;
-    if (semaphore->signals.count < 2 * kept)
+    if (!semaphore->signals.items || semaphore->signals.count < 2 * kept)
         return;
     const struct signal *first_kept = semaphore->signals.items + semaphore->signals.count - kept;
     semaphore->forgotten = first_kept[-1].value;

@@ -82,7 +82,7 @@ static void lookups_are_right_while_entries_move(void **state) {
     (void)state;
     for (int round = 0; round < RACE_ROUNDS; round++) {
         static struct race race;
-        race = (struct race){0};
+        memset(&race, 0, sizeof race);
         for (uint64_t i = KEYS; i < KEYS + STEADY_KEYS; i++)
             handle_map_put_number(&race.map, key_of(i), i);
         pthread_t reader;

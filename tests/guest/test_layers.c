@@ -205,7 +205,8 @@ int main(int argc, char **argv) {
     static struct CMUnitTest tests[COUNT_OF(pairings)];
     harness_start(argc, argv);
     harness_new_folder(home);
-    if (getenv("VKLAP_TEST_STACK") && is_missing(getenv("VKLAP_TEST_STACK")))
+    const char *stack = getenv("VKLAP_TEST_STACK");
+    if (stack && is_missing(stack))
         return EXIT_SKIPPED;
     size_t count = 0;
     for (size_t i = 0; i < COUNT_OF(pairings); i++) {

@@ -122,10 +122,9 @@ static bool add_busy(struct device_row *device, const struct capture_lap *lap) {
         memcpy(device->held.items, device->held.items + device->held.count,
                device->held.count * sizeof(struct busy_span));
     }
-    struct busy_span *last = device->held.count ? &device->held.items[device->held.count - 1] : NULL;
-    if (!last || last->end_ns != lap->start_ns)
+    if (!device->held.count || device->held.items[device->held.count - 1].end_ns != lap->start_ns)
         return ARRAY_PUSH(&device->held, (struct busy_span){lap->start_ns, lap->start_ns + lap->duration_ns});
-    last->end_ns += lap->duration_ns;
+    device->held.items[device->held.count - 1].end_ns += lap->duration_ns;
     return true;
 }
 

@@ -73,6 +73,7 @@ static struct label_family *find_family(struct label_table *table, const struct 
                                         bool is_wanted) {
     size_t place = table->families.count;
     if (!map_find(&table->family_places, key_of(general), &place) &&
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an array with room has items
         !(is_wanted && ARRAY_PUSH(&table->families, (struct label_family){.first_id = table->last_id}) &&
           map_put(&table->family_places, key_of(general), place)))
         return NULL;
