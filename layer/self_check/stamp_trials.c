@@ -71,7 +71,7 @@ static void record_group(const struct checker *checker, struct trial trial, bool
     if (is_long && trial.trait == TRAIT_COPY)
         rig_copy(rig);
     else if (is_long && trial.work == LONG_WIDE)
-        rig_dispatch(rig, WIDE_GROUPS, checker->rounds / 64, link_of(trial, launch, 0));
+        rig_dispatch(rig, WIDE_GROUPS, checker->rounds / 32, link_of(trial, launch, 0));
     else
         rig_dispatch(rig, trial.trait != TRAIT_INDIRECT, is_long ? checker->rounds : 1, link_of(trial, launch, 0));
     for (uint32_t nth = 1; is_long && trial.work != LONG_KERNEL && nth < MAX_LAUNCH_WORKS; nth++)
@@ -107,6 +107,13 @@ static bool computed_rightly(const struct check_rig *rig, struct trial trial, bo
     return true;
 }
 
+/* Each member of a group delays its launch stamp a little, which counts for less beside a longer kernel. */
+static enum outcome lengthen(struct checker *checker, struct reading end) {
+    if (end.short_ns > 0 && end.long_ns < MAX_LONG_NS && checker->rounds < MAX_ROUNDS)
+        checker->rounds *= 4;
+    return OUTCOME_UNCLEAR;
+}
+
 static enum outcome attempt(struct checker *checker, struct trial trial) {
     struct check_rig *rig = checker->rig;
     if (!rig_begin(rig))
@@ -125,16 +132,13 @@ static enum outcome attempt(struct checker *checker, struct trial trial) {
     const struct reading end = read_chain(rig, plain, reference);
     const struct reading launch = read_chain(rig, trial, tested);
     const double contrast_ns = end.long_ns - end.short_ns;
-    if (end.short_ns <= 0 || contrast_ns < end.short_ns) {
-        if (end.short_ns > 0 && end.long_ns < MAX_LONG_NS && checker->rounds < MAX_ROUNDS)
-            checker->rounds *= 4;
-        return OUTCOME_UNCLEAR;
-    }
+    if (end.short_ns <= 0 || contrast_ns < end.short_ns)
+        return lengthen(checker, end);
     /* An end stamp's own cost is in both of its readings, so the difference between long and short is compared. */
     const double share = (launch.long_ns - launch.short_ns) / contrast_ns;
     if (share > 0.9 && share < 1.1 && launch.short_ns > 0 && launch.short_ns < end.short_ns + 0.1 * contrast_ns)
         return OUTCOME_RIGHT;
-    return share < 0.5 ? OUTCOME_WRONG : OUTCOME_UNCLEAR;
+    return share < 0.5 ? OUTCOME_WRONG : lengthen(checker, end);
 }
 
 /* Another process's work can make right stamps look wrong, and a refusal is kept, so it must be seen twice running. */

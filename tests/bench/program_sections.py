@@ -69,28 +69,12 @@ def largest_kernels(reports: dict[Variant, Report], other: Variant) -> Iterator[
         yield kernel, default_ns[0], other_ns[0]
 
 
-def print_modes(title: str, reports: dict[Variant, Report]) -> None:
-    rows = [[f"`{kernel['name']}`", f"{default_ns:,.0f}", f"{inside_ns:,.0f}", f"{default_ns - inside_ns:+,.0f}",
-             verdict(abs(default_ns - inside_ns) <= max(300, 0.1 * inside_ns))]
-            for kernel, default_ns, inside_ns in largest_kernels(reports, INSIDE)]
+def print_agreement(title: str, reports: dict[Variant, Report], other: Variant, limit_ns: int) -> None:
+    rows = [[f"`{kernel['name']}`", f"{default_ns:,.0f}", f"{other_ns:,.0f}", f"{default_ns - other_ns:+,.0f}",
+             verdict(abs(default_ns - other_ns) <= max(limit_ns, 0.1 * other_ns))]
+            for kernel, default_ns, other_ns in largest_kernels(reports, other)]
     print_table(f"{title}: the five largest kernels' costs, mean ns",
-                ["kernel", "default", "inside", "difference", "within 10% or 0.3 µs"], rows)
-
-
-def print_placements(title: str, reports: dict[Variant, Report]) -> None:
-    check = check_of(reports[VKLAP])
-    if check["placement"] != "launch":
-        return
-    cost_ns = check["end_stamp_ns"] - check["launch_stamp_ns"]
-    rows = []
-    for kernel, launch_ns, end_ns in largest_kernels(reports, END):
-        expected_ns = end_ns - cost_ns * kernel["own_groups"] / kernel["own_count"]
-        error_ns = launch_ns - expected_ns
-        rows.append([f"`{kernel['name']}`", f"{launch_ns:,.0f}", f"{end_ns:,.0f}", f"{error_ns:+,.0f}",
-                     verdict(abs(error_ns) <= max(500, 0.1 * expected_ns))])
-    print_table(f"{title}: the five largest kernels, mean ns",
-                ["kernel", "launch stamps", "end stamps", f"difference, less the stamps' {cost_ns:,} ns a group",
-                 "within 10% or 0.5 µs"], rows)
+                ["kernel", VKLAP.title, other.title, "difference", f"within 10% or {limit_ns / 1000} µs"], rows)
 
 
 def generation(bench: Bench, size: str, tokens: int, end_limit: float) -> None:
@@ -105,10 +89,10 @@ def generation(bench: Bench, size: str, tokens: int, end_limit: float) -> None:
     # Each run has the device to itself: a comparison's runs warm up together, which inflates their means.
     command = [*llama_command(bench, size, "q4_0"), *[request] * 6]
     reports = {variant: bench.report_alone(command, variant) for variant in bench.choose(VKLAP, END, INSIDE)}
-    if END in reports:
-        print_placements(title, reports)
+    if END in reports and check_of(reports[VKLAP])["placement"] == "launch":
+        print_agreement(title, reports, END, 500)
     if INSIDE in reports:
-        print_modes(title, reports)
+        print_agreement(title, reports, INSIDE, 300)
 
 
 def llama_1b(bench: Bench) -> None:
