@@ -21,9 +21,8 @@ static void *copy_at_the_edge(const void *structure, size_t bytes) {
 /* A copy that begins in one page and ends in the next. */
 static void *copy_across_pages(const void *structure, size_t bytes) {
     const size_t page = (size_t)getpagesize();
-    static char *pages;
-    pages = aligned_alloc(page, 2 * page);
-    if (!pages)
+    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED)
         gpu_fail("out of memory");
     return memcpy(pages + page - 2 * sizeof(VkBaseInStructure), structure, bytes);
 }

@@ -46,6 +46,11 @@ static void launch_stamps_are_proved_once(void **state) {
     expect_verdict_once(*state, CAPTURE_VERDICT_PROVED);
 }
 
+/* With the first length of kernel, the delay moves more time between laps than the check allows. */
+static void slow_members_leave_no_doubt(void **state) {
+    assert_int_equal(first_queue(trial_run(*state, "chain"))->check.verdict, CAPTURE_VERDICT_PROVED);
+}
+
 static void launch_stamps_are_refused_once(void **state) {
     expect_verdict_once(*state, CAPTURE_VERDICT_REFUSED);
 }
@@ -161,6 +166,7 @@ int main(int argc, char **argv) {
     harness_start(argc, argv);
     const struct CMUnitTest tests[] = {
         TRIAL(launch_stamps_are_proved_once, "", ""),
+        TRIAL(slow_members_leave_no_doubt, "member_ns=1500", ""),
         TRIAL(launch_stamps_are_proved_once, "host_reset=0 calibration=0", ""),
         TRIAL(launch_stamps_are_proved_once, "families=ct/1/36 period_ns=52.08", ""),
         TRIAL(launch_stamps_are_refused_once, "late_launch=all", ""),

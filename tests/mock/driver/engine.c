@@ -68,6 +68,7 @@ static bool work_start(VkQueue queue, const struct command *command) {
     act_start(&work.act);
     work.serial = ++queue->last_work;
     work.remaining = duration_ns * FRACTIONS_PER_NS;
+    queue->front_ns += queue->running.count ? script.member_ns : 0;
     PUSH(&queue->running, work);
     if (script.trace)
         fprintf(stderr, MOCK_TRACE_PREFIX "%" PRId64 " %" PRId64 " %u %u %d\n", now_ns, duration_ns, queue->family,

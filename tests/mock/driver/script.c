@@ -63,6 +63,7 @@ static const struct {
     KEY(clock_drift_ppm, NULL),
     KEY(clock_skew_ns, NULL),
     KEY(launch_ns, NULL),
+    KEY(member_ns, NULL),
     KEY(silent_twins, NULL),
     KEY(forbid_inside, NULL),
     KEY(fail, failures),

@@ -101,6 +101,7 @@ struct script {
     /* Stamps. By default they are NVIDIA's. TOP_OF_PIPE latches when the queue's front end gets to it: dependencies
      * hold that up, and work does not. Any other stage drains the queue and then takes MOCK_END_STAMP_NS. */
     int64_t late_launch;  /* commands after which TOP_OF_PIPE latches only when they end; `all` is lavapipe */
+    int64_t member_ns;    /* how much later it latches for each work that starts beside another */
     int64_t early_launch; /* dependencies that order work but do not hold the front end up */
     /* 1: neither does a barrier that follows a dispatch with no stamp between them, and the next launch is quicker.
      * Always so for a program named MOCK_CHAINED_PROGRAM. */
