@@ -43,8 +43,8 @@ expect_totals() {
     expect_sum $file 'vklap_dispatches_total.*"dropped"' 0
     expect_sum $file vklap_kernel_dispatches_total $total
     expect_sum $file vklap_kernel_seconds_total "${total}e-6"
-    expect_sum $file vklap_device_busy_seconds_total "${total}e-6"
-    expect_sum $file vklap_task_polls_total $((total / 100))
+    eventually sum_is $file vklap_device_busy_seconds_total "${total}e-6"
+    eventually sum_is $file vklap_task_polls_total $((total / 100))
     expect_no_fall $file
 }
 

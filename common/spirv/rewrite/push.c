@@ -7,7 +7,8 @@
 #include "spirv/rewrite/pointers.h"
 
 enum {
-    MAX_MEMBERS = 16383 /* one of the specification's universal limits */
+    MAX_MEMBERS = 16383,        /* one of the specification's universal limits */
+    FIRST_EXTENDED_OPERAND = 5, /* of an OpExtInst */
 };
 
 /* The kernel's own push constants. Both have no words if it uses none. */
@@ -20,11 +21,16 @@ static bool is_push_variable(struct spirv_instruction definition) {
            spirv_word(definition, 3) == SpvStorageClassPushConstant;
 }
 
+/* Debug information that names a variable stands for it, since the validator takes a use of one for a use of both. */
 static bool list_push_variables(const struct spirv_editor *editor, struct map *variables) {
-    SPIRV_EACH_GLOBAL (definition, editor)
-        if (is_push_variable(definition) &&
-            !map_put(variables, map_key_number(0, definition.words[2]), definition.offset))
+    SPIRV_EACH_GLOBAL (definition, editor) {
+        size_t offset = is_push_variable(definition) ? definition.offset : 0;
+        for (uint32_t i = FIRST_EXTENDED_OPERAND; definition.opcode == SpvOpExtInst && !offset && i < definition.count;
+             i++)
+            map_find(variables, map_key_number(0, definition.words[i]), &offset);
+        if (offset && !map_put(variables, map_key_number(0, definition.words[2]), offset))
             return false;
+    }
     return true;
 }
 
@@ -32,7 +38,9 @@ static bool list_push_variables(const struct spirv_editor *editor, struct map *v
 static bool find_use(const struct spirv_index *index, const struct spirv_function *function,
                      const struct map *variables, size_t *used_offset) {
     SPIRV_EACH (instruction, index->words, function->offset, function->end_offset) {
-        struct spirv_word_range range = spirv_pointer_operands(instruction);
+        struct spirv_word_range range = instruction.opcode == SpvOpExtInst
+                                            ? (struct spirv_word_range){FIRST_EXTENDED_OPERAND, instruction.count}
+                                            : spirv_pointer_operands(instruction);
         for (uint32_t i = range.first; i < range.end; i++) {
             size_t offset = 0;
             if (!map_find(variables, map_key_number(0, instruction.words[i]), &offset))

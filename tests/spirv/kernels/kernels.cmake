@@ -8,7 +8,10 @@ function(vklap_test_kernels out folder)
     set(files "")
     macro(add_kernel source minor)
         set(file ${folder}/${source}.1.${minor}.spv)
-        add_custom_command(OUTPUT ${file} COMMAND ${ARGN} -o ${file} ${here}/${source} DEPENDS ${here}/${source} VERBATIM)
+        # Debug information holds the command's paths. Relative ones give the same modules, and mutants, everywhere.
+        configure_file(${here}/${source} ${folder}/${source} COPYONLY)
+        add_custom_command(OUTPUT ${file} COMMAND ${ARGN} -o ${source}.1.${minor}.spv ${source}
+            WORKING_DIRECTORY ${folder} DEPENDS ${folder}/${source} VERBATIM)
         list(APPEND files ${file})
     endmacro()
 

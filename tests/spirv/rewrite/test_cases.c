@@ -107,6 +107,19 @@ static void an_unused_block_leaves_the_interface(void **state) {
     assert_int_equal(accepted(parts).moved_push_bytes, 0);
 }
 
+static void a_block_that_only_debug_information_uses_stays(void **state) {
+    (void)state;
+    struct module_parts parts = {.version = 0x10600,
+                                 .head = "%notes = OpExtInstImport \"NonSemantic.Notes\"",
+                                 .interface = "%push",
+                                 PUSH_BLOCK(120, "", INTEGER),
+                                 .body = "%use = OpExtInst %void %notes 1 %note"};
+    char globals[1024];
+    snprintf(globals, sizeof globals, "%s %%note = OpExtInst %%void %%notes 2 %%push", parts.globals);
+    parts.globals = globals;
+    assert_int_equal(accepted(parts).moved_push_bytes, 128);
+}
+
 static void narrow_push_constants_move_only_with_the_feature(void **state) {
     (void)state;
     struct module_parts parts = {.head = "OpCapability StoragePushConstant16",
@@ -273,6 +286,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(push_constants_move_only_when_they_are_in_the_way),
         cmocka_unit_test(an_unused_block_leaves_the_interface),
+        cmocka_unit_test(a_block_that_only_debug_information_uses_stays),
         cmocka_unit_test(narrow_push_constants_move_only_with_the_feature),
         cmocka_unit_test(a_pointer_that_cannot_be_followed_is_refused),
         cmocka_unit_test(only_a_reachable_workgroup_barrier_makes_subgroups_report),
