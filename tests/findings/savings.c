@@ -49,13 +49,16 @@ struct prediction {
 };
 
 static const struct prediction pair_predictions[] = {
-    {"a pair: `tiny_dispatches`", "VKLAP_MODE=auto", {"tiny_dispatches"}, "scale", false},
-    {"a pair, inside: `barrier_gaps`", "VKLAP_MODE=inside", {"barrier_gaps"}, "scale", true},
-    {"a pair, inside: both", "VKLAP_MODE=inside", {"barrier_gaps", "tiny_dispatches"}, "scale", false},
+    {"a pair: `tiny_dispatches`", "VK_VKLAP_PROFILER_MODE=auto", {"tiny_dispatches"}, "scale", false},
+    {"a pair, inside: `barrier_gaps`", "VK_VKLAP_PROFILER_MODE=inside", {"barrier_gaps"}, "scale", true},
+    {"a pair, inside: both", "VK_VKLAP_PROFILER_MODE=inside", {"barrier_gaps", "tiny_dispatches"}, "scale", false},
 };
 
 static double predicted_ms(const char *program, const struct prediction *prediction) {
     cJSON *report = json_report(planted_run(program, "faulty", prediction->mode_setting));
+    if (strstr(prediction->mode_setting, "inside") &&
+        strcmp(cJSON_GetStringValue(json_at(report, "instrument")), "kernel_clocks") != 0)
+        gpu_fail("the kernels of %s did not time themselves", program);
     int64_t lost_ns = 0;
     for (size_t i = 0; i < COUNT_OF(prediction->kinds) && prediction->kinds[i]; i++) {
         const cJSON *found = json_find(json_at(report, "findings"), "kind", prediction->kinds[i]);
@@ -89,8 +92,8 @@ static bool kind_measure(const char *kind) {
     char title[64];
     snprintf(title, sizeof title, "`%s`", kind);
     if (strcmp(kind, "barrier_gaps") != 0)
-        return row_measure(kind,
-                           &(struct prediction){.title = title, .mode_setting = "VKLAP_MODE=auto", .kinds = {kind}});
+        return row_measure(
+            kind, &(struct prediction){.title = title, .mode_setting = "VK_VKLAP_PROFILER_MODE=auto", .kinds = {kind}});
     bool within = true;
     for (size_t i = 0; i < COUNT_OF(pair_predictions); i++)
         within &= row_measure(kind, &pair_predictions[i]);

@@ -32,11 +32,12 @@ struct outcome {
     uint64_t rounds; /* over all invocations */
 };
 
-static struct outcome outcome_of(const char *script, const char *kind, const char *variant) {
+static struct outcome outcome_with(const char *variable, const char *script, const char *kind, const char *variant) {
     char planted[PATH_MAX];
     harness_build_path("tests/bin/planted", planted);
     const struct harness_run *run =
-        mock_run_clean(script, (struct harness_options){.command = GPU_NAMES(planted, kind, variant)});
+        mock_run_clean(script, (struct harness_options){.command = GPU_NAMES(planted, kind, variant),
+                                                        .environment = GPU_NAMES(variable)});
     const struct captured *captured = &run->captured;
     assert_int_equal(captured->untimed + captured->dropped + captured->excluded, 0);
 
@@ -54,6 +55,10 @@ static struct outcome outcome_of(const char *script, const char *kind, const cha
     }
     assert_true(outcome.rounds > 0);
     return outcome;
+}
+
+static struct outcome outcome_of(const char *script, const char *kind, const char *variant) {
+    return outcome_with(NULL, script, kind, variant);
 }
 
 static void outcome_expect(const struct outcome *outcome, bool holds, const char *what) {
@@ -89,16 +94,23 @@ static void fault_is_found_and_its_twin_is_clear(void **state) {
     cJSON_Delete(fixed.report);
 }
 
-/* The mock's kernels have no clock, so here the stamps' estimate stands in for the gaps. */
+static int64_t predicted_for_scale(const struct outcome *outcome, const char *kind) {
+    const cJSON *finding = json_find(outcome->findings, "kind", kind);
+    outcome_expect(outcome, finding, "the pair has this finding");
+    return json_integer(json_find(json_at(finding, "subjects"), "name", "scale"), "time_ns");
+}
+
+/* Stamps see only that the kernels are tiny. From inside, the same time is parted into the gap and the rest. */
 static void fusing_a_pair_saves_what_was_predicted_for_it(void **state) {
     (void)state;
     struct outcome faulty = outcome_of("", "barrier_gaps", "faulty"), fixed = outcome_of("", "barrier_gaps", "fixed");
     assert_int_equal(faulty.rounds, fixed.rounds);
-    const cJSON *finding = json_find(faulty.findings, "kind", "tiny_dispatches");
-    outcome_expect(&faulty, finding, "the pair is tiny");
     const int64_t saved_ns = faulty.busy_ns - fixed.busy_ns;
-    assert_in_range(json_integer(json_find(json_at(finding, "subjects"), "name", "scale"), "time_ns"), saved_ns * 3 / 4,
-                    saved_ns * 5 / 4);
+    assert_in_range(predicted_for_scale(&faulty, "tiny_dispatches"), saved_ns * 3 / 4, saved_ns * 5 / 4);
+    struct outcome inside = outcome_with("VK_VKLAP_PROFILER_MODE=inside", "launch_ns=1200", "barrier_gaps", "faulty");
+    assert_in_range(predicted_for_scale(&inside, "barrier_gaps") + predicted_for_scale(&inside, "tiny_dispatches"),
+                    saved_ns * 9 / 10, saved_ns * 11 / 10);
+    cJSON_Delete(inside.report);
     outcome_expect(&fixed, fixed.score > faulty.score, "the twin scores higher");
     cJSON_Delete(faulty.report);
     cJSON_Delete(fixed.report);
