@@ -36,6 +36,12 @@ add_executable(vklap ${cli_sources})
 find_path(VKLAP_VULKAN_INCLUDE vulkan/vulkan_core.h REQUIRED)
 target_include_directories(vklap SYSTEM PRIVATE ${VKLAP_VULKAN_INCLUDE})
 target_link_libraries(vklap PRIVATE vklap_analysis PkgConfig::NCURSES)
+if(inlines_across_files)
+    # A lap's path crosses a dozen files. The library's objects must suit any linker, so the command compiles its own.
+    target_sources(vklap PRIVATE ${analysis_sources} $<TARGET_PROPERTY:vklap_common,SOURCES>)
+    set_target_properties(vklap PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+    target_compile_options(vklap PRIVATE -O3)
+endif()
 file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
 file(RELATIVE_PATH layer_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/libVkLayer_vklap_profiler.so)
 target_compile_definitions(vklap PRIVATE

@@ -19,5 +19,10 @@ if(VKLAP_SANITIZE)
     add_link_options(-fsanitize=${VKLAP_SANITIZE})
 endif()
 
+if(NOT VKLAP_SANITIZE AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+    include(CheckIPOSupported)
+    check_ipo_supported(RESULT inlines_across_files)
+endif()
+
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)

@@ -11,9 +11,7 @@ target_link_libraries(vklap_layer PRIVATE vklap_common)
 target_link_options(vklap_layer PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:-Bsymbolic)
 
 # A hook's path crosses several files, and is worth inlining whole.
-include(CheckIPOSupported)
-check_ipo_supported(RESULT can_inline_across_files)
-if(can_inline_across_files AND NOT VKLAP_SANITIZE)
+if(inlines_across_files)
     set_target_properties(vklap_layer PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
     target_compile_options(vklap_layer PRIVATE -fno-plt)
 endif()

@@ -177,8 +177,9 @@ void feed_finish_if_deleted(struct feed *feed) {
     feed->running = false;
 }
 
-/* Sets `exhausted` if the part has no more for now. */
-static bool read_records(struct feed *feed, size_t held_bytes, bool *exhausted) {
+/* Sets `exhausted` if the part has no more for now. Nearly every record is a lap, whose whole path from the file to its
+ * inbox is inlined here. */
+__attribute__((flatten)) static bool read_records(struct feed *feed, size_t held_bytes, bool *exhausted) {
     const struct capture_tables *tables = capture_reader_tables(feed->reader);
     const uint64_t pause = feed->records + MAX_RECORDS_PER_READ;
     while (feed->records != feed->record_limit && !feed_is_at_aim(feed)) {

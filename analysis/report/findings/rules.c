@@ -94,8 +94,10 @@ static bool is_tiny(const struct ledger_entry *entry, const struct timeline_lap 
 
 /* The stamp is no loss of the program's: it is gone without the layer. Empty time belongs to barrier_gaps. */
 static bool watch_tiny_dispatches(const struct ledger_entry *entry, enum report_kind kind) {
+    const int64_t ample_ns = 2 * entry->launch.floor_ns + entry->launch.end_stamp_ns; /* for each work of a lap */
+    const bool has_clocked = entry->clocked_count;
     LEDGER_EACH_LAP (lap, entry) {
-        if (!is_tiny(entry, lap))
+        if ((!has_clocked && lap->cost_ns >= ample_ns * lap->work_count) || !is_tiny(entry, lap))
             continue;
         const int64_t ns = launch_floor_ns(&entry->launch, lap) + min_of(launch_work_ns(&entry->launch, lap), 0);
         if (!ledger_lose_in_lap(entry, kind, lap, lap->group_count, ns - (lap->clocked ? lap->clocked->empty_ns : 0)))
