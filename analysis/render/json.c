@@ -42,13 +42,13 @@ static void write_string(const char *text, FILE *out) {
     static const char escaped[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
     fputc('"', out);
     for (; *text; text++) {
-        const char *found = strchr(escaped, *text);
+        const char *found = (unsigned char)*text <= '"' || *text == '\\' ? strchr(escaped, *text) : NULL;
         if (found)
             fprintf(out, "\\%c", letters[found - escaped]);
         else if ((unsigned char)*text < ' ')
             fprintf(out, "\\u%04x", *text);
         else
-            fputc(*text, out);
+            fputc_unlocked(*text, out);
     }
     fputc('"', out);
 }
