@@ -26,6 +26,8 @@ target_link_libraries(test_guest_layers PRIVATE vklap_on_mock)
 add_test(NAME guest_layers COMMAND test_guest_layers)
 add_test(NAME guest_layers_vk14 COMMAND test_guest_layers)
 set_tests_properties(guest_sandbox_vk14 guest_layers_vk14 PROPERTIES ENVIRONMENT VKLAP_TEST_STACK=${VKLAP_DEPS}/vk14)
+# RenderDoc ignores HOME, and can crash on a shader cache that another process is writing.
+set_tests_properties(guest_layers guest_layers_vk14 PROPERTIES RESOURCE_LOCK renderdoc)
 
 add_executable(test_guest_chromium test_chromium.c)
 target_compile_definitions(test_guest_chromium PRIVATE SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
