@@ -66,9 +66,10 @@ enum spirv_refusal spirv_clocks_add(const uint32_t *words, size_t word_count,
  * read. */
 static inline uint32_t spirv_clocks_spread(uint64_t end_count) {
     const uint32_t ends_per_address = 256, max_spread = 5;
-    const uint64_t addresses = end_count / ends_per_address + (end_count % ends_per_address > 0);
-    const uint32_t spread = 63 - (uint32_t)__builtin_clzll((addresses + !addresses) * 2 - 1); /* log2, rounded up */
-    return spread < max_spread ? spread : max_spread;
+    uint32_t spread = 0;
+    while (spread < max_spread && end_count > ends_per_address << spread)
+        spread++;
+    return spread;
 }
 
 #endif
