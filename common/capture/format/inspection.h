@@ -1,0 +1,123 @@
+/* The records that say why a kernel is slow: what its calls did, what the compiler made of it, and what the device can
+ * do. records.h has the conventions, and lists these with all other records. */
+#ifndef VKLAP_CAPTURE_INSPECTION_H
+#define VKLAP_CAPTURE_INSPECTION_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    CAPTURE_SECTOR_BYTES = 32, /* memory moves in aligned pieces of this size */
+    CAPTURE_BANKS = 32,        /* of shared memory, each 4 bytes wide */
+};
+
+/* Kinds of floating-point arithmetic that a device runs at different rates: X(NAME, stable key). */
+#define CAPTURE_ARITHMETICS(X)                                                                                         \
+    X(FP16, "fp16")                                                                                                    \
+    X(FP32, "fp32")                                                                                                    \
+    X(FP64, "fp64")                                                                                                    \
+    X(MATRIX, "matrix")         /* cooperative matrices of floats */                                                   \
+    X(INT_MATRIX, "int_matrix") /* and of integers */
+
+enum capture_arithmetic {
+#define X(name, key) CAPTURE_ARITHMETIC_##name,
+    CAPTURE_ARITHMETICS(X)
+#undef X
+    CAPTURE_ARITHMETIC_COUNT
+};
+
+/* What a kernel loads from or stores to. */
+struct capture_resource {
+    enum capture_space {
+        CAPTURE_SPACE_BUFFER,
+        CAPTURE_SPACE_UNIFORM,
+        CAPTURE_SPACE_ADDRESS, /* all that it reaches by device addresses */
+        CAPTURE_SPACE_IMAGE,
+        CAPTURE_SPACE_SHARED,
+        CAPTURE_SPACE_COUNT
+    } space;
+    uint32_t set, binding; /* 0 for addresses and shared memory */
+    const char *name;      /* from the module, or "" */
+    /* The distinct sectors or texels that the call touched, in bytes. 0 for shared memory, and where unknown. */
+    uint64_t footprint_bytes;
+};
+
+/* One place in a kernel's SPIR-V, and what a call did there. */
+struct capture_site {
+    enum capture_site_kind {
+        CAPTURE_SITE_CODE, /* the instructions of one block that belong to one source line */
+        CAPTURE_SITE_LOAD,
+        CAPTURE_SITE_STORE,
+        CAPTURE_SITE_ATOMIC,
+        CAPTURE_SITE_KIND_COUNT
+    } kind;
+    uint32_t offset;      /* of its first instruction, in words from the start of the program's module */
+    uint32_t file, line;  /* the file counts from 1 in the record's list; both are 0 with no debug information */
+    uint32_t loop, depth; /* the innermost loop around it, from 1 in the order of the module, and how many there are */
+    uint32_t resource;    /* from 1 in the record's list; 0 for code */
+
+    uint64_t requests; /* the times that a subgroup ran it */
+    uint64_t lanes;    /* the times that an invocation did */
+
+    /* Of code. A fused multiply-add is 2 operations. */
+    uint32_t instructions; /* that do work, in one pass through it */
+    uint64_t operations[CAPTURE_ARITHMETIC_COUNT];
+
+    /* Of loads, stores and atomics. A step is a sector; for shared memory, a turn of its banks; and for an atomic, a
+     * turn at the address where most lanes meet. Steps are summed over requests, and are 0 where unknown. */
+    uint64_t bytes;
+    uint64_t steps;
+    uint64_t needed_steps; /* had each request's distinct bytes lain side by side; for an atomic, had no lanes met */
+};
+
+/* One counted call. Its figures are those of the whole grid, scaled up if only some workgroups were counted. */
+struct capture_counts {
+    uint32_t device, kernel;
+    uint32_t grid[3];    /* the real one, for an indirect call too */
+    uint32_t push_bytes; /* as in struct capture_work */
+    const uint8_t *push;
+    uint32_t subgroup_size;
+    uint64_t counted_workgroups;
+    uint32_t file_count, resource_count, site_count;
+    const struct capture_file { const char *name; } * files;
+    const struct capture_resource *resources;
+    const struct capture_site *sites; /* those that ran, by rising offset */
+};
+
+/* What the driver's compiler says of a kernel as the program made it. Unknown figures are CAPTURE_UNKNOWN_FIGURE. */
+#define CAPTURE_UNKNOWN_FIGURE UINT32_MAX
+
+struct capture_compiler {
+    uint32_t device, kernel;
+    uint32_t registers, spill_bytes; /* of one invocation */
+    uint32_t shared_bytes;           /* of one workgroup */
+    uint32_t subgroup_size;
+    uint32_t statistic_count;
+    const struct capture_statistic {
+        const char *name;
+        double value;
+    } * statistics;    /* all of the driver's, under its own names */
+    uint64_t assembly; /* the hash of a ".txt" attachment, or 0 */
+};
+
+/* The best that small benchmarks reached on a device. A figure is 0 where the device cannot do that kind of work. */
+struct capture_roofs {
+    uint32_t device;
+    bool cached;
+    int64_t took_ns;
+    uint32_t bandwidth_count;
+    const struct capture_bandwidth {
+        uint64_t footprint_bytes;
+        uint64_t bytes_per_s; /* loaded plus stored, by calls that touch the same footprint again and again */
+    } * bandwidths;           /* by rising footprint; the last is beyond every cache */
+    uint64_t sectors_per_s;   /* steps of loads that all hit the nearest cache */
+    uint64_t bank_turns_per_s;
+    uint64_t operations_per_s[CAPTURE_ARITHMETIC_COUNT];
+    uint64_t atomics_per_s, contended_atomics_per_s; /* at different addresses, and at one */
+    uint64_t workgroups_per_s;                       /* the launch of empty ones */
+    uint32_t launch_floor_ns;                        /* an empty kernel and its barrier */
+    uint32_t memory_latency_ns;                      /* a load that depends on the one before, and misses every cache */
+    uint32_t resident_invocations;                   /* as many as can run at once */
+};
+
+#endif
