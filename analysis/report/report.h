@@ -7,32 +7,8 @@
 #define VKLAP_REPORT_REPORT_H
 
 #include "report/distribution.h"
+#include "report/inspection/figures.h"
 #include "timeline/timeline.h"
-
-#define REPORT_LIST(type)                                                                                              \
-    struct {                                                                                                           \
-        type *items;                                                                                                   \
-        size_t count;                                                                                                  \
-    } /* for ARRAY_EACH */
-
-#define REPORT_NO_INDEX UINT32_MAX
-
-/* A kind of finding is a place in the table of findings/rules.c. */
-enum report_kind {
-    REPORT_GPU_STARVED,
-    REPORT_SYNC_ROUND_TRIP,
-    REPORT_SLOW_POLL,
-    REPORT_COMPILE_STALL,
-    REPORT_TINY_DISPATCHES,
-    REPORT_TRANSFER_HEAVY,
-    REPORT_INEFFICIENT_WORKGROUPS,
-    REPORT_DEVICE_IMBALANCE,
-    REPORT_BUSY_POLL,
-    REPORT_LOW_BANDWIDTH,
-    REPORT_LONG_KERNEL,
-    REPORT_BARRIER_GAPS,
-    REPORT_MAX_KINDS = 24,
-};
 
 enum report_priority {
     REPORT_LOW,
@@ -106,6 +82,10 @@ struct report_row {
     int64_t preempted_ns;                       /* by how much they exceed their shape's median */
 
     const struct names_kernel *kernel; /* a copy, with the timeline's index; NULL unless it is a kernel or a shape */
+
+    /* Of a kernel or a shape. Each is NULL where it was not measured. */
+    const struct report_compiler *compiler;
+    const struct report_inspection *inspection;
 };
 
 typedef REPORT_LIST(struct report_row) report_rows;
@@ -151,10 +131,10 @@ struct report_queue {
 struct report_device {
     uint32_t index;    /* the timeline's */
     const char *title; /* its name, with the host and a number where the run needs them to tell devices apart */
-    struct timeline_device identity;
-    int64_t start_ns; /* of its window */
-    bool is_judged;   /* it has a window, and is a stand-in only if the layer timed nothing */
-    bool scored;      /* it is judged, and the run has a score */
+    struct timeline_device identity; /* with its roofs */
+    int64_t start_ns;                /* of its window */
+    bool is_judged;                  /* it has a window, and is a stand-in only if the layer timed nothing */
+    bool scored;                     /* it is judged, and the run has a score */
     double score;
     struct report_split split;
     struct report_usage usage;
@@ -285,6 +265,9 @@ struct report {
     const char *no_score_reason;          /* NULL when there is a score */
     double score;                         /* 0 to 100 */
     struct report_split split;            /* summed over the devices whose work is judged */
+
+    bool is_inspected;      /* some calls were counted */
+    double inspected_share; /* of the kernels' time, the part in calls that have counts */
 
     struct timeline_counts counts;
     uint64_t untimed, dropped, excluded; /* `counts.missed`, by class */

@@ -12,6 +12,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "capture/format/inspection.h"
 #include "capture/read/reader.h"
 #include "names/names.h"
 
@@ -71,7 +72,8 @@ struct timeline_device {
     struct capture_device facts; /* but for `id` */
     bool is_own;                 /* the stand-in */
     bool calibrated;
-    int64_t clock_error_ns; /* the latest */
+    int64_t clock_error_ns;            /* the latest */
+    const struct capture_roofs *roofs; /* the latest, or NULL */
 };
 
 /* One queue of one VkDevice of one process; or, on the stand-in, one thread. Only a thread's laps may overlap. */
@@ -228,6 +230,13 @@ struct timeline_unfinished {
     struct map places;                    /* in that list, by the kernel's index */
 };
 
+/* What one device's compiler made of a kernel. It lasts until timeline_close(). */
+struct timeline_compiled {
+    const struct timeline_device *device;
+    struct capture_compiler facts;  /* but for the ids */
+    struct timeline_compiled *next; /* the same kernel on another device, or NULL */
+};
+
 /* A file that did not end well, or a note that a capture carries. */
 struct timeline_note {
     enum timeline_note_kind {
@@ -262,7 +271,17 @@ struct timeline_run {
     ARRAY(struct timeline_rolled_over) rolled_over;
     ARRAY(struct timeline_unfinished) unfinished;
     ARRAY(struct timeline_note) notes;
+    ARRAY(struct timeline_compiled *) compiled; /* by kernel, and it may be shorter than their list */
 };
+
+/* NULL if the driver has said nothing of the kernel so far. */
+static inline const struct capture_compiler *timeline_find_compiler(const struct timeline_run *run, uint32_t kernel,
+                                                                    const struct timeline_device *device) {
+    const struct timeline_compiled *compiled = kernel < run->compiled.count ? run->compiled.items[kernel] : NULL;
+    while (compiled && compiled->device != device)
+        compiled = compiled->next;
+    return compiled ? &compiled->facts : NULL;
+}
 
 /* The kernel's name, the session's label, or "upload", "copy" and so on. */
 const char *timeline_work_name(const struct timeline_work *work);

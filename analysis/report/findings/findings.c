@@ -3,28 +3,28 @@
 #include "report/findings/rule.h"
 
 const char *report_kind_key(enum report_kind kind) {
-    return rules[kind].key;
+    return rules[kind]->key;
 }
 
 const char *report_kind_cause_key(enum report_kind kind) {
-    return rules[kind].cause_key;
+    return rules[kind]->cause_key;
 }
 
 size_t report_kind_count(void) {
-    return rule_count;
+    return REPORT_KIND_COUNT;
 }
 
 bool report_kind_is_costly(enum report_kind kind) {
-    return kind < rule_count && rules[kind].least_share > 0;
+    return kind < REPORT_KIND_COUNT && rules[kind]->least_share > 0;
 }
 
 bool report_parse_kinds(const char *list, uint32_t *kinds) {
     while (*(list += strspn(list, ", "))) {
         const size_t bytes = strcspn(list, ", ");
         enum report_kind kind = 0;
-        while (kind < rule_count && (strncasecmp(rules[kind].key, list, bytes) != 0 || rules[kind].key[bytes]))
+        while (kind < REPORT_KIND_COUNT && (strncasecmp(rules[kind]->key, list, bytes) != 0 || rules[kind]->key[bytes]))
             kind++;
-        if (kind == rule_count)
+        if (kind == REPORT_KIND_COUNT)
             return false;
         *kinds |= 1U << kind;
         list += bytes;
@@ -33,21 +33,21 @@ bool report_parse_kinds(const char *list, uint32_t *kinds) {
 }
 
 bool findings_watch(const struct ledger_entry *entry) {
-    for (enum report_kind kind = 0; kind < rule_count; kind++)
-        if (rules[kind].watch && !rules[kind].watch(entry, kind))
+    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++)
+        if (rules[kind]->watch && !rules[kind]->watch(entry, kind))
             return false;
     return true;
 }
 
 void findings_forgive(struct report_split *split, enum report_kind kind) {
-    *(rules[kind].is_idle ? &split->unexplained_ns : &split->useful_ns) += split->lost_ns[kind];
+    *(rules[kind]->is_idle ? &split->unexplained_ns : &split->useful_ns) += split->lost_ns[kind];
     split->lost_ns[kind] = 0;
 }
 
 bool findings_loss_matters(const struct draft *draft, enum report_kind kind) {
     const struct report_split *whole = &draft->report->split, *steady = &draft->steady;
-    const double least_share = rules[kind].least_share;
-    return whole->lost_ns[kind] > 0 && draft->totals.counts[kind] >= rules[kind].least_count &&
+    const double least_share = rules[kind]->least_share;
+    return whole->lost_ns[kind] > 0 && draft->totals.counts[kind] >= rules[kind]->least_count &&
            (share_of((double)whole->lost_ns[kind], (double)whole->window_ns) >= least_share ||
             share_of((double)steady->lost_ns[kind], (double)steady->window_ns) >= least_share);
 }
@@ -89,11 +89,11 @@ static int compare_findings(const void *left, const void *right) {
 
 void findings_add(struct draft *draft) {
     struct report *report = draft->report;
-    if (!POOL_LIST(draft->pool, &report->findings, rule_count))
+    if (!POOL_LIST(draft->pool, &report->findings, REPORT_KIND_COUNT))
         return;
-    for (enum report_kind kind = 0; kind < rule_count; kind++) {
+    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++) {
         struct report_finding finding = {
-            .kind = kind, .title = rules[kind].title, .is_estimate = rules[kind].is_estimate};
+            .kind = kind, .title = rules[kind]->title, .is_estimate = rules[kind]->is_estimate};
         const bool is_costly = report_kind_is_costly(kind);
         if (is_costly)
             price(draft, &finding);
@@ -103,7 +103,7 @@ void findings_add(struct draft *draft) {
             continue;
         const struct inquiry inquiry = {draft, report, &draft->ledger->evidence[draft->judges_own][kind], &finding,
                                         draft->pool};
-        if (rules[kind].describe(&inquiry)) {
+        if (rules[kind]->describe(&inquiry)) {
             keep_evidence(&inquiry);
             report->findings.items[report->findings.count++] = finding;
         }

@@ -1,5 +1,11 @@
 #include "report/findings/rule.h"
 
+const struct rule *const rules[REPORT_KIND_COUNT] = {
+#define X(NAME, name) &rule_##name,
+    REPORT_KINDS(X)
+#undef X
+};
+
 void inquiry_add_subject(const struct inquiry *inquiry, struct report_subject subject) {
     struct report_subject *items = inquiry->finding->subjects.items;
     size_t *count = &inquiry->finding->subjects.count;

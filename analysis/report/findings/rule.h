@@ -1,4 +1,5 @@
-/* A rule is all that makes one kind of finding. To add one, write its functions in rules.c and end the table there. */
+/* A rule is all that makes one kind of finding. To add one, end the list in report/kinds.h with it, and write its
+ * functions and its RULE() in a file of this folder. */
 #ifndef VKLAP_REPORT_FINDINGS_RULE_H
 #define VKLAP_REPORT_FINDINGS_RULE_H
 
@@ -7,6 +8,9 @@
 enum {
     INQUIRY_MAX_SUBJECTS = 5
 };
+
+/* Advice is given about what takes this share of the time. */
+#define RULE_ADVICE_SHARE 0.10
 
 /* A finding being written. For a costly kind, the loss and the count are filled in already. */
 struct inquiry {
@@ -40,9 +44,19 @@ struct rule {
     uint64_t least_count;
     bool is_estimate;
     bool is_idle; /* the device does nothing during the loss */
+    /* The loss is an estimate of what better code would save, and its evidence is filed by row. Where a kernel was
+     * inspected, all such losses together are cut down to what its counts leave room for. */
+    bool is_in_kernel;
 };
 
-extern const struct rule rules[]; /* by kind */
-extern const size_t rule_count;
+/* Defines the rule whose `describe` is the function `name`. The other members follow by name. */
+#define RULE(name, ...)                                                                                                \
+    const struct rule rule_##name = {.key = #name, .cause_key = #name "_ns", .describe = name, __VA_ARGS__}
+
+#define X(NAME, name) extern const struct rule rule_##name;
+REPORT_KINDS(X)
+#undef X
+
+extern const struct rule *const rules[REPORT_KIND_COUNT];
 
 #endif

@@ -1,4 +1,4 @@
-/* Every kind of finding: when it applies, and what it says. */
+/* The findings that times alone show: when each applies, and what it says. */
 #include "base/clock.h"
 #include "base/units.h"
 #include "report/findings/rule.h"
@@ -6,12 +6,8 @@
 enum {
     MAX_PAIRS = 65536,   /* beyond two for each kernel, which is what tuning leaves behind */
     MAX_GAP_FLOORS = 10, /* a gap beyond so many launches is a preemption or a wait, which fusing would not save */
-    MIN_BANDWIDTH_BYTES = 1000000, /* a call: with less, launch and latency set the pace */
 };
 
-/* Advice is given about what takes this share of the time. */
-#define ADVICE_SHARE 0.10
-#define LOW_BANDWIDTH_SHARE 0.10
 #define MIN_IDLE_SHARE 0.25
 #define LONG_KERNEL_NS (100 * NS_PER_MS)
 #define WATCHDOG_NS NS_PER_S
@@ -51,6 +47,8 @@ static bool gpu_starved(const struct inquiry *inquiry) {
     return true;
 }
 
+RULE(gpu_starved, .title = "The GPU waits for the host", .least_share = 0.02, .is_idle = true);
+
 static bool sync_round_trip(const struct inquiry *inquiry) {
     struct report_finding *finding = inquiry->finding;
     inquiry_add_tasks(inquiry);
@@ -63,6 +61,8 @@ static bool sync_round_trip(const struct inquiry *inquiry) {
     return true;
 }
 
+RULE(sync_round_trip, .title = "Submit, wait, submit again", .least_share = 0.02, .least_count = 3, .is_idle = true);
+
 static bool slow_poll(const struct inquiry *inquiry) {
     struct report_finding *finding = inquiry->finding;
     inquiry_add_tasks(inquiry);
@@ -71,6 +71,8 @@ static bool slow_poll(const struct inquiry *inquiry) {
     finding->action = "Block in vkWaitForFences or vkWaitSemaphores instead of polling with pauses.";
     return true;
 }
+
+RULE(slow_poll, .title = "Finished work is noticed late", .least_share = 0.02, .is_idle = true);
 
 static bool compile_stall(const struct inquiry *inquiry) {
     struct report_finding *finding = inquiry->finding;
@@ -85,6 +87,8 @@ static bool compile_stall(const struct inquiry *inquiry) {
     finding->action = "Create pipelines up front or on another thread, and keep a VkPipelineCache on disk.";
     return true;
 }
+
+RULE(compile_stall, .title = "The GPU waits for the compiler", .least_share = 0.02, .is_idle = true);
 
 static bool is_tiny(const struct ledger_entry *entry, const struct timeline_lap *lap) {
     /* A short dispatch beside a long one costs no launch of its own. */
@@ -123,6 +127,9 @@ static bool tiny_dispatches(const struct inquiry *inquiry) {
     return true;
 }
 
+RULE(tiny_dispatches, .title = "Launches outweigh the work", .watch = watch_tiny_dispatches, .least_share = 0.02,
+     .least_count = 20, .is_estimate = true);
+
 static bool transfer_heavy(const struct inquiry *inquiry) {
     static const char *const actions[LEDGER_DIRECTIONS] = {
         "Upload once and keep the data on the device, or upload on a transfer queue while kernels run.",
@@ -147,6 +154,8 @@ static bool transfer_heavy(const struct inquiry *inquiry) {
     finding->action = actions[largest];
     return true;
 }
+
+RULE(transfer_heavy, .title = "Transfers hold up the kernels", .least_share = 0.10);
 
 static bool watch_workgroups(const struct ledger_entry *entry, enum report_kind kind) {
     const uint32_t lanes = entry->laps->queue->device->facts.subgroup_size;
@@ -181,6 +190,9 @@ static bool inefficient_workgroups(const struct inquiry *inquiry) {
     return true;
 }
 
+RULE(inefficient_workgroups, .title = "Workgroups leave lanes idle", .watch = watch_workgroups, .least_share = 0.05,
+     .is_estimate = true, .is_in_kernel = true);
+
 static bool device_imbalance(const struct inquiry *inquiry) {
     struct report_finding *finding = inquiry->finding;
     int64_t most_ns = 0, least_ns = INT64_MAX;
@@ -200,6 +212,8 @@ static bool device_imbalance(const struct inquiry *inquiry) {
     return true;
 }
 
+RULE(device_imbalance, .title = "One device waits for another", .least_share = 0.05, .is_idle = true);
+
 static bool busy_poll(const struct inquiry *inquiry) {
     struct report_finding *finding = inquiry->finding;
     const struct evidence_sum spun = inquiry_add_tasks(inquiry);
@@ -211,41 +225,10 @@ static bool busy_poll(const struct inquiry *inquiry) {
                                     plural(finding, "wait", "waits"), units_duration(spun.ns).text);
     finding->action = "If the core has other uses, block in vkWaitForFences or vkWaitSemaphores; waking up is a "
                       "little slower.";
-    return share >= ADVICE_SHARE;
+    return share >= RULE_ADVICE_SHARE;
 }
 
-/* The slowest, so that the advice holds on whichever device the kernel ran. 0 if none was measured. */
-static double copy_rate(const struct report *report) {
-    uint64_t least = UINT64_MAX;
-    ARRAY_EACH (device, &report->devices)
-        ARRAY_EACH (queue, &device->queues)
-            if (queue->usage.dispatches && queue->facts.check.copy_bytes_per_s &&
-                queue->facts.check.copy_bytes_per_s < least)
-                least = queue->facts.check.copy_bytes_per_s;
-    return least == UINT64_MAX ? 0 : (double)least;
-}
-
-static bool low_bandwidth(const struct inquiry *inquiry) {
-    struct report_finding *finding = inquiry->finding;
-    const double rate = copy_rate(inquiry->report);
-    const struct report_row *largest = NULL;
-    ARRAY_EACH (row, &inquiry->report->kernels) {
-        if (row->share < ADVICE_SHARE || row->memory_bytes / MIN_BANDWIDTH_BYTES < row->own_count ||
-            row->bytes_per_s >= rate * LOW_BANDWIDTH_SHARE)
-            continue;
-        inquiry_add_row(inquiry, row, (struct evidence_sum){row->own_count, row->total_ns});
-        finding->count += row->own_count;
-        largest = !largest || row->total_ns > largest->total_ns ? row : largest;
-    }
-    if (!largest)
-        return false;
-    finding->evidence =
-        pool_format(inquiry->pool, "By its bound ranges a kernel moves at most %s, where a copy moves %s.",
-                    units_rate(largest->bytes_per_s).text, units_rate(rate).text);
-    finding->action = "Unless arithmetic limits it, have neighbouring threads touch neighbouring addresses, and launch "
-                      "more of them.";
-    return true;
-}
+RULE(busy_poll, .title = "Polling burns a core");
 
 static bool watch_long_kernels(const struct ledger_entry *entry, enum report_kind kind) {
     if (entry->longest_ns < LONG_KERNEL_NS)
@@ -281,6 +264,8 @@ static bool long_kernel(const struct inquiry *inquiry) {
     finding->action = "Split it into dispatches of a few milliseconds, in several submissions.";
     return finding->count > 0;
 }
+
+RULE(long_kernel, .title = "A dispatch runs for very long", .watch = watch_long_kernels);
 
 /* A gap is filed under the kernel before it and, if both ran alone, the one after it: only such a pair can be fused. */
 static uint64_t gap_key(struct evidence *evidence, const struct timeline_lap *lap) {
@@ -353,28 +338,5 @@ static bool barrier_gaps(const struct inquiry *inquiry) {
     return true;
 }
 
-#define RULE(name, words) .key = #name, .cause_key = #name "_ns", .title = (words), .describe = name
-
-const struct rule rules[] = {
-    [REPORT_GPU_STARVED] = {RULE(gpu_starved, "The GPU waits for the host"), .least_share = 0.02, .is_idle = true},
-    [REPORT_SYNC_ROUND_TRIP] = {RULE(sync_round_trip, "Submit, wait, submit again"), .least_share = 0.02,
-                                .least_count = 3, .is_idle = true},
-    [REPORT_SLOW_POLL] = {RULE(slow_poll, "Finished work is noticed late"), .least_share = 0.02, .is_idle = true},
-    [REPORT_COMPILE_STALL] = {RULE(compile_stall, "The GPU waits for the compiler"), .least_share = 0.02,
-                              .is_idle = true},
-    [REPORT_TINY_DISPATCHES] = {RULE(tiny_dispatches, "Launches outweigh the work"), .watch = watch_tiny_dispatches,
-                                .least_share = 0.02, .least_count = 20, .is_estimate = true},
-    [REPORT_TRANSFER_HEAVY] = {RULE(transfer_heavy, "Transfers hold up the kernels"), .least_share = 0.10},
-    [REPORT_INEFFICIENT_WORKGROUPS] = {RULE(inefficient_workgroups, "Workgroups leave lanes idle"),
-                                       .watch = watch_workgroups, .least_share = 0.05, .is_estimate = true},
-    [REPORT_DEVICE_IMBALANCE] = {RULE(device_imbalance, "One device waits for another"), .least_share = 0.05,
-                                 .is_idle = true},
-    [REPORT_BUSY_POLL] = {RULE(busy_poll, "Polling burns a core")},
-    [REPORT_LOW_BANDWIDTH] = {RULE(low_bandwidth, "Far below the copy rate")},
-    [REPORT_LONG_KERNEL] = {RULE(long_kernel, "A dispatch runs for very long"), .watch = watch_long_kernels},
-    [REPORT_BARRIER_GAPS] = {RULE(barrier_gaps, "The GPU stands empty between kernels"), .watch = watch_barrier_gaps,
-                             .least_share = 0.02, .least_count = 20, .is_idle = true},
-};
-
-const size_t rule_count = COUNT_OF(rules);
-_Static_assert(COUNT_OF(rules) <= REPORT_MAX_KINDS, "each kind has a place in the ledger");
+RULE(barrier_gaps, .title = "The GPU stands empty between kernels", .watch = watch_barrier_gaps, .least_share = 0.02,
+     .least_count = 20, .is_idle = true);

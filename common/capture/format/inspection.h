@@ -79,7 +79,7 @@ struct capture_counts {
     uint32_t subgroup_size;
     uint64_t counted_workgroups;
     uint32_t file_count, resource_count, site_count;
-    const struct capture_file { const char *name; } * files;
+    const struct capture_source_file { const char *name; } * files;
     const struct capture_resource *resources;
     const struct capture_site *sites; /* those that ran, by rising offset */
 };
