@@ -73,6 +73,10 @@ static bool parse_quiet(struct settings *settings, const char *text) {
     return value_parse_switch(text, &settings->quiet);
 }
 
+static bool parse_inspect(struct settings *settings, const char *text) {
+    return value_parse_switch(text, &settings->inspect);
+}
+
 const struct setting settings_table[SETTING_COUNT] = {
     [SETTING_OUTPUT_DIR] =
         {
@@ -165,6 +169,15 @@ const struct setting settings_table[SETTING_COUNT] = {
             .help = "print nothing but problems",
             .expected = VALUE_SWITCH_WORDS,
             .parse = parse_quiet,
+        },
+    [SETTING_INSPECT] =
+        {
+            .key = "inspect",
+            .flag = "inspect",
+            .default_value = "false",
+            .help = "count what a few calls of each kernel do, and store the kernels' code in the run",
+            .expected = VALUE_SWITCH_WORDS,
+            .parse = parse_inspect,
         },
 };
 

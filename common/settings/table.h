@@ -32,6 +32,7 @@ struct settings {
     int64_t duration_ns;     /* 0 for no end */
     uint64_t size_cap_bytes; /* per process; 0 for no cap */
     bool quiet;
+    bool inspect;
 };
 
 enum setting_id {
@@ -44,6 +45,7 @@ enum setting_id {
     SETTING_DURATION,
     SETTING_SIZE_CAP,
     SETTING_QUIET,
+    SETTING_INSPECT,
     SETTING_COUNT,
 };
 

@@ -128,7 +128,8 @@ static void open_capture(void) {
         .folder = folder,
         .process = {.source = CAPTURE_SOURCE_LAYER,
                     .mode = run.settings.mode,
-                    .kernel_filter = run.settings.kernel_filter},
+                    .kernel_filter = run.settings.kernel_filter,
+                    .is_inspected = run.settings.inspect},
         .size_cap_bytes = run.settings.size_cap_bytes,
         .docket = &pending_docket,
     });

@@ -77,6 +77,13 @@ static void check_record(const struct capture_tables *tables, const struct captu
         REQUIRE(IS_DEFINED(tables, label, record->task->name) && IS_DEFINED(tables, device, record->task->device));
         REQUIRE(is_time(record->task->start_ns) && is_time(record->task->end_ns));
         break;
+    case CAPTURE_RECORD_COUNTS:
+        REQUIRE(IS_DEFINED(tables, kernel, record->counts->kernel) &&
+                (record->counts->push || !record->counts->push_bytes));
+        for (uint32_t i = 0; i < record->counts->site_count; i++)
+            REQUIRE(record->counts->sites[i].file <= record->counts->file_count &&
+                    record->counts->sites[i].resource <= record->counts->resource_count);
+        break;
     case CAPTURE_RECORD_COMPILE:
         REQUIRE(IS_DEFINED(tables, kernel, record->compile->kernel) && is_duration(record->compile->duration_ns));
         break;

@@ -1,6 +1,7 @@
 #include "capture/format/codec.h"
 
 #include <endian.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/numbers.h"
@@ -162,6 +163,15 @@ uint64_t code_fixed64(struct codec *codec, uint64_t value) {
     value = htole64(value);
     code_bytes(codec, &value, sizeof value);
     return le64toh(value);
+}
+
+double code_real(struct codec *codec, double value) {
+    union {
+        double value;
+        uint64_t bits;
+    } real = {value};
+    real.bits = code_fixed64(codec, real.bits);
+    return isfinite(real.value) ? real.value : 0;
 }
 
 const char *code_text(struct codec *codec, const char *text, size_t max_bytes) {

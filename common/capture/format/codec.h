@@ -121,6 +121,7 @@ static inline uint64_t code_difference(struct codec *codec, uint64_t value, uint
 int64_t code_signed(struct codec *codec, int64_t value, int64_t from, int64_t limit);
 int64_t code_duration(struct codec *codec, int64_t duration_ns);
 uint64_t code_fixed64(struct codec *codec, uint64_t value);
+double code_real(struct codec *codec, double value); /* 0 unless it is finite */
 void code_bytes(struct codec *codec, void *bytes, size_t size_bytes);
 const char *code_text(struct codec *codec, const char *text, size_t max_bytes);
 
@@ -140,6 +141,10 @@ static inline uint64_t code_u64(struct codec *codec, uint64_t value) {
 
 static inline bool code_bool(struct codec *codec, bool value) {
     return code_number(codec, value, 1);
+}
+
+static inline const char *code_name(struct codec *codec, const char *name) {
+    return code_text(codec, name, CAPTURE_MAX_TEXT_BYTES);
 }
 
 static inline int64_t code_time(struct codec *codec, int64_t time_ns, int64_t from_ns) {

@@ -9,6 +9,11 @@
 enum {
     CAPTURE_SECTOR_BYTES = 32, /* memory moves in aligned pieces of this size */
     CAPTURE_BANKS = 32,        /* of shared memory, each 4 bytes wide */
+    CAPTURE_MAX_FILES = 4096,  /* longer lists are cut */
+    CAPTURE_MAX_RESOURCES = 4096,
+    CAPTURE_MAX_SITES = 65536,
+    CAPTURE_MAX_STATISTICS = 256,
+    CAPTURE_MAX_BANDWIDTHS = 64,
 };
 
 /* Kinds of floating-point arithmetic that a device runs at different rates: X(NAME, stable key). */
@@ -72,7 +77,9 @@ struct capture_site {
 
 /* One counted call. Its figures are those of the whole grid, scaled up if only some workgroups were counted. */
 struct capture_counts {
+    uint32_t serial; /* set by the writer, from 1. Each part repeats the earlier records, which this tells apart. */
     uint32_t device, kernel;
+    int64_t submit_ns;
     uint32_t grid[3];    /* the real one, for an indirect call too */
     uint32_t push_bytes; /* as in struct capture_work */
     const uint8_t *push;
@@ -82,6 +89,38 @@ struct capture_counts {
     const struct capture_source_file { const char *name; } * files;
     const struct capture_resource *resources;
     const struct capture_site *sites; /* those that ran, by rising offset */
+};
+
+/* Why a kernel's calls were not counted: X(NAME, stable key, words for the user). */
+#define CAPTURE_OBSTACLES(X)                                                                                           \
+    X(UNKNOWN, "unknown", "only a newer vklap knows the reason")                                                       \
+    X(LACKS_FEATURE, "lacks_feature", "the device lacks a feature that counting needs")                                \
+    X(NO_CODE, "no_code", "the program gave a binary or an identifier, and no SPIR-V")                                 \
+    X(REFUSED, "refused", "its SPIR-V could not be rewritten safely")                                                  \
+    X(COMPILE_FAILED, "compile_failed", "the driver did not compile the rewritten kernel")                             \
+    X(NO_PUSH_ROOM, "no_push_room", "its push constants leave no room for ours")                                       \
+    X(GENERATED, "generated", "the device generates its commands")                                                     \
+    X(NO_MEMORY, "no_memory", "there was no memory for its counts")                                                    \
+    X(COMMAND_BUFFER, "command_buffer", "its command buffer cannot switch between timing and counting")
+
+enum capture_obstacle {
+#define X(name, key, words) CAPTURE_OBSTACLE_##name,
+    CAPTURE_OBSTACLES(X)
+#undef X
+    CAPTURE_OBSTACLE_COUNT
+};
+
+/* A call that was due to be counted could not be. Other calls of the kernel may have counts all the same. */
+struct capture_uncounted {
+    uint32_t device, kernel;
+    enum capture_obstacle obstacle;
+};
+
+/* Time that vklap took, and the program did not. Such spans may overlap each other, and a compile of the program's. */
+struct capture_overhead {
+    uint32_t device;
+    uint32_t queue; /* where a counted call ran, between two laps; or 0 when one of the program's threads was held up */
+    int64_t start_ns, duration_ns;
 };
 
 /* What the driver's compiler says of a kernel as the program made it. Unknown figures are CAPTURE_UNKNOWN_FIGURE. */

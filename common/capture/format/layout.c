@@ -2,12 +2,9 @@
 
 #include <endian.h>
 #include <limits.h>
-#include <math.h>
 #include <string.h>
 
-static const char *code_name(struct codec *codec, const char *name) {
-    return code_text(codec, name, CAPTURE_MAX_TEXT_BYTES);
-}
+#include "capture/format/inspection_layout.h"
 
 static uint64_t code_count(struct codec *codec, uint64_t count) {
     return code_number(codec, count, CAPTURE_MAX_COUNT);
@@ -37,6 +34,8 @@ static void layout_process(struct codec *codec, struct capture_process *process)
     process->pid = code_u32(codec, process->pid);
     process->opened_ns = code_time(codec, process->opened_ns, 0);
     process->realtime_offset_ns = code_signed(codec, process->realtime_offset_ns, 0, CAPTURE_MAX_OFFSET_NS);
+    code_format_1_ends(codec);
+    process->is_inspected = code_bool(codec, process->is_inspected);
 }
 
 static void layout_device(struct codec *codec, struct capture_device *device) {
@@ -49,12 +48,8 @@ static void layout_device(struct codec *codec, struct capture_device *device) {
     device->api_version = code_u32(codec, device->api_version);
     device->is_cpu = code_bool(codec, device->is_cpu);
     device->subgroup_size = code_u32(codec, device->subgroup_size);
-    union {
-        double ns;
-        uint64_t bits;
-    } tick = {device->tick_ns};
-    tick.bits = code_fixed64(codec, tick.bits);
-    device->tick_ns = isfinite(tick.ns) && tick.ns > 0 ? tick.ns : 0;
+    const double tick_ns = code_real(codec, device->tick_ns);
+    device->tick_ns = tick_ns > 0 ? tick_ns : 0;
 }
 
 static void layout_queue(struct codec *codec, struct capture_queue *queue) {
@@ -103,6 +98,9 @@ static void layout_kernel(struct codec *codec, struct capture_kernel *kernel) {
         kernel->workgroup[axis] = code_u32(codec, kernel->workgroup[axis]);
     kernel->constants = code_list(codec, kernel->constants, &kernel->constant_count, CAPTURE_MAX_CONSTANTS,
                                   sizeof *kernel->constants, layout_constant);
+    code_format_1_ends(codec);
+    kernel->spirv = code_fixed64(codec, kernel->spirv);
+    kernel->replacement_hash = code_fixed64(codec, kernel->replacement_hash);
 }
 
 static void layout_label(struct codec *codec, struct capture_label *label) {

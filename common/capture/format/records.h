@@ -11,6 +11,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "capture/format/inspection.h"
+
 /* The names that labels and kernels share once there are too many to keep apart. */
 #define CAPTURE_OVERFLOW_LABEL "(too many labels)"
 #define CAPTURE_OVERFLOW_KERNEL "(other kernels)"
@@ -58,7 +60,7 @@ enum capture_placement {
     CAPTURE_PLACEMENT_COUNT
 };
 
-/* Opens every file. The writer fills in all that follows `kernel_filter`. */
+/* Opens every file. The writer fills in all from `program` to `realtime_offset_ns`. */
 struct capture_process {
     enum capture_source source;
     enum capture_mode mode;
@@ -69,6 +71,7 @@ struct capture_process {
     uint32_t part;              /* 0, then one more at each roll-over */
     int64_t opened_ns;          /* when the writer opened */
     int64_t realtime_offset_ns; /* CLOCK_REALTIME less CLOCK_MONOTONIC: joins hosts */
+    bool is_inspected;          /* some calls are counted, and kernels' code is stored */
 };
 
 /* One VkDevice. Devices with one UUID on one host are one GPU. */
@@ -154,6 +157,9 @@ struct capture_kernel {
     uint32_t workgroup[3]; /* zeros when unknown */
     uint32_t constant_count;
     const struct capture_constant *constants; /* by rising id */
+    uint64_t spirv;                           /* the hash of the ".spv" attachment with the module that ran, or 0 */
+    uint64_t
+        replacement_hash; /* of the module that ran in its place, or 0. The three hashes above are the original's. */
 };
 
 /* An ELF file that the process had loaded, and that may hold its SPIR-V. */
@@ -307,7 +313,8 @@ struct capture_lap {
     X(TOO_DEEP, DROPPED, "too_deep", "the program had more work in flight at once than vklap can follow")              \
     X(CUT_OFF, DROPPED, "cut_off", "the program, or its capture, ended before their records were written")             \
     X(CLOCK_WRAPPED, UNTIMED, "clock_wrapped",                                                                         \
-      "the work took so long that the device's narrow clock may have wrapped round")
+      "the work took so long that the device's narrow clock may have wrapped round")                                   \
+    X(COUNTED, EXCLUDED, "counted", "they were counted, and so not timed")
 
 enum capture_miss_class {
     CAPTURE_UNTIMED,
@@ -421,12 +428,17 @@ struct capture_totals {
     SPECIAL(LABEL, label, 5, DEFINITION) /* its parent has a lower id */                                               \
     SPECIAL(OBJECT, object, 6, DEFINITION)                                                                             \
     SPECIAL(NOTE, note, 7, DEFINITION)                                                                                 \
+    SPECIAL(COUNTS, counts, 41, DEFINITION)                                                                            \
+    PLAIN(UNCOUNTED, uncounted, 42, DEFINITION)                                                                        \
+    PLAIN(COMPILER, compiler, 43, DEFINITION)                                                                          \
+    PLAIN(ROOFS, roofs, 44, DEFINITION)                                                                                \
     SPECIAL(TOTALS, totals, 8, EVENT) /* the first event of every part but part 0 */                                   \
     SPECIAL(CLOCK, clock, 9, EVENT)                                                                                    \
     SPECIAL(SUBMISSION, submission, 12, EVENT)                                                                         \
     SPECIAL(MISS, miss, 14, EVENT) /* for dropped chunks, it stands where they would have been */                      \
     SPECIAL(LABEL_NAME, label_name, 21, EVENT)                                                                         \
     PLAIN(UNFINISHED, unfinished, 40, EVENT)                                                                           \
+    PLAIN(OVERHEAD, overhead, 45, EVENT)                                                                               \
     PLAIN(TASK, task, 15, EVENT)                                                                                       \
     PLAIN(COMPILE, compile, 16, EVENT)
 

@@ -3,6 +3,7 @@
 #define X(name, key, words) {key, words},
 const struct capture_words CAPTURE_FALLBACK_WORDS[] = {CAPTURE_FALLBACKS(X)};
 const struct capture_words CAPTURE_KERNEL_CLOCK_WORDS[] = {CAPTURE_KERNEL_CLOCKS(X)};
+const struct capture_words CAPTURE_OBSTACLE_WORDS[] = {CAPTURE_OBSTACLES(X)};
 #undef X
 
 static const struct {

@@ -10,6 +10,7 @@ struct capture_words {
 
 extern const struct capture_words CAPTURE_FALLBACK_WORDS[CAPTURE_FALLBACK_COUNT];
 extern const struct capture_words CAPTURE_KERNEL_CLOCK_WORDS[CAPTURE_KERNEL_CLOCK_COUNT];
+extern const struct capture_words CAPTURE_OBSTACLE_WORDS[CAPTURE_OBSTACLE_COUNT];
 
 const char *capture_miss_key(enum capture_miss_reason reason);
 const char *capture_miss_words(enum capture_miss_reason reason);

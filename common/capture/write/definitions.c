@@ -6,6 +6,7 @@
 
 enum {
     MAX_NOTES = 1024,
+    MAX_COUNTS_BYTES = 16 << 20,
     /* Past this, kernels keep their hashes and lose their names, so that there is room for all of them. */
     MAX_BYTES_WITH_NAMES = FORMAT_MAX_DEFINITION_BYTES - 48 * CAPTURE_MAX_KERNELS,
 };
@@ -51,6 +52,19 @@ void definitions_add_kernel(struct definitions *definitions, struct capture_kern
 void definitions_add_object(struct definitions *definitions, const struct capture_object *object) {
     if (definitions->kept_bytes <= MAX_BYTES_WITH_NAMES)
         definitions_add(definitions, TAG_OBJECT, object);
+}
+
+void definitions_add_counts(struct definitions *definitions, struct capture_counts counts) {
+    const size_t before_bytes = definitions->kept_bytes;
+    counts.serial = ++definitions->counts_serial;
+    if (definitions->counts_bytes < MAX_COUNTS_BYTES && definitions_add(definitions, TAG_COUNTS, &counts))
+        definitions->counts_bytes += definitions->kept_bytes - before_bytes;
+    else
+        definitions_add_note(
+            definitions,
+            &(struct capture_note){
+                CAPTURE_NOTE_WARNING,
+                "The capture has no room for more counts, so the later ones are left out. Choose kernels with -k."});
 }
 
 void definitions_add_note(struct definitions *definitions, const struct capture_note *note) {

@@ -11,6 +11,8 @@ struct definitions {
     struct codec codec; /* `written` has them all */
     struct id_sets ids;
     size_t count, kept_bytes;
+    size_t counts_bytes;
+    uint32_t counts_serial;
     struct map notes;
 };
 
@@ -22,6 +24,7 @@ void definitions_free(struct definitions *definitions);
 bool definitions_add(struct definitions *definitions, enum format_tag tag, const void *record);
 void definitions_add_kernel(struct definitions *definitions, struct capture_kernel kernel);
 void definitions_add_object(struct definitions *definitions, const struct capture_object *object);
+void definitions_add_counts(struct definitions *definitions, struct capture_counts counts);
 void definitions_add_note(struct definitions *definitions, const struct capture_note *note);
 
 #endif

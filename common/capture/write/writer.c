@@ -333,6 +333,10 @@ void capture_write_object(struct capture_writer *writer, const struct capture_ob
     definitions_add_object(&writer->definitions, object);
 }
 
+void capture_write_counts(struct capture_writer *writer, const struct capture_counts *counts) {
+    definitions_add_counts(&writer->definitions, *counts);
+}
+
 void capture_write_note(struct capture_writer *writer, const struct capture_note *note) {
     definitions_add_note(&writer->definitions, note);
 }

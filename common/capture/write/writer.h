@@ -59,6 +59,7 @@ CAPTURE_RECORDS(X, CAPTURE_SKIP_ROW)
 void capture_write_clock(struct capture_writer *writer, const struct capture_clock *clock);
 void capture_write_kernel(struct capture_writer *writer, const struct capture_kernel *kernel);
 void capture_write_object(struct capture_writer *writer, const struct capture_object *object);
+void capture_write_counts(struct capture_writer *writer, const struct capture_counts *counts);
 void capture_write_note(struct capture_writer *writer, const struct capture_note *note); /* repeats are ignored */
 
 /* The id of `name` under `parent`. In a table that is nearly full, new names that differ only in their numbers are
