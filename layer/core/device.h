@@ -13,10 +13,14 @@ enum feature {
     FEATURE_HOST_QUERY_RESET = 1 << 0, /* stamps are reset and read by the host, and not by commands */
     FEATURE_CALIBRATION = 1 << 1,
     FEATURE_SYNCHRONIZATION2 = 1 << 2,
-    FEATURE_INSIDE = 1 << 3, /* all that rewritten kernels need; taken away again if their clock is no good */
+    FEATURE_INSIDE = 1 << 3, /* all that twins need to read the clock; taken away again if it is no good */
     FEATURE_SUBGROUP_BALLOT = 1 << 4,
     FEATURE_MEMORY_MODEL = 1 << 5,
     FEATURE_DEVICE_SCOPE = 1 << 6, /* which rewritten kernels need too, if the program has switched that model on */
+    FEATURE_ADDRESSES =
+        1 << 7,             /* what every rewritten kernel needs: device addresses, and 64-bit atomics through them */
+    FEATURE_COUNT = 1 << 8, /* all that counter twins need */
+    FEATURE_CONDITIONS = 1 << 9, /* conditional rendering */
 };
 
 struct family {
@@ -69,6 +73,7 @@ struct device {
     bool samples_host;            /* calibration reads CLOCK_MONOTONIC at the same moment as the device's clock */
     bool offers_inside;           /* whatever the mode */
     bool has_narrow_kernel_clock; /* kernels see only the low 32 bits of the clock, as on lavapipe */
+    bool has_subgroups;           /* compute has basic, ballot and arithmetic subgroup operations */
     bool is_group;
     struct family *families;
     struct queue *queues;

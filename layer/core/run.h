@@ -16,6 +16,11 @@ extern struct run run;
 /* Starts the clock, and loads the settings, with those that the program gave through VK_EXT_layer_settings. */
 void run_begin(const VkInstanceCreateInfo *info);
 
+/* Whether some kernels may be counted. */
+static inline bool run_counts(void) {
+    return run.settings.inspect;
+}
+
 /* Whether any of a stretch of time lies within what the delay and duration settings ask for. */
 static inline bool run_wants(int64_t start_ns, int64_t end_ns) {
     const int64_t from_ns = run.start_ns + run.settings.delay_ns;

@@ -3,23 +3,26 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/run.h"
+
 struct module *module_create(const struct device *device, const void *words, size_t bytes) {
     const size_t word_count = bytes / sizeof(uint32_t);
     struct spirv_module *spirv = spirv_module_parse(words, word_count);
-    const bool keeps_words = spirv && (device->features & FEATURE_INSIDE);
+    const bool keeps_words = spirv && ((device->features & FEATURE_INSIDE) || run_counts());
     struct module *module = spirv ? calloc(1, sizeof *module + (keeps_words ? bytes : 0)) : NULL;
     if (module)
-        *module = (struct module){spirv, NULL, word_count, keeps_words ? memcpy(module + 1, words, bytes) : NULL};
+        *module = (struct module){spirv, NULL, word_count, keeps_words ? memcpy(module + 1, words, bytes) : NULL, 1};
     else
         spirv_module_free(spirv);
     return module;
 }
 
-void module_destroy(void *module) {
-    if (module) {
-        spirv_module_free(((struct module *)module)->spirv);
-        free(((struct module *)module)->name);
-    }
+void module_destroy(void *object) {
+    struct module *module = object;
+    if (!module || --module->references)
+        return;
+    spirv_module_free(module->spirv);
+    free(module->name);
     free(module);
 }
 

@@ -16,12 +16,13 @@ struct module {
     struct spirv_module *spirv;
     char *name;
     size_t word_count;
-    uint32_t *words; /* kept only in inside mode */
+    uint32_t *words; /* kept only where twins may be made */
+    atomic_uint references;
 };
 
 /* NULL when the words hold no compute kernel, or memory runs out. */
 struct module *module_create(const struct device *device, const void *words, size_t bytes);
-void module_destroy(void *module);
+void module_destroy(void *module); /* lets go of one reference */
 void module_set_name(struct device *device, struct module *module, const char *name);
 
 #endif

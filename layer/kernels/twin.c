@@ -16,10 +16,10 @@ static void unlink_structure(void *head, VkStructureType type) {
 }
 
 /* The request is the program's own, less the old code and whatever the driver would write back to the program. */
-static uint64_t create_pipeline(struct device *device, const struct kernel_source *source,
-                                const struct spirv_clocks_result *code) {
+static uint64_t create_pipeline(struct device *device, const struct kernel_source *source, const uint32_t *words,
+                                size_t word_count) {
     const VkShaderModuleCreateInfo module_info = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0,
-                                                  code->word_count * sizeof *code->words, code->words};
+                                                  word_count * sizeof *words, words};
     VkComputePipelineCreateInfo info = *source->pipeline;
     VkPipeline pipeline = VK_NULL_HANDLE;
     void *chain = NULL, *stage_chain = NULL;
@@ -40,19 +40,27 @@ static uint64_t create_pipeline(struct device *device, const struct kernel_sourc
     return HANDLE(pipeline);
 }
 
-static uint64_t create_shader(struct device *device, const struct kernel_source *source,
-                              const struct spirv_clocks_result *code) {
+static uint64_t create_shader(struct device *device, const struct kernel_source *source, const uint32_t *words,
+                              size_t word_count) {
     struct shader_info info = *source->shader;
-    info.code = code->words;
-    info.code_bytes = code->word_count * sizeof *code->words;
+    info.code = words;
+    info.code_bytes = word_count * sizeof *words;
     uint64_t shader;
     return device->newer.CreateShadersEXT(device->handle, 1, &info, NULL, &shader) == VK_SUCCESS ? shader : 0;
 }
 
-static enum capture_fallback compile(struct device *device, const struct kernel_source *source,
-                                     const struct spirv_clocks_result *code, struct twin *twin) {
+uint64_t twin_compile(struct device *device, const struct kernel_source *source, const uint32_t *words,
+                      size_t word_count) {
+    return (source->shader ? create_shader : create_pipeline)(device, source, words, word_count);
+}
+
+enum capture_fallback twin_finish(struct device *device, const struct kernel_source *source,
+                                  const struct twin_code *code, struct twin *twin) {
     if (code->moved_push_bytes > CAPTURE_MAX_PUSH_BYTES)
         return CAPTURE_FALLBACK_NO_PUSH_ROOM;
+    twin->is_shader = source->shader;
+    twin->address_stages = source->stretched.address_stages;
+    twin->moved_push_bytes = (uint16_t)code->moved_push_bytes;
     const VkPipelineLayoutCreateInfo info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                              .pushConstantRangeCount = source->stretched.count,
                                              .pPushConstantRanges = source->stretched.ranges};
@@ -60,11 +68,11 @@ static enum capture_fallback compile(struct device *device, const struct kernel_
     if (device->vk.CreatePipelineLayout(device->handle, &info, NULL, &layout) != VK_SUCCESS)
         return CAPTURE_FALLBACK_COMPILE_FAILED;
     twin->layout = layout;
-    twin->handle = (twin->is_shader ? create_shader : create_pipeline)(device, source, code);
+    twin->handle = twin_compile(device, source, code->words, code->word_count);
     return twin->handle ? CAPTURE_FALLBACK_NONE : CAPTURE_FALLBACK_COMPILE_FAILED;
 }
 
-static enum capture_fallback obstacle(const struct kernel_source *source) {
+enum capture_fallback twin_obstacle(const struct kernel_source *source) {
     if (!source->module || !source->module->words || source->is_from_binary)
         return CAPTURE_FALLBACK_NO_CODE;
     if (source->is_bound_by_device)
@@ -76,7 +84,7 @@ struct twin twin_create(struct device *device, const struct kernel_source *sourc
     struct twin twin = {.is_shader = source->shader, .has_base = source->has_base};
     if (!(device->features & FEATURE_INSIDE))
         return twin;
-    twin.fallback = (uint8_t)obstacle(source);
+    twin.fallback = (uint8_t)twin_obstacle(source);
     if (twin.fallback)
         return twin;
     const struct spirv_clocks_options options = {.entry_point = source->entry_point,
@@ -92,10 +100,9 @@ struct twin twin_create(struct device *device, const struct kernel_source *sourc
     }
     const uint32_t subgroup_size = device->record.subgroup_size ? device->record.subgroup_size : 32;
     const uint32_t subgroups = (workgroup[0] * workgroup[1] * workgroup[2] + subgroup_size - 1) / subgroup_size;
-    twin.address_stages = source->stretched.address_stages;
-    twin.moved_push_bytes = (uint16_t)code.moved_push_bytes;
     twin.ends_per_workgroup = code.ends_by_subgroup && subgroups ? (uint16_t)subgroups : 1;
-    twin.fallback = (uint8_t)compile(device, source, &code, &twin);
+    twin.fallback = (uint8_t)twin_finish(
+        device, source, &(struct twin_code){code.words, code.word_count, code.moved_push_bytes}, &twin);
     free(code.words);
     return twin;
 }

@@ -20,4 +20,19 @@ struct twin {
 struct twin twin_create(struct device *device, const struct kernel_source *source, const uint32_t workgroup[3]);
 void twin_destroy(struct device *device, const struct twin *twin);
 
+/* Compiles other code in the way that `source` asks for. Returns the pipeline or shader object, or 0. */
+uint64_t twin_compile(struct device *device, const struct kernel_source *source, const uint32_t *words,
+                      size_t word_count);
+
+/* What both kinds of twin do before their code is rewritten, and after. */
+struct twin_code {
+    const uint32_t *words;
+    size_t word_count;
+    uint32_t moved_push_bytes;
+};
+
+enum capture_fallback twin_obstacle(const struct kernel_source *source);
+enum capture_fallback twin_finish(struct device *device, const struct kernel_source *source,
+                                  const struct twin_code *code, struct twin *twin);
+
 #endif

@@ -46,6 +46,10 @@ static void read_identity(struct device *device) {
         .subgroup_size = subgroup.subgroupSize,
         .tick_ns = properties->limits.timestampPeriod,
     };
+    const VkSubgroupFeatureFlags needed =
+        VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT;
+    device->has_subgroups =
+        (subgroup.supportedStages & VK_SHADER_STAGE_COMPUTE_BIT) && (subgroup.supportedOperations & needed) == needed;
     memcpy(device->record.uuid, id.deviceUUID, VK_UUID_SIZE);
 }
 

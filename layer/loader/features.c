@@ -30,25 +30,31 @@ static const struct wanted {
     {FEATURE_CALIBRATION, 0, CALIBRATION_KHR, {0}, {0}},
     {FEATURE_SYNCHRONIZATION2, VK_API_VERSION_1_3, VK_KHR_SYNCHRONIZATION_2_EXTENSION_NAME,
      PLACE(SYNCHRONIZATION_2, Synchronization2, synchronization2), PLACE(VULKAN_1_3, Vulkan13, synchronization2)},
-    /* Inside mode needs every row of its feature. */
-    {FEATURE_INSIDE,
+    /* This feature needs every one of its rows. */
+    {FEATURE_ADDRESSES,
      VK_API_VERSION_1_0,
      "",
      {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, offsetof(VkPhysicalDeviceFeatures2, features.shaderInt64)},
      {0}},
+    {FEATURE_ADDRESSES, VK_API_VERSION_1_2, VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME,
+     PLACE(SHADER_ATOMIC_INT64, ShaderAtomicInt64, shaderBufferInt64Atomics),
+     PLACE(VULKAN_1_2, Vulkan12, shaderBufferInt64Atomics)},
+    {FEATURE_ADDRESSES, VK_API_VERSION_1_2, VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME,
+     PLACE(BUFFER_DEVICE_ADDRESS, BufferDeviceAddress, bufferDeviceAddress),
+     PLACE(VULKAN_1_2, Vulkan12, bufferDeviceAddress)},
+    {FEATURE_ADDRESSES, VK_API_VERSION_1_1, VK_KHR_DEVICE_GROUP_EXTENSION_NAME, {0}, {0}},
     {FEATURE_INSIDE,
      0,
      VK_KHR_SHADER_CLOCK_EXTENSION_NAME,
      {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR,
       offsetof(VkPhysicalDeviceShaderClockFeaturesKHR, shaderDeviceClock)},
      {0}},
-    {FEATURE_INSIDE, VK_API_VERSION_1_2, VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME,
-     PLACE(SHADER_ATOMIC_INT64, ShaderAtomicInt64, shaderBufferInt64Atomics),
-     PLACE(VULKAN_1_2, Vulkan12, shaderBufferInt64Atomics)},
-    {FEATURE_INSIDE, VK_API_VERSION_1_2, VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME,
-     PLACE(BUFFER_DEVICE_ADDRESS, BufferDeviceAddress, bufferDeviceAddress),
-     PLACE(VULKAN_1_2, Vulkan12, bufferDeviceAddress)},
-    {FEATURE_INSIDE, VK_API_VERSION_1_1, VK_KHR_DEVICE_GROUP_EXTENSION_NAME, {0}, {0}},
+    {FEATURE_CONDITIONS,
+     0,
+     VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME,
+     {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_CONDITIONAL_RENDERING_FEATURES_EXT,
+      offsetof(VkPhysicalDeviceConditionalRenderingFeaturesEXT, conditionalRendering)},
+     {0}},
     {FEATURE_MEMORY_MODEL, VK_API_VERSION_1_2, VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME,
      PLACE(VULKAN_MEMORY_MODEL, VulkanMemoryModel, vulkanMemoryModel), PLACE(VULKAN_1_2, Vulkan12, vulkanMemoryModel)},
     {FEATURE_DEVICE_SCOPE, VK_API_VERSION_1_2, VK_KHR_VULKAN_MEMORY_MODEL_EXTENSION_NAME,
@@ -73,6 +79,8 @@ static const struct {
     {"vkGetDeviceGroupPeerMemoryFeaturesKHR", VK_KHR_DEVICE_GROUP_EXTENSION_NAME},
     {"vkGetDeviceGroupPresentCapabilitiesKHR", VK_KHR_DEVICE_GROUP_EXTENSION_NAME},
     {"vkGetDeviceGroupSurfacePresentModesKHR", VK_KHR_DEVICE_GROUP_EXTENSION_NAME},
+    {"vkCmdBeginConditionalRenderingEXT", VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME},
+    {"vkCmdEndConditionalRenderingEXT", VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME},
     {"vkAcquireNextImage2KHR", VK_KHR_DEVICE_GROUP_EXTENSION_NAME},
 };
 
@@ -80,17 +88,21 @@ static const struct {
 #define NOTED_FEATURES (FEATURE_SYNCHRONIZATION2 | FEATURE_MEMORY_MODEL)
 
 /* The features to switch on where the device has them. */
-static uint32_t features_to_add(const struct device *device) {
+static uint32_t features_to_add(const struct device *device, bool offers_addresses) {
     /* Lavapipe's vkGetQueryPoolResults waits for the whole device, which would hang a program whose work waits for
      * the host. Copying results out costs a CPU device nothing. */
     const bool is_inside = run.settings.mode == CAPTURE_MODE_INSIDE && device->offers_inside;
+    const bool counts = run_counts() && offers_addresses;
     const uint32_t scope = device->features & FEATURE_MEMORY_MODEL ? FEATURE_DEVICE_SCOPE : 0;
     return FEATURE_CALIBRATION | (device->record.is_cpu ? 0 : FEATURE_HOST_QUERY_RESET) |
-           (is_inside ? FEATURE_INSIDE | FEATURE_SUBGROUP_BALLOT | scope : 0);
+           (is_inside ? FEATURE_INSIDE : 0) | (counts ? FEATURE_CONDITIONS : 0) |
+           (is_inside || counts ? FEATURE_ADDRESSES | FEATURE_SUBGROUP_BALLOT | scope : 0);
 }
 
 uint32_t features_least_needed(const struct device *device) {
-    return device->features & FEATURE_INSIDE ? FEATURE_INSIDE : device->features & ~NOTED_FEATURES;
+    if (device->features & (FEATURE_INSIDE | FEATURE_CONDITIONS))
+        return FEATURE_INSIDE | FEATURE_CONDITIONS;
+    return device->features & FEATURE_ADDRESSES ? FEATURE_ADDRESSES : device->features & ~NOTED_FEATURES;
 }
 
 typedef ARRAY(VkExtensionProperties) extension_array;
@@ -173,7 +185,14 @@ static bool switch_on(struct device_request *request, const struct wanted *row) 
     return true;
 }
 
-static bool offers_inside(struct device *device, const extension_array *offered, const VkDeviceCreateInfo *info) {
+static bool offers_all(struct device *device, const extension_array *offered, uint32_t features) {
+    for (const struct wanted *row = wanted; row < wanted + COUNT_OF(wanted); row++)
+        if ((row->feature & features) && !is_offered(device, offered, row))
+            return false;
+    return true;
+}
+
+static bool offers_twins(struct device *device, const extension_array *offered, const VkDeviceCreateInfo *info) {
     static const char *const rivals[] = {
         VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME, /* it rules out the KHR extension, which we use */
         "VK_NV_command_buffer_inheritance",          /* the next buffer would inherit a twin, and no slot for it */
@@ -183,12 +202,17 @@ static bool offers_inside(struct device *device, const extension_array *offered,
         for (size_t rival = 0; rival < COUNT_OF(rivals); rival++)
             if (strcmp(info->ppEnabledExtensionNames[i], rivals[rival]) == 0)
                 return false;
-    for (const struct wanted *row = wanted; row < wanted + COUNT_OF(wanted); row++)
-        if ((row->feature == FEATURE_INSIDE ||
-             (row->feature == FEATURE_DEVICE_SCOPE && (device->features & FEATURE_MEMORY_MODEL))) &&
-            !is_offered(device, offered, row))
-            return false;
-    return !device->is_group;
+    const uint32_t scope = device->features & FEATURE_MEMORY_MODEL ? FEATURE_DEVICE_SCOPE : 0;
+    return offers_all(device, offered, FEATURE_ADDRESSES | scope) && !device->is_group;
+}
+
+/* Some features stand on others. */
+static void settle_features(struct device *device) {
+    const uint32_t on = device->features;
+    if (!(on & FEATURE_ADDRESSES) || ((on & FEATURE_MEMORY_MODEL) && !(on & FEATURE_DEVICE_SCOPE)))
+        device->features &= ~FEATURE_INSIDE;
+    else if (run_counts() && (device->has_subgroups || (on & FEATURE_SUBGROUP_BALLOT)))
+        device->features |= FEATURE_COUNT;
 }
 
 bool features_request(struct device_request *request, struct device *device) {
@@ -198,23 +222,25 @@ bool features_request(struct device_request *request, struct device *device) {
     for (const struct wanted *row = wanted; row < wanted + COUNT_OF(wanted); row++)
         if ((row->feature & NOTED_FEATURES) && requested_switch(request, row) && *requested_switch(request, row))
             device->features |= row->feature;
-    device->offers_inside = !(request->withheld & FEATURE_INSIDE) && offers_inside(device, &offered, &request->info);
+    const bool offers_addresses =
+        !(request->withheld & FEATURE_ADDRESSES) && offers_twins(device, &offered, &request->info);
+    device->offers_inside =
+        offers_addresses && !(request->withheld & FEATURE_INSIDE) && offers_all(device, &offered, FEATURE_INSIDE);
     const char *extensions[COUNT_OF(wanted)];
     size_t count = 0;
-    uint32_t to_add = features_to_add(device) & ~request->withheld;
+    uint32_t to_add = features_to_add(device, offers_addresses) & ~request->withheld;
     for (const struct wanted *row = wanted; row < wanted + COUNT_OF(wanted); row++) {
         if (!(row->feature & to_add) || !is_offered(device, &offered, row))
             continue;
         const bool is_on = switch_on(request, row);
         device->features = is_on ? device->features | row->feature : device->features & ~row->feature;
-        if (!is_on || row->feature != FEATURE_INSIDE)
+        if (!is_on || row->feature != FEATURE_ADDRESSES)
             to_add &= ~row->feature;
         if (is_on && !is_core(device, row))
             extensions[count++] = row->extension;
     }
     ARRAY_FREE(&offered);
-    if ((device->features & FEATURE_MEMORY_MODEL) && !(device->features & FEATURE_DEVICE_SCOPE))
-        device->features &= ~FEATURE_INSIDE;
+    settle_features(device);
     VkDeviceCreateInfo *info = &request->info;
     const uint32_t own_count = info->enabledExtensionCount;
     request->extensions =

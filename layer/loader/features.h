@@ -5,7 +5,7 @@
 #include "core/device.h"
 
 enum {
-    MAX_WANTED = 16
+    MAX_WANTED = 24
 };
 
 /* Any structure of features: they are all a header and then switches. */

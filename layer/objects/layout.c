@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "core/chain.h"
+#include "core/run.h"
 
 enum {
     MAX_TRACKED_ARRAY = 4096
@@ -25,9 +26,13 @@ bool set_layout_equal(const struct set_layout *a, const struct set_layout *b) {
                       memcmp(a->bindings, b->bindings, a->binding_count * sizeof *a->bindings) == 0);
 }
 
-void set_layout_release(void *layout) {
-    if (layout && --((struct set_layout *)layout)->references == 0)
-        free(layout);
+void set_layout_release(void *object) {
+    struct set_layout *layout = object;
+    if (!layout || --layout->references)
+        return;
+    if (layout->copy)
+        layout->device->vk.DestroyDescriptorSetLayout(layout->device->handle, layout->copy, NULL);
+    free(layout);
 }
 
 static struct set_layout *set_layout_create(const VkDescriptorSetLayoutCreateInfo *info) {
@@ -68,15 +73,26 @@ VkResult hook_CreateDescriptorSetLayout(VkDevice handle, const VkDescriptorSetLa
     struct device *device = device_find(handle);
     const VkResult result = device->vk.CreateDescriptorSetLayout(handle, info, allocator, created);
     struct set_layout *layout = result == VK_SUCCESS ? set_layout_create(info) : NULL;
-    if (layout && !handle_map_put(&device->objects->set_layouts, HANDLE(*created), layout))
-        free(layout);
+    if (!layout)
+        return result;
+    layout->device = device;
+    if (run_counts() && device->newer.CreateShadersEXT &&
+        device->vk.CreateDescriptorSetLayout(handle, info, NULL, &layout->copy) != VK_SUCCESS)
+        layout->copy = VK_NULL_HANDLE;
+    if (!handle_map_put(&device->objects->set_layouts, HANDLE(*created), layout))
+        set_layout_release(layout);
     return result;
 }
 
 DESTROY_HOOK(DestroyDescriptorSetLayout, VkDescriptorSetLayout, objects->set_layouts, set_layout_release)
 
-static void pipeline_layout_destroy(void *layout) {
-    set_layout_release(((struct pipeline_layout *)layout)->pushed_set);
+void pipeline_layout_release(void *object) {
+    struct pipeline_layout *layout = object;
+    if (!layout || --layout->references)
+        return;
+    if (layout->copy)
+        layout->device->vk.DestroyPipelineLayout(layout->device->handle, layout->copy, NULL);
+    set_layout_release(layout->pushed_set);
     free(layout);
 }
 
@@ -90,11 +106,15 @@ VkResult hook_CreatePipelineLayout(VkDevice handle, const VkPipelineLayoutCreate
         changed.pPushConstantRanges = stretched.ranges;
     }
     const VkResult result = device->vk.CreatePipelineLayout(handle, &changed, allocator, created);
-    const uint32_t range_count = device->features & FEATURE_INSIDE ? info->pushConstantRangeCount : 0;
+    const uint32_t range_count = device->features & (FEATURE_INSIDE | FEATURE_COUNT) ? info->pushConstantRangeCount : 0;
     struct pipeline_layout *layout =
         result == VK_SUCCESS ? calloc(1, sizeof *layout + range_count * sizeof *layout->ranges) : NULL;
     if (!layout)
         return result;
+    layout->references = 1;
+    layout->device = device;
+    if (run_counts() && device->vk.CreatePipelineLayout(handle, &changed, NULL, &layout->copy) != VK_SUCCESS)
+        layout->copy = VK_NULL_HANDLE;
     for (; layout->range_count < range_count; layout->range_count++)
         layout->ranges[layout->range_count] = info->pPushConstantRanges[layout->range_count];
     layout->push = push_range_of(info->pPushConstantRanges, info->pushConstantRangeCount);
@@ -106,13 +126,13 @@ VkResult hook_CreatePipelineLayout(VkDevice handle, const VkPipelineLayoutCreate
         }
     }
     if (!handle_map_put(&device->objects->pipeline_layouts, HANDLE(*created), layout))
-        pipeline_layout_destroy(layout);
+        pipeline_layout_release(layout);
     return result;
 }
 
-DESTROY_HOOK(DestroyPipelineLayout, VkPipelineLayout, objects->pipeline_layouts, pipeline_layout_destroy)
+DESTROY_HOOK(DestroyPipelineLayout, VkPipelineLayout, objects->pipeline_layouts, pipeline_layout_release)
 
 void layouts_forget(struct device *device) {
-    handle_map_destroy(&device->objects->pipeline_layouts, pipeline_layout_destroy);
+    handle_map_destroy(&device->objects->pipeline_layouts, pipeline_layout_release);
     handle_map_destroy(&device->objects->set_layouts, set_layout_release);
 }

@@ -20,16 +20,23 @@ struct layout_binding {
 struct set_layout {
     atomic_uint references;
     bool is_pushed;
-    uint32_t flat_count;  /* its first bindings are 0, 1, 2... of one tracked descriptor each: how many */
-    uint32_t array_count; /* of tracked arrays */
+    struct device *device;
+    VkDescriptorSetLayout copy; /* see pipeline_layout */
+    uint32_t flat_count;        /* its first bindings are 0, 1, 2... of one tracked descriptor each: how many */
+    uint32_t array_count;       /* of tracked arrays */
     uint32_t binding_count;
     struct layout_binding bindings[]; /* by rising number */
 };
 
+/* Immutable, and counted like a set layout. */
 struct pipeline_layout {
+    atomic_uint references;
+    struct device *device;
+    VkPipelineLayout
+        copy; /* ours, for twins that are made after the program has destroyed its own; under run_counts() */
     struct push_range push;
     struct set_layout *pushed_set;
-    uint32_t range_count; /* the ranges as the program gave them; kept only in inside mode */
+    uint32_t range_count; /* the ranges as the program gave them; kept only where twins may be made */
     VkPushConstantRange ranges[];
 };
 
@@ -44,6 +51,7 @@ static inline uint32_t set_layout_find(const struct set_layout *layout, uint32_t
 
 bool set_layout_equal(const struct set_layout *a, const struct set_layout *b);
 void set_layout_release(void *layout);
+void pipeline_layout_release(void *layout);
 void layouts_forget(struct device *device);
 
 #endif

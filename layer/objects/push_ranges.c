@@ -20,7 +20,7 @@ static bool overlaps(const VkPushConstantRange *range, uint32_t from, uint32_t t
 bool push_ranges_stretch(const struct device *device, const VkPushConstantRange *ranges, uint32_t count,
                          struct stretched_ranges *stretched) {
     stretched->address_stages = 0;
-    if (!(device->features & FEATURE_INSIDE) || count >= MAX_PUSH_RANGES)
+    if (!(device->features & (FEATURE_INSIDE | FEATURE_COUNT)) || count >= MAX_PUSH_RANGES)
         return false;
     const uint32_t address_from = push_address_offset(device), address_to = address_from + sizeof(VkDeviceAddress);
     uint32_t own = count;

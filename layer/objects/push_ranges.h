@@ -1,4 +1,4 @@
-/* Push constant ranges. In inside mode each dispatch is told its slot's address through the last 8 bytes of the push
+/* Push constant ranges. Each dispatch of a twin is told its slot's address through the last 8 bytes of the push
  * constants, so every layout and shader object is made with a compute range that reaches them. */
 #ifndef VKLAP_LAYER_OBJECTS_PUSH_RANGES_H
 #define VKLAP_LAYER_OBJECTS_PUSH_RANGES_H
@@ -29,8 +29,8 @@ struct stretched_ranges {
     VkPushConstantRange ranges[MAX_PUSH_RANGES];
 };
 
-/* Equal ranges stretch alike, so layouts that were compatible stay so. Returns whether there is room. Outside inside
- * mode there never is. */
+/* Equal ranges stretch alike, so layouts that were compatible stay so. Returns whether there is room. On a device with
+ * no twins there never is. */
 bool push_ranges_stretch(const struct device *device, const VkPushConstantRange *ranges, uint32_t count,
                          struct stretched_ranges *stretched);
 

@@ -1,0 +1,124 @@
+#include "kernels/kept_source.h"
+
+#include "base/pool.h"
+
+struct kept_source {
+    struct kernel_source source;
+    VkComputePipelineCreateInfo pipeline;
+    struct shader_info shader;
+    VkSpecializationInfo specialization;
+    struct pipeline_layout *layout;
+    ARRAY(struct set_layout *) sets;
+    struct pool memory;
+};
+
+/* The structures that bear on how a kernel is compiled. The others carry its old code, its name or answers. */
+static const struct {
+    VkStructureType type;
+    size_t bytes;
+} kept_links[] = {
+    {STRUCTURE_PIPELINE_FLAGS, sizeof(struct pipeline_flags_info)},
+    {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO,
+     sizeof(VkPipelineShaderStageRequiredSubgroupSizeCreateInfo)},
+    {VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT, sizeof(VkPipelineRobustnessCreateInfoEXT)},
+    {VK_STRUCTURE_TYPE_PIPELINE_COMPILER_CONTROL_CREATE_INFO_AMD, sizeof(VkPipelineCompilerControlCreateInfoAMD)},
+};
+
+static const void *keep_chain(struct pool *memory, const VkBaseInStructure *link) {
+    const VkBaseInStructure *kept = NULL;
+    for (; link; link = link->pNext) {
+        for (size_t i = 0; i < COUNT_OF(kept_links); i++) {
+            VkBaseInStructure *copy =
+                link->sType == kept_links[i].type ? pool_copy(memory, link, kept_links[i].bytes) : NULL;
+            if (copy) {
+                copy->pNext = kept;
+                kept = copy;
+            }
+        }
+    }
+    return kept;
+}
+
+static const VkSpecializationInfo *keep_specialization(struct kept_source *kept, const VkSpecializationInfo *given) {
+    if (!given || !given->mapEntryCount || !given->dataSize)
+        return NULL;
+    kept->specialization = (VkSpecializationInfo){
+        given->mapEntryCount,
+        pool_copy(&kept->memory, given->pMapEntries, given->mapEntryCount * sizeof *given->pMapEntries),
+        given->dataSize, pool_copy(&kept->memory, given->pData, given->dataSize)};
+    return &kept->specialization;
+}
+
+static bool keep_pipeline(struct device *device, struct kept_source *kept) {
+    VkComputePipelineCreateInfo *info = &kept->pipeline;
+    *info = *kept->source.pipeline;
+    kept->source.pipeline = info;
+    kept->layout = handle_map_get(&device->objects->pipeline_layouts, HANDLE(info->layout));
+    if (!kept->layout)
+        return false;
+    kept->layout->references++;
+    info->layout = kept->layout->copy;
+    info->basePipelineHandle = VK_NULL_HANDLE;
+    info->basePipelineIndex = -1;
+    info->pNext = keep_chain(&kept->memory, info->pNext);
+    info->stage.pNext = keep_chain(&kept->memory, info->stage.pNext);
+    info->stage.module = VK_NULL_HANDLE;
+    info->stage.pName = kept->source.entry_point;
+    info->stage.pSpecializationInfo = kept->source.specialization;
+    return info->layout;
+}
+
+static bool keep_shader(struct device *device, struct kept_source *kept) {
+    struct shader_info *info = &kept->shader;
+    *info = *kept->source.shader;
+    kept->source.shader = info;
+    VkDescriptorSetLayout *copies =
+        pool_zeroed(&kept->memory, info->set_layout_count + 1, sizeof(VkDescriptorSetLayout));
+    for (uint32_t i = 0; copies && i < info->set_layout_count; i++) {
+        struct set_layout *set = handle_map_get(&device->objects->set_layouts, HANDLE(info->set_layouts[i]));
+        if (!set || !set->copy || !ARRAY_PUSH(&kept->sets, set))
+            return false;
+        set->references++;
+        copies[i] = set->copy;
+    }
+    info->set_layouts = copies;
+    info->base.pNext = keep_chain(&kept->memory, info->base.pNext);
+    info->code = kept->source.module->words;
+    info->code_bytes = kept->source.module->word_count * sizeof(uint32_t);
+    info->entry_point = kept->source.entry_point;
+    info->specialization = kept->source.specialization;
+    if (info->push_range_count)
+        info->push_ranges =
+            pool_copy(&kept->memory, info->push_ranges, info->push_range_count * sizeof *info->push_ranges);
+    return true;
+}
+
+struct kernel_source *kept_source_create(struct device *device, const struct kernel_source *source) {
+    struct kept_source *kept = calloc(1, sizeof *kept);
+    if (!kept)
+        return NULL;
+    kept->source = *source;
+    kept->source.cache = VK_NULL_HANDLE;
+    kept->source.name = NULL;
+    kept->source.owns_module = true;
+    kept->source.module->references++;
+    kept->source.entry_point = pool_text(&kept->memory, source->entry_point);
+    kept->source.specialization = keep_specialization(kept, source->specialization);
+    if ((source->shader ? keep_shader : keep_pipeline)(device, kept) && !kept->memory.failed)
+        return &kept->source;
+    kept_source_free(&kept->source);
+    return NULL;
+}
+
+void kept_source_free(struct kernel_source *source) {
+    struct kept_source *kept = (struct kept_source *)source;
+    if (!kept)
+        return;
+    source_release(source);
+    pipeline_layout_release(kept->layout);
+    ARRAY_EACH (set, &kept->sets)
+        set_layout_release(*set);
+    ARRAY_FREE(&kept->sets);
+    pool_free(&kept->memory);
+    free(kept);
+}
