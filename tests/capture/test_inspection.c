@@ -24,8 +24,8 @@ static void write_inspection(struct capture_writer *writer) {
     capture_write_counts(writer, &counts);
     capture_write_counts(writer, &(struct capture_counts){.device = 1, .kernel = 2});
     capture_write_uncounted(writer, &(struct capture_uncounted){1, 2, CAPTURE_OBSTACLE_NO_MEMORY});
-    capture_write_compiler(writer,
-                           &(struct capture_compiler){1, 2, 40, 0, CAPTURE_UNKNOWN_FIGURE, 32, 2, STATISTICS, 99});
+    capture_write_compiler(writer, &(struct capture_compiler){1, 2, 40, 0, CAPTURE_UNKNOWN_FIGURE, 32, 2, STATISTICS,
+                                                              99, 48, CAPTURE_SCARCITY_REGISTERS, 64, 8, 32});
     capture_write_roofs(
         writer, &(struct capture_roofs){1, true, 2, 2, BANDWIDTHS, 3, 4, {5, 6, 7, 8, 0}, 9, 10, 11, 12, 13, 14});
 }
@@ -64,6 +64,9 @@ static void expect_inspection(struct capture_reader *reader) {
     assert_true(compiler->registers == 40 && !compiler->spill_bytes &&
                 compiler->shared_bytes == CAPTURE_UNKNOWN_FIGURE);
     assert_true(compiler->subgroup_size == 32 && compiler->statistic_count == 2 && compiler->assembly == 99);
+    assert_true(compiler->core_subgroups == 48 && compiler->scarcity == CAPTURE_SCARCITY_REGISTERS);
+    assert_true(compiler->twin_registers == 64 && compiler->twin_spill_bytes == 8 &&
+                compiler->twin_core_subgroups == 32);
     assert_string_equal(compiler->statistics->name, "Register Count");
     assert_true(compiler->statistics[0].value == 40.5 && compiler->statistics[1].value == 0);
     const struct capture_roofs *roofs = next_of(reader, CAPTURE_RECORD_ROOFS)->roofs;

@@ -123,6 +123,29 @@ struct capture_overhead {
     int64_t start_ns, duration_ns;
 };
 
+/* How large a device is. A core is what runs whole workgroups, such as an SM or a compute unit. 0 is unknown. */
+struct capture_size {
+    uint32_t cores;
+    uint32_t core_subgroups, core_workgroups; /* the most that one core holds at once */
+    uint32_t core_registers;                  /* of 32 bits */
+    uint32_t core_shared_bytes;
+};
+
+/* What keeps more of a kernel's subgroups off a core: X(NAME, stable key, words for the user). */
+#define CAPTURE_SCARCITIES(X)                                                                                          \
+    X(UNKNOWN, "unknown", "something that the driver does not name")                                                   \
+    X(NONE, "none", "nothing")                                                                                         \
+    X(REGISTERS, "registers", "registers")                                                                             \
+    X(SHARED_MEMORY, "shared_memory", "shared memory")                                                                 \
+    X(WORKGROUP_SIZE, "workgroup_size", "the size of its workgroups")
+
+enum capture_scarcity {
+#define X(name, key, words) CAPTURE_SCARCITY_##name,
+    CAPTURE_SCARCITIES(X)
+#undef X
+    CAPTURE_SCARCITY_COUNT
+};
+
 /* What the driver's compiler says of a kernel as the program made it. Unknown figures are CAPTURE_UNKNOWN_FIGURE. */
 #define CAPTURE_UNKNOWN_FIGURE UINT32_MAX
 
@@ -137,6 +160,11 @@ struct capture_compiler {
         double value;
     } * statistics;    /* all of the driver's, under its own names */
     uint64_t assembly; /* the hash of a ".txt" attachment, or 0 */
+
+    uint32_t core_subgroups; /* the most of its subgroups that a core can hold at once, or 0 if that is unknown */
+    enum capture_scarcity scarcity;
+    /* The same of the twin that timed it. Each is 0 if it is unknown, or there is no twin. */
+    uint32_t twin_registers, twin_spill_bytes, twin_core_subgroups;
 };
 
 /* The best that small benchmarks reached on a device. A figure is 0 where the device cannot do that kind of work. */

@@ -110,6 +110,11 @@ void layout_compiler(struct codec *codec, struct capture_compiler *compiler) {
     compiler->statistics = code_list(codec, compiler->statistics, &compiler->statistic_count, CAPTURE_MAX_STATISTICS,
                                      sizeof *compiler->statistics, layout_statistic);
     compiler->assembly = code_fixed64(codec, compiler->assembly);
+    compiler->core_subgroups = code_u32(codec, compiler->core_subgroups);
+    compiler->scarcity = code_enum(codec, compiler->scarcity, CAPTURE_SCARCITY_COUNT, CAPTURE_SCARCITY_UNKNOWN);
+    compiler->twin_registers = code_u32(codec, compiler->twin_registers);
+    compiler->twin_spill_bytes = code_u32(codec, compiler->twin_spill_bytes);
+    compiler->twin_core_subgroups = code_u32(codec, compiler->twin_core_subgroups);
 }
 
 static void layout_bandwidth(struct codec *codec, void *item) {

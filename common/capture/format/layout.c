@@ -50,6 +50,12 @@ static void layout_device(struct codec *codec, struct capture_device *device) {
     device->subgroup_size = code_u32(codec, device->subgroup_size);
     const double tick_ns = code_real(codec, device->tick_ns);
     device->tick_ns = tick_ns > 0 ? tick_ns : 0;
+    code_format_1_ends(codec);
+    device->size.cores = code_u32(codec, device->size.cores);
+    device->size.core_subgroups = code_u32(codec, device->size.core_subgroups);
+    device->size.core_workgroups = code_u32(codec, device->size.core_workgroups);
+    device->size.core_registers = code_u32(codec, device->size.core_registers);
+    device->size.core_shared_bytes = code_u32(codec, device->size.core_shared_bytes);
 }
 
 static void layout_queue(struct codec *codec, struct capture_queue *queue) {

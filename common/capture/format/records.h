@@ -83,6 +83,7 @@ struct capture_device {
     bool is_cpu;
     uint32_t subgroup_size; /* 0 when unknown */
     double tick_ns;
+    struct capture_size size;
 };
 
 /* Whether kernels can time themselves on a queue family: X(NAME, stable key, words for the user). */
