@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "core/chain.h"
+#include "core/extensions.h"
 #include "core/instance.h"
 #include "core/run.h"
 
@@ -105,20 +106,6 @@ uint32_t features_least_needed(const struct device *device) {
     return device->features & FEATURE_ADDRESSES ? FEATURE_ADDRESSES : device->features & ~NOTED_FEATURES;
 }
 
-typedef ARRAY(VkExtensionProperties) extension_array;
-
-static bool read_extensions(const struct device *device, extension_array *offered) {
-    const PFN_vkEnumerateDeviceExtensionProperties list = device->instance->vk.EnumerateDeviceExtensionProperties;
-    uint32_t count = 0;
-    if (list(device->physical, NULL, &count, NULL) != VK_SUCCESS)
-        return true;
-    if (!ARRAY_RESERVE(offered, count + 1))
-        return false;
-    if (list(device->physical, NULL, &count, offered->items) >= VK_SUCCESS)
-        offered->count = count;
-    return true;
-}
-
 static bool is_core(const struct device *device, const struct wanted *row) {
     return row->since && device->api_version >= row->since;
 }
@@ -146,9 +133,7 @@ static VkBool32 *find_switch(const void *chain, struct switch_place place) {
 
 /* We ask even for a feature that the version requires: one that the driver lacks would cost the program its device. */
 static bool is_offered(struct device *device, const extension_array *offered, const struct wanted *row) {
-    bool exists = is_core(device, row);
-    ARRAY_EACH (extension, offered)
-        exists |= strcmp(extension->extensionName, row->extension) == 0;
+    const bool exists = is_core(device, row) || extensions_have(offered, row->extension);
     if (exists && row->feature == FEATURE_CALIBRATION)
         return find_time_domains(device, row);
     if (!exists || !row->own.type || !device->instance->vk.GetPhysicalDeviceFeatures2)
@@ -217,7 +202,7 @@ static void settle_features(struct device *device) {
 
 bool features_request(struct device_request *request, struct device *device) {
     extension_array offered = {0};
-    if (!read_extensions(device, &offered))
+    if (!extensions_read(device, &offered))
         return false;
     for (const struct wanted *row = wanted; row < wanted + COUNT_OF(wanted); row++)
         if ((row->feature & NOTED_FEATURES) && requested_switch(request, row) && *requested_switch(request, row))

@@ -20,13 +20,10 @@ enum {
 
 static const VkImageSubresourceRange whole_image = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1};
 
-static bool make_buffer(struct check_rig *rig) {
+static bool make_buffer(struct check_rig *rig, VkDeviceSize bytes) {
     VkDevice device = rig->device->handle;
-    /* Larger than a discrete GPU's caches, and still quick on the others. */
-    const bool is_discrete = rig->device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
-    rig->copy_bytes = (VkDeviceSize)(is_discrete ? 64 : 4) << 20;
     const VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-                                     .size = HALVES_AT + 2 * rig->copy_bytes,
+                                     .size = bytes,
                                      .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
                                               VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
     VkMemoryRequirements requirements;
@@ -55,7 +52,7 @@ static bool make_image(struct check_rig *rig) {
     return rig->image_memory && MADE(BindImageMemory(device, rig->image, rig->image_memory, 0));
 }
 
-static bool make_descriptors(struct check_rig *rig) {
+static bool make_descriptors(struct check_rig *rig, VkDeviceSize bound_bytes) {
     VkDevice device = rig->device->handle;
     const VkDescriptorType type = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER;
     const VkDescriptorSetLayoutCreateInfo layout = {
@@ -74,7 +71,7 @@ static bool make_descriptors(struct check_rig *rig) {
                                         .dstSet = rig->set,
                                         .descriptorCount = 1,
                                         .descriptorType = type,
-                                        .pBufferInfo = &(VkDescriptorBufferInfo){rig->buffer, 0, GRID_AT}};
+                                        .pBufferInfo = &(VkDescriptorBufferInfo){rig->buffer, 0, bound_bytes}};
     rig->device->vk.UpdateDescriptorSets(device, 1, &write, 0, NULL);
     return true;
 }
@@ -88,8 +85,7 @@ static VkComputePipelineCreateInfo pipeline_info(const struct check_rig *rig, Vk
                                          .layout = rig->layout};
 }
 
-static bool make_pipeline(struct check_rig *rig) {
-    VkDevice device = rig->device->handle;
+static bool make_layout(struct check_rig *rig) {
     struct stretched_ranges stretched;
     const bool is_stretched = push_ranges_stretch(rig->device, &push_range, 1, &stretched);
     const VkPipelineLayoutCreateInfo layout = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
@@ -97,12 +93,23 @@ static bool make_pipeline(struct check_rig *rig) {
                                                .pSetLayouts = &rig->set_layout,
                                                .pushConstantRangeCount = 1,
                                                .pPushConstantRanges = is_stretched ? stretched.ranges : &push_range};
-    const VkShaderModuleCreateInfo code = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0, sizeof self_check_comp,
-                                           self_check_comp};
+    return CREATED(CreatePipelineLayout, &layout, rig->layout);
+}
+
+bool rig_use_kernel(struct check_rig *rig, const struct rig_kernel *kernel) {
+    VkDevice device = rig->device->handle;
+    const VkShaderModuleCreateInfo code = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, NULL, 0, kernel->bytes,
+                                           kernel->words};
     VkShaderModule module;
-    if (!CREATED(CreatePipelineLayout, &layout, rig->layout) || !MADE(CreateShaderModule(device, &code, NULL, &module)))
+    if (rig->timed_out || !MADE(CreateShaderModule(device, &code, NULL, &module)))
         return false;
-    const VkComputePipelineCreateInfo info = pipeline_info(rig, module);
+    rig->device->vk.DestroyPipeline(device, rig->pipeline, NULL);
+    const VkSpecializationMapEntry entry = {0, 0, sizeof kernel->constant};
+    const VkSpecializationInfo constant = {1, &entry, sizeof kernel->constant, &kernel->constant};
+    VkComputePipelineCreateInfo info = pipeline_info(rig, module);
+    info.stage.flags = kernel->flags;
+    info.stage.pSpecializationInfo = kernel->constant ? &constant : NULL;
+    rig->pipeline = VK_NULL_HANDLE;
     const bool made = MADE(CreateComputePipelines(device, VK_NULL_HANDLE, 1, &info, NULL, &rig->pipeline));
     rig->device->vk.DestroyShaderModule(device, module, NULL);
     return made;
@@ -161,15 +168,31 @@ static bool initialise(struct check_rig *rig) {
     return rig_run(rig);
 }
 
-struct check_rig *rig_create(struct device *device, const struct queue *queue) {
+struct check_rig *rig_create_bare(struct device *device, const struct queue *queue, VkDeviceSize buffer_bytes,
+                                  VkDeviceSize bound_bytes) {
     struct check_rig *rig = calloc(1, sizeof *rig);
     if (!rig)
         return NULL;
     rig->device = device;
     rig->queue = queue;
-    if (make_commands(rig) && make_buffer(rig) && make_image(rig) && make_descriptors(rig) && make_pipeline(rig) &&
-        slots_take(device, BLOCK_COPIES, &rig->blocks)) {
+    if (make_commands(rig) && make_buffer(rig, buffer_bytes) && make_descriptors(rig, bound_bytes) &&
+        make_layout(rig) && slots_take(device, BLOCK_COPIES, &rig->blocks)) {
         rig->readback = rig->blocks;
+        return rig;
+    }
+    rig_destroy(rig);
+    return NULL;
+}
+
+struct check_rig *rig_create(struct device *device, const struct queue *queue) {
+    /* Larger than a discrete GPU's caches, and still quick on the others. */
+    const bool is_discrete = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
+    const VkDeviceSize copy_bytes = (VkDeviceSize)(is_discrete ? 64 : 4) << 20;
+    struct check_rig *rig = rig_create_bare(device, queue, HALVES_AT + 2 * copy_bytes, GRID_AT);
+    if (!rig)
+        return NULL;
+    rig->copy_bytes = copy_bytes;
+    if (make_image(rig) && rig_use_kernel(rig, &(struct rig_kernel){self_check_comp, sizeof self_check_comp, 0, 0})) {
         rig->deadline_ns = clock_now_ns() + PATIENCE_NS;
         if (initialise(rig))
             return rig;

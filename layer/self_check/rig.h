@@ -38,7 +38,21 @@ struct check_rig {
 
 /* NULL if anything could not be made. */
 struct check_rig *rig_create(struct device *device, const struct queue *queue);
+/* With no kernel and no deadline yet, for other benchmarks. Kernels see the buffer's start at binding 0, and three
+ * words of push constants. */
+struct check_rig *rig_create_bare(struct device *device, const struct queue *queue, VkDeviceSize buffer_bytes,
+                                  VkDeviceSize bound_bytes);
 void rig_destroy(struct check_rig *rig);
+
+struct rig_kernel {
+    const uint32_t *words;
+    size_t bytes;
+    uint32_t constant; /* specialisation constant 0; or 0 for its default */
+    VkPipelineShaderStageCreateFlags flags;
+};
+
+/* Compiles the kernel that rig_begin() binds from now on. */
+bool rig_use_kernel(struct check_rig *rig, const struct rig_kernel *kernel);
 
 bool rig_begin(struct check_rig *rig);
 
