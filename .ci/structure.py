@@ -12,7 +12,7 @@ from pathlib import Path
 # Each side's folders, from the top. A folder may include those after it, and any side may include common/.
 ORDER = {
     "analysis": "cli api render diff report timeline names",
-    "layer": "loader collect submit self_check record waits measure kernels objects core",
+    "layer": "loader collect submit roofs self_check record waits measure kernels objects core",
     "common": "settings naming spirv capture/write capture/read capture/format base",
 }
 CAPTURE_WRITER, ITS_USER_IN_THE_LAYER = "common/capture/write", "layer/collect"

@@ -15,10 +15,12 @@ function(vklap_shaders target)
         cmake_path(ABSOLUTE_PATH source)
         cmake_path(GET source FILENAME name)
         string(MAKE_C_IDENTIFIER ${name} symbol)
+        cmake_path(GET source PARENT_PATH source_folder)
+        file(GLOB included ${source_folder}/*.glsl)
         add_custom_command(
             OUTPUT ${folder}/${name}.h
             COMMAND ${VKLAP_GLSLANG} --quiet -V ${arg_FLAGS} --vn ${symbol} -o ${folder}/${name}.h ${source}
-            DEPENDS ${source} VERBATIM)
+            DEPENDS ${source} ${included} VERBATIM)
         target_sources(${target} PRIVATE ${folder}/${name}.h)
     endforeach()
     target_include_directories(${target} SYSTEM PRIVATE ${folder})

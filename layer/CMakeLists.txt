@@ -6,6 +6,8 @@ set_target_properties(vklap_layer PROPERTIES OUTPUT_NAME VkLayer_vklap_profiler)
 target_include_directories(vklap_layer SYSTEM PRIVATE ${VKLAP_VULKAN_INCLUDE})
 target_include_directories(vklap_layer PRIVATE .)
 vklap_shaders(vklap_layer self_check/self_check.comp)
+file(GLOB roof_kernels CONFIGURE_DEPENDS roofs/kernels/*.comp)
+vklap_shaders(vklap_layer ${roof_kernels})
 target_link_libraries(vklap_layer PRIVATE vklap_common)
 # nodelete: the capture outlives any one instance, and the loader unloads layers between them.
 target_link_options(vklap_layer PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:-Bsymbolic)

@@ -9,6 +9,7 @@
 
 #define MODE_CHOICES "auto|isolate|inside"
 #define PLACEMENT_CHOICES "auto|end|buffer"
+#define ROOFS_CHOICES "auto|measure|off"
 
 /* The file's syntax has no quoting, so quotes would silently become part of a name. */
 static bool is_quoted(const char *text) {
@@ -75,6 +76,13 @@ static bool parse_quiet(struct settings *settings, const char *text) {
 
 static bool parse_inspect(struct settings *settings, const char *text) {
     return value_parse_switch(text, &settings->inspect);
+}
+
+static bool parse_roofs(struct settings *settings, const char *text) {
+    size_t place = settings->roofs;
+    const bool valid = value_parse_choice(text, ROOFS_CHOICES, &place);
+    settings->roofs = (enum settings_roofs)place;
+    return valid;
 }
 
 const struct setting settings_table[SETTING_COUNT] = {
@@ -178,6 +186,16 @@ const struct setting settings_table[SETTING_COUNT] = {
             .help = "count what a few calls of each kernel do, and store the kernels' code in the run",
             .expected = VALUE_SWITCH_WORDS,
             .parse = parse_inspect,
+        },
+    [SETTING_ROOFS] =
+        {
+            .key = "roofs",
+            .flag = "roofs",
+            .value = ROOFS_CHOICES,
+            .default_value = "auto",
+            .help = "when inspecting: auto takes the GPU's limits from a cache; measure renews and prints them",
+            .expected = ROOFS_CHOICES,
+            .parse = parse_roofs,
         },
 };
 

@@ -22,6 +22,12 @@ enum settings_placement {
     SETTINGS_PLACEMENT_BUFFER, /* stamps only where a command buffer begins, ends or waits */
 };
 
+enum settings_roofs {
+    SETTINGS_ROOFS_AUTO, /* from the cache, where it has them */
+    SETTINGS_ROOFS_MEASURE,
+    SETTINGS_ROOFS_OFF,
+};
+
 struct settings {
     char output_dir[PATH_MAX]; /* "" for a new folder: see run_folder_new() */
     enum capture_mode mode;
@@ -33,6 +39,7 @@ struct settings {
     uint64_t size_cap_bytes; /* per process; 0 for no cap */
     bool quiet;
     bool inspect;
+    enum settings_roofs roofs;
 };
 
 enum setting_id {
@@ -46,6 +53,7 @@ enum setting_id {
     SETTING_SIZE_CAP,
     SETTING_QUIET,
     SETTING_INSPECT,
+    SETTING_ROOFS,
     SETTING_COUNT,
 };
 

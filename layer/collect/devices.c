@@ -3,6 +3,7 @@
 #include "base/map.h"
 #include "base/numbers.h"
 #include "collect/sink.h"
+#include "roofs/roofs.h"
 
 struct retired_device {
     uint64_t likeness;
@@ -41,6 +42,21 @@ static bool take_over_ids(struct device *device) {
     return false;
 }
 
+/* Drivers run some programs' barriers faster than others', and the self-check has timed this one's. */
+static void write_roofs(const struct device *device) {
+    struct capture_roofs record = device->roofs->record;
+    struct capture_overhead wait = device->roofs->wait;
+    record.device = wait.device = device->record.id;
+    record.bandwidths = device->roofs->bandwidths;
+    for (const struct queue *queue = device->queues; queue < device->queues + device->queue_count; queue++)
+        if (queue->family->check.launch_floor_ns)
+            record.launch_floor_ns = (uint32_t)min_of(record.launch_floor_ns, queue->family->check.launch_floor_ns);
+    if (record.bandwidth_count)
+        capture_write_roofs(sink.writer, &record);
+    if (wait.duration_ns)
+        capture_write_overhead(sink.writer, &wait);
+}
+
 void devices_define(struct device *device) {
     if (ids.device_count >= DEVICES_WITH_OWN_IDS && take_over_ids(device))
         return;
@@ -61,6 +77,7 @@ void devices_define(struct device *device) {
         };
         capture_write_queue(sink.writer, &record);
     }
+    write_roofs(device);
 }
 
 void devices_retire(struct device *device) {

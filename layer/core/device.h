@@ -52,6 +52,7 @@ struct device {
     struct waits *waits;                   /* waits/ */
     struct record_objects *record_objects; /* record/ */
     struct check_rig *stuck_rig;           /* self_check/: a check that timed out, and may still be running */
+    struct roofs *roofs;                   /* roofs/ */
     struct flight *flight;                 /* submit/ */
     struct device_history *history;        /* collect/ */
     struct host_log *log;

@@ -4,6 +4,7 @@
 
 #include "core/commands.h"
 #include "core/handle_map.h"
+#include "core/matrix_api.h"
 
 struct instance {
     VkInstance handle;
@@ -15,6 +16,11 @@ struct instance {
     instance_table vk;
     /* The EXT and the KHR command. Each may be called only for a device that offers its extension. */
     PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT list_time_domains[2];
+    /* For the roofs, and NULL unless they are wanted. */
+    PFN_vkLayerCreateDevice create_own_device;
+    PFN_vkLayerDestroyDevice destroy_own_device;
+    VkResult (*list_matrices)(VkPhysicalDevice, uint32_t *, struct matrix_kind *);
+    VkResult (*list_flexible_matrices)(VkPhysicalDevice, uint32_t *, struct flexible_matrix_kind *);
     struct {
 #define X(name) PFN_vk##name name;
         DEBUG_UTILS_HOOKS(X)

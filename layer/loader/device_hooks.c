@@ -7,10 +7,12 @@
 #include "kernels/pipeline.h"
 #include "loader/facts.h"
 #include "loader/features.h"
+#include "loader/roof_device.h"
 #include "loader/tables.h"
 #include "objects/descriptor_set.h"
 #include "objects/resource.h"
 #include "record/command_buffer.h"
+#include "roofs/roofs.h"
 #include "self_check/self_check.h"
 #include "submit/epilogue.h"
 #include "waits/waitable.h"
@@ -29,6 +31,7 @@ struct whole_device {
     struct slot_stores stores;
     struct waits waits;
     struct record_objects record_objects;
+    struct roofs roofs;
     struct flight flight;
     struct device_history history;
     struct host_log log;
@@ -46,6 +49,7 @@ static struct whole_device *allocate(const VkDeviceCreateInfo *info) {
                                         .stores = &whole->stores,
                                         .waits = &whole->waits,
                                         .record_objects = &whole->record_objects,
+                                        .roofs = &whole->roofs,
                                         .flight = &whole->flight,
                                         .history = &whole->history,
                                         .log = &whole->log,
@@ -143,6 +147,8 @@ static VkResult create_below(struct device *device, VkLayerDeviceCreateInfo *lin
     const VkLayerDeviceLink *below = link->u.pLayerInfo;
     if (!device->instance->disabled && !facts_read(device, info))
         return VK_ERROR_OUT_OF_HOST_MEMORY;
+    if (!device->instance->disabled)
+        roof_device_find_roofs(device);
     const VkResult result = request_device(device, link, info, allocator, handle);
     if (result != VK_SUCCESS)
         return result;

@@ -7,19 +7,16 @@
 #include "base/hash.h"
 #include "collect/process.h"
 #include "core/chain.h"
+#include "loader/roof_device.h"
 #include "loader/tables.h"
 #include "settings/settings.h"
 
-static PFN_vkGetInstanceProcAddr take_link(const VkInstanceCreateInfo *info) {
+static VkLayerInstanceCreateInfo *find_link(const VkInstanceCreateInfo *info, VkLayerFunction function) {
     VkLayerInstanceCreateInfo *link = (VkLayerInstanceCreateInfo *)info;
     do
         link = (VkLayerInstanceCreateInfo *)chain_find(link->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
-    while (link && link->function != VK_LAYER_LINK_INFO);
-    if (!link)
-        return NULL;
-    const PFN_vkGetInstanceProcAddr next = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
-    link->u.pLayerInfo = link->u.pLayerInfo->pNext;
-    return next;
+    while (link && link->function != function);
+    return link;
 }
 
 /* Vulkan 1.0 needs these for the device's UUID and for the device extensions that we enable. The loader offers each
@@ -50,14 +47,16 @@ static uint64_t hash_program(const VkApplicationInfo *application) {
 
 VkResult hook_CreateInstance(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *allocator,
                              VkInstance *handle) {
-    const PFN_vkGetInstanceProcAddr next = take_link(info);
-    if (!next)
+    VkLayerInstanceCreateInfo *link = find_link(info, VK_LAYER_LINK_INFO);
+    if (!link)
         return VK_ERROR_INITIALIZATION_FAILED;
+    const VkLayerInstanceLink below = *link->u.pLayerInfo;
+    link->u.pLayerInfo = below.pNext;
     struct instance *instance = calloc(1, sizeof *instance);
     if (!instance)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     instance->disabled = settings_vklap_is_disabled(); /* the loader honours it on some routes only */
-    instance->next = next;
+    instance->next = below.pfnNextGetInstanceProcAddr;
     instance->program_hash = hash_program(info->pApplicationInfo);
     instance->api_version = info->pApplicationInfo ? info->pApplicationInfo->apiVersion : 0;
 
@@ -67,6 +66,9 @@ VkResult hook_CreateInstance(const VkInstanceCreateInfo *info, const VkAllocatio
         tables_load_instance(instance);
         if (handle_map_put(&instance_map, dispatch_key(*handle), instance)) {
             instance->disabled = instance->disabled || !process_enter(info);
+            if (!instance->disabled)
+                roof_device_prepare(instance, find_link(info, VK_LOADER_LAYER_CREATE_DEVICE_CALLBACK),
+                                    below.pfnNextGetPhysicalDeviceProcAddr);
             return VK_SUCCESS;
         }
         instance->vk.DestroyInstance(*handle, allocator);

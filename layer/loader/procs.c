@@ -44,8 +44,6 @@ static PFN_vkVoidFunction get_device_proc(VkDevice handle, const char *name) {
     return hook ? hook : next;
 }
 
-EXPORT PFN_vkVoidFunction vklap_GetInstanceProcAddr(VkInstance handle, const char *name);
-
 PFN_vkVoidFunction vklap_GetInstanceProcAddr(VkInstance handle, const char *name) {
     static const struct {
         const char *name;

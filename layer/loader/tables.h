@@ -12,6 +12,8 @@
 /* For the few functions that the loader looks up by name. */
 #define EXPORT __attribute__((visibility("default")))
 
+EXPORT PFN_vkVoidFunction vklap_GetInstanceProcAddr(VkInstance handle, const char *name);
+
 void tables_load_instance(struct instance *instance);
 void tables_load_device(struct device *device, PFN_vkGetDeviceProcAddr next);
 

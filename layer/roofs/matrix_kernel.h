@@ -1,0 +1,24 @@
+/* Assembles a kernel that multiplies cooperative matrices. Debian 12's GLSL compiler and assembler know none. */
+#ifndef VKLAP_LAYER_ROOFS_MATRIX_KERNEL_H
+#define VKLAP_LAYER_ROOFS_MATRIX_KERNEL_H
+
+#include "core/matrix_api.h"
+
+enum {
+    MATRIX_KERNEL_WORDS = 768,
+    MATRIX_BUFFER_BYTES = 1 << 20, /* it touches no more than this */
+};
+
+struct matrix_shape {
+    uint32_t m, n, k;
+    enum component_type operand, sum; /* 16-bit floats or 8-bit signed integers, and what they add up in */
+    enum matrix_scope scope;
+    uint32_t lanes;    /* in a workgroup */
+    uint32_t products; /* independent ones in a round, up to 4 */
+    bool reloads;      /* the operands are loaded in every round, as a real product's are, and not once */
+};
+
+/* It has the binding and the push constants of kernels/trial.glsl. Returns its size in bytes. */
+size_t matrix_kernel_assemble(const struct matrix_shape *shape, uint32_t words[MATRIX_KERNEL_WORDS]);
+
+#endif

@@ -1,0 +1,5 @@
+add_executable(test_roofs test_roofs.c ${PROJECT_SOURCE_DIR}/layer/roofs/matrix_kernel.c)
+target_include_directories(test_roofs PRIVATE ${PROJECT_SOURCE_DIR}/layer)
+target_compile_definitions(test_roofs PRIVATE VKLAP_DEPS="${VKLAP_DEPS}")
+target_link_libraries(test_roofs PRIVATE vklap_on_mock)
+add_test(NAME roofs COMMAND test_roofs)
