@@ -90,6 +90,7 @@ static void add_rows(struct json *json, struct json_node *parent, const char *ke
 
 static void add_split(struct json *json, struct json_node *parent, const struct report_split *split) {
     INTEGER(parent, split, window_ns);
+    INTEGER(parent, split, overhead_ns);
     struct json_node *causes = json_object(json, parent, "causes");
     INTEGER(causes, split, useful_ns);
     for (enum report_kind kind = 0; kind < REPORT_MAX_KINDS; kind++)

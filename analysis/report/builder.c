@@ -94,13 +94,19 @@ static bool on_compile(void *context, const struct timeline_compile *compile) {
     return ledger_add_compile(&builder->ledger, compile);
 }
 
+static bool on_overhead(void *context, const struct timeline_overhead *overhead) {
+    struct report_builder *builder = context;
+    return ledger_add_overhead(&builder->ledger, overhead);
+}
+
 static struct timeline_visitor visitor_of(struct report_builder *builder) {
     return (struct timeline_visitor){.context = builder,
                                      .submission = on_submission,
                                      .laps = on_laps,
                                      .excluded_lap = on_excluded_lap,
                                      .task = on_task,
-                                     .compile = on_compile};
+                                     .compile = on_compile,
+                                     .overhead = on_overhead};
 }
 
 bool report_builder_update(struct report_builder *builder) {

@@ -101,9 +101,10 @@ struct report_fallback {
     uint64_t count;
 };
 
-/* A window, nanosecond by nanosecond. All the other figures add up to `window_ns`. */
+/* A window, nanosecond by nanosecond. The figures from `useful_ns` on add up to `window_ns`. */
 struct report_split {
     int64_t window_ns;
+    int64_t overhead_ns; /* what inspecting took between the window's start and its end: no part of it */
     int64_t useful_ns;
     int64_t lost_ns[REPORT_MAX_KINDS];
     int64_t stamps_ns;      /* what our own stamps cost, where that is known */
@@ -140,6 +141,10 @@ struct report_device {
     struct report_usage usage;
     REPORT_LIST(struct report_queue) queues;
 };
+
+static inline int64_t report_end_ns(const struct report_device *device) {
+    return device->start_ns + device->split.window_ns + device->split.overhead_ns;
+}
 
 /* A stretch of the timeline that shows a finding. */
 struct report_span {

@@ -13,6 +13,7 @@ static void add_device(struct draft *draft, const struct timeline_device *identi
     device->identity.host = pool_text(draft->pool, identity->host);
     device->identity.facts.name = pool_text(draft->pool, identity->facts.name);
     device->identity.facts.driver = pool_text(draft->pool, identity->facts.driver);
+    device->identity.roofs = timeline_copy_roofs(draft->pool, identity->roofs);
     const struct ledger *ledger = draft->ledger;
     if (identity->index >= ledger->devices.count || !ledger->devices.items[identity->index].extensions)
         return;
@@ -62,19 +63,15 @@ static void add_queues(struct draft *draft) {
     }
 }
 
-static int64_t end_of(const struct report_device *device) {
-    return device->start_ns + device->split.window_ns;
-}
-
 /* What `device` lost by having less to do than `peer`: it starved, or was done while the peer ran on. Its window then
  * grows to the peer's end, or work that is handed out unevenly just once would cost nothing. */
 static void weigh_against(struct report_device *device, const struct report_device *peer) {
     const int64_t shortfall_ns = peer->usage.busy_ns - device->usage.busy_ns;
-    if ((double)shortfall_ns < IMBALANCE_SHARE * (double)peer->usage.busy_ns || peer->start_ns >= end_of(device) ||
-        device->start_ns >= end_of(peer))
+    if ((double)shortfall_ns < IMBALANCE_SHARE * (double)peer->usage.busy_ns ||
+        peer->start_ns >= report_end_ns(device) || device->start_ns >= report_end_ns(peer))
         return;
     struct report_split *split = &device->split;
-    const int64_t tail_ns = up_to(end_of(peer) - end_of(device), shortfall_ns);
+    const int64_t tail_ns = up_to(report_end_ns(peer) - peer->split.overhead_ns - report_end_ns(device), shortfall_ns);
     const int64_t starved_ns = min_of(split->lost_ns[REPORT_GPU_STARVED], shortfall_ns - tail_ns);
     split->window_ns += tail_ns;
     split->lost_ns[REPORT_GPU_STARVED] -= starved_ns;
@@ -134,6 +131,7 @@ static void add_to_run(struct draft *draft, const struct report_device *device) 
     struct report_split *split = &draft->report->split;
     const struct ledger_totals *totals = ledger_window(&draft->ledger->devices.items[device->index]);
     split->window_ns += device->split.window_ns;
+    split->overhead_ns += device->split.overhead_ns;
     split->useful_ns += device->split.useful_ns;
     split->stamps_ns += device->split.stamps_ns;
     split->unexplained_ns += device->split.unexplained_ns;

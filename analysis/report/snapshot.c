@@ -151,9 +151,12 @@ static void add_repetition(struct draft *draft) {
 static void add_graph(struct draft *draft) {
     const struct report_builder *builder = draft->builder;
     const struct report_split *split = &draft->report->split;
-    /* Work that has no record would pass for the host's time, be it in many submissions or in one long one. */
-    const bool with_path = !builder->incomplete_count || (builder->incomplete_count * 20 <= builder->submission_count &&
-                                                          split->unobserved_ns <= split->window_ns / 10);
+    /* Work that has no record would pass for the host's time, be it in many submissions or in one long one, and
+     * what inspecting took would pass for the program's. */
+    const bool with_path =
+        split->overhead_ns <= split->window_ns / 100 &&
+        (!builder->incomplete_count || (builder->incomplete_count * 20 <= builder->submission_count &&
+                                        split->unobserved_ns <= split->window_ns / 10));
     graph_finish(builder->graph, draft->rows, with_path, &draft->report->graph, draft->pool);
 }
 

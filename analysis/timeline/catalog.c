@@ -42,6 +42,7 @@ struct timeline_process *catalog_process(struct catalog *catalog, const struct c
         found = ENTER(catalog, processes, key, &fresh);
     }
     if (found && is_layer) {
+        catalog->run.is_inspected |= process->is_inspected;
         found->has_layer = true;
         found->mode = process->mode;
         found->kernel_filter = pool_text(&catalog->pool, process->kernel_filter);
@@ -88,6 +89,7 @@ struct timeline_queue *catalog_queue(struct catalog *catalog, const struct timel
 
 const struct names_kernel *catalog_kernel(struct catalog *catalog, const struct capture_kernel *kernel) {
     uint32_t index;
+    catalog->run.is_inspected |= kernel->replacement_hash != 0;
     if (!names_add_kernel(catalog->names, kernel, &index) || !ARRAY_REACH(&catalog->run.kernels, index))
         return NULL;
     return catalog->run.kernels.items[index] = names_kernel(catalog->names, index);
@@ -321,8 +323,9 @@ bool catalog_note(struct catalog *catalog, enum timeline_note_kind kind, const c
 }
 
 void catalog_free(struct catalog *catalog) {
-    struct map *maps[] = {&catalog->boots, &catalog->processes, &catalog->devices,  &catalog->queues, &catalog->labels,
-                          &catalog->works, &catalog->shapes,    &catalog->verdicts, &catalog->notes};
+    struct map *maps[] = {&catalog->boots,  &catalog->processes, &catalog->devices, &catalog->queues,
+                          &catalog->labels, &catalog->works,     &catalog->shapes,  &catalog->verdicts,
+                          &catalog->notes,  &catalog->serials};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     ARRAY_FREE(&catalog->run.processes);
@@ -338,6 +341,10 @@ void catalog_free(struct catalog *catalog) {
     }
     ARRAY_FREE(&catalog->run.unfinished);
     ARRAY_FREE(&catalog->run.notes);
+    ARRAY_FREE(&catalog->run.compiled);
+    ARRAY_EACH (entry, &catalog->run.inspected)
+        ARRAY_FREE(&entry->calls);
+    ARRAY_FREE(&catalog->run.inspected);
     counters_free(&catalog->counters);
     names_free(catalog->names);
     pool_free(&catalog->pool);

@@ -27,6 +27,8 @@ struct catalog {
     struct map boots, processes, devices, queues, labels, works, shapes, verdicts, notes;
     size_t work_counts[2]; /* by `excluded` */
     struct counters counters;
+    struct map serials; /* of each writer's latest counts */
+    size_t counted_bytes;
 };
 
 /* What to add to a process's times. The first host to ask sets the run's clock. */

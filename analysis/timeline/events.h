@@ -1,7 +1,7 @@
 /* What a walk over a run is asked for, and what it delivers.
  *
  * Times are CLOCK_MONOTONIC nanoseconds of the host whose capture opened first; other hosts are moved onto that clock.
- * Events come in order of time: laps and compiles by their start, tasks by their end. One that reached its file very
+ * Events come in order of time: tasks by their end, and all else by its start. One that reached its file very
  * late comes when it is read, so rely on the order only within one queue of a real device.
  *
  * Events last for the call that delivers them. Identities (processes, devices, queues, kernels, labels and works) last
@@ -12,7 +12,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
-#include "capture/format/inspection.h"
+#include "base/pool.h"
 #include "capture/read/reader.h"
 #include "names/names.h"
 
@@ -73,7 +73,7 @@ struct timeline_device {
     bool is_own;                 /* the stand-in */
     bool calibrated;
     int64_t clock_error_ns;            /* the latest */
-    const struct capture_roofs *roofs; /* the latest, or NULL */
+    const struct capture_roofs *roofs; /* or NULL */
 };
 
 /* One queue of one VkDevice of one process; or, on the stand-in, one thread. Only a thread's laps may overlap. */
@@ -178,6 +178,12 @@ struct timeline_compile {
     int64_t start_ns, duration_ns;
 };
 
+/* Time that vklap took, and the program did not: on a device, or in one of the program's threads. */
+struct timeline_overhead {
+    const struct timeline_device *device; /* NULL for a thread */
+    int64_t start_ns, duration_ns;
+};
+
 enum {
     TIMELINE_MAX_STRETCH = 64
 };
@@ -193,6 +199,7 @@ struct timeline_visitor {
     bool (*excluded_lap)(void *context, const struct timeline_lap *lap); /* a filter left all its works out */
     bool (*task)(void *context, const struct timeline_task *task);
     bool (*compile)(void *context, const struct timeline_compile *compile);
+    bool (*overhead)(void *context, const struct timeline_overhead *overhead);
 };
 
 /* What the size cap removed before it could be read. Exactly one of the three pointers is set. */
@@ -237,6 +244,18 @@ struct timeline_compiled {
     struct timeline_compiled *next; /* the same kernel on another device, or NULL */
 };
 
+struct timeline_counted {
+    const struct timeline_device *device;
+    bool in_window;              /* one outside the options' time range still lends its counts to its shape */
+    struct capture_counts facts; /* but for the ids */
+};
+
+/* What counting made of one kernel that the filters keep. */
+struct timeline_inspected {
+    ARRAY(struct timeline_counted) calls;
+    uint32_t obstacles; /* 1 << enum capture_obstacle for each that kept a call from being counted */
+};
+
 /* A file that did not end well, or a note that a capture carries. */
 struct timeline_note {
     enum timeline_note_kind {
@@ -272,6 +291,8 @@ struct timeline_run {
     ARRAY(struct timeline_unfinished) unfinished;
     ARRAY(struct timeline_note) notes;
     ARRAY(struct timeline_compiled *) compiled; /* by kernel, and it may be shorter than their list */
+    ARRAY(struct timeline_inspected) inspected; /* the same */
+    bool is_inspected; /* counts may come. It is set before the first lap that they could belong to. */
 };
 
 /* NULL if the driver has said nothing of the kernel so far. */
@@ -282,6 +303,9 @@ static inline const struct capture_compiler *timeline_find_compiler(const struct
         compiled = compiled->next;
     return compiled ? &compiled->facts : NULL;
 }
+
+/* A copy that lasts as long as `pool`. It takes NULL. */
+const struct capture_roofs *timeline_copy_roofs(struct pool *pool, const struct capture_roofs *roofs);
 
 /* The kernel's name, the session's label, or "upload", "copy" and so on. */
 const char *timeline_work_name(const struct timeline_work *work);

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "capture/format/words.h"
+#include "timeline/inspected.h"
 
 /* These two define an id. For 0 and for ids that a writer skipped they are called on first use. */
 
@@ -244,7 +245,7 @@ static inline bool take_lap(struct intake *intake, const struct capture_tables *
 static void take_miss(struct intake *intake, const struct capture_miss *miss) {
     intake->read.missed[miss->reason] += miss->dispatches;
     intake->counts->missed[miss->reason] += miss->dispatches;
-    if (miss->reason == CAPTURE_MISS_OUTSIDE_WINDOW)
+    if (miss->reason == CAPTURE_MISS_OUTSIDE_WINDOW || miss->reason == CAPTURE_MISS_COUNTED)
         return;
     if (intake->inbox)
         merge_open_submission(intake->inbox)->incomplete = true;
@@ -282,6 +283,45 @@ static bool take_compile(struct intake *intake, const struct capture_tables *tab
                                  .time_ns = start_ns,
                                  .kind = INBOX_COMPILE,
                                  .compile = {intake->process, kernel, facts->thread, start_ns, facts->duration_ns}});
+}
+
+static bool take_overhead(struct intake *intake, const struct capture_tables *tables,
+                          const struct capture_overhead *facts) {
+    const int64_t start_ns = facts->start_ns + intake->shift_ns;
+    if (start_ns + facts->duration_ns < intake->from_ns || start_ns >= intake->to_ns)
+        return true;
+    const struct timeline_device *device = facts->queue ? device_of(intake, tables, facts->device) : NULL;
+    return (!facts->queue || device) &&
+           add_event(intake, &(struct inbox_event){.time_ns = start_ns,
+                                                   .kind = INBOX_OVERHEAD,
+                                                   .overhead = {device, start_ns, facts->duration_ns}});
+}
+
+static bool take_counts(struct intake *intake, const struct capture_tables *tables,
+                        const struct capture_counts *facts) {
+    struct timeline_work work = {0};
+    struct timeline_counted call = {.device = device_of(intake, tables, facts->device), .facts = *facts};
+    call.in_window = in_window(intake, call.facts.submit_ns += intake->shift_ns);
+    return call.device && filter_kernel(intake, tables, facts->kernel, &work) &&
+           (work.excluded || inspected_add_counts(intake->catalog, tables->process->writer_id, work.kernel, call));
+}
+
+static bool take_uncounted(struct intake *intake, const struct capture_tables *tables,
+                           const struct capture_uncounted *facts) {
+    const struct names_kernel *kernel = kernel_of(intake, tables, facts->kernel);
+    return kernel && inspected_add_obstacle(intake->catalog, kernel, facts->obstacle);
+}
+
+static bool take_compiler(struct intake *intake, const struct capture_tables *tables,
+                          const struct capture_compiler *facts) {
+    const struct timeline_device *device = device_of(intake, tables, facts->device);
+    const struct names_kernel *kernel = device ? kernel_of(intake, tables, facts->kernel) : NULL;
+    return kernel && inspected_add_compiler(intake->catalog, kernel, device, facts);
+}
+
+static bool take_roofs(struct intake *intake, const struct capture_tables *tables, const struct capture_roofs *roofs) {
+    struct timeline_device *device = device_of(intake, tables, roofs->device);
+    return device && inspected_add_roofs(intake->catalog, device, roofs);
 }
 
 static bool keep_rolled_over(struct intake *intake, const struct capture_tables *tables,
@@ -356,6 +396,16 @@ static __attribute__((noinline)) bool take_record(struct intake *intake, const s
         return take_work(intake, record);
     case CAPTURE_RECORD_COMPILE:
         return take_compile(intake, tables, record->compile);
+    case CAPTURE_RECORD_OVERHEAD:
+        return take_overhead(intake, tables, record->overhead);
+    case CAPTURE_RECORD_COUNTS:
+        return take_counts(intake, tables, record->counts);
+    case CAPTURE_RECORD_UNCOUNTED:
+        return take_uncounted(intake, tables, record->uncounted);
+    case CAPTURE_RECORD_COMPILER:
+        return take_compiler(intake, tables, record->compiler);
+    case CAPTURE_RECORD_ROOFS:
+        return take_roofs(intake, tables, record->roofs);
     case CAPTURE_RECORD_DEVICE:
         return take_device(intake, record->device->id, record->device);
     case CAPTURE_RECORD_QUEUE:

@@ -187,6 +187,8 @@ static bool deliver_event(const struct inbox *inbox, const struct inbox_event *e
                           const struct timeline_visitor *visitor) {
     if (event->kind == INBOX_TASK)
         return !visitor->task || visitor->task(visitor->context, &event->task);
+    if (event->kind == INBOX_OVERHEAD)
+        return !visitor->overhead || visitor->overhead(visitor->context, &event->overhead);
     if (event->kind == INBOX_COMPILE)
         return !visitor->compile || visitor->compile(visitor->context, &event->compile);
     const struct timeline_work *work = event->session.work;

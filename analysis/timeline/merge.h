@@ -59,11 +59,13 @@ struct inbox_event {
     enum {
         INBOX_TASK,
         INBOX_COMPILE,
+        INBOX_OVERHEAD,
         INBOX_SESSION,
     } kind;
     union {
         struct timeline_task task;
         struct timeline_compile compile;
+        struct timeline_overhead overhead;
         struct {
             int64_t duration_ns;
             const struct timeline_work *work;

@@ -181,6 +181,16 @@ void synthetic_transfer(struct synthetic *script, enum capture_work_kind kind, u
                   duration_ns);
 }
 
+void synthetic_overhead(struct synthetic *script, bool is_on_queue, int64_t duration_ns) {
+    int64_t *time_ns = is_on_queue ? &script->free_ns[script->queue] : &script->now_ns;
+    capture_write_overhead(script->writer,
+                           &(struct capture_overhead){.device = is_on_queue ? device_of(script->queue) : 1,
+                                                      .queue = is_on_queue ? script->queue : 0,
+                                                      .start_ns = *time_ns,
+                                                      .duration_ns = duration_ns});
+    *time_ns += duration_ns;
+}
+
 static void write_task(struct synthetic *script, const char *name, struct capture_task task) {
     task.name = capture_intern_label(script->writer, 0, name);
     task.flags |= CAPTURE_TASK_READY;

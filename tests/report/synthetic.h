@@ -91,6 +91,9 @@ void synthetic_poll(struct synthetic *script, int64_t interval_ns);
 
 void synthetic_compile(struct synthetic *script, uint32_t kernel, int64_t duration_ns);
 
+/* Time that vklap takes: next on the latest submission's queue, or in the script's thread. */
+void synthetic_overhead(struct synthetic *script, bool is_on_queue, int64_t duration_ns);
+
 /* A whole run in the manner of a language model: steps of the same submissions, with a wait after each step. */
 struct synthetic_load {
     uint64_t dispatches; /* in all the files together */

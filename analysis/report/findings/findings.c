@@ -69,7 +69,7 @@ static void keep_evidence(const struct inquiry *inquiry) {
     int64_t end_ns = INT64_MIN;
     ARRAY_EACH (device, &inquiry->report->devices)
         if (device->is_judged)
-            end_ns = max_of(end_ns, device->start_ns + device->split.window_ns);
+            end_ns = max_of(end_ns, report_end_ns(device));
     for (size_t i = 0; i < EVIDENCE_EXAMPLES && inquiry->evidence->examples[i].weight_ns; i++)
         if (inquiry->evidence->examples[i].span.start_ns < end_ns)
             finding->examples.items[finding->examples.count++] = inquiry->evidence->examples[i].span;

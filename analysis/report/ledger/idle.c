@@ -28,25 +28,37 @@ bool ledger_add_submission(struct ledger *ledger, const struct timeline_submissi
     return true;
 }
 
+/* A thread that is held up may be the one that feeds any device. */
+bool ledger_add_overhead(struct ledger *ledger, const struct timeline_overhead *overhead) {
+    if (overhead->device && !ledger_device_of(ledger, overhead->device))
+        return false;
+    const size_t first = overhead->device ? overhead->device->index : 0;
+    for (size_t i = first; i < (overhead->device ? first + 1 : ledger->devices.count); i++)
+        overhead_add(&ledger->devices.items[i].overhead, overhead->start_ns,
+                     overhead->start_ns + overhead->duration_ns);
+    return true;
+}
+
 static int64_t unnoticed_ns(const struct ledger_device *device, const struct capture_task *wait) {
-    return wait->end_ns - max_of(device->now.busy_until_ns, wait->start_ns);
+    return wait->end_ns - overhead_after(&device->overhead, max_of(device->now.busy_until_ns, wait->start_ns));
 }
 
 bool ledger_add_task(struct ledger *ledger, const struct timeline_task *task) {
     const struct capture_task *facts = &task->facts;
     const int64_t elapsed_ns = facts->end_ns - facts->start_ns;
-    if (facts->yield_count >= MIN_SPIN_POLLS && !(facts->flags & CAPTURE_TASK_REPEAT) && elapsed_ns > 0 &&
+    struct ledger_device *device = task->device ? ledger_device_of(ledger, task->device) : NULL;
+    if (task->device && !device)
+        return false;
+    const int64_t spun_ns = device ? facts->end_ns - overhead_after(&device->overhead, facts->start_ns) : elapsed_ns;
+    if (facts->yield_count >= MIN_SPIN_POLLS && !(facts->flags & CAPTURE_TASK_REPEAT) && spun_ns > 0 &&
         (uint64_t)elapsed_ns / facts->yield_count < MAX_SPIN_INTERVAL_NS &&
         !evidence_add(
             &ledger->evidence[task->device && task->device->is_own][REPORT_BUSY_POLL], task->name->index,
-            (struct evidence_sum){1, elapsed_ns},
+            (struct evidence_sum){1, spun_ns},
             (struct report_span){facts->start_ns, elapsed_ns, task->device ? task->device->index : REPORT_NO_INDEX}))
         return false;
-    if (!task->device || (facts->flags & (CAPTURE_TASK_READY | CAPTURE_TASK_REPEAT)) != CAPTURE_TASK_READY)
+    if (!device || (facts->flags & (CAPTURE_TASK_READY | CAPTURE_TASK_REPEAT)) != CAPTURE_TASK_READY)
         return true;
-    struct ledger_device *device = ledger_device_of(ledger, task->device);
-    if (!device)
-        return false;
     if (device->blind_queue && device->blind_queue->process == task->process &&
         (facts->submission >= device->blind_id || !facts->submission))
         device->blind_queue = NULL;
@@ -143,15 +155,16 @@ bool ledger_explain_gap(const struct ledger *ledger, const struct ledger_entry *
         gap.release_ns = submission->release_ns;
         gap.call_ns = submission->call_ns;
     }
+    const bool is_first = gap.start_ns == device->start_ns;
+    device->now.overhead_ns += overhead_cut(&device->overhead, &gap);
     /* The layer starts a lap that waited for an event at the time when the host set it. */
     const bool was_held = (lap->flags & CAPTURE_LAP_UNCERTAIN) && gap.release_ns <= gap.start_ns &&
                           gap.end_ns - gap.start_ns > MIN_HOLD_NS;
     if (was_held)
         gap.release_ns = gap.end_ns;
     /* The host could have avoided neither a pause within a submission, nor the time of the very first launch. */
-    const bool is_unavoidable =
-        submission && !was_held &&
-        (lap->start_ns != submission->start_ns || (gap.start_ns == device->start_ns && gap.release_ns <= gap.start_ns));
+    const bool is_unavoidable = submission && !was_held &&
+                                (lap->start_ns != submission->start_ns || (is_first && gap.release_ns <= gap.start_ns));
     if (device->is_blind || (entry->class == LEDGER_EXCLUDED && !(submission && submission->dispatch_count)))
         device->now.unobserved_ns += gap.end_ns - gap.start_ns;
     else if (is_unavoidable)

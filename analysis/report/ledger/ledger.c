@@ -148,7 +148,9 @@ const struct ledger_totals *ledger_window(const struct ledger_device *device) {
 }
 
 struct report_split ledger_split(const struct ledger_totals *totals, int64_t start_ns, int64_t end_ns) {
-    struct report_split split = {.window_ns = end_ns - start_ns, .unexplained_ns = totals->unexplained_ns};
+    struct report_split split = {.window_ns = end_ns - start_ns - totals->overhead_ns,
+                                 .overhead_ns = totals->overhead_ns,
+                                 .unexplained_ns = totals->unexplained_ns};
     memcpy(split.lost_ns, totals->lost_ns, sizeof split.lost_ns);
     /* Other work may run on past the last dispatch. */
     const int64_t busy_ns = totals->busy_ns - max_of(totals->busy_until_ns - end_ns, 0);
@@ -175,8 +177,9 @@ struct report_usage ledger_queue_usage(const struct ledger *ledger, const struct
     struct report_usage usage = sums->usage;
     usage.busy_ns -=
         sums->late_after == device->extensions ? sums->late_ns : max_of(sums->busy_until_ns - device->end_ns, 0);
-    usage.busy_ns = up_to(usage.busy_ns, device->end_ns - device->start_ns);
-    usage.busy_share = share_of((double)usage.busy_ns, (double)(device->end_ns - device->start_ns));
+    const int64_t window_ns = device->end_ns - device->start_ns - ledger_window(device)->overhead_ns;
+    usage.busy_ns = up_to(usage.busy_ns, window_ns);
+    usage.busy_share = share_of((double)usage.busy_ns, (double)window_ns);
     usage.bytes_per_s = share_of((double)usage.memory_bytes * NS_PER_S, (double)sums->known_bytes_ns);
     return usage;
 }

@@ -4,6 +4,7 @@
 
 #include "report/ledger/evidence.h"
 #include "report/ledger/launch.h"
+#include "report/ledger/overhead.h"
 
 enum {
     LEDGER_DIRECTIONS = 3 /* upload, download and copy, in that order */
@@ -21,6 +22,7 @@ struct ledger_totals {
     int64_t busy_ns;
     int64_t work_ns, excluded_ns; /* together, the union of the laps that are not transfers */
     int64_t unexplained_ns, unobserved_ns;
+    int64_t overhead_ns; /* no part of the window */
     /* Within laps that nothing overlapped: what our stamps cost, and the empty time after clocked groups. A rule that
      * books empty time as a loss takes it from here. */
     int64_t work_stamps_ns, transfer_stamps_ns, empty_ns;
@@ -40,6 +42,8 @@ struct ledger_device {
     enum ledger_class earlier_class; /* of the lap that ends last before the window opens */
 
     struct timeline_task wait; /* the host's wait that would best explain the next gap; `process` is NULL for none */
+
+    struct overhead overhead;
 
     /* Work with no record may be running: on `blind_queue` until submission `blind_id` is known to be over. */
     bool is_blind;
@@ -99,6 +103,7 @@ struct ledger_entry {
 bool ledger_add_submission(struct ledger *ledger, const struct timeline_submission *submission);
 bool ledger_add_task(struct ledger *ledger, const struct timeline_task *task);
 bool ledger_add_compile(struct ledger *ledger, const struct timeline_compile *compile);
+bool ledger_add_overhead(struct ledger *ledger, const struct timeline_overhead *overhead);
 
 /* The first accounts for the time up to the laps, and the second, which must follow at once, for the laps. */
 bool ledger_approach(struct ledger *ledger, struct ledger_entry *entry);

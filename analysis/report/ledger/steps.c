@@ -11,6 +11,10 @@ static uint64_t stride_of(const struct steps_streak *streak) {
     return streak->count > 1 ? (streak->last.dispatches - streak->first.dispatches) / (streak->count - 1) : 0;
 }
 
+static int64_t between_ns(const struct steps_mark *first, const struct steps_mark *last) {
+    return max_of(last->start_ns - first->start_ns - (last->overhead_ns - first->overhead_ns), 0);
+}
+
 static uint64_t coverage_of(const struct steps_streak *streak) {
     return streak->count < MIN_STEPS ? 0 : streak->count * stride_of(streak);
 }
@@ -32,7 +36,7 @@ static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark)
     }
     const uint64_t dispatches = mark->dispatches - streak->last.dispatches;
     const uint64_t submissions = mark->submissions - streak->last.submissions;
-    const int64_t interval_ns = max_of(mark->start_ns - streak->last.start_ns, 0);
+    const int64_t interval_ns = between_ns(&streak->last, mark);
     const bool is_even = submissions == pattern->stride_submissions ||
                          (uint64_t)llabs((int64_t)(dispatches - pattern->stride_dispatches)) * 10 <= dispatches;
     const bool was_warm_up = streak->count <= WARM_UP_STEPS && interval_ns < pattern->intervals.min_ns / WARM_UP_FACTOR;
@@ -102,9 +106,10 @@ bool steps_add(struct steps *steps, const struct timeline_submission *submission
     const struct ledger_device *device = &ledger->devices.items[submission->queue->device->index];
     const struct ledger_totals *totals = &device->now;
     struct steps_mark mark = {.start_ns = submission->start_ns,
+                              .overhead_ns = totals->overhead_ns,
                               .dispatches = queue->dispatches,
                               .submissions = queue->submissions,
-                              .accounted_ns = totals->busy_until_ns - device->start_ns};
+                              .accounted_ns = totals->busy_until_ns - device->start_ns - totals->overhead_ns};
     memcpy(mark.lost_ns, totals->lost_ns, sizeof mark.lost_ns);
     mark.lost_ns[REPORT_TRANSFER_HEAVY] =
         totals->busy_ns - totals->work_ns - totals->excluded_ns - totals->transfer_stamps_ns;
@@ -151,9 +156,10 @@ void steps_finish(const struct steps *steps, const struct ledger *ledger, struct
     *result = (struct report_steps){.count = streak.count,
                                     .dispatches = stride_of(&streak),
                                     .submissions = (streak.last.submissions - streak.first.submissions) / intervals,
-                                    .startup_ns = max_of(streak.first.start_ns - device->start_ns, 0),
+                                    .startup_ns =
+                                        max_of(streak.first.start_ns - device->start_ns - streak.first.overhead_ns, 0),
                                     .start_ns = streak.first.start_ns,
-                                    .mean_ns = max_of(streak.last.start_ns - streak.first.start_ns, 0) / intervals,
+                                    .mean_ns = between_ns(&streak.first, &streak.last) / intervals,
                                     .median_ns = streak.median_ns,
                                     .p95_ns = streak.p95_ns};
     result->end_ns = min_of(streak.last.start_ns + result->mean_ns, device->end_ns);

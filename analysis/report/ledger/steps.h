@@ -14,7 +14,7 @@
 
 /* Where a queue and its device's accounts stood when a submission began. */
 struct steps_mark {
-    int64_t start_ns;
+    int64_t start_ns, overhead_ns;
     uint64_t dispatches, submissions;
     int64_t accounted_ns, lost_ns[REPORT_MAX_KINDS];
 };
