@@ -111,6 +111,7 @@ static void on_thread_exit(void *argument) {
     DL_DELETE(shared.buffers, buffer);
     profile_unlock(PROFILE_LOCK_THREADS);
     buffers_of_this_thread = NULL;
+    open_sessions_release(buffer->open);
     free(buffer);
     if (should_look)
         outlets_look_for_run();
@@ -121,6 +122,7 @@ struct thread_buffer *buffers_attach_thread(void) {
     if (!buffer)
         return NULL;
     buffer->thread = (uint32_t)gettid();
+    buffer->open = open_sessions_claim(buffer->thread);
     pthread_mutex_init(&buffer->lock, NULL);
     profile_lock(PROFILE_LOCK_THREADS);
     DL_APPEND(shared.buffers, buffer);
@@ -174,11 +176,13 @@ static void after_fork_in_child(void) {
     shared.has_flusher = shared.is_active = false;
     sem_init(&shared.stop, 0, 0);
     outlets_forget_parent();
+    open_sessions_forget_parent();
     after_fork();
 }
 
 static void prepare_once(void) {
     outlets_load_settings();
+    open_sessions_connect(true);
     shared.is_prepared = sem_init(&shared.stop, 0, 0) == 0 &&
                          pthread_key_create(&shared.thread_exit, on_thread_exit) == 0 &&
                          pthread_atfork(before_fork, after_fork, after_fork_in_child) == 0;

@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 
 #include "api/entry.h"
+#include "base/open_sessions.h"
 
 /* The buffers are emptied while any profiler holds them. False when the process is out of resources. */
 bool buffers_hold(void);
@@ -21,6 +22,7 @@ enum {
 struct thread_buffer {
     atomic_uint filled; /* only its own thread changes this, and lowers it only under the lock */
     uint32_t thread;
+    struct open_sessions_table *open; /* or NULL */
     pthread_mutex_t lock;
     unsigned drained;
     struct thread_buffer *prev, *next;

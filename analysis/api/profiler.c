@@ -35,7 +35,10 @@ VklapProfileSession vklap_profiler_begin_session(VklapProfiler *profiler, const 
     if (!profiler)
         return (VklapProfileSession){0};
     const uint32_t id = labels_intern(label ? label : LABELS_UNNAMED);
-    return (VklapProfileSession){.profiler = profiler, .start_ns = clock_now_ns(), .label = id};
+    const struct thread_buffer *own = buffers_own();
+    const int64_t start_ns = clock_now_ns();
+    const uint32_t place = own && own->open ? open_sessions_begin(own->open, labels_name(id), start_ns) : 0;
+    return (VklapProfileSession){profiler, start_ns, id, place};
 }
 
 /* Inlined, so that the entry is built in its place in the thread's buffer. */
@@ -52,6 +55,8 @@ static inline bool end_session(VklapProfileSession *session, int64_t duration_ns
                                uint32_t compute_units) {
     const VklapProfiler *profiler = session->profiler;
     session->profiler = NULL;
+    if (session->place)
+        open_sessions_end(session->place, session->start_ns);
     return record(profiler, (struct session_entry){
                                 .start_ns = session->start_ns,
                                 .duration_ns = duration_ns,

@@ -8,6 +8,7 @@
 #include "collect/devices.h"
 #include "collect/harvest.h"
 #include "collect/history.h"
+#include "collect/host_records.h"
 #include "collect/sink.h"
 #include "core/summons.h"
 #include "submit/flight.h"
@@ -98,9 +99,16 @@ static bool collect_locked(enum flush flush) {
 }
 
 static void nap(void) {
-    const struct timespec deadline = clock_timespec(clock_now_ns() + PASS_EVERY_NS);
+    const int64_t start_ns = clock_now_ns();
+    const struct timespec deadline = clock_timespec(start_ns + PASS_EVERY_NS);
     if (!collector.stopping)
         sem_clockwait(&collector.wake, CLOCK_MONOTONIC, &deadline);
+    const int64_t end_ns = clock_now_ns();
+    if (end_ns - start_ns < PASS_EVERY_NS + HOST_RECORDS_LEAST_STOP_NS)
+        return;
+    pthread_mutex_lock(&sink.lock);
+    host_records_write_stop(start_ns, end_ns);
+    pthread_mutex_unlock(&sink.lock);
 }
 
 /* True if the thread is to end, since nobody has called while it was falling asleep. */

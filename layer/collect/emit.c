@@ -169,7 +169,9 @@ static void write_laps(struct emitter *emitter, const struct execution *executio
         struct capture_lap timed = time_lap(emitter, lap, next, (const int64_t *)execution->stamps);
         timed.details = lap->has_details ? execution->details + first : NULL;
         for (const uint32_t end = first + lap->work_count; first < end;) {
-            const struct capture_lap part = lap->flags & CAPTURE_LAP_CLOCKED ? own_times_cut_group(&timed) : timed;
+            struct capture_lap part = lap->flags & CAPTURE_LAP_CLOCKED ? own_times_cut_group(&timed) : timed;
+            if (emitter->queue->device->record.is_cpu && host_records_holds_stop(&part))
+                part.flags |= CAPTURE_LAP_UNCERTAIN;
             if (lap->has_details)
                 execution->details[first].flags &= ~(uint32_t)CAPTURE_DETAIL_STARTS_GROUP;
             write_lap(emitter, execution, &part, first);
@@ -186,7 +188,7 @@ static void write_executions(struct emitter *emitter) {
     bool has_work = false;
     for (uint32_t i = 0; i < submission->execution_count; i++) {
         const struct execution *execution = &submission->executions[i];
-        emitter->labels = (struct label_cursor){.labels = &queue->history->labels, .recording = execution->recording};
+        emitter->labels = labels_begin_execution(&queue->history->labels, execution->recording, submission->sessions);
         if (execution->state == EXECUTION_READ)
             write_laps(emitter, execution);
         else
@@ -234,12 +236,15 @@ int64_t emit_submission(struct submission *submission, const struct awaited *awa
     struct emitter emitter = {.submission = submission, .queue = queue, .awaited = awaited};
     queue->history->holds.may_leak |= awaited->may_leak;
     queue->history->holds.until_ns = max_of(queue->history->holds.until_ns, awaited->until_ns);
+    const int64_t idle_since_ns = queue->history->end_ns;
     const int64_t end_ns = place_all(&emitter);
     struct capture_submission record = submission->record;
     record.signal_ns = awaited->host_ns;
     record.wait_count = awaited->submission_count;
     record.waits = awaited->submissions;
     const bool wanted = run_wants(record.submit_ns, max_of(queue->history->end_ns, record.submit_ns));
+    if (wanted && record.submit_ns - idle_since_ns >= ACTIVITY_LEAST_NS)
+        host_records_write_activities(submission, idle_since_ns);
     if (wanted)
         capture_write_submission(sink.writer, &record);
     write_executions(&emitter);

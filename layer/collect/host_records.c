@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/numbers.h"
 #include "collect/kernel_filter.h"
 #include "collect/sink.h"
 #include "core/host_log.h"
@@ -43,7 +44,7 @@ static void write_task(const struct device *device, const struct logged_task *ta
 #define X(name) "vk" #name,
     static const char *const names[] = {TASK_NAMES(X)};
 #undef X
-    const int64_t end_ns = time_of(clock, task->end_cycles);
+    const int64_t end_ns = task->end_ns ? task->end_ns : time_of(clock, task->end_cycles);
     const int64_t start_ns = task->start_cycles ? time_of(clock, task->start_cycles) : end_ns;
     if (!run_wants(start_ns, end_ns))
         return;
@@ -54,7 +55,7 @@ static void write_task(const struct device *device, const struct logged_task *ta
         .device = device->record.id,
         .submission = task->submission,
         .start_ns = start_ns < end_ns ? start_ns : end_ns,
-        .last_yield_ns = time_of(clock, task->last_yield_cycles),
+        .last_yield_ns = min_of(time_of(clock, task->last_yield_cycles), end_ns),
         .end_ns = end_ns,
         .poll_count = task->polls,
         .yield_count = task->yields,
@@ -107,4 +108,43 @@ bool host_records_write(struct device *device) {
         write_entries(device, &entries);
     host_entries_free(&entries);
     return any;
+}
+
+static void write_activity(enum capture_activity_kind kind, struct activity_span span, int64_t since_ns) {
+    if (min_of(span.busy_ns, span.end_ns - since_ns) >= ACTIVITY_LEAST_NS)
+        capture_write_activity(
+            sink.writer, &(struct capture_activity){kind, span.start_ns, span.end_ns - span.start_ns, span.busy_ns});
+}
+
+void host_records_write_activities(const struct submission *submission, int64_t idle_since_ns) {
+    for (size_t kind = 0; submission->activities && kind < COUNT_OF(submission->activities->spans); kind++)
+        for (size_t age = ACTIVITY_SPANS; age--;)
+            write_activity((enum capture_activity_kind)(ACTIVITY_FIRST_CALLS + kind),
+                           submission->activities->spans[kind][age], idle_since_ns);
+    struct activity_span recordings = {0};
+    for (uint32_t i = 0; i < submission->execution_count; i++) {
+        struct recording *recording = submission->executions[i].recording;
+        for (size_t part = 0; part <= recording->secondaries.count; part++) {
+            struct activity_span *span = &recording_part(recording, part)->span;
+            if (span->busy_ns && !activity_extend(&recordings, *span)) {
+                write_activity(CAPTURE_ACTIVITY_RECORDING, recordings, idle_since_ns);
+                recordings = *span;
+            }
+            span->busy_ns = 0; /* it may run many times, but was recorded once */
+        }
+    }
+    write_activity(CAPTURE_ACTIVITY_RECORDING, recordings, idle_since_ns);
+}
+
+static struct activity_span latest_stop;
+
+void host_records_write_stop(int64_t start_ns, int64_t end_ns) {
+    latest_stop = (struct activity_span){start_ns, end_ns, end_ns - start_ns};
+    if (sink.writer && run_wants(start_ns, end_ns))
+        write_activity(CAPTURE_ACTIVITY_STOPPED, latest_stop, start_ns);
+}
+
+bool host_records_holds_stop(const struct capture_lap *lap) {
+    const int64_t start_ns = max_of(lap->start_ns, latest_stop.start_ns);
+    return min_of(lap->start_ns + lap->duration_ns, latest_stop.end_ns) - start_ns > latest_stop.busy_ns / 2;
 }

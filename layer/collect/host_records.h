@@ -2,12 +2,23 @@
 #ifndef VKLAP_LAYER_COLLECT_HOST_RECORDS_H
 #define VKLAP_LAYER_COLLECT_HOST_RECORDS_H
 
-#include "core/device.h"
+#include "submit/submission.h"
 
 /* Empties the log, and returns whether it held anything. The caller holds the sink's lock. */
 bool host_records_write(struct device *device);
 
 /* Writes only the objects that the log holds, which the kernel filter may need sooner. */
 void host_records_write_objects(struct device *device);
+
+/* Writes what the host did towards a submission while its queue stood idle. */
+void host_records_write_activities(const struct submission *submission, int64_t idle_since_ns);
+
+/* The collector's thread oversleeps by this much only if the whole process was stopped. */
+#define HOST_RECORDS_LEAST_STOP_NS (100 * NS_PER_MS)
+
+void host_records_write_stop(int64_t start_ns, int64_t end_ns);
+
+/* Whether most of the latest stop lies in a lap. A CPU device stops with its process. */
+bool host_records_holds_stop(const struct capture_lap *lap);
 
 #endif

@@ -31,9 +31,28 @@ static void follow_marks(struct label_cursor *cursor, struct label_stack *stack,
     }
 }
 
+/* Work is inside the sessions in which it was submitted, and then those in which it was recorded. */
+static void set_sessions(const struct label_cursor *cursor, const struct open_sessions *recorded_in) {
+    struct open_labels *labels = cursor->labels;
+    labels->is_known &= !labels->sessions.depth && !cursor->submitted_in && !recorded_in;
+    labels->sessions.depth = 0;
+    if (cursor->submitted_in)
+        open_sessions_add(&labels->sessions, cursor->submitted_in);
+    if (recorded_in)
+        open_sessions_add(&labels->sessions, recorded_in);
+}
+
+struct label_cursor labels_begin_execution(struct open_labels *labels, const struct recording *recording,
+                                           const struct open_sessions *submitted_in) {
+    const struct label_cursor cursor = {.labels = labels, .recording = recording, .submitted_in = submitted_in};
+    set_sessions(&cursor, NULL);
+    return cursor;
+}
+
 static void look_up(struct open_labels *labels) {
     const char *names[CAPTURE_MAX_LABEL_DEPTH];
-    uint32_t depth = 0;
+    uint32_t depth = labels->sessions.depth;
+    memcpy(names, labels->sessions.names, depth * sizeof *names);
     const struct label_stack *stacks[] = {&labels->of_queue, &labels->of_buffers};
     for (size_t i = 0; i < COUNT_OF(stacks); i++)
         for (uint32_t level = 0; level < stacks[i]->depth && depth <= CAPTURE_MAX_LABEL_DEPTH; level++, depth++)
@@ -45,6 +64,9 @@ static void look_up(struct open_labels *labels) {
 
 uint32_t labels_of_work(struct label_cursor *cursor, uint32_t work) {
     follow_marks(cursor, &cursor->labels->of_buffers, work);
+    const struct session_mark *marks = cursor->recording->sessions.items;
+    while (cursor->next_sessions < cursor->recording->sessions.count && marks[cursor->next_sessions].work <= work)
+        set_sessions(cursor, &marks[cursor->next_sessions++].open);
     if (!cursor->labels->is_known)
         look_up(cursor->labels);
     return cursor->labels->id;

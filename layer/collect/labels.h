@@ -15,16 +15,21 @@ struct label_stack {
 /* Zeroed, none are open. */
 struct open_labels {
     struct label_stack of_queue, of_buffers; /* these nest apart, and the queue's are the outer ones */
+    struct open_sessions sessions;           /* around both */
     bool is_known;                           /* `id` is that of the innermost label */
     uint32_t id;
 };
 
-/* A place in one execution. Set the first two fields. */
+/* A place in one execution. */
 struct label_cursor {
     struct open_labels *labels;
     const struct recording *recording;
-    size_t next_mark;
+    const struct open_sessions *submitted_in; /* or NULL */
+    size_t next_mark, next_sessions;
 };
+
+struct label_cursor labels_begin_execution(struct open_labels *labels, const struct recording *recording,
+                                           const struct open_sessions *submitted_in);
 
 /* The capture's id for the labels around a work whose lap is being written. Works are asked for in rising order. */
 uint32_t labels_of_work(struct label_cursor *cursor, uint32_t work);

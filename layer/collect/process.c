@@ -9,6 +9,7 @@
 
 #include "base/guest.h"
 #include "base/numbers.h"
+#include "base/open_sessions.h"
 #include "base/shell.h"
 #include "collect/collector.h"
 #include "collect/sink.h"
@@ -84,6 +85,7 @@ static bool choose_folder(const char *named) {
 static void begin(const VkInstanceCreateInfo *info) {
     guest_note_stderr();
     run_begin(info);
+    open_sessions_connect(false);
     pending_reset();
     collector_begin();
     pthread_atfork(before_fork, after_fork, forget_parent);

@@ -27,6 +27,9 @@ struct logged_task {
     uint64_t submission;
     uint64_t start_cycles, last_yield_cycles, end_cycles;
     uint64_t polls, yields, cycles;
+    /* Of a wait that found its work done, else 0. Cycles turn into time only to within microseconds, which could put
+     * that end after the thread's next submission. */
+    int64_t end_ns;
 };
 
 struct compile {

@@ -1,5 +1,7 @@
 #include "kernels/module.h"
 
+#include "core/activity.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -39,7 +41,7 @@ VkResult hook_CreateShaderModule(VkDevice handle, const VkShaderModuleCreateInfo
                                  const VkAllocationCallbacks *allocator, VkShaderModule *created) {
     struct device *device = device_find(handle);
     struct module *module = module_create(device, info->pCode, info->codeSize);
-    const VkResult result = device->vk.CreateShaderModule(handle, info, allocator, created);
+    const VkResult result = ACTIVITY_TIMED(COMPILING, device->vk.CreateShaderModule(handle, info, allocator, created));
     if (module && (result != VK_SUCCESS || !handle_map_put(&device->kernels->modules, HANDLE(*created), module)))
         module_destroy(module);
     return result;

@@ -65,6 +65,8 @@ void policy_before_work(struct meter *meter, const struct work *work, const uint
                         const struct boundary *boundary) {
     if (!meter->recording && !meter_recording(meter))
         return;
+    if (__builtin_expect(RELAXED(open_sessions_board) != NULL, false))
+        recording_follow_sessions(meter->recording);
     const enum choice choice = choose(meter, work, boundary);
     if (choice == CHOICE_ISOLATE)
         stamps_isolate(meter);

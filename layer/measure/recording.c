@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/guest.h"
 #include "measure/readback.h"
 
 enum {
@@ -34,6 +35,7 @@ void recording_release(struct recording *recording) {
     ARRAY_FREE(&recording->works);
     ARRAY_FREE(&recording->laps);
     ARRAY_FREE(&recording->labels);
+    ARRAY_FREE(&recording->sessions);
     ARRAY_FREE(&recording->waits);
     ARRAY_FREE(&recording->results);
     ARRAY_FREE(&recording->data);
@@ -45,6 +47,7 @@ void recording_release(struct recording *recording) {
 size_t recording_bytes(const struct recording *recording) {
     return sizeof *recording + recording->works.capacity * sizeof(struct work) +
            recording->laps.capacity * sizeof(struct lap) + recording->labels.capacity * sizeof(struct label_mark) +
+           recording->sessions.capacity * sizeof(struct session_mark) +
            recording->waits.capacity * sizeof(struct wait_mark) + recording->data.capacity;
 }
 
@@ -90,6 +93,32 @@ bool recording_add_label(struct recording *recording, const char *name) {
     return add_label_at(recording, recording->works.count, name);
 }
 
+static void mark_sessions(struct recording *recording, size_t work, const struct open_sessions *open) {
+    const size_t count = recording->sessions.count;
+    static const struct open_sessions none;
+    const struct open_sessions *known = count ? &recording->sessions.items[count - 1].open : &none;
+    if (known->depth != open->depth || memcmp(known->names, open->names, open->depth * sizeof *open->names) != 0)
+        (void)ARRAY_PUSH(&recording->sessions, (struct session_mark){(uint32_t)work, *open});
+}
+
+void recording_follow_sessions(struct recording *recording) {
+    struct open_sessions open;
+    open_sessions_read(guest_thread_id(), &open);
+    mark_sessions(recording, recording->works.count, &open);
+}
+
+/* A secondary's work is inside the sessions in which it is executed, and then those in which it was recorded. */
+static void add_sessions(struct recording *recording, const struct recording *secondary) {
+    struct open_sessions outer;
+    open_sessions_read(guest_thread_id(), &outer);
+    mark_sessions(recording, recording->works.count, &outer);
+    ARRAY_EACH (mark, &secondary->sessions) {
+        struct open_sessions both = outer;
+        open_sessions_add(&both, &mark->open);
+        mark_sessions(recording, recording->works.count + mark->work, &both);
+    }
+}
+
 bool recording_add_wait(struct recording *recording, VkEvent event) {
     return ARRAY_PUSH(&recording->waits, (struct wait_mark){(uint32_t)recording->works.count, event});
 }
@@ -103,6 +132,8 @@ void recording_add_result(struct recording *recording, struct handle_map *map, u
 }
 
 bool recording_add_marks(struct recording *recording, const struct recording *secondary, bool with_work) {
+    if (with_work && open_sessions_board)
+        add_sessions(recording, secondary);
     ARRAY_EACH (result, &secondary->results)
         recording_add_result(recording, result->map, result->handle);
     ARRAY_EACH (wait, &secondary->waits) {

@@ -6,6 +6,8 @@
 #ifndef VKLAP_LAYER_MEASURE_RECORDING_H
 #define VKLAP_LAYER_MEASURE_RECORDING_H
 
+#include "base/open_sessions.h"
+#include "core/activity.h"
 #include "kernels/kernel.h"
 #include "measure/slots.h"
 
@@ -41,6 +43,12 @@ struct label_mark {
     uint32_t name_at; /* in the recording's data, or LABEL_END */
 };
 
+/* The sessions that were open on the recording thread, from a work on. */
+struct session_mark {
+    uint32_t work;
+    struct open_sessions open;
+};
+
 /* A wait, before a work, for an event that the host may set. */
 struct wait_mark {
     uint32_t work;
@@ -59,6 +67,7 @@ struct recording {
     ARRAY(struct work) works;
     ARRAY(struct lap) laps;
     ARRAY(struct label_mark) labels;
+    ARRAY(struct session_mark) sessions;
     ARRAY(struct wait_mark) waits;
     ARRAY(struct result_mark) results;
     ARRAY(uint8_t) data;
@@ -72,6 +81,7 @@ struct recording {
     ARRAY(struct recording *) secondaries; /* those with stamps, at any depth */
     bool resets_itself;                    /* its commands reset its queries, so its stamps must be copied out */
     bool needs_copy;                       /* the host cannot read all of its spans in place */
+    struct activity_span span;             /* in which the host recorded it; the collector's once it is submitted */
 
     /* These belong to submit/, under the flight's lock. */
     struct execution *unread; /* an execution whose stamps are still in these queries */
@@ -109,6 +119,9 @@ struct work *recording_add_work(struct recording *recording, const struct work *
 bool recording_add_label(struct recording *recording, const char *name);
 bool recording_add_wait(struct recording *recording, VkEvent event);
 void recording_add_result(struct recording *recording, struct handle_map *map, uint64_t handle);
+
+/* Labels the works that follow with the sessions that are open on this thread. Only for a process that has a board. */
+__attribute__((noinline)) void recording_follow_sessions(struct recording *recording);
 
 /* Appends a secondary's labels, waits and results, ahead of its work if that is to follow. */
 bool recording_add_marks(struct recording *recording, const struct recording *secondary, bool with_work);

@@ -1,8 +1,11 @@
 #include "objects/descriptor_set.h"
 
+#include "core/activity.h"
+
 struct descriptor_pool {
     struct handle_map *all_sets; /* the device's */
     ARRAY(VkDescriptorSet) sets;
+    uint32_t turn; /* counts the sets that it has given */
 };
 
 struct descriptor_set *descriptor_set_create(struct set_layout *layout) {
@@ -42,6 +45,7 @@ static void pool_add_set(struct descriptor_pool *pool, VkDescriptorSet handle, s
         return;
     }
     atomic_init(&set->place, (uint32_t)pool->sets.count - 1);
+    atomic_init(&set->turn, (++pool->turn + (uint32_t)((uintptr_t)pool >> 4)) * UINT32_C(0x9e3779b1) >> 16);
     if (!handle_map_put(pool->all_sets, HANDLE(handle), set))
         descriptor_set_destroy(set);
 }
@@ -83,7 +87,8 @@ void descriptor_sets_forget(struct device *device) {
 VkResult hook_CreateDescriptorPool(VkDevice handle, const VkDescriptorPoolCreateInfo *info,
                                    const VkAllocationCallbacks *allocator, VkDescriptorPool *created) {
     struct device *device = device_find(handle);
-    const VkResult result = device->vk.CreateDescriptorPool(handle, info, allocator, created);
+    const VkResult result =
+        ACTIVITY_TIMED(ALLOCATING, device->vk.CreateDescriptorPool(handle, info, allocator, created));
     const struct descriptor_pool pool = {.all_sets = &device->objects->descriptor_sets};
     if (result == VK_SUCCESS)
         handle_map_put_copy(&device->objects->descriptor_pools, HANDLE(*created), &pool, sizeof pool);

@@ -14,6 +14,7 @@ struct descriptor_set {
     struct set_layout *layout;
     uint32_t flat_count; /* the layout's, kept here so that the usual write and dispatch read only the set */
     atomic_uint place;   /* in its pool's list */
+    atomic_uint turn;    /* counts its updates, from a start that differs from set to set */
     uint64_t bytes[];    /* the sum of each binding; then come the descriptor_sizes of each tracked array */
 };
 

@@ -2,11 +2,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/activity.h"
 #include "objects/descriptor_set.h"
 #include "objects/resource.h"
 
 /* Marks the sum of an array for good, when memory ran out for one of its elements. No true sum comes near it. */
 #define SUM_LOST (UINT64_C(1) << 63)
+
+enum {
+    MANY_WRITES = 32 /* a call with so many is always timed */
+};
 
 /* A place in a set. An update that runs past the end of a binding goes on in the next. */
 struct cursor {
@@ -173,9 +178,17 @@ static void copy_descriptors(struct device *device, const VkCopyDescriptorSet *c
         cursor_store(&to, cursor_load(&from));
 }
 
+/* Whether this update of a set is one of those that are timed. */
+static inline bool takes_turn(struct descriptor_set *set) {
+    const uint32_t turn = RELAXED(set->turn) + 1;
+    atomic_store_explicit(&set->turn, turn, memory_order_relaxed);
+    return turn % ACTIVITY_SAMPLE == 0;
+}
+
+/* `weight` is ACTIVITY_SAMPLE if the caller has chosen it to be timed, and else 0. */
 __attribute__((noinline)) static void update_any(VkDevice handle, uint32_t write_count,
                                                  const VkWriteDescriptorSet *writes, uint32_t copy_count,
-                                                 const VkCopyDescriptorSet *copies) {
+                                                 const VkCopyDescriptorSet *copies, uint32_t weight) {
     struct device *device = device_find(handle);
     struct descriptor_set *set = NULL;
     for (uint32_t i = 0; i < write_count; i++) {
@@ -186,22 +199,31 @@ __attribute__((noinline)) static void update_any(VkDevice handle, uint32_t write
     }
     for (uint32_t i = 0; i < copy_count; i++)
         copy_descriptors(device, &copies[i]);
+    if (write_count + copy_count >= MANY_WRITES)
+        weight = 1;
+    else if ((write_count != 1 || copy_count) && set && takes_turn(set))
+        weight = ACTIVITY_SAMPLE;
+    const int64_t start_ns = weight ? clock_now_ns() : 0;
     device->vk.UpdateDescriptorSets(handle, write_count, writes, copy_count, copies);
+    if (weight)
+        activity_note(CAPTURE_ACTIVITY_DESCRIPTORS, start_ns, weight);
 }
 
 /* One flat write is kept apart from the rest, so that its path has next to no registers to save. */
 void hook_UpdateDescriptorSets(VkDevice handle, uint32_t write_count, const VkWriteDescriptorSet *writes,
                                uint32_t copy_count, const VkCopyDescriptorSet *copies) {
     if (write_count != 1 || copy_count) {
-        update_any(handle, write_count, writes, copy_count, copies);
+        update_any(handle, write_count, writes, copy_count, copies, 0);
         return;
     }
     struct device *device = device_find(handle);
     struct descriptor_set *set = handle_map_get(&device->objects->descriptor_sets, HANDLE(writes->dstSet));
-    if (set && write_flat(set, writes))
+    if (set && takes_turn(set))
+        update_any(handle, 1, writes, 0, NULL, ACTIVITY_SAMPLE);
+    else if (set && write_flat(set, writes))
         device->vk.UpdateDescriptorSets(handle, 1, writes, 0, NULL);
     else
-        update_any(handle, 1, writes, 0, NULL);
+        update_any(handle, 1, writes, 0, NULL, 0);
 }
 
 VkResult hook_CreateDescriptorUpdateTemplate(VkDevice handle, const VkDescriptorUpdateTemplateCreateInfo *info,
@@ -231,5 +253,8 @@ void hook_UpdateDescriptorSetWithTemplate(VkDevice handle, VkDescriptorSet set_h
     const struct update_template *kept = handle_map_get(&device->objects->templates, HANDLE(template_handle));
     if (set && kept)
         descriptor_set_apply(device, set, kept, data);
+    const int64_t start_ns = set && takes_turn(set) ? clock_now_ns() : 0;
     device->vk.UpdateDescriptorSetWithTemplate(handle, set_handle, template_handle, data);
+    if (start_ns)
+        activity_note(CAPTURE_ACTIVITY_DESCRIPTORS, start_ns, ACTIVITY_SAMPLE);
 }

@@ -1,6 +1,7 @@
 #include "objects/resource.h"
 
 #include "base/array.h"
+#include "core/activity.h"
 
 /* A buffer is a number in its map: these flags, and above them its size. */
 enum {
@@ -113,7 +114,7 @@ bool resource_is_on_host(struct device *device, VkBuffer buffer) {
 VkResult hook_AllocateMemory(VkDevice handle, const VkMemoryAllocateInfo *info, const VkAllocationCallbacks *allocator,
                              VkDeviceMemory *created) {
     struct device *device = device_find(handle);
-    const VkResult result = device->vk.AllocateMemory(handle, info, allocator, created);
+    const VkResult result = ACTIVITY_TIMED(ALLOCATING, device->vk.AllocateMemory(handle, info, allocator, created));
     if (result == VK_SUCCESS && info->memoryTypeIndex < device->memory.memoryTypeCount)
         handle_map_put_number(&device->objects->memories, HANDLE(*created),
                               device->memory.memoryTypes[info->memoryTypeIndex].propertyFlags);
@@ -123,7 +124,7 @@ VkResult hook_AllocateMemory(VkDevice handle, const VkMemoryAllocateInfo *info, 
 VkResult hook_CreateBuffer(VkDevice handle, const VkBufferCreateInfo *info, const VkAllocationCallbacks *allocator,
                            VkBuffer *created) {
     struct device *device = device_find(handle);
-    const VkResult result = device->vk.CreateBuffer(handle, info, allocator, created);
+    const VkResult result = ACTIVITY_TIMED(ALLOCATING, device->vk.CreateBuffer(handle, info, allocator, created));
     const VkBufferUsageFlags transfers = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
     const uint64_t flags = BUFFER_KNOWN | (info->usage && !(info->usage & ~transfers) ? BUFFER_ONLY_TRANSFERS : 0);
     if (result == VK_SUCCESS)
@@ -166,7 +167,7 @@ VkResult hook_CreateBufferView(VkDevice handle, const VkBufferViewCreateInfo *in
 VkResult hook_CreateImage(VkDevice handle, const VkImageCreateInfo *info, const VkAllocationCallbacks *allocator,
                           VkImage *created) {
     struct device *device = device_find(handle);
-    const VkResult result = device->vk.CreateImage(handle, info, allocator, created);
+    const VkResult result = ACTIVITY_TIMED(ALLOCATING, device->vk.CreateImage(handle, info, allocator, created));
     const struct image image = {info->format, info->extent, info->mipLevels, info->arrayLayers, info->samples};
     if (result == VK_SUCCESS)
         handle_map_put_copy(&device->objects->images, HANDLE(*created), &image, sizeof image);
@@ -203,7 +204,14 @@ void resources_forget(struct device *device) {
     handle_map_destroy(&objects->images, free);
 }
 
-DESTROY_HOOK(FreeMemory, VkDeviceMemory, objects->memories, handle_number_forget)
+void hook_FreeMemory(VkDevice handle, VkDeviceMemory memory, const VkAllocationCallbacks *allocator) {
+    struct device *device = device_find(handle);
+    const int64_t start_ns = clock_now_ns();
+    handle_map_take(&device->objects->memories, HANDLE(memory));
+    device->vk.FreeMemory(handle, memory, allocator);
+    activity_note(CAPTURE_ACTIVITY_ALLOCATING, start_ns, 1);
+}
+
 DESTROY_HOOK(DestroyBuffer, VkBuffer, objects->buffers, handle_number_forget)
 DESTROY_HOOK(DestroyBufferView, VkBufferView, objects->buffer_views, handle_number_forget)
 DESTROY_HOOK(DestroyImage, VkImage, objects->images, free)

@@ -53,7 +53,7 @@ VkResult hook_CreateCommandPool(VkDevice handle, const VkCommandPoolCreateInfo *
 VkResult hook_AllocateCommandBuffers(VkDevice handle, const VkCommandBufferAllocateInfo *info,
                                      VkCommandBuffer *created) {
     struct device *device = device_find(handle);
-    const VkResult result = device->vk.AllocateCommandBuffers(handle, info, created);
+    const VkResult result = ACTIVITY_TIMED(ALLOCATING, device->vk.AllocateCommandBuffers(handle, info, created));
     struct command_pool *pool = handle_map_get(&device->record_objects->command_pools, HANDLE(info->commandPool));
     for (uint32_t i = 0; result == VK_SUCCESS && i < info->commandBufferCount; i++) {
         struct command_buffer *commands = calloc(1, sizeof *commands);
@@ -102,10 +102,12 @@ VkResult hook_ResetCommandBuffer(VkCommandBuffer handle, VkCommandBufferResetFla
 
 VkResult hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBeginInfo *info) {
     struct command_buffer *commands = command_buffer_find(handle);
+    const struct activity_mark begun = activity_begin_recording();
     reset(commands);
     struct recorder *recorder = recorder_open(commands);
     if (!recorder)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
+    recorder->begun = begun;
     recorder->in_pass = commands->is_secondary && (info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT);
     policy_begin(&recorder->meter, info->flags);
     return recorder->device->vk.BeginCommandBuffer(handle, info);
@@ -115,6 +117,10 @@ VkResult hook_EndCommandBuffer(VkCommandBuffer handle) {
     struct command_buffer *commands = command_buffer_find(handle);
     if (commands->recorder && !commands->recorder->in_pass)
         stamps_close_lap(&commands->recorder->meter);
+    const struct activity_mark begun = commands->recorder ? commands->recorder->begun : (struct activity_mark){0};
     recorder_close(commands);
-    return commands->pool->device->vk.EndCommandBuffer(handle);
+    const VkResult result = commands->pool->device->vk.EndCommandBuffer(handle);
+    if (begun.thread && commands->recorded.recording)
+        commands->recorded.recording->span = activity_end_recording(begun);
+    return result;
 }

@@ -59,6 +59,7 @@ struct recorder {
     ARRAY(struct covered_word) covered_words; /* oldest first */
     struct groups groups;
     struct bound_state bound;
+    struct activity_mark begun;
 };
 
 /* Few buffers are open at once, so most get the seat that their handle hashes to, and a hook finds their recorder with

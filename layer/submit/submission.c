@@ -58,6 +58,8 @@ void submission_destroy(struct submission *submission, int64_t end_ns) {
         semaphore_release(submission->signals[i].semaphore);
     for (uint32_t i = 0; i < submission->execution_count; i++)
         execution_end(&submission->executions[i]);
+    free(submission->sessions);
+    free(submission->activities);
     free(submission);
 }
 

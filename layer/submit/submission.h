@@ -21,7 +21,9 @@ struct submission {
     size_t insertion_count; /* of the epilogue's, up to this submission's last */
     int64_t read_ns;        /* when all of its stamps had been read */
     size_t bytes;
-    struct pending pending; /* the collector's alone once the call has returned */
+    struct open_sessions *sessions; /* those that were open on its thread, or NULL */
+    struct activities *activities;  /* that thread's since its submission before, or NULL */
+    struct pending pending;         /* the collector's alone once the call has returned */
     uint64_t missed[CAPTURE_MISS_REASON_COUNT];
     uint32_t wait_count, signal_count, execution_count;
     struct semaphore_point *waits, *signals;

@@ -99,6 +99,16 @@ static void add_semaphores(struct call *call, struct submission *submission, uin
     }
 }
 
+/* NULL if there are none. */
+static struct open_sessions *copy_sessions(uint32_t thread) {
+    struct open_sessions open;
+    open_sessions_read(thread, &open);
+    struct open_sessions *copy = open.depth ? malloc(sizeof *copy) : NULL;
+    if (copy)
+        *copy = open;
+    return copy;
+}
+
 static void add_submission(struct call *call, uint32_t which) {
     const struct info_size size = info_size(&call->infos, which);
     struct submission *submission = submission_create(call->queue, size);
@@ -106,6 +116,8 @@ static void add_submission(struct call *call, uint32_t which) {
     if (submission) {
         submission->record = (struct capture_submission){
             .id = call->last_id, .queue = call->queue->id, .thread = guest_thread_id(), .submit_ns = call->start_ns};
+        submission->sessions = open_sessions_board ? copy_sessions(submission->record.thread) : NULL;
+        submission->activities = activity_take();
         if (!call->submission_count++)
             call->first = submission;
         add_semaphores(call, submission, which, size);

@@ -63,6 +63,7 @@ void task_ready(struct device *device, struct task *task, const struct poll *pol
     if (!logged.start_cycles)
         logged.start_cycles = poll->start_cycles;
     logged.end_cycles = poll->end_cycles;
+    logged.end_ns = clock_now_ns();
     logged.polls++;
     logged.cycles += cycles;
     host_log_task(device->log, &logged);

@@ -228,6 +228,13 @@ static void layout_compile(struct codec *codec, struct capture_compile *compile)
     compile->duration_ns = code_duration(codec, compile->duration_ns);
 }
 
+static void layout_activity(struct codec *codec, struct capture_activity *activity) {
+    activity->kind = code_enum(codec, activity->kind, CAPTURE_ACTIVITY_COUNT, CAPTURE_ACTIVITY_UNKNOWN);
+    activity->start_ns = code_time(codec, activity->start_ns, codec->last.host_ns);
+    activity->duration_ns = code_duration(codec, activity->duration_ns);
+    activity->busy_ns = (int64_t)code_number(codec, (uint64_t)activity->busy_ns, (uint64_t)activity->duration_ns);
+}
+
 static void layout_submission(struct codec *codec, struct capture_submission *submission) {
     submission->id = codec->last.submission = code_difference(codec, submission->id, codec->last.submission);
     submission->queue = code_id(codec, submission->queue, ID_QUEUE);

@@ -376,6 +376,29 @@ struct capture_compile {
     int64_t start_ns, duration_ns;
 };
 
+/* What the host did between submissions: X(NAME, stable key). */
+#define CAPTURE_ACTIVITIES(X)                                                                                          \
+    X(UNKNOWN, "unknown")                                                                                              \
+    X(STOPPED, "stopped")     /* none of the process's threads ran, as after Ctrl-Z */                                 \
+    X(RECORDING, "recording") /* a command buffer was open, and its thread was in none of the calls below */           \
+    X(ALLOCATING, "allocating")                                                                                        \
+    X(DESCRIPTORS, "updating descriptors")                                                                             \
+    X(COMPILING, "compiling") /* shader modules: pipelines have a record of their own */
+
+enum capture_activity_kind {
+#define X(name, key) CAPTURE_ACTIVITY_##name,
+    CAPTURE_ACTIVITIES(X)
+#undef X
+    CAPTURE_ACTIVITY_COUNT
+};
+
+/* A stretch with calls of one kind. Calls are written only where the queue that they led up to stood idle. */
+struct capture_activity {
+    enum capture_activity_kind kind;
+    int64_t start_ns, duration_ns;
+    int64_t busy_ns; /* the part of it in those calls */
+};
+
 struct capture_note {
     enum capture_note_kind {
         CAPTURE_NOTE_UNKNOWN_COMMAND, /* a vkCmd* that the program can call, whose time would go to its neighbours */
@@ -440,6 +463,7 @@ struct capture_totals {
     SPECIAL(LABEL_NAME, label_name, 21, EVENT)                                                                         \
     PLAIN(UNFINISHED, unfinished, 40, EVENT)                                                                           \
     PLAIN(OVERHEAD, overhead, 45, EVENT)                                                                               \
+    PLAIN(ACTIVITY, activity, 50, EVENT)                                                                               \
     PLAIN(TASK, task, 15, EVENT)                                                                                       \
     PLAIN(COMPILE, compile, 16, EVENT)
 

@@ -33,7 +33,7 @@ typedef struct VklapProfiler VklapProfiler;
 typedef struct VklapProfileSession {
     VklapProfiler *profiler;
     int64_t start_ns;
-    uint32_t label;
+    uint32_t label, place;
 } VklapProfileSession;
 
 typedef enum VklapTransferDirection {
@@ -60,7 +60,8 @@ VKLAP_API void vklap_profiler_free(VklapProfiler *profiler);
 /* Forgets all that it recorded, in its statistics and in reports built from it. The run keeps those records. */
 VKLAP_API void vklap_profiler_reset(VklapProfiler *profiler);
 
-/* Starts the clock. A NULL label is "unnamed", and one over 1024 bytes is cut. */
+/* Starts the clock. Until the session ends, it labels the Vulkan work that this thread records or submits. A NULL label
+ * is "unnamed", and one over 1024 bytes is cut. */
 VKLAP_API VklapProfileSession vklap_profiler_begin_session(VklapProfiler *profiler, const char *label);
 
 /* Records the session with the time since it began, and consumes it: a second end records nothing and gives false. */
