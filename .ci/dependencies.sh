@@ -4,11 +4,11 @@
 export VKLAP_DEPS
 
 # Debian's names. Of "a|b", the first that the system offers is taken.
-build_packages='gcc libc6-dev cmake ninja-build pkg-config libvulkan-dev spirv-headers glslang-tools
+build_packages='gcc libc6-dev cmake ninja-build pkg-config libvulkan-dev spirv-headers spirv-tools glslang-tools
     vulkan-utility-libraries-dev|vulkan-validationlayers-dev libncurses-dev libxxhash-dev
     uthash-dev zlib1g-dev'
 demo_packages="$build_packages libcmocka-dev libcjson-dev mesa-vulkan-drivers"
-bench_packages="$demo_packages g++ git python3 ca-certificates xz-utils libvkfft-dev glslang-dev spirv-tools"
+bench_packages="$demo_packages g++ git python3 ca-certificates xz-utils libvkfft-dev glslang-dev"
 test_packages="$bench_packages vulkan-validationlayers vulkan-tools ffmpeg libegl-dev libopengl-dev libegl-mesa0
     libgl1-mesa-dri xvfb xauth chromium tmux curl jq graphviz make dpkg-dev file groff-base zsh fish
     iproute2 python3-jsonschema gfxreconstruct librenderdoc mangohud mangoapp vkbasalt"

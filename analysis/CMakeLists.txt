@@ -35,7 +35,9 @@ add_executable(vklap ${cli_sources})
 # `vklap doctor` takes Vulkan's headers, and opens the loader only when it runs.
 find_path(VKLAP_VULKAN_INCLUDE vulkan/vulkan_core.h REQUIRED)
 target_include_directories(vklap SYSTEM PRIVATE ${VKLAP_VULKAN_INCLUDE})
-target_link_libraries(vklap PRIVATE vklap_analysis PkgConfig::NCURSES)
+# SPIRV-Tools has a C interface, but is written in C++.
+find_library(VKLAP_SPIRV_TOOLS NAMES libSPIRV-Tools.a SPIRV-Tools REQUIRED)
+target_link_libraries(vklap PRIVATE vklap_analysis PkgConfig::NCURSES ${VKLAP_SPIRV_TOOLS} -l:libstdc++.so.6)
 if(inlines_across_files)
     # A lap's path crosses a dozen files. The library's objects must suit any linker, so the command compiles its own.
     target_sources(vklap PRIVATE ${analysis_sources} $<TARGET_PROPERTY:vklap_common,SOURCES>)

@@ -6,6 +6,7 @@
 
 #include "base/guest.h"
 #include "capture/format/words.h"
+#include "cli/code/spirv_tools.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "timeline/limits.h"
@@ -33,7 +34,7 @@ static const struct cli_option options[] = {
     [OPTION_GROUP_BY] = {"group-by", 'g', REPORT_GROUPINGS, "what a row of the table stands for"},
     [OPTION_SORT] = {"sort", 's', REPORT_ORDERS, "the order of the rows"},
     [OPTION_TOP] = {"top", 'n', "N", "show this many rows, or 'all'"},
-    [OPTION_DETAIL] = {"detail", 'd', "PATTERNS", "show these kernels in full, with their histograms"},
+    [OPTION_DETAIL] = {"detail", 'd', "PATTERNS", "show these kernels in full, with their histograms, counts and code"},
     [OPTION_VERBOSE] = {"verbose", 'v', NULL, "show every finding in full, and every row"},
     [OPTION_KERNEL] = {"kernel", 'k', "PATTERNS",
                        "keep only the kernels that fit one of these comma-separated patterns"},
@@ -172,7 +173,7 @@ static void say_limits(const struct report_request *request, const struct render
 }
 
 static int run_report(struct cli_parser *parser) {
-    struct report_request request = {0};
+    struct report_request request = {.render.disassemble = spirv_tools_disassemble};
     while (cli_next_option(parser))
         take_option(parser, &request);
     if (!request.format)
@@ -196,7 +197,7 @@ static int run_report(struct cli_parser *parser) {
     return done ? EXIT_SUCCESS : CLI_EXIT_ERROR;
 }
 
-void cli_report_summary(const char *run_folder, bool quiet) {
+const struct report *cli_report_summary(const char *run_folder, bool quiet) {
     struct render_input input;
     if (read_run(run_folder, &(struct report_request){0}, &input) && !quiet) {
         cli_output_options(stderr, &input.options);
@@ -205,8 +206,8 @@ void cli_report_summary(const char *run_folder, bool quiet) {
         if (report_running_count(input.report))
             guest_say("a process of this run is still running, so a later report will hold more");
     }
-    report_release(input.report);
     timeline_close(input.timeline);
+    return input.report;
 }
 
 const struct cli_command cli_report = {

@@ -44,10 +44,51 @@ static bool take_subjects(struct builder *builder, const diff_subjects *fresh, e
         struct diff_row *row = &diff->rows.items[builder->subject_rows.items[places[i]]];
         known->name = row->name =
             row->name && strcmp(row->name, subject->name) == 0 ? row->name : pool_text(&diff->pool, subject->name);
-        row->rebuilt |= known->hash != subject->hash;
+        row->rebuilt |= known->hash != subject->hash || known->replacement_hash != subject->replacement_hash;
+        row->replaced[side] |= subject->replacement_hash != 0;
         row->calls[side] += (double)subject->calls;
     }
     return true;
+}
+
+static bool has_counts(const struct timeline_run *run) {
+    bool has_any = false;
+    ARRAY_EACH (process, &run->processes)
+        has_any |= (*process)->counts.missed[CAPTURE_MISS_COUNTED] > 0;
+    return has_any;
+}
+
+/* Counts are joined to times by a report, so a run that has any is read once more. Kernels have the same names there.
+ */
+static bool take_figures(struct builder *builder, const diff_subjects *fresh, const uint32_t *places,
+                         const struct timeline_run *run, enum diff_side side) {
+    struct diff *diff = builder->diff;
+    struct timeline *timeline = has_counts(run) ? timeline_open(run->folder, &diff->options.timeline) : NULL;
+    const struct report *report = timeline ? report_build(timeline, &(struct report_options){0}) : NULL;
+    struct map inspected = {0};
+    bool ok = report || !has_counts(run);
+    for (size_t i = 0; report && i < report->kernels.count; i++)
+        ok = ok && map_put(&inspected, map_key_text(0, report->kernels.items[i].name), i);
+    for (size_t i = 0, place; ok && i < fresh->count; i++) {
+        const struct diff_subject *subject = &fresh->items[i];
+        const struct diff_figures **kept = &diff->rows.items[builder->subject_rows.items[places[i]]].figures[side];
+        if (subject->type != DIFF_KERNEL || (*kept && (*kept)->is_counted))
+            continue;
+        const struct timeline_compiled *compiled =
+            subject->kernel < run->compiled.count ? run->compiled.items[subject->kernel] : NULL;
+        const struct report_inspection *inspection =
+            report && map_find(&inspected, map_key_text(0, subject->name), &place)
+                ? report->kernels.items[place].inspection
+                : NULL;
+        if (inspection || (compiled && !*kept)) {
+            const struct diff_figures figures = diff_figures_of(inspection, compiled ? &compiled->facts : NULL);
+            *kept = pool_copy(&diff->pool, &figures, sizeof figures);
+        }
+    }
+    map_free(&inspected);
+    report_release(report);
+    timeline_close(timeline);
+    return ok;
 }
 
 static bool find_row(struct builder *builder, struct diff_cell *cell) {
@@ -62,9 +103,11 @@ static bool find_row(struct builder *builder, struct diff_cell *cell) {
     return true;
 }
 
-static bool take_sample(struct builder *builder, struct diff_sample *sample, enum diff_side side, uint32_t run) {
+static bool take_sample(struct builder *builder, struct diff_sample *sample, const struct timeline_run *source,
+                        enum diff_side side, uint32_t run) {
     uint32_t *places = calloc(sample->subjects.count, sizeof *places);
     bool ok = places && take_subjects(builder, &sample->subjects, side, places) &&
+              take_figures(builder, &sample->subjects, places, source, side) &&
               ARRAY_RESERVE(&builder->cells, sample->cells.count);
     for (size_t i = 0; ok && i < sample->cells.count; i++) {
         struct diff_cell *cell = &builder->cells.items[builder->cells.count++];
@@ -120,7 +163,7 @@ static bool read_run(struct builder *builder, enum diff_side side, uint32_t run)
         explain_empty(diff, path);
     } else {
         diff_notes_add_run(diff, &builder->conditions, timeline_run(timeline), &sample);
-        ok = take_sample(builder, &sample, side, run);
+        ok = take_sample(builder, &sample, timeline_run(timeline), side, run);
     }
     diff_sample_free(&sample);
     timeline_close(timeline);

@@ -4,6 +4,7 @@
 #define VKLAP_DIFF_RESULT_H
 
 #include "base/pool.h"
+#include "diff/figures.h"
 #include "timeline/timeline.h"
 
 enum diff_side {
@@ -65,6 +66,8 @@ struct diff_row {
     double change;   /* 0.1 for 10% slower: of the running time if both sides have one, and else of the cost */
     double speed_ns; /* what slower calls add to a run */
     double count_ns; /* what more calls add */
+    bool replaced[DIFF_SIDES];                      /* it ran the code of a --replace */
+    const struct diff_figures *figures[DIFF_SIDES]; /* of a side's first run with counts, or else its first; or NULL */
 };
 
 struct diff_note {

@@ -192,6 +192,8 @@ static void describe_subject(struct diff_subject *subject, const struct timeline
         const struct capture_kernel *facts = &kernel->facts;
         subject->hash = facts->hash;
         subject->code_hash = facts->code_hash;
+        subject->replacement_hash = facts->replacement_hash;
+        subject->kernel = kernel->index;
         subject->variant_key = XXH3_64bits(facts->workgroup, sizeof facts->workgroup);
         for (uint32_t i = 0; i < facts->constant_count; i++)
             subject->variant_key = KEY_OF(subject->variant_key, facts->constants[i].id, facts->constants[i].value);

@@ -13,6 +13,8 @@ struct diff_subject {
     uint64_t variant_key; /* constants and workgroup size */
     uint64_t threads;     /* of its first call */
     uint64_t calls;
+    uint64_t replacement_hash;
+    uint32_t kernel; /* the timeline's index, if it is one */
 };
 
 typedef ARRAY(struct diff_subject) diff_subjects;

@@ -2,24 +2,7 @@
 #ifndef VKLAP_NAMES_KERNEL_H
 #define VKLAP_NAMES_KERNEL_H
 
-#include "capture/format/records.h"
-
-/* Where a name came from, best first: X(NAME, stable key). */
-#define NAMES_SOURCES(X)                                                                                               \
-    X(USER, "names_file")                                                                                              \
-    X(DEBUG_NAME, "debug_name")                                                                                        \
-    X(ENTRY_POINT, "entry_point")                                                                                      \
-    X(SYMBOL, "symbol")                                                                                                \
-    X(SOURCE_FILE, "source_file")                                                                                      \
-    X(MODULE_NAME, "module_name")                                                                                      \
-    X(FUNCTION, "function")                                                                                            \
-    X(HASH, "hash")
-
-enum names_source {
-#define X(name, key) NAMES_SOURCE_##name,
-    NAMES_SOURCES(X)
-#undef X
-};
+#include "naming/choice.h"
 
 /* Strings are never NULL, and are the program's own bytes: whoever prints them makes them safe. */
 struct names_kernel {

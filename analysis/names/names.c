@@ -9,9 +9,9 @@
 #include "base/map.h"
 #include "base/pool.h"
 #include "names/symbols.h"
-#include "names/user_names.h"
 #include "names/variants.h"
-#include "naming/tidy.h"
+#include "naming/choice.h"
+#include "settings/user_names.h"
 
 struct names {
     struct pool pool;
@@ -93,6 +93,14 @@ static void fill_if_empty(struct pool *pool, const char **kept, const char *text
 }
 
 static bool take_texts(struct pool *pool, struct capture_kernel *facts, const struct capture_kernel *from) {
+    /* A debug name decides anew whether the kernel is to be replaced. */
+    const bool had_name = facts->debug_name && *facts->debug_name, has_name = from->debug_name && *from->debug_name;
+    if (has_name && !had_name)
+        facts->replace_kernel = facts->replace_words = NULL;
+    if (!had_name) {
+        fill_if_empty(pool, &facts->replace_kernel, from->replace_kernel);
+        fill_if_empty(pool, &facts->replace_words, from->replace_words);
+    }
     fill_if_empty(pool, &facts->debug_name, from->debug_name);
     fill_if_empty(pool, &facts->entry_point, from->entry_point);
     fill_if_empty(pool, &facts->module_name, from->module_name);
@@ -111,6 +119,7 @@ static bool append_kernel(struct names *names, const struct capture_kernel *from
         .hash = from->hash,
         .code_hash = from->code_hash,
         .body_hash = from->body_hash,
+        .replacement_hash = from->replacement_hash,
         .workgroup = {from->workgroup[0], from->workgroup[1], from->workgroup[2]},
         .constant_count = from->constant_count,
         .constants = pool_copy(&names->pool, from->constants, from->constant_count * sizeof *from->constants)};
@@ -124,7 +133,8 @@ static bool remember_identity(struct names *names, uint64_t key, size_t index) {
 
 bool names_add_kernel(struct names *names, const struct capture_kernel *kernel, uint32_t *index) {
     names->is_resolved = false;
-    const uint64_t hash_key = map_key_number(0, kernel->hash), unnamed = map_key_text(hash_key, "");
+    const uint64_t hash_key = map_key_number(kernel->replacement_hash, kernel->hash),
+                   unnamed = map_key_text(hash_key, "");
     const uint64_t named = kernel->debug_name ? map_key_text(hash_key, kernel->debug_name) : unnamed;
     size_t known = 0;
     const bool is_known =
@@ -136,37 +146,14 @@ bool names_add_kernel(struct names *names, const struct capture_kernel *kernel, 
            remember_identity(names, named, *index) && remember_identity(names, unnamed, *index);
 }
 
-/* The best name that the program gives, in `scratch` or elsewhere. NULL when memory runs out. */
-static const char *choose_name(struct names *names, const struct capture_kernel *facts, enum names_source *source,
-                               char scratch[NAMES_TIDY_BYTES]) {
-    *source = NAMES_SOURCE_DEBUG_NAME;
-    if (*facts->debug_name)
-        return facts->debug_name;
-    *source = NAMES_SOURCE_ENTRY_POINT;
-    if (*facts->entry_point && strcmp(facts->entry_point, "main") != 0)
-        return facts->entry_point;
-    *source = NAMES_SOURCE_SYMBOL;
-    const char *symbol = facts->body_hash ? symbols_find(names->symbols, facts->body_hash) : "";
-    if (!symbol || *symbol)
-        return symbol;
-    *source = NAMES_SOURCE_SOURCE_FILE;
-    if (names_tidy_path(facts->source_file, scratch))
-        return scratch;
-    *source = NAMES_SOURCE_MODULE_NAME;
-    if (*facts->module_name)
-        return facts->module_name;
-    *source = NAMES_SOURCE_FUNCTION;
-    if (*facts->function_name)
-        return facts->function_name;
-    *source = NAMES_SOURCE_HASH;
-    names_of_hash(facts, scratch);
-    return scratch;
+static const char *find_symbol(void *symbols, uint64_t body_hash) {
+    return symbols_find(symbols, body_hash);
 }
 
 const char *names_base_name(struct names *names, uint32_t index) {
     struct names_kernel *kernel = names->kernels.items[index];
     char scratch[NAMES_TIDY_BYTES];
-    const char *name = choose_name(names, &kernel->facts, &kernel->source, scratch);
+    const char *name = names_choose(&kernel->facts, find_symbol, names->symbols, &kernel->source, scratch);
     const char *from_user = name ? user_names_find(&names->user, &kernel->facts, name) : NULL;
     if (from_user)
         kernel->source = NAMES_SOURCE_USER;

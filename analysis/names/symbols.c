@@ -9,8 +9,8 @@
 #include "base/folder.h"
 #include "base/map.h"
 #include "base/pool.h"
+#include "naming/choice.h"
 #include "naming/elf_scan.h"
-#include "naming/tidy.h"
 #include "settings/file.h"
 
 /* A store has lines "BODY_HASH = NAME", and "no_spirv = KEY" for each object that need not be read again. It is named
@@ -53,14 +53,12 @@ static void *intern(struct pool *pool, struct keyed_list *list, uint64_t key, si
                                                                                                                 : NULL;
 }
 
-/* Of the names of one body, a stored one wins, then the shortest, then the first by spelling. */
+/* Of the names of one body, a stored one wins. */
 static bool offer_name(struct symbols *symbols, uint64_t body_hash, const char *name, bool is_stored) {
     struct symbol *symbol = intern(&symbols->pool, &symbols->symbols, body_hash, sizeof *symbol);
     if (!symbol)
         return false;
-    size_t bytes = strlen(name), old_bytes = strlen(symbol->name);
-    bool is_better = old_bytes == 0 || bytes < old_bytes || (bytes == old_bytes && strcmp(name, symbol->name) < 0);
-    if (is_better && (is_stored || !(symbol->is_stored || symbol->is_used))) {
+    if (names_is_better_symbol(name, symbol->name) && (is_stored || !(symbol->is_stored || symbol->is_used))) {
         snprintf(symbol->name, sizeof symbol->name, "%s", name);
         symbol->is_stored = is_stored;
     }

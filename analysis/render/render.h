@@ -4,17 +4,22 @@
 
 #include <stdio.h>
 
+#include "base/pool.h"
 #include "report/report.h"
+
+/* Gives, at the offset of each of a module's instructions, its line of text. All is in the pool. NULL on failure. */
+typedef const char **render_disassembler(const uint32_t *words, size_t word_count, struct pool *pool);
 
 /* Zeros are the defaults. */
 struct render_options {
-    int columns;        /* of the terminal; 0 to cut nothing */
-    bool color;         /* escape codes may be used */
-    bool ascii;         /* the terminal is not known to take UTF-8 */
-    size_t top;         /* rows to show: 0 for the format's own choice, SIZE_MAX for all */
-    const char *detail; /* a pattern: show these kernels in full; or NULL */
-    bool verbose;       /* every finding in full, and every row */
-    bool per_dispatch;  /* a row for each dispatch, and not for each kernel */
+    int columns;                      /* of the terminal; 0 to cut nothing */
+    bool color;                       /* escape codes may be used */
+    bool ascii;                       /* the terminal is not known to take UTF-8 */
+    size_t top;                       /* rows to show: 0 for the format's own choice, SIZE_MAX for all */
+    const char *detail;               /* a pattern: show these kernels in full; or NULL */
+    bool verbose;                     /* every finding in full, and every row */
+    bool per_dispatch;                /* a row for each dispatch, and not for each kernel */
+    render_disassembler *disassemble; /* or NULL: the library has none */
 };
 
 struct render_input {

@@ -40,6 +40,8 @@ static void add_kernel(struct json *json, struct json_node *object, const struct
     json_text(json, object, "name_source", names_source_key(kernel->source));
     add_hash(json, object, "hash", kernel->facts.hash);
     add_hash(json, object, "code_hash", kernel->facts.code_hash);
+    if (kernel->facts.replacement_hash)
+        add_hash(json, object, "replacement_hash", kernel->facts.replacement_hash);
     struct json_node *workgroup = json_array(json, object, "workgroup");
     for (size_t axis = 0; axis < COUNT_OF(kernel->facts.workgroup); axis++)
         json_count(json, workgroup, NULL, kernel->facts.workgroup[axis]);

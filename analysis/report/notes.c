@@ -11,7 +11,7 @@
 enum {
     MAX_NOTES_OF_A_KIND = 8,
     MAX_NAMED_KERNELS = 3,
-    MAX_NOTES = 4 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + CAPTURE_FALLBACK_COUNT +
+    MAX_NOTES = 5 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + CAPTURE_FALLBACK_COUNT +
                 LIMITS_MAX_SENTENCES + REPORT_MAX_KINDS + 24,
 };
 
@@ -47,6 +47,28 @@ static void pass_on_notes(struct draft *draft, enum timeline_note_kind kind, con
             note(draft, WARNING, key, "%s", entry->text);
     if (count > MAX_NOTES_OF_A_KIND)
         note(draft, WARNING, key, "And %zu more like these.", count - MAX_NOTES_OF_A_KIND);
+}
+
+/* A kernel's variants share a note. */
+static void note_replacements(struct draft *draft) {
+    const struct capture_kernel *noted[MAX_NOTES_OF_A_KIND];
+    size_t count = 0;
+    ARRAY_EACH (row, &draft->report->kernels) {
+        const struct capture_kernel *facts = row->kernel ? &row->kernel->facts : NULL;
+        bool is_news = facts && *facts->replace_kernel;
+        for (size_t i = 0; is_news && i < count; i++)
+            is_news = strcmp(noted[i]->replace_kernel, facts->replace_kernel) != 0 ||
+                      strcmp(noted[i]->replace_words, facts->replace_words) != 0;
+        if (!is_news)
+            continue;
+        if (count == MAX_NOTES_OF_A_KIND) {
+            note(draft, WARNING, "replaced", "More kernels were to be replaced: see `vklap report --detail`.");
+            return;
+        }
+        noted[count++] = facts;
+        note(draft, WARNING, facts->replacement_hash ? "replaced" : "not_replaced", "%s was %sreplaced: %s",
+             facts->replace_kernel, facts->replacement_hash ? "" : "not ", facts->replace_words);
+    }
 }
 
 static void note_unknown_commands(struct draft *draft) {
@@ -312,6 +334,7 @@ void draft_add_notes(struct draft *draft) {
         report->empty_reason = why_empty(draft, &report->empty_key);
     pass_on_notes(draft, TIMELINE_NOTE_FILE, "damaged_file");
     pass_on_notes(draft, TIMELINE_NOTE_WARNING, "warning");
+    note_replacements(draft);
     note_limits(draft);
     note_misses(draft);
     note_unfinished(draft);

@@ -47,6 +47,11 @@ struct units_text units_rate(double bytes_per_s) {
     return scaled(bytes_per_s, units, COUNT_OF(units));
 }
 
+struct units_text units_amount(double amount) {
+    static const char *const units[] = {"", "k", "M", "G", "T", "P"};
+    return amount < 999.5 ? with_decimals(amount, 0, "", "") : scaled(amount, units, COUNT_OF(units));
+}
+
 struct units_text units_percent(double share) {
     return with_decimals(share * 100, 1, "", "%");
 }

@@ -78,7 +78,7 @@ static void gather_line(struct load *load, const struct settings_line *line) {
     const size_t id = find_setting(load, origin, SETTINGS_FILE_PREFIX, line->key);
     if (id < SETTING_COUNT)
         load->from_file[id] = *line;
-    if (line->may_be_cut && (id == SETTING_OUTPUT_DIR || id == SETTING_KERNEL_FILTER))
+    if (line->may_be_cut && (id == SETTING_OUTPUT_DIR || id == SETTING_KERNEL_FILTER || id == SETTING_REPLACE))
         complain(load, "%s: '#' starts a comment, so the value for %s is '%.80s'", origin, settings_table[id].key,
                  line->value);
 }

@@ -70,6 +70,10 @@ static bool parse_size_cap(struct settings *settings, const char *text) {
     return value_parse_size(text, &settings->size_cap_bytes);
 }
 
+static bool parse_replace(struct settings *settings, const char *text) {
+    return replace_parse(text, settings->replace);
+}
+
 static bool parse_quiet(struct settings *settings, const char *text) {
     return value_parse_switch(text, &settings->quiet);
 }
@@ -167,6 +171,16 @@ const struct setting settings_table[SETTING_COUNT] = {
             .help = "keep only the newest records of each process, up to this size; 1000 by default, 0 for no cap",
             .expected = VALUE_SIZE_WORDS,
             .parse = parse_size_cap,
+        },
+    [SETTING_REPLACE] =
+        {
+            .key = "replace",
+            .flag = "replace",
+            .value = "KERNEL=FILE",
+            .default_value = "",
+            .help = "run the SPIR-V in FILE in place of the kernel of this name or hash; may be repeated",
+            .expected = REPLACE_WORDS,
+            .parse = parse_replace,
         },
     [SETTING_QUIET] =
         {

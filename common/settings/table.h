@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include "capture/format/records.h"
+#include "settings/replace.h"
 
 #define SETTINGS_FILE_PREFIX "vklap_profiler."
 #define SETTINGS_VARIABLE_PREFIX "VK_VKLAP_PROFILER_"
@@ -34,9 +35,10 @@ struct settings {
     enum settings_placement placement;
     uint32_t sample; /* time one in this many one-time command buffers */
     char kernel_filter[CAPTURE_MAX_TEXT_BYTES];
-    int64_t delay_ns;        /* from the process's first instance */
-    int64_t duration_ns;     /* 0 for no end */
-    uint64_t size_cap_bytes; /* per process; 0 for no cap */
+    int64_t delay_ns;                    /* from the process's first instance */
+    int64_t duration_ns;                 /* 0 for no end */
+    uint64_t size_cap_bytes;             /* per process; 0 for no cap */
+    char replace[REPLACE_SETTING_BYTES]; /* for replace_next(); "" for none */
     bool quiet;
     bool inspect;
     enum settings_roofs roofs;
@@ -51,6 +53,7 @@ enum setting_id {
     SETTING_DELAY,
     SETTING_DURATION,
     SETTING_SIZE_CAP,
+    SETTING_REPLACE,
     SETTING_QUIET,
     SETTING_INSPECT,
     SETTING_ROOFS,

@@ -229,3 +229,14 @@ void spirv_workgroup_evaluate(const spirv_formula *formula, const struct capture
     for (uint32_t axis = 0; axis < 3; axis++)
         size[axis] = (uint32_t)stack[axis].as_unsigned;
 }
+
+uint32_t spirv_constant_count(const struct spirv_index *index, uint32_t id, const struct capture_constant *constants,
+                              uint32_t constant_count) {
+    const struct spirv_step one = {.opcode = SpvOpConstant, .bits = 32, .value = 1};
+    struct compiler compiler = {.index = index};
+    uint32_t size[3] = {0};
+    if (emit(&compiler, one) && emit(&compiler, one) && compile_constant(&compiler, id))
+        spirv_workgroup_evaluate(&(spirv_formula){.items = compiler.steps, .count = compiler.step_count}, constants,
+                                 constant_count, size);
+    return size[2];
+}

@@ -27,4 +27,8 @@ bool spirv_workgroup_compile(const struct spirv_index *index, uint32_t function,
 void spirv_workgroup_evaluate(const spirv_formula *formula, const struct capture_constant *constants,
                               uint32_t constant_count, uint32_t size[3]);
 
+/* The value of a constant that counts something, such as an array's length. 0 when it is unknown. */
+uint32_t spirv_constant_count(const struct spirv_index *index, uint32_t id, const struct capture_constant *constants,
+                              uint32_t constant_count);
+
 #endif

@@ -15,6 +15,7 @@
 #include "collect/sink.h"
 #include "core/run.h"
 #include "core/summons.h"
+#include "kernels/replace/requests.h"
 #include "settings/run_folder.h"
 #include "submit/pending.h"
 
@@ -186,6 +187,7 @@ __attribute__((destructor)) static void end_capture(void) {
     if (sink.writer) {
         collector_meet_caller();
         collector_abandon();
+        replace_say_unmatched();
         capture_writer_set_patience(sink.writer, deadline_ns - clock_now_ns());
         capture_writer_close(sink.writer);
     }

@@ -18,7 +18,7 @@ void run_begin(const VkInstanceCreateInfo *info);
 
 /* Whether some kernels may be counted. */
 static inline bool run_counts(void) {
-    return run.settings.inspect;
+    return run.settings.inspect || *run.settings.replace;
 }
 
 /* Whether any of a stretch of time lies within what the delay and duration settings ask for. */

@@ -41,8 +41,9 @@ static void *append(char **end, const void *source, size_t bytes) {
 static struct kernel *deep_copy(const struct kernel *from) {
     struct kernel kernel = *from;
     struct capture_kernel *record = &kernel.record;
-    const char **texts[] = {&record->debug_name, &record->entry_point, &record->module_name, &record->source_file,
-                            &record->function_name};
+    const char **texts[] = {&record->debug_name,   &record->entry_point,   &record->module_name,
+                            &record->source_file,  &record->function_name, &record->replace_kernel,
+                            &record->replace_words};
     const size_t text_count = sizeof texts / sizeof *texts;
     const size_t constant_bytes = record->constant_count * sizeof *record->constants;
     const size_t binding_bytes = kernel.binding_count * sizeof *kernel.bindings;
@@ -63,7 +64,8 @@ static struct kernel *deep_copy(const struct kernel *from) {
 
 static struct kernel *intern(const struct kernel *wanted) {
     const struct capture_kernel *record = &wanted->record;
-    const uint64_t key = hash_text(record->debug_name, hash_text(record->module_name, record->hash));
+    const uint64_t code_key = hash_text(record->replace_words, record->hash ^ record->replacement_hash);
+    const uint64_t key = hash_text(record->debug_name, hash_text(record->module_name, code_key));
     pthread_mutex_lock(&lock);
     struct kernel *found = handle_map_get(&interned, key);
     if (!found && next_id < CAPTURE_MAX_KERNELS && (found = deep_copy(wanted))) {
@@ -127,13 +129,17 @@ struct kernel *kernel_intern(const struct kernel_source *source) {
     return kernel;
 }
 
-struct kernel *kernel_renamed(const struct kernel *kernel, const char *debug_name) {
+struct kernel *kernel_described(const struct kernel *kernel, const struct capture_kernel *record) {
     if (kernel == &kernel_unknown)
         return &kernel_unknown;
-    struct kernel renamed = {.record = kernel->record,
-                             .reach_unknown = kernel->reach_unknown,
-                             .binding_count = kernel->binding_count,
-                             .bindings = kernel->bindings};
-    renamed.record.debug_name = debug_name;
-    return intern(&renamed);
+    return intern(&(struct kernel){.record = *record,
+                                   .reach_unknown = kernel->reach_unknown,
+                                   .binding_count = kernel->binding_count,
+                                   .bindings = kernel->bindings});
+}
+
+struct kernel *kernel_renamed(const struct kernel *kernel, const char *debug_name) {
+    struct capture_kernel record = kernel->record;
+    record.debug_name = debug_name;
+    return kernel_described(kernel, &record);
 }

@@ -23,6 +23,9 @@ extern struct kernel kernel_unknown, kernel_generated;
 
 /* Never NULL. The caller holds the lock on the names of modules. */
 struct kernel *kernel_intern(const struct kernel_source *source);
+
+/* The same code under another record, or another debug name. Never NULL. */
+struct kernel *kernel_described(const struct kernel *kernel, const struct capture_kernel *record);
 struct kernel *kernel_renamed(const struct kernel *kernel, const char *debug_name);
 
 #endif

@@ -3,13 +3,15 @@
 #define VKLAP_LAYER_KERNELS_MODULE_H
 
 #include "core/device.h"
+#include "kernels/replace/capabilities.h"
 #include "spirv/spirv.h"
 
 /* The program's code on one device, by handle. */
 struct kernels {
     struct handle_map pipelines, shaders, modules;
-    pthread_mutex_t names_lock;     /* guards each module's name */
-    _Atomic uint64_t scanned_loads; /* how many files the process had loaded when we last looked */
+    pthread_mutex_t names_lock;       /* guards each module's name */
+    _Atomic uint64_t scanned_loads;   /* how many files the process had loaded when we last looked */
+    struct capabilities capabilities; /* only under the setting `replace` */
 };
 
 struct module {

@@ -4,12 +4,30 @@
 
 #include "base/clock.h"
 #include "core/host_log.h"
+#include "kernels/replace/requests.h"
 
-static void pipeline_destroy(void *object) {
+void pipeline_destroy(void *object) {
     struct pipeline *pipeline = object;
-    if (pipeline)
-        twin_destroy(pipeline->device, &pipeline->twin);
+    if (!pipeline)
+        return;
+    stand_in_end(pipeline, false);
+    twin_destroy(pipeline->device, &pipeline->twin);
     free(pipeline);
+}
+
+struct pipeline *pipeline_add(struct device *device, const struct kernel_source *source, struct kernel *kernel,
+                              uint64_t handle) {
+    struct pipeline *pipeline = malloc(sizeof *pipeline);
+    if (!pipeline)
+        return NULL;
+    *pipeline = (struct pipeline){.kernel = kernel,
+                                  .push = source->push,
+                                  .twin = twin_create(device, source, kernel->record.workgroup),
+                                  .device = device};
+    if (handle_map_put(source->shader ? &device->kernels->shaders : &device->kernels->pipelines, handle, pipeline))
+        return pipeline;
+    pipeline_destroy(pipeline);
+    return NULL;
 }
 
 static struct kernel *keep(struct device *device, const struct kernel_source *source, uint64_t handle) {
@@ -17,13 +35,8 @@ static struct kernel *keep(struct device *device, const struct kernel_source *so
     pthread_mutex_lock(&kernels->names_lock);
     struct kernel *kernel = kernel_intern(source);
     pthread_mutex_unlock(&kernels->names_lock);
-    struct pipeline *pipeline = malloc(sizeof *pipeline);
-    if (pipeline)
-        *pipeline =
-            (struct pipeline){kernel, source->push, twin_create(device, source, kernel->record.workgroup), device};
-    if (pipeline && !handle_map_put(source->shader ? &kernels->shaders : &kernels->pipelines, handle, pipeline))
-        pipeline_destroy(pipeline);
-    return kernel;
+    struct pipeline *pipeline = pipeline_add(device, source, kernel, handle);
+    return pipeline && replace_is_asked() ? stand_in_begin(pipeline, source) : kernel;
 }
 
 /* Notes an ELF file that the process has loaded, so that kernels can be named after its symbols afterwards. Ends the
@@ -39,6 +52,8 @@ static int log_object(struct dl_phdr_info *info, size_t info_bytes, void *contex
         if (info->dlpi_phdr[i].p_type == PT_NOTE)
             elf_find_build_id((const char *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr), info->dlpi_phdr[i].p_memsz,
                               info->dlpi_phdr[i].p_align, object.build_id);
+    if (object.path && replace_is_asked())
+        replace_add_object(&object);
     if (object.path)
         host_log_object(device->log, &object);
     return 0;
@@ -80,6 +95,8 @@ static VkResult create(struct device *device, const struct creation *call, void 
         call->shaders ? device->newer.CreateShadersEXT(device->handle, call->count, shaders, call->allocator, created)
                       : device->vk.CreateComputePipelines(device->handle, call->cache, call->count, call->pipelines,
                                                           call->allocator, created);
+    if (replace_is_asked()) /* a symbol may be the name that is asked for */
+        dl_iterate_phdr(log_object, device);
     for (uint32_t i = 0; i < call->count; i++) {
         uint64_t handle; /* some may have been made even if the call failed */
         memcpy(&handle, (const char *)created + i * sizeof handle, sizeof handle);
@@ -124,9 +141,14 @@ void hook_DestroyShaderEXT(VkDevice handle, uint64_t shader, const VkAllocationC
     device->newer.DestroyShaderEXT(handle, shader, allocator);
 }
 
+static void pipeline_forget(void *pipeline) {
+    stand_in_end(pipeline, true);
+    pipeline_destroy(pipeline);
+}
+
 void pipelines_forget(struct device *device) {
-    handle_map_destroy(&device->kernels->pipelines, pipeline_destroy);
-    handle_map_destroy(&device->kernels->shaders, pipeline_destroy);
+    handle_map_destroy(&device->kernels->pipelines, pipeline_forget);
+    handle_map_destroy(&device->kernels->shaders, pipeline_forget);
     handle_map_destroy(&device->kernels->modules, module_destroy);
 }
 
@@ -135,7 +157,9 @@ static void set_name(struct device *device, VkObjectType type, uint64_t object, 
     if (type == VK_OBJECT_TYPE_PIPELINE || type == OBJECT_TYPE_SHADER) {
         struct pipeline *pipeline =
             handle_map_get(type == VK_OBJECT_TYPE_PIPELINE ? &kernels->pipelines : &kernels->shaders, object);
-        if (pipeline)
+        if (pipeline && pipeline->replaceable)
+            stand_in_rename(pipeline, name);
+        else if (pipeline)
             pipeline->kernel = kernel_renamed(pipeline->kernel, name);
     } else if (type == VK_OBJECT_TYPE_SHADER_MODULE) {
         module_set_name(device, handle_map_get(&kernels->modules, object), name);

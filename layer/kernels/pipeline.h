@@ -8,12 +8,28 @@
 /* A compute pipeline or shader object. */
 struct pipeline {
     _Atomic(struct kernel *) kernel; /* changes when the program renames it */
+    uint64_t stand_in;               /* the handle of what runs in its place, or 0: see stand_in.c */
     struct push_range push;
     struct twin twin;
     struct device *device;
+    struct replaceable *replaceable; /* under the setting `replace`, unless it is a stand-in itself */
 };
+
+/* Makes the state of what the driver has made, with its twins, and puts it in the device's map. NULL on failure. */
+struct pipeline *pipeline_add(struct device *device, const struct kernel_source *source, struct kernel *kernel,
+                              uint64_t handle);
+void pipeline_destroy(void *pipeline); /* takes NULL */
 
 /* Frees the state of whatever the program did not destroy itself. */
 void pipelines_forget(struct device *device);
+
+/* ---- stand_in.c ---- */
+
+/* Both decide what the pipeline is to run, by the name that it has now, and the first returns that. */
+struct kernel *stand_in_begin(struct pipeline *pipeline, const struct kernel_source *source);
+void stand_in_rename(struct pipeline *pipeline, const char *debug_name);
+
+/* Destroys its stand-ins. Their own states stay in the device's map, for the caller, if `leaves_map`. */
+void stand_in_end(struct pipeline *pipeline, bool leaves_map);
 
 #endif

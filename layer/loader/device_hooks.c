@@ -5,6 +5,7 @@
 #include "core/chain.h"
 #include "core/host_log.h"
 #include "kernels/pipeline.h"
+#include "kernels/replace/requests.h"
 #include "loader/facts.h"
 #include "loader/features.h"
 #include "loader/roof_device.h"
@@ -180,6 +181,8 @@ VkResult hook_CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *
     } else if (!device->instance->disabled) {
         process_adopt_instance();
         find_queues(whole, info);
+        if (replace_is_asked())
+            whole->kernels.capabilities = capabilities_read(device, info);
         self_check_device(device);
         collector_add(device);
     }

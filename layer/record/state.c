@@ -9,6 +9,8 @@
 static inline uint64_t bind_kernel(struct recorder *recorder, struct handle_map *map, uint64_t handle) {
     static const struct pipeline unknown;
     const struct pipeline *pipeline = handle_map_get(map, handle);
+    if (pipeline && pipeline->stand_in)
+        pipeline = handle_map_get(map, handle = pipeline->stand_in);
     if (!pipeline)
         pipeline = &unknown;
     struct bound_state *bound = &recorder->bound;
@@ -35,13 +37,15 @@ void hook_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkP
 void hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count, const VkShaderStageFlagBits *stages,
                             const uint64_t *shaders) {
     struct recorder *recorder = recorder_find(handle);
+    recorder->device->newer.CmdBindShadersEXT(handle, count, stages, shaders);
     for (uint32_t i = 0; i < count; i++) {
         if (stages[i] == VK_SHADER_STAGE_COMPUTE_BIT) {
             bind_kernel(recorder, &recorder->device->kernels->shaders, shaders ? shaders[i] : 0);
             recorder->bound.is_twin_bound = false;
+            if (shaders && recorder->bound.original != shaders[i]) /* it has a stand-in */
+                recorder->device->newer.CmdBindShadersEXT(handle, 1, &stages[i], &recorder->bound.original);
         }
     }
-    recorder->device->newer.CmdBindShadersEXT(handle, count, stages, shaders);
 }
 
 /* `sets` is NULL for descriptor buffers, whose contents are opaque. */

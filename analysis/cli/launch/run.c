@@ -13,6 +13,7 @@
 #include "base/guest.h"
 #include "base/shell.h"
 #include "capture/read/folder.h"
+#include "cli/code/replace.h"
 #include "cli/commands.h"
 #include "cli/launch/child.h"
 #include "cli/launch/diagnosis.h"
@@ -36,6 +37,10 @@ struct run_request {
 static void take_setting(const struct cli_parser *parser, enum setting_id id) {
     const char *value = parser->value ? parser->value : "true";
     struct settings scratch = {0};
+    if (id == SETTING_REPLACE) {
+        cli_replace_take(parser);
+        return;
+    }
     if (!*value || !settings_table[id].parse(&scratch, value))
         cli_refuse_value(parser, settings_table[id].expected);
     layer_env_set(id, value);
@@ -95,29 +100,33 @@ static bool take_folder(struct run_request *run) {
     return false;
 }
 
-static void conclude(const struct run_request *run, const struct child_end *end) {
+/* False if a kernel that was to be replaced was not. */
+static bool conclude(const struct run_request *run, const struct child_end *end) {
     /* A closed stderr must not replace the program's exit status. */
     signal(SIGPIPE, SIG_IGN);
     if (end->signal && end->signal != SIGINT && end->signal != SIGPIPE)
         guest_say("%s was ended by signal %d (%s)", *run->command, end->signal, strsignal(end->signal));
     if (holds_captures(run->folder)) {
-        cli_report_summary(run->folder, run->settings.quiet);
+        const struct report *report = cli_report_summary(run->folder, run->settings.quiet);
         if (!run->settings.quiet)
             fprintf(stderr, "\nFull report: %s report %s\n", shell_quote(program_invocation_name).text,
                     shell_quote(run->folder).text);
-        return;
+        const bool is_replaced = cli_replace_check_run(run->settings.replace, report);
+        report_release(report);
+        return is_replaced;
     }
     if (end->started)
         diagnosis_say(run->command, end, run->folder);
     if (!*run->settings.output_dir)
         rmdir(run->folder);
+    return !end->started || cli_replace_check_run(run->settings.replace, NULL);
 }
 
 static int run_program(struct cli_parser *parser) {
     struct run_request run = {0};
     read_options(parser, &run);
     run.command = parser->operands;
-    if (!layer_env_enable() || !take_folder(&run))
+    if (!cli_replace_check_files(run.settings.replace) || !layer_env_enable() || !take_folder(&run))
         return CLI_EXIT_ERROR;
     layer_env_set(SETTING_OUTPUT_DIR, run.folder);
     layer_env_set(SETTING_QUIET, "true");
@@ -128,8 +137,7 @@ static int run_program(struct cli_parser *parser) {
     }
     const struct child_end end = child_run(run.command);
     metrics_keeper_stop(keeper);
-    conclude(&run, &end);
-    return end.status;
+    return conclude(&run, &end) || end.status ? end.status : CLI_EXIT_ERROR;
 }
 
 const struct cli_command cli_run = {
@@ -139,7 +147,7 @@ const struct cli_command cli_run = {
     .details = "The program keeps stdin and stdout, and Ctrl-C reaches it. The summary goes to stderr. A folder that "
                "holds a run is never written over. Times and sizes take units, such as 250ms or 2GB.\n"
                "The exit status is the program's: 128+N after signal N, 127 if it was not found and 126 if it could "
-               "not be run. It is 2 if vklap could not begin.",
+               "not be run. It is 2 if vklap could not begin, or if the program succeeded and a --replace did not.",
     .options = options,
     .option_count = COUNT_OF(options),
     .takes_settings = true,

@@ -1,6 +1,6 @@
 #include <math.h>
 
-#include "render/diff/diff.h"
+#include "render/diff/figures.h"
 #include "render/json.h"
 
 static const char *const side_keys[DIFF_SIDES] = {"old", "new"};
@@ -30,7 +30,11 @@ static void add_row(struct json *json, struct json_node *parent, const struct di
             json_integer(json, figures, "call_ns", llround(row->estimate.call_ns[side]));
         if (row->running_ns[side] > 0)
             json_integer(json, figures, "running_ns", llround(row->running_ns[side]));
+        if (row->replaced[side])
+            json_flag(json, figures, "replaced", true);
+        figures_add_json(json, figures, row->figures[side]);
     }
+    figures_add_changed_json(json, object, row);
     if (!diff_row_is_compared(row))
         return;
     json_number(json, object, "change_percent", 100 * row->change);

@@ -4,7 +4,7 @@
 
 #include "base/numbers.h"
 #include "base/units.h"
-#include "render/diff/diff.h"
+#include "render/diff/figures.h"
 #include "render/safe.h"
 #include "render/screen.h"
 
@@ -64,7 +64,8 @@ static const char *remark_on(struct pool *pool, const struct diff_row *row) {
         remark = "other shapes";
     else if (diff_row_is_compared(row) && row->estimate.basis == DIFF_SAME_GRID)
         remark = "other inputs";
-    return row->rebuilt ? pool_format(pool, "rebuilt%s%s", *remark ? ", " : "", remark) : remark;
+    const char *how = row->replaced[DIFF_OLD] || row->replaced[DIFF_NEW] ? "replaced" : "rebuilt";
+    return row->rebuilt ? pool_format(pool, "%s%s%s", how, *remark ? ", " : "", remark) : remark;
 }
 
 static void fill_cells(struct pool *pool, const struct diff_row *row, const char *cells[COLUMN_COUNT]) {
@@ -172,6 +173,19 @@ static const char *total_sentence(struct pool *pool, const struct diff *diff) {
     return pool_format(pool, "%s.", text);
 }
 
+static void write_figures(struct screen *screen, const struct diff *diff) {
+    const struct figure_table table = figure_table_make(&screen->pool, diff, screen->options);
+    struct screen_table fitted = {.screen = screen, .columns = figure_columns, .column_count = FIGURE_COLUMN_COUNT};
+    for (size_t row = 0; row < table.row_count; row++)
+        for (int i = 0; i < FIGURE_COLUMN_COUNT; i++)
+            screen_cell(&fitted, "%s", table.rows[row][i]);
+    if (table.row_count)
+        screen_blank_line(screen);
+    screen_table_write(&fitted);
+    screen_line(screen, 2);
+    screen_say(screen, SCREEN_DIM, "%s", table.rest);
+}
+
 bool render_diff_text(FILE *out, const struct diff *diff, const struct render_options *options) {
     struct screen screen = {.out = out, .options = options};
     struct pool *pool = &screen.pool;
@@ -193,6 +207,7 @@ bool render_diff_text(FILE *out, const struct diff *diff, const struct render_op
     screen_table_write(&fitted);
     screen_line(&screen, 2);
     screen_say(&screen, SCREEN_DIM, "%s", table.rest);
+    write_figures(&screen, diff);
 
     if (diff->notes.count)
         screen_blank_line(&screen);
@@ -223,6 +238,16 @@ static void write_markdown(FILE *out, const char *before, const char *bytes, con
     fputs(after, out);
 }
 
+static void write_markdown_figures(FILE *out, const struct figure_table *table) {
+    if (table->row_count)
+        fputs("\n| kernel | in a call | old | new | change |\n|---|---|--:|--:|--:|\n", out);
+    for (size_t row = 0; row < table->row_count; row++)
+        for (int i = 0; i < FIGURE_COLUMN_COUNT; i++)
+            write_markdown(out, "| ", table->rows[row][i], i + 1 < FIGURE_COLUMN_COUNT ? " " : " |\n");
+    if (*table->rest)
+        write_markdown(out, "\n", table->rest, "\n");
+}
+
 bool render_diff_markdown(FILE *out, const struct diff *diff, const struct render_options *options) {
     struct screen screen = {.out = out, .options = options};
     struct pool *pool = &screen.pool;
@@ -249,6 +274,8 @@ bool render_diff_markdown(FILE *out, const struct diff *diff, const struct rende
     }
     if (*table.rest)
         write_markdown(out, "\n", table.rest, "\n");
+    const struct figure_table figures = figure_table_make(pool, diff, options);
+    write_markdown_figures(out, &figures);
     ARRAY_EACH (note, &diff->notes)
         write_markdown(out, "\n> **Warning:** ", note->text, "\n");
     write_markdown(out, "\nOld: ", side_phrase(pool, diff, DIFF_OLD), ".");

@@ -14,7 +14,7 @@ enum {
     VALUE_COLUMN = 14,
 };
 
-static void begin_fact(struct screen *screen, const char *name) {
+void text_fact(struct screen *screen, const char *name) {
     screen_line(screen, 2);
     screen_say(screen, SCREEN_DIM, "%s", name);
     screen->indent = VALUE_COLUMN;
@@ -22,13 +22,17 @@ static void begin_fact(struct screen *screen, const char *name) {
 
 static void write_identity(struct screen *screen, const struct names_kernel *kernel) {
     const struct capture_kernel *facts = &kernel->facts;
-    begin_fact(screen, "kernel");
+    text_fact(screen, "kernel");
     screen_say(screen, SCREEN_PLAIN, "%016" PRIx64 ", named by %s", facts->hash, names_source_key(kernel->source));
     if (facts->workgroup[0])
         screen_say(screen, SCREEN_PLAIN, ", workgroup %ux%ux%u", facts->workgroup[0], facts->workgroup[1],
                    facts->workgroup[2]);
+    if (*facts->replace_words) {
+        text_fact(screen, "--replace");
+        screen_say(screen, SCREEN_YELLOW, "%s", facts->replace_words);
+    }
     if (facts->constant_count)
-        begin_fact(screen, "constants");
+        text_fact(screen, "constants");
     for (uint32_t i = 0; i < facts->constant_count; i++)
         screen_say(screen, SCREEN_PLAIN, "%s%u=%" PRIu64, i ? " " : "", facts->constants[i].id,
                    facts->constants[i].value);
@@ -36,40 +40,40 @@ static void write_identity(struct screen *screen, const struct names_kernel *ker
 
 static void write_figures(struct screen *screen, const struct report_row *row) {
     if (row->own_count) {
-        begin_fact(screen, "time");
+        text_fact(screen, "time");
         screen_say(screen, SCREEN_PLAIN, "%s (%s) in %s call%s, %s on average", units_duration(row->total_ns).text,
                    units_percent(row->share).text, units_count(row->own_count).text, units_plural(row->own_count),
                    units_duration(row->mean_ns).text);
     }
     if (row->running_count) {
-        begin_fact(screen, "running");
+        text_fact(screen, "running");
         screen_say(screen, SCREEN_PLAIN, "%s in %s call%s, %s on average",
                    units_duration((int64_t)(row->running_ns & INT64_MAX)).text, units_count(row->running_count).text,
                    units_plural(row->running_count), units_duration(report_mean_running_ns(row)).text);
     }
     const uint64_t shared_count = row->count - row->own_count - row->ordered_count;
     if (shared_count) {
-        begin_fact(screen, "shared");
+        text_fact(screen, "shared");
         screen_say(screen, SCREEN_PLAIN, "%s with other work, in %s call%s", units_duration(row->shared_ns).text,
                    units_count(shared_count).text, units_plural(shared_count));
     }
     if (row->ordered_count) {
-        begin_fact(screen, "in turn");
+        text_fact(screen, "in turn");
         screen_say(screen, SCREEN_PLAIN, "%s call%s timed together with the work before or after",
                    units_count(row->ordered_count).text, units_plural(row->ordered_count));
     }
     if (row->bytes_per_s > 0) {
-        begin_fact(screen, "memory");
+        text_fact(screen, "memory");
         screen_say(screen, SCREEN_PLAIN, "%s%s, at %s", row->kernel ? "at most " : "",
                    units_bytes((double)row->memory_bytes).text, units_rate(row->bytes_per_s).text);
     }
     if (row->overlapped_count || row->uncertain_count || row->preempted_count) {
-        begin_fact(screen, "doubtful");
+        text_fact(screen, "doubtful");
         screen_say(screen, SCREEN_PLAIN, "%s overlapped, %s uncertain, %s possibly preempted",
                    units_count(row->overlapped_count).text, units_count(row->uncertain_count).text,
                    units_count(row->preempted_count).text);
     }
-    begin_fact(screen, "timed alone");
+    text_fact(screen, "timed alone");
     screen_say(screen, SCREEN_PLAIN, "%s", units_count(row->alone.count).text);
     if (row->alone.count)
         screen_say(screen, SCREEN_PLAIN, ": min %s, median %s, p95 %s, max %s", units_duration(row->alone.min_ns).text,
@@ -115,7 +119,9 @@ static bool is_wanted(const struct report_row *row, const char *pattern) {
            (row->kernel && settings_filter_matches(pattern, row->kernel->base_name));
 }
 
-void text_detail(struct screen *screen, const struct report *report, const char *pattern) {
+void text_detail(struct screen *screen, const struct render_input *input) {
+    const struct report *report = input->report;
+    const char *pattern = input->options.detail;
     const report_rows *lists[] = {&report->groups, &report->kernels, &report->operations, &report->sessions,
                                   &report->mixes};
     bool found = false;
@@ -129,8 +135,10 @@ void text_detail(struct screen *screen, const struct report *report, const char 
             if (row->kernel)
                 write_identity(screen, row->kernel);
             write_figures(screen, row);
+            text_kernel_facts(screen, report, row);
             if (row->alone.count)
                 write_histogram(screen, &row->alone);
+            text_kernel_code(screen, input, row);
         }
     }
     if (!found) {

@@ -12,6 +12,8 @@
 enum {
     USUAL_ROWS = 12,
     BRIEF_ROWS = 8,
+    USUAL_VERDICTS = 5,
+    BRIEF_VERDICTS = 3,
     USUAL_TASKS = 3,
     USUAL_DEVICE_ROWS = 16,
     FULL_FINDINGS = 3, /* the others get one line */
@@ -227,10 +229,11 @@ bool render_text(FILE *out, const struct render_input *input) {
     struct screen screen = {.out = out, .options = options};
     write_title(&screen, report);
     if (options->detail) {
-        text_detail(&screen, report, options->detail);
+        text_detail(&screen, input);
     } else {
         write_score(&screen, report);
         write_findings(&screen, report, SIZE_MAX, options->verbose ? SIZE_MAX : FULL_FINDINGS);
+        text_verdicts(&screen, report, rows_or(options, USUAL_VERDICTS));
         text_work(&screen, report, rows_or(options, USUAL_ROWS), false);
         if (options->verbose)
             text_fallbacks(&screen, report);
@@ -248,6 +251,7 @@ bool render_summary(FILE *out, const struct render_input *input) {
     write_title(&screen, report);
     write_score(&screen, report);
     write_findings(&screen, report, FULL_FINDINGS, 1);
+    text_verdicts(&screen, report, BRIEF_VERDICTS);
     text_work(&screen, report, BRIEF_ROWS, true);
     write_notes(&screen, report, false);
     return screen_close(&screen);

@@ -12,7 +12,13 @@ void text_tasks(struct screen *screen, const struct report *report, size_t top);
 void text_fallbacks(struct screen *screen, const struct report *report);
 void text_devices(struct screen *screen, const struct report *report, size_t top);
 
-/* Every row whose name fits `pattern`, in full. */
-void text_detail(struct screen *screen, const struct report *report, const char *pattern);
+/* The verdicts of the first `top` inspected kernels, if there are any. */
+void text_verdicts(struct screen *screen, const struct report *report, size_t top);
+
+/* Every row whose name fits the option `detail`, in full. The others are its parts. */
+void text_detail(struct screen *screen, const struct render_input *input);
+void text_fact(struct screen *screen, const char *name); /* starts a line */
+void text_kernel_facts(struct screen *screen, const struct report *report, const struct report_row *row);
+void text_kernel_code(struct screen *screen, const struct render_input *input, const struct report_row *row);
 
 #endif

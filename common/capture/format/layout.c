@@ -107,6 +107,8 @@ static void layout_kernel(struct codec *codec, struct capture_kernel *kernel) {
     code_format_1_ends(codec);
     kernel->spirv = code_fixed64(codec, kernel->spirv);
     kernel->replacement_hash = code_fixed64(codec, kernel->replacement_hash);
+    kernel->replace_kernel = code_name(codec, kernel->replace_kernel);
+    kernel->replace_words = code_name(codec, kernel->replace_words);
 }
 
 static void layout_label(struct codec *codec, struct capture_label *label) {

@@ -159,8 +159,11 @@ struct capture_kernel {
     uint32_t constant_count;
     const struct capture_constant *constants; /* by rising id */
     uint64_t spirv;                           /* the hash of the ".spv" attachment with the module that ran, or 0 */
-    uint64_t
-        replacement_hash; /* of the module that ran in its place, or 0. The three hashes above are the original's. */
+
+    /* Under the setting `replace`. A kernel that runs other code keeps the three hashes and the names above. */
+    uint64_t replacement_hash;  /* of the SPIR-V that runs in its place, or 0 */
+    const char *replace_kernel; /* the KERNEL that names it, or "" */
+    const char *replace_words;  /* a sentence for the user: which file runs, or why it does not */
 };
 
 /* An ELF file that the process had loaded, and that may hold its SPIR-V. */

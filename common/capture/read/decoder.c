@@ -5,9 +5,13 @@
 static const void *const BLANKS[ID_KIND_COUNT] = {
     [ID_DEVICE] = &(const struct capture_device){.name = "", .driver = ""},
     [ID_QUEUE] = &(const struct capture_queue){0},
-    [ID_KERNEL] =
-        &(const struct capture_kernel){
-            .debug_name = "", .entry_point = "", .module_name = "", .source_file = "", .function_name = ""},
+    [ID_KERNEL] = &(const struct capture_kernel){.debug_name = "",
+                                                 .entry_point = "",
+                                                 .module_name = "",
+                                                 .source_file = "",
+                                                 .function_name = "",
+                                                 .replace_kernel = "",
+                                                 .replace_words = ""},
     [ID_LABEL] = &(const struct capture_label){.name = ""},
 };
 

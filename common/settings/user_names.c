@@ -1,4 +1,4 @@
-#include "names/user_names.h"
+#include "settings/user_names.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
-/* The names that the user gave in files of "KERNEL = NAME" lines, and warnings about naming. Private to this folder. */
-#ifndef VKLAP_NAMES_USER_NAMES_H
-#define VKLAP_NAMES_USER_NAMES_H
+/* The names that the user gave in files of "KERNEL = NAME" lines, and warnings about naming. */
+#ifndef VKLAP_SETTINGS_USER_NAMES_H
+#define VKLAP_SETTINGS_USER_NAMES_H
 
 #include "base/array.h"
 #include "capture/format/records.h"
