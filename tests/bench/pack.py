@@ -85,7 +85,7 @@ def write(folder: Path, build: Path, deps: Path, layer: Optional[tuple[str, Path
         options += ["--layer", f"{layer[0]}=layer"]
     files |= {f"libraries/{name}": path for name, path in needed_libraries(files.values(), build).items()}
     here = Path(__file__).parent
-    files |= {f"bench/{path.name}": path for path in [here / "bench", *here.glob("*.py")]}
+    files |= {f"bench/{path.name}": path for path in [here / "bench", *here.glob("*.py"), *here.glob("*.cu")]}
 
     folder.mkdir(parents=True, exist_ok=True)
     archive = folder / "tree.tar.gz"

@@ -76,6 +76,7 @@ class Bench:
     keep: bool
     layer: Optional[tuple[str, Path]]
     layer_variables: dict[str, str]
+    archive: Optional[Path] = None
     on_cpu: bool = False
     checks: dict[str, Check] = field(default_factory=dict)  # by program
     notes: dict[str, None] = field(default_factory=dict)  # a set, in order

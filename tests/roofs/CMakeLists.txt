@@ -3,3 +3,8 @@ target_include_directories(test_roofs PRIVATE ${PROJECT_SOURCE_DIR}/layer)
 target_compile_definitions(test_roofs PRIVATE VKLAP_DEPS="${VKLAP_DEPS}")
 target_link_libraries(test_roofs PRIVATE vklap_on_mock)
 add_test(NAME roofs COMMAND test_roofs)
+if(EXISTS ${VKLAP_DEPS}/vk14)
+    add_test(NAME roofs_newer COMMAND test_roofs)
+    set_tests_properties(roofs_newer PROPERTIES
+        ENVIRONMENT "VKLAP_TEST_STACK=${VKLAP_DEPS}/vk14;VKLAP_TEST_FILTER=every_roof*")
+endif()

@@ -17,7 +17,7 @@
 #define INSPECT "VK_VKLAP_PROFILER_INSPECT=1"
 
 SCENARIO(works) {
-    struct gpu *gpu = gpu_open(NULL);
+    struct gpu *gpu = gpu_open(&(struct gpu_options){.api_version = *argument ? VK_API_VERSION_1_0 : 0});
     const struct gpu_work work = gpu_work(gpu, "stir", 1);
     VkCommandBuffer commands = gpu_commands(gpu, 0);
     gpu_work_record(commands, &work, 1, 1);
@@ -26,11 +26,11 @@ SCENARIO(works) {
 }
 
 /* Zeroed if the run has none. */
-static struct roofs roofs_of(const struct harness_run *run) {
+static struct roofs roofs_in(const struct harness_run *run, size_t file) {
     struct roofs roofs = {0};
     struct capture_listing listing;
-    assert_true(capture_listing_read(&listing, run->folder) && listing.file_count == 1);
-    struct capture_reader *reader = capture_reader_open(listing.files[0].path);
+    assert_true(capture_listing_read(&listing, run->folder) && file < listing.file_count);
+    struct capture_reader *reader = capture_reader_open(listing.files[file].path);
     for (const struct capture_record *record; (record = capture_reader_next(reader));) {
         if (record->kind == CAPTURE_RECORD_ROOFS) {
             roofs.record = *record->roofs;
@@ -40,8 +40,12 @@ static struct roofs roofs_of(const struct harness_run *run) {
     }
     capture_reader_close(reader);
     capture_listing_free(&listing);
-    assert_int_equal(run->captured.devices.count, 1); /* ours is never seen */
     return roofs;
+}
+
+static struct roofs roofs_of(const struct harness_run *run) {
+    assert_int_equal(run->captured.devices.count, 1); /* ours is never seen */
+    return roofs_in(run, 0);
 }
 
 static const struct harness_run *on_mock(const char *script, const char *home, const char *roofs_setting) {
@@ -66,6 +70,16 @@ static void every_roof_is_measured_validly(void **state) {
     assert_true(record->sectors_per_s && record->bank_turns_per_s && record->workgroups_per_s);
     assert_true(record->atomics_per_s && record->contended_atomics_per_s);
     assert_true(record->launch_floor_ns && record->resident_invocations);
+    if (getenv("VKLAP_TEST_STACK")) /* only the newer lavapipe has matrices */
+        assert_true(record->operations_per_s[CAPTURE_ARITHMETIC_MATRIX] &&
+                    record->operations_per_s[CAPTURE_ARITHMETIC_INT_MATRIX]);
+}
+
+static void vulkan_1_0_has_roofs_too(void **state) {
+    (void)state;
+    const struct roofs roofs = roofs_of(harness_run_clean(&(struct harness_options){
+        .scenario = "works", .argument = "1.0", .environment = GPU_NAMES(INSPECT, "VK_VKLAP_PROFILER_ROOFS=auto")}));
+    assert_true(roofs.record.operations_per_s[CAPTURE_ARITHMETIC_FP32] > 0);
 }
 
 static void expect_within_2_percent(double found, double right) {
@@ -127,6 +141,18 @@ static void the_cache_lasts_only_so_long(void **state) {
     assert_non_null(strstr(again->err, "roofs: fp32"));
 }
 
+static void of_two_processes_one_measures(void **state) {
+    (void)state;
+    char program[PATH_MAX];
+    harness_build_path("tests/bin/test_roofs", program);
+    const struct harness_run *run = mock_run_clean(
+        "",
+        (struct harness_options){
+            .command = GPU_NAMES("/bin/sh", "-c", "\"$0\" --scenario works & \"$0\" --scenario works; wait", program),
+            .environment = GPU_NAMES(INSPECT, "VK_VKLAP_PROFILER_ROOFS=auto")});
+    assert_int_equal(roofs_in(run, 0).record.cached + roofs_in(run, 1).record.cached, 1);
+}
+
 static void only_an_inspection_measures(void **state) {
     (void)state;
     const struct harness_run *plain = mock_run_clean("", (struct harness_options){.scenario = "works"});
@@ -174,6 +200,8 @@ int main(int argc, char **argv) {
     harness_start(argc, argv);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_roof_is_measured_validly),
+        cmocka_unit_test(vulkan_1_0_has_roofs_too),
+        cmocka_unit_test(of_two_processes_one_measures),
         cmocka_unit_test(rates_are_work_over_time),
         cmocka_unit_test(the_cache_lasts_only_so_long),
         cmocka_unit_test(only_an_inspection_measures),
