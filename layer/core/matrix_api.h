@@ -29,7 +29,7 @@ struct matrix_features {
 
 struct matrix2_features {
     VkBaseOutStructure base;
-    VkBool32 workgroup_scope, flexible_dimensions, others[5];
+    VkBool32 workgroup_scope, flexible_dimensions, reductions, conversions, per_element, tensors, block_loads;
 };
 
 struct matrix_facts {

@@ -67,26 +67,23 @@ static void try_shape(struct trials *trials, const struct matrix_shape *shape, u
     const struct capture_device *record = &trials->rig->device->record;
     const bool is_by_subgroup = shape->scope == MATRIX_SCOPE_SUBGROUP;
     const uint32_t teams = is_by_subgroup ? shape->lanes / record->subgroup_size : 1;
-    const uint32_t rounds = record->is_cpu ? 16 : 256;
+    const uint32_t rounds = record->is_cpu ? 16 : is_by_subgroup ? 256 : 64;
     uint32_t words[MATRIX_KERNEL_WORDS];
     char name[64];
     snprintf(name, sizeof name, "%s matrices %ux%ux%u%s", shape->operand == COMPONENT_FP16 ? "fp16" : "int8", shape->m,
-             shape->n, shape->k, shape->reloads ? ", reloaded" : "");
+             shape->n, shape->k, shape->is_tiled ? ", tiled" : "");
     trials_use(trials,
                (struct rig_kernel){words, matrix_kernel_assemble(shape, words), 0,
                                    is_by_subgroup ? VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT : 0});
-    const double work = 2.0 * shape->m * shape->n * shape->k * shape->products * teams * rounds;
+    const double work = 2.0 * shape->m * shape->n * shape->k * MATRIX_PRODUCTS * teams * rounds;
     trial_raise(trials, &(struct roof_trial){.name = name, .rounds = rounds, .work = work}, roof_per_s);
 }
 
 static void try_subgroups(struct trials *trials, const struct matrix_use *use, uint64_t *roof_per_s) {
     const struct device *device = trials->rig->device;
     for (size_t i = 0; i < COUNT_OF(use->sums) && device->record.subgroup_size; i++) {
-        struct matrix_shape shape = {.operand = use->operand,
-                                     .sum = use->sums[i],
-                                     .scope = MATRIX_SCOPE_SUBGROUP,
-                                     .lanes = TRIAL_LANES,
-                                     .products = 4};
+        struct matrix_shape shape = {
+            .operand = use->operand, .sum = use->sums[i], .scope = MATRIX_SCOPE_SUBGROUP, .lanes = TRIAL_LANES};
         if (size_for_subgroups(device, &shape)) {
             try_shape(trials, &shape, roof_per_s);
             return;
@@ -95,20 +92,21 @@ static void try_subgroups(struct trials *trials, const struct matrix_use *use, u
 }
 
 /* A GPU may have faster units that only a whole workgroup can use, and its compiler may keep them for loaded tiles. */
-static void try_workgroups(struct trials *trials, const struct matrix_use *use, uint64_t *roof_per_s) {
+static void try_workgroups(struct trials *trials, const struct matrix_use *use, uint32_t offered,
+                           uint64_t *roof_per_s) {
     struct matrix_shape shape = {.m = 128,
                                  .n = 256,
                                  .k = use->operand == COMPONENT_FP16 ? 32 : 64,
                                  .operand = use->operand,
                                  .sum = use->sums[0],
                                  .scope = MATRIX_SCOPE_WORKGROUP,
-                                 .lanes = 256,
-                                 .products = 1};
+                                 .lanes = 256};
     if (!is_listed_for_workgroups(trials->rig->device, &shape))
         return;
     try_shape(trials, &shape, roof_per_s);
-    shape.reloads = true;
-    try_shape(trials, &shape, roof_per_s);
+    shape.is_tiled = true;
+    if (offered & OFFERED_TENSORS)
+        try_shape(trials, &shape, roof_per_s);
 }
 
 /* Zeros draw the least power, so the GPU's clock stays at its highest. */
@@ -128,6 +126,6 @@ void matrices_measure(struct trials *trials, uint32_t offered, uint64_t operatio
         if (offered & use->needs)
             try_subgroups(trials, use, &operations_per_s[use->arithmetic]);
         if ((offered & use->needs) && (offered & OFFERED_WORKGROUP_MATRICES))
-            try_workgroups(trials, use, &operations_per_s[use->arithmetic]);
+            try_workgroups(trials, use, offered, &operations_per_s[use->arithmetic]);
     }
 }

@@ -5,7 +5,7 @@
 
 #include "spirv/rewrite/editor.h"
 
-/* Of SPV_KHR_cooperative_matrix, which is newer than the headers. */
+/* Of the extensions below, which are newer than the headers. */
 enum {
     CAPABILITY_MATRIX = 6022,
     OP_MATRIX_TYPE = 4456,
@@ -13,6 +13,16 @@ enum {
     OP_MATRIX_STORE = 4458,
     OP_MATRIX_MULTIPLY_ADD = 4459,
     ALL_SIGNED = 0xf,
+    CAPABILITY_TENSOR_LOADS = 5433,
+    CAPABILITY_TENSORS = 5439,
+    OP_TENSOR_LOAD = 5367,
+    OP_LAYOUT_TYPE = 5370,
+    OP_VIEW_TYPE = 5371,
+    OP_CREATE_LAYOUT = 5372,
+    OP_SET_DIMENSIONS = 5373,
+    OP_SLICE = 5375,
+    OP_CREATE_VIEW = 5377,
+    WITH_VIEW = 1,
 };
 
 enum {
@@ -24,9 +34,10 @@ enum {
 enum {
     MAIN = 1, VOID, FUNCTION, BOOL, UINT, VECTOR, VECTORS, BLOCK, BLOCK_POINTER, VECTOR_POINTER, BUFFER,
     PUSH_BLOCK, PUSH_POINTER, WORD_POINTER, PUSH, OPERAND, SUM, A_TYPE, B_TYPE, C_TYPE,
-    ZERO, ONE, TWO, THREE, SCOPE, M, N, K, A_STRIDE, C_STRIDE, STEP,
-    ENTRY, HEADER, BODY, AGAIN, DONE, STORE, END, ROUND, NEXT_ROUND, A, B,
-    FIRST_SUMS, SUMS = FIRST_SUMS + 4, NEXT_SUMS = SUMS + 4, FIRST_FREE = NEXT_SUMS + 4
+    ZERO, ONE, TWO, THREE, SCOPE, M, N, K, A_STRIDE, C_STRIDE, ROWS, COLUMNS, STEP,
+    NO, LAYOUT_TYPE, VIEW_TYPE, LAYOUT, TRANSPOSED, NO_A, NO_B,
+    ENTRY, HEADER, BODY, AGAIN, DONE, STORE, END, ROUND, NEXT_ROUND,
+    A, B = A + 4, FIRST_SUMS = B + 4, SUMS = FIRST_SUMS + 4, NEXT_SUMS = SUMS + 4, FIRST_FREE = NEXT_SUMS + 4
 };
 // clang-format on
 
@@ -45,18 +56,15 @@ static void add(struct assembly *code, uint32_t opcode, const uint32_t *operands
 
 #define ADD(opcode, ...) add(code, opcode, SPIRV_OPERANDS(__VA_ARGS__))
 
-/* Ends the instruction that starts at `start` with a string. */
-static void add_text(struct assembly *code, size_t start, const char *text) {
-    const size_t count = strlen(text) / sizeof(uint32_t) + 1;
-    code->words[code->count + count - 1] = 0;
-    memcpy(&code->words[code->count], text, strlen(text) + 1);
-    code->words[start] += (uint32_t)count << SpvWordCountShift;
-    code->count += count;
+static void add_extension(struct assembly *code, const char *name) {
+    uint32_t text[8] = {0};
+    memcpy(text, name, strlen(name) + 1);
+    add(code, SpvOpExtension, text, strlen(name) / sizeof *text + 1);
 }
 
-static void add_extension(struct assembly *code, const char *name) {
-    add(code, SpvOpExtension, NULL, 0);
-    add_text(code, code->count - 1, name);
+/* Subgroups need several independent sums to hide their latency. A workgroup's one sum fills its registers. */
+static uint32_t sum_count(const struct matrix_shape *shape) {
+    return shape->scope == MATRIX_SCOPE_SUBGROUP && !shape->is_tiled ? MATRIX_PRODUCTS : 1;
 }
 
 static void add_preamble(struct assembly *code) {
@@ -64,11 +72,18 @@ static void add_preamble(struct assembly *code) {
     ADD(SpvOpCapability, SpvCapabilityVulkanMemoryModel);
     ADD(SpvOpCapability, CAPABILITY_MATRIX);
     ADD(SpvOpCapability, code->shape->operand == COMPONENT_FP16 ? SpvCapabilityFloat16 : SpvCapabilityInt8);
+    if (code->shape->is_tiled) {
+        ADD(SpvOpCapability, CAPABILITY_TENSOR_LOADS);
+        ADD(SpvOpCapability, CAPABILITY_TENSORS);
+        add_extension(code, "SPV_NV_cooperative_matrix2");
+        add_extension(code, "SPV_NV_tensor_addressing");
+    }
     add_extension(code, "SPV_KHR_cooperative_matrix");
     add_extension(code, "SPV_KHR_vulkan_memory_model");
     ADD(SpvOpMemoryModel, SpvAddressingModelLogical, SpvMemoryModelVulkan);
-    ADD(SpvOpEntryPoint, SpvExecutionModelGLCompute, MAIN);
-    add_text(code, code->count - 3, "main");
+    const uint32_t entry_point[] = {
+        SpvExecutionModelGLCompute, MAIN, 'm' | 'a' << 8 | 'i' << 16 | 'n' << 24, 0, BUFFER, PUSH};
+    add(code, SpvOpEntryPoint, entry_point, code->shape->is_tiled ? 6 : 4); /* newer versions list every variable */
     ADD(SpvOpExecutionMode, MAIN, SpvExecutionModeLocalSize, code->shape->lanes, 1, 1);
     ADD(SpvOpDecorate, VECTORS, SpvDecorationArrayStride, VECTOR_BYTES);
     ADD(SpvOpDecorate, BLOCK, SpvDecorationBlock);
@@ -104,9 +119,20 @@ static uint32_t vectors_for(uint32_t bytes) {
 static void add_matrix_types(struct assembly *code) {
     const struct matrix_shape *shape = code->shape;
     const uint32_t a_stride = vectors_for(shape->k * (shape->operand == COMPONENT_FP16 ? 2 : 1));
-    const uint32_t step = a_stride * (shape->m > shape->n ? shape->m : shape->n);
-    const uint32_t constants[] = {
-        0, 1, 2, 3, shape->scope, shape->m, shape->n, shape->k, a_stride, vectors_for(shape->n * 4), step};
+    const uint32_t rows = shape->m > shape->n ? shape->m : shape->n;
+    const uint32_t constants[] = {0,
+                                  1,
+                                  2,
+                                  3,
+                                  shape->scope,
+                                  shape->m,
+                                  shape->n,
+                                  shape->k,
+                                  a_stride,
+                                  vectors_for(shape->n * 4),
+                                  rows,
+                                  16 * shape->k,
+                                  a_stride * rows};
     for (uint32_t id = ZERO; id <= STEP; id++)
         ADD(SpvOpConstant, UINT, id, constants[id - ZERO]);
     if (shape->operand == COMPONENT_FP16)
@@ -120,6 +146,11 @@ static void add_matrix_types(struct assembly *code) {
     ADD(OP_MATRIX_TYPE, A_TYPE, OPERAND, SCOPE, M, K, ZERO);
     ADD(OP_MATRIX_TYPE, B_TYPE, OPERAND, SCOPE, K, N, ONE);
     ADD(OP_MATRIX_TYPE, C_TYPE, shape->sum == shape->operand ? OPERAND : SUM, SCOPE, M, N, TWO);
+    if (shape->is_tiled) {
+        ADD(SpvOpConstantFalse, BOOL, NO);
+        ADD(OP_LAYOUT_TYPE, LAYOUT_TYPE, TWO, ZERO);
+        ADD(OP_VIEW_TYPE, VIEW_TYPE, TWO, NO, ONE, ZERO);
+    }
 }
 
 static uint32_t add_value(struct assembly *code, uint32_t opcode, uint32_t type, uint32_t left, uint32_t right) {
@@ -141,29 +172,54 @@ static uint32_t add_place(struct assembly *code, uint32_t operand) {
 }
 
 /* A lies by rows and B by columns, which suits matrix units best. */
-static void add_loads(struct assembly *code, uint32_t round) {
-    const uint32_t first = add_value(code, SpvOpBitwiseAnd, UINT, round, THREE);
-    const uint32_t a = add_place(code, first), b = add_place(code, add_value(code, SpvOpIAdd, UINT, first, THREE));
+static void add_held_operands(struct assembly *code) {
+    const uint32_t a = add_place(code, ZERO), b = add_place(code, ONE);
     ADD(OP_MATRIX_LOAD, A_TYPE, A, a, ZERO, A_STRIDE);
     ADD(OP_MATRIX_LOAD, B_TYPE, B, b, ONE, A_STRIDE);
 }
 
+/* One table, 16 tiles wide, gives the tiles of both A and B. */
+static void add_table(struct assembly *code) {
+    const uint32_t empty = code->bound++;
+    ADD(OP_CREATE_LAYOUT, LAYOUT_TYPE, empty);
+    ADD(OP_SET_DIMENSIONS, LAYOUT_TYPE, LAYOUT, empty, ROWS, COLUMNS);
+    ADD(OP_CREATE_VIEW, VIEW_TYPE, TRANSPOSED);
+    ADD(SpvOpUndef, A_TYPE, NO_A);
+    ADD(SpvOpUndef, B_TYPE, NO_B);
+}
+
+static void add_tiles(struct assembly *code, uint32_t product) {
+    const uint32_t first =
+        add_value(code, SpvOpShiftLeftLogical, UINT, add_value(code, SpvOpBitwiseAnd, UINT, ROUND, THREE), TWO);
+    const uint32_t column =
+        add_value(code, SpvOpIMul, UINT, add_value(code, SpvOpIAdd, UINT, first, ZERO + product), K);
+    const uint32_t table = add_place(code, ZERO), a_slice = code->bound++, b_slice = code->bound++;
+    ADD(OP_SLICE, LAYOUT_TYPE, a_slice, LAYOUT, ZERO, M, column, K);
+    ADD(OP_SLICE, LAYOUT_TYPE, b_slice, LAYOUT, ZERO, N, column, K);
+    ADD(OP_TENSOR_LOAD, A_TYPE, A + product, table, NO_A, a_slice, 0, 0);
+    ADD(OP_TENSOR_LOAD, B_TYPE, B + product, table, NO_B, b_slice, 0, WITH_VIEW, TRANSPOSED);
+}
+
+/* Product i adds to sum i; or to the one before it, where there is only one sum. */
 static void add_loop(struct assembly *code, uint32_t rounds) {
     const struct matrix_shape *shape = code->shape;
+    const uint32_t sums = sum_count(shape);
     ADD(SpvOpBranch, HEADER);
     ADD(SpvOpLabel, HEADER);
     ADD(SpvOpPhi, UINT, ROUND, ZERO, ENTRY, NEXT_ROUND, AGAIN);
-    for (uint32_t i = 0; i < shape->products; i++)
-        ADD(SpvOpPhi, C_TYPE, SUMS + i, FIRST_SUMS + i, ENTRY, NEXT_SUMS + i, AGAIN);
+    for (uint32_t i = 0; i < sums; i++)
+        ADD(SpvOpPhi, C_TYPE, SUMS + i, FIRST_SUMS + i, ENTRY, NEXT_SUMS + MATRIX_PRODUCTS - sums + i, AGAIN);
     const uint32_t goes_on = add_value(code, SpvOpULessThan, BOOL, ROUND, rounds);
     ADD(SpvOpLoopMerge, DONE, AGAIN, SpvLoopControlMaskNone);
     ADD(SpvOpBranchConditional, goes_on, BODY, DONE);
     ADD(SpvOpLabel, BODY);
-    if (shape->reloads)
-        add_loads(code, ROUND);
-    for (uint32_t i = 0; i < shape->products; i++)
-        ADD(OP_MATRIX_MULTIPLY_ADD, C_TYPE, NEXT_SUMS + i, A, B, SUMS + i,
+    for (uint32_t i = 0; i < MATRIX_PRODUCTS; i++) {
+        const uint32_t tile = shape->is_tiled ? i : 0;
+        if (shape->is_tiled)
+            add_tiles(code, i);
+        ADD(OP_MATRIX_MULTIPLY_ADD, C_TYPE, NEXT_SUMS + i, A + tile, B + tile, i < sums ? SUMS + i : NEXT_SUMS + i - 1,
             shape->operand == COMPONENT_FP16 ? 0 : ALL_SIGNED);
+    }
     ADD(SpvOpBranch, AGAIN);
     ADD(SpvOpLabel, AGAIN);
     ADD(SpvOpIAdd, UINT, NEXT_ROUND, ROUND, ONE);
@@ -173,22 +229,24 @@ static void add_loop(struct assembly *code, uint32_t rounds) {
 
 /* Each sum starts from a place of its own, so that no compiler can merge two of them. */
 static void add_main(struct assembly *code) {
-    uint32_t places[4];
+    uint32_t places[MATRIX_PRODUCTS];
     ADD(SpvOpFunction, VOID, MAIN, SpvFunctionControlMaskNone, FUNCTION);
     ADD(SpvOpLabel, ENTRY);
     const uint32_t never = add_push_word(code, ZERO), rounds = add_push_word(code, ONE);
-    for (uint32_t i = 0; i < code->shape->products; i++) {
+    for (uint32_t i = 0; i < sum_count(code->shape); i++) {
         places[i] = add_place(code, ZERO + i);
         ADD(OP_MATRIX_LOAD, C_TYPE, FIRST_SUMS + i, places[i], ZERO, C_STRIDE);
     }
-    if (!code->shape->reloads)
-        add_loads(code, ZERO);
+    if (code->shape->is_tiled)
+        add_table(code);
+    else
+        add_held_operands(code);
     add_loop(code, rounds);
     const uint32_t stores = add_value(code, SpvOpINotEqual, BOOL, never, ZERO);
     ADD(SpvOpSelectionMerge, END, SpvSelectionControlMaskNone);
     ADD(SpvOpBranchConditional, stores, STORE, END);
     ADD(SpvOpLabel, STORE);
-    for (uint32_t i = 0; i < code->shape->products; i++)
+    for (uint32_t i = 0; i < sum_count(code->shape); i++)
         ADD(OP_MATRIX_STORE, places[i], SUMS + i, ZERO, C_STRIDE);
     ADD(SpvOpBranch, END);
     ADD(SpvOpLabel, END);
@@ -202,6 +260,7 @@ size_t matrix_kernel_assemble(const struct matrix_shape *shape, uint32_t words[M
     add_interface(&code);
     add_matrix_types(&code);
     add_main(&code);
-    memcpy(words, (const uint32_t[]){SpvMagicNumber, 0x10300, 0, code.bound, 0}, SPIRV_HEADER_WORDS * sizeof *words);
+    memcpy(words, (const uint32_t[]){SpvMagicNumber, shape->is_tiled ? 0x10600 : 0x10300, 0, code.bound, 0},
+           SPIRV_HEADER_WORDS * sizeof *words);
     return code.count * sizeof *words;
 }

@@ -5,6 +5,7 @@
 #include "core/matrix_api.h"
 
 enum {
+    MATRIX_PRODUCTS = 4, /* in a round */
     MATRIX_KERNEL_WORDS = 768,
     MATRIX_BUFFER_BYTES = 1 << 20, /* it touches no more than this */
 };
@@ -13,9 +14,10 @@ struct matrix_shape {
     uint32_t m, n, k;
     enum component_type operand, sum; /* 16-bit floats or 8-bit signed integers, and what they add up in */
     enum matrix_scope scope;
-    uint32_t lanes;    /* in a workgroup */
-    uint32_t products; /* independent ones in a round, up to 4 */
-    bool reloads;      /* the operands are loaded in every round, as a real product's are, and not once */
+    uint32_t lanes; /* in a workgroup */
+    /* Each product loads its operands from a tensor, as a real one does; or else they are loaded once. This needs
+     * Vulkan 1.3. */
+    bool is_tiled;
 };
 
 /* It has the binding and the push constants of kernels/trial.glsl. Returns its size in bytes. */

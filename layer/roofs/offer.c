@@ -67,6 +67,7 @@ bool offer_read(const struct device *device, struct offer *offer) {
     offer->offered = (offer->small_types.shaderFloat16 ? OFFERED_FP16 : 0) |
                      (offer->core.features.shaderFloat64 ? OFFERED_FP64 : 0) |
                      (offer->small_types.shaderInt8 ? OFFERED_INT8 : 0) | (has_matrices ? OFFERED_MATRICES : 0) |
-                     (has_workgroup_matrices ? OFFERED_WORKGROUP_MATRICES : 0);
+                     (has_workgroup_matrices ? OFFERED_WORKGROUP_MATRICES : 0) |
+                     (offer->matrices2.tensors && device->api_version >= VK_API_VERSION_1_3 ? OFFERED_TENSORS : 0);
     return true;
 }

@@ -11,6 +11,7 @@ enum offered {
     OFFERED_INT8 = 1 << 2,
     OFFERED_MATRICES = 1 << 3,
     OFFERED_WORKGROUP_MATRICES = 1 << 4,
+    OFFERED_TENSORS = 1 << 5,
 };
 
 enum {

@@ -1,4 +1,4 @@
-/* The benchmarks' own Vulkan program: bench_gpu none|launch|end|pair [REQUEST]..., or bench_gpu start. */
+/* The benchmarks' own Vulkan program: bench_gpu none|launch|end|pair [REQUEST]..., or bench_gpu start [1.3]. */
 #include "bench_gpu.h"
 
 #include <stdio.h>
@@ -68,9 +68,9 @@ void bench_release_held(const struct bench *bench) {
 }
 
 /* The shortest whole program. It says on which device it ran, and how long its first result took. */
-static void start(void) {
+static void start(uint32_t api_version) {
     const int64_t start_ns = clock_now_ns();
-    struct gpu *gpu = gpu_open(NULL);
+    struct gpu *gpu = gpu_open(&(struct gpu_options){.api_version = api_version});
     const struct gpu_work work = gpu_work(gpu, "start", 1);
     VkCommandBuffer commands = gpu_commands(gpu, 0);
     gpu_work_record(commands, &work, 1, 1);
@@ -85,12 +85,12 @@ static enum bench_stamps find_stamps(const char *word) {
     for (size_t i = 0; word && i < COUNT_OF(words); i++)
         if (strcmp(word, words[i]) == 0)
             return (enum bench_stamps)i;
-    gpu_fail("usage: bench_gpu none|launch|end|pair [REQUEST]..., or bench_gpu start");
+    gpu_fail("usage: bench_gpu none|launch|end|pair [REQUEST]..., or bench_gpu start [1.3]");
 }
 
 int main(int argc, char **argv) {
-    if (argc == 2 && strcmp(argv[1], "start") == 0) {
-        start();
+    if (argc >= 2 && strcmp(argv[1], "start") == 0) {
+        start(argc > 2 && strcmp(argv[2], "1.3") == 0 ? VK_API_VERSION_1_3 : 0);
         return EXIT_SUCCESS;
     }
     struct bench bench = {.stamps = find_stamps(argv[1])};

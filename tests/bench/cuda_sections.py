@@ -56,7 +56,8 @@ def roofs(bench: Bench) -> None:
         ours: Report = {}
         theirs: dict[str, float] = {}
         with carrying_on(bench, "our roofs"):
-            command = shelf.command("run", [bench.program("bench_gpu"), "start"], "--roofs", "measure")
+            # Only a program of Vulkan 1.3 gets every benchmark of matrices.
+            command = shelf.command("run", [bench.program("bench_gpu"), "start", "1.3"], "--roofs", "measure")
             said = shelf.save("benchmarks.txt", bench.run(["sh", "-c", '"$@" 2>&1', "sh", *command]))
             print_note("\n".join("    " + " ".join(line.split()[2:]) for line in said.splitlines()
                                  if line.startswith("vklap: roofs:") and "bytes" not in line))

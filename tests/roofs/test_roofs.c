@@ -180,17 +180,18 @@ static void matrix_kernels_are_valid(void **state) {
     if (access(VKLAP_DEPS "/glslang16/bin/spirv-val", X_OK) != 0)
         skip();
     const struct matrix_shape shapes[] = {
-        {16, 16, 16, COMPONENT_FP16, COMPONENT_FP32, MATRIX_SCOPE_SUBGROUP, 128, 4, false},
-        {16, 16, 32, COMPONENT_INT8, COMPONENT_INT32, MATRIX_SCOPE_SUBGROUP, 128, 4, true},
-        {128, 256, 32, COMPONENT_FP16, COMPONENT_FP16, MATRIX_SCOPE_WORKGROUP, 256, 1, true},
-        {128, 256, 64, COMPONENT_INT8, COMPONENT_INT32, MATRIX_SCOPE_WORKGROUP, 256, 1, false},
+        {16, 16, 16, COMPONENT_FP16, COMPONENT_FP32, MATRIX_SCOPE_SUBGROUP, 128, false},
+        {16, 16, 32, COMPONENT_INT8, COMPONENT_INT32, MATRIX_SCOPE_SUBGROUP, 128, false},
+        {128, 256, 32, COMPONENT_FP16, COMPONENT_FP16, MATRIX_SCOPE_WORKGROUP, 256, true},
+        {128, 256, 64, COMPONENT_INT8, COMPONENT_INT32, MATRIX_SCOPE_WORKGROUP, 256, true},
+        {128, 256, 64, COMPONENT_INT8, COMPONENT_INT32, MATRIX_SCOPE_WORKGROUP, 256, false},
     };
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         uint32_t words[MATRIX_KERNEL_WORDS];
         const size_t bytes = matrix_kernel_assemble(&shapes[i], words);
         assert_in_range(bytes, 1, sizeof words);
         // NOLINTNEXTLINE(cert-env33-c): the command is fixed
-        FILE *validator = popen("'" VKLAP_DEPS "/glslang16/bin/spirv-val' --target-env vulkan1.1 -", "w");
+        FILE *validator = popen("'" VKLAP_DEPS "/glslang16/bin/spirv-val' --target-env vulkan1.3 -", "w");
         assert_int_equal(fwrite(words, bytes, 1, validator), 1);
         assert_int_equal(pclose(validator), 0);
     }
