@@ -93,7 +93,8 @@ def print_counts(report: Report, theirs: dict[str, tuple[float, float]]) -> None
         counts = kernel_named(report, name)["inspection"]
         ours = (counts["flops"], counts["sectors"] / counts["requests"]) if counts and counts["requests"] else (0, 0)
         for place, figure in enumerate(("operations", "sectors a request")):
-            beside = [f"{theirs[name][place]:,.2f}", *agreement(ours[place], theirs[name][place], 0.05)] if theirs else []
+            right = theirs[name][place] if theirs else 0
+            beside = [f"{right:,.2f}", *agreement(ours[place], right, 0.05)] if theirs else []
             rows.append([f"`{name}`", figure, f"{ours[place]:,.2f}", *beside])
     print_table("Counts for one call", ["kernel", "", "vklap", *(["ncu", "difference", "within 5%"] if theirs else [])],
                 rows)

@@ -50,7 +50,8 @@ def judge_pair(kind: str, plain: dict[str, Planted], faulty: Report, fixed: Repo
 def describe_kernel(name: str, plain: Planted, report: Report) -> list[str]:
     kernel = kernel_named(report, name)
     counts, compiler = kernel["inspection"] or {}, kernel["compiler"] or {}
-    return [f"`{name}`", *(f"{(ns or 0) / 1000:,.0f}" for ns in (plain.call_ns, kernel["mean_ns"], counts.get("limit_ns"))),
+    times_ns = (plain.call_ns, kernel["mean_ns"], counts.get("limit_ns"))
+    return [f"`{name}`", *(f"{(ns or 0) / 1000:,.0f}" for ns in times_ns),
             percent(counts.get("efficiency")), str(counts.get("limiter")),
             ", ".join(str(compiler.get(key)) for key in ("registers", "spill_bytes", "shared_bytes"))]
 
@@ -66,8 +67,8 @@ def planted(bench: Bench) -> None:
                            for name in (f"{kind}_faulty", f"{kind}_fixed")}
                 kernels += [describe_kernel(name, plain[name], report) for name, report in reports.items()]
                 verdicts.append(judge_pair(kind, plain, *reports.values()))
-    print_table("The planted kernels, µs a call", ["kernel", "unprofiled", "inspected", "limit", "efficiency", "limiter",
-                                                   "registers, spill, shared"], kernels)
+    print_table("The planted kernels, µs a call",
+                ["kernel", "unprofiled", "inspected", "limit", "efficiency", "limiter", "registers, spill, shared"], kernels)
     print_table("Their findings", ["fault", "findings, the right one first", "line", "the twin's findings", "scores",
                                    'µs saved, of the "up to"'], verdicts)
 
@@ -121,9 +122,10 @@ def print_llama(bench: Bench, report: Report, verb: str, tokens: int) -> None:
         ["shapes over 100%", f"{len(failing)} {'; '.join(failing[:4])}", "none", verdict(not failing)]])
     vectors = [shape for shape in shapes if shape["name"].startswith("mul_mat_vec")]
     products = [shape for shape in shapes if shape["name"].startswith("matmul")]
-    title, rows = (("the footprint of the weights, bytes", against_matrices(bench, vectors, weights_footprint, Q4_0_BYTES))
-                   if verb == "generate" else
-                   ("operations, and 2MNK", against_matrices(bench, products, product_operations, 2 * tokens)))
+    if verb == "generate":
+        title, rows = "bytes of weights", against_matrices(bench, vectors, weights_footprint, Q4_0_BYTES)
+    else:
+        title, rows = "operations, and 2MNK", against_matrices(bench, products, product_operations, 2 * tokens)
     print_table(f"llama.cpp, {verb} {tokens}: {title}",
                 ["shape", "efficiency", "counted", "right", "difference", "within 5%"], rows)
 

@@ -87,11 +87,12 @@ static void roofs() {
     printf("@");
     print_best("fp32", operations, [=] { arithmetic<<<groups, 256>>>((float *)data, -0.25f, 0); });
     print_best("fp64", operations, [=] { arithmetic<<<groups, 256>>>((double *)data, -0.25, 0); });
-    print_best("fp16", 2 * operations, [=] { arithmetic<<<groups, 256>>>((__half2 *)data, __float2half2_rn(-0.25f), 0); });
+    const __half2 pair = __float2half2_rn(-0.25f);
+    print_best("fp16", 2 * operations, [=] { arithmetic<<<groups, 256>>>((__half2 *)data, pair, 0); });
     print_best("write", bytes, [=] { stream_write<<<vectors / 512, 512>>>(data); });
     print_best("read", bytes, [=] { stream_read<<<vectors / 1024, 256>>>(data, 0); });
     print_best("copy", bytes, [=] { stream_copy<<<vectors / 512, 256>>>(data, data + vectors / 2); });
-    print_best("memcpy", bytes, [=] { cudaMemcpyAsync(data + vectors / 2, data, bytes / 2, cudaMemcpyDeviceToDevice); });
+    print_best("memcpy", bytes, [=] { cudaMemcpyAsync(data + vectors / 2, data, bytes / 2, cudaMemcpyDefault); });
     printf("\n");
 }
 

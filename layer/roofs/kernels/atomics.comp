@@ -1,6 +1,6 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
-// Each round is one atomic, at an address that `argument` masks. No compiler can see that a mask of 0 makes all lanes meet.
+// Each round is one atomic, at an address that `argument` masks. No compiler can see that 0 makes all lanes meet.
 #include "trial.glsl"
 
 void main() {

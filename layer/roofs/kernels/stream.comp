@@ -1,6 +1,6 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
-// In each round a workgroup moves the next 8 KiB of a footprint, and the grid goes round that footprint again and again.
+// In each round a workgroup moves the next 8 KiB of a footprint, and the grid goes round it again and again.
 // `argument` is the footprint's last vector.
 #include "trial.glsl"
 layout(constant_id = 0) const uint WAY = 0u; // enum stream_way

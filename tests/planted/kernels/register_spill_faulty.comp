@@ -1,6 +1,6 @@
 #version 450
 #extension GL_EXT_control_flow_attributes : require
-// Passes many signals through a cascade of smoothing filters, stage by stage. A whole signal is too large for registers.
+// Passes many signals through a cascade of smoothing filters, stage by stage. A signal is too large for registers.
 layout(local_size_x = 128) in;
 layout(binding = 0) restrict readonly buffer Source { vec4 source[]; };
 layout(binding = 1) restrict writeonly buffer Result { vec4 result[]; };

@@ -1,6 +1,6 @@
 #version 450
 #extension GL_EXT_control_flow_attributes : require
-// Evaluates many polynomials at 32 points. Each point has an invocation of its own, which loads every coefficient again.
+// Evaluates many polynomials at 32 points. Each point has its own invocation, which loads every coefficient again.
 layout(local_size_x = 256) in;
 layout(binding = 0) restrict readonly buffer Source { float source[]; };
 layout(binding = 1) restrict writeonly buffer Result { float result[]; };
