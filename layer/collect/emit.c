@@ -125,7 +125,7 @@ static bool admit(struct emitter *emitter, const struct capture_lap *lap, const 
         if (work->kernel) {
             dispatches++;
             filtered += is_filtered_out(emitter->queue->device, work->kernel);
-            sink_kernel(work->kernel);
+            sink_compiled_kernel(emitter->queue->device, work->kernel);
         }
     }
     if (dispatches) {

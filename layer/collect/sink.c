@@ -1,13 +1,32 @@
 #include "collect/sink.h"
 
+#include "kernels/compiler/compiled.h"
+
 struct sink sink = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 uint32_t sink_kernel(struct kernel *kernel) {
     if (kernel->written_to != sink.serial) {
         kernel->written_to = sink.serial;
+        kernel->described_on = 0;
         capture_write_kernel(sink.writer, &kernel->record);
     }
     return kernel->record.id;
+}
+
+void sink_compiled_kernel(struct device *device, struct kernel *kernel) {
+    static struct map written;
+    if (kernel->written_to == sink.serial && kernel->described_on == device->record.id)
+        return;
+    const uint64_t key = map_key_number(map_key_number(sink.serial, device->record.id), sink_kernel(kernel));
+    const struct capture_compiler *found = compiled_find(device, kernel);
+    size_t unused;
+    kernel->described_on = device->record.id;
+    if (!found || map_find(&written, key, &unused) || !map_put(&written, key, 0))
+        return;
+    struct capture_compiler record = *found;
+    record.device = device->record.id;
+    record.kernel = kernel->record.id;
+    capture_write_compiler(sink.writer, &record);
 }
 
 void sink_miss(enum capture_miss_reason reason, uint64_t dispatches) {

@@ -20,6 +20,9 @@ extern struct sink sink;
 /* The kernel's id in the capture, which defines it there if need be. The caller holds the lock. */
 uint32_t sink_kernel(struct kernel *kernel);
 
+/* The same for a kernel that ran, with what the device's compiler said of it. */
+void sink_compiled_kernel(struct device *device, struct kernel *kernel);
+
 /* Counts dispatches that get no record. The caller holds the lock. */
 void sink_miss(enum capture_miss_reason reason, uint64_t dispatches);
 

@@ -35,6 +35,7 @@ static inline uint64_t dispatch_key(const void *dispatchable) {
 #define STRUCTURE_PIPELINE_FLAGS ((VkStructureType)1000470005)
 #define STRUCTURE_PIPELINE_BINARIES ((VkStructureType)1000483002)
 #define PIPELINE_IS_BOUND_BY_DEVICE (UINT64_C(1) << 18 | UINT64_C(1) << 38) /* INDIRECT_BINDABLE, of NV and of EXT */
+#define PIPELINE_CAPTURES_DATA (UINT64_C(1) << 31)
 #define SHADER_HAS_BASE 0x10U
 #define SHADER_IS_BOUND_BY_DEVICE 0x80U
 #define SHADER_USES_HEAPS 0x400U

@@ -21,7 +21,9 @@
 #define DEVICE_CALLS(X) \
     X(GetDeviceProcAddr, ) X(DestroyDevice, ) X(GetDeviceQueue, ) X(GetDeviceQueue2, ) X(ResetQueryPool, EXT) \
     X(GetBufferMemoryRequirements, ) X(GetImageMemoryRequirements, ) X(BindImageMemory, ) X(MapMemory, ) \
-    X(CreateFence, ) X(CreateQueryPool, ) X(CreateEvent, ) X(ResetEvent, ) X(GetBufferDeviceAddress, KHR)
+    X(CreateFence, ) X(CreateQueryPool, ) X(CreateEvent, ) X(ResetEvent, ) X(GetBufferDeviceAddress, KHR) \
+    X(GetPipelineExecutablePropertiesKHR, ) X(GetPipelineExecutableStatisticsKHR, ) \
+    X(GetPipelineExecutableInternalRepresentationsKHR, )
 
 /* Hooked by a function hook_NAME. */
 #define DEVICE_HOOKS(X) \

@@ -20,7 +20,8 @@ enum feature {
     FEATURE_ADDRESSES =
         1 << 7,             /* what every rewritten kernel needs: device addresses, and 64-bit atomics through them */
     FEATURE_COUNT = 1 << 8, /* all that counter twins need */
-    FEATURE_CONDITIONS = 1 << 9, /* conditional rendering */
+    FEATURE_CONDITIONS = 1 << 9,  /* conditional rendering */
+    FEATURE_STATISTICS = 1 << 16, /* the compiler can be asked about a pipeline */
 };
 
 struct family {
@@ -71,6 +72,7 @@ struct device {
     uint32_t api_version;         /* the lower of the program's and the device's */
     uint32_t features;            /* enum feature */
     uint32_t hidden_commands;     /* see features_hide() */
+    uint32_t core_simds;          /* on AMD; else 0 */
     bool samples_host;            /* calibration reads CLOCK_MONOTONIC at the same moment as the device's clock */
     bool offers_inside;           /* whatever the mode */
     bool has_narrow_kernel_clock; /* kernels see only the low 32 bits of the clock, as on lavapipe */

@@ -14,6 +14,7 @@ struct kernel {
     const struct spirv_binding *bindings;
     _Atomic uint8_t wariness; /* belongs to measure/stamps.c, which explains it */
     uint32_t written_to;      /* belongs to collect/sink.c: the serial of the capture that has its definition */
+    uint32_t described_on;    /* to the same: the device whose compiler's figures it last looked for */
     uint32_t docket_serial;   /* these two belong to submit/pending.c, and mean the same of the docket */
     uint64_t docket_key;
 };

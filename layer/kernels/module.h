@@ -9,6 +9,7 @@
 /* The program's code on one device, by handle. */
 struct kernels {
     struct handle_map pipelines, shaders, modules;
+    struct handle_map compiled;       /* by kernel: see compiler/compiled.h */
     pthread_mutex_t names_lock;       /* guards each module's name */
     _Atomic uint64_t scanned_loads;   /* how many files the process had loaded when we last looked */
     struct capabilities capabilities; /* only under the setting `replace` */

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "core/host_log.h"
+#include "kernels/compiler/compiled.h"
 #include "kernels/replace/requests.h"
 
 void pipeline_destroy(void *object) {
@@ -24,6 +25,7 @@ struct pipeline *pipeline_add(struct device *device, const struct kernel_source 
                                   .push = source->push,
                                   .twin = twin_create(device, source, kernel->record.workgroup),
                                   .device = device};
+    compiled_read(device, source, kernel, source->has_statistics ? handle : 0, pipeline->twin.handle);
     if (handle_map_put(source->shader ? &device->kernels->shaders : &device->kernels->pipelines, handle, pipeline))
         return pipeline;
     pipeline_destroy(pipeline);
@@ -79,21 +81,27 @@ struct creation {
 /* `created` is an array of either kind of handle. */
 static VkResult create(struct device *device, const struct creation *call, void *created) {
     struct compile compile = {.start_ns = clock_now_ns()};
-    struct kernel_source *sources = calloc(call->count, sizeof *sources + sizeof *call->shaders);
+    struct kernel_source *sources =
+        calloc(call->count, sizeof *sources + sizeof *call->shaders + sizeof *call->pipelines + sizeof(void *));
     if (!sources) {
         memset(created, 0, call->count * sizeof(uint64_t));
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     }
     struct shader_info *shaders = (struct shader_info *)(sources + call->count);
+    VkComputePipelineCreateInfo *pipelines = (VkComputePipelineCreateInfo *)(shaders + call->count);
+    void **chains = (void **)(pipelines + call->count);
     for (uint32_t i = 0; i < call->count; i++) {
-        if (call->shaders)
+        if (call->shaders) {
             source_of_shader(&sources[i], device, memcpy(&shaders[i], &call->shaders[i], sizeof *shaders));
-        else
+        } else {
             source_of_pipeline(&sources[i], device, &call->pipelines[i], call->cache);
+            compiled_ask(device, &sources[i], memcpy(&pipelines[i], &call->pipelines[i], sizeof *pipelines),
+                         &chains[i]);
+        }
     }
     const VkResult result =
         call->shaders ? device->newer.CreateShadersEXT(device->handle, call->count, shaders, call->allocator, created)
-                      : device->vk.CreateComputePipelines(device->handle, call->cache, call->count, call->pipelines,
+                      : device->vk.CreateComputePipelines(device->handle, call->cache, call->count, pipelines,
                                                           call->allocator, created);
     if (replace_is_asked()) /* a symbol may be the name that is asked for */
         dl_iterate_phdr(log_object, device);
@@ -104,6 +112,7 @@ static VkResult create(struct device *device, const struct creation *call, void 
         if (!compile.kernel)
             compile.kernel = kernel;
         source_release(&sources[i]);
+        free(chains[i]);
     }
     free(sources);
     end_compile(device, &compile);
@@ -149,6 +158,7 @@ static void pipeline_forget(void *pipeline) {
 void pipelines_forget(struct device *device) {
     handle_map_destroy(&device->kernels->pipelines, pipeline_forget);
     handle_map_destroy(&device->kernels->shaders, pipeline_forget);
+    handle_map_destroy(&device->kernels->compiled, free);
     handle_map_destroy(&device->kernels->modules, module_destroy);
 }
 

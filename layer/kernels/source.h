@@ -11,6 +11,8 @@ struct kernel_source {
     const struct shader_info *shader;
     VkPipelineCache cache;
     bool computes, has_base, is_from_binary, is_bound_by_device;
+    bool has_statistics; /* the driver was asked to keep them for the program's own pipeline */
+    bool wants_assembly; /* of what twin_compile() makes */
 
     struct module *module; /* NULL when there is no SPIR-V */
     bool owns_module;      /* the code came with the request, and not in a shader module */

@@ -28,8 +28,13 @@ static uint64_t create_pipeline(struct device *device, const struct kernel_sourc
         unlink_structure(&info, VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO);
         unlink_structure(&info.stage, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
         struct pipeline_flags_info *wide_flags = (void *)chain_find(info.pNext, STRUCTURE_PIPELINE_FLAGS);
+        const VkPipelineCreateFlags added =
+            (device->features & FEATURE_STATISTICS ? VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR : 0) |
+            (source->wants_assembly ? VK_PIPELINE_CREATE_CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR : 0);
         if (wide_flags)
-            wide_flags->flags &= ~(VkFlags64)DROPPED_PIPELINE_FLAGS;
+            wide_flags->flags = (wide_flags->flags & ~(VkFlags64)DROPPED_PIPELINE_FLAGS) | added;
+        else
+            info.flags |= added;
         info.flags &= ~DROPPED_PIPELINE_FLAGS;
         if (device->vk.CreateComputePipelines(device->handle, source->cache, 1, &info, NULL, &pipeline) != VK_SUCCESS)
             pipeline = VK_NULL_HANDLE;

@@ -5,6 +5,7 @@
 
 #include "core/chain.h"
 #include "core/instance.h"
+#include "loader/size.h"
 
 static bool read_families(struct device *device) {
     const instance_table *vk = &device->instance->vk;
@@ -22,16 +23,16 @@ static bool read_families(struct device *device) {
     return device->families;
 }
 
-static void read_identity(struct device *device) {
+static void read_identity(struct device *device, const extension_array *offered) {
     const VkPhysicalDeviceProperties *properties = &device->properties;
     VkPhysicalDeviceSubgroupProperties subgroup = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES};
     VkPhysicalDeviceIDProperties id = {.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_ID_PROPERTIES};
     memcpy(id.deviceUUID, properties->pipelineCacheUUID, VK_UUID_SIZE); /* for a driver that fills in nothing */
     device->driver.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES;
+    if (device->api_version >= VK_API_VERSION_1_2 || extensions_have(offered, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME))
+        id.pNext = subgroup.pNext = &device->driver;
     if (device->api_version >= VK_API_VERSION_1_1)
         id.pNext = &subgroup;
-    if (device->api_version >= VK_API_VERSION_1_2)
-        subgroup.pNext = &device->driver;
     if (device->instance->vk.GetPhysicalDeviceProperties2)
         device->instance->vk.GetPhysicalDeviceProperties2(
             device->physical,
@@ -63,6 +64,11 @@ bool facts_read(struct device *device, const VkDeviceCreateInfo *info) {
     const VkDeviceGroupDeviceCreateInfo *group =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
     device->is_group = group && group->physicalDeviceCount > 1;
-    read_identity(device);
+    extension_array offered = {0};
+    if (!extensions_read(device, &offered))
+        return false;
+    read_identity(device, &offered);
+    size_read(device, &offered);
+    ARRAY_FREE(&offered);
     return read_families(device);
 }

@@ -5,6 +5,7 @@
 #include "core/extensions.h"
 #include "core/instance.h"
 #include "core/run.h"
+#include "kernels/compiler/dialects.h"
 
 /* Where a feature's switch stands: in which structure, and how far into it. A zeroed place is nowhere. */
 struct switch_place {
@@ -62,6 +63,12 @@ static const struct wanted {
      PLACE(VULKAN_MEMORY_MODEL, VulkanMemoryModel, vulkanMemoryModelDeviceScope),
      PLACE(VULKAN_1_2, Vulkan12, vulkanMemoryModelDeviceScope)},
     {FEATURE_SUBGROUP_BALLOT, 0, VK_EXT_SHADER_SUBGROUP_BALLOT_EXTENSION_NAME, {0}, {0}},
+    {FEATURE_STATISTICS,
+     0,
+     VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME,
+     {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
+      offsetof(VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR, pipelineExecutableInfo)},
+     {0}},
 };
 _Static_assert(COUNT_OF(wanted) <= MAX_WANTED, "each row may add a structure");
 
@@ -80,6 +87,9 @@ static const struct {
     {"vkGetDeviceGroupPeerMemoryFeaturesKHR", VK_KHR_DEVICE_GROUP_EXTENSION_NAME},
     {"vkGetDeviceGroupPresentCapabilitiesKHR", VK_KHR_DEVICE_GROUP_EXTENSION_NAME},
     {"vkGetDeviceGroupSurfacePresentModesKHR", VK_KHR_DEVICE_GROUP_EXTENSION_NAME},
+    {"vkGetPipelineExecutablePropertiesKHR", VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME},
+    {"vkGetPipelineExecutableStatisticsKHR", VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME},
+    {"vkGetPipelineExecutableInternalRepresentationsKHR", VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME},
     {"vkCmdBeginConditionalRenderingEXT", VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME},
     {"vkCmdEndConditionalRenderingEXT", VK_EXT_CONDITIONAL_RENDERING_EXTENSION_NAME},
     {"vkAcquireNextImage2KHR", VK_KHR_DEVICE_GROUP_EXTENSION_NAME},
@@ -96,6 +106,7 @@ static uint32_t features_to_add(const struct device *device, bool offers_address
     const bool counts = run_counts() && offers_addresses;
     const uint32_t scope = device->features & FEATURE_MEMORY_MODEL ? FEATURE_DEVICE_SCOPE : 0;
     return FEATURE_CALIBRATION | (device->record.is_cpu ? 0 : FEATURE_HOST_QUERY_RESET) |
+           (run.settings.inspect || dialect_is_free(device) ? FEATURE_STATISTICS : 0) |
            (is_inside ? FEATURE_INSIDE : 0) | (counts ? FEATURE_CONDITIONS : 0) |
            (is_inside || counts ? FEATURE_ADDRESSES | FEATURE_SUBGROUP_BALLOT | scope : 0);
 }

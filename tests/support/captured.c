@@ -98,6 +98,10 @@ static void summary_add(struct captured *captured, const struct capture_tables *
     case CAPTURE_RECORD_COMPILE:
         APPEND(&captured->compiles, *record->compile);
         break;
+    case CAPTURE_RECORD_COMPILER:
+        APPEND(&captured->compilers,
+               (struct captured_compiler){record->compiler, tables->kernels[record->compiler->kernel]});
+        break;
     case CAPTURE_RECORD_MISS:
         miss_add(captured, record->miss);
         break;
@@ -159,6 +163,7 @@ void captured_free(struct captured *captured) {
     ARRAY_FREE(&captured->works);
     ARRAY_FREE(&captured->tasks);
     ARRAY_FREE(&captured->compiles);
+    ARRAY_FREE(&captured->compilers);
     ARRAY_FREE(&captured->varying_names);
     ARRAY_FREE(&captured->copies);
 }

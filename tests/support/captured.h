@@ -39,6 +39,11 @@ struct captured_task {
     const char *name;
 };
 
+struct captured_compiler {
+    const struct capture_compiler *record;
+    const struct capture_kernel *kernel;
+};
+
 struct captured {
     ARRAY(struct captured_file) files;
     ARRAY(const struct capture_device *) devices;
@@ -50,6 +55,7 @@ struct captured {
     ARRAY(struct captured_work) works;
     ARRAY(struct captured_task) tasks;
     ARRAY(struct capture_compile) compiles;
+    ARRAY(struct captured_compiler) compilers;
     uint64_t timed, untimed, dropped, excluded; /* dispatches */
     uint64_t missed[CAPTURE_MISS_REASON_COUNT];
     ARRAY(const char *) varying_names; /* by label, while a file is read */

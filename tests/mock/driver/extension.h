@@ -66,6 +66,22 @@ typedef void(VKAPI_PTR *PFN_vkApplyScriptMOCK)(VkDevice device, const char *word
 /* How many pipeline barriers have reached the driver since the buffer was begun. */
 typedef uint32_t(VKAPI_PTR *PFN_vkCountBarriersMOCK)(VkCommandBuffer commands);
 
+/* What the compiler is to say of the pipelines that follow, and of their twins: "NAME=VALUE,...". The text must last.
+ */
+typedef void(VKAPI_PTR *PFN_vkSetStatisticsMOCK)(VkDevice device, const char *original, const char *twin);
+
+/* The flags that a pipeline's request had when it reached the driver. */
+typedef VkFlags64(VKAPI_PTR *PFN_vkGetPipelineFlagsMOCK)(VkDevice device, VkPipeline pipeline);
+
+#define MOCK_ASSEMBLY "load r0\nstore r0\n"
+#define MOCK_STRUCTURE_WIDE_FLAGS ((VkStructureType)1000470005)
+
+/* VkPipelineCreateFlags2CreateInfo, which the 1.3.239 headers lack. */
+struct mock_wide_flags {
+    VkBaseInStructure base;
+    VkFlags64 flags;
+};
+
 /* An action command that no layer can know. */
 typedef void(VKAPI_PTR *PFN_vkCmdWorkMOCK)(VkCommandBuffer commands, int64_t duration_ns);
 

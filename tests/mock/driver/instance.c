@@ -47,6 +47,10 @@ static const struct {
     {ABILITY_CLOCK, {VK_KHR_SHADER_CLOCK_EXTENSION_NAME, 1}},
     {ABILITY_ATOMICS, {VK_KHR_SHADER_ATOMIC_INT64_EXTENSION_NAME, 1}},
     {ABILITY_ADDRESS, {VK_KHR_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME, 1}},
+    {ABILITY_STATISTICS, {VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME, 1}},
+    {ABILITY_NVIDIA_SIZE, {VK_NV_SHADER_SM_BUILTINS_EXTENSION_NAME, 1}},
+    {ABILITY_ARM_SIZE, {VK_ARM_SHADER_CORE_BUILTINS_EXTENSION_NAME, 2}},
+    {ABILITY_DRIVER_ID, {VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME, 1}},
     {ABILITY_INTEL, {VK_INTEL_PERFORMANCE_QUERY_EXTENSION_NAME, 2}},
     {ABILITY_IDLE, {VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME, 2}},
     {ABILITY_IDLE, {"VK_NV_command_buffer_inheritance", 1}},
@@ -54,7 +58,7 @@ static const struct {
 };
 
 uint32_t abilities_offered(void) {
-    return ABILITY_IDLE | ABILITY_TIMELINE | ABILITY_SYNC2 | ABILITY_PROTECTED |
+    return compiler_abilities() | ABILITY_IDLE | ABILITY_TIMELINE | ABILITY_SYNC2 | ABILITY_PROTECTED |
            (script.calibration ? ABILITY_CALIBRATION : 0) | (script.host_reset ? ABILITY_HOST_RESET : 0) |
            (script.intel ? ABILITY_INTEL : 0) | (script.lacks & LACKS_DEVICE_GROUP ? 0 : ABILITY_DEVICE_GROUP) |
            (script.lacks & LACKS_CLOCK ? 0 : ABILITY_CLOCK) | (script.lacks & LACKS_INT64 ? 0 : ABILITY_INT64) |
@@ -90,6 +94,8 @@ VkBool32 *feature_member(void *structure, enum ability ability) {
         MEMBER(ABILITY_ADDRESS, BUFFER_DEVICE_ADDRESS, BufferDeviceAddress, bufferDeviceAddress),
         {ABILITY_INT64, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
          offsetof(VkPhysicalDeviceFeatures2, features.shaderInt64)},
+        {ABILITY_STATISTICS, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
+         offsetof(VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR, pipelineExecutableInfo)},
         {ABILITY_CLOCK, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_CLOCK_FEATURES_KHR,
          offsetof(VkPhysicalDeviceShaderClockFeaturesKHR, shaderDeviceClock)},
     };
@@ -183,7 +189,7 @@ static void gpu_properties(VkPhysicalDevice gpu, VkPhysicalDeviceProperties *out
     *out = (VkPhysicalDeviceProperties){
         .apiVersion = VK_API_VERSION_1_3,
         .driverVersion = (uint32_t)script.driver_version,
-        .deviceID = gpu->index,
+        .deviceID = (uint32_t)script.device_id + gpu->index,
         .deviceType = script.cpu ? VK_PHYSICAL_DEVICE_TYPE_CPU : VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU,
         .limits = {.maxImageDimension2D = 16384,
                    .maxStorageBufferRange = UINT32_MAX,
@@ -216,6 +222,7 @@ static void gpu_properties(VkPhysicalDevice gpu, VkPhysicalDeviceProperties *out
 static void properties_fill(VkPhysicalDevice gpu, void *structure) {
     VkPhysicalDeviceVulkan11Properties *core11 = structure;
     VkPhysicalDeviceVulkan12Properties *core12 = structure;
+    compiler_fill_properties(structure);
     switch (((VkBaseOutStructure *)structure)->sType) {
     case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_PROPERTIES:
         IDENTITY_SET(core11);

@@ -16,7 +16,7 @@ struct VkShaderModule_T {
 };
 
 struct VkPipeline_T {
-    struct object object;
+    struct compiled_pipeline compiled;
     uint64_t push_key;
     uint32_t roles;
 };
@@ -68,6 +68,7 @@ static VkPipeline pipeline_create(VkDevice device, const VkComputePipelineCreate
     }
     VkPipeline pipeline = object_share(device, "pipeline", sizeof *pipeline, identity_Pipeline(info));
     pipeline->roles = roles;
+    compiler_describe(&pipeline->compiled, info, roles & ROLE_TWIN);
     pipeline->push_key = layout_push_key(info->layout);
     return pipeline;
 }

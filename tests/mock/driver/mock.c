@@ -49,8 +49,8 @@ static PFN_vkVoidFunction entry_find(const struct entry *entry, VkDevice device,
 
 static PFN_vkVoidFunction device_function(VkDevice device, const char *name) {
     static const struct entry *const tables[] = {
-        device_entries, resource_entries, command_buffer_entries, command_entries, query_entries,
-        sync_entries,   submit_entries,   echo_entries,           kernel_entries,  push_entries};
+        device_entries, resource_entries, command_buffer_entries, command_entries, query_entries,   sync_entries,
+        submit_entries, echo_entries,     kernel_entries,         push_entries,    compiler_entries};
     PFN_vkVoidFunction found = strcmp(name, "vkGetDeviceProcAddr") ? NULL : (PFN_vkVoidFunction)device_function;
     if (device && echo_find(name, &found))
         return found;

@@ -42,8 +42,12 @@ enum ability {
     ABILITY_INT64 = 1 << 8,
     ABILITY_ATOMICS = 1 << 9,
     ABILITY_ADDRESS = 1 << 10,
-    ABILITY_LAST = ABILITY_ADDRESS,
-    ABILITY_IDLE = 1 << 11, /* extensions that can be enabled, and do nothing here */
+    ABILITY_STATISTICS = 1 << 11,
+    ABILITY_LAST = ABILITY_STATISTICS,
+    ABILITY_NVIDIA_SIZE = 1 << 20,
+    ABILITY_ARM_SIZE = 1 << 21,
+    ABILITY_DRIVER_ID = 1 << 22,
+    ABILITY_IDLE = 1 << 23, /* extensions that can be enabled, and do nothing here */
     ABILITIES_OF_TWINS = ABILITY_CLOCK | ABILITY_INT64 | ABILITY_ATOMICS | ABILITY_ADDRESS,
 };
 
@@ -62,7 +66,7 @@ struct entry {
 
 extern const struct entry instance_entries[], device_entries[], resource_entries[], command_buffer_entries[],
     command_entries[], query_entries[], sync_entries[], submit_entries[], echo_entries[], kernel_entries[],
-    push_entries[];
+    push_entries[], compiler_entries[];
 
 /* Whether the script has `name` echoed. If so, `*found` is its function, or NULL if it is not offered by that name. */
 bool echo_find(const char *name, PFN_vkVoidFunction *found);
@@ -121,6 +125,17 @@ bool failure_is_due(enum failure failure);
 
 /* Fails a call that makes an object. Its output is then undefined, so it gets a handle that crashes whoever uses it. */
 #define REFUSE(out, error) (*(out) = (void *)1, (error))
+
+/* What compiler.c says of a pipeline. It is the pipeline's first member. */
+struct compiled_pipeline {
+    struct object object;
+    VkFlags64 flags;
+    const char *statistics;
+};
+
+void compiler_describe(struct compiled_pipeline *pipeline, const VkComputePipelineCreateInfo *info, bool is_twin);
+uint32_t compiler_abilities(void);
+void compiler_fill_properties(void *structure);
 
 #define DEFINE_DESTROY(name, Handle)                                                                                   \
     static void name(VkDevice device, Handle handle, const VkAllocationCallbacks *allocator) {                         \

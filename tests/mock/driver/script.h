@@ -81,6 +81,9 @@ struct script {
     int64_t echo; /* by which names the commands of echo.h are offered; one with no alias is offered under both */
     int64_t lacks;
     int64_t push_bytes; /* maxPushConstantsSize, up to MOCK_MAX_PUSH_BYTES */
+    int64_t compiler;   /* a VkDriverId: they claim to be that driver's, and offer statistics; see compiler.c */
+    int64_t device_id;  /* of the first */
+    int64_t cores, core_subgroups; /* stated through ARM's extension by PanVK, and else through NVIDIA's */
     double period_ns;
     int64_t wrap_ms; /* the counter wraps this long after the first instance is made */
     /* KINDS/QUEUES/VALID_BITS,... where the kinds are g(raphics), c(ompute), t(ransfer) and p(rotected). */
