@@ -40,6 +40,8 @@ static bool add_decoration(struct spirv_index *index, struct spirv_instruction i
         return add_fact(index, target, SPIRV_FACT_ARRAY_STRIDE, value);
     case SpvDecorationMatrixStride:
         return add_fact(index, target, SPIRV_FACT_MATRIX_STRIDE, value);
+    case SpvDecorationBufferBlock:
+        return add_fact(index, target, SPIRV_FACT_BUFFER_BLOCK, value);
     case SpvDecorationOffset:
         return add_fact(index, target, SPIRV_FACT_OFFSET, value);
     default:

@@ -57,6 +57,7 @@ enum spirv_fact_kind {
     SPIRV_FACT_ARRAY_STRIDE,
     SPIRV_FACT_MATRIX_STRIDE, /* of a decoration group, as is the next */
     SPIRV_FACT_OFFSET,
+    SPIRV_FACT_BUFFER_BLOCK,
     SPIRV_FACT_GROUP,
 };
 

@@ -63,7 +63,7 @@ static void begin_source(struct source_reader *reader, uint32_t file, const char
 static void take(struct source_reader *reader, struct spirv_instruction instruction) {
     const bool is_debug = instruction.opcode == SpvOpExtInst && spirv_word(instruction, 3) == reader->debug_set;
     /* The older set for debug information has DebugSource under the same number. */
-    if (instruction.opcode == SpvOpExtInstImport && strstr(spirv_string(instruction, 2), ".DebugInfo.100"))
+    if (instruction.opcode == SpvOpExtInstImport && strstr(spirv_string(instruction, 2), ".DebugInfo.1"))
         reader->debug_set = spirv_word(instruction, 1);
     else if (instruction.opcode == SpvOpSource)
         begin_source(reader, spirv_word(instruction, 3), spirv_string(instruction, 4));

@@ -38,6 +38,8 @@ add_dependencies(spirv_test_running spirv_kernels)
 add_test(NAME spirv_running COMMAND spirv_test_running)
 set_tests_properties(spirv_running PROPERTIES ENVIRONMENT VKLAP_TEST_STACK=${vk14})
 
+add_subdirectory(count)
+
 # Other compilers' modules come from real programs, which a build with sanitizers leaves out.
 if(VKLAP_SANITIZE)
     return()

@@ -13,9 +13,7 @@
 #include "spirv/rewrite/refusal.h"
 
 enum {
-    SPIRV_COUNT_SLOT_ALIGNMENT = 16,
-    /* The offset of a 32-bit word. While it is not 0, the twin returns at once: it neither computes nor counts. */
-    SPIRV_COUNT_SLOT_GATE = 0,
+    SPIRV_COUNT_SLOT_ALIGNMENT = 16
 };
 
 struct spirv_count_options {

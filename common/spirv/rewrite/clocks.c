@@ -113,14 +113,8 @@ static void load_distance(struct clocks_pass *pass, uint32_t distance[AXES]) {
     }
 }
 
-/* Vulkan's memory model has a narrower scope, which is enough for one dispatch and needs no capability. */
-static uint32_t atomic_scope(struct clocks_pass *pass) {
-    bool is_vulkan_model = spirv_word(pass->editor.memory_model, 2) == SpvMemoryModelVulkan;
-    return constant(pass, is_vulkan_model ? SpvScopeQueueFamily : SpvScopeDevice);
-}
-
 static void add_atomic_max(struct clocks_pass *pass, uint32_t pointer, uint32_t value) {
-    uint32_t scope = atomic_scope(pass), relaxed = constant(pass, SpvMemorySemanticsMaskNone);
+    uint32_t scope = spirv_declare_dispatch_scope(&pass->editor), relaxed = constant(pass, SpvMemorySemanticsMaskNone);
     SPIRV_VALUE(&pass->editor, SpvOpAtomicUMax, pass->u64, pointer, scope, relaxed, value);
 }
 
@@ -183,7 +177,7 @@ static uint32_t end_pointer(struct clocks_pass *pass) {
  * ever replaced by a later reading. */
 static void add_latest_store(struct clocks_pass *pass) {
     struct spirv_editor *editor = &pass->editor;
-    uint32_t scope = atomic_scope(pass), relaxed = constant(pass, SpvMemorySemanticsMaskNone);
+    uint32_t scope = spirv_declare_dispatch_scope(&pass->editor), relaxed = constant(pass, SpvMemorySemanticsMaskNone);
     uint32_t pointer = end_pointer(pass), loop = spirv_editor_new_id(editor), done = spirv_editor_new_id(editor);
     SPIRV_ADD(editor, SpvOpBranch, loop);
     SPIRV_ADD(editor, SpvOpLabel, loop);

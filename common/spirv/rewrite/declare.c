@@ -90,7 +90,7 @@ static uint32_t take_type(struct spirv_editor *editor, uint32_t opcode, const ui
 }
 
 /* A module may hold each scalar and vector type only once, so one that it has already is moved to the front. */
-static uint32_t declare_type(struct spirv_editor *editor, uint32_t opcode, const uint32_t *operands, size_t count) {
+uint32_t spirv_declare_type(struct spirv_editor *editor, uint32_t opcode, const uint32_t *operands, size_t count) {
     uint64_t key = key_of(opcode, operands, count);
     uint32_t id = 0;
     if (!is_new(editor, key, &id))
@@ -104,17 +104,17 @@ static uint32_t declare_type(struct spirv_editor *editor, uint32_t opcode, const
 }
 
 uint32_t spirv_declare_bool(struct spirv_editor *editor) {
-    return declare_type(editor, SpvOpTypeBool, NULL, 0);
+    return spirv_declare_type(editor, SpvOpTypeBool, NULL, 0);
 }
 
 uint32_t spirv_declare_uint(struct spirv_editor *editor, uint32_t bits) {
     if (bits == 64)
         spirv_declare_capability(editor, SpvCapabilityInt64);
-    return declare_type(editor, SpvOpTypeInt, SPIRV_OPERANDS(bits, 0));
+    return spirv_declare_type(editor, SpvOpTypeInt, SPIRV_OPERANDS(bits, 0));
 }
 
 uint32_t spirv_declare_uvec3(struct spirv_editor *editor) {
-    return declare_type(editor, SpvOpTypeVector, SPIRV_OPERANDS(spirv_declare_uint(editor, 32), 3));
+    return spirv_declare_type(editor, SpvOpTypeVector, SPIRV_OPERANDS(spirv_declare_uint(editor, 32), 3));
 }
 
 /* Pointer types and constants may be repeated. The new id goes in at `id_position` among the operands. */
@@ -143,4 +143,10 @@ uint32_t spirv_declare_u32(struct spirv_editor *editor, uint32_t value) {
 uint32_t spirv_declare_u64(struct spirv_editor *editor, uint64_t value) {
     return declare_global(editor, SpvOpConstant, 1,
                           SPIRV_OPERANDS(spirv_declare_uint(editor, 64), (uint32_t)value, (uint32_t)(value >> 32)));
+}
+
+/* Vulkan's memory model has a narrower scope, which is enough for one dispatch and needs no capability. */
+uint32_t spirv_declare_dispatch_scope(struct spirv_editor *editor) {
+    bool is_vulkan_model = spirv_word(editor->memory_model, 2) == SpvMemoryModelVulkan;
+    return spirv_declare_u32(editor, is_vulkan_model ? SpvScopeQueueFamily : SpvScopeDevice);
 }

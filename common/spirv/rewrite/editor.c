@@ -185,6 +185,7 @@ static size_t write_module(struct spirv_editor *editor, uint32_t *output) {
         read = (size_t)max_of((int64_t)read, edit->offset + edit->removed_words);
     }
     written += copy_words(output + written, editor->index.words, read, editor->index.word_count);
+    output[HEADER_VERSION] = editor->version;
     output[HEADER_BOUND] = editor->bound;
     return written;
 }

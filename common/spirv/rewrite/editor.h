@@ -33,7 +33,7 @@ struct spirv_edit {
 
 struct spirv_editor {
     struct spirv_index index;
-    uint32_t version;
+    uint32_t version;            /* a pass may raise it */
     uint32_t input_bound, bound; /* every id is less than the bound */
     uint32_t offsets[SPIRV_SECTION_COUNT];
     struct spirv_instruction memory_model;

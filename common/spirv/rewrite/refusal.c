@@ -13,6 +13,8 @@ const char *spirv_refusal_text(enum spirv_refusal refusal) {
         [SPIRV_REFUSED_PUSH_CONSTANTS] = "it uses its push constants in a way that vklap cannot follow",
         [SPIRV_REFUSED_NARROW_PUSH_CONSTANTS] = "its push constants leave no room, and hold 8- or 16-bit values",
         [SPIRV_REFUSED_NO_SUBGROUPS] = "it has barriers, and neither SPIR-V 1.3 nor VK_EXT_shader_subgroup_ballot",
+        [SPIRV_REFUSED_NO_SUBGROUPS_TO_COUNT] =
+            "counting needs the subgroup operations of Vulkan 1.1, or VK_EXT_shader_subgroup_ballot",
     };
     return texts[refusal];
 }

@@ -1,6 +1,6 @@
 /* Usage: spirv_check LEAST FILE...
- * Checks that every compute entry point in the files can be rewritten, with its push constants in place and moved, and
- * that valid modules stay valid. At least LEAST entry points must be in valid modules. */
+ * Checks that every compute entry point in the files can be timed and counted, with its push constants in place and
+ * moved, and that valid modules stay valid. At least LEAST entry points must be in valid modules. */
 #include <err.h>
 #include <stdio.h>
 
@@ -25,6 +25,13 @@ static void check_entry_point(const struct loaded_module *module, enum oracle_ru
             errx(EXIT_FAILURE, "%s: %s was refused, because %s", module->path, name, spirv_refusal_text(refusal));
         totals->moved += i == 0 && result.moved_push_bytes > 0;
     }
+    /* A counter twin is slow to validate, so modules take turns at its options. */
+    const size_t turn = totals->valid + totals->invalid;
+    const struct spirv_count_options counting = {name, .push_offset_bytes = turn % 2 ? 0 : 248, .push_limit_bytes = 256,
+                                                 .has_subgroups = turn % 3 != 2, .has_subgroup_ballot = true};
+    enum spirv_refusal refusal = oracle_count(module, rules, &counting);
+    if (refusal)
+        errx(EXIT_FAILURE, "%s: %s cannot be counted, because %s", module->path, name, spirv_refusal_text(refusal));
     ++*(rules == ORACLE_INVALID ? &totals->invalid : &totals->valid);
 }
 

@@ -92,6 +92,9 @@ static size_t check_mutants(struct loaded_module *module, size_t count) {
         struct spirv_clocks_options options = {"main", 8 * random_below(32), 256, i & 1, true, i & 2};
         struct spirv_clocks_result result;
         enum oracle_rules rules = oracle_judge(&mutant);
+        oracle_count(&mutant, rules,
+                     &(struct spirv_count_options){"main", options.push_offset_bytes, 256, .has_subgroups = i % 3,
+                                                   .has_subgroup_ballot = true});
         if (oracle_rewrite(&mutant, rules, &options, &result) == SPIRV_ACCEPTED && rules != ORACLE_INVALID) {
             uint32_t *old_words = module->words;
             module->words = mutant.words;

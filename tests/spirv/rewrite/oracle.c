@@ -58,27 +58,47 @@ enum oracle_rules oracle_judge(const struct loaded_module *module) {
                                                                                     : ORACLE_INVALID;
 }
 
-__attribute__((noreturn)) static void fail(const struct loaded_module *module,
-                                           const struct spirv_clocks_options *options, const char *how) {
-    scratch_write("./failed.spv", module->words, module->word_count * sizeof *module->words);
-    errx(EXIT_FAILURE, "%s (saved as failed.spv), entry point %s, push offset %u: the result %s", module->path,
-         options->entry_point, options->push_offset_bytes, how);
+/* Takes the words of two tries, which have none after a refusal, and frees them. */
+static void judge_twin(const struct loaded_module *module, enum oracle_rules rules, const char *entry_point,
+                       uint32_t push_offset_bytes, struct loaded_module twin, struct loaded_module again) {
+    const char *fault = NULL;
+    if (again.word_count != twin.word_count ||
+        (twin.words && memcmp(again.words, twin.words, twin.word_count * sizeof *twin.words) != 0))
+        fault = "is not always the same";
+    else if (twin.words && rules != ORACLE_INVALID && !is_valid(twin.words, twin.word_count, rules, false) &&
+             !is_valid(twin.words, twin.word_count, rules, true))
+        fault = "is not valid";
+    if (fault) {
+        scratch_write("./failed.spv", module->words, module->word_count * sizeof *module->words);
+        errx(EXIT_FAILURE, "%s (saved as failed.spv), entry point %s, push offset %u: the %s %s", module->path,
+             entry_point, push_offset_bytes, twin.path, fault);
+    }
+    free(again.words);
+    free(twin.words);
 }
 
 enum spirv_refusal oracle_rewrite(const struct loaded_module *module, enum oracle_rules rules,
                                   const struct spirv_clocks_options *options, struct spirv_clocks_result *result) {
     struct spirv_clocks_result again;
     enum spirv_refusal refusal = spirv_clocks_add(module->words, module->word_count, options, result);
-    if (spirv_clocks_add(module->words, module->word_count, options, &again) != refusal ||
-        again.word_count != result->word_count ||
-        (!refusal && memcmp(again.words, result->words, again.word_count * sizeof *again.words) != 0))
-        fail(module, options, "is not always the same");
-    if (!refusal && rules != ORACLE_INVALID && !is_valid(result->words, result->word_count, rules, false)) {
-        is_valid(result->words, result->word_count, rules, true);
-        fail(module, options, "is not valid");
-    }
-    free(again.words);
-    free(result->words);
+    spirv_clocks_add(module->words, module->word_count, options, &again);
+    judge_twin(module, rules, options->entry_point, options->push_offset_bytes,
+               (struct loaded_module){"twin", result->words, result->word_count},
+               (struct loaded_module){"twin", again.words, again.word_count});
     result->words = NULL;
+    return refusal;
+}
+
+enum spirv_refusal oracle_count(const struct loaded_module *module, enum oracle_rules rules,
+                                const struct spirv_count_options *options) {
+    struct loaded_module twins[2];
+    enum spirv_refusal refusal = SPIRV_ACCEPTED;
+    for (size_t i = 0; i < COUNT_OF(twins); i++) {
+        struct spirv_count_result result;
+        refusal = spirv_count_add(module->words, module->word_count, options, &result);
+        twins[i] = (struct loaded_module){"counter twin", result.words, result.word_count};
+        spirv_count_plan_free(result.plan);
+    }
+    judge_twin(module, rules, options->entry_point, options->push_offset_bytes, twins[0], twins[1]);
     return refusal;
 }

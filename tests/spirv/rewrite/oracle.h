@@ -3,6 +3,7 @@
 #define VKLAP_TESTS_SPIRV_ORACLE_H
 
 #include "modules.h"
+#include "spirv/count/count.h"
 #include "spirv/rewrite/clocks.h"
 
 /* Ends the program if the text is wrong. The caller frees the words. */
@@ -22,5 +23,9 @@ enum oracle_rules oracle_judge(const struct loaded_module *module);
  * them or differs from that of a second try. `result` has no words afterwards. */
 enum spirv_refusal oracle_rewrite(const struct loaded_module *module, enum oracle_rules rules,
                                   const struct spirv_clocks_options *options, struct spirv_clocks_result *result);
+
+/* The same for a counter twin. */
+enum spirv_refusal oracle_count(const struct loaded_module *module, enum oracle_rules rules,
+                                const struct spirv_count_options *options);
 
 #endif

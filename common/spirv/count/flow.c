@@ -1,0 +1,146 @@
+/* Blocks that run equally often share one counter, which makes a twin smaller and faster. */
+#include "spirv/count/study.h"
+
+enum {
+    MAX_VISITS_PER_BLOCK = 64 /* bounds the work on constructs that nest very deeply */
+};
+
+/* The lowest and the highest of some blocks. It is empty while the lowest is higher. */
+struct block_span {
+    uint32_t lowest, highest;
+};
+
+struct block_edges {
+    struct block_span sources, targets;
+    uint32_t merge; /* the block that its construct ends at, or 0 */
+    bool is_loop;
+    uint32_t outer; /* of a loop's header: the header of the loop around it, from 1 */
+};
+
+struct flow {
+    struct count_kernel *kernel;
+    struct block_edges *edges;
+    size_t visits_left;
+};
+
+static void widen(struct block_span *span, uint32_t block) {
+    span->lowest = block < span->lowest ? block : span->lowest;
+    span->highest = block > span->highest ? block : span->highest;
+}
+
+/* COUNT_UNKNOWN if it is no label. */
+static uint32_t block_of(const struct flow *flow, uint32_t label) {
+    const bool is_label = count_definition(flow->kernel, label).opcode == SpvOpLabel;
+    return is_label ? count_id(flow->kernel, label)->link - 1 : COUNT_UNKNOWN;
+}
+
+static void add_edge(struct flow *flow, uint32_t source, uint32_t label) {
+    const uint32_t target = block_of(flow, label);
+    widen(&flow->edges[source].targets, target);
+    if (target != COUNT_UNKNOWN)
+        widen(&flow->edges[target].sources, source);
+}
+
+static void add_edges(struct flow *flow, uint32_t block, struct spirv_instruction instruction) {
+    switch (instruction.opcode) {
+    case SpvOpLoopMerge:
+    case SpvOpSelectionMerge:
+        flow->edges[block].merge = block_of(flow, spirv_word(instruction, 1));
+        flow->edges[block].is_loop = instruction.opcode == SpvOpLoopMerge;
+        break;
+    case SpvOpBranch:
+        add_edge(flow, block, spirv_word(instruction, 1));
+        break;
+    case SpvOpBranchConditional:
+        add_edge(flow, block, spirv_word(instruction, 2));
+        add_edge(flow, block, spirv_word(instruction, 3));
+        break;
+    case SpvOpSwitch: {
+        const uint32_t case_words = spirv_word(count_type_of(flow->kernel, spirv_word(instruction, 1)), 2) > 32 ? 3 : 2;
+        for (uint32_t i = 2; i < instruction.count; i += case_words)
+            add_edge(flow, block, instruction.words[i]);
+        break;
+    }
+    case SpvOpReturn:
+    case SpvOpReturnValue:
+        widen(&flow->edges[block].targets, COUNT_UNKNOWN);
+        break;
+    default:
+        break;
+    }
+}
+
+/* Joins the two if the only way into the blocks between them is from `first`, and the only way out is to `last`. */
+static void join_if_paired(struct flow *flow, uint32_t first, uint32_t last) {
+    struct count_block *blocks = flow->kernel->blocks.items;
+    if (last <= first || last == COUNT_UNKNOWN || last - first > flow->visits_left ||
+        flow->edges[last].sources.lowest == COUNT_UNKNOWN)
+        return;
+    flow->visits_left -= last - first - 1;
+    for (uint32_t i = first; i < last; i++) {
+        const struct block_span targets = flow->edges[i].targets, sources = flow->edges[i + 1].sources;
+        if (targets.lowest <= first || targets.highest > last || sources.lowest < first || sources.highest >= last)
+            return;
+    }
+    blocks[last].leader = blocks[first].leader;
+}
+
+/* A loop holds the blocks from its header up to its merge, as compilers lay them out. */
+static void find_loops(struct flow *flow) {
+    struct count_block *blocks = flow->kernel->blocks.items;
+    uint32_t header = 0, loop_count = 0; /* the innermost open one, from 1 */
+    for (uint32_t i = 0; i < flow->kernel->blocks.count; i++) {
+        while (header && flow->edges[header - 1].merge <= i)
+            header = flow->edges[header - 1].outer;
+        if (header) {
+            blocks[i].loop = blocks[header - 1].loop;
+            blocks[i].depth = blocks[header - 1].depth;
+        }
+        if (flow->edges[i].is_loop) {
+            flow->edges[i].outer = header;
+            header = i + 1;
+            blocks[i].loop = ++loop_count;
+            blocks[i].depth++;
+        }
+    }
+}
+
+static bool ends_block(uint32_t opcode) {
+    return opcode >= SpvOpBranch && opcode <= SpvOpUnreachable;
+}
+
+static void list_blocks(struct count_kernel *kernel) {
+    for (uint32_t i = 0; i < kernel->steps.count; i++) {
+        const struct count_step *step = &kernel->steps.items[i];
+        const uint32_t count = (uint32_t)kernel->blocks.count;
+        if (step->instruction.opcode == SpvOpLabel &&
+            count_allocated(kernel, ARRAY_PUSH(&kernel->blocks, (struct count_block){i, i + 1, .leader = count})))
+            count_id(kernel, step->result)->link = count + 1;
+        else if (ends_block(step->instruction.opcode) && count > 0)
+            kernel->blocks.items[count - 1].end = i + 1;
+    }
+}
+
+void count_find_blocks(struct count_kernel *kernel) {
+    list_blocks(kernel);
+    const uint32_t count = (uint32_t)kernel->blocks.count;
+    struct count_block *blocks = kernel->blocks.items;
+    struct flow flow = {kernel, calloc(count + 1, sizeof *flow.edges), (size_t)count * MAX_VISITS_PER_BLOCK};
+    if (!count_allocated(kernel, flow.edges != NULL))
+        return;
+    for (uint32_t i = 0; i < count; i++)
+        flow.edges[i].sources.lowest = flow.edges[i].targets.lowest = COUNT_UNKNOWN;
+    for (uint32_t i = 0; i < count; i++)
+        for (uint32_t step = blocks[i].first; step < blocks[i].end; step++)
+            add_edges(&flow, i, kernel->steps.items[step].instruction);
+    for (uint32_t i = 0; i + 1 < count; i++) {
+        blocks[i + 1].follows = flow.edges[i + 1].sources.lowest == i && flow.edges[i + 1].sources.highest == i;
+        join_if_paired(&flow, i, i + 1);
+        if (flow.edges[i + 1].is_loop)
+            join_if_paired(&flow, i, flow.edges[i + 1].merge);
+        if (!flow.edges[i].is_loop)
+            join_if_paired(&flow, i, flow.edges[i].merge);
+    }
+    find_loops(&flow);
+    free(flow.edges);
+}

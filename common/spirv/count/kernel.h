@@ -1,0 +1,129 @@
+/* What the counting pass learns of a kernel before it changes anything. Each step fills in more of it:
+ *
+ *     kernel.c   the definition of each id, and the instructions that are counted
+ *     types.c    the sizes of types, and where their parts lie
+ *     flow.c     blocks, loops, and which blocks run equally often
+ *     values.c   which results are constant, or repeat an earlier one
+ *     needs.c    which parts of each result are used
+ *
+ * A leaf is one scalar of a value, numbered in the order of its type. Nothing here trusts the module to be valid. */
+#ifndef VKLAP_SPIRV_COUNT_KERNEL_H
+#define VKLAP_SPIRV_COUNT_KERNEL_H
+
+#include "spirv/count/count.h"
+#include "spirv/count/opcodes.h"
+#include "spirv/rewrite/entry.h"
+
+#define COUNT_ALL_LEAVES UINT64_MAX
+#define COUNT_UNKNOWN UINT32_MAX
+
+enum {
+    COUNT_MAX_LEAVES = 64 /* a value with more is needed whole, or not at all */
+};
+
+struct count_id {
+    uint32_t offset; /* of its definition, or 0 */
+    uint32_t type;
+    union {
+        struct { /* of a type; each saturates */
+            uint32_t leaves, leaf_bytes;
+            uint32_t size_bytes, alignment_bytes;
+        };
+        struct {              /* of a pointer to an invocation's own memory */
+            uint32_t leaf;    /* where it points in its variable, or COUNT_UNKNOWN */
+            uint32_t stores;  /* of a variable: the instructions that store to it, where one to a part is many */
+            uint32_t version; /* and how many of them values.c has passed */
+        };
+    };
+    uint32_t local;  /* the variable or parameter of such a pointer, or 0 */
+    uint32_t number; /* an id whose value is the same, and the same for all such ids; or 0 */
+    uint32_t same;   /* an earlier value that a compiler would use in its place, or 0 */
+    uint32_t run;    /* the straight run of blocks that defines it */
+    /* Of a label, its block from 1. Of a parameter, the argument of all calls, or COUNT_UNKNOWN if they differ. Of a
+     * constant, its value. Of a tensor's layout, its shadow. */
+    uint32_t link;
+    bool is_constant, is_evaluated;
+    bool escapes;     /* of a variable: more than its function's loads and stores can reach it */
+    bool is_callback; /* of a function: the driver calls it, directly or not, so it must stay as it is */
+    uint64_t needed;  /* a bit for each leaf */
+};
+
+/* An instruction, and what each step would otherwise work out again. */
+struct count_step {
+    struct spirv_instruction instruction;
+    uint32_t result;   /* or 0 */
+    uint32_t function; /* the one that holds it */
+    struct spirv_word_range operands;
+};
+
+struct count_block {
+    uint32_t first, end; /* steps */
+    uint32_t leader;     /* the first block that runs exactly as often as this one */
+    uint32_t loop, depth;
+    bool follows; /* it can be entered only from the block before it */
+};
+
+struct count_kernel {
+    struct spirv_editor *editor;
+    const struct spirv_count_options *options;
+    struct count_id *ids;      /* one for each id of the input; the first stands for every id that is out of range */
+    uint32_t glsl, debug_info; /* the ids of these sets of instructions, or 0 */
+    bool has_volatile;
+    struct map members;             /* facts about the members of structures */
+    ARRAY(struct count_step) steps; /* of the functions that are counted, in the module's order */
+    ARRAY(struct count_block) blocks;
+};
+
+/* False after a refusal. Either way, end with count_kernel_free(). */
+bool count_kernel_study(struct count_kernel *kernel, const struct spirv_entry *entry,
+                        const struct spirv_count_options *options);
+void count_kernel_free(struct count_kernel *kernel);
+
+/* The value of an integer or boolean constant, specialised. 0 if it is none. */
+uint32_t count_constant(const struct count_kernel *kernel, uint32_t id);
+
+/* The parameter that follows `previous`, which is a function or one of its parameters, or 0. */
+uint32_t count_next_parameter(const struct count_kernel *kernel, uint32_t previous);
+
+/* Refuses the module if `has_memory` is false, and returns it. */
+static inline bool count_allocated(const struct count_kernel *kernel, bool has_memory) {
+    if (!has_memory)
+        spirv_editor_refuse(kernel->editor, SPIRV_REFUSED_NO_MEMORY);
+    return has_memory;
+}
+
+static inline struct count_id *count_id(const struct count_kernel *kernel, uint32_t id) {
+    return &kernel->ids[id < kernel->editor->input_bound ? id : 0];
+}
+
+static inline struct spirv_instruction count_definition(const struct count_kernel *kernel, uint32_t id) {
+    const struct spirv_index *index = &kernel->editor->index;
+    const uint32_t offset = count_id(kernel, id)->offset;
+    return spirv_instruction_at(index->words, index->word_count, offset ? offset : index->word_count);
+}
+
+static inline struct spirv_instruction count_type_of(const struct count_kernel *kernel, uint32_t value) {
+    return count_definition(kernel, count_id(kernel, value)->type);
+}
+
+static inline uint32_t count_leaves_of(const struct count_kernel *kernel, uint32_t value) {
+    return count_id(kernel, count_id(kernel, value)->type)->leaves;
+}
+
+/* COUNT_UNKNOWN if the value is no pointer. */
+static inline uint32_t count_storage_class(const struct count_kernel *kernel, uint32_t value) {
+    const struct spirv_instruction type = count_type_of(kernel, value);
+    const bool is_pointer = type.opcode == SpvOpTypePointer || type.opcode == SPIRV_OP_TYPE_UNTYPED_POINTER;
+    return is_pointer ? spirv_word(type, 2) : COUNT_UNKNOWN;
+}
+
+static inline uint32_t count_pointee(const struct count_kernel *kernel, uint32_t pointer) {
+    return spirv_word(count_type_of(kernel, pointer), 3);
+}
+
+/* A bit for each of that many leaves. */
+static inline uint64_t count_mask(uint32_t leaves) {
+    return leaves < COUNT_MAX_LEAVES ? (UINT64_C(1) << leaves) - 1 : COUNT_ALL_LEAVES;
+}
+
+#endif

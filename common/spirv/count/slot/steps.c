@@ -1,0 +1,164 @@
+/* Pieces of one block that lie close together in every lane, such as the members of a structure, are judged as one wide
+ * request: a compiler merges them, or else the nearest cache does. They share its steps by their bytes. */
+#include "spirv/count/slot/steps.h"
+
+#include "base/numbers.h"
+
+enum {
+    BANK_BYTES = 4,
+    /* The most bytes of one lane that are merged: a cache line, and the widest access to shared memory. */
+    MAX_MERGED_BYTES = 128,
+    MAX_MERGED_SHARED_BYTES = 16,
+};
+
+struct logged_record {
+    const struct spirv_count_plan *plan;
+    const struct count_piece *pieces;
+    uint32_t piece_count;
+    const uint32_t *rows; /* of the pieces */
+    uint32_t row_words;
+    uint32_t lanes[COUNT_MAX_SUBGROUP_SIZE], lane_count; /* the active ones */
+    uint64_t judged;                                     /* a bit for each piece */
+    double weight;
+};
+
+struct wide_request {
+    int64_t addresses[COUNT_MAX_SUBGROUP_SIZE]; /* of its first piece, rising */
+    struct merged_piece {
+        int64_t distance_bytes; /* from the first piece */
+        struct count_piece piece;
+    } members[COUNT_MAX_PIECES]; /* by rising distance */
+    uint32_t member_count, bytes;
+};
+
+struct step_count {
+    int64_t taken, needed;
+};
+
+static uint32_t address_of(const struct logged_record *record, uint32_t piece, uint32_t lane) {
+    return record->rows[piece * record->row_words + record->lanes[lane]];
+}
+
+/* Lanes are few, and mostly in order already. */
+static void sort_addresses(const struct logged_record *record, uint32_t piece, int64_t *addresses) {
+    for (uint32_t lane = 0; lane < record->lane_count; lane++) {
+        const int64_t address = address_of(record, piece, lane);
+        uint32_t place = lane;
+        for (; place > 0 && addresses[place - 1] > address; place--)
+            addresses[place] = addresses[place - 1];
+        addresses[place] = address;
+    }
+}
+
+/* False unless it is the same in every lane. */
+static bool distance_between(const struct logged_record *record, uint32_t from, uint32_t to, int64_t *bytes) {
+    const uint32_t distance = address_of(record, to, 0) - address_of(record, from, 0);
+    for (uint32_t lane = 1; lane < record->lane_count; lane++)
+        if (address_of(record, to, lane) - address_of(record, from, lane) != distance)
+            return false;
+    *bytes = (int32_t)distance;
+    return true;
+}
+
+static void add_member(struct logged_record *record, struct wide_request *request, uint32_t piece,
+                       int64_t distance_bytes) {
+    uint32_t place = request->member_count++;
+    for (; place > 0 && request->members[place - 1].distance_bytes > distance_bytes; place--)
+        request->members[place] = request->members[place - 1];
+    request->members[place] = (struct merged_piece){distance_bytes, record->pieces[piece]};
+    request->bytes += record->pieces[piece].bytes;
+    record->judged |= UINT64_C(1) << piece;
+}
+
+/* A lane's pieces must end before the next lane's begin, so that the neighbours in a stencil stay apart. */
+static void merge_neighbours(struct logged_record *record, uint32_t first, int64_t room_bytes,
+                             struct wide_request *request) {
+    const struct count_site *sites = record->plan->sites.items, *own = &sites[record->pieces[first].site];
+    for (uint32_t lane = 1; lane < record->lane_count; lane++)
+        if (request->addresses[lane] != request->addresses[lane - 1])
+            room_bytes = min_of(room_bytes, request->addresses[lane] - request->addresses[lane - 1]);
+    int64_t start = 0, end = record->pieces[first].bytes, distance = 0;
+    for (uint32_t i = first + 1; i < record->piece_count; i++) {
+        const struct count_site *other = &sites[record->pieces[i].site];
+        if (record->judged >> i & 1 || other->kind != own->kind || other->resource != own->resource ||
+            !distance_between(record, first, i, &distance) ||
+            max_of(end, distance + record->pieces[i].bytes) - min_of(start, distance) > room_bytes)
+            continue;
+        start = min_of(start, distance);
+        end = max_of(end, distance + record->pieces[i].bytes);
+        add_member(record, request, i, distance);
+    }
+}
+
+/* Counts each distinct sector, or each distinct word in its bank. */
+static struct step_count sweep(const struct wide_request *request, uint32_t lane_count, bool is_shared) {
+    const int64_t unit_bytes = is_shared ? BANK_BYTES : CAPTURE_SECTOR_BYTES, banks = is_shared ? CAPTURE_BANKS : 1;
+    int64_t turns[CAPTURE_BANKS] = {0}, covered = 0, next_unit = 0, bytes = 0, most = 0;
+    for (uint32_t lane = 0; lane < lane_count; lane++) {
+        for (uint32_t i = 0; i < request->member_count; i++) {
+            const int64_t start = request->addresses[lane] + request->members[i].distance_bytes;
+            const int64_t end = start + request->members[i].piece.bytes;
+            if (end <= covered)
+                continue;
+            bytes += end - max_of(start, covered);
+            covered = end;
+            for (next_unit = max_of(next_unit, start / unit_bytes); next_unit * unit_bytes < end; next_unit++)
+                most = max_of(most, ++turns[next_unit & (banks - 1)]);
+        }
+    }
+    return (struct step_count){most, (bytes + unit_bytes * banks - 1) / (unit_bytes * banks)};
+}
+
+static struct step_count meetings(const int64_t *addresses, uint32_t lane_count) {
+    int64_t most = 1, met = 1;
+    for (uint32_t lane = 1; lane < lane_count; lane++) {
+        met = addresses[lane] == addresses[lane - 1] ? met + 1 : 1;
+        most = max_of(most, met);
+    }
+    return (struct step_count){most, 1};
+}
+
+static void judge_piece(struct logged_record *record, uint32_t piece, struct count_sample *samples) {
+    const struct count_site *site = &record->plan->sites.items[record->pieces[piece].site];
+    const bool is_shared = record->plan->resources.items[site->resource - 1].space == CAPTURE_SPACE_SHARED;
+    struct wide_request request;
+    request.member_count = request.bytes = 0;
+    sort_addresses(record, piece, request.addresses);
+    add_member(record, &request, piece, 0);
+    if (site->kind != CAPTURE_SITE_ATOMIC)
+        merge_neighbours(record, piece, is_shared ? MAX_MERGED_SHARED_BYTES : MAX_MERGED_BYTES, &request);
+    const struct step_count steps = site->kind == CAPTURE_SITE_ATOMIC ? meetings(request.addresses, record->lane_count)
+                                                                      : sweep(&request, record->lane_count, is_shared);
+    for (uint32_t i = 0; i < request.member_count; i++) {
+        const struct count_piece member = request.members[i].piece;
+        const double weight = record->weight * share_of(member.bytes, request.bytes);
+        samples[member.site].steps += weight * (double)steps.taken;
+        samples[member.site].needed_steps += weight * (double)steps.needed;
+    }
+}
+
+void count_sum_steps(const struct spirv_count_plan *plan, const struct count_log *log, struct count_sample *samples) {
+    struct logged_record record = {plan, .row_words = log->subgroup_size};
+    for (uint32_t row = 0; row < log->row_count; row += 1 + record.piece_count) {
+        const uint32_t *tags = log->words + (size_t)row * log->subgroup_size;
+        record.lane_count = 0;
+        for (uint32_t lane = 0; lane < log->subgroup_size; lane++)
+            if (tags[lane])
+                record.lanes[record.lane_count++] = lane;
+        const uint32_t tag = record.lane_count ? tags[record.lanes[0]] : 0, trace = tag >> COUNT_TAG_VISIT_BITS;
+        if (trace == 0 || trace > plan->traces.count)
+            return;
+        record.pieces = plan->pieces.items + plan->traces.items[trace - 1].first_piece;
+        record.piece_count = plan->traces.items[trace - 1].piece_count;
+        record.rows = tags + log->subgroup_size;
+        record.judged = 0;
+        record.weight = (tag & COUNT_MAX_VISIT) * log->subgroups / plan->sample_size;
+        record.weight = record.weight > 1 ? record.weight : 1;
+        for (uint32_t i = 0; i < record.piece_count; i++) {
+            if (i == 0 || record.pieces[i].site != record.pieces[i - 1].site)
+                samples[record.pieces[i].site].requests += record.weight;
+            if (!(record.judged >> i & 1))
+                judge_piece(&record, i, samples);
+        }
+    }
+}

@@ -1,0 +1,140 @@
+/* Shared memory seldom has a stated layout. It gets that of std430, which is what drivers choose. */
+#include "base/numbers.h"
+#include "spirv/count/study.h"
+
+enum {
+    ADDRESS_BYTES = 8,
+    BOOLEAN_BYTES = 4,
+    FIRST_LEAF = COUNT_UNKNOWN, /* stands beside decorations among a member's facts */
+};
+
+static uint32_t saturated(uint64_t value) {
+    return value < UINT32_MAX ? (uint32_t)value : UINT32_MAX;
+}
+
+static uint32_t aligned(uint32_t bytes, uint32_t alignment_bytes) {
+    return alignment_bytes ? saturated(((uint64_t)bytes + alignment_bytes - 1) / alignment_bytes * alignment_bytes) : 0;
+}
+
+static uint64_t member_key(uint32_t structure, uint32_t member, uint32_t fact) {
+    return map_key_number(map_key_number(0, (uint64_t)structure << 32 | member), fact);
+}
+
+static uint32_t member_fact(const struct count_kernel *kernel, uint32_t structure, uint32_t member, uint32_t fact,
+                            uint32_t otherwise) {
+    size_t value = otherwise;
+    map_find(&kernel->members, member_key(structure, member, fact), &value);
+    return (uint32_t)value;
+}
+
+static void note_member(struct count_kernel *kernel, uint32_t structure, uint32_t member, uint32_t fact,
+                        uint32_t value) {
+    count_allocated(kernel, map_put(&kernel->members, member_key(structure, member, fact), value));
+}
+
+static uint32_t array_stride_bytes(const struct count_kernel *kernel, struct spirv_instruction array) {
+    const struct count_id *element = count_id(kernel, spirv_word(array, 2));
+    uint32_t stride_bytes = aligned(element->size_bytes, element->alignment_bytes);
+    spirv_index_value(&kernel->editor->index, spirv_word(array, 1), SPIRV_FACT_ARRAY_STRIDE, &stride_bytes);
+    return stride_bytes;
+}
+
+static void measure_structure(struct count_kernel *kernel, struct spirv_instruction type, struct count_id *whole) {
+    for (uint32_t member = 0; member + 2 < type.count; member++) {
+        const struct count_id *part = count_id(kernel, type.words[member + 2]);
+        const uint32_t offset_bytes = member_fact(kernel, type.words[1], member, SpvDecorationOffset,
+                                                  aligned(whole->size_bytes, part->alignment_bytes));
+        note_member(kernel, type.words[1], member, SpvDecorationOffset, offset_bytes);
+        note_member(kernel, type.words[1], member, FIRST_LEAF, whole->leaves);
+        whole->leaves = saturated((uint64_t)whole->leaves + part->leaves);
+        whole->leaf_bytes = saturated((uint64_t)whole->leaf_bytes + part->leaf_bytes);
+        whole->size_bytes = saturated((uint64_t)max_of(whole->size_bytes, (int64_t)offset_bytes + part->size_bytes));
+        whole->alignment_bytes = (uint32_t)max_of(whole->alignment_bytes, part->alignment_bytes);
+    }
+}
+
+static void measure_sequence(const struct count_kernel *kernel, struct spirv_instruction type, struct count_id *whole) {
+    const struct count_id *part = count_id(kernel, spirv_word(type, 2));
+    const bool is_vector = type.opcode == SpvOpTypeVector;
+    const uint64_t length =
+        is_vector || type.opcode == SpvOpTypeMatrix ? spirv_word(type, 3) : count_constant(kernel, spirv_word(type, 3));
+    whole->leaves = length ? saturated(length * part->leaves) : UINT32_MAX;
+    whole->leaf_bytes = saturated(length * part->leaf_bytes);
+    whole->size_bytes = saturated(length * array_stride_bytes(kernel, type));
+    whole->alignment_bytes = is_vector ? part->alignment_bytes * (length > 2 ? 4 : 2) : part->alignment_bytes;
+}
+
+static void measure_leaf(struct count_id *type, uint32_t bytes) {
+    type->leaves = 1;
+    type->leaf_bytes = type->size_bytes = type->alignment_bytes = bytes;
+}
+
+void count_measure_types(struct count_kernel *kernel) {
+    SPIRV_EACH_GLOBAL (type, kernel->editor) {
+        const uint32_t id = spirv_word(type, 1), decoration = spirv_word(type, 3);
+        struct count_id *measured = count_id(kernel, id);
+        switch (type.opcode) {
+        case SpvOpMemberDecorate:
+            if (decoration == SpvDecorationOffset || decoration == SpvDecorationMatrixStride ||
+                decoration == SpvDecorationRowMajor)
+                note_member(kernel, id, spirv_word(type, 2), decoration, type.count > 4 ? type.words[4] : 1);
+            break;
+        case SpvOpTypeBool:
+            measure_leaf(measured, BOOLEAN_BYTES);
+            break;
+        case SpvOpTypeInt:
+        case SpvOpTypeFloat:
+            measure_leaf(measured, spirv_word(type, 2) / 8);
+            break;
+        case SpvOpTypeForwardPointer:
+        case SpvOpTypePointer:
+        case SPIRV_OP_TYPE_UNTYPED_POINTER:
+            measure_leaf(measured, ADDRESS_BYTES);
+            break;
+        case SpvOpTypeVector:
+        case SpvOpTypeMatrix:
+        case SpvOpTypeArray:
+        case SpvOpTypeRuntimeArray:
+            measure_sequence(kernel, type, measured);
+            break;
+        case SpvOpTypeStruct:
+            measure_structure(kernel, type, measured);
+            break;
+        default:
+            /* Any other type is opaque. */
+            if (measured->offset == type.offset)
+                measure_leaf(measured, 0);
+        }
+    }
+}
+
+struct count_part count_part_of(const struct count_kernel *kernel, struct count_place whole, uint32_t index) {
+    const struct spirv_instruction type = count_definition(kernel, whole.type);
+    if (type.opcode == SpvOpTypeStruct && index < type.count - 2) {
+        struct count_part part = {{.type = type.words[2 + index]},
+                                  member_fact(kernel, whole.type, index, SpvDecorationOffset, 0),
+                                  member_fact(kernel, whole.type, index, FIRST_LEAF, 0)};
+        if (count_id(kernel, part.place.type)->leaves > 1) {
+            part.place.matrix_stride_bytes = member_fact(kernel, whole.type, index, SpvDecorationMatrixStride, 0);
+            part.place.is_row_major = member_fact(kernel, whole.type, index, SpvDecorationRowMajor, 0);
+        }
+        return part;
+    }
+    struct count_part part = {.place = whole};
+    part.place.type = spirv_word(type, 2);
+    const struct count_id *element = count_id(kernel, part.place.type);
+    uint32_t stride_bytes = 0;
+    if (type.opcode == SpvOpTypeVector)
+        stride_bytes = whole.is_row_major ? whole.matrix_stride_bytes : element->size_bytes;
+    else if (type.opcode == SpvOpTypeMatrix && whole.is_row_major)
+        stride_bytes = element->leaves ? element->leaf_bytes / element->leaves : 0;
+    else if (type.opcode == SpvOpTypeMatrix && whole.matrix_stride_bytes)
+        stride_bytes = whole.matrix_stride_bytes;
+    else if (type.opcode == SpvOpTypeMatrix || type.opcode == SpvOpTypeArray || type.opcode == SpvOpTypeRuntimeArray)
+        stride_bytes = array_stride_bytes(kernel, type);
+    else
+        return (struct count_part){0};
+    part.offset_bytes = index * stride_bytes;
+    part.leaf = index * element->leaves;
+    return part;
+}
