@@ -200,6 +200,7 @@ static void add_usage(struct json *json, struct json_node *object, const struct 
 
 static void add_queue(struct json *json, struct json_node *object, const struct report_queue *queue) {
     static const char *const verdicts[] = {"not_run", "inconclusive", "refused", "proved", "unsafe"};
+    static const char *const end_stamps[] = {"unproved", "right", "late", "wrong", "unsafe"};
     const struct capture_check *check = &queue->facts.check;
     TEXT(object, queue, name);
     COUNT(object, queue->process, pid);
@@ -210,12 +211,14 @@ static void add_queue(struct json *json, struct json_node *object, const struct 
     add_usage(json, object, &queue->usage);
     struct json_node *item = json_object(json, object, "self_check");
     json_text(json, item, "verdict", verdicts[check->verdict]);
+    json_text(json, item, "end_stamps", end_stamps[check->end_stamps]);
     FLAG(item, check, cached);
     FLAG(item, check, end_stamp_drains);
     COUNT(item, check, launch_floor_ns);
     COUNT(item, check, end_stamp_ns);
     COUNT(item, check, launch_stamp_ns);
     FLAG(item, check, stamps_priced);
+    COUNT(item, check, buffer_flush_ns);
     FLAG(item, check, has_inside_features);
     json_text(json, item, "kernel_clock", CAPTURE_KERNEL_CLOCK_WORDS[check->kernel_clock].key);
     COUNT(item, check, copy_bytes_per_s);

@@ -12,7 +12,7 @@ enum {
     MAX_NOTES_OF_A_KIND = 8,
     MAX_NAMED_KERNELS = 3,
     MAX_NOTES = 5 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + CAPTURE_FALLBACK_COUNT +
-                LIMITS_MAX_SENTENCES + REPORT_MAX_KINDS + 24,
+                LIMITS_MAX_SENTENCES + REPORT_MAX_KINDS + 26,
 };
 
 #define MOSTLY_SHARED 0.2
@@ -221,7 +221,9 @@ static void note_end_stamps(struct draft *draft, const struct report_queue *queu
         [CAPTURE_VERDICT_UNSAFE] = "the self-check's kernels computed wrongly between launch stamps",
     };
     const struct capture_check *check = &queue->facts.check;
-    note(draft, REMARK, "end_stamps", "End stamps were used (%s)%s%s%s.", verdicts[check->verdict],
+    const bool is_late = queue->facts.placement == CAPTURE_PLACEMENT_BEFORE_BARRIER;
+    note(draft, REMARK, "end_stamps", "End stamps were used%s (%s)%s%s%s.", is_late ? " before barriers" : "",
+         is_late ? "the self-check found that they land late after one" : verdicts[check->verdict],
          check->end_stamp_ns ? ": each adds about " : "",
          check->end_stamp_ns ? units_duration(check->end_stamp_ns).text : "",
          !check->end_stamp_ns   ? ""
@@ -229,9 +231,49 @@ static void note_end_stamps(struct draft *draft, const struct report_queue *queu
                                 : " to its group");
 }
 
+/* Where stamps stood, if not in the cheapest place, and what they cost. */
+static void note_placement(struct draft *draft) {
+    const struct report_queue *end_stamped = NULL;
+    bool are_unsafe = false, are_wrong = false, drains = false;
+    int64_t flush_ns = 0;
+    ARRAY_EACH (device, &draft->report->devices) {
+        ARRAY_EACH (queue, &device->queues) {
+            const struct capture_check *check = &queue->facts.check;
+            const enum capture_placement placement = queue->facts.placement;
+            if (!queue->usage.dispatches)
+                continue;
+            are_unsafe |= placement == CAPTURE_PLACEMENT_BUFFER && check->verdict == CAPTURE_VERDICT_UNSAFE;
+            are_wrong |= check->end_stamps == CAPTURE_END_STAMPS_WRONG;
+            flush_ns = max_of(flush_ns, check->buffer_flush_ns);
+            if (placement == CAPTURE_PLACEMENT_END || placement == CAPTURE_PLACEMENT_BEFORE_BARRIER)
+                end_stamped = queue;
+            else
+                drains |= check->end_stamp_drains;
+        }
+    }
+    if (are_unsafe)
+        note(draft, WARNING, "stamps_unsafe",
+             "Only whole command buffers were timed: the self-check's kernels computed wrongly with stamps between "
+             "them.");
+    if (are_wrong)
+        note(draft, WARNING, "stamps_wrong",
+             "Only whole command buffers were timed: wherever the self-check put stamps between its kernels, they gave "
+             "wrong times. Those of whole buffers may be wrong too.");
+    if (end_stamped && strcmp(draft->report->mode, "isolate") != 0 && draft->report->instrument != REPORT_KERNEL_CLOCKS)
+        note_end_stamps(draft, end_stamped);
+    if (flush_ns)
+        note(draft, REMARK, "buffer_flush",
+             "This driver ends a command buffer that holds stamps with a flush: each adds about %s to the run, in no "
+             "lap.",
+             units_duration(flush_ns).text);
+    if (drains)
+        note(draft, REMARK, "end_stamp_drains",
+             "A command buffer's last stamp drains the queue: buffers that could overlap ran in turn.");
+}
+
 static void note_devices(struct draft *draft) {
-    const struct report_queue *end_stamped = NULL, *fell_back = NULL;
-    bool are_stamps_unsafe = false, drains = false, is_cpu = false;
+    const struct report_queue *fell_back = NULL;
+    bool is_cpu = false;
     int64_t inferred_error_ns = -1;
     ARRAY_EACH (device, &draft->report->devices) {
         if (!device->usage.dispatches)
@@ -242,12 +284,6 @@ static void note_devices(struct draft *draft) {
         ARRAY_EACH (queue, &device->queues) {
             if (queue->usage.dispatches && fallbacks_has_whole_queue(queue->process, &queue->facts.check))
                 fell_back = queue;
-            are_stamps_unsafe |= queue->usage.dispatches && queue->facts.placement == CAPTURE_PLACEMENT_BUFFER &&
-                                 queue->facts.check.verdict == CAPTURE_VERDICT_UNSAFE;
-            if (queue->usage.dispatches && queue->facts.placement == CAPTURE_PLACEMENT_END)
-                end_stamped = queue;
-            else if (queue->usage.dispatches)
-                drains |= queue->facts.check.end_stamp_drains;
         }
     }
     const double stamps = share_of((double)draft->report->stamps_ns, (double)draft->report->split.window_ns);
@@ -256,20 +292,12 @@ static void note_devices(struct draft *draft) {
              stamps * 100,
              could_go_inside(draft->report) ? "`vklap run --mode inside` needs none between kernels"
                                             : "`vklap run --sample 10` costs less");
-    if (are_stamps_unsafe)
-        note(draft, WARNING, "stamps_unsafe",
-             "Only whole command buffers were timed: the self-check's kernels computed wrongly with stamps between "
-             "them.");
     if (fell_back)
         note(draft, WARNING, "inside_fell_back", "Mode inside fell back to stamps: %s.",
              CAPTURE_KERNEL_CLOCK_WORDS[fell_back->facts.check.kernel_clock].words);
     if (is_cpu)
         note(draft, REMARK, "cpu_device", "The device is a CPU: its times say little about a GPU's.");
-    if (end_stamped && strcmp(draft->report->mode, "isolate") != 0 && draft->report->instrument != REPORT_KERNEL_CLOCKS)
-        note_end_stamps(draft, end_stamped);
-    if (drains)
-        note(draft, REMARK, "end_stamp_drains",
-             "A command buffer's last stamp drains the queue: buffers that could overlap ran in turn.");
+    note_placement(draft);
     if (inferred_error_ns >= 0)
         note(draft, REMARK, "uncalibrated",
              "The device has no calibrated clock. Durations are right, but its work is placed against the host's only "

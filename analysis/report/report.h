@@ -264,7 +264,8 @@ struct report {
     struct report_options options;
     const char *mode; /* "auto", "isolate", "inside", "mixed", or "none" with no layer */
     enum report_instrument instrument;
-    const char *placement; /* "launch", "end", "buffer", "mixed" or "none", over the queues that had work */
+    const char
+        *placement; /* "launch", "end", "before_barrier", "buffer", "mixed" or "none", over the queues that had work */
 
     const char *empty_key, *empty_reason; /* both NULL unless no dispatch or session was timed */
     const char *no_score_reason;          /* NULL when there is a score */

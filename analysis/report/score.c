@@ -55,6 +55,9 @@ static void add_queues(struct draft *draft) {
                 sums->stamps_ns + up_to((int64_t)(sums->end_stamps * queue->facts.check.end_stamp_ns +
                                                   (sums->laps - sums->end_stamps) * queue->facts.check.launch_stamp_ns),
                                         usage.total_ns);
+            /* A capture does not count command buffers, but a submission has at least one. */
+            report->stamps_ns +=
+                up_to((int64_t)(usage.submissions * queue->facts.check.buffer_flush_ns), device->split.window_ns);
         }
         device->usage.bytes_per_s =
             share_of((double)device->usage.memory_bytes * NS_PER_S, (double)known_bytes_ns[device->index]);

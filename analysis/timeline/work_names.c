@@ -20,7 +20,7 @@ const char *timeline_mode_key(enum capture_mode mode) {
 }
 
 const char *timeline_placement_key(enum capture_placement placement) {
-    static const char *const keys[] = {"end", "launch", "buffer"};
+    static const char *const keys[] = {"end", "launch", "buffer", "before_barrier"};
     return keys[placement];
 }
 

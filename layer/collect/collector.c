@@ -270,7 +270,7 @@ void collector_add(struct device *device) {
     if (sink.writer)
         write_device(device);
     device->history->device = device;
-    device->history->clock = (struct gpu_clock){.device = device, .calibrates = device->features & FEATURE_CALIBRATION};
+    device->history->clock = gpu_clock_make(device);
     DL_APPEND(collector.devices, device->history);
     pthread_mutex_unlock(&sink.lock);
     pthread_mutex_lock(&collector.launch);

@@ -21,8 +21,7 @@ static bool place(const struct emitter *emitter, struct execution *execution) {
     struct queue *queue = emitter->queue;
     const uint32_t count = execution->recording->stamp_count;
     struct gpu_clock *clock = &queue->device->history->clock;
-    const struct gpu_window window = {emitter->submission->record.submit_ns, execution->read_ns,
-                                      emitter->submission->record.call_ns};
+    const struct gpu_window window = {emitter->submission->record.submit_ns, execution->read_ns};
     const int64_t earliest_ns = max_of(window.submit_ns, queue->history->end_ns);
     const int64_t free_ns = max_of(earliest_ns, queue->history->holds.until_ns);
     int64_t *times = (int64_t *)execution->stamps;
@@ -33,7 +32,8 @@ static bool place(const struct emitter *emitter, struct execution *execution) {
     if (gpu_clock_can_wrap(clock, queue->family, times[0] - free_ns) && !emitter->awaited->is_unknown &&
         !execution->recording->waits.count && !queue->history->holds.event_count)
         return execution_distrust(execution, CAPTURE_MISS_CLOCK_WRAPPED);
-    const int64_t shift_ns = earliest_ns - times[0]; /* within the error of the clock */
+    /* An inferred clock may put work before the signal that it waited for. Either shift is within the clock's error. */
+    const int64_t shift_ns = (free_ns - times[0] <= clock->later_ns ? free_ns : earliest_ns) - times[0];
     for (uint32_t i = 0; shift_ns > 0 && i < count; i++)
         times[i] += shift_ns;
     if (!own_times_describe(execution, queue->family, first_ticks, window.submit_ns - clock->error_ns))
@@ -48,10 +48,8 @@ static void start_after(const struct gpu_clock *clock, struct capture_lap *lap, 
     if (signal_ns <= lap->start_ns + clock->error_ns || signal_ns > end_ns + clock->error_ns)
         return;
     lap->flags |= CAPTURE_LAP_UNCERTAIN;
-    if (clock->calibrates) {
-        lap->start_ns = min_of(signal_ns, end_ns);
-        lap->duration_ns = end_ns - lap->start_ns;
-    }
+    lap->start_ns = min_of(signal_ns, end_ns);
+    lap->duration_ns = end_ns - lap->start_ns;
 }
 
 /* No group is quicker than an empty kernel. If one reads so, its launch stamp came late, and the lap before has the

@@ -1,23 +1,37 @@
 #include "collect/gpu_clock.h"
 
 #include "base/clock.h"
+#include "base/numbers.h"
 #include "collect/sink.h"
 
 #define SAMPLE_EVERY_NS (50 * NS_PER_MS)
 #define SAMPLE_STALE_NS NS_PER_S
-#define INFERRED_ERROR_NS (100 * NS_PER_US) /* the quickest submission's latency, which the host cannot see */
-#define TOLERANCE_NS NS_PER_MS              /* how far a true stamp may seem to lie outside its window */
+#define TOLERANCE_NS NS_PER_MS /* how far a true stamp may seem to lie outside its window */
 
 enum {
-    FULL_TRUST = 8
+    FULL_TRUST = 8,
+    NS_PER_DRIFT = 10000, /* two crystals part by at most 100 ppm */
 };
 
+/* The capture is told half as much again, so that it need not hear of each small rise. */
 static void set_error(struct gpu_clock *clock, int64_t error_ns) {
     clock->error_ns = error_ns;
-    if (!sink.writer || (error_ns <= 2 * clock->written_error_ns && clock->written_error_ns <= 2 * error_ns))
+    if (!sink.writer || (error_ns <= clock->written_error_ns && clock->written_error_ns <= 3 * error_ns))
         return;
-    clock->written_error_ns = error_ns;
-    capture_write_clock(sink.writer, &(struct capture_clock){clock->device->record.id, clock->calibrates, error_ns});
+    clock->written_error_ns = error_ns + error_ns / 2;
+    capture_write_clock(sink.writer,
+                        &(struct capture_clock){clock->device->record.id, clock->calibrates, clock->written_error_ns});
+}
+
+struct gpu_clock gpu_clock_make(const struct device *device) {
+    const struct first_stamp *first = &device->first_stamp;
+    return (struct gpu_clock){.device = device,
+                              .calibrates = device->features & FEATURE_CALIBRATION,
+                              .anchored = first->ticks != 0,
+                              .anchor_ticks = first->ticks,
+                              .anchor_ns = first->earliest_ns,
+                              .later_ns = first->within_ns,
+                              .bounded_ns = first->earliest_ns};
 }
 
 void gpu_clock_calibrate(struct gpu_clock *clock) {
@@ -61,15 +75,54 @@ static double time_of(const struct gpu_clock *clock, uint64_t ticks, uint64_t ma
     return (double)clock->anchor_ns + (double)since_anchor * tick_ns;
 }
 
+/* With no calibration, each execution narrows the bounds of the clock, since it ran within its window, and drift widens
+ * them again. The clock moves as little as it must to stay within them. Returns when the first stamp was written. */
+static int64_t infer(struct gpu_clock *clock, struct gpu_window window, uint64_t last_ticks, double start,
+                     int64_t span_ns) {
+    int64_t from_ns = window.submit_ns, to_ns = max_of(window.read_ns - span_ns, from_ns), start_ns = from_ns;
+    /* After a jump the old anchor says nothing, and the submission is a far closer bound than the reading. */
+    const bool is_known = clock->anchored && start >= 0 && start <= (double)(window.read_ns + TOLERANCE_NS);
+    if (is_known) {
+        start_ns = (int64_t)start;
+        const int64_t drift_ns = llabs(start_ns + span_ns - clock->bounded_ns) / NS_PER_DRIFT + 1;
+        const int64_t least_ns = start_ns - clock->earlier_ns - drift_ns,
+                      most_ns = start_ns + clock->later_ns + drift_ns;
+        if (least_ns <= to_ns && most_ns >= from_ns) { /* or else the clock has strayed, and only the window holds */
+            from_ns = max_of(from_ns, least_ns);
+            to_ns = min_of(to_ns, most_ns);
+        }
+    }
+    if (!is_known || start_ns < from_ns || start_ns > to_ns) {
+        start_ns = clamped(start_ns, from_ns, to_ns);
+        clock->anchored = true;
+        clock->anchor_ticks = last_ticks;
+        clock->anchor_ns = start_ns + span_ns;
+    }
+    clock->earlier_ns = start_ns - from_ns;
+    clock->later_ns = to_ns - start_ns;
+    clock->bounded_ns = start_ns + span_ns;
+    set_error(clock, to_ns - from_ns + NS_PER_US);
+    return start_ns;
+}
+
+static void give_up_calibration(struct gpu_clock *clock) {
+    if (clock->anchored && sink.writer)
+        capture_write_note(sink.writer, &(struct capture_note){
+                                            CAPTURE_NOTE_WARNING,
+                                            "The driver's calibrated clock disagrees with its timestamps. Start times "
+                                            "are inferred from submissions; durations are not affected.",
+                                        });
+    *clock = (struct gpu_clock){.device = clock->device};
+}
+
 /* When the first of the stamps was written. False if the stamps, and not the clock, are wrong. */
 static bool place(struct gpu_clock *clock, struct gpu_window window, uint64_t last_ticks, uint64_t mask,
                   int64_t span_ns, int64_t *start_ns) {
-    const int64_t tolerance_ns = clock->calibrates ? TOLERANCE_NS + clock->error_ns : 0;
+    const int64_t tolerance_ns = TOLERANCE_NS + clock->error_ns;
     const double start = time_of(clock, last_ticks, mask, window.read_ns + TOLERANCE_NS) - (double)span_ns;
-    const bool early = !clock->anchored || start < (double)(window.submit_ns - tolerance_ns);
-    const bool late = !early && start + (double)span_ns > (double)(window.read_ns + tolerance_ns);
-    if (!early && !late) {
-        clock->trust += clock->calibrates && clock->trust < FULL_TRUST;
+    if (clock->calibrates && clock->anchored && start >= (double)(window.submit_ns - tolerance_ns) &&
+        start + (double)span_ns <= (double)(window.read_ns + tolerance_ns)) {
+        clock->trust += clock->trust < FULL_TRUST;
         *start_ns = (int64_t)start;
         return true;
     }
@@ -77,24 +130,9 @@ static bool place(struct gpu_clock *clock, struct gpu_window window, uint64_t la
         clock->trust--;
         return false;
     }
-    /* From here on the clock is inferred: it moves as little as it must for work to fit its window. */
-    const bool was_calibrated = clock->calibrates && clock->anchored;
-    if (was_calibrated && sink.writer)
-        capture_write_note(sink.writer, &(struct capture_note){
-                                            CAPTURE_NOTE_WARNING,
-                                            "The driver's calibrated clock disagrees with its timestamps. Start times "
-                                            "are inferred from submissions; durations are not affected.",
-                                        });
-    /* After a jump the old anchor says nothing, and the submission is a far closer bound than the reading. */
-    const bool drifted = late && !was_calibrated && start <= (double)(window.read_ns + TOLERANCE_NS);
-    *start_ns = drifted ? window.read_ns - span_ns : window.submit_ns;
     if (clock->calibrates)
-        clock->written_error_ns = 0;
-    clock->calibrates = false;
-    clock->anchored = true;
-    clock->anchor_ticks = last_ticks;
-    clock->anchor_ns = *start_ns + span_ns;
-    set_error(clock, INFERRED_ERROR_NS + window.call_ns);
+        give_up_calibration(clock);
+    *start_ns = infer(clock, window, last_ticks, start, span_ns);
     return true;
 }
 

@@ -12,6 +12,8 @@ struct gpu_clock {
     uint64_t anchor_ticks;
     int64_t anchor_ns;
     int64_t error_ns;
+    /* Where it is inferred: work truly ran up to so much earlier or later than the anchor says, as of `bounded_ns`. */
+    int64_t earlier_ns, later_ns, bounded_ns;
     int64_t written_error_ns; /* as the capture last heard it */
     uint32_t trust; /* rises with each execution that fits the calibration, and falls with each that does not */
 };
@@ -19,8 +21,9 @@ struct gpu_clock {
 /* What the host knows of one execution: it ran after `submit_ns` and before `read_ns`. */
 struct gpu_window {
     int64_t submit_ns, read_ns;
-    int64_t call_ns; /* how long its submission took, during which the driver may not yet have had it */
 };
+
+struct gpu_clock gpu_clock_make(const struct device *device);
 
 /* Takes a fresh sample, if the last one is old enough for drift to matter. */
 void gpu_clock_calibrate(struct gpu_clock *clock);

@@ -31,6 +31,8 @@ static inline uint64_t dispatch_key(const void *dispatchable) {
 }
 
 #define STRUCTURE_MEMORY_RANGE_BARRIERS ((VkStructureType)1000318004)
+#define STRUCTURE_TENSOR_BARRIER ((VkStructureType)1000460008)
+#define STRUCTURE_TENSOR_BARRIERS ((VkStructureType)1000460013)
 #define STRUCTURE_LAYER_SETTINGS ((VkStructureType)1000496000)
 #define STRUCTURE_PIPELINE_FLAGS ((VkStructureType)1000470005)
 #define STRUCTURE_PIPELINE_BINARIES ((VkStructureType)1000483002)
@@ -148,6 +150,18 @@ struct memory_range_barriers_info {
     const struct memory_range_barrier *barriers;
 };
 
+struct tensor_barrier {
+    VkMemoryBarrier2 scopes;
+    uint32_t source_family, destination_family;
+    uint64_t tensor;
+};
+
+struct tensor_barriers_info {
+    VkBaseInStructure base;
+    uint32_t count;
+    const struct tensor_barrier *barriers;
+};
+
 #define SAME_SIZE(ours, theirs) _Static_assert(sizeof(struct ours) == sizeof(theirs), #theirs " differs")
 #ifdef VK_VERSION_1_4
 SAME_SIZE(layer_setting, VkLayerSettingEXT);
@@ -164,6 +178,13 @@ SAME_SIZE(push_constants_info, VkPushConstantsInfo);
 SAME_SIZE(push_set_info, VkPushDescriptorSetInfo);
 SAME_SIZE(push_template_info, VkPushDescriptorSetWithTemplateInfo);
 _Static_assert((int)OBJECT_TYPE_SHADER == (int)VK_OBJECT_TYPE_SHADER_EXT, "VK_OBJECT_TYPE_SHADER_EXT differs");
+#endif
+#ifdef VK_ARM_tensors
+SAME_SIZE(tensor_barrier, VkTensorMemoryBarrierARM);
+SAME_SIZE(tensor_barriers_info, VkTensorDependencyInfoARM);
+_Static_assert(STRUCTURE_TENSOR_BARRIER == VK_STRUCTURE_TYPE_TENSOR_MEMORY_BARRIER_ARM &&
+                   STRUCTURE_TENSOR_BARRIERS == VK_STRUCTURE_TYPE_TENSOR_DEPENDENCY_INFO_ARM,
+               "a constant of tensors differs");
 #endif
 #ifdef VK_KHR_device_address_commands
 SAME_SIZE(memory_range_barrier, VkMemoryRangeBarrierKHR);

@@ -20,7 +20,8 @@ enum feature {
     FEATURE_ADDRESSES =
         1 << 7,             /* what every rewritten kernel needs: device addresses, and 64-bit atomics through them */
     FEATURE_COUNT = 1 << 8, /* all that counter twins need */
-    FEATURE_CONDITIONS = 1 << 9,  /* conditional rendering */
+    FEATURE_CONDITIONS = 1 << 9, /* conditional rendering */
+    FEATURE_PERFORMANCE_QUERIES = 1 << 15,
     FEATURE_STATISTICS = 1 << 16, /* the compiler can be asked about a pipeline */
 };
 
@@ -31,7 +32,8 @@ struct family {
     struct capture_check check;
     enum capture_placement placement;
     uint32_t launch_traits;     /* enum trait: where launch stamps are used */
-    bool are_end_stamps_unsafe; /* then no mode may put one between works */
+    bool are_end_stamps_unsafe; /* for results or for times: then no mode may put one between works */
+    bool do_stamps_land_late;   /* unless a barrier stands between a stamp and the next work */
 };
 
 struct queue {
@@ -43,6 +45,12 @@ struct queue {
     struct idle_wait *idle;        /* waits/ */
     struct queue_flight *flight;   /* submit/ */
     struct queue_history *history; /* collect/ */
+};
+
+/* A stamp that was written no earlier than `earliest_ns` on the host's clock, and within so long of it. */
+struct first_stamp {
+    uint64_t ticks; /* 0 if there is none */
+    int64_t earliest_ns, within_ns;
 };
 
 struct device {
@@ -78,7 +86,9 @@ struct device {
     bool has_narrow_kernel_clock; /* kernels see only the low 32 bits of the clock, as on lavapipe */
     bool has_subgroups;           /* compute has basic, ballot and arithmetic subgroup operations */
     bool is_group;
-    struct family *families;
+    struct first_stamp first_stamp; /* taken where the clock cannot be calibrated */
+    struct family *families;        /* one more than the device has, which stands for any index out of range */
+    uint32_t family_count;
     struct queue *queues;
     uint32_t queue_count;
 };
@@ -95,6 +105,11 @@ static inline struct queue *queue_find(struct device *device, VkQueue handle) {
         if (device->queues[i].handle == handle)
             return &device->queues[i];
     return NULL;
+}
+
+/* Some drivers put up with a family that they do not have. Its work is not timed. */
+static inline const struct family *device_family(const struct device *device, uint32_t index) {
+    return &device->families[index < device->family_count ? index : device->family_count];
 }
 
 /* The bits of a stamp that count. */

@@ -80,7 +80,7 @@ static void find_queues(struct whole_device *whole, const VkDeviceCreateInfo *in
             struct whole_queue *parts = &whole->queues[device->queue_count];
             const struct queue queue = {.handle = fetch_queue(device, asked, index),
                                         .device = device,
-                                        .family = &device->families[asked->queueFamilyIndex],
+                                        .family = device_family(device, asked->queueFamilyIndex),
                                         .index = index,
                                         .idle = &parts->idle,
                                         .flight = &parts->flight,

@@ -12,12 +12,13 @@ static bool read_families(struct device *device) {
     uint32_t count = 0;
     vk->GetPhysicalDeviceQueueFamilyProperties(device->physical, &count, NULL);
     VkQueueFamilyProperties *properties = calloc(count, sizeof *properties);
-    device->families = properties ? calloc(count, sizeof *device->families) : NULL;
+    device->families = properties ? calloc(count + 1, sizeof *device->families) : NULL;
     if (device->families) {
         vk->GetPhysicalDeviceQueueFamilyProperties(device->physical, &count, properties);
         for (uint32_t i = 0; i < count; i++)
             device->families[i] = (struct family){
                 .index = i, .flags = properties[i].queueFlags, .valid_bits = properties[i].timestampValidBits};
+        device->families[count].index = device->family_count = count;
     }
     free(properties);
     return device->families;

@@ -32,6 +32,12 @@ static const struct wanted {
     {FEATURE_CALIBRATION, 0, CALIBRATION_KHR, {0}, {0}},
     {FEATURE_SYNCHRONIZATION2, VK_API_VERSION_1_3, VK_KHR_SYNCHRONIZATION_2_EXTENSION_NAME,
      PLACE(SYNCHRONIZATION_2, Synchronization2, synchronization2), PLACE(VULKAN_1_3, Vulkan13, synchronization2)},
+    {FEATURE_PERFORMANCE_QUERIES,
+     0,
+     VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME,
+     {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PERFORMANCE_QUERY_FEATURES_KHR,
+      offsetof(VkPhysicalDevicePerformanceQueryFeaturesKHR, performanceCounterQueryPools)},
+     {0}},
     /* This feature needs every one of its rows. */
     {FEATURE_ADDRESSES,
      VK_API_VERSION_1_0,
@@ -96,7 +102,7 @@ static const struct {
 };
 
 /* We never switch these on, and only note whether the program did. */
-#define NOTED_FEATURES (FEATURE_SYNCHRONIZATION2 | FEATURE_MEMORY_MODEL)
+#define NOTED_FEATURES (FEATURE_SYNCHRONIZATION2 | FEATURE_MEMORY_MODEL | FEATURE_PERFORMANCE_QUERIES)
 
 /* The features to switch on where the device has them. */
 static uint32_t features_to_add(const struct device *device, bool offers_addresses) {

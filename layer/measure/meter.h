@@ -5,12 +5,14 @@
 #include "measure/boundary.h"
 #include "measure/recording.h"
 
-/* Where the open lap stands with its launch stamp. stamps.c has the table of how these change. */
+/* Where the open lap stands with the stamp that goes before a barrier. stamps.c has the table of how these change. */
 enum launch {
     LAUNCH_NONE,
+    LAUNCH_WRITTEN,
     LAUNCH_OPTIONAL,
     LAUNCH_OWED,
-    LAUNCH_WRITTEN,
+    LAUNCH_END_DUE,
+    LAUNCH_END_WRITTEN,
 };
 
 enum {

@@ -24,7 +24,15 @@
  * it: otherwise a driver may leave the waiting to the GPU, and write the stamp early.
  *
  * "Wary" means that the next 32 groups which begin with the same kernel get an end stamp, so that a barrier of ours
- * stays a rarity. */
+ * stays a rarity.
+ *
+ * Some drivers write any stamp only when they next meet a barrier or a stamp, so one before a group lands after it.
+ * They get no launch stamps, and two other states:
+ *
+ *   END_DUE      The lap's end stamp goes before the next barrier that may end the group.
+ *   END_WRITTEN  It stands there, and the next lap begins at it. A work that joins the group makes it END_DUE again.
+ *
+ * Any other lap there begins at an end stamp with a barrier of ours behind it. */
 #include "measure/stamps.h"
 
 enum {
@@ -32,6 +40,10 @@ enum {
     FULL_WARINESS = 32,
     MANY_BLOCKS = 1024, /* with so many in use, most of each is going to waste */
 };
+
+static bool is_launch_due(const struct meter *meter) {
+    return meter->launch == LAUNCH_OPTIONAL || meter->launch == LAUNCH_OWED;
+}
 
 static uint32_t free_slots(const struct recording *recording) {
     return recording->queries ? recording->queries->capacity - recording->queries->used : 0;
@@ -67,10 +79,10 @@ static void write_stamp(struct meter *meter, VkPipelineStageFlagBits stage) {
     meter->device->vk.CmdWriteTimestamp(meter->handle, stage, block->pool, block->first + block->used - 1);
 }
 
-/* Makes the next stamp the end of the open lap. */
+/* Makes the next stamp the end of the open lap, or the last one if that was written for it. */
 static void end_lap(struct meter *meter, bool at_end_stamp) {
     struct lap *lap = recording_newest_lap(meter->recording);
-    lap->close_stamp = meter->recording->stamp_count;
+    lap->close_stamp = meter->recording->stamp_count - (meter->launch == LAUNCH_END_WRITTEN);
     if (at_end_stamp)
         lap->flags |= CAPTURE_LAP_END_STAMP | (lap->has_launch_stamp ? CAPTURE_LAP_LAUNCH_TO_END : 0);
     meter->is_lap_open = false;
@@ -122,7 +134,7 @@ static void write_launch_stamp(struct meter *meter) {
 }
 
 void stamps_interrupt(struct meter *meter) {
-    const bool was_due = stamps_is_launch_due(meter);
+    const bool was_due = is_launch_due(meter);
     if (meter->launch == LAUNCH_OWED) {
         write_launch_stamp(meter);
         write_full_barrier(meter);
@@ -132,9 +144,20 @@ void stamps_interrupt(struct meter *meter) {
     meter->launch = LAUNCH_NONE;
 }
 
+static void end_before_barrier(struct meter *meter, enum barred barred) {
+    if (barred == BARRED_NOTHING || (recording_newest_lap(meter->recording)->flags & CAPTURE_LAP_CLOCKED))
+        return;
+    meter->launch = LAUNCH_END_WRITTEN;
+    write_stamp(meter, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
+}
+
 /* A barrier suits a launch stamp if it was proved and ends the group. One that bars only other work may still be
  * followed by a dispatch of the same group, which then costs a barrier of ours, so it does not suit a wary kernel. */
 void stamps_before_barrier(struct meter *meter, enum barred barred, uint32_t barrier_traits) {
+    if (meter->launch == LAUNCH_END_DUE) {
+        end_before_barrier(meter, barred);
+        return;
+    }
     const bool ends_group =
         barred == BARRED_DISPATCHES || (barred == BARRED_OTHER_WORK && !RELAXED(*lap_wariness(meter)));
     if (ends_group && !(barrier_traits & ~meter->family->launch_traits))
@@ -155,20 +178,30 @@ static void show_clocks(struct meter *meter) {
 void stamps_close_lap(struct meter *meter) {
     if (meter->has_new_clocks)
         show_clocks(meter);
-    const bool launches = stamps_is_launch_due(meter);
+    const bool launches = is_launch_due(meter);
     if (launches)
         write_launch_stamp(meter);
-    meter->launch = LAUNCH_NONE;
     if (meter->is_lap_open) {
         end_lap(meter, true);
-        write_stamp(meter, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
+        if (meter->launch != LAUNCH_END_WRITTEN)
+            write_stamp(meter, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
     }
+    meter->launch = LAUNCH_NONE;
     if (launches && !meter->timed) /* there was no query for the end stamp */
         write_full_barrier(meter);
 }
 
 bool stamps_can_launch(const struct meter *meter, const struct work *work) {
     return meter->launch == LAUNCH_WRITTEN && !RELAXED(*wariness_of(work)) && !must_reset_first(meter->recording);
+}
+
+/* Gives a new lap its first stamp, where stamps land late. */
+static void open_before_barrier(struct meter *meter, bool is_written) {
+    meter->launch = meter->family->placement == CAPTURE_PLACEMENT_BEFORE_BARRIER ? LAUNCH_END_DUE : LAUNCH_NONE;
+    if (is_written)
+        return;
+    write_stamp(meter, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
+    write_full_barrier(meter);
 }
 
 void stamps_begin_lap(struct meter *meter, bool launch, uint32_t work_traits) {
@@ -184,22 +217,31 @@ void stamps_begin_lap(struct meter *meter, bool launch, uint32_t work_traits) {
     }
     if (meter->is_lap_open)
         end_lap(meter, !launch);
-    recording->laps.items[recording->laps.count++] = (struct lap){.open_stamp = recording->stamp_count};
+    const bool is_written = meter->launch == LAUNCH_END_WRITTEN;
+    recording->laps.items[recording->laps.count++] = (struct lap){.open_stamp = recording->stamp_count - is_written};
     const bool could_launch = !((work_traits | TRAIT_OPENING) & ~meter->family->launch_traits);
     meter->launch = launch ? LAUNCH_OWED : could_launch ? LAUNCH_OPTIONAL : LAUNCH_NONE;
     meter->is_lap_open = true;
     meter->has_bare_launch = false;
     meter->lap_traits = 0;
-    if (!launch)
+    if (launch)
+        return;
+    if (meter->family->do_stamps_land_late)
+        open_before_barrier(meter, is_written);
+    else
         write_stamp(meter, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
 }
 
 void stamps_join_group(struct meter *meter, const struct work *work, uint32_t work_traits) {
+    if (meter->launch >= LAUNCH_END_DUE) {
+        meter->launch = LAUNCH_END_DUE;
+        return;
+    }
     if (meter->has_bare_launch && capture_work_is_dispatch(work->kind)) {
         write_full_barrier(meter);
         become_wary(meter);
     }
-    if (!stamps_is_launch_due(meter) || (work_traits | meter->lap_traits) != TRAIT_DISPATCH ||
+    if (!is_launch_due(meter) || (work_traits | meter->lap_traits) != TRAIT_DISPATCH ||
         recording_newest_lap(meter->recording)->work_count == MAX_LAUNCH_WORKS)
         stamps_interrupt(meter);
 }

@@ -16,11 +16,11 @@ void stamps_join_group(struct meter *meter, const struct work *work, uint32_t wo
 /* Writes a barrier that holds all later work back until all earlier work is done. */
 void stamps_isolate(struct meter *meter);
 
-static inline bool stamps_is_launch_due(const struct meter *meter) {
-    return meter->launch == LAUNCH_OPTIONAL || meter->launch == LAUNCH_OWED;
+static inline bool stamps_await_barrier(const struct meter *meter) {
+    return meter->launch >= LAUNCH_OPTIONAL && meter->launch <= LAUNCH_END_DUE;
 }
 
-/* Before a pipeline barrier of the program's, if a launch stamp is due. */
+/* Before a pipeline barrier of the program's, outside any pass, if a stamp awaits one. */
 void stamps_before_barrier(struct meter *meter, enum barred barred, uint32_t barrier_traits);
 
 /* Before any other command that can hold a queue up, and so make a launch stamp late. */

@@ -21,7 +21,7 @@ static inline void groups_add_dependency(struct recorder *recorder, const struct
 
 /* Before a pipeline barrier is passed on, once its dependencies are added. */
 static inline void groups_before_barrier(struct recorder *recorder) {
-    if (stamps_is_launch_due(&recorder->meter))
+    if (stamps_await_barrier(&recorder->meter) && !recorder->in_pass)
         stamps_before_barrier(&recorder->meter, order_barred(&recorder->groups.order), recorder->groups.barrier_traits);
 }
 

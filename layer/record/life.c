@@ -41,7 +41,7 @@ VkResult hook_CreateCommandPool(VkDevice handle, const VkCommandPoolCreateInfo *
     if (result != VK_SUCCESS)
         return result;
     const struct command_pool pool = {.device = device,
-                                      .family = &device->families[info->queueFamilyIndex],
+                                      .family = device_family(device, info->queueFamilyIndex),
                                       .is_protected = info->flags & VK_COMMAND_POOL_CREATE_PROTECTED_BIT};
     handle_map_put_copy(&device->record_objects->command_pools, HANDLE(*created), &pool, sizeof pool);
     if (handle_map_get(&device->record_objects->command_pools, HANDLE(*created)))

@@ -31,6 +31,10 @@ void hook_CmdWriteTimestamp2(VkCommandBuffer handle, VkPipelineStageFlags2 stage
     before_query(handle, pool)->CmdWriteTimestamp2(handle, stage, pool, query);
 }
 
+/* The end of a performance query may have to be its buffer's last command, so the closing stamp goes first. */
 void hook_CmdEndQuery(VkCommandBuffer handle, VkQueryPool pool, uint32_t query) {
+    struct recorder *recorder = recorder_find(handle);
+    if (recorder->device->features & FEATURE_PERFORMANCE_QUERIES)
+        groups_close(recorder);
     before_query(handle, pool)->CmdEndQuery(handle, pool, query);
 }

@@ -59,9 +59,18 @@ static void add_barriers(struct recorder *recorder, struct order before, const V
         ADD(info->pBufferMemoryBarriers[i], TRAIT_BUFFER_BARRIER, CHANGES_OWNER(&info->pBufferMemoryBarriers[i]));
     for (uint32_t i = 0; i < info->imageMemoryBarrierCount; i++)
         ADD(info->pImageMemoryBarriers[i], TRAIT_IMAGE_BARRIER, CHANGES_IMAGE(&info->pImageMemoryBarriers[i]));
+    if (!info->pNext)
+        return;
+#define ADD_NEWER(given) ADD((given).scopes, TRAIT_UNPROVED, (given).source_family != (given).destination_family)
     const struct memory_range_barriers_info *ranges = chain_find(info->pNext, STRUCTURE_MEMORY_RANGE_BARRIERS);
     for (uint32_t i = 0; ranges && i < ranges->count; i++)
-        ADD(ranges->barriers[i].scopes, TRAIT_UNPROVED, false);
+        ADD_NEWER(ranges->barriers[i]);
+    const struct tensor_barriers_info *tensors = chain_find(info->pNext, STRUCTURE_TENSOR_BARRIERS);
+    for (uint32_t i = 0; tensors && i < tensors->count; i++)
+        ADD_NEWER(tensors->barriers[i]);
+    const struct tensor_barrier *tensor = chain_find(info->pNext, STRUCTURE_TENSOR_BARRIER);
+    if (tensor)
+        ADD_NEWER(*tensor);
 }
 
 __attribute__((flatten)) void hook_CmdPipelineBarrier(VkCommandBuffer handle, VkPipelineStageFlags source,

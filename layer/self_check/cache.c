@@ -14,7 +14,7 @@
 
 /* Raise this whenever the check, or struct check_result, changes. */
 enum {
-    CHECK_VERSION = 3
+    CHECK_VERSION = 4
 };
 
 int cache_open(const struct device *device, struct cache_key key, int flags) {

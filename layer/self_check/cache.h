@@ -24,7 +24,6 @@ void cache_store(const struct device *device, struct cache_key key, const void *
  */
 struct check_result {
     struct capture_check check;
-    bool are_end_stamps_unsafe; /* with an unsafe verdict: it is not only launch stamps that are */
     bool is_kernel_clock_narrow;
     uint32_t tried_traits; /* a trait that needs a feature is tried only for a program that enables it */
 };

@@ -133,9 +133,7 @@ static bool make_commands(struct check_rig *rig) {
     const VkQueryPoolCreateInfo queries = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                            .queryType = VK_QUERY_TYPE_TIMESTAMP,
                                            .queryCount = RIG_STAMPS};
-    rig->commands = device_own_commands(rig->device, rig->queue->family->index, &rig->pool);
-    return rig->commands && CREATED(CreateFence, &fence, rig->fence) &&
-           CREATED(CreateQueryPool, &queries, rig->queries);
+    return CREATED(CreateFence, &fence, rig->fence) && CREATED(CreateQueryPool, &queries, rig->queries);
 }
 
 static VkImageMemoryBarrier image_barrier(const struct check_rig *rig, VkImageLayout from, VkAccessFlags source) {
@@ -168,15 +166,26 @@ static bool initialise(struct check_rig *rig) {
     return rig_run(rig);
 }
 
-struct check_rig *rig_create_bare(struct device *device, const struct queue *queue, VkDeviceSize buffer_bytes,
-                                  VkDeviceSize bound_bytes) {
+struct check_rig *rig_create_empty(struct device *device, const struct queue *queue) {
     struct check_rig *rig = calloc(1, sizeof *rig);
     if (!rig)
         return NULL;
     rig->device = device;
     rig->queue = queue;
-    if (make_commands(rig) && make_buffer(rig, buffer_bytes) && make_descriptors(rig, bound_bytes) &&
-        make_layout(rig) && slots_take(device, BLOCK_COPIES, &rig->blocks)) {
+    rig->deadline_ns = clock_now_ns() + PATIENCE_NS;
+    if (make_commands(rig))
+        return rig;
+    rig_destroy(rig);
+    return NULL;
+}
+
+struct check_rig *rig_create_bare(struct device *device, const struct queue *queue, VkDeviceSize buffer_bytes,
+                                  VkDeviceSize bound_bytes) {
+    struct check_rig *rig = rig_create_empty(device, queue);
+    if (!rig)
+        return NULL;
+    if (make_buffer(rig, buffer_bytes) && make_descriptors(rig, bound_bytes) && make_layout(rig) &&
+        slots_take(device, BLOCK_COPIES, &rig->blocks)) {
         rig->readback = rig->blocks;
         return rig;
     }
@@ -225,17 +234,35 @@ void rig_destroy(struct check_rig *rig) {
     free(rig);
 }
 
-bool rig_begin(struct check_rig *rig) {
+static bool begin_buffer(struct check_rig *rig) {
     const device_table *vk = &rig->device->vk;
     const VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                            .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
-    if (rig->timed_out || clock_now_ns() > rig->deadline_ns || !MADE(BeginCommandBuffer(rig->commands, &info)))
+    VkCommandBuffer *buffer = &rig->buffers[rig->buffer_count++];
+    if (!*buffer)
+        *buffer = device_own_commands(rig->device, rig->queue->family->index, &rig->pool);
+    rig->commands = *buffer;
+    if (!rig->commands || !MADE(BeginCommandBuffer(rig->commands, &info)))
         return false;
-    rig->stamp_count = 0;
-    vk->CmdResetQueryPool(rig->commands, rig->queries, 0, RIG_STAMPS);
-    vk->CmdBindPipeline(rig->commands, VK_PIPELINE_BIND_POINT_COMPUTE, rig->pipeline);
-    vk->CmdBindDescriptorSets(rig->commands, VK_PIPELINE_BIND_POINT_COMPUTE, rig->layout, 0, 1, &rig->set, 0, NULL);
+    if (rig->pipeline) {
+        vk->CmdBindPipeline(rig->commands, VK_PIPELINE_BIND_POINT_COMPUTE, rig->pipeline);
+        vk->CmdBindDescriptorSets(rig->commands, VK_PIPELINE_BIND_POINT_COMPUTE, rig->layout, 0, 1, &rig->set, 0, NULL);
+    }
     return true;
+}
+
+bool rig_begin(struct check_rig *rig) {
+    if (rig->timed_out || clock_now_ns() > rig->deadline_ns)
+        return false;
+    rig->stamp_count = rig->buffer_count = 0;
+    if (!begin_buffer(rig))
+        return false;
+    rig->device->vk.CmdResetQueryPool(rig->commands, rig->queries, 0, rig->pipeline ? RIG_STAMPS : 1);
+    return true;
+}
+
+bool rig_next_buffer(struct check_rig *rig) {
+    return MADE(EndCommandBuffer(rig->commands)) && begin_buffer(rig);
 }
 
 void rig_dispatch(struct check_rig *rig, uint32_t groups, uint32_t rounds, uint32_t link) {
@@ -322,8 +349,9 @@ uint32_t rig_stamp(struct check_rig *rig, VkPipelineStageFlagBits stage) {
 
 bool rig_run(struct check_rig *rig) {
     VkDevice device = rig->device->handle;
-    const VkSubmitInfo info = {
-        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1, .pCommandBuffers = &rig->commands};
+    const VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                               .commandBufferCount = rig->buffer_count,
+                               .pCommandBuffers = rig->buffers};
     if (!MADE(EndCommandBuffer(rig->commands)) || !MADE(QueueSubmit(rig->queue->handle, 1, &info, rig->fence)))
         return false;
     const int64_t left_ns = rig->deadline_ns - clock_now_ns();

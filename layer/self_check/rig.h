@@ -7,7 +7,8 @@
 
 enum {
     RIG_STAMPS = 1024,
-    RIG_LINKS = 16, /* counters that kernels pass on to each other; number 0 is none */
+    RIG_BUFFERS = 11, /* command buffers in one run */
+    RIG_LINKS = 16,   /* counters that kernels pass on to each other; number 0 is none */
 };
 
 struct check_rig {
@@ -20,7 +21,9 @@ struct check_rig {
     uint64_t stamps[RIG_STAMPS];
 
     VkCommandPool pool;
-    VkCommandBuffer commands;
+    VkCommandBuffer commands;             /* the one being recorded */
+    VkCommandBuffer buffers[RIG_BUFFERS]; /* each made on first use */
+    uint32_t buffer_count;                /* begun for this run */
     VkFence fence;
     VkQueryPool queries;
     VkBuffer buffer;
@@ -38,10 +41,12 @@ struct check_rig {
 
 /* NULL if anything could not be made. */
 struct check_rig *rig_create(struct device *device, const struct queue *queue);
-/* With no kernel and no deadline yet, for other benchmarks. Kernels see the buffer's start at binding 0, and three
+/* With no kernel yet, for other benchmarks. Kernels see the buffer's start at binding 0, and three
  * words of push constants. */
 struct check_rig *rig_create_bare(struct device *device, const struct queue *queue, VkDeviceSize buffer_bytes,
                                   VkDeviceSize bound_bytes);
+/* With no memory either: it can only write one stamp a run. */
+struct check_rig *rig_create_empty(struct device *device, const struct queue *queue);
 void rig_destroy(struct check_rig *rig);
 
 struct rig_kernel {
@@ -55,6 +60,9 @@ struct rig_kernel {
 bool rig_use_kernel(struct check_rig *rig, const struct rig_kernel *kernel);
 
 bool rig_begin(struct check_rig *rig);
+
+/* Goes on in another command buffer of the same run. */
+bool rig_next_buffer(struct check_rig *rig);
 
 /* With no `groups`, an indirect dispatch of one group. It raises the counter `link` by one. */
 void rig_dispatch(struct check_rig *rig, uint32_t groups, uint32_t rounds, uint32_t link);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "core/run.h"
+#include "self_check/first_stamp.h"
 #include "self_check/kernel_clock.h"
 #include "self_check/stamp_trials.h"
 
@@ -21,10 +22,8 @@ static void find_result(const struct queue *queue, struct check_result *result) 
     const bool needs_stamps = !is_settled(device, result);
     const bool needs_clock = (device->features & FEATURE_INSIDE) &&
                              (clock == CAPTURE_KERNEL_CLOCK_NOT_CHECKED || clock == CAPTURE_KERNEL_CLOCK_COULD_NOT_RUN);
-    if (needs_stamps) {
+    if (needs_stamps)
         *check = (struct capture_check){.verdict = CAPTURE_VERDICT_INCONCLUSIVE, .kernel_clock = clock};
-        result->are_end_stamps_unsafe = false;
-    }
     if (needs_stamps || needs_clock) {
         const int64_t start_ns = clock_now_ns();
         struct check_rig *rig = rig_create(device, queue);
@@ -53,14 +52,22 @@ static void check_family(const struct queue *queue, struct family *family) {
     /* The few works that stamps time among kernels that time themselves get end stamps. */
     const bool is_clocked =
         run.settings.mode == CAPTURE_MODE_INSIDE && family->check.kernel_clock == CAPTURE_KERNEL_CLOCK_GOOD;
-    family->are_end_stamps_unsafe = result.are_end_stamps_unsafe;
-    if (result.are_end_stamps_unsafe) {
+    const enum capture_end_stamps ends = result.check.end_stamps;
+    family->are_end_stamps_unsafe = ends == CAPTURE_END_STAMPS_WRONG || ends == CAPTURE_END_STAMPS_UNSAFE;
+    family->do_stamps_land_late = ends == CAPTURE_END_STAMPS_WRONG || ends == CAPTURE_END_STAMPS_LATE;
+    if (family->are_end_stamps_unsafe) {
         family->placement = CAPTURE_PLACEMENT_BUFFER;
+    } else if (family->do_stamps_land_late && family->placement == CAPTURE_PLACEMENT_END) {
+        family->placement = CAPTURE_PLACEMENT_BEFORE_BARRIER;
     } else if (run.settings.placement == SETTINGS_PLACEMENT_AUTO && run.settings.mode != CAPTURE_MODE_ISOLATE &&
                !is_clocked && result.check.proved_shapes) {
         family->placement = CAPTURE_PLACEMENT_LAUNCH;
         family->launch_traits = result.check.proved_shapes;
     }
+}
+
+static bool can_check(const struct device *device, const struct family *family) {
+    return (family->flags & VK_QUEUE_COMPUTE_BIT) && family->valid_bits && !device->is_group && !device->stuck_rig;
 }
 
 void self_check_device(struct device *device) {
@@ -69,9 +76,10 @@ void self_check_device(struct device *device) {
         struct family *family = &device->families[device->queues[i].family->index];
         if (run.settings.placement == SETTINGS_PLACEMENT_BUFFER && run.settings.mode != CAPTURE_MODE_ISOLATE)
             family->placement = CAPTURE_PLACEMENT_BUFFER;
-        if ((family->flags & VK_QUEUE_COMPUTE_BIT) && family->valid_bits && !device->is_group && !device->stuck_rig &&
-            family->check.verdict == CAPTURE_VERDICT_NOT_RUN)
+        if (can_check(device, family) && family->check.verdict == CAPTURE_VERDICT_NOT_RUN)
             check_family(&device->queues[i], family);
+        if (can_check(device, family) && !(device->features & FEATURE_CALIBRATION) && !device->first_stamp.ticks)
+            first_stamp_take(&device->queues[i]);
         has_good_clock |= family->check.kernel_clock == CAPTURE_KERNEL_CLOCK_GOOD;
     }
     if (!device->stuck_rig)

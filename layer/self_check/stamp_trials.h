@@ -1,5 +1,4 @@
-/* Finds out, with kernels of known length, where launch stamps tell the truth and do no harm, and what stamps and
- * launches cost. */
+/* Finds out, with kernels of known length, where stamps tell the truth and do no harm, and what they cost. */
 #ifndef VKLAP_LAYER_SELF_CHECK_STAMP_TRIALS_H
 #define VKLAP_LAYER_SELF_CHECK_STAMP_TRIALS_H
 

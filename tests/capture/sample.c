@@ -54,6 +54,8 @@ static void print_queue(struct transcript *to, const struct capture_queue *q) {
           c->launch_stamp_ns, c->copy_bytes_per_s, c->took_ns);
     if (c->kernel_clock || c->stamps_priced || c->has_inside_features)
         PRINT(to->definitions, "check", c->kernel_clock, c->stamps_priced, c->has_inside_features);
+    if (c->end_stamps || c->buffer_flush_ns)
+        PRINT(to->definitions, "end stamps", c->end_stamps, c->buffer_flush_ns);
 }
 
 static void print_kernel(struct transcript *to, const struct capture_kernel *k) {
@@ -175,7 +177,7 @@ void sample_begin(struct sample *sample, struct capture_writer *writer, uint64_t
     for (uint32_t id = 1; id <= SAMPLE_QUEUES; id++)
         WRITE(sample, queue, id, (id + 1) / 2, id % 2, 3, 15, 36, CAPTURE_PLACEMENT_LAUNCH,
               {CAPTURE_VERDICT_PROVED, id == 1, id == 2, 127, 1900, 1400, 30, 3000000000000, 40000000, id, id == 3,
-               id == 2});
+               id == 2, id % CAPTURE_END_STAMPS_COUNT, 6000});
     const struct capture_constant constants[SAMPLE_KERNELS] = {{0, 4, 256}, {7, 8, UINT64_MAX}, {9, 1, 1}};
     for (uint32_t id = SAMPLE_KERNELS; id; id--)
         WRITE(sample, kernel, id, seed * id, ~seed, id, id % 2 ? "blur" : "", "main", "module", "a.comp", "f",

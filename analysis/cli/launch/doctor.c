@@ -176,14 +176,20 @@ static bool check_family(struct doctor *doctor, const struct capture_queue *queu
         [CAPTURE_VERDICT_PROVED] = "the self-check proved launch stamps",
         [CAPTURE_VERDICT_UNSAFE] = "the self-check's kernels computed wrongly between launch stamps, so none are used",
     };
+    static const char *const end_stamps[CAPTURE_END_STAMPS_COUNT] = {
+        [CAPTURE_END_STAMPS_LATE] = "stamps land late after a barrier, so end stamps are used before it",
+        [CAPTURE_END_STAMPS_WRONG] = "stamps between kernels give wrong times, so only whole command buffers are timed",
+        [CAPTURE_END_STAMPS_UNSAFE] = "stamps between kernels change results, so only whole command buffers are timed",
+    };
     const struct capture_check *check = &queue->check;
+    const char *fallback = end_stamps[check->end_stamps];
     if (!queue->valid_bits) {
         say(doctor, MARK_NOTE, "queue family %u: no timestamps; its work is counted, and not timed", queue->family);
         return false;
     }
-    say(doctor, check->verdict == CAPTURE_VERDICT_INCONCLUSIVE ? MARK_NOTE : MARK_OK,
-        "queue family %u: %u-bit timestamps; %s%s", queue->family, queue->valid_bits, verdicts[check->verdict],
-        check->cached ? " (cached)" : "");
+    say(doctor, check->verdict == CAPTURE_VERDICT_INCONCLUSIVE || fallback ? MARK_NOTE : MARK_OK,
+        "queue family %u: %u-bit timestamps; %s%s", queue->family, queue->valid_bits,
+        fallback ? fallback : verdicts[check->verdict], check->cached ? " (cached)" : "");
     check_kernel_clock(doctor, check, mode == CAPTURE_MODE_INSIDE);
     return true;
 }

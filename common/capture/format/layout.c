@@ -81,6 +81,8 @@ static void layout_queue(struct codec *codec, struct capture_queue *queue) {
         code_enum(codec, check->kernel_clock, CAPTURE_KERNEL_CLOCK_COUNT, CAPTURE_KERNEL_CLOCK_NOT_CHECKED);
     check->stamps_priced = code_bool(codec, check->stamps_priced);
     check->has_inside_features = code_bool(codec, check->has_inside_features);
+    check->end_stamps = code_enum(codec, check->end_stamps, CAPTURE_END_STAMPS_COUNT, CAPTURE_END_STAMPS_UNPROVED);
+    check->buffer_flush_ns = code_u32(codec, check->buffer_flush_ns);
 }
 
 static void layout_constant(struct codec *codec, void *item) {

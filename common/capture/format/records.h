@@ -56,7 +56,8 @@ enum capture_mode {
 enum capture_placement {
     CAPTURE_PLACEMENT_END,
     CAPTURE_PLACEMENT_LAUNCH,
-    CAPTURE_PLACEMENT_BUFFER, /* stamps stand only at the ends of command buffers */
+    CAPTURE_PLACEMENT_BUFFER,         /* stamps stand only at the ends of command buffers */
+    CAPTURE_PLACEMENT_BEFORE_BARRIER, /* end stamps, each ahead of the barrier that ends its group */
     CAPTURE_PLACEMENT_COUNT
 };
 
@@ -125,6 +126,15 @@ struct capture_check {
     enum capture_kernel_clock kernel_clock;
     bool stamps_priced;       /* end_stamp_ns and launch_stamp_ns are steady enough to take off the laps */
     bool has_inside_features; /* the device has all that inside mode needs, whichever mode the run is in */
+    enum capture_end_stamps {
+        CAPTURE_END_STAMPS_UNPROVED,
+        CAPTURE_END_STAMPS_RIGHT,
+        CAPTURE_END_STAMPS_LATE,   /* they are right only before a barrier: after one they land late */
+        CAPTURE_END_STAMPS_WRONG,  /* they give wrong times on either side of a barrier */
+        CAPTURE_END_STAMPS_UNSAFE, /* the self-check's kernels computed wrongly between them */
+        CAPTURE_END_STAMPS_COUNT
+    } end_stamps;
+    uint32_t buffer_flush_ns; /* what a command buffer costs for holding any stamp, beyond the stamps' own prices */
 };
 
 struct capture_queue {

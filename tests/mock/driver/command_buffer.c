@@ -5,6 +5,7 @@
 
 void command_record(VkCommandBuffer buffer, struct command command) {
     REQUIRE(buffer->state == BUFFER_RECORDING, "a command is recorded outside vkBegin and vkEndCommandBuffer");
+    REQUIRE(!buffer->has_last_command, "a command follows the end of a counter that is scoped to its buffer");
     PUSH(&buffer->commands, command);
 }
 
@@ -20,6 +21,7 @@ static void buffer_clear(VkCommandBuffer buffer) {
     buffer->state = BUFFER_INITIAL;
     buffer->commands.count = buffer->submissions = 0;
     buffer->bound = (struct bound){0};
+    buffer->has_last_command = false;
 }
 
 static void buffer_free(VkCommandPool pool, VkCommandBuffer buffer) {

@@ -267,6 +267,7 @@ void engine_add_queue(VkQueue queue) {
 }
 
 static void queue_empty(VkQueue queue) {
+    ARRAY_FREE(&queue->held);
     ARRAY_FREE(&queue->stream);
     ARRAY_FREE(&queue->deferred);
     ARRAY_FREE(&queue->passed_waits);

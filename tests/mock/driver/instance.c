@@ -263,7 +263,8 @@ static void gpu_properties2(VkPhysicalDevice gpu, VkPhysicalDeviceProperties2 *o
 }
 
 static void gpu_families(VkPhysicalDevice gpu, uint32_t *count, VkQueueFamilyProperties *out) {
-    enumerate(script.families.items, script.families.count, sizeof *out, count, out);
+    enumerate(script.families.items, script.families.count - (uint32_t)script.unlisted_families, sizeof *out, count,
+              out);
 }
 
 static void gpu_families2(VkPhysicalDevice gpu, uint32_t *count, VkQueueFamilyProperties2 *out) {

@@ -285,6 +285,7 @@ struct VkCommandBuffer_T {
         uint32_t push[MOCK_MAX_PUSH_BYTES / sizeof(uint32_t)];
     } bound;
     command_list commands;
+    bool has_last_command;
     struct mock_echo echo;
 };
 
@@ -335,6 +336,8 @@ struct VkQueue_T {
         bool has_end_stamp;
     } since_work;
     bool is_stale; /* the last barrier was lost */
+
+    command_list held; /* see late_stamps and late_barriers */
 
     command_list stream, deferred, passed_waits;
     size_t position;

@@ -15,6 +15,7 @@ void query_clock_start(void) {
 }
 
 static uint64_t ticks_at(int64_t time_ns, uint32_t valid_bits) {
+    time_ns += (time_ns - start_ns) * script.drift_ppm / 1000000;
     const long double exact = (long double)(time_ns - zero_ns) / script.period_ns;
     const uint64_t ticks = (uint64_t)((int64_t)exact - ((long double)(int64_t)exact > exact)); /* down, also below 0 */
     return valid_bits < 64 ? ticks & ((UINT64_C(1) << valid_bits) - 1) : ticks;
@@ -203,6 +204,11 @@ static void cmd_copy(VkCommandBuffer buffer, VkQueryPool pool, uint32_t first, u
                                           .word = flags});
 }
 
+/* Any query that is ended is taken for a performance counter whose scope is the command buffer. */
+static void cmd_end(VkCommandBuffer buffer, VkQueryPool pool, uint32_t query) {
+    buffer->has_last_command = true;
+}
+
 static VkResult clocks_read(VkDevice device, uint32_t count, const VkCalibratedTimestampInfoEXT *infos, uint64_t *out,
                             uint64_t *deviation_ns) {
     uint32_t valid_bits = 0;
@@ -230,6 +236,7 @@ const struct entry query_entries[] = {
     ENTRY(vkCmdWriteTimestamp, cmd_stamp, 0),
     ENTRY(vkCmdWriteTimestamp2, cmd_stamp2, 3),
     EXTENSION_ENTRY(vkCmdWriteTimestamp2KHR, cmd_stamp2, ABILITY_SYNC2),
+    ENTRY(vkCmdEndQuery, cmd_end, 0),
     ENTRY(vkCmdResetQueryPool, cmd_reset, 0),
     ENTRY(vkCmdCopyQueryPoolResults, cmd_copy, 0),
     EXTENSION_ENTRY(vkGetCalibratedTimestampsEXT, clocks_read, ABILITY_CALIBRATION),

@@ -13,6 +13,7 @@ static const char *const shapes[] = {"direct", "large", "indirect", "copy",  "me
                                      "buffer", "image", "sync2",    "event", NULL};
 static const char *const lacks[] = {"clock", "int64", "atomics", "address", "device_group", "visible_memory", NULL};
 static const char *const refusals[] = {"address", "host_reset", NULL};
+static const char *const latenesses[] = {"stream", "buffer", NULL};
 static const char *const echoes[] = {"names", "aliases", NULL};
 static const char *const stamp_faults[] = {"zero", "backwards", "future", "late", NULL};
 static const char *const failures[] = {"query_pool",     "memory", "buffer",   "command_pool",
@@ -51,6 +52,7 @@ static const struct {
     KEY(preempt_every, NULL),
     KEY(preempt_ns, NULL),
     KEY(calibration_offset_ms, NULL),
+    KEY(drift_ppm, NULL),
     KEY(late_launch, shapes),
     KEY(early_launch, shapes),
     KEY(lose_after_launch, shapes),
@@ -59,6 +61,13 @@ static const struct {
     KEY(reloads, NULL),
     KEY(trace, NULL),
     KEY(drain, NULL),
+    KEY(end_stamp_ns, NULL),
+    KEY(top_waits, NULL),
+    KEY(late_stamps, latenesses),
+    KEY(barrier_ns, NULL),
+    KEY(late_barriers, NULL),
+    KEY(buffer_flush_ns, NULL),
+    KEY(unlisted_families, NULL),
     KEY(loose_waits, NULL),
     KEY(stamp_fault, stamp_faults),
     KEY(stamp_fault_every, NULL),
@@ -129,9 +138,17 @@ static void key_set(const char *key, char *value) {
     mock_fail("the script has an unknown key, '%s'", key);
 }
 
+/* A copy of `words`, with a `like` that comes first written out. */
+static char *words_expand(const char *words) {
+    char name[32], *copy;
+    int used = 0;
+    const char *first = sscanf(words, "like=%31s%n", name, &used) == 1 ? personality_words(name) : "";
+    REQUIRE(asprintf(&copy, "%s %s", first, words + used) >= 0, "out of memory");
+    return copy;
+}
+
 void script_apply(const char *words) {
-    char *copy = strdup(words), *rest = copy;
-    REQUIRE(copy, "out of memory");
+    char *copy = words_expand(words), *rest = copy;
     for (char *value; (value = strtok_r(rest, " ", &rest));) {
         const char *key = strsep(&value, "=");
         REQUIRE(value, "the script gives '%s' no value", key);
@@ -157,10 +174,12 @@ void script_load(void) {
         .push_bytes = MOCK_PUSH_BYTES,
         .clock_bits = 64,
         .drain = 1,
+        .end_stamp_ns = MOCK_END_STAMP_NS,
         .fail_times = INT64_MAX,
         .stamp_fault_every = 1,
     };
     script_apply("families=gct/4/64,ct/4/64,t/2/64");
-    const char *words = getenv("VKLAP_MOCK");
+    const char *like = getenv("VKLAP_TEST_MOCK_LIKE"), *words = getenv("VKLAP_MOCK");
+    script_apply(like ? personality_words(like) : "");
     script_apply(words ? words : "");
 }

@@ -2,6 +2,9 @@
  * is a member of struct script, and a set takes names separated by commas. A bad word aborts. For example:
  *
  *     VKLAP_MOCK='gpus=2 families=ct/2/36,t/1/0 period_ns=52.08 late_launch=indirect,copy'
+ *
+ * A first word `like=NAME` stands for the words of a real driver: see personalities.c. VKLAP_TEST_MOCK_LIKE=NAME
+ * applies those before any script, so that a whole suite can run on it.
  */
 #ifndef VKLAP_MOCK_SCRIPT_H
 #define VKLAP_MOCK_SCRIPT_H
@@ -63,6 +66,12 @@ enum refusal {
     REFUSE_HOST_RESET = 1 << 1,
 };
 
+/* Until when a stamp is held back. */
+enum late_stamps {
+    LATE_STREAM = 1 << 0, /* the next command that is not work */
+    LATE_BUFFER = 1 << 1, /* the end of the command buffer */
+};
+
 enum echo {
     ECHO_NAMES = 1 << 0,
     ECHO_ALIASES = 1 << 1,
@@ -91,6 +100,7 @@ struct script {
         uint32_t count;
         VkQueueFamilyProperties items[SCRIPT_MAX_FAMILIES];
     } families;
+    int64_t unlisted_families; /* so many of the last ones work, though the GPU does not own up to them */
 
     /* Time. extension.h has the durations of commands. */
     int64_t latency_ns;                /* from vkQueueSubmit to the start of the work */
@@ -100,17 +110,24 @@ struct script {
     int64_t sharing;                   /* 1: while n queues of a GPU work, each runs at 1/n of its speed */
     int64_t preempt_every, preempt_ns; /* another process interrupts every nth dispatch, for so long */
     int64_t calibration_offset_ms;     /* the error of the calibrated clock */
+    int64_t drift_ppm;                 /* of the GPU's counter, from the host's clock */
 
     /* Stamps. By default they are NVIDIA's. TOP_OF_PIPE latches when the queue's front end gets to it: dependencies
-     * hold that up, and work does not. Any other stage drains the queue and then takes MOCK_END_STAMP_NS. */
+     * hold that up, and work does not. Any other stage drains the queue and then takes `end_stamp_ns`. */
     int64_t late_launch;  /* commands after which TOP_OF_PIPE latches only when they end; `all` is lavapipe */
     int64_t member_ns;    /* how much later it latches for each work that starts beside another */
     int64_t early_launch; /* dependencies that order work but do not hold the front end up */
     /* 1: neither does a barrier that follows a dispatch with no stamp between them, and the next launch is quicker.
      * Always so for a program named MOCK_CHAINED_PROGRAM. */
     int64_t chained;
-    int64_t drain;       /* 0: an end stamp is free, and holds nothing back */
-    int64_t loose_waits; /* 1: stamps pass semaphore and event waits, unless those name every stage */
+    int64_t drain; /* 0: an end stamp is free, and holds nothing back */
+    int64_t end_stamp_ns;
+    int64_t top_waits;       /* 1: a TOP_OF_PIPE stamp is an end stamp too */
+    int64_t late_stamps;     /* enum late_stamps */
+    int64_t barrier_ns;      /* for a barrier's flush */
+    int64_t late_barriers;   /* 1: a barrier is held back until the next command that is not a stamp */
+    int64_t buffer_flush_ns; /* a command buffer that holds a stamp ends with a full wait, and takes so much longer */
+    int64_t loose_waits;     /* 1: stamps pass semaphore and event waits, unless those name every stage */
     /* Kinds of barrier that are lost after a dispatch and a TOP_OF_PIPE stamp, or beside any other stamp. They take
      * their time as ever, so stamps look right, but the kernels after them miss what those before them wrote. */
     int64_t lose_after_launch, lose_beside_end;
@@ -137,5 +154,8 @@ extern struct script script;
 void script_load(void);
 
 void script_apply(const char *words);
+
+/* The words that `like=NAME` stands for. */
+const char *personality_words(const char *name);
 
 #endif

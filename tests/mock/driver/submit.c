@@ -7,6 +7,7 @@ static void stamp_append(VkQueue queue, struct command stamp) {
     if (script.stamp_fault && ++stamps_submitted % script.stamp_fault_every == 0)
         stamp.stamp_fault = (uint32_t)script.stamp_fault;
     stamp.loose = true;
+    stamp.at_top &= !script.top_waits;
     queue->since_work.has_end_stamp |= !stamp.at_top;
     bool is_bare = stamp.at_top && (queue->tail == TAIL_DISPATCH || queue->tail == TAIL_STAMPED);
     queue->tail = is_bare ? TAIL_STAMPED : TAIL_SETTLED;
@@ -14,7 +15,7 @@ static void stamp_append(VkQueue queue, struct command stamp) {
         stamp.deferred = queue->group_shapes & script.late_launch;
     } else if (script.drain) {
         engine_append(queue, (struct command){.kind = COMMAND_BARRIER, .units = UNIT_ALL, .loose = true});
-        engine_append(queue, (struct command){.kind = COMMAND_DELAY, .duration_ns = MOCK_END_STAMP_NS});
+        engine_append(queue, (struct command){.kind = COMMAND_DELAY, .duration_ns = script.end_stamp_ns});
         queue->group_shapes = 0;
     } else {
         stamp.deferred = true;
@@ -64,10 +65,11 @@ static void dependency_append(VkQueue queue, struct command dependency) {
     }
     queue->group_shapes = 0;
     engine_append(queue, dependency);
+    if (dependency.kind == COMMAND_BARRIER && dependency.units && script.barrier_ns)
+        engine_append(queue, (struct command){.kind = COMMAND_DELAY, .duration_ns = script.barrier_ns});
 }
 
-static void command_append(VkQueue queue, struct command command) {
-    REQUIRE(!command.pool || command.pool->queries, "a submitted command names a destroyed query pool");
+static void command_place(VkQueue queue, struct command command) {
     if (command.kind == COMMAND_STAMP) {
         stamp_append(queue, command);
     } else if (command.kind <= COMMAND_WORK) {
@@ -83,6 +85,28 @@ static void command_append(VkQueue queue, struct command command) {
     }
 }
 
+static void held_release(VkQueue queue) {
+    ARRAY_EACH (command, &queue->held)
+        command_place(queue, *command);
+    queue->held.count = 0;
+}
+
+static bool command_releases_held(enum command_kind kind) {
+    if (script.late_barriers)
+        return kind != COMMAND_STAMP && kind != COMMAND_BARRIER;
+    return script.late_stamps == LATE_STREAM ? kind > COMMAND_WORK : kind == COMMAND_COPY_QUERIES;
+}
+
+static void command_append(VkQueue queue, struct command command) {
+    REQUIRE(!command.pool || command.pool->queries, "a submitted command names a destroyed query pool");
+    if (command_releases_held(command.kind))
+        held_release(queue);
+    if (command.kind == COMMAND_STAMP ? script.late_stamps : command.kind == COMMAND_BARRIER && script.late_barriers)
+        PUSH(&queue->held, command);
+    else
+        command_place(queue, command);
+}
+
 /* `shared` is the outermost simultaneous-use buffer that this one runs in, or NULL. */
 static void buffer_append(VkQueue queue, VkCommandBuffer buffer, VkCommandBuffer shared) {
     bool simultaneous = buffer->usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
@@ -93,13 +117,21 @@ static void buffer_append(VkQueue queue, VkCommandBuffer buffer, VkCommandBuffer
             "a one-time command buffer is submitted again");
     if (simultaneous && !shared)
         shared = buffer;
+    held_release(queue);
+    bool has_stamp = false;
     ARRAY_EACH (recorded, &buffer->commands) {
         struct command command = *recorded;
+        has_stamp |= command.kind == COMMAND_STAMP;
         command.buffer = shared;
         if (command.kind == COMMAND_EXECUTE)
             buffer_append(queue, recorded->buffer, shared);
         else
             command_append(queue, command);
+    }
+    held_release(queue);
+    if (has_stamp && script.buffer_flush_ns) {
+        engine_append(queue, (struct command){.kind = COMMAND_BARRIER, .units = UNIT_ALL});
+        engine_append(queue, (struct command){.kind = COMMAND_DELAY, .duration_ns = script.buffer_flush_ns});
     }
     engine_append(queue, (struct command){.kind = COMMAND_RETIRE, .buffer = buffer, .deferred = true});
 }
