@@ -83,6 +83,33 @@ static const VklapKernelTimes *const *view_kernels(const struct report *model, s
     return list;
 }
 
+static const VklapSessionTimes *const *view_sessions(const struct report *model, struct pool *pool) {
+    const VklapSessionTimes **list = pool_zeroed(pool, model->sessions.count, sizeof *list);
+    for (size_t i = 0; list && i < model->sessions.count; i++) {
+        const struct report_row *row = &model->sessions.items[i];
+        const VklapSessionTimes times = {row->name, row->count, row->total_ns, max_of(row->self_ns, 0),
+                                         row->self_ns != REPORT_NO_TIME};
+        list[i] = pool_copy(pool, &times, sizeof times);
+    }
+    return list;
+}
+
+static const VklapFindingDetails *const *view_details(const struct report *model, struct pool *pool) {
+    const VklapFindingDetails **list = pool_zeroed(pool, model->findings.count, sizeof *list);
+    for (size_t i = 0; list && i < model->findings.count; i++) {
+        const struct report_finding *finding = &model->findings.items[i];
+        VklapHostActivity *meanwhile = pool_zeroed(pool, finding->meanwhile.count, sizeof *meanwhile);
+        for (size_t place = 0; meanwhile && place < finding->meanwhile.count; place++) {
+            const struct report_filler *filler = &finding->meanwhile.items[place];
+            meanwhile[place] = (VklapHostActivity){filler->name, filler->is_session, filler->count, filler->ns};
+        }
+        const VklapFindingDetails details = {finding->recurring_ns,     finding->warm_up_ns, finding->rare_ns,
+                                             finding->lost_per_step_ns, meanwhile,           finding->meanwhile.count};
+        list[i] = pool_copy(pool, &details, sizeof details);
+    }
+    return list;
+}
+
 /* Takes over `model`, which may be NULL. */
 static VklapPerformanceAnalysisReport *view(const struct report *model) {
     struct public_report *report = model ? calloc(1, sizeof *report) : NULL;
@@ -98,6 +125,9 @@ static VklapPerformanceAnalysisReport *view(const struct report *model) {
     report->view.instrument = report_instrument_key(model->instrument);
     report->view.kernels = view_kernels(model, &report->pool);
     report->view.kernel_count = model->kernels.count;
+    report->view.sessions = view_sessions(model, &report->pool);
+    report->view.session_count = model->sessions.count;
+    report->view.finding_details = view_details(model, &report->pool);
     if (!report->pool.failed)
         return &report->view;
     vklap_report_free(&report->view);

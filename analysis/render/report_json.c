@@ -59,6 +59,8 @@ static void add_row(struct json *json, struct json_node *object, const struct re
     COUNT(object, row, count);
     INTEGER(object, row, total_ns);
     INTEGER(object, row, shared_ns);
+    if (row->self_ns != REPORT_NO_TIME)
+        INTEGER(object, row, self_ns);
     NUMBER(object, row, share);
     COUNT(object, row, own_count);
     COUNT(object, row, own_groups);
@@ -77,6 +79,8 @@ static void add_row(struct json *json, struct json_node *object, const struct re
     COUNT(object, row, uncertain_count);
     COUNT(object, row, preempted_count);
     INTEGER(object, row, preempted_ns);
+    COUNT(object, row, warm_up_count);
+    INTEGER(object, row, warm_up_ns);
     if (row->is_ordered)
         FLAG(object, row, is_ordered);
     if (row->kernel)
@@ -153,6 +157,11 @@ static void add_finding(struct json *json, struct json_node *object, const struc
     INTEGER(object, finding, lost_ns);
     NUMBER(object, finding, points);
     add_integer_if(json, object, "lost_per_step_ns", report->steps.count, finding->lost_per_step_ns);
+    FLAG(object, finding, recurs);
+    INTEGER(object, finding, recurring_ns);
+    INTEGER(object, finding, warm_up_ns);
+    INTEGER(object, finding, rare_ns);
+    COUNT(object, finding, rare_count);
     FLAG(object, finding, is_estimate);
     COUNT(object, finding, count);
     TEXT(object, finding, title);
@@ -173,6 +182,15 @@ static void add_finding(struct json *json, struct json_node *object, const struc
         json_integer(json, item, "start_ns", span->start_ns - report->origin_ns);
         INTEGER(item, span, duration_ns);
         add_integer_if(json, item, "device", span->device != REPORT_NO_INDEX, span->device);
+        json_text(json, item, "meanwhile", span->filler ? finding->meanwhile.items[span->filler - 1].name : NULL);
+    }
+    struct json_node *meanwhile = json_array(json, object, "meanwhile");
+    ARRAY_EACH (filler, &finding->meanwhile) {
+        struct json_node *item = json_object(json, meanwhile, NULL);
+        TEXT(item, filler, name);
+        json_text(json, item, "type", filler->is_session ? "session" : "calls");
+        COUNT(item, filler, count);
+        json_integer(json, item, "time_ns", filler->ns);
     }
 }
 
@@ -326,6 +344,11 @@ static void add_overview(struct json *json, struct json_node *object, const stru
     INTEGER(object, report, grouped_ns);
     INTEGER(object, report, mixed_ns);
     INTEGER(object, report, stamps_ns);
+    INTEGER(object, report, stopped_ns);
+    struct json_node *hidden = json_array(json, object, "hidden_findings");
+    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++)
+        if (report->hidden_kinds >> kind & 1)
+            json_text(json, hidden, NULL, report_kind_key(kind));
     json_number(json, object, "percentile_error", DISTRIBUTION_ERROR);
     json_count(json, object, "exact_samples", DISTRIBUTION_EXACT_SAMPLES);
 }

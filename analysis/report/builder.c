@@ -94,6 +94,11 @@ static bool on_compile(void *context, const struct timeline_compile *compile) {
     return ledger_add_compile(&builder->ledger, compile);
 }
 
+static bool on_activity(void *context, const struct timeline_activity *activity) {
+    struct report_builder *builder = context;
+    return ledger_add_activity(&builder->ledger, activity);
+}
+
 static bool on_overhead(void *context, const struct timeline_overhead *overhead) {
     struct report_builder *builder = context;
     return ledger_add_overhead(&builder->ledger, overhead);
@@ -106,6 +111,7 @@ static struct timeline_visitor visitor_of(struct report_builder *builder) {
                                      .excluded_lap = on_excluded_lap,
                                      .task = on_task,
                                      .compile = on_compile,
+                                     .activity = on_activity,
                                      .overhead = on_overhead};
 }
 

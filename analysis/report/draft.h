@@ -3,7 +3,7 @@
 #define VKLAP_REPORT_DRAFT_H
 
 #include "base/pool.h"
-#include "report/ledger/ledger.h"
+#include "report/ledger/steps.h"
 
 /* A stage may stop early once `pool` has failed. */
 struct draft {
@@ -16,6 +16,8 @@ struct draft {
     bool judges_own;               /* the layer timed nothing, so the program's own sessions are judged */
     struct ledger_totals totals;   /* from `empty_ns` on, summed over the judged devices */
     struct report_split steady;    /* see steps_finish() */
+    struct steps_loss step_losses[REPORT_KIND_COUNT];
+    const struct evidence *evidence[REPORT_KIND_COUNT]; /* the ledger's for the judged devices, or a corrected copy */
 };
 
 /* Makes `*key`, which starts as "none", the key that all parts of the run have, or "mixed". */

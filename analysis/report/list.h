@@ -12,5 +12,6 @@
     } /* for ARRAY_EACH */
 
 #define REPORT_NO_INDEX UINT32_MAX
+#define REPORT_NO_TIME (-1)
 
 #endif

@@ -176,11 +176,18 @@ static void note_laps(struct draft *draft) {
         note(draft, WARNING, "overlapped",
              "%s laps (%s) overlapped work of another queue or process on the same device, and may read long.",
              units_count(builder->overlapped_count).text, units_duration(builder->overlapped_ns).text);
-    struct evidence_sum preempted = {0};
+    struct evidence_sum preempted = {0}, warm_up = {0};
     ARRAY_EACH (row, &report->kernels) {
         preempted.count += row->preempted_count;
         preempted.ns += row->preempted_ns;
+        warm_up.count += row->warm_up_count;
+        warm_up.ns += row->warm_up_ns;
     }
+    if (warm_up.count)
+        note(draft, warm_up.ns * 20 > report->grouped_ns ? WARNING : REMARK, "warm_up",
+             "%s first %s far longer than later ones, by %s in all: warm-up, which totals and means include.",
+             units_count(warm_up.count).text, warm_up.count == 1 ? "call ran" : "calls ran",
+             units_duration(warm_up.ns).text);
     if (preempted.count)
         note(draft, preempted.ns * 20 > report->grouped_ns ? WARNING : REMARK, "possibly_preempted",
              "%s %s far longer than usual, by %s in all: possibly preempted. Medians are the safer guide.",
@@ -309,6 +316,10 @@ static void note_run(struct draft *draft) {
     const struct report *report = draft->report;
     if (report_running_count(report))
         note(draft, REMARK, "still_running", "The program is still running.");
+    if (report->stopped_ns)
+        note(draft, REMARK, "stopped",
+             "The program was stopped for %s, as by Ctrl-Z or a debugger. No finding counts that time.",
+             units_duration(report->stopped_ns).text);
     for (enum report_kind kind = 0; kind < REPORT_MAX_KINDS; kind++)
         if ((report->options.allowed >> kind & 1) && report->split.lost_ns[kind])
             note(draft, REMARK, "allowed", "An allowed finding is hidden, and still costs %s of the window.",

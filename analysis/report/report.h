@@ -63,6 +63,7 @@ struct report_row {
     int64_t total_ns;       /* in laps of this row alone */
     int64_t shared_ns;      /* in mixed groups: never to be summed across rows */
     double share;           /* total_ns over the report's grouped_ns, or over own_ns for a session */
+    int64_t self_ns;        /* of a session, total_ns less the sessions within it; else, or unknown, REPORT_NO_TIME */
     int64_t mean_ns;        /* total_ns over own_count, or 0 */
 
     /* From own start to own end, for the calls that timed themselves. Both are 0 where none did. */
@@ -80,6 +81,8 @@ struct report_row {
     uint64_t overlapped_count, uncertain_count; /* laps with those flags */
     uint64_t preempted_count;                   /* extreme outliers of their shape: possibly preempted */
     int64_t preempted_ns;                       /* by how much they exceed their shape's median */
+    uint64_t warm_up_count;                     /* such outliers that were their shape's first call */
+    int64_t warm_up_ns;
 
     const struct names_kernel *kernel; /* a copy, with the timeline's index; NULL unless it is a kernel or a shape */
 
@@ -89,6 +92,12 @@ struct report_row {
 };
 
 typedef REPORT_LIST(struct report_row) report_rows;
+
+/* The row's total, had its outliers taken as long as is usual for their shapes. Estimates build on this. */
+static inline int64_t report_usual_ns(const struct report_row *row) {
+    const int64_t least_ns = min_of((int64_t)row->alone.count * row->alone.min_ns, row->total_ns);
+    return max_of(row->total_ns - row->preempted_ns - row->warm_up_ns, least_ns);
+}
 
 static inline int64_t report_mean_running_ns(const struct report_row *row) {
     return row->running_count ? (int64_t)(row->running_ns / row->running_count) : 0;
@@ -150,6 +159,15 @@ static inline int64_t report_end_ns(const struct report_device *device) {
 struct report_span {
     int64_t start_ns, duration_ns;
     uint32_t device; /* the timeline's index, or REPORT_NO_INDEX */
+    uint32_t filler; /* of a gap, one more than the place of its largest part in the finding's `meanwhile`; or 0 */
+};
+
+/* A session that the host was in, or a kind of Vulkan call, while a device starved. */
+struct report_filler {
+    const char *name;
+    bool is_session;
+    uint64_t count; /* of gaps */
+    int64_t ns;
 };
 
 /* A kernel, task, direction or device that a finding is about. */
@@ -168,11 +186,16 @@ struct report_finding {
     const char *title, *evidence, *action; /* a phrase, then sentences */
     int64_t lost_ns;                       /* 0 for advice */
     double points;
-    int64_t lost_per_step_ns;                    /* in the steady state, if the report has steps */
+    /* These three add up to `lost_ns`: what keeps coming back, what came before the steps, and a few heavy cases. */
+    int64_t recurring_ns, warm_up_ns, rare_ns;
+    uint64_t rare_count;                         /* of those cases: steps, or without steps gaps */
+    bool recurs;                                 /* the recurring part is large enough to be a finding by itself */
+    int64_t lost_per_step_ns;                    /* in a usual step, if the report has steps */
     bool is_estimate;                            /* from a model, and not from timestamps alone */
     uint64_t count;                              /* how often it happened */
     REPORT_LIST(struct report_subject) subjects; /* the largest few, largest first */
     REPORT_LIST(struct report_span) examples;    /* the worst few, worst first */
+    REPORT_LIST(struct report_filler) meanwhile; /* the largest few sessions, and then the calls, each largest first */
 };
 
 /* All the tasks of one name. */
@@ -188,7 +211,7 @@ struct report_steps {
     uint64_t count;
     uint64_t dispatches, submissions; /* in each step */
     int64_t startup_ns;               /* from the start of the device's window to the first step */
-    int64_t start_ns, end_ns;
+    int64_t start_ns, last_start_ns, end_ns;
     int64_t mean_ns, median_ns, p95_ns;
     double score; /* of these steps alone, if the report has a score */
 };
@@ -278,12 +301,14 @@ struct report {
     struct timeline_counts counts;
     uint64_t untimed, dropped, excluded; /* `counts.missed`, by class */
     uint64_t lap_count, submission_count;
-    int64_t grouped_ns; /* the sum of the layer's laps' costs: kernels, operations and mixes add up to it */
-    int64_t mixed_ns;   /* the part of that in mixed groups */
-    int64_t ordered_ns; /* the part of it in ordered mixes */
-    int64_t stamps_ns;  /* what the stamps added: beside `grouped_ns` where they are priced, and else within it */
-    int64_t empty_ns;   /* the part of it in which, by the kernels' clocks, none of them ran */
-    int64_t own_ns;     /* the sum of the program's own sessions and transfers */
+    int64_t grouped_ns;    /* the sum of the layer's laps' costs: kernels, operations and mixes add up to it */
+    int64_t mixed_ns;      /* the part of that in mixed groups */
+    int64_t ordered_ns;    /* the part of it in ordered mixes */
+    int64_t stamps_ns;     /* what the stamps added: beside `grouped_ns` where they are priced, and else within it */
+    int64_t empty_ns;      /* the part of it in which, by the kernels' clocks, none of them ran */
+    int64_t stopped_ns;    /* how long its processes were stopped, as by Ctrl-Z */
+    uint32_t hidden_kinds; /* 1 << kind for each finding that there is, but that the options allow */
+    int64_t own_ns;        /* the sum of the program's own sessions and transfers */
 
     report_rows kernels;
     report_rows operations; /* copies, fills and draws, by kind */
@@ -296,7 +321,7 @@ struct report {
 
     REPORT_LIST(struct timeline_process) processes;
     REPORT_LIST(struct report_device) devices;     /* by host */
-    REPORT_LIST(struct report_finding) findings;   /* largest loss first, then advice */
+    REPORT_LIST(struct report_finding) findings;   /* what recurs, then one-offs, each largest first; then advice */
     REPORT_LIST(struct report_task) tasks;         /* most time first */
     REPORT_LIST(struct report_fallback) fallbacks; /* by reason, then most calls first */
     REPORT_LIST(struct report_note) notes;         /* warnings first */

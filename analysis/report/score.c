@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "report/builder.h"
 #include "report/findings/findings.h"
+#include "report/findings/pricing.h"
 #include "report/rows/titles.h"
 
 /* A device is out of balance if it is this much less busy than another of its process, or more. */
@@ -125,6 +126,7 @@ void draft_add_devices(struct draft *draft) {
     ARRAY_EACH (device, &draft->report->devices)
         device->is_judged = device->split.window_ns > 0 && device->identity.is_own == draft->judges_own;
     add_queues(draft);
+    pricing_drop_outliers(draft);
     if (!draft->pool->failed)
         find_imbalance(draft);
     ARRAY_SORT(&draft->report->devices, compare_devices);
@@ -148,6 +150,7 @@ static void add_to_run(struct draft *draft, const struct report_device *device) 
     draft->totals.empty_ns += totals->empty_ns;
     draft->report->empty_ns += totals->empty_ns + totals->lost_ns[REPORT_BARRIER_GAPS];
     draft->totals.starved_after_wait_ns += totals->starved_after_wait_ns;
+    draft->totals.lost_core_ns += totals->lost_core_ns;
     for (size_t direction = 0; direction < LEDGER_DIRECTIONS; direction++) {
         draft->totals.transfers[direction].count += totals->transfers[direction].count;
         draft->totals.transfers[direction].ns += totals->transfers[direction].ns;

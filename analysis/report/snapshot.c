@@ -78,6 +78,9 @@ static const struct report_row *add_rows(struct draft *draft, const struct table
         report_rows *list = list_for(report, table, &table->rows.items[i]);
         if (!list || (!list->items && !POOL_LIST(draft->pool, list, table->rows.count - i)))
             continue;
+        const struct timeline_work *work = table->rows.items[i].work;
+        const bool is_session = work->facts.kind == CAPTURE_WORK_SESSION && table->grouping <= REPORT_BY_LABEL;
+        rows[i].self_ns = is_session ? host_self_ns(&draft->ledger->host, work->label) : REPORT_NO_TIME;
         rows[i].share = share_of((double)rows[i].total_ns, (double)whole_ns);
         rows[i].kernel = rows[i].kernel ? keep_kernel(draft->pool, *rows[i].kernel) : NULL;
         list->items[list->count++] = rows[i];
@@ -146,7 +149,7 @@ static void add_tasks(struct draft *draft) {
 static void add_repetition(struct draft *draft) {
     const struct report_builder *builder = draft->builder;
     if (!draft->report->counts.missed[CAPTURE_MISS_NOT_SAMPLED])
-        steps_finish(&builder->steps, &builder->ledger, &draft->report->steps, &draft->steady);
+        steps_finish(&builder->steps, &builder->ledger, &draft->report->steps, &draft->steady, draft->step_losses);
 }
 
 static void add_graph(struct draft *draft) {
@@ -171,7 +174,8 @@ const struct report *report_builder_snapshot(const struct report_builder *builde
                                     .origin_ns = run->origin_ns,
                                     .options = builder->options,
                                     .lap_count = builder->lap_count,
-                                    .submission_count = builder->submission_count};
+                                    .submission_count = builder->submission_count,
+                                    .stopped_ns = builder->ledger.stopped_ns};
     struct draft draft = {
         .builder = builder, .ledger = &builder->ledger, .run = run, .report = &owned->report, .pool = &owned->pool};
     void (*const stages[])(struct draft *) = {add_processes,  add_tables,        add_rolled_over, add_tasks,

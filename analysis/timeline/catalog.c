@@ -77,6 +77,7 @@ struct timeline_queue *catalog_queue(struct catalog *catalog, const struct timel
     const uint64_t key = map_key_number(map_key_number(map_key_number(0, process->index), device->index), queue->id);
     struct timeline_queue fresh = {.process = process, .device = device, .facts = *queue};
     fresh.facts.id = fresh.facts.device = 0;
+    fresh.thread = device->is_own ? queue->id : 0;
     size_t index;
     if (map_find(&catalog->queues, key, &index)) {
         catalog->run.queues.items[index]->facts = fresh.facts;
@@ -158,6 +159,14 @@ static bool can_judge(const char *filter, const struct capture_label *label) {
            (label->naming != CAPTURE_NAMING_MERGED || !strpbrk(filter, "0123456789?[#"));
 }
 
+/* "outer/inner" is found at any depth, as inside a session. */
+static bool path_passes(const char *filter, const char *path) {
+    for (const char *slash; (slash = strchr(path, '/')); path = slash + 1)
+        if (passes_filter(filter, path))
+            return true;
+    return false;
+}
+
 bool catalog_label_passes(struct catalog *catalog, const struct catalog_level *levels, size_t depth, bool *passes) {
     const char *filter = catalog->options.label_filter;
     char path[PATH_BYTES];
@@ -168,7 +177,7 @@ bool catalog_label_passes(struct catalog *catalog, const struct catalog_level *l
                           "The names of some labels were not kept, so the filter on labels may miss work."))
             return false;
         extend_path(path, level, levels[level].name);
-        *passes = passes_filter(filter, levels[level].name) || (level && passes_filter(filter, path));
+        *passes = passes_filter(filter, levels[level].name) || (level && path_passes(filter, path));
         if (!*passes && !note_if_cut(catalog, levels[level].name))
             return false;
     }

@@ -12,6 +12,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "base/numbers.h"
 #include "base/pool.h"
 #include "capture/read/reader.h"
 #include "names/names.h"
@@ -24,9 +25,10 @@
 struct timeline_options {
     int64_t from_ns, to_ns;    /* since `origin_ns`; to_ns 0 for no end */
     const char *kernel_filter; /* patterns as in settings_filter_matches(), or NULL */
-    const char *label_filter;  /* the same, against each label around the work and against their whole path */
-    const char *names_file;    /* see names_new() */
-    bool follow;               /* the run is growing: the folder may be missing, and unsettled events are held back */
+    const char
+        *label_filter;      /* the same, against each label around the work and against their path, from any of them */
+    const char *names_file; /* see names_new() */
+    bool follow;            /* the run is growing: the folder may be missing, and unsettled events are held back */
     void (*progress)(uint64_t read_bytes, uint64_t total_bytes); /* called now and then while reading, or NULL */
     /* Asked at each advance about every writer in the folder that is not being read. NULL admits them all. */
     bool (*admits)(void *context, uint64_t writer_id);
@@ -82,6 +84,7 @@ struct timeline_queue {
     const struct timeline_process *process;
     const struct timeline_device *device;
     struct capture_queue facts; /* but for the ids */
+    uint32_t thread;            /* on the stand-in */
     const char *name;           /* "queue 0.1" for family 0, index 1; or "thread 123" */
 };
 
@@ -119,6 +122,13 @@ struct timeline_submission {
     uint32_t wait_count;
     const uint64_t *waits; /* ids of the submissions whose semaphores it waited for */
 };
+
+/* The latest end of a wait on `thread` that came before the submission was let go. A thread cannot wait and submit at
+ * once, and older captures place the end of a wait some microseconds late. */
+static inline int64_t timeline_waited_by_ns(const struct timeline_submission *submission, uint32_t thread) {
+    return max_of(submission->release_ns,
+                  submission->submit_ns + (thread == submission->thread ? min_of(submission->call_ns, 3000) : 0));
+}
 
 /* Beside enum capture_lap_flag. */
 enum timeline_lap_flag {
@@ -184,6 +194,11 @@ struct timeline_overhead {
     int64_t start_ns, duration_ns;
 };
 
+struct timeline_activity {
+    const struct timeline_process *process;
+    struct capture_activity facts; /* its start moved onto the run's clock */
+};
+
 enum {
     TIMELINE_MAX_STRETCH = 64
 };
@@ -199,6 +214,7 @@ struct timeline_visitor {
     bool (*excluded_lap)(void *context, const struct timeline_lap *lap); /* a filter left all its works out */
     bool (*task)(void *context, const struct timeline_task *task);
     bool (*compile)(void *context, const struct timeline_compile *compile);
+    bool (*activity)(void *context, const struct timeline_activity *activity);
     bool (*overhead)(void *context, const struct timeline_overhead *overhead);
 };
 

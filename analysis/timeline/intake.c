@@ -297,6 +297,17 @@ static bool take_overhead(struct intake *intake, const struct capture_tables *ta
                                                    .overhead = {device, start_ns, facts->duration_ns}});
 }
 
+static bool take_activity(struct intake *intake, const struct capture_activity *facts) {
+    struct inbox_event event = {
+        .time_ns = facts->start_ns + intake->shift_ns, .kind = INBOX_ACTIVITY, .activity = {intake->process, *facts}};
+    event.activity.facts.start_ns = event.time_ns;
+    if (event.time_ns + facts->duration_ns < intake->from_ns || event.time_ns >= intake->to_ns)
+        return true;
+    if (!intake->activity_inbox)
+        intake->activity_inbox = merge_new_inbox(intake->merge, NULL, intake->counts);
+    return intake->activity_inbox && merge_add_event(intake->merge, intake->activity_inbox, &event);
+}
+
 static bool take_counts(struct intake *intake, const struct capture_tables *tables,
                         const struct capture_counts *facts) {
     struct timeline_work work = {0};
@@ -396,6 +407,8 @@ static __attribute__((noinline)) bool take_record(struct intake *intake, const s
         return take_work(intake, record);
     case CAPTURE_RECORD_COMPILE:
         return take_compile(intake, tables, record->compile);
+    case CAPTURE_RECORD_ACTIVITY:
+        return take_activity(intake, record->activity);
     case CAPTURE_RECORD_OVERHEAD:
         return take_overhead(intake, tables, record->overhead);
     case CAPTURE_RECORD_COUNTS:

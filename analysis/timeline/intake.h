@@ -45,6 +45,7 @@ struct intake {
     struct inbox *inbox;                 /* of the latest submission; NULL for a program's own sessions */
     const struct timeline_queue *thread; /* of those */
     struct inbox *host_inbox;
+    struct inbox *activity_inbox; /* apart, since they would put the tasks out of order */
     const struct timeline_device *own_device;
     struct timeline_counts read; /* as the writer counted it, before any filter */
     uint64_t read_sessions;

@@ -32,7 +32,10 @@ static inline void sift_down(struct merge *merge, size_t place) {
 
 static int compare_events(const void *left, const void *right) {
     const struct inbox_event *a = left, *b = right;
-    return a->time_ns != b->time_ns ? SMALLER_FIRST(a->time_ns, b->time_ns) : (int)a->kind - (int)b->kind;
+    if (a->time_ns != b->time_ns || a->kind != b->kind)
+        return a->time_ns != b->time_ns ? SMALLER_FIRST(a->time_ns, b->time_ns) : (int)a->kind - (int)b->kind;
+    return a->kind == INBOX_SESSION ? LARGER_FIRST(a->session.duration_ns, b->session.duration_ns)
+                                    : 0; /* outer first */
 }
 
 static void order_inboxes(struct merge *merge) {
@@ -189,6 +192,8 @@ static bool deliver_event(const struct inbox *inbox, const struct inbox_event *e
         return !visitor->task || visitor->task(visitor->context, &event->task);
     if (event->kind == INBOX_OVERHEAD)
         return !visitor->overhead || visitor->overhead(visitor->context, &event->overhead);
+    if (event->kind == INBOX_ACTIVITY)
+        return !visitor->activity || visitor->activity(visitor->context, &event->activity);
     if (event->kind == INBOX_COMPILE)
         return !visitor->compile || visitor->compile(visitor->context, &event->compile);
     const struct timeline_work *work = event->session.work;

@@ -60,12 +60,14 @@ struct inbox_event {
         INBOX_TASK,
         INBOX_COMPILE,
         INBOX_OVERHEAD,
+        INBOX_ACTIVITY,
         INBOX_SESSION,
     } kind;
     union {
         struct timeline_task task;
         struct timeline_compile compile;
         struct timeline_overhead overhead;
+        struct timeline_activity activity;
         struct {
             int64_t duration_ns;
             const struct timeline_work *work;

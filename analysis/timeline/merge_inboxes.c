@@ -53,7 +53,7 @@ bool merge_add_event(struct merge *merge, struct inbox *inbox, const struct inbo
     if (!kept)
         return false;
     *kept = *event;
-    inbox->unsorted |= event->time_ns < inbox->last_ns;
+    inbox->unsorted |= event->time_ns < inbox->last_ns + (event->kind == INBOX_SESSION);
     inbox->last_ns = max_of(inbox->last_ns, event->time_ns);
     return true;
 }

@@ -168,8 +168,8 @@ static void write_laps(struct emitter *emitter, const struct execution *executio
         timed.details = lap->has_details ? execution->details + first : NULL;
         for (const uint32_t end = first + lap->work_count; first < end;) {
             struct capture_lap part = lap->flags & CAPTURE_LAP_CLOCKED ? own_times_cut_group(&timed) : timed;
-            if (emitter->queue->device->record.is_cpu && host_records_holds_stop(&part))
-                part.flags |= CAPTURE_LAP_UNCERTAIN;
+            if (emitter->queue->device->record.is_cpu)
+                host_records_cut_stop(&part);
             if (lap->has_details)
                 execution->details[first].flags &= ~(uint32_t)CAPTURE_DETAIL_STARTS_GROUP;
             write_lap(emitter, execution, &part, first);

@@ -144,7 +144,12 @@ void host_records_write_stop(int64_t start_ns, int64_t end_ns) {
         write_activity(CAPTURE_ACTIVITY_STOPPED, latest_stop, start_ns);
 }
 
-bool host_records_holds_stop(const struct capture_lap *lap) {
-    const int64_t start_ns = max_of(lap->start_ns, latest_stop.start_ns);
-    return min_of(lap->start_ns + lap->duration_ns, latest_stop.end_ns) - start_ns > latest_stop.busy_ns / 2;
+void host_records_cut_stop(struct capture_lap *lap) {
+    const int64_t stopped_ns =
+        min_of(lap->start_ns + lap->duration_ns, latest_stop.end_ns) - max_of(lap->start_ns, latest_stop.start_ns);
+    if (stopped_ns <= latest_stop.busy_ns / 2)
+        return;
+    lap->start_ns += stopped_ns;
+    lap->duration_ns -= stopped_ns;
+    lap->flags |= CAPTURE_LAP_UNCERTAIN;
 }

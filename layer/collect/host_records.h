@@ -18,7 +18,8 @@ void host_records_write_activities(const struct submission *submission, int64_t 
 
 void host_records_write_stop(int64_t start_ns, int64_t end_ns);
 
-/* Whether most of the latest stop lies in a lap. A CPU device stops with its process. */
-bool host_records_holds_stop(const struct capture_lap *lap);
+/* A CPU device stops with its process. This takes the latest stop off a lap of such a device that holds most of it,
+ * which leaves the lap uncertain: the stop's start is known only to within one nap. */
+void host_records_cut_stop(struct capture_lap *lap);
 
 #endif

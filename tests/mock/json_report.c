@@ -7,11 +7,19 @@ cJSON *json_report(const struct harness_run *run) {
     return json_report_with(run, NULL);
 }
 
-cJSON *json_report_with(const struct harness_run *run, const char *option) {
+static const struct harness_run *report_as(const struct harness_run *run, const char *format, const char *option) {
     char vklap[PATH_MAX];
     harness_build_path("bin/vklap", vklap);
-    const struct harness_run *command = harness_run(&(struct harness_options){
-        .command = GPU_NAMES(vklap, "report", run->folder, "--format", "json", option), .no_validation = true});
+    return harness_run(&(struct harness_options){
+        .command = GPU_NAMES(vklap, "report", run->folder, "--format", format, option), .no_validation = true});
+}
+
+const char *text_report(const struct harness_run *run, const char *option) {
+    return report_as(run, "text", option)->out;
+}
+
+cJSON *json_report_with(const struct harness_run *run, const char *option) {
+    const struct harness_run *command = report_as(run, "json", option);
     cJSON *report = cJSON_Parse(command->out);
     if (!report)
         fail_msg("vklap report ended with %d and no JSON: %s", command->status, command->err);

@@ -10,6 +10,9 @@
 cJSON *json_report(const struct harness_run *run);
 cJSON *json_report_with(const struct harness_run *run, const char *option);
 
+/* The same as text, which lasts as long as runs do. `option` may be NULL. */
+const char *text_report(const struct harness_run *run, const char *option);
+
 /* The member at a path such as "dispatches.timed". Fails the test if there is none. */
 const cJSON *json_at(const cJSON *object, const char *path);
 int64_t json_integer(const cJSON *object, const char *path);

@@ -73,10 +73,16 @@ static int64_t total_of(const report_rows *rows) {
 void judge_invariants(const struct report *report) {
     assert_true(report->score >= 0 && report->score <= 100);
     int64_t unlisted_ns = check_split(&report->split), previous_ns = INT64_MAX;
+    bool recurred = true;
     double points = report->score;
     ARRAY_EACH (finding, &report->findings) {
-        assert_true(finding->lost_ns <= previous_ns && *finding->evidence && *finding->action);
-        previous_ns = finding->lost_ns;
+        const int64_t ns = finding->recurs ? finding->recurring_ns : finding->lost_ns;
+        assert_true(finding->recurs == recurred ? ns <= previous_ns : recurred);
+        assert_true(*finding->evidence && *finding->action);
+        assert_true(finding->recurring_ns >= 0 && finding->warm_up_ns >= 0 && finding->rare_ns >= 0);
+        assert_int_equal(finding->recurring_ns + finding->warm_up_ns + finding->rare_ns, finding->lost_ns);
+        previous_ns = ns;
+        recurred = finding->recurs;
         unlisted_ns -= finding->lost_ns;
         points += finding->points;
     }

@@ -80,12 +80,14 @@ class Report(unittest.TestCase):
         """The demo under a size cap, from vklap 0.1. A report may gain members and change its sentences."""
         def compare(old, new, path):
             if isinstance(old, dict):
-                for key in old.keys() - {"vklap_version", "text", "title", "evidence", "fix"}:
+                for key in old.keys() - {"vklap_version", "text", "title", "evidence", "action"}:
                     compare(old[key], new[key], f"{path}.{key}")
             elif isinstance(old, list):
                 self.assertEqual(len(old), len(new), path)
                 for index, pair in enumerate(zip(old, new)):
                     compare(*pair, f"{path}[{index}]")
+            elif path.endswith(".lost_per_step_ns"):  # it left no rare case out, and this run has one
+                self.assertTrue(0.97 * old < new <= old, path)
             else:
                 self.assertEqual(old, new, path)
 

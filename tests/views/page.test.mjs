@@ -26,6 +26,16 @@ describe("the page", () => {
         assert.match(await page.innerText("#merged"), /^All 16 slices/);
     }));
 
+    it("says what filled the gaps, and each session's self time", () => withPage(file, async page => {
+        const first = await page.locator(".finding").first().innerText();
+        assert.match(first, /Meanwhile, in Vulkan: allocating \(30.0 ms\)/);
+        assert.deepEqual((await columnTexts(page, "kernels", 4)).slice(0, 4), ["–", "200 µs", "–", "100 µs"]);
+    }));
+
+    it("does not take findings that are allowed for none", () =>
+        withPage(known.export("html", "--allow", report.findings.map(({kind}) => kind).join()), async page =>
+            assert.match(await page.innerText("#no-findings"), /^Every finding is allowed.*gpu_starved/)));
+
     it("shows running time beside cost, and what stamps timed", () => withPage(scene("inside").export("html"), async page => {
         assert.match(await page.innerText("#setting"), /by kernel clocks/);
         assert.deepEqual(await rowNames(page), ["norm", "legacy", "attend", "rope"]);

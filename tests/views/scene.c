@@ -39,7 +39,7 @@ static void add_task(struct synthetic *script, const char *name, int64_t start_n
  *     compile   0-100
  *     queue 0   upload 120-150, then in frame/filter: blur 150-250, 2 blur 250-430; in frame: blur + 2 scale 430-500
  *     queue 1   reduce 500-900, after queue 0's semaphore; waited for from 110 to 920
- *     queue 0   scale 50,940-50,990, after 50 ms of idle; waited for until 51,010
+ *     queue 0   scale 50,940-50,990, after 50 ms of idle, 30 of them allocating; waited for until 51,010
  *     sessions  outer 0-300, inner 100-200 */
 static void play_known(const char *folder, int64_t start_ns) {
     struct synthetic *script = open_script(folder, start_ns, CAPTURE_SOURCE_LAYER);
@@ -65,6 +65,8 @@ static void play_known(const char *folder, int64_t start_ns) {
                                          .push = (const uint8_t *)push},
                   1, 400 * NS_PER_US);
     synthetic_wait(script);
+    capture_write_activity(script->writer, &(struct capture_activity){CAPTURE_ACTIVITY_ALLOCATING, script->now_ns,
+                                                                      40 * NS_PER_MS, 30 * NS_PER_MS});
     script->now_ns += 50000 * NS_PER_US;
     synthetic_submit(script, 1);
     synthetic_dispatch(script, scale, 50 * NS_PER_US);

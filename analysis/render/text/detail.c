@@ -73,6 +73,12 @@ static void write_figures(struct screen *screen, const struct report_row *row) {
                    units_count(row->overlapped_count).text, units_count(row->uncertain_count).text,
                    units_count(row->preempted_count).text);
     }
+    if (row->warm_up_count) {
+        text_fact(screen, "warm-up");
+        screen_say(screen, SCREEN_PLAIN, "%s longer than usual, in %s first call%s",
+                   units_duration(row->warm_up_ns).text, units_count(row->warm_up_count).text,
+                   row->warm_up_count == 1 ? "" : "s");
+    }
     text_fact(screen, "timed alone");
     screen_say(screen, SCREEN_PLAIN, "%s", units_count(row->alone.count).text);
     if (row->alone.count)

@@ -23,11 +23,12 @@ static bool has_few_samples(const struct report_row *row) {
     return row->alone.count && row->alone.count * 10 < row->count * 9;
 }
 
-static void add_work_row(struct screen_table *table, const struct report_row *row, bool is_brief) {
+static void add_work_row(struct screen_table *table, const struct report_row *row, bool is_brief, bool with_self) {
     const bool has_samples = row->alone.count > 0;
     screen_cell(table, "%s", row->name);
     screen_share_cells(table, row->share);
     screen_duration_cell(table, row->own_count, row->total_ns);
+    screen_duration_cell(table, with_self && row->self_ns != REPORT_NO_TIME, row->self_ns);
     screen_duration_cell(table, row->shared_ns, row->shared_ns);
     screen_count_cell(table, row->count);
     screen_duration_cell(table, row->own_count, row->mean_ns);
@@ -58,6 +59,7 @@ static void write_rows(struct screen *screen, const struct report *report, const
                                             {.heading = "share"},
                                             {"", .is_left = true, .spare = 5, .style = SCREEN_CYAN},
                                             {.heading = "total"},
+                                            {"self", .spare = 8},
                                             {"shared", .spare = 6},
                                             {"count", .spare = 8},
                                             {"mean", .spare = 7},
@@ -73,13 +75,15 @@ static void write_rows(struct screen *screen, const struct report *report, const
     while (shown < rows.count && shown > LEAST_ROWS && !screen->options->top &&
            report->options.order == REPORT_ORDER_TOTAL && rows.items[shown - 1]->share < SMALL_SHARE)
         shown--;
-    bool explains_alone = false, explains_running = false;
+    bool explains_alone = false, explains_running = false, with_self = false;
+    ARRAY_EACH (row, &rows)
+        with_self |= (*row)->self_ns != REPORT_NO_TIME && (*row)->self_ns != (*row)->total_ns;
     double hidden_share = 0;
     for (size_t i = 0; i < rows.count; i++) {
         explains_alone |= i < shown && has_few_samples(rows.items[i]);
         explains_running |= i < shown && rows.items[i]->running_count;
         if (i < shown)
-            add_work_row(&table, rows.items[i], listing->is_brief);
+            add_work_row(&table, rows.items[i], listing->is_brief, with_self);
         else
             hidden_share += rows.items[i]->share;
     }

@@ -120,15 +120,58 @@ static void write_score(struct screen *screen, const struct report *report) {
     write_stamp_cost(screen, report);
 }
 
+struct cost_part {
+    int64_t ns;
+    const char *words;
+};
+
+/* What recurs comes first. A part of under a twentieth is not worth its words. Returns their number. */
+static size_t find_cost_parts(struct screen *screen, const struct report *report, const struct report_finding *finding,
+                              struct cost_part parts[3]) {
+    const int64_t least_ns = finding->lost_ns / 20;
+    const bool has_one_offs = finding->warm_up_ns > least_ns || finding->rare_ns > least_ns;
+    const bool is_worth_naming = finding->recurs || finding->recurring_ns > least_ns;
+    size_t count = 0;
+    if (is_worth_naming && finding->lost_per_step_ns)
+        parts[count++] = (struct cost_part){finding->lost_per_step_ns, "a step"};
+    else if (is_worth_naming && (report->steps.count || has_one_offs))
+        parts[count++] =
+            (struct cost_part){finding->recurring_ns, report->steps.count ? "outside the steps" : "that recurs"};
+    if (finding->warm_up_ns > least_ns)
+        parts[count++] = (struct cost_part){finding->warm_up_ns, "in warm-up"};
+    if (finding->rare_ns > least_ns && (count || report->steps.count))
+        parts[count++] = (struct cost_part){finding->rare_ns, pool_format(&screen->pool, "in %s rare case%s",
+                                                                          units_count(finding->rare_count).text,
+                                                                          finding->rare_count == 1 ? "" : "s")};
+    return count;
+}
+
 static void write_cost(struct screen *screen, const struct report *report, const struct report_finding *finding) {
+    struct cost_part parts[3];
+    const size_t count = find_cost_parts(screen, report, finding, parts);
     screen_say(screen, SCREEN_PLAIN, "Costs %s%s", finding->is_estimate ? "an estimated " : "",
                units_duration(finding->lost_ns).text);
-    if (!report->steps.count)
-        screen_say(screen, SCREEN_PLAIN, ".");
-    else if (finding->lost_per_step_ns * (int64_t)report->steps.count * 20 < finding->lost_ns)
-        screen_say(screen, SCREEN_PLAIN, ", outside the steps.");
-    else
-        screen_say(screen, SCREEN_PLAIN, ", %s a step.", units_duration(finding->lost_per_step_ns).text);
+    for (size_t i = 0; i < count; i++) {
+        screen_say(screen, SCREEN_PLAIN, "%s", count > 1 && !i ? ":" : i && i == count - 1 ? ", and" : ",");
+        if (count > 1 || parts[i].ns == finding->lost_per_step_ns)
+            screen_say(screen, SCREEN_PLAIN, " %s", units_duration(parts[i].ns).text);
+        screen_say(screen, SCREEN_PLAIN, " %s", parts[i].words);
+    }
+    screen_say(screen, SCREEN_PLAIN, ".");
+}
+
+static void write_meanwhile(struct screen *screen, const struct report_finding *finding) {
+    ARRAY_EACH (filler, &finding->meanwhile) {
+        if (filler == finding->meanwhile.items || filler->is_session != filler[-1].is_session) {
+            screen_line(screen, FINDING_INDENT);
+            screen_say(screen, SCREEN_BOLD, filler->is_session ? "Meanwhile, in sessions:" : "Meanwhile, in Vulkan:");
+        } else {
+            screen_say(screen, SCREEN_PLAIN, ",");
+        }
+        screen_say(screen, SCREEN_CYAN, " %s", filler->name);
+        screen_say(screen, SCREEN_PLAIN, " (%s%s)", units_duration(filler->ns).text,
+                   filler->count == 1 && finding->count > 1 ? ", once" : "");
+    }
 }
 
 /* As many as fit on one line. */
@@ -170,6 +213,7 @@ static void write_finding(struct screen *screen, const struct report *report, si
         write_cost(screen, report, finding);
     screen_say(screen, SCREEN_PLAIN, "%s%s", finding->lost_ns ? " " : "", finding->evidence);
     write_subjects(screen, finding);
+    write_meanwhile(screen, finding);
     screen_line(screen, FINDING_INDENT);
     screen_say(screen, SCREEN_GREEN, "Fix:");
     screen_say(screen, SCREEN_PLAIN, " %s", finding->action);
@@ -178,7 +222,10 @@ static void write_finding(struct screen *screen, const struct report *report, si
 static void write_findings(struct screen *screen, const struct report *report, size_t shown, size_t in_full) {
     if (report->findings.count) {
         text_heading(screen, "What to fix");
-    } else if (!report->no_score_reason && !report->options.allowed) {
+    } else if (report->hidden_kinds) {
+        screen_line(screen, 2);
+        screen_say(screen, SCREEN_PLAIN, "Every finding is allowed, and so hidden.");
+    } else if (!report->no_score_reason) {
         screen_line(screen, 2);
         screen_say(screen, SCREEN_PLAIN, "No findings: to go faster, speed up the largest %s.",
                    report->kernels.count ? "kernels" : "sessions");

@@ -24,8 +24,9 @@ static bool low_bandwidth(const struct inquiry *inquiry) {
     const double rate = copy_rate(inquiry->report);
     const struct report_row *largest = NULL;
     ARRAY_EACH (row, &inquiry->report->kernels) {
-        if (row->share < RULE_ADVICE_SHARE || row->memory_bytes / MIN_BANDWIDTH_BYTES < row->own_count ||
-            row->bytes_per_s >= rate * LOW_BANDWIDTH_SHARE)
+        const double usual = share_of((double)report_usual_ns(row), (double)row->total_ns);
+        if (row->share * usual < RULE_ADVICE_SHARE || row->memory_bytes / MIN_BANDWIDTH_BYTES < row->own_count ||
+            row->bytes_per_s >= rate * LOW_BANDWIDTH_SHARE * usual)
             continue;
         inquiry_add_row(inquiry, row, (struct evidence_sum){row->own_count, row->total_ns});
         finding->count += row->own_count;

@@ -1,5 +1,6 @@
 #include "report/findings/findings.h"
 
+#include "report/findings/pricing.h"
 #include "report/findings/rule.h"
 
 const char *report_kind_key(enum report_kind kind) {
@@ -49,30 +50,20 @@ bool findings_loss_matters(const struct draft *draft, enum report_kind kind) {
     const double least_share = rules[kind]->least_share;
     return whole->lost_ns[kind] > 0 && draft->totals.counts[kind] >= rules[kind]->least_count &&
            (share_of((double)whole->lost_ns[kind], (double)whole->window_ns) >= least_share ||
-            share_of((double)steady->lost_ns[kind], (double)steady->window_ns) >= least_share);
+            share_of((double)steady->lost_ns[kind], (double)steady->window_ns) >= least_share ||
+            pricing_matters_in_steps(draft, kind));
 }
 
-static void price(const struct draft *draft, struct report_finding *finding) {
-    const struct report *report = draft->report;
-    finding->lost_ns = report->split.lost_ns[finding->kind];
-    finding->count = draft->totals.counts[finding->kind];
-    finding->points = 100 * share_of((double)finding->lost_ns, (double)report->split.window_ns);
-    finding->priority = (finding->points >= 5) + (finding->points >= 15) + (finding->points >= 40);
-    if (report->steps.count)
-        finding->lost_per_step_ns =
-            min_of(draft->steady.lost_ns[finding->kind], finding->lost_ns) / (int64_t)(report->steps.count - 1);
-}
-
-/* The evidence also covers what came after the last dispatch, which is outside the window. */
-static void keep_evidence(const struct inquiry *inquiry) {
+/* Before the rule writes its sentences, which may speak of the examples. */
+static void keep_examples(const struct inquiry *inquiry) {
     struct report_finding *finding = inquiry->finding;
-    int64_t end_ns = INT64_MIN;
-    ARRAY_EACH (device, &inquiry->report->devices)
-        if (device->is_judged)
-            end_ns = max_of(end_ns, report_end_ns(device));
     for (size_t i = 0; i < EVIDENCE_EXAMPLES && inquiry->evidence->examples[i].weight_ns; i++)
-        if (inquiry->evidence->examples[i].span.start_ns < end_ns)
+        if (inquiry_is_in_window(inquiry->draft, inquiry->evidence->examples[i].span))
             finding->examples.items[finding->examples.count++] = inquiry->evidence->examples[i].span;
+}
+
+static void keep_subjects(const struct inquiry *inquiry) {
+    struct report_finding *finding = inquiry->finding;
     ARRAY_EACH (subject, &finding->subjects) {
         subject->name = pool_text(inquiry->pool, subject->name);
         subject->next = subject->next ? pool_text(inquiry->pool, subject->next) : NULL;
@@ -82,6 +73,10 @@ static void keep_evidence(const struct inquiry *inquiry) {
 
 static int compare_findings(const void *left, const void *right) {
     const struct report_finding *a = left, *b = right;
+    if (a->recurs != b->recurs)
+        return LARGER_FIRST(a->recurs, b->recurs);
+    if (a->recurs && a->recurring_ns != b->recurring_ns)
+        return LARGER_FIRST(a->recurring_ns, b->recurring_ns);
     if (a->lost_ns != b->lost_ns)
         return LARGER_FIRST(a->lost_ns, b->lost_ns);
     return a->priority != b->priority ? LARGER_FIRST(a->priority, b->priority) : (int)a->kind - (int)b->kind;
@@ -95,18 +90,21 @@ void findings_add(struct draft *draft) {
         struct report_finding finding = {
             .kind = kind, .title = rules[kind]->title, .is_estimate = rules[kind]->is_estimate};
         const bool is_costly = report_kind_is_costly(kind);
-        if (is_costly)
-            price(draft, &finding);
-        if ((report->options.allowed >> kind & 1) || (is_costly && !finding.lost_ns) ||
-            !POOL_LIST(draft->pool, &finding.subjects, INQUIRY_MAX_SUBJECTS) ||
+        const struct evidence_sum cases = is_costly ? pricing_fill(draft, &finding) : (struct evidence_sum){0};
+        if (draft->judges_own && rules[kind]->own_title)
+            finding.title = rules[kind]->own_title;
+        if ((is_costly && !finding.lost_ns) || !POOL_LIST(draft->pool, &finding.subjects, INQUIRY_MAX_SUBJECTS) ||
             !POOL_LIST(draft->pool, &finding.examples, EVIDENCE_EXAMPLES))
             continue;
-        const struct inquiry inquiry = {draft, report, &draft->ledger->evidence[draft->judges_own][kind], &finding,
-                                        draft->pool};
-        if (rules[kind]->describe(&inquiry)) {
-            keep_evidence(&inquiry);
+        const struct inquiry inquiry = {draft, report, draft->evidence[kind], &finding, draft->pool, cases};
+        keep_examples(&inquiry);
+        if (!rules[kind]->describe(&inquiry))
+            continue;
+        keep_subjects(&inquiry);
+        if (report->options.allowed >> kind & 1)
+            report->hidden_kinds |= 1U << kind;
+        else
             report->findings.items[report->findings.count++] = finding;
-        }
     }
     ARRAY_SORT(&report->findings, compare_findings);
 }

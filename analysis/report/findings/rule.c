@@ -6,6 +6,25 @@ const struct rule *const rules[REPORT_KIND_COUNT] = {
 #undef X
 };
 
+struct units_text inquiry_times(const struct inquiry *inquiry) {
+    return units_count(inquiry->cases.count);
+}
+
+struct units_text inquiry_each(const struct inquiry *inquiry) {
+    return units_duration(inquiry->cases.ns / max_of((int64_t)inquiry->cases.count, 1));
+}
+
+const char *inquiry_plural(const struct inquiry *inquiry, const char *one, const char *many) {
+    return inquiry->cases.count == 1 ? one : many;
+}
+
+bool inquiry_is_in_window(const struct draft *draft, struct report_span span) {
+    ARRAY_EACH (device, &draft->report->devices)
+        if (device->is_judged && span.start_ns < report_end_ns(device))
+            return true;
+    return false;
+}
+
 void inquiry_add_subject(const struct inquiry *inquiry, struct report_subject subject) {
     struct report_subject *items = inquiry->finding->subjects.items;
     size_t *count = &inquiry->finding->subjects.count;

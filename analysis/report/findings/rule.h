@@ -3,6 +3,7 @@
 #ifndef VKLAP_REPORT_FINDINGS_RULE_H
 #define VKLAP_REPORT_FINDINGS_RULE_H
 
+#include "base/units.h"
 #include "report/draft.h"
 
 enum {
@@ -19,7 +20,16 @@ struct inquiry {
     const struct evidence *evidence;
     struct report_finding *finding;
     struct pool *pool;
+    struct evidence_sum cases; /* of a costly kind, those to speak of: the ones that recur, or else the one-offs */
 };
+
+/* For sentences: how many those cases are, the mean time of one, and the words that fit their number. */
+struct units_text inquiry_times(const struct inquiry *inquiry);
+struct units_text inquiry_each(const struct inquiry *inquiry);
+const char *inquiry_plural(const struct inquiry *inquiry, const char *one, const char *many);
+
+/* Evidence also covers what came after the last dispatch, which is outside the window. */
+bool inquiry_is_in_window(const struct draft *draft, struct report_span span);
 
 /* A finding keeps only the subjects with the most time. */
 void inquiry_add_subject(const struct inquiry *inquiry, struct report_subject subject);
@@ -32,6 +42,7 @@ struct evidence_sum inquiry_add_tasks(const struct inquiry *inquiry);
 
 struct rule {
     const char *key, *cause_key, *title;
+    const char *own_title; /* where a program's own sessions are judged, if `title` speaks of a GPU */
 
     /* Writes the evidence, the action and the subjects. False if the finding does not apply. */
     bool (*describe)(const struct inquiry *inquiry);

@@ -1,4 +1,6 @@
-/* The findings that times alone show: when each applies, and what it says. */
+/* The findings about how the work uses the GPU: when each applies, and what it says. */
+#include <math.h>
+
 #include "base/clock.h"
 #include "base/units.h"
 #include "report/findings/rule.h"
@@ -11,84 +13,6 @@ enum {
 #define MIN_IDLE_SHARE 0.25
 #define LONG_KERNEL_NS (100 * NS_PER_MS)
 #define WATCHDOG_NS NS_PER_S
-
-static struct units_text each(const struct report_finding *finding) {
-    return units_duration(finding->lost_ns / max_of((int64_t)finding->count, 1));
-}
-
-static struct units_text times(const struct report_finding *finding) {
-    return units_count(finding->count);
-}
-
-static const char *plural(const struct report_finding *finding, const char *one, const char *many) {
-    return finding->count == 1 ? one : many;
-}
-
-static bool gpu_starved(const struct inquiry *inquiry) {
-    struct report_finding *finding = inquiry->finding;
-    inquiry_add_rows(inquiry, 1);
-    const double after_waits = share_of((double)inquiry->draft->totals.starved_after_wait_ns,
-                                        (double)inquiry->draft->totals.lost_ns[REPORT_GPU_STARVED]);
-    finding->evidence = pool_format(
-        inquiry->pool, "Nothing was %s in %s %s of %s%s", inquiry->draft->judges_own ? "running" : "submitted",
-        times(finding).text, plural(finding, "gap", "gaps"), each(finding).text, plural(finding, "", " on average"));
-    if (after_waits < 0.2) {
-        finding->evidence = pool_format(inquiry->pool, "%s.", finding->evidence);
-        finding->action = "Submit sooner or more at a time, and move other host work off the submitting thread.";
-    } else if (after_waits > 0.8) {
-        finding->evidence = pool_format(inquiry->pool, "%s, while the host worked after a wait.", finding->evidence);
-        finding->action = "Submit the next work before waiting for this, or shorten what the host does in between.";
-    } else {
-        finding->evidence =
-            pool_format(inquiry->pool, "%s: %.0f%% right after a wait, and the rest as the host fell behind.",
-                        finding->evidence, after_waits * 100);
-        finding->action = "Record the next work before waiting for this, and record faster or reuse command buffers.";
-    }
-    return true;
-}
-
-RULE(gpu_starved, .title = "The GPU waits for the host", .least_share = 0.02, .is_idle = true);
-
-static bool sync_round_trip(const struct inquiry *inquiry) {
-    struct report_finding *finding = inquiry->finding;
-    inquiry_add_tasks(inquiry);
-    finding->evidence = pool_format(inquiry->pool,
-                                    "The host waited for the GPU and then submitted again %s times, at %s each for "
-                                    "waking up and launching.",
-                                    times(finding).text, each(finding).text);
-    finding->action =
-        "Put dependent work in one submission, ordered by barriers, or keep a second submission in flight.";
-    return true;
-}
-
-RULE(sync_round_trip, .title = "Submit, wait, submit again", .least_share = 0.02, .least_count = 3, .is_idle = true);
-
-static bool slow_poll(const struct inquiry *inquiry) {
-    struct report_finding *finding = inquiry->finding;
-    inquiry_add_tasks(inquiry);
-    finding->evidence = pool_format(inquiry->pool, "The work was done %s before the next poll saw it, %s %s.",
-                                    each(finding).text, times(finding).text, plural(finding, "time", "times"));
-    finding->action = "Block in vkWaitForFences or vkWaitSemaphores instead of polling with pauses.";
-    return true;
-}
-
-RULE(slow_poll, .title = "Finished work is noticed late", .least_share = 0.02, .is_idle = true);
-
-static bool compile_stall(const struct inquiry *inquiry) {
-    struct report_finding *finding = inquiry->finding;
-    for (uint32_t i = 1; i < inquiry->evidence->subjects.count; i++) {
-        const struct evidence_sum sum = inquiry->evidence->subjects.items[i];
-        inquiry_add_subject(inquiry, (struct report_subject){inquiry->draft->run->kernels.items[i - 1]->name, "kernel",
-                                                             i - 1, sum.count, sum.ns, NULL});
-    }
-    finding->evidence = pool_format(inquiry->pool, "The GPU stood idle through %s %s of %s%s, after work had begun.",
-                                    times(finding).text, plural(finding, "compile", "compiles"), each(finding).text,
-                                    plural(finding, "", " on average"));
-    finding->action = "Create pipelines up front or on another thread, and keep a VkPipelineCache on disk.";
-    return true;
-}
-
-RULE(compile_stall, .title = "The GPU waits for the compiler", .least_share = 0.02, .is_idle = true);
 
 static bool is_tiny(const struct ledger_entry *entry, const struct timeline_lap *lap) {
     /* A short dispatch beside a long one costs no launch of its own. */
@@ -118,7 +42,7 @@ static bool tiny_dispatches(const struct inquiry *inquiry) {
                     inquiry->report->instrument == REPORT_KERNEL_CLOCKS
                         ? "%s groups spent longer launching than working: %s each, beyond the gaps at their barriers."
                         : "%s groups spent longer launching (%s each) than working.",
-                    times(finding).text, each(finding).text);
+                    inquiry_times(inquiry).text, inquiry_each(inquiry).text);
     if (inquiry->report->ordered_ns)
         finding->evidence = pool_format(
             inquiry->pool, "%s Kernels that were timed as one are judged by their mean, so some may be long.",
@@ -148,14 +72,16 @@ static bool transfer_heavy(const struct inquiry *inquiry) {
         inquiry_add_subject(inquiry, (struct report_subject){timeline_kind_key(CAPTURE_WORK_UPLOAD + i), "transfer",
                                                              REPORT_NO_INDEX, sums[i].count,
                                                              (int64_t)((double)sums[i].ns * alone), NULL});
-    finding->evidence =
-        pool_format(inquiry->pool, "No kernel ran during %s %s of %s%s.", times(finding).text,
-                    plural(finding, "transfer", "transfers"), each(finding).text, plural(finding, "", " on average"));
-    finding->action = actions[largest];
+    const bool is_own = inquiry->draft->judges_own;
+    finding->evidence = pool_format(inquiry->pool, "No %s ran during %s %s of %s%s.", is_own ? "session" : "kernel",
+                                    inquiry_times(inquiry).text, inquiry_plural(inquiry, "transfer", "transfers"),
+                                    inquiry_each(inquiry).text, inquiry_plural(inquiry, "", " on average"));
+    finding->action = is_own ? "Move less data, or move it while other work runs." : actions[largest];
     return true;
 }
 
-RULE(transfer_heavy, .title = "Transfers hold up the kernels", .least_share = 0.10);
+RULE(transfer_heavy, .title = "Transfers hold up the kernels", .own_title = "Transfers hold up the work",
+     .least_share = 0.10);
 
 static bool watch_workgroups(const struct ledger_entry *entry, enum report_kind kind) {
     const uint32_t lanes = entry->laps->queue->device->facts.subgroup_size;
@@ -164,9 +90,12 @@ static bool watch_workgroups(const struct ledger_entry *entry, enum report_kind 
         if (!(size[0] & (lanes - 1)))
             continue; /* the usual case, in which no lane is idle whatever the other sizes are */
         const uint64_t threads = (uint64_t)size[0] * size[1] * size[2], idle = lanes ? -threads & (lanes - 1) : 0;
-        if (!idle || (lap->flags & TIMELINE_LAP_MIXED) || is_tiny(entry, lap))
+        if (!idle || (lap->flags & (TIMELINE_LAP_MIXED | CAPTURE_LAP_UNCERTAIN)) || is_tiny(entry, lap))
             continue;
-        const double share = (double)idle / (double)(threads + idle);
+        /* Wider workgroups save only the subgroups that they make needless, and a dispatch needs at least one. */
+        const uint32_t groups = lap->works[0]->facts.compute_units;
+        const double spare = groups ? floor((double)idle * groups / lanes) * lanes / groups : (double)idle;
+        const double share = spare / (double)(threads + idle);
         if (share >= MIN_IDLE_SHARE &&
             !ledger_lose_in_lap(entry, kind, lap, 1, (int64_t)(share * (double)launch_work_ns(&entry->launch, lap))))
             return false;
@@ -193,49 +122,12 @@ static bool inefficient_workgroups(const struct inquiry *inquiry) {
 RULE(inefficient_workgroups, .title = "Workgroups leave lanes idle", .watch = watch_workgroups, .least_share = 0.05,
      .is_estimate = true, .is_in_kernel = true);
 
-static bool device_imbalance(const struct inquiry *inquiry) {
-    struct report_finding *finding = inquiry->finding;
-    int64_t most_ns = 0, least_ns = INT64_MAX;
-    ARRAY_EACH (device, &inquiry->report->devices) {
-        const int64_t lost_ns = device->split.lost_ns[REPORT_DEVICE_IMBALANCE];
-        inquiry_add_subject(inquiry,
-                            (struct report_subject){device->title, "device", REPORT_NO_INDEX, 1, lost_ns, NULL});
-        most_ns = max_of(most_ns, device->scored ? device->usage.busy_ns : 0);
-        least_ns = lost_ns ? min_of(least_ns, device->usage.busy_ns) : least_ns;
-        if (lost_ns && finding->examples.count < EVIDENCE_EXAMPLES)
-            finding->examples.items[finding->examples.count++] =
-                (struct report_span){device->start_ns, device->split.window_ns, device->index};
-    }
-    finding->evidence = pool_format(inquiry->pool, "One device worked for %s and another for only %s.",
-                                    units_duration(most_ns).text, units_duration(least_ns).text);
-    finding->action = "Move work to the idle device, until all finish together.";
-    return true;
-}
-
-RULE(device_imbalance, .title = "One device waits for another", .least_share = 0.05, .is_idle = true);
-
-static bool busy_poll(const struct inquiry *inquiry) {
-    struct report_finding *finding = inquiry->finding;
-    const struct evidence_sum spun = inquiry_add_tasks(inquiry);
-    const int64_t window_ns =
-        inquiry->draft->steady.window_ns ? inquiry->draft->steady.window_ns : inquiry->report->split.window_ns;
-    const double share = share_of((double)spun.ns, (double)window_ns);
-    finding->count = spun.count;
-    finding->evidence = pool_format(inquiry->pool, "Spinning on %s %s burnt %s of CPU time.", times(finding).text,
-                                    plural(finding, "wait", "waits"), units_duration(spun.ns).text);
-    finding->action = "If the core has other uses, block in vkWaitForFences or vkWaitSemaphores; waking up is a "
-                      "little slower.";
-    return share >= RULE_ADVICE_SHARE;
-}
-
-RULE(busy_poll, .title = "Polling burns a core");
-
 static bool watch_long_kernels(const struct ledger_entry *entry, enum report_kind kind) {
     if (entry->longest_ns < LONG_KERNEL_NS)
         return true;
     LEDGER_EACH_LAP (lap, entry) {
         const int64_t ns = timeline_busy_ns(lap);
-        if (ns >= LONG_KERNEL_NS * lap->work_count &&
+        if (ns >= LONG_KERNEL_NS * lap->work_count && !(lap->flags & CAPTURE_LAP_UNCERTAIN) &&
             !evidence_add(&entry->evidence[kind], entry->rows[lap - entry->laps], (struct evidence_sum){1, ns},
                           ledger_span(entry, lap->start_ns, lap->duration_ns)))
             return false;
@@ -249,8 +141,11 @@ static bool long_kernel(const struct inquiry *inquiry) {
     for (size_t i = 0; i < inquiry->evidence->subjects.count; i++) {
         const struct evidence_sum sum = inquiry->evidence->subjects.items[i];
         const struct report_row *row = &inquiry->draft->rows[i];
-        /* One slow call among many is a driver's late compile, or a preemption. */
-        if (!sum.count || (sum.count == 1 && row->count > 2 && sum.ns < WATCHDOG_NS))
+        /* A few slow calls among many are a driver's late compile, or preemptions. */
+        const bool are_outliers =
+            (sum.count == 1 && row->count > 2) ||
+            (sum.count <= row->preempted_count + row->warm_up_count && row->median_ns < LONG_KERNEL_NS);
+        if (!sum.count || (are_outliers && sum.ns / (int64_t)sum.count < WATCHDOG_NS))
             continue;
         inquiry_add_row(inquiry, row, sum);
         finding->count += sum.count;
@@ -323,8 +218,8 @@ static bool barrier_gaps(const struct inquiry *inquiry) {
         inquiry_add_subject(inquiry, subject);
         best = next && subject.ns > best.ns ? subject : best;
     }
-    finding->evidence = pool_format(inquiry->pool, "No kernel ran at %s barriers, for %s each.", times(finding).text,
-                                    each(finding).text);
+    finding->evidence = pool_format(inquiry->pool, "No kernel ran at %s barriers, for %s each.",
+                                    inquiry_times(inquiry).text, inquiry_each(inquiry).text);
     if (best.ns)
         finding->evidence =
             pool_format(inquiry->pool, "%s Fusing %s with the %s after it would close %s of that.", finding->evidence,

@@ -166,11 +166,14 @@ static void depend(struct graph *graph, struct link *link, int64_t *cause_ns, st
 }
 
 /* The wait after which the host released work: the latest on that thread, or else the latest. */
-static struct reference find_wait(const struct process_state *process, uint32_t thread, int64_t release_ns) {
+static struct reference find_wait(const struct process_state *process, const struct timeline_submission *submission) {
+    const uint32_t thread = submission->thread;
+    const int64_t own_ns = timeline_waited_by_ns(submission, thread);
     struct reference found = {0};
     for (size_t i = RECENT_WAITS; i--;) {
         const struct reference *wait = &process->waits[i];
-        if (wait->link && wait->end_ns <= release_ns && (wait->thread == thread || found.thread != thread))
+        if (wait->link && (wait->thread == thread ? wait->end_ns <= own_ns
+                                                  : wait->end_ns <= submission->release_ns && found.thread != thread))
             found = *wait;
     }
     return found;
@@ -202,7 +205,7 @@ bool graph_add_submission(struct graph *graph, const struct timeline_submission 
         graph->floor_ns = max_of(graph->run->from_ns, submission->submit_ns);
     graph->has_dispatch |= submission->dispatch_count > 0;
 
-    const struct reference wait = find_wait(process, submission->thread, link.release_ns);
+    const struct reference wait = find_wait(process, submission);
     link.before = wait.link;
     const bool follows_wait = wait.link && wait.link > process->latest_submission;
     if (follows_wait)

@@ -7,12 +7,37 @@
 #define MIN_PAUSE_NS (20 * NS_PER_US)
 /* A thread that blocks instead of polling takes about this long to wake, so a better poll cannot save it. */
 #define WAKE_UP_NS (10 * NS_PER_US)
+/* A spinning thread that notices later than this was not running. */
+#define LOST_CORE_NS (200 * NS_PER_US)
 /* Resetting a fence and starting a command buffer, which one larger submission removes along with the round trip. */
 #define TURN_AROUND_NS (10 * NS_PER_US)
 /* From the end of a submission's call to its start on a device that is awake. */
 #define LAUNCH_NS (20 * NS_PER_US)
 /* Work that takes longer than this to start on an idle device is waiting for something that we cannot see. */
 #define MAX_LAUNCH_NS (10 * NS_PER_MS)
+
+enum {
+    MIN_TELLING_YIELDS = 3,
+    SPINNER_CREDIT = 16,
+    MAX_PAUSE_GROWTH = 16, /* from the mean of a task's earlier pauses to its last, even if it backs off */
+};
+
+/* The last pause is left out of the mean, since it is the one in question. A thread that spins loses its core for
+ * milliseconds at a time, which lifts the mean too, but leaves the last pause far above it. */
+bool gap_task_spins(struct gap_spinner *spinner, const struct timeline_task *task) {
+    const struct capture_task *facts = &task->facts;
+    const int64_t last_pause_ns = facts->flags & CAPTURE_TASK_BLOCKING ? 0 : facts->end_ns - facts->last_yield_ns;
+    const int64_t away_ns = facts->end_ns - facts->start_ns - last_pause_ns - (int64_t)facts->total_poll_ns;
+    const int64_t pause_ns = facts->yield_count > 1 ? away_ns / (int64_t)(facts->yield_count - 1) : INT64_MAX;
+    const bool spins = pause_ns < MIN_PAUSE_NS || last_pause_ns / MAX_PAUSE_GROWTH > pause_ns;
+    if (facts->yield_count >= MIN_TELLING_YIELDS) {
+        *spinner = (struct gap_spinner){task->name, facts->thread, spins ? SPINNER_CREDIT : 0};
+        return spins;
+    }
+    const bool has_credit = spinner->credit && spinner->name == task->name && spinner->thread == facts->thread;
+    spinner->credit -= has_credit;
+    return spins || has_credit;
+}
 
 /* The mean time that a task spent away between two polls; 0 if it polled once. */
 static int64_t mean_pause_ns(const struct capture_task *task) {
@@ -46,15 +71,18 @@ struct gap_parts gap_split(const struct gap *gap) {
     struct gap_parts parts = {.unexplained_ns = length_ns - left_ns};
 
     const struct capture_task *wait = gap->wait;
-    parts.followed_wait = wait && wait->end_ns >= gap->start_ns - gap->error_ns && wait->end_ns <= gap->release_ns;
+    parts.followed_wait = wait && wait->end_ns >= gap->start_ns - gap->error_ns && wait->end_ns <= gap->waited_by_ns;
     const int64_t unnoticed_ns =
-        parts.followed_wait ? max_of(wait->end_ns - max_of(gap->start_ns, wait->start_ns), 0) : 0;
-    if (parts.followed_wait)
+        parts.followed_wait ? max_of(min_of(wait->end_ns, gap->release_ns) - max_of(gap->start_ns, wait->start_ns), 0)
+                            : 0;
+    if (parts.followed_wait && !gap->wait_spins)
         parts.slow_poll_ns = take_from(&left_ns, slow_poll_ns(wait, unnoticed_ns));
     parts.compile_ns = take_from(&left_ns, gap->compiling_ns);
     if (parts.followed_wait) {
         const int64_t launch_ns = max_of(min_of(gap->end_ns, due_ns) - gap->release_ns, 0);
         parts.round_trip_ns = take_from(&left_ns, unnoticed_ns - parts.slow_poll_ns + launch_ns);
+        if (gap->wait_spins && unnoticed_ns > LOST_CORE_NS && !(wait->flags & CAPTURE_TASK_BLOCKING))
+            parts.lost_core_ns = min_of(unnoticed_ns, parts.round_trip_ns);
         if (left_ns < TURN_AROUND_NS)
             parts.round_trip_ns += take_from(&left_ns, left_ns);
     }

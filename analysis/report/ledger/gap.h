@@ -11,13 +11,26 @@ struct gap {
     int64_t error_ns;                /* of the clocks */
     int64_t compiling_ns;            /* how long the host was compiling between the gap's start and the release */
     const struct capture_task *wait; /* the host's latest wait for this device, or NULL */
+    int64_t waited_by_ns;            /* a wait that ends later did not come before the release */
+    bool wait_spins;                 /* so any pause between its polls was not of its own choosing */
 };
 
 /* They add up to the gap. */
 struct gap_parts {
     int64_t slow_poll_ns, compile_ns, round_trip_ns, starved_ns, unexplained_ns;
-    bool followed_wait; /* the host waited for the device before it released more */
+    int64_t lost_core_ns; /* within the round trip */
+    bool followed_wait;   /* the host waited for the device before it released more */
 };
+
+/* What the latest waits say of how their thread polls. */
+struct gap_spinner {
+    const struct timeline_label *name;
+    uint32_t thread;
+    uint32_t credit; /* for so many waits that have too few polls to tell, it is taken to spin */
+};
+
+/* Whether a task that found its work done was spinning, so that it did not choose the pause before its last poll. */
+bool gap_task_spins(struct gap_spinner *spinner, const struct timeline_task *task);
 
 struct gap_parts gap_split(const struct gap *gap);
 

@@ -6,6 +6,7 @@
 enum {
     MAX_KEPT_COMPILES = 8192,
     MIN_SPIN_POLLS = 4,
+    MAX_FOLLOWED_DEVICES = 16,
 };
 
 /* A shorter pause between submitted laps is the driver's own. */
@@ -39,6 +40,35 @@ bool ledger_add_overhead(struct ledger *ledger, const struct timeline_overhead *
     return true;
 }
 
+/* No gap that is still to come starts before this. */
+static int64_t needed_ns(const struct ledger *ledger) {
+    if (ledger->devices.count > MAX_FOLLOWED_DEVICES)
+        return INT64_MIN;
+    int64_t least_ns = INT64_MAX;
+    for (size_t i = 0; i < ledger->devices.count; i++)
+        if (ledger->devices.items[i].is_open && !ledger->run->devices.items[i]->is_own)
+            least_ns = min_of(least_ns, ledger->devices.items[i].now.busy_until_ns);
+    return least_ns;
+}
+
+bool ledger_add_session(struct ledger *ledger, const struct timeline_lap *session) {
+    return host_add_session(&ledger->host, session, needed_ns(ledger));
+}
+
+/* A stop is no part of the window of any device that the process uses. */
+bool ledger_add_activity(struct ledger *ledger, const struct timeline_activity *activity) {
+    const struct capture_activity *facts = &activity->facts;
+    if (facts->kind != CAPTURE_ACTIVITY_STOPPED)
+        return host_add_activity(&ledger->host, activity, needed_ns(ledger));
+    ledger->stopped_ns = min_of(ledger->stopped_ns + facts->duration_ns, CAPTURE_MAX_TIME_NS);
+    ARRAY_EACH (queue, &ledger->run->queues)
+        if ((*queue)->process == activity->process &&
+            !ledger_add_overhead(ledger,
+                                 &(struct timeline_overhead){(*queue)->device, facts->start_ns, facts->duration_ns}))
+            return false;
+    return true;
+}
+
 static int64_t unnoticed_ns(const struct ledger_device *device, const struct capture_task *wait) {
     return wait->end_ns - overhead_after(&device->overhead, max_of(device->now.busy_until_ns, wait->start_ns));
 }
@@ -55,16 +85,19 @@ bool ledger_add_task(struct ledger *ledger, const struct timeline_task *task) {
         !evidence_add(
             &ledger->evidence[task->device && task->device->is_own][REPORT_BUSY_POLL], task->name->index,
             (struct evidence_sum){1, spun_ns},
-            (struct report_span){facts->start_ns, elapsed_ns, task->device ? task->device->index : REPORT_NO_INDEX}))
+            (struct report_span){facts->start_ns, elapsed_ns, task->device ? task->device->index : REPORT_NO_INDEX, 0}))
         return false;
     if (!device || (facts->flags & (CAPTURE_TASK_READY | CAPTURE_TASK_REPEAT)) != CAPTURE_TASK_READY)
         return true;
+    const bool spins = facts->yield_count && gap_task_spins(&device->spinner, task);
     if (device->blind_queue && device->blind_queue->process == task->process &&
         (facts->submission >= device->blind_id || !facts->submission))
         device->blind_queue = NULL;
     if (device->wait.process != task->process ||
-        unnoticed_ns(device, facts) >= unnoticed_ns(device, &device->wait.facts))
+        unnoticed_ns(device, facts) >= unnoticed_ns(device, &device->wait.facts)) {
         device->wait = *task;
+        device->wait_spins = spins;
+    }
     return true;
 }
 
@@ -102,21 +135,38 @@ static struct report_span compile_in_gap(const struct ledger_entry *entry, const
     return ledger_span(entry, start_ns, min_of(compile->end_ns, min_of(gap->release_ns, gap->end_ns)) - start_ns);
 }
 
+/* Books what the host did while the device starved: after its wait, and between its compiles. */
+static __attribute__((noinline)) bool find_fillers(struct ledger *ledger, const struct gap *gap,
+                                                   const struct gap_parts *parts, const ledger_compiles *compiles,
+                                                   struct host_gap *filled) {
+    const int64_t start_ns = parts->followed_wait ? max_of(gap->start_ns, gap->wait->end_ns) : gap->start_ns;
+    int64_t end_ns = min_of(gap->release_ns, gap->end_ns);
+    for (size_t i = compiles->count; i-- && compiles->items[i].end_ns > start_ns;) {
+        if (!host_fill(&ledger->host, filled, compiles->items[i].end_ns, end_ns))
+            return false;
+        end_ns = min_of(end_ns, compiles->items[i].start_ns);
+    }
+    return host_fill(&ledger->host, filled, start_ns, end_ns);
+}
+
 /* Each part is shown where it lies: noticing late at the gap's start, launching at its end, and starving between. */
-static bool lose_parts(const struct ledger_entry *entry, const struct gap *gap, const struct gap_parts *parts) {
+static bool lose_parts(const struct ledger_entry *entry, const struct gap *gap, const struct gap_parts *parts,
+                       uint32_t filler) {
     const uint32_t task = gap->wait ? entry->device->wait.name->index : 0;
     const int64_t end_ns = gap->end_ns - parts->unexplained_ns;
     const int64_t fed_ns =
         parts->followed_wait ? max_of(min_of(gap->release_ns, end_ns), gap->start_ns + parts->starved_ns) : end_ns;
+    struct report_span starved = ledger_span(entry, fed_ns - parts->starved_ns, parts->starved_ns);
+    starved.filler = filler;
     return ledger_lose(entry, REPORT_SLOW_POLL, task, (struct evidence_sum){1, parts->slow_poll_ns},
                        ledger_span(entry, gap->start_ns, parts->slow_poll_ns)) &&
            ledger_lose(entry, REPORT_SYNC_ROUND_TRIP, task, (struct evidence_sum){1, parts->round_trip_ns},
                        ledger_span(entry, end_ns - parts->round_trip_ns, parts->round_trip_ns)) &&
            ledger_lose(entry, REPORT_GPU_STARVED, entry->rows[0] + 1, (struct evidence_sum){1, parts->starved_ns},
-                       ledger_span(entry, fed_ns - parts->starved_ns, parts->starved_ns));
+                       starved);
 }
 
-static bool blame_host(const struct ledger *ledger, const struct ledger_entry *entry, struct gap *gap) {
+static bool blame_host(struct ledger *ledger, const struct ledger_entry *entry, struct gap *gap) {
     const struct timeline_process *process = entry->laps->queue->process;
     struct ledger_device *device = entry->device;
     const ledger_compiles *compiles =
@@ -125,14 +175,25 @@ static bool blame_host(const struct ledger *ledger, const struct ledger_entry *e
     for (; first && compiles->items[first - 1].end_ns > gap->start_ns; first--)
         gap->compiling_ns += max_of(compile_in_gap(entry, &compiles->items[first - 1], gap).duration_ns, 0);
     gap->wait = device->wait.process == process ? &device->wait.facts : NULL;
+    const struct timeline_submission *submission = entry->laps->submission;
+    const uint32_t thread = device->wait.facts.thread;
+    gap->waited_by_ns = max_of(gap->release_ns, submission ? timeline_waited_by_ns(submission, thread) : INT64_MIN);
+    gap->wait_spins = device->wait_spins;
 
     struct gap_parts parts = gap_split(gap);
-    if (!entry->laps->submission) { /* a session is not submitted, so it makes no round trip */
+    if (!submission) { /* a session is not submitted, so it makes no round trip */
         parts.starved_ns += parts.round_trip_ns;
         parts.round_trip_ns = 0;
     }
     device->now.unexplained_ns += parts.unexplained_ns;
-    device->now.starved_after_wait_ns += parts.followed_wait ? parts.starved_ns : 0;
+    device->now.lost_core_ns += parts.lost_core_ns;
+    struct host_gap filled = {submission, parts.starved_ns, parts.starved_ns, 0, 0};
+    if (parts.starved_ns) {
+        device->now.starved_after_wait_ns += parts.followed_wait ? parts.starved_ns : 0;
+        if (submission && (ledger->host.calls.count || ledger->host.threads.count) &&
+            !find_fillers(ledger, gap, &parts, compiles, &filled))
+            return false;
+    }
     for (size_t i = first; i < compiles->count; i++) {
         const struct report_span span = compile_in_gap(entry, &compiles->items[i], gap);
         const int64_t ns = up_to(span.duration_ns, parts.compile_ns);
@@ -140,10 +201,10 @@ static bool blame_host(const struct ledger *ledger, const struct ledger_entry *e
         if (!ledger_lose(entry, REPORT_COMPILE_STALL, compiles->items[i].subject, (struct evidence_sum){1, ns}, span))
             return false;
     }
-    return lose_parts(entry, gap, &parts);
+    return lose_parts(entry, gap, &parts, filled.largest);
 }
 
-bool ledger_explain_gap(const struct ledger *ledger, const struct ledger_entry *entry) {
+bool ledger_explain_gap(struct ledger *ledger, const struct ledger_entry *entry) {
     const struct timeline_lap *lap = entry->laps;
     const struct timeline_submission *submission = lap->submission;
     struct ledger_device *device = entry->device;

@@ -121,6 +121,8 @@ bool ledger_add_laps(struct ledger *ledger, struct ledger_entry *entry) {
     const int64_t end_ns = last->start_ns + last->duration_ns;
     struct ledger_device *device = entry->device;
     struct ledger_queue *queue = &ledger->queues.items[first->queue->index];
+    if (!first->submission && !ledger_add_session(ledger, first))
+        return false;
     device->is_blind = device->blind_queue || (first->submission && first->submission->incomplete);
     if (entry->class != LEDGER_EXCLUDED) {
         queue->usage.total_ns += end_ns - first->start_ns;
@@ -190,6 +192,7 @@ void ledger_free(struct ledger *ledger) {
     for (size_t side = 0; side < COUNT_OF(ledger->evidence); side++)
         for (size_t kind = 0; kind < REPORT_MAX_KINDS; kind++)
             evidence_free(&ledger->evidence[side][kind]);
+    host_free(&ledger->host);
     ARRAY_FREE(&ledger->compiles);
     ARRAY_FREE(&ledger->devices);
     ARRAY_FREE(&ledger->queues);

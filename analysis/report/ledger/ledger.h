@@ -3,6 +3,7 @@
 #define VKLAP_REPORT_LEDGER_LEDGER_H
 
 #include "report/ledger/evidence.h"
+#include "report/ledger/host.h"
 #include "report/ledger/launch.h"
 #include "report/ledger/overhead.h"
 
@@ -29,6 +30,7 @@ struct ledger_totals {
     int64_t lost_ns[REPORT_MAX_KINDS];
     uint64_t counts[REPORT_MAX_KINDS];
     int64_t starved_after_wait_ns;
+    int64_t lost_core_ns; /* the part of the round trips in which a spinning thread did not run */
     struct evidence_sum transfers[LEDGER_DIRECTIONS];
 };
 
@@ -42,6 +44,8 @@ struct ledger_device {
     enum ledger_class earlier_class; /* of the lap that ends last before the window opens */
 
     struct timeline_task wait; /* the host's wait that would best explain the next gap; `process` is NULL for none */
+    bool wait_spins;
+    struct gap_spinner spinner;
 
     struct overhead overhead;
 
@@ -72,6 +76,8 @@ struct ledger {
     ARRAY(struct ledger_device) devices;
     ARRAY(struct ledger_queue) queues;
     ARRAY(ledger_compiles) compiles;
+    struct host host;
+    int64_t stopped_ns;                            /* summed over the processes */
     struct evidence evidence[2][REPORT_MAX_KINDS]; /* of the layer's devices, and of the stand-ins */
 };
 
@@ -103,6 +109,8 @@ struct ledger_entry {
 bool ledger_add_submission(struct ledger *ledger, const struct timeline_submission *submission);
 bool ledger_add_task(struct ledger *ledger, const struct timeline_task *task);
 bool ledger_add_compile(struct ledger *ledger, const struct timeline_compile *compile);
+bool ledger_add_activity(struct ledger *ledger, const struct timeline_activity *activity);
+bool ledger_add_session(struct ledger *ledger, const struct timeline_lap *session);
 bool ledger_add_overhead(struct ledger *ledger, const struct timeline_overhead *overhead);
 
 /* The first accounts for the time up to the laps, and the second, which must follow at once, for the laps. */
@@ -119,14 +127,14 @@ void ledger_free(struct ledger *ledger);
 
 /* For the ledger's own files, and for the rules. */
 
-bool ledger_explain_gap(const struct ledger *ledger, const struct ledger_entry *entry);
+bool ledger_explain_gap(struct ledger *ledger, const struct ledger_entry *entry);
 
 static inline struct ledger_device *ledger_device_of(struct ledger *ledger, const struct timeline_device *device) {
     return ARRAY_REACH(&ledger->devices, device->index) ? &ledger->devices.items[device->index] : NULL;
 }
 
 static inline struct report_span ledger_span(const struct ledger_entry *entry, int64_t start_ns, int64_t duration_ns) {
-    return (struct report_span){start_ns, duration_ns, entry->laps->queue->device->index};
+    return (struct report_span){start_ns, duration_ns, entry->laps->queue->device->index, 0};
 }
 
 /* Books `sum.count` cases of a loss, which took `sum.ns` in all. Both return false when memory runs out. */

@@ -25,7 +25,29 @@ static struct steps_streak best_streak(const struct steps_pattern *pattern) {
     struct steps_streak streak = pattern->current;
     streak.median_ns = distribution_quantile(&pattern->intervals, 0.5);
     streak.p95_ns = distribution_quantile(&pattern->intervals, 0.95);
+    for (size_t kind = 0; kind < ONE_OFFS_KINDS; kind++)
+        streak.rare[kind] = one_offs_find(pattern->heaviest[kind].cases.items, pattern->heaviest[kind].cases.count,
+                                          ONE_OFFS_KEPT, streak.count - 1);
     return streak;
+}
+
+static void forget_streak(struct steps_pattern *pattern) {
+    distribution_free(&pattern->intervals);
+    for (size_t kind = 0; kind < ONE_OFFS_KINDS; kind++) {
+        ARRAY_FREE(&pattern->heaviest[kind].cases);
+        pattern->heaviest[kind].least_ns = 0;
+    }
+}
+
+static bool weigh_step(struct steps_pattern *pattern, const struct steps_mark *mark) {
+    const struct steps_mark *last = &pattern->current.last;
+    for (size_t kind = 0; kind < ONE_OFFS_KINDS; kind++) {
+        const int64_t ns = mark->lost_ns[kind] - last->lost_ns[kind];
+        if (ns > pattern->heaviest[kind].least_ns &&
+            !heaviest_add(&pattern->heaviest[kind], (struct evidence_sum){mark->counts[kind] - last->counts[kind], ns}))
+            return false;
+    }
+    return true;
 }
 
 static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark) {
@@ -43,10 +65,12 @@ static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark)
     if (streak->count > 1 && (!is_even || was_warm_up)) {
         if (!was_warm_up && streak->count >= MIN_STEPS)
             pattern->best = best_streak(pattern);
-        distribution_free(&pattern->intervals);
+        forget_streak(pattern);
         streak->first = streak->last;
         streak->count = 1;
     }
+    if (!weigh_step(pattern, mark))
+        return false;
     pattern->stride_dispatches = dispatches;
     pattern->stride_submissions = submissions;
     streak->count++;
@@ -64,7 +88,7 @@ static bool make_room(struct steps *steps) {
         struct steps_pattern *pattern = &steps->patterns.items[i];
         if (pattern->current.count < MIN_STEPS && !pattern->best.count) {
             map_remove(&steps->places, pattern->key);
-            distribution_free(&pattern->intervals);
+            forget_streak(pattern);
             continue;
         }
         steps->patterns.items[kept++] = *pattern;
@@ -111,13 +135,15 @@ bool steps_add(struct steps *steps, const struct timeline_submission *submission
                               .submissions = queue->submissions,
                               .accounted_ns = totals->busy_until_ns - device->start_ns - totals->overhead_ns};
     memcpy(mark.lost_ns, totals->lost_ns, sizeof mark.lost_ns);
+    memcpy(mark.counts, totals->counts, sizeof mark.counts);
     mark.lost_ns[REPORT_TRANSFER_HEAVY] =
         totals->busy_ns - totals->work_ns - totals->excluded_ns - totals->transfer_stamps_ns;
     queue->dispatches += submission->dispatch_count;
     queue->submissions++;
     const int64_t waited_ns = device->wait.facts.end_ns;
     const bool follows_wait =
-        !mark.submissions || (waited_ns > queue->submitted_ns && waited_ns <= submission->submit_ns);
+        !mark.submissions ||
+        (waited_ns > queue->submitted_ns && waited_ns <= timeline_waited_by_ns(submission, device->wait.facts.thread));
     queue->submitted_ns = submission->submit_ns;
     return mark_pattern(steps, submission->queue, &queue->latest, submission->pattern, &mark) &&
            (!follows_wait ||
@@ -146,7 +172,7 @@ static const struct steps_pattern *choose(const struct steps *steps, struct step
 }
 
 void steps_finish(const struct steps *steps, const struct ledger *ledger, struct report_steps *result,
-                  struct report_split *steady) {
+                  struct report_split *steady, struct steps_loss losses[REPORT_KIND_COUNT]) {
     struct steps_streak streak = {0};
     const struct steps_pattern *pattern = choose(steps, &streak);
     if (!pattern)
@@ -159,18 +185,26 @@ void steps_finish(const struct steps *steps, const struct ledger *ledger, struct
                                     .startup_ns =
                                         max_of(streak.first.start_ns - device->start_ns - streak.first.overhead_ns, 0),
                                     .start_ns = streak.first.start_ns,
+                                    .last_start_ns = streak.last.start_ns,
                                     .mean_ns = between_ns(&streak.first, &streak.last) / intervals,
                                     .median_ns = streak.median_ns,
                                     .p95_ns = streak.p95_ns};
     result->end_ns = min_of(streak.last.start_ns + result->mean_ns, device->end_ns);
     steady->window_ns = streak.last.accounted_ns - streak.first.accounted_ns;
-    for (size_t kind = 0; kind < REPORT_MAX_KINDS; kind++)
+    for (size_t kind = 0; kind < REPORT_KIND_COUNT; kind++) {
         steady->lost_ns[kind] = max_of(streak.last.lost_ns[kind] - streak.first.lost_ns[kind], 0);
+        losses[kind].before.ns = max_of(streak.first.lost_ns[kind], 0);
+    }
+    for (size_t kind = 0; kind < ONE_OFFS_KINDS; kind++) {
+        losses[kind].before.count = streak.first.counts[kind];
+        losses[kind].count_within = streak.last.counts[kind] - streak.first.counts[kind];
+        losses[kind].rare = streak.rare[kind];
+    }
 }
 
 void steps_free(struct steps *steps) {
     ARRAY_EACH (pattern, &steps->patterns)
-        distribution_free(&pattern->intervals);
+        forget_streak(pattern);
     ARRAY_FREE(&steps->patterns);
     ARRAY_FREE(&steps->queues);
     map_free(&steps->places);

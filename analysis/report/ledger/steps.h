@@ -11,19 +11,23 @@
 
 #include "base/map.h"
 #include "report/ledger/ledger.h"
+#include "report/ledger/one_offs.h"
 
 /* Where a queue and its device's accounts stood when a submission began. */
 struct steps_mark {
     int64_t start_ns, overhead_ns;
     uint64_t dispatches, submissions;
-    int64_t accounted_ns, lost_ns[REPORT_MAX_KINDS];
+    int64_t accounted_ns, lost_ns[REPORT_KIND_COUNT];
+    uint64_t counts[ONE_OFFS_KINDS];
 };
 
 /* Evenly spaced returns of one pattern. */
 struct steps_streak {
     uint64_t count;
     struct steps_mark first, last;
-    int64_t median_ns, p95_ns; /* set once the streak is over */
+    /* Set once the streak is over. */
+    int64_t median_ns, p95_ns;
+    struct one_offs rare[ONE_OFFS_KINDS];
 };
 
 struct steps_pattern {
@@ -31,7 +35,9 @@ struct steps_pattern {
     const struct timeline_queue *queue;
     struct steps_streak current, best;
     uint64_t stride_dispatches, stride_submissions;
-    struct distribution intervals; /* of the current streak */
+    /* Of the current streak. */
+    struct distribution intervals;
+    struct heaviest heaviest[ONE_OFFS_KINDS];
 };
 
 struct steps_lookup {
@@ -56,9 +62,16 @@ struct steps {
 /* Call it after ledger_approach() for the submission's first lap. False when memory runs out. */
 bool steps_add(struct steps *steps, const struct timeline_submission *submission, const struct ledger *ledger);
 
+/* Where one kind's loss lies, on the device that has the steps. The counts are known only below ONE_OFFS_KINDS. */
+struct steps_loss {
+    struct evidence_sum before; /* the first step's start */
+    uint64_t count_within;      /* from then to the last step's start */
+    struct one_offs rare;       /* within that; its cases are steps */
+};
+
 /* Fills in all but `score`. `steady` gets the window and the losses between the first step's start and the last's. */
 void steps_finish(const struct steps *steps, const struct ledger *ledger, struct report_steps *result,
-                  struct report_split *steady);
+                  struct report_split *steady, struct steps_loss losses[REPORT_KIND_COUNT]);
 
 void steps_free(struct steps *steps);
 

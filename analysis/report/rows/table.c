@@ -74,7 +74,8 @@ static uint64_t key_of(const struct table *table, const struct timeline_work *wo
 
 /* Gives a shape a distribution of its own, in which to look for outliers. A family's later shapes share one, since
  * they most likely differ only in a counter. */
-static bool watch_shape(struct table *table, const struct timeline_work *work, struct table_place *place) {
+static bool watch_shape(struct table *table, const struct timeline_work *work, const struct timeline_lap *lap,
+                        struct table_place *place) {
     /* Calls whose grid is unknown may differ in size, so a long one is no outlier. */
     if (table->grouping > REPORT_BY_SHAPE || !work->kernel ||
         (work->facts.flags & (CAPTURE_WORK_INDIRECT | CAPTURE_WORK_CONDITIONAL)))
@@ -87,8 +88,10 @@ static bool watch_shape(struct table *table, const struct timeline_work *work, s
         map_find(known, key = map_key_number(family, place->row), &shape);
     if (!shape && table->shapes.count < MAX_WATCHED_SHAPES + table->rows.count) {
         shape = table->shapes.count + 1;
-        if (!ARRAY_PUSH(&table->shapes, (struct table_shape){.row = place->row}) || !map_put(known, key, shape) ||
-            !map_put(known, family, siblings + 1))
+        const bool is_alone = lap->work_count == 1 && !(lap->flags & CAPTURE_LAP_UNCERTAIN);
+        if (!ARRAY_PUSH(&table->shapes,
+                        (struct table_shape){.row = place->row, .first_ns = is_alone ? lap->cost_ns : 0}) ||
+            !map_put(known, key, shape) || !map_put(known, family, siblings + 1))
             return false;
     }
     table->has_unwatched_shapes |= !shape;
@@ -97,7 +100,8 @@ static bool watch_shape(struct table *table, const struct timeline_work *work, s
 }
 
 static __attribute__((noinline)) bool find_row(struct table *table, const struct timeline_work *work,
-                                               const struct timeline_queue *queue, uint32_t place) {
+                                               const struct timeline_lap *lap, uint32_t place) {
+    const struct timeline_queue *queue = lap->queue;
     const uint64_t key = key_of(table, work, queue) * 2 + work->is_own;
     size_t row = table->rows.count;
     if (!ARRAY_REACH(&table->places, place) ||
@@ -106,15 +110,15 @@ static __attribute__((noinline)) bool find_row(struct table *table, const struct
            map_put(&table->keys, key, row))))
         return false;
     table->places.items[place] = (struct table_place){.row = (uint32_t)row, .is_known = true};
-    return watch_shape(table, work, &table->places.items[place]);
+    return watch_shape(table, work, lap, &table->places.items[place]);
 }
 
 /* NULL when memory runs out. */
 static inline const struct table_place *place_of(struct table *table, const struct timeline_work *work,
-                                                 const struct timeline_queue *queue) {
-    const uint32_t place = is_by_work(table) ? work->index : queue->index;
+                                                 const struct timeline_lap *lap) {
+    const uint32_t place = is_by_work(table) ? work->index : lap->queue->index;
     const bool is_known = place < table->places.count && table->places.items[place].is_known;
-    return is_known || find_row(table, work, queue, place) ? &table->places.items[place] : NULL;
+    return is_known || find_row(table, work, lap, place) ? &table->places.items[place] : NULL;
 }
 
 static inline void count_flags(struct report_row *figures, const struct timeline_lap *lap) {
@@ -150,7 +154,7 @@ static inline bool add_sample(struct table_row *row, struct distribution *alone,
 
 static inline bool add_alone(struct table *table, const struct timeline_lap *lap, uint32_t *charged) {
     const struct timeline_work *work = lap->works[0];
-    const struct table_place *place = place_of(table, work, lap->queue);
+    const struct table_place *place = place_of(table, work, lap);
     if (!place)
         return false;
     struct table_row *row = &table->rows.items[ *charged = place->row];
@@ -185,8 +189,7 @@ static bool add_mix(struct table *table, const struct timeline_lap *lap, uint32_
     const bool is_ordered = attribution_judge(&table->attribution) == ATTRIBUTION_ORDERED;
     uint64_t key = is_ordered;
     for (uint32_t i = 0; is_ordered && i < lap->work_count; i++)
-        table->rows.items[place_of(table, lap->works[i], lap->queue)->row].figures.ordered_count +=
-            !lap->works[i]->excluded;
+        table->rows.items[place_of(table, lap->works[i], lap)->row].figures.ordered_count += !lap->works[i]->excluded;
     ARRAY_EACH (owner, &table->attribution.owners) {
         key += map_key_number(0, *owner);
         table->rows.items[*owner].figures.shared_ns += is_ordered ? 0 : lap->cost_ns;
@@ -207,7 +210,7 @@ static __attribute__((noinline)) bool add_several(struct table *table, const str
     attribution_begin_lap(&table->attribution, lap->group_count);
     for (uint32_t i = 0; i < lap->work_count; i++) {
         const struct timeline_work *work = lap->works[i];
-        const struct table_place *known = place_of(table, work, lap->queue);
+        const struct table_place *known = place_of(table, work, lap);
         if (!known || !attribution_add_work(&table->attribution, *place = known->row))
             return false;
         if (!work->excluded)
@@ -227,15 +230,25 @@ bool table_add(struct table *table, const struct timeline_lap *laps, size_t coun
     return true;
 }
 
-static void count_outliers(const struct distribution *alone, struct report_row *row) {
-    if (alone->count < MIN_OUTLIER_SAMPLES)
-        return;
-    const int64_t median_ns = distribution_quantile(alone, 0.5);
+/* A slow first call is warm-up, however few calls follow: a late compile, or memory that is touched for the first time.
+ */
+static void count_outliers(const struct table_shape *shape, struct report_row *row) {
+    const struct distribution *alone = &shape->alone;
+    const int64_t median_ns = alone->count == 2 ? alone->min_ns : distribution_quantile(alone, 0.5);
     const int64_t limit_ns = max_of(OUTLIER_FACTOR * median_ns, median_ns + MIN_OUTLIER_EXCESS_NS);
-    for (struct distribution_cursor cursor = {0}; alone->max_ns > limit_ns && distribution_next(alone, &cursor);) {
+    bool has_slow_first = shape->first_ns > limit_ns;
+    row->warm_up_count += has_slow_first;
+    row->warm_up_ns += has_slow_first ? shape->first_ns - median_ns : 0;
+    if (alone->count < MIN_OUTLIER_SAMPLES || alone->max_ns <= limit_ns)
+        return;
+    for (struct distribution_cursor cursor = {0}; distribution_next(alone, &cursor);) {
+        const bool holds_first =
+            has_slow_first && distribution_bucket(cursor.ns) == distribution_bucket(shape->first_ns);
+        const uint64_t count = cursor.count - holds_first;
+        has_slow_first &= !holds_first;
         if (cursor.ns > limit_ns) {
-            row->preempted_count += cursor.count;
-            row->preempted_ns += (int64_t)cursor.count * (cursor.ns - median_ns);
+            row->preempted_count += count;
+            row->preempted_ns += (int64_t)count * (cursor.ns - median_ns);
         }
     }
 }
@@ -309,7 +322,7 @@ static void gather(const struct table *table, struct report_row *rows, struct po
     }
     ARRAY_EACH (shape, &table->shapes) {
         pool->failed |= !distribution_merge(&rows[shape->row].alone, &shape->alone);
-        count_outliers(&shape->alone, &rows[shape->row]);
+        count_outliers(shape, &rows[shape->row]);
     }
     for (size_t i = 0; i < table->rows.count; i++) {
         if (!rows[i].alone.count)

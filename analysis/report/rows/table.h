@@ -23,6 +23,7 @@ struct table_row {
 struct table_shape {
     struct distribution alone;
     uint32_t row;
+    int64_t first_ns; /* of its first call, if that is in `alone`; else 0 */
 };
 
 struct table_place {

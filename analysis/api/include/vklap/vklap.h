@@ -207,7 +207,7 @@ typedef struct VklapRecommendation {
     uint64_t saving_ns;
 } VklapRecommendation;
 
-/* Largest loss first. Each finding has one recommendation, at the same place. */
+/* What recurs comes first, then one-offs, each by size. Each finding has one recommendation, at the same place. */
 typedef struct VklapBottleneckAnalysis {
     const VklapFinding *findings;
     size_t finding_count;
@@ -225,6 +225,29 @@ typedef struct VklapKernelTimes {
     uint64_t running_count; /* the calls in that sum; 0 where running time was not measured */
 } VklapKernelTimes;
 
+/* The sessions of one label, or the transfers in one direction. Members may be added at the end. */
+typedef struct VklapSessionTimes {
+    const char *name;
+    uint64_t count, total_ns;
+    uint64_t self_ns; /* less the sessions within them on their thread; 0 without `has_self` */
+    bool has_self;
+} VklapSessionTimes;
+
+/* What the host did while a device waited for it. */
+typedef struct VklapHostActivity {
+    const char *name; /* a session's label; or "recording", "allocating", "updating descriptors" or "compiling" */
+    bool is_session;
+    uint64_t gap_count, time_ns;
+} VklapHostActivity;
+
+/* More about one finding. Members may be added at the end. */
+typedef struct VklapFindingDetails {
+    uint64_t recurring_ns, warm_up_ns, rare_ns; /* they add up to its loss */
+    uint64_t lost_per_step_ns;                  /* in a usual step; 0 in a run with no steps */
+    const VklapHostActivity *meanwhile;         /* sessions, then Vulkan calls, each largest first */
+    size_t meanwhile_count;
+} VklapFindingDetails;
+
 /* Made only by the calls below, and never changed, so any number of threads may read it. All that it points to lasts
  * until it is freed. Names are the profiled program's own bytes. */
 typedef struct VklapPerformanceAnalysisReport {
@@ -235,6 +258,9 @@ typedef struct VklapPerformanceAnalysisReport {
     const char *instrument;                 /* "timestamps", "kernel_clocks", or "none" if the layer timed nothing */
     const VklapKernelTimes *const *kernels; /* most time first */
     size_t kernel_count;
+    const VklapSessionTimes *const *sessions; /* most time first */
+    size_t session_count;
+    const VklapFindingDetails *const *finding_details; /* one for each finding, at the same place */
 } VklapPerformanceAnalysisReport;
 
 typedef struct VklapPerformanceSummary {

@@ -17,6 +17,7 @@ function showHeader(model) {
 
 function showScore(model) {
     const {score, steps, dispatches} = model, isScored = model.no_score_reason === null;
+    const hasVulkan = model.mode !== "none";
     byId("score").textContent = isScored ? score.toFixed(0) : "–";
     const tone = score >= 90 ? "good" : score >= 60 ? "medium" : "critical";
     if (isScored)
@@ -25,11 +26,11 @@ function showScore(model) {
         byId("score-caption").textContent = "no score";
     byId("figures").append(...terms([
         isScored && ["Window", formatDuration(model.window_ns)],
-        ["GPU work", formatDuration(model.grouped_ns)],
-        ["Dispatches timed", formatCount(dispatches.timed)],
+        hasVulkan && ["GPU work", formatDuration(model.grouped_ns)],
+        hasVulkan && ["Dispatches timed", formatCount(dispatches.timed)],
         ...["untimed", "dropped", "excluded"].map(
             key => dispatches[key] && [`Dispatches ${key}`, formatCount(dispatches[key])]),
-        ["Submissions", formatCount(model.submission_count)],
+        hasVulkan && ["Submissions", formatCount(model.submission_count)],
         steps && ["Steps", formatCount(steps.count)],
         steps && ["Median step", formatDuration(steps.median_ns)],
         steps && isScored && ["Steps alone score", steps.score.toFixed(0)],
@@ -47,10 +48,21 @@ function findingCost(finding, isScored) {
     if (!finding.lost_ns)
         return element("span.cost.quiet", "advice");
     const about = finding.is_estimate ? "about " : "";
+    const part = (ns, words) =>
+        ns > finding.lost_ns / 20 && element("span.quiet.small", `${formatDuration(ns)} ${words}`);
     return element("span.cost", isScored && element("strong", `−${finding.points.toFixed(1)} points`),
                    element("span.quiet.small", about + formatDuration(finding.lost_ns)),
                    finding.lost_per_step_ns &&
-                       element("span.quiet.small", `${formatDuration(finding.lost_per_step_ns)} a step`));
+                       element("span.quiet.small", `${formatDuration(finding.lost_per_step_ns)} a step`),
+                   part(finding.warm_up_ns, "in warm-up"),
+                   part(finding.rare_ns, `in ${formatMany(finding.rare_count, "rare case")}`));
+}
+
+function meanwhileLine({meanwhile}, type, where) {
+    const parts = meanwhile.filter(part => part.type === type);
+    const words = `Meanwhile, in ${where}: ` +
+        parts.map(part => `${part.name} (${formatDuration(part.time_ns)})`).join(", ");
+    return parts.length && Object.assign(element("span.subjects.quiet.small", words), {title: words});
 }
 
 function subjectLine({kind, subjects}) {
@@ -63,8 +75,10 @@ function subjectLine({kind, subjects}) {
 
 function showFindings(model, onPick) {
     const isScored = model.no_score_reason === null;
+    const none = model.hidden_findings.length
+        ? `Every finding is allowed, and so hidden: ${model.hidden_findings.join(", ")}.` : "Nothing to fix was found.";
     byId("no-findings").textContent = model.empty_reason ?? model.no_score_reason ??
-        (model.findings.length ? "" : "Nothing to fix was found.");
+        (model.findings.length ? "" : none);
     for (const finding of model.findings) {
         const item = button("finding", () => onPick(finding, item),
             element("span", finding.lost_ns && swatch(finding.kind), element("strong", finding.title),
@@ -73,6 +87,8 @@ function showFindings(model, onPick) {
             findingCost(finding, isScored),
             element("span.detail.quiet", finding.evidence),
             subjectLine(finding),
+            meanwhileLine(finding, "session", "sessions"),
+            meanwhileLine(finding, "calls", "Vulkan"),
             element("span.detail", finding.action));
         byId("finding-list").append(element("li", toned(item, finding.priority)));
     }

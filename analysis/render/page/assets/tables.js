@@ -43,12 +43,15 @@ function showKernels(model, onPick) {
         const type = row.is_ordered ? "timed as one" : TYPE_TAGS[row.type];
         return element("span.name", label, type && element("span.tag", type),
                        flagged("overlapped", row.overlapped_count, "other work used the device meanwhile"),
-                       flagged("outliers", row.preempted_count, "very long for their shape; possibly preempted"));
+                       flagged("outliers", row.preempted_count, "very long for their shape; possibly preempted"),
+                       flagged("warm-up", row.warm_up_count, "a first call that was far longer than later ones"));
     };
+    const hasNesting = model.sessions.some(row => row.self_ns < row.total_ns);
     const table = new Table("kernels", model, "rows", [
         column("Name", "name", showName),
         column("Share", "share", (share, row) => shareBar(share, toneOf(row))),
         {title: "Total", value: row => row.total_ns || null, show: formatDuration},
+        ...hasNesting ? [{title: "Self", value: row => row.self_ns ?? null, show: formatDuration}] : [],
         {title: "Shared", value: row => row.shared_ns || null, show: formatDuration},
         column("Calls", "count", formatCount),
         column("Mean", "mean_ns", formatDuration),
@@ -66,6 +69,7 @@ function showKernels(model, onPick) {
         `logarithmic scale; median and p95 are within ${formatPercent(model.percentile_error)}. ` +
         (model.instrument === "kernel_clocks" ? "Times are what calls add to the run. Running is a call's mean from " +
                                                 "its own start to its own end, as the timeline draws it. " : "") +
+        (hasNesting ? "Self is a session's time outside the sessions within it. " : "") +
         (model.sessions.length ? "A session's share is of all sessions. " : "") + "Click a name to see it on the timeline.";
 }
 
