@@ -2,20 +2,16 @@
 
 #include <semaphore.h>
 #include <stdlib.h>
-#include <utlist.h>
 
 #include "base/guest.h"
-#include "collect/devices.h"
-#include "collect/harvest.h"
-#include "collect/history.h"
 #include "collect/host_records.h"
 #include "collect/sink.h"
+#include "collect/thread/callers.h"
+#include "collect/thread/passes.h"
 #include "core/summons.h"
-#include "submit/flight.h"
 
 #define PASS_EVERY_NS (15 * NS_PER_MS)
 #define LAST_PASS_PATIENCE_NS (450 * NS_PER_MS) /* of the exit's */
-#define FIRST_WRITE_PATIENCE_NS (300 * NS_PER_MS)
 
 enum {
     IDLE_PASSES = 6,    /* before the thread sleeps */
@@ -26,77 +22,17 @@ static struct {
     pthread_mutex_t life; /* held to add or remove a device, and at exit; taken before the sink's lock */
     sem_t wake;
     atomic_bool stopping;
-    atomic_bool was_alone; /* no caller remained at some time, so an exit may come from the last thread's end */
     _Atomic int64_t exit_spent_ns;
 
     pthread_mutex_t launch; /* guards these three; no other lock is taken under it */
     pthread_t thread;
     bool has_thread;
     bool has_retired; /* the thread has ended by itself, and the next caller starts another */
-
-    /* Under the sink's lock. */
-    struct device_history *devices;
-    uint32_t ready_serial; /* of the capture whose first device has been written */
-    bool had_callers;      /* when the writer was last told */
 } collector = {.life = PTHREAD_MUTEX_INITIALIZER, .launch = PTHREAD_MUTEX_INITIALIZER};
 
 struct summons summons;
 _Thread_local bool summons_knows_caller;
 static _Thread_local bool is_collector;
-
-/* The program's threads that have called on the collector and are still alive.
- *
- * A process ends when its last thread does, and ours would keep it alive for ever. While one caller lives, that moment
- * cannot have come. When none does, our threads end as soon as they can, and the next caller starts them again. */
-static struct {
-    pthread_key_t key; /* set in each of them */
-    bool has_key;
-    atomic_uint count;
-} callers;
-
-static void callers_add(void) {
-    if (callers.has_key && !pthread_getspecific(callers.key) && pthread_setspecific(callers.key, &callers) == 0)
-        callers.count++;
-}
-
-static bool callers_remain(void) {
-    return callers.count > 0;
-}
-
-/* The caller holds the sink's lock. */
-static void follow_callers(void) {
-    collector.had_callers = callers_remain();
-    if (sink.writer && collector.was_alone)
-        capture_writer_set_thread_life(sink.writer, collector.had_callers ? CAPTURE_THREAD_NEVER_ENDS
-                                                                          : CAPTURE_THREAD_ENDS_WHEN_IDLE);
-}
-
-enum flush {
-    FLUSH_NOT,
-    FLUSH_IF_ACTIVE,
-    FLUSH_ALWAYS
-};
-
-/* Returns whether there is reason to come again. The caller holds the sink's lock. */
-static bool collect(enum harvest harvest, enum flush flush) {
-    int64_t settled_ns = clock_now_ns();
-    bool active = false;
-    struct device_history *history;
-    DL_FOREACH (collector.devices, history)
-        active |= harvest_device(history->device, harvest, &settled_ns);
-    if (collector.had_callers != callers_remain())
-        follow_callers();
-    if (sink.writer && (flush == FLUSH_ALWAYS || (flush == FLUSH_IF_ACTIVE && active)))
-        capture_writer_flush(sink.writer, settled_ns);
-    return active;
-}
-
-static bool collect_locked(enum flush flush) {
-    pthread_mutex_lock(&sink.lock);
-    const bool active = collect(HARVEST_ROUTINE, flush);
-    pthread_mutex_unlock(&sink.lock);
-    return active;
-}
 
 static void nap(void) {
     const int64_t start_ns = clock_now_ns();
@@ -122,13 +58,13 @@ static bool retire(void) {
 static void *collect_until_stopped(void *unused) {
     is_collector = true;
     for (int idle_passes = 0, lonely_passes = 0; !collector.stopping; nap()) {
-        idle_passes = collect_locked(FLUSH_IF_ACTIVE) ? 0 : idle_passes + 1;
+        idle_passes = passes_make_locked(FLUSH_IF_ACTIVE) ? 0 : idle_passes + 1;
         lonely_passes = callers_remain() ? 0 : lonely_passes + 1;
         if (idle_passes < IDLE_PASSES && lonely_passes < LONELY_PASSES)
             continue;
         /* Whatever comes after the flag is set wakes us, and the pass finds whatever came before. */
         summons.asleep = true;
-        const bool active = collect_locked(FLUSH_ALWAYS);
+        const bool active = passes_make_locked(FLUSH_ALWAYS);
         if (!callers_remain() && retire())
             return unused;
         if (!active && callers_remain() && !collector.stopping)
@@ -136,7 +72,7 @@ static void *collect_until_stopped(void *unused) {
         summons.asleep = false;
         idle_passes = 0;
     }
-    collect_locked(FLUSH_ALWAYS);
+    passes_make_locked(FLUSH_ALWAYS);
     return unused;
 }
 
@@ -200,7 +136,7 @@ static bool lock_at_exit(pthread_mutex_t *lock) {
 static void collect_at_exit(void) {
     if (atomic_exchange(&summons.exiting, true) || !lock_at_exit(&collector.life))
         return;
-    if (collector.was_alone && lock_at_exit(&sink.lock)) {
+    if (callers_were_gone() && lock_at_exit(&sink.lock)) {
         collector_meet_caller();
         pthread_mutex_unlock(&sink.lock);
     }
@@ -209,56 +145,22 @@ static void collect_at_exit(void) {
     pthread_mutex_unlock(&collector.life);
 }
 
-static void collect_for_caller(void) {
-    if (!summons.given_up)
-        collect_locked(summons.exiting ? FLUSH_IF_ACTIVE : FLUSH_NOT);
-}
-
-static void persist_for_caller(void) {
-    if (summons.given_up)
-        return;
-    pthread_mutex_lock(&sink.lock);
-    collect(HARVEST_ROUTINE, FLUSH_IF_ACTIVE);
-    if (sink.writer)
-        capture_writer_wait(sink.writer);
-    pthread_mutex_unlock(&sink.lock);
-}
-
 static void on_exit_of_caller(void *unused) {
     (void)unused;
-    if (--callers.count || summons.exiting)
-        return;
-    collector.was_alone = true;
-    pthread_mutex_lock(&sink.lock);
-    follow_callers();
-    pthread_mutex_unlock(&sink.lock);
-    sem_post(&collector.wake);
+    if (callers_remove())
+        sem_post(&collector.wake);
 }
 
 void collector_begin(void) {
     sem_init(&collector.wake, 0, 0);
     summons.rouse = rouse;
-    summons.collect = collect_for_caller;
-    summons.persist = persist_for_caller;
-    callers.has_key = pthread_key_create(&callers.key, on_exit_of_caller) == 0;
+    passes_begin();
+    callers_begin(on_exit_of_caller);
 }
 
 void collector_meet_caller(void) {
     callers_add();
-    follow_callers();
-}
-
-/* The program may submit and die at once, so the capture must have the device by then, and the docket its file. */
-static void write_device(struct device *device) {
-    devices_define(device);
-    capture_writer_flush(sink.writer, 0);
-    const bool is_first = collector.ready_serial != sink.serial;
-    collector.ready_serial = sink.serial;
-    if (is_first)
-        capture_writer_set_patience(sink.writer, FIRST_WRITE_PATIENCE_NS);
-    capture_writer_wait(sink.writer);
-    if (is_first)
-        capture_writer_set_patience(sink.writer, COLLECTOR_PATIENCE_NS);
+    callers_tell_writer();
 }
 
 void collector_add(struct device *device) {
@@ -267,11 +169,7 @@ void collector_add(struct device *device) {
     pthread_mutex_lock(&collector.life);
     pthread_mutex_lock(&sink.lock);
     collector_meet_caller();
-    if (sink.writer)
-        write_device(device);
-    device->history->device = device;
-    device->history->clock = gpu_clock_make(device);
-    DL_APPEND(collector.devices, device->history);
+    passes_add(device);
     pthread_mutex_unlock(&sink.lock);
     pthread_mutex_lock(&collector.launch);
     if (!collector.has_thread && !summons.exiting) {
@@ -287,8 +185,7 @@ void collector_add(struct device *device) {
 static bool hide_from_thread(struct device *device) {
     if (!lock_at_exit(&sink.lock))
         return false;
-    if (device->history->prev)
-        DL_DELETE(collector.devices, device->history);
+    passes_hide(device);
     pthread_mutex_unlock(&sink.lock);
     return true;
 }
@@ -299,14 +196,7 @@ bool collector_remove(struct device *device) {
     pthread_mutex_lock(&collector.life);
     pthread_mutex_lock(&sink.lock);
     collector_meet_caller();
-    if (device->history->prev) { /* a forked child has its parent's devices, but not on its list */
-        int64_t settled_ns = 0;
-        harvest_device(device, HARVEST_LAST, &settled_ns);
-        DL_DELETE(collector.devices, device->history);
-        devices_retire(device);
-        collect(HARVEST_ROUTINE, FLUSH_ALWAYS);
-    }
-    const bool was_last = !collector.devices;
+    const bool was_last = passes_remove(device);
     if (sink.writer)
         capture_writer_wait(sink.writer);
     pthread_mutex_unlock(&sink.lock);
@@ -324,19 +214,13 @@ int64_t collector_exit_patience_ns(void) {
 }
 
 void collector_abandon(void) {
-    collect(HARVEST_ABANDON, FLUSH_NOT);
+    passes_make(HARVEST_ABANDON, FLUSH_NOT);
 }
 
 void collector_forget_parent(void) {
-    struct device_history *history, *next;
-    DL_FOREACH_SAFE (collector.devices, history, next) {
-        history->prev = NULL;
-        history->device->flight->is_inherited = true;
-    }
     pthread_mutex_init(&collector.life, NULL);
     pthread_mutex_init(&collector.launch, NULL);
-    collector.devices = NULL;
     collector.has_thread = collector.has_retired = false;
-    callers.count = callers.has_key && pthread_getspecific(callers.key); /* it has only the calling thread */
-    devices_forget_parent();
+    callers_forget_parent();
+    passes_forget_parent();
 }

@@ -5,11 +5,8 @@
 
 #include <stdbool.h>
 
-#include "base/clock.h"
+#include "collect/thread/passes.h"
 
-/* How long a thread of the program's may wait for the disk when it destroys a device or an instance, or has lost one.
- * Two such waits, the exit and libvklap's exit take at most a second together. */
-#define COLLECTOR_PATIENCE_NS (100 * NS_PER_MS)
 #define COLLECTOR_EXIT_PATIENCE_NS (600 * NS_PER_MS)
 
 struct device;

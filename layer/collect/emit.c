@@ -3,7 +3,8 @@
 #include "base/numbers.h"
 #include "collect/history.h"
 #include "collect/host_records.h"
-#include "collect/kernel_filter.h"
+#include "collect/inspection/counts.h"
+#include "collect/inspection/neighbours.h"
 #include "collect/own_times.h"
 #include "collect/sink.h"
 #include "core/run.h"
@@ -90,7 +91,7 @@ static void write_work(const struct execution *execution, uint32_t index, uint32
     const struct work *work = &execution->recording->works.items[index];
     struct capture_work record = {
         .kind = work->kind,
-        .flags = work->flags,
+        .flags = work->flags & ~(uint32_t)WORK_GATED,
         .kernel = work->kernel ? work->kernel->record.id : 0,
         .label = label,
         .grid = {work->grid[0], work->grid[1], work->grid[2]},
@@ -109,17 +110,14 @@ static void write_work(const struct execution *execution, uint32_t index, uint32
 }
 
 static bool is_filtered_out(struct device *device, const struct kernel *kernel) {
-    if (!*run.settings.kernel_filter)
-        return false;
-    if (!kernel_filter_has_judged(kernel))
-        host_records_write_objects(device);
-    return !kernel_filter_passes(kernel);
+    return *run.settings.kernel_filter && !host_records_pass_filter(device, kernel);
 }
 
 /* Whether the lap is to be written. If so, its kernels are defined; if not, its dispatches are counted. */
-static bool admit(struct emitter *emitter, const struct capture_lap *lap, const struct work *works, uint32_t count) {
+static bool admit(struct emitter *emitter, const struct execution *execution, const struct capture_lap *lap,
+                  const struct work *works) {
     uint32_t dispatches = 0, filtered = 0;
-    for (const struct work *work = works; work < works + count; work++) {
+    for (const struct work *work = works; work < works + lap->work_count; work++) {
         if (work->kernel) {
             dispatches++;
             filtered += is_filtered_out(emitter->queue->device, work->kernel);
@@ -131,9 +129,15 @@ static bool admit(struct emitter *emitter, const struct capture_lap *lap, const 
         emitter->queue->history->holds.event_count = 0;
     }
     const bool in_window = run_wants(lap->start_ns, lap->start_ns);
-    if (in_window && (!dispatches || filtered < dispatches))
+    const bool is_wanted = in_window && (!dispatches || filtered < dispatches);
+    if (is_wanted &&
+        !(emitter->queue->device->history->counted.count && neighbours_disturb(emitter->queue, execution, lap)))
         return true;
-    emitter->submission->missed[in_window ? CAPTURE_MISS_FILTERED : CAPTURE_MISS_OUTSIDE_WINDOW] += dispatches;
+    if (is_wanted)
+        counts_write_overhead(emitter->queue, lap->start_ns, lap->start_ns + lap->duration_ns);
+    emitter->submission->missed[is_wanted   ? CAPTURE_MISS_COUNTED
+                                : in_window ? CAPTURE_MISS_FILTERED
+                                            : CAPTURE_MISS_OUTSIDE_WINDOW] += dispatches;
     return false;
 }
 
@@ -150,7 +154,7 @@ static size_t follow_waits(const struct emitter *emitter, const struct recording
 /* `first` is the lap's first work in the recording. */
 static void write_lap(struct emitter *emitter, const struct execution *execution, const struct capture_lap *lap,
                       uint32_t first) {
-    if (!admit(emitter, lap, execution->recording->works.items + first, lap->work_count))
+    if (!admit(emitter, execution, lap, execution->recording->works.items + first))
         return;
     capture_write_lap(sink.writer, lap);
     for (uint32_t i = first; i < first + lap->work_count; i++)
@@ -166,7 +170,9 @@ static void write_laps(struct emitter *emitter, const struct execution *executio
         const struct lap *next = lap + 1 < recording->laps.items + recording->laps.count ? lap + 1 : NULL;
         struct capture_lap timed = time_lap(emitter, lap, next, (const int64_t *)execution->stamps);
         timed.details = lap->has_details ? execution->details + first : NULL;
-        for (const uint32_t end = first + lap->work_count; first < end;) {
+        if (recording->probes.count)
+            first += counts_set_aside(emitter->submission, execution, &timed, first);
+        for (const uint32_t end = first + timed.work_count; first < end;) {
             struct capture_lap part = lap->flags & CAPTURE_LAP_CLOCKED ? own_times_cut_group(&timed) : timed;
             if (emitter->queue->device->record.is_cpu)
                 host_records_cut_stop(&part);
@@ -245,6 +251,8 @@ int64_t emit_submission(struct submission *submission, const struct awaited *awa
         host_records_write_activities(submission, idle_since_ns);
     if (wanted)
         capture_write_submission(sink.writer, &record);
+    if (queue->device->features & FEATURE_COUNT)
+        counts_write(submission);
     write_executions(&emitter);
     for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
         if (wanted)

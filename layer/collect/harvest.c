@@ -4,6 +4,7 @@
 #include "collect/emit.h"
 #include "collect/history.h"
 #include "collect/host_records.h"
+#include "collect/inspection/neighbours.h"
 #include "collect/sink.h"
 #include "collect/unfinished.h"
 #include "core/summons.h"
@@ -35,6 +36,8 @@ static bool read_submission(const struct pass *pass, struct submission *submissi
             return false;
     }
     submission->read_ns = pass->start_ns;
+    if (pass->device->features & FEATURE_COUNT)
+        neighbours_note(submission);
     return true;
 }
 
@@ -133,6 +136,8 @@ static struct submission *take_settled(const struct pass *pass, struct queue *qu
         return NULL;
     if (!resolve_waits(submission, awaited) && !is_final(pass) && !pass->device->lost &&
         pass->start_ns - submission->read_ns < SIGNALLER_GRACE_NS)
+        return NULL;
+    if ((pass->device->features & FEATURE_COUNT) && !is_final(pass) && neighbours_hold_back(submission, pass->start_ns))
         return NULL;
     for (uint32_t i = 0; i < submission->execution_count; i++)
         if (!settle_rivals(pass, queue, &submission->executions[i]))

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/numbers.h"
+#include "collect/inspection/logged.h"
 #include "collect/kernel_filter.h"
 #include "collect/sink.h"
 #include "core/host_log.h"
@@ -79,9 +80,11 @@ static void write_object(const struct loaded_object *object) {
     kernel_filter_add_object(object);
 }
 
-void host_records_write_objects(struct device *device) {
-    for (struct loaded_object object; host_log_take_object(device->log, &object); free(object.path))
-        write_object(&object);
+bool host_records_pass_filter(struct device *device, const struct kernel *kernel) {
+    if (!kernel_filter_has_judged(kernel))
+        for (struct loaded_object object; host_log_take_object(device->log, &object); free(object.path))
+            write_object(&object);
+    return kernel_filter_passes(kernel);
 }
 
 static void write_entries(const struct device *device, const struct host_entries *entries) {
@@ -103,9 +106,10 @@ static void write_entries(const struct device *device, const struct host_entries
 
 bool host_records_write(struct device *device) {
     struct host_entries entries = host_log_take(device->log);
-    const bool any = entries.tasks.count || entries.compiles.count;
+    bool any = entries.tasks.count || entries.compiles.count;
     if (sink.writer)
         write_entries(device, &entries);
+    any |= sink.writer && logged_write(device, &entries.inspection);
     host_entries_free(&entries);
     return any;
 }

@@ -7,8 +7,8 @@
 /* Empties the log, and returns whether it held anything. The caller holds the sink's lock. */
 bool host_records_write(struct device *device);
 
-/* Writes only the objects that the log holds, which the kernel filter may need sooner. */
-void host_records_write_objects(struct device *device);
+/* Whether the kernel filter lets a kernel through. The files that may hold its name are written first. */
+bool host_records_pass_filter(struct device *device, const struct kernel *kernel);
 
 /* Writes what the host did towards a submission while its queue stood idle. */
 void host_records_write_activities(const struct submission *submission, int64_t idle_since_ns);

@@ -24,7 +24,7 @@ static int64_t time_of(const struct frame *frame, uint64_t ticks, int64_t from_n
 }
 
 static bool may_vanish(const struct work *work) {
-    return (work->flags & (CAPTURE_WORK_CONDITIONAL | CAPTURE_WORK_INDIRECT)) ||
+    return (work->flags & (CAPTURE_WORK_CONDITIONAL | CAPTURE_WORK_INDIRECT | WORK_GATED)) ||
            !(work->grid[0] && work->grid[1] && work->grid[2]);
 }
 

@@ -25,6 +25,35 @@ VkDeviceMemory device_allocate(struct device *device, const VkMemoryRequirements
     return VK_NULL_HANDLE;
 }
 
+bool device_make_buffer(struct device *device, const struct buffer_request *request, struct own_buffer *buffer) {
+    const bool has_address = request->usage & VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT;
+    const VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
+                                     .size = request->bytes,
+                                     .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
+                                              request->usage};
+    VkBuffer handle;
+    if (device->vk.CreateBuffer(device->handle, &info, NULL, &handle) != VK_SUCCESS)
+        return false;
+    buffer->handle = handle;
+    VkMemoryRequirements requirements;
+    device->vk.GetBufferMemoryRequirements(device->handle, handle, &requirements);
+    buffer->memory =
+        device_allocate(device, &requirements, request->needed, request->needed | request->wished, has_address);
+    if (!buffer->memory || device->vk.BindBufferMemory(device->handle, handle, buffer->memory, 0) != VK_SUCCESS ||
+        ((request->needed & MEMORY_MAPPED) &&
+         device->vk.MapMemory(device->handle, buffer->memory, 0, VK_WHOLE_SIZE, 0, &buffer->mapped) != VK_SUCCESS))
+        return false;
+    if (has_address)
+        buffer->address = device->vk.GetBufferDeviceAddress(
+            device->handle, &(VkBufferDeviceAddressInfo){VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, NULL, handle});
+    return !has_address || (buffer->address && buffer->address % 16 == 0);
+}
+
+void device_destroy_buffer(struct device *device, const struct own_buffer *buffer) {
+    device->vk.DestroyBuffer(device->handle, buffer->handle, NULL);
+    device->vk.FreeMemory(device->handle, buffer->memory, NULL);
+}
+
 VkCommandBuffer device_own_commands(struct device *device, uint32_t family, VkCommandPool *pool) {
     const VkCommandPoolCreateInfo pool_info = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, NULL,
                                                VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, family};

@@ -58,6 +58,8 @@ struct device {
     struct objects *objects;               /* objects/ */
     struct kernels *kernels;               /* kernels/ */
     struct slot_stores *stores;            /* measure/ */
+    struct choices *choices;               /* measure/counting/ */
+    struct probe_store *probes;            /* measure/counting/ */
     struct waits *waits;                   /* waits/ */
     struct record_objects *record_objects; /* record/ */
     struct check_rig *stuck_rig;           /* self_check/: a check that timed out, and may still be running */
@@ -138,6 +140,26 @@ static inline VkResult device_watch(struct device *device, VkResult result) {
 /* Allocates memory of the first type that has all of `best`, or else all of `needed`. NULL on failure. */
 VkDeviceMemory device_allocate(struct device *device, const VkMemoryRequirements *requirements,
                                VkMemoryPropertyFlags needed, VkMemoryPropertyFlags best, bool has_address);
+
+#define MEMORY_MAPPED (VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT)
+
+struct buffer_request {
+    VkDeviceSize bytes;
+    VkBufferUsageFlags usage; /* beyond copies to and from it */
+    VkMemoryPropertyFlags needed, wished;
+};
+
+/* A buffer of ours, with memory of its own. It is mapped and has an address if the request asked for those. */
+struct own_buffer {
+    VkBuffer handle;
+    VkDeviceMemory memory;
+    void *mapped;
+    VkDeviceAddress address; /* a multiple of 16, since the low bits of a pushed address hold flags */
+};
+
+/* Fills in a zeroed `buffer`. Destroy it after a failure too. */
+bool device_make_buffer(struct device *device, const struct buffer_request *request, struct own_buffer *buffer);
+void device_destroy_buffer(struct device *device, const struct own_buffer *buffer);
 
 /* A primary command buffer of our own, or NULL. `*pool` is made on first use. */
 VkCommandBuffer device_own_commands(struct device *device, uint32_t family, VkCommandPool *pool);

@@ -1,5 +1,6 @@
 #include "core/host_log.h"
 
+#include "base/clock.h"
 #include "base/guest.h"
 #include "capture/format/records.h"
 #include "core/summons.h"
@@ -42,6 +43,30 @@ void host_log_object(struct host_log *log, const struct loaded_object *object) {
     pthread_mutex_unlock(&log->lock);
 }
 
+void host_log_attachment(struct host_log *log, const struct logged_attachment *attachment) {
+    pthread_mutex_lock(&log->lock);
+    if (!ARRAY_PUSH(&log->entries.inspection.attachments, *attachment))
+        free(attachment->bytes);
+    pthread_mutex_unlock(&log->lock);
+    summon_collector(false);
+}
+
+void host_log_uncounted(struct host_log *log, const struct logged_uncounted *uncounted) {
+    pthread_mutex_lock(&log->lock);
+    if (log->entries.inspection.uncounted.count < MAX_ENTRIES)
+        (void)ARRAY_PUSH(&log->entries.inspection.uncounted, *uncounted);
+    pthread_mutex_unlock(&log->lock);
+}
+
+void host_log_overhead(struct host_log *log, int64_t start_ns) {
+    const struct capture_overhead overhead = {.start_ns = start_ns, .duration_ns = clock_now_ns() - start_ns};
+    pthread_mutex_lock(&log->lock);
+    if (log->entries.inspection.overheads.count < MAX_ENTRIES)
+        (void)ARRAY_PUSH(&log->entries.inspection.overheads, overhead);
+    pthread_mutex_unlock(&log->lock);
+    summon_collector(false);
+}
+
 bool host_log_take_object(struct host_log *log, struct loaded_object *object) {
     pthread_mutex_lock(&log->lock);
     const bool has_any = log->entries.objects.count;
@@ -62,6 +87,11 @@ struct host_entries host_log_take(struct host_log *log) {
 void host_entries_free(struct host_entries *entries) {
     ARRAY_EACH (object, &entries->objects)
         free(object->path);
+    ARRAY_EACH (attachment, &entries->inspection.attachments)
+        free(attachment->bytes);
+    ARRAY_FREE(&entries->inspection.attachments);
+    ARRAY_FREE(&entries->inspection.uncounted);
+    ARRAY_FREE(&entries->inspection.overheads);
     ARRAY_FREE(&entries->objects);
     ARRAY_FREE(&entries->tasks);
     ARRAY_FREE(&entries->compiles);

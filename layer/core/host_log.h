@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "base/array.h"
+#include "capture/format/inspection.h"
 #include "naming/elf_scan.h"
 
 #define TASK_NAMES(X)                                                                                                  \
@@ -44,7 +45,26 @@ struct loaded_object {
     char build_id[2 * ELF_MAX_BUILD_ID_BYTES + 1];
 };
 
+struct logged_attachment {
+    const char *suffix;
+    void *bytes; /* malloc'ed, and the log's to free */
+    size_t size_bytes;
+};
+
+struct logged_uncounted {
+    struct kernel *kernel;
+    enum capture_obstacle obstacle;
+};
+
+/* What an inspection has to say. */
+struct inspection_entries {
+    ARRAY(struct logged_attachment) attachments;
+    ARRAY(struct logged_uncounted) uncounted;
+    ARRAY(struct capture_overhead) overheads;
+};
+
 struct host_entries {
+    struct inspection_entries inspection;
     ARRAY(struct loaded_object) objects;
     ARRAY(struct logged_task) tasks;
     ARRAY(struct compile) compiles;
@@ -59,6 +79,11 @@ struct host_log {
 void host_log_task(struct host_log *log, const struct logged_task *task);
 void host_log_compile(struct host_log *log, struct compile *compile);
 void host_log_object(struct host_log *log, const struct loaded_object *object);
+void host_log_attachment(struct host_log *log, const struct logged_attachment *attachment);
+void host_log_uncounted(struct host_log *log, const struct logged_uncounted *uncounted);
+
+/* We have held the calling thread up from then until now. */
+void host_log_overhead(struct host_log *log, int64_t start_ns);
 
 /* Takes out one of the objects, which the caller frees. False if there are none. */
 bool host_log_take_object(struct host_log *log, struct loaded_object *object);

@@ -7,13 +7,16 @@
 
 #include "core/device.h"
 
+struct kernel;
+
 struct summons {
-    atomic_bool asleep;               /* the thread no longer comes by itself */
-    atomic_bool exiting;              /* the process is exiting, so there is no thread */
-    atomic_bool given_up;             /* the exit could not wait for the thread, and the driver may be going */
-    void (*rouse)(void);              /* makes the thread come now */
-    void (*collect)(void);            /* collects what has finished on the caller's thread, and waits for no GPU work */
-    void (*persist)(void);            /* the same, and gives the disk a moment to take it */
+    atomic_bool asleep;    /* the thread no longer comes by itself */
+    atomic_bool exiting;   /* the process is exiting, so there is no thread */
+    atomic_bool given_up;  /* the exit could not wait for the thread, and the driver may be going */
+    void (*rouse)(void);   /* makes the thread come now */
+    void (*collect)(void); /* collects what has finished on the caller's thread, and waits for no GPU work */
+    void (*persist)(void); /* the same, and gives the disk a moment to take it */
+    bool (*passes_filter)(struct device *device, const struct kernel *kernel); /* takes the sink's lock */
     void (*_Atomic after_wait)(void); /* NULL in most processes. A wait has found that more work is finished. */
 };
 

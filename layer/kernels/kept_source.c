@@ -8,7 +8,7 @@ struct kept_source {
     struct shader_info shader;
     VkSpecializationInfo specialization;
     struct pipeline_layout *layout;
-    ARRAY(struct set_layout *) sets;
+    struct held_sets sets;
     struct pool memory;
 };
 
@@ -72,16 +72,9 @@ static bool keep_shader(struct device *device, struct kept_source *kept) {
     struct shader_info *info = &kept->shader;
     *info = *kept->source.shader;
     kept->source.shader = info;
-    VkDescriptorSetLayout *copies =
-        pool_zeroed(&kept->memory, info->set_layout_count + 1, sizeof(VkDescriptorSetLayout));
-    for (uint32_t i = 0; copies && i < info->set_layout_count; i++) {
-        struct set_layout *set = handle_map_get(&device->objects->set_layouts, HANDLE(info->set_layouts[i]));
-        if (!set || !set->copy || !ARRAY_PUSH(&kept->sets, set))
-            return false;
-        set->references++;
-        copies[i] = set->copy;
-    }
-    info->set_layouts = copies;
+    if (!held_sets_take(device, info->set_layouts, info->set_layout_count, &kept->sets))
+        return false;
+    info->set_layouts = kept->sets.copies;
     info->base.pNext = keep_chain(&kept->memory, info->base.pNext);
     info->code = kept->source.module->words;
     info->code_bytes = kept->source.module->word_count * sizeof(uint32_t);
@@ -116,9 +109,7 @@ void kept_source_free(struct kernel_source *source) {
         return;
     source_release(source);
     pipeline_layout_release(kept->layout);
-    ARRAY_EACH (set, &kept->sets)
-        set_layout_release(*set);
-    ARRAY_FREE(&kept->sets);
+    held_sets_release(&kept->sets);
     pool_free(&kept->memory);
     free(kept);
 }

@@ -7,6 +7,6 @@
 
 /* `source` must have SPIR-V. NULL when memory runs out. */
 struct kernel_source *kept_source_create(struct device *device, const struct kernel_source *source);
-void kept_source_free(struct kernel_source *kept); /* takes NULL */
+void kept_source_free(struct kernel_source *source); /* takes NULL */
 
 #endif

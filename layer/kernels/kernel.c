@@ -84,8 +84,7 @@ static int by_id(const void *left, const void *right) {
     return (a->id > b->id) - (a->id < b->id);
 }
 
-/* A malloc'ed array, by rising id. */
-static struct capture_constant *read_constants(const VkSpecializationInfo *info, uint32_t count) {
+struct capture_constant *kernel_read_constants(const VkSpecializationInfo *info, uint32_t count) {
     struct capture_constant *constants = calloc(count + 1, sizeof *constants);
     if (!constants)
         return NULL;
@@ -103,7 +102,7 @@ static struct capture_constant *read_constants(const VkSpecializationInfo *info,
 
 struct kernel *kernel_intern(const struct kernel_source *source) {
     const uint32_t count = source->specialization ? source->specialization->mapEntryCount : 0;
-    struct capture_constant *constants = read_constants(source->specialization, count);
+    struct capture_constant *constants = kernel_read_constants(source->specialization, count);
     if (!constants)
         return &kernel_unknown;
     struct spirv_kernel code;
@@ -114,6 +113,7 @@ struct kernel *kernel_intern(const struct kernel_source *source) {
         .record = {.hash = XXH3_64bits_withSeed(constants, count * sizeof *constants, code_hash),
                    .code_hash = code_hash,
                    .body_hash = code.body_hash,
+                   .spirv = source->module ? source->module->attachment : 0,
                    .entry_point = source->entry_point,
                    .module_name = source->module && source->module->name ? source->module->name : source->name,
                    .source_file = code.source_file,

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "capture/read/attachment.h"
 #include "core/run.h"
 
 struct module *module_create(const struct device *device, const void *words, size_t bytes) {
@@ -13,7 +14,9 @@ struct module *module_create(const struct device *device, const void *words, siz
     const bool keeps_words = spirv && ((device->features & FEATURE_INSIDE) || run_counts());
     struct module *module = spirv ? calloc(1, sizeof *module + (keeps_words ? bytes : 0)) : NULL;
     if (module)
-        *module = (struct module){spirv, NULL, word_count, keeps_words ? memcpy(module + 1, words, bytes) : NULL, 1};
+        *module = (struct module){spirv,      NULL,
+                                  word_count, keeps_words ? memcpy(module + 1, words, bytes) : NULL,
+                                  1,          run.settings.inspect ? capture_attachment_hash(words, bytes) : 0};
     else
         spirv_module_free(spirv);
     return module;

@@ -21,6 +21,7 @@ struct module {
     size_t word_count;
     uint32_t *words; /* kept only where twins may be made */
     atomic_uint references;
+    uint64_t attachment; /* the hash under which an inspected run stores the words */
 };
 
 /* NULL when the words hold no compute kernel, or memory runs out. */

@@ -13,6 +13,7 @@ void pipeline_destroy(void *object) {
         return;
     stand_in_end(pipeline, false);
     twin_destroy(pipeline->device, &pipeline->twin);
+    counter_twin_destroy(pipeline->device, pipeline->counter);
     free(pipeline);
 }
 
@@ -24,7 +25,8 @@ struct pipeline *pipeline_add(struct device *device, const struct kernel_source 
     *pipeline = (struct pipeline){.kernel = kernel,
                                   .push = source->push,
                                   .twin = twin_create(device, source, kernel->record.workgroup),
-                                  .device = device};
+                                  .device = device,
+                                  .counter = counter_twin_create(device, source)};
     compiled_read(device, source, kernel, source->has_statistics ? handle : 0, pipeline->twin.handle);
     if (handle_map_put(source->shader ? &device->kernels->shaders : &device->kernels->pipelines, handle, pipeline))
         return pipeline;

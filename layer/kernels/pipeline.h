@@ -2,8 +2,8 @@
 #ifndef VKLAP_LAYER_KERNELS_PIPELINE_H
 #define VKLAP_LAYER_KERNELS_PIPELINE_H
 
+#include "kernels/counter_twin.h"
 #include "kernels/kernel.h"
-#include "kernels/twin.h"
 
 /* A compute pipeline or shader object. */
 struct pipeline {
@@ -13,6 +13,7 @@ struct pipeline {
     struct twin twin;
     struct device *device;
     struct replaceable *replaceable; /* under the setting `replace`, unless it is a stand-in itself */
+    struct counter_twin *counter;    /* or NULL */
 };
 
 /* Makes the state of what the driver has made, with its twins, and puts it in the device's map. NULL on failure. */

@@ -30,6 +30,8 @@ struct whole_device {
     struct objects objects;
     struct kernels kernels;
     struct slot_stores stores;
+    struct choices choices;
+    struct probe_store probes;
     struct waits waits;
     struct record_objects record_objects;
     struct roofs roofs;
@@ -48,6 +50,8 @@ static struct whole_device *allocate(const VkDeviceCreateInfo *info) {
         whole->device = (struct device){.objects = &whole->objects,
                                         .kernels = &whole->kernels,
                                         .stores = &whole->stores,
+                                        .choices = &whole->choices,
+                                        .probes = &whole->probes,
                                         .waits = &whole->waits,
                                         .record_objects = &whole->record_objects,
                                         .roofs = &whole->roofs,
@@ -104,6 +108,8 @@ static void destroy(struct device *device, const VkAllocationCallbacks *allocato
             epilogues_destroy(&device->queues[i]);
         self_check_clean_up(device);
         slots_destroy(device);
+        probe_store_destroy(device);
+        choices_free(device->choices);
         handle_map_take(&device_map, dispatch_key(device->handle));
         device->vk.DestroyDevice(device->handle, allocator);
     }

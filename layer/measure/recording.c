@@ -31,6 +31,9 @@ void recording_release(struct recording *recording) {
     slots_give_back(device, &recording->clock_blocks);
     ARRAY_EACH (secondary, &recording->secondaries)
         recording_release(*secondary);
+    ARRAY_EACH (mark, &recording->probes)
+        probe_release(mark->probe);
+    ARRAY_FREE(&recording->probes);
     ARRAY_FREE(&recording->secondaries);
     ARRAY_FREE(&recording->works);
     ARRAY_FREE(&recording->laps);

@@ -8,8 +8,14 @@
 
 #include "base/open_sessions.h"
 #include "core/activity.h"
-#include "kernels/kernel.h"
+#include "measure/counting/probe.h"
 #include "measure/slots.h"
+
+/* Flags of a work, beside those of enum capture_work_flag. */
+enum {
+    WORK_COUNTS = 1 << 7, /* a counter twin, in a lap of its own. Behind a gate, it has no kernel and is no dispatch. */
+    WORK_GATED = 1 << 6,  /* the timed dispatch of that gate, which is the next work, and the first of its lap */
+};
 
 /* One action command. */
 struct work {
@@ -61,6 +67,15 @@ struct result_mark {
     uint64_t handle;
 };
 
+/* A probe, and the work of its counter twin. */
+struct probe_mark {
+    struct call_probe *probe;
+    uint32_t work;
+    uint64_t calls; /* of its shape, in one execution */
+    bool is_shut;   /* the recording turns its gate back, since a secondary runs it again */
+    bool is_barred; /* it could not, so the gate must never be turned */
+};
+
 struct recording {
     atomic_uint references;
     struct device *device;
@@ -70,6 +85,7 @@ struct recording {
     ARRAY(struct session_mark) sessions;
     ARRAY(struct wait_mark) waits;
     ARRAY(struct result_mark) results;
+    ARRAY(struct probe_mark) probes; /* by rising work */
     ARRAY(uint8_t) data;
     span_array spans;
     span_array clock_spans;            /* where its kernels write their own times */

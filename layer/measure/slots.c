@@ -21,10 +21,7 @@ static const struct {
 struct slab {
     struct slab *next;
     VkQueryPool pool;
-    VkBuffer buffer;
-    VkDeviceMemory memory;
-    void *mapped;
-    VkDeviceAddress address;
+    struct own_buffer buffer;
     struct block blocks[];
 };
 
@@ -44,36 +41,20 @@ static bool slab_make_pool(struct device *device, struct slab *slab, uint32_t sl
  * are quick to write to the GPU's own memory, and the host is quick to read copies from memory that it caches. */
 static bool slab_make_buffer(struct device *device, struct slab *slab, enum block_kind kind) {
     const bool has_address = kind == BLOCK_CLOCKS;
-    const VkBufferCreateInfo info = {
-        .sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-        .size = sizes[kind].slab_slots * sizeof(uint64_t),
-        .usage = VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT |
-                 (has_address ? VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0)};
-    const VkMemoryPropertyFlags visible = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
-    const VkMemoryPropertyFlags best =
-        has_address ? VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT : VK_MEMORY_PROPERTY_HOST_CACHED_BIT;
-    VkBuffer buffer;
-    if (device->vk.CreateBuffer(device->handle, &info, NULL, &buffer) != VK_SUCCESS)
+    const struct buffer_request request = {
+        sizes[kind].slab_slots * sizeof(uint64_t),
+        has_address ? VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_SHADER_DEVICE_ADDRESS_BIT : 0, MEMORY_MAPPED,
+        has_address ? VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT : VK_MEMORY_PROPERTY_HOST_CACHED_BIT};
+    if (!device_make_buffer(device, &request, &slab->buffer))
         return false;
-    slab->buffer = buffer;
-    VkMemoryRequirements requirements;
-    device->vk.GetBufferMemoryRequirements(device->handle, buffer, &requirements);
-    slab->memory = device_allocate(device, &requirements, visible, visible | best, has_address);
-    if (!slab->memory || device->vk.BindBufferMemory(device->handle, buffer, slab->memory, 0) != VK_SUCCESS ||
-        device->vk.MapMemory(device->handle, slab->memory, 0, VK_WHOLE_SIZE, 0, &slab->mapped) != VK_SUCCESS)
-        return false;
-    if (!has_address)
-        return true;
-    memset(slab->mapped, 0, info.size);
-    slab->address = device->vk.GetBufferDeviceAddress(
-        device->handle, &(VkBufferDeviceAddressInfo){VK_STRUCTURE_TYPE_BUFFER_DEVICE_ADDRESS_INFO, NULL, buffer});
-    return slab->address && slab->address % 16 == 0; /* the low bits of a pushed address hold flags */
+    if (has_address)
+        memset(slab->buffer.mapped, 0, request.bytes);
+    return true;
 }
 
 static void slab_destroy(struct device *device, struct slab *slab) {
     device->vk.DestroyQueryPool(device->handle, slab->pool, NULL);
-    device->vk.DestroyBuffer(device->handle, slab->buffer, NULL);
-    device->vk.FreeMemory(device->handle, slab->memory, NULL);
+    device_destroy_buffer(device, &slab->buffer);
     free(slab);
 }
 
@@ -95,8 +76,9 @@ static void grow(struct device *device, enum block_kind kind) {
         return;
     }
     for (uint32_t i = blocks; i-- > 0;) {
-        slab->blocks[i] = (struct block){store->free,  slab->pool, slab->buffer, slab->mapped, slab->address,
-                                         i * capacity, 0,          capacity,     kind};
+        slab->blocks[i] = (struct block){
+            store->free, slab->pool, slab->buffer.handle, slab->buffer.mapped, slab->buffer.address, i * capacity, 0,
+            capacity,    kind};
         store->free = &slab->blocks[i];
     }
     slab->next = store->slabs;

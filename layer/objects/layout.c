@@ -76,8 +76,7 @@ VkResult hook_CreateDescriptorSetLayout(VkDevice handle, const VkDescriptorSetLa
     if (!layout)
         return result;
     layout->device = device;
-    if (run_counts() && device->newer.CreateShadersEXT &&
-        device->vk.CreateDescriptorSetLayout(handle, info, NULL, &layout->copy) != VK_SUCCESS)
+    if (run_counts() && device->vk.CreateDescriptorSetLayout(handle, info, NULL, &layout->copy) != VK_SUCCESS)
         layout->copy = VK_NULL_HANDLE;
     if (!handle_map_put(&device->objects->set_layouts, HANDLE(*created), layout))
         set_layout_release(layout);
@@ -86,12 +85,46 @@ VkResult hook_CreateDescriptorSetLayout(VkDevice handle, const VkDescriptorSetLa
 
 DESTROY_HOOK(DestroyDescriptorSetLayout, VkDescriptorSetLayout, objects->set_layouts, set_layout_release)
 
+bool held_sets_take(struct device *device, const VkDescriptorSetLayout *handles, uint32_t count,
+                    struct held_sets *held) {
+    held->layouts = calloc(count + 1, sizeof(struct set_layout *));
+    held->copies = calloc(count + 1, sizeof(VkDescriptorSetLayout));
+    for (; held->layouts && held->copies && held->count < count; held->count++) {
+        struct set_layout *set = handle_map_get(&device->objects->set_layouts, HANDLE(handles[held->count]));
+        if (handles[held->count] && !(set && set->copy))
+            return false;
+        if (set) {
+            set->references++;
+            held->layouts[held->count] = set;
+            held->copies[held->count] = set->copy;
+        }
+    }
+    return held->count == count;
+}
+
+void held_sets_release(struct held_sets *held) {
+    for (uint32_t i = 0; i < held->count; i++)
+        set_layout_release(held->layouts[i]);
+    free(held->layouts);
+    free(held->copies);
+}
+
+static void copy_pipeline_layout(struct pipeline_layout *layout, VkPipelineLayoutCreateInfo info) {
+    struct device *device = layout->device;
+    if (!held_sets_take(device, info.pSetLayouts, info.setLayoutCount, &layout->sets))
+        return;
+    info.pSetLayouts = layout->sets.copies;
+    if (device->vk.CreatePipelineLayout(device->handle, &info, NULL, &layout->copy) != VK_SUCCESS)
+        layout->copy = VK_NULL_HANDLE;
+}
+
 void pipeline_layout_release(void *object) {
     struct pipeline_layout *layout = object;
     if (!layout || --layout->references)
         return;
     if (layout->copy)
         layout->device->vk.DestroyPipelineLayout(layout->device->handle, layout->copy, NULL);
+    held_sets_release(&layout->sets);
     set_layout_release(layout->pushed_set);
     free(layout);
 }
@@ -113,8 +146,8 @@ VkResult hook_CreatePipelineLayout(VkDevice handle, const VkPipelineLayoutCreate
         return result;
     layout->references = 1;
     layout->device = device;
-    if (run_counts() && device->vk.CreatePipelineLayout(handle, &changed, NULL, &layout->copy) != VK_SUCCESS)
-        layout->copy = VK_NULL_HANDLE;
+    if (run_counts())
+        copy_pipeline_layout(layout, changed);
     for (; layout->range_count < range_count; layout->range_count++)
         layout->ranges[layout->range_count] = info->pPushConstantRanges[layout->range_count];
     layout->push = push_range_of(info->pPushConstantRanges, info->pushConstantRangeCount);

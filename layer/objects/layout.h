@@ -28,12 +28,25 @@ struct set_layout {
     struct layout_binding bindings[]; /* by rising number */
 };
 
+/* Our copies of a list of set layouts, which last until they are released. */
+struct held_sets {
+    uint32_t count;
+    struct set_layout **layouts;
+    VkDescriptorSetLayout *copies;
+};
+
+/* Fills in a zeroed `held`. Release it after a failure too. */
+bool held_sets_take(struct device *device, const VkDescriptorSetLayout *handles, uint32_t count,
+                    struct held_sets *held);
+void held_sets_release(struct held_sets *held);
+
 /* Immutable, and counted like a set layout. */
 struct pipeline_layout {
     atomic_uint references;
     struct device *device;
     VkPipelineLayout
         copy; /* ours, for twins that are made after the program has destroyed its own; under run_counts() */
+    struct held_sets sets; /* those of the copy */
     struct push_range push;
     struct set_layout *pushed_set;
     uint32_t range_count; /* the ranges as the program gave them; kept only where twins may be made */

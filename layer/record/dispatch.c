@@ -3,6 +3,7 @@
  * A program may use another descriptor set for each dispatch, so what we know of it is seldom in the processor's cache.
  * It is fetched in steps while the driver works: binding the set fetches its entry in the map, the dispatch fetches the
  * set itself, and its sizes are added up only once the driver has recorded the dispatch. */
+#include "record/counting.h"
 #include "record/groups.h"
 #include "record/inside.h"
 
@@ -54,7 +55,7 @@ static const struct descriptor_set *before_dispatch(struct recorder *recorder, c
     };
     /* A driver may drop a dispatch that does nothing, and the barrier before it too. */
     const bool indirect = flags & CAPTURE_WORK_INDIRECT;
-    const bool may_vanish = bound->conditional || (!indirect && !(x && y && z));
+    const bool may_vanish = bound->conditional || (flags & WORK_GATED) || (!indirect && !(x && y && z));
     const VkDeviceAddress slot =
         recorder->device->features & FEATURE_INSIDE ? inside_take_slot(recorder, &work, base) : 0;
     groups_before_work(recorder, &work, may_vanish ? TRAIT_UNPROVED : indirect ? TRAIT_INDIRECT : TRAIT_DISPATCH);
@@ -74,9 +75,23 @@ static inline void after_dispatch(struct recorder *recorder, const struct descri
     groups_after_work(recorder);
 }
 
+static __attribute__((noinline)) void inspect_dispatch(struct recorder *recorder, const struct dispatch_call *call) {
+    const struct call_probe *probe = counting_probe(recorder, call);
+    if (probe && !probe->has_gate)
+        return;
+    const struct descriptor_set *set = before_dispatch(recorder, call->base, call->grid[0], call->grid[1],
+                                                       call->grid[2], call->flags | (probe ? WORK_GATED : 0));
+    counting_pass_on(recorder, call, probe);
+    after_dispatch(recorder, set);
+}
+
 /* With all of its path inlined, whatever concerns other kinds of work falls away. */
 __attribute__((flatten)) void hook_CmdDispatch(VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z) {
     struct recorder *recorder = recorder_find(handle);
+    if (__builtin_expect(recorder->meter.inspects, false)) {
+        inspect_dispatch(recorder, &(struct dispatch_call){.grid = {x, y, z}});
+        return;
+    }
     const struct descriptor_set *set = before_dispatch(recorder, no_base, x, y, z, 0);
     recorder->device->vk.CmdDispatch(handle, x, y, z);
     after_dispatch(recorder, set);
@@ -85,6 +100,10 @@ __attribute__((flatten)) void hook_CmdDispatch(VkCommandBuffer handle, uint32_t 
 void hook_CmdDispatchBase(VkCommandBuffer handle, uint32_t base_x, uint32_t base_y, uint32_t base_z, uint32_t x,
                           uint32_t y, uint32_t z) {
     struct recorder *recorder = recorder_find(handle);
+    if (__builtin_expect(recorder->meter.inspects, false)) {
+        inspect_dispatch(recorder, &(struct dispatch_call){.base = {base_x, base_y, base_z}, .grid = {x, y, z}});
+        return;
+    }
     const struct descriptor_set *set =
         before_dispatch(recorder, (const uint32_t[]){base_x, base_y, base_z}, x, y, z, 0);
     recorder->device->vk.CmdDispatchBase(handle, base_x, base_y, base_z, x, y, z);
@@ -93,6 +112,11 @@ void hook_CmdDispatchBase(VkCommandBuffer handle, uint32_t base_x, uint32_t base
 
 void hook_CmdDispatchIndirect(VkCommandBuffer handle, VkBuffer buffer, VkDeviceSize offset) {
     struct recorder *recorder = recorder_find(handle);
+    if (__builtin_expect(recorder->meter.inspects, false)) {
+        inspect_dispatch(recorder,
+                         &(struct dispatch_call){.flags = CAPTURE_WORK_INDIRECT, .buffer = buffer, .offset = offset});
+        return;
+    }
     const struct descriptor_set *set = before_dispatch(recorder, no_base, 0, 0, 0, CAPTURE_WORK_INDIRECT);
     recorder->device->vk.CmdDispatchIndirect(handle, buffer, offset);
     after_dispatch(recorder, set);
@@ -100,6 +124,10 @@ void hook_CmdDispatchIndirect(VkCommandBuffer handle, VkBuffer buffer, VkDeviceS
 
 void hook_CmdDispatchIndirect2KHR(VkCommandBuffer handle, const void *info) {
     struct recorder *recorder = recorder_find(handle);
+    if (__builtin_expect(recorder->meter.inspects, false)) {
+        inspect_dispatch(recorder, &(struct dispatch_call){.flags = CAPTURE_WORK_INDIRECT, .info = info});
+        return;
+    }
     const struct descriptor_set *set = before_dispatch(recorder, no_base, 0, 0, 0, CAPTURE_WORK_INDIRECT);
     recorder->device->newer.CmdDispatchIndirect2KHR(handle, info);
     after_dispatch(recorder, set);

@@ -15,6 +15,10 @@ VkDeviceAddress inside_take_slot(struct recorder *recorder, struct work *work, c
 void inside_before_dispatch(struct recorder *recorder, VkDeviceAddress slot);
 void inside_after_dispatch(struct recorder *recorder);
 
+/* Around a dispatch of the bound kernel's counter twin. */
+void inside_borrow(struct recorder *recorder, const struct twin *twin, VkDeviceAddress slot);
+void inside_give_back(struct recorder *recorder);
+
 /* Notes a push of the program's that reaches the bytes where the slot's address goes. */
 void inside_note_push(struct recorder *recorder, const struct push_constants_info *push);
 

@@ -1,9 +1,10 @@
 /* The life of a command buffer: its pool, and how it is allocated, begun, ended, reset and freed. */
 #include <utlist.h>
 
+#include "core/run.h"
 #include "measure/policy.h"
 #include "measure/stamps.h"
-#include "record/recorder.h"
+#include "record/counting.h"
 
 struct handle_map command_buffer_map;
 
@@ -110,6 +111,8 @@ VkResult hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBe
     recorder->begun = begun;
     recorder->in_pass = commands->is_secondary && (info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT);
     policy_begin(&recorder->meter, info->flags);
+    if (run_counts())
+        counting_begin(recorder, info, commands->is_secondary);
     return recorder->device->vk.BeginCommandBuffer(handle, info);
 }
 

@@ -49,6 +49,13 @@ struct groups {
     } sets[RECENT_EVENTS];
 };
 
+/* How the buffer's dispatches can be counted. */
+struct counting {
+    bool runs_once;
+    bool is_barred;
+    bool inherits_condition; /* it may be executed under conditional rendering */
+};
+
 struct recorder {
     struct device *device;
     struct meter meter;
@@ -60,6 +67,7 @@ struct recorder {
     struct groups groups;
     struct bound_state bound;
     struct activity_mark begun;
+    struct counting counting;
 };
 
 /* Few buffers are open at once, so most get the seat that their handle hashes to, and a hook finds their recorder with

@@ -1,4 +1,5 @@
 /* vkCmdExecuteCommands: a secondary's laps become part of the recording that executes it. */
+#include "record/counting.h"
 #include "record/groups.h"
 
 /* The executing buffer must hold, and reset, every query that will be written, even if it is not timed itself. */
@@ -30,7 +31,8 @@ static void absorb(struct recorder *recorder, const struct recorded *secondary) 
     const size_t first_work = into->works.count;
     const bool adds_work = recorder->meter.timed && from->laps.count && !stranded;
     if ((from->stamp_count && !hold_queries(into, from)) || !recording_add_marks(into, from, adds_work) ||
-        (adds_work && !recording_add_secondary(into, from, recorder->meter.handle)))
+        (adds_work && !(recording_add_secondary(into, from, recorder->meter.handle) &&
+                        counting_add_secondary(into, from, first_work))))
         meter_fail(&recorder->meter);
     for (size_t i = first_work; recorder->bound.conditional && i < into->works.count; i++)
         if (capture_work_is_dispatch(into->works.items[i].kind))
@@ -50,8 +52,11 @@ void hook_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count, const VkCom
     recorder->bound.is_twin_bound = false; /* nothing is bound afterwards */
     /* One at a time, since the next may overwrite the stamps of the last. */
     for (uint32_t i = 0; i < count; i++) {
+        const struct recorded *secondary = &command_buffer_find(secondaries[i])->recorded;
+        if (secondary->recording)
+            counting_before_secondary(recorder, secondary->recording);
         if (!recorder->in_pass)
             execute(handle, 1, &secondaries[i]);
-        absorb(recorder, &command_buffer_find(secondaries[i])->recorded);
+        absorb(recorder, secondary);
     }
 }

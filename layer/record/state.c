@@ -168,7 +168,8 @@ static inline struct device *push_constants(VkCommandBuffer handle, const struct
     }
     if (push->offset + push->bytes > CAPTURE_MAX_PUSH_BYTES && (push->stages & VK_SHADER_STAGE_COMPUTE_BIT))
         recorder->bound.has_long_push = true;
-    if (recorder->meter.clocks_kernels && push->offset + push->bytes > push_address_offset(device))
+    if ((recorder->meter.clocks_kernels | recorder->meter.inspects) &&
+        push->offset + push->bytes > push_address_offset(device))
         inside_note_push(recorder, push);
     return device;
 }

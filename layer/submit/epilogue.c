@@ -82,12 +82,14 @@ static bool add_buffer(struct epilogue *epilogue) {
     return made.commands;
 }
 
-static VkCommandBuffer begin_buffer(struct epilogue *epilogue) {
+static VkCommandBuffer begin_buffer(struct epilogue *epilogue, uint32_t which) {
     struct device *device = epilogue->queue->device;
     const size_t next = epilogue->insertions.count;
     if (!ARRAY_RESERVE(&epilogue->insertions, 1) || (next == epilogue->buffers.count && !add_buffer(epilogue)) ||
         device->vk.ResetEvent(device->handle, epilogue->buffers.items[next].copied) != VK_SUCCESS)
         return NULL;
+    if (next && epilogue->insertions.items[next - 1].which != which)
+        slots_seal(epilogue->readback);
     VkCommandBuffer commands = epilogue->buffers.items[next].commands;
     const VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
                                            .flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
@@ -103,10 +105,7 @@ static bool end_buffer(struct epilogue *epilogue) {
 
 void epilogue_copy(struct epilogue *epilogue, uint32_t which, uint32_t after, struct execution *executions,
                    size_t count) {
-    VkCommandBuffer commands = epilogue ? begin_buffer(epilogue) : NULL;
-    if (commands && epilogue->insertions.count &&
-        epilogue->insertions.items[epilogue->insertions.count - 1].which != which)
-        slots_seal(epilogue->readback);
+    VkCommandBuffer commands = epilogue ? begin_buffer(epilogue, which) : NULL;
     for (struct execution *execution = executions; commands && execution < executions + count; execution++) {
         if (!execution_awaits_copy(execution))
             continue;
@@ -122,6 +121,25 @@ void epilogue_copy(struct epilogue *epilogue, uint32_t which, uint32_t after, st
         epilogue->insertions.items[epilogue->insertions.count++] = (struct insertion){which, after, commands};
     else
         executions_miss_copies(executions, count, CAPTURE_MISS_NO_RESOURCES);
+}
+
+static bool add_for_probes(struct epilogue *epilogue, struct insertion insertion, const struct execution *execution,
+                           void (*record)(const struct call_probe *probe, VkCommandBuffer commands)) {
+    if (!(insertion.commands = begin_buffer(epilogue, insertion.which)))
+        return false;
+    ARRAY_EACH (mark, &execution->recording->probes)
+        if (mark->probe->has_gate && mark->probe->counts_in == execution)
+            record(mark->probe, insertion.commands);
+    return end_buffer(epilogue) && ARRAY_PUSH(&epilogue->insertions, insertion);
+}
+
+bool epilogue_turn_gates(struct epilogue *epilogue, uint32_t which, uint32_t index, const struct execution *execution) {
+    const size_t before = epilogue->insertions.count;
+    if (add_for_probes(epilogue, (struct insertion){which, index - 1, NULL}, execution, probe_record_opening) &&
+        add_for_probes(epilogue, (struct insertion){which, index, NULL}, execution, probe_record_closing))
+        return true;
+    epilogue->insertions.count = before;
+    return false;
 }
 
 void epilogues_destroy(struct queue *queue) {

@@ -39,6 +39,10 @@ void epilogue_release(struct epilogue *epilogue);
 void epilogue_copy(struct epilogue *epilogue, uint32_t which, uint32_t after, struct execution *executions,
                    size_t count);
 
+/* Adds two buffers that turn the gates of those probes that count in the execution, before buffer `index` of the call's
+ * submission `which`, and back after it. Adds neither and returns false on failure. */
+bool epilogue_turn_gates(struct epilogue *epilogue, uint32_t which, uint32_t index, const struct execution *execution);
+
 /* Whether the first `count` insertions have run, or were not submitted after all. Never waits. */
 bool epilogue_has_copied(struct epilogue *epilogue, size_t count);
 

@@ -19,6 +19,10 @@ void execution_begin(struct execution *execution, struct recording *recording) {
 }
 
 void execution_end(struct execution *execution) {
+    for (size_t i = 0; execution->counts && i < execution->recording->probes.count; i++) {
+        const struct execution *own = execution;
+        atomic_compare_exchange_strong(&execution->recording->probes.items[i].probe->counts_in, &own, NULL);
+    }
     recording_release(execution->recording);
     free(execution->stamps);
     free(execution->details);

@@ -16,11 +16,13 @@ struct execution {
     /* Its stamps, and then its clocks, are each read in place or from a copy that an epilogue makes. */
     bool copies_clocks;
     bool has_stamps;
-    bool has_clocks; /* those that were read in place; under a lock of execution.c */
+    bool counts, turns_gates; /* some probes count in it; and some of those have gates */
+    bool has_clocks;          /* those that were read in place; under a lock of execution.c */
     const span_array *copies;
     size_t first_copy;
     uint64_t *stamps; /* followed by the clocks */
     int64_t read_ns;
+    uint64_t first_ticks;                /* the collector's: its first stamp, as it was read */
     struct capture_work_detail *details; /* the collector's */
 };
 

@@ -18,6 +18,7 @@ struct flight {
 struct queue_flight {
     struct submission *oldest, *newest;
     struct submission *unread; /* the first whose stamps have not all been read */
+    uint32_t unread_counting;  /* the executions from there on in which calls are counted */
     VkCommandPool epilogue_pool;
     struct epilogue *spare_epilogues; /* oldest first */
 };

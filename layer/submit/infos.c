@@ -65,8 +65,9 @@ static void grow_second(VkSubmitInfo2 *info, const VkSubmitInfo2 *given, const s
                         const struct insertion *to, char **space) {
     VkCommandBufferSubmitInfo *buffers = carve(space, (given->commandBufferInfoCount + (to - from)) * sizeof *buffers);
     uint32_t count = 0;
-    for (uint32_t i = 0; i < given->commandBufferInfoCount; i++) {
-        buffers[count++] = given->pCommandBufferInfos[i];
+    for (uint32_t i = UINT32_MAX; i != given->commandBufferInfoCount; i++) {
+        if (i != UINT32_MAX)
+            buffers[count++] = given->pCommandBufferInfos[i];
         for (; from != to && from->after == i; from++)
             buffers[count++] =
                 (VkCommandBufferSubmitInfo){VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, NULL, from->commands, 0};
@@ -83,8 +84,9 @@ static bool grow_first(VkSubmitInfo *info, const VkSubmitInfo *given, const stru
                        const struct insertion *to, char **space) {
     VkCommandBuffer *buffers = carve(space, (given->commandBufferCount + (to - from)) * sizeof(VkCommandBuffer));
     uint32_t count = 0;
-    for (uint32_t i = 0; i < given->commandBufferCount; i++) {
-        buffers[count++] = given->pCommandBuffers[i];
+    for (uint32_t i = UINT32_MAX; i != given->commandBufferCount; i++) {
+        if (i != UINT32_MAX)
+            buffers[count++] = given->pCommandBuffers[i];
         for (; from != to && from->after == i; from++)
             buffers[count++] = from->commands;
     }

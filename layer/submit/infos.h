@@ -34,7 +34,7 @@ struct info_semaphore info_signal(const struct submit_infos *infos, uint32_t whi
 
 /* A command buffer of ours, to run right after one of the program's. */
 struct insertion {
-    uint32_t which, after;
+    uint32_t which, after; /* UINT32_MAX for before the first */
     VkCommandBuffer commands;
 };
 

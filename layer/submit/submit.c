@@ -3,6 +3,7 @@
 #include "base/guest.h"
 #include "core/summons.h"
 #include "record/command_buffer.h"
+#include "submit/counting.h"
 #include "submit/submission.h"
 
 struct call {
@@ -55,6 +56,30 @@ static void add_buffer(struct call *call, struct submission *submission, const s
         waitable_renew(waitable_of(call->device, result->map, result->handle), call->last_id);
 }
 
+/* The call's epilogue, which the submission then holds too. NULL on failure. */
+static struct epilogue *share_epilogue(struct call *call, struct submission *submission) {
+    if (!call->epilogue)
+        call->epilogue = epilogue_take(call->queue);
+    if (call->epilogue && !submission->epilogue) {
+        submission->epilogue = call->epilogue;
+        call->epilogue->references++;
+    }
+    return call->epilogue;
+}
+
+/* For the submission's newest execution, which is of its buffer `index`. */
+static void add_counting(struct call *call, struct submission *submission, uint32_t which, uint32_t index,
+                         bool can_turn) {
+    struct execution *execution = &submission->executions[submission->execution_count - 1];
+    if (counting_choose(execution, can_turn, call->start_ns)) {
+        if (share_epilogue(call, submission) && epilogue_turn_gates(call->epilogue, which, index, execution))
+            submission->insertion_count = call->epilogue->insertions.count;
+        else
+            counting_cancel(execution);
+    }
+    call->queue->flight->unread_counting += execution->counts;
+}
+
 /* The executions from `first` on ran with no chance to copy between them. A buffer that is there twice overwrote its
  * own stamps. */
 static void add_copies(struct call *call, struct submission *submission, uint32_t first, uint32_t which,
@@ -70,13 +95,7 @@ static void add_copies(struct call *call, struct submission *submission, uint32_
     }
     if (!needed)
         return;
-    if (!call->epilogue)
-        call->epilogue = epilogue_take(call->queue);
-    if (call->epilogue && !submission->epilogue) {
-        submission->epilogue = call->epilogue;
-        call->epilogue->references++;
-    }
-    epilogue_copy(call->epilogue, which, after, executions, count);
+    epilogue_copy(share_epilogue(call, submission), which, after, executions, count);
     if (call->epilogue)
         submission->insertion_count = call->epilogue->insertions.count;
 }
@@ -128,6 +147,8 @@ static void add_submission(struct call *call, uint32_t which) {
     for (uint32_t i = 0, uncopied = 0; i < size.buffers; i++) {
         const struct recorded *recorded = &command_buffer_find(info_buffer(&call->infos, which, i))->recorded;
         add_buffer(call, submission, recorded);
+        if (submission && recorded->recording && recorded->recording->probes.count)
+            add_counting(call, submission, which, i, !suspended && recorded->suspension != SUSPENSION_BEGUN);
         if (recorded->suspension != SUSPENSION_UNCHANGED)
             suspended = recorded->suspension == SUSPENSION_BEGUN;
         if (submission && (!suspended || i + 1 == size.buffers)) {
@@ -152,8 +173,11 @@ static void *prepare(struct call *call, VkFence fence) {
         return NULL;
     void *memory = infos_insert(&call->infos, call->epilogue->insertions.items, call->epilogue->insertions.count);
     struct submission *submission = call->first;
-    for (uint32_t i = 0; !memory && i < call->submission_count; i++, submission = submission->next)
+    for (uint32_t i = 0; !memory && i < call->submission_count; i++, submission = submission->next) {
         executions_miss_copies(submission->executions, submission->execution_count, CAPTURE_MISS_NO_RESOURCES);
+        for (uint32_t j = 0; j < submission->execution_count; j++)
+            counting_cancel(&submission->executions[j]);
+    }
     return memory;
 }
 

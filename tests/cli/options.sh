@@ -13,7 +13,7 @@ has err "unknown command 'ffmpeg'"
 
 exits 0 "$vklap" --help
 commands=$(sed -n 's/^  \([a-z]\+\)  .*/\1/p' out)
-for command in run report diff top doctor; do
+for command in run inspect report diff top doctor; do
     has out "  $command  "
 done
 for command in $commands; do

@@ -22,7 +22,7 @@ add_library(vklap_mock_rig OBJECT rig.c expect.c trace.c)
 target_link_libraries(vklap_mock_rig PUBLIC vklap_on_mock)
 
 foreach(suite driver actions placement groups self_check safety collection clocks queues limits failures
-        inside/times inside/fallbacks vendors/personalities vendors/inferred_clock vendors/rare_use)
+        inside/times inside/fallbacks inside/counting vendors/personalities vendors/inferred_clock vendors/rare_use)
     string(REGEX REPLACE "[a-z_]+$" "test_\\0.c" source ${suite})
     string(REPLACE "/" "_" suite ${suite})
     add_executable(test_mock_${suite} ${source})

@@ -33,6 +33,18 @@ void expect_all_timed(const struct captured *captured) {
             fail_msg("%" PRIu64 " dispatches have no record: %s", captured->missed[reason], keys[reason]);
 }
 
+void expect_overheads_apart(const struct captured *captured) {
+    ARRAY_EACH (overhead, &captured->overheads)
+        for (size_t i = 0; overhead->queue && i < captured->laps.count; i++) {
+            const struct captured_lap *lap = &captured->laps.items[i];
+            if (captured->files.count == 1 &&
+                captured->submissions.items[lap->submission].queue->id == overhead->queue &&
+                lap->start_ns < overhead->start_ns + overhead->duration_ns &&
+                overhead->start_ns < lap->start_ns + lap->duration_ns)
+                fail_msg("lap %zu overlaps overhead %td", i, overhead - captured->overheads.items);
+        }
+}
+
 static int64_t clock_error_ns(const struct captured *captured) {
     int64_t error_ns = 0;
     ARRAY_EACH (clock, &captured->clocks)

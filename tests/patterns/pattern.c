@@ -57,12 +57,35 @@ struct harness_options pattern_on_the_mock(struct harness_options options) {
     return options;
 }
 
+/* The scenario checks its own results. Each dispatch must be timed or counted: as many as were timed before, unless the
+ * scenario tells their number. */
+static void repeat_inspected(const struct pattern *test, struct harness_options options, const struct captured *plain) {
+    const char *variables[MAX_VARIABLES] = {"VK_VKLAP_PROFILER_INSPECT=true", "VK_VKLAP_PROFILER_ROOFS=off"};
+    for (size_t i = 0; options.environment && options.environment[i] && i + 3 < MAX_VARIABLES; i++)
+        variables[i + 2] = options.environment[i];
+    options.environment = variables;
+    const struct harness_run *run = harness_run_clean(pattern_options(test, options));
+    const struct captured *captured = &run->captured;
+    if (layer_line_count(run) > 0)
+        fail_msg("the layer complained of an inspection: %s", run->err);
+    expect_sound(captured, test->mode);
+    expect_timed_inside(captured, test->twinless);
+    expect_overheads_apart(captured);
+    const uint64_t dispatches =
+        strstr(run->err, "<dispatches> ") ? (uint64_t)scenario_told(run, "dispatches") : plain->timed;
+    assert_int_equal(captured->timed + captured->missed[CAPTURE_MISS_COUNTED], dispatches);
+    assert_true(!plain->timed || captured->missed[CAPTURE_MISS_COUNTED] || captured->uncounted.count);
+}
+
 const struct harness_run *pattern_run_with(const struct pattern *test, struct harness_options options) {
     const struct harness_run *run = harness_run_clean(pattern_options(test, options));
     if (layer_line_count(run) > 0)
         fail_msg("the layer complained: %s", run->err);
     expect_sound(&run->captured, test->mode);
     expect_timed_inside(&run->captured, test->twinless);
+    const bool is_whole = !run->captured.untimed && !run->captured.dropped && !run->captured.excluded;
+    if (test->mode == CAPTURE_MODE_INSIDE && is_whole && !options.folder && !options.home && !options.driver)
+        repeat_inspected(test, options, &run->captured);
     return run;
 }
 

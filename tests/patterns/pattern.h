@@ -41,7 +41,8 @@ const struct harness_options *pattern_options(const struct pattern *test, struct
 /* `options` with the mock device in place of the real one, and no validation: the mock does its own. */
 struct harness_options pattern_on_the_mock(struct harness_options options);
 
-/* Runs the scenario and checks what holds for every run: see expect_sound() and expect_timed_inside(). */
+/* Runs the scenario and checks what holds for every run: see expect_sound() and expect_timed_inside().
+ * In inside mode, a scenario whose dispatches are all timed is also run a second time, inspected. */
 const struct harness_run *pattern_run_with(const struct pattern *test, struct harness_options options);
 
 /* The same with no options, and every dispatch must be timed. */
@@ -67,6 +68,9 @@ void scenario_join(int child);
  */
 void expect_sound(const struct captured *captured, enum capture_mode mode);
 void expect_all_timed(const struct captured *captured);
+
+/* No lap overlaps what an inspection took of its queue. */
+void expect_overheads_apart(const struct captured *captured);
 
 /* The laps are `expected`, in the form of recording_describe(). In isolate mode a '+' counts as a space. */
 void expect_laps(const struct captured *captured, const char *expected);

@@ -1,6 +1,6 @@
 /* Real programs, unchanged: the same results with the layer as without, exact counts, good names, and nothing new from
- * the validation layer below ours, also in inside mode. Run as `test_programs NAME`. With a second argument, a
- * stack, only inside mode is run, on that stack. */
+ * the validation layer below ours, also in inside mode and inspected. Run as `test_programs NAME`. With a second
+ * argument, a stack, only those two are run, on that stack. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <string.h>
@@ -114,14 +114,16 @@ static const struct program programs[] = {
 
 static const struct program *program;
 static enum capture_mode mode;
+static bool inspects;
 static const struct harness_run *plain, *profiled;
 
 static const struct harness_run *run_program(bool with_layer) {
     /* Each run has a new home, and lavapipe takes long to compile llama.cpp's shaders. */
-    const char *environment[8] = {"MESA_SHADER_CACHE_DIR=" SHADER_CACHE,
-                                  with_layer ? "VKLAP_ENABLE=1" : "VKLAP_ENABLE"};
+    const char *environment[8] = {"MESA_SHADER_CACHE_DIR=" SHADER_CACHE, with_layer ? "VKLAP_ENABLE=1" : "VKLAP_ENABLE",
+                                  inspects ? "VK_VKLAP_PROFILER_INSPECT=true" : "VK_VKLAP_PROFILER_INSPECT",
+                                  "VK_VKLAP_PROFILER_ROOFS=off"};
     for (size_t i = 0; program->environment && program->environment[i]; i++)
-        environment[2 + i] = program->environment[i];
+        environment[4 + i] = program->environment[i];
     const struct harness_run *run = harness_run(&(struct harness_options){
         .command = program->command, .mode = mode, .environment = environment, .timeout_s = 280});
     if (run->status != EXIT_SUCCESS)
@@ -170,6 +172,22 @@ static void counts_are_exact(void **state) {
     assert_int_equal(captured->timed, program->dispatches);
     assert_int_equal(captured->untimed + captured->dropped + captured->excluded, 0);
     assert_int_equal(captured_count(captured, "draw"), program->draws);
+}
+
+/* Every kernel that was timed has counts too, and most calls are timed. */
+static void every_kernel_is_counted(void **state) {
+    (void)state;
+    const struct captured *captured = &profiled->captured;
+    assert_int_equal(captured->timed + captured->missed[CAPTURE_MISS_COUNTED], program->dispatches);
+    assert_int_equal(captured->counts.count, captured->missed[CAPTURE_MISS_COUNTED]);
+    assert_true(captured->timed >= 2 * captured->counts.count);
+    assert_int_equal(captured->uncounted.count, 0);
+    ARRAY_EACH (work, &captured->works) {
+        bool is_counted = !work->record.kernel;
+        ARRAY_EACH (counts, &captured->counts)
+            is_counted |= (*counts)->kernel == work->record.kernel;
+        assert_true(is_counted);
+    }
 }
 
 /* Both lavapipes have a clock that kernels can read. */
@@ -247,5 +265,13 @@ int main(int argc, char **argv) {
         print_message("%s in mode %s\n", program->name, name);
         failure_count += cmocka_run_group_tests_name(name, tests, run_both, NULL);
     }
+    const struct CMUnitTest inspected[] = {
+        cmocka_unit_test(results_are_the_same),
+        cmocka_unit_test(every_kernel_is_counted),
+        cmocka_unit_test(validation_finds_nothing_new),
+    };
+    mode = CAPTURE_MODE_INSIDE;
+    inspects = true;
+    failure_count += cmocka_run_group_tests_name("inspected", inspected, run_both, NULL);
     return failure_count != 0;
 }

@@ -102,6 +102,12 @@ static void summary_add(struct captured *captured, const struct capture_tables *
         APPEND(&captured->compilers,
                (struct captured_compiler){record->compiler, tables->kernels[record->compiler->kernel]});
         break;
+    case CAPTURE_RECORD_COUNTS:
+        APPEND(&captured->counts, record->counts);
+        break;
+    case CAPTURE_RECORD_UNCOUNTED:
+        APPEND(&captured->uncounted, record->uncounted);
+        break;
     case CAPTURE_RECORD_MISS:
         miss_add(captured, record->miss);
         break;
@@ -124,6 +130,8 @@ static void detail_add(struct captured *captured, const struct capture_tables *t
              ARRAY_REACH(&captured->varying_names, record->label_name->label))
         captured->varying_names.items[record->label_name->label] =
             copy_keep(captured, record->label_name->name, strlen(record->label_name->name) + 1);
+    else if (record->kind == CAPTURE_RECORD_OVERHEAD)
+        APPEND(&captured->overheads, *record->overhead);
     else if (record->kind == CAPTURE_RECORD_TASK)
         APPEND(&captured->tasks, (struct captured_task){*record->task, tables->labels[record->task->name]->name});
 }
@@ -164,6 +172,9 @@ void captured_free(struct captured *captured) {
     ARRAY_FREE(&captured->tasks);
     ARRAY_FREE(&captured->compiles);
     ARRAY_FREE(&captured->compilers);
+    ARRAY_FREE(&captured->counts);
+    ARRAY_FREE(&captured->uncounted);
+    ARRAY_FREE(&captured->overheads);
     ARRAY_FREE(&captured->varying_names);
     ARRAY_FREE(&captured->copies);
 }

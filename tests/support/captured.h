@@ -56,6 +56,9 @@ struct captured {
     ARRAY(struct captured_task) tasks;
     ARRAY(struct capture_compile) compiles;
     ARRAY(struct captured_compiler) compilers;
+    ARRAY(const struct capture_counts *) counts;
+    ARRAY(const struct capture_uncounted *) uncounted;
+    ARRAY(struct capture_overhead) overheads;
     uint64_t timed, untimed, dropped, excluded; /* dispatches */
     uint64_t missed[CAPTURE_MISS_REASON_COUNT];
     ARRAY(const char *) varying_names; /* by label, while a file is read */

@@ -1,4 +1,4 @@
-/* `vklap run`: profiles a program and says what it found. */
+/* `vklap run` and `vklap inspect`: they profile a program and say what they found. */
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -61,7 +61,9 @@ static void read_options(struct cli_parser *parser, struct run_request *run) {
             take_setting(parser, (enum setting_id)(parser->option - COUNT_OF(options)));
     }
     if (!parser->operand_count)
-        cli_usage_error(parser, "name a program to profile: vklap run -- COMMAND");
+        cli_usage_error(parser, "name a program to profile: vklap %s -- COMMAND", parser->command->name);
+    if (parser->command == &cli_inspect)
+        layer_env_set(SETTING_INSPECT, "true");
     settings_load_explained(&run->settings, NULL, 0, &(struct settings_listener){.problem = say_folder_problem});
 }
 
@@ -130,6 +132,8 @@ static int run_program(struct cli_parser *parser) {
         return CLI_EXIT_ERROR;
     layer_env_set(SETTING_OUTPUT_DIR, run.folder);
     layer_env_set(SETTING_QUIET, "true");
+    if (run.settings.inspect && !run.settings.quiet)
+        guest_say("this run stores the program's shader code, in %s. Mind that before you share it.", run.folder);
     struct metrics_keeper *keeper = NULL;
     if (run.prometheus_file && !(keeper = metrics_keeper_start(run.folder, run.prometheus_file, METRICS_INTERVAL_NS))) {
         conclude(&run, &(struct child_end){0});
@@ -148,6 +152,21 @@ const struct cli_command cli_run = {
                "holds a run is never written over. Times and sizes take units, such as 250ms or 2GB.\n"
                "The exit status is the program's: 128+N after signal N, 127 if it was not found and 126 if it could "
                "not be run. It is 2 if vklap could not begin, or if the program succeeded and a --replace did not.",
+    .options = options,
+    .option_count = COUNT_OF(options),
+    .takes_settings = true,
+    .takes_command = true,
+    .run = run_program,
+};
+
+const struct cli_command cli_inspect = {
+    .name = "inspect",
+    .operands = "-- COMMAND [ARGUMENT]...",
+    .summary = "find out why a program's kernels are slow, and how fast they could be",
+    .details =
+        "It does what `vklap run` does, and also counts the operations and memory accesses of a few calls of each "
+        "kernel and shape, or of the kernels that -k names. Those calls compute the same results, and are not timed.\n"
+        "The run stores the SPIR-V of those kernels, with any source text in it. Mind that before you share it.",
     .options = options,
     .option_count = COUNT_OF(options),
     .takes_settings = true,

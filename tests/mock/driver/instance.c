@@ -241,6 +241,9 @@ static void properties_fill(VkPhysicalDevice gpu, void *structure) {
         break;
     case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES:
         ((VkPhysicalDeviceSubgroupProperties *)structure)->subgroupSize = MOCK_SUBGROUP_SIZE;
+        ((VkPhysicalDeviceSubgroupProperties *)structure)->supportedStages = VK_SHADER_STAGE_COMPUTE_BIT;
+        ((VkPhysicalDeviceSubgroupProperties *)structure)->supportedOperations =
+            VK_SUBGROUP_FEATURE_BASIC_BIT | VK_SUBGROUP_FEATURE_BALLOT_BIT | VK_SUBGROUP_FEATURE_ARITHMETIC_BIT;
         break;
     case VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DESCRIPTOR_INDEXING_PROPERTIES:
         DESCRIPTOR_LIMITS_SET((VkPhysicalDeviceDescriptorIndexingProperties *)structure);

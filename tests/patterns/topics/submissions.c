@@ -142,7 +142,7 @@ SCENARIO(done_without_a_wait) {
     for (uint64_t timed = 0; folder && timed == 0; gpu_sleep_ms(50)) {
         struct captured captured;
         captured_load(&captured, folder, true);
-        timed = captured.timed;
+        timed = captured.timed + captured.missed[CAPTURE_MISS_COUNTED];
         captured_free(&captured);
     }
     gpu_idle(rig.gpu);
