@@ -50,8 +50,10 @@ static void note_uses(struct interface_reader *reader, struct spirv_instruction 
 
 /* 0 when unknown. */
 static uint32_t length_of(const struct interface_reader *reader, struct spirv_instruction array) {
-    return spirv_constant_count(&reader->editor.index, spirv_word(array, 3), reader->specialised->constants,
-                                reader->specialised->constant_count);
+    uint32_t length = 0;
+    spirv_constant_value(&reader->editor.index, spirv_word(array, 3), reader->specialised->constants,
+                         reader->specialised->constant_count, &length);
+    return length;
 }
 
 static int64_t measure_structure(const struct interface_reader *reader, struct spirv_instruction type) {

@@ -211,18 +211,26 @@ static uint64_t specialise(const struct spirv_step *step, const struct capture_c
     return step->value;
 }
 
+/* False when a result is undefined. The stack has room for a value from each step. */
+static bool run_steps(const struct spirv_step *steps, size_t step_count, const struct capture_constant *constants,
+                      uint32_t constant_count, struct value *stack) {
+    uint32_t depth = 0;
+    for (size_t i = 0; i < step_count; i++) {
+        uint64_t result = specialise(&steps[i], constants, constant_count);
+        depth -= steps[i].operand_count;
+        if (steps[i].operand_count > 0 && !apply(steps[i].opcode, &stack[depth], &result))
+            return false;
+        stack[depth++] = value_of(result, steps[i].bits);
+    }
+    return true;
+}
+
 void spirv_workgroup_evaluate(const spirv_formula *formula, const struct capture_constant *constants,
                               uint32_t constant_count, uint32_t size[3]) {
     memset(size, 0, 3 * sizeof *size);
     struct value stack[MAX_STEPS + 3] = {0};
-    uint32_t depth = 0;
-    ARRAY_EACH (step, formula) {
-        uint64_t result = specialise(step, constants, constant_count);
-        depth -= step->operand_count;
-        if (step->operand_count > 0 && !apply(step->opcode, &stack[depth], &result))
-            return;
-        stack[depth++] = value_of(result, step->bits);
-    }
+    if (!run_steps(formula->items, formula->count, constants, constant_count, stack))
+        return;
     for (uint32_t axis = 0; axis < 3; axis++)
         if (stack[axis].as_unsigned == 0 || stack[axis].as_unsigned > UINT32_MAX)
             return;
@@ -230,13 +238,14 @@ void spirv_workgroup_evaluate(const spirv_formula *formula, const struct capture
         size[axis] = (uint32_t)stack[axis].as_unsigned;
 }
 
-uint32_t spirv_constant_count(const struct spirv_index *index, uint32_t id, const struct capture_constant *constants,
-                              uint32_t constant_count) {
-    const struct spirv_step one = {.opcode = SpvOpConstant, .bits = 32, .value = 1};
+bool spirv_constant_value(const struct spirv_index *index, uint32_t id, const struct capture_constant *constants,
+                          uint32_t constant_count, uint32_t *value) {
     struct compiler compiler = {.index = index};
-    uint32_t size[3] = {0};
-    if (emit(&compiler, one) && emit(&compiler, one) && compile_constant(&compiler, id))
-        spirv_workgroup_evaluate(&(spirv_formula){.items = compiler.steps, .count = compiler.step_count}, constants,
-                                 constant_count, size);
-    return size[2];
+    struct value stack[MAX_STEPS + 3] = {0};
+    if (!compile_constant(&compiler, id) ||
+        !run_steps(compiler.steps, compiler.step_count, constants, constant_count, stack) ||
+        stack[0].as_unsigned > UINT32_MAX)
+        return false;
+    *value = (uint32_t)stack[0].as_unsigned;
+    return true;
 }

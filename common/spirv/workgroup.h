@@ -27,8 +27,8 @@ bool spirv_workgroup_compile(const struct spirv_index *index, uint32_t function,
 void spirv_workgroup_evaluate(const spirv_formula *formula, const struct capture_constant *constants,
                               uint32_t constant_count, uint32_t size[3]);
 
-/* The value of a constant that counts something, such as an array's length. 0 when it is unknown. */
-uint32_t spirv_constant_count(const struct spirv_index *index, uint32_t id, const struct capture_constant *constants,
-                              uint32_t constant_count);
+/* Specialises an integer or boolean constant. False, with `value` left alone, when it is unknown or over 32 bits. */
+bool spirv_constant_value(const struct spirv_index *index, uint32_t id, const struct capture_constant *constants,
+                          uint32_t constant_count, uint32_t *value);
 
 #endif

@@ -143,6 +143,6 @@ def print_rewriter(bench: Bench) -> None:
         for line in bench.run(command).splitlines():
             title, rate = line.split("\t")
             rates[title].append(float(rate))
-    print_table("The SPIR-V rewriter, adding clocks", ["", "MB a second", "spread", "target"], [
+    print_table("The SPIR-V rewriter", ["", "MB a second", "spread", "target"], [
         [title, f"{statistics.median(samples):,.0f}", spread([samples]),
          f"at least 100: {verdict(statistics.median(samples) >= 100)}"] for title, samples in rates.items()])

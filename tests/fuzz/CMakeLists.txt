@@ -28,6 +28,12 @@ endforeach()
 include(../spirv/kernels/kernels.cmake)
 vklap_test_kernels(kernels ${CMAKE_CURRENT_BINARY_DIR}/rewrite)
 target_sources(fuzz_rewrite PRIVATE ${kernels})
+foreach(name known spaces matrices tensors)
+    add_custom_command(
+        TARGET fuzz_rewrite POST_BUILD VERBATIM
+        COMMAND ${VKLAP_DEPS}/glslang16/bin/glslang --quiet -V --target-env vulkan1.3 -o rewrite/${name}
+                ${CMAKE_CURRENT_SOURCE_DIR}/../spirv/count/${name}.comp)
+endforeach()
 add_dependencies(fuzz_elf names_holder)
 add_custom_command(TARGET fuzz_elf POST_BUILD VERBATIM
                    COMMAND ${CMAKE_OBJCOPY} --strip-debug $<TARGET_FILE:names_holder> elf/seed)

@@ -3,7 +3,7 @@
 #define VKLAP_SPIRV_COUNT_ACCESS_H
 
 #include "spirv/count/pass.h"
-#include "spirv/count/study.h"
+#include "spirv/count/study/study.h"
 
 /* One direction of one instruction. */
 struct count_access {

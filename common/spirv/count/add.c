@@ -1,6 +1,6 @@
 /* Takes a module through the steps of the counting pass. */
 #include "base/numbers.h"
-#include "spirv/count/helpers.h"
+#include "spirv/count/counters.h"
 #include "spirv/count/matrices.h"
 #include "spirv/count/sites.h"
 #include "spirv/workgroup.h"
@@ -28,6 +28,8 @@ static uint32_t workgroup_size(struct count_pass *pass) {
                                                            spirv_workgroup_built_in(index), &formula));
     spirv_workgroup_evaluate(&formula, options->constants, options->constant_count, size);
     ARRAY_FREE(&formula);
+    if (size[0] == 0)
+        spirv_editor_refuse(&pass->editor, SPIRV_REFUSED_BUILT_IN);
     return (uint32_t)clamped(size[0] * size[1] * size[2], 1, MAX_WORKGROUP_SIZE);
 }
 

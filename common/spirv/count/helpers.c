@@ -1,10 +1,4 @@
-/* The new entry point does this:
- *
- *     note the grid; set up the sampling;
- *     original();
- *     flush(each counter);
- *
- * No address of the kernel's decides where we write, but through a mask, so a wild index cannot leave the slot. */
+/* No address of the kernel's decides where these write, but through a mask, so a wild index cannot leave the slot. */
 #include "spirv/count/helpers.h"
 
 /* Odd numbers whose multiples spread evenly. */
@@ -13,68 +7,9 @@
 #define SPREAD_C 0xc2b2ae35U
 
 enum {
-    VERSION_WITH_SUBGROUPS = 0x10300,
-    WORD_BYTES = 4,
     MAX_BOX_SECTORS = 1 << 20, /* far more than a matrix has, so that wild operands cannot make us hang */
     MAX_PARAMETERS = 2 + COUNT_MAX_PIECES,
 };
-
-static bool has_subgroups(const struct count_pass *pass) {
-    return pass->kernel.options->has_subgroups;
-}
-
-static uint32_t add_private(struct count_pass *pass, uint32_t type) {
-    return spirv_entry_add_variable(&pass->entry, SpvStorageClassPrivate, type);
-}
-
-void count_declare(struct count_pass *pass) {
-    struct spirv_editor *editor = &pass->editor;
-    spirv_declare_device_addresses(editor);
-    spirv_declare_capability(editor, SpvCapabilityInt64Atomics);
-    if (has_subgroups(pass)) {
-        /* Versions up to 1.3 only add to those before them. */
-        if (editor->version < VERSION_WITH_SUBGROUPS)
-            editor->version = VERSION_WITH_SUBGROUPS;
-        spirv_declare_capability(editor, SpvCapabilityGroupNonUniform);
-        spirv_declare_capability(editor, SpvCapabilityGroupNonUniformBallot);
-        spirv_declare_capability(editor, SpvCapabilityGroupNonUniformArithmetic);
-    } else if (pass->kernel.options->has_subgroup_ballot) {
-        spirv_declare_capability(editor, SpvCapabilitySubgroupBallotKHR);
-        spirv_declare_extension(editor, "SPV_KHR_shader_ballot");
-    } else {
-        spirv_editor_refuse(editor, SPIRV_REFUSED_NO_SUBGROUPS_TO_COUNT);
-    }
-    pass->nothing = spirv_declare_type(editor, SpvOpTypeVoid, NULL, 0);
-    pass->boolean = spirv_declare_bool(editor);
-    pass->u32 = spirv_declare_uint(editor, 32);
-    pass->u64 = spirv_declare_uint(editor, 64);
-    pass->uvec3 = spirv_declare_uvec3(editor);
-    pass->seed = add_private(pass, pass->u32);
-    pass->limit = add_private(pass, pass->u64);
-    pass->is_first_workgroup = add_private(pass, pass->u32);
-}
-
-static uint32_t load(struct count_pass *pass, uint32_t type, uint32_t variable) {
-    return SPIRV_VALUE(&pass->editor, SpvOpLoad, type, variable);
-}
-
-uint32_t count_add_counter(struct count_pass *pass) {
-    count_allocated(&pass->kernel, ARRAY_PUSH(&pass->counters, add_private(pass, pass->u64)));
-    return pass->plan->counter_count++;
-}
-
-static uint32_t variable_of(const struct count_pass *pass, uint32_t counter) {
-    return counter < pass->counters.count ? pass->counters.items[counter] : 0;
-}
-
-void count_add_to(struct count_pass *pass, uint32_t counter, uint32_t amount) {
-    const uint32_t variable = variable_of(pass, counter), old = load(pass, pass->u64, variable);
-    SPIRV_ADD(&pass->editor, SpvOpStore, variable, SPIRV_VALUE(&pass->editor, SpvOpIAdd, pass->u64, old, amount));
-}
-
-uint32_t count_visits(struct count_pass *pass, uint32_t counter) {
-    return count_narrow(pass, load(pass, pass->u64, variable_of(pass, counter)));
-}
 
 static uint32_t result_type(const struct count_pass *pass, enum count_helper helper) {
     return helper == COUNT_HELPER_VISIT ? pass->u64 : pass->nothing;
@@ -90,38 +25,34 @@ uint32_t count_call(struct count_pass *pass, enum count_helper helper, const uin
 }
 
 static uint32_t first_lanes(struct count_pass *pass, uint32_t value) {
-    if (has_subgroups(pass))
+    if (pass->kernel.options->has_subgroups)
         return count_op(pass, SpvOpGroupNonUniformBroadcastFirst, count_u32(pass, SpvScopeSubgroup), value);
     return SPIRV_VALUE(&pass->editor, SpvOpSubgroupFirstInvocationKHR, pass->u32, value);
 }
 
 static uint32_t is_first_lane(struct count_pass *pass) {
-    if (has_subgroups(pass))
+    if (pass->kernel.options->has_subgroups)
         return SPIRV_VALUE(&pass->editor, SpvOpGroupNonUniformElect, pass->boolean, count_u32(pass, SpvScopeSubgroup));
     const uint32_t lane = count_built_in(pass, SpvBuiltInSubgroupLocalInvocationId);
     return count_test(pass, SpvOpIEqual, lane, first_lanes(pass, lane));
 }
 
-static uint32_t is_zero(struct count_pass *pass, uint32_t value) {
-    return count_test(pass, SpvOpIEqual, value, count_u32(pass, 0));
-}
-
 static uint32_t slot_pointer(struct count_pass *pass, uint32_t type, uint32_t offset) {
     struct spirv_editor *editor = &pass->editor;
-    const uint32_t slot = spirv_push_load_address(&pass->push), wide = count_widen(pass, offset);
+    const uint32_t slot = count_load(pass, pass->u64, pass->slot), wide = count_widen(pass, offset);
     const uint32_t address = SPIRV_VALUE(editor, SpvOpIAdd, pass->u64, slot, wide);
     const uint32_t pointer_type = spirv_declare_pointer(editor, SpvStorageClassPhysicalStorageBuffer, type);
     return SPIRV_VALUE(editor, SpvOpConvertUToPtr, pointer_type, address);
 }
 
-static uint32_t load_word(struct count_pass *pass, uint32_t offset) {
+uint32_t count_load_word(struct count_pass *pass, uint32_t offset) {
     const uint32_t pointer = slot_pointer(pass, pass->u32, offset);
-    return SPIRV_VALUE(&pass->editor, SpvOpLoad, pass->u32, pointer, SpvMemoryAccessAlignedMask, WORD_BYTES);
+    return SPIRV_VALUE(&pass->editor, SpvOpLoad, pass->u32, pointer, SpvMemoryAccessAlignedMask, COUNT_WORD_BYTES);
 }
 
-static void store_word(struct count_pass *pass, uint32_t offset, uint32_t value) {
+void count_store_word(struct count_pass *pass, uint32_t offset, uint32_t value) {
     const uint32_t pointer = slot_pointer(pass, pass->u32, offset);
-    SPIRV_ADD(&pass->editor, SpvOpStore, pointer, value, SpvMemoryAccessAlignedMask, WORD_BYTES);
+    SPIRV_ADD(&pass->editor, SpvOpStore, pointer, value, SpvMemoryAccessAlignedMask, COUNT_WORD_BYTES);
 }
 
 static uint32_t add_atomic(struct count_pass *pass, uint32_t opcode, uint32_t type, uint32_t offset, uint32_t value) {
@@ -134,7 +65,7 @@ static uint32_t fold(struct count_pass *pass, uint32_t value, uint32_t bits) {
 }
 
 /* No two values have the same hash. */
-static uint32_t hash(struct count_pass *pass, uint32_t value) {
+uint32_t count_hash(struct count_pass *pass, uint32_t value) {
     value = fold(pass, count_op_with(pass, SpvOpIAdd, value, SPREAD_A), 16);
     value = fold(pass, count_op_with(pass, SpvOpIMul, value, SPREAD_B), 13);
     return fold(pass, count_op_with(pass, SpvOpIMul, value, SPREAD_C), 16);
@@ -154,7 +85,7 @@ static void define_flush(struct count_pass *pass, const uint32_t *parameters) {
     uint32_t halves[] = {parameters[0], parameters[1]}, elected = 0;
     const uint32_t either = count_op(pass, SpvOpBitwiseOr, halves[0], halves[1]);
     const uint32_t visited = spirv_editor_if(editor, count_test(pass, SpvOpINotEqual, either, count_u32(pass, 0)));
-    if (has_subgroups(pass)) {
+    if (pass->kernel.options->has_subgroups) {
         for (uint32_t i = 0; i < COUNT_OF(halves); i++)
             halves[i] = SPIRV_VALUE(editor, SpvOpGroupNonUniformIAdd, pass->u32, count_u32(pass, SpvScopeSubgroup),
                                     SpvGroupOperationReduce, halves[i]);
@@ -172,11 +103,11 @@ static void define_flush(struct count_pass *pass, const uint32_t *parameters) {
 /* touch(the sketch's offset, sector) marks a sector. A bucket soon stops rising, so most calls only load it, from the
  * nearest cache. An old value there costs an atomic, and does no harm. */
 static void define_touch(struct count_pass *pass, const uint32_t *parameters) {
-    const uint32_t mixed = hash(pass, parameters[1]);
+    const uint32_t mixed = count_hash(pass, parameters[1]);
     const uint32_t bucket = count_op_with(pass, SpvOpBitwiseAnd, mixed, COUNT_SKETCH_BUCKETS - 1);
-    const uint32_t offset = count_multiply_add(pass, bucket, count_u32(pass, WORD_BYTES), parameters[0]);
+    const uint32_t offset = count_multiply_add(pass, bucket, count_u32(pass, COUNT_WORD_BYTES), parameters[0]);
     const uint32_t rises =
-        spirv_editor_if(&pass->editor, count_test(pass, SpvOpULessThan, load_word(pass, offset), mixed));
+        spirv_editor_if(&pass->editor, count_test(pass, SpvOpULessThan, count_load_word(pass, offset), mixed));
     add_atomic(pass, SpvOpAtomicUMax, pass->u32, offset, mixed);
     spirv_editor_end_if(&pass->editor, rises);
 }
@@ -222,13 +153,14 @@ static void define_touch_box(struct count_pass *pass, const uint32_t *box, uint3
 /* Gives the tag if this request is to be logged, and else 0. The first lane decides for all. */
 static uint32_t draw_tag(struct count_pass *pass, uint32_t trace, uint32_t visit) {
     const uint32_t seeded =
-        count_multiply_add(pass, trace, count_u32(pass, SPREAD_B), load(pass, pass->u32, pass->seed));
+        count_multiply_add(pass, trace, count_u32(pass, SPREAD_B), count_load(pass, pass->u32, pass->seed));
     const uint32_t chance = count_widen(pass, count_multiply_add(pass, visit, count_u32(pass, SPREAD_A), seeded));
-    const uint32_t is_sure = count_test(pass, SpvOpIEqual, visit, load(pass, pass->u32, pass->is_first_workgroup));
+    const uint32_t is_sure =
+        count_test(pass, SpvOpIEqual, visit, count_load(pass, pass->u32, pass->is_first_workgroup));
     visit = count_pick(pass, SpvOpULessThan, visit, count_u32(pass, COUNT_MAX_VISIT));
     visit = count_select(pass, is_sure, count_u32(pass, 0), visit);
     const uint32_t scaled = SPIRV_VALUE(&pass->editor, SpvOpIMul, pass->u64, chance, count_widen(pass, visit));
-    const uint32_t is_drawn = count_test(pass, SpvOpULessThan, scaled, load(pass, pass->u64, pass->limit));
+    const uint32_t is_drawn = count_test(pass, SpvOpULessThan, scaled, count_load(pass, pass->u64, pass->limit));
     const uint32_t tag = count_multiply_add(pass, trace, count_u32(pass, 1 << COUNT_TAG_VISIT_BITS), visit);
     return first_lanes(pass, count_select(pass, is_drawn, tag, count_u32(pass, 0)));
 }
@@ -256,13 +188,13 @@ static void define_log(struct count_pass *pass, const uint32_t *parameters, uint
     const uint32_t fits = spirv_editor_if(editor, count_test(pass, SpvOpULessThan, row, room));
     const uint32_t word =
         count_multiply_add(pass, row, size, count_built_in(pass, SpvBuiltInSubgroupLocalInvocationId));
-    const uint32_t row_bytes = count_op_with(pass, SpvOpIMul, size, WORD_BYTES),
+    const uint32_t row_bytes = count_op_with(pass, SpvOpIMul, size, COUNT_WORD_BYTES),
                    start = count_u32(pass, count_log_offset(pass->plan));
-    uint32_t offset = count_multiply_add(pass, word, count_u32(pass, WORD_BYTES), start);
-    store_word(pass, offset, tag);
+    uint32_t offset = count_multiply_add(pass, word, count_u32(pass, COUNT_WORD_BYTES), start);
+    count_store_word(pass, offset, tag);
     for (uint32_t i = 0; i < piece_count; i++) {
         offset = count_op(pass, SpvOpIAdd, offset, row_bytes);
-        store_word(pass, offset, parameters[2 + i]);
+        count_store_word(pass, offset, parameters[2 + i]);
     }
     spirv_editor_end_if(editor, fits);
     spirv_editor_end_if(editor, drawn);
@@ -297,64 +229,10 @@ static void define_helper(struct count_pass *pass, enum count_helper helper) {
     spirv_editor_add(editor, SPIRV_SECTION_CURSOR, SpvOpFunctionEnd, NULL, 0);
 }
 
-/* Returns the seed. Any workgroup may find the header empty, and all write the same there. */
-static uint32_t add_start(struct count_pass *pass) {
-    struct spirv_editor *editor = &pass->editor;
-    const uint32_t grid = spirv_entry_load_built_in(&pass->entry, SpvBuiltInNumWorkgroups, pass->uvec3);
-    const uint32_t workgroup = spirv_entry_load_built_in(&pass->entry, SpvBuiltInWorkgroupId, pass->uvec3);
-    const uint32_t size = count_built_in(pass, SpvBuiltInSubgroupSize);
-    uint32_t subgroups = count_u32(pass, count_usual_subgroups(pass->plan));
-    uint32_t place = count_u32(pass, 0), lengths[3];
-    for (uint32_t axis = 0; axis < COUNT_OF(lengths); axis++) {
-        lengths[axis] = count_op(pass, SpvOpCompositeExtract, grid, axis);
-        subgroups = count_op(pass, SpvOpIMul, subgroups, lengths[axis]);
-        place = count_multiply_add(pass, place, lengths[axis], count_op(pass, SpvOpCompositeExtract, workgroup, axis));
-    }
-    const uint32_t invocation = count_built_in(pass, SpvBuiltInLocalInvocationIndex);
-    const uint32_t seed =
-        hash(pass, count_multiply_add(pass, place, count_u32(pass, pass->plan->workgroup_size), invocation));
-    const uint32_t divisor = count_pick(pass, SpvOpUGreaterThan, subgroups, count_u32(pass, 1));
-    const uint32_t share = count_widen(pass, count_op(pass, SpvOpUDiv, count_u32(pass, UINT32_MAX), divisor));
-    const uint32_t sample_size = spirv_declare_u64(editor, pass->plan->sample_size), is_first = is_zero(pass, place);
-    const uint32_t one = count_u32(pass, 1);
-    SPIRV_ADD(editor, SpvOpStore, pass->seed, seed);
-    SPIRV_ADD(editor, SpvOpStore, pass->limit, SPIRV_VALUE(editor, SpvOpIMul, pass->u64, share, sample_size));
-    SPIRV_ADD(editor, SpvOpStore, pass->is_first_workgroup, count_select(pass, is_first, one, count_u32(pass, 0)));
-
-    const uint32_t size_offset = count_u32(pass, COUNT_SLOT_SUBGROUP_SIZE);
-    const uint32_t empty = spirv_editor_if(
-        editor, is_zero(pass, count_op(pass, SpvOpBitwiseOr, invocation, load_word(pass, size_offset))));
-    for (uint32_t axis = 0; axis < COUNT_OF(lengths); axis++)
-        store_word(pass, count_u32(pass, COUNT_SLOT_GRID + axis * WORD_BYTES), lengths[axis]);
-    store_word(pass, size_offset, size);
-    spirv_editor_end_if(editor, empty);
-    ARRAY_EACH (counter, &pass->counters)
-        SPIRV_ADD(editor, SpvOpStore, *counter, spirv_declare_u64(editor, 0));
-    return seed;
-}
-
-static void add_flushes(struct count_pass *pass, uint32_t seed) {
-    const struct spirv_count_plan *plan = pass->plan;
-    const uint32_t copy = count_op_with(pass, SpvOpUMod, seed, plan->copy_count);
-    const uint32_t start = count_u32(pass, count_counters_offset(plan)), step = count_u32(pass, COUNT_COUNTER_BYTES);
-    uint32_t offset = count_multiply_add(pass, copy, count_u32(pass, plan->counter_count * COUNT_COUNTER_BYTES), start);
-    ARRAY_EACH (counter, &pass->counters) {
-        const uint32_t value = load(pass, pass->u64, *counter), low = count_narrow(pass, value);
-        COUNT_CALL(pass, COUNT_HELPER_FLUSH, low, count_high_half(pass, value), offset);
-        offset = count_op(pass, SpvOpIAdd, offset, step);
-    }
-}
-
-/* The entry point comes last, since its declaration lists the built-ins that helpers use. */
-void count_add_functions(struct count_pass *pass) {
+void count_define_helpers(struct count_pass *pass) {
     spirv_editor_seek(&pass->editor, 0);
     pass->helpers[COUNT_HELPER_FLUSH] = spirv_editor_new_id(&pass->editor);
     for (enum count_helper helper = 0; helper < COUNT_HELPER_COUNT; helper++)
         if (pass->helpers[helper])
             define_helper(pass, helper);
-    spirv_entry_begin(&pass->entry);
-    const uint32_t seed = add_start(pass);
-    spirv_entry_call_original(&pass->entry);
-    add_flushes(pass, seed);
-    spirv_entry_end(&pass->entry);
 }

@@ -1,19 +1,17 @@
-/* The code of a counter twin that is the same in every kernel. */
+/* The functions of a counter twin that are the same in every kernel. */
 #ifndef VKLAP_SPIRV_COUNT_HELPERS_H
 #define VKLAP_SPIRV_COUNT_HELPERS_H
 
 #include "spirv/count/pass.h"
 
-/* Declares the capabilities, types and variables that all the added code uses. */
-void count_declare(struct count_pass *pass);
+enum {
+    COUNT_WORD_BYTES = 4
+};
 
-/* Returns the number of a new counter. */
-uint32_t count_add_counter(struct count_pass *pass);
-
-/* Each adds code at the cursor. The first adds a 64-bit value, and the second gives the counter's low half. */
-void count_add_to(struct count_pass *pass, uint32_t counter, uint32_t amount);
-uint32_t count_visits(struct count_pass *pass, uint32_t counter);
-
+/* Each adds code at the cursor. An offset is a value in the twin, in bytes from the start of the slot. */
+uint32_t count_load_word(struct count_pass *pass, uint32_t offset);
+void count_store_word(struct count_pass *pass, uint32_t offset, uint32_t value);
+uint32_t count_hash(struct count_pass *pass, uint32_t value);
 uint32_t count_call(struct count_pass *pass, enum count_helper helper, const uint32_t *arguments, size_t count);
 #define COUNT_CALL(pass, helper, ...) count_call(pass, helper, SPIRV_OPERANDS(__VA_ARGS__))
 
@@ -33,7 +31,7 @@ enum count_box {
     COUNT_BOX_COUNT
 };
 
-/* Adds the new entry point, and the helpers that were called. The plan must be complete. */
-void count_add_functions(struct count_pass *pass);
+/* Adds those that were called, and the one that flushes a counter. The plan must be complete. */
+void count_define_helpers(struct count_pass *pass);
 
 #endif

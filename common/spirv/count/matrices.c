@@ -1,5 +1,6 @@
 #include "spirv/count/matrices.h"
 
+#include "spirv/count/counters.h"
 #include "spirv/count/helpers.h"
 
 enum {

@@ -6,8 +6,8 @@
 #ifndef VKLAP_SPIRV_COUNT_PASS_H
 #define VKLAP_SPIRV_COUNT_PASS_H
 
-#include "spirv/count/kernel.h"
 #include "spirv/count/slot/plan.h"
+#include "spirv/count/study/kernel.h"
 #include "spirv/rewrite/declare.h"
 #include "spirv/rewrite/push.h"
 
@@ -28,17 +28,23 @@ struct count_pass {
     struct count_kernel kernel;
     struct spirv_count_plan *plan;
     uint32_t nothing, boolean, u32, u64, uvec3; /* types */
-    /* Private variables. The seed is a hash of the invocation's place, and the limit sets the chance of being logged.
+    /* Private variables. The slot is its address, the seed a hash of the invocation's place, and the limit sets the
+     * chance of being logged.
      */
-    uint32_t seed, limit, is_first_workgroup;
+    uint32_t slot, seed, limit, is_first_workgroup;
     ARRAY(uint32_t) counters; /* lanes below requests, in 64 bits */
     uint32_t helpers[COUNT_HELPER_COUNT];
-    struct map resources, files; /* their numbers in the plan */
-    uint32_t shadow_type;        /* 0 unless the layouts of tensors are followed */
+    uint32_t small_constants[256]; /* by value, since the editor's look-up is slower */
+    struct map resources, files;   /* their numbers in the plan */
+    uint32_t shadow_type;          /* 0 unless the layouts of tensors are followed */
 };
 
 static inline uint32_t count_u32(struct count_pass *pass, uint32_t value) {
-    return spirv_declare_u32(&pass->editor, value);
+    if (value >= COUNT_OF(pass->small_constants))
+        return spirv_declare_u32(&pass->editor, value);
+    if (!pass->small_constants[value])
+        pass->small_constants[value] = spirv_declare_u32(&pass->editor, value);
+    return pass->small_constants[value];
 }
 
 /* Each of these adds code at the cursor, and gives a 32-bit value unless it says otherwise. */
@@ -48,6 +54,10 @@ static inline uint32_t count_op(struct count_pass *pass, uint32_t opcode, uint32
 
 static inline uint32_t count_op_with(struct count_pass *pass, uint32_t opcode, uint32_t left, uint32_t number) {
     return count_op(pass, opcode, left, count_u32(pass, number));
+}
+
+static inline uint32_t count_load(struct count_pass *pass, uint32_t type, uint32_t variable) {
+    return SPIRV_VALUE(&pass->editor, SpvOpLoad, type, variable);
 }
 
 /* Gives a boolean. */

@@ -2,9 +2,10 @@
 
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 
+#include "spirv/count/counters.h"
 #include "spirv/count/helpers.h"
 #include "spirv/count/matrices.h"
-#include "spirv/count/work.h"
+#include "spirv/count/study/work.h"
 
 enum {
     MAX_ACCESS_PIECES = 16,
@@ -158,8 +159,9 @@ static struct count_site *add_site(struct site_finder *finder, enum capture_site
 
 static struct count_site *code_site(struct site_finder *finder, uint32_t offset) {
     struct spirv_count_plan *plan = finder->pass->plan;
-    if (!finder->line && plan->sites.items && plan->sites.count > finder->first_site &&
-        !plan->sites.items[finder->first_site].line)
+    if (!plan->sites.items)
+        return add_site(finder, CAPTURE_SITE_CODE, offset);
+    if (!finder->line && plan->sites.count > finder->first_site && !plan->sites.items[finder->first_site].line)
         return &plan->sites.items[finder->first_site];
     for (size_t i = plan->sites.count; i > finder->first_site && plan->sites.count - i < MAX_SITES_BACK; i--) {
         struct count_site *site = &plan->sites.items[i - 1];

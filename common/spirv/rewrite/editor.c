@@ -102,20 +102,26 @@ void spirv_editor_replace(struct spirv_editor *editor, struct spirv_instruction 
     spirv_editor_seek(editor, instruction.offset);
 }
 
-void spirv_editor_extend(struct spirv_editor *editor, const uint32_t *operands, size_t count) {
-    if (editor->refusal || count == 0)
-        return;
-    size_t instruction_words = editor->added.count - editor->last_added + count;
-    if (instruction_words > MAX_INSTRUCTION_WORDS || editor->added.count + count > UINT32_MAX) {
+/* Makes the newest instruction longer, and returns its new words. NULL after a refusal. */
+static inline uint32_t *lengthen(struct spirv_editor *editor, size_t count) {
+    if (editor->added.count - editor->last_added + count > MAX_INSTRUCTION_WORDS ||
+        editor->added.count + count > UINT32_MAX)
         spirv_editor_refuse(editor, SPIRV_REFUSED_TOO_LARGE);
-    } else if (!ARRAY_RESERVE(&editor->added, count)) {
+    else if (!ARRAY_RESERVE(&editor->added, count))
         spirv_editor_refuse(editor, SPIRV_REFUSED_NO_MEMORY);
-    } else {
-        memcpy(editor->added.items + editor->added.count, operands, count * sizeof *operands);
-        editor->added.count += count;
-        editor->added.items[editor->last_added] += (uint32_t)count << SpvWordCountShift;
-        editor->edits.items[editor->edits.count - 1].word_count += (uint32_t)count;
-    }
+    if (editor->refusal)
+        return NULL;
+    editor->edits.items[editor->edits.count - 1].word_count += (uint32_t)count;
+    editor->added.count += count;
+    return editor->added.items + editor->added.count - count;
+}
+
+void spirv_editor_extend(struct spirv_editor *editor, const uint32_t *operands, size_t count) {
+    uint32_t *words = count > 0 ? lengthen(editor, count) : NULL;
+    if (!words)
+        return;
+    memcpy(words, operands, count * sizeof *operands);
+    editor->added.items[editor->last_added] += (uint32_t)count << SpvWordCountShift;
 }
 
 void spirv_editor_extend_from(struct spirv_editor *editor, struct spirv_instruction source, uint32_t position) {
@@ -130,20 +136,34 @@ static bool continues_last_edit(const struct spirv_editor *editor, enum spirv_se
     return last->section == section && last->offset == editor->offsets[section];
 }
 
+/* Starts an instruction, and returns the words for its operands. NULL after a refusal. */
+static inline uint32_t *start(struct spirv_editor *editor, enum spirv_section section, uint32_t opcode, size_t count) {
+    if (!continues_last_edit(editor, section) && !push_edit(editor, section, editor->offsets[section], 0))
+        return NULL;
+    editor->last_added = editor->added.count;
+    uint32_t *words = lengthen(editor, 1 + count);
+    if (!words)
+        return NULL;
+    words[0] = (uint32_t)(1 + count) << SpvWordCountShift | opcode;
+    return words + 1;
+}
+
 void spirv_editor_add(struct spirv_editor *editor, enum spirv_section section, uint32_t opcode,
                       const uint32_t *operands, size_t count) {
-    if (!continues_last_edit(editor, section) && !push_edit(editor, section, editor->offsets[section], 0))
-        return;
-    editor->last_added = editor->added.count;
-    spirv_editor_extend(editor, &opcode, 1);
-    spirv_editor_extend(editor, operands, count);
+    uint32_t *words = start(editor, section, opcode, count);
+    for (size_t i = 0; words && i < count; i++)
+        words[i] = operands[i];
 }
 
 uint32_t spirv_editor_value(struct spirv_editor *editor, uint32_t opcode, uint32_t type, const uint32_t *operands,
                             size_t count) {
-    uint32_t id = spirv_editor_new_id(editor);
-    SPIRV_ADD(editor, opcode, type, id);
-    spirv_editor_extend(editor, operands, count);
+    uint32_t id = spirv_editor_new_id(editor), *words = start(editor, SPIRV_SECTION_CURSOR, opcode, 2 + count);
+    if (!words)
+        return id;
+    words[0] = type;
+    words[1] = id;
+    for (size_t i = 0; i < count; i++)
+        words[2 + i] = operands[i];
     return id;
 }
 

@@ -112,6 +112,8 @@ static struct spirv_instruction own_built_in(const struct spirv_entry *entry, ui
     const struct spirv_index *index = &entry->editor->index;
     ARRAY_EACH (variable, &entry->interface) {
         uint32_t value = 0;
+        if (*variable >= entry->editor->input_bound)
+            break; /* the rest are ours */
         if (spirv_index_value(index, *variable, SPIRV_FACT_BUILT_IN, &value) && value == built_in)
             return spirv_index_definition(index, *variable);
     }

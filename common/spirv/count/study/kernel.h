@@ -2,16 +2,16 @@
  *
  *     kernel.c   the definition of each id, and the instructions that are counted
  *     types.c    the sizes of types, and where their parts lie
- *     flow.c     blocks, loops, and which blocks run equally often
+ *     flow.c     blocks, loops, which blocks never run, and which run equally often
  *     values.c   which results are constant, or repeat an earlier one
  *     needs.c    which parts of each result are used
  *
  * A leaf is one scalar of a value, numbered in the order of its type. Nothing here trusts the module to be valid. */
-#ifndef VKLAP_SPIRV_COUNT_KERNEL_H
-#define VKLAP_SPIRV_COUNT_KERNEL_H
+#ifndef VKLAP_SPIRV_COUNT_STUDY_KERNEL_H
+#define VKLAP_SPIRV_COUNT_STUDY_KERNEL_H
 
 #include "spirv/count/count.h"
-#include "spirv/count/opcodes.h"
+#include "spirv/count/study/opcodes.h"
 #include "spirv/rewrite/entry.h"
 
 #define COUNT_ALL_LEAVES UINT64_MAX
@@ -42,7 +42,7 @@ struct count_id {
     /* Of a label, its block from 1. Of a parameter, the argument of all calls, or COUNT_UNKNOWN if they differ. Of a
      * constant, its value. Of a tensor's layout, its shadow. */
     uint32_t link;
-    bool is_constant, is_evaluated;
+    bool is_constant, is_evaluated, is_known;
     bool escapes;     /* of a variable: more than its function's loads and stores can reach it */
     bool is_callback; /* of a function: the driver calls it, directly or not, so it must stay as it is */
     uint64_t needed;  /* a bit for each leaf */
@@ -60,7 +60,7 @@ struct count_block {
     uint32_t first, end; /* steps */
     uint32_t leader;     /* the first block that runs exactly as often as this one */
     uint32_t loop, depth;
-    bool follows; /* it can be entered only from the block before it */
+    bool follows; /* it can be entered only from the last block before it that can run */
 };
 
 struct count_kernel {
@@ -81,6 +81,7 @@ void count_kernel_free(struct count_kernel *kernel);
 
 /* The value of an integer or boolean constant, specialised. 0 if it is none. */
 uint32_t count_constant(const struct count_kernel *kernel, uint32_t id);
+bool count_is_known(const struct count_kernel *kernel, uint32_t id);
 
 /* The parameter that follows `previous`, which is a function or one of its parameters, or 0. */
 uint32_t count_next_parameter(const struct count_kernel *kernel, uint32_t previous);

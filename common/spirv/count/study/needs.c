@@ -2,7 +2,7 @@
  * is what any of its loads does, wherever they are. */
 #include <spirv/unified1/GLSL.std.450.h>
 
-#include "spirv/count/study.h"
+#include "spirv/count/study/study.h"
 
 enum {
     MAX_PASSES = 64 /* each carries a need once more round a loop or into a later function; real kernels take a few */

@@ -1,19 +1,24 @@
-#include "spirv/count/kernel.h"
+#include "spirv/count/study/kernel.h"
 
 #include "spirv/workgroup.h"
 
-uint32_t count_constant(const struct count_kernel *kernel, uint32_t id) {
+bool count_is_known(const struct count_kernel *kernel, uint32_t id) {
     struct count_id *constant = count_id(kernel, id);
+    const uint32_t opcode = count_definition(kernel, id).opcode;
+    if (opcode < SpvOpConstantTrue || opcode > SpvOpSpecConstantOp)
+        return false;
+    if (!constant->is_evaluated)
+        constant->is_known = spirv_constant_value(&kernel->editor->index, id, kernel->options->constants,
+                                                  kernel->options->constant_count, &constant->link);
+    constant->is_evaluated = true;
+    return constant->is_known;
+}
+
+uint32_t count_constant(const struct count_kernel *kernel, uint32_t id) {
     const struct spirv_instruction definition = count_definition(kernel, id);
     if (definition.opcode == SpvOpConstant)
         return spirv_word(definition, 3);
-    if (definition.opcode < SpvOpConstantTrue || definition.opcode > SpvOpSpecConstantOp)
-        return 0;
-    if (!constant->is_evaluated)
-        constant->link = spirv_constant_count(&kernel->editor->index, id, kernel->options->constants,
-                                              kernel->options->constant_count);
-    constant->is_evaluated = true;
-    return constant->link;
+    return count_is_known(kernel, id) ? count_id(kernel, id)->link : 0;
 }
 
 uint32_t count_next_parameter(const struct count_kernel *kernel, uint32_t previous) {

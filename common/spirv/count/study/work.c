@@ -1,8 +1,8 @@
-#include "spirv/count/work.h"
+#include "spirv/count/study/work.h"
 
 #include <spirv/unified1/GLSL.std.450.h>
 
-#include "spirv/count/study.h"
+#include "spirv/count/study/study.h"
 
 static bool is_in_memory(const struct count_kernel *kernel, uint32_t pointer) {
     const uint32_t storage_class = count_storage_class(kernel, pointer);

@@ -3,7 +3,7 @@
  * row of blocks of which each can be entered only from the one before. */
 #include <spirv/unified1/GLSL.std.450.h>
 
-#include "spirv/count/study.h"
+#include "spirv/count/study/study.h"
 
 struct numbering {
     struct count_kernel *kernel;
@@ -184,6 +184,8 @@ void count_number_values(struct count_kernel *kernel) {
     struct numbering numbering = {.kernel = kernel};
     find_locals(kernel);
     ARRAY_EACH (block, &kernel->blocks) {
+        if (kernel->steps.items[block->first].instruction.opcode == SpvOpNop)
+            continue; /* it is dead */
         numbering.run += !block->follows;
         for (uint32_t i = block->first; i < block->end; i++)
             number_step(&numbering, &kernel->steps.items[i]);

@@ -1,6 +1,6 @@
 /* Shared memory seldom has a stated layout. It gets that of std430, which is what drivers choose. */
 #include "base/numbers.h"
-#include "spirv/count/study.h"
+#include "spirv/count/study/study.h"
 
 enum {
     ADDRESS_BYTES = 8,

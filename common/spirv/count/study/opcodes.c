@@ -1,5 +1,5 @@
 #define SPV_ENABLE_UTILITY_CODE
-#include "spirv/count/opcodes.h"
+#include "spirv/count/study/opcodes.h"
 
 /* Khronos's header defines it inline, so one file must hold its code. */
 extern void SpvHasResultAndType(SpvOp opcode, bool *hasResult, bool *hasResultType); // NOLINT(readability-redundant-*)

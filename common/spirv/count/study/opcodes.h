@@ -1,6 +1,6 @@
 /* What the counting pass knows of instructions, some of which are newer than the oldest headers that we build with. */
-#ifndef VKLAP_SPIRV_COUNT_OPCODES_H
-#define VKLAP_SPIRV_COUNT_OPCODES_H
+#ifndef VKLAP_SPIRV_COUNT_STUDY_OPCODES_H
+#define VKLAP_SPIRV_COUNT_STUDY_OPCODES_H
 
 #include "spirv/rewrite/pointers.h"
 

@@ -1,8 +1,8 @@
 /* The steps that follow count_kernel_study(), in their order. kernel.h says what each finds. */
-#ifndef VKLAP_SPIRV_COUNT_STUDY_H
-#define VKLAP_SPIRV_COUNT_STUDY_H
+#ifndef VKLAP_SPIRV_COUNT_STUDY_STUDY_H
+#define VKLAP_SPIRV_COUNT_STUDY_STUDY_H
 
-#include "spirv/count/kernel.h"
+#include "spirv/count/study/kernel.h"
 
 void count_measure_types(struct count_kernel *kernel);
 void count_find_blocks(struct count_kernel *kernel);

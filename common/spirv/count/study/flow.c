@@ -1,5 +1,6 @@
-/* Blocks that run equally often share one counter, which makes a twin smaller and faster. */
-#include "spirv/count/study.h"
+/* Blocks that run equally often share one counter, and those that a specialisation rules out get none, which makes a
+ * twin smaller and faster. */
+#include "spirv/count/study/study.h"
 
 enum {
     MAX_VISITS_PER_BLOCK = 64 /* bounds the work on constructs that nest very deeply */
@@ -13,7 +14,7 @@ struct block_span {
 struct block_edges {
     struct block_span sources, targets;
     uint32_t merge; /* the block that its construct ends at, or 0 */
-    bool is_loop;
+    bool is_loop, is_dead;
     uint32_t outer; /* of a loop's header: the header of the loop around it, from 1 */
 };
 
@@ -21,6 +22,8 @@ struct flow {
     struct count_kernel *kernel;
     struct block_edges *edges;
     size_t visits_left;
+    bool drops_dead;  /* it follows only the branches that can be taken */
+    bool is_mistaken; /* it took a block for dead, and then found a way there */
 };
 
 static void widen(struct block_span *span, uint32_t block) {
@@ -37,30 +40,46 @@ static uint32_t block_of(const struct flow *flow, uint32_t label) {
 static void add_edge(struct flow *flow, uint32_t source, uint32_t label) {
     const uint32_t target = block_of(flow, label);
     widen(&flow->edges[source].targets, target);
-    if (target != COUNT_UNKNOWN)
-        widen(&flow->edges[target].sources, source);
+    if (target == COUNT_UNKNOWN)
+        return;
+    widen(&flow->edges[target].sources, source);
+    flow->is_mistaken |= flow->edges[target].is_dead;
+}
+
+static void add_cases(struct flow *flow, uint32_t block, struct spirv_instruction choice) {
+    const uint32_t selector = spirv_word(choice, 1);
+    const uint32_t case_words = spirv_word(count_type_of(flow->kernel, selector), 2) > 32 ? 3 : 2;
+    const bool is_fixed = flow->drops_dead && spirv_word(count_type_of(flow->kernel, selector), 2) == 32 &&
+                          count_is_known(flow->kernel, selector);
+    uint32_t taken = spirv_word(choice, 2);
+    for (uint32_t i = 2 + case_words; i < choice.count; i += case_words) {
+        if (!is_fixed)
+            add_edge(flow, block, choice.words[i]);
+        else if (choice.words[i - 1] == count_constant(flow->kernel, selector))
+            taken = choice.words[i];
+    }
+    add_edge(flow, block, taken);
 }
 
 static void add_edges(struct flow *flow, uint32_t block, struct spirv_instruction instruction) {
-    switch (instruction.opcode) {
-    case SpvOpLoopMerge:
-    case SpvOpSelectionMerge:
-        flow->edges[block].merge = block_of(flow, spirv_word(instruction, 1));
+    const uint32_t first = spirv_word(instruction, 1);
+    if (instruction.opcode == SpvOpLoopMerge || instruction.opcode == SpvOpSelectionMerge) {
+        flow->edges[block].merge = block_of(flow, first);
         flow->edges[block].is_loop = instruction.opcode == SpvOpLoopMerge;
-        break;
+    }
+    switch (flow->edges[block].is_dead ? SpvOpNop : instruction.opcode) {
     case SpvOpBranch:
-        add_edge(flow, block, spirv_word(instruction, 1));
+        add_edge(flow, block, first);
         break;
     case SpvOpBranchConditional:
-        add_edge(flow, block, spirv_word(instruction, 2));
-        add_edge(flow, block, spirv_word(instruction, 3));
+        if (!flow->drops_dead || !count_is_known(flow->kernel, first) || count_constant(flow->kernel, first))
+            add_edge(flow, block, spirv_word(instruction, 2));
+        if (!flow->drops_dead || !count_constant(flow->kernel, first))
+            add_edge(flow, block, spirv_word(instruction, 3));
         break;
-    case SpvOpSwitch: {
-        const uint32_t case_words = spirv_word(count_type_of(flow->kernel, spirv_word(instruction, 1)), 2) > 32 ? 3 : 2;
-        for (uint32_t i = 2; i < instruction.count; i += case_words)
-            add_edge(flow, block, instruction.words[i]);
+    case SpvOpSwitch:
+        add_cases(flow, block, instruction);
         break;
-    }
     case SpvOpReturn:
     case SpvOpReturnValue:
         widen(&flow->edges[block].targets, COUNT_UNKNOWN);
@@ -121,25 +140,58 @@ static void list_blocks(struct count_kernel *kernel) {
     }
 }
 
+/* A block is dead if no earlier one leads to it, which holds for the order that compilers give them. */
+static void find_edges(struct flow *flow) {
+    const struct count_kernel *kernel = flow->kernel;
+    const struct count_block *blocks = kernel->blocks.items;
+    const struct count_step *steps = kernel->steps.items;
+    for (uint32_t i = 0; i < kernel->blocks.count; i++)
+        flow->edges[i] = (struct block_edges){.sources.lowest = COUNT_UNKNOWN, .targets.lowest = COUNT_UNKNOWN};
+    for (uint32_t i = 0; i < kernel->blocks.count; i++) {
+        flow->edges[i].is_dead = flow->drops_dead && i > 0 && flow->edges[i].sources.lowest == COUNT_UNKNOWN &&
+                                 steps[blocks[i].first].function == steps[blocks[i - 1].first].function;
+        for (uint32_t step = blocks[i].first; step < blocks[i].end; step++)
+            if (steps[step].instruction.opcode >= SpvOpLoopMerge)
+                add_edges(flow, i, steps[step].instruction);
+    }
+}
+
+/* Later steps see nothing in it but its source lines, which may last into the next block. */
+static void empty_block(struct count_kernel *kernel, const struct count_block *block) {
+    for (struct count_step *step = kernel->steps.items + block->first; step < kernel->steps.items + block->end;
+         step++) {
+        if (count_is_remark(kernel, step->instruction))
+            continue;
+        step->instruction.opcode = SpvOpNop;
+        step->result = step->operands.end = 0;
+    }
+}
+
 void count_find_blocks(struct count_kernel *kernel) {
     list_blocks(kernel);
     const uint32_t count = (uint32_t)kernel->blocks.count;
     struct count_block *blocks = kernel->blocks.items;
-    struct flow flow = {kernel, calloc(count + 1, sizeof *flow.edges), (size_t)count * MAX_VISITS_PER_BLOCK};
+    struct flow flow = {kernel, calloc(count + 1, sizeof *flow.edges), (size_t)count * MAX_VISITS_PER_BLOCK,
+                        .drops_dead = true};
     if (!count_allocated(kernel, flow.edges != NULL))
         return;
-    for (uint32_t i = 0; i < count; i++)
-        flow.edges[i].sources.lowest = flow.edges[i].targets.lowest = COUNT_UNKNOWN;
-    for (uint32_t i = 0; i < count; i++)
-        for (uint32_t step = blocks[i].first; step < blocks[i].end; step++)
-            add_edges(&flow, i, kernel->steps.items[step].instruction);
-    for (uint32_t i = 0; i + 1 < count; i++) {
-        blocks[i + 1].follows = flow.edges[i + 1].sources.lowest == i && flow.edges[i + 1].sources.highest == i;
-        join_if_paired(&flow, i, i + 1);
-        if (flow.edges[i + 1].is_loop)
-            join_if_paired(&flow, i, flow.edges[i + 1].merge);
-        if (!flow.edges[i].is_loop)
-            join_if_paired(&flow, i, flow.edges[i].merge);
+    find_edges(&flow);
+    if (flow.is_mistaken) {
+        flow.drops_dead = false;
+        find_edges(&flow);
+    }
+    for (uint32_t i = 1, last = 0; i < count; i++) {
+        if (flow.edges[i].is_dead) {
+            empty_block(kernel, &blocks[i]);
+            continue;
+        }
+        blocks[i].follows = flow.edges[i].sources.lowest == last && flow.edges[i].sources.highest == last;
+        join_if_paired(&flow, last, i);
+        if (flow.edges[i].is_loop)
+            join_if_paired(&flow, last, flow.edges[i].merge);
+        if (!flow.edges[last].is_loop)
+            join_if_paired(&flow, last, flow.edges[last].merge);
+        last = i;
     }
     find_loops(&flow);
     free(flow.edges);

@@ -1,9 +1,9 @@
 /* What one instruction adds to a site of code. */
-#ifndef VKLAP_SPIRV_COUNT_WORK_H
-#define VKLAP_SPIRV_COUNT_WORK_H
+#ifndef VKLAP_SPIRV_COUNT_STUDY_WORK_H
+#define VKLAP_SPIRV_COUNT_STUDY_WORK_H
 
-#include "spirv/count/kernel.h"
 #include "spirv/count/slot/plan.h"
+#include "spirv/count/study/kernel.h"
 
 /* False for what a compiler removes, works out beforehand, or turns into a choice of registers. */
 bool count_does_work(const struct count_kernel *kernel, const struct count_step *step);
