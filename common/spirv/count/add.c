@@ -6,6 +6,7 @@
 #include "spirv/workgroup.h"
 
 enum {
+    FIXED_WORDS = 2048, /* about what we add to the smallest kernel; a large one doubles */
     MAX_WORKGROUP_SIZE = 1 << 16,
     /* Each is a power of two. */
     MIN_COPIES = 4,
@@ -56,6 +57,7 @@ static void add_counting(struct count_pass *pass) {
     count_find_needs(kernel);
     pass->plan->workgroup_size = workgroup_size(pass);
 
+    count_allocated(kernel, ARRAY_RESERVE(&pass->editor.added, pass->editor.index.word_count + FIXED_WORDS));
     count_declare(pass);
     count_shadow_layouts(pass);
     count_add_sites(pass);

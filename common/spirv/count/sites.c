@@ -152,15 +152,13 @@ static struct count_site *add_site(struct site_finder *finder, enum capture_site
     struct spirv_count_plan *plan = finder->pass->plan;
     const struct count_site site = {
         kind, offset, finder->file, finder->line, finder->block->loop, .depth = finder->block->depth};
-    return count_allocated(&finder->pass->kernel, ARRAY_PUSH(&plan->sites, site))
-               ? &plan->sites.items[plan->sites.count - 1]
-               : NULL;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): an array with room has items
+    const bool is_added = count_allocated(&finder->pass->kernel, ARRAY_PUSH(&plan->sites, site));
+    return is_added ? &plan->sites.items[plan->sites.count - 1] : NULL;
 }
 
 static struct count_site *code_site(struct site_finder *finder, uint32_t offset) {
     struct spirv_count_plan *plan = finder->pass->plan;
-    if (!plan->sites.items)
-        return add_site(finder, CAPTURE_SITE_CODE, offset);
     if (!finder->line && plan->sites.count > finder->first_site && !plan->sites.items[finder->first_site].line)
         return &plan->sites.items[finder->first_site];
     for (size_t i = plan->sites.count; i > finder->first_site && plan->sites.count - i < MAX_SITES_BACK; i--) {

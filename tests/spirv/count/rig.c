@@ -1,6 +1,7 @@
 #include "rig.h"
 
 #include "base/array.h"
+#include "strip.h"
 
 enum {
     INPUT_BYTES = 4 << 20,
@@ -66,7 +67,8 @@ static struct gpu *open_device(const struct count_rig *rig) {
                                               .vulkanMemoryModel = rig->has_matrices,
                                               .vulkanMemoryModelDeviceScope = rig->has_matrices};
     VkPhysicalDeviceVulkan11Features older = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, &newer,
-                                              .storageBuffer16BitAccess = VK_TRUE};
+                                              .storageBuffer16BitAccess = VK_TRUE,
+                                              .variablePointersStorageBuffer = VK_TRUE};
     VkPhysicalDeviceFeatures2 features = {
         VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2,
         &older,
@@ -187,10 +189,11 @@ static bool is_zero(const char *bytes, size_t count) {
 
 struct rig_counts count_rig_run(struct count_rig *rig, const struct rig_call *call) {
     static char expected[2][OUTPUT_BYTES];
-    dispatch(rig, call, NULL);
+    if (!call->only_counts)
+        dispatch(rig, call, NULL);
     for (uint32_t i = 0; i < COUNT_OF(expected); i++)
         memcpy(expected[i], rig->buffers[2 + i].words, OUTPUT_BYTES);
-    if (is_zero(*expected, OUTPUT_BYTES) && is_zero(expected[1], OUTPUT_BYTES))
+    if (!call->only_counts && is_zero(*expected, OUTPUT_BYTES) && is_zero(expected[1], OUTPUT_BYTES))
         gpu_fail("the kernel wrote nothing");
 
     const struct capture_constant constants[] = {{0, 4, call->constants[0]}, {1, 4, call->constants[1]}};
@@ -206,9 +209,11 @@ struct rig_counts count_rig_run(struct count_rig *rig, const struct rig_call *ca
         spirv_count_add(call->code, call->code_bytes / sizeof *call->code, &options, &twin);
     if (refusal || twin.slot_bytes > SLOT_BYTES - 2 * MARGIN_BYTES)
         gpu_fail("no twin, or a slot of %u bytes: %s", twin.slot_bytes, spirv_refusal_text(refusal));
+    if (call->only_counts)
+        strip_matrices(&twin);
     dispatch(rig, call, &twin);
     free(twin.words);
-    for (uint32_t i = 0; i < COUNT_OF(expected); i++)
+    for (uint32_t i = 0; !call->only_counts && i < COUNT_OF(expected); i++)
         if (memcmp(expected[i], rig->buffers[2 + i].words, OUTPUT_BYTES) != 0)
             gpu_fail("with constant %u, the twin computes other results", call->constants[0]);
     const char *slot = (const char *)rig->slot_copy.words + MARGIN_BYTES;

@@ -26,6 +26,7 @@ struct rig_call {
     uint32_t workgroups;
     bool has_only_ballot; /* as for a program of Vulkan 1.0 */
     bool moves_push;
+    bool only_counts; /* see strip.h */
 };
 
 struct rig_counts {

@@ -12,6 +12,7 @@
 #include "known_optimised.h"
 #include "known_plain.h"
 #include "matrices.h"
+#include "ragged.h"
 #include "spaces.h"
 #include "tensors.h"
 
@@ -218,6 +219,32 @@ SCENARIO(spaces) {
     finish(&rig);
 }
 
+SCENARIO(shapes) {
+    static const uint32_t pointers[] = {
+#include "pointers.inc"
+    };
+    struct count_rig rig = count_rig_open();
+    check(&rig, "assembly", (struct rig_call){GPU_CODE(pointers), .constants = {0}},
+          &(struct known_case){"a stepped pointer",
+                               .expected = {.loaded = 4 * N, .stored = 4 * N, .footprint = 8 * N, .load_waste = 1}});
+    check(&rig, "assembly", (struct rig_call){GPU_CODE(pointers), .constants = {1}},
+          &(struct known_case){"a chosen pointer", .expected = {.loaded = 4 * N, .stored = 4 * N, .footprint = 4 * N}});
+    check(&rig, "assembly", (struct rig_call){GPU_CODE(pointers), .constants = {2}},
+          &(struct known_case){"one function for two buffers",
+                               .expected = {.flops = N, .loaded = 8 * N, .stored = 4 * N}});
+    /* Lavapipe makes a subgroup of each row, and those straddle sectors. */
+    for (uint32_t has_bias = 0; has_bias < 2; has_bias++)
+        check(&rig, has_bias ? "with a bias" : "with none",
+              (struct rig_call){GPU_CODE(ragged), .constants = {has_bias}},
+              &(struct known_case){"a ragged workgroup",
+                                   .expected = {.loaded = (1 + has_bias) * 60 * GROUPS,
+                                                .stored = 60 * GROUPS,
+                                                .footprint = (2 + has_bias) * 64 * GROUPS,
+                                                .load_waste = 1},
+                                   .sampling_error = 0.34});
+    finish(&rig);
+}
+
 /* In the loop of known.comp, three quarters of the lanes turn once, half twice, and a quarter three times. */
 SCENARIO(lines) {
     struct count_rig rig = count_rig_open();
@@ -257,8 +284,9 @@ SCENARIO(matrices) {
                                                                         .loaded = GROUPS * 16 * tile,
                                                                         .stored = GROUPS * 4 * tile,
                                                                         .footprint = (GROUPS * 12 + 8) * tile}});
-    if (rig.has_tensors)
-        check(&rig, "workgroups", (struct rig_call){GPU_CODE(tensors)},
+    if (rig.has_matrices)
+        check(&rig, rig.has_tensors ? "workgroups" : "only the counting code",
+              (struct rig_call){GPU_CODE(tensors), .only_counts = !rig.has_tensors},
               &(struct known_case){"quantised tensors",
                                    .expected = {.matrix_flops = 2 * 128 * 32 * 256,
                                                 .loaded = weights + 4 * columns,
@@ -279,6 +307,7 @@ int main(int argc, char **argv) {
     const struct CMUnitTest tests[] = {
         {"counts_are_the_same_from_each_language_and_style", run_without_our_layer, .initial_state = (char[]){"known"}},
         {"each_kind_of_memory_is_counted", run_without_our_layer, .initial_state = (char[]){"spaces"}},
+        {"odd_pointers_and_workgroups_are_counted", run_without_our_layer, .initial_state = (char[]){"shapes"}},
         {"sites_have_their_lines_loops_and_lanes", run_without_our_layer, .initial_state = (char[]){"lines"}},
         {"cooperative_matrices_are_counted_by_shape", run_without_our_layer, .initial_state = (char[]){"matrices"}},
     };
