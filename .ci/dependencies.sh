@@ -95,13 +95,35 @@ from_npm() {
     npm install --loglevel=error --no-package-lock --no-audit --no-fund --prefix "$@"
 }
 
+unpack_archives() {
+    for archive in ./*.deb; do
+        dpkg-deb -x "$archive" . && rm "$archive" || return
+    done
+}
+
 # Unpacked and not installed, for packages that would start a service.
 from_debian_unpacked() (
     mkdir -p "$1" && cd "$1" && shift || exit
     apt-get download -qq "$@" 2>/dev/null || { as_root apt-get update -qq && apt-get download -qq "$@"; } || exit
-    for archive in ./*.deb; do
-        dpkg-deb -x "$archive" . && rm "$archive" || exit
-    done
+    unpack_archives
+)
+
+# from_debian_backports FOLDER RELEASE PACKAGE...: unpacks them with all that they need, their C library too. It uses
+# the system's mirror, but lists of its own, so the system's packages and sources stay as they are.
+from_debian_backports() (
+    mkdir -p "$1/apt/lists/partial" "$1/partial" && cd "$1" && release=$2 && shift 2 || exit
+    # shellcheck disable=SC2016 # apt fills it in
+    find_mirror() { apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1 | grep .; }
+    mirror=$(find_mirror || { as_root apt-get update -qq >&2 && find_mirror; }) || exit
+    printf 'deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] %s %s main\n' \
+        "$mirror" "$release" "$mirror" "$release-backports" >apt/sources.list
+    own_apt() {
+        apt-get -qq -o "Dir::Etc::SourceList=$PWD/apt/sources.list" -o Dir::Etc::SourceParts=- -o "Dir::State=$PWD/apt" \
+            -o Dir::State::status=/dev/null -o "Dir::Cache=$PWD/apt" -o "Dir::Cache::Archives=$PWD" \
+            -o "APT::Sandbox::User=$(id -un)" "$@"
+    }
+    own_apt update && own_apt install --download-only --no-install-recommends -t "$release-backports" "$@" &&
+        unpack_archives && rm -r apt partial lock
 )
 
 bench_tools() {
@@ -120,6 +142,10 @@ test_tools() {
     optional playwright node_modules/playwright-core from_npm playwright-core@1.60
     optional dawn node_modules/webgpu from_npm webgpu@0.6.2
     optional prometheus usr/bin/prometheus-node-exporter from_debian_unpacked prometheus prometheus-node-exporter
+    for release in bookworm trixie; do
+        optional "mesa-$release" usr/share/doc/mesa-drm-shim from_debian_backports "$release" \
+            mesa-drm-shim mesa-vulkan-drivers
+    done
 }
 
 ci_tools() {

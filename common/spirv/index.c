@@ -84,6 +84,7 @@ static bool add_instruction(struct spirv_index *index, struct spirv_instruction 
         return add_fact(index, first, SPIRV_FACT_DEFINITION, instruction.offset);
     case SpvOpVariable:
     case SPIRV_OP_UNTYPED_VARIABLE:
+        index->has_shared_memory |= spirv_word(instruction, 3) == SpvStorageClassWorkgroup;
         return ARRAY_PUSH(&index->variables, second) &&
                add_fact(index, second, SPIRV_FACT_DEFINITION, instruction.offset);
     default:

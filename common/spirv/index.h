@@ -75,6 +75,7 @@ struct spirv_index {
     uint32_t source_file;           /* the id of the string that OpSource names, or 0 */
     size_t functions_offset;
     bool has_names, has_device_pointers;
+    bool has_shared_memory;
 };
 
 /* False when there is no compute entry point or memory runs out. Free the index either way. */

@@ -18,7 +18,7 @@ struct entry_point {
 
 struct spirv_module {
     uint64_t module_hash, body_hash;
-    bool uses_device_addresses;
+    bool uses_device_addresses, has_shared_memory;
     char *source_file;
     binding_list shared_bindings; /* for a module too old to tell them apart by entry point */
     ARRAY(struct entry_point) entry_points;
@@ -96,6 +96,7 @@ static bool read_module(const struct spirv_index *index, struct spirv_module *mo
     module->module_hash = XXH3_64bits(index->words, index->word_count * sizeof *index->words);
     module->body_hash = spirv_body_hash(index->words, index->word_count);
     module->uses_device_addresses = index->has_device_pointers;
+    module->has_shared_memory = index->has_shared_memory;
     module->source_file = strndup(spirv_clue_source_file(index), PATH_MAX);
     if (!module->source_file)
         return false;
@@ -146,6 +147,7 @@ bool spirv_module_kernel(const struct spirv_module *module, const char *entry_po
             .module_hash = module->module_hash,
             .body_hash = module->body_hash,
             .uses_device_addresses = module->uses_device_addresses,
+            .has_shared_memory = module->has_shared_memory,
             .source_file = module->source_file,
             .function_name = entry->function_name,
             .binding_count = (uint32_t)bindings->count,

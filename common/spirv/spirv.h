@@ -20,6 +20,7 @@ struct spirv_kernel {
     uint64_t body_hash;
     uint32_t workgroup[3];      /* zeros when unknown */
     bool uses_device_addresses; /* it can reach memory that no descriptor names */
+    bool has_shared_memory;     /* its module declares some */
     const char *source_file;    /* from OpString, or "" */
     const char *function_name;  /* a telling OpName, or "" */
     uint32_t binding_count;

@@ -17,7 +17,7 @@ struct census {
 };
 
 /* The kernels are defined in the capture too. When memory runs out, some go unnamed. */
-static void census_add(struct census *census, const struct recording *recording) {
+static void census_add(struct census *census, struct device *device, const struct recording *recording) {
     ARRAY_EACH (work, &recording->works) {
         if (!work->kernel)
             continue;
@@ -27,7 +27,7 @@ static void census_add(struct census *census, const struct recording *recording)
             census->calls.items[place].count++;
         else if (ARRAY_PUSH(&census->calls, (struct kernel_calls){work->kernel, 1}) &&
                  map_put(&census->places, key, place))
-            sink_kernel(work->kernel);
+            sink_compiled_kernel(device, work->kernel);
     }
 }
 
@@ -40,7 +40,7 @@ static void name_in_docket(struct submission *submission, bool is_oldest) {
     struct census census = {0};
     for (uint32_t i = 0; i < submission->execution_count; i++)
         if (submission->executions[i].dispatches)
-            census_add(&census, submission->executions[i].recording);
+            census_add(&census, submission->queue->device, submission->executions[i].recording);
     pending_name(&submission->pending, &submission->record, census.calls.items, census.calls.count, is_oldest);
     census_free(&census);
 }
@@ -99,7 +99,7 @@ static __attribute__((noinline)) void write_given_up(const struct submission *su
             continue;
         record.dispatches += execution->dispatches;
         record.device_was_lost |= execution->miss == CAPTURE_MISS_DEVICE_LOST;
-        census_add(&census, execution->recording);
+        census_add(&census, submission->queue->device, execution->recording);
     }
     write_census(record, &census);
     census_free(&census);

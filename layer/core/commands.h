@@ -23,7 +23,7 @@
     X(GetBufferMemoryRequirements, ) X(GetImageMemoryRequirements, ) X(BindImageMemory, ) X(MapMemory, ) \
     X(CreateFence, ) X(CreateQueryPool, ) X(CreateEvent, ) X(ResetEvent, ) X(GetBufferDeviceAddress, KHR) \
     X(GetPipelineExecutablePropertiesKHR, ) X(GetPipelineExecutableStatisticsKHR, ) \
-    X(GetPipelineExecutableInternalRepresentationsKHR, )
+    X(GetPipelineExecutableInternalRepresentationsKHR, ) X(CreatePipelineCache, ) X(DestroyPipelineCache, )
 
 /* Hooked by a function hook_NAME. */
 #define DEVICE_HOOKS(X) \

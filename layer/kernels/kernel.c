@@ -107,7 +107,8 @@ struct kernel *kernel_intern(const struct kernel_source *source) {
         return &kernel_unknown;
     struct spirv_kernel code;
     if (!source->module || !spirv_module_kernel(source->module->spirv, source->entry_point, constants, count, &code))
-        code = (struct spirv_kernel){.module_hash = source->opaque_hash, .uses_device_addresses = true};
+        code = (struct spirv_kernel){
+            .module_hash = source->opaque_hash, .uses_device_addresses = true, .has_shared_memory = true};
     const uint64_t code_hash = hash_text(source->entry_point, code.module_hash);
     struct kernel *kernel = intern(&(struct kernel){
         .record = {.hash = XXH3_64bits_withSeed(constants, count * sizeof *constants, code_hash),
@@ -122,6 +123,7 @@ struct kernel *kernel_intern(const struct kernel_source *source) {
                    .constant_count = count < CAPTURE_MAX_CONSTANTS ? count : CAPTURE_MAX_CONSTANTS,
                    .constants = constants},
         .reach_unknown = code.uses_device_addresses,
+        .shares_nothing = !code.has_shared_memory,
         .binding_count = code.binding_count,
         .bindings = code.bindings,
     });
@@ -134,6 +136,7 @@ struct kernel *kernel_described(const struct kernel *kernel, const struct captur
         return &kernel_unknown;
     return intern(&(struct kernel){.record = *record,
                                    .reach_unknown = kernel->reach_unknown,
+                                   .shares_nothing = kernel->shares_nothing,
                                    .binding_count = kernel->binding_count,
                                    .bindings = kernel->bindings});
 }

@@ -9,7 +9,8 @@
 
 struct kernel {
     struct capture_kernel record;
-    bool reach_unknown; /* its bindings do not bound the memory that it touches */
+    bool reach_unknown;  /* its bindings do not bound the memory that it touches */
+    bool shares_nothing; /* it is known to declare no shared memory */
     uint32_t binding_count;
     const struct spirv_binding *bindings;
     _Atomic uint8_t wariness;  /* belongs to measure/stamps.c, which explains it */

@@ -43,7 +43,7 @@ static const struct reading {
      16384, 12, CAPTURE_SCARCITY_SHARED_MEMORY},
     {"nvidia_unknown_chip", "compiler=4 device_id=60000 cores=132 core_subgroups=64", "64 " NVIDIA_SAYS(16, 000, 16384),
      16, 0, 16384, 0, CAPTURE_SCARCITY_UNKNOWN},
-    {"nvidia_stack", H100, "64 Stack Size=512,Local Memory Size=0x1000000000", UNKNOWN, 512, UNKNOWN, 0,
+    {"nvidia_stack", H100, "64 Stack Size=512,Local Memory Size=0x1000000000", UNKNOWN, 512, 0, 0,
      CAPTURE_SCARCITY_UNKNOWN},
     {"anv_25", "compiler=6",
      "64 Instruction Count=90,Spill Count=7,Scratch Memory Size=2048,Max live registers=120,Workgroup Memory Size=4096",
@@ -53,16 +53,18 @@ static const struct reading {
      "Size=0",
      40, 0, 0, 0, CAPTURE_SCARCITY_UNKNOWN},
     {"turnip_spills", "compiler=18", "64 Max Waves Per Core=4,Registers used=48,Half-registers used=2,STP Count=9", 192,
-     UNKNOWN, UNKNOWN, 4, CAPTURE_SCARCITY_UNKNOWN},
-    {"nvk_25", "compiler=24 cores=20 core_subgroups=48", "64 Number of GPRs=24,SLM Size=80", 24, 80, UNKNOWN, 0,
+     UNKNOWN, 0, 4, CAPTURE_SCARCITY_UNKNOWN},
+    {"nvk_25", "compiler=24 cores=20 core_subgroups=48", "64 Number of GPRs=24,SLM Size=80", 24, 80, 0, 0,
      CAPTURE_SCARCITY_UNKNOWN},
-    {"panvk", "compiler=20 cores=4 core_subgroups=64", "64 Cycles=1.5,Threads=1,Spills=0,Registers used=40", 40, 0,
-     UNKNOWN, 32, CAPTURE_SCARCITY_UNKNOWN},
-    {"honeykrisp", "compiler=26", "64 GPRs=255,Scratch=12,Threads=384,Spills=3", 128, 12, UNKNOWN, 12,
+    {"nvk_narrow", "compiler=24 device_id=9860 cores=128 core_subgroups=48",
+     "32 Max warps/SM=48,Number of GPRs=24,SLM size=0", 24, 0, 0, 24, CAPTURE_SCARCITY_WORKGROUP_SIZE},
+    {"panvk", "compiler=20 cores=4 core_subgroups=64", "64 Cycles=1.5,Threads=1,Spills=0,Registers used=40", 40, 0, 0,
+     32, CAPTURE_SCARCITY_UNKNOWN},
+    {"honeykrisp", "compiler=26", "64 GPRs=255,Scratch=12,Threads=384,Spills=3", 128, 12, 0, 12,
      CAPTURE_SCARCITY_UNKNOWN},
-    {"another_drivers_names", H100, "64 VGPRs=8,SLM size=80", UNKNOWN, UNKNOWN, UNKNOWN, 0, CAPTURE_SCARCITY_UNKNOWN},
+    {"another_drivers_names", H100, "64 VGPRs=8,SLM size=80", UNKNOWN, UNKNOWN, 0, 0, CAPTURE_SCARCITY_UNKNOWN},
     {"impossible_values", H100, "64 Register Count=-1,Local Memory Size=-1,Shared Memory Size=0x100000000", UNKNOWN,
-     UNKNOWN, UNKNOWN, 0, CAPTURE_SCARCITY_UNKNOWN},
+     UNKNOWN, 0, 0, CAPTURE_SCARCITY_UNKNOWN},
 };
 
 static void names_are_read(void **state) {
@@ -92,6 +94,9 @@ static void unknown_driver_is_asked_only_under_inspect_and_its_names_are_kept(vo
     assert_string_equal(compiler->statistics[0].name, "Widgets");
     assert_true(compiler->statistics[0].value == 3 && compiler->statistics[1].value == -2 &&
                 compiler->statistics[2].value == 1.5);
+    char *assembly = assembly_of(run, compiler);
+    assert_string_equal(assembly, MOCK_ASSEMBLY);
+    free(assembly);
 }
 
 static void figures_are_the_originals_and_the_twins_stand_beside_them(void **state) {

@@ -53,7 +53,7 @@ static double value_of(const VkPipelineExecutableStatisticKHR *statistic) {
 
 /* The statistics and their names follow the figures in one allocation. */
 static struct capture_compiler *gather(const struct device *device, const VkPipelineExecutableStatisticKHR *given,
-                                       uint32_t count, uint32_t subgroup_size) {
+                                       uint32_t count, uint32_t subgroup_size, bool shares_nothing) {
     size_t bytes = sizeof(struct capture_compiler) + count * sizeof(struct capture_statistic);
     for (uint32_t i = 0; i < count; i++)
         bytes += strnlen(given[i].name, sizeof given->name) + 1;
@@ -69,7 +69,7 @@ static struct capture_compiler *gather(const struct device *device, const VkPipe
     }
     *facts = (struct capture_compiler){.registers = CAPTURE_UNKNOWN_FIGURE,
                                        .spill_bytes = CAPTURE_UNKNOWN_FIGURE,
-                                       .shared_bytes = CAPTURE_UNKNOWN_FIGURE,
+                                       .shared_bytes = shares_nothing ? 0 : CAPTURE_UNKNOWN_FIGURE,
                                        .subgroup_size = subgroup_size ? subgroup_size : CAPTURE_UNKNOWN_FIGURE,
                                        .statistic_count = count,
                                        .statistics = statistics};
@@ -83,36 +83,75 @@ static VkPipelineExecutableInfoKHR kernel_of(uint64_t pipeline) {
 }
 
 /* NULL if the driver says nothing. The caller frees the result. */
-static struct capture_compiler *read_figures(struct device *device, uint64_t pipeline, const uint32_t workgroup[3]) {
+static struct capture_compiler *read_figures(struct device *device, uint64_t pipeline, const struct kernel *kernel) {
     const VkPipelineInfoKHR whole = {VK_STRUCTURE_TYPE_PIPELINE_INFO_KHR, NULL, (VkPipeline)pipeline};
-    const VkPipelineExecutableInfoKHR kernel = kernel_of(pipeline);
+    const VkPipelineExecutableInfoKHR code = kernel_of(pipeline);
     VkPipelineExecutablePropertiesKHR properties = {.sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_PROPERTIES_KHR};
     uint32_t count = 1;
     if (!pipeline || device->vk.GetPipelineExecutablePropertiesKHR(device->handle, &whole, &count, &properties) < 0 ||
-        !count || device->vk.GetPipelineExecutableStatisticsKHR(device->handle, &kernel, &count, NULL) < 0 || !count)
+        !count || device->vk.GetPipelineExecutableStatisticsKHR(device->handle, &code, &count, NULL) < 0 || !count)
         return NULL;
     count = count < CAPTURE_MAX_STATISTICS ? count : CAPTURE_MAX_STATISTICS;
     VkPipelineExecutableStatisticKHR *given = calloc(count, sizeof *given);
     for (uint32_t i = 0; given && i < count; i++)
         given[i].sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR;
     struct capture_compiler *facts = NULL;
-    if (given && device->vk.GetPipelineExecutableStatisticsKHR(device->handle, &kernel, &count, given) >= 0)
+    if (given && device->vk.GetPipelineExecutableStatisticsKHR(device->handle, &code, &count, given) >= 0)
         facts = gather(device, given, count,
-                       properties.subgroupSize ? properties.subgroupSize : device->record.subgroup_size);
+                       properties.subgroupSize ? properties.subgroupSize : device->record.subgroup_size,
+                       kernel->shares_nothing);
     free(given);
-    if (facts)
-        occupancy_find(&device->record.size, (uint64_t)workgroup[0] * workgroup[1] * workgroup[2], facts);
+    if (!facts)
+        return NULL;
+    const uint32_t *workgroup = kernel->record.workgroup;
+    occupancy_find(&device->record.size, (uint64_t)workgroup[0] * workgroup[1] * workgroup[2], facts);
     return facts;
 }
 
+/* Returns the hash of its attachment, or 0. */
+static uint64_t store_assembly(struct device *device, uint64_t pipeline) {
+    const PFN_vkGetPipelineExecutableInternalRepresentationsKHR get =
+        device->vk.GetPipelineExecutableInternalRepresentationsKHR;
+    const VkPipelineExecutableInfoKHR code = kernel_of(pipeline);
+    VkPipelineExecutableInternalRepresentationKHR forms[MAX_FORMS], *assembly = NULL;
+    uint32_t count = MAX_FORMS;
+    for (uint32_t i = 0; i < count; i++)
+        forms[i] = (VkPipelineExecutableInternalRepresentationKHR){
+            .sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INTERNAL_REPRESENTATION_KHR};
+    if (get(device->handle, &code, &count, forms) < 0)
+        return 0;
+    for (uint32_t i = 0; i < count; i++) /* the specification puts the final one last; NIR is no assembly */
+        if (forms[i].isText && forms[i].dataSize && !strstr(forms[i].name, "NIR"))
+            assembly = &forms[i];
+    char *text = assembly ? calloc(1, assembly->dataSize + 1) : NULL;
+    if (!text)
+        return 0;
+    assembly->pData = text;
+    if (get(device->handle, &code, &count, forms) < 0 || !*text) {
+        free(text);
+        return 0;
+    }
+    const uint64_t hash = capture_attachment_hash(text, strlen(text));
+    host_log_attachment(device->log, &(struct logged_attachment){".txt", text, strlen(text)});
+    return hash;
+}
+
 static struct capture_compiler *read_from_copy(struct device *device, const struct kernel_source *source,
-                                               const uint32_t workgroup[3]) {
+                                               const struct kernel *kernel) {
+    const int64_t start_ns = clock_now_ns();
     struct kernel_source copy = *source;
-    copy.cache = VK_NULL_HANDLE;
+    /* With any cache that holds the original, Turnip would answer with that, which has kept no assembly. */
+    const VkPipelineCacheCreateInfo empty = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO};
+    if (device->vk.CreatePipelineCache(device->handle, &empty, NULL, &copy.cache) != VK_SUCCESS)
+        return NULL;
     copy.wants_assembly = dialect_may_show_assembly(device);
     const uint64_t pipeline = twin_compile(device, &copy, source->module->words, source->module->word_count);
-    struct capture_compiler *facts = read_figures(device, pipeline, workgroup);
+    struct capture_compiler *facts = read_figures(device, pipeline, kernel);
+    if (facts && copy.wants_assembly)
+        facts->assembly = store_assembly(device, pipeline);
     device->vk.DestroyPipeline(device->handle, (VkPipeline)pipeline, NULL);
+    device->vk.DestroyPipelineCache(device->handle, copy.cache, NULL);
+    host_log_overhead(device->log, start_ns);
     return facts;
 }
 
@@ -129,13 +168,12 @@ void compiled_read(struct device *device, const struct kernel_source *source, co
     if (!(device->features & FEATURE_STATISTICS) || !source->pipeline || kernel == &kernel_unknown ||
         compiled_find(device, kernel))
         return;
-    const uint32_t *workgroup = kernel->record.workgroup;
     const bool needs_copy = run.settings.inspect && (!pipeline || dialect_may_show_assembly(device)) &&
                             source->module && source->module->words && !source->is_from_binary;
-    struct capture_compiler *facts = needs_copy ? read_from_copy(device, source, workgroup) : NULL;
-    if (!facts && !(facts = read_figures(device, pipeline, workgroup)))
+    struct capture_compiler *facts = needs_copy ? read_from_copy(device, source, kernel) : NULL;
+    if (!facts && !(facts = read_figures(device, pipeline, kernel)))
         return;
-    struct capture_compiler *of_twin = read_figures(device, twin, workgroup);
+    struct capture_compiler *of_twin = read_figures(device, twin, kernel);
     if (of_twin) {
         facts->twin_registers = or_zero(of_twin->registers);
         facts->twin_spill_bytes = or_zero(of_twin->spill_bytes);

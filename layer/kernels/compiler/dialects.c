@@ -73,7 +73,7 @@ bool dialect_is_free(const struct device *device) {
 }
 
 bool dialect_may_show_assembly(const struct device *device) {
-    return device->driver.driverID != NVIDIA;
+    return device->driver.driverID != NVIDIA && device->driver.driverID != HONEYKRISP;
 }
 
 static void add_spill(struct capture_compiler *facts, uint32_t bytes) {
@@ -135,4 +135,7 @@ void dialect_read(const struct device *device, struct capture_statistic *statist
                 take(device, word->meaning, (uint32_t)given->value, facts);
         }
     }
+    /* Of the drivers that do not state shared memory, only Turnip allows for it in its occupancy. */
+    if (facts->shared_bytes == CAPTURE_UNKNOWN_FIGURE && device->driver.driverID != TURNIP)
+        facts->core_subgroups = 0;
 }

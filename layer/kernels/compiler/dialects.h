@@ -11,7 +11,7 @@ bool dialect_is_free(const struct device *device);
 bool dialect_may_show_assembly(const struct device *device);
 
 /* Fills in the figures that the driver's statistics give, and puts right those that it is known to garble. The
- * subgroup size and the number of statistics are set already. */
+ * subgroup size, the number of statistics, and shared bytes that are known to be 0 are set already. */
 void dialect_read(const struct device *device, struct capture_statistic *statistics, struct capture_compiler *facts);
 
 #endif

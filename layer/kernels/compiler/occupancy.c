@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 
-/* Of NVIDIA's GPUs, the only ones whose driver leaves the sums to us. */
+/* Of NVIDIA's GPUs, the only ones whose drivers leave the sums to us. For the others they only name the scarcity. */
 enum {
     REGISTER_STEP = 8,   /* an invocation's are handed out in multiples of this */
     CORE_PARTITIONS = 4, /* each has its own part of the registers */
@@ -19,9 +19,8 @@ static bool is_known(uint32_t figure) {
 void occupancy_find(const struct capture_size *size, uint64_t invocations, struct capture_compiler *facts) {
     if (facts->core_subgroups && facts->core_subgroups == size->core_subgroups)
         facts->scarcity = CAPTURE_SCARCITY_NONE;
-    if (facts->scarcity || !size->core_subgroups || !size->core_registers || !size->core_shared_bytes ||
-        !is_known(facts->registers) || !is_known(facts->shared_bytes) || !is_known(facts->subgroup_size) ||
-        !invocations || invocations > UINT32_MAX)
+    if (!size->core_subgroups || !size->core_registers || !size->core_shared_bytes || !is_known(facts->registers) ||
+        !is_known(facts->shared_bytes) || !is_known(facts->subgroup_size) || !invocations || invocations > UINT32_MAX)
         return;
 
     /* How many subgroups each thing alone would leave room for. */
@@ -34,7 +33,7 @@ void occupancy_find(const struct capture_size *size, uint64_t invocations, struc
 
     /* A core holds whole workgroups. */
     const int64_t least = min_of(min_of(by_registers / each * each, by_shared), by_size);
-    if (!facts->core_subgroups && size->core_workgroups)
+    if (size->core_workgroups && (!facts->core_subgroups || least < facts->core_subgroups))
         facts->core_subgroups = (uint32_t)least;
     if (!facts->core_subgroups)
         return;

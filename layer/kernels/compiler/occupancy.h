@@ -4,8 +4,8 @@
 
 #include "capture/format/inspection.h"
 
-/* Sets `core_subgroups`, unless the driver has stated it, and `scarcity`. What does not follow from the figures at hand
- * stays unknown. `invocations` are those of a workgroup, or 0. */
+/* Sets `core_subgroups`, or lowers what the driver has stated, and `scarcity`. What does not follow from the figures at
+ * hand stays unknown. `invocations` are those of a workgroup, or 0. */
 void occupancy_find(const struct capture_size *size, uint64_t invocations, struct capture_compiler *facts);
 
 #endif
