@@ -41,6 +41,7 @@ static void compile(struct device *device, struct counter_twin *counter) {
                                                 .constants = constants,
                                                 .constant_count = constant_count,
                                                 .has_subgroups = device->has_subgroups,
+                                                .is_cpu = device->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU,
                                                 .has_subgroup_ballot = device->features & FEATURE_SUBGROUP_BALLOT};
     struct spirv_count_result code;
     counter->obstacle = CAPTURE_OBSTACLE_REFUSED;

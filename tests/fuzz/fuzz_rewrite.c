@@ -45,6 +45,7 @@ static void count(const uint32_t *words, size_t word_count, uint32_t choice) {
                                                 .constants = &(struct capture_constant){0, 4, choice & 7},
                                                 .constant_count = 1,
                                                 .has_subgroups = !(choice & 32),
+                                                .is_cpu = choice & 64,
                                                 .has_subgroup_ballot = choice & 8};
     struct spirv_count_result twin;
     enum spirv_refusal refusal = spirv_count_add(words, word_count, &options, &twin);

@@ -49,6 +49,16 @@ static void size_slot(struct spirv_count_plan *plan) {
     plan->log_words = (uint32_t)min_of(plan->sample_size * words_per_sample, MAX_LOG_WORDS);
 }
 
+static void drop_unroll_hints(struct count_pass *pass) {
+    ARRAY_EACH (step, &pass->kernel.steps) {
+        const struct spirv_instruction loop = step->instruction;
+        if (loop.opcode != SpvOpLoopMerge || !(spirv_word(loop, 3) & SpvLoopControlUnrollMask))
+            continue;
+        spirv_editor_replace(&pass->editor, loop);
+        SPIRV_ADD(&pass->editor, SpvOpLoopMerge, loop.words[1], loop.words[2], SpvLoopControlMaskNone);
+    }
+}
+
 static void add_counting(struct count_pass *pass) {
     struct count_kernel *kernel = &pass->kernel;
     count_measure_types(kernel);
@@ -61,6 +71,8 @@ static void add_counting(struct count_pass *pass) {
     count_declare(pass);
     count_shadow_layouts(pass);
     count_add_sites(pass);
+    if (kernel->options->is_cpu)
+        drop_unroll_hints(pass);
     size_slot(pass->plan);
     spirv_push_add(&pass->push, &pass->entry, kernel->options->push_offset_bytes, kernel->options->push_limit_bytes);
     count_add_functions(pass);

@@ -28,6 +28,9 @@ struct spirv_count_options {
     bool has_subgroups;
     /* VK_EXT_shader_subgroup_ballot is enabled, which serves without those, and is slower. */
     bool has_subgroup_ballot;
+    /* The device is a CPU. Its compiler makes a loop over lanes of each access that we add, and takes minutes if the
+     * kernel's own loops are unrolled too, so the twin does not ask for that. */
+    bool is_cpu;
 };
 
 /* What a twin's slot means. It does not point into any words, and is immutable, so safe across threads. */

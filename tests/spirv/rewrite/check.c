@@ -27,8 +27,12 @@ static void check_entry_point(const struct loaded_module *module, enum oracle_ru
     }
     /* A counter twin is slow to validate, so modules take turns at its options. */
     const size_t turn = totals->valid + totals->invalid;
-    const struct spirv_count_options counting = {name, .push_offset_bytes = turn % 2 ? 0 : 248, .push_limit_bytes = 256,
-                                                 .has_subgroups = turn % 3 != 2, .has_subgroup_ballot = true};
+    const struct spirv_count_options counting = {name,
+                                                 .push_offset_bytes = turn % 2 ? 0 : 248,
+                                                 .push_limit_bytes = 256,
+                                                 .has_subgroups = turn % 3 != 2,
+                                                 .is_cpu = turn % 5 == 0,
+                                                 .has_subgroup_ballot = true};
     enum spirv_refusal refusal = oracle_count(module, rules, &counting);
     if (refusal)
         errx(EXIT_FAILURE, "%s: %s cannot be counted, because %s", module->path, name, spirv_refusal_text(refusal));
