@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <vklap/vklap.h>
 
+#include "api/inspection.h"
 #include "api/snapshot.h"
 #include "base/pool.h"
 #include "render/render.h"
@@ -76,8 +77,14 @@ static const VklapKernelTimes *const *view_kernels(const struct report *model, s
     const VklapKernelTimes **list = pool_zeroed(pool, model->kernels.count, sizeof *list);
     for (size_t i = 0; kernels && list && i < model->kernels.count; i++) {
         const struct report_row *row = &model->kernels.items[i];
-        kernels[i] = (VklapKernelTimes){row->name,      row->count,      row->total_ns,
-                                        row->shared_ns, row->running_ns, row->running_count};
+        kernels[i] = (VklapKernelTimes){row->name,
+                                        row->count,
+                                        row->total_ns,
+                                        row->shared_ns,
+                                        row->running_ns,
+                                        row->running_count,
+                                        view_compiler(row->compiler, pool),
+                                        view_inspection(row->inspection, pool)};
         list[i] = &kernels[i];
     }
     return list;
@@ -110,6 +117,15 @@ static const VklapFindingDetails *const *view_details(const struct report *model
     return list;
 }
 
+static const VklapRoofs *const *view_all_roofs(const struct report *model, struct pool *pool) {
+    const VklapRoofs **list = pool_zeroed(pool, model->devices.count, sizeof *list);
+    size_t count = 0;
+    ARRAY_EACH (device, &model->devices)
+        if (list && device->is_judged)
+            list[count++] = view_roofs(device->identity.roofs, pool);
+    return list;
+}
+
 /* Takes over `model`, which may be NULL. */
 static VklapPerformanceAnalysisReport *view(const struct report *model) {
     struct public_report *report = model ? calloc(1, sizeof *report) : NULL;
@@ -128,6 +144,8 @@ static VklapPerformanceAnalysisReport *view(const struct report *model) {
     report->view.sessions = view_sessions(model, &report->pool);
     report->view.session_count = model->sessions.count;
     report->view.finding_details = view_details(model, &report->pool);
+    report->view.inspected_share = model->is_inspected ? model->inspected_share : NAN;
+    report->view.roofs = view_all_roofs(model, &report->pool);
     if (!report->pool.failed)
         return &report->view;
     vklap_report_free(&report->view);

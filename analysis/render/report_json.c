@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "capture/format/words.h"
 #include "render/render.h"
+#include "render/report_inspection.h"
 
 #define SCHEMA_VERSION 1
 
@@ -83,8 +84,11 @@ static void add_row(struct json *json, struct json_node *object, const struct re
     INTEGER(object, row, warm_up_ns);
     if (row->is_ordered)
         FLAG(object, row, is_ordered);
-    if (row->kernel)
-        add_kernel(json, object, row->kernel);
+    if (!row->kernel)
+        return;
+    add_kernel(json, object, row->kernel);
+    report_json_add_compiler(json, object, row->compiler);
+    report_json_add_inspection(json, object, row->inspection);
 }
 
 static void add_rows(struct json *json, struct json_node *parent, const char *key, const report_rows *rows,
@@ -175,6 +179,7 @@ static void add_finding(struct json *json, struct json_node *object, const struc
         TEXT(item, subject, type);
         COUNT(item, subject, count);
         json_integer(json, item, "time_ns", subject->ns);
+        report_json_add_place(json, item, subject->fault);
     }
     struct json_node *examples = json_array(json, object, "examples");
     ARRAY_EACH (span, &finding->examples) {
@@ -262,6 +267,7 @@ static void add_device(struct json *json, struct json_node *object, const struct
     add_integer_if(json, object, "start_ns", device->split.window_ns, device->start_ns - report->origin_ns);
     add_split(json, object, &device->split);
     add_usage(json, object, &device->usage);
+    report_json_add_roofs(json, object, device->identity.roofs);
     struct json_node *queues = json_array(json, object, "queues");
     ARRAY_EACH (queue, &device->queues)
         add_queue(json, json_object(json, queues, NULL), queue);
@@ -349,6 +355,7 @@ static void add_overview(struct json *json, struct json_node *object, const stru
     for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++)
         if (report->hidden_kinds >> kind & 1)
             json_text(json, hidden, NULL, report_kind_key(kind));
+    add_number_if(json, object, "inspected_share", report->is_inspected, report->inspected_share);
     json_number(json, object, "percentile_error", DISTRIBUTION_ERROR);
     json_count(json, object, "exact_samples", DISTRIBUTION_EXACT_SAMPLES);
 }

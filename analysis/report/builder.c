@@ -27,6 +27,7 @@ void report_builder_free(struct report_builder *builder) {
     table_free(&builder->groups);
     ARRAY_FREE(&builder->fallbacks.kernels);
     ledger_free(&builder->ledger);
+    times_free(&builder->times);
     steps_free(&builder->steps);
     graph_free(builder->graph);
     ARRAY_FREE(&builder->tasks);
@@ -49,6 +50,7 @@ static bool account(struct report_builder *builder, const struct timeline_lap *l
            (!submission || laps[0].start_ns != submission->start_ns ||
             steps_add(&builder->steps, submission, &builder->ledger)) &&
            ledger_add_laps(&builder->ledger, &entry) && (!entry.is_watched || findings_watch(&entry)) &&
+           (!builder->ledger.run->is_inspected || times_add(&builder->times, &entry)) &&
            fallbacks_add(&builder->fallbacks, &entry);
 }
 

@@ -4,6 +4,7 @@
 
 #include "report/draft.h"
 #include "report/graph/graph.h"
+#include "report/inspection/times.h"
 #include "report/ledger/steps.h"
 #include "report/rows/fallbacks.h"
 #include "report/rows/table.h"
@@ -15,6 +16,7 @@ struct report_builder {
     struct fallbacks fallbacks;
     struct ledger ledger;
     struct steps steps;
+    struct times times;
     struct graph *graph;
     ARRAY(struct report_task) tasks; /* by label; `name` is the timeline's */
     uint64_t lap_count, submission_count;

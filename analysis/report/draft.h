@@ -10,6 +10,7 @@ struct draft {
     const struct report_builder *builder;
     const struct ledger *ledger;
     const struct timeline_run *run;
+    const struct timeline_options *filters;
     struct report *report;
     struct pool *pool;
     const struct report_row *rows; /* by kernel, in the table's order */
@@ -18,6 +19,9 @@ struct draft {
     struct report_split steady;    /* see steps_finish() */
     struct steps_loss step_losses[REPORT_KIND_COUNT];
     const struct evidence *evidence[REPORT_KIND_COUNT]; /* the ledger's for the judged devices, or a corrected copy */
+
+    const struct report_compiler **compilers; /* by kernel, as far as rows have asked for them */
+    struct join *join;                        /* counts and times; empty unless the run was inspected */
 };
 
 /* Makes `*key`, which starts as "none", the key that all parts of the run have, or "mixed". */

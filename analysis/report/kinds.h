@@ -15,7 +15,12 @@
     X(BUSY_POLL, busy_poll)                                                                                            \
     X(LOW_BANDWIDTH, low_bandwidth)                                                                                    \
     X(LONG_KERNEL, long_kernel)                                                                                        \
-    X(BARRIER_GAPS, barrier_gaps)
+    X(BARRIER_GAPS, barrier_gaps)                                                                                      \
+    X(SCATTERED_ACCESS, scattered_access)                                                                              \
+    X(REPEATED_LOADS, repeated_loads)                                                                                  \
+    X(BANK_CONFLICTS, bank_conflicts)                                                                                  \
+    X(ATOMIC_CONTENTION, atomic_contention)                                                                            \
+    X(DIVERGENCE, divergence)
 
 enum report_kind {
 #define X(NAME, name) REPORT_##NAME,

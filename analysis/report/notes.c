@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "capture/format/words.h"
 #include "report/builder.h"
+#include "report/inspection/inspection.h"
 #include "report/unfinished.h"
 #include "timeline/limits.h"
 
@@ -12,11 +13,12 @@ enum {
     MAX_NOTES_OF_A_KIND = 8,
     MAX_NAMED_KERNELS = 3,
     MAX_NOTES = 5 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + CAPTURE_FALLBACK_COUNT +
-                LIMITS_MAX_SENTENCES + REPORT_MAX_KINDS + 26,
+                CAPTURE_OBSTACLE_COUNT + LIMITS_MAX_SENTENCES + REPORT_MAX_KINDS + 27,
 };
 
 #define MOSTLY_SHARED 0.2
 #define MUCH_OF_WINDOW 0.1
+#define MOSTLY_INSPECTED 0.95
 #define MUCH_UNCERTAIN 0.05
 #define COSTLY_STAMPS 0.02
 
@@ -155,6 +157,18 @@ static void note_fallbacks(struct draft *draft) {
         note(draft, WARNING, "timed_by_stamps", "Stamps timed %s %s of %s: %s.", units_count(count).text,
              count == 1 ? "dispatch" : "dispatches", names, fallbacks[first].words);
     }
+}
+
+static void note_inspection(struct draft *draft) {
+    const struct report *report = draft->report;
+    for (enum capture_obstacle obstacle = 0; report->is_inspected && obstacle < CAPTURE_OBSTACLE_COUNT; obstacle++) {
+        const char *text = inspection_describe_obstacle(draft, obstacle);
+        if (text)
+            note(draft, WARNING, "not_counted", "%s", text);
+    }
+    if (report->is_inspected && report->counts.timed && report->inspected_share < MOSTLY_INSPECTED)
+        note(draft, REMARK, "partly_inspected", "Only %s of the kernels' time is in calls that have counts.",
+             units_percent(report->inspected_share).text);
 }
 
 static void note_laps(struct draft *draft) {
@@ -334,7 +348,7 @@ static const char *why_empty(const struct draft *draft, const char **key) {
     bool is_cut = false;
     ARRAY_EACH (entry, &draft->run->notes)
         is_cut |= entry->kind == TIMELINE_NOTE_FILE;
-    const struct timeline_options *filters = timeline_options(draft->builder->timeline);
+    const struct timeline_options *filters = draft->filters;
     const bool is_narrowed = filters->from_ns || filters->to_ns || filters->kernel_filter || filters->label_filter;
     const struct {
         bool holds;
@@ -369,7 +383,7 @@ void draft_add_notes(struct draft *draft) {
     struct report *report = draft->report;
     if (!POOL_LIST(draft->pool, &report->notes, MAX_NOTES))
         return;
-    if (!report->counts.timed && !report->sessions.count)
+    if (!report->kernels.count && !report->counts.timed && !report->sessions.count)
         report->empty_reason = why_empty(draft, &report->empty_key);
     pass_on_notes(draft, TIMELINE_NOTE_FILE, "damaged_file");
     pass_on_notes(draft, TIMELINE_NOTE_WARNING, "warning");
@@ -378,6 +392,7 @@ void draft_add_notes(struct draft *draft) {
     note_misses(draft);
     note_unfinished(draft);
     note_fallbacks(draft);
+    note_inspection(draft);
     note_laps(draft);
     note_window(draft);
     note_run(draft);

@@ -176,8 +176,9 @@ struct report_subject {
     const char *type; /* "kernel", "group", "task", "transfer" or "device" */
     uint32_t kernel;  /* the timeline's index, or REPORT_NO_INDEX */
     uint64_t count;
-    int64_t ns;       /* its part of the loss; for advice, the time concerned */
-    const char *next; /* for a pair of kernels, the one that follows; else NULL */
+    int64_t ns;                       /* its part of the loss; for advice, the time concerned */
+    const char *next;                 /* for a pair of kernels, the one that follows; else NULL */
+    const struct report_fault *fault; /* for a counted finding, the kernel's; else NULL */
 };
 
 struct report_finding {
@@ -295,7 +296,7 @@ struct report {
     double score;                         /* 0 to 100 */
     struct report_split split;            /* summed over the devices whose work is judged */
 
-    bool is_inspected;      /* some calls were counted */
+    bool is_inspected;      /* calls were to be counted */
     double inspected_share; /* of the kernels' time, the part in calls that have counts */
 
     struct timeline_counts counts;

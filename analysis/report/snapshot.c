@@ -6,6 +6,8 @@
 #include "capture/format/words.h"
 #include "report/builder.h"
 #include "report/findings/findings.h"
+#include "report/findings/settle.h"
+#include "report/inspection/inspection.h"
 #include "report/unfinished.h"
 
 struct owned_report {
@@ -73,6 +75,7 @@ static const struct names_kernel *keep_kernel(struct pool *pool, struct names_ke
 static const struct report_row *add_rows(struct draft *draft, const struct table *table) {
     struct report *report = draft->report;
     struct report_row *rows = table_finish(table, draft->run, draft->pool);
+    inspection_fill_rows(draft, table, rows);
     for (size_t i = 0; !draft->pool->failed && i < table->rows.count; i++) {
         const int64_t whole_ns = table->rows.items[i].work->is_own ? report->own_ns : report->grouped_ns;
         report_rows *list = list_for(report, table, &table->rows.items[i]);
@@ -88,13 +91,30 @@ static const struct report_row *add_rows(struct draft *draft, const struct table
     return rows;
 }
 
+static void add_untimed_kernels(struct draft *draft) {
+    report_rows *kernels = &draft->report->kernels, all = {0};
+    const report_rows more = inspection_untimed_rows(draft, &draft->builder->kernels);
+    if (!more.count || !POOL_LIST(draft->pool, &all, kernels->count + more.count))
+        return;
+    ARRAY_EACH (row, kernels)
+        all.items[all.count++] = *row;
+    ARRAY_EACH (row, &more) {
+        row->kernel = keep_kernel(draft->pool, *row->kernel);
+        all.items[all.count++] = *row;
+    }
+    *kernels = all;
+}
+
 static void add_tables(struct draft *draft) {
     struct report *report = draft->report;
     ARRAY_EACH (row, &draft->builder->kernels.rows) {
         *(row->work->is_own ? &report->own_ns : &report->grouped_ns) += row->figures.total_ns;
         *(row->figures.is_ordered ? &report->ordered_ns : &report->mixed_ns) += row->is_mix ? row->figures.total_ns : 0;
     }
+    if (draft->run->is_inspected)
+        join_shapes(draft->join, &draft->builder->times, draft->run);
     draft->rows = add_rows(draft, &draft->builder->kernels);
+    add_untimed_kernels(draft);
     add_rows(draft, &draft->builder->groups);
     fallbacks_finish(&draft->builder->fallbacks, draft);
     report_rows *lists[] = {&report->kernels, &report->operations, &report->mixes, &report->sessions, &report->groups};
@@ -105,7 +125,7 @@ static void add_tables(struct draft *draft) {
 
 /* Each process and device has entries of its own for a kernel. */
 static void add_rolled_over(struct draft *draft) {
-    const struct timeline_options *filters = timeline_options(draft->builder->timeline);
+    const struct timeline_options *filters = draft->filters;
     report_rows *rows = &draft->report->rolled_over;
     if (!draft->run->rolled_over.count || filters->label_filter || filters->from_ns || filters->to_ns ||
         !POOL_LIST(draft->pool, rows, draft->run->rolled_over.count))
@@ -176,13 +196,20 @@ const struct report *report_builder_snapshot(const struct report_builder *builde
                                     .lap_count = builder->lap_count,
                                     .submission_count = builder->submission_count,
                                     .stopped_ns = builder->ledger.stopped_ns};
-    struct draft draft = {
-        .builder = builder, .ledger = &builder->ledger, .run = run, .report = &owned->report, .pool = &owned->pool};
+    struct join join = {0};
+    struct draft draft = {.builder = builder,
+                          .ledger = &builder->ledger,
+                          .run = run,
+                          .filters = timeline_options(builder->timeline),
+                          .join = &join,
+                          .report = &owned->report,
+                          .pool = &owned->pool};
     void (*const stages[])(struct draft *) = {add_processes,  add_tables,        add_rolled_over, add_tasks,
-                                              add_repetition, draft_add_devices, draft_add_score, add_graph,
-                                              findings_add,   draft_add_notes};
+                                              add_repetition, draft_add_devices, settle_kernels,  draft_add_score,
+                                              add_graph,      findings_add,      draft_add_notes};
     for (size_t i = 0; i < COUNT_OF(stages) && !owned->pool.failed; i++)
         stages[i](&draft);
+    join_free(&join);
     if (!owned->pool.failed)
         return &owned->report;
     report_release(&owned->report);

@@ -320,7 +320,8 @@ static inline const struct capture_compiler *timeline_find_compiler(const struct
     return compiled ? &compiled->facts : NULL;
 }
 
-/* A copy that lasts as long as `pool`. It takes NULL. */
+/* Copies that last as long as `pool`. The second takes NULL. */
+struct capture_compiler timeline_copy_compiler(struct pool *pool, const struct capture_compiler *facts);
 const struct capture_roofs *timeline_copy_roofs(struct pool *pool, const struct capture_roofs *roofs);
 
 /* The kernel's name, the session's label, or "upload", "copy" and so on. */

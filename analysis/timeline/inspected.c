@@ -55,6 +55,14 @@ bool inspected_add_obstacle(struct catalog *catalog, const struct names_kernel *
     return entry != NULL;
 }
 
+struct capture_compiler timeline_copy_compiler(struct pool *pool, const struct capture_compiler *facts) {
+    struct capture_compiler copy = *facts;
+    struct capture_statistic *statistics = OWN_LIST(pool, &copy, statistics, statistic_count);
+    for (uint32_t i = 0; statistics && i < copy.statistic_count; i++)
+        statistics[i].name = pool_text(pool, statistics[i].name);
+    return copy;
+}
+
 bool inspected_add_compiler(struct catalog *catalog, const struct names_kernel *kernel,
                             const struct timeline_device *device, const struct capture_compiler *facts) {
     struct pool *pool = &catalog->pool;
@@ -68,11 +76,7 @@ bool inspected_add_compiler(struct catalog *catalog, const struct names_kernel *
             (*place)->facts.assembly = facts->assembly;
         return true;
     }
-    if (!(*place = pool_copy(pool, &(struct timeline_compiled){device, *facts, NULL}, sizeof **place)))
-        return false;
-    struct capture_statistic *statistics = OWN_LIST(pool, &(*place)->facts, statistics, statistic_count);
-    for (uint32_t i = 0; statistics && i < facts->statistic_count; i++)
-        statistics[i].name = pool_text(pool, statistics[i].name);
+    *place = pool_copy(pool, &(struct timeline_compiled){device, timeline_copy_compiler(pool, facts)}, sizeof **place);
     return !pool->failed;
 }
 

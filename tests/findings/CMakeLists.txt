@@ -1,6 +1,6 @@
 # A program for each kind of finding, with that one fault planted, and its fixed twin.
 add_library(planted_faults STATIC stage.c idle.c wasteful.c)
-vklap_shaders(planted_faults salted.comp strided.comp)
+vklap_shaders(planted_faults salted.comp)
 target_link_libraries(planted_faults PUBLIC vklap_gpu vklap_common)
 add_executable(planted planted.c)
 target_link_libraries(planted PRIVATE planted_faults)

@@ -29,7 +29,6 @@ static const struct {
     {"inefficient_workgroups", plant_inefficient_workgroups},
     {"device_imbalance", plant_device_imbalance},
     {"busy_poll", plant_busy_poll},
-    {"low_bandwidth", plant_low_bandwidth},
     {"long_kernel", plant_long_kernel},
     {"well_fed", plant_nothing},
 };

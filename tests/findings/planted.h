@@ -47,7 +47,6 @@ void plant_barrier_gaps(struct stage *stage);
 void plant_transfer_heavy(struct stage *stage);
 void plant_inefficient_workgroups(struct stage *stage);
 void plant_busy_poll(struct stage *stage);
-void plant_low_bandwidth(struct stage *stage);
 void plant_long_kernel(struct stage *stage);
 
 #endif

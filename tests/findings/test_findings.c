@@ -20,7 +20,6 @@ static const struct fault faults[] = {
     {"inefficient_workgroups", "", true, true},
     {"device_imbalance", "gpus=2", true, false},
     {"busy_poll", "", false, false},
-    {"low_bandwidth", "", false, false},
     {"long_kernel", "", false, false},
 };
 
@@ -74,8 +73,7 @@ static void fault_is_found_and_its_twin_is_clear(void **state) {
     const struct fault *fault = *state;
     struct outcome faulty = outcome_of(fault->script, fault->kind, "faulty");
     struct outcome fixed = outcome_of(fault->script, fault->kind, "fixed");
-    if (strcmp(fault->kind, "low_bandwidth") != 0) /* its kernel has no rounds */
-        assert_int_equal(faulty.rounds, fixed.rounds);
+    assert_int_equal(faulty.rounds, fixed.rounds);
 
     const cJSON *finding = json_find(faulty.findings, "kind", fault->kind);
     outcome_expect(&faulty, finding, "the faulty program has the finding");

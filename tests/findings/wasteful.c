@@ -2,7 +2,6 @@
 #include "planted.h"
 
 #include "base/array.h"
-#include "strided.comp.h"
 
 /* 40,000 kernels of a third of a microsecond. The twin fuses them by the thousand. */
 void plant_tiny_dispatches(struct stage *stage) {
@@ -74,25 +73,6 @@ void plant_busy_poll(struct stage *stage) {
     while (stage->faulty && vkGetFenceStatus(stage->gpu->device, stage->fence) == VK_NOT_READY)
         continue;
     stage_wait(stage);
-}
-
-/* Neighbouring invocations touch words 4 KiB apart. The twin's touch neighbouring words. The mock takes the stride for
- * a number of rounds, so there too the time grows with it. */
-void plant_low_bandwidth(struct stage *stage) {
-    const uint32_t lanes = 256, columns = 1024, rows = 128;
-    const uint32_t push[] = {lanes * columns * rows, stage->faulty ? 1024 : 1};
-    struct gpu_buffer words = gpu_buffer(stage->gpu, sizeof(uint32_t) * push[0], GPU_MEMORY_DEVICE);
-    struct gpu_kernel_options options = {
-        .name = "strided", GPU_CODE(strided_comp), .buffer_count = 1, .push_bytes = sizeof push};
-    struct gpu_kernel kernel = gpu_kernel(stage->gpu, &options);
-    VkCommandBuffer commands = gpu_commands(stage->gpu, 0);
-    gpu_bind(commands, &kernel, gpu_set(stage->gpu, &kernel, &words), push);
-    for (int step = 0; step < 20; step++) {
-        gpu_barrier(commands);
-        vkCmdDispatch(commands, columns, rows, 1);
-    }
-    gpu_end(commands);
-    stage_run(stage, commands);
 }
 
 /* One kernel of 250 ms. The twin cuts it into 50 submissions. */

@@ -24,6 +24,7 @@ static void define_device(struct synthetic *script, uint32_t id, const struct sy
                                                                   .uuid = {1, (uint8_t)(options->first_uuid + id - 1)},
                                                                   .name = "Synthetic GPU",
                                                                   .driver = "synthetic 1.0",
+                                                                  .is_cpu = options->is_cpu,
                                                                   .subgroup_size = 32,
                                                                   .tick_ns = 1});
     capture_write_clock(script->writer, &(struct capture_clock){.device = id, .calibrated = true, .error_ns = 500});

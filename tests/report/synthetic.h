@@ -34,6 +34,7 @@ struct synthetic_options {
     enum capture_placement placement; /* only CAPTURE_PLACEMENT_BUFFER changes it */
     enum capture_kernel_clock kernel_clock;
     bool has_inside_features;
+    bool is_cpu;
     uint32_t priced_stamp_ns; /* what a launch stamp costs, which a report then takes off; 0 leaves stamps unpriced */
 };
 

@@ -183,13 +183,10 @@ static void advice_on_bandwidth_and_length(void **state) {
     for (int i = 0; i < ROUNDS; i++)
         synthetic_dispatch(play.script, fast, i ? 20 * MS : 150 * MS);
     const struct report *report = end(play);
-    const enum report_kind kinds[] = {REPORT_LOW_BANDWIDTH, REPORT_LONG_KERNEL};
-    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        const struct report_finding *finding = judge_finding(report, kinds[i]);
-        assert_true(finding->subjects.count == 1 && finding->lost_ns == 0 && finding->priority < REPORT_HIGH);
-        assert_string_equal(finding->subjects.items[0].name, "work");
-    }
-    assert_contains(judge_finding(report, REPORT_LOW_BANDWIDTH)->evidence, "at most 50.0 GB/s");
+    const struct report_finding *finding = judge_finding(report, REPORT_LONG_KERNEL);
+    assert_true(finding->subjects.count == 1 && finding->lost_ns == 0 && finding->priority < REPORT_HIGH);
+    assert_string_equal(finding->subjects.items[0].name, "work");
+    assert_false(judge_has_finding(report, REPORT_LOW_BANDWIDTH)); /* bound ranges are not counted bytes */
 }
 
 static void work_without_a_record_is_never_idle_time(void **state) {

@@ -122,8 +122,7 @@ static void outliers_make_no_finding_of_their_own(void **state) {
     assert_true(row->warm_up_count == 1 && row->preempted_count == 2);
     assert_false(judge_has_finding(report, REPORT_INEFFICIENT_WORKGROUPS) ||
                  judge_has_finding(report, REPORT_LONG_KERNEL));
-    const struct report_finding *slow = judge_finding(report, REPORT_LOW_BANDWIDTH);
-    assert_true(slow->subjects.count == 1 && strcmp(slow->subjects.items[0].name, "wide") == 0);
+    assert_false(judge_has_finding(report, REPORT_LOW_BANDWIDTH));
 }
 
 static struct synthetic *own;

@@ -20,6 +20,9 @@ static const char *advice_of(enum report_kind kind, const char *where, const cha
 }
 
 const char *code_fault_advice(const struct report_fault *fault, struct pool *pool) {
+    if (isnan(fault->saving_ns))
+        return pool_format(pool, "On a GPU it would have %s at %s. %s", report_kind_key(fault->kind), fault->where,
+                           fault->action);
     return advice_of(fault->kind, fault->where, fault->action, fault->saving_ns, pool);
 }
 

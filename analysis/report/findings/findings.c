@@ -82,29 +82,35 @@ static int compare_findings(const void *left, const void *right) {
     return a->priority != b->priority ? LARGER_FIRST(a->priority, b->priority) : (int)a->kind - (int)b->kind;
 }
 
-void findings_add(struct draft *draft) {
+static void add_finding(struct draft *draft, enum report_kind kind) {
     struct report *report = draft->report;
-    if (!POOL_LIST(draft->pool, &report->findings, REPORT_KIND_COUNT))
+    struct report_finding finding = {
+        .kind = kind, .title = rules[kind]->title, .is_estimate = rules[kind]->is_estimate};
+    const bool is_costly = report_kind_is_costly(kind);
+    const struct evidence_sum cases = is_costly ? pricing_fill(draft, &finding) : (struct evidence_sum){0};
+    if (draft->judges_own && rules[kind]->own_title)
+        finding.title = rules[kind]->own_title;
+    if ((is_costly && !finding.lost_ns && !rules[kind]->is_counted) ||
+        !POOL_LIST(draft->pool, &finding.subjects, INQUIRY_MAX_SUBJECTS) ||
+        !POOL_LIST(draft->pool, &finding.examples, EVIDENCE_EXAMPLES))
         return;
-    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++) {
-        struct report_finding finding = {
-            .kind = kind, .title = rules[kind]->title, .is_estimate = rules[kind]->is_estimate};
-        const bool is_costly = report_kind_is_costly(kind);
-        const struct evidence_sum cases = is_costly ? pricing_fill(draft, &finding) : (struct evidence_sum){0};
-        if (draft->judges_own && rules[kind]->own_title)
-            finding.title = rules[kind]->own_title;
-        if ((is_costly && !finding.lost_ns) || !POOL_LIST(draft->pool, &finding.subjects, INQUIRY_MAX_SUBJECTS) ||
-            !POOL_LIST(draft->pool, &finding.examples, EVIDENCE_EXAMPLES))
-            continue;
-        const struct inquiry inquiry = {draft, report, draft->evidence[kind], &finding, draft->pool, cases};
-        keep_examples(&inquiry);
-        if (!rules[kind]->describe(&inquiry))
-            continue;
-        keep_subjects(&inquiry);
-        if (report->options.allowed >> kind & 1)
-            report->hidden_kinds |= 1U << kind;
-        else
-            report->findings.items[report->findings.count++] = finding;
-    }
-    ARRAY_SORT(&report->findings, compare_findings);
+    const struct inquiry inquiry = {draft, report, draft->evidence[kind], &finding, draft->pool, cases};
+    keep_examples(&inquiry);
+    if (!rules[kind]->describe(&inquiry))
+        return;
+    keep_subjects(&inquiry);
+    if (report->options.allowed >> kind & 1)
+        report->hidden_kinds |= 1U << kind;
+    else
+        report->findings.items[report->findings.count++] = finding;
+}
+
+void findings_add(struct draft *draft) {
+    if (!POOL_LIST(draft->pool, &draft->report->findings, REPORT_KIND_COUNT))
+        return;
+    for (int last = false; last <= true; last++)
+        for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++)
+            if (rules[kind]->is_last == last)
+                add_finding(draft, kind);
+    ARRAY_SORT(&draft->report->findings, compare_findings);
 }

@@ -58,6 +58,8 @@ struct rule {
     /* The loss is an estimate of what better code would save, and its evidence is filed by row. Where a kernel was
      * inspected, all such losses together are cut down to what its counts leave room for. */
     bool is_in_kernel;
+    bool is_counted; /* settle.c books the loss, by row. Where there is none, `describe` may still give advice. */
+    bool is_last;    /* `describe` looks at the other findings */
 };
 
 /* Defines the rule whose `describe` is the function `name`. The other members follow by name. */

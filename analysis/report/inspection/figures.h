@@ -4,6 +4,8 @@
 #ifndef VKLAP_REPORT_INSPECTION_FIGURES_H
 #define VKLAP_REPORT_INSPECTION_FIGURES_H
 
+#include <math.h>
+
 #include "capture/format/inspection.h"
 #include "report/kinds.h"
 #include "report/list.h"
@@ -41,6 +43,14 @@ struct report_tally {
     double atomic_requests, atomic_turns; /* a turn for each lane at the address where most of a request's lanes meet */
 };
 
+static inline double report_access_efficiency(const struct report_tally *tally) {
+    return tally->sectors > 0 ? tally->needed_sectors / tally->sectors : NAN;
+}
+
+static inline double report_lane_efficiency(const struct report_tally *tally) {
+    return tally->offered_lanes > 0 ? tally->lanes / tally->offered_lanes : NAN;
+}
+
 /* One place in the SPIR-V. */
 struct report_site {
     enum capture_site_kind kind;
@@ -50,6 +60,7 @@ struct report_site {
     uint32_t loop, depth; /* as in struct capture_site */
     uint32_t resource;    /* its place among the inspection's, or REPORT_NO_INDEX for code */
     double runs;          /* by subgroups */
+    double lanes;         /* the times that an invocation ran it */
     struct report_tally tally;
     uint32_t faults; /* 1 << kind for each fault that it has a large part in */
 };
@@ -83,8 +94,10 @@ struct report_resource {
 /* Something that the counts show to slow a kernel. The report's findings sum these over kernels. */
 struct report_fault {
     enum report_kind kind;
-    double saving_ns;              /* fixing it saves up to this, and no other fault has the same time */
-    uint32_t site;                 /* the place of the site that has most of it */
+    double saving_ns; /* up to this, which no other fault has too; NAN on a CPU */
+    uint32_t site;    /* the place of the site that has most of it */
+    const char *file; /* and that site's line, as in the site */
+    uint32_t line;
     const char *where;             /* such as "blur.comp:12" or "binding 1 (weights) in loop 2" */
     const char *evidence, *action; /* sentences */
 };

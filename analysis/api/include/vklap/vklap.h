@@ -215,14 +215,109 @@ typedef struct VklapBottleneckAnalysis {
     size_t recommendation_count;
 } VklapBottleneckAnalysis;
 
+/* What follows, up to VklapRoofs, comes from `vklap inspect`, but for the compiler's figures. Members may be added at
+ * the end of each struct that is reached by a pointer of its own. Counts are means for one call, and the JSON's schema
+ * describes them under the same names. A double that is not known is NaN. */
+
+/* A fused multiply-add is 2. */
+typedef struct VklapOperations {
+    double fp16, fp32, fp64, matrix, int_matrix;
+} VklapOperations;
+
+typedef struct VklapCounts {
+    double flops, loaded_bytes, stored_bytes, atomics;
+    double access_efficiency, lane_efficiency; /* from 0 to 1 */
+    VklapOperations operations;
+    double instructions;
+    double requests, sectors, needed_sectors;
+    double shared_bytes, shared_requests, bank_turns, needed_bank_turns;
+    double atomic_requests, atomic_turns;
+} VklapCounts;
+
+typedef struct VklapLineCounts {
+    const char *file;
+    uint32_t line;
+    VklapCounts counts;
+} VklapLineCounts;
+
+typedef struct VklapResourceCounts {
+    const char *space; /* "buffer", "uniform", "address", "image" or "shared" */
+    const char *name;  /* from the module, or "" */
+    uint32_t set, binding;
+    double footprint_bytes; /* 0 for shared memory, and where unknown */
+    VklapCounts counts;
+} VklapResourceCounts;
+
+/* The accesses to one resource in one loop, or that loop's other code. Loop 0 is what lies outside all loops. */
+typedef struct VklapLoopCounts {
+    uint32_t loop, depth;
+    const VklapResourceCounts *resource; /* NULL for the other code */
+    VklapCounts counts;
+} VklapLoopCounts;
+
+typedef struct VklapFault {
+    const char *kind; /* of its finding, such as "scattered_access" */
+    double saving_ns; /* fixing it saves up to this a call; NaN on a CPU */
+    const char *file;
+    uint32_t line;     /* 0 with no debug information */
+    const char *where; /* the line, or the binding and the loop, in words */
+    const char *evidence, *action;
+} VklapFault;
+
+typedef struct VklapInspection {
+    VklapCounts counts;
+    double footprint_bytes;
+    double time_ns, limit_ns, efficiency;
+    const char *limiter; /* "memory", "arithmetic", "atomics", "parallelism", "launch", "latency", or NULL */
+    const char *evidence;
+    bool is_near_limit, model_fails;
+    uint64_t counted_calls, timed_calls;
+    double inspected_share, sampling_error;
+    const VklapFault *const *faults; /* largest saving first */
+    size_t fault_count;
+    const VklapLineCounts *const *lines; /* none with no debug information */
+    size_t line_count;
+    const VklapResourceCounts *const *resources;
+    size_t resource_count;
+    const VklapLoopCounts *const *loops;
+    size_t loop_count;
+} VklapInspection;
+
+typedef struct VklapStatistic {
+    const char *name; /* the driver's own */
+    double value;
+} VklapStatistic;
+
+typedef struct VklapCompilerFigures {
+    int64_t registers, spill_bytes, shared_bytes; /* -1 where the driver does not say */
+    const VklapStatistic *statistics;
+    size_t statistic_count;
+} VklapCompilerFigures;
+
+typedef struct VklapBandwidth {
+    uint64_t footprint_bytes;
+    double bytes_per_s;
+} VklapBandwidth;
+
+/* The best that a device reached. A rate is 0 where it cannot do that kind of work. */
+typedef struct VklapRoofs {
+    const VklapBandwidth *bandwidths; /* by rising footprint */
+    size_t bandwidth_count;
+    VklapOperations operations_per_s;
+    double sectors_per_s, bank_turns_per_s, atomics_per_s, contended_atomics_per_s, workgroups_per_s;
+    uint64_t launch_floor_ns, memory_latency_ns, resident_invocations;
+} VklapRoofs;
+
 /* One kernel's time. Its cost is what its calls add to the run. Members may be added at the end. */
 typedef struct VklapKernelTimes {
     const char *name;
     uint64_t count;
-    uint64_t total_ns;      /* the cost of the calls that shared no lap with other work */
-    uint64_t shared_ns;     /* the laps that it did share: never to be summed across kernels */
-    uint64_t running_ns;    /* from own start to own end, summed */
-    uint64_t running_count; /* the calls in that sum; 0 where running time was not measured */
+    uint64_t total_ns;                    /* the cost of the calls that shared no lap with other work */
+    uint64_t shared_ns;                   /* the laps that it did share: never to be summed across kernels */
+    uint64_t running_ns;                  /* from own start to own end, summed */
+    uint64_t running_count;               /* the calls in that sum; 0 where running time was not measured */
+    const VklapCompilerFigures *compiler; /* NULL if the driver gave none */
+    const VklapInspection *inspection;    /* NULL if none of its calls has counts */
 } VklapKernelTimes;
 
 /* The sessions of one label, or the transfers in one direction. Members may be added at the end. */
@@ -258,6 +353,8 @@ typedef struct VklapPerformanceAnalysisReport {
     const char *instrument;                 /* "timestamps", "kernel_clocks", or "none" if the layer timed nothing */
     const VklapKernelTimes *const *kernels; /* most time first */
     size_t kernel_count;
+    double inspected_share;         /* of the kernels' time, the part in calls that have counts; NaN if not inspected */
+    const VklapRoofs *const *roofs; /* one for each device of `utilization_analysis`, and NULL where it has none */
     const VklapSessionTimes *const *sessions; /* most time first */
     size_t session_count;
     const VklapFindingDetails *const *finding_details; /* one for each finding, at the same place */

@@ -1,0 +1,117 @@
+/* The findings that rest on counts. report/inspection/ finds the faults, and settle.c books their losses. */
+#include <ctype.h>
+#include <math.h>
+
+#include "base/units.h"
+#include "report/findings/rule.h"
+#include "report/inspection/demand.h"
+
+enum {
+    MIN_BANDWIDTH_BYTES = 1000000, /* a call: with less, launch and latency set the pace */
+    MAX_STREAMING_PASSES = 4,      /* a kernel that loads its footprint more often than this is not streaming it */
+};
+
+#define LOW_BANDWIDTH_SHARE 0.10
+
+static bool is_large(const struct report_row *row) {
+    return row->share * share_of((double)report_usual_ns(row), (double)row->total_ns) >= RULE_ADVICE_SHARE;
+}
+
+static const struct report_fault *fault_of(const struct report_row *row, enum report_kind kind) {
+    for (size_t i = 0; row->inspection && i < row->inspection->faults.count; i++)
+        if (row->inspection->faults.items[i].kind == kind)
+            return &row->inspection->faults.items[i];
+    return NULL;
+}
+
+/* With no loss, as on a CPU or in a run that has no score, a fault of a large kernel is advice. */
+static bool tell_fault(const struct inquiry *inquiry) {
+    struct report_finding *finding = inquiry->finding;
+    const struct report_row *largest = NULL;
+    int64_t largest_ns = 0;
+    finding->count = 0;
+    for (size_t i = 0; i < inquiry->evidence->subjects.count; i++) {
+        const struct report_row *row = &inquiry->draft->rows[i];
+        const struct report_fault *fault = fault_of(row, finding->kind);
+        struct evidence_sum sum = inquiry->evidence->subjects.items[i];
+        if (!finding->lost_ns)
+            sum = (struct evidence_sum){row->own_count, is_large(row) ? report_usual_ns(row) : 0};
+        if (!fault || !sum.ns)
+            continue;
+        inquiry_add_subject(inquiry, (struct report_subject){row->name, "kernel", row->kernel->index, sum.count, sum.ns,
+                                                             .fault = fault});
+        finding->count += sum.count;
+        largest = sum.ns > largest_ns ? row : largest;
+        largest_ns = max_of(largest_ns, sum.ns);
+    }
+    if (!largest)
+        return false;
+    const struct report_fault *fault = fault_of(largest, finding->kind);
+    const char *saving = "That would slow it on a GPU. This device is a CPU, so no saving can be given.";
+    if (!isnan(fault->saving_ns))
+        saving = pool_format(inquiry->pool, "Fixing it saves up to %s of its %s a call.",
+                             units_duration(llround(fault->saving_ns)).text,
+                             units_duration(llround(largest->inspection->time_ns)).text);
+    finding->evidence = pool_format(inquiry->pool, "In %s at %s, %c%s %s", largest->name, fault->where,
+                                    tolower(*fault->evidence), fault->evidence + (*fault->evidence != 0), saving);
+    finding->action = fault->action;
+    return true;
+}
+
+#define FAULT_RULE(name, words)                                                                                        \
+    static bool name(const struct inquiry *inquiry) {                                                                  \
+        return tell_fault(inquiry);                                                                                    \
+    }                                                                                                                  \
+    RULE(name, .title = (words), .least_share = 0.02, .is_estimate = true, .is_counted = true)
+
+FAULT_RULE(scattered_access, "Neighbouring lanes touch distant memory");
+FAULT_RULE(repeated_loads, "The same data is loaded again and again");
+FAULT_RULE(bank_conflicts, "Lanes queue at the banks of shared memory");
+FAULT_RULE(atomic_contention, "Atomics queue at a few addresses");
+FAULT_RULE(divergence, "Most lanes stand idle");
+
+static bool is_on_cpu(const struct inquiry *inquiry, const struct report_inspection *inspection) {
+    return inquiry->draft->run->devices.items[inspection->device]->facts.is_cpu;
+}
+
+/* It does little but stream through memory, and does that slowly, for no reason that another finding gives. */
+static bool streams_slowly(const struct inquiry *inquiry, const struct report_row *row) {
+    const struct report_inspection *inspection = row->inspection;
+    if (!inspection || inspection->limiter != REPORT_LIMITER_LATENCY || inspection->faults.count ||
+        is_on_cpu(inquiry, inspection))
+        return false;
+    ARRAY_EACH (earlier, &inquiry->report->findings)
+        ARRAY_EACH (subject, &earlier->subjects)
+            if (rules[earlier->kind]->is_in_kernel && subject->kernel == row->kernel->index)
+                return false;
+    const struct report_tally *tally = &inspection->tally;
+    const struct capture_roofs *roofs = inquiry->draft->run->devices.items[inspection->device]->roofs;
+    return inspection->footprint_bytes >= MIN_BANDWIDTH_BYTES && tally->flops < inspection->footprint_bytes &&
+           tally->loaded_bytes + tally->stored_bytes + tally->shared_bytes <=
+               MAX_STREAMING_PASSES * inspection->footprint_bytes &&
+           inspection->bytes_per_s < LOW_BANDWIDTH_SHARE * demand_bandwidth(roofs, INFINITY);
+}
+
+static bool low_bandwidth(const struct inquiry *inquiry) {
+    struct report_finding *finding = inquiry->finding;
+    const struct report_row *largest = NULL;
+    ARRAY_EACH (row, &inquiry->report->kernels) {
+        if (!is_large(row) || !streams_slowly(inquiry, row))
+            continue;
+        inquiry_add_row(inquiry, row, (struct evidence_sum){row->own_count, row->total_ns});
+        finding->count += row->own_count;
+        largest = !largest || row->total_ns > largest->total_ns ? row : largest;
+    }
+    if (!largest)
+        return false;
+    const struct report_inspection *inspection = largest->inspection;
+    finding->evidence =
+        pool_format(inquiry->pool, "%s moves its %s at %s, where the device reaches %s, and computes little meanwhile.",
+                    largest->name, units_bytes(inspection->footprint_bytes).text,
+                    units_rate(inspection->bytes_per_s).text, units_rate(inspection->roof_bytes_per_s).text);
+    finding->action = "Keep more loads in flight: have each invocation load several values before it uses any, and "
+                      "avoid loads whose addresses come from other loads.";
+    return true;
+}
+
+RULE(low_bandwidth, .title = "Far below the memory's rate", .is_last = true);

@@ -1,0 +1,172 @@
+#include "report/inspection/join.h"
+
+#include <math.h>
+
+#include "capture/format/counters.h"
+
+/* Counted calls may lend their counts to another shape if they differ by no more than this share. */
+#define LENDING_SPREAD 0.10
+/* Past this share, the mean of one shape's counted calls says too little of its timed ones. */
+#define JUDGING_SPREAD 0.25
+/* Times within this factor may be of the same work. */
+#define SAME_TIME 1.5
+
+/* The parts of a shape that calls must have in common. */
+struct kinship {
+    bool has_grid;
+    uint64_t free_words; /* a bit for each word of push constants that may differ */
+};
+
+static uint64_t key_of_kinship(const struct names_kernel *kernel, struct kinship kinship) {
+    return map_key_number(map_key_number(map_key_number(0, kernel->index), kinship.has_grid), kinship.free_words);
+}
+
+static uint64_t key_of_shape(uint64_t key, const struct timeline_device *device, const struct capture_work *facts,
+                             struct kinship kinship) {
+    key = map_key_bytes(map_key_number(key, device->index), facts->grid, kinship.has_grid ? sizeof facts->grid : 0);
+    for (uint32_t place = 0; place < COUNTERS_PUSH_WORDS; place++)
+        key = map_key_number(key, kinship.free_words >> place & 1 ? 0 : counters_push_word(facts, place));
+    return key;
+}
+
+/* Sorts a kernel's counted calls into sources by one kinship. */
+static bool sort_calls(struct join *join, const struct timeline_inspected *inspected, uint64_t kinship_key,
+                       struct kinship kinship) {
+    const size_t first = join->sources.count;
+    ARRAY_EACH (call, &inspected->calls) {
+        struct capture_work facts = {.push_bytes = call->facts.push_bytes, .push = call->facts.push};
+        memcpy(facts.grid, call->facts.grid, sizeof facts.grid);
+        const uint64_t key = key_of_shape(kinship_key, call->device, &facts, kinship);
+        size_t place = join->sources.count;
+        if (!map_find(&join->places, key, &place)) {
+            struct join_source *source = pool_zeroed(&join->pool, 1, sizeof *source);
+            if (!source || !ARRAY_PUSH(&join->sources, source) || !map_put(&join->places, key, place))
+                return false;
+        }
+        if (!ARRAY_PUSH(&join->sources.items[place]->calls, (struct blend_part){call, 1}))
+            return false;
+    }
+    for (size_t i = first; i < join->sources.count; i++) {
+        struct join_source *source = join->sources.items[i];
+        source->spread = blend_spread(source->calls.items, source->calls.count);
+    }
+    return map_put(&join->places, kinship_key, 0);
+}
+
+/* The counted calls that are like the shape, but for `free_words` and what its own record lacks. NULL if there are
+ * none. */
+static struct join_source *find_source(struct join *join, const struct timeline_run *run,
+                                       const struct shape_times *shape, uint64_t free_words) {
+    const struct timeline_work *work = shape->work;
+    const uint32_t flags = work->facts.flags;
+    if (work->kernel->index >= run->inspected.count)
+        return NULL;
+    const struct kinship kinship = {
+        .has_grid = !(flags & CAPTURE_WORK_INDIRECT),
+        .free_words = flags & CAPTURE_WORK_PUSH_OMITTED ? UINT64_MAX : free_words | work->facts.counter_words};
+    const uint64_t key = key_of_kinship(work->kernel, kinship);
+    size_t place;
+    if (!map_find(&join->places, key, &place))
+        join->pool.failed |= !sort_calls(join, &run->inspected.items[work->kernel->index], key, kinship);
+    const bool is_found = map_find(&join->places, key_of_shape(key, shape->device, &work->facts, kinship), &place);
+    return is_found && !join->pool.failed ? join->sources.items[place] : NULL;
+}
+
+/* A push constant may be a loop's length. So counts are lent only if calls with different ones did the same work, or
+ * if the borrower takes as long as a lender. */
+static bool may_borrow(const struct shape_times *shape, const struct join_source *source) {
+    if (!source || source->spread > LENDING_SPREAD)
+        return false;
+    const double ns = times_typical(shape).median_ns;
+    if (source->most_ns > 0 && shape->company != TIMES_NO_TIME)
+        return ns * SAME_TIME >= source->least_ns && ns <= source->most_ns * SAME_TIME;
+    const struct capture_counts *first = &source->calls.items[0].call->facts;
+    ARRAY_EACH (part, &source->calls)
+        if (part->call->facts.push_bytes != first->push_bytes ||
+            (first->push_bytes && memcmp(part->call->facts.push, first->push, first->push_bytes) != 0))
+            return true;
+    return false;
+}
+
+static void note_lender(struct join_source *source, const struct shape_times *shape) {
+    if (!source || shape->company == TIMES_NO_TIME)
+        return;
+    const double ns = times_typical(shape).median_ns;
+    source->least_ns = source->most_ns > 0 ? fmin(source->least_ns, ns) : ns;
+    source->most_ns = fmax(source->most_ns, ns);
+}
+
+static void prepare(struct join *join, struct join_source *source, const struct shape_times *shape) {
+    source->is_prepared = true;
+    blend_calls(&source->mean, source->calls.items, source->calls.count, &join->pool);
+    const uint32_t *size = shape->work->kernel->facts.workgroup;
+    struct demand demand = {.counts = &source->mean,
+                            .roofs = join->pool.failed ? NULL : shape->device->roofs,
+                            .threads = (double)size[0] * size[1] * size[2],
+                            .subgroup_size = source->calls.items[0].call->facts.subgroup_size};
+    ARRAY_EACH (part, &source->calls)
+        demand.workgroups += blend_workgroups(&part->call->facts) / (double)source->calls.count;
+    source->basis = verdict_prepare(demand, shape->device->facts.is_cpu);
+}
+
+static struct verdict judge_shape(const struct shape_times *shape, const struct join_source *source) {
+    if (shape->company == TIMES_NO_TIME)
+        return (struct verdict){VERDICT_NO_TIME, REPORT_NO_LIMITER};
+    const struct times_typical typical = times_typical(shape);
+    const struct capture_work *facts = &shape->work->facts;
+    const bool may_vary =
+        facts->counter_words ||
+        (facts->flags & (CAPTURE_WORK_INDIRECT | CAPTURE_WORK_CONDITIONAL | CAPTURE_WORK_PUSH_OMITTED));
+    if (source->spread > JUDGING_SPREAD || (may_vary && typical.high_ns > SAME_TIME * typical.low_ns))
+        return (struct verdict){VERDICT_CALLS_DIFFER, REPORT_NO_LIMITER};
+    return verdict_reach(
+        &source->basis,
+        (struct verdict_times){.time_ns = typical.median_ns,
+                               .running_ns = typical.median_ns * share_of(shape->running_ns, shape->crowded_ns),
+                               .launch_ns = shape->launch_ns / (double)shape->sampled_calls,
+                               .floor_ns = shape->floor_ns});
+}
+
+static uint64_t family_of(const struct shape_times *shape) {
+    return counters_family(shape->work->kernel->index, &shape->work->facts);
+}
+
+void join_shapes(struct join *join, const struct times *times, const struct timeline_run *run) {
+    struct counters counters = {0};
+    if (!(join->shapes = pool_zeroed(&join->pool, times->shapes.count, sizeof *join->shapes)))
+        return;
+    join->shape_count = times->shapes.count;
+    for (size_t i = 0; i < join->shape_count; i++) {
+        const struct shape_times *shape = join->shapes[i].times = &times->shapes.items[i];
+        if (shape->work->facts.push_bytes)
+            join->pool.failed |= !counters_add(&counters, family_of(shape), &shape->work->facts);
+    }
+    for (size_t i = 0; i < join->shape_count; i++) {
+        const struct shape_times *shape = &times->shapes.items[i];
+        if ((join->shapes[i].source = find_source(join, run, shape, 0))) {
+            note_lender(find_source(join, run, shape, counters_find(&counters, family_of(shape))), shape);
+            note_lender(find_source(join, run, shape, UINT64_MAX), shape);
+        }
+    }
+    for (struct join_shape *shape = join->shapes; shape < join->shapes + times->shapes.count; shape++) {
+        /* First from calls that differ only in counters, and then from any with the same grid. */
+        const uint64_t freedoms[] = {counters_find(&counters, family_of(shape->times)), UINT64_MAX};
+        for (size_t i = 0; !shape->source && i < COUNT_OF(freedoms); i++) {
+            struct join_source *lender = find_source(join, run, shape->times, freedoms[i]);
+            shape->source = may_borrow(shape->times, lender) ? lender : NULL;
+        }
+        if (shape->source && !shape->source->is_prepared)
+            prepare(join, shape->source, shape->times);
+        if (shape->source)
+            shape->verdict = judge_shape(shape->times, shape->source);
+    }
+    counters_free(&counters);
+}
+
+void join_free(struct join *join) {
+    ARRAY_EACH (source, &join->sources)
+        ARRAY_FREE(&(*source)->calls);
+    ARRAY_FREE(&join->sources);
+    map_free(&join->places);
+    pool_free(&join->pool);
+}

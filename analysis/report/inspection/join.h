@@ -1,0 +1,47 @@
+/* Finds the counted calls that stand for each timed shape, and reaches a verdict on the shape. */
+#ifndef VKLAP_REPORT_INSPECTION_JOIN_H
+#define VKLAP_REPORT_INSPECTION_JOIN_H
+
+#include "report/inspection/blend.h"
+#include "report/inspection/times.h"
+#include "report/inspection/verdict.h"
+
+/* The counted calls of one kernel on one device that agree in some part of their shape. */
+struct join_source {
+    ARRAY(struct blend_part) calls;
+    double spread; /* as blend_spread() gives it */
+
+    /* The range of the typical times of its calls' own shapes; 0 if none of those was timed. */
+    double least_ns, most_ns;
+
+    /* Set once a timed shape has joined it. */
+    bool is_prepared;
+    struct report_inspection mean;
+    struct verdict_basis basis;
+
+    size_t visit; /* for the one who gathers a row: which row last saw it, and for how many calls it stands there */
+    double weight;
+};
+
+struct join_shape {
+    const struct shape_times *times;
+    struct join_source *source; /* NULL if it has no counts */
+    struct verdict verdict;
+};
+
+/* Zero it. */
+struct join {
+    struct pool pool;
+    struct join_shape *shapes; /* in the order of the times' */
+    size_t shape_count;
+    size_t visits; /* the rows that have been gathered */
+    ARRAY(struct join_source *) sources;
+    struct map places;
+};
+
+/* Check `join->pool` for failure. */
+void join_shapes(struct join *join, const struct times *times, const struct timeline_run *run);
+
+void join_free(struct join *join);
+
+#endif

@@ -1,0 +1,182 @@
+#include "report/inspection/verdict.h"
+
+#include <math.h>
+
+#include "base/array.h"
+#include "base/numbers.h"
+#include "base/units.h"
+
+/* What explains this share of a time holds it up. */
+#define DOMINANT 0.5
+/* A fault is worth a word from this share of the time that is left. */
+#define WORTHWHILE 0.25
+/* Real code reaches about two thirds of a roof, so a waste may take this much longer than the roofs say. */
+#define SLACK 1.5
+/* Counts that need this much more than the measured time show work that the compiler removed. */
+#define IMPOSSIBLE 1.25
+#define FASTEST_ATOMICS 8.0
+
+enum {
+    MIN_FLOORS = 5,      /* a shorter call is mostly filling and draining the device, which no rate describes */
+    FEW_INVOCATIONS = 4, /* a grid is small if the device holds this many times more */
+};
+
+/* A CPU has neither sectors nor banks, so its times cannot price a fault. These proportions, of a large GPU, still say
+ * whether the fault would matter on one. */
+static const struct capture_roofs typical_gpu = {
+    .bandwidth_count = 2,
+    .bandwidths = (const struct capture_bandwidth[]){{1 << 20, 5000 * NS_PER_S}, {64 << 20, 2500 * NS_PER_S}},
+    .sectors_per_s = 800 * NS_PER_S,
+    .bank_turns_per_s = 200 * NS_PER_S,
+    .operations_per_s = {100000 * NS_PER_S, 50000 * NS_PER_S, 25000 * NS_PER_S, 500000 * NS_PER_S, 1000000 * NS_PER_S},
+    .atomics_per_s = 500 * NS_PER_S,
+    .contended_atomics_per_s = NS_PER_S,
+};
+
+struct verdict_basis verdict_prepare(struct demand demand, bool is_cpu) {
+    struct verdict_basis basis = {.demand = demand, .on_gpu = demand, .is_cpu = is_cpu};
+    if (!demand.roofs)
+        return basis;
+    basis.on_gpu.roofs = is_cpu ? &typical_gpu : demand.roofs;
+    demand_work_out(&basis.demand);
+    demand_work_out(&basis.on_gpu);
+    for (enum strain_kind kind = 0; kind < STRAIN_COUNT; kind++)
+        basis.strains[kind] = strain_of_kernel(&basis.on_gpu, kind);
+    return basis;
+}
+
+/* What the measured time leaves of a strain. No compiler removes atomics, but some get through faster than those of the
+ * benchmark. */
+static struct strain believe(struct strain strain, enum strain_kind kind, double work_ns) {
+    if (strain.left_ns + strain.least_ns > (kind == STRAIN_ATOMICS ? FASTEST_ATOMICS : IMPOSSIBLE) * work_ns)
+        return (struct strain){0};
+    if (strain.left_ns + strain.most_ns > IMPOSSIBLE * work_ns)
+        strain.most_ns -= strain.doubtful_ns;
+    return strain;
+}
+
+/* The largest that has not been taken yet, or STRAIN_COUNT. */
+static enum strain_kind take_largest(const struct strain *strains, bool *is_taken) {
+    enum strain_kind largest = STRAIN_COUNT;
+    for (enum strain_kind kind = 0; kind < STRAIN_COUNT; kind++)
+        if (!is_taken[kind] && strains[kind].most_ns > (largest == STRAIN_COUNT ? 0 : strains[largest].most_ns))
+            largest = kind;
+    if (largest != STRAIN_COUNT)
+        is_taken[largest] = true;
+    return largest;
+}
+
+/* Fixes the faults in thought, the largest first. Each saves the time down to what the others still need, and no more
+ * than it can waste. So the savings never overlap, and time that no fault explains goes to none. */
+static void share_out(const struct verdict_basis *basis, double work_ns, double *savings_ns) {
+    struct strain strains[STRAIN_COUNT];
+    bool is_taken[STRAIN_COUNT] = {0};
+    for (enum strain_kind kind = 0; kind < STRAIN_COUNT; kind++)
+        strains[kind] = believe(basis->strains[kind], kind, work_ns);
+    const double whole_ns = work_ns;
+    for (enum strain_kind kind; (kind = take_largest(strains, is_taken)) != STRAIN_COUNT;) {
+        const struct strain *strain = &strains[kind];
+        double after_ns = basis->on_gpu.bound_ns;
+        for (enum strain_kind other = 0; other < STRAIN_COUNT; other++)
+            after_ns = fmax(after_ns, strains[other].left_ns + (other == kind ? 0 : strains[other].least_ns));
+        const double saving_ns = fmin(work_ns - after_ns, SLACK * strain->most_ns);
+        /* A kernel that is already half way to its limit is well tuned, so only a sure waste is held against it. */
+        const bool is_tuned = basis->on_gpu.cold_ns >= DOMINANT * work_ns;
+        const bool holds_it_up = is_tuned ? strain->left_ns + strain->least_ns >= REPORT_NEAR_LIMIT * work_ns
+                                          : strain->left_ns + strain->most_ns >= DOMINANT * work_ns;
+        if (!holds_it_up || fmin(saving_ns, strain->most_ns) < WORTHWHILE * work_ns ||
+            saving_ns < WORTHWHILE * WORTHWHILE * whole_ns)
+            continue;
+        savings_ns[kind] = saving_ns;
+        work_ns -= saving_ns;
+        strains[kind].least_ns = 0;
+    }
+}
+
+/* With no GPU's time to go by, only what no compiler removes counts. */
+static void share_out_unmeasured(const struct verdict_basis *basis, double *savings_ns) {
+    struct verdict_basis sure = *basis;
+    double work_ns = fmax(basis->on_gpu.bound_ns, basis->on_gpu.instructions_ns);
+    for (struct strain *strain = sure.strains; strain < sure.strains + STRAIN_COUNT; strain++) {
+        strain->most_ns -= strain->doubtful_ns;
+        strain->doubtful_ns = 0;
+        work_ns = fmax(work_ns, strain->left_ns + fmax(strain->least_ns, strain->most_ns / SLACK));
+    }
+    sure.on_gpu.cold_ns = sure.on_gpu.bound_ns;
+    share_out(&sure, work_ns, savings_ns);
+}
+
+static void give(struct verdict *verdict, enum verdict_reason reason, enum report_limiter limiter, double busy_ns) {
+    verdict->reason = reason;
+    verdict->limiter = limiter;
+    verdict->busy_ns = busy_ns;
+}
+
+static bool blame_fault(struct verdict *verdict) {
+    static const enum report_limiter limiters[STRAIN_COUNT] = {REPORT_LIMITER_MEMORY, REPORT_LIMITER_MEMORY,
+                                                               REPORT_LIMITER_MEMORY, REPORT_LIMITER_ATOMICS,
+                                                               REPORT_LIMITER_ARITHMETIC};
+    for (enum strain_kind kind = 0; kind < STRAIN_COUNT; kind++)
+        if (verdict->savings_ns[kind] > verdict->busy_ns)
+            give(verdict, VERDICT_FAULT, limiters[kind], verdict->savings_ns[kind]);
+    return verdict->busy_ns > 0;
+}
+
+static void blame_busiest(const struct demand *demand, struct verdict *verdict) {
+    const double work_ns = verdict->time_ns - verdict->launch_ns;
+    const struct {
+        enum verdict_reason reason;
+        enum report_limiter limiter;
+        double ns;
+    } parts[] = {
+        {VERDICT_FOOTPRINT, REPORT_LIMITER_MEMORY, demand_ns(demand->moved_bytes, demand->bytes_per_s)},
+        {VERDICT_OPERATIONS, REPORT_LIMITER_ARITHMETIC, demand->arithmetic_ns},
+        {VERDICT_ATOMICS, REPORT_LIMITER_ATOMICS, demand->atomics_ns},
+        {VERDICT_WORKGROUPS, REPORT_LIMITER_LAUNCH, demand->workgroups_ns},
+        {VERDICT_SECTORS, REPORT_LIMITER_MEMORY, demand->sectors_ns},
+        {VERDICT_BANKS, REPORT_LIMITER_MEMORY, demand->banks_ns},
+        {VERDICT_INSTRUCTIONS, REPORT_LIMITER_ARITHMETIC, demand->instructions_ns},
+    };
+    /* Near the limit, the necessary work is the answer. */
+    const bool is_near = verdict->limit_ns >= REPORT_NEAR_LIMIT * verdict->time_ns;
+    for (size_t i = 0; i < COUNT_OF(parts) && !(is_near && parts[i].reason == VERDICT_WORKGROUPS); i++)
+        if (parts[i].ns > verdict->busy_ns && (is_near || parts[i].ns <= IMPOSSIBLE * work_ns))
+            give(verdict, parts[i].reason, parts[i].limiter, parts[i].ns);
+    if (is_near || verdict->busy_ns >= DOMINANT * work_ns)
+        return;
+    const double cold_ns = demand_ns(demand->moved_bytes, demand->cold_bytes_per_s);
+    const double invocations = demand->workgroups * demand->threads;
+    if (cold_ns >= DOMINANT * work_ns && cold_ns <= IMPOSSIBLE * work_ns)
+        give(verdict, VERDICT_COLD_FOOTPRINT, REPORT_LIMITER_MEMORY, cold_ns);
+    else if (invocations > 0 && invocations * FEW_INVOCATIONS <= demand->roofs->resident_invocations)
+        give(verdict, VERDICT_FEW_INVOCATIONS, REPORT_LIMITER_PARALLELISM, verdict->busy_ns);
+    else
+        give(verdict, VERDICT_WAITING, REPORT_LIMITER_LATENCY, verdict->busy_ns);
+}
+
+struct verdict verdict_reach(const struct verdict_basis *basis, struct verdict_times times) {
+    const struct demand *demand = &basis->demand;
+    struct verdict verdict = {.reason = VERDICT_NO_ROOFS, .limiter = REPORT_NO_LIMITER, .time_ns = times.time_ns};
+    if (!demand->roofs)
+        return verdict;
+    /* Kernels that need different parts of the device overlap so well that each costs less than it needs alone. */
+    if (demand->bound_ns > times.time_ns)
+        verdict.time_ns = fmax(times.time_ns, times.running_ns);
+    const bool fails = demand->bound_ns > verdict.time_ns;
+    /* The floor is a typical launch. One call's may be shorter, or partly hidden behind the work. */
+    verdict.launch_ns = fails ? 0 : fmin(times.launch_ns, verdict.time_ns - demand->bound_ns);
+    verdict.limit_ns = fails ? demand->bound_ns : fmin(demand->bound_ns + verdict.launch_ns, verdict.time_ns);
+    const bool is_near = verdict.limit_ns >= REPORT_NEAR_LIMIT * verdict.time_ns;
+    const bool is_launch = verdict.launch_ns >= DOMINANT * verdict.time_ns;
+    if (basis->is_cpu && (fails || (!is_near && !is_launch)))
+        share_out_unmeasured(basis, verdict.savings_ns);
+    else if (!basis->is_cpu && !is_near && verdict.time_ns >= MIN_FLOORS * times.floor_ns)
+        share_out(basis, verdict.time_ns - verdict.launch_ns, verdict.savings_ns);
+    if (fails)
+        verdict.reason = VERDICT_MODEL_FAILS;
+    else if (is_launch)
+        give(&verdict, VERDICT_LAUNCH, REPORT_LIMITER_LAUNCH, verdict.launch_ns);
+    else if (basis->is_cpu || !blame_fault(&verdict))
+        blame_busiest(demand, &verdict);
+    return verdict;
+}

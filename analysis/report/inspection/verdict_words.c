@@ -1,0 +1,80 @@
+/* What shows a kernel's limiter, or why it has none. */
+#include <math.h>
+
+#include "base/numbers.h"
+#include "base/units.h"
+#include "report/inspection/verdict.h"
+
+static struct units_text duration(double ns) {
+    return units_duration((int64_t)fmin(round(ns), 1e18));
+}
+
+static struct units_text whole(double count) {
+    return units_count((uint64_t)fmin(round(count), 1e18));
+}
+
+static const char *describe_traffic(const struct demand *demand, const struct verdict *verdict, struct pool *pool) {
+    const bool is_cold = verdict->reason == VERDICT_COLD_FOOTPRINT;
+    return pool_format(pool, "It moves %s at %s, and the device reaches %s %s.", units_bytes(demand->moved_bytes).text,
+                       units_rate(share_of(demand->moved_bytes * NS_PER_S, verdict->time_ns)).text,
+                       units_rate(is_cold ? demand->cold_bytes_per_s : demand->bytes_per_s).text,
+                       is_cold ? "for data that is in no cache, as is likely if other kernels run in between"
+                               : "with that footprint");
+}
+
+/* For the reasons that are a number of things, which take the device a time at its best rate. */
+static const char *describe_amount(const struct demand *demand, const struct verdict *verdict, struct pool *pool) {
+    const struct report_tally *tally = &demand->counts->tally;
+    const struct {
+        double count;
+        const char *things;
+    } amounts[] = {
+        [VERDICT_WORKGROUPS] = {demand->workgroups, "starts of a workgroup"},
+        [VERDICT_SECTORS] = {tally->sectors, "sectors through the nearest cache"},
+        [VERDICT_BANKS] = {tally->bank_turns, "turns of shared memory"},
+        [VERDICT_OPERATIONS] = {demand->operations, "operations"},
+        [VERDICT_INSTRUCTIONS] = {tally->instructions, "instructions of a subgroup"},
+        [VERDICT_ATOMICS] = {tally->atomics, "atomics"},
+    };
+    return pool_format(pool, "At the device's best rate, its %s %s take %s of its %s.",
+                       whole(amounts[verdict->reason].count).text, amounts[verdict->reason].things,
+                       duration(fmin(verdict->busy_ns, verdict->time_ns)).text, duration(verdict->time_ns).text);
+}
+
+const char *verdict_describe(const struct verdict_basis *basis, const struct verdict *verdict, struct pool *pool) {
+    const struct demand *demand = &basis->demand;
+    switch (verdict->reason) {
+    case VERDICT_NO_TIME:
+        return "No call with these counts has a time of its own. A call is either counted or timed, so run it more "
+               "often.";
+    case VERDICT_CALLS_DIFFER:
+        return "Its calls do different amounts of work under one shape, so the counted ones say too little of the "
+               "timed "
+               "ones.";
+    case VERDICT_NO_ROOFS:
+        return "The device's roofs were not measured.";
+    case VERDICT_MODEL_FAILS:
+        return pool_format(pool,
+                           "The model fails for this kernel: its counts need %s under the roofs, and it took %s. The "
+                           "driver may have removed work, or the kernel beats our benchmarks.",
+                           duration(verdict->limit_ns).text, duration(verdict->time_ns).text);
+    case VERDICT_LAUNCH:
+        return pool_format(pool, "Launching takes %s of its %s, as it would for an empty kernel.",
+                           duration(verdict->launch_ns).text, duration(verdict->time_ns).text);
+    case VERDICT_FOOTPRINT:
+    case VERDICT_COLD_FOOTPRINT:
+        return describe_traffic(demand, verdict, pool);
+    case VERDICT_FEW_INVOCATIONS:
+        return pool_format(pool, "It has %s invocations, and the device has room for %s at once.",
+                           whole(demand->workgroups * demand->threads).text,
+                           units_count(demand->roofs->resident_invocations).text);
+    case VERDICT_WAITING:
+    case VERDICT_FAULT:
+        return pool_format(pool,
+                           "Nothing that was counted fills over %s of its time, so it most likely waits: for loads, at "
+                           "barriers, or on slow instructions.",
+                           units_percent(share_of(verdict->busy_ns, verdict->time_ns)).text);
+    default:
+        return describe_amount(demand, verdict, pool);
+    }
+}
