@@ -242,9 +242,15 @@ static void note_end_stamps(struct draft *draft, const struct report_queue *queu
         [CAPTURE_VERDICT_UNSAFE] = "the self-check's kernels computed wrongly between launch stamps",
     };
     const struct capture_check *check = &queue->facts.check;
-    const bool is_late = queue->facts.placement == CAPTURE_PLACEMENT_BEFORE_BARRIER;
-    note(draft, REMARK, "end_stamps", "End stamps were used%s (%s)%s%s%s.", is_late ? " before barriers" : "",
-         is_late ? "the self-check found that they land late after one" : verdicts[check->verdict],
+    const char *where = "", *why = verdicts[check->verdict];
+    if (queue->facts.placement == CAPTURE_PLACEMENT_BEFORE_BARRIER) {
+        where = " before barriers";
+        why = "the self-check found that they land late after one";
+    } else if (queue->facts.placement == CAPTURE_PLACEMENT_LAUNCH) {
+        where = " for most groups";
+        why = "launch stamps are not proved for their commands or barriers";
+    }
+    note(draft, REMARK, "end_stamps", "End stamps were used%s (%s)%s%s%s.", where, why,
          check->end_stamp_ns ? ": each adds about " : "",
          check->end_stamp_ns ? units_duration(check->end_stamp_ns).text : "",
          !check->end_stamp_ns   ? ""
@@ -266,7 +272,8 @@ static void note_placement(struct draft *draft) {
             are_unsafe |= placement == CAPTURE_PLACEMENT_BUFFER && check->verdict == CAPTURE_VERDICT_UNSAFE;
             are_wrong |= check->end_stamps == CAPTURE_END_STAMPS_WRONG;
             flush_ns = max_of(flush_ns, check->buffer_flush_ns);
-            if (placement == CAPTURE_PLACEMENT_END || placement == CAPTURE_PLACEMENT_BEFORE_BARRIER)
+            if (placement == CAPTURE_PLACEMENT_END || placement == CAPTURE_PLACEMENT_BEFORE_BARRIER ||
+                (placement == CAPTURE_PLACEMENT_LAUNCH && queue->has_mostly_end_stamps))
                 end_stamped = queue;
             else
                 drains |= check->end_stamp_drains;

@@ -136,6 +136,7 @@ struct report_queue {
     const struct timeline_process *process; /* one of the report's */
     struct capture_queue facts;
     struct report_usage usage;
+    bool has_mostly_end_stamps; /* whatever its placement */
 };
 
 struct report_device {

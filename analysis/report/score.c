@@ -42,8 +42,9 @@ static void add_queues(struct draft *draft) {
         const struct timeline_queue *queue = *entry;
         struct report_device *device = &report->devices.items[queue->device->index];
         const struct report_usage usage = ledger_queue_usage(draft->ledger, queue);
-        device->queues.items[device->queues.count++] = (struct report_queue){
-            pool_text(draft->pool, queue->name), &report->processes.items[queue->process->index], queue->facts, usage};
+        device->queues.items[device->queues.count++] =
+            (struct report_queue){pool_text(draft->pool, queue->name), &report->processes.items[queue->process->index],
+                                  queue->facts, usage, false};
         device->usage.total_ns += usage.total_ns;
         device->usage.operations += usage.operations;
         device->usage.dispatches += usage.dispatches;
@@ -51,6 +52,7 @@ static void add_queues(struct draft *draft) {
         device->usage.memory_bytes = sum_saturating(device->usage.memory_bytes, usage.memory_bytes);
         if (usage.operations) {
             const struct ledger_queue *sums = &draft->ledger->queues.items[queue->index];
+            device->queues.items[device->queues.count - 1].has_mostly_end_stamps = sums->end_stamp_lead > 0;
             known_bytes_ns[device->index] += sums->known_bytes_ns;
             report->stamps_ns +=
                 sums->stamps_ns + up_to((int64_t)(sums->end_stamps * queue->facts.check.end_stamp_ns +

@@ -141,7 +141,8 @@ void stamps_interrupt(struct meter *meter) {
     }
     if (was_due)
         become_wary(meter);
-    meter->launch = LAUNCH_NONE;
+    if (meter->launch < LAUNCH_END_DUE) /* an end stamp may follow anything */
+        meter->launch = LAUNCH_NONE;
 }
 
 static void end_before_barrier(struct meter *meter, enum barred barred) {

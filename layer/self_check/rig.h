@@ -5,10 +5,15 @@
 #include "kernels/twin.h"
 #include "measure/slots.h"
 
+/* Whether a call of the device of the `rig` in scope succeeds. */
+#define RIG_DOES(call) (rig->device->vk.call == VK_SUCCESS)
+
 enum {
     RIG_STAMPS = 1024,
-    RIG_BUFFERS = 11, /* command buffers in one run */
-    RIG_LINKS = 16,   /* counters that kernels pass on to each other; number 0 is none */
+    RIG_BUFFERS = 11,  /* command buffers in one run */
+    RIG_LINKS = 16,    /* counters that kernels pass on to each other; number 0 is none */
+    RIG_GRID_AT = 256, /* the buffer holds those counters, an indirect grid, and the two halves of a copy */
+    RIG_HALVES_AT = 512,
 };
 
 struct check_rig {
@@ -58,6 +63,10 @@ struct rig_kernel {
 
 /* Compiles the kernel that rig_begin() binds from now on. */
 bool rig_use_kernel(struct check_rig *rig, const struct rig_kernel *kernel);
+
+/* Readies the grid and the image, and pays for whatever a driver does on first use: compiling, paging memory in, waking
+ * the GPU. */
+bool rig_warm_up(struct check_rig *rig);
 
 bool rig_begin(struct check_rig *rig);
 

@@ -172,6 +172,7 @@ int main(int argc, char **argv) {
         INSIDE_TRIAL(random_streams_read_true, "host_reset=0 families=ct/1/36 period_ns=52.08", ""),
         INSIDE_TRIAL(random_streams_read_true, "clock_bits=32 period_ns=0.02", ""),
         TRIAL(random_streams_read_true, "late_launch=all", ""),
+        TRIALS(random_streams_read_true, "top_waits=1 late_stamps=stream", ""),
         TRIAL(random_streams_read_true, "late_launch=indirect,copy early_launch=execution,image,sync2,event", ""),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

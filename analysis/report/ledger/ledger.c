@@ -58,7 +58,7 @@ bool ledger_approach(struct ledger *ledger, struct ledger_entry *entry) {
 }
 
 static void count_work(struct ledger_queue *queue, struct ledger_entry *entry) {
-    uint64_t works = 0, stamps = 0, end_stamps = 0, known_bytes = queue->usage.memory_bytes;
+    uint64_t works = 0, stamps = 0, end_stamps = 0, unlaunched = 0, known_bytes = queue->usage.memory_bytes;
     int64_t known_bytes_ns = 0, stamps_ns = 0, empty_ns = 0, longest_ns = 0;
     LEDGER_EACH_LAP (lap, entry) {
         uint64_t bytes = lap->works[0]->facts.memory_bytes;
@@ -71,6 +71,7 @@ static void count_work(struct ledger_queue *queue, struct ledger_entry *entry) {
         } else {
             stamps++;
             end_stamps += (lap->flags & CAPTURE_LAP_END_STAMP) != 0;
+            unlaunched += (lap->flags & (CAPTURE_LAP_END_STAMP | CAPTURE_LAP_LAUNCH_TO_END)) == CAPTURE_LAP_END_STAMP;
             stamps_ns += lap->duration_ns - lap->cost_ns;
         }
         if (bytes != CAPTURE_UNKNOWN_BYTES) {
@@ -81,6 +82,8 @@ static void count_work(struct ledger_queue *queue, struct ledger_entry *entry) {
     if (!entry->laps->queue->facts.check.stamps_priced) {
         queue->laps += stamps;
         queue->end_stamps += end_stamps;
+    } else {
+        queue->end_stamp_lead += 2 * (int64_t)unlaunched - (int64_t)stamps;
     }
     entry->longest_ns = longest_ns;
     entry->clocked_count = entry->count - stamps;

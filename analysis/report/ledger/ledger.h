@@ -60,6 +60,7 @@ struct ledger_queue {
     int64_t known_bytes_ns, busy_until_ns;
     int64_t stamps_ns;         /* taken off its laps */
     uint64_t laps, end_stamps; /* of those whose stamps are not priced */
+    int64_t end_stamp_lead;    /* of the others: how many more an end stamp delayed than not */
     int64_t late_ns;           /* busy past the window's end, as it stood after `late_after` extensions */
     uint64_t late_after;
 };
