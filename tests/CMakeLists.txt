@@ -10,6 +10,19 @@ endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/lib)
 
+# Adds a test of the command for each personality of the mock. Sanitizers get the two that take paths of their own.
+function(vklap_test_personalities name)
+    set(personalities turnip honeykrisp)
+    if(NOT VKLAP_SANITIZE)
+        list(APPEND personalities radv anv anv_xe2 nvk)
+    endif()
+    set(on_mock VKLAP_TEST_VALIDATION=0 VK_DRIVER_FILES=${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/mock_icd.json)
+    foreach(like IN LISTS personalities)
+        add_test(NAME ${name}_like_${like} COMMAND ${ARGN})
+        set_tests_properties(${name}_like_${like} PROPERTIES ENVIRONMENT "${on_mock};VKLAP_TEST_MOCK_LIKE=${like}")
+    endforeach()
+endfunction()
+
 # Each folder here is one suite, or code that suites share. Its name labels its tests: ctest -L NAME.
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)

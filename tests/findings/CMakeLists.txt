@@ -7,6 +7,7 @@ target_link_libraries(planted PRIVATE planted_faults)
 
 add_executable(test_findings test_findings.c)
 add_test(NAME findings COMMAND test_findings)
+vklap_test_personalities(findings test_findings)
 
 # For a real GPU: what each finding predicts, beside what its twin saves.
 add_executable(savings savings.c)

@@ -27,7 +27,8 @@ struct outcome {
     cJSON *report;
     const cJSON *findings;
     double score;
-    int64_t busy_ns; /* from the first dispatch on */
+    int64_t busy_ns; /* from the first dispatch on, and with no stamps */
+    bool is_clocked;
     uint64_t rounds; /* over all invocations */
 };
 
@@ -49,8 +50,11 @@ static struct outcome outcome_with(const char *variable, const char *script, con
             memcpy(&push, work->record.push, sizeof push);
             outcome.rounds += (uint64_t)work->record.compute_units * work->kernel->workgroup[0] * push.rounds;
         }
+        const struct captured_lap *lap = &captured->laps.items[work->lap];
+        const struct capture_check *check = &captured->submissions.items[lap->submission].queue->check;
         if (outcome.rounds)
-            outcome.busy_ns += captured->laps.items[work->lap].duration_ns;
+            outcome.busy_ns += lap->duration_ns - (lap->flags & CAPTURE_LAP_END_STAMP ? check->end_stamp_ns : 0);
+        outcome.is_clocked |= lap->flags & CAPTURE_LAP_CLOCKED;
     }
     assert_true(outcome.rounds > 0);
     return outcome;
@@ -106,8 +110,9 @@ static void fusing_a_pair_saves_what_was_predicted_for_it(void **state) {
     const int64_t saved_ns = faulty.busy_ns - fixed.busy_ns;
     assert_in_range(predicted_for_scale(&faulty, "tiny_dispatches"), saved_ns * 3 / 4, saved_ns * 5 / 4);
     struct outcome inside = outcome_with("VK_VKLAP_PROFILER_MODE=inside", "launch_ns=1200", "barrier_gaps", "faulty");
-    assert_in_range(predicted_for_scale(&inside, "barrier_gaps") + predicted_for_scale(&inside, "tiny_dispatches"),
-                    saved_ns * 9 / 10, saved_ns * 11 / 10);
+    assert_true(inside.is_clocked || getenv("VKLAP_TEST_MOCK_LIKE")); /* some personalities have no such clock */
+    const int64_t gaps_ns = inside.is_clocked ? predicted_for_scale(&inside, "barrier_gaps") : 0;
+    assert_in_range(gaps_ns + predicted_for_scale(&inside, "tiny_dispatches"), saved_ns * 9 / 10, saved_ns * 11 / 10);
     cJSON_Delete(inside.report);
     outcome_expect(&fixed, fixed.score > faulty.score, "the twin scores higher");
     cJSON_Delete(faulty.report);

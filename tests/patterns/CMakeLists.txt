@@ -21,18 +21,34 @@ target_include_directories(stutter_layer SYSTEM PRIVATE ${VULKAN_INCLUDE_DIRS})
 configure_file(stutter/layer.json ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/stutter/layer.json COPYONLY)
 add_dependencies(test_patterns stutter_layer)
 
-# Adds a test for each source file, on the loader, lavapipe and validation layer under `prefix`.
-function(patterns_add stack prefix)
+# Adds a test for each source file, with one of the variables of harness.h, or none.
+function(patterns_add stack variable)
     foreach(source IN LISTS ARGN)
         cmake_path(GET source STEM topic)
         add_test(NAME patterns_${topic}${stack} COMMAND test_patterns ${topic})
-        if(prefix)
-            set_tests_properties(patterns_${topic}${stack} PROPERTIES ENVIRONMENT VKLAP_TEST_STACK=${prefix})
-        endif()
+        set_tests_properties(patterns_${topic}${stack} PROPERTIES ENVIRONMENT "${variable}")
     endforeach()
 endfunction()
 
 patterns_add("" "" ${topic_sources})
+
+# SwiftShader comes with Chromium. It has no calibrated clock, and it is slow, so sanitizers get only the waits.
+set(swiftshader /usr/lib/chromium/vk_swiftshader_icd.json)
+set(swiftshader_sources ${topic_sources})
+list(FILTER swiftshader_sources EXCLUDE REGEX "/(disks|filters|memory|neighbours)\\.c$")
+if(VKLAP_SANITIZE)
+    list(FILTER swiftshader_sources INCLUDE REGEX "/submissions\\.c$")
+endif()
+if(EXISTS ${swiftshader})
+    patterns_add(_swiftshader VK_DRIVER_FILES=${swiftshader} ${swiftshader_sources})
+else()
+    add_test(NAME patterns_swiftshader COMMAND sh -c "echo 'Chromium is missing: ./dev test installs it'; exit 77")
+    set_tests_properties(patterns_swiftshader PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+
+# The topics that are about order and time, and need nothing that the mock lacks.
+vklap_test_personalities(patterns test_patterns boundaries queues random reuse secondaries self_check simultaneous
+                         submissions timing)
 
 # The topics in newer/ need the headers of Vulkan 1.4, whichever the layer was built with.
 set(vk14 ${VKLAP_DEPS}/vk14)
@@ -45,7 +61,7 @@ if(EXISTS ${vk14}/include/vulkan/vulkan_core.h)
     if(VKLAP_SANITIZE)
         list(FILTER topic_sources INCLUDE REGEX "/(presenting|resources)\\.c$")
     endif()
-    patterns_add(_vk14 ${vk14} ${topic_sources} ${newer_sources})
+    patterns_add(_vk14 VKLAP_TEST_STACK=${vk14} ${topic_sources} ${newer_sources})
 else()
     add_test(NAME patterns_vk14 COMMAND sh -c "echo 'Vulkan 1.4 is not in VKLAP_DEPS: ./dev test installs it'; exit 77")
     set_tests_properties(patterns_vk14 PROPERTIES SKIP_RETURN_CODE 77)

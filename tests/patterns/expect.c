@@ -45,7 +45,7 @@ void expect_overheads_apart(const struct captured *captured) {
         }
 }
 
-static int64_t clock_error_ns(const struct captured *captured) {
+int64_t stated_clock_error_ns(const struct captured *captured) {
     int64_t error_ns = 0;
     ARRAY_EACH (clock, &captured->clocks)
         error_ns = clock->error_ns > error_ns ? clock->error_ns : error_ns;
@@ -53,7 +53,7 @@ static int64_t clock_error_ns(const struct captured *captured) {
 }
 
 static void expect_queue_in_order(const struct captured *captured, const struct capture_queue *queue) {
-    int64_t error_ns = clock_error_ns(captured), free_ns = 0;
+    int64_t error_ns = stated_clock_error_ns(captured), free_ns = 0;
     uint64_t latest_id = 0;
     ARRAY_EACH (submission, &captured->submissions) {
         if (submission->queue != queue)

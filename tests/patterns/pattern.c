@@ -156,7 +156,10 @@ int main(int argc, char **argv) {
     harness_new_folder(shared_home);
     size_t count = 0;
     for (struct pattern *pattern = patterns; pattern < patterns + pattern_count; pattern++) {
-        if (argc > 1 && !pattern_is_in(pattern, argv[1]))
+        bool is_wanted = argc == 1;
+        for (int i = 1; i < argc; i++)
+            is_wanted |= pattern_is_in(pattern, argv[i]);
+        if (!is_wanted)
             continue;
         char mode[HARNESS_CHOICE_BYTES];
         harness_choice(SETTING_MODE, pattern->mode, mode);

@@ -1,6 +1,6 @@
 /* How a pattern is written: a SCENARIO, which is a Vulkan program, and a test of the same name with its known answer.
- * Each file is a topic. `test_patterns [TOPIC]` runs one topic or all; harness.h lists the variables that steer it, and
- * VKLAP_TEST_PLACEMENT=end asks for end stamps on a GPU that would get launch stamps. */
+ * Each file is a topic. `test_patterns [TOPIC]...` runs those topics or all; harness.h lists the variables that steer
+ * it, and VKLAP_TEST_PLACEMENT=end asks for end stamps on a GPU that would get launch stamps. */
 #ifndef VKLAP_PATTERNS_PATTERN_H
 #define VKLAP_PATTERNS_PATTERN_H
 
@@ -71,6 +71,9 @@ void expect_all_timed(const struct captured *captured);
 
 /* No lap overlaps what an inspection took of its queue. */
 void expect_overheads_apart(const struct captured *captured);
+
+/* The largest that the capture admits to. */
+int64_t stated_clock_error_ns(const struct captured *captured);
 
 /* The laps are `expected`, in the form of recording_describe(). In isolate mode a '+' counts as a space. */
 void expect_laps(const struct captured *captured, const char *expected);

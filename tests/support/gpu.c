@@ -138,7 +138,9 @@ static uint32_t queues_plan(struct gpu *gpu, const struct gpu_options *options, 
     uint32_t family_count = MAX_FAMILIES;
     vkGetPhysicalDeviceQueueFamilyProperties(gpu->physical, &family_count, families);
     uint32_t first = family_choose(families, family_count, options->queue_flags | VK_QUEUE_COMPUTE_BIT);
-    uint32_t info_count = options->every_family ? family_count : 1;
+    /* SwiftShader gives one queue for all of its families, which validation holds against the program. */
+    const bool has_others = gpu->properties.vendorID != GPU_VENDOR_SWIFTSHADER;
+    uint32_t info_count = options->every_family && has_others ? family_count : 1;
     for (uint32_t i = 0; i < info_count; i++) {
         uint32_t family = (first + i) % family_count;
         uint32_t count = i == 0 && options->queue_count ? options->queue_count : 1;

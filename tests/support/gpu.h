@@ -32,6 +32,11 @@ void gpu_check(VkResult result, const char *call);
 
 /* Instance and device */
 
+enum {
+    GPU_VENDOR_NVIDIA = 0x10de,
+    GPU_VENDOR_SWIFTSHADER = 0x1ae0,
+};
+
 struct gpu_options {
     uint32_t api_version; /* 0 for 1.2. Timelines are on from 1.2, and synchronization2 from 1.3 */
     const char *application_name;

@@ -2,6 +2,7 @@
 #include "gpu.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define XXH_INLINE_ALL
@@ -48,6 +49,8 @@ uint32_t gpu_work_result(uint64_t rounds) {
 }
 
 void gpu_work_check(const struct gpu_work *work, uint64_t rounds) {
+    if (getenv("VKLAP_TEST_MOCK_LIKE")) /* the mock runs no shader */
+        return;
     uint32_t expected = gpu_work_result(rounds);
     for (size_t i = 0; i < work->buffer.bytes / sizeof(uint32_t); i++)
         if (work->buffer.words[i] != expected)

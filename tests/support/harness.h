@@ -17,6 +17,7 @@
  *     VKLAP_TEST_STACK         a prefix whose loader, lavapipe and validation layer stand in for those of /usr
  *     VKLAP_TEST_VALIDATION    0 to run without the validation layer; without it one must be installed
  *     VKLAP_TEST_QUEUE_FAMILY  see gpu.h
+ *     VKLAP_TEST_MOCK_LIKE     the mock's personality. Kernels' results go unchecked, since it runs none.
  *     VKLAP_TEST_KEEP          keep the runs' folders, and say where they are
  *     VK_DRIVER_FILES or VK_ICD_FILENAMES   a driver in place of lavapipe */
 #ifndef VKLAP_SUPPORT_HARNESS_H

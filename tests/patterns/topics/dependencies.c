@@ -22,7 +22,7 @@
 enum {
     STREAMS_ON_A_GPU = 200,
     STREAMS_ON_A_CPU = 24,
-    NVIDIA = 0x10de,
+    STREAMS_ON_SWIFTSHADER = 6,
     GROUPS = 16, /* in a stream */
     MAX_GROUP_WORKS = 6,
     MAX_WORKS = GROUPS * MAX_GROUP_WORKS,
@@ -428,7 +428,7 @@ static void bench_open(struct bench *bench, const char *application_name) {
     bench->grids = gpu_buffer(gpu, sizeof grids, GPU_MEMORY_DEVICE);
     bench->results = gpu_buffer(gpu, sizeof bench->expected, GPU_MEMORY_HOST);
     const char *plants = getenv(PLANT_VARIABLE), *avoided = getenv(AVOID_VARIABLE);
-    if (avoided && gpu->properties.vendorID == NVIDIA) {
+    if (avoided && gpu->properties.vendorID == GPU_VENDOR_NVIDIA) {
         bench->avoids_asides = strstr(avoided, ASIDES) && strcmp(application_name, "ggml-vulkan") == 0;
         bench->avoids_secondaries = strstr(avoided, SECONDARIES);
     }
@@ -441,8 +441,9 @@ SCENARIO(dependent_streams) {
     static struct bench bench;
     bench_open(&bench, argument);
     const struct gpu *gpu = bench.gpu;
-    const uint32_t count =
-        gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? STREAMS_ON_A_CPU : STREAMS_ON_A_GPU;
+    const uint32_t count = gpu->properties.vendorID == GPU_VENDOR_SWIFTSHADER          ? STREAMS_ON_SWIFTSHADER
+                           : gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? STREAMS_ON_A_CPU
+                                                                                       : STREAMS_ON_A_GPU;
     uint32_t wrong_count = 0, first_wrong = 0;
     for (uint32_t seed = 0, turn = 0; seed < count; turn++) {
         const struct gpu_queue *queue = &gpu->queues[turn % gpu->queue_count];

@@ -92,6 +92,7 @@ SCENARIO(hundreds_wait_for_the_host) {
     gpu_timeline_signal(rig.gpu, gate, 1);
     scenario_tell("after", clock_now_ns());
     gpu_idle(rig.gpu);
+    scenario_tell("idle", clock_now_ns());
     rig_close(&rig, WAITING / 2, WAITING / 2);
 }
 
@@ -103,6 +104,10 @@ TEST(hundreds_wait_for_the_host) {
         assert_in_range(submission_of(captured, lap)->signal_ns, scenario_told(run, "before"),
                         scenario_told(run, "after"));
     assert_true(captured->laps.items[0].start_ns + captured->clocks.items[0].error_ns >= scenario_told(run, "before"));
+    if (!captured->clocks.items[0].calibrated)
+        assert_true(captured->laps.items[0].start_ns >= submission_of(captured, 0)->signal_ns);
+    const struct captured_lap *last = &captured->laps.items[WAITING - 1];
+    assert_true(last->start_ns + last->duration_ns - stated_clock_error_ns(captured) <= scenario_told(run, "idle"));
 }
 
 /* The third submission waits for the second through a binary semaphore, and the fourth for the first by timeline. */

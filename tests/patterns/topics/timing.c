@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+#include "base/numbers.h"
+
 enum {
     TURNS = 9,
     LONG_GROUPS = 16,
@@ -13,6 +15,10 @@ enum {
 
 static bool is_cpu(const struct gpu *gpu) {
     return gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+}
+
+static uint32_t long_rounds(const struct gpu *gpu) {
+    return GPU_WORK_MAX_ROUNDS / (gpu->properties.vendorID == GPU_VENDOR_SWIFTSHADER ? 8 : 1);
 }
 
 SCENARIO(short_copy_long) {
@@ -26,7 +32,7 @@ SCENARIO(short_copy_long) {
     VkCommandBuffer commands = gpu_commands(gpu, 0);
     for (int turn = 0; turn < 2 * TURNS; turn++) {
         if (turn % 2)
-            gpu_work_record(commands, &lengthy, LONG_GROUPS, GPU_WORK_MAX_ROUNDS);
+            gpu_work_record(commands, &lengthy, LONG_GROUPS, long_rounds(gpu));
         else
             gpu_work_record(commands, &brief, 1, 1);
         gpu_barrier_between(commands, compute | transfer, transfer);
@@ -35,12 +41,23 @@ SCENARIO(short_copy_long) {
     }
     rig_run(gpu, commands);
     gpu_work_check(&brief, TURNS);
-    gpu_work_check(&lengthy, TURNS * GPU_WORK_MAX_ROUNDS);
+    gpu_work_check(&lengthy, (uint64_t)TURNS * long_rounds(gpu));
     gpu_close(gpu);
 }
 
+static int64_t quickest_ns(const struct captured *captured, const char *name) {
+    int64_t found_ns = INT64_MAX;
+    ARRAY_EACH (work, &captured->works)
+        if (strcmp(work->name, name) == 0)
+            found_ns = min_of(found_ns, captured->laps.items[work->lap].duration_ns);
+    return found_ns;
+}
+
+/* On a busy machine most of SwiftShader's kernels wait milliseconds for its threads, so there the least times count. */
 static void expect_much_longer(const struct captured *captured, const char *longer, const char *shorter) {
-    int64_t long_ns = captured_median_ns(captured, longer), short_ns = captured_median_ns(captured, shorter);
+    const bool is_swiftshader = captured->devices.items[0]->vendor_id == GPU_VENDOR_SWIFTSHADER;
+    const int64_t long_ns = (is_swiftshader ? quickest_ns : captured_median_ns)(captured, longer),
+                  short_ns = (is_swiftshader ? quickest_ns : captured_median_ns)(captured, shorter);
     if (short_ns <= 0 || long_ns < 3 * short_ns)
         fail_msg("%s took %" PRId64 " ns and %s %" PRId64 " ns", longer, long_ns, shorter, short_ns);
 }
@@ -58,7 +75,7 @@ SCENARIO(short_long) {
     struct gpu_work brief = gpu_work(gpu, "short", 1), lengthy = gpu_work(gpu, "long", LONG_GROUPS);
     VkCommandBuffer commands = gpu_commands(gpu, 0);
     for (int turn = 0; turn < TURNS; turn++) {
-        gpu_work_record(commands, &lengthy, LONG_GROUPS, GPU_WORK_MAX_ROUNDS);
+        gpu_work_record(commands, &lengthy, LONG_GROUPS, long_rounds(gpu));
         if (!*argument)
             gpu_barrier(commands);
         rig_step(commands, &brief);

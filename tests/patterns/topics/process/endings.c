@@ -51,6 +51,10 @@ SCENARIO(destroyed_from_atexit) {
     if (*argument)
         REQUIRE(atexit(finish_at_exit) == 0);
     two_steps();
+    /* These two drivers have torn themselves down by then, and crash with no layer too. */
+    const uint32_t vendor = rig.gpu->properties.vendorID;
+    if (*argument && (vendor == GPU_VENDOR_NVIDIA || vendor == GPU_VENDOR_SWIFTSHADER))
+        _exit(GPU_EXIT_UNSUPPORTED);
     last_commands = rig_primary(rig.gpu, &rig.a, 0);
     if (!*argument)
         REQUIRE(atexit(finish_at_exit) == 0);

@@ -2,7 +2,6 @@
 #include "pattern.h"
 
 enum {
-    VENDOR_NVIDIA = 0x10de,
     MAX_TRIES = 5,
 };
 
@@ -36,17 +35,23 @@ static struct checked check_until_conclusive(const struct pattern *test, const c
     }
 }
 
+static enum capture_placement end_placement(const struct capture_check *check) {
+    return check->end_stamps == CAPTURE_END_STAMPS_LATE ? CAPTURE_PLACEMENT_BEFORE_BARRIER : CAPTURE_PLACEMENT_END;
+}
+
 TEST_ONCE(runs_once_and_is_cached) {
     char home[PATH_MAX];
     harness_new_folder(home);
     struct checked first = check_until_conclusive(test, home);
     const struct capture_check *check = &first.queue->check;
-    if (first.device->is_cpu)
+    if (first.device->is_cpu) {
         assert_int_equal(check->verdict, CAPTURE_VERDICT_REFUSED);
-    if (first.device->vendor_id == VENDOR_NVIDIA)
+        assert_int_equal(first.queue->placement, CAPTURE_PLACEMENT_END);
+    }
+    if (first.device->vendor_id == GPU_VENDOR_NVIDIA)
         assert_int_equal(check->verdict, CAPTURE_VERDICT_PROVED);
     assert_int_equal(first.queue->placement,
-                     check->verdict == CAPTURE_VERDICT_PROVED ? CAPTURE_PLACEMENT_LAUNCH : CAPTURE_PLACEMENT_END);
+                     check->verdict == CAPTURE_VERDICT_PROVED ? CAPTURE_PLACEMENT_LAUNCH : end_placement(check));
     assert_true(check->took_ns > 0 && check->launch_floor_ns > 0 && check->copy_bytes_per_s > 0);
 
     struct checked second = check_run(test, home, "VK_VKLAP_PROFILER_PLACEMENT=auto");
@@ -55,7 +60,7 @@ TEST_ONCE(runs_once_and_is_cached) {
     assert_int_equal(second.queue->check.launch_floor_ns, check->launch_floor_ns);
     assert_int_equal(second.queue->placement, first.queue->placement);
 
-    assert_int_equal(check_run(test, home, "VK_VKLAP_PROFILER_PLACEMENT=end").queue->placement, CAPTURE_PLACEMENT_END);
+    assert_int_equal(check_run(test, home, "VK_VKLAP_PROFILER_PLACEMENT=end").queue->placement, end_placement(check));
 }
 
 TEST_ONCE(a_damaged_cache_is_not_believed) {
