@@ -41,6 +41,7 @@ static void forget_streak(struct steps_pattern *pattern) {
 
 static bool weigh_step(struct steps_pattern *pattern, const struct steps_mark *mark) {
     const struct steps_mark *last = &pattern->current.last;
+#pragma GCC unroll 8
     for (size_t kind = 0; kind < ONE_OFFS_KINDS; kind++) {
         const int64_t ns = mark->lost_ns[kind] - last->lost_ns[kind];
         if (ns > pattern->heaviest[kind].least_ns &&

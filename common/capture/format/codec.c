@@ -138,7 +138,8 @@ uint32_t code_enum(struct codec *codec, uint32_t value, uint32_t count, uint32_t
 }
 
 int64_t code_signed(struct codec *codec, int64_t value, int64_t from, int64_t limit) {
-    value = (int64_t)code_difference(codec, (uint64_t)clamped(value, -limit, limit), (uint64_t)from);
+    value =
+        (int64_t)code_difference(codec, codec->reading ? 0 : (uint64_t)clamped(value, -limit, limit), (uint64_t)from);
     if (value >= -limit && value <= limit)
         return value;
     codec_fail(codec, CODEC_INVALID);
@@ -207,7 +208,7 @@ uint32_t code_new_id(struct codec *codec, uint32_t id, enum id_kind kind) {
 }
 
 uint32_t code_id(struct codec *codec, uint32_t id, enum id_kind kind) {
-    id = code_u32(codec, id_sets_has(codec->ids, kind, id) ? id : 0);
+    id = code_u32(codec, !codec->reading && id_sets_has(codec->ids, kind, id) ? id : 0);
     if (!id || id_sets_has(codec->ids, kind, id))
         return id;
     codec_fail(codec, CODEC_INVALID);

@@ -115,7 +115,7 @@ static inline uint64_t code_number(struct codec *codec, uint64_t value, uint64_t
 uint32_t code_enum(struct codec *codec, uint32_t value, uint32_t count, uint32_t unknown);
 
 static inline uint64_t code_difference(struct codec *codec, uint64_t value, uint64_t from) {
-    return from + zigzag_unpack(code_number(codec, zigzag_pack(value - from), UINT64_MAX));
+    return from + zigzag_unpack(code_number(codec, codec->reading ? 0 : zigzag_pack(value - from), UINT64_MAX));
 }
 
 int64_t code_signed(struct codec *codec, int64_t value, int64_t from, int64_t limit);

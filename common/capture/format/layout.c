@@ -209,7 +209,8 @@ static void layout_unfinished(struct codec *codec, struct capture_unfinished *un
                                     CAPTURE_MAX_UNFINISHED_KERNELS, sizeof *unfinished->kernels, layout_calls);
 }
 
-static void layout_task(struct codec *codec, struct capture_task *task) {
+/* Tasks and submissions can be as many as the laps, so their fields are coded with no calls. */
+__attribute__((flatten)) static void layout_task(struct codec *codec, struct capture_task *task) {
     task->name = code_id(codec, task->name, ID_LABEL);
     task->flags = code_u32(codec, task->flags);
     task->thread = code_thread(codec, task->thread);
@@ -239,7 +240,7 @@ static void layout_activity(struct codec *codec, struct capture_activity *activi
     activity->busy_ns = (int64_t)code_number(codec, (uint64_t)activity->busy_ns, (uint64_t)activity->duration_ns);
 }
 
-static void layout_submission(struct codec *codec, struct capture_submission *submission) {
+__attribute__((flatten)) static void layout_submission(struct codec *codec, struct capture_submission *submission) {
     submission->id = codec->last.submission = code_difference(codec, submission->id, codec->last.submission);
     submission->queue = code_id(codec, submission->queue, ID_QUEUE);
     submission->thread = code_thread(codec, submission->thread);
