@@ -9,10 +9,14 @@
 #define NS_PER_MS INT64_C(1000000)
 #define NS_PER_S INT64_C(1000000000)
 
-static inline int64_t clock_now_ns(void) {
+static inline int64_t clock_read_ns(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+static inline int64_t clock_now_ns(void) {
+    return clock_read_ns(CLOCK_MONOTONIC);
 }
 
 static inline struct timespec clock_timespec(int64_t ns) {
@@ -21,9 +25,7 @@ static inline struct timespec clock_timespec(int64_t ns) {
 
 /* For the timed waits that take CLOCK_REALTIME. ThreadSanitizer does not know their monotonic twins. */
 static inline struct timespec clock_wall_deadline(int64_t from_now_ns) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    return clock_timespec(now.tv_sec * NS_PER_S + now.tv_nsec + from_now_ns);
+    return clock_timespec(clock_read_ns(CLOCK_REALTIME) + from_now_ns);
 }
 
 /* The processor's own counter: the TSC on x86-64, CNTVCT on Arm64, and nanoseconds elsewhere. */

@@ -11,6 +11,7 @@
 #include "core/summons.h"
 
 #define PASS_EVERY_NS (15 * NS_PER_MS)
+#define LEAST_STOP_NS (100 * NS_PER_MS)
 #define LAST_PASS_PATIENCE_NS (450 * NS_PER_MS) /* of the exit's */
 
 enum {
@@ -34,13 +35,15 @@ struct summons summons;
 _Thread_local bool summons_knows_caller;
 static _Thread_local bool is_collector;
 
+/* To oversleep while the process's other threads hardly run either is to have been stopped. */
 static void nap(void) {
-    const int64_t start_ns = clock_now_ns();
+    const int64_t start_ns = clock_now_ns(), start_cpu_ns = clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
     const struct timespec deadline = clock_timespec(start_ns + PASS_EVERY_NS);
     if (!collector.stopping)
         sem_clockwait(&collector.wake, CLOCK_MONOTONIC, &deadline);
     const int64_t end_ns = clock_now_ns();
-    if (end_ns - start_ns < PASS_EVERY_NS + HOST_RECORDS_LEAST_STOP_NS)
+    if (end_ns - start_ns < PASS_EVERY_NS + LEAST_STOP_NS ||
+        clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - start_cpu_ns > (end_ns - start_ns) / 2)
         return;
     pthread_mutex_lock(&sink.lock);
     host_records_write_stop(start_ns, end_ns);

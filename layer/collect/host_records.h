@@ -13,9 +13,6 @@ bool host_records_pass_filter(struct device *device, const struct kernel *kernel
 /* Writes what the host did towards a submission while its queue stood idle. */
 void host_records_write_activities(const struct submission *submission, int64_t idle_since_ns);
 
-/* The collector's thread oversleeps by this much only if the whole process was stopped. */
-#define HOST_RECORDS_LEAST_STOP_NS (100 * NS_PER_MS)
-
 void host_records_write_stop(int64_t start_ns, int64_t end_ns);
 
 /* A CPU device stops with its process. This takes the latest stop off a lap of such a device that holds most of it,

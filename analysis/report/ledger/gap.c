@@ -26,7 +26,8 @@ enum {
  * milliseconds at a time, which lifts the mean too, but leaves the last pause far above it. */
 bool gap_task_spins(struct gap_spinner *spinner, const struct timeline_task *task) {
     const struct capture_task *facts = &task->facts;
-    const int64_t last_pause_ns = facts->flags & CAPTURE_TASK_BLOCKING ? 0 : facts->end_ns - facts->last_yield_ns;
+    const bool knows_last_pause = facts->last_yield_ns && !(facts->flags & CAPTURE_TASK_BLOCKING);
+    const int64_t last_pause_ns = knows_last_pause ? facts->end_ns - facts->last_yield_ns : 0;
     const int64_t away_ns = facts->end_ns - facts->start_ns - last_pause_ns - (int64_t)facts->total_poll_ns;
     const int64_t pause_ns = facts->yield_count > 1 ? away_ns / (int64_t)(facts->yield_count - 1) : INT64_MAX;
     const bool spins = pause_ns < MIN_PAUSE_NS || last_pause_ns / MAX_PAUSE_GROWTH > pause_ns;

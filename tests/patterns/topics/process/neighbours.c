@@ -60,7 +60,8 @@ TEST(beside_a_hog) {
     ARRAY_EACH (lap, &captured->laps)
         inflated += lap->duration_ns > 5 * median_ns + NS_PER_MS;
     cJSON *report = json_report(run);
-    int64_t flagged = json_integer(json_find(json_at(report, "kernels"), "name", "a"), "preempted_count");
+    const cJSON *row = json_find(json_at(report, "kernels"), "name", "a");
+    int64_t flagged = json_integer(row, "preempted_count") + json_integer(row, "warm_up_count");
     cJSON_Delete(report);
     print_message("%jd of %zu laps are plainly inflated, and %jd are flagged\n", (intmax_t)inflated,
                   captured->laps.count, (intmax_t)flagged);
