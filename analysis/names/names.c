@@ -119,6 +119,7 @@ static bool append_kernel(struct names *names, const struct capture_kernel *from
         .hash = from->hash,
         .code_hash = from->code_hash,
         .body_hash = from->body_hash,
+        .spirv = from->spirv,
         .replacement_hash = from->replacement_hash,
         .workgroup = {from->workgroup[0], from->workgroup[1], from->workgroup[2]},
         .constant_count = from->constant_count,

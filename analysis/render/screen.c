@@ -26,6 +26,8 @@ bool screen_close(struct screen *screen) {
 }
 
 int screen_width(const struct screen *screen) {
+    if (screen->folds_late)
+        return screen->options->columns ? screen->options->columns : INT_MAX;
     return screen->options->columns ? (int)min_of(screen->options->columns, PARAGRAPH_COLUMNS) : PARAGRAPH_COLUMNS;
 }
 

@@ -20,6 +20,7 @@ struct screen {
     FILE *out;
     const struct render_options *options;
     int column, indent; /* where the line stands, and where folded text goes on */
+    bool folds_late;    /* only at the terminal's edge, and never in a file */
     struct pool pool;   /* for the caller's strings too */
 };
 

@@ -10,6 +10,8 @@ struct kept_source {
     struct pipeline_layout *layout;
     struct held_sets sets;
     struct pool memory;
+    struct kept_source *earlier; /* the one that it was made from, which holds the layouts; or NULL */
+    atomic_uint references;
 };
 
 /* The structures that bear on how a kernel is compiled. The others carry its old code, its name or answers. */
@@ -53,11 +55,13 @@ static bool keep_pipeline(struct device *device, struct kept_source *kept) {
     VkComputePipelineCreateInfo *info = &kept->pipeline;
     *info = *kept->source.pipeline;
     kept->source.pipeline = info;
-    kept->layout = handle_map_get(&device->objects->pipeline_layouts, HANDLE(info->layout));
-    if (!kept->layout)
-        return false;
-    kept->layout->references++;
-    info->layout = kept->layout->copy;
+    if (!kept->earlier) {
+        kept->layout = handle_map_get(&device->objects->pipeline_layouts, HANDLE(info->layout));
+        if (!kept->layout)
+            return false;
+        kept->layout->references++;
+        info->layout = kept->layout->copy;
+    }
     info->basePipelineHandle = VK_NULL_HANDLE;
     info->basePipelineIndex = -1;
     info->pNext = keep_chain(&kept->memory, info->pNext);
@@ -72,9 +76,11 @@ static bool keep_shader(struct device *device, struct kept_source *kept) {
     struct shader_info *info = &kept->shader;
     *info = *kept->source.shader;
     kept->source.shader = info;
-    if (!held_sets_take(device, info->set_layouts, info->set_layout_count, &kept->sets))
-        return false;
-    info->set_layouts = kept->sets.copies;
+    if (!kept->earlier) {
+        if (!held_sets_take(device, info->set_layouts, info->set_layout_count, &kept->sets))
+            return false;
+        info->set_layouts = kept->sets.copies;
+    }
     info->base.pNext = keep_chain(&kept->memory, info->base.pNext);
     info->code = kept->source.module->words;
     info->code_bytes = kept->source.module->word_count * sizeof(uint32_t);
@@ -90,7 +96,11 @@ struct kernel_source *kept_source_create(struct device *device, const struct ker
     struct kept_source *kept = calloc(1, sizeof *kept);
     if (!kept)
         return NULL;
+    kept->references = 1;
+    if ((kept->earlier = source->kept))
+        kept->earlier->references++;
     kept->source = *source;
+    kept->source.kept = kept;
     kept->source.cache = VK_NULL_HANDLE;
     kept->source.name = NULL;
     kept->source.owns_module = true;
@@ -104,12 +114,13 @@ struct kernel_source *kept_source_create(struct device *device, const struct ker
 }
 
 void kept_source_free(struct kernel_source *source) {
-    struct kept_source *kept = (struct kept_source *)source;
-    if (!kept)
-        return;
-    source_release(source);
-    pipeline_layout_release(kept->layout);
-    held_sets_release(&kept->sets);
-    pool_free(&kept->memory);
-    free(kept);
+    for (struct kept_source *kept = source ? source->kept : NULL, *earlier; kept && !--kept->references;
+         kept = earlier) {
+        earlier = kept->earlier;
+        source_release(&kept->source);
+        pipeline_layout_release(kept->layout);
+        held_sets_release(&kept->sets);
+        pool_free(&kept->memory);
+        free(kept);
+    }
 }

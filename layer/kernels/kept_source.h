@@ -5,7 +5,7 @@
 
 #include "kernels/source.h"
 
-/* `source` must have SPIR-V. NULL when memory runs out. */
+/* `source` must have SPIR-V, and may be a kept one with other code. NULL when memory runs out. */
 struct kernel_source *kept_source_create(struct device *device, const struct kernel_source *source);
 void kept_source_free(struct kernel_source *source); /* takes NULL */
 

@@ -19,7 +19,7 @@ struct pipeline {
 /* Makes the state of what the driver has made, with its twins, and puts it in the device's map. NULL on failure. */
 struct pipeline *pipeline_add(struct device *device, const struct kernel_source *source, struct kernel *kernel,
                               uint64_t handle);
-void pipeline_destroy(void *pipeline); /* takes NULL */
+void pipeline_destroy(void *object); /* takes NULL */
 
 /* Frees the state of whatever the program did not destroy itself. */
 void pipelines_forget(struct device *device);

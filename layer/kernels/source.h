@@ -10,6 +10,7 @@ struct kernel_source {
     const VkComputePipelineCreateInfo *pipeline;
     const struct shader_info *shader;
     VkPipelineCache cache;
+    struct kept_source *kept; /* what holds the request, once the program's call is over; or NULL */
     bool computes, has_base, is_from_binary, is_bound_by_device;
     bool has_statistics; /* the driver was asked to keep them for the program's own pipeline */
     bool wants_assembly; /* of what twin_compile() makes */

@@ -54,3 +54,10 @@ export function synthesize(...settings) {
     execute(process.env.VKLAP_SYNTHESIZE, [run.folder, ...settings]);
     return run;
 }
+
+// That of inspected_scene.c, with `modules` as files.
+export function inspected(kernelCount, ...modules) {
+    const run = new Run();
+    execute(process.env.VKLAP_INSPECTED, [run.folder, kernelCount, ...modules]);
+    return run;
+}

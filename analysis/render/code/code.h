@@ -15,9 +15,17 @@ struct code_verdict {
     bool has_fix; /* the advice is something to change */
 };
 
+/* The rows that may have an inspection: the shapes if the report is grouped so, and else the kernels. */
+const report_rows *code_judged_rows(const struct report *report);
+
+/* Its registers and the like, in a phrase; "" if none is known. It takes NULL. */
+const char *code_compiler_words(const struct report_compiler *compiler, struct pool *pool);
+
 /* For a row that has an inspection. */
 struct code_verdict code_verdict(const struct report *report, const struct report_row *row, struct pool *pool);
-const char *code_fault_advice(const struct report_fault *fault, struct pool *pool);
+
+/* A fault in full: where it is, what it costs, the evidence, and the ways to fix it. */
+const char *code_fault_words(const struct report_fault *fault, struct pool *pool);
 
 /* ---- cells.c ---- */
 

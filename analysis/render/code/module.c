@@ -45,7 +45,8 @@ const uint32_t *code_read_module(const struct report *report, const struct names
         return NULL;
     size_t size_bytes = 0;
     const uint32_t *words = read_attachment(report, ".spv", kernel->facts.spirv, pool, &size_bytes);
-    *problem = !words && errno == ENOENT ? "This kernel's .spv file is missing from the run's folder."
+    *problem = !words && errno == ENOENT ? "This kernel's .spv file is missing from the run's folder: it was deleted, "
+                                           "or the kernel was never counted."
                                          : "This kernel's .spv file in the run's folder is damaged, or cannot be read.";
     *word_count = size_bytes / sizeof *words;
     return words && spirv_word_count(words, *word_count) ? words : NULL;

@@ -3,6 +3,36 @@
 #include "base/units.h"
 #include "render/code/code.h"
 
+const report_rows *code_judged_rows(const struct report *report) {
+    return report->options.grouping == REPORT_BY_SHAPE ? &report->groups : &report->kernels;
+}
+
+const char *code_compiler_words(const struct report_compiler *compiler, struct pool *pool) {
+    if (!compiler)
+        return "";
+    const struct {
+        const char *words;
+        uint32_t value;
+    } figures[] = {{"registers", compiler->facts.registers},
+                   {"bytes spilled", compiler->facts.spill_bytes},
+                   {"bytes of shared memory", compiler->facts.shared_bytes},
+                   {"lanes a subgroup", compiler->facts.subgroup_size}};
+    const char *text = "";
+    for (size_t i = 0; i < COUNT_OF(figures); i++)
+        if (figures[i].value != CAPTURE_UNKNOWN_FIGURE)
+            text = pool_format(pool, "%s%s%s %s", text, *text ? ", " : "", units_count(figures[i].value).text,
+                               figures[i].words);
+    return text;
+}
+
+const char *code_fault_words(const struct report_fault *fault, struct pool *pool) {
+    const char *saving = isnan(fault->saving_ns)
+                             ? ""
+                             : pool_format(pool, ", up to %s a call", units_duration(llround(fault->saving_ns)).text);
+    return pool_format(pool, "%s at %s%s. %s %s", report_kind_key(fault->kind), fault->where, saving, fault->evidence,
+                       fault->action);
+}
+
 static const char *standing_of(const struct report_inspection *inspection, struct pool *pool) {
     if (isnan(inspection->efficiency))
         return "counted, but its limit is unknown";
@@ -13,17 +43,17 @@ static const char *standing_of(const struct report_inspection *inspection, struc
                        units_duration(llround(inspection->limit_ns)).text);
 }
 
+/* An action starts with what to do, and after a colon or a full stop says how. `saving_ns` is NAN on a CPU. */
 static const char *advice_of(enum report_kind kind, const char *where, const char *action, double saving_ns,
                              struct pool *pool) {
-    return pool_format(pool, "Fixing %s%s%s saves up to %s a call. %s", report_kind_key(kind), *where ? " at " : "",
-                       where, units_duration(llround(saving_ns)).text, action);
-}
-
-const char *code_fault_advice(const struct report_fault *fault, struct pool *pool) {
-    if (isnan(fault->saving_ns))
-        return pool_format(pool, "On a GPU it would have %s at %s. %s", report_kind_key(fault->kind), fault->where,
-                           fault->action);
-    return advice_of(fault->kind, fault->where, fault->action, fault->saving_ns, pool);
+    size_t bytes = 0;
+    while (action[bytes] && !(strchr(":.;", action[bytes]) && (action[bytes + 1] == ' ' || !action[bytes + 1])))
+        bytes++;
+    const char *saving = isnan(saving_ns)
+                             ? "would save time on a GPU"
+                             : pool_format(pool, "saves up to %s a call", units_duration(llround(saving_ns)).text);
+    return pool_format(pool, "%.*s%s%s: %s [%s]", (int)bytes, action, *where ? ", at " : "", where, saving,
+                       report_kind_key(kind));
 }
 
 /* These findings are about one kernel too, but need no counts, and so are not among an inspection's faults. */
@@ -43,8 +73,8 @@ struct code_verdict code_verdict(const struct report *report, const struct repor
     double largest_ns = 0;
     ARRAY_EACH (fault, &inspection->faults) {
         if (!verdict.advice && !(report->options.allowed >> fault->kind & 1)) {
-            verdict.advice = code_fault_advice(fault, pool);
-            largest_ns = fault->saving_ns;
+            verdict.advice = advice_of(fault->kind, fault->where, fault->action, fault->saving_ns, pool);
+            largest_ns = isnan(fault->saving_ns) ? INFINITY : fault->saving_ns;
         }
     }
     ARRAY_EACH (finding, &report->findings) {
@@ -59,6 +89,7 @@ struct code_verdict code_verdict(const struct report *report, const struct repor
     }
     verdict.has_fix = verdict.advice;
     if (!verdict.has_fix)
-        verdict.advice = "The counts show no fault that vklap knows a fix for.";
+        verdict.advice = inspection->faults.count ? "Its faults are allowed, and so hidden."
+                                                  : "The counts show no fault that vklap knows a fix for.";
     return verdict;
 }

@@ -74,8 +74,11 @@ static void add_histogram(struct json *model, struct json_node *parent, const st
 
 static void add_histograms(struct json *model, const char *key, const report_rows *rows) {
     const struct report_row *row = rows->items;
-    for (struct json_node *item = json_first_in(model->root, key); item; item = item->next)
+    for (struct json_node *item = json_first_in(model->root, key); item; item = item->next) {
         add_histogram(model, item, &row++->alone);
+        json_remove(item, "inspection"); /* these have no bound on their size: see inspection.c */
+        json_remove(item, "compiler");
+    }
 }
 
 void page_model_add(struct json *model, const struct render_input *input) {

@@ -88,6 +88,11 @@ const struct page_stream *page_detail_at(const struct page_detail *detail, size_
 bool page_timeline_gather(struct json *model, const struct render_input *input, struct page_overview *overview,
                           struct page_detail *detail);
 
+/* ---- inspection.c ---- */
+
+/* Adds the inspected kernels to `model`, if there are any, within a bounded size. */
+void page_inspection_add(struct json *model, const struct render_input *input);
+
 /* ---- model.c ---- */
 
 /* Adds the report to `model`. Long lists are cut, and the model says by how much. */

@@ -16,18 +16,19 @@ static void write_verdict(struct screen *screen, const struct report *report, co
     const struct code_verdict verdict = code_verdict(report, row, &screen->pool);
     const bool is_near = row->inspection->is_near_limit;
     screen->indent = VERDICT_INDENT;
+    screen->folds_late = true;
     screen_say(screen, is_near ? SCREEN_GREEN : SCREEN_BOLD, "%s", verdict.standing);
     screen_line(screen, VERDICT_INDENT);
     screen_say(screen, SCREEN_PLAIN, "%s", verdict.evidence);
     screen_line(screen, VERDICT_INDENT);
     screen_say(screen, verdict.has_fix ? SCREEN_YELLOW : SCREEN_PLAIN, "%s", verdict.advice);
+    screen->folds_late = false;
 }
 
 void text_verdicts(struct screen *screen, const struct report *report, size_t top) {
-    const report_rows *rows = report->options.grouping == REPORT_BY_SHAPE ? &report->groups : &report->kernels;
     const struct report_row *first = NULL;
     size_t count = 0;
-    ARRAY_EACH (row, rows) {
+    ARRAY_EACH (row, code_judged_rows(report)) {
         if (!row->inspection || count++ >= top)
             continue;
         if (!first) {
@@ -50,22 +51,12 @@ void text_verdicts(struct screen *screen, const struct report *report, size_t to
                shell_quote(first->kernel->base_name).text);
 }
 
-static void write_compiler(struct screen *screen, const struct capture_compiler *facts) {
-    const struct {
-        const char *words;
-        uint32_t value;
-    } figures[] = {{"registers", facts->registers},
-                   {"bytes spilled", facts->spill_bytes},
-                   {"bytes of shared memory", facts->shared_bytes},
-                   {"lanes a subgroup", facts->subgroup_size}};
-    for (size_t i = 0, shown = 0; i < COUNT_OF(figures); i++) {
-        if (figures[i].value == CAPTURE_UNKNOWN_FIGURE)
-            continue;
-        if (!shown)
-            text_fact(screen, "compiler");
-        screen_say(screen, SCREEN_PLAIN, "%s%s %s", shown++ ? ", " : "", units_count(figures[i].value).text,
-                   figures[i].words);
-    }
+static void write_compiler(struct screen *screen, const struct report_compiler *compiler) {
+    const struct capture_compiler *facts = &compiler->facts;
+    const char *words = code_compiler_words(compiler, &screen->pool);
+    if (*words)
+        text_fact(screen, "compiler");
+    screen_say(screen, SCREEN_PLAIN, "%s", words);
     if (facts->statistic_count)
         text_fact(screen, "driver says");
     for (uint32_t i = 0; i < facts->statistic_count; i++)
@@ -94,7 +85,7 @@ static void write_counts(struct screen *screen, const struct report_inspection *
     }
     ARRAY_EACH (fault, &inspection->faults) {
         text_fact(screen, "fault");
-        screen_say(screen, SCREEN_PLAIN, "%s %s", fault->evidence, code_fault_advice(fault, &screen->pool));
+        screen_say(screen, SCREEN_PLAIN, "%s", code_fault_words(fault, &screen->pool));
     }
 }
 
@@ -143,7 +134,7 @@ static void write_assembly(struct screen *screen, const char *text) {
 
 void text_kernel_facts(struct screen *screen, const struct report *report, const struct report_row *row) {
     if (row->compiler)
-        write_compiler(screen, &row->compiler->facts);
+        write_compiler(screen, row->compiler);
     if (!row->inspection)
         return;
     write_counts(screen, row->inspection);

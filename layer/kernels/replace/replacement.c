@@ -55,7 +55,7 @@ struct replacement replacement_make(struct device *device, const struct kernel_s
     struct capture_kernel record = own->record;
     record.replace_kernel = order->request.kernel;
     record.replace_words = words;
-    if (refusal) {
+    if (!made.handle) {
         snprintf(words, sizeof words, "%.255s was refused: %s.", file, refusal);
         guest_say("'%s' runs its own code. %s", order->request.kernel, words);
         made.kernel = kernel_described(own, &record);

@@ -3,6 +3,7 @@ import {connectControls} from "./controls.js";
 import {readModel} from "./data.js";
 import {button, byId, element, swatch} from "./dom.js";
 import {formatCount, formatDuration, formatMany} from "./format.js";
+import {showInside} from "./inside.js";
 import {showSummary} from "./summary.js";
 import {showTables} from "./tables.js";
 import {Timeline} from "./timeline.js";
@@ -94,6 +95,7 @@ async function start() {
     const spotlight = new Spotlight(timeline);
     showSummary(model, (finding, item) => spotlight.showFinding(finding, item));
     showTables(model, name => spotlight.toggleName(name));
+    showInside(model);
     byId("timeline").hidden = !timeline;
     if (timeline)
         showTimeline(model, spotlight);

@@ -1,0 +1,169 @@
+// A roofline: each kernel's arithmetic rate against its operations a byte of footprint, under what the device reaches.
+// Kernels with no floating-point operations stand in a strip of their own, by bandwidth.
+
+const PLOT = {left: 46, right: 10, top: 22, bottom: 40, stripGap: 54, letterWidth: 6.2, labelHeight: 13};
+const MOST_LABELS = 8, LABEL_LETTERS = 26;
+const RATE_PREFIXES = ["", "k", "M", "G", "T", "P", "E"];
+
+function shape(kind, attributes, ...children) {
+    const [tag, ...classes] = kind.split(".");
+    const result = document.createElementNS("http://www.w3.org/2000/svg", tag);
+    result.classList.add(...classes);
+    for (const [name, value] of Object.entries(attributes))
+        result.setAttribute(name, value);
+    result.append(...children);
+    return result;
+}
+
+function formatRate(rate, unit = "") {
+    const place = Math.max(0, Math.min(RATE_PREFIXES.length - 1, Math.floor(Math.log10(rate * 1.0005) / 3)));
+    return `${Number((rate / 1000 ** place).toPrecision(3))} ${RATE_PREFIXES[place]}${unit}`.trim();
+}
+
+// Maps values to pixels, from `start` to `end`, with some room around them and a tick at some powers of ten.
+function logAxis(values, start, end, tickPixels) {
+    const logs = values.map(Math.log10), low = Math.min(...logs) - 0.5, high = Math.max(...logs) + 0.5;
+    const at = value => start + (end - start) * (Math.log10(value) - low) / (high - low);
+    const step = Math.max(1, Math.ceil((high - low) * tickPixels / Math.abs(end - start))), ticks = [];
+    for (let power = Math.ceil(low); power <= high; power += step)
+        ticks.push(10 ** power);
+    return {at, ticks, least: 10 ** low, most: 10 ** high};
+}
+
+const hasArithmetic = kernel => kernel.flops_per_s > 0;
+const intensity = kernel => kernel.flops_per_s / kernel.bytes_per_s;
+export const isOnRoofline = kernel => hasArithmetic(kernel) || kernel.bytes_per_s > 0;
+
+export class Roofline {
+    // `toneOf` gives a kernel's colour, and `onPick` takes one that the user clicks.
+    constructor(frame, {kernels, roofs}, toneOf, onPick) {
+        Object.assign(this, {frame, kernels: kernels.filter(isOnRoofline), roofs, toneOf, onPick});
+        new ResizeObserver(() => frame.clientWidth !== this.width && this.draw()).observe(frame);
+    }
+
+    pick(kernel) {
+        this.picked = kernel;
+        this.draw();
+    }
+
+    add(kind, attributes, ...children) {
+        return this.svg.appendChild(shape(kind, attributes, ...children));
+    }
+
+    // Writes the text at the first of the places where it covers no other. Each is [x, y, anchor].
+    label(kind, text, places) {
+        const width = text.length * PLOT.letterWidth;
+        for (const [x, y, anchor] of places) {
+            const left = anchor === "end" ? x - width : anchor === "middle" ? x - width / 2 : x;
+            const covers = other => left < other.right && other.left < left + width &&
+                                    Math.abs(other.y - y) < PLOT.labelHeight;
+            if (left >= 0 && left + width <= this.width && !this.labels.some(covers)) {
+                this.labels.push({left, right: left + width, y});
+                this.add(`text.${kind}`, {x, y, "text-anchor": anchor}, text);
+                return;
+            }
+        }
+    }
+
+    drawRateAxis(axis, left, right, title) {
+        for (const tick of axis.ticks) {
+            this.add("path.grid", {d: `M${left} ${axis.at(tick)}H${right}`});
+            this.label("tick", formatRate(tick), [[left - 5, axis.at(tick) + 4, "end"]]);
+        }
+        this.add("path.axis", {d: `M${left} ${PLOT.top}V${this.floor}H${right}`});
+        this.label("tick", title, [[left - PLOT.left + 2, 12, "start"]]);
+    }
+
+    // Each of these two returns its kernels' places.
+    drawStrip(kernels, bandwidths, right) {
+        const left = PLOT.left;
+        const y = logAxis([...kernels.map(kernel => kernel.bytes_per_s), ...bandwidths.map(([, rate]) => rate)],
+                          this.floor, PLOT.top, 30);
+        this.drawRateAxis(y, left, right, "bytes/s");
+        this.label("tick", "no flops", [[(left + right) / 2, this.floor + 16, "middle"]]);
+        for (const [name, rate] of bandwidths) {
+            this.add(`path.roof.${name}`, {d: `M${left} ${y.at(rate)}H${right}`});
+            this.label("tick", right - left > 150 ? `${name} ${formatRate(rate, "B/s")}` : name,
+                       [[right, y.at(rate) - 4, "end"], [right, y.at(rate) + 12, "end"]]);
+        }
+        // The golden ratio spreads any number of them evenly.
+        const spread = i => left + (right - left) * (0.15 + 0.7 * ((0.5 + i * 0.618) % 1));
+        return kernels.map((kernel, i) => ({kernel, x: spread(i), y: y.at(kernel.bytes_per_s),
+                                            roofY: kernel.roof_bytes_per_s && y.at(kernel.roof_bytes_per_s)}));
+    }
+
+    drawPlane(kernels, bandwidths, rates, left) {
+        const right = this.width - PLOT.right, sized = kernels.filter(kernel => kernel.bytes_per_s);
+        const ridges = rates.flatMap(([, rate]) => bandwidths.map(([, bandwidth]) => rate / bandwidth));
+        const x = logAxis([1, ...sized.map(intensity), ...ridges], left, right, 50);
+        const y = logAxis([...kernels.map(kernel => kernel.flops_per_s), ...rates.map(([, rate]) => rate)],
+                          this.floor, PLOT.top, 30);
+        this.drawRateAxis(y, left, right, "flops/s");
+        for (const tick of x.ticks) {
+            this.add("path.grid", {d: `M${x.at(tick)} ${PLOT.top}V${this.floor}`});
+            this.label("tick", formatRate(tick), [[x.at(tick), this.floor + 16, "middle"]]);
+        }
+        this.label("tick", "flops a byte of footprint", [[(left + right) / 2, this.floor + 33, "middle"]]);
+        const top = rates[0]?.[1] ?? y.most, fastest = bandwidths.at(-1)?.[1] ?? Infinity;
+        for (const [name, rate] of rates) {
+            this.add("path.roof", {d: `M${x.at(Math.max(x.least, rate / fastest))} ${y.at(rate)}H${right}`});
+            this.label("tick", `${name} ${formatRate(rate)}`,
+                       [[right, y.at(rate) - 4, "end"], [right, y.at(rate) + 12, "end"], [right - 90, y.at(rate) - 4, "end"]]);
+        }
+        for (const [name, bandwidth] of bandwidths) {
+            const from = Math.max(x.least, y.least / bandwidth), to = Math.min(x.most, top / bandwidth);
+            const point = share => [x.at(from * (to / from) ** share), y.at(from * (to / from) ** share * bandwidth)];
+            this.add(`path.roof.${name}`, {d: `M${point(0)}L${point(1)}`});
+            const side = name === "cache" ? -1 : 1;
+            this.label("tick", `${name} ${formatRate(bandwidth, "B/s")}`, [0.8, 0.6, 0.95].map(point).map(
+                ([atX, atY]) => [atX + side * 10, atY + side * 5, side < 0 ? "end" : "start"]));
+        }
+        return kernels.map(kernel => {
+            const roof = Math.min(kernel.roof_flops_per_s ?? Infinity, kernel.roof_bytes_per_s * intensity(kernel) || Infinity);
+            return {kernel, x: kernel.bytes_per_s ? x.at(intensity(kernel)) : right - 4, y: y.at(kernel.flops_per_s),
+                    roofY: roof < Infinity && y.at(roof)};
+        });
+    }
+
+    // The largest kernels lie underneath, and get the first labels after the picked one.
+    drawPoints(points) {
+        const isPicked = ({kernel}) => kernel === this.picked, radius = ({kernel}) => 3 + 7 * Math.sqrt(kernel.share);
+        points.sort((one, other) => other.kernel.share - one.kernel.share);
+        for (const point of [...points.filter(point => !isPicked(point)), ...points.filter(isPicked)]) {
+            const {kernel, x, y, roofY} = point;
+            if (isPicked(point) && roofY)
+                this.add("path.headroom", {d: `M${x} ${y}V${Math.max(roofY, PLOT.top)}m-5 0h10`});
+            const dot = this.add(isPicked(point) ? "circle.picked" : "circle", {cx: x, cy: y, r: radius(point)},
+                                 shape("title", {}, `${kernel.name}\n${kernel.standing}`));
+            dot.style.setProperty("--tone", `var(--${this.toneOf(kernel)})`);
+            dot.addEventListener("click", () => this.onPick(kernel));
+        }
+        for (const point of new Set([...points.filter(isPicked), ...points.slice(0, MOST_LABELS)])) {
+            const {kernel: {name}, x, y} = point, away = radius(point) + 4;
+            this.label(isPicked(point) ? "name.picked" : "name",
+                       name.length > LABEL_LETTERS ? `${name.slice(0, LABEL_LETTERS - 1)}…` : name,
+                       [[x + away, y + 4, "start"], [x - away, y + 4, "end"], [x, y + away + 9, "middle"]]);
+        }
+    }
+
+    // The roofs are those of the picked kernel's device.
+    draw() {
+        this.width = this.frame.clientWidth;
+        if (!this.width || !this.kernels.length)
+            return;
+        const height = Math.min(400, Math.max(280, this.width * 0.6));
+        const roofs = this.roofs.find(({device}) => device === this.picked.device);
+        const rates = Object.entries(roofs?.flops_per_s ?? {}).sort((one, other) => other[1] - one[1]);
+        const bandwidths = Object.entries(roofs?.bytes_per_s ?? {}).filter(
+            ([name, rate]) => name === "memory" || rate > 1.1 * roofs.bytes_per_s.memory);
+        this.svg = shape("svg", {width: this.width, height, role: "img", "aria-label": "Roofline"});
+        Object.assign(this, {floor: height - PLOT.bottom, labels: []});
+        const busy = this.kernels.filter(hasArithmetic), idle = this.kernels.filter(kernel => !hasArithmetic(kernel));
+        const stripRight = busy.length ? PLOT.left + Math.max(50, this.width / 8) : this.width - PLOT.right;
+        this.drawPoints([
+            ...idle.length ? this.drawStrip(idle, bandwidths, stripRight) : [],
+            ...busy.length ? this.drawPlane(busy, bandwidths, rates, idle.length ? stripRight + PLOT.stripGap : PLOT.left) : [],
+        ]);
+        this.frame.replaceChildren(this.svg);
+    }
+}
