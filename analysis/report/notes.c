@@ -291,8 +291,8 @@ static void note_placement(struct draft *draft) {
         note_end_stamps(draft, end_stamped);
     if (flush_ns)
         note(draft, REMARK, "buffer_flush",
-             "This driver ends a command buffer that holds stamps with a flush: each adds about %s to the run, in no "
-             "lap.",
+             "Stamps also add about %s to each command buffer, in no lap: a driver may end one that holds any with a "
+             "flush.",
              units_duration(flush_ns).text);
     if (drains)
         note(draft, REMARK, "end_stamp_drains",
