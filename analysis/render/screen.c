@@ -180,6 +180,13 @@ static void write_row(const struct screen_table *table, const int *widths, const
         const char *text = cells ? cells[i] : column->heading;
         if (!widths[i] || !*text)
             continue;
+        if (cells && column->folds) {
+            screen->indent = start;
+            screen->folds_late = true;
+            screen_say(screen, column->style, "%s", text);
+            screen->folds_late = false;
+            continue;
+        }
         const struct safe_text fitted = safe_fitted(text, screen->options->columns ? widths[i] : INT_MAX);
         if (screen->column > start - MARGIN)
             screen_line(screen, 0);

@@ -46,6 +46,7 @@ struct screen_column {
     bool is_left; /* aligned so. The first such column is the one that is cut to fit. */
     int spare;    /* 0: always shown. Where there is no room, columns go in rising order of it. */
     enum screen_style style;
+    bool folds; /* the last column may go on in the next line, and is then never cut */
 };
 
 enum {

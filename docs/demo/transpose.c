@@ -10,7 +10,7 @@ enum {
     CPU_SIDE = 512,  /* for a driver such as lavapipe */
     TILE_SIDE = 32,
     SUBMISSIONS = 5,
-    CALLS = 20,      /* in each */
+    CALLS = 8,       /* in each */
     CHECK_STEP = 61, /* a prime, so that every place in a tile is checked */
 };
 

@@ -23,7 +23,7 @@ enum {
 };
 
 static bool wants_roofs(void) {
-    return run.settings.inspect && run.settings.roofs != SETTINGS_ROOFS_OFF;
+    return run_counts() && run.settings.roofs != SETTINGS_ROOFS_OFF;
 }
 
 /* A loader that is older than a command knows it only in the second way. */

@@ -5,6 +5,7 @@ vklap=$1 program=$2 vk14=$3
 # shellcheck source=tests/cli/common.sh
 . "$here/../cli/common.sh"
 needs jq glslangValidator
+export VK_VKLAP_PROFILER_ROOFS=off # they take a second or two
 
 # compiles NAME DECLARATIONS BODY [FLAG]...: makes NAME.spv, a kernel with the buffer of the program's own.
 compiles() {

@@ -61,5 +61,6 @@ for how in named objects; do
         exits 0 "$vklap" run --mode $mode --replace second=ten.spv -- "$program" $how
         is out 'first=own second=120 done'
     done
-    reports "$vklap" 'all(.kernels[]; .running_count > 0)'
+    reports "$vklap" 'all(.kernels[]; .running_count > 0) and
+        ([.kernels[] | [.name, .inspection.stored_bytes]] | sort == [["first", null], ["second", 1024]])'
 done

@@ -43,11 +43,12 @@ static const char *standing_of(const struct report_inspection *inspection, struc
                        units_duration(llround(inspection->limit_ns)).text);
 }
 
-/* An action starts with what to do, and after a colon or a full stop says how. `saving_ns` is NAN on a CPU. */
+/* An action starts with what to do, and goes on to the ways of doing it. `saving_ns` is NAN on a CPU. */
 static const char *advice_of(enum report_kind kind, const char *where, const char *action, double saving_ns,
                              struct pool *pool) {
     size_t bytes = 0;
-    while (action[bytes] && !(strchr(":.;", action[bytes]) && (action[bytes + 1] == ' ' || !action[bytes + 1])))
+    while (action[bytes] && strncmp(action + bytes, ", or ", strlen(", or ")) != 0 &&
+           !(strchr(":.;", action[bytes]) && (action[bytes + 1] == ' ' || !action[bytes + 1])))
         bytes++;
     const char *saving = isnan(saving_ns)
                              ? "would save time on a GPU"

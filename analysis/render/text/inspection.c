@@ -103,8 +103,9 @@ static void write_listing(struct screen *screen, const struct code_listing *list
     static const int spares[CODE_CELL_COUNT] = {
         [CODE_SHARED] = 1, [CODE_FLOPS] = 2,   [CODE_STORED] = 3,     [CODE_ATOMICS] = 4, [CODE_LOADED] = 5,
         [CODE_LANES] = 6,  [CODE_MEETING] = 7, [CODE_BANK_TURNS] = 8, [CODE_SECTORS] = 9};
-    struct screen_column columns[CODE_CELL_COUNT + 3] = {
-        [CODE_CELL_COUNT] = {"line", .style = SCREEN_DIM}, {"", .style = SCREEN_RED}, {"", .is_left = true}};
+    struct screen_column columns[CODE_CELL_COUNT + 3] = {[CODE_CELL_COUNT] = {"line", .style = SCREEN_DIM},
+                                                         {"", .style = SCREEN_RED},
+                                                         {"", .is_left = true, .folds = true}};
     for (size_t i = 0; i < CODE_CELL_COUNT; i++)
         columns[i] = (struct screen_column){code_cell_headings[i], .spare = spares[i], .style = SCREEN_CYAN};
     struct screen_table table = {.screen = screen, .columns = columns, .column_count = COUNT_OF(columns)};
@@ -121,7 +122,7 @@ static void write_listing(struct screen *screen, const struct code_listing *list
 }
 
 static void write_assembly(struct screen *screen, const char *text) {
-    static const struct screen_column column = {"", .is_left = true};
+    static const struct screen_column column = {"", .is_left = true, .folds = true};
     struct screen_table table = {.screen = screen, .columns = &column, .column_count = 1};
     for (const char *line; (screen->options->verbose || table.cells.count < USUAL_ASSEMBLY_LINES) &&
                            !screen->pool.failed && (line = code_next_line(&text, &screen->pool));)

@@ -8,9 +8,14 @@ const ROW_FACTS = 4; // that come before a row's cells
 function listingTable({title, rows, is_cut: isCut}, headings) {
     const shown = headings.map((_, i) => ROW_FACTS + i).filter(place => rows.some(row => row[place]));
     const hasLines = rows.some(([, line]) => line);
+    const cell = (row, place) => {
+        const result = element("td", row[place]);
+        result.dataset.heading = headings[place - ROW_FACTS];
+        return result;
+    };
     const tableRow = row => {
         const [text, line, role, faults] = row;
-        const result = element(`tr.${role}`, ...shown.map(place => element("td", row[place])),
+        const result = element(`tr.${role}`, ...shown.map(place => cell(row, place)),
                                hasLines && element("td.quiet", line && String(line)),
                                element("td.text", text, faults && element("span.tag", faults)));
         result.classList.toggle("fault", Boolean(faults));

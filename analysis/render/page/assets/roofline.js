@@ -115,7 +115,7 @@ export class Roofline {
             const point = share => [x.at(from * (to / from) ** share), y.at(from * (to / from) ** share * bandwidth)];
             this.add(`path.roof.${name}`, {d: `M${point(0)}L${point(1)}`});
             const side = name === "cache" ? -1 : 1;
-            this.label("tick", `${name} ${formatRate(bandwidth, "B/s")}`, [0.8, 0.6, 0.95].map(point).map(
+            this.label("tick", `${name} ${formatRate(bandwidth, "B/s")}`, [0.3, 0.45, 0.15, 0.6].map(point).map(
                 ([atX, atY]) => [atX + side * 10, atY + side * 5, side < 0 ? "end" : "start"]));
         }
         return kernels.map(kernel => {
@@ -125,11 +125,11 @@ export class Roofline {
         });
     }
 
-    // The largest kernels lie underneath, and get the first labels after the picked one.
+    // The largest kernels lie on top, and get the first labels after the picked one.
     drawPoints(points) {
         const isPicked = ({kernel}) => kernel === this.picked, radius = ({kernel}) => 3 + 7 * Math.sqrt(kernel.share);
         points.sort((one, other) => other.kernel.share - one.kernel.share);
-        for (const point of [...points.filter(point => !isPicked(point)), ...points.filter(isPicked)]) {
+        for (const point of [...points.filter(point => !isPicked(point)).reverse(), ...points.filter(isPicked)]) {
             const {kernel, x, y, roofY} = point;
             if (isPicked(point) && roofY)
                 this.add("path.headroom", {d: `M${x} ${y}V${Math.max(roofY, PLOT.top)}m-5 0h10`});
@@ -164,6 +164,7 @@ export class Roofline {
             ...idle.length ? this.drawStrip(idle, bandwidths, stripRight) : [],
             ...busy.length ? this.drawPlane(busy, bandwidths, rates, idle.length ? stripRight + PLOT.stripGap : PLOT.left) : [],
         ]);
+        this.svg.append(...this.svg.querySelectorAll("text")); // over the dots
         this.frame.replaceChildren(this.svg);
     }
 }
