@@ -10,6 +10,7 @@
 
 enum {
     VERSION_WITH_SUBGROUPS = 0x10300,
+    CPU_FLUSH_TURNS = 12,
     MAX_VARIABLES = 65000, /* just within one of the specification's universal limits */
 };
 
@@ -112,11 +113,29 @@ static void add_flushes(struct count_pass *pass, uint32_t seed) {
     const uint32_t copy = count_op_with(pass, SpvOpUMod, seed, plan->copy_count);
     const uint32_t start = count_u32(pass, count_counters_offset(plan)), step = count_u32(pass, COUNT_COUNTER_BYTES);
     uint32_t offset = count_multiply_add(pass, copy, count_u32(pass, plan->counter_count * COUNT_COUNTER_BYTES), start);
-    ARRAY_EACH (counter, &pass->counters) {
-        const uint32_t value = count_load(pass, pass->u64, *counter), low = count_narrow(pass, value);
-        COUNT_CALL(pass, COUNT_HELPER_FLUSH, low, count_high_half(pass, value), offset);
-        offset = count_op(pass, SpvOpIAdd, offset, step);
+    /* A CPU takes long to compile each flush, so there a loop has one serve several counters in turn. */
+    const uint32_t turns =
+        pass->kernel.options->is_cpu && pass->counters.count >= CPU_FLUSH_TURNS ? CPU_FLUSH_TURNS : 1;
+    struct count_loop loop = {0};
+    if (turns > 1) {
+        loop = count_loop_begin(pass, count_u32(pass, 0), count_u32(pass, turns));
+        offset = count_multiply_add(pass, loop.index, step, offset);
     }
+    for (size_t first = 0; first < pass->counters.count; first += turns) {
+        uint32_t value = turns > 1 ? spirv_declare_u64(&pass->editor, 0) : 0;
+        for (uint32_t turn = 0; turn < turns && first + turn < pass->counters.count; turn++) {
+            const uint32_t own = count_load(pass, pass->u64, pass->counters.items[first + turn]);
+            value = turns == 1
+                        ? own
+                        : SPIRV_VALUE(&pass->editor, SpvOpSelect, pass->u64,
+                                      count_test(pass, SpvOpIEqual, loop.index, count_u32(pass, turn)), own, value);
+        }
+        const uint32_t low = count_narrow(pass, value);
+        COUNT_CALL(pass, COUNT_HELPER_FLUSH, low, count_high_half(pass, value), offset);
+        offset = count_op_with(pass, SpvOpIAdd, offset, turns * COUNT_COUNTER_BYTES);
+    }
+    if (turns > 1)
+        count_loop_end(pass, &loop, count_u32(pass, 1));
 }
 
 /* The entry point comes last, since its declaration lists the built-ins that helpers use. */

@@ -71,6 +71,31 @@ uint32_t count_hash(struct count_pass *pass, uint32_t value) {
     return fold(pass, count_op_with(pass, SpvOpIMul, value, SPREAD_C), 16);
 }
 
+struct count_loop count_loop_begin(struct count_pass *pass, uint32_t first, uint32_t end) {
+    struct spirv_editor *editor = &pass->editor;
+    const uint32_t before = spirv_editor_new_id(editor), body = spirv_editor_new_id(editor);
+    struct count_loop loop = {.header = spirv_editor_new_id(editor)};
+    loop.onward = spirv_editor_new_id(editor);
+    loop.done = spirv_editor_new_id(editor);
+    loop.next = spirv_editor_new_id(editor);
+    spirv_editor_end_if(editor, before);
+    spirv_editor_end_if(editor, loop.header);
+    loop.index = SPIRV_VALUE(editor, SpvOpPhi, pass->u32, first, before, loop.next, loop.onward);
+    const uint32_t goes_on = count_test(pass, SpvOpULessThan, loop.index, end);
+    SPIRV_ADD(editor, SpvOpLoopMerge, loop.done, loop.onward, SpvLoopControlDontUnrollMask);
+    SPIRV_ADD(editor, SpvOpBranchConditional, goes_on, body, loop.done);
+    SPIRV_ADD(editor, SpvOpLabel, body);
+    return loop;
+}
+
+void count_loop_end(struct count_pass *pass, const struct count_loop *loop, uint32_t step) {
+    struct spirv_editor *editor = &pass->editor;
+    spirv_editor_end_if(editor, loop->onward);
+    SPIRV_ADD(editor, SpvOpIAdd, pass->u32, loop->next, loop->index, step);
+    SPIRV_ADD(editor, SpvOpBranch, loop->header);
+    SPIRV_ADD(editor, SpvOpLabel, loop->done);
+}
+
 /* visit() gives what a block adds to its counter: a lane, and from one lane a request. */
 static uint32_t define_visit(struct count_pass *pass) {
     struct spirv_editor *editor = &pass->editor;
@@ -112,8 +137,7 @@ static void define_touch(struct count_pass *pass, const uint32_t *parameters) {
     spirv_editor_end_if(&pass->editor, rises);
 }
 
-static void define_touch_box(struct count_pass *pass, const uint32_t *box, uint32_t first_block) {
-    struct spirv_editor *editor = &pass->editor;
+static void define_touch_box(struct count_pass *pass, const uint32_t *box) {
     const uint32_t step =
         count_pick(pass, SpvOpUGreaterThan, box[COUNT_BOX_ITEM_STRIDE], count_u32(pass, CAPTURE_SECTOR_BYTES));
     const uint32_t last_byte = count_op_with(pass, SpvOpISub, box[COUNT_BOX_ROW_BYTES], 1);
@@ -121,17 +145,8 @@ static void define_touch_box(struct count_pass *pass, const uint32_t *box, uint3
     const uint32_t rows = count_op(pass, SpvOpIMul, box[COUNT_BOX_PLANES], box[COUNT_BOX_ROWS]);
     const uint32_t steps = count_op(pass, SpvOpIMul, rows, row_steps);
     const uint32_t end = count_pick(pass, SpvOpULessThan, steps, count_u32(pass, MAX_BOX_SECTORS));
-    const uint32_t header = spirv_editor_new_id(editor), body = spirv_editor_new_id(editor);
-    const uint32_t onward = spirv_editor_new_id(editor), done = spirv_editor_new_id(editor);
-    const uint32_t next = spirv_editor_new_id(editor);
-    SPIRV_ADD(editor, SpvOpBranch, header);
-    SPIRV_ADD(editor, SpvOpLabel, header);
-    const uint32_t at = SPIRV_VALUE(editor, SpvOpPhi, pass->u32, box[COUNT_BOX_MEMBER], first_block, next, onward);
-    const uint32_t goes_on = count_test(pass, SpvOpULessThan, at, end);
-    SPIRV_ADD(editor, SpvOpLoopMerge, done, onward, SpvLoopControlDontUnrollMask);
-    SPIRV_ADD(editor, SpvOpBranchConditional, goes_on, body, done);
-
-    SPIRV_ADD(editor, SpvOpLabel, body);
+    const struct count_loop loop = count_loop_begin(pass, box[COUNT_BOX_MEMBER], end);
+    const uint32_t at = loop.index;
     const uint32_t row = count_op(pass, SpvOpUDiv, at, row_steps);
     const uint32_t along = count_op(pass, SpvOpIMul, count_op(pass, SpvOpUMod, at, row_steps), step);
     uint32_t address =
@@ -142,12 +157,7 @@ static void define_touch_box(struct count_pass *pass, const uint32_t *box, uint3
                                  address);
     const uint32_t sector = count_op_with(pass, SpvOpUDiv, address, CAPTURE_SECTOR_BYTES);
     COUNT_CALL(pass, COUNT_HELPER_TOUCH, box[COUNT_BOX_SKETCH], count_op(pass, SpvOpIAdd, sector, box[COUNT_BOX_SALT]));
-    SPIRV_ADD(editor, SpvOpBranch, onward);
-
-    SPIRV_ADD(editor, SpvOpLabel, onward);
-    SPIRV_ADD(editor, SpvOpIAdd, pass->u32, next, at, box[COUNT_BOX_TEAM_SIZE]);
-    SPIRV_ADD(editor, SpvOpBranch, header);
-    SPIRV_ADD(editor, SpvOpLabel, done);
+    count_loop_end(pass, &loop, box[COUNT_BOX_TEAM_SIZE]);
 }
 
 /* Gives the tag if this request is to be logged, and else 0. The first lane decides for all. */
@@ -212,15 +222,14 @@ static void define_helper(struct count_pass *pass, enum count_helper helper) {
               spirv_declare_type(editor, SpvOpTypeFunction, types, 1 + count));
     for (uint32_t i = 0; i < count; i++)
         parameters[i] = spirv_editor_value(editor, SpvOpFunctionParameter, pass->u32, NULL, 0);
-    const uint32_t label = spirv_editor_new_id(editor);
-    SPIRV_ADD(editor, SpvOpLabel, label);
+    SPIRV_ADD(editor, SpvOpLabel, spirv_editor_new_id(editor));
     uint32_t result = 0;
     if (helper == COUNT_HELPER_VISIT)
         result = define_visit(pass);
     else if (helper == COUNT_HELPER_FLUSH)
         define_flush(pass, parameters);
     else if (helper == COUNT_HELPER_TOUCH_BOX)
-        define_touch_box(pass, parameters, label);
+        define_touch_box(pass, parameters);
     else if (helper == COUNT_HELPER_TOUCH)
         define_touch(pass, parameters);
     else

@@ -12,6 +12,14 @@ enum {
 uint32_t count_load_word(struct count_pass *pass, uint32_t offset);
 void count_store_word(struct count_pass *pass, uint32_t offset, uint32_t value);
 uint32_t count_hash(struct count_pass *pass, uint32_t value);
+/* A loop that is never unrolled, for our own functions. Its body lies between the two calls. */
+struct count_loop {
+    uint32_t index, next, header, onward, done;
+};
+
+struct count_loop count_loop_begin(struct count_pass *pass, uint32_t first, uint32_t end);
+void count_loop_end(struct count_pass *pass, const struct count_loop *loop, uint32_t step);
+
 uint32_t count_call(struct count_pass *pass, enum count_helper helper, const uint32_t *arguments, size_t count);
 #define COUNT_CALL(pass, helper, ...) count_call(pass, helper, SPIRV_OPERANDS(__VA_ARGS__))
 

@@ -202,6 +202,7 @@ struct rig_counts count_rig_run(struct count_rig *rig, const struct rig_call *ca
                                                 PUSH_BYTES,
                                                 constants,
                                                 COUNT_OF(constants),
+                                                .is_cpu = call->is_cpu,
                                                 .has_subgroups = !call->has_only_ballot,
                                                 .has_subgroup_ballot = call->has_only_ballot};
     struct spirv_count_result twin;

@@ -25,7 +25,7 @@ struct rig_call {
     uint32_t constants[2];
     uint32_t workgroups;
     bool has_only_ballot; /* as for a program of Vulkan 1.0 */
-    bool moves_push;
+    bool moves_push, is_cpu;
     bool only_counts; /* see strip.h */
 };
 

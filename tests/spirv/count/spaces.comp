@@ -51,5 +51,10 @@ void main() {
         o[i] = sum;
     } else if (CASE == 9) { // far out of bounds
         o[i] = a[i * 0x01234560 + 0x10000000] * 0.0 + 1.0;
+    } else if (CASE == 10) { // many blocks, and the nth adds for n lanes
+        float sum = a[i];
+#define FOUR(n) if (l < n + 1) sum += 1.0; if (l < n + 2) sum += 2.0; if (l < n + 3) sum += 3.0; if (l < n + 4) sum += 4.0;
+        FOUR(0) FOUR(4) FOUR(8) FOUR(12)
+        o[i] = sum;
     }
 }

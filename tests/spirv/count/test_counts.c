@@ -210,8 +210,11 @@ SCENARIO(spaces) {
           .load_waste = 1},
          .workgroups = 1},
         {"wild indices", {.flops = 2 * N, .loaded = 4 * N, .stored = 4 * N, .footprint = 36 * N, .load_waste = 8}},
+        {"many blocks",
+         .expected = {.flops = 136 * GROUPS, .loaded = 4 * N, .stored = 4 * N, .footprint = 8 * N, .load_waste = 1}},
     };
     struct rig_call call = {GPU_CODE(spaces), .constants = {0, 16}};
+    call.is_cpu = rig.gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     for (; call.constants[0] < COUNT_OF(cases); call.constants[0]++) {
         call.moves_push = call.constants[0] % 2 == 0;
         check(&rig, "GLSL", call, &cases[call.constants[0]]);
