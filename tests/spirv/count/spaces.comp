@@ -56,5 +56,7 @@ void main() {
 #define FOUR(n) if (l < n + 1) sum += 1.0; if (l < n + 2) sum += 2.0; if (l < n + 3) sum += 3.0; if (l < n + 4) sum += 4.0;
         FOUR(0) FOUR(4) FOUR(8) FOUR(12)
         o[i] = sum;
+    } else if (CASE == 11) { // a scale among the values that it is for
+        o[i] = (a[2 * i] + a[2 * i + 1]) * a[i / 4 * 8];
     }
 }

@@ -212,6 +212,8 @@ SCENARIO(spaces) {
         {"wild indices", {.flops = 2 * N, .loaded = 4 * N, .stored = 4 * N, .footprint = 36 * N, .load_waste = 8}},
         {"many blocks",
          .expected = {.flops = 136 * GROUPS, .loaded = 4 * N, .stored = 4 * N, .footprint = 8 * N, .load_waste = 1}},
+        {"a shared scale",
+         .expected = {.flops = 2 * N, .loaded = 12 * N, .stored = 4 * N, .footprint = 12 * N, .load_waste = 1}},
     };
     struct rig_call call = {GPU_CODE(spaces), .constants = {0, 16}};
     call.is_cpu = rig.gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;

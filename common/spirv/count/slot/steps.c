@@ -1,5 +1,7 @@
 /* Pieces of one block that lie close together in every lane, such as the members of a structure, are judged as one wide
- * request: a compiler merges them, or else the nearest cache does. They share its steps by their bytes. */
+ * request: a compiler merges them, or else the nearest cache does. They share its steps by their bytes.
+ *
+ * Nor is a sector wasted if the block's other requests use the rest of it, as with the scale of quantised weights. */
 #include "spirv/count/slot/steps.h"
 
 #include "base/numbers.h"
@@ -20,6 +22,7 @@ struct logged_record {
     uint32_t lanes[COUNT_MAX_SUBGROUP_SIZE], lane_count; /* the active ones */
     uint64_t judged;                                     /* a bit for each piece */
     double weight;
+    double shares_used[COUNT_MAX_PIECES]; /* see share_used(); 0 until it is known */
 };
 
 struct wide_request {
@@ -37,6 +40,12 @@ struct step_count {
 
 static uint32_t address_of(const struct logged_record *record, uint32_t piece, uint32_t lane) {
     return record->rows[piece * record->row_words + record->lanes[lane]];
+}
+
+static bool are_alike(const struct logged_record *record, uint32_t piece, uint32_t other) {
+    const struct count_site *sites = record->plan->sites.items;
+    const struct count_site *a = &sites[record->pieces[piece].site], *b = &sites[record->pieces[other].site];
+    return a->kind == b->kind && a->resource == b->resource;
 }
 
 /* Lanes are few, and mostly in order already. */
@@ -73,15 +82,12 @@ static void add_member(struct logged_record *record, struct wide_request *reques
 /* A lane's pieces must end before the next lane's begin, so that the neighbours in a stencil stay apart. */
 static void merge_neighbours(struct logged_record *record, uint32_t first, int64_t room_bytes,
                              struct wide_request *request) {
-    const struct count_site *sites = record->plan->sites.items, *own = &sites[record->pieces[first].site];
     for (uint32_t lane = 1; lane < record->lane_count; lane++)
         if (request->addresses[lane] != request->addresses[lane - 1])
             room_bytes = min_of(room_bytes, request->addresses[lane] - request->addresses[lane - 1]);
     int64_t start = 0, end = record->pieces[first].bytes, distance = 0;
     for (uint32_t i = first + 1; i < record->piece_count; i++) {
-        const struct count_site *other = &sites[record->pieces[i].site];
-        if (record->judged >> i & 1 || other->kind != own->kind || other->resource != own->resource ||
-            !distance_between(record, first, i, &distance) ||
+        if (record->judged >> i & 1 || !are_alike(record, first, i) || !distance_between(record, first, i, &distance) ||
             max_of(end, distance + record->pieces[i].bytes) - min_of(start, distance) > room_bytes)
             continue;
         start = min_of(start, distance);
@@ -90,23 +96,56 @@ static void merge_neighbours(struct logged_record *record, uint32_t first, int64
     }
 }
 
-/* Counts each distinct sector, or each distinct word in its bank. */
-static struct step_count sweep(const struct wide_request *request, uint32_t lane_count, bool is_shared) {
-    const int64_t unit_bytes = is_shared ? BANK_BYTES : CAPTURE_SECTOR_BYTES, banks = is_shared ? CAPTURE_BANKS : 1;
-    int64_t turns[CAPTURE_BANKS] = {0}, covered = 0, next_unit = 0, bytes = 0, most = 0;
-    for (uint32_t lane = 0; lane < lane_count; lane++) {
-        for (uint32_t i = 0; i < request->member_count; i++) {
-            const int64_t start = request->addresses[lane] + request->members[i].distance_bytes;
-            const int64_t end = start + request->members[i].piece.bytes;
-            if (end <= covered)
-                continue;
-            bytes += end - max_of(start, covered);
-            covered = end;
-            for (next_unit = max_of(next_unit, start / unit_bytes); next_unit * unit_bytes < end; next_unit++)
-                most = max_of(most, ++turns[next_unit & (banks - 1)]);
-        }
-    }
-    return (struct step_count){most, (bytes + unit_bytes * banks - 1) / (unit_bytes * banks)};
+/* Counts each distinct sector, or each distinct word in its bank, from spans that come in order. */
+struct sweep {
+    int64_t unit_bytes, banks;
+    int64_t turns[CAPTURE_BANKS], most;
+    int64_t covered, next_unit, bytes;
+};
+
+static inline void sweep_over(struct sweep *sweep, int64_t start, uint32_t bytes) {
+    const int64_t end = start + bytes;
+    if (end <= sweep->covered)
+        return;
+    sweep->bytes += end - max_of(start, sweep->covered);
+    sweep->covered = end;
+    sweep->next_unit = max_of(sweep->next_unit, start / sweep->unit_bytes);
+    for (; sweep->next_unit * sweep->unit_bytes < end; sweep->next_unit++)
+        sweep->most = max_of(sweep->most, ++sweep->turns[sweep->next_unit & (sweep->banks - 1)]);
+}
+
+static struct step_count steps_of(const struct wide_request *request, uint32_t lane_count, bool is_shared) {
+    struct sweep sweep = {.unit_bytes = is_shared ? BANK_BYTES : CAPTURE_SECTOR_BYTES,
+                          .banks = is_shared ? CAPTURE_BANKS : 1};
+    for (uint32_t lane = 0; lane < lane_count; lane++)
+        for (uint32_t i = 0; i < request->member_count; i++)
+            sweep_over(&sweep, request->addresses[lane] + request->members[i].distance_bytes,
+                       request->members[i].piece.bytes);
+    const int64_t step_bytes = sweep.unit_bytes * sweep.banks;
+    return (struct step_count){sweep.most, (sweep.bytes + step_bytes - 1) / step_bytes};
+}
+
+static int compare_spans(const void *left, const void *right) {
+    return SMALLER_FIRST(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* The share that is used of all the sectors which the block touches in this piece's resource and direction. */
+static double share_used(struct logged_record *record, uint32_t piece) {
+    if (record->shares_used[piece] > 0)
+        return record->shares_used[piece];
+    uint64_t spans[COUNT_MAX_PIECES * COUNT_MAX_SUBGROUP_SIZE]; /* an address above a number of bytes */
+    size_t count = 0;
+    for (uint32_t i = 0; i < record->piece_count; i++)
+        for (uint32_t lane = 0; lane < record->lane_count && are_alike(record, piece, i); lane++)
+            spans[count++] = (uint64_t)address_of(record, i, lane) << 32 | record->pieces[i].bytes;
+    qsort(spans, count, sizeof *spans, compare_spans);
+    struct sweep sweep = {.unit_bytes = CAPTURE_SECTOR_BYTES, .banks = 1};
+    for (size_t i = 0; i < count; i++)
+        sweep_over(&sweep, (int64_t)(spans[i] >> 32), (uint32_t)spans[i]);
+    for (uint32_t i = 0; i < record->piece_count; i++)
+        if (are_alike(record, piece, i))
+            record->shares_used[i] = share_of((double)sweep.bytes, (double)(sweep.most * CAPTURE_SECTOR_BYTES));
+    return record->shares_used[piece];
 }
 
 static struct step_count meetings(const int64_t *addresses, uint32_t lane_count) {
@@ -127,13 +166,20 @@ static void judge_piece(struct logged_record *record, uint32_t piece, struct cou
     add_member(record, &request, piece, 0);
     if (site->kind != CAPTURE_SITE_ATOMIC)
         merge_neighbours(record, piece, is_shared ? MAX_MERGED_SHARED_BYTES : MAX_MERGED_BYTES, &request);
-    const struct step_count steps = site->kind == CAPTURE_SITE_ATOMIC ? meetings(request.addresses, record->lane_count)
-                                                                      : sweep(&request, record->lane_count, is_shared);
+    const struct step_count steps = site->kind == CAPTURE_SITE_ATOMIC
+                                        ? meetings(request.addresses, record->lane_count)
+                                        : steps_of(&request, record->lane_count, is_shared);
+    double needed = (double)steps.needed;
+    if (steps.taken > steps.needed && site->kind != CAPTURE_SITE_ATOMIC && !is_shared &&
+        request.member_count < record->piece_count) {
+        const double used = (double)steps.taken * share_used(record, piece);
+        needed = used > needed ? used : needed;
+    }
     for (uint32_t i = 0; i < request.member_count; i++) {
         const struct count_piece member = request.members[i].piece;
         const double weight = record->weight * share_of(member.bytes, request.bytes);
         samples[member.site].steps += weight * (double)steps.taken;
-        samples[member.site].needed_steps += weight * (double)steps.needed;
+        samples[member.site].needed_steps += weight * needed;
     }
 }
 
@@ -152,6 +198,7 @@ void count_sum_steps(const struct spirv_count_plan *plan, const struct count_log
         record.piece_count = plan->traces.items[trace - 1].piece_count;
         record.rows = tags + log->subgroup_size;
         record.judged = 0;
+        memset(record.shares_used, 0, sizeof record.shares_used);
         record.weight = (tag & COUNT_MAX_VISIT) * log->subgroups / plan->sample_size;
         record.weight = record.weight > 1 ? record.weight : 1;
         for (uint32_t i = 0; i < record.piece_count; i++) {
