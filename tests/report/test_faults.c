@@ -211,6 +211,8 @@ static void estimates_keep_within_what_the_counts_leave(void **state) {
     call.time_ns = 400 * US;
     report = modelled_report(&call, GPU);
     assert_in_range(judge_finding(report, REPORT_INEFFICIENT_WORKGROUPS)->lost_ns / MODELLED_CALLS, 215 * US, 220 * US);
+    call.time_ns = 300 * US;
+    assert_int_equal(modelled_report(&call, GPU)->findings.count, 0);
     call = modelled_transposition;
     call.threads = 8;
     report = modelled_report(&call, GPU);

@@ -11,10 +11,11 @@ enum {
     MAX_STREAMING_PASSES = 4,      /* a kernel that loads its footprint more often than this is not streaming it */
 };
 
+#define FAULT_SHARE 0.02
 #define LOW_BANDWIDTH_SHARE 0.10
 
-static bool is_large(const struct report_row *row) {
-    return row->share * share_of((double)report_usual_ns(row), (double)row->total_ns) >= RULE_ADVICE_SHARE;
+static double usual_share_of(const struct report_row *row) {
+    return row->share * share_of((double)report_usual_ns(row), (double)row->total_ns);
 }
 
 static const struct report_fault *fault_of(const struct report_row *row, enum report_kind kind) {
@@ -24,7 +25,7 @@ static const struct report_fault *fault_of(const struct report_row *row, enum re
     return NULL;
 }
 
-/* With no loss, as on a CPU or in a run that has no score, a fault of a large kernel is advice. */
+/* With no loss, as on a CPU or in a run that has no score, a fault is advice. */
 static bool tell_fault(const struct inquiry *inquiry) {
     struct report_finding *finding = inquiry->finding;
     const struct report_row *largest = NULL;
@@ -35,7 +36,7 @@ static bool tell_fault(const struct inquiry *inquiry) {
         const struct report_fault *fault = fault_of(row, finding->kind);
         struct evidence_sum sum = inquiry->evidence->subjects.items[i];
         if (!finding->lost_ns)
-            sum = (struct evidence_sum){row->own_count, is_large(row) ? report_usual_ns(row) : 0};
+            sum = (struct evidence_sum){row->own_count, usual_share_of(row) >= FAULT_SHARE ? report_usual_ns(row) : 0};
         if (!fault || !sum.ns)
             continue;
         inquiry_add_subject(inquiry, (struct report_subject){row->name, "kernel", row->kernel->index, sum.count, sum.ns,
@@ -62,7 +63,7 @@ static bool tell_fault(const struct inquiry *inquiry) {
     static bool name(const struct inquiry *inquiry) {                                                                  \
         return tell_fault(inquiry);                                                                                    \
     }                                                                                                                  \
-    RULE(name, .title = (words), .least_share = 0.02, .is_estimate = true, .is_counted = true)
+    RULE(name, .title = (words), .least_share = FAULT_SHARE, .is_estimate = true, .is_counted = true)
 
 FAULT_RULE(scattered_access, "Neighbouring lanes touch distant memory");
 FAULT_RULE(repeated_loads, "The same data is loaded again and again");
@@ -96,7 +97,7 @@ static bool low_bandwidth(const struct inquiry *inquiry) {
     struct report_finding *finding = inquiry->finding;
     const struct report_row *largest = NULL;
     ARRAY_EACH (row, &inquiry->report->kernels) {
-        if (!is_large(row) || !streams_slowly(inquiry, row))
+        if (usual_share_of(row) < RULE_ADVICE_SHARE || !streams_slowly(inquiry, row))
             continue;
         inquiry_add_row(inquiry, row, (struct evidence_sum){row->own_count, row->total_ns});
         finding->count += row->own_count;

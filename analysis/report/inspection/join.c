@@ -101,12 +101,13 @@ static void prepare(struct join *join, struct join_source *source, const struct 
     blend_calls(&source->mean, source->calls.items, source->calls.count, &join->pool);
     const uint32_t *size = shape->work->kernel->facts.workgroup;
     struct demand demand = {.counts = &source->mean,
-                            .roofs = join->pool.failed ? NULL : shape->device->roofs,
+                            .roofs = shape->device->roofs,
                             .threads = (double)size[0] * size[1] * size[2],
                             .subgroup_size = source->calls.items[0].call->facts.subgroup_size};
     ARRAY_EACH (part, &source->calls)
         demand.workgroups += blend_workgroups(&part->call->facts) / (double)source->calls.count;
-    source->basis = verdict_prepare(demand, shape->device->facts.is_cpu);
+    if (!join->pool.failed)
+        source->basis = verdict_prepare(demand, shape->device->facts.is_cpu);
 }
 
 static struct verdict judge_shape(const struct shape_times *shape, const struct join_source *source) {
@@ -157,7 +158,7 @@ void join_shapes(struct join *join, const struct times *times, const struct time
         }
         if (shape->source && !shape->source->is_prepared)
             prepare(join, shape->source, shape->times);
-        if (shape->source)
+        if (shape->source && !join->pool.failed)
             shape->verdict = judge_shape(shape->times, shape->source);
     }
     counters_free(&counters);

@@ -19,6 +19,9 @@
 enum {
     MIN_FLOORS = 5,      /* a shorter call is mostly filling and draining the device, which no rate describes */
     FEW_INVOCATIONS = 4, /* a grid is small if the device holds this many times more */
+    /* Runs on a CPU are scaled down, so only a kernel below these is taken for one that is tiny by nature. */
+    MIN_UNMEASURED_NS = 50,
+    MIN_UNMEASURED_INVOCATIONS = 1024,
 };
 
 /* A CPU has neither sectors nor banks, so its times cannot price a fault. These proportions, of a large GPU, still say
@@ -35,10 +38,10 @@ static const struct capture_roofs typical_gpu = {
 
 struct verdict_basis verdict_prepare(struct demand demand, bool is_cpu) {
     struct verdict_basis basis = {.demand = demand, .on_gpu = demand, .is_cpu = is_cpu};
-    if (!demand.roofs)
+    if (demand.roofs)
+        demand_work_out(&basis.demand);
+    if (!(basis.on_gpu.roofs = is_cpu ? &typical_gpu : demand.roofs))
         return basis;
-    basis.on_gpu.roofs = is_cpu ? &typical_gpu : demand.roofs;
-    demand_work_out(&basis.demand);
     demand_work_out(&basis.on_gpu);
     for (enum strain_kind kind = 0; kind < STRAIN_COUNT; kind++)
         basis.strains[kind] = strain_of_kernel(&basis.on_gpu, kind);
@@ -66,6 +69,12 @@ static enum strain_kind take_largest(const struct strain *strains, bool *is_take
     return largest;
 }
 
+/* A kernel that is half way to its limit, or would be if its data were in no cache, is well tuned. Only a sure waste is
+ * held against it. */
+static bool is_tuned(const struct verdict_basis *basis, double work_ns) {
+    return basis->on_gpu.cold_ns >= DOMINANT * work_ns;
+}
+
 /* Fixes the faults in thought, the largest first. Each saves the time down to what the others still need, and no more
  * than it can waste. So the savings never overlap, and time that no fault explains goes to none. */
 static void share_out(const struct verdict_basis *basis, double work_ns, double *savings_ns) {
@@ -80,10 +89,9 @@ static void share_out(const struct verdict_basis *basis, double work_ns, double 
         for (enum strain_kind other = 0; other < STRAIN_COUNT; other++)
             after_ns = fmax(after_ns, strains[other].left_ns + (other == kind ? 0 : strains[other].least_ns));
         const double saving_ns = fmin(work_ns - after_ns, SLACK * strain->most_ns);
-        /* A kernel that is already half way to its limit is well tuned, so only a sure waste is held against it. */
-        const bool is_tuned = basis->on_gpu.cold_ns >= DOMINANT * work_ns;
-        const bool holds_it_up = is_tuned ? strain->left_ns + strain->least_ns >= REPORT_NEAR_LIMIT * work_ns
-                                          : strain->left_ns + strain->most_ns >= DOMINANT * work_ns;
+        const bool holds_it_up = is_tuned(basis, work_ns)
+                                     ? strain->left_ns + strain->least_ns >= REPORT_NEAR_LIMIT * work_ns
+                                     : strain->left_ns + strain->most_ns >= DOMINANT * work_ns;
         if (!holds_it_up || fmin(saving_ns, strain->most_ns) < WORTHWHILE * work_ns ||
             saving_ns < WORTHWHILE * WORTHWHILE * whole_ns)
             continue;
@@ -103,7 +111,8 @@ static void share_out_unmeasured(const struct verdict_basis *basis, double *savi
         work_ns = fmax(work_ns, strain->left_ns + fmax(strain->least_ns, strain->most_ns / SLACK));
     }
     sure.on_gpu.cold_ns = sure.on_gpu.bound_ns;
-    share_out(&sure, work_ns, savings_ns);
+    if (work_ns >= MIN_UNMEASURED_NS && sure.on_gpu.workgroups * sure.on_gpu.threads >= MIN_UNMEASURED_INVOCATIONS)
+        share_out(&sure, work_ns, savings_ns);
 }
 
 static void give(struct verdict *verdict, enum verdict_reason reason, enum report_limiter limiter, double busy_ns) {
@@ -154,29 +163,38 @@ static void blame_busiest(const struct demand *demand, struct verdict *verdict) 
         give(verdict, VERDICT_WAITING, REPORT_LIMITER_LATENCY, verdict->busy_ns);
 }
 
-struct verdict verdict_reach(const struct verdict_basis *basis, struct verdict_times times) {
-    const struct demand *demand = &basis->demand;
-    struct verdict verdict = {.reason = VERDICT_NO_ROOFS, .limiter = REPORT_NO_LIMITER, .time_ns = times.time_ns};
-    if (!demand->roofs)
-        return verdict;
+static void find_limit(const struct demand *demand, struct verdict_times times, struct verdict *verdict) {
     /* Kernels that need different parts of the device overlap so well that each costs less than it needs alone. */
     if (demand->bound_ns > times.time_ns)
-        verdict.time_ns = fmax(times.time_ns, times.running_ns);
-    const bool fails = demand->bound_ns > verdict.time_ns;
+        verdict->time_ns = fmax(times.time_ns, times.running_ns);
+    verdict->limit_ns = demand->bound_ns;
+    if (demand->bound_ns > verdict->time_ns) {
+        verdict->reason = VERDICT_MODEL_FAILS;
+        return;
+    }
     /* The floor is a typical launch. One call's may be shorter, or partly hidden behind the work. */
-    verdict.launch_ns = fails ? 0 : fmin(times.launch_ns, verdict.time_ns - demand->bound_ns);
-    verdict.limit_ns = fails ? demand->bound_ns : fmin(demand->bound_ns + verdict.launch_ns, verdict.time_ns);
-    const bool is_near = verdict.limit_ns >= REPORT_NEAR_LIMIT * verdict.time_ns;
-    const bool is_launch = verdict.launch_ns >= DOMINANT * verdict.time_ns;
-    if (basis->is_cpu && (fails || (!is_near && !is_launch)))
+    verdict->limit_ns = fmin(demand->bound_ns + times.launch_ns, verdict->time_ns);
+    verdict->launch_ns = verdict->limit_ns - demand->bound_ns;
+    verdict->reason = VERDICT_WAITING; /* until something explains the time */
+}
+
+struct verdict verdict_reach(const struct verdict_basis *basis, struct verdict_times times) {
+    struct verdict verdict = {.reason = VERDICT_NO_ROOFS, .limiter = REPORT_NO_LIMITER, .time_ns = times.time_ns};
+    if (basis->demand.roofs)
+        find_limit(&basis->demand, times, &verdict);
+    const bool is_near = verdict_is_given(&verdict) && verdict.limit_ns >= REPORT_NEAR_LIMIT * verdict.time_ns;
+    if (basis->is_cpu && !is_near)
         share_out_unmeasured(basis, verdict.savings_ns);
-    else if (!basis->is_cpu && !is_near && verdict.time_ns >= MIN_FLOORS * times.floor_ns)
-        share_out(basis, verdict.time_ns - verdict.launch_ns, verdict.savings_ns);
-    if (fails)
-        verdict.reason = VERDICT_MODEL_FAILS;
-    else if (is_launch)
+    if (!verdict_is_given(&verdict))
+        return verdict;
+    const double work_ns = verdict.time_ns - verdict.launch_ns;
+    if (!basis->is_cpu && !is_near && verdict.time_ns >= MIN_FLOORS * times.floor_ns)
+        share_out(basis, work_ns, verdict.savings_ns);
+    if (verdict.launch_ns >= DOMINANT * verdict.time_ns)
         give(&verdict, VERDICT_LAUNCH, REPORT_LIMITER_LAUNCH, verdict.launch_ns);
     else if (basis->is_cpu || !blame_fault(&verdict))
-        blame_busiest(demand, &verdict);
+        blame_busiest(&basis->demand, &verdict);
+    if (!is_near && (basis->is_cpu || !is_tuned(basis, work_ns)))
+        verdict.room_ns = verdict.time_ns - verdict.limit_ns;
     return verdict;
 }

@@ -47,6 +47,7 @@ struct verdict {
     double time_ns, launch_ns, limit_ns;
     double busy_ns;                  /* of the part of the device that the reason names */
     double savings_ns[STRAIN_COUNT]; /* on a CPU, only their proportions mean anything */
+    double room_ns;                  /* the most that those and the findings that only estimate may claim together */
 };
 
 static inline bool verdict_is_given(const struct verdict *verdict) {

@@ -14,12 +14,16 @@ static struct units_text whole(double count) {
 }
 
 static const char *describe_traffic(const struct demand *demand, const struct verdict *verdict, struct pool *pool) {
-    const bool is_cold = verdict->reason == VERDICT_COLD_FOOTPRINT;
-    return pool_format(pool, "It moves %s at %s, and the device reaches %s %s.", units_bytes(demand->moved_bytes).text,
-                       units_rate(share_of(demand->moved_bytes * NS_PER_S, verdict->time_ns)).text,
-                       units_rate(is_cold ? demand->cold_bytes_per_s : demand->bytes_per_s).text,
-                       is_cold ? "for data that is in no cache, as is likely if other kernels run in between"
-                               : "with that footprint");
+    const double bytes_per_s = share_of(demand->moved_bytes * NS_PER_S, verdict->time_ns);
+    const char *moves =
+        pool_format(pool, "It moves %s at %s", units_bytes(demand->moved_bytes).text, units_rate(bytes_per_s).text);
+    if (verdict->reason == VERDICT_FOOTPRINT)
+        return pool_format(pool, "%s, and the device reaches %s with that footprint.", moves,
+                           units_rate(demand->bytes_per_s).text);
+    return pool_format(pool,
+                       "%s. Its limit takes that to be in a cache. If other work pushes it out between calls, the "
+                       "device reaches only %s.",
+                       moves, units_rate(demand->cold_bytes_per_s).text);
 }
 
 /* For the reasons that are a number of things, which take the device a time at its best rate. */
@@ -36,9 +40,9 @@ static const char *describe_amount(const struct demand *demand, const struct ver
         [VERDICT_INSTRUCTIONS] = {tally->instructions, "instructions of a subgroup"},
         [VERDICT_ATOMICS] = {tally->atomics, "atomics"},
     };
-    return pool_format(pool, "At the device's best rate, its %s %s take %s of its %s.",
+    return pool_format(pool, "At the device's best rate, its %s %s take %s, and a call takes %s.",
                        whole(amounts[verdict->reason].count).text, amounts[verdict->reason].things,
-                       duration(fmin(verdict->busy_ns, verdict->time_ns)).text, duration(verdict->time_ns).text);
+                       duration(verdict->busy_ns).text, duration(verdict->time_ns).text);
 }
 
 const char *verdict_describe(const struct verdict_basis *basis, const struct verdict *verdict, struct pool *pool) {
