@@ -12,7 +12,8 @@ bench_packages="$demo_packages g++ git python3 ca-certificates xz-utils libvkfft
 test_packages="$bench_packages vulkan-validationlayers vulkan-tools ffmpeg libegl-dev libopengl-dev libegl-mesa0
     libgl1-mesa-dri xvfb xauth chromium tmux curl jq graphviz make dpkg-dev file groff-base zsh fish
     iproute2 python3-jsonschema gfxreconstruct librenderdoc mangohud mangoapp vkbasalt"
-ci_packages="$test_packages clang clang-format clang-tidy libclang-rt-dev shellcheck mypy"
+ci_packages="$test_packages clang clang-format clang-tidy libclang-rt-dev shellcheck mypy
+    g++-aarch64-linux-gnu qemu-user"
 
 say() {
     printf 'dev: %s\n' "$*" >&2
@@ -108,22 +109,44 @@ from_debian_unpacked() (
     unpack_archives
 )
 
-# from_debian_backports FOLDER RELEASE PACKAGE...: unpacks them with all that they need, their C library too. It uses
-# the system's mirror, but lists of its own, so the system's packages and sources stay as they are.
+# unpack_with_needs APT_OPTION... -- PACKAGE...: unpacks them here with all that they need, their C library too. Apt gets
+# lists of its own, so the system's packages and sources stay as they are.
+unpack_with_needs() {
+    mkdir -p apt/lists/partial partial || return
+    options=
+    while [ "$1" != -- ]; do
+        options="$options -o $1" && shift
+    done
+    # shellcheck disable=SC2086 # the options are split on purpose
+    own_apt() {
+        apt-get -qq -o "Dir::State=$PWD/apt" -o Dir::State::status=/dev/null -o "Dir::Cache=$PWD/apt" \
+            -o "Dir::Cache::Archives=$PWD" -o "APT::Sandbox::User=$(id -un)" $options "$@"
+    }
+    shift
+    own_apt update && own_apt install --download-only --no-install-recommends "$@" && unpack_archives &&
+        rm -r apt partial lock
+}
+
+# from_debian_backports FOLDER RELEASE PACKAGE...: takes them from the system's mirror.
 from_debian_backports() (
-    mkdir -p "$1/apt/lists/partial" "$1/partial" && cd "$1" && release=$2 && shift 2 || exit
+    mkdir -p "$1/apt" && cd "$1" && release=$2 && shift 2 || exit
     # shellcheck disable=SC2016 # apt fills it in
     find_mirror() { apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1 | grep .; }
     mirror=$(find_mirror || { as_root apt-get update -qq >&2 && find_mirror; }) || exit
     printf 'deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] %s %s main\n' \
         "$mirror" "$release" "$mirror" "$release-backports" >apt/sources.list
-    own_apt() {
-        apt-get -qq -o "Dir::Etc::SourceList=$PWD/apt/sources.list" -o Dir::Etc::SourceParts=- -o "Dir::State=$PWD/apt" \
-            -o Dir::State::status=/dev/null -o "Dir::Cache=$PWD/apt" -o "Dir::Cache::Archives=$PWD" \
-            -o "APT::Sandbox::User=$(id -un)" "$@"
-    }
-    own_apt update && own_apt install --download-only --no-install-recommends -t "$release-backports" "$@" &&
-        unpack_archives && rm -r apt partial lock
+    unpack_with_needs Dir::Etc::SourceList=./apt/sources.list Dir::Etc::SourceParts=- -- -t "$release-backports" "$@"
+)
+
+# The libraries of $demo_packages for 64-bit ARM, as a root that a cross compiler and qemu can use.
+from_debian_arm64() (
+    mkdir -p "$1" && cd "$1" || exit
+    set --
+    for package in $demo_packages; do
+        case $package in *-dev | spirv-*) set -- "$@" "$(first_offered "$package")" ;; esac
+    done
+    unpack_with_needs APT::Architecture=arm64 APT::Architectures=arm64 -- "$@" &&
+        find . -lname '/*' -exec sh -c 'ln -sfr ".$(readlink "$1")" "$1"' - {} \;
 )
 
 bench_tools() {
@@ -150,6 +173,7 @@ test_tools() {
 
 ci_tools() {
     test_tools
+    optional arm64 usr/include/cmocka.h from_debian_arm64
     optional eslint node_modules/.bin/eslint from_npm eslint@9 @eslint/js@9 globals@16
 }
 

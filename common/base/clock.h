@@ -28,13 +28,15 @@ static inline struct timespec clock_wall_deadline(int64_t from_now_ns) {
     return clock_timespec(clock_read_ns(CLOCK_REALTIME) + from_now_ns);
 }
 
-/* The processor's own counter: the TSC on x86-64, CNTVCT on Arm64, and nanoseconds elsewhere. */
+/* The processor's own counter: the TSC on x86-64, CNTVCT on Arm64, and nanoseconds elsewhere. It counts at a steady
+ * rate, which on Arm64 may be as low as 19.2 MHz, so a short call can take 0 cycles. */
 static inline uint64_t clock_cycles(void) {
 #if defined(__x86_64__)
     return __builtin_ia32_rdtsc();
 #elif defined(__aarch64__)
     uint64_t cycles;
-    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(cycles));
+    /* Without the barrier, the processor may read the counter before the call that is being timed has returned. */
+    __asm__ volatile("isb\n\tmrs %0, cntvct_el0" : "=r"(cycles));
     return cycles;
 #else
     return (uint64_t)clock_now_ns();

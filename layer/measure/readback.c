@@ -1,5 +1,7 @@
 #include "measure/readback.h"
 
+#include "base/fence.h"
+
 #ifdef __x86_64__
 #include <smmintrin.h>
 #endif
@@ -64,6 +66,7 @@ __attribute__((target("sse4.1"))) static void read_uncached(uint64_t *to, uint64
 }
 #else
 static void read_uncached(uint64_t *to, uint64_t *from, uint32_t count) {
+    fence_keep_order(); /* or they could be loaded before the stamp that says that they are there */
     memcpy(to, from, count * sizeof *to);
 }
 #endif

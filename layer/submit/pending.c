@@ -2,6 +2,7 @@
 
 #include <signal.h>
 
+#include "base/fence.h"
 #include "capture/format/layout.h"
 
 enum {
@@ -10,18 +11,14 @@ enum {
 
 struct docket pending_docket;
 
-/* Under the docket's lock. Others can write to its file, so all that steers a store is kept here. */
+/* Under the docket's lock. Others can write to its file, so all that steers a store is kept here. The process
+ * may die, or a reader look, between any two stores to the file, so fences keep them in the order written. */
 static struct {
     uint32_t serial;
     uint16_t next[1 + DOCKET_SLOTS]; /* of each slot: in its submission, or among the free ones */
     uint16_t first_free, free_count;
     size_t definition_bytes;
 } slots;
-
-/* The process may die between any two stores, so they must be made in the order written. */
-static inline void keep_order(void) {
-    atomic_signal_fence(memory_order_release);
-}
 
 static struct docket_slot *slot_at(uint16_t number) {
     return &pending_docket.page->slots[number - 1];
@@ -69,9 +66,9 @@ static __attribute__((noinline)) void define(struct kernel *kernel) {
     if (!codec.fault && codec.written.count <= DOCKET_DEFINITION_BYTES) {
         if (slots.definition_bytes + codec.written.count > DOCKET_DEFINITION_BYTES)
             page->definition_bytes = slots.definition_bytes = 0;
-        keep_order();
+        fence_keep_order();
         memcpy(page->definitions + slots.definition_bytes, codec.written.items, codec.written.count);
-        keep_order();
+        fence_keep_order();
         page->definition_bytes = slots.definition_bytes += codec.written.count;
     }
     codec_free(&codec);
@@ -98,7 +95,7 @@ static inline void publish(struct docket_slot *slot, const struct capture_submis
     slot->seen_ns = 0;
     slot->queue = record->queue;
     slot->kernel_count = kernel_count;
-    keep_order();
+    fence_keep_order();
     slot->submission = record->id;
 }
 
@@ -111,7 +108,7 @@ static inline void free_slots(struct pending *pending) {
         slots.first_free = number;
         slots.free_count++;
     }
-    keep_order();
+    fence_keep_order();
 }
 
 /* Looks at no more works of each buffer than a slot can name. */
@@ -148,7 +145,7 @@ void pending_enter(struct pending *pending, const struct capture_submission *rec
 void pending_pass_over(uint64_t dispatches) {
     lock_docket();
     pending_docket.page->submitted = pending_docket.submitted += dispatches;
-    keep_order();
+    fence_keep_order();
     pending_docket.page->collected = pending_docket.collected += dispatches;
     pthread_mutex_unlock(&pending_docket.lock);
 }

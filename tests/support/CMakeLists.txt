@@ -18,6 +18,9 @@ add_library(vklap_harness STATIC ${harness_sources})
 target_compile_definitions(vklap_harness PRIVATE HARNESS_DATA_FOLDER="${CMAKE_INSTALL_DATADIR}")
 target_link_libraries(vklap_harness PUBLIC vklap_gpu vklap_scratch PkgConfig::CMOCKA)
 add_dependencies(vklap_harness vklap_layer)
+if(CMAKE_CROSSCOMPILING_EMULATOR) # an emulated program cannot start another by itself
+    target_compile_definitions(vklap_harness PUBLIC HARNESS_EMULATOR="${CMAKE_CROSSCOMPILING_EMULATOR}")
+endif()
 if(VKLAP_SANITIZE)
     target_compile_definitions(vklap_harness PUBLIC HARNESS_SANITIZED=1)
     # Only for programs: a library of objects would bring a second copy.

@@ -18,6 +18,7 @@
 enum {
     DEFAULT_TIMEOUT_S = 120,
     SHOWN_BYTES = 6000,
+    MAX_EMULATED_WORDS = 64,
 };
 
 struct scenario {
@@ -102,6 +103,12 @@ __attribute__((noreturn)) static void child_become(const struct harness_options 
         unsetenv("VKLAP_ENABLE");
     const char *own[] = {program, "--scenario", options->scenario, options->argument, NULL};
     const char *const *command = options->command ? options->command : own;
+#ifdef HARNESS_EMULATOR
+    const char *emulated[MAX_EMULATED_WORDS + 1] = {HARNESS_EMULATOR};
+    for (size_t i = 1; i < MAX_EMULATED_WORDS && command[i - 1]; i++)
+        emulated[i] = command[i - 1];
+    command = emulated;
+#endif
     execvp(command[0], (char *const *)command);
     gpu_fail("cannot run %s: %s", command[0], strerror(errno));
 }

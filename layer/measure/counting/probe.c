@@ -5,6 +5,7 @@
 #include <utlist.h>
 
 #include "base/clock.h"
+#include "base/fence.h"
 #include "core/host_log.h"
 
 #define RETRY_NS (100 * NS_PER_MS)
@@ -125,6 +126,7 @@ VkBuffer probe_gate(const struct call_probe *probe, enum gate_side side, VkDevic
 }
 
 const void *probe_slot(const struct call_probe *probe) {
+    fence_keep_order(); /* the caller has just seen that the call is over */
     return (const char *)probe->memory->on_host.mapped + HEAD_BYTES;
 }
 
