@@ -80,8 +80,13 @@ uint32_t trial_fit_groups(struct trials *trials, const struct roof_trial *trial)
 }
 
 void trial_raise(struct trials *trials, const struct roof_trial *trial, uint64_t *roof_per_s) {
-    const uint32_t groups = trial_fit_groups(trials, trial);
-    const double best_ns = trial_best_ns(trials, trial, groups, 1);
+    uint32_t groups = trial_fit_groups(trials, trial);
+    double best_ns = trial_best_ns(trials, trial, groups, 1);
+    /* On a busy GPU, delays can make a grid that is too small seem large enough. */
+    while (!trials->has_failed && best_ns < ENOUGH_NS * 0.75 && groups < MOST_GROUPS) {
+        groups *= 2;
+        best_ns = trial_best_ns(trials, trial, groups, 1);
+    }
     if (trials->has_failed)
         return;
     const double per_s = trial->work * groups * 1e9 / best_ns;

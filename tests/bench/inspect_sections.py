@@ -112,7 +112,7 @@ def against_matrices(bench: Bench, shapes: list[Report], figure: Callable[[Repor
 
 
 def print_llama(bench: Bench, report: Report, verb: str, tokens: int) -> None:
-    shapes = [shape for shape in report["groups"] if shape["inspection"]]
+    shapes = [shape for shape in report["groups"] if shape.get("inspection")]
     best = max(shapes, key=lambda shape: shape["inspection"]["efficiency"] or 0)
     failing = [shape["name"][:60] for shape in shapes if shape["inspection"]["model_fails"]]
     share = report["inspected_share"]
