@@ -85,7 +85,8 @@ const VklapCompilerFigures *view_compiler(const struct report_compiler *model, s
     for (uint32_t i = 0; statistics && i < facts->statistic_count; i++)
         statistics[i] = (VklapStatistic){facts->statistics[i].name, facts->statistics[i].value};
     return KEEP(pool, VklapCompilerFigures, view_figure(facts->registers), view_figure(facts->spill_bytes),
-                view_figure(facts->shared_bytes), statistics, facts->statistic_count);
+                view_figure(facts->shared_bytes), statistics, facts->statistic_count, model->occupancy,
+                model->limiter_key);
 }
 
 const VklapRoofs *view_roofs(const struct capture_roofs *model, struct pool *pool) {

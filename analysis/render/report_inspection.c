@@ -144,6 +144,10 @@ void report_json_add_compiler(struct json *json, struct json_node *parent, const
     COMPILED(object, facts, spill_bytes);
     COMPILED(object, facts, shared_bytes);
     COMPILED(object, facts, subgroup_size);
+    FIGURE(object, compiler, occupancy);
+    add_count_unless(json, object, "core_subgroups", facts->core_subgroups, 0);
+    json_text(json, object, "occupancy_limiter", compiler->limiter_key);
+    json_text(json, object, "twin_difference", compiler->twin_difference);
     json_count(json, object, "device", compiler->device);
     struct json_node *statistics = json_array(json, object, "statistics");
     for (uint32_t i = 0; i < facts->statistic_count; i++) {

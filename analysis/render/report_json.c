@@ -261,6 +261,8 @@ static void add_device(struct json *json, struct json_node *object, const struct
     FLAG(object, facts, is_cpu);
     FLAG(object, &device->identity, is_own);
     COUNT(object, facts, subgroup_size);
+    add_integer_if(json, object, "cores", facts->size.cores, facts->size.cores);
+    add_integer_if(json, object, "core_subgroups", facts->size.core_subgroups, facts->size.core_subgroups);
     FLAG(object, &device->identity, calibrated);
     INTEGER(object, &device->identity, clock_error_ns);
     add_number_if(json, object, "score", device->scored, device->score);
@@ -336,6 +338,7 @@ static void add_overview(struct json *json, struct json_node *object, const stru
     json_integer(json, object, "schema", SCHEMA_VERSION);
     add_number_if(json, object, "score", !report->no_score_reason, report->score);
     TEXT(object, report, no_score_reason);
+    TEXT(object, report, inspect_command);
     json_text(json, object, "empty", report->empty_key);
     TEXT(object, report, empty_reason);
     json_text(json, object, "vklap_version", VKLAP_VERSION);

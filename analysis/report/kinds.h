@@ -20,7 +20,10 @@
     X(REPEATED_LOADS, repeated_loads)                                                                                  \
     X(BANK_CONFLICTS, bank_conflicts)                                                                                  \
     X(ATOMIC_CONTENTION, atomic_contention)                                                                            \
-    X(DIVERGENCE, divergence)
+    X(DIVERGENCE, divergence)                                                                                          \
+    X(SMALL_GRID, small_grid)                                                                                          \
+    X(REGISTER_SPILL, register_spill)                                                                                  \
+    X(LOW_OCCUPANCY, low_occupancy)
 
 enum report_kind {
 #define X(NAME, name) REPORT_##NAME,

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "capture/format/words.h"
 #include "report/builder.h"
+#include "report/inspection/compiler.h"
 #include "report/inspection/inspection.h"
 #include "report/unfinished.h"
 #include "timeline/limits.h"
@@ -13,7 +14,7 @@ enum {
     MAX_NOTES_OF_A_KIND = 8,
     MAX_NAMED_KERNELS = 3,
     MAX_NOTES = 5 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + CAPTURE_FALLBACK_COUNT +
-                CAPTURE_OBSTACLE_COUNT + LIMITS_MAX_SENTENCES + REPORT_MAX_KINDS + 27,
+                CAPTURE_OBSTACLE_COUNT + LIMITS_MAX_SENTENCES + REPORT_MAX_KINDS + 29,
 };
 
 #define MOSTLY_SHARED 0.2
@@ -386,12 +387,20 @@ static const char *why_empty(const struct draft *draft, const char **key) {
     return reasons[first].reason;
 }
 
+static void note_compiler(struct draft *draft) {
+    const char *warning = compiler_warn_of_twins(draft->report, draft->pool);
+    if (warning)
+        note(draft, WARNING, REPORT_TWIN_DIFFERS, "%s", warning);
+}
+
 void draft_add_notes(struct draft *draft) {
     struct report *report = draft->report;
     if (!POOL_LIST(draft->pool, &report->notes, MAX_NOTES))
         return;
     if (!report->kernels.count && !report->counts.timed && !report->sessions.count)
         report->empty_reason = why_empty(draft, &report->empty_key);
+    if (!draft->run->is_inspected)
+        report->inspect_command = compiler_inspect_command(report, draft->pool);
     pass_on_notes(draft, TIMELINE_NOTE_FILE, "damaged_file");
     pass_on_notes(draft, TIMELINE_NOTE_WARNING, "warning");
     note_replacements(draft);
@@ -400,6 +409,7 @@ void draft_add_notes(struct draft *draft) {
     note_unfinished(draft);
     note_fallbacks(draft);
     note_inspection(draft);
+    note_compiler(draft);
     note_laps(draft);
     note_window(draft);
     note_run(draft);

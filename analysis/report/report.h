@@ -256,6 +256,9 @@ struct report_graph {
 /* The key of the note that says how much timing slowed the run. */
 #define REPORT_COSTLY_STAMPS "costly_stamps"
 
+/* The key of the note that names a twin which is unlike its original. */
+#define REPORT_TWIN_DIFFERS "twin_differs"
+
 struct report_calls {
     const char *name;
     uint64_t count;
@@ -297,8 +300,9 @@ struct report {
     double score;                         /* 0 to 100 */
     struct report_split split;            /* summed over the devices whose work is judged */
 
-    bool is_inspected;      /* calls were to be counted */
-    double inspected_share; /* of the kernels' time, the part in calls that have counts */
+    const char *inspect_command; /* for the largest kernels of a plain run; else NULL */
+    bool is_inspected;           /* calls were to be counted */
+    double inspected_share;      /* of the kernels' time, the part in calls that have counts */
 
     struct timeline_counts counts;
     uint64_t untimed, dropped, excluded; /* `counts.missed`, by class */

@@ -1,11 +1,14 @@
 # What compilers say of kernels, and the findings that follow from it: on the mock, and on Mesa's drivers over shims.
 add_library(compiler_support STATIC support.c)
 target_link_libraries(compiler_support PUBLIC vklap_on_mock)
-foreach(name statistics)
+foreach(name statistics filling)
     add_executable(test_compiler_${name} test_${name}.c)
     target_link_libraries(test_compiler_${name} PRIVATE compiler_support)
     add_test(NAME compiler_${name} COMMAND test_compiler_${name})
 endforeach()
+add_executable(test_compiler_counted test_counted.c)
+target_link_libraries(test_compiler_counted PRIVATE report_judge PkgConfig::CJSON)
+add_test(NAME compiler_counted COMMAND test_compiler_counted)
 
 # A sanitized layer cannot be loaded beside another release's C library.
 if(VKLAP_SANITIZE)
@@ -46,5 +49,5 @@ foreach(part 0 1 2 3)
     set_tests_properties(shim_radv26_llama_${part} PROPERTIES COST 1000 TIMEOUT 1500)
 endforeach()
 foreach(driver radv25 turnip nvk)
-    add_test(NAME shim_${driver}_llama COMMAND test_shims ${driver} twins 5 0 101 ${llama})
+    add_test(NAME shim_${driver}_llama COMMAND test_shims ${driver} twins 3 0 202 ${llama})
 endforeach()

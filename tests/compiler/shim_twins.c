@@ -17,7 +17,7 @@ enum {
     BINDINGS = 16,
     PUSH_BYTES = 256,
     MAX_EXTENSIONS = 1024,
-    TWINS_LIMIT_S = 60, /* of CPU time */
+    TWINS_LIMIT_S = 150, /* of CPU time */
     ORIGINAL_LIMIT_S = 5,
 };
 

@@ -26,7 +26,8 @@ static void define_device(struct synthetic *script, uint32_t id, const struct sy
                                                                   .driver = "synthetic 1.0",
                                                                   .is_cpu = options->is_cpu,
                                                                   .subgroup_size = 32,
-                                                                  .tick_ns = 1});
+                                                                  .tick_ns = 1,
+                                                                  .size = options->size});
     capture_write_clock(script->writer, &(struct capture_clock){.device = id, .calibrated = true, .error_ns = 500});
     const struct capture_check check = {.verdict = CAPTURE_VERDICT_PROVED,
                                         .launch_floor_ns = SYNTHETIC_LAUNCH_FLOOR_NS,

@@ -35,6 +35,7 @@ struct synthetic_options {
     enum capture_kernel_clock kernel_clock;
     bool has_inside_features;
     bool is_cpu;
+    struct capture_size size;
     uint32_t priced_stamp_ns; /* what a launch stamp costs, which a report then takes off; 0 leaves stamps unpriced */
 };
 

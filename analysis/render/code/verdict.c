@@ -22,6 +22,14 @@ const char *code_compiler_words(const struct report_compiler *compiler, struct p
         if (figures[i].value != CAPTURE_UNKNOWN_FIGURE)
             text = pool_format(pool, "%s%s%s %s", text, *text ? ", " : "", units_count(figures[i].value).text,
                                figures[i].words);
+    if (!isnan(compiler->occupancy))
+        text = pool_format(pool, "%s; occupancy up to %s", text, units_percent(compiler->occupancy).text);
+    else if (compiler->facts.core_subgroups)
+        text = pool_format(pool, "%s; up to %u subgroups a core", text, compiler->facts.core_subgroups);
+    if (compiler->facts.scarcity > CAPTURE_SCARCITY_NONE)
+        text = pool_format(pool, "%s, limited by %s", text, compiler->limiter_words);
+    if (compiler->twin_difference)
+        text = pool_format(pool, "%s; its twin %s", text, compiler->twin_difference);
     return text;
 }
 

@@ -10,7 +10,7 @@
 #include "render/safe.h"
 
 enum {
-    USUAL_ROWS = 12,
+    USUAL_ROWS = 11,
     BRIEF_ROWS = 8,
     USUAL_VERDICTS = 5,
     BRIEF_VERDICTS = 3,
@@ -118,6 +118,13 @@ static void write_score(struct screen *screen, const struct report *report) {
     if (report->steps.count)
         write_steps(screen, report);
     write_stamp_cost(screen, report);
+    if (report->inspect_command) {
+        screen_line(screen, 2);
+        screen_say(screen, SCREEN_DIM, "%sTo see why the largest kernels take their time:",
+                   report->no_score_reason ? "" : "The score is about keeping the GPU busy. ");
+        screen_line(screen, 4);
+        screen_say(screen, SCREEN_PLAIN, "%s", report->inspect_command);
+    }
 }
 
 struct cost_part {

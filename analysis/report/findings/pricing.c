@@ -30,8 +30,8 @@ static void drop_outliers(struct draft *draft, enum report_kind kind) {
         const struct report_row *row = &draft->rows[i];
         int64_t *ns = &usual->subjects.items[i].ns;
         whole_ns += *ns;
-        dropped_ns +=
-            take_from(ns, scaled(*ns, share_of((double)(row->total_ns - report_usual_ns(row)), (double)row->total_ns)));
+        const double outliers = share_of((double)(row->total_ns - report_usual_ns(row)), (double)row->total_ns);
+        dropped_ns += take_from(ns, rules[kind]->revise ? *ns - rules[kind]->revise(row, *ns) : scaled(*ns, outliers));
     }
     draft->evidence[kind] = usual;
     ARRAY_EACH (device, &draft->report->devices) {

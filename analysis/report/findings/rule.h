@@ -40,6 +40,9 @@ void inquiry_add_row(const struct inquiry *inquiry, const struct report_row *row
 void inquiry_add_rows(const struct inquiry *inquiry, size_t first);
 struct evidence_sum inquiry_add_tasks(const struct inquiry *inquiry);
 
+/* The share of the work in a lap of one kernel that inefficient_workgroups takes, unless the lap is tiny. */
+double rule_idle_lane_share(const struct timeline_lap *lap);
+
 struct rule {
     const char *key, *cause_key, *title;
     const char *own_title; /* where a program's own sessions are judged, if `title` speaks of a GPU */
@@ -58,7 +61,10 @@ struct rule {
     /* The loss is an estimate of what better code would save, and its evidence is filed by row. Where a kernel was
      * inspected, all such losses together are cut down to what its counts leave room for. */
     bool is_in_kernel;
-    bool is_counted; /* settle.c books the loss, by row. Where there is none, `describe` may still give advice. */
+    /* How much of a row's estimate stands, once all is known. If it is NULL, outliers take their share of it. */
+    int64_t (*revise)(const struct report_row *row, int64_t ns);
+    bool is_counted; /* The loss rests on counts, and is by row. Where there is none, `describe` may still give advice.
+                      */
     bool is_last;    /* `describe` looks at the other findings */
 };
 

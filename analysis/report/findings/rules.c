@@ -83,21 +83,27 @@ static bool transfer_heavy(const struct inquiry *inquiry) {
 RULE(transfer_heavy, .title = "Transfers hold up the kernels", .own_title = "Transfers hold up the work",
      .least_share = 0.10);
 
+double rule_idle_lane_share(const struct timeline_lap *lap) {
+    const uint32_t lanes = lap->queue->device->facts.subgroup_size, *size = lap->works[0]->kernel->facts.workgroup;
+    const uint64_t threads = (uint64_t)size[0] * size[1] * size[2], idle = lanes ? -threads & (lanes - 1) : 0;
+    if (!idle)
+        return 0;
+    /* Wider workgroups save only the subgroups that they make needless, and a dispatch needs at least one. */
+    const uint32_t groups = lap->works[0]->facts.compute_units;
+    const double spare = groups ? floor((double)idle * groups / lanes) * lanes / groups : (double)idle;
+    const double share = spare / (double)(threads + idle);
+    return share >= MIN_IDLE_SHARE ? share : 0;
+}
+
 static bool watch_workgroups(const struct ledger_entry *entry, enum report_kind kind) {
     const uint32_t lanes = entry->laps->queue->device->facts.subgroup_size;
     LEDGER_EACH_LAP (lap, entry) {
-        const uint32_t *size = lap->works[0]->kernel->facts.workgroup;
-        if (!(size[0] & (lanes - 1)))
+        if (!(lap->works[0]->kernel->facts.workgroup[0] & (lanes - 1)))
             continue; /* the usual case, in which no lane is idle whatever the other sizes are */
-        const uint64_t threads = (uint64_t)size[0] * size[1] * size[2], idle = lanes ? -threads & (lanes - 1) : 0;
-        if (!idle || (lap->flags & (TIMELINE_LAP_MIXED | CAPTURE_LAP_UNCERTAIN)) || is_tiny(entry, lap))
+        if ((lap->flags & (TIMELINE_LAP_MIXED | CAPTURE_LAP_UNCERTAIN)) || is_tiny(entry, lap))
             continue;
-        /* Wider workgroups save only the subgroups that they make needless, and a dispatch needs at least one. */
-        const uint32_t groups = lap->works[0]->facts.compute_units;
-        const double spare = groups ? floor((double)idle * groups / lanes) * lanes / groups : (double)idle;
-        const double share = spare / (double)(threads + idle);
-        if (share >= MIN_IDLE_SHARE &&
-            !ledger_lose_in_lap(entry, kind, lap, 1, (int64_t)(share * (double)launch_work_ns(&entry->launch, lap))))
+        const double ns = rule_idle_lane_share(lap) * (double)launch_work_ns(&entry->launch, lap);
+        if (!ledger_lose_in_lap(entry, kind, lap, 1, (int64_t)ns))
             return false;
     }
     return true;

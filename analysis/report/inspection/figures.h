@@ -136,8 +136,11 @@ struct report_inspection {
 
 /* What the driver's compiler made of a kernel. */
 struct report_compiler {
-    uint32_t device;               /* the timeline's index */
-    struct capture_compiler facts; /* but for the ids */
+    uint32_t device;                         /* the timeline's index */
+    struct capture_compiler facts;           /* but for the ids */
+    double occupancy;                        /* the subgroups that fit on a core, over those that it has room for */
+    const char *limiter_key, *limiter_words; /* what keeps more from fitting; NULL if that is unknown */
+    const char *twin_difference;             /* such as "spills 16 bytes, and the original 0"; NULL if none matters */
 };
 
 /* NULL for REPORT_NO_LIMITER. */

@@ -1,6 +1,7 @@
 #include "report/inspection/inspection.h"
 
 #include "capture/format/words.h"
+#include "report/inspection/compiler.h"
 #include "report/inspection/summary.h"
 
 enum {
@@ -19,6 +20,7 @@ static const struct report_compiler *copy_compiler(struct draft *draft, uint32_t
         return NULL;
     copy->device = found->device->index;
     copy->facts = timeline_copy_compiler(pool, &found->facts);
+    compiler_judge(copy, &found->device->facts.size, pool);
     return copy;
 }
 

@@ -42,6 +42,7 @@ bool ledger_approach(struct ledger *ledger, struct ledger_entry *entry) {
     struct ledger_device *device = entry->device = ledger_device_of(ledger, lap->queue->device);
     if (!device || !ARRAY_REACH(&ledger->queues, lap->queue->index))
         return false;
+    entry->run = ledger->run;
     entry->evidence = ledger->evidence[lap->queue->device->is_own];
     classify(entry);
     const bool extends_window = lap->submission ? entry->first_dispatches > 0 : entry->class != LEDGER_EXCLUDED;

@@ -89,6 +89,7 @@ struct ledger_entry {
     const uint32_t *rows; /* by kernel; REPORT_NO_INDEX for an excluded lap */
 
     /* Set by ledger_approach(). */
+    const struct timeline_run *run;
     struct ledger_device *device;
     struct evidence *evidence;
     enum ledger_class class;

@@ -292,6 +292,8 @@ typedef struct VklapCompilerFigures {
     int64_t registers, spill_bytes, shared_bytes; /* -1 where the driver does not say */
     const VklapStatistic *statistics;
     size_t statistic_count;
+    double occupancy; /* the subgroups that fit on a core, over those that it has room for; NaN if unknown */
+    const char *occupancy_limiter; /* "none", "registers", "shared_memory" or "workgroup_size"; NULL if unknown */
 } VklapCompilerFigures;
 
 typedef struct VklapBandwidth {

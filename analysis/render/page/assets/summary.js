@@ -79,6 +79,9 @@ function showFindings(model, onPick) {
         ? `Every finding is allowed, and so hidden: ${model.hidden_findings.join(", ")}.` : "Nothing to fix was found.";
     byId("no-findings").textContent = model.empty_reason ?? model.no_score_reason ??
         (model.findings.length ? "" : none);
+    if (isScored && model.inspect_command)
+        byId("no-findings").append(" The score is about keeping the GPU busy. To see why the largest kernels take ",
+                                   "their time: ", element("code", model.inspect_command));
     for (const finding of model.findings) {
         const item = button("finding", () => onPick(finding, item),
             element("span", finding.lost_ns && swatch(finding.kind), element("strong", finding.title),
