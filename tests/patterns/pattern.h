@@ -15,7 +15,8 @@ struct pattern {
     const char *file, *name;
     enum capture_mode mode;
     void (*check)(const struct pattern *test);
-    const char *twinless; /* a kernel that stamps must time even in inside mode, or NULL */
+    const char *twinless;  /* a kernel that stamps must time even in inside mode, or NULL */
+    bool is_not_inspected; /* that would take the validation layer too long */
 };
 
 #define TEST_IN(name, modes, ...)                                                                                      \

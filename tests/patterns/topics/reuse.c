@@ -202,6 +202,6 @@ SCENARIO(a_thousand_buffers_open) {
     rig_close(&rig, MANY_BUFFERS / 2, MANY_BUFFERS / 2);
 }
 
-TEST(a_thousand_buffers_open) {
+TEST(a_thousand_buffers_open, .is_not_inspected = true) {
     expect_laps(pattern_run(test), "a*500 b*500");
 }
