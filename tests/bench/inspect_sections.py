@@ -1,5 +1,6 @@
 """Whether `vklap inspect` is right about the planted kernels, and about llama.cpp."""
 
+import re
 import time
 from dataclasses import dataclass
 from typing import Callable
@@ -97,17 +98,21 @@ def product_operations(counts: Report) -> float:
     return float(counts["operations"]["matrix"] + counts["operations"]["int_matrix"] or counts["flops"])
 
 
-def against_matrices(bench: Bench, shapes: list[Report], figure: Callable[[Report], float],
+def against_matrices(bench: Bench, shapes: list[Report], offsets: tuple[int, int], figure: Callable[[Report], float],
                      per_weight: float) -> list[list[str]]:
-    """Each shape meets the nearest of the model's matrices, whose sizes are far apart."""
-    width, *heights = MODEL_SIZES["1b" if bench.sized(1, 0) else "tiny"]
+    """`offsets` are those of a matrix's rows and columns in the push constants. A shape's name shows only the words
+    that vary, so each shape meets the nearest of the model's matrices that its name allows."""
+    width, hidden, *heights = MODEL_SIZES["1b" if bench.sized(1, 0) else "tiny"]
+    matrices = [(width, hidden), *((height, width) for height in (width, hidden, *heights))]
     rows = []
     for shape in shapes:
-        ours = figure(shape["inspection"])
-        height = min([width, *heights], key=lambda each: abs(ours / (each * width * per_weight) - 1))
-        right = height * width * per_weight
-        rows.append([f"`{shape['name'][:60]}`", percent(shape["inspection"]["efficiency"]), f"{ours:,.0f}",
-                     f"{right:,.0f} ({height} by {width})", *agreement(ours, right, 0.05)])
+        ours, words = figure(shape["inspection"]), dict(re.findall(r"@(\d+)=(\d+)", shape["name"]))
+        allowed = [matrix for matrix in matrices
+                   if all(int(words.get(str(offset), side)) == side for offset, side in zip(offsets, matrix))]
+        height, depth = min(allowed or matrices, key=lambda each: abs(ours / (each[0] * each[1] * per_weight) - 1))
+        right = height * depth * per_weight
+        rows.append([f"`{shape['name'][:70]}`", percent(shape["inspection"]["efficiency"]), f"{ours:,.0f}",
+                     f"{right:,.0f} ({height} by {depth})", *agreement(ours, right, 0.05)])
     return rows or [["none was counted", "", "", "", "", verdict(False)]]
 
 
@@ -123,9 +128,9 @@ def print_llama(bench: Bench, report: Report, verb: str, tokens: int) -> None:
     vectors = [shape for shape in shapes if shape["name"].startswith("mul_mat_vec")]
     products = [shape for shape in shapes if shape["name"].startswith("matmul")]
     if verb == "generate":
-        title, rows = "bytes of weights", against_matrices(bench, vectors, weights_footprint, Q4_0_BYTES)
+        title, rows = "bytes of weights", against_matrices(bench, vectors, (12, 0), weights_footprint, Q4_0_BYTES)
     else:
-        title, rows = "operations, and 2MNK", against_matrices(bench, products, product_operations, 2 * tokens)
+        title, rows = "2MNK operations", against_matrices(bench, products, (0, 8), product_operations, 2 * tokens)
     print_table(f"llama.cpp, {verb} {tokens}: {title}",
                 ["shape", "efficiency", "counted", "right", "difference", "within 5%"], rows)
 
