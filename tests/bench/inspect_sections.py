@@ -69,7 +69,8 @@ def planted(bench: Bench) -> None:
                 kernels += [describe_kernel(name, plain[name], report) for name, report in reports.items()]
                 verdicts.append(judge_pair(kind, plain, *reports.values()))
     print_table("The planted kernels, µs a call",
-                ["kernel", "unprofiled", "inspected", "limit", "efficiency", "limiter", "registers, spill, shared"], kernels)
+                ["kernel", "unprofiled", "inspected", "limit", "efficiency", "limiter", "registers, spill, shared"],
+                kernels)
     print_table("Their findings", ["fault", "findings, the right one first", "line", "the twin's findings", "scores",
                                    'µs saved, of the "up to"'], verdicts)
 
