@@ -43,8 +43,10 @@ void module_set_name(struct device *device, struct module *module, const char *n
 VkResult hook_CreateShaderModule(VkDevice handle, const VkShaderModuleCreateInfo *info,
                                  const VkAllocationCallbacks *allocator, VkShaderModule *created) {
     struct device *device = device_find(handle);
+    const int64_t start_ns = clock_now_ns();
     struct module *module = module_create(device, info->pCode, info->codeSize);
-    const VkResult result = ACTIVITY_TIMED(COMPILING, device->vk.CreateShaderModule(handle, info, allocator, created));
+    const VkResult result = device->vk.CreateShaderModule(handle, info, allocator, created);
+    activity_note(CAPTURE_ACTIVITY_COMPILING, start_ns, 1);
     if (module && (result != VK_SUCCESS || !handle_map_put(&device->kernels->modules, HANDLE(*created), module)))
         module_destroy(module);
     return result;

@@ -190,20 +190,21 @@ __attribute__((noinline)) static void update_any(VkDevice handle, uint32_t write
                                                  const VkWriteDescriptorSet *writes, uint32_t copy_count,
                                                  const VkCopyDescriptorSet *copies, uint32_t weight) {
     struct device *device = device_find(handle);
-    struct descriptor_set *set = NULL;
+    struct descriptor_set *set =
+        write_count ? handle_map_get(&device->objects->descriptor_sets, HANDLE(writes->dstSet)) : NULL;
+    if (write_count + copy_count >= MANY_WRITES)
+        weight = 1;
+    else if ((write_count != 1 || copy_count) && set && takes_turn(set))
+        weight = ACTIVITY_SAMPLE;
+    const int64_t start_ns = weight ? clock_now_ns() : 0;
     for (uint32_t i = 0; i < write_count; i++) {
-        if (!i || writes[i].dstSet != writes[i - 1].dstSet)
+        if (i && writes[i].dstSet != writes[i - 1].dstSet)
             set = handle_map_get(&device->objects->descriptor_sets, HANDLE(writes[i].dstSet));
         if (set)
             descriptor_set_write(device, set, &writes[i]);
     }
     for (uint32_t i = 0; i < copy_count; i++)
         copy_descriptors(device, &copies[i]);
-    if (write_count + copy_count >= MANY_WRITES)
-        weight = 1;
-    else if ((write_count != 1 || copy_count) && set && takes_turn(set))
-        weight = ACTIVITY_SAMPLE;
-    const int64_t start_ns = weight ? clock_now_ns() : 0;
     device->vk.UpdateDescriptorSets(handle, write_count, writes, copy_count, copies);
     if (weight)
         activity_note(CAPTURE_ACTIVITY_DESCRIPTORS, start_ns, weight);
@@ -251,9 +252,9 @@ void hook_UpdateDescriptorSetWithTemplate(VkDevice handle, VkDescriptorSet set_h
     struct device *device = device_find(handle);
     struct descriptor_set *set = handle_map_get(&device->objects->descriptor_sets, HANDLE(set_handle));
     const struct update_template *kept = handle_map_get(&device->objects->templates, HANDLE(template_handle));
+    const int64_t start_ns = set && takes_turn(set) ? clock_now_ns() : 0;
     if (set && kept)
         descriptor_set_apply(device, set, kept, data);
-    const int64_t start_ns = set && takes_turn(set) ? clock_now_ns() : 0;
     device->vk.UpdateDescriptorSetWithTemplate(handle, set_handle, template_handle, data);
     if (start_ns)
         activity_note(CAPTURE_ACTIVITY_DESCRIPTORS, start_ns, ACTIVITY_SAMPLE);

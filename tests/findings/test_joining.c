@@ -200,6 +200,17 @@ static void *load_batch(void *unused) {
     return unused;
 }
 
+/* Too few writes for every call to be timed, and enough for a call to outlast a reading of the clock. */
+static void update_descriptors(const struct stage *stage) {
+    const VkDescriptorBufferInfo range = {stage->work.buffer.handle, 0, 256};
+    VkWriteDescriptorSet writes[24];
+    for (size_t i = 0; i < COUNT_OF(writes); i++)
+        writes[i] = (VkWriteDescriptorSet){VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET, .dstSet = stage->work.set,
+                                           .descriptorCount = 1, .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                                           .pBufferInfo = &range};
+    vkUpdateDescriptorSets(stage->gpu->device, COUNT_OF(writes), writes, 0, NULL);
+}
+
 static void call_once(struct stage *stage, const char *what, VkCommandBuffer commands) {
     if (strcmp(what, "load") == 0) {
         on_other_thread(load_batch, NULL);
@@ -214,8 +225,7 @@ static void call_once(struct stage *stage, const char *what, VkCommandBuffer com
         gpu_destroy(stage->gpu, VK_OBJECT_TYPE_SHADER_MODULE,
                     (uint64_t)gpu_module(stage->gpu, gpu_work_code, gpu_work_code_bytes));
     } else if (strcmp(what, "updating descriptors") == 0) {
-        gpu_set_write(stage->gpu, stage->work.set, 0, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-                      (VkDescriptorBufferInfo){stage->work.buffer.handle, 0, 256});
+        update_descriptors(stage);
     }
 }
 

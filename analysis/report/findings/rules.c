@@ -159,7 +159,7 @@ static bool long_kernel(const struct inquiry *inquiry) {
     }
     finding->priority = longest_ns >= WATCHDOG_NS ? REPORT_MEDIUM : REPORT_LOW;
     finding->evidence = pool_format(inquiry->pool,
-                                    "The longest took %s, which can freeze a display or trip the "
+                                    "The longest took %s, which on a GPU can freeze a display or trip the "
                                     "driver's watchdog.",
                                     units_duration(longest_ns).text);
     finding->action = "Split it into dispatches of a few milliseconds, in several submissions.";
