@@ -166,6 +166,21 @@ static void two_faults_divide_the_time(void **state) {
                 report->score > 100 * modelled_inspection(report, call.name)->efficiency - 1);
 }
 
+static void a_rare_faulty_shape_leaves_its_kernel_near_its_limit(void **state) {
+    (void)state;
+    struct synthetic *script = modelled_script(GPU);
+    struct modelled rare = modelled_transposition, usual = modelled_copy;
+    rare.push = 1;
+    usual.push = 2;
+    const uint32_t kernel = modelled_run(script, &rare);
+    modelled_count(script, kernel, &usual);
+    for (int i = 0; i < 50 * MODELLED_CALLS; i++)
+        modelled_time(script, kernel, &usual);
+    const struct report *report = modelled_end(script);
+    assert_true(modelled_inspection(report, rare.name)->is_near_limit);
+    expect_clean(report, rare.name);
+}
+
 static void a_fault_with_no_lines_is_placed_by_binding_and_loop(void **state) {
     (void)state;
     struct modelled call = modelled_transposition;
@@ -289,6 +304,7 @@ int main(void) {
         JUDGE_TEST(tuned_kernels_get_no_advice),
         JUDGE_TEST(a_fault_is_not_credited_with_what_it_cannot_explain),
         JUDGE_TEST(two_faults_divide_the_time),
+        JUDGE_TEST(a_rare_faulty_shape_leaves_its_kernel_near_its_limit),
         JUDGE_TEST(a_fault_with_no_lines_is_placed_by_binding_and_loop),
         JUDGE_TEST(on_a_cpu_a_fault_is_advice_with_no_saving),
         JUDGE_TEST(low_bandwidth_needs_counted_bytes),

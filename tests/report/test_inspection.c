@@ -109,8 +109,15 @@ static void counts_are_lent_only_where_the_work_is_the_same(void **state) {
     struct play play = begin(GPU);
     count_part(play, 8, 1);
     time_part(play, 8, 1);
-    time_part(play, 8, 2);
-    time_part(play, 16, 3);
+    time_part(play, 8, 2); /* an equal time alone does not show equal work */
+    assert_near(end(play)->inspected_share, 0.5);
+
+    play = begin(GPU);
+    count_part(play, 8, 1);
+    count_part(play, 8, 2);
+    time_part(play, 8, 1);
+    time_part(play, 8, 3);
+    time_part(play, 16, 4);
     assert_near(end(play)->inspected_share, 0.5);
 
     /* A frame number makes each call a shape of its own, until it is known for a counter. */

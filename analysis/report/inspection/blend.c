@@ -138,12 +138,11 @@ static const char *keep_file(struct blending *blending, const struct capture_cou
         return "";
     const char *name = counts->files[file - 1].name;
     size_t place = blending->files.count;
-    if (map_find(&blending->places, map_key_text(FILE_KEYS, name), &place) ||
-        (ARRAY_PUSH(&blending->files, pool_text(blending->pool, name)) &&
-         map_put(&blending->places, map_key_text(FILE_KEYS, name), place)))
-        return blending->files.items[place];
-    blending->pool->failed = true;
-    return "";
+    const uint64_t key = map_key_text(FILE_KEYS, name);
+    if (!map_find(&blending->places, key, &place))
+        blending->pool->failed |=
+            !ARRAY_PUSH(&blending->files, pool_text(blending->pool, name)) || !map_put(&blending->places, key, place);
+    return blending->files.items && place < blending->files.count ? blending->files.items[place] : "";
 }
 
 static void add_site(struct blending *blending, const struct capture_counts *counts, const struct capture_site *site,
@@ -152,14 +151,14 @@ static void add_site(struct blending *blending, const struct capture_counts *cou
     const uint32_t numbers[] = {site->offset, site->kind, resource};
     const uint64_t key = map_key_bytes(SITE_KEYS, numbers, sizeof numbers);
     size_t place = blending->sites.count;
-    if (!(map_find(&blending->places, key, &place) && blending->sites.items) &&
-        !(ARRAY_PUSH(&blending->sites,
-                     (struct report_site){site->kind, site->offset, keep_file(blending, counts, site->file), site->line,
-                                          site->loop, site->depth, resource}) &&
-          map_put(&blending->places, key, place))) {
-        blending->pool->failed = true;
-        return;
+    if (!map_find(&blending->places, key, &place)) {
+        const char *file = keep_file(blending, counts, site->file);
+        const struct report_site fresh = {site->kind, site->offset, file,    site->line,
+                                          site->loop, site->depth,  resource};
+        blending->pool->failed |= !ARRAY_PUSH(&blending->sites, fresh) || !map_put(&blending->places, key, place);
     }
+    if (!blending->sites.items || place >= blending->sites.count)
+        return;
     struct report_site *sum = &blending->sites.items[place];
     const struct report_tally tally = tally_of(counts, site);
     add_tally(&sum->tally, &tally, weight);

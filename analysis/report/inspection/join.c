@@ -29,13 +29,26 @@ static uint64_t key_of_shape(uint64_t key, const struct timeline_device *device,
     return key;
 }
 
+static struct capture_work shape_of(const struct timeline_counted *call) {
+    struct capture_work facts = {.push_bytes = call->facts.push_bytes, .push = call->facts.push};
+    memcpy(facts.grid, call->facts.grid, sizeof facts.grid);
+    return facts;
+}
+
+static void compare_calls(struct join_source *source) {
+    source->spread = blend_spread(source->calls.items, source->calls.count);
+    ARRAY_EACH (part, &source->calls) {
+        const struct capture_work first = shape_of(source->calls.items[0].call), other = shape_of(part->call);
+        source->idle_words |= counters_push_difference(&first, &other);
+    }
+}
+
 /* Sorts a kernel's counted calls into sources by one kinship. */
 static bool sort_calls(struct join *join, const struct timeline_inspected *inspected, uint64_t kinship_key,
                        struct kinship kinship) {
     const size_t first = join->sources.count;
     ARRAY_EACH (call, &inspected->calls) {
-        struct capture_work facts = {.push_bytes = call->facts.push_bytes, .push = call->facts.push};
-        memcpy(facts.grid, call->facts.grid, sizeof facts.grid);
+        const struct capture_work facts = shape_of(call);
         const uint64_t key = key_of_shape(kinship_key, call->device, &facts, kinship);
         size_t place = join->sources.count;
         if (!map_find(&join->places, key, &place)) {
@@ -46,10 +59,8 @@ static bool sort_calls(struct join *join, const struct timeline_inspected *inspe
         if (!ARRAY_PUSH(&join->sources.items[place]->calls, (struct blend_part){call, 1}))
             return false;
     }
-    for (size_t i = first; i < join->sources.count; i++) {
-        struct join_source *source = join->sources.items[i];
-        source->spread = blend_spread(source->calls.items, source->calls.count);
-    }
+    for (size_t i = first; i < join->sources.count; i++)
+        compare_calls(join->sources.items[i]);
     return map_put(&join->places, kinship_key, 0);
 }
 
@@ -72,20 +83,18 @@ static struct join_source *find_source(struct join *join, const struct timeline_
     return is_found && !join->pool.failed ? join->sources.items[place] : NULL;
 }
 
-/* A push constant may be a loop's length. So counts are lent only if calls with different ones did the same work, or
- * if the borrower takes as long as a lender. */
-static bool may_borrow(const struct shape_times *shape, const struct join_source *source) {
+/* A push constant may be a loop's length. So the borrower may differ only in words that made no difference to the
+ * lenders, or in counters if it takes as long as a lender. */
+static bool may_borrow(const struct shape_times *shape, const struct join_source *source, uint64_t counter_words) {
     if (!source || source->spread > LENDING_SPREAD)
         return false;
     const double ns = times_typical(shape).median_ns;
-    if (source->most_ns > 0 && shape->company != TIMES_NO_TIME)
-        return ns * SAME_TIME >= source->least_ns && ns <= source->most_ns * SAME_TIME;
-    const struct capture_counts *first = &source->calls.items[0].call->facts;
-    ARRAY_EACH (part, &source->calls)
-        if (part->call->facts.push_bytes != first->push_bytes ||
-            (first->push_bytes && memcmp(part->call->facts.push, first->push, first->push_bytes) != 0))
-            return true;
-    return false;
+    const bool has_times = source->most_ns > 0 && shape->company != TIMES_NO_TIME;
+    if (has_times && (ns * SAME_TIME < source->least_ns || ns > source->most_ns * SAME_TIME))
+        return false;
+    const struct capture_work first = shape_of(source->calls.items[0].call);
+    const uint64_t free_words = source->idle_words | shape->work->facts.counter_words | (has_times ? counter_words : 0);
+    return !(counters_push_difference(&first, &shape->work->facts) & ~free_words);
 }
 
 static void note_lender(struct join_source *source, const struct shape_times *shape) {
@@ -115,9 +124,8 @@ static struct verdict judge_shape(const struct shape_times *shape, const struct 
         return (struct verdict){VERDICT_NO_TIME, REPORT_NO_LIMITER};
     const struct times_typical typical = times_typical(shape);
     const struct capture_work *facts = &shape->work->facts;
-    const bool may_vary =
-        facts->counter_words ||
-        (facts->flags & (CAPTURE_WORK_INDIRECT | CAPTURE_WORK_CONDITIONAL | CAPTURE_WORK_PUSH_OMITTED));
+    const bool may_vary = facts->counter_words || (facts->flags & (CAPTURE_WORK_INDIRECT | CAPTURE_WORK_CONDITIONAL |
+                                                                   CAPTURE_WORK_PUSH_OMITTED | CAPTURE_WORK_PUSH_CUT));
     if (source->spread > JUDGING_SPREAD || (may_vary && typical.high_ns > SAME_TIME * typical.low_ns))
         return (struct verdict){VERDICT_CALLS_DIFFER, REPORT_NO_LIMITER};
     return verdict_reach(
@@ -154,7 +162,7 @@ void join_shapes(struct join *join, const struct times *times, const struct time
         const uint64_t freedoms[] = {counters_find(&counters, family_of(shape->times)), UINT64_MAX};
         for (size_t i = 0; !shape->source && i < COUNT_OF(freedoms); i++) {
             struct join_source *lender = find_source(join, run, shape->times, freedoms[i]);
-            shape->source = may_borrow(shape->times, lender) ? lender : NULL;
+            shape->source = may_borrow(shape->times, lender, freedoms[0]) ? lender : NULL;
         }
         if (shape->source && !shape->source->is_prepared)
             prepare(join, shape->source, shape->times);

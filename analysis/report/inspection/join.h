@@ -9,7 +9,8 @@
 /* The counted calls of one kernel on one device that agree in some part of their shape. */
 struct join_source {
     ARRAY(struct blend_part) calls;
-    double spread; /* as blend_spread() gives it */
+    double spread;       /* as blend_spread() gives it */
+    uint64_t idle_words; /* of push constants: those in which the calls differ, to no effect if the spread is small */
 
     /* The range of the typical times of its calls' own shapes; 0 if none of those was timed. */
     double least_ns, most_ns;

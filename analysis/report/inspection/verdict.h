@@ -56,7 +56,7 @@ static inline bool verdict_is_given(const struct verdict *verdict) {
 
 struct verdict verdict_reach(const struct verdict_basis *basis, struct verdict_times times);
 
-/* A sentence for any reason but VERDICT_FAULT, where the fault has the words. */
+/* A sentence. That for VERDICT_FAULT is meant for a row in which the fault is too small to be named. */
 const char *verdict_describe(const struct verdict_basis *basis, const struct verdict *verdict, struct pool *pool);
 
 #endif

@@ -72,8 +72,10 @@ const char *verdict_describe(const struct verdict_basis *basis, const struct ver
         return pool_format(pool, "It has %s invocations, and the device has room for %s at once.",
                            whole(demand->workgroups * demand->threads).text,
                            units_count(demand->roofs->resident_invocations).text);
-    case VERDICT_WAITING:
     case VERDICT_FAULT:
+        return pool_format(pool, "One of its shapes wastes up to %s of %s a call, which is little of the whole.",
+                           duration(verdict->busy_ns).text, duration(verdict->time_ns).text);
+    case VERDICT_WAITING:
         return pool_format(pool,
                            "Nothing that was counted fills over %s of its time, so it most likely waits: for loads, at "
                            "barriers, or on slow instructions.",
