@@ -160,6 +160,7 @@ static void a_kernel_that_was_only_counted_has_a_row(void **state) {
     const struct report_inspection *copy = modelled_inspection(report, "copy");
     assert_true(!report->empty_reason && copy->tally.loaded_bytes == 256 * MIB && isnan(copy->efficiency));
     assert_contains(judge_render(report, render_text, (struct render_options){0}), "either counted or timed");
+    assert_null(strstr(judge_render(report, render_text, (struct render_options){.detail = "copy"}), "nan%"));
 }
 
 static void kernels_of_one_name_and_devices_are_kept_apart(void **state) {

@@ -34,8 +34,9 @@ void text_verdicts(struct screen *screen, const struct report *report, size_t to
         if (!first) {
             first = row;
             text_heading(screen, "Inside the kernels");
-            screen_say(screen, SCREEN_DIM, "  %s of their time was inspected",
-                       units_percent(report->inspected_share).text);
+            if (report->counts.timed)
+                screen_say(screen, SCREEN_DIM, "  %s of their time was inspected",
+                           units_percent(report->inspected_share).text);
         }
         screen_line(screen, 2);
         screen_say(screen, SCREEN_CYAN, "%s", row->name);
@@ -67,8 +68,10 @@ static void write_compiler(struct screen *screen, const struct report_compiler *
 static void write_counts(struct screen *screen, const struct report_inspection *inspection) {
     const struct report_tally *tally = &inspection->tally;
     text_fact(screen, "counted");
-    screen_say(screen, SCREEN_PLAIN, "%s call%s, for %s of its time", units_count(inspection->counted_calls).text,
-               units_plural(inspection->counted_calls), units_percent(inspection->inspected_share).text);
+    screen_say(screen, SCREEN_PLAIN, "%s call%s", units_count(inspection->counted_calls).text,
+               units_plural(inspection->counted_calls));
+    if (!isnan(inspection->inspected_share))
+        screen_say(screen, SCREEN_PLAIN, ", for %s of its time", units_percent(inspection->inspected_share).text);
     if (inspection->sampling_error > 0)
         screen_say(screen, SCREEN_PLAIN, ", to within %s", units_percent(inspection->sampling_error).text);
     text_fact(screen, "a call");
