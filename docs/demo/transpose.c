@@ -1,4 +1,6 @@
-/* Transposes a matrix over and over, with a kernel that is right but slow, and checks the result on the host. */
+/* Transposes a matrix over and over, with a kernel that is right but slow, and checks the result on the host.
+ *
+ *     transpose [SIDE] */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -40,9 +42,19 @@ static void transpose(struct gpu *gpu, const struct gpu_kernel *kernel, VkDescri
     }
 }
 
-int main(void) {
+static uint32_t choose_side(const struct gpu *gpu, const char *typed) {
+    if (!typed)
+        return gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? CPU_SIDE : GPU_SIDE;
+    char *end;
+    const unsigned long side = strtoul(typed, &end, 10);
+    if (*end || !side || side % TILE_SIDE || side > GPU_SIDE)
+        gpu_fail("usage: transpose [SIDE], a multiple of %d up to %d", TILE_SIDE, GPU_SIDE);
+    return (uint32_t)side;
+}
+
+int main(int argc, char **argv) {
     struct gpu *gpu = gpu_open(NULL);
-    const uint32_t side = gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? CPU_SIDE : GPU_SIDE;
+    const uint32_t side = choose_side(gpu, argc > 1 ? argv[1] : NULL);
     const VkDeviceSize bytes = sizeof(float) * side * side;
     const struct gpu_kernel kernel = gpu_kernel(
         gpu, &(struct gpu_kernel_options){GPU_CODE(transpose_comp), .buffer_count = 2, .push_bytes = sizeof side});

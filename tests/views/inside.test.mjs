@@ -71,6 +71,13 @@ it("disassembles a module with no source, also one that is newer than the tools"
     assert.match(detail(matrices), /OpCooperativeMatrixStoreKHR(.|\n)*32\/4 +> +OpStore %\d+ %float_1/);
 });
 
+it("numbers the ids of a module whose names are very long", () => {
+    const name = "v".repeat(1020);
+    const module = compiled(`${DECLARATIONS}\nfloat ${name};\nvoid main() {\n${name} = 2.0;\n${STORE}\n}`);
+    assert.match(detail(module), /OpStore %\d+ %\d+/);
+    assert.doesNotMatch(detail(module), /vvvv/);
+});
+
 it("writes code out as it went in, and does without what is missing", () => {
     const run = inspected(2, withSource, bare), output = newPath("out");
     vklap("spirv", run.folder, "kernel_0", "-o", `${output}.spv`);

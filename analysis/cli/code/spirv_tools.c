@@ -2,12 +2,15 @@
 
 #include <spirv-tools/libspirv.h>
 
+#include "base/map.h"
 #include "spirv/rewrite/editor.h"
 
 enum {
     MAX_PARSES = 256, /* each finds one more instruction that the tools cannot read */
     MAX_SHOWN_OPERANDS = 16,
-    OPCODE_COLUMN = 15, /* where the tools put it */
+    MAX_NAME_BYTES = 1024,
+    TYPE_WORD_BYTES = 16, /* what a type adds to the names of its parts */
+    OPCODE_COLUMN = 15,   /* where the tools put it */
 };
 
 static spv_result_t count_words(void *offset, const spv_parsed_instruction_t *instruction) {
@@ -52,13 +55,35 @@ const char *spirv_tools_fault(const uint32_t *words, size_t word_count, struct p
     return fault;
 }
 
+/* The tools spell an id's name out at each use, and name a type after its parts. So a small module with a long name, or
+ * with deeply nested types, could make text without end. */
+static bool has_short_names(const uint32_t *words, size_t word_count) {
+    struct map lengths = {0};
+    bool are_short = true;
+    SPIRV_EACH (instruction, words, SPIRV_HEADER_WORDS, word_count) {
+        const bool is_type = instruction.opcode >= SpvOpTypeVector && instruction.opcode <= SpvOpTypePointer &&
+                             instruction.opcode != SpvOpTypeStruct;
+        size_t bytes = is_type ? TYPE_WORD_BYTES : instruction.count * sizeof *words;
+        for (uint32_t i = 2; is_type && i <= 3; i++) {
+            size_t part_bytes = 0;
+            map_find(&lengths, map_key_number(0, spirv_word(instruction, i)), &part_bytes);
+            bytes += part_bytes;
+        }
+        if (are_short && (is_type || instruction.opcode == SpvOpName))
+            are_short =
+                bytes <= MAX_NAME_BYTES && map_put(&lengths, map_key_number(0, spirv_word(instruction, 1)), bytes);
+    }
+    map_free(&lengths);
+    return are_short;
+}
+
 const char *spirv_tools_text(const uint32_t *words, size_t word_count, struct pool *pool) {
     spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
     spv_text text = NULL;
     const char *copy = NULL;
-    if (spvBinaryToText(context, words, word_count,
-                        SPV_BINARY_TO_TEXT_OPTION_INDENT | SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES, &text,
-                        NULL) == SPV_SUCCESS)
+    const uint32_t names = has_short_names(words, word_count) ? SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES : 0;
+    if (spvBinaryToText(context, words, word_count, SPV_BINARY_TO_TEXT_OPTION_INDENT | names, &text, NULL) ==
+        SPV_SUCCESS)
         copy = pool_format(pool, "%.*s", (int)text->length, text->str);
     spvTextDestroy(text);
     spvContextDestroy(context);

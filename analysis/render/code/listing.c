@@ -84,7 +84,9 @@ static void add_resources(code_rows *rows, const struct report_inspection *inspe
         const char *text = resource->title;
         if (resource->footprint_bytes > 0)
             text = pool_format(pool, "%s, footprint %s", text, units_bytes(resource->footprint_bytes).text);
-        code_add_row(rows, (struct code_row){.text = text, .tally = &resource->tally}, pool);
+        const struct report_tally *tally = &resource->tally;
+        if (tally->loaded_bytes + tally->stored_bytes + tally->shared_bytes + tally->atomics > 0)
+            code_add_row(rows, (struct code_row){.text = text, .tally = tally}, pool);
     }
 }
 

@@ -45,10 +45,10 @@ static const char *standing_of(const struct report_inspection *inspection, struc
     if (isnan(inspection->efficiency))
         return "counted, but its limit is unknown";
     const char *limiter = report_limiter_key(inspection->limiter);
-    return pool_format(pool, "%.0f%% of its limit%s%s: %s a call, and %s at best", floor(100 * inspection->efficiency),
-                       limiter ? ", bound by " : "", limiter ? limiter : "",
-                       units_duration(llround(inspection->time_ns)).text,
-                       units_duration(llround(inspection->limit_ns)).text);
+    return pool_format(
+        pool, "%s%.0f%% of its limit%s%s: %s a call, and %s at best", inspection->efficiency < 0.01 ? "under " : "",
+        fmax(floor(100 * inspection->efficiency), 1), limiter ? ", bound by " : "", limiter ? limiter : "",
+        units_duration(llround(inspection->time_ns)).text, units_duration(llround(inspection->limit_ns)).text);
 }
 
 /* An action starts with what to do, and goes on to the ways of doing it. `saving_ns` is NAN on a CPU. */
@@ -67,9 +67,8 @@ static const char *advice_of(enum report_kind kind, const char *where, const cha
 
 /* These findings are about one kernel too, but need no counts, and so are not among an inspection's faults. */
 static bool needs_no_counts(enum report_kind kind) {
-    uint32_t kinds = 0;
-    report_parse_kinds("tiny_dispatches,inefficient_workgroups,small_grid,register_spill,low_occupancy", &kinds);
-    return kinds >> kind & 1;
+    return kind == REPORT_TINY_DISPATCHES || kind == REPORT_INEFFICIENT_WORKGROUPS || kind == REPORT_SMALL_GRID ||
+           kind == REPORT_REGISTER_SPILL || kind == REPORT_LOW_OCCUPANCY;
 }
 
 struct code_verdict code_verdict(const struct report *report, const struct report_row *row, struct pool *pool) {
