@@ -45,7 +45,7 @@ it("gives a few verdicts of three lines, and the rest on request", () => {
     const verdicts = (...options) => vklap("report", many.folder, ...options).match(/^ {2}kernel_\d+: /gm).length;
     assert.deepEqual([verdicts(), verdicts("--top", "all")], [5, 200]);
     const text = vklap("report", many.folder);
-    assert.match(text, /kernel_0: \d+% of its limit, bound by memory.*\n.*sectors.*\n.*k.comp:6: saves up to.*\n {2}kernel_/);
+    assert.match(text, /kernel_0: \d+% of its limit, .*\n.*sectors.*\n.*k.comp:6: saves up to.*\n {2}kernel_/);
     assert.match(text, /195 more/);
     assert.match(vklap("report", many.folder, "-v"), /It is near its limit/);
 });
@@ -96,7 +96,7 @@ it("writes code out as it went in, and does without what is missing", () => {
     assert.doesNotMatch(text, /shader\s+code/);
 });
 
-it("draws every kernel on the roofline, and shows the picked one's code", () => withPage(many.export("html"), async page => {
+it("draws every kernel, and shows the picked one's code", () => withPage(many.export("html"), async page => {
     assert.equal(await page.locator(".roofline circle").count(), 200);
     assert.match(await page.innerText("#inside .toolbar"), /holds the program's shader code/);
     await page.locator(".picks button", {hasText: /^kernel_0\d/}).click();

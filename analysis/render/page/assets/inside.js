@@ -23,8 +23,9 @@ function listingTable({title, rows, is_cut: isCut}, headings) {
     };
     const head = element("tr", ...shown.map(place => element("th", headings[place - ROW_FACTS])),
                          hasLines && element("th", "line"), element("th.text", title));
-    const frame = element("div.listing", element("table", element("thead", head), element("tbody", ...rows.map(tableRow))),
-                          isCut && element("p.quiet.small", "The rest did not fit in this page: use vklap report --detail."));
+    const frame = element(
+        "div.listing", element("table", element("thead", head), element("tbody", ...rows.map(tableRow))),
+        isCut && element("p.quiet.small", "The rest did not fit in this page: use vklap report --detail."));
     frame.tabIndex = 0;
     return frame;
 }

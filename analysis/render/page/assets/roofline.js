@@ -108,7 +108,8 @@ export class Roofline {
         for (const [name, rate] of rates) {
             this.add("path.roof", {d: `M${x.at(Math.max(x.least, rate / fastest))} ${y.at(rate)}H${right}`});
             this.label("tick", `${name} ${formatRate(rate)}`,
-                       [[right, y.at(rate) - 4, "end"], [right, y.at(rate) + 12, "end"], [right - 90, y.at(rate) - 4, "end"]]);
+                       [[right, y.at(rate) - 4, "end"], [right, y.at(rate) + 12, "end"],
+                        [right - 90, y.at(rate) - 4, "end"]]);
         }
         for (const [name, bandwidth] of bandwidths) {
             const from = Math.max(x.least, y.least / bandwidth), to = Math.min(x.most, top / bandwidth);
@@ -119,7 +120,8 @@ export class Roofline {
                 ([atX, atY]) => [atX + side * 10, atY + side * 5, side < 0 ? "end" : "start"]));
         }
         return kernels.map(kernel => {
-            const roof = Math.min(kernel.roof_flops_per_s ?? Infinity, kernel.roof_bytes_per_s * intensity(kernel) || Infinity);
+            const roof = Math.min(kernel.roof_flops_per_s ?? Infinity,
+                                  kernel.roof_bytes_per_s * intensity(kernel) || Infinity);
             return {kernel, x: kernel.bytes_per_s ? x.at(intensity(kernel)) : right - 4, y: y.at(kernel.flops_per_s),
                     roofY: roof < Infinity && y.at(roof)};
         });
@@ -160,9 +162,10 @@ export class Roofline {
         Object.assign(this, {floor: height - PLOT.bottom, labels: []});
         const busy = this.kernels.filter(hasArithmetic), idle = this.kernels.filter(kernel => !hasArithmetic(kernel));
         const stripRight = busy.length ? PLOT.left + Math.max(50, this.width / 8) : this.width - PLOT.right;
+        const planeLeft = idle.length ? stripRight + PLOT.stripGap : PLOT.left;
         this.drawPoints([
             ...idle.length ? this.drawStrip(idle, bandwidths, stripRight) : [],
-            ...busy.length ? this.drawPlane(busy, bandwidths, rates, idle.length ? stripRight + PLOT.stripGap : PLOT.left) : [],
+            ...busy.length ? this.drawPlane(busy, bandwidths, rates, planeLeft) : [],
         ]);
         this.svg.append(...this.svg.querySelectorAll("text")); // over the dots
         this.frame.replaceChildren(this.svg);
