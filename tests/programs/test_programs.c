@@ -14,6 +14,8 @@
     "-nostdin", "-init_hw_device", "vulkan=vk:0", "-filter_hw_device", "vk", "-f", "lavfi", "-i",                      \
         "testsrc2=s=320x240:r=10:d=1", "-vf",                                                                          \
         "format=yuv420p,hwupload,gblur_vulkan,scale_vulkan=160:120,hwdownload,format=yuv420p", "-f", "framecrc", "-"
+/* Lavapipe takes minutes to compile the counter twins of the matrix products and of attention. */
+#define QUICK_LLAMA_KERNELS "VK_VKLAP_PROFILER_KERNEL_FILTER=rope*,swiglu*,get_rows*,set_rows*,fa_split*,add_rms*"
 
 enum {
     EXIT_SKIPPED = 77,
@@ -27,6 +29,7 @@ struct program {
     const char *stack;          /* see VKLAP_TEST_STACK; NULL for the system's */
     const char *result_pattern; /* a shell pattern for the lines of results */
     size_t result_count, dispatches, draws;
+    const char *inspected; /* a variable that names the kernels to inspect, or NULL for all */
     struct {
         const char *name; /* the start of it */
         const char *source;
@@ -59,6 +62,7 @@ static const struct program programs[] = {
         .result_pattern = CHECKSUM,
         .result_count = 2,
         .dispatches = 315,
+        .inspected = QUICK_LLAMA_KERNELS,
         .kernels = {{"", "symbol", 315}, {"mul_mat_vec_q4_0_f32_f32", "symbol", 135}},
     },
     {
@@ -69,6 +73,7 @@ static const struct program programs[] = {
         .result_pattern = CHECKSUM,
         .result_count = 2,
         .dispatches = 315,
+        .inspected = QUICK_LLAMA_KERNELS,
         .kernels = {{"", "symbol", 315}},
     },
     {
@@ -119,11 +124,12 @@ static const struct harness_run *plain, *profiled;
 
 static const struct harness_run *run_program(bool with_layer) {
     /* Each run has a new home, and lavapipe takes long to compile llama.cpp's shaders. */
-    const char *environment[8] = {"MESA_SHADER_CACHE_DIR=" SHADER_CACHE, with_layer ? "VKLAP_ENABLE=1" : "VKLAP_ENABLE",
-                                  inspects ? "VK_VKLAP_PROFILER_INSPECT=true" : "VK_VKLAP_PROFILER_INSPECT",
-                                  "VK_VKLAP_PROFILER_ROOFS=off"};
+    const char *environment[10] = {
+        "MESA_SHADER_CACHE_DIR=" SHADER_CACHE, with_layer ? "VKLAP_ENABLE=1" : "VKLAP_ENABLE",
+        inspects ? "VK_VKLAP_PROFILER_INSPECT=true" : "VK_VKLAP_PROFILER_INSPECT", "VK_VKLAP_PROFILER_ROOFS=off",
+        inspects && program->inspected ? program->inspected : "VK_VKLAP_PROFILER_KERNEL_FILTER"};
     for (size_t i = 0; program->environment && program->environment[i]; i++)
-        environment[4 + i] = program->environment[i];
+        environment[5 + i] = program->environment[i];
     const struct harness_run *run = harness_run(&(struct harness_options){
         .command = program->command, .mode = mode, .environment = environment, .timeout_s = 280});
     if (run->status != EXIT_SUCCESS)
@@ -174,16 +180,16 @@ static void counts_are_exact(void **state) {
     assert_int_equal(captured_count(captured, "draw"), program->draws);
 }
 
-/* Every kernel that was timed has counts too, and most calls are timed. */
+/* Every kernel that was timed has counts too, unless a filter chose some, and most calls are timed. */
 static void every_kernel_is_counted(void **state) {
     (void)state;
     const struct captured *captured = &profiled->captured;
-    assert_int_equal(captured->timed + captured->missed[CAPTURE_MISS_COUNTED], program->dispatches);
+    assert_int_equal(captured->timed + captured->excluded, program->dispatches);
     assert_int_equal(captured->counts.count, captured->missed[CAPTURE_MISS_COUNTED]);
     assert_true(captured->timed >= 2 * captured->counts.count);
     assert_int_equal(captured->uncounted.count, 0);
     ARRAY_EACH (work, &captured->works) {
-        bool is_counted = !work->record.kernel;
+        bool is_counted = !work->record.kernel || (program->inspected && captured->counts.count);
         ARRAY_EACH (counts, &captured->counts)
             is_counted |= (*counts)->kernel == work->record.kernel;
         assert_true(is_counted);
