@@ -35,7 +35,8 @@ patterns_add("" "" ${topic_sources})
 # SwiftShader comes with Chromium. It has no calibrated clock, and it is slow, so sanitizers get only the waits.
 set(swiftshader /usr/lib/chromium/vk_swiftshader_icd.json)
 set(swiftshader_sources ${topic_sources})
-list(FILTER swiftshader_sources EXCLUDE REGEX "/(disks|filters|memory|neighbours)\\.c$")
+# It also lacks the 64-bit integers that counting needs.
+list(FILTER swiftshader_sources EXCLUDE REGEX "/(counting|disks|filters|memory|neighbours)\\.c$")
 if(VKLAP_SANITIZE)
     list(FILTER swiftshader_sources INCLUDE REGEX "/submissions\\.c$")
 endif()
