@@ -63,8 +63,8 @@ static inline uint32_t set_layout_find(const struct set_layout *layout, uint32_t
 }
 
 bool set_layout_equal(const struct set_layout *a, const struct set_layout *b);
-void set_layout_release(void *layout);
-void pipeline_layout_release(void *layout);
+void set_layout_release(void *object);
+void pipeline_layout_release(void *object);
 void layouts_forget(struct device *device);
 
 #endif

@@ -125,7 +125,7 @@ static const struct harness_run *plain, *profiled;
 static const struct harness_run *run_program(bool with_layer) {
     /* Each run has a new home, and lavapipe takes long to compile llama.cpp's shaders. */
     const char *environment[10] = {
-        "MESA_SHADER_CACHE_DIR=" SHADER_CACHE, with_layer ? "VKLAP_ENABLE=1" : "VKLAP_ENABLE",
+        ("MESA_SHADER_CACHE_DIR=" SHADER_CACHE), with_layer ? "VKLAP_ENABLE=1" : "VKLAP_ENABLE",
         inspects ? "VK_VKLAP_PROFILER_INSPECT=true" : "VK_VKLAP_PROFILER_INSPECT", "VK_VKLAP_PROFILER_ROOFS=off",
         inspects && program->inspected ? program->inspected : "VK_VKLAP_PROFILER_KERNEL_FILTER"};
     for (size_t i = 0; program->environment && program->environment[i]; i++)
