@@ -148,7 +148,7 @@ static void measure_steps(struct trials *trials, struct roofs *roofs) {
     trials_use(trials, TRIAL_KERNEL(atomics_comp, 0));
     trial_raise(trials, &(struct roof_trial){"atomics", 16, MIB / 4 - 1, 16.0 * TRIAL_LANES, 1},
                 &record->atomics_per_s);
-    trial_raise(trials, &(struct roof_trial){"atomics at one address", 16, 0, 16.0 * TRIAL_LANES, 1},
+    trial_raise(trials, &(struct roof_trial){"atomics at one address", 16, 0, 16.0 * TRIAL_LANES * 7 / 8, 1},
                 &record->contended_atomics_per_s);
 }
 

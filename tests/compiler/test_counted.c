@@ -82,12 +82,22 @@ static void many_registers_are_no_fault_in_a_matrix_product_or_at_a_fair_pace(vo
         judge_has_finding(report_of(GPU, copy_that_takes(400 * US, 65536), faults[3].compiler), REPORT_LOW_OCCUPANCY));
 }
 
+static void a_grid_that_fills_the_room_of_its_registers_is_not_small(void **state) {
+    (void)state;
+    const struct modelled call = copy_that_takes(1500 * US, 132);
+    assert_int_equal(modelled_inspection(report_of(GPU, call, (struct capture_compiler)FULL), "copy")->limiter,
+                     REPORT_LIMITER_PARALLELISM);
+    assert_int_equal(modelled_inspection(report_of(GPU, call, faults[3].compiler), "copy")->limiter,
+                     REPORT_LIMITER_LATENCY);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         JUDGE_TEST(each_costs_about_what_its_fix_saves),
         JUDGE_TEST(kernel_near_its_limit_gets_no_advice),
         JUDGE_TEST(roofs_stand_in_for_a_size_that_the_device_does_not_state),
         JUDGE_TEST(many_registers_are_no_fault_in_a_matrix_product_or_at_a_fair_pace),
+        JUDGE_TEST(a_grid_that_fills_the_room_of_its_registers_is_not_small),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -152,6 +152,19 @@ static void indirect_calls_are_judged_only_if_they_agree(void **state) {
     assert_true(isnan(play_indirect(8, 900 * US)->efficiency));
 }
 
+static void a_short_call_is_judged_whatever_its_counts(void **state) {
+    (void)state;
+    const struct play play = begin(GPU);
+    struct modelled call = {"copy",           3 * SYNTHETIC_LAUNCH_FLOOR_NS,     4, 256,
+                            {[INPUT] = 4096}, {ACCESS(LOAD, INPUT, 32, 4, 4, 4)}};
+    modelled_count(play.script, play.kernel, &call);
+    call.sites[0] = (struct capture_site)ACCESS(LOAD, INPUT, 320, 4, 4, 4);
+    modelled_count(play.script, play.kernel, &call);
+    for (int i = 0; i < MODELLED_CALLS; i++)
+        modelled_time(play.script, play.kernel, &call);
+    assert_in_range(100 * end(play)->efficiency, 30, 36);
+}
+
 static void a_kernel_that_was_only_counted_has_a_row(void **state) {
     (void)state;
     const struct play play = begin(GPU);
@@ -291,6 +304,7 @@ int main(void) {
         JUDGE_TEST(shapes_keep_their_own_counts),
         JUDGE_TEST(counts_are_lent_only_where_the_work_is_the_same),
         JUDGE_TEST(indirect_calls_are_judged_only_if_they_agree),
+        JUDGE_TEST(a_short_call_is_judged_whatever_its_counts),
         JUDGE_TEST(a_kernel_that_was_only_counted_has_a_row),
         JUDGE_TEST(kernels_of_one_name_and_devices_are_kept_apart),
         JUDGE_TEST(running_times_and_overlap_give_the_same_verdict),

@@ -98,6 +98,8 @@ struct code_verdict code_verdict(const struct report *report, const struct repor
     verdict.has_fix = verdict.advice;
     if (!verdict.has_fix)
         verdict.advice = inspection->faults.count ? "Its faults are allowed, and so hidden."
-                                                  : "The counts show no fault that vklap knows a fix for.";
+                         : isnan(inspection->efficiency)
+                             ? "Without a limit, vklap cannot say what would make it faster."
+                             : "The counts show no fault that vklap knows a fix for.";
     return verdict;
 }

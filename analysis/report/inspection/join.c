@@ -105,13 +105,25 @@ static void note_lender(struct join_source *source, const struct shape_times *sh
     source->most_ns = fmax(source->most_ns, ns);
 }
 
-static void prepare(struct join *join, struct join_source *source, const struct shape_times *shape) {
+/* A kernel's registers and shared memory may leave room for far fewer invocations than an empty kernel's do. */
+static double room_for(const struct timeline_run *run, const struct shape_times *shape) {
+    const struct timeline_device *device = shape->device;
+    const struct capture_compiler *compiler = timeline_find_compiler(run, shape->work->kernel->index, device);
+    const double own =
+        compiler ? (double)device->facts.size.cores * compiler->core_subgroups * compiler->subgroup_size : 0;
+    const double any = device->roofs ? device->roofs->resident_invocations : 0;
+    return own > 0 ? fmin(own, any) : any;
+}
+
+static void prepare(struct join *join, const struct timeline_run *run, const struct shape_times *shape,
+                    struct join_source *source) {
     source->is_prepared = true;
     blend_calls(&source->mean, source->calls.items, source->calls.count, &join->pool);
     const uint32_t *size = shape->work->kernel->facts.workgroup;
     struct demand demand = {.counts = &source->mean,
                             .roofs = shape->device->roofs,
                             .threads = (double)size[0] * size[1] * size[2],
+                            .room = room_for(run, shape),
                             .subgroup_size = source->calls.items[0].call->facts.subgroup_size};
     ARRAY_EACH (part, &source->calls)
         demand.workgroups += blend_workgroups(&part->call->facts) / (double)source->calls.count;
@@ -126,7 +138,10 @@ static struct verdict judge_shape(const struct shape_times *shape, const struct 
     const struct capture_work *facts = &shape->work->facts;
     const bool may_vary = facts->counter_words || (facts->flags & (CAPTURE_WORK_INDIRECT | CAPTURE_WORK_CONDITIONAL |
                                                                    CAPTURE_WORK_PUSH_OMITTED | CAPTURE_WORK_PUSH_CUT));
-    if (source->spread > JUDGING_SPREAD || (may_vary && typical.high_ns > SAME_TIME * typical.low_ns))
+    /* The limit of a short call with little to do is its launch, whatever its counts. */
+    const bool is_launch = typical.median_ns < VERDICT_MIN_FLOORS * shape->floor_ns &&
+                           source->basis.demand.bound_ns < LENDING_SPREAD * shape->floor_ns;
+    if ((source->spread > JUDGING_SPREAD && !is_launch) || (may_vary && typical.high_ns > SAME_TIME * typical.low_ns))
         return (struct verdict){VERDICT_CALLS_DIFFER, REPORT_NO_LIMITER};
     return verdict_reach(
         &source->basis,
@@ -165,7 +180,7 @@ void join_shapes(struct join *join, const struct times *times, const struct time
             shape->source = may_borrow(shape->times, lender, freedoms[0]) ? lender : NULL;
         }
         if (shape->source && !shape->source->is_prepared)
-            prepare(join, shape->source, shape->times);
+            prepare(join, run, shape->times, shape->source);
         if (shape->source && !join->pool.failed)
             shape->verdict = judge_shape(shape->times, shape->source);
     }

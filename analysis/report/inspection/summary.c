@@ -8,6 +8,8 @@
 #define MARKED_SHARE 0.25
 /* A row has a fault, or a failing model, if that concerns this share of its time. */
 #define NOTABLE_SHARE 0.10
+/* The evidence names its shape if that shape's time differs from the row's by this share. */
+#define OTHER_TIME 0.05
 
 #define EACH_SHAPE(shape, row)                                                                                         \
     for (const struct join_shape *shape, *const *next = (row)->shapes;                                                 \
@@ -206,6 +208,10 @@ static const char *describe(const struct join_shape *witness, const struct sums 
     const char *words = witness->verdict.reason == VERDICT_FAULT && inspection->faults.count
                             ? inspection->faults.items[0].evidence
                             : verdict_describe(&witness->source->basis, &witness->verdict, pool);
+    if (verdict_is_given(&witness->verdict) && fabs(witness->verdict.time_ns / inspection->time_ns - 1) > OTHER_TIME) {
+        const uint32_t *grid = witness->times->work->facts.grid;
+        words = pool_format(pool, "On a grid of %ux%ux%u: %s", grid[0], grid[1], grid[2], words);
+    }
     if (sums->failed_ns > 0 && !inspection->model_fails)
         words = pool_format(pool, "%s The model fails for %s of its time, which is left out.", words,
                             units_percent(sums->failed_ns / (sums->failed_ns + sums->time_ns)).text);

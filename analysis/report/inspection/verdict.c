@@ -17,7 +17,6 @@
 #define FASTEST_ATOMICS 8.0
 
 enum {
-    MIN_FLOORS = 5,      /* a shorter call is mostly filling and draining the device, which no rate describes */
     FEW_INVOCATIONS = 4, /* a grid is small if the device holds this many times more */
     /* Runs on a CPU are scaled down, so only a kernel below these is taken for one that is tiny by nature. */
     MIN_UNMEASURED_NS = 50,
@@ -157,7 +156,7 @@ static void blame_busiest(const struct demand *demand, struct verdict *verdict) 
     const double invocations = demand->workgroups * demand->threads;
     if (cold_ns >= DOMINANT * work_ns && cold_ns <= IMPOSSIBLE * work_ns)
         give(verdict, VERDICT_COLD_FOOTPRINT, REPORT_LIMITER_MEMORY, cold_ns);
-    else if (invocations > 0 && invocations * FEW_INVOCATIONS <= demand->roofs->resident_invocations)
+    else if (invocations > 0 && invocations * FEW_INVOCATIONS <= demand->room)
         give(verdict, VERDICT_FEW_INVOCATIONS, REPORT_LIMITER_PARALLELISM, verdict->busy_ns);
     else
         give(verdict, VERDICT_WAITING, REPORT_LIMITER_LATENCY, verdict->busy_ns);
@@ -188,7 +187,7 @@ struct verdict verdict_reach(const struct verdict_basis *basis, struct verdict_t
     if (!verdict_is_given(&verdict))
         return verdict;
     const double work_ns = verdict.time_ns - verdict.launch_ns;
-    if (!basis->is_cpu && !is_near && verdict.time_ns >= MIN_FLOORS * times.floor_ns)
+    if (!basis->is_cpu && !is_near && verdict.time_ns >= VERDICT_MIN_FLOORS * times.floor_ns)
         share_out(basis, work_ns, verdict.savings_ns);
     if (verdict.launch_ns >= DOMINANT * verdict.time_ns)
         give(&verdict, VERDICT_LAUNCH, REPORT_LIMITER_LAUNCH, verdict.launch_ns);

@@ -4,6 +4,10 @@
 
 #include "report/inspection/strain.h"
 
+enum {
+    VERDICT_MIN_FLOORS = 5 /* a shorter call is mostly filling and draining the device, which no rate describes */
+};
+
 /* All that the verdicts on one mean call need, whatever its time. */
 struct verdict_basis {
     struct demand demand; /* its roofs are NULL if the device has none */

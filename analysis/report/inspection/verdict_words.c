@@ -53,8 +53,7 @@ const char *verdict_describe(const struct verdict_basis *basis, const struct ver
                "often.";
     case VERDICT_CALLS_DIFFER:
         return "Its calls do different amounts of work under one shape, so the counted ones say too little of the "
-               "timed "
-               "ones.";
+               "timed ones.";
     case VERDICT_NO_ROOFS:
         return "The device's roofs were not measured.";
     case VERDICT_MODEL_FAILS:
@@ -69,17 +68,19 @@ const char *verdict_describe(const struct verdict_basis *basis, const struct ver
     case VERDICT_COLD_FOOTPRINT:
         return describe_traffic(demand, verdict, pool);
     case VERDICT_FEW_INVOCATIONS:
-        return pool_format(pool, "It has %s invocations, and the device has room for %s at once.",
-                           whole(demand->workgroups * demand->threads).text,
-                           units_count(demand->roofs->resident_invocations).text);
+        return pool_format(pool, "It has %s invocations, and the device has room for %s of them at once.",
+                           whole(demand->workgroups * demand->threads).text, whole(demand->room).text);
     case VERDICT_FAULT:
         return pool_format(pool, "One of its shapes wastes up to %s of %s a call, which is little of the whole.",
                            duration(verdict->busy_ns).text, duration(verdict->time_ns).text);
     case VERDICT_WAITING:
         return pool_format(pool,
                            "Nothing that was counted fills over %s of its time, so it most likely waits: for loads, at "
-                           "barriers, or on slow instructions.",
-                           units_percent(share_of(verdict->busy_ns, verdict->time_ns)).text);
+                           "barriers, or on slow instructions.%s",
+                           units_percent(share_of(verdict->busy_ns, verdict->time_ns)).text,
+                           demand->counts->tally.operations[CAPTURE_ARITHMETIC_MATRIX] > 0
+                               ? " Any decoding of its matrices as they load is not counted."
+                               : "");
     default:
         return describe_amount(demand, verdict, pool);
     }
