@@ -62,7 +62,7 @@ def needed_libraries(programs: Iterable[Path], build: Path) -> dict[str, Path]:
 
 
 def add_file(tar: tarfile.TarFile, name: str, path: Path) -> None:
-    if name.startswith("build/tests/bin/") and is_elf(path):  # their debug information would be most of the pack
+    if name.startswith("build/") and not path.is_symlink() and is_elf(path):  # debug information would be most of the pack
         with tempfile.TemporaryDirectory() as scratch:
             subprocess.run(["objcopy", "--strip-debug", path, f"{scratch}/stripped"], check=True)
             tar.add(f"{scratch}/stripped", name)
