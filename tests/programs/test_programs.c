@@ -14,8 +14,9 @@
     "-nostdin", "-init_hw_device", "vulkan=vk:0", "-filter_hw_device", "vk", "-f", "lavfi", "-i",                      \
         "testsrc2=s=320x240:r=10:d=1", "-vf",                                                                          \
         "format=yuv420p,hwupload,gblur_vulkan,scale_vulkan=160:120,hwdownload,format=yuv420p", "-f", "framecrc", "-"
-/* Lavapipe takes minutes to compile the counter twins of the matrix products and of attention. */
-#define QUICK_LLAMA_KERNELS "VK_VKLAP_PROFILER_KERNEL_FILTER=rope*,swiglu*,get_rows*,set_rows*,fa_split*,add_rms*"
+/* Lavapipe takes minutes to compile the counter twins of rms_norm_f32 and flash_attn. */
+#define QUICK_LLAMA_KERNELS                                                                                            \
+    "VK_VKLAP_PROFILER_KERNEL_FILTER=mul_mat*,rope*,swiglu*,get_rows*,set_rows*,fa_split*,add_rms*"
 
 enum {
     EXIT_SKIPPED = 77,
