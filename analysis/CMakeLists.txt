@@ -35,6 +35,7 @@ add_executable(vklap ${cli_sources})
 # `vklap doctor` takes Vulkan's headers, and opens the loader only when it runs.
 find_path(VKLAP_VULKAN_INCLUDE vulkan/vulkan_core.h REQUIRED)
 target_include_directories(vklap SYSTEM PRIVATE ${VKLAP_VULKAN_INCLUDE})
+vklap_shaders(vklap cli/verify/trial.comp)
 # SPIRV-Tools has a C interface, but is written in C++.
 find_library(VKLAP_SPIRV_TOOLS NAMES libSPIRV-Tools.a SPIRV-Tools REQUIRED)
 target_link_libraries(vklap PRIVATE vklap_analysis PkgConfig::NCURSES ${VKLAP_SPIRV_TOOLS} -l:libstdc++.so.6)

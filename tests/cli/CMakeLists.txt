@@ -11,3 +11,10 @@ foreach(name options run diagnosis doctor completion)
             $<TARGET_FILE:vklap_mock>)
     set_tests_properties(cli.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+
+foreach(part lavapipe lavapipe_vk14 honest_mock lying_mock failures)
+    add_test(NAME cli.verify_${part}
+        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/verify.sh $<TARGET_FILE:vklap> ${part} $<TARGET_FILE:vklap_mock>
+            ${VKLAP_DEPS}/vk14)
+    set_tests_properties(cli.verify_${part} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()

@@ -8,9 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include <vulkan/vulkan_core.h>
-
-#include "base/folder.h"
+#include "base/array.h"
 #include "base/guest.h"
 #include "base/units.h"
 #include "capture/format/words.h"
@@ -19,12 +17,23 @@
 #include "cli/commands.h"
 #include "cli/launch/layer_env.h"
 #include "cli/launch/probe.h"
+#include "cli/verify/verify.h"
 #include "render/safe.h"
 #include "settings/file.h"
 #include "settings/run_folder.h"
 #include "settings/settings.h"
 
 #define LOADER_HINT "`VK_LOADER_DEBUG=error,warn vklap doctor` shows the loader's reasons"
+
+enum {
+    OPTION_VERIFY,
+    OPTION_DEVICE,
+};
+
+static const struct cli_option options[] = {
+    [OPTION_VERIFY] = {"verify", 0, NULL, "try known kernels in every mode, and print a table for a bug report"},
+    [OPTION_DEVICE] = {"device", 0, "N", "with --verify, try only this device; they count from 0"},
+};
 
 enum mark {
     MARK_OK,
@@ -169,27 +178,15 @@ static void check_kernel_clock(struct doctor *doctor, const struct capture_check
 
 /* Whether the family has timestamps. */
 static bool check_family(struct doctor *doctor, const struct capture_queue *queue, enum capture_mode mode) {
-    static const char *const verdicts[] = {
-        [CAPTURE_VERDICT_NOT_RUN] = "the self-check did not run, so end stamps are used",
-        [CAPTURE_VERDICT_INCONCLUSIVE] = "the self-check was inconclusive, so end stamps are used; try an idle GPU",
-        [CAPTURE_VERDICT_REFUSED] = "the self-check refused launch stamps, so end stamps are used",
-        [CAPTURE_VERDICT_PROVED] = "the self-check proved launch stamps",
-        [CAPTURE_VERDICT_UNSAFE] = "the self-check's kernels computed wrongly between launch stamps, so none are used",
-    };
-    static const char *const end_stamps[CAPTURE_END_STAMPS_COUNT] = {
-        [CAPTURE_END_STAMPS_LATE] = "stamps land late after a barrier, so end stamps are used before it",
-        [CAPTURE_END_STAMPS_WRONG] = "stamps between kernels give wrong times, so only whole command buffers are timed",
-        [CAPTURE_END_STAMPS_UNSAFE] = "stamps between kernels change results, so only whole command buffers are timed",
-    };
     const struct capture_check *check = &queue->check;
-    const char *fallback = end_stamps[check->end_stamps];
+    const bool falls_back = check->end_stamps >= CAPTURE_END_STAMPS_LATE;
     if (!queue->valid_bits) {
         say(doctor, MARK_NOTE, "queue family %u: no timestamps; its work is counted, and not timed", queue->family);
         return false;
     }
-    say(doctor, check->verdict == CAPTURE_VERDICT_INCONCLUSIVE || fallback ? MARK_NOTE : MARK_OK,
-        "queue family %u: %u-bit timestamps; %s%s", queue->family, queue->valid_bits,
-        fallback ? fallback : verdicts[check->verdict], check->cached ? " (cached)" : "");
+    say(doctor, check->verdict == CAPTURE_VERDICT_INCONCLUSIVE || falls_back ? MARK_NOTE : MARK_OK,
+        "queue family %u: %u-bit timestamps; %s%s", queue->family, queue->valid_bits, probe_check_words(check),
+        check->cached ? " (cached)" : "");
     check_kernel_clock(doctor, check, mode == CAPTURE_MODE_INSIDE);
     return true;
 }
@@ -237,19 +234,11 @@ static void check_devices(struct doctor *doctor) {
     capture_listing_free(&listing);
 }
 
-static void remove_captures(const char *folder) {
-    struct capture_listing listing;
-    capture_listing_read(&listing, folder);
-    for (size_t i = 0; i < listing.file_count; i++)
-        unlink(listing.files[i].path);
-    capture_listing_free(&listing);
-}
-
 static bool check_vulkan(struct doctor *doctor) {
     setenv("VKLAP_ENABLE", "1", true);
     if (!probe_run(false, doctor->scratch, &doctor->installed))
         return false;
-    remove_captures(doctor->scratch);
+    probe_empty_scratch(doctor->scratch);
     layer_env_enable(); /* if it fails, the layer is found missing below */
     if (!probe_run(true, doctor->scratch, &doctor->own))
         return false;
@@ -257,19 +246,27 @@ static bool check_vulkan(struct doctor *doctor) {
         check_layer(doctor);
         check_devices(doctor);
     }
-    remove_captures(doctor->scratch);
+    probe_empty_scratch(doctor->scratch);
     return true;
 }
 
 static int run_doctor(struct cli_parser *parser) {
+    bool verifies = false;
+    int device_index = VERIFY_EACH_DEVICE;
     while (cli_next_option(parser)) {
+        if (parser->option == OPTION_VERIFY)
+            verifies = true;
+        else
+            device_index = (int)cli_integer(parser, 0, PROBE_MAX_DEVICES - 1);
     }
+    if (verifies)
+        return verify_run(device_index);
+    if (device_index != VERIFY_EACH_DEVICE)
+        cli_usage_error(parser, "--device needs --verify");
     struct doctor doctor = {0};
     puts("vklap " VKLAP_VERSION "\n");
     check_settings(&doctor);
-    const char *temporary = getenv("TMPDIR");
-    const bool checked = folder_join(temporary && *temporary ? temporary : "/tmp", "vklap-XXXXXX", doctor.scratch) &&
-                         mkdtemp(doctor.scratch) && check_vulkan(&doctor);
+    const bool checked = probe_make_scratch(doctor.scratch) && check_vulkan(&doctor);
     if (!checked)
         guest_say("cannot try Vulkan in %s: %s", doctor.scratch, strerror(errno));
     rmdir(doctor.scratch);
@@ -287,6 +284,10 @@ const struct cli_command cli_doctor = {
     .name = "doctor",
     .summary = "check the settings, the loader, the layer and each device",
     .details = "Opens every GPU under the layer, shows the self-check's verdict and where each setting came from, and "
-               "says what to do about anything wrong. The exit status is 1 if it found a problem.",
+               "says what to do about anything wrong. The exit status is 1 if it found a problem.\n"
+               "With --verify it checks results, counts, accuracy and overhead instead, in under a minute for each "
+               "device. The table names no host, user or path, and the exit status is 1 if a check failed.",
+    .options = options,
+    .option_count = COUNT_OF(options),
     .run = run_doctor,
 };

@@ -206,7 +206,7 @@ static void gpu_properties(VkPhysicalDevice gpu, VkPhysicalDeviceProperties *out
                    .maxComputeWorkGroupSize = {1024, 1024, 64},
                    .minMemoryMapAlignment = 64,
                    .minStorageBufferOffsetAlignment = 16,
-                   .timestampPeriod = (float)script.period_ns,
+                   .timestampPeriod = (float)(script.period_ns * (1 + (double)script.period_error_percent / 100)),
                    .nonCoherentAtomSize = 64},
     };
     snprintf(out->deviceName, sizeof out->deviceName, "Mock GPU %u", gpu->index);

@@ -82,6 +82,10 @@ static VkResult pipelines_create(VkDevice device, VkPipelineCache cache, uint32_
         fails = !out[i];
     }
     engine_lock();
+    const VkSpecializationInfo *constants = infos->stage.pSpecializationInfo;
+    const char *later = getenv("VKLAP_MOCK_LATER");
+    if (later && constants && constants->dataSize == sizeof(uint32_t) && *(const uint32_t *)constants->pData == 1)
+        script_apply(later);
     struct timespec duration = clock_timespec(script.compile_ns * count);
     engine_unlock();
     nanosleep(&duration, NULL);

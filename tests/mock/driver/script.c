@@ -43,6 +43,7 @@ static const struct {
     KEY(device_id, NULL),
     KEY(cores, NULL),
     KEY(core_subgroups, NULL),
+    KEY(period_error_percent, NULL),
     KEY(wrap_ms, NULL),
     KEY(latency_ns, NULL),
     KEY(compile_ns, NULL),

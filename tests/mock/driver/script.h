@@ -4,7 +4,8 @@
  *     VKLAP_MOCK='gpus=2 families=ct/2/36,t/1/0 period_ns=52.08 late_launch=indirect,copy'
  *
  * A first word `like=NAME` stands for the words of a real driver: see personalities.c. VKLAP_TEST_MOCK_LIKE=NAME
- * applies those before any script, so that a whole suite can run on it.
+ * applies those before any script, so that a whole suite can run on it. The words of
+ * VKLAP_MOCK_LATER apply once a kernel is specialised to 1, which is after the self-check for `vklap doctor --verify`.
  */
 #ifndef VKLAP_MOCK_SCRIPT_H
 #define VKLAP_MOCK_SCRIPT_H
@@ -94,7 +95,8 @@ struct script {
     int64_t device_id;  /* of the first */
     int64_t cores, core_subgroups; /* stated through ARM's extension by PanVK, and else through NVIDIA's */
     double period_ns;
-    int64_t wrap_ms; /* the counter wraps this long after the first instance is made */
+    int64_t period_error_percent; /* of the period that they state */
+    int64_t wrap_ms;              /* the counter wraps this long after the first instance is made */
     /* KINDS/QUEUES/VALID_BITS,... where the kinds are g(raphics), c(ompute), t(ransfer) and p(rotected). */
     struct families {
         uint32_t count;
