@@ -43,7 +43,9 @@ static enum diff_type type_of(const struct timeline_work *work) {
 }
 
 static bool find_subject(struct sampler *sampler, const struct timeline_work *work, size_t *subject) {
-    const uint64_t key = work->kernel ? work->kernel->index : map_key_text(type_of(work), timeline_work_name(work));
+    const uint64_t key = work->kernel ? work->kernel->index
+                         : work->pass ? UINT64_MAX - work->pass->index
+                                      : map_key_text(type_of(work), timeline_work_name(work));
     if (map_find(&sampler->subject_places, key, subject))
         return true;
     *subject = sampler->sample->subjects.count;
@@ -181,6 +183,16 @@ static bool take_lap(void *context, const struct timeline_lap *lap) {
     return cell == NO_PLACE || keep_lap(sampler, &sample->cells.items[cell], lap);
 }
 
+/* A pass is known by its label, and then as a kernel is, so it is still matched when its shader has been edited. */
+static void describe_pass(struct diff_subject *subject, const struct timeline_pass *pass) {
+    const uint64_t key = map_key_text(pass->has_more_shaders, pass->label);
+    subject->is_named = pass->shader->source != NAMES_SOURCE_HASH;
+    subject->name_key = map_key_text(key, pass->shader->base_name);
+    subject->hash = KEY_OF(key, pass->shader->facts.hash);
+    subject->code_hash = KEY_OF(key, pass->shader->facts.code_hash);
+    subject->variant_key = key;
+}
+
 /* Names are final only after the walk. */
 static void describe_subject(struct diff_subject *subject, const struct timeline_work *work) {
     const struct names_kernel *kernel = work->kernel;
@@ -188,6 +200,8 @@ static void describe_subject(struct diff_subject *subject, const struct timeline
     subject->name_key = map_key_text(subject->type, kernel ? kernel->base_name : timeline_work_name(work));
     subject->hash = subject->code_hash = subject->name_key;
     subject->is_named = !kernel || kernel->source != NAMES_SOURCE_HASH;
+    if (work->pass && work->pass->shader)
+        describe_pass(subject, work->pass);
     if (kernel) {
         const struct capture_kernel *facts = &kernel->facts;
         subject->hash = facts->hash;

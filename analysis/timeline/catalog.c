@@ -99,6 +99,8 @@ const struct names_kernel *catalog_kernel(struct catalog *catalog, const struct 
 bool catalog_resolve(struct catalog *catalog) {
     if (!names_resolve(catalog->names))
         return false;
+    ARRAY_EACH (pass, &catalog->run.passes)
+        catalog_name_pass(catalog, *pass);
     const char *warning;
     for (uint32_t i = 0; (warning = names_warning(catalog->names, i)); i++)
         if (!catalog_note(catalog, TIMELINE_NOTE_WARNING, warning))
@@ -250,12 +252,14 @@ static uint64_t shape_key(const struct timeline_work *work) {
     uint64_t key = work->kernel ? 0 : facts->memory_bytes;
     if (facts->kind == CAPTURE_WORK_SESSION)
         key = work->label ? work->label->index + 1 : 0;
+    if (work->pass)
+        key = work->pass->index;
     return map_key_bytes(map_key_bytes(key, numbers, sizeof numbers), facts->push, facts->push_bytes);
 }
 
 static uint64_t work_key(const struct timeline_work *work) {
     const uint32_t numbers[] = {work->kernel ? work->kernel->index + 1 : 0, work->label ? work->label->index + 1 : 0,
-                                work->excluded, work->is_own};
+                                work->pass ? work->pass->index + 1 : 0, work->excluded, work->is_own};
     return map_key_bytes(capture_work_key(&work->facts), numbers, sizeof numbers);
 }
 
@@ -302,7 +306,8 @@ static bool note_losses(struct catalog *catalog, const struct timeline_work *wor
 struct timeline_work *catalog_work(struct catalog *catalog, const struct timeline_work *work) {
     struct timeline_work kept = *work;
     kept.facts.kernel = kept.facts.label = 0;
-    if (!work->kernel && !passes_filter(catalog->options.kernel_filter, timeline_work_name(work)))
+    if (work->pass ? !work->pass->is_wanted
+                   : !work->kernel && !passes_filter(catalog->options.kernel_filter, timeline_work_name(work)))
         kept.excluded = true;
     struct timeline_work *found = NULL;
     uint8_t push[CAPTURE_MAX_PUSH_BYTES];
@@ -334,7 +339,7 @@ bool catalog_note(struct catalog *catalog, enum timeline_note_kind kind, const c
 void catalog_free(struct catalog *catalog) {
     struct map *maps[] = {&catalog->boots,  &catalog->processes, &catalog->devices, &catalog->queues,
                           &catalog->labels, &catalog->works,     &catalog->shapes,  &catalog->verdicts,
-                          &catalog->notes,  &catalog->serials};
+                          &catalog->notes,  &catalog->serials,   &catalog->passes};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_free(maps[i]);
     ARRAY_FREE(&catalog->run.processes);
@@ -342,6 +347,7 @@ void catalog_free(struct catalog *catalog) {
     ARRAY_FREE(&catalog->run.queues);
     ARRAY_FREE(&catalog->run.kernels);
     ARRAY_FREE(&catalog->run.labels);
+    ARRAY_FREE(&catalog->run.passes);
     ARRAY_FREE(&catalog->run.works);
     ARRAY_FREE(&catalog->run.rolled_over);
     ARRAY_EACH (entry, &catalog->run.unfinished) {

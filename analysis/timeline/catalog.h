@@ -24,7 +24,7 @@ struct catalog {
     struct names *names;
     bool is_survey; /* only definitions are wanted */
     struct pool pool;
-    struct map boots, processes, devices, queues, labels, works, shapes, verdicts, notes;
+    struct map boots, processes, devices, queues, labels, passes, works, shapes, verdicts, notes;
     size_t work_counts[2]; /* by `excluded` */
     struct counters counters;
     struct map serials; /* of each writer's latest counts */
@@ -64,12 +64,17 @@ bool catalog_label_passes(struct catalog *catalog, const struct catalog_level *l
 bool catalog_kernel_passes(struct catalog *catalog, const struct timeline_process *process,
                            const struct names_kernel *kernel, const struct capture_kernel *as_defined, bool *passes);
 
-/* `work` has its facts, kernel, label and `is_own`; and `excluded`, if its kernel or its label does not pass. */
+/* For a render pass with a label, a shader or both. */
+const struct timeline_pass *catalog_pass(struct catalog *catalog, const struct timeline_label *label,
+                                         const struct names_kernel *shader, bool has_more_shaders);
+void catalog_name_pass(struct catalog *catalog, struct timeline_pass *pass);
+
+/* `work` has its facts, kernel, label, pass and `is_own`; and `excluded`, if its kernel or its label does not pass. */
 struct timeline_work *catalog_work(struct catalog *catalog, const struct timeline_work *work);
 
 bool catalog_note(struct catalog *catalog, enum timeline_note_kind kind, const char *text);
 
-/* Brings the kernels' names up to date. */
+/* Brings the names of kernels and passes up to date. */
 bool catalog_resolve(struct catalog *catalog);
 
 void catalog_free(struct catalog *catalog);

@@ -96,12 +96,23 @@ struct timeline_label {
     const char *path; /* "outer/inner" */
 };
 
+/* The render passes that share a row. */
+struct timeline_pass {
+    uint32_t index;
+    const char *label;                 /* the innermost, with '#' for its numbers; or "" */
+    const struct names_kernel *shader; /* NULL if they have none, or several and a label */
+    bool has_more_shaders;
+    bool is_wanted; /* by the filter on kernels */
+    const char *name;
+};
+
 /* What is the same each time that one action command, or one session, runs. */
 struct timeline_work {
     uint32_t index;
     uint32_t shape;                     /* counts from 0: one for each kind, kernel, grid and push constants */
     const struct names_kernel *kernel;  /* NULL unless it is a dispatch */
     const struct timeline_label *label; /* the innermost, or NULL */
+    const struct timeline_pass *pass;   /* for a render pass that has a label or a shader; else NULL */
     bool is_own;                        /* a program's own session or transfer */
     bool excluded;                      /* a filter leaves it out; it shows only in the name of a lap that it shares */
     struct capture_work facts;          /* but for the ids */
@@ -302,6 +313,7 @@ struct timeline_run {
     ARRAY(struct timeline_queue *) queues;
     ARRAY(const struct names_kernel *) kernels;
     ARRAY(struct timeline_label *) labels;
+    ARRAY(struct timeline_pass *) passes;
     ARRAY(struct timeline_work *) works;
     ARRAY(struct timeline_rolled_over) rolled_over;
     ARRAY(struct timeline_unfinished) unfinished;

@@ -119,6 +119,15 @@ static bool take_work(struct intake *intake, const struct capture_record *record
     return true;
 }
 
+static bool find_pass(struct intake *intake, const struct capture_tables *tables, struct timeline_work *work) {
+    const uint32_t id = work->facts.kernel;
+    if (!(work->facts.flags & CAPTURE_WORK_NAMED_PASS) || !(id || (work->label && *work->label->name)))
+        return true;
+    const struct names_kernel *shader = id ? kernel_of(intake, tables, id) : NULL;
+    return (!id || shader) && (work->pass = catalog_pass(intake->catalog, work->label, shader,
+                                                         work->facts.flags & CAPTURE_WORK_MORE_SHADERS));
+}
+
 static bool look_up_work(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
     const struct capture_work *facts = &tables->works[id];
     const struct intake_label *label = label_of(intake, tables, facts->label);
@@ -129,6 +138,8 @@ static bool look_up_work(struct intake *intake, const struct capture_tables *tab
                                  .excluded = !label->passes,
                                  .facts = *facts};
     if (capture_work_is_dispatch(facts->kind) && !filter_kernel(intake, tables, facts->kernel, &work))
+        return false;
+    if (facts->kind == CAPTURE_WORK_DRAW && !find_pass(intake, tables, &work))
         return false;
     const struct timeline_work *known = catalog_work(intake->catalog, &work);
     if (known)

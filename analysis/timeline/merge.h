@@ -49,7 +49,7 @@ static inline size_t inbox_lap_bytes(uint32_t work_count, uint32_t flags) {
 /* What adding a lap needs to know of a work, in one place. */
 struct inbox_work {
     const struct timeline_work *work;
-    uint32_t row; /* the same for the calls of one kernel, or for other work of one kind */
+    uint32_t row; /* the same for the calls of one kernel or pass, or for other work of one kind */
     bool is_dispatch, is_kept_dispatch;
 };
 

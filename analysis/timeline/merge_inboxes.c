@@ -84,8 +84,9 @@ struct timeline_submission *merge_open_submission(struct inbox *inbox) {
 }
 
 struct inbox_work merge_describe_work(const struct timeline_work *work) {
+    const uint32_t other_row = work->pass ? UINT32_MAX - work->pass->index : work->facts.kind;
     return (struct inbox_work){.work = work,
-                               .row = work->kernel ? CAPTURE_WORK_KIND_COUNT + work->kernel->index : work->facts.kind,
+                               .row = work->kernel ? CAPTURE_WORK_KIND_COUNT + work->kernel->index : other_row,
                                .is_dispatch = work->kernel != NULL,
                                .is_kept_dispatch = work->kernel && !work->excluded};
 }

@@ -27,6 +27,8 @@ const char *timeline_placement_key(enum capture_placement placement) {
 const char *timeline_work_name(const struct timeline_work *work) {
     if (work->kernel)
         return work->kernel->name;
+    if (work->pass)
+        return work->pass->name;
     return work->facts.kind == CAPTURE_WORK_SESSION && work->label ? work->label->path
                                                                    : timeline_kind_key(work->facts.kind);
 }

@@ -60,7 +60,8 @@ static bool add_instruction(struct spirv_index *index, struct spirv_instruction 
     uint32_t first = spirv_word(instruction, 1), second = spirv_word(instruction, 2);
     switch (instruction.opcode) {
     case SpvOpEntryPoint:
-        return first != SpvExecutionModelGLCompute || ARRAY_PUSH(&index->entry_points, instruction.offset);
+        return (first == SpvExecutionModelGLCompute) == index->is_for_drawing ||
+               ARRAY_PUSH(&index->entry_points, instruction.offset);
     case SpvOpExecutionMode:
     case SpvOpExecutionModeId:
         return (second != SpvExecutionModeLocalSize && second != SpvExecutionModeLocalSizeId) ||
@@ -105,15 +106,16 @@ static int compare_facts(const void *left, const void *right) {
     return a_key != b_key ? SMALLER_FIRST(a_key, b_key) : SMALLER_FIRST(a->value, b->value);
 }
 
-bool spirv_index_build(struct spirv_index *index, const uint32_t *words, size_t word_count) {
-    *index = (struct spirv_index){.words = words, .word_count = word_count, .functions_offset = SPIRV_HEADER_WORDS};
+bool spirv_index_build_for(struct spirv_index *index, const uint32_t *words, size_t word_count, bool draws) {
+    *index = (struct spirv_index){
+        .words = words, .word_count = word_count, .functions_offset = SPIRV_HEADER_WORDS, .is_for_drawing = draws};
     if (!spirv_has_header(words, word_count))
         return false;
     for (;;) {
         struct spirv_instruction instruction = spirv_instruction_at(words, word_count, index->functions_offset);
         if (instruction.count == 0 || instruction.opcode == SpvOpFunction)
             break;
-        /* Entry points come before all types, so a module for drawing is left early. */
+        /* Entry points come before all types, so a module of the other kind is left early. */
         if (instruction.opcode == SpvOpTypeVoid && index->entry_points.count == 0)
             return false;
         if (!add_instruction(index, instruction))
@@ -122,6 +124,10 @@ bool spirv_index_build(struct spirv_index *index, const uint32_t *words, size_t 
     }
     ARRAY_SORT(&index->facts, compare_facts);
     return index->entry_points.count > 0;
+}
+
+bool spirv_index_build(struct spirv_index *index, const uint32_t *words, size_t word_count) {
+    return spirv_index_build_for(index, words, word_count, false);
 }
 
 void spirv_index_free(struct spirv_index *index) {

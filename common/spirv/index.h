@@ -74,12 +74,15 @@ struct spirv_index {
     ARRAY(uint32_t) variables;      /* ids */
     uint32_t source_file;           /* the id of the string that OpSource names, or 0 */
     size_t functions_offset;
+    bool is_for_drawing;
     bool has_names, has_device_pointers;
     bool has_shared_memory;
 };
 
 /* False when there is no compute entry point or memory runs out. Free the index either way. */
 bool spirv_index_build(struct spirv_index *index, const uint32_t *words, size_t word_count);
+/* The same, but if `draws` its entry points are those of all other stages. */
+bool spirv_index_build_for(struct spirv_index *index, const uint32_t *words, size_t word_count, bool draws);
 void spirv_index_free(struct spirv_index *index);
 
 /* Looks through decoration groups too. */

@@ -110,15 +110,28 @@ static bool read_module(const struct spirv_index *index, struct spirv_module *mo
            list_bindings(index, index->variables.items, index->variables.count, &module->shared_bindings);
 }
 
-struct spirv_module *spirv_module_parse(const uint32_t *words, size_t word_count) {
+static struct spirv_module *parse(const uint32_t *words, size_t word_count, bool draws) {
     struct spirv_index index;
-    struct spirv_module *module = spirv_index_build(&index, words, word_count) ? calloc(1, sizeof *module) : NULL;
+    struct spirv_module *module =
+        spirv_index_build_for(&index, words, word_count, draws) ? calloc(1, sizeof *module) : NULL;
     if (module && !read_module(&index, module)) {
         spirv_module_free(module);
         module = NULL;
     }
     spirv_index_free(&index);
     return module;
+}
+
+struct spirv_module *spirv_module_parse(const uint32_t *words, size_t word_count) {
+    return parse(words, word_count, false);
+}
+
+struct spirv_module *spirv_module_parse_drawing(const uint32_t *words, size_t word_count) {
+    return parse(words, word_count, true);
+}
+
+uint64_t spirv_module_hash(const struct spirv_module *module) {
+    return module->module_hash;
 }
 
 void spirv_module_free(struct spirv_module *module) {

@@ -29,7 +29,10 @@ struct spirv_kernel {
 
 /* NULL when the words are not SPIR-V, hold no compute entry point, or memory runs out. */
 struct spirv_module *spirv_module_parse(const uint32_t *words, size_t word_count);
+/* The same for the entry points of all other stages, which it then gives as kernels. */
+struct spirv_module *spirv_module_parse_drawing(const uint32_t *words, size_t word_count);
 void spirv_module_free(struct spirv_module *module);
+uint64_t spirv_module_hash(const struct spirv_module *module);
 
 /* False when the module has no such compute entry point. */
 bool spirv_module_kernel(const struct spirv_module *module, const char *entry_point,

@@ -105,6 +105,10 @@ static void write_work(const struct execution *execution, uint32_t index, uint32
         memcpy(record.grid, clocks_read(work, execution_clocks(execution)).grid, sizeof record.grid);
         record.flags &= ~(uint32_t)CAPTURE_WORK_INDIRECT;
     }
+    if (work->flags & CAPTURE_WORK_NAMED_PASS) {
+        record.kernel = work->shader ? work->shader->record.id : 0;
+        record.memory_bytes = CAPTURE_UNKNOWN_BYTES;
+    }
     record.compute_units = workgroups(record.grid);
     capture_write_work(sink.writer, &record);
 }
@@ -122,6 +126,8 @@ static bool admit(struct emitter *emitter, const struct execution *execution, co
             dispatches++;
             filtered += is_filtered_out(emitter->queue->device, work->kernel);
             sink_compiled_kernel(emitter->queue->device, work->kernel);
+        } else if ((work->flags & CAPTURE_WORK_NAMED_PASS) && work->shader) {
+            sink_kernel(work->shader);
         }
     }
     if (dispatches) {

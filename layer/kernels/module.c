@@ -22,6 +22,16 @@ struct module *module_create(const struct device *device, const void *words, siz
     return module;
 }
 
+struct module *module_create_any(const struct device *device, const void *words, size_t bytes) {
+    struct module *module = module_create(device, words, bytes);
+    struct spirv_module *spirv = module ? NULL : spirv_module_parse_drawing(words, bytes / sizeof(uint32_t));
+    if (spirv && (module = malloc(sizeof *module)))
+        *module = (struct module){.spirv = spirv, .references = 1};
+    else
+        spirv_module_free(spirv);
+    return module;
+}
+
 void module_destroy(void *object) {
     struct module *module = object;
     if (!module || --module->references)
@@ -44,7 +54,7 @@ VkResult hook_CreateShaderModule(VkDevice handle, const VkShaderModuleCreateInfo
                                  const VkAllocationCallbacks *allocator, VkShaderModule *created) {
     struct device *device = device_find(handle);
     const int64_t start_ns = clock_now_ns();
-    struct module *module = module_create(device, info->pCode, info->codeSize);
+    struct module *module = module_create_any(device, info->pCode, info->codeSize);
     const VkResult result = device->vk.CreateShaderModule(handle, info, allocator, created);
     activity_note(CAPTURE_ACTIVITY_COMPILING, start_ns, 1);
     if (module && (result != VK_SUCCESS || !handle_map_put(&device->kernels->modules, HANDLE(*created), module)))

@@ -111,6 +111,8 @@ static VkResult create(struct device *device, const struct creation *call, void 
         uint64_t handle; /* some may have been made even if the call failed */
         memcpy(&handle, (const char *)created + i * sizeof handle, sizeof handle);
         struct kernel *kernel = handle && sources[i].computes ? keep(device, &sources[i], handle) : NULL;
+        if (handle && call->shaders && call->shaders[i].stage == VK_SHADER_STAGE_FRAGMENT_BIT)
+            kernel = drawing_keep_shader(device, &sources[i], handle);
         if (!compile.kernel)
             compile.kernel = kernel;
         source_release(&sources[i]);
@@ -140,6 +142,10 @@ VkResult hook_CreateGraphicsPipelines(VkDevice handle, VkPipelineCache cache, ui
     struct device *device = device_find(handle);
     struct compile compile = {.start_ns = clock_now_ns()};
     const VkResult result = device->vk.CreateGraphicsPipelines(handle, cache, count, infos, allocator, created);
+    for (uint32_t i = 0; i < count; i++) {
+        struct kernel *shader = created[i] ? drawing_keep_pipeline(device, &infos[i], HANDLE(created[i])) : NULL;
+        compile.kernel = compile.kernel ? compile.kernel : shader;
+    }
     end_compile(device, &compile);
     return result;
 }

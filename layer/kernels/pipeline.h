@@ -5,7 +5,7 @@
 #include "kernels/counter_twin.h"
 #include "kernels/kernel.h"
 
-/* A compute pipeline or shader object. */
+/* A pipeline or shader object. One that draws has only `kernel`, the shader that names it, and `device`. */
 struct pipeline {
     _Atomic(struct kernel *) kernel; /* changes when the program renames it */
     uint64_t stand_in;               /* the handle of what runs in its place, or 0: see stand_in.c */
@@ -14,6 +14,7 @@ struct pipeline {
     struct device *device;
     struct replaceable *replaceable; /* under the setting `replace`, unless it is a stand-in itself */
     struct counter_twin *counter;    /* or NULL */
+    bool shades_fragments;
 };
 
 /* Makes the state of what the driver has made, with its twins, and puts it in the device's map. NULL on failure. */
@@ -23,6 +24,12 @@ void pipeline_destroy(void *object); /* takes NULL */
 
 /* Frees the state of whatever the program did not destroy itself. */
 void pipelines_forget(struct device *device);
+
+/* ---- drawing.c ---- */
+
+/* Both put the state of what the driver has made in the device's map, and return the shader that names it, or NULL. */
+struct kernel *drawing_keep_pipeline(struct device *device, const VkGraphicsPipelineCreateInfo *info, uint64_t handle);
+struct kernel *drawing_keep_shader(struct device *device, struct kernel_source *source, uint64_t handle);
 
 /* ---- stand_in.c ---- */
 

@@ -5,14 +5,16 @@
 
 static void take_code(struct kernel_source *source, const struct device *device, const void *code, size_t bytes,
                       bool is_spirv) {
-    source->module = is_spirv ? module_create(device, code, bytes) : NULL;
+    source->module = is_spirv ? (source->computes ? module_create : module_create_any)(device, code, bytes) : NULL;
     source->owns_module = true;
     source->opaque_hash = source->module ? 0 : XXH3_64bits(code, bytes);
 }
 
-static void find_stage_code(struct kernel_source *source, struct device *device,
-                            const VkPipelineShaderStageCreateInfo *stage) {
+void source_of_stage(struct kernel_source *source, struct device *device,
+                     const VkPipelineShaderStageCreateInfo *stage) {
     static _Atomic uint64_t codeless_count;
+    source->entry_point = stage->pName;
+    source->specialization = stage->pSpecializationInfo;
     source->module = handle_map_get(&device->kernels->modules, HANDLE(stage->module));
     if (source->module)
         return;
@@ -41,9 +43,7 @@ void source_of_pipeline(struct kernel_source *source, struct device *device, con
     source->has_base = flags & VK_PIPELINE_CREATE_DISPATCH_BASE_BIT;
     source->is_from_binary = binaries && binaries->count;
     source->is_bound_by_device = flags & PIPELINE_IS_BOUND_BY_DEVICE;
-    source->entry_point = info->stage.pName;
-    source->specialization = info->stage.pSpecializationInfo;
-    find_stage_code(source, device, &info->stage);
+    source_of_stage(source, device, &info->stage);
     const struct pipeline_layout *layout = handle_map_get(&device->objects->pipeline_layouts, HANDLE(info->layout));
     if (layout) {
         source->push = layout->push;
@@ -60,7 +60,7 @@ void source_of_shader(struct kernel_source *source, struct device *device, struc
     source->entry_point = source->is_from_binary ? NULL : info->entry_point;
     source->specialization = source->is_from_binary ? NULL : info->specialization;
     source->push = push_range_of(info->push_ranges, info->push_range_count);
-    if (source->computes)
+    if (source->computes || info->stage == VK_SHADER_STAGE_FRAGMENT_BIT)
         take_code(source, device, info->code, info->code_bytes, !source->is_from_binary);
     /* A shader of any stage must agree with the layouts that are used with it. */
     if (!(info->flags & SHADER_USES_HEAPS) &&

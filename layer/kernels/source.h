@@ -28,6 +28,8 @@ struct kernel_source {
 /* These fill in a zeroed description, which points into `info` and lasts until source_release(). */
 void source_of_pipeline(struct kernel_source *source, struct device *device, const VkComputePipelineCreateInfo *info,
                         VkPipelineCache cache);
+/* Only the code, its entry point and its constants. */
+void source_of_stage(struct kernel_source *source, struct device *device, const VkPipelineShaderStageCreateInfo *stage);
 /* Gives `info`, a copy of the program's, the ranges that the driver is to see. */
 void source_of_shader(struct kernel_source *source, struct device *device, struct shader_info *info);
 void source_release(struct kernel_source *source);

@@ -71,7 +71,7 @@ struct work *recording_add_work(struct recording *recording, const struct work *
         return NULL;
     struct work *added = &recording->works.items[recording->works.count++];
     *added = (struct work){work->kernel,
-                           work->memory_bytes,
+                           {work->memory_bytes},
                            {work->grid[0], work->grid[1], work->grid[2]},
                            0,
                            work->clock_at,

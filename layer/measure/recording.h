@@ -20,7 +20,10 @@ enum {
 /* One action command. */
 struct work {
     struct kernel *kernel;
-    uint64_t memory_bytes;
+    union {
+        uint64_t memory_bytes;
+        struct kernel *shader; /* under CAPTURE_WORK_NAMED_PASS: its first, or NULL */
+    };
     uint32_t grid[3];
     uint32_t push_at;  /* in the recording's data */
     uint32_t clock_at; /* where its column begins among the recording's clocks */

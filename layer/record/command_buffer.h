@@ -11,10 +11,22 @@ enum suspension {
     SUSPENSION_ENDED
 };
 
+/* The shaders that a render pass, or a secondary buffer's part of one, draws with. */
+struct pass_shaders {
+    struct kernel *first; /* or NULL */
+    bool has_more;
+};
+
+static inline void pass_shaders_add(struct pass_shaders *shaders, struct pass_shaders added) {
+    shaders->first = shaders->first ? shaders->first : added.first;
+    shaders->has_more |= added.has_more || (added.first && added.first != shaders->first);
+}
+
 /* What an ended command buffer holds. */
 struct recorded {
     struct recording *recording; /* NULL if it holds nothing that we note */
     enum suspension suspension;
+    struct pass_shaders shaders;
     uint64_t dispatches; /* those that share the fate of the whole buffer */
     uint64_t missed[CAPTURE_MISS_REASON_COUNT];
 };

@@ -22,8 +22,10 @@ struct recorder *recorder_open(struct command_buffer *commands) {
 static void hand_over(struct recorder *recorder, struct command_buffer *commands) {
     struct meter *meter = &recorder->meter;
     meter_finish(meter);
-    commands->recorded = (struct recorded){
-        .recording = meter->recording, .suspension = recorder->suspension, .dispatches = meter->dispatches};
+    commands->recorded = (struct recorded){.recording = meter->recording,
+                                           .suspension = recorder->suspension,
+                                           .shaders = recorder->drawing.shaders,
+                                           .dispatches = meter->dispatches};
     memcpy(commands->recorded.missed, meter->missed, sizeof meter->missed);
     commands->last_size = meter->last_size;
 }

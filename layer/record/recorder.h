@@ -56,6 +56,14 @@ struct counting {
     bool inherits_condition; /* it may be executed under conditional rendering */
 };
 
+/* What will name the open render pass, or the next. */
+struct drawing {
+    struct kernel *bound;        /* the shader that a draw would run with */
+    struct pass_shaders shaders; /* those bound since the last pass */
+    bool is_work;                /* the open pass is the recording's newest work */
+    size_t first_label;          /* of the recording's marks, the first within the pass */
+};
+
 struct recorder {
     struct device *device;
     struct meter meter;
@@ -68,6 +76,7 @@ struct recorder {
     struct bound_state bound;
     struct activity_mark begun;
     struct counting counting;
+    struct drawing drawing;
 };
 
 /* Few buffers are open at once, so most get the seat that their handle hashes to, and a hook finds their recorder with

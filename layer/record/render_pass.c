@@ -59,11 +59,37 @@ static const device_table *begin_pass(VkCommandBuffer handle, enum capture_work_
     groups_before_work(recorder, &(struct work){.kind = (uint8_t)kind, .memory_bytes = CAPTURE_UNKNOWN_BYTES},
                        TRAIT_UNPROVED);
     recorder->after_pass = pass ? pass->after : (struct scopes){0};
+    recorder->drawing.is_work = kind == CAPTURE_WORK_DRAW && recorder->meter.timed && !recorder->in_pass;
+    recorder->drawing.first_label = recorder->drawing.is_work ? recorder->meter.recording->labels.count : 0;
     recorder->in_pass = true;
     return &recorder->device->vk;
 }
 
+/* If one label holds all the others that begin within the newest work, it is moved to begin before that. */
+static void adopt_inner_label(struct recording *recording, size_t first) {
+    struct label_mark *marks = recording->labels.items;
+    int64_t depth = 0;
+    for (size_t i = first; i < recording->labels.count; i++) {
+        const bool begins = marks[i].name_at != LABEL_END;
+        if (i == first ? !begins : begins && depth <= 0)
+            return;
+        depth += begins ? 1 : -1;
+    }
+    if (first < recording->labels.count)
+        marks[first].work--;
+}
+
+static void name_pass(struct recording *recording, const struct drawing *drawing) {
+    struct work *work = &recording->works.items[recording->works.count - 1];
+    work->flags |= CAPTURE_WORK_NAMED_PASS | (drawing->shaders.has_more ? CAPTURE_WORK_MORE_SHADERS : 0);
+    work->shader = drawing->shaders.first ? drawing->shaders.first : drawing->bound;
+    adopt_inner_label(recording, drawing->first_label);
+}
+
 static void after_pass(struct recorder *recorder) {
+    if (recorder->drawing.is_work && recorder->meter.timed)
+        name_pass(recorder->meter.recording, &recorder->drawing);
+    recorder->drawing = (struct drawing){.bound = recorder->drawing.bound};
     recorder->in_pass = false;
     groups_after_work(recorder);
     groups_add_dependency(recorder, &recorder->groups.order, recorder->after_pass, TRAIT_UNPROVED);

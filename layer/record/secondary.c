@@ -17,6 +17,8 @@ static void absorb(struct recorder *recorder, const struct recorded *secondary) 
         recorder->meter.missed[reason] += secondary->missed[reason];
     if (secondary->suspension != SUSPENSION_UNCHANGED)
         recorder->suspension = secondary->suspension;
+    if (recorder->in_pass)
+        pass_shaders_add(&recorder->drawing.shaders, secondary->shaders);
     struct recording *from = secondary->recording;
     if (!from)
         return;
@@ -50,6 +52,7 @@ void hook_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count, const VkCom
         recorder->groups.work_count++;
     }
     recorder->bound.is_twin_bound = false; /* nothing is bound afterwards */
+    recorder->drawing.bound = NULL;
     /* One at a time, since the next may overwrite the stamps of the last. */
     for (uint32_t i = 0; i < count; i++) {
         const struct recorded *secondary = &command_buffer_find(secondaries[i])->recorded;

@@ -24,12 +24,25 @@ static inline uint64_t bind_kernel(struct recorder *recorder, struct handle_map 
     return bound->is_twin_bound ? bound->twin.handle : handle;
 }
 
+__attribute__((noinline)) static void bind_for_drawing(struct recorder *recorder, struct handle_map *map,
+                                                       uint64_t handle) {
+    const struct pipeline *pipeline = handle_map_get(map, handle);
+    struct drawing *drawing = &recorder->drawing;
+    drawing->bound = pipeline ? pipeline->kernel : NULL;
+    if (!recorder->in_pass)
+        drawing->shaders = (struct pass_shaders){0};
+    pass_shaders_add(&drawing->shaders, (struct pass_shaders){.first = drawing->bound});
+}
+
 void hook_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipeline pipeline) {
     struct recorder *recorder = recorder_find(handle);
-    if (point == VK_PIPELINE_BIND_POINT_COMPUTE)
+    if (point == VK_PIPELINE_BIND_POINT_COMPUTE) {
         pipeline = (VkPipeline)bind_kernel(recorder, &recorder->device->kernels->pipelines, HANDLE(pipeline));
-    else
+    } else {
         groups_interrupt(recorder);
+        if (point == VK_PIPELINE_BIND_POINT_GRAPHICS)
+            bind_for_drawing(recorder, &recorder->device->kernels->pipelines, HANDLE(pipeline));
+    }
     recorder->device->vk.CmdBindPipeline(handle, point, pipeline);
 }
 
@@ -44,6 +57,8 @@ void hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count, const VkShad
             recorder->bound.is_twin_bound = false;
             if (shaders && recorder->bound.original != shaders[i]) /* it has a stand-in */
                 recorder->device->newer.CmdBindShadersEXT(handle, 1, &stages[i], &recorder->bound.original);
+        } else if (stages[i] == VK_SHADER_STAGE_FRAGMENT_BIT) {
+            bind_for_drawing(recorder, &recorder->device->kernels->shaders, shaders ? shaders[i] : 0);
         }
     }
 }

@@ -30,6 +30,9 @@ struct program {
     const char *stack;          /* see VKLAP_TEST_STACK; NULL for the system's */
     const char *result_pattern; /* a shell pattern for the lines of results */
     size_t result_count, dispatches, draws;
+    bool isolates;    /* it is run in isolate mode too */
+    const char *pass; /* how the name of each of its render passes starts */
+    size_t pass_rows;
     const char *inspected; /* a variable that names the kernels to inspect, or NULL for all */
     struct {
         const char *name; /* the start of it */
@@ -94,6 +97,29 @@ static const struct program programs[] = {
         .kernels = {{"add_one", "entry_point", 12}, {"triple", "entry_point", 12}},
     },
     {
+        .name = "wgpu_py",
+        .command = GPU_NAMES((DEPS_FOLDER "/wgpu-py/bin/python"), (SOURCE_FOLDER "/wgpu_py.py"), "4", "32"),
+        .result_pattern = CHECKSUM,
+        .result_count = 1,
+        .dispatches = 16,
+        .draws = 4,
+        .isolates = true,
+        .pass = "draw shade",
+        .pass_rows = 1,
+        .kernels = {{"live", "entry_point", 16}},
+    },
+    {
+        .name = "placebo",
+        .command = GPU_NAMES(BIN_FOLDER "/program_placebo", "render 6 32"),
+        .result_pattern = CHECKSUM,
+        .result_count = 1,
+        .dispatches = 6,
+        .draws = 12,
+        .isolates = true,
+        .pass = "draw vk_pass_run: ",
+        .pass_rows = 2,
+    },
+    {
         .name = "zink",
         .command = GPU_NAMES(BIN_FOLDER "/program_zink", "count 3 8"),
         .environment = GPU_NAMES("MESA_LOADER_DRIVER_OVERRIDE=zink", "GALLIUM_DRIVER=zink", "LIBGL_ALWAYS_SOFTWARE=1"),
@@ -107,6 +133,8 @@ static const struct program programs[] = {
         .command = GPU_NAMES("/usr/bin/xvfb-run", "--auto-servernum", "vkcube", "--c", "20"),
         .result_pattern = "no result",
         .draws = 20,
+        .pass = "draw ",
+        .pass_rows = 1,
     },
     {
         .name = "demo",
@@ -190,7 +218,8 @@ static void every_kernel_is_counted(void **state) {
     assert_true(captured->timed >= 2 * captured->counts.count);
     assert_int_equal(captured->uncounted.count, 0);
     ARRAY_EACH (work, &captured->works) {
-        bool is_counted = !work->record.kernel || (program->inspected && captured->counts.count);
+        bool is_counted =
+            !capture_work_is_dispatch(work->record.kind) || (program->inspected && captured->counts.count);
         ARRAY_EACH (counts, &captured->counts)
             is_counted |= (*counts)->kernel == work->record.kernel;
         assert_true(is_counted);
@@ -224,6 +253,21 @@ static void kernels_have_their_names(void **state) {
             fail_msg("'%s' ran %lld times:\n%s", name, (long long)count, cJSON_Print(json_at(report, "kernels")));
     }
     assert_int_equal(cJSON_GetArraySize(json_at(report, "kernels")) > 0, program->dispatches > 0);
+    cJSON_Delete(report);
+}
+
+static void passes_have_their_rows(void **state) {
+    (void)state;
+    cJSON *report = json_report(profiled);
+    size_t rows = 0;
+    const cJSON *row = NULL;
+    cJSON_ArrayForEach(row, json_at(report, "operations")) {
+        if (program->pass && strncmp(json_at(row, "name")->valuestring, program->pass, strlen(program->pass)) == 0) {
+            assert_int_equal(json_integer(row, "count"), program->draws / program->pass_rows);
+            rows++;
+        }
+    }
+    assert_int_equal(rows, program->pass_rows);
     cJSON_Delete(report);
 }
 
@@ -262,12 +306,13 @@ int main(int argc, char **argv) {
         cmocka_unit_test(counts_are_exact),
         cmocka_unit_test(kernels_time_themselves_only_when_asked),
         cmocka_unit_test(kernels_have_their_names),
+        cmocka_unit_test(passes_have_their_rows),
         cmocka_unit_test(validation_finds_nothing_new),
     };
     int failure_count = 0;
     for (char name[HARNESS_CHOICE_BYTES]; harness_choice(SETTING_MODE, mode, name); mode++) {
-        /* Isolate mode only adds barriers, which the patterns cover. */
-        if (mode == CAPTURE_MODE_ISOLATE || (argv[2] && mode != CAPTURE_MODE_INSIDE))
+        /* Isolate mode only adds barriers, so the slower programs leave it to the patterns. */
+        if ((mode == CAPTURE_MODE_ISOLATE && !program->isolates) || (argv[2] && mode != CAPTURE_MODE_INSIDE))
             continue;
         print_message("%s in mode %s\n", program->name, name);
         failure_count += cmocka_run_group_tests_name(name, tests, run_both, NULL);

@@ -31,7 +31,7 @@ struct dispatch_sheet {
     uint64_t group_count, group;
     uint32_t group_size;
     ARRAY(struct open_group) open_groups; /* by queue */
-    uint64_t *charged_group; /* for each kernel, then each kind of other work: the last group that it shared */
+    uint64_t *charged_group; /* for each kernel, kind of other work and pass: the last group that it shared */
     size_t kernel_count;
     struct kept_text works[KEPT_TEXTS], queues[KEPT_TEXTS]; /* by index, wrapped */
 };
@@ -105,10 +105,10 @@ static char *prepend_empty(char *end) {
     return end;
 }
 
-/* True once for each kernel, or kind of other work, in the present group. */
+/* True once for each kernel, pass or kind of other work, in the present group. */
 static bool charge_once(struct dispatch_sheet *sheet, const struct timeline_work *work) {
-    uint64_t *charged =
-        &sheet->charged_group[work->kernel ? work->kernel->index : sheet->kernel_count + work->facts.kind];
+    const size_t other = work->pass ? CAPTURE_WORK_KIND_COUNT + work->pass->index : work->facts.kind;
+    uint64_t *charged = &sheet->charged_group[work->kernel ? work->kernel->index : sheet->kernel_count + other];
     const bool is_first = *charged != sheet->group;
     *charged = sheet->group;
     return is_first;
@@ -189,7 +189,9 @@ bool csv_write_dispatches(FILE *out, const struct render_input *input) {
     sheet->out = out;
     sheet->origin_ns = timeline_run(input->timeline)->origin_ns;
     sheet->kernel_count = timeline_run(input->timeline)->kernels.count;
-    sheet->charged_group = calloc(sheet->kernel_count + CAPTURE_WORK_KIND_COUNT, sizeof *sheet->charged_group);
+    sheet->charged_group =
+        calloc(sheet->kernel_count + CAPTURE_WORK_KIND_COUNT + timeline_run(input->timeline)->passes.count,
+               sizeof *sheet->charged_group);
     fputs("name,kind,label,grid_x,grid_y,grid_z,workgroup_x,workgroup_y,workgroup_z,compute_units,memory_bytes,"
           "push_constants,start_ns,duration_ns,total_ns,shared_ns,group_id,group_size,group_ns,overlapped,uncertain,"
           "submission,queue,device,device_id,host,program,pid,running_ns\n",

@@ -58,6 +58,8 @@ static uint64_t key_of(const struct table *table, const struct timeline_work *wo
     case REPORT_BY_KERNEL:
         if (work->kernel)
             return (uint64_t)work->kernel->index * CAPTURE_WORK_KIND_COUNT;
+        if (work->pass)
+            return CAPTURE_WORK_DRAW + (work->pass->index + UINT64_C(1)) * CAPTURE_WORK_KIND_COUNT;
         return work->facts.kind + (work->facts.kind == CAPTURE_WORK_SESSION ? label * CAPTURE_WORK_KIND_COUNT : 0);
     case REPORT_BY_SHAPE:
         return shape_key(&table->counters, work);

@@ -219,6 +219,8 @@ enum capture_work_flag {
     CAPTURE_WORK_CONDITIONAL = 1 << 1,  /* conditional rendering may have skipped it */
     CAPTURE_WORK_PUSH_OMITTED = 1 << 2, /* set by the writer: there was no room for its push constants */
     CAPTURE_WORK_PUSH_CUT = 1 << 3,     /* it has more push constants than the CAPTURE_MAX_PUSH_BYTES that are kept */
+    CAPTURE_WORK_NAMED_PASS = 1 << 4,   /* a render pass whose `kernel` is its first shader, or 0 if it has none */
+    CAPTURE_WORK_MORE_SHADERS = 1 << 5, /* such a pass that has other shaders too */
 };
 
 /* Why a dispatch was timed by stamps in inside mode: X(NAME, stable key, words for the user). */

@@ -19,7 +19,9 @@ void capture_work_omit_push(struct capture_work *work) {
 void capture_work_omit_shape(struct capture_work *work) {
     *work = (struct capture_work){
         .kind = work->kind,
-        .flags = capture_work_is_dispatch(work->kind) ? CAPTURE_WORK_INDIRECT | CAPTURE_WORK_PUSH_OMITTED : 0,
+        .flags = capture_work_is_dispatch(work->kind)
+                     ? CAPTURE_WORK_INDIRECT | CAPTURE_WORK_PUSH_OMITTED
+                     : work->flags & (CAPTURE_WORK_NAMED_PASS | CAPTURE_WORK_MORE_SHADERS),
         .kernel = work->kernel,
         .label = work->label,
         .memory_bytes = CAPTURE_UNKNOWN_BYTES,

@@ -1,6 +1,9 @@
 /* Kernels that have no shader module: shader objects, and SPIR-V given with the pipeline. */
 #include "pattern.h"
 
+#define white_frag white_for_an_object /* drawing.c has a copy under its own name */
+#include "white.frag.h"
+
 static VkShaderCreateInfoEXT shader_describe(const struct gpu_kernel *like, const VkSpecializationInfo *constants) {
     static const VkPushConstantRange push = {VK_SHADER_STAGE_COMPUTE_BIT, 0, sizeof(struct gpu_work_push)};
     return (VkShaderCreateInfoEXT){.sType = VK_STRUCTURE_TYPE_SHADER_CREATE_INFO_EXT,
@@ -16,12 +19,15 @@ static VkShaderCreateInfoEXT shader_describe(const struct gpu_kernel *like, cons
                                    .pSpecializationInfo = constants};
 }
 
-static struct rig rig_open_for_shaders(void) {
-    VkPhysicalDeviceShaderObjectFeaturesEXT feature = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT, .shaderObject = VK_TRUE};
+static struct rig rig_open_for_shaders(void *drawing_features) {
+    VkPhysicalDeviceShaderObjectFeaturesEXT feature = {.sType =
+                                                           VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SHADER_OBJECT_FEATURES_EXT,
+                                                       .pNext = drawing_features,
+                                                       .shaderObject = VK_TRUE};
     return rig_open(&(struct gpu_options){.api_version = VK_API_VERSION_1_3,
                                           .extensions = GPU_NAMES(VK_EXT_SHADER_OBJECT_EXTENSION_NAME),
-                                          .device_next = &feature});
+                                          .device_next = &feature,
+                                          .queue_flags = drawing_features ? VK_QUEUE_GRAPHICS_BIT : 0});
 }
 
 static void shader_bind(const struct gpu *gpu, VkCommandBuffer commands, VkShaderStageFlagBits stage,
@@ -31,7 +37,7 @@ static void shader_bind(const struct gpu *gpu, VkCommandBuffer commands, VkShade
 
 /* The latest bind of either kind wins, and a bind of another stage changes nothing. */
 SCENARIO(by_turns_with_pipelines) {
-    struct rig rig = rig_open_for_shaders();
+    struct rig rig = rig_open_for_shaders(NULL);
     struct gpu *gpu = rig.gpu;
     const VkSpecializationInfo half = {1, &(VkSpecializationMapEntry){0, 0, 4}, 4, &(uint32_t){GPU_WORK_LANES / 2}};
     const VkShaderCreateInfoEXT infos[] = {shader_describe(&rig.a.kernel, NULL), shader_describe(&rig.a.kernel, &half)};
@@ -68,9 +74,39 @@ TEST(by_turns_with_pipelines) {
     assert_int_equal(captured->compiles.count, 3);
 }
 
+SCENARIO(a_fragment_shader_names_its_pass) {
+    VkPhysicalDeviceDynamicRenderingFeatures rendering = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES, .dynamicRendering = VK_TRUE};
+    struct rig rig = rig_open_for_shaders(&rendering);
+    struct gpu *gpu = rig.gpu;
+    VkShaderCreateInfoEXT info = shader_describe(&rig.a.kernel, NULL);
+    info.stage = VK_SHADER_STAGE_FRAGMENT_BIT;
+    info.codeSize = sizeof white_for_an_object;
+    info.pCode = white_for_an_object;
+    VkShaderEXT shader;
+    GPU_CHECK(GPU_PROC(gpu, vkCreateShadersEXT)(gpu->device, 1, &info, NULL, &shader));
+    gpu_name(gpu, VK_OBJECT_TYPE_SHADER_EXT, (uint64_t)shader, "white");
+    VkCommandBuffer commands = gpu_commands(gpu, 0);
+    vkCmdBeginRendering(
+        commands,
+        &(VkRenderingInfo){.sType = VK_STRUCTURE_TYPE_RENDERING_INFO, .renderArea.extent = {1, 1}, .layerCount = 1});
+    shader_bind(gpu, commands, VK_SHADER_STAGE_FRAGMENT_BIT, shader);
+    vkCmdEndRendering(commands);
+    rig_run(gpu, commands);
+    GPU_PROC(gpu, vkDestroyShaderEXT)(gpu->device, shader, NULL);
+    rig_close(&rig, 0, 0);
+}
+
+TEST_ONCE(a_fragment_shader_names_its_pass) {
+    const struct captured *captured = pattern_run(test);
+    expect_laps(captured, "draw");
+    assert_string_equal(captured->works.items[0].kernel->debug_name, "white");
+    assert_int_not_equal(captured->works.items[0].kernel->body_hash, 0);
+}
+
 /* The driver's own binary is no SPIR-V, and must not be read as such. */
 SCENARIO(from_a_binary) {
-    struct rig rig = rig_open_for_shaders();
+    struct rig rig = rig_open_for_shaders(NULL);
     struct gpu *gpu = rig.gpu;
     VkShaderCreateInfoEXT info = shader_describe(&rig.a.kernel, NULL);
     VkShaderEXT shader;

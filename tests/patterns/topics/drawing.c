@@ -1,4 +1,5 @@
 /* Programs that also draw. No stamp, reset or barrier may stand inside a pass, or between its parts. */
+#include "json_report.h"
 #include "pattern.h"
 
 #include "cover.vert.h"
@@ -51,7 +52,8 @@ static void pass_create(struct canvas *canvas) {
     gpu_own(gpu, VK_OBJECT_TYPE_FRAMEBUFFER, (uint64_t)canvas->framebuffer);
 }
 
-static void pipeline_create(struct canvas *canvas) {
+/* A `library` holds all of the pipeline but its output, and is linked into it. */
+static void pipeline_create(struct canvas *canvas, bool library, const VkSpecializationInfo *constants) {
 #define STATE(Name, NAME, ...)                                                                                         \
     .p##Name##State = &(VkPipeline##Name##StateCreateInfo) {                                                           \
         .sType = VK_STRUCTURE_TYPE_PIPELINE_##NAME##_STATE_CREATE_INFO, __VA_ARGS__                                    \
@@ -65,6 +67,7 @@ static void pipeline_create(struct canvas *canvas) {
         {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
          .stage = VK_SHADER_STAGE_FRAGMENT_BIT,
          .module = gpu_module(gpu, white_frag, sizeof white_frag),
+         .pSpecializationInfo = constants,
          .pName = "main"},
     };
     VkPipelineRenderingCreateInfo dynamic = {.sType = VK_STRUCTURE_TYPE_PIPELINE_RENDERING_CREATE_INFO,
@@ -88,24 +91,45 @@ static void pipeline_create(struct canvas *canvas) {
         .layout = canvas->rig.a.kernel.layout,
         .renderPass = canvas->pass,
     };
+    const VkFlags output = VK_GRAPHICS_PIPELINE_LIBRARY_FRAGMENT_OUTPUT_INTERFACE_BIT_EXT;
+    VkGraphicsPipelineLibraryCreateInfoEXT parts = {
+        .sType = VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT, .flags = output - 1};
+    VkPipeline shaders;
+    const VkPipelineLibraryCreateInfoKHR linked = {
+        .sType = VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, .libraryCount = 1, .pLibraries = &shaders};
+    if (library) {
+        info.pNext = &parts;
+        info.flags = VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
+        GPU_CHECK(vkCreateGraphicsPipelines(gpu->device, VK_NULL_HANDLE, 1, &info, NULL, &shaders));
+        gpu_own(gpu, VK_OBJECT_TYPE_PIPELINE, (uint64_t)shaders);
+        parts = (VkGraphicsPipelineLibraryCreateInfoEXT){parts.sType, (void *)&linked, output};
+        info.flags = info.stageCount = 0;
+        info.pStages = NULL;
+    }
     GPU_CHECK(vkCreateGraphicsPipelines(gpu->device, VK_NULL_HANDLE, 1, &info, NULL, &canvas->pipeline));
     gpu_own(gpu, VK_OBJECT_TYPE_PIPELINE, (uint64_t)canvas->pipeline);
-    gpu_name(gpu, VK_OBJECT_TYPE_PIPELINE, (uint64_t)canvas->pipeline, "paint");
 #undef STATE
 }
 
-static struct canvas canvas_open(bool dynamic) {
+static struct canvas canvas_open(bool dynamic, bool library) {
+    VkPhysicalDeviceGraphicsPipelineLibraryFeaturesEXT libraries = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_GRAPHICS_PIPELINE_LIBRARY_FEATURES_EXT,
+        .graphicsPipelineLibrary = VK_TRUE};
+    const char *const *extensions = GPU_NAMES("VK_KHR_pipeline_library", "VK_EXT_graphics_pipeline_library");
     VkPhysicalDeviceDynamicRenderingFeatures rendering = {
-        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES, .dynamicRendering = VK_TRUE};
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES,
+        .pNext = library ? &libraries : NULL,
+        .dynamicRendering = VK_TRUE};
     VkPhysicalDeviceMultiviewFeatures multiview = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MULTIVIEW_FEATURES, .pNext = &rendering, .multiview = VK_TRUE};
     struct canvas canvas = {.rig = rig_open(&(struct gpu_options){.api_version = VK_API_VERSION_1_3,
+                                                                  .extensions = library ? extensions : NULL,
                                                                   .device_next = &multiview,
                                                                   .queue_flags = VK_QUEUE_GRAPHICS_BIT})};
     canvas.image = rig_image(canvas.rig.gpu, VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT, VIEWS);
     if (!dynamic)
         pass_create(&canvas);
-    pipeline_create(&canvas);
+    pipeline_create(&canvas, library, NULL);
     VkCommandBuffer commands = gpu_commands(canvas.rig.gpu, 0);
     rig_image_prepare(commands, &canvas.image);
     gpu_run(canvas.rig.gpu, commands);
@@ -148,7 +172,7 @@ static void pass_begin(VkCommandBuffer commands, const struct canvas *canvas, Vk
 
 /* What is bound for drawing leaves what is bound for compute alone. */
 SCENARIO(a_multiview_pass_between_dispatches) {
-    struct canvas canvas = canvas_open(false);
+    struct canvas canvas = canvas_open(false, false);
     struct gpu *gpu = canvas.rig.gpu;
     struct gpu_buffer large = gpu_buffer(gpu, 9 * RIG_BYTES, GPU_MEMORY_DEVICE);
     VkDescriptorSet other = gpu_set(gpu, &canvas.rig.a.kernel, &large);
@@ -175,7 +199,7 @@ TEST(a_multiview_pass_between_dispatches) {
 }
 
 SCENARIO(a_pass_of_secondaries_beside_dispatches) {
-    struct canvas canvas = canvas_open(false);
+    struct canvas canvas = canvas_open(false, false);
     struct gpu *gpu = canvas.rig.gpu;
     VkCommandBuffer inside = gpu_commands_in(gpu, gpu->queues[0].pool, VK_COMMAND_BUFFER_LEVEL_SECONDARY);
     VkCommandBufferInheritanceInfo pass = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_INFO,
@@ -200,6 +224,77 @@ SCENARIO(a_pass_of_secondaries_beside_dispatches) {
 TEST(a_pass_of_secondaries_beside_dispatches) {
     struct captured captured = canvas_run(test);
     expect_laps(&captured, "a+draw+b");
+    assert_int_not_equal(captured.works.items[1].record.kernel, 0);
+    assert_int_equal(captured.works.items[1].record.flags, CAPTURE_WORK_NAMED_PASS);
+}
+
+/* In a script, '<' and '>' hold a pass, '(' and ')' a label, 'p' and 'w' bind a pipeline, and '.' draws. A multiview
+ * pass cannot draw with what was bound before it, but the layer does not see draws. */
+static const struct {
+    const char *script, *row;
+    int64_t count;
+} passes[] = {
+    {"<>", "draw", 1},
+    {"p<> <> <p.p.>", "draw paint", 3},
+    {"<w.>", "draw white_frag", 1},
+    {"w<p.>", "draw white_frag and others", 1},
+    {"<p.w.> <(p.)(w.)>", "draw paint and others", 2},
+    {"(<p.>) <(p.)>", "draw pass #: paint", 2},
+    {"<((p.)(w.))>", "draw pass #", 1},
+};
+
+static void play(VkCommandBuffer commands, const struct canvas *canvas, VkPipeline white, const char *script) {
+    static char label[] = "pass 0";
+    for (const char *letter = script; *letter; letter++) {
+        if (*letter == '<')
+            pass_begin(commands, canvas, VK_SUBPASS_CONTENTS_INLINE);
+        if (*letter == '(') {
+            label[strlen("pass ")]++;
+            gpu_label_begin(canvas->rig.gpu, commands, label);
+        }
+        if (*letter == 'p' || *letter == 'w')
+            vkCmdBindPipeline(commands, GRAPHICS, *letter == 'p' ? canvas->pipeline : white);
+        if (*letter == '.')
+            vkCmdDraw(commands, 3, 1, 0, 0);
+        if (*letter == ')')
+            gpu_label_end(canvas->rig.gpu, commands);
+        if (*letter == '>') {
+            vkCmdEndRenderPass(commands);
+            gpu_barrier_all(commands);
+        }
+    }
+}
+
+SCENARIO(passes_have_rows) {
+    struct canvas canvas = canvas_open(false, *argument);
+    struct gpu *gpu = canvas.rig.gpu;
+    VkPipeline white = canvas.pipeline; /* named by the symbol that holds its fragment shader */
+    pipeline_create(&canvas, false,
+                    &(VkSpecializationInfo){1, &(VkSpecializationMapEntry){0, 0, 4}, 4, &(uint32_t){1}});
+    gpu_name(gpu, VK_OBJECT_TYPE_PIPELINE, (uint64_t)canvas.pipeline, "paint");
+    VkCommandBuffer commands = gpu_commands(gpu, 0);
+    for (size_t i = 0; i < COUNT_OF(passes); i++)
+        play(commands, &canvas, white, passes[i].script);
+    rig_run(gpu, commands);
+    canvas_close(&canvas, 0, 0);
+}
+
+static void expect_rows(const struct harness_run *run) {
+    cJSON *report = json_report(run);
+    for (size_t i = 0; i < COUNT_OF(passes); i++) {
+        const cJSON *row = json_find(json_at(report, "operations"), "name", passes[i].row);
+        if (!row || json_integer(row, "count") != passes[i].count)
+            fail_msg("no row '%s' with that count:\n%s", passes[i].row, text_report(run, NULL));
+    }
+    cJSON_Delete(report);
+}
+
+TEST_ONCE(passes_have_rows) {
+    expect_rows(pattern_run_with(test, (struct harness_options){0}));
+}
+
+TEST_ONCE(passes_of_a_linked_pipeline) {
+    expect_rows(pattern_run_with(test, (struct harness_options){.scenario = "passes_have_rows", .argument = "linked"}));
 }
 
 static void render(VkCommandBuffer commands, const struct canvas *canvas, VkRenderingFlags flags) {
@@ -219,7 +314,7 @@ static void render(VkCommandBuffer commands, const struct canvas *canvas, VkRend
 /* One pass in four parts over three buffers, with a dispatch before it and after it. The argument makes the buffers
  * simultaneous-use. */
 SCENARIO(a_suspended_pass) {
-    struct canvas canvas = canvas_open(true);
+    struct canvas canvas = canvas_open(true, false);
     struct gpu *gpu = canvas.rig.gpu;
     const VkRenderingFlags suspends = VK_RENDERING_SUSPENDING_BIT, resumes = VK_RENDERING_RESUMING_BIT;
     VkCommandBuffer buffers[3];
