@@ -159,8 +159,6 @@ void settings_load_explained(struct settings *settings, const struct settings_pa
     check_variable_names(&load);
     for (size_t id = 0; id < SETTING_COUNT; id++)
         resolve(&load, id);
-    if (settings->inspect && settings->mode == CAPTURE_MODE_AUTO)
-        settings->mode = CAPTURE_MODE_INSIDE;
     free(text);
 }
 

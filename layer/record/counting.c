@@ -15,6 +15,12 @@ enum {
     NOT_WANTED
 };
 
+enum {
+    MAX_PARTINGS = 6 /* in one of the program's groups */
+};
+
+#define ALL_STAGES VK_PIPELINE_STAGE_ALL_COMMANDS_BIT
+
 static bool has_several_queues(const struct device *device, const struct family *family) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < device->queue_count; i++)
@@ -144,7 +150,38 @@ static void record_probe(struct recorder *recorder, const struct dispatch_call *
     else
         probe_record_closing(probe, handle);
     groups_after_work(recorder);
+    const struct order order = recorder->groups.order;
     part_laps(recorder);
+    recorder->groups.order = order;
+    groups_add_dependency(recorder, &order, (struct scopes){ALL_STAGES, ALL_STAGES}, TRAIT_UNPROVED);
+}
+
+/* Stamps give shapes that run side by side only one time together. So now and then, barriers of ours part the rest of
+ * such a group, and each shape has a few calls to itself. */
+static void part_shapes(struct recorder *recorder, struct shape_keys keys) {
+    struct counting *counting = &recorder->counting;
+    const struct shape_keys previous = counting->previous;
+    counting->previous = keys;
+    if (!recorder->groups.is_open || order_relation(&recorder->groups.order, STAGE_COMPUTE) != RELATION_UNORDERED) {
+        counting->partings_left = 0;
+        return;
+    }
+    if (keys.shape == previous.shape)
+        return;
+    if (!counting->partings_left && choice_wants_parting(recorder->device->choices, previous, keys))
+        counting->partings_left = MAX_PARTINGS;
+    if (!counting->partings_left)
+        return;
+    counting->partings_left--;
+    const VkMemoryBarrier memory = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_MEMORY_WRITE_BIT,
+                                    VK_ACCESS_MEMORY_READ_BIT};
+    hook_CmdPipelineBarrier(recorder->meter.handle, ALL_STAGES, ALL_STAGES, 0, 1, &memory, 0, NULL, 0, NULL);
+}
+
+static bool shares_stamps(const struct recorder *recorder) {
+    const struct meter *meter = &recorder->meter;
+    return meter->timed && !meter->clocks_kernels && !recorder->in_pass && run.settings.mode != CAPTURE_MODE_ISOLATE &&
+           meter->family->placement != CAPTURE_PLACEMENT_BUFFER && !meter->family->are_end_stamps_unsafe;
 }
 
 /* A shape gets one gate in a buffer, at its first call. */
@@ -189,14 +226,19 @@ const struct call_probe *counting_probe(struct recorder *recorder, const struct 
     const struct pipeline *pipeline = handle_map_get(
         bound->twin.is_shader ? &device->kernels->shaders : &device->kernels->pipelines, bound->original);
     const bool is_empty = !(call->flags & CAPTURE_WORK_INDIRECT) && !(call->grid[0] && call->grid[1] && call->grid[2]);
-    if (!pipeline || !pipeline->counter || is_empty || !is_wanted(device, bound->kernel, pipeline->counter))
+    if (!pipeline || !pipeline->counter || is_empty)
+        return NULL;
+    const struct shape_keys keys = choice_keys(bound->kernel->record.id, call->grid,
+                                               bound->push_constants + bound->push.offset, bound->push.bytes);
+    if (run.settings.inspect && shares_stamps(recorder))
+        part_shapes(recorder, keys);
+    if (!is_wanted(device, bound->kernel, pipeline->counter))
         return NULL;
     struct call_probe wanted = {
         .device = device,
         .kernel = bound->kernel,
         .counter = pipeline->counter,
-        .keys = choice_keys(bound->kernel->record.id, call->grid, bound->push_constants + bound->push.offset,
-                            bound->push.bytes),
+        .keys = keys,
         .has_gate = !recorder->counting.runs_once,
         .push = bound->push,
         .recorded_in = meter_recording(&recorder->meter),

@@ -53,7 +53,9 @@ struct groups {
 struct counting {
     bool runs_once;
     bool is_barred;
-    bool inherits_condition; /* it may be executed under conditional rendering */
+    bool inherits_condition;    /* it may be executed under conditional rendering */
+    struct shape_keys previous; /* of the latest dispatch */
+    uint32_t partings_left;     /* in the program's open group */
 };
 
 /* What will name the open render pass, or the next. */

@@ -84,8 +84,11 @@ const struct harness_run *pattern_run_with(const struct pattern *test, struct ha
     expect_sound(&run->captured, test->mode);
     expect_timed_inside(&run->captured, test->twinless);
     const bool is_whole = !run->captured.untimed && !run->captured.dropped && !run->captured.excluded;
-    if (test->mode == CAPTURE_MODE_INSIDE && is_whole && !test->is_not_inspected && !options.folder && !options.home &&
-        !options.driver)
+    bool has_launch_stamps = false;
+    ARRAY_EACH (queue, &run->captured.queues)
+        has_launch_stamps |= test->mode == CAPTURE_MODE_AUTO && (*queue)->placement == CAPTURE_PLACEMENT_LAUNCH;
+    if ((test->mode == CAPTURE_MODE_INSIDE || has_launch_stamps) && is_whole && !test->is_not_inspected &&
+        !options.folder && !options.home && !options.driver)
         repeat_inspected(test, options, &run->captured);
     return run;
 }

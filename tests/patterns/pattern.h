@@ -43,7 +43,8 @@ const struct harness_options *pattern_options(const struct pattern *test, struct
 struct harness_options pattern_on_the_mock(struct harness_options options);
 
 /* Runs the scenario and checks what holds for every run: see expect_sound() and expect_timed_inside().
- * In inside mode, a scenario whose dispatches are all timed is also run a second time, inspected. */
+ * In inside mode, and with launch stamps, a scenario whose dispatches are all timed is also run a second time,
+ * inspected. */
 const struct harness_run *pattern_run_with(const struct pattern *test, struct harness_options options);
 
 /* The same with no options, and every dispatch must be timed. */

@@ -322,7 +322,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(every_kernel_is_counted),
         cmocka_unit_test(validation_finds_nothing_new),
     };
-    mode = CAPTURE_MODE_INSIDE;
+    mode = argv[2] ? CAPTURE_MODE_INSIDE : CAPTURE_MODE_AUTO;
     inspects = true;
     failure_count += cmocka_run_group_tests_name("inspected", inspected, run_both, NULL);
     return failure_count != 0;

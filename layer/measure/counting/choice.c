@@ -118,6 +118,19 @@ bool choice_wants_gate(struct choices *choices, struct shape_keys keys, uint32_t
     return wants;
 }
 
+/* The 1st, 4th, 16th, 64th... time that two grids meet. The pair has tallies as a shape does. */
+bool choice_wants_parting(struct choices *choices, struct shape_keys previous, struct shape_keys next) {
+    const uint64_t pair = map_key_number(previous.grid, next.grid);
+    struct call_tallies of;
+    if (!lock_tallies(choices, (struct shape_keys){next.kernel, pair, next.shape}, &of))
+        return false;
+    const bool wants = ++of.grid->calls >= of.grid->due_calls;
+    if (wants)
+        of.grid->due_calls = 4 * of.grid->calls;
+    pthread_mutex_unlock(&choices->lock);
+    return wants;
+}
+
 void choices_free(struct choices *choices) {
     free(choices->tallies);
 }

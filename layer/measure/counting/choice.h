@@ -29,6 +29,9 @@ bool choice_take(struct choices *choices, struct shape_keys keys);
  * kernel already. */
 bool choice_wants_gate(struct choices *choices, struct shape_keys keys, uint32_t gates);
 
+/* Whether a call of `next` that would run beside one of `previous` is to be ordered after it, for their times' sake. */
+bool choice_wants_parting(struct choices *choices, struct shape_keys previous, struct shape_keys next);
+
 void choices_free(struct choices *choices);
 
 #endif

@@ -78,6 +78,32 @@ static void neighbour_on_another_queue_is_not_timed(void **state) {
         assert_true(lap->duration_ns < piece_ns("slow") + NS_PER_MS / 10);
 }
 
+SCENARIO(two_shapes_together) {
+    const struct rig rig = rig_open(NULL, "");
+    VkCommandBuffer commands = rig_commands(&rig, 0, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
+    for (int turn = 0; turn < 20; turn++)
+        rig_spell(&rig, commands, "|slw");
+    gpu_end(commands);
+    rig_run(&rig, 0, commands);
+    gpu_close(rig.gpu);
+}
+
+static void shapes_side_by_side_get_a_few_sure_times_each(void **state) {
+    const struct captured *captured = &inspect(*state, "two_shapes_together")->captured;
+    for (const char *const *name = GPU_NAMES("short", "long", "wide"); *name; name++) {
+        uint32_t alone = 0;
+        ARRAY_EACH (work, &captured->works) {
+            const struct captured_lap *lap = &captured->laps.items[work->lap];
+            if (strcmp(work->name, *name) != 0 || lap->work_count > 1)
+                continue;
+            alone++;
+            assert_false(lap->flags & CAPTURE_LAP_UNCERTAIN);
+            assert_in_range(lap->duration_ns, piece_ns(*name) - MOCK_FLOOR_NS, piece_ns(*name) + 2 * MOCK_END_STAMP_NS);
+        }
+        assert_in_range(alone, 2, 8);
+    }
+}
+
 int main(int argc, char **argv) {
     harness_start(argc, argv);
     const struct CMUnitTest tests[] = {
@@ -89,6 +115,8 @@ int main(int argc, char **argv) {
         INSIDE_TRIAL(failed_compile_is_named, "", "fail=pipeline"),
         INSIDE_TRIAL(no_gate_where_two_queues_could_share_it, "", ""),
         INSIDE_TRIAL(neighbour_on_another_queue_is_not_timed, "sharing=1", ""),
+        TRIAL(one_call_of_each_is_set_aside, "", ""),
+        TRIAL(shapes_side_by_side_get_a_few_sure_times_each, "", ""),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
