@@ -152,6 +152,7 @@ static void add_to_run(struct draft *draft, const struct report_device *device) 
     draft->totals.empty_ns += totals->empty_ns;
     draft->report->empty_ns += totals->empty_ns + totals->lost_ns[REPORT_BARRIER_GAPS];
     draft->totals.starved_after_wait_ns += totals->starved_after_wait_ns;
+    draft->totals.starved_in_submit_ns += totals->starved_in_submit_ns;
     draft->totals.lost_core_ns += totals->lost_core_ns;
     for (size_t direction = 0; direction < LEDGER_DIRECTIONS; direction++) {
         draft->totals.transfers[direction].count += totals->transfers[direction].count;

@@ -178,7 +178,7 @@ static void add_graph(struct draft *draft) {
     /* Work that has no record would pass for the host's time, be it in many submissions or in one long one, and
      * what inspecting took would pass for the program's. */
     const bool with_path =
-        split->overhead_ns <= split->window_ns / 100 &&
+        split->window_ns > 0 && split->overhead_ns <= split->window_ns / 100 &&
         (!builder->incomplete_count || (builder->incomplete_count * 20 <= builder->submission_count &&
                                         split->unobserved_ns <= split->window_ns / 10));
     graph_finish(builder->graph, draft->rows, with_path, &draft->report->graph, draft->pool);

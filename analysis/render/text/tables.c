@@ -156,8 +156,14 @@ void text_work(struct screen *screen, const struct report *report, size_t top, b
                                          is_brief});
 }
 
-static void usage_cells(struct screen_table *table, const struct report_usage *usage) {
-    screen_share_cells(table, usage->busy_share);
+/* A device that ran no dispatch has no window to be busy in. */
+static void usage_cells(struct screen_table *table, const struct report_usage *usage, bool has_window) {
+    if (has_window) {
+        screen_share_cells(table, usage->busy_share);
+    } else {
+        screen_cell(table, "%s", "");
+        screen_cell(table, "%s", "");
+    }
     screen_duration_cell(table, true, usage->total_ns);
     screen_count_cell(table, usage->operations);
     screen_count_cell(table, usage->submissions);
@@ -169,7 +175,7 @@ static void add_device_rows(struct screen_table *table, const struct report *rep
     screen_cell(table, "%s", device->title);
     screen_cell(table, "%s", device->scored ? pool_format(&table->screen->pool, "%.0f", device->score) : "");
     screen_duration_cell(table, device->split.window_ns, device->split.window_ns);
-    usage_cells(table, &device->usage);
+    usage_cells(table, &device->usage, device->split.window_ns);
     for (size_t i = 0; i < queue_rows; i++) {
         const struct report_queue *queue = &device->queues.items[i];
         if (!queue->usage.busy_ns && !table->screen->options->verbose)
@@ -178,7 +184,7 @@ static void add_device_rows(struct screen_table *table, const struct report *rep
                     report->processes.count > 1 ? titles_process(&table->screen->pool, queue->process, false) : "");
         screen_cell(table, "%s", "");
         screen_cell(table, "%s", "");
-        usage_cells(table, &queue->usage);
+        usage_cells(table, &queue->usage, device->split.window_ns);
     }
 }
 

@@ -95,7 +95,7 @@ static void write_stamp_cost(struct screen *screen, const struct report *report)
 static void write_score(struct screen *screen, const struct report *report) {
     screen_blank_line(screen);
     if (report->empty_reason) {
-        screen_say(screen, SCREEN_YELLOW, "Nothing was timed");
+        screen_say(screen, SCREEN_YELLOW, "%s", report->operations.count ? "No score" : "Nothing was timed");
         screen_say(screen, SCREEN_PLAIN, ": %s.", report->empty_reason);
         return;
     }

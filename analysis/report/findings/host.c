@@ -100,12 +100,16 @@ static bool gpu_starved(const struct inquiry *inquiry) {
     const bool is_own = inquiry->draft->judges_own;
     inquiry_add_rows(inquiry, 1);
     add_meanwhile(inquiry);
-    finding->evidence =
-        pool_format(inquiry->pool, "%s in %s %s of %s%s", is_own ? "No session was open" : "Nothing was submitted",
-                    inquiry_times(inquiry).text, inquiry_plural(inquiry, "gap", "gaps"), inquiry_each(inquiry).text,
-                    inquiry_plural(inquiry, "", " on average"));
+    const struct ledger_totals *totals = &inquiry->draft->totals;
+    const bool was_submitting = !is_own && totals->starved_in_submit_ns > totals->lost_ns[REPORT_GPU_STARVED] / 2;
+    const char *state = was_submitting ? "The driver was still taking the next submission" : "Nothing was submitted";
+    finding->evidence = pool_format(inquiry->pool, "%s in %s %s of %s%s", is_own ? "No session was open" : state,
+                                    inquiry_times(inquiry).text, inquiry_plural(inquiry, "gap", "gaps"),
+                                    inquiry_each(inquiry).text, inquiry_plural(inquiry, "", " on average"));
     if (is_own)
         finding->action = "Put sessions around what runs between these to see what it is, then shorten or overlap it.";
+    else if (was_submitting)
+        finding->action = "Put more work in each submission. The host was already submitting when these gaps began.";
     else if (finding->recurs)
         advise_on_recurring_gaps(inquiry);
     else

@@ -144,6 +144,7 @@ static bool watch_long_kernels(const struct ledger_entry *entry, enum report_kin
 static bool long_kernel(const struct inquiry *inquiry) {
     struct report_finding *finding = inquiry->finding;
     int64_t longest_ns = 0;
+    bool is_group = false;
     for (size_t i = 0; i < inquiry->evidence->subjects.count; i++) {
         const struct evidence_sum sum = inquiry->evidence->subjects.items[i];
         const struct report_row *row = &inquiry->draft->rows[i];
@@ -155,13 +156,17 @@ static bool long_kernel(const struct inquiry *inquiry) {
             continue;
         inquiry_add_row(inquiry, row, sum);
         finding->count += sum.count;
-        longest_ns = max_of(longest_ns, max_of(row->alone.max_ns, sum.ns / (int64_t)sum.count));
+        const int64_t ns = max_of(row->alone.max_ns, sum.ns / (int64_t)sum.count);
+        if (ns > longest_ns) {
+            longest_ns = ns;
+            is_group = !row->kernel || row->alone.max_ns < LONG_KERNEL_NS;
+        }
     }
     finding->priority = longest_ns >= WATCHDOG_NS ? REPORT_MEDIUM : REPORT_LOW;
     finding->evidence = pool_format(inquiry->pool,
-                                    "The longest took %s, which on a GPU can freeze a display or trip the "
+                                    "The longest%s took %s, which on a GPU can freeze a display or trip the "
                                     "driver's watchdog.",
-                                    units_duration(longest_ns).text);
+                                    is_group ? " group of dispatches" : "", units_duration(longest_ns).text);
     finding->action = "Split it into dispatches of a few milliseconds, in several submissions.";
     return finding->count > 0;
 }

@@ -51,7 +51,7 @@ struct graph {
     struct graph_path path; /* up to `floor_ns` */
     int64_t floor_ns;
     bool has_dispatch;     /* the path starts where a window does */
-    struct reference last; /* the submission that ends last */
+    struct reference last; /* of the submissions with work, the one that ends last */
     uint64_t first_link, next_link;
     struct link links[MAX_LINKS];
 };
@@ -182,7 +182,7 @@ static struct reference find_wait(const struct process_state *process, const str
 static void remember(struct graph *graph, const struct timeline_submission *submission, struct reference reference) {
     const struct timeline_process *process = submission->queue->process;
     *recent_slot(graph, process, submission->id) = (struct recent_submission){process, submission->id, reference};
-    if (!graph->last.link || reference.end_ns >= graph->last.end_ns)
+    if (submission->lap_count && (!graph->last.link || reference.end_ns >= graph->last.end_ns))
         graph->last = reference;
 }
 

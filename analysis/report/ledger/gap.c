@@ -69,7 +69,7 @@ struct gap_parts gap_split(const struct gap *gap) {
     const bool released_late = gap->release_ns > gap->start_ns;
     const int64_t due_ns = gap->release_ns + gap->call_ns + (released_late ? MAX_LAUNCH_NS : LAUNCH_NS);
     int64_t left_ns = up_to(due_ns - gap->start_ns, length_ns);
-    struct gap_parts parts = {.unexplained_ns = length_ns - left_ns};
+    struct gap_parts parts = {.unexplained_ns = length_ns - left_ns, .was_submitting = !released_late};
 
     const struct capture_task *wait = gap->wait;
     parts.followed_wait = wait && wait->end_ns >= gap->start_ns - gap->error_ns && wait->end_ns <= gap->waited_by_ns;

@@ -19,6 +19,7 @@ struct gap {
 struct gap_parts {
     int64_t slow_poll_ns, compile_ns, round_trip_ns, starved_ns, unexplained_ns;
     int64_t lost_core_ns; /* within the round trip */
+    bool was_submitting;  /* the host was in the call that submits the next work before the gap began */
     bool followed_wait;   /* the host waited for the device before it released more */
 };
 

@@ -5,6 +5,7 @@
 
 enum {
     MAX_KEPT_COMPILES = 8192,
+    MAX_LATE_LOSSES = 16384,
     MIN_SPIN_POLLS = 4,
     MAX_FOLLOWED_DEVICES = 16,
 };
@@ -89,6 +90,8 @@ bool ledger_add_task(struct ledger *ledger, const struct timeline_task *task) {
         return false;
     if (!device || (facts->flags & (CAPTURE_TASK_READY | CAPTURE_TASK_REPEAT)) != CAPTURE_TASK_READY)
         return true;
+    device->recent_waits[device->wait_count++ % LEDGER_RECENT_WAITS] =
+        (struct ledger_wait){facts->end_ns, facts->thread};
     const bool spins = facts->yield_count && gap_task_spins(&device->spinner, task);
     if (device->blind_queue && device->blind_queue->process == task->process &&
         (facts->submission >= device->blind_id || !facts->submission))
@@ -149,6 +152,26 @@ static __attribute__((noinline)) bool find_fillers(struct ledger *ledger, const 
     return host_fill(&ledger->host, filled, start_ns, end_ns);
 }
 
+bool ledger_admit_late_losses(const struct ledger_entry *entry) {
+    ARRAY_EACH (loss, &entry->device->late_losses)
+        if (!evidence_add(&entry->evidence[loss->kind], loss->subject, loss->sum, loss->span))
+            return false;
+    entry->device->late_losses.count = 0;
+    return true;
+}
+
+/* A finding must not name a gap that comes after the last dispatch, as before a last download. */
+static inline bool lose_idle(const struct ledger_entry *entry, enum report_kind kind, uint32_t subject,
+                             struct evidence_sum sum, struct report_span span) {
+    struct ledger_device *device = entry->device;
+    if (device->ends_now || sum.ns <= 0)
+        return ledger_lose(entry, kind, subject, sum, span);
+    device->now.lost_ns[kind] += sum.ns;
+    device->now.counts[kind] += sum.count;
+    return (device->late_losses.count < MAX_LATE_LOSSES || ledger_admit_late_losses(entry)) &&
+           ARRAY_PUSH(&device->late_losses, (struct ledger_late_loss){kind, subject, sum, span});
+}
+
 /* Each part is shown where it lies: noticing late at the gap's start, launching at its end, and starving between. */
 static bool lose_parts(const struct ledger_entry *entry, const struct gap *gap, const struct gap_parts *parts,
                        uint32_t filler) {
@@ -158,12 +181,12 @@ static bool lose_parts(const struct ledger_entry *entry, const struct gap *gap, 
         parts->followed_wait ? max_of(min_of(gap->release_ns, end_ns), gap->start_ns + parts->starved_ns) : end_ns;
     struct report_span starved = ledger_span(entry, fed_ns - parts->starved_ns, parts->starved_ns);
     starved.filler = filler;
-    return ledger_lose(entry, REPORT_SLOW_POLL, task, (struct evidence_sum){1, parts->slow_poll_ns},
-                       ledger_span(entry, gap->start_ns, parts->slow_poll_ns)) &&
-           ledger_lose(entry, REPORT_SYNC_ROUND_TRIP, task, (struct evidence_sum){1, parts->round_trip_ns},
-                       ledger_span(entry, end_ns - parts->round_trip_ns, parts->round_trip_ns)) &&
-           ledger_lose(entry, REPORT_GPU_STARVED, entry->rows[0] + 1, (struct evidence_sum){1, parts->starved_ns},
-                       starved);
+    return lose_idle(entry, REPORT_SLOW_POLL, task, (struct evidence_sum){1, parts->slow_poll_ns},
+                     ledger_span(entry, gap->start_ns, parts->slow_poll_ns)) &&
+           lose_idle(entry, REPORT_SYNC_ROUND_TRIP, task, (struct evidence_sum){1, parts->round_trip_ns},
+                     ledger_span(entry, end_ns - parts->round_trip_ns, parts->round_trip_ns)) &&
+           lose_idle(entry, REPORT_GPU_STARVED, entry->rows[0] + 1, (struct evidence_sum){1, parts->starved_ns},
+                     starved);
 }
 
 static bool blame_host(struct ledger *ledger, const struct ledger_entry *entry, struct gap *gap) {
@@ -190,6 +213,7 @@ static bool blame_host(struct ledger *ledger, const struct ledger_entry *entry, 
     struct host_gap filled = {submission, parts.starved_ns, parts.starved_ns, 0, 0};
     if (parts.starved_ns) {
         device->now.starved_after_wait_ns += parts.followed_wait ? parts.starved_ns : 0;
+        device->now.starved_in_submit_ns += parts.was_submitting ? parts.starved_ns : 0;
         if (submission && (ledger->host.calls.count || ledger->host.threads.count) &&
             !find_fillers(ledger, gap, &parts, compiles, &filled))
             return false;
@@ -198,7 +222,7 @@ static bool blame_host(struct ledger *ledger, const struct ledger_entry *entry, 
         const struct report_span span = compile_in_gap(entry, &compiles->items[i], gap);
         const int64_t ns = up_to(span.duration_ns, parts.compile_ns);
         parts.compile_ns -= ns;
-        if (!ledger_lose(entry, REPORT_COMPILE_STALL, compiles->items[i].subject, (struct evidence_sum){1, ns}, span))
+        if (!lose_idle(entry, REPORT_COMPILE_STALL, compiles->items[i].subject, (struct evidence_sum){1, ns}, span))
             return false;
     }
     return lose_parts(entry, gap, &parts, filled.largest);

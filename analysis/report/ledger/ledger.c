@@ -50,6 +50,8 @@ bool ledger_approach(struct ledger *ledger, struct ledger_entry *entry) {
         open_window(ledger, entry);
     if (device->ends_now && !extends_window)
         device->at_end = device->now;
+    if (!device->ends_now && extends_window && !ledger_admit_late_losses(entry))
+        return false;
     device->ends_now = extends_window;
     if (!device->is_open || lap->start_ns <= device->now.busy_until_ns)
         return true;
@@ -196,6 +198,8 @@ void ledger_free(struct ledger *ledger) {
     for (size_t side = 0; side < COUNT_OF(ledger->evidence); side++)
         for (size_t kind = 0; kind < REPORT_MAX_KINDS; kind++)
             evidence_free(&ledger->evidence[side][kind]);
+    ARRAY_EACH (device, &ledger->devices)
+        ARRAY_FREE(&device->late_losses);
     host_free(&ledger->host);
     ARRAY_FREE(&ledger->compiles);
     ARRAY_FREE(&ledger->devices);

@@ -29,23 +29,41 @@ struct ledger_totals {
     int64_t work_stamps_ns, transfer_stamps_ns, empty_ns;
     int64_t lost_ns[REPORT_MAX_KINDS];
     uint64_t counts[REPORT_MAX_KINDS];
-    int64_t starved_after_wait_ns;
+    int64_t starved_after_wait_ns, starved_in_submit_ns;
     int64_t lost_core_ns; /* the part of the round trips in which a spinning thread did not run */
     struct evidence_sum transfers[LEDGER_DIRECTIONS];
+};
+
+/* A loss in a gap that is in the window only if another dispatch follows. */
+struct ledger_late_loss {
+    enum report_kind kind;
+    uint32_t subject;
+    struct evidence_sum sum;
+    struct report_span span;
+};
+
+enum {
+    LEDGER_RECENT_WAITS = 8
 };
 
 struct ledger_device {
     bool is_open;             /* its first dispatch has come, which opens its window */
     int64_t start_ns, end_ns; /* of its window so far */
     struct ledger_totals now;
-    struct ledger_totals at_end;     /* `now` as it stood after the last dispatch; stale while `ends_now` */
-    bool ends_now;                   /* the latest lap held a dispatch, so the window ends with it */
-    uint64_t extensions;             /* how often a dispatch has moved its end */
-    enum ledger_class earlier_class; /* of the lap that ends last before the window opens */
+    struct ledger_totals at_end;                /* `now` as it stood after the last dispatch; stale while `ends_now` */
+    bool ends_now;                              /* the latest lap held a dispatch, so the window ends with it */
+    uint64_t extensions;                        /* how often a dispatch has moved its end */
+    enum ledger_class earlier_class;            /* of the lap that ends last before the window opens */
+    ARRAY(struct ledger_late_loss) late_losses; /* in `now`, but not yet in the evidence */
 
     struct timeline_task wait; /* the host's wait that would best explain the next gap; `process` is NULL for none */
     bool wait_spins;
     struct gap_spinner spinner;
+    struct ledger_wait {
+        int64_t end_ns;
+        uint32_t thread;
+    } recent_waits[LEDGER_RECENT_WAITS]; /* a ring */
+    uint32_t wait_count;
 
     struct overhead overhead;
 
@@ -130,6 +148,7 @@ void ledger_free(struct ledger *ledger);
 /* For the ledger's own files, and for the rules. */
 
 bool ledger_explain_gap(struct ledger *ledger, const struct ledger_entry *entry);
+bool ledger_admit_late_losses(const struct ledger_entry *entry);
 
 static inline struct ledger_device *ledger_device_of(struct ledger *ledger, const struct timeline_device *device) {
     return ARRAY_REACH(&ledger->devices, device->index) ? &ledger->devices.items[device->index] : NULL;

@@ -119,6 +119,17 @@ static bool mark_pattern(struct steps *steps, const struct timeline_queue *queue
     return extend(&steps->patterns.items[latest->place - 1], mark);
 }
 
+/* Whether the host ended a wait between `since_ns` and the submission. Later waits may have been delivered too. */
+static bool has_waited(const struct ledger_device *device, int64_t since_ns,
+                       const struct timeline_submission *submission) {
+    for (uint32_t back = 1; back <= LEDGER_RECENT_WAITS; back++) {
+        const struct ledger_wait *wait = &device->recent_waits[(device->wait_count - back) % LEDGER_RECENT_WAITS];
+        if (wait->end_ns <= timeline_waited_by_ns(submission, wait->thread))
+            return wait->end_ns > since_ns;
+    }
+    return false;
+}
+
 bool steps_add(struct steps *steps, const struct timeline_submission *submission, const struct ledger *ledger) {
     if (!submission->dispatch_count)
         return true;
@@ -141,10 +152,7 @@ bool steps_add(struct steps *steps, const struct timeline_submission *submission
         totals->busy_ns - totals->work_ns - totals->excluded_ns - totals->transfer_stamps_ns;
     queue->dispatches += submission->dispatch_count;
     queue->submissions++;
-    const int64_t waited_ns = device->wait.facts.end_ns;
-    const bool follows_wait =
-        !mark.submissions ||
-        (waited_ns > queue->submitted_ns && waited_ns <= timeline_waited_by_ns(submission, device->wait.facts.thread));
+    const bool follows_wait = !mark.submissions || has_waited(device, queue->submitted_ns, submission);
     queue->submitted_ns = submission->submit_ns;
     return mark_pattern(steps, submission->queue, &queue->latest, submission->pattern, &mark) &&
            (!follows_wait ||
