@@ -28,7 +28,7 @@ struct module {
 struct module *module_create(const struct device *device, const void *words, size_t bytes);
 /* Takes shaders for drawing too, of which it keeps only what names them. */
 struct module *module_create_any(const struct device *device, const void *words, size_t bytes);
-void module_destroy(void *module); /* lets go of one reference */
+void module_destroy(void *object); /* lets go of one reference */
 void module_set_name(struct device *device, struct module *module, const char *name);
 
 #endif

@@ -119,7 +119,8 @@ static void any_run_adds_up_whatever_its_files_are_called(void **state) {
                             judge_render(whole, render_json, (struct render_options){0}));
         rename_files(true);
     }
-    for (enum report_kind kind = 0; kind < REPORT_MAX_KINDS; kind++)
+    /* The later kinds need counts, or a GPU's size, which these runs lack. */
+    for (enum report_kind kind = 0; kind <= REPORT_BARRIER_GAPS; kind++)
         assert_true(!report_kind_is_costly(kind) || (kinds_seen >> kind & 1));
 }
 
