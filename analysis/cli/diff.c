@@ -23,6 +23,7 @@ enum {
     OPTION_FROM,
     OPTION_TO,
     OPTION_NAMES,
+    OPTION_SPIRV_DIR,
 };
 
 static const struct cli_option options[] = {
@@ -36,6 +37,7 @@ static const struct cli_option options[] = {
     [OPTION_FROM] = {"from", 0, "TIME", "leave out what starts sooner than this after each run began"},
     [OPTION_TO] = {"to", 0, "TIME", "leave out what starts at this time or later"},
     [OPTION_NAMES] = {"names", 0, "FILE", "your own names for kernels"},
+    [OPTION_SPIRV_DIR] = CLI_SPIRV_DIR_OPTION,
 };
 
 static const struct format {

@@ -174,9 +174,15 @@ void cli_take_filter(const struct cli_parser *parser, struct timeline_options *f
     } else if (strcmp(name, "to") == 0) {
         if (!(filters->to_ns = cli_duration_ns(parser)))
             cli_refuse_value(parser, "a time after the run began");
-    } else if (access(filters->names_file = parser->value, R_OK) != 0) {
-        cli_usage_error(parser, "cannot read %s: %s", parser->value, strerror(errno));
+    } else {
+        cli_check_path(parser, parser->value);
+        *(strcmp(name, "names") == 0 ? &filters->names_file : &filters->spirv_dir) = parser->value;
     }
+}
+
+void cli_check_path(const struct cli_parser *parser, const char *path) {
+    if (access(path, R_OK) != 0)
+        cli_usage_error(parser, "cannot read %s: %s", path, strerror(errno));
 }
 
 void cli_refuse_value(const struct cli_parser *parser, const char *expected) {

@@ -65,8 +65,14 @@ size_t cli_choice(const struct cli_parser *parser);
 int64_t cli_integer(const struct cli_parser *parser, int64_t least, int64_t most);
 int64_t cli_duration_ns(const struct cli_parser *parser); /* seconds, or with a unit: 250ms, 5min */
 
-/* Takes the current option, which is one of --kernel, --label, --from, --to and --names. */
+/* Takes the current option, which is one of --kernel, --label, --from, --to, --names and --spirv-dir. */
 void cli_take_filter(const struct cli_parser *parser, struct timeline_options *filters);
+
+/* Refuses a path that cannot be read. */
+void cli_check_path(const struct cli_parser *parser, const char *path);
+
+#define CLI_SPIRV_DIR_OPTION                                                                                           \
+    { "spirv-dir", 0, "DIR", "name kernels after the .spv files in this folder that hold their code" }
 
 /* Refuses the current option's value. `expected` completes "expected ...". */
 _Noreturn void cli_refuse_value(const struct cli_parser *parser, const char *expected);

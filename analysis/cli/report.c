@@ -26,6 +26,7 @@ enum {
     OPTION_ALLOW,
     OPTION_PER,
     OPTION_NAMES,
+    OPTION_SPIRV_DIR,
 };
 
 static const struct cli_option options[] = {
@@ -44,6 +45,7 @@ static const struct cli_option options[] = {
     [OPTION_ALLOW] = {"allow", 'a', "KIND", "hide this kind of finding and leave the score; may be repeated"},
     [OPTION_PER] = {"per", 0, "kernel|dispatch", "what a row of CSV stands for"},
     [OPTION_NAMES] = {"names", 0, "FILE", "your own names for kernels"},
+    [OPTION_SPIRV_DIR] = CLI_SPIRV_DIR_OPTION,
 };
 
 struct report_request {

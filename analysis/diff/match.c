@@ -10,6 +10,8 @@ enum rule {
     RULE_NAME_AND_VARIANT,
     RULE_RENAMED,
     RULE_NAME,
+    RULE_GIVEN_NAMES_AND_VARIANT,
+    RULE_GIVEN_NAMES,
     RULE_UNNAMED_CODE,
     RULE_UNNAMED_VARIANT_AND_THREADS,
     RULE_UNNAMED_THREADS,
@@ -19,6 +21,7 @@ enum rule {
 struct candidate {
     uint64_t clues[2];
     uint32_t is_fresh, place;
+    bool has_own_file; /* two such are kernels of different files, since their names did not pair them */
 };
 
 struct candidate_list {
@@ -28,6 +31,7 @@ struct candidate_list {
 
 /* False if the rule does not apply to this subject. */
 static bool find_clues(enum rule rule, const struct diff_subject *subject, uint64_t clues[2]) {
+    const bool may_be_unnamed = !subject->is_named || subject->is_named_by_file;
     const struct {
         bool applies;
         uint64_t clues[2];
@@ -36,9 +40,11 @@ static bool find_clues(enum rule rule, const struct diff_subject *subject, uint6
         [RULE_NAME_AND_VARIANT] = {subject->is_named, {subject->name_key, subject->variant_key}},
         [RULE_RENAMED] = {true, {subject->hash}},
         [RULE_NAME] = {subject->is_named, {subject->name_key}},
-        [RULE_UNNAMED_CODE] = {!subject->is_named, {subject->code_hash}},
-        [RULE_UNNAMED_VARIANT_AND_THREADS] = {!subject->is_named, {subject->variant_key, subject->threads}},
-        [RULE_UNNAMED_THREADS] = {!subject->is_named && subject->threads, {subject->threads}},
+        [RULE_GIVEN_NAMES_AND_VARIANT] = {subject->given_key, {subject->given_key, subject->variant_key}},
+        [RULE_GIVEN_NAMES] = {subject->given_key, {subject->given_key}},
+        [RULE_UNNAMED_CODE] = {may_be_unnamed, {subject->code_hash}},
+        [RULE_UNNAMED_VARIANT_AND_THREADS] = {may_be_unnamed, {subject->variant_key, subject->threads}},
+        [RULE_UNNAMED_THREADS] = {may_be_unnamed && subject->threads, {subject->threads}},
     };
     memcpy(clues, rules[rule].clues, sizeof rules[rule].clues);
     return rules[rule].applies;
@@ -65,6 +71,8 @@ static void pair_candidates(struct candidate_list *list, uint32_t *partners, boo
         for (; end < list->count && compare_clues(&items[first], &items[end]) == 0; end++)
             fresh_count += items[end].is_fresh;
         for (size_t i = first; end - first == 2 * fresh_count && i < first + fresh_count; i++) {
+            if (items[i].has_own_file && items[i + fresh_count].has_own_file)
+                continue;
             partners[items[i + fresh_count].place] = items[i].place;
             taken[items[i].place] = true;
         }
@@ -74,7 +82,8 @@ static void pair_candidates(struct candidate_list *list, uint32_t *partners, boo
 static void consider(struct candidate_list *list, enum rule rule, const diff_subjects *subjects, uint32_t place,
                      bool fresh) {
     struct candidate *candidate = &list->items[list->count];
-    *candidate = (struct candidate){.is_fresh = fresh, .place = place};
+    *candidate = (struct candidate){
+        .is_fresh = fresh, .place = place, .has_own_file = rule > RULE_NAME && subjects->items[place].is_named_by_file};
     list->count += find_clues(rule, &subjects->items[place], candidate->clues);
 }
 

@@ -193,6 +193,22 @@ static void describe_pass(struct diff_subject *subject, const struct timeline_pa
     subject->variant_key = key;
 }
 
+/* A symbol, or the user's own name, tells more than these do. */
+static uint64_t given_key_of(const struct names_kernel *kernel) {
+    struct capture_kernel facts = kernel->facts;
+    facts.body_hash = facts.flags = 0;
+    facts.spirv_file = "";
+    struct names_clues clues;
+    names_list(&facts, false, NULL, NULL, &clues);
+    if (clues.items[0].source == NAMES_SOURCE_HASH || kernel->source == NAMES_SOURCE_USER ||
+        kernel->source == NAMES_SOURCE_SYMBOL)
+        return 0;
+    uint64_t key = 0;
+    ARRAY_EACH (clue, &clues)
+        key = map_key_text(key, clue->name);
+    return key;
+}
+
 /* Names are final only after the walk. */
 static void describe_subject(struct diff_subject *subject, const struct timeline_work *work) {
     const struct names_kernel *kernel = work->kernel;
@@ -208,6 +224,8 @@ static void describe_subject(struct diff_subject *subject, const struct timeline
         subject->code_hash = facts->code_hash;
         subject->replacement_hash = facts->replacement_hash;
         subject->kernel = kernel->index;
+        subject->given_key = given_key_of(kernel);
+        subject->is_named_by_file = kernel->source == NAMES_SOURCE_SPIRV_FILE;
         subject->variant_key = XXH3_64bits(facts->workgroup, sizeof facts->workgroup);
         for (uint32_t i = 0; i < facts->constant_count; i++)
             subject->variant_key = KEY_OF(subject->variant_key, facts->constants[i].id, facts->constants[i].value);

@@ -10,8 +10,11 @@ struct diff_subject {
     const char *name; /* the timeline's */
     bool is_named;    /* by more than its hash */
     uint64_t name_key, hash, code_hash;
-    uint64_t variant_key; /* constants and workgroup size */
-    uint64_t threads;     /* of its first call */
+    /* A kernel's name also depends on the other kernels of its run, and on a folder of .spv files. This does not. */
+    uint64_t given_key;    /* of all that the program calls it, or 0 if that is nothing */
+    bool is_named_by_file; /* so the other run may know it only by its hash */
+    uint64_t variant_key;  /* constants and workgroup size */
+    uint64_t threads;      /* of its first call */
     uint64_t calls;
     uint64_t replacement_hash;
     uint32_t kernel; /* the timeline's index, if it is one */

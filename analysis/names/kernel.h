@@ -10,7 +10,14 @@ struct names_kernel {
     const char *name;      /* unique in the run: `base_name`, then what tells it from its variants, if it has any */
     const char *base_name; /* the same for a shader's variants, and for its next build unless `source` is HASH */
     enum names_source source;
+    bool needs_hash; /* -k and --replace may not know `base_name`, so `name` has the hash, which they do know */
+    bool shows_hash; /* for that reason, or since nothing else tells it from another */
     struct capture_kernel facts; /* as the capture gave them, but for `id` */
 };
+
+/* A name that -k takes for the kernel, and for its variants if it can. */
+static inline const char *names_to_type(const struct names_kernel *kernel) {
+    return kernel->needs_hash ? kernel->name : kernel->base_name;
+}
 
 #endif

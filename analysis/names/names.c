@@ -8,19 +8,23 @@
 #include "base/folder.h"
 #include "base/map.h"
 #include "base/pool.h"
+#include "names/choosing.h"
 #include "names/symbols.h"
 #include "names/variants.h"
 #include "naming/choice.h"
+#include "naming/spirv_folder.h"
+#include "settings/settings.h"
 #include "settings/user_names.h"
 
 struct names {
     struct pool pool;
-    const char *store_folder;             /* NULL when nothing is to be written */
-    ARRAY(struct names_kernel *) kernels; /* in the pool, but for their two names, which change */
+    const char *store_folder; /* NULL when nothing is to be written */
+    struct choosing choosing; /* its kernels are in the pool, but for their two names, which change */
     /* From a kernel's hash and debug name to its index. The empty name leads to the first kernel with that hash. */
     struct map identities;
-    struct symbols *symbols;
-    struct user_names user;
+    struct spirv_folder files;
+    const char *files_path; /* or NULL */
+    bool has_found_file;
     struct names_warnings warnings;
     uint32_t file_warning_count; /* these come first, and outlast each resolve */
     bool is_resolved;
@@ -29,13 +33,13 @@ struct names {
 static bool load_files(struct names *names, const char *run_folder, const char *names_file) {
     char path[PATH_MAX];
     if (run_folder && folder_join(run_folder, NAMES_FILE, path) &&
-        !user_names_load(&names->user, path, false, &names->warnings))
+        !user_names_load(&names->choosing.user, path, false, &names->warnings))
         return false;
-    if (names_file && *names_file && !user_names_load(&names->user, names_file, true, &names->warnings))
+    if (names_file && *names_file && !user_names_load(&names->choosing.user, names_file, true, &names->warnings))
         return false;
     names->file_warning_count = names->warnings.count;
-    names->symbols = symbols_new(run_folder);
-    return names->symbols != NULL;
+    names->choosing.symbols = symbols_new(run_folder);
+    return names->choosing.symbols != NULL;
 }
 
 struct names *names_new(const char *run_folder, const char *names_file) {
@@ -60,22 +64,34 @@ struct names *names_new(const char *run_folder, const char *names_file) {
 void names_free(struct names *names) {
     if (!names)
         return;
-    ARRAY_EACH (kernel, &names->kernels) {
+    ARRAY_EACH (kernel, &names->choosing.kernels) {
         free((char *)(*kernel)->name);
         free((char *)(*kernel)->base_name);
     }
-    ARRAY_FREE(&names->kernels);
+    ARRAY_FREE(&names->choosing.kernels);
     map_free(&names->identities);
-    symbols_free(names->symbols);
-    user_names_free(&names->user);
+    ARRAY_FREE(&names->choosing.labels);
+    choosing_forget(&names->choosing);
+    spirv_folder_free(&names->files);
+    symbols_free(names->choosing.symbols);
+    user_names_free(&names->choosing.user);
     names_warnings_cut(&names->warnings, 0);
     pool_free(&names->pool);
     free(names);
 }
 
+bool names_use_spirv_folder(struct names *names, const char *path) {
+    char variable[SETTING_VARIABLE_BYTES];
+    if (!path)
+        path = secure_getenv(setting_variable(&settings_table[SETTING_SPIRV_DIR], SETTINGS_VARIABLE_PREFIX, variable));
+    if (path && *path)
+        names->files_path = pool_text(&names->pool, path);
+    return !names->files_path || spirv_folder_read(&names->files, path);
+}
+
 bool names_add_object(struct names *names, const struct capture_object *object) {
     names->is_resolved = false;
-    return !object->path || symbols_add_object(names->symbols, object);
+    return !object->path || symbols_add_object(names->choosing.symbols, object);
 }
 
 static bool replace_text(const char **owned, const char *text) {
@@ -92,11 +108,15 @@ static void fill_if_empty(struct pool *pool, const char **kept, const char *text
         *kept = pool_text(pool, text ? text : "");
 }
 
+static bool has_debug_name(const struct capture_kernel *facts) {
+    return facts->debug_name && *names_tidy_label(facts->debug_name, (char[NAMES_TIDY_BYTES]){0});
+}
+
 static bool take_texts(struct pool *pool, struct capture_kernel *facts, const struct capture_kernel *from) {
     /* A debug name decides anew whether the kernel is to be replaced. */
-    const bool had_name = facts->debug_name && *facts->debug_name, has_name = from->debug_name && *from->debug_name;
+    const bool had_name = has_debug_name(facts), has_name = has_debug_name(from);
     if (has_name && !had_name)
-        facts->replace_kernel = facts->replace_words = NULL;
+        facts->debug_name = facts->replace_kernel = facts->replace_words = NULL;
     if (!had_name) {
         fill_if_empty(pool, &facts->replace_kernel, from->replace_kernel);
         fill_if_empty(pool, &facts->replace_words, from->replace_words);
@@ -106,7 +126,18 @@ static bool take_texts(struct pool *pool, struct capture_kernel *facts, const st
     fill_if_empty(pool, &facts->module_name, from->module_name);
     fill_if_empty(pool, &facts->source_file, from->source_file);
     fill_if_empty(pool, &facts->function_name, from->function_name);
+    fill_if_empty(pool, &facts->constant_types, from->constant_types);
+    fill_if_empty(pool, &facts->push_types, from->push_types);
+    fill_if_empty(pool, &facts->spirv_file, from->spirv_file);
+    facts->flags |= from->flags;
     return !pool->failed;
+}
+
+static void find_file(struct names *names, struct names_kernel *kernel) {
+    const char *file = spirv_folder_find(&names->files, &kernel->facts);
+    names->has_found_file |= *file || *kernel->facts.spirv_file;
+    if (*file && !*kernel->facts.spirv_file)
+        kernel->facts.spirv_file = file;
 }
 
 /* It has all of its facts but its texts. */
@@ -114,7 +145,7 @@ static bool append_kernel(struct names *names, const struct capture_kernel *from
     struct names_kernel *kernel = pool_zeroed(&names->pool, 1, sizeof *kernel);
     if (!kernel)
         return false;
-    *index = kernel->index = (uint32_t)names->kernels.count;
+    *index = kernel->index = (uint32_t)names->choosing.kernels.count;
     kernel->facts = (struct capture_kernel){
         .hash = from->hash,
         .code_hash = from->code_hash,
@@ -124,7 +155,7 @@ static bool append_kernel(struct names *names, const struct capture_kernel *from
         .workgroup = {from->workgroup[0], from->workgroup[1], from->workgroup[2]},
         .constant_count = from->constant_count,
         .constants = pool_copy(&names->pool, from->constants, from->constant_count * sizeof *from->constants)};
-    return ARRAY_PUSH(&names->kernels, kernel) && replace_text(&kernel->name, "") &&
+    return ARRAY_PUSH(&names->choosing.kernels, kernel) && replace_text(&kernel->name, "") &&
            replace_text(&kernel->base_name, "");
 }
 
@@ -136,59 +167,79 @@ bool names_add_kernel(struct names *names, const struct capture_kernel *kernel, 
     names->is_resolved = false;
     const uint64_t hash_key = map_key_number(kernel->replacement_hash, kernel->hash),
                    unnamed = map_key_text(hash_key, "");
-    const uint64_t named = kernel->debug_name ? map_key_text(hash_key, kernel->debug_name) : unnamed;
+    char scratch[NAMES_TIDY_BYTES];
+    const uint64_t named =
+        map_key_text(hash_key, names_tidy_label(kernel->debug_name ? kernel->debug_name : "", scratch));
     size_t known = 0;
     const bool is_known =
-        map_find(&names->identities, named, &known) ||
-        (map_find(&names->identities, unnamed, &known) && !*names->kernels.items[known]->facts.debug_name);
+        map_find(&names->identities, named, &known) || (map_find(&names->identities, unnamed, &known) &&
+                                                        !has_debug_name(&names->choosing.kernels.items[known]->facts));
     *index = (uint32_t)known;
-    return (is_known || append_kernel(names, kernel, index)) &&
-           take_texts(&names->pool, &names->kernels.items[*index]->facts, kernel) &&
-           remember_identity(names, named, *index) && remember_identity(names, unnamed, *index);
+    if (!(is_known || append_kernel(names, kernel, index)) || !ARRAY_REACH(&names->choosing.labels, *index) ||
+        !take_texts(&names->pool, &names->choosing.kernels.items[*index]->facts, kernel))
+        return false;
+    find_file(names, names->choosing.kernels.items[*index]);
+    return remember_identity(names, named, *index) && remember_identity(names, unnamed, *index);
 }
 
-static const char *find_symbol(void *symbols, uint64_t body_hash) {
-    return symbols_find(symbols, body_hash);
-}
-
-const char *names_base_name(struct names *names, uint32_t index) {
-    struct names_kernel *kernel = names->kernels.items[index];
+bool names_add_label(struct names *names, uint32_t index, const char *label) {
+    const char **known = &names->choosing.labels.items[index];
     char scratch[NAMES_TIDY_BYTES];
-    const char *name = names_choose(&kernel->facts, find_symbol, names->symbols, &kernel->source, scratch);
-    const char *from_user = name ? user_names_find(&names->user, &kernel->facts, name) : NULL;
-    if (from_user)
-        kernel->source = NAMES_SOURCE_USER;
-    name = from_user ? from_user : name;
-    const bool is_kept = name && (strcmp(kernel->base_name, name) == 0 ||
-                                  (replace_text(&kernel->base_name, name) && replace_text(&kernel->name, name)));
-    return is_kept ? kernel->base_name : NULL;
+    label = names_tidy_label(label, scratch);
+    if (!*known || (**known && strcmp(*known, label) != 0)) {
+        *known = *known ? "" : pool_text(&names->pool, label);
+        names->is_resolved = false;
+    }
+    return !names->pool.failed;
+}
+
+bool names_filter_finds(struct names *names, uint32_t index, const char *filter, bool *finds) {
+    *finds = !filter || !*filter;
+    return *finds || choosing_filter_finds(&names->choosing, index, filter, finds);
+}
+
+bool names_resolve_one(struct names *names, uint32_t index) {
+    struct names_kernel *kernel = names->choosing.kernels.items[index];
+    struct names_clues clues;
+    struct names_clue chosen;
+    if (!choosing_choose(&names->choosing, index, &clues, &chosen))
+        return false;
+    kernel->source = chosen.source;
+    kernel->needs_hash = chosen.claim == NAMES_CLAIM_WEAK;
+    return strcmp(kernel->base_name, chosen.name) == 0 ||
+           (replace_text(&kernel->base_name, chosen.name) && replace_text(&kernel->name, chosen.name));
 }
 
 bool names_resolve(struct names *names) {
     if (names->is_resolved)
         return true;
-    const uint32_t count = (uint32_t)names->kernels.count;
+    const uint32_t count = (uint32_t)names->choosing.kernels.count;
     struct names_kernel **sorted = calloc(count + 1, sizeof(struct names_kernel *));
     bool ok = sorted != NULL, lacks_symbol = false;
+    choosing_forget(&names->choosing);
     for (uint32_t i = 0; ok && i < count; i++) {
-        sorted[i] = names->kernels.items[i];
-        ok = names_base_name(names, i) != NULL;
+        sorted[i] = names->choosing.kernels.items[i];
+        ok = names_resolve_one(names, i);
         lacks_symbol |= sorted[i]->source == NAMES_SOURCE_HASH;
     }
     names->is_resolved = ok && variants_name_all(sorted, count);
     free(sorted);
 
     if (names->store_folder)
-        symbols_store(names->symbols, names->store_folder);
+        symbols_store(names->choosing.symbols, names->store_folder);
     names_warnings_cut(&names->warnings, names->file_warning_count);
-    if (lacks_symbol && symbols_changed_object(names->symbols))
+    if (lacks_symbol && symbols_changed_object(names->choosing.symbols))
         names_warn(&names->warnings, "%s is not the build that ran, so its symbols name no kernel.",
-                   symbols_changed_object(names->symbols));
+                   symbols_changed_object(names->choosing.symbols));
+    if (names->files.warning)
+        names_warn(&names->warnings, "%s", names->files.warning);
+    else if (names->files_path && count && !names->has_found_file)
+        names_warn(&names->warnings, "No .spv file in %s holds the code of a kernel that ran.", names->files_path);
     return names->is_resolved;
 }
 
 const struct names_kernel *names_kernel(const struct names *names, uint32_t index) {
-    return names->kernels.items[index];
+    return names->choosing.kernels.items[index];
 }
 
 const char *names_warning(const struct names *names, uint32_t index) {

@@ -14,20 +14,30 @@ struct names;
 struct names *names_new(const char *run_folder, const char *names_file);
 void names_free(struct names *names);
 
-/* These two return false when memory runs out. */
+/* Names kernels after the .spv files in a folder, where their captures have not. Call it before any is added. `path` is
+ * NULL for that of the setting's variable, if any. False when memory runs out. */
+bool names_use_spirv_folder(struct names *names, const char *path);
+
+/* These three return false when memory runs out. */
 bool names_add_object(struct names *names, const struct capture_object *object);
 
 /* Sets `index`, which counts from 0 and never changes. One kernel has one index, whichever process or file defines it,
  * also if it got its debug name only after its first use. A second debug name is a second kernel. */
 bool names_add_kernel(struct names *names, const struct capture_kernel *kernel, uint32_t *index);
 
+/* Notes that a kernel ran within this label, the innermost. "" stands for none. */
+bool names_add_label(struct names *names, uint32_t index, const char *label);
+
 /* Names all kernels so far. It may read ELF files and write into the run; it returns at once if nothing was added.
  * It takes O(n log n) for n kernels, so do not call it after each one. False when memory runs out. */
 bool names_resolve(struct names *names);
 
-/* The `base_name` that one kernel has, given the objects added so far, without a full resolve: for filtering records
- * while they are read. NULL when memory runs out. It lasts until the next call that takes non-const `names`. */
-const char *names_base_name(struct names *names, uint32_t index);
+/* Names one kernel by what is known so far, without a full resolve. False when memory runs out. */
+bool names_resolve_one(struct names *names, uint32_t index);
+
+/* For filtering records while they are read, with no full resolve: whether the patterns find the kernel by a name that
+ * it has, or that it may get once more kernels are known. `filter` may be NULL. False when memory runs out. */
+bool names_filter_finds(struct names *names, uint32_t index, const char *filter, bool *finds);
 
 /* Complete only after names_resolve(). It lasts as long as `names`, and its names until they change. */
 const struct names_kernel *names_kernel(const struct names *names, uint32_t index);

@@ -7,10 +7,10 @@
 
 #include "base/numbers.h"
 #include "naming/tidy.h"
+#include "naming/values.h"
 
 enum {
     MAX_SHOWN_CONSTANTS = 4,
-    LARGEST_DECIMAL = 1 << 24, /* larger values are more likely floats, masks or addresses */
 };
 
 /* The ids of the constants that a family's names show, rising. */
@@ -50,17 +50,6 @@ static void show_differences(struct shown *shown, const struct names_kernel *ker
             show(shown, kernel->facts.constants[i].id);
 }
 
-static void print_constant(FILE *stream, const struct capture_constant *constant) {
-    uint64_t negated = constant->bytes == sizeof(uint32_t) ? (uint32_t)-constant->value : -constant->value;
-    fprintf(stream, "%" PRIu32 "=", constant->id);
-    if (constant->value <= LARGEST_DECIMAL)
-        fprintf(stream, "%" PRIu64, constant->value);
-    else if (negated <= LARGEST_DECIMAL)
-        fprintf(stream, "-%" PRIu64, negated);
-    else
-        fprintf(stream, "0x%" PRIx64, constant->value);
-}
-
 static void print_name(FILE *stream, const struct names_kernel *kernel, const struct shown *shown) {
     fputs(kernel->base_name, stream);
     const uint32_t *size = kernel->facts.workgroup;
@@ -71,8 +60,8 @@ static void print_name(FILE *stream, const struct names_kernel *kernel, const st
         const struct capture_constant *constant = find_constant(kernel, shown->ids[i]);
         if (!constant)
             continue;
-        fputs(is_open ? " " : " [", stream);
-        print_constant(stream, constant);
+        fprintf(stream, "%s%" PRIu32 "=%s", is_open ? " " : " [", constant->id,
+                values_constant(&kernel->facts, (uint32_t)(constant - kernel->facts.constants)).text);
         is_open = true;
     }
     if (is_open)
@@ -107,7 +96,10 @@ static bool name_family(struct names_kernel **family, size_t count) {
 
 /* One kernel under two debug names, which the user's file then made equal, differs in nothing but its number. */
 static bool name_namesakes(struct names_kernel **namesakes, size_t count) {
-    for (size_t i = 0, repeats = 0; count > 1 && i < count; i++) {
+    for (size_t i = 0, repeats = 0; i < count; i++) {
+        namesakes[i]->shows_hash = count > 1 || namesakes[i]->needs_hash;
+        if (!namesakes[i]->shows_hash)
+            continue;
         uint32_t hash = names_short_hash(namesakes[i]->facts.hash);
         repeats = i > 0 && hash == names_short_hash(namesakes[i - 1]->facts.hash) ? repeats + 1 : 0;
         char *name = NULL;

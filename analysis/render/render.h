@@ -24,7 +24,8 @@ struct render_options {
 
 struct render_input {
     const struct report *report; /* may be NULL where render_needs_report() is false */
-    struct timeline *timeline;   /* the report's own, for timeline_replay(); text, JSON and dot do not use it */
+    struct timeline
+        *timeline; /* the report's own, for timeline_replay(); JSON, dot and text without `detail` do not use it */
     struct render_options options;
 };
 

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "capture/format/words.h"
 #include "report/builder.h"
+#include "report/hidden_names.h"
 #include "report/inspection/compiler.h"
 #include "report/inspection/inspection.h"
 #include "report/unfinished.h"
@@ -14,7 +15,7 @@ enum {
     MAX_NOTES_OF_A_KIND = 8,
     MAX_NAMED_KERNELS = 3,
     MAX_NOTES = 5 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + CAPTURE_FALLBACK_COUNT +
-                CAPTURE_OBSTACLE_COUNT + LIMITS_MAX_SENTENCES + REPORT_MAX_KINDS + 29,
+                CAPTURE_OBSTACLE_COUNT + LIMITS_MAX_SENTENCES + REPORT_MAX_KINDS + 30,
 };
 
 #define MOSTLY_SHARED 0.2
@@ -370,7 +371,7 @@ static const char *why_empty(const struct draft *draft, const char **key) {
          "the program submitted work, but it is unfinished"},
         {report->untimed || report->dropped, "untimed", "every dispatch was untimed or dropped"},
         {report->excluded && filters->kernel_filter && strpbrk(filters->kernel_filter, "[(@"), "excluded",
-         "the filters left nothing: a kernel's pattern must leave out the [constants], (size) or @hash of its name"},
+         "the filters left nothing: a name with [constants], a (size) or an @hash must be whole, and have no * or ?"},
         {report->excluded || (is_narrowed && report->processes.count), "excluded",
          "the filters or the time range left nothing"},
         {strcmp(report->mode, "none") == 0, "layer_not_loaded",
@@ -393,6 +394,13 @@ static void note_compiler(struct draft *draft) {
         note(draft, WARNING, REPORT_TWIN_DIFFERS, "%s", warning);
 }
 
+static void note_hidden_names(struct draft *draft) {
+    bool is_urgent;
+    const char *advice = hidden_names_advice(draft->report, &is_urgent);
+    if (advice)
+        note(draft, is_urgent ? WARNING : REMARK, "hidden_names", "%s", advice);
+}
+
 void draft_add_notes(struct draft *draft) {
     struct report *report = draft->report;
     if (!POOL_LIST(draft->pool, &report->notes, MAX_NOTES))
@@ -404,6 +412,7 @@ void draft_add_notes(struct draft *draft) {
     pass_on_notes(draft, TIMELINE_NOTE_FILE, "damaged_file");
     pass_on_notes(draft, TIMELINE_NOTE_WARNING, "warning");
     note_replacements(draft);
+    note_hidden_names(draft);
     note_limits(draft);
     note_misses(draft);
     note_unfinished(draft);

@@ -76,6 +76,7 @@ struct report_row {
 
     uint64_t compute_units;
     uint64_t memory_bytes; /* of the calls in `total_ns` whose bytes are known; for a kernel an upper bound */
+    uint64_t sized_count;  /* those calls */
     double bytes_per_s;    /* over those calls' time, or 0 when unknown; for a kernel, print it as "at most" */
 
     uint64_t overlapped_count, uncertain_count; /* laps with those flags */

@@ -61,9 +61,10 @@ static report_rows *list_for(struct report *report, const struct table *table, c
 /* A copy that outlives the timeline. */
 static const struct names_kernel *keep_kernel(struct pool *pool, struct names_kernel kernel) {
     struct capture_kernel *facts = &kernel.facts;
-    const char **texts[] = {&kernel.name,          &kernel.base_name,      &facts->debug_name,
-                            &facts->entry_point,   &facts->module_name,    &facts->source_file,
-                            &facts->function_name, &facts->replace_kernel, &facts->replace_words};
+    const char **texts[] = {&kernel.name,           &kernel.base_name,      &facts->debug_name,
+                            &facts->entry_point,    &facts->module_name,    &facts->source_file,
+                            &facts->function_name,  &facts->replace_kernel, &facts->replace_words,
+                            &facts->constant_types, &facts->push_types,     &facts->spirv_file};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         *texts[i] = pool_text(pool, *texts[i]);
     if (facts->constant_count)

@@ -126,15 +126,19 @@ bool catalog_kernel_passes(struct catalog *catalog, const struct timeline_proces
         map_key_text(map_key_text(map_key_number(0, kernel->index), as_defined->debug_name), process->kernel_filter);
     size_t verdict;
     if (!map_find(&catalog->verdicts, key, &verdict)) {
-        const char *name = names_base_name(catalog->names, kernel->index);
+        bool fits_run, fits_report;
         const bool is_overflow = !as_defined->id || strcmp(as_defined->debug_name, CAPTURE_OVERFLOW_KERNEL) == 0;
-        if (!name || (is_overflow &&
-                      !catalog_note(catalog, TIMELINE_NOTE_LOSS,
-                                    "Some kernels could not be kept apart, and share the row " CAPTURE_OVERFLOW_KERNEL
-                                    ", in which no filter finds them.")))
+        if (!names_filter_finds(catalog->names, kernel->index, process->kernel_filter, &fits_run) ||
+            !names_filter_finds(catalog->names, kernel->index, catalog->options.kernel_filter, &fits_report) ||
+            (is_overflow &&
+             !catalog_note(catalog, TIMELINE_NOTE_LOSS,
+                           "Some kernels could not be kept apart, and share the row " CAPTURE_OVERFLOW_KERNEL
+                           ", in which no filter finds them.")))
             return false;
-        verdict = passes_filter(process->kernel_filter, name) && passes_filter(catalog->options.kernel_filter, name);
-        if ((!verdict && !note_if_cut(catalog, name)) || !map_put(&catalog->verdicts, key, verdict))
+        verdict = fits_run && fits_report;
+        if ((!verdict &&
+             !note_if_cut(catalog, *kernel->facts.debug_name ? kernel->facts.debug_name : kernel->facts.module_name)) ||
+            !map_put(&catalog->verdicts, key, verdict))
             return false;
     }
     *passes = verdict;
@@ -266,6 +270,8 @@ static uint64_t work_key(const struct timeline_work *work) {
 static struct timeline_work *enter_work(struct catalog *catalog, struct timeline_work *work) {
     size_t shape = catalog->shapes.count;
     if (!map_find(&catalog->shapes, shape_key(work), &shape) && !map_put(&catalog->shapes, shape_key(work), shape))
+        return NULL;
+    if (work->kernel && !names_add_label(catalog->names, work->kernel->index, work->label ? work->label->name : ""))
         return NULL;
     work->shape = (uint32_t)shape;
     const uint64_t key = work_key(work);

@@ -26,13 +26,14 @@ const struct timeline_pass *catalog_pass(struct catalog *catalog, const struct t
     if (map_find(&catalog->passes, key, &index))
         return catalog->run.passes.items[index];
     const char *filter = catalog->options.kernel_filter;
-    const char *shader_name = pass.shader ? names_base_name(catalog->names, shader->index) : "draw";
-    if (!shader_name)
+    bool has_wanted_shader = false;
+    if (pass.shader && !(names_resolve_one(catalog->names, shader->index) &&
+                         names_filter_finds(catalog->names, shader->index, filter, &has_wanted_shader)))
         return NULL;
     pass.label = pool_text(&catalog->pool, general);
     catalog_name_pass(catalog, &pass);
-    pass.is_wanted = !filter || settings_filter_matches(filter, "draw") ||
-                     settings_filter_matches(filter, shader_name) || settings_filter_matches(filter, pass.name);
+    pass.is_wanted = !filter || settings_filter_matches(filter, "draw") || has_wanted_shader ||
+                     settings_filter_matches(filter, pass.name);
     pass.index = (uint32_t)catalog->run.passes.count;
     struct timeline_pass *kept = pool_copy(&catalog->pool, &pass, sizeof pass);
     return !catalog->pool.failed && ARRAY_PUSH(&catalog->run.passes, kept) && map_put(&catalog->passes, key, pass.index)

@@ -28,6 +28,7 @@ struct timeline_options {
     const char
         *label_filter;      /* the same, against each label around the work and against their path, from any of them */
     const char *names_file; /* see names_new() */
+    const char *spirv_dir;  /* see names_use_spirv_folder() */
     bool follow;            /* the run is growing: the folder may be missing, and unsettled events are held back */
     void (*progress)(uint64_t read_bytes, uint64_t total_bytes); /* called now and then while reading, or NULL */
     /* Asked at each advance about every writer in the folder that is not being read. NULL admits them all. */

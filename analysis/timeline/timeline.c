@@ -43,7 +43,7 @@ static struct timeline *create(const char *path, const char *names_folder, const
     catalog->options = *options;
     catalog->run.folder = pool_text(&catalog->pool, path);
     catalog->names = names_new(names_folder, options->names_file);
-    if (catalog->names && !catalog->pool.failed)
+    if (catalog->names && names_use_spirv_folder(catalog->names, options->spirv_dir) && !catalog->pool.failed)
         return timeline;
     timeline_close(timeline);
     errno = ENOMEM;

@@ -23,6 +23,11 @@ static const char *const packaging_words[] = {"data", "spv",  "spirv", "comp",  
 /* Words that may be part of a good name, but are none alone. */
 static const char *const vague_words[] = {"main", "compute", "kernel", "shaders", "source", "input", "stdin", "g", "k"};
 
+/* What the names of stock entry points are made of. A word stands before those that it starts with. */
+static const char *const stock_words[] = {"_",     "main",  "cs",       "compute", "comp",   "kernel", "shader",
+                                          "entry", "point", "dawn",     "tint",    "symbol", "inner",  "vertex",
+                                          "vert",  "vs",    "fragment", "frag",    "fs",     "ps"};
+
 static bool is_one_of(struct text_piece word, const char *const *words, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (strlen(words[i]) == word.bytes && strncasecmp(words[i], word.text, word.bytes) == 0)
@@ -98,6 +103,57 @@ bool names_tidy_path(const char *path, char name[NAMES_TIDY_BYTES]) {
         if (*at == '/' || *at == '\\')
             file = at + 1;
     return *file != '<' && keep_if_telling((struct text_piece){file, strcspn(file, ".")}, name);
+}
+
+void names_tidy_spirv_path(const char *path, char name[NAMES_TIDY_BYTES]) {
+    const char *file = strrchr(path, '/') + 1, *folder = memrchr(path, '/', (size_t)(file - 1 - path));
+    struct text_piece stem = {file, strlen(file)};
+    for (const char *dot; (dot = memrchr(file, '.', stem.bytes)); stem.bytes = (size_t)(dot - file))
+        if (!is_one_of((struct text_piece){dot + 1, stem.bytes - (size_t)(dot + 1 - file)}, packaging_words,
+                       COUNT_OF(packaging_words)))
+            break;
+    if (!keep_if_telling(stem, name) &&
+        !(folder && keep_if_telling((struct text_piece){folder + 1, (size_t)(file - folder - 2)}, name)))
+        snprintf(name, NAMES_TIDY_BYTES, "%.*s", (int)stem.bytes, file);
+}
+
+static bool skip(const char **text, const char *start) {
+    const bool is_there = strncmp(*text, start, strlen(start)) == 0;
+    *text += is_there ? strlen(start) : 0;
+    return is_there;
+}
+
+/* Dawn writes "DawnDbg=DEVICE;Dawn_KIND_LABEL", or stops after KIND. TensorFlow.js gives it labels that all end so. */
+const char *names_tidy_label(const char *label, char scratch[NAMES_TIDY_BYTES]) {
+    static const char ending[] = "Program";
+    const char *rest = label;
+    if (skip(&rest, "DawnDbg=")) {
+        rest += strspn(rest, DIGITS);
+        skip(&rest, ";");
+    } else if (strncmp(rest, "Dawn_ShaderModule", strlen("Dawn_ShaderModule")) != 0 &&
+               strncmp(rest, "Dawn_Compute", strlen("Dawn_Compute")) != 0) {
+        return label;
+    }
+    if (skip(&rest, "Dawn_")) {
+        rest += strcspn(rest, "_");
+        skip(&rest, "_");
+    }
+    const size_t bytes = strlen(rest), kept_bytes = bytes - strlen(ending);
+    if (bytes <= strlen(ending) || bytes >= NAMES_TIDY_BYTES || strcmp(rest + kept_bytes, ending) != 0 ||
+        strspn(rest, IDENTIFIER_CHARACTERS) < bytes)
+        return rest;
+    snprintf(scratch, NAMES_TIDY_BYTES, "%.*s", (int)kept_bytes, rest);
+    return scratch;
+}
+
+bool names_is_stock(const char *name) {
+    for (size_t i = 0; *name && i < COUNT_OF(stock_words);) {
+        const size_t bytes = strlen(stock_words[i]);
+        const bool fits = strncasecmp(name, stock_words[i], bytes) == 0;
+        name += fits ? bytes : 0;
+        i = fits ? 0 : i + 1;
+    }
+    return !*name;
 }
 
 void names_of_hash(const struct capture_kernel *kernel, char name[NAMES_TIDY_BYTES]) {

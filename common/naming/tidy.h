@@ -18,6 +18,15 @@ enum {
 bool names_tidy_symbol(const char *symbol, char name[NAMES_TIDY_BYTES]);
 bool names_tidy_path(const char *path, char name[NAMES_TIDY_BYTES]);
 
+/* The file's name without its endings, such as .comp.spv, or its folder's if that says nothing. */
+void names_tidy_spirv_path(const char *path, char name[NAMES_TIDY_BYTES]);
+
+/* A debug name or label without what a framework put around it. It is `label` itself, or in `scratch`. */
+const char *names_tidy_label(const char *label, char scratch[NAMES_TIDY_BYTES]);
+
+/* Whether a name only says "entry point" or gives a stage, as CSMain, dawn_entry_point and compute do. True of "". */
+bool names_is_stock(const char *name);
+
 /* The part of a hash that names show. */
 static inline uint32_t names_short_hash(uint64_t hash) {
     return (uint32_t)(hash >> 32);

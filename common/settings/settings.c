@@ -1,4 +1,5 @@
 #include "settings/settings.h"
+#include "naming/choice.h"
 
 #include <fnmatch.h>
 #include <stdarg.h>
@@ -78,7 +79,8 @@ static void gather_line(struct load *load, const struct settings_line *line) {
     const size_t id = find_setting(load, origin, SETTINGS_FILE_PREFIX, line->key);
     if (id < SETTING_COUNT)
         load->from_file[id] = *line;
-    if (line->may_be_cut && (id == SETTING_OUTPUT_DIR || id == SETTING_KERNEL_FILTER || id == SETTING_REPLACE))
+    if (line->may_be_cut &&
+        (id == SETTING_OUTPUT_DIR || id == SETTING_KERNEL_FILTER || id == SETTING_REPLACE || id == SETTING_SPIRV_DIR))
         complain(load, "%s: '#' starts a comment, so the value for %s is '%.80s'", origin, settings_table[id].key,
                  line->value);
 }
@@ -171,7 +173,9 @@ void settings_load(struct settings *settings, const struct settings_pair *from_p
     settings_load_explained(settings, from_program, count, &(struct settings_listener){.problem = say_problem});
 }
 
-bool settings_filter_matches(const char *filter, const char *name) {
+bool settings_filter_finds(const char *filter, const struct capture_kernel *kernel, const char *name) {
+    if (kernel && names_is_meant(filter, kernel, name)) /* a name may hold commas */
+        return true;
     bool has_pattern = false;
     while (*(filter += strspn(filter, ", "))) {
         const size_t bytes = strcspn(filter, ",");
@@ -180,12 +184,16 @@ bool settings_filter_matches(const char *filter, const char *name) {
             kept_bytes--;
         char pattern[CAPTURE_MAX_TEXT_BYTES];
         snprintf(pattern, sizeof pattern, "%.*s", kept_bytes, filter);
-        if (fnmatch(pattern, name, 0) == 0)
+        if (fnmatch(pattern, name, 0) == 0 || (kernel && names_is_meant(pattern, kernel, name)))
             return true;
         has_pattern = true;
         filter += bytes;
     }
     return !has_pattern;
+}
+
+bool settings_filter_matches(const char *filter, const char *name) {
+    return settings_filter_finds(filter, NULL, name);
 }
 
 bool settings_vklap_is_disabled(void) {

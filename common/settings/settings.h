@@ -35,4 +35,7 @@ bool settings_vklap_is_disabled(void);
 /* Whether `name` passes `filter`: comma-separated shell patterns, of which one must match. "" passes all. */
 bool settings_filter_matches(const char *filter, const char *name);
 
+/* The same for one of a kernel's names. A pattern may also be all that names_is_meant() takes. */
+bool settings_filter_finds(const char *filter, const struct capture_kernel *kernel, const char *name);
+
 #endif

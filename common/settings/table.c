@@ -7,6 +7,7 @@
 #include "settings/path.h"
 #include "settings/value.h"
 
+#define FOLDER_WORDS "a folder's path, without quotes, unset $VARIABLES or ~user, and under 4096 bytes"
 #define MODE_CHOICES "auto|isolate|inside"
 #define PLACEMENT_CHOICES "auto|end|buffer"
 #define ROOFS_CHOICES "auto|measure|off"
@@ -25,10 +26,17 @@ static bool store_text(char *field, size_t field_bytes, const char *text) {
 }
 
 /* The folder is made absolute now, since the program may change its own later. */
-static bool parse_output_dir(struct settings *settings, const char *text) {
+static bool store_folder(char field[PATH_MAX], const char *text) {
     char path[PATH_MAX];
-    return !is_quoted(text) && settings_path_expand(text, path) &&
-           store_text(settings->output_dir, sizeof settings->output_dir, path);
+    return !is_quoted(text) && settings_path_expand(text, path) && store_text(field, PATH_MAX, path);
+}
+
+static bool parse_output_dir(struct settings *settings, const char *text) {
+    return store_folder(settings->output_dir, text);
+}
+
+static bool parse_spirv_dir(struct settings *settings, const char *text) {
+    return store_folder(settings->spirv_dir, text);
 }
 
 static bool parse_mode(struct settings *settings, const char *text) {
@@ -98,7 +106,7 @@ const struct setting settings_table[SETTING_COUNT] = {
             .value = "DIR",
             .default_value = "",
             .help = "the run's folder; by default a new one under ~/.local/state/vklap",
-            .expected = "a folder's path, without quotes, unset $VARIABLES or ~user, and under 4096 bytes",
+            .expected = FOLDER_WORDS,
             .parse = parse_output_dir,
         },
     [SETTING_MODE] =
@@ -181,6 +189,16 @@ const struct setting settings_table[SETTING_COUNT] = {
             .help = "run the SPIR-V in FILE in place of the kernel of this name or hash; may be repeated",
             .expected = REPLACE_WORDS,
             .parse = parse_replace,
+        },
+    [SETTING_SPIRV_DIR] =
+        {
+            .key = "spirv_dir",
+            .flag = "spirv-dir",
+            .value = "DIR",
+            .default_value = "",
+            .help = "name kernels after the .spv files in this folder that hold their code",
+            .expected = FOLDER_WORDS,
+            .parse = parse_spirv_dir,
         },
     [SETTING_QUIET] =
         {

@@ -39,6 +39,7 @@ struct settings {
     int64_t duration_ns;                 /* 0 for no end */
     uint64_t size_cap_bytes;             /* per process; 0 for no cap */
     char replace[REPLACE_SETTING_BYTES]; /* for replace_next(); "" for none */
+    char spirv_dir[PATH_MAX];            /* "" for none */
     bool quiet;
     bool inspect;
     enum settings_roofs roofs;
@@ -54,6 +55,7 @@ enum setting_id {
     SETTING_DURATION,
     SETTING_SIZE_CAP,
     SETTING_REPLACE,
+    SETTING_SPIRV_DIR,
     SETTING_QUIET,
     SETTING_INSPECT,
     SETTING_ROOFS,

@@ -63,7 +63,8 @@ static const char *largest_function_name(const struct spirv_index *index) {
     return best;
 }
 
-const char *spirv_clue_function(const struct spirv_index *index, uint32_t entry_function) {
+const char *spirv_clue_function(const struct spirv_index *index, uint32_t entry_function, bool *is_own) {
     const char *name = telling_name(index, entry_function);
+    *is_own = *name;
     return *name || !index->has_names || index->entry_points.count > 1 ? name : largest_function_name(index);
 }

@@ -6,12 +6,14 @@
 #include "base/hash.h"
 #include "base/numbers.h"
 #include "spirv/clues.h"
+#include "spirv/value_types.h"
 #include "spirv/workgroup.h"
 
 typedef ARRAY(struct spirv_binding) binding_list;
 
 struct entry_point {
     char *name, *function_name;
+    bool is_own_function;
     spirv_formula workgroup;
     binding_list bindings;
 };
@@ -20,6 +22,7 @@ struct spirv_module {
     uint64_t module_hash, body_hash;
     bool uses_device_addresses, has_shared_memory;
     char *source_file;
+    struct spirv_value_types types;
     binding_list shared_bindings; /* for a module too old to tell them apart by entry point */
     ARRAY(struct entry_point) entry_points;
 };
@@ -31,6 +34,11 @@ uint64_t spirv_body_hash(const uint32_t *words, size_t word_count) {
         if (instruction.opcode >= SpvOpTypeVoid && instruction.opcode <= SpvOpFunction)
             return XXH3_64bits(instruction.words, (word_count - instruction.offset) * sizeof *words);
     return 0;
+}
+
+uint64_t spirv_code_hash(uint64_t module_hash, const char *entry_point) {
+    return XXH3_64bits_withSeed(entry_point, entry_point ? strnlen(entry_point, CAPTURE_MAX_TEXT_BYTES) : 0,
+                                module_hash);
 }
 
 size_t spirv_word_count(const uint32_t *words, size_t max_word_count) {
@@ -82,7 +90,8 @@ static bool read_entry_point(const struct spirv_index *index, uint32_t offset, u
     struct spirv_instruction instruction = spirv_instruction_at(index->words, index->word_count, offset);
     uint32_t function = spirv_word(instruction, 2);
     size_t function_name_bytes = 0;
-    const char *function_name = spirv_clue_plain_name(spirv_clue_function(index, function), &function_name_bytes);
+    const char *function_name =
+        spirv_clue_plain_name(spirv_clue_function(index, function, &entry->is_own_function), &function_name_bytes);
     entry->function_name = strndup(function_name, function_name_bytes);
     entry->name = strdup(spirv_string(instruction, 3));
     if (!entry->name || !entry->function_name || !spirv_workgroup_compile(index, function, built_in, &entry->workgroup))
@@ -98,7 +107,7 @@ static bool read_module(const struct spirv_index *index, struct spirv_module *mo
     module->uses_device_addresses = index->has_device_pointers;
     module->has_shared_memory = index->has_shared_memory;
     module->source_file = strndup(spirv_clue_source_file(index), PATH_MAX);
-    if (!module->source_file)
+    if (!module->source_file || !spirv_value_types_read(index, &module->types))
         return false;
     uint32_t built_in = spirv_workgroup_built_in(index);
     ARRAY_EACH (offset, &index->entry_points) {
@@ -145,8 +154,15 @@ void spirv_module_free(struct spirv_module *module) {
     }
     ARRAY_FREE(&module->entry_points);
     ARRAY_FREE(&module->shared_bindings);
+    map_free(&module->types.constants);
     free(module->source_file);
     free(module);
+}
+
+enum capture_type spirv_module_constant_type(const struct spirv_module *module, uint32_t id) {
+    size_t type = CAPTURE_TYPE_UNKNOWN;
+    map_find(&module->types.constants, map_key_number(0, id), &type);
+    return (enum capture_type)type;
 }
 
 bool spirv_module_kernel(const struct spirv_module *module, const char *entry_point,
@@ -163,6 +179,8 @@ bool spirv_module_kernel(const struct spirv_module *module, const char *entry_po
             .has_shared_memory = module->has_shared_memory,
             .source_file = module->source_file,
             .function_name = entry->function_name,
+            .is_own_function = entry->is_own_function,
+            .push_types = module->types.push,
             .binding_count = (uint32_t)bindings->count,
             .bindings = bindings->items,
         };

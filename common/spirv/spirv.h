@@ -23,6 +23,8 @@ struct spirv_kernel {
     bool has_shared_memory;     /* its module declares some */
     const char *source_file;    /* from OpString, or "" */
     const char *function_name;  /* a telling OpName, or "" */
+    bool is_own_function;       /* that is the entry function's */
+    const char *push_types;     /* see enum capture_type */
     uint32_t binding_count;
     const struct spirv_binding *bindings; /* the descriptors that it declares, each once */
 };
@@ -38,6 +40,11 @@ uint64_t spirv_module_hash(const struct spirv_module *module);
 bool spirv_module_kernel(const struct spirv_module *module, const char *entry_point,
                          const struct capture_constant *constants, uint32_t constant_count,
                          struct spirv_kernel *kernel);
+
+enum capture_type spirv_module_constant_type(const struct spirv_module *module, uint32_t id);
+
+/* What the variants of one shader share. `entry_point` may be NULL. */
+uint64_t spirv_code_hash(uint64_t module_hash, const char *entry_point);
 
 /* A hash of a module's types, constants and functions, which programs that edit its header leave alone.
  * 0 when the words are not SPIR-V. */

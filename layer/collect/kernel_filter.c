@@ -3,9 +3,9 @@
 #include <unistd.h>
 
 #include "base/folder.h"
-#include "base/map.h"
 #include "core/run.h"
-#include "naming/tidy.h"
+#include "naming/choice.h"
+#include "naming/loaded_symbols.h"
 
 enum filter_verdict {
     FILTER_NOT_JUDGED,
@@ -14,42 +14,13 @@ enum filter_verdict {
 };
 
 static struct {
-    ARRAY(struct loaded_object) unread;
-    struct map fitting_bodies; /* the hashes of modules that a fitting symbol holds */
-    bool may_lack_symbols;
+    struct loaded_symbols symbols;
     ARRAY(uint8_t) verdicts; /* by a kernel's id */
 } filter;
 
-static bool fits(const char *name) {
-    return name && *name && settings_filter_matches(run.settings.kernel_filter, name);
-}
-
 void kernel_filter_add_object(const struct loaded_object *object) {
-    if (!*run.settings.kernel_filter)
-        return;
-    struct loaded_object copy = *object;
-    if (!(copy.path = strdup(object->path)) || !ARRAY_PUSH(&filter.unread, copy)) {
-        free(copy.path);
-        filter.may_lack_symbols = true;
-    }
-}
-
-static bool take_symbol(void *unused, const char *symbol, uint64_t body_hash) {
-    (void)unused;
-    char name[NAMES_TIDY_BYTES];
-    return !names_tidy_symbol(symbol, name) || !fits(name) || map_put(&filter.fitting_bodies, body_hash, 0);
-}
-
-/* A sandbox may hide a file that a report can read later. Then any kernel may have a name that fits. */
-static bool symbol_may_fit(uint64_t body_hash) {
-    ARRAY_EACH (object, &filter.unread) {
-        filter.may_lack_symbols |=
-            elf_scan(&(struct capture_object){object->path, object->build_id}, take_symbol, NULL) != ELF_SCAN_DONE;
-        free(object->path);
-    }
-    filter.unread.count = 0;
-    size_t unused;
-    return filter.may_lack_symbols || map_find(&filter.fitting_bodies, body_hash, &unused);
+    if (*run.settings.kernel_filter)
+        loaded_symbols_add(&filter.symbols, &(struct capture_object){object->path, object->build_id});
 }
 
 static bool user_gives_names(void) {
@@ -62,15 +33,15 @@ static bool any_name_fits(const struct kernel *kernel) {
     const struct capture_kernel *record = &kernel->record;
     if (kernel == &kernel_unknown || kernel == &kernel_generated || user_gives_names())
         return true;
-    if (*record->debug_name)
-        return fits(record->debug_name);
-    if (*record->entry_point && strcmp(record->entry_point, "main") != 0)
-        return fits(record->entry_point);
-    char name[NAMES_TIDY_BYTES];
-    names_of_hash(record, name);
-    return fits(name) || fits(record->module_name) || fits(record->function_name) ||
-           (names_tidy_path(record->source_file, name) && fits(name)) ||
-           (record->body_hash && symbol_may_fit(record->body_hash));
+    const bool has_debug_name = *names_tidy_label(record->debug_name, (char[NAMES_TIDY_BYTES]){0});
+    struct names_clues clues;
+    names_list(record, false, loaded_symbols_find, has_debug_name ? NULL : &filter.symbols, &clues);
+    ARRAY_EACH (clue, &clues)
+        if ((clue->claim != NAMES_CLAIM_WEAK || !has_debug_name) &&
+            settings_filter_finds(run.settings.kernel_filter, record, clue->name))
+            return true;
+    /* A sandbox may hide a file that a report can read later. Then any kernel may have a symbol that fits. */
+    return !has_debug_name && record->body_hash && filter.symbols.may_lack_some;
 }
 
 bool kernel_filter_has_judged(const struct kernel *kernel) {

@@ -12,6 +12,7 @@ struct instance {
         next; /* once the instance is made, only to pass on what others ask: see loader/tables.h */
     uint32_t api_version;
     uint64_t program_hash; /* of the names that a driver can know the program by */
+    uint32_t kernel_flags; /* those of enum capture_kernel_flag that all its kernels have */
     bool disabled;         /* the layer only passes calls on */
     instance_table vk;
     /* The EXT and the KHR command. Each may be called only for a device that offers its extension. */

@@ -7,7 +7,7 @@ static struct kernel *intern_shader(struct device *device, struct kernel_source 
     if (source->module) /* one that also computes knows only its kernels' entry points */
         source->opaque_hash = spirv_module_hash(source->module->spirv);
     pthread_mutex_lock(&device->kernels->names_lock);
-    struct kernel *shader = kernel_intern(source);
+    struct kernel *shader = kernel_intern(device, source);
     pthread_mutex_unlock(&device->kernels->names_lock);
     return shader;
 }

@@ -3,8 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/guest.h"
 #include "base/hash.h"
+#include "core/instance.h"
 #include "core/run.h"
+#include "naming/spirv_folder.h"
 
 enum {
     UNKNOWN_ID = 1,
@@ -41,9 +44,10 @@ static void *append(char **end, const void *source, size_t bytes) {
 static struct kernel *deep_copy(const struct kernel *from) {
     struct kernel kernel = *from;
     struct capture_kernel *record = &kernel.record;
-    const char **texts[] = {&record->debug_name,   &record->entry_point,   &record->module_name,
-                            &record->source_file,  &record->function_name, &record->replace_kernel,
-                            &record->replace_words};
+    const char **texts[] = {&record->debug_name,    &record->entry_point,    &record->module_name,
+                            &record->source_file,   &record->function_name,  &record->replace_kernel,
+                            &record->replace_words, &record->constant_types, &record->push_types,
+                            &record->spirv_file};
     const size_t text_count = sizeof texts / sizeof *texts;
     const size_t constant_bytes = record->constant_count * sizeof *record->constants;
     const size_t binding_bytes = kernel.binding_count * sizeof *kernel.bindings;
@@ -100,7 +104,22 @@ struct capture_constant *kernel_read_constants(const VkSpecializationInfo *info,
     return constants;
 }
 
-struct kernel *kernel_intern(const struct kernel_source *source) {
+static struct spirv_folder files; /* read once, for the first kernel */
+
+static void read_files(void) {
+    if (spirv_folder_read(&files, run.settings.spirv_dir) && files.warning)
+        guest_say("%s", files.warning);
+}
+
+static const char *find_file(const struct capture_kernel *record) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!*run.settings.spirv_dir)
+        return "";
+    pthread_once(&once, read_files);
+    return spirv_folder_find(&files, record);
+}
+
+struct kernel *kernel_intern(const struct device *device, const struct kernel_source *source) {
     const uint32_t count = source->specialization ? source->specialization->mapEntryCount : 0;
     struct capture_constant *constants = kernel_read_constants(source->specialization, count);
     if (!constants)
@@ -109,8 +128,11 @@ struct kernel *kernel_intern(const struct kernel_source *source) {
     if (!source->module || !spirv_module_kernel(source->module->spirv, source->entry_point, constants, count, &code))
         code = (struct spirv_kernel){
             .module_hash = source->opaque_hash, .uses_device_addresses = true, .has_shared_memory = true};
-    const uint64_t code_hash = hash_text(source->entry_point, code.module_hash);
-    struct kernel *kernel = intern(&(struct kernel){
+    const uint64_t code_hash = spirv_code_hash(code.module_hash, source->entry_point);
+    char types[CAPTURE_MAX_CONSTANTS + 1] = "";
+    for (uint32_t i = 0; source->module && i < count && i < CAPTURE_MAX_CONSTANTS; i++)
+        types[i] = (char)spirv_module_constant_type(source->module->spirv, constants[i].id);
+    struct kernel wanted = {
         .record = {.hash = XXH3_64bits_withSeed(constants, count * sizeof *constants, code_hash),
                    .code_hash = code_hash,
                    .body_hash = code.body_hash,
@@ -121,12 +143,17 @@ struct kernel *kernel_intern(const struct kernel_source *source) {
                    .function_name = code.function_name,
                    .workgroup = {code.workgroup[0], code.workgroup[1], code.workgroup[2]},
                    .constant_count = count < CAPTURE_MAX_CONSTANTS ? count : CAPTURE_MAX_CONSTANTS,
-                   .constants = constants},
+                   .constants = constants,
+                   .flags = device->instance->kernel_flags | (code.is_own_function ? CAPTURE_KERNEL_OWN_FUNCTION : 0),
+                   .constant_types = types,
+                   .push_types = code.push_types},
         .reach_unknown = code.uses_device_addresses,
         .shares_nothing = !code.has_shared_memory,
         .binding_count = code.binding_count,
         .bindings = code.bindings,
-    });
+    };
+    wanted.record.spirv_file = find_file(&wanted.record);
+    struct kernel *kernel = intern(&wanted);
     free(constants);
     return kernel;
 }

@@ -25,7 +25,7 @@ struct kernel {
 extern struct kernel kernel_unknown, kernel_generated;
 
 /* Never NULL. The caller holds the lock on the names of modules. */
-struct kernel *kernel_intern(const struct kernel_source *source);
+struct kernel *kernel_intern(const struct device *device, const struct kernel_source *source);
 
 /* The same code under another record, or another debug name. Never NULL. */
 struct kernel *kernel_described(const struct kernel *kernel, const struct capture_kernel *record);

@@ -37,7 +37,7 @@ struct pipeline *pipeline_add(struct device *device, const struct kernel_source 
 static struct kernel *keep(struct device *device, const struct kernel_source *source, uint64_t handle) {
     struct kernels *kernels = device->kernels;
     pthread_mutex_lock(&kernels->names_lock);
-    struct kernel *kernel = kernel_intern(source);
+    struct kernel *kernel = kernel_intern(device, source);
     pthread_mutex_unlock(&kernels->names_lock);
     struct pipeline *pipeline = pipeline_add(device, source, kernel, handle);
     return pipeline && replace_is_asked() ? stand_in_begin(pipeline, source) : kernel;

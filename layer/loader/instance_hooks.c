@@ -45,6 +45,15 @@ static uint64_t hash_program(const VkApplicationInfo *application) {
     return hash;
 }
 
+/* wgpu enables the extension for labels only under its debug flag. */
+static bool wgpu_hides_labels(const VkInstanceCreateInfo *info) {
+    const char *engine = info->pApplicationInfo ? info->pApplicationInfo->pEngineName : NULL;
+    bool hides = engine && strcmp(engine, "wgpu-hal") == 0;
+    for (uint32_t i = 0; hides && i < info->enabledExtensionCount; i++)
+        hides = strcmp(info->ppEnabledExtensionNames[i], VK_EXT_DEBUG_UTILS_EXTENSION_NAME) != 0;
+    return hides;
+}
+
 VkResult hook_CreateInstance(const VkInstanceCreateInfo *info, const VkAllocationCallbacks *allocator,
                              VkInstance *handle) {
     VkLayerInstanceCreateInfo *link = find_link(info, VK_LAYER_LINK_INFO);
@@ -58,6 +67,7 @@ VkResult hook_CreateInstance(const VkInstanceCreateInfo *info, const VkAllocatio
     instance->disabled = settings_vklap_is_disabled(); /* the loader honours it on some routes only */
     instance->next = below.pfnNextGetInstanceProcAddr;
     instance->program_hash = hash_program(info->pApplicationInfo);
+    instance->kernel_flags = wgpu_hides_labels(info) ? CAPTURE_KERNEL_WGPU_HIDES_LABELS : 0;
     instance->api_version = info->pApplicationInfo ? info->pApplicationInfo->apiVersion : 0;
 
     VkResult result = create_below(instance, *info, allocator, handle);

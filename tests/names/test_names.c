@@ -100,18 +100,73 @@ static void takes_the_best_name(void **state) {
                                     .workgroup = {64, 2, 1}};
     const char *const expected[] = {
         "Blur rows", "blur_rows", "blur", "gblur", "filters", "weigh", "kernel_3fa9c2d1 (64x2x1)"};
+    const char *const sources[] = {"debug_name",  "entry_point", "symbol", "source_file",
+                                   "module_name", "function",    "hash"};
     const char **const clues[] = {&kernel.debug_name,  &kernel.entry_point,   NULL, &kernel.source_file,
                                   &kernel.module_name, &kernel.function_name, NULL};
     for (size_t i = 0; i < COUNT_OF(expected); i++) {
         reopen(NULL, NULL);
         assert_true(names_add_object(names, &holder));
         assert_string_equal(name_of(add(&kernel)), expected[i]);
-        assert_int_equal(names_kernel(names, 0)->source, NAMES_SOURCE_DEBUG_NAME + i);
+        assert_string_equal(names_source_key(names_kernel(names, 0)->source), sources[i]);
         if (clues[i])
             *clues[i] = clues[i] == &kernel.entry_point ? "main" : "";
         else
             kernel.body_hash = body_of(99);
     }
+}
+
+static void a_stock_entry_point_comes_last(void **state) {
+    (void)state;
+    const char *const stock[] = {"dawn_entry_point", "CSMain", "computeMain", "cs_main", "MainCS", "main_kernel"};
+    for (size_t i = 0; i < COUNT_OF(stock); i++) {
+        reopen(NULL, NULL);
+        assert_string_equal(name_of(add(KERNEL(.hash = 1, .entry_point = stock[i], .module_name = "blur"))), "blur");
+        assert_string_equal(name_of(add(KERNEL(.hash = 2, .entry_point = stock[i]))), stock[i]);
+    }
+    assert_string_equal(name_of(add(KERNEL(.hash = 3, .module_name = "compute", .function_name = "sum"))), "sum");
+    assert_false(names_is_stock("compute_sum") || names_is_stock("kernel2") || names_is_stock("csr"));
+}
+
+static uint32_t add_code(uint32_t code, struct capture_kernel *kernel) {
+    kernel->hash = kernel->code_hash = (uint64_t)code << 32;
+    return add(kernel);
+}
+
+static void a_shared_name_gives_way(void **state) {
+    (void)state;
+    assert_string_equal(name_of(add_code(1, KERNEL(.source_file = "all.comp", .module_name = "blur"))), "all");
+    add_code(2, KERNEL(.source_file = "all.comp", .module_name = "both", .function_name = "weigh"));
+    add_code(3, KERNEL(.source_file = "all.comp", .module_name = "both"));
+    add_code(4, KERNEL(.source_file = "all.comp"));
+    add_code(5, KERNEL(.source_file = "all.comp", .module_name = "taken"));
+    add_code(6, KERNEL(.entry_point = "taken"));
+    assert_true(names_add_label(names, 2, "sums") && names_add_label(names, 2, "sums"));
+    assert_true(names_add_label(names, 3, "here") && names_add_label(names, 3, "there"));
+    const char *const expected[] = {"blur",          "weigh @00000002", "sums @00000003",
+                                    "all @00000004", "all @00000005",   "taken"};
+    for (uint32_t i = 0; i < COUNT_OF(expected); i++)
+        assert_string_equal(name_of(i), expected[i]);
+}
+
+static void tidies_what_dawn_adds(void **state) {
+    (void)state;
+    const char *const cases[][2] = {
+        {"DawnDbg=1;Dawn_ShaderModule_Conv2DMMProgram", "Conv2DMM"},
+        {"DawnDbg=12;Dawn_ComputePipeline_add_one", "add_one"},
+        {"DawnDbg=1;Dawn_ComputePipeline", ""},
+        {"Dawn_ShaderModule_my Program", "my Program"},
+        {"DawnDbg=1;Dawn_ShaderModule_Program", "Program"},
+        {"Dawn_sky", "Dawn_sky"},
+        {"BlurProgram", "BlurProgram"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        assert_string_equal(names_tidy_label(cases[i][0], (char[NAMES_TIDY_BYTES]){0}), cases[i][1]);
+    add(KERNEL(.hash = 1, .debug_name = "DawnDbg=1;Dawn_ComputePipeline", .entry_point = "sum"));
+    assert_string_equal(name_of(0), "sum");
+    assert_int_equal(add(KERNEL(.hash = 1, .debug_name = "DawnDbg=1;Dawn_ComputePipeline_late")), 0);
+    assert_int_equal(add(KERNEL(.hash = 1, .debug_name = "DawnDbg=2;Dawn_ComputePipeline_late")), 0);
+    assert_string_equal(name_of(0), "late");
 }
 
 static void tidies_symbols(void **state) {
@@ -279,6 +334,9 @@ int main(void) {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
     const struct CMUnitTest tests[] = {
         TEST(takes_the_best_name),
+        TEST(a_stock_entry_point_comes_last),
+        TEST(a_shared_name_gives_way),
+        TEST(tidies_what_dawn_adds),
         TEST(tidies_symbols),
         TEST(finds_symbols_of_every_form),
         TEST(distrusts_another_build),

@@ -52,15 +52,17 @@ endif()
 
 add_subdirectory(${PROJECT_SOURCE_DIR}/docs/demo ${PROJECT_BINARY_DIR}/docs/demo)
 
+find_program(NODE node)
+
 # A sanitized layer cannot be loaded into programs that are not.
 if(NOT VKLAP_SANITIZE)
     add_executable(test_programs test_programs.c)
     target_compile_definitions(test_programs PRIVATE
         DEPS_FOLDER="${VKLAP_DEPS}" BIN_FOLDER="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" DEMO_PATH="$<TARGET_FILE:vklap_demo>"
-        SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}"
+        SOURCE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}" NODE_PATH="${NODE}"
         TINY_MODEL="${tiny_model}" SHADER_CACHE="${CMAKE_CURRENT_BINARY_DIR}/shader-cache")
     target_link_libraries(test_programs PRIVATE vklap_on_mock)
-    foreach(name ffmpeg5 ffmpeg9 llama llama_vk14 vkfft wgpu wgpu_py placebo zink vkcube demo)
+    foreach(name ffmpeg5 ffmpeg9 llama llama_vk14 vkfft wgpu wgpu_py dawn dawn_named tfjs placebo zink vkcube demo)
         add_test(NAME programs_${name} COMMAND test_programs ${name})
         set_tests_properties(programs_${name} PROPERTIES SKIP_RETURN_CODE 77)
     endforeach()

@@ -17,6 +17,7 @@
 /* Lavapipe takes minutes to compile the counter twins of rms_norm_f32 and flash_attn. */
 #define QUICK_LLAMA_KERNELS                                                                                            \
     "VK_VKLAP_PROFILER_KERNEL_FILTER=mul_mat*,rope*,swiglu*,get_rows*,set_rows*,fa_split*,add_rms*"
+#define DAWN_LABELS "use_user_defined_labels_in_backend"
 
 enum {
     EXIT_SKIPPED = 77,
@@ -33,7 +34,9 @@ struct program {
     bool isolates;    /* it is run in isolate mode too */
     const char *pass; /* how the name of each of its render passes starts */
     size_t pass_rows;
-    const char *inspected; /* a variable that names the kernels to inspect, or NULL for all */
+    const char *package;     /* a path that it needs beside its command and stack, or NULL */
+    const char *name_switch; /* what the report must name as hiding its names, or NULL for nothing */
+    const char *inspected;   /* a variable that names the kernels to inspect, or NULL for all */
     struct {
         const char *name; /* the start of it */
         const char *source;
@@ -95,6 +98,7 @@ static const struct program programs[] = {
         .result_count = 1,
         .dispatches = 24,
         .kernels = {{"add_one", "entry_point", 12}, {"triple", "entry_point", 12}},
+        .name_switch = "WGPUInstanceFlag_Debug",
     },
     {
         .name = "wgpu_py",
@@ -107,6 +111,42 @@ static const struct program programs[] = {
         .pass = "draw shade",
         .pass_rows = 1,
         .kernels = {{"live", "entry_point", 16}},
+        .name_switch = "set_instance_extras",
+    },
+    /* Dawn refuses the older lavapipe. */
+    {
+        .name = "dawn",
+        .command = GPU_NAMES(NODE_PATH, (SOURCE_FOLDER "/dawn.mjs"), DEPS_FOLDER, "4"),
+        .package = DEPS_FOLDER "/dawn",
+        .stack = DEPS_FOLDER "/vk14",
+        .result_pattern = CHECKSUM,
+        .result_count = 1,
+        .dispatches = 32,
+        .isolates = true,
+        .kernels = {{"dawn_entry_point @", "entry_point", 32}},
+        .name_switch = DAWN_LABELS,
+    },
+    {
+        .name = "dawn_named",
+        .command = GPU_NAMES(NODE_PATH, (SOURCE_FOLDER "/dawn.mjs"), DEPS_FOLDER, "4",
+                             (DAWN_LABELS ",disable_symbol_renaming")),
+        .package = DEPS_FOLDER "/dawn",
+        .stack = DEPS_FOLDER "/vk14",
+        .result_pattern = CHECKSUM,
+        .result_count = 1,
+        .dispatches = 32,
+        .kernels = {{"add_index", "function", 16}, {"triple", "function", 16}},
+    },
+    {
+        .name = "tfjs",
+        .command = GPU_NAMES(NODE_PATH, (SOURCE_FOLDER "/tfjs.mjs"), DEPS_FOLDER, "4", DAWN_LABELS),
+        .package = DEPS_FOLDER "/tfjs",
+        .stack = DEPS_FOLDER "/vk14",
+        .result_pattern = CHECKSUM,
+        .result_count = 1,
+        .dispatches = 20,
+        .isolates = true,
+        .kernels = {{"", "module_name", 20}, {"Conv2DMM", "module_name", 4}, {"Softmax", "module_name", 4}},
     },
     {
         .name = "placebo",
@@ -253,6 +293,10 @@ static void kernels_have_their_names(void **state) {
             fail_msg("'%s' ran %lld times:\n%s", name, (long long)count, cJSON_Print(json_at(report, "kernels")));
     }
     assert_int_equal(cJSON_GetArraySize(json_at(report, "kernels")) > 0, program->dispatches > 0);
+    const char *text = cJSON_PrintUnformatted(report);
+    assert_int_equal(strstr(text, "\"hidden_names\"") != NULL, program->name_switch != NULL);
+    assert_true(!program->name_switch || strstr(text, program->name_switch));
+    free((char *)text);
     cJSON_Delete(report);
 }
 
@@ -297,7 +341,7 @@ int main(int argc, char **argv) {
     if (!program)
         gpu_fail("usage: test_programs NAME [STACK], with a name from its table");
     const char *stack = argv[2] ? argv[2] : program->stack;
-    if (is_missing(program->command[0]) || is_missing(stack))
+    if (is_missing(program->command[0]) || is_missing(stack) || is_missing(program->package))
         return EXIT_SKIPPED;
     if (stack)
         setenv("VKLAP_TEST_STACK", stack, 1);

@@ -161,7 +161,7 @@ static void a_label_filter_takes_any_level(void **state) {
     const struct report *none = judge_with((struct timeline_options){.label_filter = "x"}, (struct report_options){0});
     assert_string_equal(none->empty_key, "excluded");
     none = judge_with((struct timeline_options){.kernel_filter = "blur [0=64]"}, (struct report_options){0});
-    assert_contains(none->empty_reason, "leave out the [constants]");
+    assert_contains(none->empty_reason, "must be whole");
 }
 
 static void a_time_range_keeps_the_laps_that_start_in_it(void **state) {

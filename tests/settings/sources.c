@@ -12,7 +12,8 @@
 #include "settings/file.h"
 
 #define FILE_NAME "vk_layer_settings.txt"
-#define KEYS "{output_dir|mode|placement|sample|kernel_filter|delay|duration|size_cap|replace|quiet|inspect|roofs}"
+#define KEYS                                                                                                           \
+    "{output_dir|mode|placement|sample|kernel_filter|delay|duration|size_cap|replace|spirv_dir|quiet|inspect|roofs}"
 
 static const struct loaded *load_file(const char *text) {
     sandbox_write(FILE_NAME, text);

@@ -16,6 +16,7 @@ enum {
     OPTION_FORMAT,
     OPTION_FILE,
     OPTION_NAMES,
+    OPTION_SPIRV_DIR,
 };
 
 enum format {
@@ -35,6 +36,7 @@ static const struct cli_option options[] = {
                        "suffix is .spvasm, or .comp, .glsl, .hlsl or .slang"},
     [OPTION_FILE] = {"file", 0, "NAME", "which source file, if it is not the main one"},
     [OPTION_NAMES] = {"names", 0, "FILE", "your own names for kernels"},
+    [OPTION_SPIRV_DIR] = CLI_SPIRV_DIR_OPTION,
 };
 
 struct spirv_request {
@@ -132,7 +134,7 @@ static void read_options(struct cli_parser *parser, struct spirv_request *reques
         has_format |= parser->option == OPTION_FORMAT;
         if (parser->option == OPTION_FORMAT)
             request->format = (enum format)cli_choice(parser);
-        else if (parser->option == OPTION_NAMES)
+        else if (parser->option == OPTION_NAMES || parser->option == OPTION_SPIRV_DIR)
             cli_take_filter(parser, &request->timeline);
         else
             *(parser->option == OPTION_FILE ? &request->file : &request->output) = parser->value;

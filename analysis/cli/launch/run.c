@@ -43,6 +43,8 @@ static void take_setting(const struct cli_parser *parser, enum setting_id id) {
     }
     if (!*value || !settings_table[id].parse(&scratch, value))
         cli_refuse_value(parser, settings_table[id].expected);
+    if (id == SETTING_SPIRV_DIR) /* the program may start its Vulkan process in another folder */
+        cli_check_path(parser, value = scratch.spirv_dir);
     layer_env_set(id, value);
 }
 

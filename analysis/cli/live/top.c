@@ -21,16 +21,21 @@ enum {
     OPTION_INTERVAL,
     OPTION_SORT,
     OPTION_ONCE,
+    OPTION_NAMES,
+    OPTION_SPIRV_DIR,
 };
 
 static const struct cli_option options[] = {
     [OPTION_INTERVAL] = {"interval", 0, "TIME", "the time between updates (default: 1s)"},
     [OPTION_SORT] = {"sort", 's', LIVE_ORDERS, "the order of the rows"},
     [OPTION_ONCE] = {"once", 0, NULL, "print the table once and exit, as when the output is no terminal"},
+    [OPTION_NAMES] = {"names", 0, "FILE", "your own names for kernels"},
+    [OPTION_SPIRV_DIR] = CLI_SPIRV_DIR_OPTION,
 };
 
 struct top {
     struct follower follower;
+    struct timeline_options options;
     struct live_view view; /* owns both its reports */
     int64_t interval_ns, grew_ns;
 };
@@ -127,7 +132,8 @@ static bool watch(struct top *top, const char *folder) {
     nodelay(stdscr, TRUE);
     addstr("Reading the run...");
     refresh();
-    if (!follower_open(&top->follower, folder, &(struct timeline_options){.follow = true}))
+    top->options.follow = true;
+    if (!follower_open(&top->follower, folder, &top->options))
         return false;
     int64_t due_ns = 0;
     do {
@@ -143,8 +149,8 @@ static bool watch(struct top *top, const char *folder) {
 }
 
 static bool print_once(struct top *top, const char *folder) {
-    return follower_open(&top->follower, folder, &(struct timeline_options){0}) && update(top) &&
-           live_write_head(stdout, &top->view) && live_write_table(stdout, &top->view);
+    return follower_open(&top->follower, folder, &top->options) && update(top) && live_write_head(stdout, &top->view) &&
+           live_write_table(stdout, &top->view);
 }
 
 /* NULL where there is no terminal that can move its cursor. */
@@ -167,8 +173,10 @@ static int run_top(struct cli_parser *parser) {
             top.interval_ns = follower_interval_ns(parser);
         else if (parser->option == OPTION_SORT)
             top.view.order = (enum live_order)cli_choice(parser);
-        else
+        else if (parser->option == OPTION_ONCE)
             once = true;
+        else
+            cli_take_filter(parser, &top.options);
     }
     const char *folder = cli_run_operand(parser);
     cli_output_options(stdout, &top.view.options);

@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "base/units.h"
+#include "naming/values.h"
 #include "render/text/text.h"
 #include "settings/settings.h"
 
@@ -34,8 +35,8 @@ static void write_identity(struct screen *screen, const struct names_kernel *ker
     if (facts->constant_count)
         text_fact(screen, "constants");
     for (uint32_t i = 0; i < facts->constant_count; i++)
-        screen_say(screen, SCREEN_PLAIN, "%s%u=%" PRIu64, i ? " " : "", facts->constants[i].id,
-                   facts->constants[i].value);
+        screen_say(screen, SCREEN_PLAIN, "%s%u=%s", i ? " " : "", facts->constants[i].id,
+                   values_constant(facts, i).text);
 }
 
 static void write_figures(struct screen *screen, const struct report_row *row) {
@@ -64,7 +65,8 @@ static void write_figures(struct screen *screen, const struct report_row *row) {
     }
     if (row->bytes_per_s > 0) {
         text_fact(screen, "memory");
-        screen_say(screen, SCREEN_PLAIN, "%s%s, at %s", row->kernel ? "at most " : "",
+        screen_say(screen, SCREEN_PLAIN, "%s%s a call, %s in all, at %s", row->kernel ? "at most " : "",
+                   units_bytes(share_of((double)row->memory_bytes, (double)row->sized_count)).text,
                    units_bytes((double)row->memory_bytes).text, units_rate(row->bytes_per_s).text);
     }
     if (row->overlapped_count || row->uncertain_count || row->preempted_count) {
@@ -122,7 +124,7 @@ static void write_histogram(struct screen *screen, const struct distribution *al
 
 static bool is_wanted(const struct report_row *row, const char *pattern) {
     return strcmp(pattern, row->name) == 0 || settings_filter_matches(pattern, row->name) ||
-           (row->kernel && settings_filter_matches(pattern, row->kernel->base_name));
+           (row->kernel && settings_filter_finds(pattern, &row->kernel->facts, row->kernel->base_name));
 }
 
 void text_detail(struct screen *screen, const struct render_input *input) {
@@ -130,6 +132,7 @@ void text_detail(struct screen *screen, const struct render_input *input) {
     const char *pattern = input->options.detail;
     const report_rows *lists[] = {&report->groups, &report->kernels, &report->operations, &report->sessions,
                                   &report->mixes};
+    const struct text_grids *grids = NULL;
     bool found = false;
     /* A grouping's rows replace the others, and mixes show only if nothing else fits. */
     for (size_t i = 0; i < COUNT_OF(lists) && !(found && (i == 1 || lists[i] == &report->mixes)); i++) {
@@ -141,6 +144,8 @@ void text_detail(struct screen *screen, const struct render_input *input) {
             if (row->kernel)
                 write_identity(screen, row->kernel);
             write_figures(screen, row);
+            if (lists[i] == &report->kernels && (grids || (grids = text_grids_read(screen, input->timeline))))
+                text_grids(screen, grids, row->kernel);
             text_kernel_facts(screen, report, row);
             if (row->alone.count)
                 write_histogram(screen, &row->alone);

@@ -18,6 +18,11 @@ void text_verdicts(struct screen *screen, const struct report *report, size_t to
 /* Every row whose name fits the option `detail`, in full. The others are its parts. */
 void text_detail(struct screen *screen, const struct render_input *input);
 void text_fact(struct screen *screen, const char *name); /* starts a line */
+
+/* Replays the timeline, which may be NULL. The result is in the screen's pool, and NULL if that failed. */
+const struct text_grids *text_grids_read(struct screen *screen, struct timeline *timeline);
+void text_grids(struct screen *screen, const struct text_grids *grids, const struct names_kernel *kernel);
+
 void text_kernel_facts(struct screen *screen, const struct report *report, const struct report_row *row);
 void text_kernel_code(struct screen *screen, const struct render_input *input, const struct report_row *row);
 

@@ -46,7 +46,7 @@ static const char *pattern_of(const char *name, struct pool *pool) {
     char pattern[MAX_PATTERN_BYTES + 2];
     size_t length = 0;
     for (; *name && length < MAX_PATTERN_BYTES; name++) {
-        const char letter = strchr(SHELL_PLAIN_LETTERS, *name) ? *name : '*';
+        const char letter = strchr(SHELL_PLAIN_LETTERS "@", *name) ? *name : '*';
         if (letter != '*' || !length || pattern[length - 1] != '*')
             pattern[length++] = letter;
     }
@@ -61,7 +61,7 @@ static const struct report_row *largest_other(const struct report *report, const
     ARRAY_EACH (row, &report->kernels) {
         bool is_wanted = (!largest || time_of(row) > time_of(largest)) && row->kernel->facts.workgroup[0];
         for (size_t i = 0; is_wanted && i < count; i++)
-            is_wanted = strcmp(names[i], row->kernel->base_name) != 0;
+            is_wanted = strcmp(names[i], names_to_type(row->kernel)) != 0;
         largest = is_wanted ? row : largest;
     }
     return largest;
@@ -73,7 +73,7 @@ const char *compiler_inspect_command(const struct report *report, struct pool *p
         const struct report_row *row = largest_other(report, names, count);
         if (!row || (count && (double)time_of(row) < LEAST_NAMED_SHARE * (double)report->grouped_ns))
             break;
-        names[count] = row->kernel->base_name;
+        names[count] = names_to_type(row->kernel);
         patterns = pool_format(pool, "%s%s%s", patterns, count ? "," : "", pattern_of(names[count], pool));
     }
     return *patterns ? pool_format(pool, "vklap inspect -k '%s' -- COMMAND", patterns) : NULL;

@@ -144,6 +144,7 @@ static inline void charge(struct table_row *row, const struct timeline_lap *lap,
     row->figures.total_ns += lap->cost_ns;
     if (bytes != CAPTURE_UNKNOWN_BYTES) {
         row->figures.memory_bytes = sum_saturating(row->figures.memory_bytes, bytes);
+        row->figures.sized_count += calls;
         row->known_bytes_ns += timeline_busy_ns(lap);
     }
     if (lap->flags & (TIMELINE_LAP_OVERLAPPED | CAPTURE_LAP_UNCERTAIN))

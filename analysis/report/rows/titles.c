@@ -4,11 +4,10 @@
 
 #include "base/map.h"
 #include "base/units.h"
-#include "capture/format/counters.h"
+#include "naming/values.h"
 
 enum {
     MAX_SHOWN_WORDS = 8,
-    LARGEST_PLAIN_WORD = 1 << 28, /* larger words are more likely floats or addresses than sizes */
 };
 
 const char *titles_shape(struct pool *pool, const struct timeline_work *work, uint64_t shown_words) {
@@ -18,15 +17,16 @@ const char *titles_shape(struct pool *pool, const struct timeline_work *work, ui
         return facts->kind == CAPTURE_WORK_SESSION || facts->memory_bytes == CAPTURE_UNKNOWN_BYTES
                    ? pool_text(pool, name)
                    : pool_format(pool, "%s %s B", name, units_count(facts->memory_bytes).text);
-    char shape[256] = "unknown grid";
+    char shape[64 + MAX_SHOWN_WORDS * (8 + sizeof(struct units_text))] = "unknown grid";
     if (!(facts->flags & CAPTURE_WORK_INDIRECT))
         snprintf(shape, sizeof shape, "%ux%ux%u", facts->grid[0], facts->grid[1], facts->grid[2]);
     char *end = shape + strlen(shape);
     if (facts->flags & CAPTURE_WORK_PUSH_OMITTED)
         return pool_format(pool, "%s %s (push constants not kept)", name, shape);
+    shown_words = values_push_starts(&work->kernel->facts, shown_words);
     for (int shown = 0; shown_words && shown < MAX_SHOWN_WORDS; shown++, shown_words &= shown_words - 1) {
-        const uint32_t place = (uint32_t)__builtin_ctzll(shown_words), word = counters_push_word(facts, place);
-        end += sprintf(end, word < LARGEST_PLAIN_WORD ? " @%u=%u" : " @%u=0x%08x", place * 4, word);
+        const uint32_t place = (uint32_t)__builtin_ctzll(shown_words);
+        end += sprintf(end, " @%u=%s", place * 4, values_push(&work->kernel->facts, facts, place).text);
     }
     return pool_format(pool, "%s %s%s", name, shape, shown_words ? " ..." : "");
 }

@@ -111,6 +111,10 @@ static void layout_kernel(struct codec *codec, struct capture_kernel *kernel) {
     kernel->replacement_hash = code_fixed64(codec, kernel->replacement_hash);
     kernel->replace_kernel = code_name(codec, kernel->replace_kernel);
     kernel->replace_words = code_name(codec, kernel->replace_words);
+    kernel->flags = code_u32(codec, kernel->flags);
+    kernel->constant_types = code_name(codec, kernel->constant_types);
+    kernel->push_types = code_name(codec, kernel->push_types);
+    kernel->spirv_file = code_name(codec, kernel->spirv_file);
 }
 
 static void layout_label(struct codec *codec, struct capture_label *label) {

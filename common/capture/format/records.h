@@ -158,6 +158,24 @@ struct capture_constant {
     uint64_t value;
 };
 
+/* The type of a specialisation constant, or of a word of push constants. A text holds one for each, and may end early.
+ */
+enum capture_type {
+    CAPTURE_TYPE_UNKNOWN = '-',
+    CAPTURE_TYPE_UNSIGNED = 'u',
+    CAPTURE_TYPE_SIGNED = 'i',
+    CAPTURE_TYPE_FLOAT = 'f', /* of the constant's size, or of the word's */
+    /* Only of words: */
+    CAPTURE_TYPE_HALVES = 'h', /* two 16-bit floats */
+    CAPTURE_TYPE_DOUBLE = 'd', /* the first word of one */
+    CAPTURE_TYPE_DOUBLE_END = 'e',
+};
+
+enum capture_kernel_flag {
+    CAPTURE_KERNEL_OWN_FUNCTION = 1 << 0,      /* `function_name` is that of the entry function, and not of a helper */
+    CAPTURE_KERNEL_WGPU_HIDES_LABELS = 1 << 1, /* wgpu made it, without its debug flag */
+};
+
 /* One kernel under one set of names. A renamed pipeline is a second kernel with the same `hash`. */
 struct capture_kernel {
     uint32_t id;
@@ -174,6 +192,10 @@ struct capture_kernel {
     uint64_t replacement_hash;  /* of the SPIR-V that runs in its place, or 0 */
     const char *replace_kernel; /* the KERNEL that names it, or "" */
     const char *replace_words;  /* a sentence for the user: which file runs, or why it does not */
+
+    uint32_t flags;
+    const char *constant_types, *push_types; /* see enum capture_type */
+    const char *spirv_file;                  /* the name that the setting `spirv_dir` gives it, or "" */
 };
 
 /* An ELF file that the process had loaded, and that may hold its SPIR-V. */

@@ -11,7 +11,10 @@ static const void *const BLANKS[ID_KIND_COUNT] = {
                                                  .source_file = "",
                                                  .function_name = "",
                                                  .replace_kernel = "",
-                                                 .replace_words = ""},
+                                                 .replace_words = "",
+                                                 .constant_types = "",
+                                                 .push_types = "",
+                                                 .spirv_file = ""},
     [ID_LABEL] = &(const struct capture_label){.name = ""},
 };
 

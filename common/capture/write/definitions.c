@@ -39,7 +39,8 @@ void definitions_free(struct definitions *definitions) {
 void definitions_add_kernel(struct definitions *definitions, struct capture_kernel kernel) {
     if (definitions->kept_bytes > MAX_BYTES_WITH_NAMES) {
         kernel.debug_name = kernel.entry_point = kernel.module_name = kernel.source_file = kernel.function_name = NULL;
-        kernel.replace_kernel = kernel.replace_words = NULL;
+        kernel.replace_kernel = kernel.replace_words = kernel.spirv_file = NULL;
+        kernel.constant_types = kernel.push_types = NULL;
         kernel.constant_count = 0;
         definitions_add_note(
             definitions,

@@ -11,7 +11,7 @@ static struct kernel *intern_other(struct device *device, struct kernel_source *
                                    const struct replace_order *order) {
     other->module = module_create(device, order->words, order->word_count * sizeof *order->words);
     other->owns_module = true;
-    return kernel_intern(other);
+    return kernel_intern(device, other);
 }
 
 /* Gives NULL, or why the code cannot run. */

@@ -2,52 +2,24 @@
 
 #include "base/folder.h"
 #include "base/guest.h"
-#include "base/map.h"
-#include "base/pool.h"
 #include "naming/choice.h"
+#include "naming/loaded_symbols.h"
 #include "settings/user_names.h"
 #include "spirv/file.h"
+#include "spirv/spirv.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     bool is_loaded;
     ARRAY(struct replace_order) orders;
     struct user_names user;
-    ARRAY(struct loaded_object) unread;
-    struct map objects; /* by a hash of their paths */
-    struct map symbols; /* their names, by the hash of the module that they hold */
-    struct pool pool;
+    struct loaded_symbols symbols;
 } asked;
 
 void replace_add_object(const struct loaded_object *object) {
-    const uint64_t key = map_key_text(0, object->path);
     pthread_mutex_lock(&lock);
-    if (!map_find(&asked.objects, key, &(size_t){0}) && map_put(&asked.objects, key, 0)) {
-        struct loaded_object copy = *object;
-        copy.path = (char *)pool_text(&asked.pool, object->path);
-        (void)ARRAY_PUSH(&asked.unread, copy);
-    }
+    loaded_symbols_add(&asked.symbols, &(struct capture_object){object->path, object->build_id});
     pthread_mutex_unlock(&lock);
-}
-
-static const char *known_symbol(uint64_t body_hash) {
-    size_t name;
-    return map_find(&asked.symbols, body_hash, &name) ? (const char *)name : "";
-}
-
-static bool take_symbol(void *unused, const char *symbol, uint64_t body_hash) {
-    (void)unused;
-    char name[NAMES_TIDY_BYTES];
-    return !names_tidy_symbol(symbol, name) || !names_is_better_symbol(name, known_symbol(body_hash)) ||
-           map_put(&asked.symbols, body_hash, (size_t)pool_text(&asked.pool, name));
-}
-
-static const char *find_symbol(void *unused, uint64_t body_hash) {
-    (void)unused;
-    ARRAY_EACH (object, &asked.unread)
-        elf_scan(&(struct capture_object){object->path, object->build_id}, take_symbol, NULL);
-    asked.unread.count = 0;
-    return known_symbol(body_hash);
 }
 
 /* The report warns of faults in files of names. */
@@ -55,8 +27,11 @@ static void load(void) {
     struct replace_order order = {0};
     for (const char *rest = run.settings.replace; replace_next(&rest, &order.request);) {
         order.words = spirv_file_read(order.request.file, &order.word_count, &order.problem);
-        if (!ARRAY_PUSH(&asked.orders, order))
+        order.module = spirv_module_parse(order.words, order.word_count);
+        if (!ARRAY_PUSH(&asked.orders, order)) {
             free(order.words);
+            spirv_module_free(order.module);
+        }
     }
     char path[PATH_MAX];
     const char *file = secure_getenv(NAMES_VARIABLE);
@@ -69,20 +44,37 @@ static void load(void) {
     asked.is_loaded = true;
 }
 
+/* The file sum.hlsl may hold the kernels `sum` and `clear`, or only a `run` that a report calls sum. The user's code
+ * shows which is meant: it must be for this kernel's entry function, and for none of the file's name. */
+static bool is_written_for(const struct replace_order *order, const struct capture_kernel *kernel, const char *name) {
+    struct spirv_kernel code;
+    return order->module && !spirv_module_kernel(order->module, name, NULL, 0, &code) &&
+           spirv_module_kernel(order->module, kernel->entry_point, NULL, 0, &code) &&
+           (!names_is_stock(kernel->entry_point) || strcmp(code.function_name, kernel->function_name) == 0);
+}
+
+static bool is_meant(const struct replace_order *order, const struct capture_kernel *kernel,
+                     const struct names_clue *clue) {
+    const char *users = user_names_find(&asked.user, kernel, clue->name);
+    return clue->claim != NAMES_CLAIM_WEAK &&
+           (names_is_meant(order->request.kernel, kernel, clue->name) ||
+            (users && names_is_meant(order->request.kernel, kernel, users))) &&
+           (clue->claim == NAMES_CLAIM_SURE || is_written_for(order, kernel, clue->name));
+}
+
 const struct replace_order *replace_find_order(const struct capture_kernel *kernel) {
     pthread_mutex_lock(&lock);
     if (!asked.is_loaded)
         load();
-    char scratch[NAMES_TIDY_BYTES];
-    enum names_source source;
-    const char *name = names_choose(kernel, find_symbol, NULL, &source, scratch);
-    const char *users = user_names_find(&asked.user, kernel, name);
+    struct names_clues clues;
+    names_list(kernel, false, loaded_symbols_find, &asked.symbols, &clues);
     struct replace_order *found = NULL;
-    ARRAY_EACH (order, &asked.orders) {
-        if (!found && (names_is_meant(order->request.kernel, kernel, name) ||
-                       (users && names_is_meant(order->request.kernel, kernel, users)))) {
-            found = order;
-            found->is_matched = true;
+    ARRAY_EACH (clue, &clues) {
+        ARRAY_EACH (order, &asked.orders) {
+            if (!found && is_meant(order, kernel, clue)) {
+                found = order;
+                found->is_matched = true;
+            }
         }
     }
     pthread_mutex_unlock(&lock);

@@ -11,6 +11,7 @@ struct replace_order {
     struct replace_request request;
     uint32_t *words; /* NULL if the file is no use */
     size_t word_count;
+    struct spirv_module *module; /* of the words, or NULL */
     const char *problem;
     bool is_matched;
 };

@@ -1,0 +1,100 @@
+#include "names/choosing.h"
+
+#include "settings/settings.h"
+
+enum {
+    SEVERAL_OWNERS = 0
+};
+
+static const char *find_symbol(void *symbols, uint64_t body_hash) {
+    return symbols_find(symbols, body_hash);
+}
+
+static bool list_names(struct choosing *choosing, size_t index, bool only_best, struct names_clues *clues) {
+    if (!names_list(&choosing->kernels.items[index]->facts, only_best, find_symbol, choosing->symbols, clues))
+        return false;
+    const char *label = choosing->labels.items[index];
+    if (only_best)
+        clues->count = 1;
+    else if (label && *label)
+        clues->items[clues->count++] = (struct names_clue){label, NAMES_SOURCE_LABEL, NAMES_CLAIM_WEAK};
+    return true;
+}
+
+/* Brings a census up to date. That of all names may search for symbols, so it waits until it is needed. */
+static bool take_census(struct choosing *choosing, struct name_census *census) {
+    for (; census->kernel_count < choosing->kernels.count; census->kernel_count++) {
+        struct names_clues clues;
+        if (!list_names(choosing, census->kernel_count, census == &choosing->best, &clues))
+            return false;
+        const size_t owner = choosing->kernels.items[census->kernel_count]->facts.code_hash | 1;
+        ARRAY_EACH (clue, &clues) {
+            const uint64_t key = map_key_text(0, clue->name);
+            size_t known = owner;
+            map_find(&census->owners, key, &known);
+            if (!map_put(&census->owners, key, known == owner ? owner : SEVERAL_OWNERS))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool is_shared(const struct name_census *census, const char *name) {
+    size_t owner;
+    return map_find(&census->owners, map_key_text(0, name), &owner) && owner == SEVERAL_OWNERS;
+}
+
+void choosing_forget(struct choosing *choosing) {
+    map_free(&choosing->best.owners);
+    map_free(&choosing->all.owners);
+    choosing->best.kernel_count = choosing->all.kernel_count = 0;
+}
+
+/* Puts the user's name for a clue in its place, if there is one. */
+static bool obey_user(const struct choosing *choosing, uint32_t index, struct names_clue *clue) {
+    const char *name = user_names_find(&choosing->user, &choosing->kernels.items[index]->facts, clue->name);
+    if (name)
+        *clue = (struct names_clue){name, NAMES_SOURCE_USER, clue->claim};
+    return name != NULL;
+}
+
+bool choosing_choose(struct choosing *choosing, uint32_t index, struct names_clues *clues, struct names_clue *chosen) {
+    if (!take_census(choosing, &choosing->best) || !list_names(choosing, index, true, clues))
+        return false;
+    *chosen = clues->items[0];
+    if (obey_user(choosing, index, chosen) || !is_shared(&choosing->best, chosen->name))
+        return true;
+    if (!take_census(choosing, &choosing->all) || !list_names(choosing, index, false, clues))
+        return false;
+    ARRAY_EACH (clue, clues) {
+        if (!is_shared(&choosing->all, clue->name)) {
+            obey_user(choosing, index, clue);
+            *chosen = *clue;
+            break;
+        }
+    }
+    return true;
+}
+
+/* The kernel that will make a name give way may be defined only later. So a lesser name counts already, unless it is
+ * known to be no use, or is so weak that the kernel would show its hash with it. */
+bool choosing_filter_finds(struct choosing *choosing, uint32_t index, const char *filter, bool *finds) {
+    const struct capture_kernel *facts = &choosing->kernels.items[index]->facts;
+    struct names_clues clues;
+    if (!take_census(choosing, &choosing->best) || !list_names(choosing, index, true, &clues))
+        return false;
+    const bool gives_way = is_shared(&choosing->best, clues.items[0].name);
+    const bool is_users = obey_user(choosing, index, &clues.items[0]);
+    *finds = settings_filter_finds(filter, facts, clues.items[0].name);
+    if (*finds || is_users)
+        return true;
+    if (!take_census(choosing, &choosing->all) || !list_names(choosing, index, false, &clues))
+        return false;
+    ARRAY_EACH (clue, &clues) {
+        if (is_shared(&choosing->all, clue->name) || (clue->claim == NAMES_CLAIM_WEAK && !gives_way))
+            continue;
+        obey_user(choosing, index, clue);
+        *finds |= settings_filter_finds(filter, facts, clue->name);
+    }
+    return true;
+}
