@@ -52,12 +52,21 @@ static void a_gap_after_the_last_dispatch_is_named_by_no_finding(void **state) {
         if (i < STEPS)
             dispatch();
         synthetic_wait(script);
-        script->now_ns += i < STEPS - 1 ? MS : 5000 * MS;
+        const int64_t pause_ns = i < STEPS - 1 ? MS : 5000 * MS;
+        const struct capture_activity activity = {.kind = i < STEPS - 1 ? CAPTURE_ACTIVITY_RECORDING
+                                                                        : CAPTURE_ACTIVITY_ALLOCATING,
+                                                  .start_ns = script->now_ns,
+                                                  .duration_ns = pause_ns,
+                                                  .busy_ns = pause_ns};
+        capture_write_activity(script->writer, &activity);
+        script->now_ns += pause_ns;
     }
     const struct report_finding *starved = judge_finding(end(), REPORT_GPU_STARVED);
     assert_int_equal(starved->subjects.count, 1);
     assert_string_equal(starved->subjects.items[0].name, "upload");
     assert_int_equal(starved->subjects.items[0].ns, starved->lost_ns);
+    assert_int_equal(starved->meanwhile.count, 1);
+    assert_string_equal(starved->meanwhile.items[0].name, "recording");
 }
 
 /* libplacebo looks at its older fences after it submits, and finds one done in every other frame. */
@@ -79,6 +88,23 @@ static void a_poll_after_a_submission_hides_no_step(void **state) {
     const struct report *report = end();
     assert_int_equal(report->steps.count, STEPS);
     assert_int_equal(report->steps.dispatches, 1);
+}
+
+/* FFmpeg waits for the fence of each command buffer that it takes up again, however long ago that ran. */
+static void a_wait_for_older_work_is_no_round_trip(void **state) {
+    (void)state;
+    begin();
+    script->launch_ns = 200 * US;
+    for (int i = 0; i < STEPS; i++) {
+        dispatch();
+        script->now_ns += 2 * MS;
+        script->submission--;
+        synthetic_wait(script);
+        script->submission++;
+    }
+    const struct report *report = end();
+    assert_true(judge_has_finding(report, REPORT_GPU_STARVED));
+    assert_false(judge_has_finding(report, REPORT_SYNC_ROUND_TRIP));
 }
 
 /* Zink submits nothing once more as it closes. */
@@ -119,6 +145,7 @@ int main(void) {
         JUDGE_TEST(a_host_that_is_submitting_is_not_told_to_submit_sooner),
         JUDGE_TEST(a_gap_after_the_last_dispatch_is_named_by_no_finding),
         JUDGE_TEST(a_poll_after_a_submission_hides_no_step),
+        JUDGE_TEST(a_wait_for_older_work_is_no_round_trip),
         JUDGE_TEST(the_critical_path_ends_with_the_last_work),
         JUDGE_TEST(a_long_group_is_not_called_one_dispatch),
         JUDGE_TEST(a_program_that_only_draws_is_not_called_idle),

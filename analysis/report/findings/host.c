@@ -21,21 +21,21 @@ static const char *filler_name(const struct inquiry *inquiry, uint32_t filler) {
 
 /* Appends the largest few fillers of a range, and their numbers to `listed`. */
 static void list_fillers(const struct inquiry *inquiry, size_t first, size_t end, uint32_t *listed) {
-    const struct host_filler *fillers = inquiry->draft->ledger->host.fillers.items;
+    const struct host *host = &inquiry->draft->ledger->host;
     struct report_finding *finding = inquiry->finding;
     uint32_t largest[MAX_SESSIONS + 1];
     size_t count = 0;
     for (size_t filler = first; filler < end; filler++) {
-        if ((double)fillers[filler].sum.ns <= LEAST_FILLER_SHARE * (double)inquiry->cases.ns)
+        if ((double)host_filler_sum(host, filler).ns <= LEAST_FILLER_SHARE * (double)inquiry->cases.ns)
             continue;
         size_t place = count;
-        for (; place && fillers[largest[place - 1]].sum.ns < fillers[filler].sum.ns; place--)
+        for (; place && host_filler_sum(host, largest[place - 1]).ns < host_filler_sum(host, filler).ns; place--)
             largest[place] = largest[place - 1];
         largest[place] = (uint32_t)filler;
         count += count < MAX_SESSIONS;
     }
     for (size_t i = 0; i < count; i++) {
-        const struct evidence_sum sum = fillers[largest[i]].sum;
+        const struct evidence_sum sum = host_filler_sum(host, largest[i]);
         listed[finding->meanwhile.count] = largest[i];
         finding->meanwhile.items[finding->meanwhile.count++] = (struct report_filler){
             filler_name(inquiry, largest[i]), first == HOST_FIRST_SESSION, sum.count, min_of(sum.ns, finding->lost_ns)};
@@ -70,8 +70,8 @@ static const char *advise_on_calls(const struct inquiry *inquiry) {
     };
     const struct host *host = &inquiry->draft->ledger->host;
     for (size_t kind = 0; kind < COUNT_OF(actions) && kind < host->fillers.count; kind++)
-        if (host->fillers.items[kind].sum.count > inquiry->cases.count / 2 &&
-            host->fillers.items[kind].sum.ns > inquiry->finding->lost_ns / 2)
+        if (host_filler_sum(host, kind).count > inquiry->cases.count / 2 &&
+            host_filler_sum(host, kind).ns > inquiry->finding->lost_ns / 2)
             return actions[kind];
     return NULL;
 }

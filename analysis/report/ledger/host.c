@@ -116,8 +116,14 @@ static bool book(struct host *host, struct host_gap *gap, uint32_t index, int64_
     gap->number = gap->number ? gap->number : ++host->gap_count;
     struct host_filler *filler = &host->fillers.items[index];
     const bool is_new = filler->gap != gap->number;
-    *filler = (struct host_filler){
-        {filler->sum.count + is_new, filler->sum.ns + ns}, gap->number, (is_new ? 0 : filler->in_gap_ns) + ns};
+    struct evidence_sum late = filler->late_after == host->extensions ? filler->late : (struct evidence_sum){0};
+    if (gap->is_late)
+        late = (struct evidence_sum){late.count + is_new, late.ns + ns};
+    *filler = (struct host_filler){{filler->sum.count + is_new, filler->sum.ns + ns},
+                                   gap->number,
+                                   (is_new ? 0 : filler->in_gap_ns) + ns,
+                                   late,
+                                   host->extensions};
     const bool is_session = index >= HOST_FIRST_SESSION;
     if (is_session == (gap->largest >= HOST_FIRST_SESSION)
             ? !gap->largest || filler->in_gap_ns > host->fillers.items[gap->largest].in_gap_ns

@@ -30,6 +30,8 @@ struct host_filler {
     struct evidence_sum sum; /* its count is of gaps */
     uint64_t gap;            /* the latest that it was in */
     int64_t in_gap_ns;
+    struct evidence_sum late; /* the part that lay past the window's end, as it stood after `late_after` extensions */
+    uint64_t late_after;
 };
 
 struct host {
@@ -43,7 +45,15 @@ struct host {
     selves;                            /* by label */
     ARRAY(struct host_filler) fillers; /* of the time in which a device starved */
     uint64_t gap_count;
+    uint64_t extensions; /* how often a window has taken in the gaps past its end */
 };
+
+/* Of the gaps that are in a window. */
+static inline struct evidence_sum host_filler_sum(const struct host *host, size_t index) {
+    const struct host_filler *filler = &host->fillers.items[index];
+    const struct evidence_sum late = filler->late_after == host->extensions ? filler->late : (struct evidence_sum){0};
+    return (struct evidence_sum){filler->sum.count - late.count, filler->sum.ns - late.ns};
+}
 
 /* No gap that is still to come starts before `needed_ns`. */
 bool host_add_session(struct host *host, const struct timeline_lap *session, int64_t needed_ns);
@@ -59,6 +69,7 @@ struct host_gap {
     int64_t sessions_left_ns, calls_left_ns;
     uint64_t number;
     uint32_t largest; /* the filler with the most time so far: a session, if there is any */
+    bool is_late;     /* it is in the window only if another dispatch follows */
 };
 
 /* Books what the host did in one part of the gap. */

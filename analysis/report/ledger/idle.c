@@ -96,6 +96,10 @@ bool ledger_add_task(struct ledger *ledger, const struct timeline_task *task) {
     if (device->blind_queue && device->blind_queue->process == task->process &&
         (facts->submission >= device->blind_id || !facts->submission))
         device->blind_queue = NULL;
+    /* A look at older work, which is long done, does not hold the next submission up. */
+    if (!facts->yield_count && facts->start_ns > device->now.busy_until_ns && device->latest_process == task->process &&
+        facts->submission < device->latest_id && elapsed_ns < MIN_HOLD_NS)
+        return true;
     if (device->wait.process != task->process ||
         unnoticed_ns(device, facts) >= unnoticed_ns(device, &device->wait.facts)) {
         device->wait = *task;
@@ -152,12 +156,17 @@ static __attribute__((noinline)) bool find_fillers(struct ledger *ledger, const 
     return host_fill(&ledger->host, filled, start_ns, end_ns);
 }
 
-bool ledger_admit_late_losses(const struct ledger_entry *entry) {
+static bool admit_late_losses(const struct ledger_entry *entry) {
     ARRAY_EACH (loss, &entry->device->late_losses)
         if (!evidence_add(&entry->evidence[loss->kind], loss->subject, loss->sum, loss->span))
             return false;
     entry->device->late_losses.count = 0;
     return true;
+}
+
+bool ledger_extend_window(struct ledger *ledger, const struct ledger_entry *entry) {
+    ledger->host.extensions++;
+    return admit_late_losses(entry);
 }
 
 /* A finding must not name a gap that comes after the last dispatch, as before a last download. */
@@ -168,7 +177,7 @@ static inline bool lose_idle(const struct ledger_entry *entry, enum report_kind 
         return ledger_lose(entry, kind, subject, sum, span);
     device->now.lost_ns[kind] += sum.ns;
     device->now.counts[kind] += sum.count;
-    return (device->late_losses.count < MAX_LATE_LOSSES || ledger_admit_late_losses(entry)) &&
+    return (device->late_losses.count < MAX_LATE_LOSSES || admit_late_losses(entry)) &&
            ARRAY_PUSH(&device->late_losses, (struct ledger_late_loss){kind, subject, sum, span});
 }
 
@@ -210,7 +219,7 @@ static bool blame_host(struct ledger *ledger, const struct ledger_entry *entry, 
     }
     device->now.unexplained_ns += parts.unexplained_ns;
     device->now.lost_core_ns += parts.lost_core_ns;
-    struct host_gap filled = {submission, parts.starved_ns, parts.starved_ns, 0, 0};
+    struct host_gap filled = {submission, parts.starved_ns, parts.starved_ns, 0, 0, !device->ends_now};
     if (parts.starved_ns) {
         device->now.starved_after_wait_ns += parts.followed_wait ? parts.starved_ns : 0;
         device->now.starved_in_submit_ns += parts.was_submitting ? parts.starved_ns : 0;

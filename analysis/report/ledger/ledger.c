@@ -50,7 +50,7 @@ bool ledger_approach(struct ledger *ledger, struct ledger_entry *entry) {
         open_window(ledger, entry);
     if (device->ends_now && !extends_window)
         device->at_end = device->now;
-    if (!device->ends_now && extends_window && !ledger_admit_late_losses(entry))
+    if (!device->ends_now && extends_window && !ledger_extend_window(ledger, entry))
         return false;
     device->ends_now = extends_window;
     if (!device->is_open || lap->start_ns <= device->now.busy_until_ns)
@@ -129,6 +129,8 @@ bool ledger_add_laps(struct ledger *ledger, struct ledger_entry *entry) {
     struct ledger_queue *queue = &ledger->queues.items[first->queue->index];
     if (!first->submission && !ledger_add_session(ledger, first))
         return false;
+    device->latest_process = first->queue->process;
+    device->latest_id = first->submission ? first->submission->id : 0;
     device->is_blind = device->blind_queue || (first->submission && first->submission->incomplete);
     if (entry->class != LEDGER_EXCLUDED) {
         queue->usage.total_ns += end_ns - first->start_ns;

@@ -58,6 +58,8 @@ struct ledger_device {
 
     struct timeline_task wait; /* the host's wait that would best explain the next gap; `process` is NULL for none */
     bool wait_spins;
+    const struct timeline_process *latest_process; /* these two are of the latest lap's submission */
+    uint64_t latest_id;
     struct gap_spinner spinner;
     struct ledger_wait {
         int64_t end_ns;
@@ -148,7 +150,7 @@ void ledger_free(struct ledger *ledger);
 /* For the ledger's own files, and for the rules. */
 
 bool ledger_explain_gap(struct ledger *ledger, const struct ledger_entry *entry);
-bool ledger_admit_late_losses(const struct ledger_entry *entry);
+bool ledger_extend_window(struct ledger *ledger, const struct ledger_entry *entry); /* over the gaps past its end */
 
 static inline struct ledger_device *ledger_device_of(struct ledger *ledger, const struct timeline_device *device) {
     return ARRAY_REACH(&ledger->devices, device->index) ? &ledger->devices.items[device->index] : NULL;
