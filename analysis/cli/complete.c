@@ -12,8 +12,14 @@ static void list_commands(void) {
             puts((*command)->name);
 }
 
-static void list_values(const char *value) {
-    if (strchr(value, '|')) {
+static void list_values(const char *value, const char *typed) {
+    if (strchr(value, ',')) {
+        const char *comma = strrchr(typed, ',');
+        for (size_t length; *value; value += length + (value[length] == ',')) {
+            length = strcspn(value, ",");
+            printf("%.*s%.*s\n", comma ? (int)(comma + 1 - typed) : 0, typed, (int)length, value);
+        }
+    } else if (strchr(value, '|')) {
         for (; *value; value++)
             putchar(*value == '|' ? '\n' : *value);
         putchar('\n');
@@ -46,7 +52,7 @@ static void list_arguments(const struct cli_command *command, char **words, size
         if (value && strcmp(words[++at], "=") == 0 && at < last)
             at++;
         if (value && at == last) {
-            list_values(value);
+            list_values(value, words[last]);
             return;
         }
     }

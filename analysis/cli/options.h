@@ -26,7 +26,8 @@ enum {
 struct cli_option {
     const char *name;  /* without the dashes */
     char letter;       /* or 0; 'h' is taken */
-    const char *value; /* NULL for a switch; a placeholder such as FILE, DIR or N; or the choices, as "a|b|c" */
+    const char *value; /* NULL for a switch; a placeholder such as FILE, DIR or N; the choices, as "a|b|c"; or "a,b,c"
+                          where several may be given */
     const char *help;  /* a phrase with no full stop */
 };
 

@@ -10,9 +10,11 @@
 #include "diff/judge.h"
 #include "diff/match.h"
 #include "diff/notes.h"
-#include "report/report.h"
+#include "diff/totals.h"
 
 #define NEARLY_ALL 0.95
+
+const char *const diff_gate_keys[1 + DIFF_TOTAL_COUNT] = {"kernels", "gpu", "step"};
 
 struct builder {
     struct diff *diff;
@@ -21,6 +23,7 @@ struct builder {
     diff_cells cells; /* of all runs, whose subjects are places in `subjects` */
     struct map mix_rows;
     struct diff_conditions conditions;
+    struct diff_pace *paces[DIFF_SIDES];
 };
 
 static bool add_subject(struct builder *builder, const struct diff_subject *subject) {
@@ -51,24 +54,17 @@ static bool take_subjects(struct builder *builder, const diff_subjects *fresh, e
     return true;
 }
 
-static bool has_counts(const struct timeline_run *run) {
-    bool has_any = false;
-    ARRAY_EACH (process, &run->processes)
-        has_any |= (*process)->counts.missed[CAPTURE_MISS_COUNTED] > 0;
-    return has_any;
-}
-
-/* Counts are joined to times by a report, so a run that has any is read once more. Kernels have the same names there.
- */
-static bool take_figures(struct builder *builder, const diff_subjects *fresh, const uint32_t *places,
+/* The report has joined counts to times. Kernels have the same names there. */
+static bool take_figures(struct builder *builder, const struct diff_sample *sample, const uint32_t *places,
                          const struct timeline_run *run, enum diff_side side) {
     struct diff *diff = builder->diff;
-    struct timeline *timeline = has_counts(run) ? timeline_open(run->folder, &diff->options.timeline) : NULL;
-    const struct report *report = timeline ? report_build(timeline, &(struct report_options){0}) : NULL;
+    const diff_subjects *fresh = &sample->subjects;
+    const struct report *report = sample->report;
     struct map inspected = {0};
-    bool ok = report || !has_counts(run);
-    for (size_t i = 0; report && i < report->kernels.count; i++)
-        ok = ok && map_put(&inspected, map_key_text(0, report->kernels.items[i].name), i);
+    bool ok = true;
+    for (size_t i = 0; ok && i < report->kernels.count; i++)
+        ok = !report->kernels.items[i].inspection ||
+             map_put(&inspected, map_key_text(0, report->kernels.items[i].name), i);
     for (size_t i = 0, place; ok && i < fresh->count; i++) {
         const struct diff_subject *subject = &fresh->items[i];
         const struct diff_figures **kept = &diff->rows.items[builder->subject_rows.items[places[i]]].figures[side];
@@ -76,18 +72,15 @@ static bool take_figures(struct builder *builder, const diff_subjects *fresh, co
             continue;
         const struct timeline_compiled *compiled =
             subject->kernel < run->compiled.count ? run->compiled.items[subject->kernel] : NULL;
-        const struct report_inspection *inspection =
-            report && map_find(&inspected, map_key_text(0, subject->name), &place)
-                ? report->kernels.items[place].inspection
-                : NULL;
+        const struct report_inspection *inspection = map_find(&inspected, map_key_text(0, subject->name), &place)
+                                                         ? report->kernels.items[place].inspection
+                                                         : NULL;
         if (inspection || (compiled && !*kept)) {
             const struct diff_figures figures = diff_figures_of(inspection, compiled ? &compiled->facts : NULL);
             *kept = pool_copy(&diff->pool, &figures, sizeof figures);
         }
     }
     map_free(&inspected);
-    report_release(report);
-    timeline_close(timeline);
     return ok;
 }
 
@@ -107,7 +100,7 @@ static bool take_sample(struct builder *builder, struct diff_sample *sample, con
                         enum diff_side side, uint32_t run) {
     uint32_t *places = calloc(sample->subjects.count, sizeof *places);
     bool ok = places && take_subjects(builder, &sample->subjects, side, places) &&
-              take_figures(builder, &sample->subjects, places, source, side) &&
+              take_figures(builder, sample, places, source, side) &&
               ARRAY_RESERVE(&builder->cells, sample->cells.count);
     for (size_t i = 0; ok && i < sample->cells.count; i++) {
         struct diff_cell *cell = &builder->cells.items[builder->cells.count++];
@@ -140,15 +133,6 @@ static bool has_timed_work(const struct diff_sample *sample, const struct timeli
     return has_sessions && !missed;
 }
 
-static void explain_empty(struct diff *diff, const char *path) {
-    struct timeline *timeline = timeline_open(path, &diff->options.timeline);
-    const struct report *report = timeline ? report_build(timeline, &(struct report_options){0}) : NULL;
-    diff->error = pool_format(&diff->pool, "%s has no timed dispatch to compare: %s", path,
-                              report && report->empty_reason ? report->empty_reason : "see `vklap report`");
-    report_release(report);
-    timeline_close(timeline);
-}
-
 static bool read_run(struct builder *builder, enum diff_side side, uint32_t run) {
     struct diff *diff = builder->diff;
     const char *path = diff->options.paths[side][run];
@@ -160,9 +144,14 @@ static bool read_run(struct builder *builder, enum diff_side side, uint32_t run)
     if (!diff_sample_read(&sample, timeline)) {
         diff->error = pool_format(&diff->pool, "cannot read %s: %s", path, strerror(errno));
     } else if (!has_timed_work(&sample, timeline_run(timeline))) {
-        explain_empty(diff, path);
+        const char *reason = sample.report->empty_reason;
+        diff->error = pool_format(&diff->pool, "%s has no timed dispatch to compare: %s", path,
+                                  reason ? reason : "see `vklap report`");
     } else {
         diff_notes_add_run(diff, &builder->conditions, timeline_run(timeline), &sample);
+        builder->paces[side][run] = diff_pace_of(sample.report);
+        ARRAY_EACH (finding, &sample.report->findings)
+            diff->titles[finding->kind] = pool_text(&diff->pool, finding->title);
         ok = take_sample(builder, &sample, timeline_run(timeline), side, run);
     }
     diff_sample_free(&sample);
@@ -192,6 +181,14 @@ static int compare_cells(const void *left, const void *right) {
     return SMALLER_FIRST(((const struct diff_cell *)left)->row, ((const struct diff_cell *)right)->row);
 }
 
+static bool is_same_code(const struct diff_row *row) {
+    return !row->rebuilt && row->type != DIFF_SESSION;
+}
+
+static double change_of(const struct diff_estimate *estimate) {
+    return share_of(estimate->like_ns[DIFF_NEW] - estimate->like_ns[DIFF_OLD], estimate->like_ns[DIFF_OLD]);
+}
+
 /* Compares a row's cells again, with running times in place of costs. A side that has none keeps its costs, so that the
  * other side's shapes are still weighted as they were. */
 static bool estimate_running(struct diff_row *row, struct diff_cell *cells, size_t count, const size_t *run_count) {
@@ -204,12 +201,14 @@ static bool estimate_running(struct diff_row *row, struct diff_cell *cells, size
     struct diff_estimate running;
     if (calls[DIFF_OLD] + calls[DIFF_NEW] == 0)
         return true;
-    if (!diff_estimate(&running, cells, count, run_count))
+    if (!diff_estimate(&running, cells, count, is_same_code(row), run_count))
         return false;
     for (int side = 0; side < DIFF_SIDES; side++)
         row->running_ns[side] = calls[side] >= NEARLY_ALL * row->own_calls[side] ? running.call_ns[side] : 0;
-    if (diff_row_is_judged_by_running(row))
+    if (diff_row_is_judged_by_running(row)) {
         row->estimate.noise = running.noise;
+        row->change = change_of(&running);
+    }
     return true;
 }
 
@@ -226,8 +225,10 @@ static bool estimate_rows(struct builder *builder) {
         }
         if (cells[first].subjects.count > 1 && !describe_mix(builder, row, &cells[first]))
             return false;
-        if (!diff_estimate(&row->estimate, cells + first, end - first, run_count) ||
-            !estimate_running(row, cells + first, end - first, run_count))
+        if (!diff_estimate(&row->estimate, cells + first, end - first, is_same_code(row), run_count))
+            return false;
+        row->change = change_of(&row->estimate);
+        if (!estimate_running(row, cells + first, end - first, run_count))
             return false;
     }
     ARRAY_EACH (row, &diff->rows) {
@@ -242,14 +243,25 @@ static bool estimate_rows(struct builder *builder) {
 
 bool diff_build(struct diff *diff, const struct diff_options *options) {
     *diff = (struct diff){.options = *options};
+    /* Elapsed time holds the kernels that a filter is meant to leave out. */
+    if (!options->gates)
+        diff->options.gates = DIFF_GATE_KERNELS | DIFF_GATE_OF(DIFF_GPU) |
+                              (options->timeline.kernel_filter ? 0 : DIFF_GATE_OF(DIFF_ELAPSED));
     struct builder builder = {.diff = diff};
     bool ok = true;
-    for (enum diff_side side = 0; side < DIFF_SIDES; side++)
+    for (enum diff_side side = 0; ok && side < DIFF_SIDES; side++) {
+        builder.paces[side] = pool_zeroed(&diff->pool, options->run_count[side], sizeof *builder.paces[side]);
+        ok = builder.paces[side] != NULL;
         for (uint32_t run = 0; ok && run < options->run_count[side]; run++)
             ok = read_run(&builder, side, run);
+    }
     ok = ok && estimate_rows(&builder) && diff_judge(diff);
-    if (ok)
+    if (ok) {
+        diff_judge_totals(diff, builder.paces);
+        diff->outcome = diff_outcome_of(diff);
         diff_notes_add_rows(diff);
+        diff_notes_add_totals(diff);
+    }
     ARRAY_FREE(&builder.subjects);
     ARRAY_FREE(&builder.subject_rows);
     diff_cells_free(&builder.cells);

@@ -2,11 +2,10 @@
 
 #include <math.h>
 
-#include "base/clock.h"
 #include "base/numbers.h"
+#include "diff/usual.h"
 
 enum {
-    MIN_LAPS = 5,          /* a side, for a median that outvotes an outlier or two */
     MIN_LAPS_FOR_FIT = 20, /* a side, to judge by how well the ranks agree */
     RANKS = 21,            /* at which two sides are compared */
     STRAY_RANKS = 3,       /* at each end, that may disagree with the rest */
@@ -18,7 +17,6 @@ enum {
 #define RANK_AGREEMENT 0.02
 #define RANK_SPREAD_FACTOR 4.0
 #define FEW_CALLS_NOISE 0.1
-#define TIME_SLICE_NS (2.0 * NS_PER_MS) /* what one preemption may add */
 
 struct point {
     double ns; /* first, for compare_doubles() */
@@ -31,6 +29,8 @@ typedef ARRAY(struct point) time_list;
 
 struct estimator {
     const size_t *run_count;
+    bool is_same_code;
+    double size_ratio;
     time_list like[DIFF_SIDES]; /* of the shape at hand */
     time_list rare[DIFF_SIDES]; /* of the shapes that both sides have, but too seldom to compare one by one */
     time_list of_run;
@@ -155,7 +155,7 @@ static bool compare_sides(struct estimator *estimator, time_list sides[DIFF_SIDE
 struct likeness {
     const struct diff_cell *cells;
     size_t count;
-    double calls[DIFF_SIDES];
+    double calls[DIFF_SIDES], size[DIFF_SIDES];
     uint64_t lap_count[DIFF_SIDES];
 };
 
@@ -163,6 +163,7 @@ static struct likeness find_likeness(const struct diff_cell *cells, size_t count
     struct likeness like = {.cells = cells};
     for (; like.count < count && cells[like.count].keys[basis] == cells->keys[basis]; like.count++) {
         like.calls[cells[like.count].side] += (double)cells[like.count].calls;
+        like.size[cells[like.count].side] += cells[like.count].size * (double)cells[like.count].calls;
         like.lap_count[cells[like.count].side] += cells[like.count].lap_count;
     }
     return like;
@@ -186,21 +187,31 @@ static int compare_keys(const void *left, const void *right, void *basis) {
     return SMALLER_FIRST(a, b);
 }
 
+/* Where like calls were found, unlike ones say nothing if they are few, or of the same code: that is other work. */
+static bool admit_unlike(struct estimator *estimator, const struct likeness *like) {
+    if (estimator->calls + estimator->rare_calls > 0)
+        return !estimator->is_same_code && like->lap_count[DIFF_OLD] >= DIFF_MIN_LAPS &&
+               like->lap_count[DIFF_NEW] >= DIFF_MIN_LAPS;
+    if (estimator->is_same_code)
+        estimator->size_ratio =
+            share_of(like->size[DIFF_NEW] * like->calls[DIFF_OLD], like->size[DIFF_OLD] * like->calls[DIFF_NEW]);
+    return true;
+}
+
 /* Compares the cells that have a counterpart on this basis, and leaves the `count` others at the front. */
 static bool compare_on(struct estimator *estimator, enum diff_basis basis, struct diff_cell *cells, size_t *count) {
     qsort_r(cells, *count, sizeof *cells, compare_keys, &basis);
     size_t left_count = 0;
     for (size_t first = 0; first < *count;) {
         const struct likeness like = find_likeness(cells + first, *count - first, basis);
-        if (like.lap_count[DIFF_OLD] >= MIN_LAPS && like.lap_count[DIFF_NEW] >= MIN_LAPS) {
+        if (basis == DIFF_ANY_SHAPE && !admit_unlike(estimator, &like))
+            break;
+        if (like.lap_count[DIFF_OLD] >= DIFF_MIN_LAPS && like.lap_count[DIFF_NEW] >= DIFF_MIN_LAPS) {
             estimator->like[DIFF_OLD].count = estimator->like[DIFF_NEW].count = 0;
             if (!gather(estimator->like, &like) ||
                 !compare_sides(estimator, estimator->like, like.calls[DIFF_NEW], basis))
                 return false;
         } else if (like.lap_count[DIFF_OLD] && like.lap_count[DIFF_NEW]) {
-            /* A few unlike calls say nothing where like ones were found. */
-            if (basis == DIFF_ANY_SHAPE && estimator->calls + estimator->rare_calls > 0)
-                break;
             if (!gather(estimator->rare, &like))
                 return false;
             estimator->rare_calls += like.calls[DIFF_NEW];
@@ -222,51 +233,62 @@ double diff_assumed_spread(const size_t run_count[DIFF_SIDES]) {
     return DIFF_RUN_SPREAD * sqrt((1 / (double)run_count[DIFF_OLD] + 1 / (double)run_count[DIFF_NEW]) / 2);
 }
 
-/* What the runs' own disagreement says of the error between the sides. 0 with one run a side. */
+void diff_spread_add(struct diff_spread *spread, const double *levels, size_t count) {
+    double sum = 0, sum_of_squares = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += levels[i];
+        sum_of_squares += levels[i] * levels[i];
+    }
+    const double runs = fmax((double)count, 1);
+    spread->squares += fmax(0, sum_of_squares - sum * sum / runs);
+    spread->freedom += runs - 1;
+    spread->scale += 1 / runs;
+}
+
+double diff_spread_of(const struct diff_spread *spread) {
+    return spread->freedom > 0 ? RUN_SIGMAS * sqrt(spread->squares / spread->freedom * spread->scale) : 0;
+}
+
 static double measured_spread(const struct estimator *estimator) {
-    double squares = 0, freedom = 0, scale = 0;
+    struct diff_spread spread = {0};
     for (int side = 0; side < DIFF_SIDES; side++) {
-        double count = 0, sum = 0, sum_of_squares = 0;
+        double levels[DIFF_MAX_RUNS];
+        size_t count = 0;
         for (size_t run = 0; run < estimator->run_count[side]; run++) {
             const struct level *level = &estimator->levels[side][run];
-            if (level->expected_ns > 0) {
-                count++;
-                sum += level->cost_ns / level->expected_ns;
-                sum_of_squares += pow(level->cost_ns / level->expected_ns, 2);
-            }
+            if (level->expected_ns > 0)
+                levels[count++] = level->cost_ns / level->expected_ns;
         }
-        count = fmax(count, 1);
-        squares += fmax(0, sum_of_squares - sum * sum / count);
-        freedom += count - 1;
-        scale += 1 / count;
+        diff_spread_add(&spread, levels, count);
     }
-    return freedom > 0 ? RUN_SIGMAS * sqrt(squares / freedom * scale) : 0;
+    return diff_spread_of(&spread);
 }
 
 static void conclude(struct diff_estimate *estimate, const struct estimator *estimator) {
     const double old_ns = estimator->cost_ns[DIFF_OLD], new_ns = estimator->cost_ns[DIFF_NEW];
-    estimate->call_ns[DIFF_OLD] = old_ns / estimator->calls;
-    estimate->call_ns[DIFF_NEW] = new_ns / estimator->calls;
+    estimate->like_ns[DIFF_OLD] = old_ns / estimator->calls;
+    estimate->like_ns[DIFF_NEW] = new_ns / estimator->calls;
+    estimate->size_ratio = estimator->size_ratio;
     for (enum diff_basis basis = 0; basis < DIFF_BASIS_COUNT; basis++)
         if (estimator->basis_ns[basis] > estimator->basis_ns[estimate->basis])
             estimate->basis = basis;
 
     const double sampling = sqrt(new_ns > old_ns ? estimator->below_squares : estimator->above_squares) / old_ns;
     const double spread = fmax(diff_assumed_spread(estimator->run_count), measured_spread(estimator));
-    estimate->noise = hypot(sampling, fmax(spread, RESOLUTION_NS / estimate->call_ns[DIFF_OLD]));
+    estimate->noise = hypot(sampling, fmax(spread, RESOLUTION_NS / estimate->like_ns[DIFF_OLD]));
     if (estimate->few_calls)
-        estimate->noise = fmax(estimate->noise, FEW_CALLS_NOISE + TIME_SLICE_NS / estimate->call_ns[DIFF_OLD]);
+        estimate->noise = fmax(estimate->noise, FEW_CALLS_NOISE + DIFF_TIME_SLICE_NS / estimate->like_ns[DIFF_OLD]);
 }
 
-bool diff_estimate(struct diff_estimate *estimate, struct diff_cell *cells, size_t count,
+bool diff_estimate(struct diff_estimate *estimate, struct diff_cell *cells, size_t count, bool is_same_code,
                    const size_t run_count[DIFF_SIDES]) {
     *estimate = (struct diff_estimate){0};
-    struct estimator estimator = {.run_count = run_count};
-    bool ok = true;
+    struct estimator estimator = {.run_count = run_count, .is_same_code = is_same_code};
+    bool ok = diff_usual_calls(estimate->call_ns, cells, count);
     for (enum diff_basis basis = 0; ok && count && basis < DIFF_BASIS_COUNT; basis++)
         ok = compare_on(&estimator, basis, cells, &count);
 
-    const bool few = estimator.rare[DIFF_OLD].count < MIN_LAPS || estimator.rare[DIFF_NEW].count < MIN_LAPS;
+    const bool few = estimator.rare[DIFF_OLD].count < DIFF_MIN_LAPS || estimator.rare[DIFF_NEW].count < DIFF_MIN_LAPS;
     estimate->few_calls = few && estimator.rare_calls > 0 && estimator.calls == 0;
     if (ok && (!few || estimate->few_calls))
         ok = compare_sides(&estimator, estimator.rare, estimator.rare_calls, estimator.rare_basis);

@@ -13,14 +13,22 @@ enum {
 #define DRIFT_AGREEMENT 0.02
 #define DRIFT_QUORUM 0.7
 
+/* Caches can make time grow faster than a grid, but hardly with more than its square. A call that got slower on a
+ * smaller grid is slower. */
+static bool is_resized(const struct diff_row *row) {
+    const double size_ratio = row->estimate.size_ratio, growth = log1p(row->change);
+    if (size_ratio <= 0 || size_ratio == 1)
+        return false;
+    return (growth > 0) == (size_ratio > 1) && fabs(growth) <= 2 * fabs(log(size_ratio)) + row->estimate.noise;
+}
+
 static void measure_row(struct diff_row *row) {
     if (!diff_row_is_compared(row))
         return;
-    const double *call_ns = row->estimate.call_ns;
-    const double *judged_ns = diff_row_is_judged_by_running(row) ? row->running_ns : call_ns;
-    row->change = judged_ns[DIFF_NEW] / judged_ns[DIFF_OLD] - 1;
-    row->speed_ns = row->own_calls[DIFF_NEW] * (call_ns[DIFF_NEW] - call_ns[DIFF_OLD]);
-    row->count_ns = (row->own_calls[DIFF_NEW] - row->own_calls[DIFF_OLD]) * call_ns[DIFF_OLD];
+    const double *like_ns = row->estimate.like_ns;
+    *(is_resized(row) ? &row->work_ns : &row->speed_ns) =
+        row->own_calls[DIFF_NEW] * (like_ns[DIFF_NEW] - like_ns[DIFF_OLD]);
+    row->count_ns = (row->own_calls[DIFF_NEW] - row->own_calls[DIFF_OLD]) * row->estimate.call_ns[DIFF_OLD];
 }
 
 /* Clocks and temperature move all kernels of a run together, by up to the spread of each of the two sides. */
@@ -29,7 +37,7 @@ static bool find_drift(struct diff *diff) {
     if (!ARRAY_RESERVE(&changes, diff->rows.count))
         return false;
     ARRAY_EACH (row, &diff->rows)
-        if (row->gated && diff_row_is_compared(row) && !row->estimate.few_calls)
+        if (row->gated && diff_row_is_compared(row) && !row->estimate.few_calls && !is_resized(row))
             changes.items[changes.count++] = row->change;
     if (changes.count >= MIN_ROWS_FOR_DRIFT) {
         const double middle = diff_median(changes.items, changes.count);
@@ -54,6 +62,10 @@ static void judge_row(struct diff_row *row, const struct diff *diff) {
         row->verdict = DIFF_SHARED;
         return;
     }
+    if (is_resized(row)) {
+        row->verdict = row->estimate.size_ratio > 1 ? DIFF_MORE_WORK : DIFF_LESS_WORK;
+        return;
+    }
     /* A kernel that stood still while the others moved has not changed, so its own change must count for something. */
     const double change = row->gated ? (1 + row->change) / (1 + diff->drift) - 1 : row->change;
     const double noise = row->estimate.noise;
@@ -62,7 +74,8 @@ static void judge_row(struct diff_row *row, const struct diff *diff) {
         row->verdict = DIFF_SLOWER;
     else if (change < -noise && row->change < -noise / 2)
         row->verdict = DIFF_FASTER;
-    const bool over_limit = row->gated && diff->options.has_limit && change > diff->options.limit;
+    const bool over_limit = row->gated && diff->options.has_limit && (diff->options.gates & DIFF_GATE_KERNELS) &&
+                            change > diff->options.limit;
     row->regression = over_limit && row->verdict == DIFF_SLOWER;
     row->undecided = over_limit && !row->regression && row->change > diff->options.limit;
 }
@@ -73,6 +86,7 @@ static void add_to_totals(struct diff *diff, const struct diff_row *row) {
     if (row->verdict == DIFF_SLOWER || row->verdict == DIFF_FASTER)
         diff->speed_ns += row->speed_ns;
     diff->count_ns += row->count_ns;
+    diff->work_ns += row->work_ns;
     if (!diff_row_is_compared(row)) {
         diff->added_ns += row->total_ns[DIFF_NEW];
         diff->removed_ns += row->total_ns[DIFF_OLD];
@@ -123,4 +137,21 @@ bool diff_judge(struct diff *diff) {
     }
     ARRAY_SORT(&diff->rows, compare_rows);
     return true;
+}
+
+enum diff_outcome diff_outcome_of(const struct diff *diff) {
+    if (!diff->options.has_limit)
+        return DIFF_PASSED;
+    bool regressed = diff->regression_count > 0, undecided = false;
+    for (int kind = 0; kind < DIFF_TOTAL_COUNT; kind++) {
+        regressed |= diff->whole.totals[kind].regression;
+        undecided |= diff->whole.totals[kind].undecided;
+    }
+    if (regressed)
+        return DIFF_REGRESSED;
+    if (diff->options.gates & DIFF_GATE_KERNELS ? !diff->compared_count : !diff->whole.has_totals)
+        return DIFF_UNRELATED;
+    if (diff->is_incomplete)
+        return DIFF_INCOMPLETE;
+    return undecided ? DIFF_UNDECIDED : DIFF_PASSED;
 }

@@ -7,4 +7,7 @@
 /* Fills in the verdicts, the drift and the totals, and orders the rows. False when memory runs out. */
 bool diff_judge(struct diff *diff);
 
+/* Once the totals are judged too. */
+enum diff_outcome diff_outcome_of(const struct diff *diff);
+
 #endif

@@ -13,6 +13,8 @@ enum {
 };
 
 #define OVERLAPPED_SHARE 0.25
+#define LEAST_STEPS_SHARE 0.5
+#define NOTABLE_ONE_OFFS 0.05 /* of the steps' time */
 #define INSTRUMENT_DIFFERS "instrument_differs"
 
 /* Distinct texts, in order. */
@@ -153,7 +155,7 @@ static bool is_undecided(const struct diff_row *row) {
 }
 
 static bool is_clocked_on_one_side(const struct diff_row *row) {
-    return (row->running_ns[DIFF_OLD] > 0) != (row->running_ns[DIFF_NEW] > 0);
+    return diff_row_is_compared(row) && (row->running_ns[DIFF_OLD] > 0) != (row->running_ns[DIFF_NEW] > 0);
 }
 
 static bool is_unchecked(const struct diff_row *row) {
@@ -192,4 +194,51 @@ void diff_notes_add_rows(struct diff *diff) {
                              "Over the limit, but too noisy to call slower: %s. Give more calls, or several runs a "
                              "side: vklap diff OLD... vs NEW...",
                              undecided));
+}
+
+static void note_steps(struct diff *diff) {
+    const struct diff_whole *whole = &diff->whole;
+    if (whole->is_regrouped)
+        add_note(diff, "steps_regrouped",
+                 "The same number of dispatches is cut into other steps, so the new totals are for as many dispatches "
+                 "as an old step has.");
+    const double share = fmin(whole->steps_share[DIFF_OLD], whole->steps_share[DIFF_NEW]);
+    if (share < LEAST_STEPS_SHARE)
+        add_note(diff, "outside_steps",
+                 pool_format(&diff->pool,
+                             "The steps hold only %s of a run's GPU time, and the totals leave out the rest. Compare "
+                             "it too, with --label, or --from and --to.",
+                             units_percent(share).text));
+    for (int side = 0; side < DIFF_SIDES; side++)
+        if (whole->set_aside_ns[side] > NOTABLE_ONE_OFFS * whole->steps[side] * whole->totals[DIFF_ELAPSED].ns[side])
+            add_note(diff, "one_offs",
+                     pool_format(&diff->pool,
+                                 "The %s side's time a step leaves out %s of warm-up or pauses that did not recur.",
+                                 side == DIFF_OLD ? "old" : "new",
+                                 units_duration(llround(whole->set_aside_ns[side])).text));
+}
+
+void diff_notes_add_totals(struct diff *diff) {
+    const struct diff_whole *whole = &diff->whole;
+    if (!whole->has_totals)
+        return;
+    if (whole->is_by_step)
+        note_steps(diff);
+    else if (whole->is_sampled)
+        add_note(diff, "sampled",
+                 "A sampled run has no steps, so whole runs are compared, by an estimate. Record without --sample, or "
+                 "give --gate kernels.");
+    else if (whole->has_any_steps)
+        add_note(diff, "steps_differ",
+                 "Only some of the runs have steps, so whole runs are compared, and a longer run counts as slower.");
+    for (enum diff_total_kind kind = 0; kind < DIFF_TOTAL_COUNT; kind++)
+        if (whole->totals[kind].undecided && !diff->is_incomplete)
+            add_note(diff, DIFF_TOTAL_TOO_NOISY,
+                     pool_format(&diff->pool,
+                                 "%s is over the limit, but %s. Give more steps, or several runs a side: vklap diff "
+                                 "OLD... vs NEW...",
+                                 diff_total_name(diff, kind),
+                                 whole->totals[kind].hides_in_outliers
+                                     ? "only through extreme calls, which may have been preempted"
+                                     : "noise could explain that"));
 }

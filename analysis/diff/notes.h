@@ -26,4 +26,7 @@ void diff_notes_add_run(struct diff *diff, struct diff_conditions *conditions, c
 /* Once the rows are judged. */
 void diff_notes_add_rows(struct diff *diff);
 
+/* Once the totals are. */
+void diff_notes_add_totals(struct diff *diff);
+
 #endif

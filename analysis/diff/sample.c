@@ -1,5 +1,7 @@
 #include "diff/sample.h"
 
+#include <math.h>
+
 #include "base/hash.h"
 #include "base/map.h"
 #include "base/numbers.h"
@@ -21,11 +23,11 @@ enum {
 struct known_work {
     bool ready;
     size_t subject;
+    uint64_t size;
     uint64_t keys[DIFF_BASIS_COUNT];
     uint64_t subject_keys[DIFF_BASIS_COUNT]; /* the same with the subject, so for this run only */
-    const struct timeline_device *device;    /* of its latest lap alone, which went to `cell` */
+    uint32_t setting;                        /* of its latest lap alone, which went to `cell` */
     size_t cell;
-    bool has_run; /* that lap had a running time */
 };
 
 struct sampler {
@@ -66,6 +68,7 @@ static bool learn_work(struct sampler *sampler, const struct timeline_work *work
                                           XXH3_64bits(facts->push, facts->push_bytes));
     for (int basis = 0; basis < DIFF_BASIS_COUNT; basis++)
         known->subject_keys[basis] = KEY_OF(known->keys[basis], known->subject);
+    known->size = size;
     known->ready = true;
     return true;
 }
@@ -96,6 +99,7 @@ static bool add_cell(struct sampler *sampler, const struct timeline_lap *lap, in
             return false;
         for (int each = 0; each < DIFF_BASIS_COUNT; each++)
             cell->keys[each] += known->keys[each];
+        cell->size += (double)known->size / lap->work_count;
     }
     cell->keys[DIFF_SAME_SHAPE] = map_key_text(cell->keys[DIFF_SAME_SHAPE], lap->queue->device->facts.name);
     diff_cell_order_subjects(cell);
@@ -132,27 +136,46 @@ static bool find_cell(struct sampler *sampler, const struct timeline_lap *lap, s
     return true;
 }
 
-/* Reservoir sampling: every lap has the same chance to be kept. The seed is fixed, so a diff can be repeated. */
-static bool keep_lap(struct sampler *sampler, struct diff_cell *cell, const struct timeline_lap *lap) {
-    const uint32_t calls = cell->subjects.count > 1 ? 1 : lap->work_count;
+static uint64_t next_random(struct sampler *sampler) {
+    sampler->random = sampler->random * UINT64_C(6364136223846793005) + 1;
+    return sampler->random >> 32;
+}
+
+/* Reservoir sampling: the nth lap is kept with a chance of MAX_SAMPLES in n, so in the end each has had the same. The
+ * next one to keep is drawn at once, which spares those between. The seed is fixed, so a diff can be repeated. */
+static bool keep_lap(struct sampler *sampler, struct diff_cell *cell, const struct timeline_lap *lap, uint32_t calls) {
     const float call_ns = (float)lap->cost_ns / (float)calls;
-    cell->lap_count++;
-    cell->calls += calls;
-    cell->total_ns = sum_saturating(cell->total_ns, lap->cost_ns);
+    const struct timeline_clocked *clocked = has_run(lap) ? lap->clocked : NULL;
+    cell->next_kept = cell->lap_count;
+    if (cell->lap_count >= MAX_SAMPLES) {
+        const double chance = ((double)next_random(sampler) + 1) / 0x1p32;
+        cell->next_kept +=
+            (uint64_t)(((double)cell->lap_count - MAX_SAMPLES / 2.0) * expm1(-log(chance) / MAX_SAMPLES));
+    }
     if (cell->call_ns.count < MAX_SAMPLES)
         return ARRAY_PUSH(&cell->call_ns, call_ns) &&
-               (!has_run(lap) || ARRAY_PUSH(&cell->running_ns, (float)lap->clocked->own.running_ns));
-    sampler->random = sampler->random * UINT64_C(6364136223846793005) + 1;
-    const uint64_t place = (uint64_t)(((__uint128_t)sampler->random * cell->lap_count) >> 64);
-    if (place < MAX_SAMPLES)
-        cell->call_ns.items[place] = call_ns;
-    if (place < MAX_SAMPLES && has_run(lap))
-        cell->running_ns.items[place] = (float)lap->clocked->own.running_ns;
+               (!clocked || ARRAY_PUSH(&cell->running_ns, (float)clocked->own.running_ns));
+    const uint64_t place = next_random(sampler) * MAX_SAMPLES >> 32;
+    cell->call_ns.items[place] = call_ns;
+    if (clocked)
+        cell->running_ns.items[place] = (float)clocked->own.running_ns;
     return true;
 }
 
-static bool take_lap(void *context, const struct timeline_lap *lap) {
-    struct sampler *sampler = context;
+static inline bool add_to_cell(struct sampler *sampler, struct diff_cell *cell, const struct timeline_lap *lap,
+                               uint32_t calls) {
+    cell->calls += calls;
+    cell->total_ns = sum_saturating(cell->total_ns, lap->cost_ns);
+    return cell->lap_count++ < cell->next_kept || keep_lap(sampler, cell, lap, calls);
+}
+
+/* What a lap of one work shares with the others of its cell, but for the work. It is never 0. */
+static uint32_t setting_of(const struct timeline_lap *lap) {
+    return 2 * (lap->queue->device->index + 1) + has_run(lap);
+}
+
+/* For a lap of several works, or one that is unlike its work's latest. */
+static __attribute__((noinline)) bool take_new_lap(struct sampler *sampler, const struct timeline_lap *lap) {
     struct diff_sample *sample = sampler->sample;
     for (uint32_t i = 0; i < lap->work_count; i++) {
         const struct timeline_work *work = lap->works[i];
@@ -161,26 +184,49 @@ static bool take_lap(void *context, const struct timeline_lap *lap) {
             return false;
         sample->subjects.items[sampler->works.items[work->index].subject].calls += !work->excluded;
     }
-    if (!ARRAY_REACH(&sample->queue_was_used, lap->queue->index))
+    size_t place;
+    if (!find_cell(sampler, lap, &place))
         return false;
-    sample->queue_was_used.items[lap->queue->index] = true;
-    sample->lap_count++;
-    sample->clocked_count += lap->clocked != NULL;
-    sample->overlapped_count += (lap->flags & TIMELINE_LAP_OVERLAPPED) != 0;
-
-    struct known_work *first = &sampler->works.items[lap->works[0]->index];
-    size_t cell = first->cell;
-    const bool is_like_latest =
-        lap->work_count == 1 && first->device == lap->queue->device && first->has_run == has_run(lap);
-    if (!is_like_latest && !find_cell(sampler, lap, &cell))
-        return false;
+    sample->skipped_count += place == NO_PLACE;
+    if (place == NO_PLACE)
+        return true;
     if (lap->work_count == 1) {
-        first->device = lap->queue->device;
-        first->has_run = has_run(lap);
-        first->cell = cell;
+        struct known_work *known = &sampler->works.items[lap->works[0]->index];
+        known->setting = setting_of(lap);
+        known->cell = place;
     }
-    sample->skipped_count += cell == NO_PLACE;
-    return cell == NO_PLACE || keep_lap(sampler, &sample->cells.items[cell], lap);
+    struct diff_cell *cell = &sample->cells.items[place];
+    return add_to_cell(sampler, cell, lap, cell->subjects.count > 1 ? 1 : lap->work_count);
+}
+
+static inline bool take_lap(struct sampler *sampler, const struct timeline_lap *lap, uint32_t stamped_setting) {
+    struct diff_sample *sample = sampler->sample;
+    const uint32_t index = lap->works[0]->index;
+    uint32_t setting = stamped_setting;
+    if (lap->clocked) {
+        sample->clocked_count++;
+        setting += has_run(lap);
+    }
+    if (lap->work_count > 1 || index >= sampler->works.count || sampler->works.items[index].setting != setting)
+        return take_new_lap(sampler, lap);
+    const struct known_work *known = &sampler->works.items[index];
+    sample->subjects.items[known->subject].calls++;
+    return add_to_cell(sampler, &sample->cells.items[known->cell], lap, 1);
+}
+
+static bool take_laps(void *context, const struct timeline_lap *laps, size_t count) {
+    struct sampler *sampler = context;
+    struct diff_sample *sample = sampler->sample;
+    if (!ARRAY_REACH(&sample->queue_was_used, laps->queue->index))
+        return false;
+    sample->queue_was_used.items[laps->queue->index] = true;
+    sample->lap_count += count;
+    sample->overlapped_count += (laps->flags & TIMELINE_LAP_OVERLAPPED) != 0; /* such a lap comes alone */
+    const uint32_t stamped_setting = setting_of(laps) - has_run(laps);
+    for (const struct timeline_lap *lap = laps; lap < laps + count; lap++)
+        if (!take_lap(sampler, lap, stamped_setting))
+            return false;
+    return true;
 }
 
 /* A pass is known by its label, and then as a kernel is, so it is still matched when its shader has been edited. */
@@ -237,7 +283,8 @@ static void describe_subject(struct diff_subject *subject, const struct timeline
 bool diff_sample_read(struct diff_sample *sample, struct timeline *timeline) {
     *sample = (struct diff_sample){0};
     struct sampler sampler = {.sample = sample};
-    const bool ok = timeline_advance(timeline, &(struct timeline_visitor){.context = &sampler, .lap = take_lap});
+    sample->report = report_build_tapped(timeline, take_laps, &sampler);
+    const bool ok = sample->report != NULL;
     for (size_t i = 0; ok && i < sampler.first_works.count; i++)
         describe_subject(&sample->subjects.items[i], sampler.first_works.items[i]);
     ARRAY_FREE(&sampler.works);
@@ -257,6 +304,7 @@ void diff_cells_free(diff_cells *cells) {
 }
 
 void diff_sample_free(struct diff_sample *sample) {
+    report_release(sample->report);
     ARRAY_FREE(&sample->subjects);
     diff_cells_free(&sample->cells);
     ARRAY_FREE(&sample->queue_was_used);

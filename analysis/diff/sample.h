@@ -4,6 +4,10 @@
 
 #include "diff/result.h"
 
+enum {
+    DIFF_MIN_LAPS = 5 /* a side, for a median that outvotes an outlier or two */
+};
+
 /* A kernel, a kind of other work or a session's label, with the clues that find it in another run. */
 struct diff_subject {
     enum diff_type type;
@@ -30,6 +34,8 @@ struct diff_cell {
     enum diff_basis finest;          /* the keys before it mean nothing: there were too many shapes */
     uint64_t lap_count, calls;       /* a mixed lap is one call */
     uint64_t total_ns;
+    uint64_t next_kept;      /* the next lap that `call_ns` takes in, counting from 0 */
+    double size;             /* the workgroups of a call, or the bytes of other work */
     ARRAY(float) call_ns;    /* of all its laps, or of a random choice of them */
     ARRAY(float) running_ns; /* of the same laps, if they timed themselves; else empty */
     enum diff_side side;     /* this and what follows are the caller's */
@@ -40,6 +46,7 @@ struct diff_cell {
 typedef ARRAY(struct diff_cell) diff_cells;
 
 struct diff_sample {
+    const struct report *report;
     diff_subjects subjects; /* in order of first use */
     diff_cells cells;
     ARRAY(bool) queue_was_used; /* by the timeline's index */
@@ -48,7 +55,8 @@ struct diff_sample {
     uint64_t skipped_count; /* laps of mixes past the limit on cells */
 };
 
-/* Walks `timeline` to its end. False as for timeline_advance(). Free the sample either way. */
+/* Walks `timeline` to its end, and makes a report on the way. False as for timeline_advance(). Free the sample either
+ * way. */
 bool diff_sample_read(struct diff_sample *sample, struct timeline *timeline);
 void diff_sample_free(struct diff_sample *sample);
 

@@ -38,7 +38,8 @@ static bool on_submission(void *context, const struct timeline_submission *submi
     struct report_builder *builder = context;
     builder->submission_count++;
     builder->incomplete_count += submission->incomplete;
-    return ledger_add_submission(&builder->ledger, submission) && graph_add_submission(builder->graph, submission);
+    return ledger_add_submission(&builder->ledger, submission) &&
+           (builder->tap || graph_add_submission(builder->graph, submission));
 }
 
 /* Steps are measured from a submission's first lap, once the gap before it is in the accounts. */
@@ -65,7 +66,8 @@ static bool on_laps(void *context, const struct timeline_lap *laps, size_t count
     uint32_t rows[TIMELINE_MAX_STRETCH];
     return (builder->options.grouping == REPORT_BY_KERNEL || table_add(&builder->groups, laps, count, rows)) &&
            table_add(&builder->kernels, laps, count, rows) && account(builder, laps, count, rows) &&
-           graph_add_laps(builder->graph, laps, count, rows);
+           (builder->tap ? builder->tap(builder->tap_context, laps, count)
+                         : graph_add_laps(builder->graph, laps, count, rows));
 }
 
 static bool on_excluded_lap(void *context, const struct timeline_lap *lap) {
@@ -88,7 +90,7 @@ static bool on_task(void *context, const struct timeline_task *task) {
     row->total_poll_cycles += facts->total_poll_cycles;
     row->elapsed_ns +=
         up_to(max_of(facts->end_ns - facts->start_ns, (int64_t)facts->total_poll_ns), CAPTURE_MAX_DURATION_NS);
-    return ledger_add_task(&builder->ledger, task) && graph_add_task(builder->graph, task);
+    return ledger_add_task(&builder->ledger, task) && (builder->tap || graph_add_task(builder->graph, task));
 }
 
 static bool on_compile(void *context, const struct timeline_compile *compile) {
@@ -130,13 +132,26 @@ static bool read_by_shape(struct report_builder *builder) {
            timeline_replay(builder->timeline, &visitor);
 }
 
-const struct report *report_build(struct timeline *timeline, const struct report_options *options) {
-    struct report_builder *builder = report_builder_new(timeline, options);
-    const bool was_read =
-        builder && (options->grouping == REPORT_BY_SHAPE ? read_by_shape : report_builder_update)(builder);
+static const struct report *finish(struct report_builder *builder, bool was_read) {
     const struct report *report = was_read ? report_builder_snapshot(builder) : NULL;
     const int error = errno;
     report_builder_free(builder);
     errno = error;
     return report;
+}
+
+const struct report *report_build(struct timeline *timeline, const struct report_options *options) {
+    struct report_builder *builder = report_builder_new(timeline, options);
+    return finish(builder,
+                  builder && (options->grouping == REPORT_BY_SHAPE ? read_by_shape : report_builder_update)(builder));
+}
+
+const struct report *report_build_tapped(struct timeline *timeline, report_tap *tap, void *context) {
+    struct report_builder *builder = report_builder_new(timeline, &(struct report_options){0});
+    if (!builder)
+        return NULL;
+    builder->tap = tap;
+    builder->tap_context = context;
+    builder->steps.keeps_stretches = true;
+    return finish(builder, report_builder_update(builder));
 }

@@ -18,6 +18,8 @@ struct report_builder {
     struct steps steps;
     struct times times;
     struct graph *graph;
+    report_tap *tap; /* or NULL. It takes the graph's place. */
+    void *tap_context;
     ARRAY(struct report_task) tasks; /* by label; `name` is the timeline's */
     uint64_t lap_count, submission_count;
     uint64_t incomplete_count; /* of submissions */

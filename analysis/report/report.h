@@ -209,6 +209,20 @@ struct report_task {
     int64_t elapsed_ns; /* from each task's first poll to its last */
 };
 
+enum {
+    REPORT_MAX_STRETCHES = 16
+};
+
+/* Steps that follow each other. Each stretch but the last has equally many. */
+struct report_stretches {
+    struct report_stretch {
+        uint64_t steps, dispatches;
+        int64_t gpu_ns; /* how long the devices were busy, summed, less stamps and what a filter left out */
+        int64_t elapsed_ns;
+    } items[REPORT_MAX_STRETCHES];
+    size_t count;
+};
+
 /* The longest stretch in which the same submissions repeat. `count` is 0 if there is none. */
 struct report_steps {
     uint64_t count;
@@ -216,7 +230,8 @@ struct report_steps {
     int64_t startup_ns;               /* from the start of the device's window to the first step */
     int64_t start_ns, last_start_ns, end_ns;
     int64_t mean_ns, median_ns, p95_ns;
-    double score; /* of these steps alone, if the report has a score */
+    double score;                      /* of these steps alone, if the report has a score */
+    struct report_stretches stretches; /* of all steps but the last; only from report_build_tapped() */
 };
 
 /* The execution graph, with all that repeats folded into one node or edge. */
@@ -351,6 +366,10 @@ const struct report *report_builder_snapshot(const struct report_builder *builde
 
 /* The three calls above in one, for a timeline without `follow`. NULL, with errno, on failure. */
 const struct report *report_build(struct timeline *timeline, const struct report_options *options);
+
+/* The same for a diff, which shares the walk: `tap` is also given the laps. The report has stretches, and no graph. */
+typedef bool report_tap(void *context, const struct timeline_lap *laps, size_t count);
+const struct report *report_build_tapped(struct timeline *timeline, report_tap *tap, void *context);
 
 /* A report is freed when it has been released once more than it was retained. Both are thread-safe. */
 const struct report *report_retain(const struct report *report);

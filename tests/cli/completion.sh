@@ -32,6 +32,10 @@ in_bash run --d
 is out "--delay --duration"
 in_bash run --mode i
 is out "isolate inside"
+in_bash diff --gate k
+is out "kernels"
+in_bash diff --gate kernels,g
+is out "kernels,gpu"
 in_bash run --mode =
 is out "auto isolate inside"
 in_bash run --mode = a

@@ -375,8 +375,10 @@ static void a_diff_names_the_kernels_that_were_timed_in_other_ways(void **state)
     synthetic_group(script, (uint32_t[]){FIRST, SECOND}, 2, 10 * US);
     synthetic_close(script);
     diff = diff_of(&folders[2], &folders[0]);
-    assert_int_equal(diff.notes.count, 3); /* the instrument, the mode, and this */
+    assert_int_equal(diff.notes.count, 5); /* the instrument, the mode, this, and one for each total */
     assert_contains(diff.notes.items[2].text, "Not compared, for lack of a time of their own on one side: first and 1");
+    assert_string_equal(diff.notes.items[3].key, DIFF_TOTAL_TOO_NOISY);
+    assert_string_equal(diff.notes.items[4].key, DIFF_TOTAL_TOO_NOISY);
     diff_free(&diff);
 }
 

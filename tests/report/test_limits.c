@@ -27,7 +27,7 @@ static int leave(void **state) {
 static void compare(struct timeline_options filters) {
     static const char *const paths[] = {"old", "run"};
     diff_free(&diff);
-    assert_true(diff_build(&diff, &(struct diff_options){{paths, paths + 1}, {1, 1}, true, 0.05, filters}));
+    assert_true(diff_build(&diff, &(struct diff_options){{paths, paths + 1}, {1, 1}, true, 0.05, filters, 0}));
 }
 
 static void keep_as_old(void) {

@@ -13,7 +13,8 @@ mkdir empty
 exits 0 vklap diff old same --fail-above 5
 expect_text out 'blur +10.0 µs +10.1 µs +\+1.0% .* within noise'
 exits 0 vklap diff old new
-exits 0 vklap diff old new --fail-above 60
+exits 0 vklap diff old new --fail-above 60 --gate kernels
+exits 1 vklap diff old new --fail-above 60
 exits 1 vklap diff old new --fail-above 5%
 expect_text out '^2 regressions above 5.0%: .*blur \(\+10.0%\)'
 expect_text out 'scale .* 100 to 300 +\+1.00 ms +within noise'
@@ -22,7 +23,7 @@ expect_text out 'gone .* removed'
 expect_harmless out
 COLUMNS=60 exits 1 vklap diff old new --fail-above 5
 [ "$(wc -L <out)" -le 60 ] || fail "wider than the terminal: $(cat out)"
-exits 0 vklap diff old new --fail-above 5 --kernel 'sca*'
+exits 0 vklap diff old new --fail-above 5 --kernel 'sca*' --gate kernels
 
 exits 1 vklap diff old same vs new new --fail-above 5 --format json
 expect_harmless out
@@ -43,6 +44,17 @@ expect_text out '^Warning: The device differs.*Synthetic GPU'
 
 exits 0 vklap diff old unrelated
 exits 2 vklap diff old unrelated --fail-above 5
+exits 0 vklap diff old unrelated --fail-above 5 --gate gpu,step
+
+# With so few calls, one preemption could be behind the rise.
+record few '2 100000 blur'
+record more '3 100000 blur'
+exits 3 vklap diff few more --fail-above 5
+expect_text out '^Over the limit of 5.0%, but noise hides the answer: GPU time in a run \(\+50.0%\)'
+exits 3 vklap diff few more --fail-above 5 -o diff.json
+expect_text err 'GPU time in a run is over the limit, but noise'
+jq -e '.outcome == "undecided" and .totals[0].undecided' diff.json >/dev/null || fail "wrong JSON: $(cat diff.json)"
+
 for operands in 'old empty' 'empty old' 'old missing' old 'old same new' 'old same vs' 'old new --fail-above -1' \
     'old new --fail-above nan' 'old new -o /dev/full' 'old new --names missing'; do
     # shellcheck disable=SC2086 # split on purpose

@@ -215,6 +215,21 @@ static void another_mix_of_shapes_is_not_slower(void **state) {
     assert_true(row_of("k")->change == 0);
 }
 
+static void a_baseline_has_one_figure(void **state) {
+    (void)state;
+    const char *old = RUN(CALLS({"k", 3000, .push = 1, .repeats = 4}, {"k", 90000, .push = 2}));
+    const char *const others[] = {old, RUN(CALLS({"k", 3000, .push = 1})), RUN(CALLS({"k", 50000, .grid = 7})),
+                                  RUN(CALLS({"k", 3000, .push = 1}, {"k", 90000, .push = 2, .repeats = 9})),
+                                  RUN(CALLS({"unrelated", 1000}))};
+    double step_ns = 0;
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        compare(old, others[i]);
+        assert_int_equal(row_of("k")->estimate.call_ns[DIFF_OLD], (4 * 3000 + 90000) / 5);
+        assert_true(!i || diff.whole.totals[DIFF_ELAPSED].ns[DIFF_OLD] == step_ns);
+        step_ns = diff.whole.totals[DIFF_ELAPSED].ns[DIFF_OLD];
+    }
+}
+
 static void one_slower_shape_counts_by_its_time(void **state) {
     (void)state;
     compare(RUN(CALLS({"k", 2000, .grid = 1, .repeats = 5}, {"k", 90000, .grid = 2})),
@@ -245,6 +260,7 @@ static void all_kernels_slower_is_drift_only_while_small(void **state) {
     compare(old, RUN(model, .scale = 1.055));
     assert_int_equal(diff.regression_count, 0);
     assert_true(has_note("drift"));
+    assert_int_equal(diff.outcome, DIFF_UNDECIDED);
     compare(old, RUN(model, .scale = 1.07));
     assert_int_equal(diff.regression_count, diff.compared_count);
 }
@@ -325,6 +341,7 @@ static void sessions_are_held_to_the_limit_without_a_layer(void **state) {
     }
     compare(folders[DIFF_OLD], folders[DIFF_NEW]);
     assert_true(row_of("step")->regression);
+    assert_false(diff.whole.has_totals);
 }
 
 static void countless_counters_are_no_part_of_a_shape(void **state) {
@@ -375,6 +392,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(so_too_when_push_constants_never_repeat),
         cmocka_unit_test(more_calls_are_not_slower_calls),
         cmocka_unit_test(another_mix_of_shapes_is_not_slower),
+        cmocka_unit_test(a_baseline_has_one_figure),
         cmocka_unit_test(one_slower_shape_counts_by_its_time),
         cmocka_unit_test(heavy_preemption_is_not_a_regression),
         cmocka_unit_test(long_runs_are_sampled_fairly),

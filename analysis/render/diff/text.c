@@ -5,13 +5,15 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "render/diff/figures.h"
+#include "render/diff/whole.h"
 #include "render/safe.h"
 #include "render/screen.h"
 
 enum {
     USUAL_UNCHANGED_ROWS = 12,
-    NAMED_REGRESSIONS = 3,
 };
+
+#define OTHER_MIX 0.1
 
 enum column {
     NAME,
@@ -48,12 +50,14 @@ static const char *signed_duration(struct pool *pool, double ns) {
     return pool_format(pool, "%s%s", ns > 0 ? "+" : "", units_duration(llround(ns)).text);
 }
 
-static const char *signed_percent(struct pool *pool, double share) {
-    return pool_format(pool, "%s%s", share < -0.0005 ? "-" : "+", units_percent(fabs(share)).text);
-}
-
 static bool calls_differ(const struct diff_row *row) {
     return llround(row->calls[DIFF_OLD]) != llround(row->calls[DIFF_NEW]);
+}
+
+/* The two usual calls tell another story than like calls do. */
+static bool has_other_mix(const struct diff_row *row) {
+    const double *call_ns = row->estimate.call_ns, *like_ns = row->estimate.like_ns;
+    return fabs(log(call_ns[DIFF_NEW] * like_ns[DIFF_OLD] / (call_ns[DIFF_OLD] * like_ns[DIFF_NEW]))) > OTHER_MIX;
 }
 
 static const char *remark_on(struct pool *pool, const struct diff_row *row) {
@@ -64,36 +68,36 @@ static const char *remark_on(struct pool *pool, const struct diff_row *row) {
         remark = "other shapes";
     else if (diff_row_is_compared(row) && row->estimate.basis == DIFF_SAME_GRID)
         remark = "other inputs";
+    else if (diff_row_is_compared(row) && has_other_mix(row))
+        remark = "other mix";
     const char *how = row->replaced[DIFF_OLD] || row->replaced[DIFF_NEW] ? "replaced" : "rebuilt";
     return row->rebuilt ? pool_format(pool, "%s%s%s", how, *remark ? ", " : "", remark) : remark;
 }
 
 static void fill_cells(struct pool *pool, const struct diff_row *row, const char *cells[COLUMN_COUNT]) {
-    static const char *const verdicts[] = {
-        [DIFF_SLOWER] = "slower",   [DIFF_FASTER] = "faster",          [DIFF_ADDED] = "added",
-        [DIFF_REMOVED] = "removed", [DIFF_SHARED] = "only in a group", [DIFF_WITHIN_NOISE] = "within noise"};
     for (int i = 0; i < COLUMN_COUNT; i++)
         cells[i] = "";
     cells[NAME] = row->name;
-    cells[VERDICT] = row->regression ? "REGRESSION" : verdicts[row->verdict];
+    cells[VERDICT] = row->regression ? "REGRESSION" : verdict_words(row->verdict);
     cells[REMARK] = remark_on(pool, row);
     cells[CALLS] = pool_text(pool, units_count(llround(row->calls[DIFF_NEW])).text);
     if (calls_differ(row))
         cells[CALLS] = pool_format(pool, "%s to %s", units_count(llround(row->calls[DIFF_OLD])).text, cells[CALLS]);
     const double count_ns =
-        diff_row_is_compared(row) ? row->count_ns : row->total_ns[DIFF_NEW] - row->total_ns[DIFF_OLD];
+        diff_row_is_compared(row) ? row->count_ns + row->work_ns : row->total_ns[DIFF_NEW] - row->total_ns[DIFF_OLD];
     if (count_ns != 0)
         cells[BY_COUNT] = signed_duration(pool, count_ns);
-    if (!diff_row_is_compared(row))
-        return;
-    cells[OLD_CALL] = pool_text(pool, units_duration(llround(row->estimate.call_ns[DIFF_OLD])).text);
-    cells[NEW_CALL] = pool_text(pool, units_duration(llround(row->estimate.call_ns[DIFF_NEW])).text);
-    for (int side = 0; side < DIFF_SIDES; side++)
+    for (int side = 0; side < DIFF_SIDES; side++) {
+        if (row->own_calls[side] > 0)
+            cells[OLD_CALL + side] = pool_text(pool, units_duration(llround(row->estimate.call_ns[side])).text);
         if (row->running_ns[side] > 0)
             cells[OLD_RUNNING + side] = pool_text(pool, units_duration(llround(row->running_ns[side])).text);
+    }
+    if (!diff_row_is_compared(row))
+        return;
     cells[CHANGE] = signed_percent(pool, row->change);
     cells[NOISE] = row->estimate.noise < 10 ? pool_text(pool, units_percent(row->estimate.noise).text) : "any";
-    if (row->verdict != DIFF_WITHIN_NOISE)
+    if (row->verdict == DIFF_SLOWER || row->verdict == DIFF_FASTER)
         cells[BY_SPEED] = signed_duration(pool, row->speed_ns);
 }
 
@@ -125,46 +129,22 @@ static const char *side_phrase(struct pool *pool, const struct diff *diff, enum 
     return others ? pool_format(pool, "%s and %zu more run%s", path, others, units_plural(others)) : path;
 }
 
-static const char *verdict_sentence(struct pool *pool, const struct diff *diff) {
-    size_t counts[DIFF_SHARED + 1] = {0};
-    ARRAY_EACH (row, &diff->rows)
-        counts[row->verdict]++;
-    const char *tally =
-        pool_format(pool, "%zu slower, %zu faster, %zu within noise, %zu added, %zu removed.", counts[DIFF_SLOWER],
-                    counts[DIFF_FASTER], counts[DIFF_WITHIN_NOISE], counts[DIFF_ADDED], counts[DIFF_REMOVED]);
-    if (!diff->compared_count)
-        return pool_format(pool, "No kernel could be compared: %s", tally);
-    if (!diff->options.has_limit)
-        return tally;
-    const struct units_text limit = units_percent(diff->options.limit);
-    if (!diff->regression_count && diff->is_incomplete)
-        return pool_format(pool, "A run is incomplete, so a regression above %s could be hidden: %s", limit.text,
-                           tally);
-    if (!diff->regression_count)
-        return pool_format(pool, "No regression above %s: %s", limit.text, tally);
-    const char *text = pool_format(pool, "%zu regression%s above %s:", diff->regression_count,
-                                   units_plural(diff->regression_count), limit.text);
-    for (size_t i = 0; i < diff->regression_count && i < NAMED_REGRESSIONS; i++)
-        text = pool_format(pool, "%s%s %s (%s)", text, i ? "," : "", diff->rows.items[i].name,
-                           signed_percent(pool, diff->rows.items[i].change));
-    return pool_format(pool, "%s%s.", text, diff->regression_count > NAMED_REGRESSIONS ? " and others" : "");
-}
-
 static const char *total_sentence(struct pool *pool, const struct diff *diff) {
     const double old_ns = diff->total_ns[DIFF_OLD], new_ns = diff->total_ns[DIFF_NEW];
-    const double explained_ns = diff->speed_ns + diff->count_ns + diff->added_ns - diff->removed_ns;
+    const double explained_ns = diff->speed_ns + diff->count_ns + diff->work_ns + diff->added_ns - diff->removed_ns;
     const struct {
         double ns;
         const char *cause;
     } parts[] = {
         {diff->speed_ns, diff->speed_ns > 0 ? "slower calls" : "faster calls"},
         {diff->count_ns, diff->count_ns > 0 ? "more calls" : "fewer calls"},
+        {diff->work_ns, diff->work_ns > 0 ? "more work in a call" : "less work in a call"},
         {diff->added_ns, "added work"},
         {-diff->removed_ns, "removed work"},
         {new_ns - old_ns - explained_ns, "noise, outliers and shapes"},
     };
     const char *text =
-        pool_format(pool, "Time in a run: %s to %s (%s)", units_duration(llround(old_ns)).text,
+        pool_format(pool, "All calls in a run: %s to %s (%s)", units_duration(llround(old_ns)).text,
                     units_duration(llround(new_ns)).text, signed_percent(pool, share_of(new_ns - old_ns, old_ns)));
     for (size_t i = 0, shown = 0; i < COUNT_OF(parts); i++)
         if (fabs(parts[i].ns) >= 1)
@@ -194,8 +174,13 @@ bool render_diff_text(FILE *out, const struct diff *diff, const struct render_op
         screen_say(&screen, SCREEN_DIM, "%s: %s", side == DIFF_OLD ? "Old" : "New", side_phrase(pool, diff, side));
     }
     screen_blank_line(&screen);
-    screen_say(&screen, diff->regression_count ? SCREEN_RED : SCREEN_BOLD, "%s", verdict_sentence(pool, diff));
-    screen_line(&screen, 0);
+    screen_say(&screen, diff->outcome == DIFF_REGRESSED ? SCREEN_RED : SCREEN_BOLD, "%s", verdict_sentence(pool, diff));
+    const struct whole_lines lines = whole_lines_make(pool, diff);
+    ARRAY_EACH (line, &lines) {
+        screen_line(&screen, 2);
+        screen_say(&screen, line->is_regression ? SCREEN_RED : SCREEN_PLAIN, "%s", line->text);
+    }
+    screen_blank_line(&screen);
     screen_say(&screen, SCREEN_PLAIN, "%s", total_sentence(pool, diff));
     screen_blank_line(&screen);
 
@@ -252,7 +237,10 @@ bool render_diff_markdown(FILE *out, const struct diff *diff, const struct rende
     struct screen screen = {.out = out, .options = options};
     struct pool *pool = &screen.pool;
     write_markdown(out, "**", verdict_sentence(pool, diff), "**\n\n");
-    write_markdown(out, "", total_sentence(pool, diff), "\n\n");
+    const struct whole_lines lines = whole_lines_make(pool, diff);
+    ARRAY_EACH (line, &lines)
+        write_markdown(out, "- ", line->text, "\n");
+    write_markdown(out, lines.count ? "\n" : "", total_sentence(pool, diff), "\n\n");
     bool is_hidden[COLUMN_COUNT] = {[OLD_RUNNING] = true, [NEW_RUNNING] = true};
     ARRAY_EACH (row, &diff->rows)
         for (int side = 0; side < DIFF_SIDES; side++)

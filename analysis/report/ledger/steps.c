@@ -1,5 +1,7 @@
 #include "report/ledger/steps.h"
 
+#include "report/ledger/stretches.h"
+
 enum {
     MAX_PATTERNS = 8192,
     MIN_STEPS = 3,
@@ -39,6 +41,30 @@ static void forget_streak(struct steps_pattern *pattern) {
     }
 }
 
+static void forget_pattern(struct steps_pattern *pattern) {
+    forget_streak(pattern);
+    free(pattern->stretches);
+}
+
+/* Keeps the current streak if it is the best so far. */
+static void end_streak(struct steps_pattern *pattern) {
+    if (pattern->stretches && coverage_of(&pattern->current) > coverage_of(&pattern->best))
+        pattern->stretches->best = pattern->stretches->current;
+    pattern->best = best_streak(pattern);
+}
+
+static bool add_to_stretches(struct steps_pattern *pattern, const struct steps_mark *mark) {
+    const struct steps_mark *last = &pattern->current.last;
+    if (!pattern->stretches && !(pattern->stretches = calloc(1, sizeof *pattern->stretches)))
+        return false;
+    if (pattern->current.count == 1)
+        pattern->stretches->current.count = 0;
+    stretches_add(&pattern->stretches->current,
+                  (struct report_stretch){1, mark->dispatches - last->dispatches,
+                                          max_of(mark->gpu_ns - last->gpu_ns, 0), between_ns(last, mark)});
+    return true;
+}
+
 static bool weigh_step(struct steps_pattern *pattern, const struct steps_mark *mark) {
     const struct steps_mark *last = &pattern->current.last;
 #pragma GCC unroll 8
@@ -51,7 +77,7 @@ static bool weigh_step(struct steps_pattern *pattern, const struct steps_mark *m
     return true;
 }
 
-static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark) {
+static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark, bool keeps_stretches) {
     struct steps_streak *streak = &pattern->current;
     if (!streak->count) {
         *streak = (struct steps_streak){.count = 1, .first = *mark, .last = *mark};
@@ -65,12 +91,12 @@ static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark)
     const bool was_warm_up = streak->count <= WARM_UP_STEPS && interval_ns < pattern->intervals.min_ns / WARM_UP_FACTOR;
     if (streak->count > 1 && (!is_even || was_warm_up)) {
         if (!was_warm_up && streak->count >= MIN_STEPS)
-            pattern->best = best_streak(pattern);
+            end_streak(pattern);
         forget_streak(pattern);
         streak->first = streak->last;
         streak->count = 1;
     }
-    if (!weigh_step(pattern, mark))
+    if (!weigh_step(pattern, mark) || (keeps_stretches && !add_to_stretches(pattern, mark)))
         return false;
     pattern->stride_dispatches = dispatches;
     pattern->stride_submissions = submissions;
@@ -89,7 +115,7 @@ static bool make_room(struct steps *steps) {
         struct steps_pattern *pattern = &steps->patterns.items[i];
         if (pattern->current.count < MIN_STEPS && !pattern->best.count) {
             map_remove(&steps->places, pattern->key);
-            forget_streak(pattern);
+            forget_pattern(pattern);
             continue;
         }
         steps->patterns.items[kept++] = *pattern;
@@ -116,7 +142,17 @@ static bool mark_pattern(struct steps *steps, const struct timeline_queue *queue
             latest->place = steps->patterns.count;
         }
     }
-    return extend(&steps->patterns.items[latest->place - 1], mark);
+    return extend(&steps->patterns.items[latest->place - 1], mark, steps->keeps_stretches);
+}
+
+static int64_t gpu_ns_so_far(const struct ledger *ledger) {
+    int64_t ns = 0;
+    for (size_t i = 0; i < ledger->devices.count; i++) {
+        const struct ledger_totals *totals = &ledger->devices.items[i].now;
+        if (!ledger->run->devices.items[i]->is_own)
+            ns += totals->busy_ns - totals->excluded_ns - totals->work_stamps_ns - totals->transfer_stamps_ns;
+    }
+    return ns;
 }
 
 /* Whether the host ended a wait between `since_ns` and the submission. Later waits may have been delivered too. */
@@ -143,6 +179,7 @@ bool steps_add(struct steps *steps, const struct timeline_submission *submission
     const struct ledger_totals *totals = &device->now;
     struct steps_mark mark = {.start_ns = submission->start_ns,
                               .overhead_ns = totals->overhead_ns,
+                              .gpu_ns = steps->keeps_stretches ? gpu_ns_so_far(ledger) : 0,
                               .dispatches = queue->dispatches,
                               .submissions = queue->submissions,
                               .accounted_ns = totals->busy_until_ns - device->start_ns - totals->overhead_ns};
@@ -198,6 +235,10 @@ void steps_finish(const struct steps *steps, const struct ledger *ledger, struct
                                     .mean_ns = between_ns(&streak.first, &streak.last) / intervals,
                                     .median_ns = streak.median_ns,
                                     .p95_ns = streak.p95_ns};
+    if (pattern->stretches)
+        result->stretches =
+            stretches_finish(coverage_of(&pattern->current) > coverage_of(&pattern->best) ? pattern->stretches->current
+                                                                                          : pattern->stretches->best);
     result->end_ns = min_of(streak.last.start_ns + result->mean_ns, device->end_ns);
     steady->window_ns = streak.last.accounted_ns - streak.first.accounted_ns;
     for (size_t kind = 0; kind < REPORT_KIND_COUNT; kind++) {
@@ -213,7 +254,7 @@ void steps_finish(const struct steps *steps, const struct ledger *ledger, struct
 
 void steps_free(struct steps *steps) {
     ARRAY_EACH (pattern, &steps->patterns)
-        forget_streak(pattern);
+        forget_pattern(pattern);
     ARRAY_FREE(&steps->patterns);
     ARRAY_FREE(&steps->queues);
     map_free(&steps->places);

@@ -16,6 +16,7 @@
 /* Where a queue and its device's accounts stood when a submission began. */
 struct steps_mark {
     int64_t start_ns, overhead_ns;
+    int64_t gpu_ns; /* only where stretches are kept */
     uint64_t dispatches, submissions;
     int64_t accounted_ns, lost_ns[REPORT_KIND_COUNT];
     uint64_t counts[ONE_OFFS_KINDS];
@@ -38,6 +39,9 @@ struct steps_pattern {
     /* Of the current streak. */
     struct distribution intervals;
     struct heaviest heaviest[ONE_OFFS_KINDS];
+    struct steps_stretches {
+        struct report_stretches current, best;
+    } * stretches; /* or NULL */
 };
 
 struct steps_lookup {
@@ -57,6 +61,7 @@ struct steps {
     ARRAY(struct steps_queue) queues;
     struct map places;
     uint64_t refused_count; /* of patterns that found the table full */
+    bool keeps_stretches;
 };
 
 /* Call it after ledger_approach() for the submission's first lap. False when memory runs out. */
