@@ -127,7 +127,6 @@ static void open_capture(void) {
     summons.after_wait = is_worker() ? persist_if_affordable : NULL;
     worker_charged_until_ns = 0;
     sink.serial++;
-    sink.folder = folder;
     sink.writer = capture_writer_open(&(struct capture_writer_options){
         .folder = folder,
         .process = {.source = CAPTURE_SOURCE_LAYER,

@@ -12,7 +12,6 @@ struct sink {
      * things, and to submit only when the collector has fallen far behind. */
     pthread_mutex_t lock;
     struct capture_writer *writer; /* NULL once the process has ended its capture */
-    const char *folder;            /* of the run */
     uint32_t serial;               /* changes when a forked child opens a capture of its own */
 };
 

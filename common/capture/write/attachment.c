@@ -13,6 +13,7 @@ struct attachment_contents {
 
 static void write_contents(FILE *out, const void *context) {
     const struct attachment_contents *contents = context;
+    setvbuf(out, NULL, _IONBF, 0); /* a child that is forked now would write the buffer again as it exits */
     fwrite(contents->bytes, 1, contents->size_bytes, out);
 }
 

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "base/guest.h"
 #include "base/numbers.h"
+#include "capture/write/attachment_queue.h"
 #include "capture/write/docket_file.h"
 #include "capture/write/parts.h"
 
@@ -40,6 +41,7 @@ struct output {
     pthread_cond_t changed;
     struct queued *queue; /* a parcel stays here until it is written */
     size_t queued_bytes;
+    struct attachment_queue attachments;
     uint64_t queued_dispatches;
     uint64_t lost_dispatches; /* of refused parcels, until the thread puts them in the header */
     int error;                /* of the latest attempt */
@@ -135,7 +137,11 @@ static void *write_parcels(void *argument) {
     struct output *output = argument;
     pthread_mutex_lock(&output->lock);
     while (true) {
-        if (has_parcels_due(output) || output->lost_dispatches) {
+        if (output->attachments.first) {
+            attachment_queue_write(&output->attachments, parts_folder(output->parts), &output->lock);
+            output->is_stalled = false;
+            pthread_cond_broadcast(&output->changed);
+        } else if (has_parcels_due(output) || output->lost_dispatches) {
             output->is_writing = true;
             if (output->lost_dispatches)
                 write_stop(output);
@@ -179,6 +185,7 @@ static bool start_thread(struct output *output) {
 static void output_free(struct output *output) {
     while (output->queue)
         remove_first(output);
+    attachment_queue_free(&output->attachments);
     parts_free(output->parts);
     pthread_cond_destroy(&output->changed);
     pthread_mutex_destroy(&output->lock);
@@ -262,6 +269,16 @@ enum output_answer output_offer(struct output *output, const struct parcel *parc
     return answer;
 }
 
+void output_attach(struct output *output, const char *suffix, void *bytes, size_t size_bytes) {
+    if (!lock_if_ours(output)) {
+        free(bytes);
+        return;
+    }
+    attachment_queue_add(&output->attachments, suffix, bytes, size_bytes);
+    start_thread(output);
+    unlock_and_wake(output);
+}
+
 bool output_is_ruined(struct output *output) {
     if (!lock_if_ours(output))
         return false;
@@ -291,7 +308,7 @@ void output_set_thread_life(struct output *output, enum capture_thread_life life
 
 static bool is_busy(const struct output *output) {
     return output->has_thread && (output->is_resting || output->is_writing || output->lost_dispatches ||
-                                  (output->queue && !output->retry_ns));
+                                  output->attachments.first || (output->queue && !output->retry_ns));
 }
 
 /* The caller holds the lock. False if the patience ran out. */
@@ -303,7 +320,7 @@ static bool wait_for_thread(struct output *output) {
     pthread_cond_broadcast(&output->changed);
     for (bool is_late = output->is_stalled; is_busy(output);) {
         if (is_late) {
-            output->is_stalled = output->queue != NULL;
+            output->is_stalled = output->queue || output->attachments.first;
             return false;
         }
         is_late = pthread_cond_clockwait(&output->changed, &output->lock, CLOCK_MONOTONIC, &deadline) != 0;
@@ -338,7 +355,7 @@ void output_prepare_fork(struct output *output) {
     const struct queued *next = output->error ? NULL : output->queue;
     while (next && !next->parcel.starts_part)
         next = next->next;
-    if (next)
+    if (next || output->attachments.first)
         wait_and_unlock(output);
     else
         pthread_mutex_unlock(&output->lock);
@@ -361,7 +378,7 @@ void output_close(struct output *output) {
     output_rest(output);
     if (output->must_join) {
         pthread_mutex_lock(&output->lock);
-        const bool is_unwritten = output->queue && !output->error;
+        const bool is_unwritten = (output->queue && !output->error) || output->attachments.first;
         pthread_mutex_unlock(&output->lock);
         if (is_unwritten)
             say_stalled(output);

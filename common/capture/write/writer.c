@@ -249,6 +249,10 @@ struct capture_writer *capture_writer_open_memory(const struct capture_process *
     return writer;
 }
 
+void capture_writer_attach(struct capture_writer *writer, const char *suffix, void *bytes, size_t size_bytes) {
+    output_attach(writer->output, suffix, bytes, size_bytes);
+}
+
 void capture_writer_flush(struct capture_writer *writer, int64_t settled_ns) {
     if (settled_ns > writer->settled_ns)
         writer->settled_ns = settled_ns;

@@ -1,25 +1,8 @@
 #include "collect/inspection/logged.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <sys/resource.h>
-
 #include "base/map.h"
-#include "capture/write/attachment.h"
 #include "collect/sink.h"
 #include "core/run.h"
-
-/* This may be one of the program's threads, which a file past the limit would end with SIGXFSZ. */
-static void write_attachment(const struct logged_attachment *logged) {
-    struct rlimit limit;
-    const bool fits = getrlimit(RLIMIT_FSIZE, &limit) != 0 || logged->size_bytes <= limit.rlim_cur;
-    if (fits && capture_attachment_write(&(struct capture_attachment){sink.folder, logged->suffix, 0}, logged->bytes,
-                                         logged->size_bytes))
-        return;
-    char text[200];
-    snprintf(text, sizeof text, "The code of some kernels could not be stored: %s.", strerror(fits ? errno : EFBIG));
-    capture_write_note(sink.writer, &(struct capture_note){CAPTURE_NOTE_WARNING, text});
-}
 
 /* A program may make the same kernel again and again. */
 static void write_uncounted(const struct device *device, const struct logged_uncounted *logged) {
@@ -31,8 +14,10 @@ static void write_uncounted(const struct device *device, const struct logged_unc
 }
 
 bool logged_write(const struct device *device, const struct inspection_entries *entries) {
-    ARRAY_EACH (attachment, &entries->attachments)
-        write_attachment(attachment);
+    ARRAY_EACH (attachment, &entries->attachments) {
+        capture_writer_attach(sink.writer, attachment->suffix, attachment->bytes, attachment->size_bytes);
+        attachment->bytes = NULL;
+    }
     ARRAY_EACH (uncounted, &entries->uncounted)
         write_uncounted(device, uncounted);
     ARRAY_EACH (overhead, &entries->overheads)
