@@ -51,7 +51,8 @@ static bool find_extremes(const struct check_rig *rig, const uint64_t *clocks, s
     return true;
 }
 
-/* Every reading must lie between the stamps around the kernels. Other work on the GPU cannot make that untrue. */
+/* Every reading must lie between the stamps around the kernels. Other work on the GPU cannot make that untrue,
+ * but it can make the run outlast a narrow clock. Such a run gives NOT_CHECKED. */
 static enum capture_kernel_clock judge_run(struct check_rig *rig, struct block *block, uint32_t rounds,
                                            bool *is_narrow) {
     uint64_t clocks[CLOCK_BLOCK_SLOTS];
@@ -63,6 +64,8 @@ static enum capture_kernel_clock judge_run(struct check_rig *rig, struct block *
         return CAPTURE_KERNEL_CLOCK_COULD_NOT_RUN;
     *is_narrow = extremes.is_narrow;
     const double between_ns = rig_elapsed_ns(rig, 0, 1);
+    if (extremes.is_narrow && between_ns + STEP_NS >= INT32_MAX * rig->device->record.tick_ns)
+        return CAPTURE_KERNEL_CLOCK_NOT_CHECKED;
     if (extremes.earliest_ns >= -STEP_NS && extremes.latest_ns <= between_ns + STEP_NS)
         return CAPTURE_KERNEL_CLOCK_GOOD;
     return extremes.latest_ns - extremes.earliest_ns > between_ns + STEP_NS ? CAPTURE_KERNEL_CLOCK_NOT_DEVICE_WIDE
@@ -71,12 +74,18 @@ static enum capture_kernel_clock judge_run(struct check_rig *rig, struct block *
 
 /* Short runs bound the clock's offset closely, and the long ones between them let any drift grow. */
 enum capture_kernel_clock kernel_clock_check(struct check_rig *rig, bool *is_narrow) {
-    enum capture_kernel_clock verdict =
-        rig_make_twin(rig) ? CAPTURE_KERNEL_CLOCK_GOOD : CAPTURE_KERNEL_CLOCK_COULD_NOT_RUN;
+    if (!rig_make_twin(rig))
+        return CAPTURE_KERNEL_CLOCK_COULD_NOT_RUN;
     const uint32_t long_rounds = rig->device->record.is_cpu ? 16 : 16384;
-    for (int i = 0; i <= RUNS && verdict == CAPTURE_KERNEL_CLOCK_GOOD; i++)
-        verdict = slots_take(rig->device, BLOCK_CLOCKS, &rig->blocks)
-                      ? judge_run(rig, rig->blocks, i % 2 ? long_rounds : 1, is_narrow)
-                      : CAPTURE_KERNEL_CLOCK_COULD_NOT_RUN;
-    return verdict;
+    for (int good_runs = 0; good_runs <= RUNS;) { /* or until the rig's deadline */
+        const enum capture_kernel_clock verdict =
+            slots_take(rig->device, BLOCK_CLOCKS, &rig->blocks)
+                ? judge_run(rig, rig->blocks, good_runs % 2 ? long_rounds : 1, is_narrow)
+                : CAPTURE_KERNEL_CLOCK_COULD_NOT_RUN;
+        if (verdict == CAPTURE_KERNEL_CLOCK_GOOD)
+            good_runs++;
+        else if (verdict != CAPTURE_KERNEL_CLOCK_NOT_CHECKED)
+            return verdict;
+    }
+    return CAPTURE_KERNEL_CLOCK_GOOD;
 }

@@ -6,6 +6,8 @@
 #include "self_check.comp.h"
 
 #define PATIENCE_NS NS_PER_S
+/* Stamps have a safe fallback, but inside mode is lost for the whole run if its clock cannot be checked. */
+#define INSIDE_PATIENCE_NS (10 * NS_PER_S)
 /* A failed call leaves its output undefined, and rig_destroy() must not be given that. */
 #define CREATED(command, info, object)                                                                                 \
     (RIG_DOES(command(rig->device->handle, info, NULL, &(object))) || ((object) = VK_NULL_HANDLE, false))
@@ -114,7 +116,8 @@ bool rig_make_twin(struct check_rig *rig) {
     push_ranges_stretch(rig->device, &push_range, 1, &source.stretched);
     rig->twin = twin_create(rig->device, &source, (const uint32_t[3]){0});
     source_release(&source);
-    rig->deadline_ns = clock_now_ns() + PATIENCE_NS;
+    rig->deadline_ns = clock_now_ns() + INSIDE_PATIENCE_NS;
+    rig->grace_ns = 0;
     return rig->twin.handle;
 }
 
@@ -161,6 +164,7 @@ struct check_rig *rig_create(struct device *device, const struct queue *queue) {
     if (!rig)
         return NULL;
     rig->copy_bytes = copy_bytes;
+    rig->grace_ns = device->features & FEATURE_INSIDE ? INSIDE_PATIENCE_NS : 0;
     if (make_image(rig) && rig_use_kernel(rig, &(struct rig_kernel){self_check_comp, sizeof self_check_comp, 0, 0})) {
         rig->deadline_ns = clock_now_ns() + PATIENCE_NS;
         if (rig_warm_up(rig))

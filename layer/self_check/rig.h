@@ -19,7 +19,8 @@ enum {
 struct check_rig {
     struct device *device;
     const struct queue *queue;
-    int64_t deadline_ns;
+    int64_t deadline_ns; /* no run begins after it */
+    int64_t grace_ns;    /* how far past that we wait for a run. One that we give up on ends all use of the rig. */
     bool timed_out;
     VkDeviceSize copy_bytes;
     uint32_t stamp_count;

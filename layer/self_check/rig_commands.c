@@ -155,7 +155,7 @@ bool rig_run(struct check_rig *rig) {
                                .pCommandBuffers = rig->buffers};
     if (!RIG_DOES(EndCommandBuffer(rig->commands)) || !RIG_DOES(QueueSubmit(rig->queue->handle, 1, &info, rig->fence)))
         return false;
-    const int64_t left_ns = rig->deadline_ns - clock_now_ns();
+    const int64_t left_ns = rig->deadline_ns + rig->grace_ns - clock_now_ns();
     const VkResult result = rig->device->vk.WaitForFences(device, 1, &rig->fence, VK_TRUE, left_ns > 0 ? left_ns : 0);
     rig->timed_out = result == VK_TIMEOUT;
     return result == VK_SUCCESS && RIG_DOES(ResetFences(device, 1, &rig->fence)) &&

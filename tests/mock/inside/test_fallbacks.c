@@ -71,6 +71,10 @@ static void check_that_could_not_run_is_tried_again(void **state) {
     expect_clocks(*state, CAPTURE_KERNEL_CLOCK_COULD_NOT_RUN, "", CAPTURE_KERNEL_CLOCK_GOOD);
 }
 
+static void busy_gpu_does_not_fail_a_good_clock(void **state) {
+    assert_int_equal(first_queue(trial_run(*state, "chain"))->check.kernel_clock, CAPTURE_KERNEL_CLOCK_GOOD);
+}
+
 SCENARIO(chain_in_vulkan_1_0) {
     struct rig rig = rig_open(&(struct gpu_options){.api_version = VK_API_VERSION_1_0, .own_features = true}, "");
     rig_run(&rig, 0, rig_chain(&rig, rig_commands(&rig, 0, 0), CHAIN_TURNS));
@@ -244,6 +248,9 @@ static void family_without_a_good_clock_falls_back_alone(void **state) {
 int main(int argc, char **argv) {
     harness_start(argc, argv);
     const struct CMUnitTest tests[] = {
+        INSIDE_TRIAL(busy_gpu_does_not_fail_a_good_clock, "latency_ns=300000000", "latency_ns=20000"),
+        INSIDE_TRIAL(busy_gpu_does_not_fail_a_good_clock,
+                     "clock_bits=32 period_ns=0.03125 preempt_every=24 preempt_ns=100000000", "preempt_every=0"),
         INSIDE_TRIAL(good_clock_is_checked_once, "", ""),
         INSIDE_TRIAL(good_clock_is_checked_once, "preempt_every=3 preempt_ns=100000", "preempt_every=0"),
         INSIDE_TRIAL(verdict_holds_for_one_driver, "", ""),
