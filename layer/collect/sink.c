@@ -1,5 +1,9 @@
 #include "collect/sink.h"
 
+#include <string.h>
+
+#include "collect/kernel_filter.h"
+#include "core/run.h"
 #include "kernels/compiler/compiled.h"
 
 struct sink sink = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -26,6 +30,11 @@ void sink_compiled_kernel(struct device *device, struct kernel *kernel) {
     struct capture_compiler record = *found;
     record.device = device->record.id;
     record.kernel = kernel->record.id;
+    if (*run.settings.kernel_filter && !kernel_filter_passes(kernel))
+        record.assembly = 0;
+    char *assembly = record.assembly ? compiled_take_assembly(device, kernel) : NULL;
+    if (assembly)
+        capture_writer_attach(sink.writer, ".txt", assembly, strlen(assembly));
     capture_write_compiler(sink.writer, &record);
 }
 

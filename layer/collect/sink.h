@@ -20,7 +20,8 @@ extern struct sink sink;
 /* The kernel's id in the capture, which defines it there if need be. The caller holds the lock. */
 uint32_t sink_kernel(struct kernel *kernel);
 
-/* The same for a kernel that ran, with what the device's compiler said of it. */
+/* The same for a kernel that ran, with what the device's compiler said of it. Its assembly is stored only if the
+ * filter lets it through. */
 void sink_compiled_kernel(struct device *device, struct kernel *kernel);
 
 /* Counts dispatches that get no record. The caller holds the lock. */

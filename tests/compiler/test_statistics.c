@@ -1,4 +1,5 @@
 /* The layer asks each driver for statistics only where that is free, and reads them by that driver's own names. */
+#include <glob.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -99,6 +100,20 @@ static void unknown_driver_is_asked_only_under_inspect_and_its_names_are_kept(vo
     free(assembly);
 }
 
+static void kernel_that_is_not_chosen_leaves_no_code(void **state) {
+    (void)state;
+    const struct harness_run *run = mock_run_clean(
+        "compiler=1000", (struct harness_options){.scenario = "says",
+                                                  .argument = "64 Widgets=3",
+                                                  .environment = GPU_NAMES("VK_VKLAP_PROFILER_INSPECT=true",
+                                                                           "VK_VKLAP_PROFILER_ROOFS=off",
+                                                                           "VK_VKLAP_PROFILER_KERNEL_FILTER=other")});
+    char pattern[PATH_MAX + 16];
+    glob_t found = {0};
+    snprintf(pattern, sizeof pattern, "%s/*.{spv,txt}", run->folder);
+    assert_int_equal(glob(pattern, GLOB_BRACE, NULL, &found), GLOB_NOMATCH);
+}
+
 static void figures_are_the_originals_and_the_twins_stand_beside_them(void **state) {
     (void)state;
     const struct harness_run *run = mock_run_validated(
@@ -170,6 +185,7 @@ int main(int argc, char **argv) {
     harness_start(argc, argv);
     struct CMUnitTest tests[COUNT_OF(readings) + 3] = {
         cmocka_unit_test(unknown_driver_is_asked_only_under_inspect_and_its_names_are_kept),
+        cmocka_unit_test(kernel_that_is_not_chosen_leaves_no_code),
         cmocka_unit_test(figures_are_the_originals_and_the_twins_stand_beside_them),
         cmocka_unit_test(programs_own_pipelines_never_miss_a_cache)};
     for (size_t i = 0; i < COUNT_OF(readings); i++)

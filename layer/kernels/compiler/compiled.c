@@ -108,8 +108,8 @@ static struct capture_compiler *read_figures(struct device *device, uint64_t pip
     return facts;
 }
 
-/* Returns the hash of its attachment, or 0. */
-static uint64_t store_assembly(struct device *device, uint64_t pipeline) {
+/* NULL if there is none. The caller frees the result. */
+static char *read_assembly(struct device *device, uint64_t pipeline) {
     const PFN_vkGetPipelineExecutableInternalRepresentationsKHR get =
         device->vk.GetPipelineExecutableInternalRepresentationsKHR;
     const VkPipelineExecutableInfoKHR code = kernel_of(pipeline);
@@ -119,25 +119,23 @@ static uint64_t store_assembly(struct device *device, uint64_t pipeline) {
         forms[i] = (VkPipelineExecutableInternalRepresentationKHR){
             .sType = VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INTERNAL_REPRESENTATION_KHR};
     if (get(device->handle, &code, &count, forms) < 0)
-        return 0;
+        return NULL;
     for (uint32_t i = 0; i < count; i++) /* the specification puts the final one last; NIR is no assembly */
         if (forms[i].isText && forms[i].dataSize && !strstr(forms[i].name, "NIR"))
             assembly = &forms[i];
     char *text = assembly ? calloc(1, assembly->dataSize + 1) : NULL;
     if (!text)
-        return 0;
+        return NULL;
     assembly->pData = text;
     if (get(device->handle, &code, &count, forms) < 0 || !*text) {
         free(text);
-        return 0;
+        return NULL;
     }
-    const uint64_t hash = capture_attachment_hash(text, strlen(text));
-    host_log_attachment(device->log, &(struct logged_attachment){".txt", text, strlen(text)});
-    return hash;
+    return text;
 }
 
 static struct capture_compiler *read_from_copy(struct device *device, const struct kernel_source *source,
-                                               const struct kernel *kernel) {
+                                               const struct kernel *kernel, char **assembly) {
     const int64_t start_ns = clock_now_ns();
     struct kernel_source copy = *source;
     /* With any cache that holds the original, Turnip would answer with that, which has kept no assembly. */
@@ -147,8 +145,8 @@ static struct capture_compiler *read_from_copy(struct device *device, const stru
     copy.wants_assembly = dialect_may_show_assembly(device);
     const uint64_t pipeline = twin_compile(device, &copy, source->module->words, source->module->word_count);
     struct capture_compiler *facts = read_figures(device, pipeline, kernel);
-    if (facts && copy.wants_assembly)
-        facts->assembly = store_assembly(device, pipeline);
+    if (facts && copy.wants_assembly && (*assembly = read_assembly(device, pipeline)))
+        facts->assembly = capture_attachment_hash(*assembly, strlen(*assembly));
     device->vk.DestroyPipeline(device->handle, (VkPipeline)pipeline, NULL);
     device->vk.DestroyPipelineCache(device->handle, copy.cache, NULL);
     host_log_overhead(device->log, start_ns);
@@ -157,6 +155,11 @@ static struct capture_compiler *read_from_copy(struct device *device, const stru
 
 static uint64_t key_of(const struct kernel *kernel) {
     return map_key_number(kernel->record.hash, kernel->record.replacement_hash) | 1;
+}
+
+/* The same map holds a kernel's assembly until that is taken. */
+static uint64_t assembly_key_of(const struct kernel *kernel) {
+    return key_of(kernel) - 1;
 }
 
 static uint32_t or_zero(uint32_t figure) {
@@ -170,7 +173,8 @@ void compiled_read(struct device *device, const struct kernel_source *source, co
         return;
     const bool needs_copy = run.settings.inspect && (!pipeline || dialect_may_show_assembly(device)) &&
                             source->module && source->module->words && !source->is_from_binary;
-    struct capture_compiler *facts = needs_copy ? read_from_copy(device, source, kernel) : NULL;
+    char *assembly = NULL;
+    struct capture_compiler *facts = needs_copy ? read_from_copy(device, source, kernel, &assembly) : NULL;
     if (!facts && !(facts = read_figures(device, pipeline, kernel)))
         return;
     struct capture_compiler *of_twin = read_figures(device, twin, kernel);
@@ -180,8 +184,15 @@ void compiled_read(struct device *device, const struct kernel_source *source, co
         facts->twin_core_subgroups = of_twin->core_subgroups;
     }
     free(of_twin);
-    if (!handle_map_put(&device->kernels->compiled, key_of(kernel), facts))
+    const bool is_first = handle_map_put(&device->kernels->compiled, key_of(kernel), facts);
+    if (!is_first)
         free(facts);
+    if (assembly && !(is_first && handle_map_put(&device->kernels->compiled, assembly_key_of(kernel), assembly)))
+        free(assembly);
+}
+
+char *compiled_take_assembly(struct device *device, const struct kernel *kernel) {
+    return handle_map_take(&device->kernels->compiled, assembly_key_of(kernel));
 }
 
 const struct capture_compiler *compiled_find(struct device *device, const struct kernel *kernel) {

@@ -20,4 +20,7 @@ void compiled_read(struct device *device, const struct kernel_source *source, co
 /* The figures, but for their ids, or NULL. They last as long as the device. */
 const struct capture_compiler *compiled_find(struct device *device, const struct kernel *kernel);
 
+/* The text that the figures name as an attachment, for the caller to free. NULL if there is none, or it was taken. */
+char *compiled_take_assembly(struct device *device, const struct kernel *kernel);
+
 #endif
