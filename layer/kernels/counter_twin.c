@@ -2,9 +2,13 @@
 
 #include <stdlib.h>
 
+#include "base/clock.h"
+#include "base/guest.h"
 #include "core/run.h"
 #include "kernels/kept_source.h"
 #include "kernels/kernel.h"
+
+#define LONG_WAIT_NS (2 * NS_PER_S)
 
 static const enum capture_obstacle obstacle_of[CAPTURE_FALLBACK_COUNT] = {
     [CAPTURE_FALLBACK_NO_CODE] = CAPTURE_OBSTACLE_NO_CODE,
@@ -55,10 +59,22 @@ static void compile(struct device *device, struct counter_twin *counter) {
     free(constants);
 }
 
+/* Speaks once, as the process's compiles add up to a long wait. */
+static void explain_wait(int64_t took_ns) {
+    static _Atomic int64_t total_ns;
+    const int64_t before_ns = atomic_fetch_add(&total_ns, took_ns);
+    if (before_ns < LONG_WAIT_NS && before_ns + took_ns >= LONG_WAIT_NS)
+        guest_say("the program waits while each kernel is compiled again for counting. The driver's cache makes the "
+                  "next inspection quicker, and -k chooses fewer kernels.");
+}
+
 bool counter_twin_compile(struct device *device, struct counter_twin *counter) {
     pthread_mutex_lock(&counter->lock);
-    if (!counter->is_tried)
+    if (!counter->is_tried) {
+        const int64_t start_ns = clock_now_ns();
         compile(device, counter);
+        explain_wait(clock_now_ns() - start_ns);
+    }
     counter->is_tried = true;
     pthread_mutex_unlock(&counter->lock);
     return counter->twin.handle;

@@ -1,6 +1,8 @@
 /* Under the setting `replace`, a pipeline or shader object may get a stand-in: one of ours, made from the user's code,
  * which is bound whenever the program binds its own. A stand-in has a `struct pipeline` like any other, under its own
  * handle, so it is timed and counted in the same way. */
+#include "base/clock.h"
+#include "core/host_log.h"
 #include "kernels/kept_source.h"
 #include "kernels/pipeline.h"
 #include "kernels/replace/replacement.h"
@@ -38,6 +40,7 @@ static struct kernel *obey(struct pipeline *pipeline, const struct kernel_source
 }
 
 struct kernel *stand_in_begin(struct pipeline *pipeline, const struct kernel_source *source) {
+    const int64_t start_ns = clock_now_ns();
     struct replaceable *state = pipeline->replaceable = calloc(1, sizeof *state);
     if (!state)
         return pipeline->kernel;
@@ -45,11 +48,14 @@ struct kernel *stand_in_begin(struct pipeline *pipeline, const struct kernel_sou
     state->is_shader = source->shader;
     state->source = source->module && source->module->words ? kept_source_create(pipeline->device, source) : NULL;
     state->order = replace_find_order(&state->own->record);
-    return obey(pipeline, source);
+    struct kernel *running = obey(pipeline, source);
+    host_log_overhead(pipeline->device->log, start_ns);
+    return running;
 }
 
 void stand_in_rename(struct pipeline *pipeline, const char *debug_name) {
     struct replaceable *state = pipeline->replaceable;
+    const int64_t start_ns = clock_now_ns();
     const struct replace_order *earlier = state->order;
     state->own = kernel_renamed(state->own, debug_name);
     state->order = replace_find_order(&state->own->record);
@@ -58,6 +64,7 @@ void stand_in_rename(struct pipeline *pipeline, const char *debug_name) {
         running->kernel = kernel_renamed(running->kernel, debug_name);
     else
         obey(pipeline, state->source);
+    host_log_overhead(pipeline->device->log, start_ns);
 }
 
 void stand_in_end(struct pipeline *pipeline, bool leaves_map) {

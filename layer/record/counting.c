@@ -58,11 +58,14 @@ static void store_code(struct device *device, const struct module *module) {
 /* The code of a kernel is stored once it is known to run, and only if the filter lets it through. */
 static bool is_wanted(struct device *device, struct kernel *kernel, const struct counter_twin *counter) {
     if (kernel->is_wanted == NOT_JUDGED) {
+        const int64_t start_ns = clock_now_ns();
         const bool wanted = (run.settings.inspect || kernel->record.replacement_hash) &&
                             (!*run.settings.kernel_filter || summons.passes_filter(device, kernel));
         if (wanted && run.settings.inspect && counter->source)
             store_code(device, counter->source->module);
         kernel->is_wanted = wanted ? WANTED : NOT_WANTED;
+        if (*run.settings.kernel_filter) /* it may have read the program's symbols */
+            host_log_overhead(device->log, start_ns);
     }
     return kernel->is_wanted == WANTED;
 }

@@ -8,7 +8,7 @@ size_t layer_line_count(const struct harness_run *run) {
     size_t count = 0;
     for (const char *line = run->err; (line = strstr(line, "vklap: ")); line++)
         count++;
-    return count;
+    return count - (strstr(run->err, "compiled again for counting") != NULL); /* that depends on the machine's load */
 }
 
 const struct captured_submission *work_submission(const struct captured *captured, const struct captured_work *work) {

@@ -1,5 +1,8 @@
 /* What an inspection does with several queues, and where it cannot count. The mock runs no shader, so nothing is read
  * from a counted call: these tests see only which calls are set aside. */
+#include <stdio.h>
+#include <string.h>
+
 #include "expect.h"
 
 static const struct harness_run *inspect(const struct trial *trial, const char *scenario) {
@@ -43,6 +46,27 @@ SCENARIO(late_failure) {
     mock_script(rig.gpu, argument);
     rig_run(&rig, 0, rig_chain(&rig, rig_commands(&rig, 0, 0), CHAIN_TURNS));
     gpu_close(rig.gpu);
+}
+
+static void long_compiles_are_explained_once(void **state) {
+    const char *said = strstr(inspect(*state, "late_failure")->err, "compiled again for counting");
+    assert_true(said && !strstr(said + 1, "compiled again for counting"));
+}
+
+/* The stand-in is compiled as the kernel gets its name, and its counter twin at the first call. */
+static void replacements_compile_is_set_aside(void **state) {
+    char folder[PATH_MAX], setting[2 * PATH_MAX];
+    harness_new_folder(folder);
+    snprintf(setting, sizeof setting, "VK_VKLAP_PROFILER_REPLACE=long=%s/same.spv", folder);
+    FILE *file = fopen(strrchr(setting, '=') + 1, "w");
+    assert_true(file && fwrite(gpu_work_code, gpu_work_code_bytes, 1, file) == 1 && fclose(file) == 0);
+    struct harness_options options = trial_options(*state, "chain");
+    options.environment = GPU_NAMES(setting, "VK_VKLAP_PROFILER_ROOFS=off");
+    const struct harness_run *run = mock_run_clean("compile_ns=20000000", options);
+    int compiles = 0;
+    ARRAY_EACH (overhead, &run->captured.overheads)
+        compiles += !overhead->queue && overhead->duration_ns >= 20 * NS_PER_MS;
+    assert_true(compiles >= 2);
 }
 
 SCENARIO(simultaneous_with_two_queues) {
@@ -116,6 +140,8 @@ int main(int argc, char **argv) {
         INSIDE_TRIAL(no_gate_where_two_queues_could_share_it, "", ""),
         INSIDE_TRIAL(neighbour_on_another_queue_is_not_timed, "sharing=1", ""),
         TRIAL(one_call_of_each_is_set_aside, "", ""),
+        TRIAL(long_compiles_are_explained_once, "", "compile_ns=1000000000"),
+        TRIAL(replacements_compile_is_set_aside, "", ""),
         TRIAL(shapes_side_by_side_get_a_few_sure_times_each, "", ""),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
