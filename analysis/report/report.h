@@ -226,6 +226,7 @@ struct report_stretches {
 /* The longest stretch in which the same submissions repeat. `count` is 0 if there is none. */
 struct report_steps {
     uint64_t count;
+    uint64_t intervals;               /* from `start_ns` to `last_start_ns` */
     uint64_t dispatches, submissions; /* in each step */
     int64_t startup_ns;               /* from the start of the device's window to the first step */
     int64_t start_ns, last_start_ns, end_ns;

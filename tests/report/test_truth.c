@@ -107,6 +107,76 @@ static void a_wait_for_older_work_is_no_round_trip(void **state) {
     assert_false(judge_has_finding(report, REPORT_SYNC_ROUND_TRIP));
 }
 
+/* FFmpeg takes all the queues of a family in turn. */
+static void steps_go_on_across_queues(void **state) {
+    (void)state;
+    begin();
+    for (uint32_t i = 0; i <= STEPS; i++) {
+        synthetic_submit(script, 1 + i % 3);
+        synthetic_dispatch(script, kernel, MS);
+        synthetic_wait(script);
+    }
+    const struct report *report = end();
+    assert_int_equal(report->steps.count, STEPS);
+    assert_int_equal(report->steps.median_ns, MS + 40 * US);
+}
+
+/* llama.cpp cuts its first prompt up differently, so only the last submission of each is the same. */
+static void the_end_of_a_step_is_no_further_step(void **state) {
+    (void)state;
+    begin();
+    const uint32_t other = synthetic_kernel(script, "other", 64);
+    for (int step = 0; step < 4; step++) {
+        synthetic_submit(script, 1);
+        for (int i = 0; i < 40 + step; i++)
+            synthetic_dispatch(script, other, MS);
+        dispatch();
+    }
+    assert_int_equal(end()->steps.count, 3);
+}
+
+/* Polls the latest submission `yields` times at once, and comes back to it after 5 ms of other work. */
+static struct capture_task look_and_leave(uint64_t yields) {
+    const int64_t start_ns = script->now_ns;
+    script->now_ns += 5 * MS;
+    return (struct capture_task){.name = capture_intern_label(script->writer, 0, "vkGetFenceStatus"),
+                                 .flags = CAPTURE_TASK_READY,
+                                 .thread = 100,
+                                 .device = 1,
+                                 .submission = script->submission,
+                                 .start_ns = start_ns,
+                                 .last_yield_ns = start_ns + 2 * US,
+                                 .end_ns = script->now_ns,
+                                 .poll_count = yields + 1,
+                                 .yield_count = yields};
+}
+
+/* libplacebo looks twice after it submits. wgpu looks once, and again after its next submission. */
+static void expect_no_waking(bool looks_twice) {
+    begin();
+    dispatch();
+    for (int i = 0; i < STEPS; i++) {
+        struct capture_task task = look_and_leave(1 + looks_twice);
+        dispatch();
+        task.end_ns = looks_twice ? task.end_ns : script->now_ns;
+        capture_write_task(script->writer, &task);
+    }
+    const struct report *report = end();
+    assert_int_equal(report->findings.count, 1);
+    assert_true(judge_has_finding(report, REPORT_GPU_STARVED));
+    assert_contains(judge_render(report, render_text, (struct render_options){.verbose = true}), " 0.0% waking up");
+}
+
+static void two_looks_are_no_spinning(void **state) {
+    (void)state;
+    expect_no_waking(true);
+}
+
+static void polls_around_a_submission_are_no_wait(void **state) {
+    (void)state;
+    expect_no_waking(false);
+}
+
 /* Zink submits nothing once more as it closes. */
 static void the_critical_path_ends_with_the_last_work(void **state) {
     (void)state;
@@ -146,6 +216,10 @@ int main(void) {
         JUDGE_TEST(a_gap_after_the_last_dispatch_is_named_by_no_finding),
         JUDGE_TEST(a_poll_after_a_submission_hides_no_step),
         JUDGE_TEST(a_wait_for_older_work_is_no_round_trip),
+        JUDGE_TEST(steps_go_on_across_queues),
+        JUDGE_TEST(the_end_of_a_step_is_no_further_step),
+        JUDGE_TEST(two_looks_are_no_spinning),
+        JUDGE_TEST(polls_around_a_submission_are_no_wait),
         JUDGE_TEST(the_critical_path_ends_with_the_last_work),
         JUDGE_TEST(a_long_group_is_not_called_one_dispatch),
         JUDGE_TEST(a_program_that_only_draws_is_not_called_idle),

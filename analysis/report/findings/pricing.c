@@ -64,7 +64,7 @@ bool pricing_matters_in_steps(const struct draft *draft, enum report_kind kind) 
 /* Returns the count of what does not recur. What follows the steps is one more case, unless it has many parts. */
 static uint64_t part_by_steps(const struct draft *draft, struct report_finding *finding) {
     const struct steps_loss *loss = &draft->step_losses[finding->kind];
-    const uint64_t intervals = draft->report->steps.count - 1;
+    const uint64_t intervals = draft->report->steps.intervals;
     int64_t after_ns = finding->lost_ns;
     int64_t within_ns = take_from(&after_ns, draft->steady.lost_ns[finding->kind]);
     finding->warm_up_ns = take_from(&after_ns, loss->before.ns);

@@ -1,5 +1,7 @@
 #include "report/graph/graph.h"
 
+#include "report/ledger/gap.h"
+
 enum {
     MAX_LINKS = 1 << 14,
     MAX_TASK_NODES = 32,
@@ -31,6 +33,9 @@ struct queue_state {
 struct process_state {
     uint64_t latest_submission;           /* its link */
     struct reference waits[RECENT_WAITS]; /* newest first */
+    int64_t unseen_ns[RECENT_WAITS];      /* from when the work of each was done, and not yet seen */
+    int64_t submit_ns;                    /* these two are of its latest submission */
+    uint32_t thread;
 };
 
 struct graph {
@@ -179,6 +184,16 @@ static struct reference find_wait(const struct process_state *process, const str
     return found;
 }
 
+/* A thread that submits more before it sees that work is done was not waiting for that work. */
+static void forget_broken_waits(struct process_state *process, const struct timeline_submission *submission) {
+    process->submit_ns = submission->submit_ns;
+    process->thread = submission->thread;
+    for (size_t i = 0; i < RECENT_WAITS; i++)
+        if (process->waits[i].thread == submission->thread && process->unseen_ns[i] < submission->submit_ns &&
+            process->waits[i].end_ns > timeline_waited_by_ns(submission, submission->thread))
+            process->waits[i].link = 0;
+}
+
 static void remember(struct graph *graph, const struct timeline_submission *submission, struct reference reference) {
     const struct timeline_process *process = submission->queue->process;
     *recent_slot(graph, process, submission->id) = (struct recent_submission){process, submission->id, reference};
@@ -205,6 +220,7 @@ bool graph_add_submission(struct graph *graph, const struct timeline_submission 
         graph->floor_ns = max_of(graph->run->from_ns, submission->submit_ns);
     graph->has_dispatch |= submission->dispatch_count > 0;
 
+    forget_broken_waits(process, submission);
     const struct reference wait = find_wait(process, submission);
     link.before = wait.link;
     const bool follows_wait = wait.link && wait.link > process->latest_submission;
@@ -286,9 +302,14 @@ bool graph_add_task(struct graph *graph, const struct timeline_task *task) {
     /* A task that found the work done already held nothing up. */
     int64_t cause_ns = facts->start_ns;
     depend(graph, &link, &cause_ns, awaited, REPORT_EDGE_WAIT);
-    if (link.before) {
-        struct reference *waits = graph->processes.items[task->process->index].waits;
+    struct process_state *process = &graph->processes.items[task->process->index];
+    const bool is_broken =
+        process->thread == facts->thread && process->submit_ns > awaited.end_ns && process->submit_ns < facts->end_ns;
+    if (link.before && !is_broken && !gap_task_glances(facts)) {
+        struct reference *waits = process->waits;
         memmove(waits + 1, waits, (RECENT_WAITS - 1) * sizeof *waits);
+        memmove(process->unseen_ns + 1, process->unseen_ns, (RECENT_WAITS - 1) * sizeof(int64_t));
+        process->unseen_ns[0] = awaited.end_ns;
         waits[0] = add_link(graph, &link, facts->thread);
     }
     return true;

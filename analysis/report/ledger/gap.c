@@ -18,9 +18,16 @@
 
 enum {
     MIN_TELLING_YIELDS = 3,
+    MAX_GLANCE_YIELDS = 7,
     SPINNER_CREDIT = 16,
     MAX_PAUSE_GROWTH = 16, /* from the mean of a task's earlier pauses to its last, even if it backs off */
 };
+
+bool gap_task_glances(const struct capture_task *task) {
+    return task->yield_count > 1 && task->yield_count <= MAX_GLANCE_YIELDS && !(task->flags & CAPTURE_TASK_BLOCKING) &&
+           task->last_yield_ns - task->start_ns < (int64_t)(task->yield_count - 1) * MIN_PAUSE_NS &&
+           task->last_yield_ns && task->end_ns - task->last_yield_ns > LOST_CORE_NS;
+}
 
 /* The last pause is left out of the mean, since it is the one in question. A thread that spins loses its core for
  * milliseconds at a time, which lifts the mean too, but leaves the last pause far above it. */

@@ -30,6 +30,9 @@ struct gap_spinner {
     uint32_t credit; /* for so many waits that have too few polls to tell, it is taken to spin */
 };
 
+/* Whether the host only looked at the work a few times in a row, and came back to it after work of its own. */
+bool gap_task_glances(const struct capture_task *task);
+
 /* Whether a task that found its work done was spinning, so that it did not choose the pause before its last poll. */
 bool gap_task_spins(struct gap_spinner *spinner, const struct timeline_task *task);
 

@@ -92,10 +92,13 @@ bool ledger_add_task(struct ledger *ledger, const struct timeline_task *task) {
         return true;
     device->recent_waits[device->wait_count++ % LEDGER_RECENT_WAITS] =
         (struct ledger_wait){facts->end_ns, facts->thread};
-    const bool spins = facts->yield_count && gap_task_spins(&device->spinner, task);
+    const bool glances = gap_task_glances(facts) && !device->spinner.credit;
+    const bool spins = facts->yield_count && !glances && gap_task_spins(&device->spinner, task);
     if (device->blind_queue && device->blind_queue->process == task->process &&
         (facts->submission >= device->blind_id || !facts->submission))
         device->blind_queue = NULL;
+    if (glances)
+        return true;
     /* A look at older work, which is long done, does not hold the next submission up. */
     if (!facts->yield_count && facts->start_ns > device->now.busy_until_ns && device->latest_process == task->process &&
         facts->submission < device->latest_id && elapsed_ns < MIN_HOLD_NS)

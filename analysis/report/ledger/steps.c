@@ -128,15 +128,15 @@ static bool make_room(struct steps *steps) {
     return true;
 }
 
-static bool mark_pattern(struct steps *steps, const struct timeline_queue *queue, struct steps_lookup *latest,
-                         uint64_t pattern, const struct steps_mark *mark) {
+static bool mark_pattern(struct steps *steps, const struct timeline_queue *queue, size_t stream,
+                         struct steps_lookup *latest, uint64_t pattern, const struct steps_mark *mark) {
     if (!latest->place || latest->pattern != pattern) {
-        const uint64_t key = map_key_number(pattern, queue->index);
+        const uint64_t key = map_key_number(pattern, stream);
         *latest = (struct steps_lookup){.pattern = pattern};
         if (!map_find(&steps->places, key, &latest->place)) {
             if (steps->patterns.count == MAX_PATTERNS)
                 return make_room(steps);
-            if (!ARRAY_PUSH(&steps->patterns, (struct steps_pattern){.key = key, .queue = queue}) ||
+            if (!ARRAY_PUSH(&steps->patterns, (struct steps_pattern){.key = key, .queue = queue, .stream = stream}) ||
                 !map_put(&steps->places, key, steps->patterns.count))
                 return false;
             latest->place = steps->patterns.count;
@@ -166,15 +166,9 @@ static bool has_waited(const struct ledger_device *device, int64_t since_ns,
     return false;
 }
 
-bool steps_add(struct steps *steps, const struct timeline_submission *submission, const struct ledger *ledger) {
-    if (!submission->dispatch_count)
-        return true;
-    if (!ARRAY_REACH(&steps->queues, submission->queue->index))
-        return false;
-    struct steps_queue *queue = &steps->queues.items[submission->queue->index];
-    if (queue->submissions && queue->submission_id == submission->id)
-        return true;
-    queue->submission_id = submission->id;
+static bool add_to_stream(struct steps *steps, size_t stream, const struct timeline_submission *submission,
+                          const struct ledger *ledger) {
+    struct steps_queue *queue = &steps->queues.items[stream];
     const struct ledger_device *device = &ledger->devices.items[submission->queue->device->index];
     const struct ledger_totals *totals = &device->now;
     struct steps_mark mark = {.start_ns = submission->start_ns,
@@ -191,9 +185,35 @@ bool steps_add(struct steps *steps, const struct timeline_submission *submission
     queue->submissions++;
     const bool follows_wait = !mark.submissions || has_waited(device, queue->submitted_ns, submission);
     queue->submitted_ns = submission->submit_ns;
-    return mark_pattern(steps, submission->queue, &queue->latest, submission->pattern, &mark) &&
+    return mark_pattern(steps, submission->queue, stream, &queue->latest, submission->pattern, &mark) &&
            (!follows_wait ||
-            mark_pattern(steps, submission->queue, &queue->latest_after_wait, ~submission->pattern, &mark));
+            mark_pattern(steps, submission->queue, stream, &queue->latest_after_wait, ~submission->pattern, &mark));
+}
+
+static size_t family_stream(const struct timeline_run *run, const struct timeline_queue *queue) {
+    ARRAY_EACH (other, &run->queues)
+        if ((*other)->process == queue->process && (*other)->device == queue->device &&
+            (*other)->facts.family == queue->facts.family)
+            return 2 * (size_t)(*other)->index + 1;
+    return 2 * (size_t)queue->index + 1;
+}
+
+bool steps_add(struct steps *steps, const struct timeline_submission *submission, const struct ledger *ledger) {
+    const size_t own = 2 * (size_t)submission->queue->index;
+    if (!submission->dispatch_count)
+        return true;
+    if (!ARRAY_REACH(&steps->queues, own + 1))
+        return false;
+    struct steps_queue *streams = steps->queues.items, *queue = &streams[own];
+    if (queue->submissions && queue->submission_id == submission->id)
+        return true;
+    queue->submission_id = submission->id;
+    if (!queue->family) {
+        queue->family = family_stream(ledger->run, submission->queue);
+        streams[queue->family].queue_count++;
+    }
+    return add_to_stream(steps, own, submission, ledger) &&
+           (streams[queue->family].queue_count < 2 || add_to_stream(steps, queue->family, submission, ledger));
 }
 
 /* NULL unless the repeats hold a good part of their queue's work. */
@@ -205,7 +225,7 @@ static const struct steps_pattern *choose(const struct steps *steps, struct step
     ARRAY_EACH (pattern, &steps->patterns) {
         const struct steps_streak streak = best_streak(pattern);
         if (!most || coverage_of(&streak) * 4 < most * 3 ||
-            coverage_of(&streak) * 4 < steps->queues.items[pattern->queue->index].dispatches)
+            coverage_of(&streak) * 4 < steps->queues.items[pattern->stream].dispatches)
             continue;
         /* Strides within a tenth of each other mark the same steps, at different points. */
         if (!chosen || stride_of(&streak) * 10 > stride_of(chosen_streak) * 11 ||
@@ -225,7 +245,10 @@ void steps_finish(const struct steps *steps, const struct ledger *ledger, struct
         return;
     const struct ledger_device *device = &ledger->devices.items[pattern->queue->device->index];
     const int64_t intervals = (int64_t)streak.count - 1;
-    *result = (struct report_steps){.count = streak.count,
+    /* If the mark lies late in a step, or the run was cut, little follows the last. */
+    const uint64_t last_dispatches = steps->queues.items[pattern->stream].dispatches - streak.last.dispatches;
+    *result = (struct report_steps){.count = streak.count - (2 * last_dispatches < stride_of(&streak)),
+                                    .intervals = streak.count - 1,
                                     .dispatches = stride_of(&streak),
                                     .submissions = (streak.last.submissions - streak.first.submissions) / intervals,
                                     .startup_ns =

@@ -5,7 +5,8 @@
  * most dispatches between returns marks the steps, since the others mark only parts of a step.
  *
  * A step may consist of many equal submissions. To find its start, the first submission after each wait by the host
- * also counts under a pattern of its own. A zeroed `struct steps` is empty. */
+ * also counts under a pattern of its own. A program may also take a family's queues in turn, so once it has used two,
+ * their submissions are followed as one stream too. A zeroed `struct steps` is empty. */
 #ifndef VKLAP_REPORT_LEDGER_STEPS_H
 #define VKLAP_REPORT_LEDGER_STEPS_H
 
@@ -34,6 +35,7 @@ struct steps_streak {
 struct steps_pattern {
     uint64_t key; /* in `places` */
     const struct timeline_queue *queue;
+    size_t stream;
     struct steps_streak current, best;
     uint64_t stride_dispatches, stride_submissions;
     /* Of the current streak. */
@@ -54,11 +56,13 @@ struct steps_queue {
     uint64_t submission_id; /* the latest */
     int64_t submitted_ns;
     struct steps_lookup latest, latest_after_wait;
+    size_t family;        /* of a queue: its family's stream, or 0 until that is known */
+    uint32_t queue_count; /* of a family: how many of its queues have had dispatches */
 };
 
 struct steps {
     ARRAY(struct steps_pattern) patterns;
-    ARRAY(struct steps_queue) queues;
+    ARRAY(struct steps_queue) queues; /* by stream: each queue's own, and then that of the family which it leads */
     struct map places;
     uint64_t refused_count; /* of patterns that found the table full */
     bool keeps_stretches;
