@@ -41,7 +41,7 @@ void activity_note(enum capture_activity_kind kind, int64_t start_ns, uint32_t w
         timed_result;                                                                                                  \
     })
 
-/* The begin and the end of a command buffer. What the thread notes between them is not part of the recording. */
+/* The first work and the end of a command buffer. What the thread notes between them is not part of the recording. */
 struct activity_mark {
     const void *thread;
     int64_t start_ns, noted_ns;

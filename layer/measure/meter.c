@@ -9,6 +9,7 @@ void meter_fail(struct meter *meter) {
 
 struct recording *meter_recording(struct meter *meter) {
     if (!meter->recording) {
+        meter->begun = activity_begin_recording();
         meter->recording = recording_create(meter->device, meter->last_size);
         if (meter->recording)
             meter->recording->resets_itself = meter->recording->needs_copy = meter->resets_itself;

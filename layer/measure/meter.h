@@ -2,6 +2,7 @@
 #ifndef VKLAP_LAYER_MEASURE_METER_H
 #define VKLAP_LAYER_MEASURE_METER_H
 
+#include "core/activity.h"
 #include "measure/boundary.h"
 #include "measure/recording.h"
 
@@ -48,6 +49,9 @@ struct meter {
     uint64_t dispatches;           /* those that share the fate of the whole buffer */
     uint64_t missed[CAPTURE_MISS_REASON_COUNT];
     struct sheet sheets[SHEET_KINDS];
+
+    /* When `recording` was made. Dawn begins a command buffer long before it has anything to record. */
+    struct activity_mark begun;
 };
 
 /* Gives up on timing this recording. Its dispatches are still counted. */

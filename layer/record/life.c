@@ -103,12 +103,10 @@ VkResult hook_ResetCommandBuffer(VkCommandBuffer handle, VkCommandBufferResetFla
 
 VkResult hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBeginInfo *info) {
     struct command_buffer *commands = command_buffer_find(handle);
-    const struct activity_mark begun = activity_begin_recording();
     reset(commands);
     struct recorder *recorder = recorder_open(commands);
     if (!recorder)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    recorder->begun = begun;
     recorder->in_pass = commands->is_secondary && (info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT);
     policy_begin(&recorder->meter, info->flags);
     if (run_counts())
@@ -120,7 +118,7 @@ VkResult hook_EndCommandBuffer(VkCommandBuffer handle) {
     struct command_buffer *commands = command_buffer_find(handle);
     if (commands->recorder && !commands->recorder->in_pass)
         stamps_close_lap(&commands->recorder->meter);
-    const struct activity_mark begun = commands->recorder ? commands->recorder->begun : (struct activity_mark){0};
+    const struct activity_mark begun = commands->recorder ? commands->recorder->meter.begun : (struct activity_mark){0};
     recorder_close(commands);
     const VkResult result = commands->pool->device->vk.EndCommandBuffer(handle);
     if (begun.thread && commands->recorded.recording)

@@ -76,7 +76,6 @@ struct recorder {
     ARRAY(struct covered_word) covered_words; /* oldest first */
     struct groups groups;
     struct bound_state bound;
-    struct activity_mark begun;
     struct counting counting;
     struct drawing drawing;
 };

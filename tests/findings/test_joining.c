@@ -233,11 +233,14 @@ static void call_once(struct stage *stage, const char *what, VkCommandBuffer com
 SCENARIO(calling) {
     struct stage stage = stage_open(NULL, true);
     const bool records = strcmp(argument, "recording") == 0;
+    const bool begins_early = records || strcmp(argument, "nothing, with an empty buffer open") == 0;
     for (int step = 0; step < STEPS; step++) {
-        VkCommandBuffer commands = records ? gpu_commands(stage.gpu, 0) : VK_NULL_HANDLE;
+        VkCommandBuffer commands = begins_early ? gpu_commands(stage.gpu, 0) : VK_NULL_HANDLE;
+        if (records)
+            record(&stage, commands);
         for (const int64_t end_ns = clock_now_ns() + 10 * NS_PER_MS; clock_now_ns() < end_ns;)
             call_once(&stage, argument, commands);
-        commands = records ? commands : gpu_commands(stage.gpu, 0);
+        commands = begins_early ? commands : gpu_commands(stage.gpu, 0);
         record(&stage, commands);
         gpu_end(commands);
         stage_run(&stage, commands);
@@ -254,8 +257,7 @@ static void a_gap_names_what_the_host_did(void **state) {
 }
 
 static void time_outside_vulkan_is_put_down_to_no_call(void **state) {
-    (void)state;
-    cJSON *report = json_report(run_on_mock("calling", "nothing"));
+    cJSON *report = json_report(run_on_mock("calling", *state));
     const cJSON *filler;
     cJSON_ArrayForEach(filler, json_at(starving_in(report), "meanwhile"))
         assert_true(json_integer(filler, "time_ns") < json_integer(starving_in(report), "lost_ns") / 2);
@@ -278,7 +280,8 @@ int main(int argc, char **argv) {
         TEST_WITH(a_gap_names_what_the_host_did, "allocating"),
         TEST_WITH(a_gap_names_what_the_host_did, "compiling"),
         TEST_WITH(a_gap_names_what_the_host_did, "updating descriptors"),
-        cmocka_unit_test(time_outside_vulkan_is_put_down_to_no_call),
+        TEST_WITH(time_outside_vulkan_is_put_down_to_no_call, "nothing"),
+        TEST_WITH(time_outside_vulkan_is_put_down_to_no_call, "nothing, with an empty buffer open"),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

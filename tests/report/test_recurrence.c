@@ -73,6 +73,19 @@ static void many_compiles_in_one_step_are_one_rare_case(void **state) {
     assert_contains(stall->evidence, "100 compiles of 1.00 ms");
 }
 
+static void a_few_slow_round_trips_are_not_said_to_be_all(void **state) {
+    (void)state;
+    begin(64);
+    for (int i = 0; i < STEPS; i++) {
+        synthetic_submit(script, 1);
+        synthetic_dispatch(script, kernel, 20 * MS);
+        script->wake_ns += i == 25 ? 100 * MS : 0;
+        synthetic_wait(script);
+        script->wake_ns -= i == 25 ? 100 * MS : 0;
+    }
+    assert_contains(judge_finding(end(), REPORT_SYNC_ROUND_TRIP)->evidence, "again 49 times, 1 of them at 100 ms");
+}
+
 static void a_pause_after_the_steps_is_not_among_their_gaps(void **state) {
     (void)state;
     begin(64);
@@ -210,6 +223,7 @@ int main(void) {
         JUDGE_TEST(a_lone_pause_costs_no_step_anything),
         JUDGE_TEST(a_pause_in_every_fifth_step_recurs),
         JUDGE_TEST(many_compiles_in_one_step_are_one_rare_case),
+        JUDGE_TEST(a_few_slow_round_trips_are_not_said_to_be_all),
         JUDGE_TEST(a_pause_after_the_steps_is_not_among_their_gaps),
         JUDGE_TEST(with_no_steps_one_long_gap_is_still_apart),
         JUDGE_TEST(a_wait_that_seems_to_end_in_the_next_submission_came_before_it),

@@ -131,11 +131,15 @@ RULE(gpu_starved, .title = "The GPU waits for the host", .own_title = "Time pass
 static bool sync_round_trip(const struct inquiry *inquiry) {
     struct report_finding *finding = inquiry->finding;
     inquiry_add_tasks(inquiry);
-    finding->evidence =
-        pool_format(inquiry->pool,
-                    "The host waited for the GPU and then submitted again %s %s, at %s%s for waking up and launching.",
-                    inquiry_times(inquiry).text, inquiry_plural(inquiry, "time", "times"), inquiry_each(inquiry).text,
-                    inquiry_plural(inquiry, "", " each"));
+    /* Where a few slow ones outweigh the rest, they are the cases to speak of, but not all that there were. */
+    const bool are_few = !finding->recurs && inquiry->cases.count < finding->count;
+    const uint64_t count = are_few ? finding->count : inquiry->cases.count;
+    finding->evidence = pool_format(
+        inquiry->pool,
+        "The host waited for the GPU and then submitted again %s time%s, %sat %s%s for waking up and launching.",
+        units_count(count).text, units_plural(count),
+        are_few ? pool_format(inquiry->pool, "%s of them ", inquiry_times(inquiry).text) : "",
+        inquiry_each(inquiry).text, inquiry_plural(inquiry, "", " each"));
     if (inquiry->draft->totals.lost_core_ns > finding->lost_ns / 4)
         finding->evidence =
             pool_format(inquiry->pool, "%s For %s in all, a thread that spins on the result was off its core.",
