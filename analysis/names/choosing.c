@@ -77,24 +77,27 @@ bool choosing_choose(struct choosing *choosing, uint32_t index, struct names_clu
 }
 
 /* The kernel that will make a name give way may be defined only later. So a lesser name counts already, unless it is
- * known to be no use, or is so weak that the kernel would show its hash with it. */
-bool choosing_filter_finds(struct choosing *choosing, uint32_t index, const char *filter, bool *finds) {
+ * known to be no use, or is so weak that the kernel would show its hash with it. Labels are known only at the end. */
+bool choosing_filter_finds(struct choosing *choosing, uint32_t index, const char *filter,
+                           struct names_verdict *verdict) {
     const struct capture_kernel *facts = &choosing->kernels.items[index]->facts;
     struct names_clues clues;
     if (!take_census(choosing, &choosing->best) || !list_names(choosing, index, true, &clues))
         return false;
     const bool gives_way = is_shared(&choosing->best, clues.items[0].name);
     const bool is_users = obey_user(choosing, index, &clues.items[0]);
-    *finds = settings_filter_finds(filter, facts, clues.items[0].name);
-    if (*finds || is_users)
+    verdict->finds = settings_filter_finds(filter, facts, clues.items[0].name);
+    if (verdict->finds || is_users)
         return true;
     if (!take_census(choosing, &choosing->all) || !list_names(choosing, index, false, &clues))
         return false;
     ARRAY_EACH (clue, &clues) {
-        if (is_shared(&choosing->all, clue->name) || (clue->claim == NAMES_CLAIM_WEAK && !gives_way))
+        if (is_shared(&choosing->all, clue->name) || clue->source == NAMES_SOURCE_LABEL)
             continue;
         obey_user(choosing, index, clue);
-        *finds |= settings_filter_finds(filter, facts, clue->name);
+        const bool fits = settings_filter_finds(filter, facts, clue->name);
+        verdict->may_change |= fits;
+        verdict->finds |= fits && (gives_way || clue->claim != NAMES_CLAIM_WEAK);
     }
     return true;
 }

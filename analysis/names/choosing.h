@@ -28,6 +28,7 @@ void choosing_forget(struct choosing *choosing);
 
 /* Both give false when memory runs out. `chosen` may point into `clues`. */
 bool choosing_choose(struct choosing *choosing, uint32_t index, struct names_clues *clues, struct names_clue *chosen);
-bool choosing_filter_finds(struct choosing *choosing, uint32_t index, const char *filter, bool *finds);
+bool choosing_filter_finds(struct choosing *choosing, uint32_t index, const char *filter,
+                           struct names_verdict *verdict);
 
 #endif

@@ -15,6 +15,12 @@ struct names_kernel {
     struct capture_kernel facts; /* as the capture gave them, but for `id` */
 };
 
+/* What a filter says of a kernel. */
+struct names_verdict {
+    bool finds;
+    bool may_change; /* once more kernels are known */
+};
+
 /* A name that -k takes for the kernel, and for its variants if it can. */
 static inline const char *names_to_type(const struct names_kernel *kernel) {
     return kernel->needs_hash ? kernel->name : kernel->base_name;

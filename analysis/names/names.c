@@ -193,9 +193,9 @@ bool names_add_label(struct names *names, uint32_t index, const char *label) {
     return !names->pool.failed;
 }
 
-bool names_filter_finds(struct names *names, uint32_t index, const char *filter, bool *finds) {
-    *finds = !filter || !*filter;
-    return *finds || choosing_filter_finds(&names->choosing, index, filter, finds);
+bool names_filter_finds(struct names *names, uint32_t index, const char *filter, struct names_verdict *verdict) {
+    *verdict = (struct names_verdict){.finds = !filter || !*filter};
+    return verdict->finds || choosing_filter_finds(&names->choosing, index, filter, verdict);
 }
 
 bool names_resolve_one(struct names *names, uint32_t index) {

@@ -128,8 +128,8 @@ bool catalog_kernel_passes(struct catalog *catalog, const struct timeline_proces
     if (!map_find(&catalog->verdicts, key, &verdict)) {
         bool fits_run, fits_report;
         const bool is_overflow = !as_defined->id || strcmp(as_defined->debug_name, CAPTURE_OVERFLOW_KERNEL) == 0;
-        if (!names_filter_finds(catalog->names, kernel->index, process->kernel_filter, &fits_run) ||
-            !names_filter_finds(catalog->names, kernel->index, catalog->options.kernel_filter, &fits_report) ||
+        if (!catalog_filter_finds(catalog, kernel, process->kernel_filter, &fits_run) ||
+            !catalog_filter_finds(catalog, kernel, catalog->options.kernel_filter, &fits_report) ||
             (is_overflow &&
              !catalog_note(catalog, TIMELINE_NOTE_LOSS,
                            "Some kernels could not be kept apart, and share the row " CAPTURE_OVERFLOW_KERNEL

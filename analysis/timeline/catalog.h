@@ -22,7 +22,8 @@ struct catalog {
     struct timeline_run run;
     struct timeline_options options;
     struct names *names;
-    bool is_survey; /* only definitions are wanted */
+    bool is_survey;     /* only definitions are wanted */
+    bool has_previewed; /* all the run's kernels were read ahead */
     struct pool pool;
     struct map boots, processes, devices, queues, labels, passes, works, shapes, verdicts, notes;
     size_t work_counts[2]; /* by `excluded` */
@@ -63,6 +64,9 @@ bool catalog_label_passes(struct catalog *catalog, const struct catalog_level *l
 /* Sets `passes` for the kernel that a capture defines as `as_defined`, under the process's filter and the report's. */
 bool catalog_kernel_passes(struct catalog *catalog, const struct timeline_process *process,
                            const struct names_kernel *kernel, const struct capture_kernel *as_defined, bool *passes);
+
+/* Whether the patterns, which may be NULL, find the kernel by name. False when memory runs out. */
+bool catalog_filter_finds(struct catalog *catalog, const struct names_kernel *kernel, const char *filter, bool *finds);
 
 /* For a render pass with a label, a shader or both. */
 const struct timeline_pass *catalog_pass(struct catalog *catalog, const struct timeline_label *label,

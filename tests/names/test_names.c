@@ -18,6 +18,7 @@
 #include "scratch.h"
 #include "spirv/spirv.h"
 #include "synthetic.h"
+#include "timeline/timeline.h"
 #include "vklap/vklap.h"
 
 #define KERNEL(...) (&(struct capture_kernel){__VA_ARGS__})
@@ -329,6 +330,26 @@ static void a_filter_sees_symbols_that_follow_the_compile(void **state) {
     vklap_report_free(report);
 }
 
+static void a_filter_waits_for_the_kernel_whose_name_it_is(void **state) {
+    (void)state;
+    struct synthetic *script = synthetic_open(folder, &(struct synthetic_options){.process.kernel_filter = "sum"});
+    for (uint32_t id = 1; id <= 2; id++) {
+        capture_write_kernel(script->writer,
+                             KERNEL(.id = id, .hash = id, .code_hash = 2ULL * id, .source_file = "sum.hlsl",
+                                    .entry_point = id == 1 ? "clear" : "sum"));
+        synthetic_submit(script, 1);
+        synthetic_dispatch(script, id, 5000);
+        synthetic_flush(script);
+    }
+    synthetic_close(script);
+    struct timeline *timeline = timeline_open(folder, &(struct timeline_options){0});
+    assert_true(timeline_advance(timeline, &(struct timeline_visitor){0}));
+    assert_int_equal(timeline_run(timeline)->works.count, 2);
+    ARRAY_EACH (work, &timeline_run(timeline)->works)
+        assert_int_equal((*work)->excluded, strcmp((*work)->kernel->name, "sum") != 0);
+    timeline_close(timeline);
+}
+
 int main(void) {
     unsetenv("VKLAP_NAMES");
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -347,6 +368,7 @@ int main(void) {
         TEST(variants_show_what_differs),
         TEST(the_users_names_win),
         TEST(a_number_sign_in_a_name_is_text),
+        TEST(a_filter_waits_for_the_kernel_whose_name_it_is),
         TEST(a_filter_sees_symbols_that_follow_the_compile),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
