@@ -59,6 +59,9 @@ static bool add_group_members(struct spirv_index *index, struct spirv_instructio
 static bool add_instruction(struct spirv_index *index, struct spirv_instruction instruction) {
     uint32_t first = spirv_word(instruction, 1), second = spirv_word(instruction, 2);
     switch (instruction.opcode) {
+    case SpvOpCapability: /* a heap holds what no binding names, as addresses do */
+        index->has_device_pointers |= first == SPIRV_CAPABILITY_HEAPS;
+        return true;
     case SpvOpEntryPoint:
         return (first == SpvExecutionModelGLCompute) == index->is_for_drawing ||
                ARRAY_PUSH(&index->entry_points, instruction.offset);

@@ -14,6 +14,7 @@ enum {
     /* SPV_KHR_untyped_pointers is newer than the oldest headers that we build with. */
     SPIRV_OP_TYPE_UNTYPED_POINTER = 4417,
     SPIRV_OP_UNTYPED_VARIABLE = 4418,
+    SPIRV_CAPABILITY_HEAPS = 5128, /* so is SPV_EXT_descriptor_heap */
 };
 
 /* `count` is 0 at the module's end, and at an instruction whose length is impossible. */

@@ -1,6 +1,7 @@
 #include "spirv/interface.h"
 
 #include "base/numbers.h"
+#include "spirv/rewrite/block.h"
 #include "spirv/rewrite/entry.h"
 #include "spirv/workgroup.h"
 
@@ -105,6 +106,7 @@ static void describe(const struct interface_reader *reader, struct spirv_instruc
         type = spirv_index_definition(index, spirv_word(type, 2));
     }
     const bool is_combined = type.opcode == SpvOpTypeSampledImage;
+    descriptor->is_combined = is_combined;
     if (is_combined)
         type = spirv_index_definition(index, spirv_word(type, 2));
     if (storage_class == SpvStorageClassStorageBuffer ||
@@ -112,6 +114,9 @@ static void describe(const struct interface_reader *reader, struct spirv_instruc
         descriptor->kind = "a storage buffer";
     } else if (storage_class == SpvStorageClassUniform) {
         descriptor->kind = "a uniform buffer";
+        descriptor->least_bytes = (uint32_t)bytes_of(reader, spirv_word(type, 1));
+        descriptor->most_bytes =
+            type.opcode == SpvOpTypeStruct ? spirv_block_end_bytes(&reader->editor, type) : UINT32_MAX;
     } else if (type.opcode == SpvOpTypeImage) {
         const struct spirv_instruction texel = spirv_index_definition(index, spirv_word(type, 2));
         const uint32_t facts[] = {texel.opcode,        spirv_word(texel, 2), spirv_word(texel, 3), spirv_word(type, 3),
@@ -134,8 +139,12 @@ static bool take_variable(const struct interface_reader *reader, struct spirv_in
     if (!map_find(&reader->used, id_key(id), &(size_t){0}))
         return true;
     const int64_t bytes = bytes_of(reader, type);
-    if (storage_class == SpvStorageClassPushConstant)
-        interface->push_end_bytes = (uint64_t)bytes;
+    if (storage_class == SpvStorageClassPushConstant) {
+        interface->push_first_byte = interface->push_end_bytes = (uint64_t)bytes;
+        size_t offset = 0;
+        for (uint32_t member = 0; map_find(&reader->offsets, map_key_number(id_key(type), member), &offset); member++)
+            interface->push_first_byte = (uint64_t)min_of((int64_t)interface->push_first_byte, (int64_t)offset);
+    }
     /* Blocks of shared memory that have an explicit layout lie on top of each other. */
     const bool is_aliased = map_find(&reader->offsets, map_key_number(id_key(type), 0), &(size_t){0});
     if (storage_class == SpvStorageClassWorkgroup)

@@ -10,9 +10,11 @@
 
 struct spirv_descriptor {
     uint32_t set, binding;
-    const char *kind;   /* "a storage buffer" */
-    uint64_t image_key; /* equal for images of the same dimensions, format and type of texel; else 0 */
-    uint32_t count;     /* SPIRV_ANY_COUNT for an array with no length that we know */
+    const char *kind;                 /* "a storage buffer" */
+    uint64_t image_key;               /* equal for images of the same dimensions, format and type of texel; else 0 */
+    uint32_t count;                   /* SPIRV_ANY_COUNT for an array with no length that we know */
+    bool is_combined;                 /* an image with a sampler */
+    uint32_t least_bytes, most_bytes; /* of a uniform buffer's block; the second may be UINT32_MAX */
 };
 
 struct spirv_interface {
@@ -21,6 +23,7 @@ struct spirv_interface {
     ARRAY(struct spirv_descriptor) descriptors; /* those that its code uses; aliases each have one */
     ARRAY(struct capture_constant) constants;   /* the specialisation constants, with no values */
     uint64_t push_end_bytes, shared_bytes;      /* at least; 0 if its code uses none */
+    uint64_t push_first_byte;
 };
 
 /* Free the interface either way. */

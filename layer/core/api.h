@@ -40,7 +40,6 @@ static inline uint64_t dispatch_key(const void *dispatchable) {
 #define PIPELINE_CAPTURES_DATA (UINT64_C(1) << 31)
 #define SHADER_HAS_BASE 0x10U
 #define SHADER_IS_BOUND_BY_DEVICE 0x80U
-#define SHADER_USES_HEAPS 0x400U
 #define OBJECT_TYPE_SHADER ((VkObjectType)1000482000)
 
 struct layer_setting {

@@ -4,7 +4,7 @@
 #ifndef VKLAP_LAYER_CORE_COMMANDS_H
 #define VKLAP_LAYER_CORE_COMMANDS_H
 
-#include "core/api.h"
+#include "core/heap_api.h"
 
 // clang-format off
 #define INSTANCE_CALLS(X) \
@@ -87,6 +87,9 @@
     X(CmdPushDescriptorSet2, "vkCmdPushDescriptorSet2KHR", void, (VkCommandBuffer, const struct push_set_info *)) \
     X(CmdPushDescriptorSetWithTemplate2, "vkCmdPushDescriptorSetWithTemplate2KHR", void, \
       (VkCommandBuffer, const struct push_template_info *)) \
+    X(CmdBindSamplerHeapEXT, "", void, (VkCommandBuffer, const struct bind_heap_info *)) \
+    X(CmdBindResourceHeapEXT, "", void, (VkCommandBuffer, const struct bind_heap_info *)) \
+    X(CmdPushDataEXT, "", void, (VkCommandBuffer, const struct push_data_info *)) \
     X(CmdBeginConditionalRendering2EXT, "", void, (VkCommandBuffer, const void *)) \
     X(CmdDispatchIndirect2KHR, "", void, (VkCommandBuffer, const void *)) \
     X(CmdDispatchTileQCOM, "", void, (VkCommandBuffer, const void *)) \

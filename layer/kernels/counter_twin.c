@@ -28,7 +28,8 @@ struct counter_twin *counter_twin_create(struct device *device, const struct ker
     const enum capture_fallback fallback = twin_obstacle(source);
     counter->obstacle = !(device->features & FEATURE_COUNT) ? CAPTURE_OBSTACLE_LACKS_FEATURE
                         : fallback                          ? obstacle_of[fallback]
-                                                            : CAPTURE_OBSTACLE_NO_MEMORY;
+                        : source->uses_heaps ? CAPTURE_OBSTACLE_REFUSED /* its mappings could not be kept */
+                                             : CAPTURE_OBSTACLE_NO_MEMORY;
     counter->is_tried = !(device->features & FEATURE_COUNT) || fallback || !counter->source;
     return counter;
 }
@@ -40,8 +41,8 @@ static void compile(struct device *device, struct counter_twin *counter) {
     if (!constants)
         return;
     const struct spirv_count_options options = {.entry_point = source->entry_point,
-                                                .push_offset_bytes = push_address_offset(device),
-                                                .push_limit_bytes = device->properties.limits.maxPushConstantsSize,
+                                                .push_offset_bytes = source_address_offset(source, device),
+                                                .push_limit_bytes = source_push_limit_bytes(source, device),
                                                 .constants = constants,
                                                 .constant_count = constant_count,
                                                 .has_subgroups = device->has_subgroups,

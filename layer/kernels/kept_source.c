@@ -1,6 +1,8 @@
 #include "kernels/kept_source.h"
 
 #include "base/pool.h"
+#include "core/chain.h"
+#include "kernels/heap_use.h"
 
 struct kept_source {
     struct kernel_source source;
@@ -24,6 +26,11 @@ static const struct {
      sizeof(VkPipelineShaderStageRequiredSubgroupSizeCreateInfo)},
     {VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT, sizeof(VkPipelineRobustnessCreateInfoEXT)},
     {VK_STRUCTURE_TYPE_PIPELINE_COMPILER_CONTROL_CREATE_INFO_AMD, sizeof(VkPipelineCompilerControlCreateInfoAMD)},
+    {STRUCTURE_HEAP_MAPPINGS, sizeof(struct heap_mappings_info)},
+    /* Of an embedded sampler. */
+    {VK_STRUCTURE_TYPE_SAMPLER_REDUCTION_MODE_CREATE_INFO, sizeof(VkSamplerReductionModeCreateInfo)},
+    {VK_STRUCTURE_TYPE_SAMPLER_BORDER_COLOR_COMPONENT_MAPPING_CREATE_INFO_EXT,
+     sizeof(VkSamplerBorderColorComponentMappingCreateInfoEXT)},
 };
 
 static const void *keep_chain(struct pool *memory, const VkBaseInStructure *link) {
@@ -41,6 +48,35 @@ static const void *keep_chain(struct pool *memory, const VkBaseInStructure *link
     return kept;
 }
 
+/* False if a part of it is missing, such as a YCbCr conversion, which the program may destroy. */
+static bool keep_sampler(struct pool *memory, const VkSamplerCreateInfo **sampler) {
+    const VkBaseInStructure *link = (*sampler)->pNext;
+    VkSamplerCreateInfo *copy = pool_copy(memory, *sampler, sizeof *copy);
+    if (!copy)
+        return false;
+    copy->pNext = keep_chain(memory, link);
+    *sampler = copy;
+    while (link &&
+           (link->sType == VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT || chain_find(copy->pNext, link->sType)))
+        link = link->pNext;
+    return !link;
+}
+
+/* Copies what the mappings of a kept chain point to. */
+static bool keep_mappings(struct pool *memory, const void *chain) {
+    struct heap_mappings_info *info = (void *)chain_find(chain, STRUCTURE_HEAP_MAPPINGS);
+    if (!info || !info->count)
+        return true;
+    struct heap_mapping *mappings = pool_copy(memory, info->mappings, info->count * sizeof *mappings);
+    info->mappings = mappings;
+    for (uint32_t i = 0; mappings && i < info->count; i++) {
+        const VkSamplerCreateInfo **sampler = heap_use_sampler(&mappings[i]);
+        if (mappings[i].base.pNext || (sampler && *sampler && !keep_sampler(memory, sampler)))
+            return false;
+    }
+    return mappings;
+}
+
 static const VkSpecializationInfo *keep_specialization(struct kept_source *kept, const VkSpecializationInfo *given) {
     if (!given || !given->mapEntryCount || !given->dataSize)
         return NULL;
@@ -55,7 +91,7 @@ static bool keep_pipeline(struct device *device, struct kept_source *kept) {
     VkComputePipelineCreateInfo *info = &kept->pipeline;
     *info = *kept->source.pipeline;
     kept->source.pipeline = info;
-    if (!kept->earlier) {
+    if (!kept->earlier && !kept->source.uses_heaps) {
         kept->layout = handle_map_get(&device->objects->pipeline_layouts, HANDLE(info->layout));
         if (!kept->layout)
             return false;
@@ -69,14 +105,14 @@ static bool keep_pipeline(struct device *device, struct kept_source *kept) {
     info->stage.module = VK_NULL_HANDLE;
     info->stage.pName = kept->source.entry_point;
     info->stage.pSpecializationInfo = kept->source.specialization;
-    return info->layout;
+    return kept->source.uses_heaps ? keep_mappings(&kept->memory, info->stage.pNext) : info->layout != VK_NULL_HANDLE;
 }
 
 static bool keep_shader(struct device *device, struct kept_source *kept) {
     struct shader_info *info = &kept->shader;
     *info = *kept->source.shader;
     kept->source.shader = info;
-    if (!kept->earlier) {
+    if (!kept->earlier && !kept->source.uses_heaps) {
         if (!held_sets_take(device, info->set_layouts, info->set_layout_count, &kept->sets))
             return false;
         info->set_layouts = kept->sets.copies;
@@ -89,7 +125,7 @@ static bool keep_shader(struct device *device, struct kept_source *kept) {
     if (info->push_range_count)
         info->push_ranges =
             pool_copy(&kept->memory, info->push_ranges, info->push_range_count * sizeof *info->push_ranges);
-    return true;
+    return !kept->source.uses_heaps || keep_mappings(&kept->memory, info->base.pNext);
 }
 
 struct kernel_source *kept_source_create(struct device *device, const struct kernel_source *source) {

@@ -11,7 +11,8 @@
 struct module *module_create(const struct device *device, const void *words, size_t bytes) {
     const size_t word_count = bytes / sizeof(uint32_t);
     struct spirv_module *spirv = spirv_module_parse(words, word_count);
-    const bool keeps_words = spirv && ((device->features & FEATURE_INSIDE) || run_counts());
+    const bool keeps_words =
+        spirv && ((device->features & FEATURE_INSIDE) || run_counts() || device->newer.CmdPushDataEXT);
     struct module *module = spirv ? calloc(1, sizeof *module + (keeps_words ? bytes : 0)) : NULL;
     if (module)
         *module = (struct module){spirv,      NULL,

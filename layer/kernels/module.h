@@ -19,7 +19,7 @@ struct module {
     struct spirv_module *spirv;
     char *name;
     size_t word_count;
-    uint32_t *words; /* kept only where twins may be made */
+    uint32_t *words; /* kept only where twins may be made, or heaps used */
     atomic_uint references;
     uint64_t attachment; /* the hash under which an inspected run stores the words */
 };

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "core/host_log.h"
 #include "kernels/compiler/compiled.h"
+#include "kernels/heap_use.h"
 #include "kernels/replace/requests.h"
 
 void pipeline_destroy(void *object) {
@@ -100,6 +101,8 @@ static VkResult create(struct device *device, const struct creation *call, void 
             compiled_ask(device, &sources[i], memcpy(&pipelines[i], &call->pipelines[i], sizeof *pipelines),
                          &chains[i]);
         }
+        if (sources[i].uses_heaps && sources[i].computes)
+            heap_use_read(&sources[i]);
     }
     const VkResult result =
         call->shaders ? device->newer.CreateShadersEXT(device->handle, call->count, shaders, call->allocator, created)

@@ -42,6 +42,7 @@ void source_of_pipeline(struct kernel_source *source, struct device *device, con
     source->computes = true;
     source->has_base = flags & VK_PIPELINE_CREATE_DISPATCH_BASE_BIT;
     source->is_from_binary = binaries && binaries->count;
+    source->uses_heaps = flags & PIPELINE_USES_HEAPS;
     source->is_bound_by_device = flags & PIPELINE_IS_BOUND_BY_DEVICE;
     source_of_stage(source, device, &info->stage);
     const struct pipeline_layout *layout = handle_map_get(&device->objects->pipeline_layouts, HANDLE(info->layout));
@@ -56,6 +57,7 @@ void source_of_shader(struct kernel_source *source, struct device *device, struc
     source->computes = info->stage == VK_SHADER_STAGE_COMPUTE_BIT;
     source->has_base = info->flags & SHADER_HAS_BASE;
     source->is_from_binary = info->code_type != SHADER_CODE_SPIRV;
+    source->uses_heaps = info->flags & SHADER_USES_HEAPS;
     source->is_bound_by_device = info->flags & SHADER_IS_BOUND_BY_DEVICE;
     source->entry_point = source->is_from_binary ? NULL : info->entry_point;
     source->specialization = source->is_from_binary ? NULL : info->specialization;
@@ -63,7 +65,7 @@ void source_of_shader(struct kernel_source *source, struct device *device, struc
     if (source->computes || info->stage == VK_SHADER_STAGE_FRAGMENT_BIT)
         take_code(source, device, info->code, info->code_bytes, !source->is_from_binary);
     /* A shader of any stage must agree with the layouts that are used with it. */
-    if (!(info->flags & SHADER_USES_HEAPS) &&
+    if (!source->uses_heaps &&
         push_ranges_stretch(device, info->push_ranges, info->push_range_count, &source->stretched)) {
         info->push_range_count = source->stretched.count;
         info->push_ranges = source->stretched.ranges;

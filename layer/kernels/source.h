@@ -23,7 +23,19 @@ struct kernel_source {
     const VkSpecializationInfo *specialization;
     struct push_range push;
     struct stretched_ranges stretched;
+    bool uses_heaps;
+    uint32_t heap_address_offset; /* see heap_use.h */
 };
+
+/* Where a twin finds its slot's address. */
+static inline uint32_t source_address_offset(const struct kernel_source *source, const struct device *device) {
+    return source->uses_heaps ? source->heap_address_offset : push_address_offset(device);
+}
+
+/* The most that the program can push. A device may take more push data than push constants. */
+static inline uint32_t source_push_limit_bytes(const struct kernel_source *source, const struct device *device) {
+    return source->uses_heaps ? UINT16_MAX : device->properties.limits.maxPushConstantsSize;
+}
 
 /* These fill in a zeroed description, which points into `info` and lasts until source_release(). */
 void source_of_pipeline(struct kernel_source *source, struct device *device, const VkComputePipelineCreateInfo *info,

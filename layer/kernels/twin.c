@@ -66,11 +66,13 @@ enum capture_fallback twin_finish(struct device *device, const struct kernel_sou
     twin->is_shader = source->shader;
     twin->address_stages = source->stretched.address_stages;
     twin->moved_push_bytes = (uint16_t)code->moved_push_bytes;
+    twin->address_offset = (uint8_t)source_address_offset(source, device);
+    twin->takes_push_data = source->uses_heaps;
     const VkPipelineLayoutCreateInfo info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                              .pushConstantRangeCount = source->stretched.count,
                                              .pPushConstantRanges = source->stretched.ranges};
-    VkPipelineLayout layout;
-    if (device->vk.CreatePipelineLayout(device->handle, &info, NULL, &layout) != VK_SUCCESS)
+    VkPipelineLayout layout = VK_NULL_HANDLE;
+    if (!source->uses_heaps && device->vk.CreatePipelineLayout(device->handle, &info, NULL, &layout) != VK_SUCCESS)
         return CAPTURE_FALLBACK_COMPILE_FAILED;
     twin->layout = layout;
     twin->handle = twin_compile(device, source, code->words, code->word_count);
@@ -93,8 +95,8 @@ struct twin twin_create(struct device *device, const struct kernel_source *sourc
     if (twin.fallback)
         return twin;
     const struct spirv_clocks_options options = {.entry_point = source->entry_point,
-                                                 .push_offset_bytes = push_address_offset(device),
-                                                 .push_limit_bytes = device->properties.limits.maxPushConstantsSize,
+                                                 .push_offset_bytes = source_address_offset(source, device),
+                                                 .push_limit_bytes = source_push_limit_bytes(source, device),
                                                  .has_base = source->has_base,
                                                  .clock_wraps = device->has_narrow_kernel_clock,
                                                  .has_subgroup_ballot = device->features & FEATURE_SUBGROUP_BALLOT};

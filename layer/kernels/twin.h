@@ -11,6 +11,8 @@ struct twin {
     VkShaderStageFlags address_stages;
     uint16_t moved_push_bytes;   /* see spirv_clocks_result */
     uint16_t ends_per_workgroup; /* how many times each workgroup reports an end */
+    uint8_t address_offset;
+    bool takes_push_data; /* it uses heaps, and has no layout */
     bool has_base;
     bool is_shader;   /* a shader object, and no pipeline */
     uint8_t fallback; /* enum capture_fallback: why there is no twin */

@@ -44,6 +44,7 @@ struct command_buffer {
     struct command_buffer *prev, *next; /* in its pool */
     struct recorder *recorder;          /* while it is being recorded */
     bool is_secondary;
+    uint8_t inherited_heaps; /* see heaps_inherit() */
     struct recording_size last_size;
     struct recorded recorded;
 };

@@ -7,6 +7,7 @@
 #include "core/summons.h"
 #include "kernels/pipeline.h"
 #include "record/groups.h"
+#include "record/heaps.h"
 #include "record/inside.h"
 
 enum {
@@ -147,7 +148,7 @@ static void record_probe(struct recorder *recorder, const struct dispatch_call *
         pass_through_gate(recorder, call, probe, GATE_COUNTED);
     else
         pass_on(recorder, call);
-    inside_give_back(recorder);
+    inside_give_back(recorder, &probe->counter->twin);
     if (probe->has_gate)
         probe_record_barrier(device, handle);
     else
@@ -205,6 +206,8 @@ static struct call_probe *make_probe(struct recorder *recorder, struct call_prob
     struct recording *recording = recorder->meter.recording;
     if (!counter_twin_compile(wanted->device, wanted->counter))
         return give_up(wanted, wanted->counter->obstacle);
+    if (!heaps_suit(recorder, &wanted->counter->twin))
+        return give_up(wanted, CAPTURE_OBSTACLE_NO_PUSH_ROOM);
     if (call->flags & CAPTURE_WORK_INDIRECT)
         wanted->grid[0] = 1;
     else

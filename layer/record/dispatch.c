@@ -70,7 +70,7 @@ static inline void after_dispatch(struct recorder *recorder, const struct descri
         struct work *work = &recording->works.items[recording->works.count - 1];
         work->memory_bytes = bound_bytes(recorder, work->kernel, first_set);
     }
-    if (recorder->covered_words.count)
+    if (recorder->bound.is_twin_bound && (recorder->covered_words.count || recorder->push_data_bytes))
         inside_after_dispatch(recorder);
     groups_after_work(recorder);
 }

@@ -5,6 +5,7 @@
 #include "measure/policy.h"
 #include "measure/stamps.h"
 #include "record/counting.h"
+#include "record/heaps.h"
 
 struct handle_map command_buffer_map;
 
@@ -108,6 +109,8 @@ VkResult hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBe
     if (!recorder)
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     recorder->in_pass = commands->is_secondary && (info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT);
+    if (commands->is_secondary)
+        commands->inherited_heaps = heaps_inherit(recorder, info->pInheritanceInfo);
     policy_begin(&recorder->meter, info->flags);
     if (run_counts())
         counting_begin(recorder, info, commands->is_secondary);

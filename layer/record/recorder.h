@@ -23,7 +23,7 @@ struct bound_state {
     bool is_twin_bound;
     bool conditional;
     bool has_long_push;             /* some push reached past `push_constants` */
-    uint32_t pushed_sets;           /* the bit of the set whose descriptors are pushed */
+    uint32_t pushed_sets;           /* the bit of the set whose descriptors are pushed; see also heaps.h */
     VkDescriptorSet sets[MAX_SETS]; /* null where unknown */
     uint8_t push_constants[CAPTURE_MAX_PUSH_BYTES];
 };
@@ -74,9 +74,12 @@ struct recorder {
     struct scopes after_pass; /* the dependency that ends the pass */
     struct descriptor_set *pushed;
     ARRAY(struct covered_word) covered_words; /* oldest first */
+    uint32_t push_data_bytes;                 /* how far the program's push data reaches */
+    bool is_push_data_whole;                  /* we have pushed all of it since it was last voided */
     struct groups groups;
     struct bound_state bound;
     struct counting counting;
+    struct bind_heap_info heaps[HEAP_KIND_COUNT]; /* as last bound, or zeros */
     struct drawing drawing;
 };
 

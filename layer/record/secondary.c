@@ -1,6 +1,7 @@
 /* vkCmdExecuteCommands: a secondary's laps become part of the recording that executes it. */
 #include "record/counting.h"
 #include "record/groups.h"
+#include "record/heaps.h"
 
 /* The executing buffer must hold, and reset, every query that will be written, even if it is not timed itself. */
 static bool hold_queries(struct recording *recording, struct recording *secondary) {
@@ -41,25 +42,52 @@ static void absorb(struct recorder *recorder, const struct recorded *secondary) 
             into->works.items[i].flags |= CAPTURE_WORK_CONDITIONAL;
 }
 
+/* The heaps that secondary `i` inherits, and that the one before it unbinds if each is executed by itself. */
+static uint8_t heaps_lost_before(const VkCommandBuffer *secondaries, uint32_t i) {
+    const uint8_t needed = i ? command_buffer_find(secondaries[i])->inherited_heaps : 0;
+    return needed ? needed & (uint8_t)~command_buffer_find(secondaries[i - 1])->inherited_heaps : 0;
+}
+
+/* A buffer that inherits a heap itself may not bind it again. */
+static bool can_split(VkCommandBuffer handle, uint32_t count, const VkCommandBuffer *secondaries) {
+    const uint8_t inherited = count > 1 ? command_buffer_find(handle)->inherited_heaps : 0;
+    for (uint32_t i = 0; inherited && i < count; i++)
+        if (heaps_lost_before(secondaries, i) & inherited)
+            return false;
+    return true;
+}
+
+static bool comes_earlier(const VkCommandBuffer *secondaries, uint32_t i) {
+    for (uint32_t earlier = 0; earlier < i; earlier++)
+        if (secondaries[earlier] == secondaries[i])
+            return true;
+    return false;
+}
+
 void hook_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count, const VkCommandBuffer *secondaries) {
     struct recorder *recorder = recorder_find(handle);
     const PFN_vkCmdExecuteCommands execute = recorder->device->vk.CmdExecuteCommands;
-    if (recorder->in_pass) {
-        execute(handle, count, secondaries);
-    } else {
+    const bool splits = !recorder->in_pass && can_split(handle, count, secondaries);
+    if (!recorder->in_pass) {
         groups_close(recorder);
         recorder->groups.order = (struct order){0};
         recorder->groups.work_count++;
     }
-    recorder->bound.is_twin_bound = false; /* nothing is bound afterwards */
+    if (!splits)
+        execute(handle, count, secondaries);
+    recorder->bound.is_twin_bound = recorder->is_push_data_whole = false; /* nothing is bound afterwards */
     recorder->drawing.bound = NULL;
     /* One at a time, since the next may overwrite the stamps of the last. */
     for (uint32_t i = 0; i < count; i++) {
         const struct recorded *secondary = &command_buffer_find(secondaries[i])->recorded;
         if (secondary->recording)
             counting_before_secondary(recorder, secondary->recording);
-        if (!recorder->in_pass)
+        if (splits) {
+            heaps_bind_again(recorder, heaps_lost_before(secondaries, i));
             execute(handle, 1, &secondaries[i]);
+        } else if (!recorder->in_pass && comes_earlier(secondaries, i)) {
+            meter_fail(&recorder->meter);
+        }
         absorb(recorder, secondary);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "kernels/pipeline.h"
 #include "record/groups.h"
+#include "record/heaps.h"
 #include "record/inside.h"
 
 /* Returns what to bind: the kernel's twin, if that is likely to be what runs. */
@@ -183,8 +184,11 @@ static inline struct device *push_constants(VkCommandBuffer handle, const struct
     }
     if (push->offset + push->bytes > CAPTURE_MAX_PUSH_BYTES && (push->stages & VK_SHADER_STAGE_COMPUTE_BIT))
         recorder->bound.has_long_push = true;
-    if ((recorder->meter.clocks_kernels | recorder->meter.inspects) &&
-        push->offset + push->bytes > push_address_offset(device))
+    if (!(recorder->meter.clocks_kernels | recorder->meter.inspects))
+        return device;
+    if (recorder->bound.pushed_sets == HEAPS_IN_USE)
+        recorder->bound.pushed_sets = 0;
+    if (push->offset + push->bytes > push_address_offset(device))
         inside_note_push(recorder, push);
     return device;
 }

@@ -53,9 +53,17 @@ vklap_test_personalities(patterns test_patterns boundaries queues random reuse s
 
 # The topics in newer/ need the headers of Vulkan 1.4, whichever the layer was built with.
 set(vk14 ${VKLAP_DEPS}/vk14)
-if(EXISTS ${vk14}/include/vulkan/vulkan_core.h)
+set(newer_glslang ${VKLAP_DEPS}/glslang16/bin/glslang)
+if(EXISTS ${vk14}/include/vulkan/vulkan_core.h AND EXISTS ${newer_glslang})
     file(GLOB newer_sources CONFIGURE_DEPENDS newer/*.c)
     target_sources(test_patterns PRIVATE ${newer_sources})
+    vklap_shaders(test_patterns newer/bare.comp newer/mapped.comp)
+    set(newer ${CMAKE_CURRENT_SOURCE_DIR}/newer)
+    add_custom_command(OUTPUT test_patterns.shaders/heaped.comp.h adding.spv DEPENDS newer/heaped.comp newer/adding.comp
+        COMMAND ${newer_glslang} --quiet --target-env vulkan1.3 --vn heaped_comp -o test_patterns.shaders/heaped.comp.h
+            ${newer}/heaped.comp
+        COMMAND ${newer_glslang} --quiet -V -o adding.spv ${newer}/adding.comp VERBATIM)
+    target_sources(test_patterns PRIVATE test_patterns.shaders/heaped.comp.h)
     set_source_files_properties(${newer_sources} PROPERTIES COMPILE_OPTIONS "-isystem;${vk14}/include")
     # Some topics do not depend on the driver, and a sanitizer finds the same faults in the layer on either one.
     list(FILTER topic_sources EXCLUDE REGEX "/(disks|filters|memory|neighbours)\\.c$")

@@ -110,7 +110,8 @@ static void search_origin(struct origin_search *search, uint32_t id) {
     } else if (count_is_untyped_chain(opcode)) {
         search_origin(search, spirv_word(definition, 4));
     } else if (spirv_is_access_chain(definition) || opcode == SpvOpPtrAccessChain || opcode == SpvOpCopyObject ||
-               opcode == SpvOpLoad || opcode == SpvOpSampledImage || opcode == SpvOpImage) {
+               opcode == SpvOpLoad || opcode == SpvOpSampledImage || opcode == SpvOpImage ||
+               opcode == COUNT_OP_BUFFER_POINTER) {
         search_origin(search, spirv_word(definition, 3));
     } else {
         search->origin = COUNT_UNKNOWN;
@@ -170,6 +171,15 @@ static void follow(struct count_pass *pass, uint32_t id, uint32_t links_left, bo
     } else if (opcode == SpvOpCopyObject || opcode == SpvOpImage || opcode == SpvOpSampledImage ||
                opcode == SpvOpLoad) {
         follow(pass, base, links_left - 1, is_in_caller, address);
+    } else if (opcode == COUNT_OP_BUFFER_POINTER) {
+        follow(pass, base, links_left - 1, is_in_caller, address);
+        address->place.type = address->place.type ? count_pointee(kernel, id) : 0;
+    } else if (!is_in_caller && opcode == COUNT_OP_UNTYPED_ACCESS_CHAIN && definition.count == 6 &&
+               count_storage_class(kernel, id) == SpvStorageClassUniformConstant &&
+               count_definition(kernel, definition.words[4]).opcode == SPIRV_OP_UNTYPED_VARIABLE) {
+        /* It picks a descriptor from a heap. */
+        address->salt = add_term(pass, 0, count_own_integer(pass, definition.words[5]), SPREAD);
+        address->place.type = base;
     } else if (!is_in_caller && (opcode == SpvOpAccessChain || opcode == SpvOpInBoundsAccessChain)) {
         follow(pass, base, links_left - 1, false, address);
         const bool is_descriptor = count_storage_class(kernel, id) != SpvStorageClassWorkgroup &&

@@ -95,12 +95,14 @@ uint32_t count_resource_of(struct count_pass *pass, const struct count_access *a
     /* Variables that share a binding are views of one resource. */
     const uint64_t which =
         resource.space == CAPTURE_SPACE_SHARED ? variable : (uint64_t)resource.set << 32 | resource.binding;
-    const uint64_t key = map_key_number(map_key_number(0, resource.space), which);
+    if (access->is_image)
+        resource.unit_bytes = count_texel_bytes(kernel, access->pointer);
+    /* A heap holds images of any format. */
+    const uint32_t format = resource.binding == CAPTURE_UNKNOWN_FIGURE ? resource.unit_bytes : 0;
+    const uint64_t key = map_key_number(map_key_number(format, resource.space), which);
     size_t number = 0;
     if (map_find(&pass->resources, key, &number))
         return (uint32_t)number;
-    if (access->is_image)
-        resource.unit_bytes = count_texel_bytes(kernel, access->pointer);
     if (resource.space != CAPTURE_SPACE_SHARED && variable != COUNT_UNKNOWN && resource.unit_bytes &&
         plan->sketch_count < MAX_SKETCHES)
         resource.sketch = ++plan->sketch_count;

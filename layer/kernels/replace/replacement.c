@@ -4,6 +4,7 @@
 
 #include "base/guest.h"
 #include "base/hash.h"
+#include "kernels/heap_use.h"
 #include "kernels/replace/fit.h"
 #include "kernels/twin.h"
 
@@ -41,6 +42,10 @@ static const char *compile(struct device *device, const struct kernel *own, cons
     fitting->other_workgroup = made->kernel->record.workgroup;
     if (!fitting_holds(fitting))
         return fitting->misfit;
+    if (source->uses_heaps) { /* its mapped blocks may be longer; its shapes stay the kernel's */
+        heap_use_read(&made->source);
+        made->source.push = source->push;
+    }
     made->handle = twin_compile(device, &made->source, order->words, order->word_count);
     return made->handle ? NULL : "the driver did not compile it";
 }

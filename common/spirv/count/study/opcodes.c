@@ -5,7 +5,8 @@
 extern void SpvHasResultAndType(SpvOp opcode, bool *hasResult, bool *hasResultType); // NOLINT(readability-redundant-*)
 
 uint32_t count_result_position(uint32_t opcode) {
-    if (opcode == COUNT_OP_TYPE_MATRIX || opcode == COUNT_OP_TYPE_LAYOUT || opcode == SPIRV_OP_TYPE_UNTYPED_POINTER)
+    if (opcode == COUNT_OP_TYPE_MATRIX || opcode == COUNT_OP_TYPE_LAYOUT || opcode == SPIRV_OP_TYPE_UNTYPED_POINTER ||
+        opcode == COUNT_OP_TYPE_BUFFER)
         return 1;
     if (opcode == COUNT_OP_MATRIX_STORE || opcode == COUNT_OP_TENSOR_STORE)
         return 0;
@@ -14,7 +15,8 @@ uint32_t count_result_position(uint32_t opcode) {
         (opcode >= COUNT_OP_MATRIX_REDUCE && opcode <= COUNT_OP_MATRIX_PER_ELEMENT) ||
         (opcode >= COUNT_OP_CREATE_LAYOUT && opcode <= COUNT_OP_LAYOUT_SET_CLAMP_VALUE) ||
         opcode == COUNT_OP_LAYOUT_SET_BLOCK_SIZE || opcode == COUNT_OP_MATRIX_CONVERT ||
-        opcode == COUNT_OP_MATRIX_TRANSPOSE)
+        opcode == COUNT_OP_MATRIX_TRANSPOSE || opcode == COUNT_OP_BUFFER_POINTER ||
+        opcode == COUNT_OP_UNTYPED_TEXEL_POINTER || opcode == COUNT_OP_SIZE_OF)
         return 2;
     bool has_result = false, has_type = false;
     SpvHasResultAndType((SpvOp)opcode, &has_result, &has_type);

@@ -30,7 +30,7 @@ static bool is_pure(const struct count_kernel *kernel, struct spirv_instruction 
     return (opcode >= SpvOpAccessChain && opcode <= SpvOpInBoundsPtrAccessChain) ||
            (opcode >= SpvOpVectorExtractDynamic && opcode <= SpvOpSampledImage) || opcode == SpvOpImage ||
            (opcode >= SpvOpConvertFToU && opcode <= SpvOpBitCount) || opcode == SpvOpCopyLogical ||
-           opcode == COUNT_OP_FMA;
+           opcode == COUNT_OP_FMA || opcode == COUNT_OP_BUFFER_POINTER || count_is_untyped_chain(opcode);
 }
 
 bool count_is_removable(const struct count_kernel *kernel, const struct count_step *step) {
@@ -38,8 +38,8 @@ bool count_is_removable(const struct count_kernel *kernel, const struct count_st
     if (opcode == SpvOpExtInst)
         return is_pure(kernel, step->instruction);
     if (opcode >= SPIRV_FIRST_EXTENSION_OPCODE)
-        return opcode == COUNT_OP_FMA || opcode == COUNT_OP_MATRIX_LOAD || opcode == COUNT_OP_MATRIX_MUL_ADD ||
-               opcode == COUNT_OP_TENSOR_LOAD || count_is_untyped_chain(opcode);
+        return is_pure(kernel, step->instruction) || opcode == COUNT_OP_MATRIX_LOAD ||
+               opcode == COUNT_OP_MATRIX_MUL_ADD || opcode == COUNT_OP_TENSOR_LOAD;
     return step->result && opcode != SpvOpFunctionCall && !count_is_atomic(opcode);
 }
 

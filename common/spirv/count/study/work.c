@@ -24,7 +24,7 @@ bool count_does_work(const struct count_kernel *kernel, const struct count_step 
         return !count_is_remark(kernel, instruction);
     return opcode > SpvOpSampledImage && opcode != SpvOpImage && opcode != SpvOpBitcast && opcode != SpvOpNoLine &&
            opcode != SpvOpCopyLogical && (opcode < SpvOpPhi || opcode > SpvOpUnreachable) &&
-           !count_is_untyped_chain(opcode);
+           !count_is_untyped_chain(opcode) && opcode != COUNT_OP_BUFFER_POINTER;
 }
 
 /* `needed` of the result's leaves are used, and the first operand has `length`. */
