@@ -4,7 +4,7 @@
 . "$(dirname "$0")/common.sh"
 vklap=$1 part=$2 mock=$3 vk14=$4
 mkdir scratch
-export TMPDIR="$HOME/scratch"
+export TMPDIR="$HOME/scratch" LSAN_OPTIONS=detect_leaks=0 # a driver's leak would pass for a failed worker
 
 is_private() {
     is err ""

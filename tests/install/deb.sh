@@ -11,5 +11,5 @@ has out zlib1g
 exits 0 dpkg-deb -x packed/vklap_*.deb root
 rm -r packed
 check_installation "$HOME/root/usr"
-exits 0 root/usr/bin/vklap doctor --verify
+exits 0 env LSAN_OPTIONS=detect_leaks=0 root/usr/bin/vklap doctor --verify
 has out "inspect    counts     ok"

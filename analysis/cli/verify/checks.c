@@ -16,6 +16,7 @@
 #define SHARE_LIMIT 0.03
 #define STAMPS_OVERHEAD_LIMIT 0.03
 #define TWINS_OVERHEAD_LIMIT 0.05
+#define PROCESS_NOISE 0.01 /* by which two processes may differ throughout, even if the two unprofiled ones did not */
 /* A CPU's speed depends on its core and its neighbours, and it hands each command from one thread to another. */
 #define CPU_LIMIT 0.25
 #define CPU_HANDOVER_NS (60.0 * NS_PER_US)
@@ -76,9 +77,9 @@ static struct noisy_time unprofiled_time(const struct checks *checks, enum crew_
     return (struct noisy_time){fmin(one.ns, other.ns), fabs(one.ns - other.ns) + fmax(one.noise_ns, other.noise_ns)};
 }
 
-/* One turn's part of a chain's time. */
-static struct noisy_time turn_time(const struct checks *checks, enum crew_chain chain, struct noisy_time whole) {
-    const struct noisy_time least = unprofiled_time(checks, CREW_LEAST);
+/* One turn's part of a chain's time, less what submitting and waiting take. */
+static struct noisy_time turn_time(const struct checks *checks, enum crew_chain chain, struct noisy_time whole,
+                                   struct noisy_time least) {
     const double turns = checks->crew->orders[chain].turns;
     return (struct noisy_time){fmax(whole.ns - least.ns, 1) / turns, (whole.noise_ns + least.noise_ns) / turns};
 }
@@ -92,6 +93,7 @@ static void check_results(const struct checks *checks) {
 static bool check_dispatches(const struct checks *checks) {
     const struct timeline_counts *counts = &checks->report->counts;
     const uint64_t calls = checks->member->times[CREW_MIXED].count * checks->crew->orders[CREW_MIXED].turns;
+    const uint64_t lone_calls = checks->member->times[CREW_LEAST].count, all = calls * WORKER_KERNEL_COUNT + lone_calls;
     const bool has_stamps = checks->member->reply.has_timestamps;
     const enum capture_miss_reason excuse = has_stamps ? CAPTURE_MISS_COUNTED : CAPTURE_MISS_NO_TIMESTAMPS;
     uint64_t found = counts->timed;
@@ -102,13 +104,14 @@ static bool check_dispatches(const struct checks *checks) {
         found += is_excused ? counts->missed[reason] : 0;
         lost = counts->missed[reason] && !is_excused ? capture_miss_key(reason) : lost;
     }
-    bool is_right = found == calls * WORKER_KERNEL_COUNT && !*lost;
+    bool is_right = found == all && !*lost;
     for (enum worker_kernel kernel = 0; kernel < WORKER_KERNEL_COUNT && has_stamps; kernel++) {
         const struct report_row *of = checks->kernels[kernel];
-        is_right &= of && of->count <= calls && of->count + (found - counts->timed) >= calls;
+        const uint64_t due = calls + (kernel == WORKER_BRIEF ? lone_calls : 0);
+        is_right &= of && of->count <= due && of->count + (found - counts->timed) >= due;
     }
-    row(checks, "dispatches", passes_if(is_right), "%s of %s%s%s", units_count(found).text,
-        units_count(calls * WORKER_KERNEL_COUNT).text, *lost ? "; some are " : "", lost);
+    row(checks, "dispatches", passes_if(is_right), "%s of %s%s%s", units_count(found).text, units_count(all).text,
+        *lost ? "; some are " : "", lost);
     return checks->kernels[WORKER_FORTY] && checks->kernels[WORKER_BRIEF] && checks->kernels[WORKER_SIXTY];
 }
 
@@ -150,8 +153,9 @@ static void check_shares(const struct checks *checks) {
 /* Stamps may cost what the self-check said, since reports own up to that. Isolating is slow by design. */
 static void check_overhead(const struct checks *checks) {
     const struct noisy_time truth = checks->truths[CREW_MIXED];
+    const struct noisy_time least = least_time(checks, &checks->member->times[CREW_LEAST]);
     const struct noisy_time took =
-        turn_time(checks, CREW_MIXED, least_time(checks, &checks->member->times[CREW_MIXED]));
+        turn_time(checks, CREW_MIXED, least_time(checks, &checks->member->times[CREW_MIXED]), least);
     const bool has_twins = checks->report->instrument == REPORT_KERNEL_CLOCKS;
     const struct report_queue *queue = checks->report->devices.items->queues.items;
     const bool has_launch_stamps = queue->facts.placement == CAPTURE_PLACEMENT_LAUNCH && !queue->has_mostly_end_stamps;
@@ -161,16 +165,18 @@ static void check_overhead(const struct checks *checks) {
     const double share = has_twins ? TWINS_OVERHEAD_LIMIT : STAMPS_OVERHEAD_LIMIT;
     const double limit_ns = limit_of(checks, share, truth.ns, WORKER_KERNEL_COUNT) + WORKER_KERNEL_COUNT * stamp_ns;
     const double added_ns = took.ns - truth.ns;
+    const double noise_ns = took.noise_ns + truth.noise_ns + PROCESS_NOISE * truth.ns;
     const bool is_free = checks->role == CREW_ISOLATE;
-    row(checks, "overhead", is_free ? CHECKS_OK : judge(added_ns, limit_ns, took.noise_ns + truth.noise_ns),
-        "%+.1f%%, %+.2f µs a dispatch; limit %s", 100 * added_ns / truth.ns, added_ns / WORKER_KERNEL_COUNT / NS_PER_US,
+    row(checks, "overhead", is_free ? CHECKS_OK : judge(added_ns, limit_ns, noise_ns),
+        "%+.1f%% (%+.2f µs a dispatch) and %+.0f µs a submission; limit %s", 100 * added_ns / truth.ns,
+        added_ns / WORKER_KERNEL_COUNT / NS_PER_US, (least.ns - unprofiled_time(checks, CREW_LEAST).ns) / NS_PER_US,
         is_free ? "none" : units_percent(limit_ns / truth.ns).text);
 }
 
 static void check_times(const struct checks *checks, bool has_kernels) {
     const enum capture_kernel_clock clock =
         checks->self_check->has_inside_features ? checks->self_check->kernel_clock : CAPTURE_KERNEL_CLOCK_LACKS_FEATURE;
-    const bool is_inside = checks->role >= CREW_INSIDE;
+    const bool is_inside = checks->role == CREW_INSIDE;
     if (!checks->member->reply.has_timestamps) {
         row(checks, "times", CHECKS_NOT_OFFERED, "the device has no timestamps");
     } else if (is_inside && clock != CAPTURE_KERNEL_CLOCK_GOOD) {
@@ -181,7 +187,7 @@ static void check_times(const struct checks *checks, bool has_kernels) {
         row(checks, "times", CHECKS_FAILED, "stamps stood in for twins: %s", checks->report->fallbacks.items->key);
     } else if (has_kernels) {
         check_time(checks, "long", WORKER_SIXTY);
-        if (checks->role != CREW_INSPECT) { /* which times as inside mode does */
+        if (checks->role != CREW_INSPECT) { /* which times as the default mode does */
             check_time(checks, "short", WORKER_BRIEF);
             check_shares(checks);
         }
@@ -266,7 +272,8 @@ void checks_print(const struct crew *crew, unsigned counts[CHECKS_OUTCOME_COUNT]
     checks.counts = counts;
     bool has_read = false;
     for (enum crew_chain chain = 0; chain <= CREW_MIXED; chain++)
-        checks.truths[chain] = turn_time(&checks, chain, unprofiled_time(&checks, chain));
+        checks.truths[chain] =
+            turn_time(&checks, chain, unprofiled_time(&checks, chain), unprofiled_time(&checks, CREW_LEAST));
     for (checks.role = 0; checks.role < CREW_ROLE_COUNT; checks.role++) {
         checks.member = &crew->members[checks.role];
         if (*checks.member->reply.problem)

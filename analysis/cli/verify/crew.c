@@ -153,7 +153,7 @@ static void plan(struct crew *crew) {
 
 static void take_turn(struct crew *crew, enum crew_role role, enum crew_chain chain, uint64_t *result) {
     struct crew_member *member = &crew->members[role];
-    if ((role >= CREW_AUTO && chain != CREW_MIXED) || !ask(member, &crew->orders[chain]))
+    if ((role >= CREW_AUTO && chain < CREW_MIXED) || !ask(member, &crew->orders[chain]))
         return;
     distribution_add(&member->times[chain], member->reply.took_ns);
     if (chain != CREW_MIXED)

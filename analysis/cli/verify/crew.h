@@ -20,7 +20,7 @@ enum crew_role {
     CREW_ROLE_COUNT,
 };
 
-/* The first are each kernel alone, by enum worker_kernel. Profiled workers run only the mixed one. */
+/* The first are each kernel alone, by enum worker_kernel. Profiled workers run only the others. */
 enum crew_chain {
     CREW_MIXED = WORKER_KERNEL_COUNT,
     CREW_LEAST, /* one brief dispatch: what submitting and waiting take */
