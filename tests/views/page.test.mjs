@@ -28,7 +28,7 @@ describe("the page", () => {
 
     it("says what filled the gaps, and each session's self time", () => withPage(file, async page => {
         const first = await page.locator(".finding").first().innerText();
-        assert.match(first, /Meanwhile, in Vulkan: allocating \(30.0 ms\)/);
+        assert.match(first, /Meanwhile, the host was: allocating \(30.0 ms\)/);
         assert.deepEqual((await columnTexts(page, "kernels", 4)).slice(0, 4), ["–", "200 µs", "–", "100 µs"]);
     }));
 

@@ -171,7 +171,8 @@ static void write_meanwhile(struct screen *screen, const struct report_finding *
     ARRAY_EACH (filler, &finding->meanwhile) {
         if (filler == finding->meanwhile.items || filler->is_session != filler[-1].is_session) {
             screen_line(screen, FINDING_INDENT);
-            screen_say(screen, SCREEN_BOLD, filler->is_session ? "Meanwhile, in sessions:" : "Meanwhile, in Vulkan:");
+            screen_say(screen, SCREEN_BOLD,
+                       filler->is_session ? "Meanwhile, in sessions:" : "Meanwhile, the host was:");
         } else {
             screen_say(screen, SCREEN_PLAIN, ",");
         }

@@ -60,7 +60,7 @@ function findingCost(finding, isScored) {
 
 function meanwhileLine({meanwhile}, type, where) {
     const parts = meanwhile.filter(part => part.type === type);
-    const words = `Meanwhile, in ${where}: ` +
+    const words = `Meanwhile, ${where}: ` +
         parts.map(part => `${part.name} (${formatDuration(part.time_ns)})`).join(", ");
     return parts.length && Object.assign(element("span.subjects.quiet.small", words), {title: words});
 }
@@ -90,8 +90,8 @@ function showFindings(model, onPick) {
             findingCost(finding, isScored),
             element("span.detail.quiet", finding.evidence),
             subjectLine(finding),
-            meanwhileLine(finding, "session", "sessions"),
-            meanwhileLine(finding, "calls", "Vulkan"),
+            meanwhileLine(finding, "session", "in sessions"),
+            meanwhileLine(finding, "calls", "the host was"),
             element("span.detail", finding.action));
         byId("finding-list").append(element("li", toned(item, finding.priority)));
     }
