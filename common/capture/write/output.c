@@ -53,8 +53,9 @@ struct output {
     bool is_stalled; /* a wait gave up, and nothing has been written since */
 };
 
+/* New definitions have a limit of their own, and a burst of them must not push events out. */
 static size_t queued_size_bytes(const struct parcel *parcel) {
-    return sizeof(struct queued) + parcel->definition_bytes + parcel->event_bytes;
+    return sizeof(struct queued) + parcel->repeated_bytes + parcel->event_bytes;
 }
 
 static void remove_first(struct output *output) {
@@ -215,7 +216,7 @@ struct output *output_open(const struct capture_writer_options *options) {
 }
 
 static bool append_copy(struct output *output, const struct parcel *parcel) {
-    struct queued *copy = malloc(queued_size_bytes(parcel));
+    struct queued *copy = malloc(sizeof *copy + parcel->definition_bytes + parcel->event_bytes);
     if (!copy)
         return false;
     copy->parcel = *parcel;
