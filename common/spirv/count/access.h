@@ -25,6 +25,9 @@ uint32_t count_accesses_of(const struct count_kernel *kernel, const struct count
 /* The global variable that a pointer or an image comes from. COUNT_UNKNOWN if that cannot be told. */
 uint32_t count_origin(const struct count_kernel *kernel, uint32_t id);
 
+/* False for an invocation's own memory, and for push constants. */
+bool count_is_counted(const struct count_kernel *kernel, const struct count_access *access);
+
 /* The resource that an access reaches, from 1, which it adds to the plan if need be. 0 if it reaches none. */
 uint32_t count_resource_of(struct count_pass *pass, const struct count_access *access);
 

@@ -49,14 +49,27 @@ static void size_slot(struct spirv_count_plan *plan) {
     plan->log_words = (uint32_t)min_of(plan->sample_size * words_per_sample, MAX_LOG_WORDS);
 }
 
+/* A lean twin's loops are so small that a compiler would unroll them unasked, with an atomic in each turn. It may still
+ * unroll those that have none, which keeps their turns out of lavapipe's limit (see pass.h). */
 static void drop_unroll_hints(struct count_pass *pass) {
-    ARRAY_EACH (step, &pass->kernel.steps) {
-        const struct spirv_instruction loop = step->instruction;
-        if (loop.opcode != SpvOpLoopMerge || !(spirv_word(loop, 3) & SpvLoopControlUnrollMask))
-            continue;
-        spirv_editor_replace(&pass->editor, loop);
-        SPIRV_ADD(&pass->editor, SpvOpLoopMerge, loop.words[1], loop.words[2], SpvLoopControlMaskNone);
+    const struct count_kernel *kernel = &pass->kernel;
+    const struct spirv_count_plan *plan = pass->plan;
+    bool *stays_rolled = calloc(kernel->blocks.count + 1, sizeof *stays_rolled); /* by loop */
+    if (!count_allocated(kernel, stays_rolled != NULL))
+        return;
+    ARRAY_EACH (site, &plan->sites)
+        stays_rolled[site->loop] |= pass->is_lean && site->resource && plan->resources.items[site->resource - 1].sketch;
+    ARRAY_EACH (block, &kernel->blocks) {
+        for (uint32_t i = block->first; i < block->end; i++) {
+            const struct spirv_instruction loop = kernel->steps.items[i].instruction;
+            if (loop.opcode != SpvOpLoopMerge || !(spirv_word(loop, 3) & SpvLoopControlUnrollMask))
+                continue;
+            spirv_editor_replace(&pass->editor, loop);
+            SPIRV_ADD(&pass->editor, SpvOpLoopMerge, loop.words[1], loop.words[2],
+                      stays_rolled[block->loop] ? SpvLoopControlDontUnrollMask : SpvLoopControlMaskNone);
+        }
     }
+    free(stays_rolled);
 }
 
 static void add_counting(struct count_pass *pass) {

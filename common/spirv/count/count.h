@@ -29,7 +29,8 @@ struct spirv_count_options {
     /* VK_EXT_shader_subgroup_ballot is enabled, which serves without those, and is slower. */
     bool has_subgroup_ballot;
     /* The device is a CPU. Its compiler makes a loop over lanes of each access that we add, and takes minutes if the
-     * kernel's own loops are unrolled too, so the twin does not ask for that, and is made small in other ways too. */
+     * kernel's own loops are unrolled too, so the twin does not ask for that. A large kernel's twin also logs nothing,
+     * so its sites have no steps. */
     bool is_cpu;
 };
 

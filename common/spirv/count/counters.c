@@ -11,6 +11,7 @@
 enum {
     VERSION_WITH_SUBGROUPS = 0x10300,
     CPU_FLUSH_TURNS = 12,
+    LEAN_FLUSH_TURNS = 32,
     MAX_VARIABLES = 65000, /* just within one of the specification's universal limits */
 };
 
@@ -114,8 +115,8 @@ static void add_flushes(struct count_pass *pass, uint32_t seed) {
     const uint32_t start = count_u32(pass, count_counters_offset(plan)), step = count_u32(pass, COUNT_COUNTER_BYTES);
     uint32_t offset = count_multiply_add(pass, copy, count_u32(pass, plan->counter_count * COUNT_COUNTER_BYTES), start);
     /* A CPU takes long to compile each flush, so there a loop has one serve several counters in turn. */
-    const uint32_t turns =
-        pass->kernel.options->is_cpu && pass->counters.count >= CPU_FLUSH_TURNS ? CPU_FLUSH_TURNS : 1;
+    const uint32_t cpu_turns = pass->is_lean ? LEAN_FLUSH_TURNS : CPU_FLUSH_TURNS;
+    const uint32_t turns = pass->kernel.options->is_cpu && pass->counters.count >= CPU_FLUSH_TURNS ? cpu_turns : 1;
     struct count_loop loop = {0};
     if (turns > 1) {
         loop = count_loop_begin(pass, count_u32(pass, 0), count_u32(pass, turns));

@@ -110,7 +110,7 @@ static void define_flush(struct count_pass *pass, const uint32_t *parameters) {
     uint32_t halves[] = {parameters[0], parameters[1]}, elected = 0;
     const uint32_t either = count_op(pass, SpvOpBitwiseOr, halves[0], halves[1]);
     const uint32_t visited = spirv_editor_if(editor, count_test(pass, SpvOpINotEqual, either, count_u32(pass, 0)));
-    if (pass->kernel.options->has_subgroups) {
+    if (pass->kernel.options->has_subgroups && !pass->is_lean) {
         for (uint32_t i = 0; i < COUNT_OF(halves); i++)
             halves[i] = SPIRV_VALUE(editor, SpvOpGroupNonUniformIAdd, pass->u32, count_u32(pass, SpvScopeSubgroup),
                                     SpvGroupOperationReduce, halves[i]);
@@ -126,15 +126,17 @@ static void define_flush(struct count_pass *pass, const uint32_t *parameters) {
 }
 
 /* touch(the sketch's offset, sector) marks a sector. A bucket soon stops rising, so most calls only load it, from the
- * nearest cache. An old value there costs an atomic, and does no harm. */
+ * nearest cache. An old value there costs an atomic, and does no harm. A lean twin always pays the atomic. */
 static void define_touch(struct count_pass *pass, const uint32_t *parameters) {
     const uint32_t mixed = count_hash(pass, parameters[1]);
     const uint32_t bucket = count_op_with(pass, SpvOpBitwiseAnd, mixed, COUNT_SKETCH_BUCKETS - 1);
     const uint32_t offset = count_multiply_add(pass, bucket, count_u32(pass, COUNT_WORD_BYTES), parameters[0]);
-    const uint32_t rises =
-        spirv_editor_if(&pass->editor, count_test(pass, SpvOpULessThan, count_load_word(pass, offset), mixed));
+    uint32_t rises = 0;
+    if (!pass->is_lean)
+        rises = spirv_editor_if(&pass->editor, count_test(pass, SpvOpULessThan, count_load_word(pass, offset), mixed));
     add_atomic(pass, SpvOpAtomicUMax, pass->u32, offset, mixed);
-    spirv_editor_end_if(&pass->editor, rises);
+    if (rises)
+        spirv_editor_end_if(&pass->editor, rises);
 }
 
 static void define_touch_box(struct count_pass *pass, const uint32_t *box) {
@@ -160,7 +162,9 @@ static void define_touch_box(struct count_pass *pass, const uint32_t *box) {
     count_loop_end(pass, &loop, box[COUNT_BOX_TEAM_SIZE]);
 }
 
-/* Gives the tag if this request is to be logged, and else 0. The first lane decides for all. */
+/* Gives the tag if this request is to be logged, and else 0. The first lane decides for all. It draws a random number,
+ * and logs if that times `visit` is below the limit, so an invocation's nth visit has 1/n of the chance of its first.
+ * The first workgroup's first visit is always logged, so that a site there has a sample however large the grid is. */
 static uint32_t draw_tag(struct count_pass *pass, uint32_t trace, uint32_t visit) {
     const uint32_t seeded =
         count_multiply_add(pass, trace, count_u32(pass, SPREAD_B), count_load(pass, pass->u32, pass->seed));

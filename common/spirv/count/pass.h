@@ -28,15 +28,16 @@ struct count_pass {
     struct count_kernel kernel;
     struct spirv_count_plan *plan;
     uint32_t nothing, boolean, u32, u64, uvec3; /* types */
-    /* Private variables. The slot is its address, the seed a hash of the invocation's place, and the limit sets the
-     * chance of being logged.
-     */
+    /* Private variables: the slot's address, a hash of the invocation's place in the grid, a number that is in
+     * proportion to a request's chance of being logged, and 1 or 0. */
     uint32_t slot, seed, limit, is_first_workgroup;
     ARRAY(uint32_t) counters; /* lanes below requests, in 64 bits */
     uint32_t helpers[COUNT_HELPER_COUNT];
     uint32_t small_constants[256]; /* by value, since the editor's look-up is slower */
     struct map resources, files;   /* their numbers in the plan */
     uint32_t shadow_type;          /* 0 unless the layouts of tensors are followed */
+    /* The twin gives up speed and its log, and so its steps, to be quick to compile. See sites.c for when. */
+    bool is_lean;
 };
 
 static inline uint32_t count_u32(struct count_pass *pass, uint32_t value) {

@@ -70,6 +70,10 @@ static enum capture_space space_of(const struct count_kernel *kernel, const stru
     }
 }
 
+bool count_is_counted(const struct count_kernel *kernel, const struct count_access *access) {
+    return space_of(kernel, access, 0) != CAPTURE_SPACE_COUNT;
+}
+
 /* A block with no name of its own has that of its type. */
 static const char *name_of(const struct count_kernel *kernel, uint32_t variable) {
     const struct spirv_index *index = &kernel->editor->index;
@@ -81,10 +85,10 @@ static const char *name_of(const struct count_kernel *kernel, uint32_t variable)
 uint32_t count_resource_of(struct count_pass *pass, const struct count_access *access) {
     const struct count_kernel *kernel = &pass->kernel;
     struct spirv_count_plan *plan = pass->plan;
+    if (!count_is_counted(kernel, access))
+        return 0;
     uint32_t variable = count_origin(kernel, access->pointer);
     struct count_resource resource = {space_of(kernel, access, variable), .unit_bytes = CAPTURE_SECTOR_BYTES};
-    if (resource.space == CAPTURE_SPACE_COUNT)
-        return 0;
     if (resource.space == CAPTURE_SPACE_ADDRESS) {
         variable = 0;
     } else if (resource.space != CAPTURE_SPACE_SHARED) {

@@ -9,6 +9,7 @@
 
 enum {
     MAX_ACCESS_PIECES = 16,
+    MAX_CPU_ACCESSES = 64,                   /* beyond these, a twin for a CPU is lean */
     MAX_PIECE_VISITS = 4 * COUNT_MAX_LEAVES, /* bounds the walk through a type that holds itself */
     MAX_SITES_BACK = 16,                     /* in the search for a line that a block comes back to */
 };
@@ -77,7 +78,8 @@ static uint32_t salted(struct count_pass *pass, uint32_t value, const struct cou
 }
 
 static void log_piece(struct site_finder *finder, struct count_piece piece, uint32_t address) {
-    if (count_allocated(&finder->pass->kernel, ARRAY_PUSH(&finder->pass->plan->pieces, piece)))
+    if (!finder->pass->is_lean &&
+        count_allocated(&finder->pass->kernel, ARRAY_PUSH(&finder->pass->plan->pieces, piece)))
         finder->logged[2 + finder->piece_count++] = address;
 }
 
@@ -255,8 +257,21 @@ static void add_block(struct site_finder *finder) {
     close_trace(finder);
 }
 
+/* A CPU's compiler makes a loop over lanes of each atomic, store and subgroup operation that we add, and its time grows
+ * with the square of those loops or worse. Most of them are the log's. */
+static bool is_too_large_for_cpu(const struct count_kernel *kernel) {
+    uint32_t total = 0;
+    ARRAY_EACH (step, &kernel->steps) {
+        struct count_access accesses[2];
+        for (uint32_t i = count_does_work(kernel, step) ? count_accesses_of(kernel, step, accesses) : 0; i-- > 0;)
+            total += count_is_counted(kernel, &accesses[i]);
+    }
+    return total > MAX_CPU_ACCESSES;
+}
+
 void count_add_sites(struct count_pass *pass) {
     const struct count_kernel *kernel = &pass->kernel;
+    pass->is_lean = kernel->options->is_cpu && is_too_large_for_cpu(kernel);
     struct site_finder finder = {pass, .counters = calloc(kernel->blocks.count + 1, sizeof *finder.counters)};
     if (!count_allocated(kernel, finder.counters != NULL))
         return;
