@@ -5,7 +5,10 @@
 #define ROW_TEXELS 0x10001U
 
 enum {
-    MAX_LINKS = 32, /* from a pointer back to its variable */
+    /* Many accesses may share one pointer, and each walks it anew, so these keep the pass linear. */
+    MAX_LINKS = 32,      /* from a pointer back to its variable */
+    MAX_LINK_WORDS = 64, /* of one of those */
+    MAX_INDICES = 32,    /* on the whole way */
     SECTOR_BITS = 5,
 };
 
@@ -94,7 +97,7 @@ static void search_origin(struct origin_search *search, uint32_t id) {
     search->seen[search->seen_count++] = id;
     const struct count_id *value = count_id(search->kernel, id);
     const struct spirv_instruction definition = count_definition(search->kernel, id);
-    const uint32_t opcode = definition.opcode;
+    const uint32_t opcode = definition.count <= MAX_LINK_WORDS ? definition.opcode : SpvOpNop;
     if (opcode == SpvOpVariable || opcode == SPIRV_OP_UNTYPED_VARIABLE) {
         search->origin = !value->local && (search->origin == 0 || search->origin == id) ? id : COUNT_UNKNOWN;
     } else if (opcode == SpvOpFunctionParameter) {
@@ -143,6 +146,9 @@ static void add_index(struct count_pass *pass, struct count_address *address, ui
 static void follow_indices(struct count_pass *pass, struct spirv_instruction chain, uint32_t first, bool is_at_variable,
                            struct count_address *address) {
     const struct count_kernel *kernel = &pass->kernel;
+    address->index_count += chain.count - first;
+    if (address->index_count > MAX_INDICES)
+        address->place.type = 0;
     for (uint32_t i = first; i < chain.count && address->place.type; i++) {
         const bool is_structure = count_definition(kernel, address->place.type).opcode == SpvOpTypeStruct;
         const struct count_part part =
@@ -194,6 +200,17 @@ static void follow(struct count_pass *pass, uint32_t id, uint32_t links_left, bo
     }
 }
 
+/* What a device address points to. Only the way there tells how a matrix is laid out. */
+static struct count_place place_at_address(const struct count_kernel *kernel, uint32_t pointer, uint32_t words_left) {
+    const struct spirv_instruction chain = count_definition(kernel, pointer);
+    if ((chain.opcode != SpvOpAccessChain && chain.opcode != SpvOpInBoundsAccessChain) || chain.count > words_left)
+        return (struct count_place){count_pointee(kernel, pointer)};
+    struct count_place place = place_at_address(kernel, spirv_word(chain, 3), words_left - chain.count);
+    for (uint32_t i = 4; i < chain.count; i++)
+        place = count_part_of(kernel, place, count_constant(kernel, chain.words[i])).place;
+    return place;
+}
+
 static void locate_texel(struct count_pass *pass, uint32_t coordinate, struct count_address *address) {
     static const uint32_t strides[] = {1, ROW_TEXELS, SPREAD};
     const struct spirv_instruction type = count_type_of(&pass->kernel, coordinate);
@@ -221,7 +238,7 @@ bool count_locate(struct count_pass *pass, const struct count_access *access, st
         address->salt = count_op_with(pass, SpvOpShiftLeftLogical, count_high_half(pass, whole), 32 - SECTOR_BITS);
         address->varying_bits =
             access->alignment_bytes ? access->alignment_bytes : count_id(kernel, access->type)->alignment_bytes;
-        address->place.type = count_pointee(kernel, access->pointer);
+        address->place = place_at_address(kernel, access->pointer, MAX_LINK_WORDS);
         return true;
     }
     if (access->is_image && !is_integers(kernel, access->coordinate))

@@ -43,6 +43,7 @@ struct count_address {
     uint32_t salt;            /* added to a sector's number, to tell descriptors and high halves apart; or 0 */
     uint32_t offset_bytes;    /* still to be added to `low` */
     uint32_t varying_bits;    /* no bit below the lowest of these is set in `low` */
+    uint32_t index_count;     /* of the access chains that lead there */
     struct count_place place; /* what lies there */
 };
 

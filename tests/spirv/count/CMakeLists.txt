@@ -28,3 +28,7 @@ target_sources(spirv_test_counts PRIVATE pointers.inc)
 add_test(NAME spirv_counts COMMAND spirv_test_counts)
 add_test(NAME spirv_counts_vk14 COMMAND spirv_test_counts)
 set_tests_properties(spirv_counts_vk14 PROPERTIES ENVIRONMENT VKLAP_TEST_STACK=${vk14})
+
+add_executable(spirv_test_growth test_growth.c)
+target_link_libraries(spirv_test_growth PRIVATE spirv_oracle PkgConfig::CMOCKA)
+add_test(NAME spirv_growth COMMAND spirv_test_growth)

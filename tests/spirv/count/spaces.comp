@@ -6,6 +6,7 @@ layout(constant_id = 0) const uint CASE = 0;
 layout(constant_id = 1) const uint PITCH = 1;
 
 layout(buffer_reference, buffer_reference_align = 16) readonly buffer Vectors { vec4 at[]; };
+layout(buffer_reference, buffer_reference_align = 4, row_major) readonly buffer Turns { mat4 at[]; };
 layout(push_constant) uniform Push { Vectors vectors; };
 layout(binding = 0) readonly buffer A { float a[]; };
 layout(binding = 0) readonly buffer Wide { vec4 wide[]; };
@@ -58,5 +59,14 @@ void main() {
         o[i] = sum;
     } else if (CASE == 11) { // a scale among the values that it is for
         o[i] = (a[2 * i] + a[2 * i + 1]) * a[i / 4 * 8];
+    } else if (CASE == 12) { // a column that has a word in each row
+        vec4 v = Turns(vectors).at[i][1];
+        o[i] = v.x + v.y + v.z + v.w;
+    } else if (CASE == 13) { // so many loads that a twin for a CPU is lean
+        float sum = 0.0;
+#define ONE(n) if (l != 64 + n) sum += a[2048 * (n) + i] + b[2048 * (n) + i];
+#define SIX(n) ONE(n) ONE(n + 1) ONE(n + 2) ONE(n + 3) ONE(n + 4) ONE(n + 5)
+        SIX(0) SIX(6) SIX(12) SIX(18) SIX(24) SIX(30)
+        o[i] = sum;
     }
 }

@@ -165,6 +165,7 @@ SCENARIO(known) {
 SCENARIO(spaces) {
     struct count_rig rig = count_rig_open();
     const double sectors = rig.subgroup_size / 8.0, many = WIDTH * MANY; /* of a request for words side by side */
+    const bool is_cpu = rig.gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     const struct known_case cases[] = {
         {"a device address", {.flops = 3 * N, .loaded = 16 * N, .stored = 4 * N, .footprint = 20 * N, .load_waste = 1}},
         {"a column in a uniform buffer",
@@ -214,9 +215,13 @@ SCENARIO(spaces) {
          .expected = {.flops = 136 * GROUPS, .loaded = 4 * N, .stored = 4 * N, .footprint = 8 * N, .load_waste = 1}},
         {"a shared scale",
          .expected = {.flops = 2 * N, .loaded = 12 * N, .stored = 4 * N, .footprint = 12 * N, .load_waste = 1}},
+        {"a column at a device address",
+         .expected = {.flops = 3 * N, .loaded = 16 * N, .stored = 4 * N, .footprint = 68 * N, .load_waste = 4}},
+        {"many loads",
+         .expected =
+             {.flops = 72 * N, .loaded = 288 * N, .stored = 4 * N, .footprint = 292 * N, .load_waste = !is_cpu}},
     };
-    struct rig_call call = {GPU_CODE(spaces), .constants = {0, 16}};
-    call.is_cpu = rig.gpu->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
+    struct rig_call call = {GPU_CODE(spaces), .constants = {0, 16}, .is_cpu = is_cpu};
     for (; call.constants[0] < COUNT_OF(cases); call.constants[0]++) {
         call.moves_push = call.constants[0] % 2 == 0;
         check(&rig, "GLSL", call, &cases[call.constants[0]]);

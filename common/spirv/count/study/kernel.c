@@ -22,14 +22,9 @@ uint32_t count_constant(const struct count_kernel *kernel, uint32_t id) {
 }
 
 uint32_t count_next_parameter(const struct count_kernel *kernel, uint32_t previous) {
-    const struct spirv_index *index = &kernel->editor->index;
-    const struct spirv_instruction from = count_definition(kernel, previous);
-    if (from.opcode != SpvOpFunction && from.opcode != SpvOpFunctionParameter)
-        return 0;
-    SPIRV_EACH (instruction, index->words, from.offset + from.count, index->word_count)
-        if (instruction.opcode != SpvOpLine && instruction.opcode != SpvOpNoLine)
-            return instruction.opcode == SpvOpFunctionParameter ? spirv_word(instruction, 2) : 0;
-    return 0;
+    const uint32_t opcode = count_definition(kernel, previous).opcode;
+    const bool has_next = opcode == SpvOpFunction || opcode == SpvOpFunctionParameter;
+    return has_next ? count_id(kernel, previous)->next_parameter : 0;
 }
 
 /* Returns the result, or 0. */
@@ -46,13 +41,19 @@ static uint32_t define(struct count_kernel *kernel, struct spirv_instruction ins
     return result;
 }
 
+static void note_set(struct count_kernel *kernel, uint32_t set, const char *name) {
+    if (strcmp(name, "GLSL.std.450") == 0)
+        kernel->glsl = set;
+    if (strstr(name, "NonSemantic.Shader.DebugInfo.") == name)
+        kernel->debug_info = set;
+    kernel->ids[set].is_non_semantic = strstr(name, "NonSemantic.") == name;
+}
+
 static void read_globals(struct count_kernel *kernel) {
     SPIRV_EACH_GLOBAL (instruction, kernel->editor) {
         const uint32_t opcode = instruction.opcode, result = define(kernel, instruction, count_result_position(opcode));
-        if (opcode == SpvOpExtInstImport && strcmp(spirv_string(instruction, 2), "GLSL.std.450") == 0)
-            kernel->glsl = result;
-        if (opcode == SpvOpExtInstImport && strstr(spirv_string(instruction, 2), "NonSemantic.Shader.DebugInfo."))
-            kernel->debug_info = result;
+        if (opcode == SpvOpExtInstImport && result)
+            note_set(kernel, result, spirv_string(instruction, 2));
         if ((opcode == SpvOpDecorate && spirv_word(instruction, 2) == SpvDecorationVolatile) ||
             (opcode == SpvOpMemberDecorate && spirv_word(instruction, 3) == SpvDecorationVolatile))
             kernel->has_volatile = true;
@@ -70,12 +71,15 @@ static void add_callback(struct count_kernel *kernel, id_list *callbacks, uint32
 }
 
 static void read_function(struct count_kernel *kernel, const struct spirv_function *function, id_list *callbacks) {
+    uint32_t previous = function->id;
     SPIRV_EACH (instruction, kernel->editor->index.words, function->offset, function->end_offset) {
         const uint32_t position = count_result_position(instruction.opcode);
         const struct count_step step = {instruction, define(kernel, instruction, position), function->id,
                                         count_operands(instruction, position)};
         if (!count_allocated(kernel, ARRAY_PUSH(&kernel->steps, step)))
             return;
+        if (instruction.opcode == SpvOpFunctionParameter)
+            previous = count_id(kernel, previous)->next_parameter = step.result;
         if (instruction.opcode < SPIRV_FIRST_EXTENSION_OPCODE)
             continue;
         const struct spirv_word_range named = count_callbacks(instruction);

@@ -42,10 +42,12 @@ struct count_id {
     /* Of a label, its block from 1. Of a parameter, the argument of all calls, or COUNT_UNKNOWN if they differ. Of a
      * constant, its value. Of a tensor's layout, its shadow. */
     uint32_t link;
+    uint32_t next_parameter; /* of a function, its first; of a parameter, the one after it; or 0 */
     bool is_constant, is_evaluated, is_known;
-    bool escapes;     /* of a variable: more than its function's loads and stores can reach it */
-    bool is_callback; /* of a function: the driver calls it, directly or not, so it must stay as it is */
-    uint64_t needed;  /* a bit for each leaf */
+    bool escapes;         /* of a variable: more than its function's loads and stores can reach it */
+    bool is_callback;     /* of a function: the driver calls it, directly or not, so it must stay as it is */
+    bool is_non_semantic; /* of a set of extended instructions: they are only remarks */
+    uint64_t needed;      /* a bit for each leaf */
 };
 
 /* An instruction, and what each step would otherwise work out again. */

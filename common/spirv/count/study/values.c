@@ -14,12 +14,9 @@ struct numbering {
 };
 
 bool count_is_remark(const struct count_kernel *kernel, struct spirv_instruction instruction) {
-    static const char prefix[] = "NonSemantic.";
-    const uint32_t set = spirv_word(instruction, 3);
     if (instruction.opcode != SpvOpExtInst)
         return instruction.opcode == SpvOpLine || instruction.opcode == SpvOpNoLine || instruction.opcode == SpvOpNop;
-    return set != kernel->glsl &&
-           strncmp(spirv_string(count_definition(kernel, set), 2), prefix, sizeof prefix - 1) == 0;
+    return count_id(kernel, spirv_word(instruction, 3))->is_non_semantic;
 }
 
 /* Its result follows from its operands alone. */
