@@ -14,9 +14,6 @@
     "-nostdin", "-init_hw_device", "vulkan=vk:0", "-filter_hw_device", "vk", "-f", "lavfi", "-i",                      \
         "testsrc2=s=320x240:r=10:d=1", "-vf",                                                                          \
         "format=yuv420p,hwupload,gblur_vulkan,scale_vulkan=160:120,hwdownload,format=yuv420p", "-f", "framecrc", "-"
-/* Lavapipe takes minutes to compile the counter twins of rms_norm_f32 and flash_attn. */
-#define QUICK_LLAMA_KERNELS                                                                                            \
-    "VK_VKLAP_PROFILER_KERNEL_FILTER=mul_mat*,rope*,swiglu*,get_rows*,set_rows*,fa_split*,add_rms*"
 #define DAWN_LABELS "use_user_defined_labels_in_backend"
 
 enum {
@@ -36,7 +33,6 @@ struct program {
     size_t pass_rows;
     const char *package;     /* a path that it needs beside its command and stack, or NULL */
     const char *name_switch; /* what the report must name as hiding its names, or NULL for nothing */
-    const char *inspected;   /* a variable that names the kernels to inspect, or NULL for all */
     struct {
         const char *name; /* the start of it */
         const char *source;
@@ -69,7 +65,6 @@ static const struct program programs[] = {
         .result_pattern = CHECKSUM,
         .result_count = 2,
         .dispatches = 315,
-        .inspected = QUICK_LLAMA_KERNELS,
         .kernels = {{"", "symbol", 315}, {"mul_mat_vec_q4_0_f32_f32", "symbol", 135}},
     },
     {
@@ -80,7 +75,6 @@ static const struct program programs[] = {
         .result_pattern = CHECKSUM,
         .result_count = 2,
         .dispatches = 315,
-        .inspected = QUICK_LLAMA_KERNELS,
         .kernels = {{"", "symbol", 315}},
     },
     {
@@ -193,10 +187,10 @@ static const struct harness_run *plain, *profiled;
 
 static const struct harness_run *run_program(bool with_layer) {
     /* Each run has a new home, and lavapipe takes long to compile llama.cpp's shaders. */
-    const char *environment[10] = {
-        ("MESA_SHADER_CACHE_DIR=" SHADER_CACHE), with_layer ? "VKLAP_ENABLE=1" : "VKLAP_ENABLE",
-        inspects ? "VK_VKLAP_PROFILER_INSPECT=true" : "VK_VKLAP_PROFILER_INSPECT", "VK_VKLAP_PROFILER_ROOFS=off",
-        inspects && program->inspected ? program->inspected : "VK_VKLAP_PROFILER_KERNEL_FILTER"};
+    const char *environment[10] = {("MESA_SHADER_CACHE_DIR=" SHADER_CACHE),
+                                   with_layer ? "VKLAP_ENABLE=1" : "VKLAP_ENABLE",
+                                   inspects ? "VK_VKLAP_PROFILER_INSPECT=true" : "VK_VKLAP_PROFILER_INSPECT",
+                                   "VK_VKLAP_PROFILER_ROOFS=off", "VK_VKLAP_PROFILER_KERNEL_FILTER"};
     for (size_t i = 0; program->environment && program->environment[i]; i++)
         environment[5 + i] = program->environment[i];
     const struct harness_run *run = harness_run(&(struct harness_options){
@@ -249,7 +243,7 @@ static void counts_are_exact(void **state) {
     assert_int_equal(captured_count(captured, "draw"), program->draws);
 }
 
-/* Every kernel that was timed has counts too, unless a filter chose some, and most calls are timed. */
+/* Every kernel that was timed has counts too, and most calls are timed. */
 static void every_kernel_is_counted(void **state) {
     (void)state;
     const struct captured *captured = &profiled->captured;
@@ -258,8 +252,7 @@ static void every_kernel_is_counted(void **state) {
     assert_true(captured->timed >= 2 * captured->counts.count);
     assert_int_equal(captured->uncounted.count, 0);
     ARRAY_EACH (work, &captured->works) {
-        bool is_counted =
-            !capture_work_is_dispatch(work->record.kind) || (program->inspected && captured->counts.count);
+        bool is_counted = !capture_work_is_dispatch(work->record.kind);
         ARRAY_EACH (counts, &captured->counts)
             is_counted |= (*counts)->kernel == work->record.kernel;
         assert_true(is_counted);
