@@ -92,18 +92,25 @@ static const struct report_row *add_rows(struct draft *draft, const struct table
     return rows;
 }
 
-static void add_untimed_kernels(struct draft *draft) {
-    report_rows *kernels = &draft->report->kernels, all = {0};
-    const report_rows more = inspection_untimed_rows(draft, &draft->builder->kernels);
-    if (!more.count || !POOL_LIST(draft->pool, &all, kernels->count + more.count))
+static void append_rows(report_rows *list, const report_rows *more, struct pool *pool) {
+    report_rows all = {0};
+    if (!more->count || !POOL_LIST(pool, &all, list->count + more->count))
         return;
-    ARRAY_EACH (row, kernels)
+    ARRAY_EACH (row, list)
         all.items[all.count++] = *row;
-    ARRAY_EACH (row, &more) {
+    ARRAY_EACH (row, more)
+        all.items[all.count++] = *row;
+    *list = all;
+}
+
+/* Such a kernel has one row among the shapes too. */
+static void add_untimed_kernels(struct draft *draft) {
+    const report_rows more = inspection_untimed_rows(draft, &draft->builder->kernels);
+    ARRAY_EACH (row, &more)
         row->kernel = keep_kernel(draft->pool, *row->kernel);
-        all.items[all.count++] = *row;
-    }
-    *kernels = all;
+    append_rows(&draft->report->kernels, &more, draft->pool);
+    if (draft->report->options.grouping == REPORT_BY_SHAPE)
+        append_rows(&draft->report->groups, &more, draft->pool);
 }
 
 static void add_tables(struct draft *draft) {
@@ -115,8 +122,8 @@ static void add_tables(struct draft *draft) {
     if (draft->run->is_inspected)
         join_shapes(draft->join, &draft->builder->times, draft->run);
     draft->rows = add_rows(draft, &draft->builder->kernels);
-    add_untimed_kernels(draft);
     add_rows(draft, &draft->builder->groups);
+    add_untimed_kernels(draft);
     fallbacks_finish(&draft->builder->fallbacks, draft);
     report_rows *lists[] = {&report->kernels, &report->operations, &report->mixes, &report->sessions, &report->groups};
     for (size_t i = 0; i < COUNT_OF(lists); i++)

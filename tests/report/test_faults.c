@@ -206,6 +206,47 @@ static void on_a_cpu_a_fault_is_advice_with_no_saving(void **state) {
     }
 }
 
+/* The ways in which a kernel on a GPU comes to have counts and no verdict. */
+enum lack {
+    CALLED_ONCE,
+    SHARES_ITS_LAPS,
+    HAS_NO_ROOFS,
+    LACK_COUNT
+};
+
+static const struct report *report_lacking(enum lack lack, const struct modelled *call) {
+    struct synthetic *script = lack == HAS_NO_ROOFS
+                                   ? judge_script((struct synthetic_options){.process.is_inspected = true})
+                                   : modelled_script(GPU);
+    const uint32_t kernel = synthetic_kernel(script, call->name, call->threads);
+    const struct capture_work works[] = {modelled_work(kernel, call),
+                                         modelled_work(synthetic_kernel(script, "other", 64), call)};
+    synthetic_submit(script, 1);
+    modelled_count(script, kernel, call);
+    if (lack != CALLED_ONCE)
+        synthetic_lap(script, works, lack == SHARES_ITS_LAPS ? 2 : 1, call->time_ns);
+    return modelled_end(script);
+}
+
+static void with_no_verdict_a_sure_fault_is_advice(void **state) {
+    (void)state;
+    for (enum lack lack = 0; lack < LACK_COUNT; lack++) {
+        for (const struct pair *pair = pairs; pair < pairs + COUNT_OF(pairs); pair++) {
+            const struct report *report = report_lacking(lack, &pair->faulty);
+            const struct report_finding *finding = judge_finding(report, pair->kind);
+            assert_contains(finding->evidence, "Its efficiency is unknown, so no saving");
+            const struct report_fault *fault = finding->subjects.items[0].fault;
+            assert_true(!finding->lost_ns && fault->line == pair->line && isnan(fault->saving_ns));
+            expect_clean(report_lacking(lack, &pair->fixed), pair->fixed.name);
+        }
+        const struct modelled brief = {
+            "brief", 3 * US, 64, 256, {[OUTPUT] = MIB / 2}, {ACCESS(STORE, OUTPUT, 512, 4, 32, 4)}};
+        expect_clean(report_lacking(lack, &brief), brief.name);
+    }
+    for (const struct tuned *kernel = tuned; kernel < tuned + COUNT_OF(tuned); kernel++)
+        expect_clean(report_lacking(CALLED_ONCE, &kernel->call), kernel->call.name);
+}
+
 static void low_bandwidth_needs_counted_bytes(void **state) {
     (void)state;
     struct modelled call = modelled_copy;
@@ -307,6 +348,7 @@ int main(void) {
         JUDGE_TEST(a_rare_faulty_shape_leaves_its_kernel_near_its_limit),
         JUDGE_TEST(a_fault_with_no_lines_is_placed_by_binding_and_loop),
         JUDGE_TEST(on_a_cpu_a_fault_is_advice_with_no_saving),
+        JUDGE_TEST(with_no_verdict_a_sure_fault_is_advice),
         JUDGE_TEST(low_bandwidth_needs_counted_bytes),
         JUDGE_TEST(estimates_keep_within_what_the_counts_leave),
         JUDGE_TEST(any_counts_give_a_sound_verdict),

@@ -169,11 +169,46 @@ static void a_kernel_that_was_only_counted_has_a_row(void **state) {
     (void)state;
     const struct play play = begin(GPU);
     count_part(play, 8, 0);
-    const struct report *report = modelled_end(play.script);
+    synthetic_lap(play.script, &(struct capture_work){.kind = CAPTURE_WORK_FILL}, 1, MS);
+    synthetic_close(play.script);
+    const struct report *report =
+        judge_with((struct timeline_options){0}, (struct report_options){.grouping = REPORT_BY_SHAPE});
+    assert_true(judge_row(&report->groups, "copy")->inspection && !report->graph.critical_ns);
     const struct report_inspection *copy = modelled_inspection(report, "copy");
     assert_true(!report->empty_reason && copy->tally.loaded_bytes == 256 * MIB && isnan(copy->efficiency));
     assert_contains(judge_render(report, render_text, (struct render_options){0}), "either counted or timed");
     assert_null(strstr(judge_render(report, render_text, (struct render_options){.detail = "copy"}), "nan%"));
+}
+
+static void a_single_timed_call_is_doubted(void **state) {
+    (void)state;
+    for (int calls = 1; calls <= 2; calls++) {
+        const struct play play = begin(GPU);
+        count_part(play, 8, 0);
+        for (int i = 0; i < calls; i++)
+            time_part(play, 8, 0);
+        assert_int_equal(strstr(end(play)->evidence, "Only one call was timed") != NULL, calls == 1);
+    }
+}
+
+/* Or else a table by shape would take as much memory as its rows times a kernel's sites. */
+static void shapes_that_borrow_share_their_lists(void **state) {
+    (void)state;
+    const struct play play = begin(GPU);
+    struct modelled call = modelled_transposition;
+    for (call.push = 1; call.push <= 2; call.push++)
+        modelled_count(play.script, play.kernel, &call);
+    for (call.push = 3; call.push <= 6; call.push++) {
+        call.time_ns = call.push < 6 ? (1000 - call.push) * US : modelled_copy.time_ns;
+        modelled_time(play.script, play.kernel, &call);
+    }
+    synthetic_close(play.script);
+    const struct report_row *rows =
+        judge_with((struct timeline_options){0}, (struct report_options){.grouping = REPORT_BY_SHAPE})->groups.items;
+    const struct report_inspection *first = rows[0].inspection, *third = rows[2].inspection, *fast = rows[3].inspection;
+    assert_ptr_equal(first->sites.items, third->sites.items);
+    assert_true(third->faults.count == 1 && third->faults.items[0].saving_ns < first->faults.items[0].saving_ns);
+    assert_true(third->lines.items[2].faults && !fast->faults.count && !fast->lines.items[2].faults);
 }
 
 static void kernels_of_one_name_and_devices_are_kept_apart(void **state) {
@@ -306,6 +341,8 @@ int main(void) {
         JUDGE_TEST(indirect_calls_are_judged_only_if_they_agree),
         JUDGE_TEST(a_short_call_is_judged_whatever_its_counts),
         JUDGE_TEST(a_kernel_that_was_only_counted_has_a_row),
+        JUDGE_TEST(a_single_timed_call_is_doubted),
+        JUDGE_TEST(shapes_that_borrow_share_their_lists),
         JUDGE_TEST(kernels_of_one_name_and_devices_are_kept_apart),
         JUDGE_TEST(running_times_and_overlap_give_the_same_verdict),
         JUDGE_TEST(a_slow_first_call_and_a_preemption_are_nobodys_fault),

@@ -51,16 +51,19 @@ static const char *standing_of(const struct report_inspection *inspection, struc
         units_duration(llround(inspection->time_ns)).text, units_duration(llround(inspection->limit_ns)).text);
 }
 
-/* An action starts with what to do, and goes on to the ways of doing it. `saving_ns` is NAN on a CPU. */
-static const char *advice_of(enum report_kind kind, const char *where, const char *action, double saving_ns,
+static const char *saving_of(const struct report_inspection *inspection, double saving_ns, struct pool *pool) {
+    if (isnan(saving_ns))
+        return isnan(inspection->efficiency) ? "its saving is unknown" : "would save time on a GPU";
+    return pool_format(pool, "saves up to %s a call", units_duration(llround(saving_ns)).text);
+}
+
+/* An action starts with what to do, and goes on to the ways of doing it. */
+static const char *advice_of(enum report_kind kind, const char *where, const char *action, const char *saving,
                              struct pool *pool) {
     size_t bytes = 0;
     while (action[bytes] && strncmp(action + bytes, ", or ", strlen(", or ")) != 0 &&
            !(strchr(":.;", action[bytes]) && (action[bytes + 1] == ' ' || !action[bytes + 1])))
         bytes++;
-    const char *saving = isnan(saving_ns)
-                             ? "would save time on a GPU"
-                             : pool_format(pool, "saves up to %s a call", units_duration(llround(saving_ns)).text);
     return pool_format(pool, "%.*s%s%s: %s [%s]", (int)bytes, action, *where ? ", at " : "", where, saving,
                        report_kind_key(kind));
 }
@@ -81,7 +84,8 @@ struct code_verdict code_verdict(const struct report *report, const struct repor
     double largest_ns = 0;
     ARRAY_EACH (fault, &inspection->faults) {
         if (!verdict.advice && !(report->options.allowed >> fault->kind & 1)) {
-            verdict.advice = advice_of(fault->kind, fault->where, fault->action, fault->saving_ns, pool);
+            verdict.advice = advice_of(fault->kind, fault->where, fault->action,
+                                       saving_of(inspection, fault->saving_ns, pool), pool);
             largest_ns = isnan(fault->saving_ns) ? INFINITY : fault->saving_ns;
         }
     }
@@ -90,16 +94,16 @@ struct code_verdict code_verdict(const struct report *report, const struct repor
             const double saving_ns = (double)subject->ns / fmax((double)row->count, 1);
             if (finding->lost_ns && subject->kernel == row->kernel->index && saving_ns > largest_ns &&
                 report->options.grouping != REPORT_BY_SHAPE && needs_no_counts(finding->kind)) {
-                verdict.advice = advice_of(finding->kind, "", finding->action, saving_ns, pool);
+                verdict.advice =
+                    advice_of(finding->kind, "", finding->action, saving_of(inspection, saving_ns, pool), pool);
                 largest_ns = saving_ns;
             }
         }
     }
     verdict.has_fix = verdict.advice;
     if (!verdict.has_fix)
-        verdict.advice = inspection->faults.count ? "Its faults are allowed, and so hidden."
-                         : isnan(inspection->efficiency)
-                             ? "Without a limit, vklap cannot say what would make it faster."
-                             : "The counts show no fault that vklap knows a fix for.";
+        verdict.advice = inspection->faults.count  ? "Its faults are allowed, and so hidden."
+                         : inspection->model_fails ? "Without a limit, vklap cannot say what would make it faster."
+                                                   : "The counts show no fault that vklap knows a fix for.";
     return verdict;
 }

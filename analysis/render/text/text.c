@@ -198,7 +198,7 @@ static void write_subjects(struct screen *screen, const struct report_finding *f
         else
             break;
         screen_say(screen, SCREEN_CYAN, " %s", name);
-        if (finding->subjects.count > 1)
+        if (finding->subjects.count > 1 && subject->ns)
             screen_say(screen, SCREEN_PLAIN, " (%s)", units_duration(subject->ns).text);
     }
 }

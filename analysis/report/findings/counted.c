@@ -25,30 +25,45 @@ static const struct report_fault *fault_of(const struct report_row *row, enum re
     return NULL;
 }
 
-/* With no loss, as on a CPU or in a run that has no score, a fault is advice. */
+static bool is_on_cpu(const struct inquiry *inquiry, const struct report_inspection *inspection) {
+    return inquiry->draft->run->devices.items[inspection->device]->facts.is_cpu;
+}
+
+static void add_faulty(const struct inquiry *inquiry, const struct report_row *row, struct evidence_sum sum) {
+    inquiry_add_subject(inquiry, (struct report_subject){row->name, "kernel", row->kernel->index, sum.count, sum.ns,
+                                                         .fault = fault_of(row, inquiry->finding->kind)});
+    inquiry->finding->count += sum.count;
+}
+
+/* With no loss, as on a CPU or with no verdict, a fault is advice. A kernel that was never timed may be of any size. */
+static void add_faulty_kernels(const struct inquiry *inquiry) {
+    const struct report_finding *finding = inquiry->finding;
+    for (size_t i = 0; finding->lost_ns && i < inquiry->evidence->subjects.count; i++)
+        if (inquiry->evidence->subjects.items[i].ns && fault_of(&inquiry->draft->rows[i], finding->kind))
+            add_faulty(inquiry, &inquiry->draft->rows[i], inquiry->evidence->subjects.items[i]);
+    ARRAY_EACH (row, &inquiry->report->kernels) {
+        const int64_t ns = report_usual_ns(row);
+        if (!finding->lost_ns && fault_of(row, finding->kind) &&
+            (!row->count || (double)(ns + row->shared_ns) >= FAULT_SHARE * (double)inquiry->report->grouped_ns))
+            add_faulty(inquiry, row,
+                       (struct evidence_sum){row->count ? row->count : row->inspection->counted_calls, ns});
+    }
+}
+
 static bool tell_fault(const struct inquiry *inquiry) {
     struct report_finding *finding = inquiry->finding;
-    const struct report_row *largest = NULL;
-    int64_t largest_ns = 0;
     finding->count = 0;
-    for (size_t i = 0; i < inquiry->evidence->subjects.count; i++) {
-        const struct report_row *row = &inquiry->draft->rows[i];
-        const struct report_fault *fault = fault_of(row, finding->kind);
-        struct evidence_sum sum = inquiry->evidence->subjects.items[i];
-        if (!finding->lost_ns)
-            sum = (struct evidence_sum){row->own_count, usual_share_of(row) >= FAULT_SHARE ? report_usual_ns(row) : 0};
-        if (!fault || !sum.ns)
-            continue;
-        inquiry_add_subject(inquiry, (struct report_subject){row->name, "kernel", row->kernel->index, sum.count, sum.ns,
-                                                             .fault = fault});
-        finding->count += sum.count;
-        largest = sum.ns > largest_ns ? row : largest;
-        largest_ns = max_of(largest_ns, sum.ns);
-    }
+    add_faulty_kernels(inquiry);
+    const struct report_row *largest = NULL;
+    ARRAY_EACH (row, &inquiry->report->kernels)
+        if (finding->subjects.count && row->kernel->index == finding->subjects.items[0].kernel)
+            largest = row;
     if (!largest)
         return false;
-    const struct report_fault *fault = fault_of(largest, finding->kind);
-    const char *saving = "That would slow it on a GPU. This device is a CPU, so no saving can be given.";
+    const struct report_fault *fault = finding->subjects.items[0].fault;
+    const char *saving = is_on_cpu(inquiry, largest->inspection)
+                             ? "That would slow it on a GPU. This device is a CPU, so no saving can be given."
+                             : "Its efficiency is unknown, so no saving can be given.";
     if (!isnan(fault->saving_ns))
         saving = pool_format(inquiry->pool, "Fixing it saves up to %s of its %s a call.",
                              units_duration(llround(fault->saving_ns)).text,
@@ -70,10 +85,6 @@ FAULT_RULE(repeated_loads, "The same data is loaded again and again");
 FAULT_RULE(bank_conflicts, "Lanes queue at the banks of shared memory");
 FAULT_RULE(atomic_contention, "Atomics queue at a few addresses");
 FAULT_RULE(divergence, "Most lanes stand idle");
-
-static bool is_on_cpu(const struct inquiry *inquiry, const struct report_inspection *inspection) {
-    return inquiry->draft->run->devices.items[inspection->device]->facts.is_cpu;
-}
 
 /* It does little but stream through memory, and does that slowly, for no reason that another finding gives. */
 static bool streams_slowly(const struct inquiry *inquiry, const struct report_row *row) {

@@ -28,7 +28,7 @@ bool inquiry_is_in_window(const struct draft *draft, struct report_span span) {
 void inquiry_add_subject(const struct inquiry *inquiry, struct report_subject subject) {
     struct report_subject *items = inquiry->finding->subjects.items;
     size_t *count = &inquiry->finding->subjects.count;
-    if (subject.ns <= (*count == INQUIRY_MAX_SUBJECTS ? items[INQUIRY_MAX_SUBJECTS - 1].ns : 0))
+    if (*count == INQUIRY_MAX_SUBJECTS ? subject.ns <= items[*count - 1].ns : subject.ns <= 0 && !subject.fault)
         return;
     *count += *count < INQUIRY_MAX_SUBJECTS;
     size_t place = *count - 1;

@@ -94,7 +94,7 @@ struct report_resource {
 /* Something that the counts show to slow a kernel. The report's findings sum these over kernels. */
 struct report_fault {
     enum report_kind kind;
-    double saving_ns; /* up to this, which no other fault has too; NAN on a CPU */
+    double saving_ns; /* up to this, which no other fault has too; NAN on a CPU, and with no verdict */
     uint32_t site;    /* the place of the site that has most of it */
     const char *file; /* and that site's line, as in the site */
     uint32_t line;

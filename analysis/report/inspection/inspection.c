@@ -57,14 +57,14 @@ static void inspect_rows(struct draft *draft, const struct table *table, struct 
         sorted[i] = &join->shapes[i];
     qsort_r(sorted, join->shape_count, sizeof *sorted, compare_rows_of, (void *)table);
     for (size_t first = 0, end = 0; first < join->shape_count; first = end) {
-        const uint32_t row = inspection_row_of(table, sorted[first]),
-                       kernel = sorted[first]->times->work->kernel->index;
+        const uint32_t row = inspection_row_of(table, sorted[first]);
+        const struct names_kernel *kernel = sorted[first]->times->work->kernel;
         while (end < join->shape_count && inspection_row_of(table, sorted[end]) == row)
             end++;
         const struct timeline_inspected *counted =
-            table->grouping == REPORT_BY_KERNEL ? counted_calls_of(draft, kernel) : NULL;
-        rows[row].inspection =
-            summary_make(&(struct summary_row){sorted + first, end - first, counted, ++join->visits}, draft->pool);
+            table->grouping == REPORT_BY_KERNEL ? counted_calls_of(draft, kernel->index) : NULL;
+        rows[row].inspection = summary_make(
+            &(struct summary_row){kernel, sorted + first, end - first, counted, ++join->visits}, draft->pool);
     }
 }
 
@@ -101,7 +101,9 @@ report_rows inspection_untimed_rows(struct draft *draft, const struct table *ker
         if (!row->is_mix && row->figures.count && row->work->kernel && row->work->kernel->index < count)
             is_timed[row->work->kernel->index] = true;
     for (uint32_t i = 0; i < count; i++) {
-        const struct summary_row row = {.counted = is_timed[i] ? NULL : counted_calls_of(draft, i), .visit = SIZE_MAX};
+        const struct summary_row row = {.kernel = draft->run->kernels.items[i],
+                                        .counted = is_timed[i] ? NULL : counted_calls_of(draft, i),
+                                        .visit = SIZE_MAX};
         const struct report_inspection *inspection = row.counted ? summary_make(&row, draft->pool) : NULL;
         if (!inspection)
             continue;

@@ -115,20 +115,29 @@ static double room_for(const struct timeline_run *run, const struct shape_times 
     return own > 0 ? fmin(own, any) : any;
 }
 
+struct verdict_basis join_basis(const struct names_kernel *kernel, const struct blend_part *parts, size_t count,
+                                const struct report_inspection *mean) {
+    const uint32_t *size = kernel->facts.workgroup;
+    struct demand demand = {.counts = mean,
+                            .roofs = parts->call->device->roofs,
+                            .threads = (double)size[0] * size[1] * size[2],
+                            .subgroup_size = parts->call->facts.subgroup_size};
+    double weight = 0;
+    for (const struct blend_part *part = parts; part < parts + count; part++) {
+        demand.workgroups += part->weight * blend_workgroups(&part->call->facts);
+        weight += part->weight;
+    }
+    demand.workgroups /= weight;
+    return verdict_prepare(demand, parts->call->device->facts.is_cpu);
+}
+
 static void prepare(struct join *join, const struct timeline_run *run, const struct shape_times *shape,
                     struct join_source *source) {
     source->is_prepared = true;
     blend_calls(&source->mean, source->calls.items, source->calls.count, &join->pool);
-    const uint32_t *size = shape->work->kernel->facts.workgroup;
-    struct demand demand = {.counts = &source->mean,
-                            .roofs = shape->device->roofs,
-                            .threads = (double)size[0] * size[1] * size[2],
-                            .room = room_for(run, shape),
-                            .subgroup_size = source->calls.items[0].call->facts.subgroup_size};
-    ARRAY_EACH (part, &source->calls)
-        demand.workgroups += blend_workgroups(&part->call->facts) / (double)source->calls.count;
     if (!join->pool.failed)
-        source->basis = verdict_prepare(demand, shape->device->facts.is_cpu);
+        source->basis = join_basis(shape->work->kernel, source->calls.items, source->calls.count, &source->mean);
+    source->basis.demand.room = room_for(run, shape);
 }
 
 static struct verdict judge_shape(const struct shape_times *shape, const struct join_source *source) {

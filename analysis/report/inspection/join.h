@@ -22,6 +22,7 @@ struct join_source {
 
     size_t visit; /* for the one who gathers a row: which row last saw it, and for how many calls it stands there */
     double weight;
+    const struct report_inspection *rows[2 << STRAIN_COUNT]; /* its first row of one shape, for each set of faults */
 };
 
 struct join_shape {
@@ -42,6 +43,10 @@ struct join {
 
 /* Check `join->pool` for failure. */
 void join_shapes(struct join *join, const struct times *times, const struct timeline_run *run);
+
+/* For the `mean` that blend_calls() made of these calls of `kernel`, of which there is at least one. */
+struct verdict_basis join_basis(const struct names_kernel *kernel, const struct blend_part *parts, size_t count,
+                                const struct report_inspection *mean);
 
 void join_free(struct join *join);
 

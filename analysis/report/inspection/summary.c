@@ -3,17 +3,12 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "report/inspection/faults.h"
 
-/* A site is marked with a fault if it wastes this share of what the worst site does. */
-#define MARKED_SHARE 0.25
-/* A row has a fault, or a failing model, if that concerns this share of its time. */
+/* A row has a failing model if that concerns this share of its time. */
 #define NOTABLE_SHARE 0.10
 /* The evidence names its shape if that shape's time differs from the row's by this share. */
 #define OTHER_TIME 0.05
-
-#define EACH_SHAPE(shape, row)                                                                                         \
-    for (const struct join_shape *shape, *const *next = (row)->shapes;                                                 \
-         next != (row)->shapes + (row)->shape_count && (shape = *next); next++)
 
 static double calls_of(const struct join_shape *shape) {
     return (double)shape->times->calls;
@@ -26,7 +21,7 @@ static bool weigh_calls(const struct summary_row *row, blend_parts *parts) {
     ARRAY(struct join_source *) sources = {0};
     struct map places = {0};
     bool fine = true;
-    EACH_SHAPE (shape, row) {
+    SUMMARY_EACH_SHAPE (shape, row) {
         struct join_source *source = shape->source;
         if (source && source->visit != row->visit) {
             source->visit = row->visit;
@@ -59,7 +54,7 @@ static bool weigh_calls(const struct summary_row *row, blend_parts *parts) {
 
 static void add_coverage(const struct summary_row *row, struct report_inspection *inspection) {
     double spent_ns = 0, inspected_ns = 0, spread = 0;
-    EACH_SHAPE (shape, row) {
+    SUMMARY_EACH_SHAPE (shape, row) {
         spent_ns += (double)shape->times->spent_ns;
         if (!shape->source)
             continue;
@@ -81,7 +76,7 @@ struct sums {
 
 static struct sums sum_verdicts(const struct summary_row *row) {
     struct sums sums = {0};
-    EACH_SHAPE (shape, row) {
+    SUMMARY_EACH_SHAPE (shape, row) {
         const struct verdict *verdict = &shape->verdict;
         const double calls = calls_of(shape);
         sums.failed_ns += verdict->reason == VERDICT_MODEL_FAILS ? calls * verdict->time_ns : 0;
@@ -104,7 +99,7 @@ static struct sums sum_verdicts(const struct summary_row *row) {
 static const struct join_shape *find_witness(const struct summary_row *row,
                                              const struct report_inspection *inspection) {
     const struct join_shape *witness = NULL;
-    EACH_SHAPE (shape, row)
+    SUMMARY_EACH_SHAPE (shape, row)
         if (shape->source && shape->verdict.limiter == inspection->limiter &&
             (shape->verdict.reason == VERDICT_MODEL_FAILS) == inspection->model_fails &&
             (!witness || shape->times->spent_ns > witness->times->spent_ns))
@@ -134,73 +129,6 @@ static void add_figures(const struct sums *sums, struct report_inspection *inspe
             inspection->limiter = limiter;
 }
 
-/* Marks the row's sites that have a large part in the fault of `source`, whose own sites are among them and in the same
- * order. Returns the worst of the source's. */
-static const struct report_site *mark_sites(const struct join_source *source, enum strain_kind kind,
-                                            struct report_inspection *inspection, struct report_fault *fault) {
-    const struct demand *demand = &source->basis.on_gpu;
-    const struct report_site *worst = source->mean.sites.items;
-    double worst_ns = 0;
-    ARRAY_EACH (site, &source->mean.sites) {
-        const double ns = strain_of_site(demand, kind, site).most_ns;
-        worst = ns > worst_ns ? site : worst;
-        worst_ns = fmax(worst_ns, ns);
-    }
-    uint32_t place = 0;
-    ARRAY_EACH (site, &source->mean.sites) {
-        const struct report_site *own = inspection->sites.items;
-        while (place + 1 < inspection->sites.count &&
-               (own[place].offset != site->offset || own[place].kind != site->kind))
-            place++;
-        if (strain_of_site(demand, kind, site).most_ns >= MARKED_SHARE * worst_ns)
-            inspection->sites.items[place].faults |= 1U << fault->kind;
-        fault->site = site == worst ? place : fault->site;
-    }
-    return worst;
-}
-
-/* A CPU's savings are proportions, which stand here for their part of the shape's time. */
-static double weight_of(const struct join_shape *shape, enum strain_kind kind) {
-    const struct verdict *verdict = &shape->verdict;
-    double all_ns = 0;
-    for (enum strain_kind each = 0; each < STRAIN_COUNT; each++)
-        all_ns += verdict->savings_ns[each];
-    const double scale = shape->times->device->facts.is_cpu ? share_of(verdict->time_ns, all_ns) : 1;
-    return calls_of(shape) * verdict->savings_ns[kind] * scale;
-}
-
-static int compare_faults(const void *left, const void *right) {
-    const struct report_fault *a = left, *b = right;
-    return a->saving_ns != b->saving_ns ? LARGER_FIRST(a->saving_ns, b->saving_ns) : SMALLER_FIRST(a->kind, b->kind);
-}
-
-static void add_faults(const struct summary_row *row, const struct sums *sums, struct report_inspection *inspection,
-                       struct pool *pool) {
-    bool is_priced[REPORT_KIND_COUNT] = {0};
-    if (inspection->is_near_limit || !POOL_LIST(pool, &inspection->faults, STRAIN_COUNT))
-        return;
-    for (enum strain_kind kind = 0; kind < STRAIN_COUNT; kind++) {
-        const struct join_shape *worst = NULL;
-        double saving_ns = 0;
-        EACH_SHAPE (shape, row) {
-            saving_ns += weight_of(shape, kind);
-            worst = weight_of(shape, kind) > (worst ? weight_of(worst, kind) : 0) ? shape : worst;
-        }
-        const bool is_cpu = worst && worst->times->device->facts.is_cpu;
-        if (!worst || (inspection->model_fails && !is_cpu) ||
-            saving_ns < NOTABLE_SHARE * NOTABLE_SHARE * (sums->time_ns + sums->failed_ns))
-            continue;
-        struct report_fault *fault = &inspection->faults.items[inspection->faults.count++];
-        *fault = (struct report_fault){.kind = strain_finding(kind), .saving_ns = saving_ns / fmax(sums->calls, 1)};
-        is_priced[fault->kind] = !is_cpu;
-        strain_describe(&worst->source->basis.on_gpu, kind, mark_sites(worst->source, kind, inspection, fault), fault,
-                        pool);
-    }
-    ARRAY_SORT(&inspection->faults, compare_faults);
-    ARRAY_EACH (fault, &inspection->faults)
-        fault->saving_ns = is_priced[fault->kind] ? fault->saving_ns : NAN;
-}
-
 static const char *describe(const struct join_shape *witness, const struct sums *sums,
                             const struct report_inspection *inspection, struct pool *pool) {
     if (!witness)
@@ -212,30 +140,59 @@ static const char *describe(const struct join_shape *witness, const struct sums 
         const uint32_t *grid = witness->times->work->facts.grid;
         words = pool_format(pool, "On a grid of %ux%ux%u: %s", grid[0], grid[1], grid[2], words);
     }
+    if (verdict_is_given(&witness->verdict) && inspection->timed_calls == 1)
+        words = pool_format(pool, "%s Only one call was timed, which may hold warm-up.", words);
     if (sums->failed_ns > 0 && !inspection->model_fails)
         words = pool_format(pool, "%s The model fails for %s of its time, which is left out.", words,
                             units_percent(sums->failed_ns / (sums->failed_ns + sums->time_ns)).text);
     return words;
 }
 
+/* Many shapes may borrow from one source, and their rows then share its lists, which are large. Those hold the marks of
+ * faults, so only rows with the same faults do. NULL for any other row. */
+static const struct report_inspection **alike_row(const struct summary_row *row) {
+    if (row->shape_count != 1 || row->counted || !row->shapes[0]->source)
+        return NULL;
+    const struct verdict *verdict = &row->shapes[0]->verdict;
+    size_t place = verdict->reason >= VERDICT_MODEL_FAILS;
+    for (enum strain_kind kind = 0; kind < STRAIN_COUNT; kind++)
+        place = 2 * place + (verdict->savings_ns[kind] > 0);
+    return &row->shapes[0]->source->rows[place];
+}
+
+static void judge(const struct summary_row *row, const blend_parts *parts, struct report_inspection *inspection,
+                  struct pool *pool) {
+    const struct sums sums = sum_verdicts(row);
+    add_coverage(row, inspection);
+    add_figures(&sums, inspection);
+    if (sums.calls > 0 || inspection->model_fails) {
+        faults_of_shapes(row, sums.calls, sums.time_ns + sums.failed_ns, inspection, pool);
+    } else {
+        const struct verdict_basis basis = join_basis(row->kernel, parts->items, parts->count, inspection);
+        faults_of_counts(&basis, inspection, pool);
+    }
+    const struct join_shape *witness = find_witness(row, inspection);
+    inspection->device = witness ? witness->times->device->index : parts->items[0].call->device->index;
+    inspection->evidence = describe(witness, &sums, inspection, pool);
+}
+
 const struct report_inspection *summary_make(const struct summary_row *row, struct pool *pool) {
     blend_parts parts = {0};
     pool->failed |= !weigh_calls(row, &parts);
     struct report_inspection *inspection = parts.count ? pool_zeroed(pool, 1, sizeof *inspection) : NULL;
-    if (inspection && !pool->failed) {
+    const struct report_inspection **alike = alike_row(row), *earlier = alike ? *alike : NULL;
+    if (inspection && earlier)
+        *inspection = *earlier;
+    else if (inspection && !pool->failed)
         blend_calls(inspection, parts.items, parts.count, pool);
-        inspection->device = parts.items[0].call->device->index;
-    }
+    if (inspection && !pool->failed)
+        judge(row, &parts, inspection, pool);
     ARRAY_FREE(&parts);
     if (!inspection || pool->failed)
         return NULL;
-    const struct sums sums = sum_verdicts(row);
-    add_coverage(row, inspection);
-    add_figures(&sums, inspection);
-    add_faults(row, &sums, inspection, pool);
-    const struct join_shape *witness = find_witness(row, inspection);
-    inspection->device = witness ? witness->times->device->index : inspection->device;
-    inspection->evidence = describe(witness, &sums, inspection, pool);
-    blend_sum_sites(inspection, pool);
+    if (!earlier)
+        blend_sum_sites(inspection, pool);
+    if (alike)
+        *alike = inspection;
     return inspection;
 }

@@ -33,14 +33,14 @@ static const struct capture_roofs typical_gpu = {
     .operations_per_s = {100000 * NS_PER_S, 50000 * NS_PER_S, 25000 * NS_PER_S, 500000 * NS_PER_S, 1000000 * NS_PER_S},
     .atomics_per_s = 500 * NS_PER_S,
     .contended_atomics_per_s = NS_PER_S,
+    .launch_floor_ns = 2 * NS_PER_US,
 };
 
 struct verdict_basis verdict_prepare(struct demand demand, bool is_cpu) {
     struct verdict_basis basis = {.demand = demand, .on_gpu = demand, .is_cpu = is_cpu};
     if (demand.roofs)
         demand_work_out(&basis.demand);
-    if (!(basis.on_gpu.roofs = is_cpu ? &typical_gpu : demand.roofs))
-        return basis;
+    basis.on_gpu.roofs = is_cpu || !demand.roofs ? &typical_gpu : demand.roofs;
     demand_work_out(&basis.on_gpu);
     for (enum strain_kind kind = 0; kind < STRAIN_COUNT; kind++)
         basis.strains[kind] = strain_of_kernel(&basis.on_gpu, kind);
@@ -100,8 +100,8 @@ static void share_out(const struct verdict_basis *basis, double work_ns, double 
     }
 }
 
-/* With no GPU's time to go by, only what no compiler removes counts. */
-static void share_out_unmeasured(const struct verdict_basis *basis, double *savings_ns) {
+/* Only what no compiler removes counts. */
+void verdict_find_sure_faults(const struct verdict_basis *basis, double savings_ns[STRAIN_COUNT]) {
     struct verdict_basis sure = *basis;
     double work_ns = fmax(basis->on_gpu.bound_ns, basis->on_gpu.instructions_ns);
     for (struct strain *strain = sure.strains; strain < sure.strains + STRAIN_COUNT; strain++) {
@@ -110,7 +110,9 @@ static void share_out_unmeasured(const struct verdict_basis *basis, double *savi
         work_ns = fmax(work_ns, strain->left_ns + fmax(strain->least_ns, strain->most_ns / SLACK));
     }
     sure.on_gpu.cold_ns = sure.on_gpu.bound_ns;
-    if (work_ns >= MIN_UNMEASURED_NS && sure.on_gpu.workgroups * sure.on_gpu.threads >= MIN_UNMEASURED_INVOCATIONS)
+    const double least_ns =
+        basis->is_cpu ? MIN_UNMEASURED_NS : VERDICT_MIN_FLOORS * (double)sure.on_gpu.roofs->launch_floor_ns;
+    if (work_ns >= least_ns && sure.on_gpu.workgroups * sure.on_gpu.threads >= MIN_UNMEASURED_INVOCATIONS)
         share_out(&sure, work_ns, savings_ns);
 }
 
@@ -183,7 +185,7 @@ struct verdict verdict_reach(const struct verdict_basis *basis, struct verdict_t
         find_limit(&basis->demand, times, &verdict);
     const bool is_near = verdict_is_given(&verdict) && verdict.limit_ns >= REPORT_NEAR_LIMIT * verdict.time_ns;
     if (basis->is_cpu && !is_near)
-        share_out_unmeasured(basis, verdict.savings_ns);
+        verdict_find_sure_faults(basis, verdict.savings_ns);
     if (!verdict_is_given(&verdict))
         return verdict;
     const double work_ns = verdict.time_ns - verdict.launch_ns;

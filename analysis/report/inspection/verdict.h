@@ -11,7 +11,7 @@ enum {
 /* All that the verdicts on one mean call need, whatever its time. */
 struct verdict_basis {
     struct demand demand; /* its roofs are NULL if the device has none */
-    struct demand on_gpu; /* the same, but that a typical GPU stands in for a CPU */
+    struct demand on_gpu; /* the same, but that a typical GPU stands in for a CPU, and for missing roofs */
     struct strain strains[STRAIN_COUNT];
     bool is_cpu;
 };
@@ -59,6 +59,9 @@ static inline bool verdict_is_given(const struct verdict *verdict) {
 }
 
 struct verdict verdict_reach(const struct verdict_basis *basis, struct verdict_times times);
+
+/* The faults that the counts show with no time on a GPU to go by. Only the savings' proportions mean anything. */
+void verdict_find_sure_faults(const struct verdict_basis *basis, double savings_ns[STRAIN_COUNT]);
 
 /* A sentence. That for VERDICT_FAULT is meant for a row in which the fault is too small to be named. */
 const char *verdict_describe(const struct verdict_basis *basis, const struct verdict *verdict, struct pool *pool);

@@ -352,7 +352,7 @@ struct capture_lap {
     X(CUT_OFF, DROPPED, "cut_off", "the program, or its capture, ended before their records were written")             \
     X(CLOCK_WRAPPED, UNTIMED, "clock_wrapped",                                                                         \
       "the work took so long that the device's narrow clock may have wrapped round")                                   \
-    X(COUNTED, EXCLUDED, "counted", "they were counted, and so not timed")
+    X(COUNTED, EXCLUDED, "counted", "a call that is counted is not timed")
 
 enum capture_miss_class {
     CAPTURE_UNTIMED,

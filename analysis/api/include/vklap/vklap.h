@@ -257,7 +257,7 @@ typedef struct VklapLoopCounts {
 
 typedef struct VklapFault {
     const char *kind; /* of its finding, such as "scattered_access" */
-    double saving_ns; /* fixing it saves up to this a call; NaN on a CPU */
+    double saving_ns; /* fixing it saves up to this a call; NaN on a CPU, and with no efficiency */
     const char *file;
     uint32_t line;     /* 0 with no debug information */
     const char *where; /* the line, or the binding and the loop, in words */

@@ -69,7 +69,7 @@ function subjectLine({kind, subjects}) {
     const title = ({name, next}) =>
         next ? `${name} then ${next}` : kind === "barrier_gaps" ? `the gaps after ${name}` : name;
     const words = (kind === "gpu_starved" ? "Before: " : "In: ") +
-        subjects.map(subject => `${title(subject)} (${formatDuration(subject.time_ns)})`).join(", ");
+        subjects.map(each => title(each) + (each.time_ns ? ` (${formatDuration(each.time_ns)})` : "")).join(", ");
     return subjects.length && Object.assign(element("span.subjects.quiet.small", words), {title: words});
 }
 
