@@ -54,6 +54,14 @@ void screen_line(struct screen *screen, int indent) {
         fputc('\n', screen->out);
     screen->column = 0;
     screen->indent = indent;
+    screen->hang = 0;
+}
+
+void screen_command(struct screen *screen, int indent, const char *command) {
+    screen_line(screen, indent);
+    move_to(screen, indent);
+    put(screen, SCREEN_PLAIN, safe_printable(command).text);
+    screen_line(screen, indent);
 }
 
 void screen_blank_line(struct screen *screen) {
@@ -61,19 +69,24 @@ void screen_blank_line(struct screen *screen) {
     fputc('\n', screen->out);
 }
 
-/* The spaces at the start of `text` and the word after them. A number keeps its unit. */
-static size_t word_bytes(const char *text) {
+/* The spaces at the start of `text` and the word after them. A number keeps its unit, and a `command` of up to
+ * `line_columns` is one word. */
+static size_t word_bytes(const char *text, int line_columns) {
     size_t bytes = strspn(text, " ");
+    const char *opening = text + bytes + (text[bytes] == '('),
+               *closing = *opening == '`' ? strchr(opening + 1, '`') : NULL;
+    if (closing && closing + strcspn(closing, " ") - text - (ptrdiff_t)bytes <= min_of(line_columns, PARAGRAPH_COLUMNS))
+        bytes = (size_t)(closing - text);
     bytes += strcspn(text + bytes, " ");
     const bool is_number = text[bytes] && text[bytes - 1] >= '0' && text[bytes - 1] <= '9';
     return is_number ? bytes + 1 + strcspn(text + bytes + 1, " ") : bytes;
 }
 
 /* The longest run of whole words that fits in `columns`, in bytes. */
-static size_t fitting_bytes(char *text, int columns) {
+static size_t fitting_bytes(char *text, int columns, int line_columns) {
     size_t fitting = 0;
     while (text[fitting]) {
-        const size_t end = fitting + word_bytes(text + fitting);
+        const size_t end = fitting + word_bytes(text + fitting, line_columns);
         const char next = text[end];
         text[end] = '\0';
         columns -= safe_columns(text + fitting);
@@ -95,13 +108,14 @@ void screen_say(struct screen *screen, enum screen_style style, const char *form
     for (char *text = safe.text; *text;) {
         move_to(screen, screen->indent);
         const int room = screen_width(screen) - screen->column;
-        size_t bytes = fitting_bytes(text, room);
+        const int line_columns = screen_width(screen) - screen->indent - screen->hang;
+        size_t bytes = fitting_bytes(text, room, line_columns);
         if (!bytes && screen->column > screen->indent) {
-            screen_line(screen, screen->indent);
+            screen_line(screen, screen->indent + screen->hang);
             text += strspn(text, " ");
             continue;
         }
-        bytes = bytes ? bytes : word_bytes(text);
+        bytes = bytes ? bytes : word_bytes(text, line_columns);
         const char next = text[bytes];
         text[bytes] = '\0';
         put(screen, style, screen->options->columns ? safe_fitted(text, (int)max_of(room, 1)).text : text);

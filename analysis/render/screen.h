@@ -20,6 +20,7 @@ struct screen {
     FILE *out;
     const struct render_options *options;
     int column, indent; /* where the line stands, and where folded text goes on */
+    int hang;           /* how much further in this line goes on, once it is folded */
     bool folds_late;    /* only at the terminal's edge, and never in a file */
     struct pool pool;   /* for the caller's strings too */
 };
@@ -33,6 +34,9 @@ int screen_width(const struct screen *screen);
 /* Adds to the line, folding between words to `indent`. */
 __attribute__((format(printf, 3, 4))) void screen_say(struct screen *screen, enum screen_style style,
                                                       const char *format, ...);
+
+/* A line of its own for the user to copy, which is never folded or cut. */
+void screen_command(struct screen *screen, int indent, const char *command);
 
 /* Ends the line, if anything is on it, and starts the next at `indent`. */
 void screen_line(struct screen *screen, int indent);

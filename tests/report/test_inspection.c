@@ -211,6 +211,25 @@ static void shapes_that_borrow_share_their_lists(void **state) {
     assert_true(third->lines.items[2].faults && !fast->faults.count && !fast->lines.items[2].faults);
 }
 
+static void commands_are_never_folded_and_verdicts_always(void **state) {
+    (void)state;
+    struct modelled call = modelled_transposition;
+    call.name = "a_transposition_with_a_name_that_fills_most_of_a_line";
+    struct synthetic *script = modelled_script(GPU);
+    modelled_run(script, &call);
+    synthetic_close(script);
+    const struct report *report = judge();
+    char command[PATH_MAX];
+    snprintf(command, sizeof command, "\n    vklap report %s --detail %s\n", report->folder, call.name);
+    for (int columns = 0; columns <= 120; columns += columns ? 1 : 40) {
+        const char *text =
+            judge_render(report, render_text, (struct render_options){.columns = columns, .ascii = true});
+        assert_contains(text, command);
+        for (const char *line = text, *end; (end = strchr(line, '\n')); line = end + 1)
+            assert_true(end - line <= (columns ? columns : 110) || line == strstr(text, command) + 1);
+    }
+}
+
 static void kernels_of_one_name_and_devices_are_kept_apart(void **state) {
     (void)state;
     for (uint8_t process = 0; process < 2; process++) {
@@ -343,6 +362,7 @@ int main(void) {
         JUDGE_TEST(a_kernel_that_was_only_counted_has_a_row),
         JUDGE_TEST(a_single_timed_call_is_doubted),
         JUDGE_TEST(shapes_that_borrow_share_their_lists),
+        JUDGE_TEST(commands_are_never_folded_and_verdicts_always),
         JUDGE_TEST(kernels_of_one_name_and_devices_are_kept_apart),
         JUDGE_TEST(running_times_and_overlap_give_the_same_verdict),
         JUDGE_TEST(a_slow_first_call_and_a_preemption_are_nobodys_fault),

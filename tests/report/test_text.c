@@ -49,12 +49,13 @@ static const struct report *hostile_report(void) {
     return judge();
 }
 
+/* But for commands to copy, which the terminal wraps. */
 static int widest_line(const char *text) {
     int widest = 0;
     for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
         char *line = strndup(text, (size_t)(end - text));
         assert_string_equal(safe_printable(line).text, line);
-        widest = safe_columns(line) > widest ? safe_columns(line) : widest;
+        widest = safe_columns(line) > widest && strstr(line, "    vklap ") != line ? safe_columns(line) : widest;
         free(line);
     }
     return widest;
@@ -72,6 +73,22 @@ static void text_is_printable_and_fits_any_width(void **state) {
     }
     assert_contains(judge_render(report, render_text, (struct render_options){0}), safe_printable(hostile).text);
     assert_contains(judge_render(report, render_text, (struct render_options){.color = true}), "\033[1m");
+}
+
+static void a_command_stays_on_one_line(void **state) {
+    (void)state;
+    struct synthetic *script = judge_script((struct synthetic_options){0});
+    const uint32_t pair[] = {synthetic_kernel(script, "the_first_of_two_long_names", 64),
+                             synthetic_kernel(script, "the_second_of_two_long_names", 64)};
+    synthetic_submit(script, 1);
+    synthetic_group(script, pair, COUNT_OF(pair), 5 * US);
+    synthetic_close(script);
+    const struct report *report = judge();
+    for (int columns = 40; columns <= 110; columns++) {
+        const char *text = judge_render(report, render_text, (struct render_options){.columns = columns});
+        assert_contains(text, report->inspect_command);
+        assert_contains(text, "`vklap run --mode isolate`");
+    }
 }
 
 static void detail_gives_no_mean_of_no_calls(void **state) {
@@ -113,6 +130,7 @@ int main(void) {
         JUDGE_TEST(units_have_three_digits),
         JUDGE_TEST(unsafe_bytes_are_escaped),
         JUDGE_TEST(text_is_printable_and_fits_any_width),
+        JUDGE_TEST(a_command_stays_on_one_line),
         JUDGE_TEST(json_keeps_a_name_but_for_invalid_bytes),
         JUDGE_TEST(a_busy_run_fits_one_screen_in_ascii),
         JUDGE_TEST(detail_gives_no_mean_of_no_calls),

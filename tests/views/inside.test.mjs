@@ -45,7 +45,7 @@ it("gives a few verdicts of three lines, and the rest on request", () => {
     const verdicts = (...options) => vklap("report", many.folder, ...options).match(/^ {2}kernel_\d+: /gm).length;
     assert.deepEqual([verdicts(), verdicts("--top", "all")], [5, 200]);
     const text = vklap("report", many.folder);
-    assert.match(text, /kernel_0: \d+% of its limit, .*\n.*sectors.*\n.*k.comp:6: saves up to.*\n {2}kernel_/);
+    assert.match(text, /kernel_0: \d+% of its limit, .*\n.*sectors.*\n.*k.comp:6: saves up to.*(\n {6}.*)?\n {2}kernel_/);
     assert.match(text, /195 more/);
     assert.match(vklap("report", many.folder, "-v"), /It is near its limit/);
 });

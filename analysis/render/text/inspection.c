@@ -8,6 +8,7 @@
 
 enum {
     VERDICT_INDENT = 4,
+    HANG = 2, /* so that a verdict's three lines can be told apart where they fold */
     USUAL_CODE_ROWS = 120,
     USUAL_ASSEMBLY_LINES = 200,
 };
@@ -15,12 +16,14 @@ enum {
 static void write_verdict(struct screen *screen, const struct report *report, const struct report_row *row) {
     const struct code_verdict verdict = code_verdict(report, row, &screen->pool);
     const bool is_near = row->inspection->is_near_limit;
-    screen->indent = VERDICT_INDENT;
-    screen->folds_late = true;
+    screen->indent = VERDICT_INDENT + HANG;
+    screen->folds_late = screen->options->columns > 0;
     screen_say(screen, is_near ? SCREEN_GREEN : SCREEN_BOLD, "%s", verdict.standing);
     screen_line(screen, VERDICT_INDENT);
+    screen->hang = HANG;
     screen_say(screen, SCREEN_PLAIN, "%s", verdict.evidence);
     screen_line(screen, VERDICT_INDENT);
+    screen->hang = HANG;
     screen_say(screen, verdict.has_fix ? SCREEN_YELLOW : SCREEN_PLAIN, "%s", verdict.advice);
     screen->folds_late = false;
 }
@@ -47,9 +50,11 @@ void text_verdicts(struct screen *screen, const struct report *report, size_t to
         return;
     screen_line(screen, 2);
     if (count > top)
-        screen_say(screen, SCREEN_DIM, "%zu more: `vklap report --top all` shows them. ", count - top);
-    screen_say(screen, SCREEN_DIM, "For counts by line: vklap report --detail %s",
-               shell_quote(first->kernel->base_name).text);
+        screen_say(screen, SCREEN_DIM, "And %zu more (--top all shows them). ", count - top);
+    screen_say(screen, SCREEN_DIM, "For counts by line:");
+    screen_command(screen, VERDICT_INDENT,
+                   pool_format(&screen->pool, "vklap report %s --detail %s", shell_quote(report->folder).text,
+                               shell_quote(first->kernel->base_name).text));
 }
 
 static void write_compiler(struct screen *screen, const struct report_compiler *compiler) {

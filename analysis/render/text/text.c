@@ -50,9 +50,9 @@ static void write_title(struct screen *screen, const struct report *report) {
     if (strcmp(report->mode, "none") == 0)
         return;
     screen_line(screen, 0);
-    screen_say(screen, SCREEN_DIM, "%s dispatches timed, %s untimed, %s dropped",
-               units_count(report->counts.timed).text, units_count(report->untimed).text,
-               units_count(report->dropped).text);
+    screen_say(screen, SCREEN_DIM, "%s dispatch%s timed, %s untimed, %s dropped",
+               units_count(report->counts.timed).text, report->counts.timed == 1 ? "" : "es",
+               units_count(report->untimed).text, units_count(report->dropped).text);
     if (report->excluded)
         screen_say(screen, SCREEN_DIM, ", %s excluded", units_count(report->excluded).text);
     screen_say(screen, SCREEN_DIM, "; mode %s, placement %s", report->mode, report->placement);
@@ -122,8 +122,7 @@ static void write_score(struct screen *screen, const struct report *report) {
         screen_line(screen, 2);
         screen_say(screen, SCREEN_DIM, "%sTo see why the largest kernels take their time:",
                    report->no_score_reason ? "" : "The score is about keeping the GPU busy. ");
-        screen_line(screen, 4);
-        screen_say(screen, SCREEN_PLAIN, "%s", report->inspect_command);
+        screen_command(screen, 4, report->inspect_command);
     }
 }
 

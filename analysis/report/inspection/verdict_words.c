@@ -20,10 +20,8 @@ static const char *describe_traffic(const struct demand *demand, const struct ve
     if (verdict->reason == VERDICT_FOOTPRINT)
         return pool_format(pool, "%s, and the device reaches %s with that footprint.", moves,
                            units_rate(demand->bytes_per_s).text);
-    return pool_format(pool,
-                       "%s. Its limit takes that to be in a cache. If other work pushes it out between calls, the "
-                       "device reaches only %s.",
-                       moves, units_rate(demand->cold_bytes_per_s).text);
+    return pool_format(pool, "%s. Memory reaches %s, and its limit assumes a cache's %s.", moves,
+                       units_rate(demand->cold_bytes_per_s).text, units_rate(demand->bytes_per_s).text);
 }
 
 /* For the reasons that are a number of things, which take the device a time at its best rate. */
@@ -75,8 +73,8 @@ const char *verdict_describe(const struct verdict_basis *basis, const struct ver
                            duration(verdict->busy_ns).text, duration(verdict->time_ns).text);
     case VERDICT_WAITING:
         return pool_format(pool,
-                           "Nothing that was counted fills over %s of its time, so it most likely waits: for loads, at "
-                           "barriers, or on slow instructions.%s",
+                           "Counted work fills only %s of its time: it likely waits on loads, barriers or slow "
+                           "instructions.%s",
                            units_percent(share_of(verdict->busy_ns, verdict->time_ns)).text,
                            demand->counts->tally.operations[CAPTURE_ARITHMETIC_MATRIX] > 0
                                ? " Any decoding of its matrices as they load is not counted."
