@@ -35,6 +35,7 @@ static void define_device(struct synthetic *script, uint32_t id, const struct sy
                                         .launch_stamp_ns = options->priced_stamp_ns ? options->priced_stamp_ns
                                                                                     : SYNTHETIC_LAUNCH_STAMP_NS,
                                         .stamps_priced = options->priced_stamp_ns > 0,
+                                        .buffer_flush_ns = options->buffer_flush_ns,
                                         .kernel_clock = options->kernel_clock,
                                         .has_inside_features = options->has_inside_features,
                                         .copy_bytes_per_s = 1000 * NS_PER_S};

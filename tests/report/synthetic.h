@@ -37,6 +37,7 @@ struct synthetic_options {
     bool is_cpu;
     struct capture_size size;
     uint32_t priced_stamp_ns; /* what a launch stamp costs, which a report then takes off; 0 leaves stamps unpriced */
+    uint32_t buffer_flush_ns; /* as the self-check found it; the script must leave the time for it */
 };
 
 struct synthetic {

@@ -1,4 +1,4 @@
-/* The time that inspecting takes is in no finding, no step and no score. */
+/* The time that inspecting and stamps take is in no finding, no step and no score. */
 #include "judge.h"
 #include "scratch.h"
 
@@ -88,9 +88,45 @@ static void spinning_on_a_counted_call_is_no_busy_poll(void **state) {
     assert_false(judge_has_finding(judge(), REPORT_BUSY_POLL));
 }
 
+enum host {
+    RUNS_AHEAD,
+    WAITS,
+    FALLS_BEHIND,
+    HOST_COUNT
+};
+
+static const struct report *play_flushes(enum host host, uint32_t flush_ns) {
+    struct synthetic *script = judge_script((struct synthetic_options){.buffer_flush_ns = flush_ns});
+    const uint32_t kernel = synthetic_kernel(script, "work", 64);
+    for (int i = 0; i < ROUNDS; i++) {
+        script->now_ns += host == RUNS_AHEAD ? 0 : 300 * US;
+        synthetic_submit(script, 1);
+        synthetic_dispatch(script, kernel, 100 * US);
+        script->free_ns[1] += flush_ns;
+        if (host == WAITS)
+            synthetic_wait(script);
+    }
+    synthetic_close(script);
+    const struct report *report = judge();
+    assert_true(scratch_remove("run"));
+    return report;
+}
+
+static void the_flush_after_stamps_is_blamed_on_nothing_else(void **state) {
+    (void)state;
+    for (enum host host = 0; host < HOST_COUNT; host++) {
+        const struct report_split *plain = &play_flushes(host, 0)->split, *split = &play_flushes(host, 30 * US)->split;
+        assert_int_equal(split->stamps_ns, host == FALLS_BEHIND ? 0 : 30 * US * (ROUNDS - 1));
+        assert_int_equal(split->window_ns - split->stamps_ns, plain->window_ns);
+        assert_int_equal(split->unexplained_ns, plain->unexplained_ns);
+        assert_memory_equal(split->lost_ns, plain->lost_ns, sizeof plain->lost_ns);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         JUDGE_TEST(overhead_inflates_nothing_wherever_it_lies),
+        JUDGE_TEST(the_flush_after_stamps_is_blamed_on_nothing_else),
         JUDGE_TEST(spinning_on_a_counted_call_is_no_busy_poll),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -240,6 +240,18 @@ static bool blame_host(struct ledger *ledger, const struct ledger_entry *entry, 
     return lose_parts(entry, gap, &parts, filled.largest);
 }
 
+/* Takes off the gap's start the flush that stamps add to a command buffer on some drivers. That costs nothing where the
+ * host neither had more work ready nor waited for this. */
+static int64_t cut_flush(const struct ledger_device *device, const struct timeline_queue *queue, struct gap *gap) {
+    const int64_t ns = up_to(queue->facts.check.buffer_flush_ns, gap->end_ns - gap->start_ns);
+    const bool was_waited_for = device->wait.process == queue->process && device->wait.facts.end_ns >= gap->start_ns &&
+                                device->wait.facts.start_ns <= gap->start_ns + ns;
+    if (gap->release_ns > gap->start_ns + ns && !was_waited_for)
+        return 0;
+    gap->start_ns += ns;
+    return ns;
+}
+
 bool ledger_explain_gap(struct ledger *ledger, const struct ledger_entry *entry) {
     const struct timeline_lap *lap = entry->laps;
     const struct timeline_submission *submission = lap->submission;
@@ -254,6 +266,8 @@ bool ledger_explain_gap(struct ledger *ledger, const struct ledger_entry *entry)
     }
     const bool is_first = gap.start_ns == device->start_ns;
     device->now.overhead_ns += overhead_cut(&device->overhead, &gap);
+    if (!is_first && !device->is_blind)
+        device->now.flush_ns += cut_flush(device, lap->queue, &gap);
     /* The layer starts a lap that waited for an event at the time when the host set it. */
     const bool was_held = (lap->flags & CAPTURE_LAP_UNCERTAIN) && gap.release_ns <= gap.start_ns &&
                           gap.end_ns - gap.start_ns > MIN_HOLD_NS;

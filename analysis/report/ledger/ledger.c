@@ -169,8 +169,8 @@ struct report_split ledger_split(const struct ledger_totals *totals, int64_t sta
     split.useful_ns = up_to(totals->work_ns + totals->excluded_ns - overrun_ns - excluded_ns, busy_ns - excluded_ns);
     split.unobserved_ns = totals->unobserved_ns + excluded_ns;
     int64_t transfers_ns = busy_ns - excluded_ns - split.useful_ns;
-    split.stamps_ns =
-        take_from(&split.useful_ns, totals->work_stamps_ns) + take_from(&transfers_ns, totals->transfer_stamps_ns);
+    split.stamps_ns = totals->flush_ns + take_from(&split.useful_ns, totals->work_stamps_ns) +
+                      take_from(&transfers_ns, totals->transfer_stamps_ns);
     /* The first kinds lie in the gaps between laps. What the rules found lies within laps. */
     for (enum report_kind kind = REPORT_COMPILE_STALL + 1; kind < REPORT_MAX_KINDS; kind++)
         split.lost_ns[kind] = take_from(&split.useful_ns, split.lost_ns[kind]);

@@ -24,6 +24,7 @@ struct ledger_totals {
     int64_t work_ns, excluded_ns; /* together, the union of the laps that are not transfers */
     int64_t unexplained_ns, unobserved_ns;
     int64_t overhead_ns; /* no part of the window */
+    int64_t flush_ns;    /* between laps: what our stamps add to the end of a command buffer */
     /* Within laps that nothing overlapped: what our stamps cost, and the empty time after clocked groups. A rule that
      * books empty time as a loss takes it from here. */
     int64_t work_stamps_ns, transfer_stamps_ns, empty_ns;
