@@ -19,8 +19,8 @@ static void write_inspection(struct capture_writer *writer) {
     capture_write_device(writer, &(struct capture_device){.id = 1});
     capture_write_queue(writer, &(struct capture_queue){.id = 1, .device = 1});
     capture_write_kernel(writer, &(struct capture_kernel){.id = 2, .spirv = 77, .replacement_hash = 88});
-    const struct capture_counts counts = {0, 1, 2, 900,   {3, 4, 5}, 3,    (const uint8_t *)"ab", 32, 60,
-                                          2, 1, 3, FILES, RESOURCES, SITES};
+    const struct capture_counts counts = {0, 1, 2,     900,       {3, 4, 5}, 3, (const uint8_t *)"ab", 32, 60, 2,
+                                          1, 3, FILES, RESOURCES, SITES,     7};
     capture_write_counts(writer, &counts);
     capture_write_counts(writer, &(struct capture_counts){.device = 1, .kernel = 2});
     capture_write_uncounted(writer, &(struct capture_uncounted){1, 2, CAPTURE_OBSTACLE_NO_MEMORY});
@@ -43,6 +43,7 @@ static void expect_counts(const struct capture_counts *counts) {
     assert_memory_equal(counts->grid, ((uint32_t[]){3, 4, 5}), sizeof counts->grid);
     assert_true(counts->push_bytes == 3 && counts->subgroup_size == 32 && counts->counted_workgroups == 60);
     assert_memory_equal(counts->push, "ab", 3);
+    assert_int_equal(counts->steps_variance_ppb, 7);
     assert_true(counts->file_count == 2 && counts->resource_count == 1 && counts->site_count == 3);
     assert_string_equal(counts->files[1].name, "b.glsl");
     const struct capture_resource *resource = counts->resources;

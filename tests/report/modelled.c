@@ -73,7 +73,8 @@ void modelled_count(struct synthetic *script, uint32_t kernel, const struct mode
                                                   .resource_count = SHARED,
                                                   .resources = resources,
                                                   .site_count = count,
-                                                  .sites = sites});
+                                                  .sites = sites,
+                                                  .steps_variance_ppb = call->steps_variance_ppb});
     synthetic_overhead(script, true, 20 * call->time_ns);
     capture_write_miss(script->writer, &(struct capture_miss){CAPTURE_MISS_COUNTED, 1});
 }

@@ -28,6 +28,7 @@ struct modelled {
     struct capture_site sites[MODELLED_MAX_SITES];
     uint32_t push; /* its one push constant, or 0 for none */
     bool has_no_lines;
+    uint64_t steps_variance_ppb;
 };
 
 /* Sites that `count` subgroups of 32 run. The figures after `count` are of one such request. */

@@ -56,13 +56,20 @@ static void a_copy_is_near_the_limit_of_its_memory(void **state) {
     const struct report *report = modelled_report(&modelled_copy, GPU);
     const struct report_inspection *copy = modelled_inspection(report, "copy");
     assert_true(copy->tally.loaded_bytes == 256 * MIB && copy->footprint_bytes == 512 * MIB);
-    assert_true(copy->access_efficiency == 1 && copy->lane_efficiency == 1 && copy->sampling_error == 0);
+    assert_true(copy->access_efficiency == 1 && copy->lane_efficiency == 1 && copy->sampling_error == 0.008);
     assert_near(copy->efficiency, (COPY_NS + SYNTHETIC_LAUNCH_FLOOR_NS) / (201 * US));
     assert_true(copy->limiter == REPORT_LIMITER_MEMORY && copy->is_near_limit);
     assert_string_equal(copy->evidence,
                         "It moves 537 MB at 2.67 TB/s, and the device reaches 3.00 TB/s with that footprint.");
     assert_true(report->score == 100 && report->inspected_share == 1 && !report->findings.count);
     assert_int_equal(report->devices.items[0].identity.roofs->bandwidths[3].footprint_bytes, 128 * MIB);
+}
+
+static void sampled_sectors_have_their_error(void **state) {
+    (void)state;
+    struct modelled call = modelled_copy;
+    call.steps_variance_ppb = 2500000;
+    assert_near(modelled_inspection(modelled_report(&call, GPU), "copy")->sampling_error, 0.05);
 }
 
 static void a_footprint_in_the_cache_has_a_higher_roof(void **state) {
@@ -353,6 +360,7 @@ static void the_c_api_carries_it_all(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         JUDGE_TEST(a_copy_is_near_the_limit_of_its_memory),
+        JUDGE_TEST(sampled_sectors_have_their_error),
         JUDGE_TEST(a_footprint_in_the_cache_has_a_higher_roof),
         JUDGE_TEST(a_kernel_that_beats_its_limit_has_no_efficiency),
         JUDGE_TEST(shapes_keep_their_own_counts),

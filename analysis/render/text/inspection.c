@@ -78,7 +78,7 @@ static void write_counts(struct screen *screen, const struct report_inspection *
     if (!isnan(inspection->inspected_share))
         screen_say(screen, SCREEN_PLAIN, ", for %s of its time", units_percent(inspection->inspected_share).text);
     if (inspection->sampling_error > 0)
-        screen_say(screen, SCREEN_PLAIN, ", to within %s", units_percent(inspection->sampling_error).text);
+        screen_say(screen, SCREEN_PLAIN, "; sampling errs by about %s", units_percent(inspection->sampling_error).text);
     text_fact(screen, "a call");
     screen_say(screen, SCREEN_PLAIN, "%s flops, %s loaded, %s stored, %s atomics", units_amount(tally->flops).text,
                units_bytes(tally->loaded_bytes).text, units_bytes(tally->stored_bytes).text,

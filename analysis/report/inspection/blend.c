@@ -215,7 +215,7 @@ void blend_calls(struct report_inspection *mean, const struct blend_part *parts,
         const double share = counted / fmax(blend_workgroups(counts), counted);
         weight += part->weight;
         sampled += part->weight * share;
-        error += part->weight * sqrt((1 - share) / counted);
+        error += part->weight * sqrt((1 - share) / counted + (double)counts->steps_variance_ppb / CAPTURE_PPB);
     }
     ADOPT(pool, &mean->resources, &blending.resources);
     ADOPT(pool, &mean->sites, &blending.sites);
@@ -223,8 +223,8 @@ void blend_calls(struct report_inspection *mean, const struct blend_part *parts,
     map_free(&blending.places);
     mean->counted_calls = count;
     mean->sampled_share = sampled / weight;
-    mean->sampling_error = error / weight;
     finish_counts(mean, weight);
+    mean->sampling_error = fmax(error / weight, mean->footprint_bytes > 0 ? CAPTURE_FOOTPRINT_ERROR : 0);
 }
 
 static int compare_lines(const void *left, const void *right) {

@@ -107,7 +107,7 @@ struct report_inspection {
     uint64_t timed_calls;   /* that have counts, their own shape's or borrowed ones */
     double inspected_share; /* those calls' part of the row's time */
     double sampled_share;   /* of the workgroups, those that were counted */
-    double sampling_error; /* of the counts, as a share of them; 0 if all workgroups were counted and all calls agree */
+    double sampling_error;  /* the largest standard error among the counts, as a share of that count */
 
     struct report_tally tally;
     double footprint_bytes;

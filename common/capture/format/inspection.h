@@ -47,6 +47,10 @@ struct capture_resource {
     uint64_t footprint_bytes;
 };
 
+/* The standard error of a footprint, which comes from a sketch, is at most this share of it. */
+#define CAPTURE_FOOTPRINT_ERROR 0.008
+#define CAPTURE_PPB 1e9
+
 /* One place in a kernel's SPIR-V, and what a call did there. */
 struct capture_site {
     enum capture_site_kind {
@@ -89,6 +93,7 @@ struct capture_counts {
     const struct capture_source_file { const char *name; } * files;
     const struct capture_resource *resources;
     const struct capture_site *sites; /* those that ran, by rising offset */
+    uint64_t steps_variance_ppb; /* steps come from a sample: the square of their standard error, as a share of them */
 };
 
 /* Why a kernel's calls were not counted: X(NAME, stable key, words for the user). */

@@ -74,6 +74,7 @@ void layout_counts(struct codec *codec, struct capture_counts *counts) {
         sites[i].resource = sites[i].resource <= counts->resource_count ? sites[i].resource : 0;
     }
     counts->sites = sites;
+    counts->steps_variance_ppb = code_u64(codec, counts->steps_variance_ppb);
 }
 
 void layout_uncounted(struct codec *codec, struct capture_uncounted *uncounted) {

@@ -96,6 +96,7 @@ static void check(struct count_rig *rig, const char *style, struct rig_call call
 #define X(name, error) expect(title, #name, sums.name, known->expected.name, error);
     FIGURES(X)
 #undef X
+    fprintf(stderr, "VAR %s %lu %g\n", title, counted.counts.steps_variance_ppb, known->sampling_error);
     expect(title, "the grid", counted.counts.grid[0], call.workgroups, 0);
     expect(title, "the subgroup size", counted.counts.subgroup_size, rig->subgroup_size, 0);
     rig_counts_free(&counted);

@@ -75,6 +75,12 @@ static struct capture_site read_site(const struct slot_reader *reader, size_t in
     return site;
 }
 
+/* The squared standard error of a site's mean steps, over that mean squared. */
+static double variance_of(const struct count_sample *sample) {
+    const double spread = share_of(sample->squared_steps * sample->weights, sample->steps * sample->steps) - 1;
+    return spread > 0 ? spread * share_of(sample->squared_weights, sample->weights * sample->weights) : 0;
+}
+
 static void read_resources(const struct slot_reader *reader, struct capture_resource *resources) {
     const struct spirv_count_plan *plan = reader->plan;
     for (size_t i = 0; i < plan->resources.count; i++) {
@@ -113,9 +119,14 @@ static void read_counts(struct slot_reader *reader, struct capture_site *sites, 
     count_sum_steps(plan, &log, reader->samples);
 
     counts->site_count = 0;
-    for (size_t i = 0; i < plan->sites.count; i++)
+    double steps = 0, variance = 0; /* sites share their samples, so their errors need not cancel */
+    for (size_t i = 0; i < plan->sites.count; i++) {
         if (reader->counters[plan->sites.items[i].counter].lanes)
             sites[counts->site_count++] = read_site(reader, i);
+        steps += reader->samples[i].steps;
+        variance += reader->samples[i].steps * variance_of(&reader->samples[i]);
+    }
+    counts->steps_variance_ppb = rounded(CAPTURE_PPB * share_of(variance, steps));
     read_resources(reader, resources);
     for (size_t i = 0; i < plan->files.count; i++)
         files[i].name = plan->names.items + plan->files.items[i];

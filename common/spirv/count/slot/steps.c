@@ -178,8 +178,12 @@ static void judge_piece(struct logged_record *record, uint32_t piece, struct cou
     for (uint32_t i = 0; i < request.member_count; i++) {
         const struct count_piece member = request.members[i].piece;
         const double weight = record->weight * share_of(member.bytes, request.bytes);
-        samples[member.site].steps += weight * (double)steps.taken;
-        samples[member.site].needed_steps += weight * needed;
+        struct count_sample *sample = &samples[member.site];
+        sample->steps += weight * (double)steps.taken;
+        sample->needed_steps += weight * needed;
+        sample->weights += weight;
+        sample->squared_weights += weight * weight * (1 - 1 / record->weight); /* none if every request was logged */
+        sample->squared_steps += weight * (double)(steps.taken * steps.taken);
     }
 }
 

@@ -7,6 +7,8 @@
 /* Sums over a site's logged requests, each weighed by how many it stands for. */
 struct count_sample {
     double requests, steps, needed_steps;
+    /* For the steps' error, over the pieces of those requests. */
+    double weights, squared_weights, squared_steps;
 };
 
 struct count_log {
