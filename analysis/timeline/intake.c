@@ -2,79 +2,10 @@
 
 #include "base/numbers.h"
 #include "capture/format/words.h"
-#include "timeline/inspected.h"
-
-/* These two define an id. For 0 and for ids that a writer skipped they are called on first use. */
-
-static bool take_device(struct intake *intake, uint32_t id, const struct capture_device *device) {
-    return ARRAY_REACH(&intake->devices, id) &&
-           (intake->devices.items[id] = catalog_device(intake->catalog, intake->process, device));
-}
-
-static bool take_kernel(struct intake *intake, uint32_t id, const struct capture_kernel *kernel) {
-    if (!ARRAY_REACH(&intake->kernels, id))
-        return false;
-    intake->kernels.items[id] = (struct intake_kernel){.kernel = catalog_kernel(intake->catalog, kernel)};
-    return intake->kernels.items[id].kernel != NULL;
-}
-
-static struct timeline_device *device_of(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
-    const bool is_known = id < intake->devices.count && intake->devices.items[id];
-    return is_known || take_device(intake, id, tables->devices[id]) ? intake->devices.items[id] : NULL;
-}
-
-static const struct names_kernel *kernel_of(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
-    const bool is_known = id < intake->kernels.count && intake->kernels.items[id].kernel;
-    return is_known || take_kernel(intake, id, tables->kernels[id]) ? intake->kernels.items[id].kernel : NULL;
-}
-
-/* Gives a label a name of its own from here on, or with NULL that of its definition. */
-static bool rename_label(struct intake *intake, uint32_t id, const char *name) {
-    if (!ARRAY_REACH(&intake->labels, id))
-        return false;
-    free(intake->labels.items[id].name);
-    intake->labels.items[id] = (struct intake_label){.name = name ? strdup(name) : NULL};
-    intake->renamings++;
-    ARRAY_EACH (work, &intake->varying_works)
-        intake->works.items[*work].work = NULL;
-    intake->varying_works.count = 0;
-    return !name || intake->labels.items[id].name;
-}
-
-static const struct intake_label *label_of(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
-    if (!ARRAY_REACH(&intake->labels, id))
-        return NULL;
-    struct intake_label *known = &intake->labels.items[id];
-    if (known->label && (!known->varies || known->renamings == intake->renamings))
-        return known;
-    struct catalog_level levels[CAPTURE_MAX_LABEL_DEPTH + 1], *const end = levels + COUNT_OF(levels), *first = end;
-    known->varies = false;
-    for (uint32_t level = id; first == end || (level && first != levels); level = tables->labels[level]->parent) {
-        const struct capture_label *label = tables->labels[level];
-        const char *name = label->naming == CAPTURE_NAMING_VARYING ? intake->labels.items[level].name : NULL;
-        *--first = (struct catalog_level){label, name ? name : label->name};
-        known->varies |= label->naming == CAPTURE_NAMING_VARYING;
-    }
-    const size_t depth = (size_t)(end - first);
-    if (!catalog_label_passes(intake->catalog, first, depth, &known->passes))
-        return NULL;
-    intake->catalog->run.merges_sessions |= known->passes && tables->process->source == CAPTURE_SOURCE_LIBRARY &&
-                                            tables->labels[id]->naming == CAPTURE_NAMING_MERGED;
-    known->renamings = intake->renamings;
-    known->label = catalog_label(intake->catalog, first, depth, known->passes);
-    return known->label ? known : NULL;
-}
-
-/* The label 0 is a blank one. */
-static const struct timeline_label *task_name_of(struct intake *intake, const struct capture_tables *tables,
-                                                 uint32_t id) {
-    const struct intake_label *known = label_of(intake, tables, id);
-    return known ? known->label : NULL;
-}
 
 /* Gives the queue its inbox, or brings it up to date. */
 static bool take_queue(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
-    const struct timeline_device *device = device_of(intake, tables, tables->queues[id]->device);
+    const struct timeline_device *device = intake_device_of(intake, tables, tables->queues[id]->device);
     const struct timeline_queue *queue =
         device ? catalog_queue(intake->catalog, intake->process, device, tables->queues[id]) : NULL;
     if (!queue || !ARRAY_REACH(&intake->inboxes, id))
@@ -90,65 +21,12 @@ static bool has_inbox(const struct intake *intake, uint32_t queue) {
 }
 
 static bool take_clock(struct intake *intake, const struct capture_tables *tables, const struct capture_clock *clock) {
-    struct timeline_device *device = device_of(intake, tables, clock->device);
+    struct timeline_device *device = intake_device_of(intake, tables, clock->device);
     if (device) {
         device->calibrated = clock->calibrated;
         device->clock_error_ns = up_to(clock->error_ns, CAPTURE_MAX_DURATION_NS);
     }
     return device != NULL;
-}
-
-/* Sets `kernel` for a dispatch of `id`, and `excluded` if a filter leaves it out. */
-static bool filter_kernel(struct intake *intake, const struct capture_tables *tables, uint32_t id,
-                          struct timeline_work *work) {
-    if (!(work->kernel = kernel_of(intake, tables, id)))
-        return false;
-    struct intake_kernel *known = &intake->kernels.items[id];
-    if (!known->is_judged)
-        known->is_judged =
-            catalog_kernel_passes(intake->catalog, intake->process, work->kernel, tables->kernels[id], &known->passes);
-    work->excluded |= !known->passes;
-    return known->is_judged;
-}
-
-static bool take_work(struct intake *intake, const struct capture_record *record) {
-    if (!ARRAY_REACH(&intake->works, record->work_id))
-        return false;
-    intake->works.items[record->work_id] =
-        (struct inbox_work){.is_dispatch = capture_work_is_dispatch(record->work->kind)};
-    return true;
-}
-
-static bool find_pass(struct intake *intake, const struct capture_tables *tables, struct timeline_work *work) {
-    const uint32_t id = work->facts.kernel;
-    if (!(work->facts.flags & CAPTURE_WORK_NAMED_PASS) || !(id || (work->label && *work->label->name)))
-        return true;
-    const struct names_kernel *shader = id ? kernel_of(intake, tables, id) : NULL;
-    return (!id || shader) && (work->pass = catalog_pass(intake->catalog, work->label, shader,
-                                                         work->facts.flags & CAPTURE_WORK_MORE_SHADERS));
-}
-
-static bool look_up_work(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
-    const struct capture_work *facts = &tables->works[id];
-    const struct intake_label *label = label_of(intake, tables, facts->label);
-    if (!label || (label->varies && !ARRAY_PUSH(&intake->varying_works, id)))
-        return false;
-    struct timeline_work work = {.label = facts->label ? label->label : NULL,
-                                 .is_own = tables->process->source == CAPTURE_SOURCE_LIBRARY,
-                                 .excluded = !label->passes,
-                                 .facts = *facts};
-    if (capture_work_is_dispatch(facts->kind) && !filter_kernel(intake, tables, facts->kernel, &work))
-        return false;
-    if (facts->kind == CAPTURE_WORK_DRAW && !find_pass(intake, tables, &work))
-        return false;
-    const struct timeline_work *known = catalog_work(intake->catalog, &work);
-    if (known)
-        intake->works.items[id] = merge_describe_work(known);
-    return known != NULL;
-}
-
-static bool in_window(const struct intake *intake, int64_t time_ns) {
-    return time_ns >= intake->from_ns && time_ns < intake->to_ns;
 }
 
 /* For times where 0 means none. */
@@ -196,7 +74,7 @@ static bool take_submission(struct intake *intake, const struct capture_tables *
                                                    .incomplete = incomplete,
                                                    .wait_count = facts->wait_count,
                                                    .waits = facts->waits};
-    return merge_add_submission(intake->merge, inbox, &submission, in_window(intake, submit_ns));
+    return merge_add_submission(intake->merge, inbox, &submission, intake_in_window(intake, submit_ns));
 }
 
 static bool add_event(struct intake *intake, const struct inbox_event *event) {
@@ -224,8 +102,8 @@ static __attribute__((noinline)) bool prepare_lap(struct intake *intake, const s
                                                   const struct capture_lap *read, int64_t start_ns) {
     intake->catalog->run.lacks_oldest |= intake->follows_removed && start_ns > intake->from_ns;
     intake->follows_removed = false;
-    for (uint32_t i = 0; in_window(intake, start_ns) && i < read->work_count; i++)
-        if (!intake->works.items[read->works[i]].work && !look_up_work(intake, tables, read->works[i]))
+    for (uint32_t i = 0; intake_in_window(intake, start_ns) && i < read->work_count; i++)
+        if (!intake->works.items[read->works[i]].work && !intake_look_up_work(intake, tables, read->works[i]))
             return false;
     return true;
 }
@@ -244,7 +122,7 @@ static inline bool take_lap(struct intake *intake, const struct capture_tables *
     intake->read.timed += dispatches;
     intake->read_sessions += !intake->inbox && !dispatches;
     intake->progress_ns = max_of(intake->progress_ns, start_ns);
-    if (!in_window(intake, start_ns)) {
+    if (!intake_in_window(intake, start_ns)) {
         intake->counts->missed[CAPTURE_MISS_OUTSIDE_WINDOW] += dispatches;
         return true;
     }
@@ -265,17 +143,17 @@ static void take_miss(struct intake *intake, const struct capture_miss *miss) {
 
 static bool take_task(struct intake *intake, const struct capture_tables *tables, const struct capture_task *facts) {
     struct inbox_event event = {.time_ns = facts->end_ns + intake->shift_ns, .kind = INBOX_TASK};
-    if (!in_window(intake, event.time_ns))
+    if (!intake_in_window(intake, event.time_ns))
         return true;
     struct timeline_task *task = &event.task;
     *task = (struct timeline_task){
-        .process = intake->process, .name = task_name_of(intake, tables, facts->name), .facts = *facts};
+        .process = intake->process, .name = intake_task_name_of(intake, tables, facts->name), .facts = *facts};
     task->facts.start_ns += intake->shift_ns;
     task->facts.last_yield_ns = shifted_if_set(intake, facts->last_yield_ns);
     task->facts.end_ns = event.time_ns;
     const bool is_own = tables->process->source == CAPTURE_SOURCE_LIBRARY;
     if (is_own || facts->device) {
-        task->device = is_own ? own_device(intake) : device_of(intake, tables, facts->device);
+        task->device = is_own ? own_device(intake) : intake_device_of(intake, tables, facts->device);
         if (!task->device)
             return false;
     }
@@ -288,7 +166,7 @@ static bool take_compile(struct intake *intake, const struct capture_tables *tab
     if (start_ns + facts->duration_ns < intake->from_ns || start_ns >= intake->to_ns)
         return true;
     /* No filter is asked here: the objects whose symbols name the kernel may follow, and a verdict is final. */
-    const struct names_kernel *kernel = facts->kernel ? kernel_of(intake, tables, facts->kernel) : NULL;
+    const struct names_kernel *kernel = facts->kernel ? intake_kernel_of(intake, tables, facts->kernel) : NULL;
     return (!facts->kernel || kernel) &&
            add_event(intake, &(struct inbox_event){
                                  .time_ns = start_ns,
@@ -301,7 +179,7 @@ static bool take_overhead(struct intake *intake, const struct capture_tables *ta
     const int64_t start_ns = facts->start_ns + intake->shift_ns;
     if (start_ns + facts->duration_ns < intake->from_ns || start_ns >= intake->to_ns)
         return true;
-    const struct timeline_device *device = facts->queue ? device_of(intake, tables, facts->device) : NULL;
+    const struct timeline_device *device = facts->queue ? intake_device_of(intake, tables, facts->device) : NULL;
     return (!facts->queue || device) &&
            add_event(intake, &(struct inbox_event){.time_ns = start_ns,
                                                    .kind = INBOX_OVERHEAD,
@@ -319,62 +197,6 @@ static bool take_activity(struct intake *intake, const struct capture_activity *
     return intake->activity_inbox && merge_add_event(intake->merge, intake->activity_inbox, &event);
 }
 
-static bool take_counts(struct intake *intake, const struct capture_tables *tables,
-                        const struct capture_counts *facts) {
-    struct timeline_work work = {0};
-    struct timeline_counted call = {.device = device_of(intake, tables, facts->device), .facts = *facts};
-    call.in_window = in_window(intake, call.facts.submit_ns += intake->shift_ns);
-    return call.device && filter_kernel(intake, tables, facts->kernel, &work) &&
-           (work.excluded || inspected_add_counts(intake->catalog, tables->process->writer_id, work.kernel, call));
-}
-
-static bool take_uncounted(struct intake *intake, const struct capture_tables *tables,
-                           const struct capture_uncounted *facts) {
-    const struct names_kernel *kernel = kernel_of(intake, tables, facts->kernel);
-    return kernel && inspected_add_obstacle(intake->catalog, kernel, facts->obstacle);
-}
-
-static bool take_compiler(struct intake *intake, const struct capture_tables *tables,
-                          const struct capture_compiler *facts) {
-    const struct timeline_device *device = device_of(intake, tables, facts->device);
-    const struct names_kernel *kernel = device ? kernel_of(intake, tables, facts->kernel) : NULL;
-    return kernel && inspected_add_compiler(intake->catalog, kernel, device, facts);
-}
-
-static bool take_roofs(struct intake *intake, const struct capture_tables *tables, const struct capture_roofs *roofs) {
-    struct timeline_device *device = device_of(intake, tables, roofs->device);
-    return device && inspected_add_roofs(intake->catalog, device, roofs);
-}
-
-static bool keep_rolled_over(struct intake *intake, const struct capture_tables *tables,
-                             const struct capture_totals *totals) {
-    struct rolled_over *state = &intake->rolled_over;
-    struct timeline_run *run = &intake->catalog->run;
-    bool fine = true;
-    for (uint32_t i = 0; fine && i < totals->kernel_count; i++) {
-        struct timeline_work work = {0};
-        fine = filter_kernel(intake, tables, totals->kernels[i].kernel, &work);
-        const struct timeline_rolled_over entry = {.kernel = work.kernel};
-        fine = fine && (work.excluded || rolled_over_set_kernel(state, run, entry, &totals->kernels[i]));
-    }
-    for (uint32_t i = 0; fine && i < totals->device_count; i++) {
-        const struct timeline_rolled_over entry = {.device = device_of(intake, tables, totals->devices[i].device)};
-        fine = entry.device && rolled_over_set_device(state, run, entry, &totals->devices[i]);
-    }
-    for (uint32_t i = 0; fine && i < totals->task_count; i++) {
-        const struct timeline_rolled_over entry = {.task = task_name_of(intake, tables, totals->tasks[i].name)};
-        fine = entry.task && rolled_over_set_task(state, run, entry, &totals->tasks[i]);
-    }
-    return fine;
-}
-
-/* Raises `*read` to the writer's own total, and returns by how much. */
-static uint64_t catch_up(uint64_t *read, uint64_t total) {
-    const uint64_t unread = total > *read ? total - *read : 0;
-    *read += unread;
-    return unread;
-}
-
 static bool take_note(struct intake *intake, const struct capture_note *note) {
     static const enum timeline_note_kind kinds[CAPTURE_NOTE_KIND_COUNT] = {
         [CAPTURE_NOTE_UNKNOWN_COMMAND] = TIMELINE_NOTE_UNKNOWN_COMMAND,
@@ -382,25 +204,6 @@ static bool take_note(struct intake *intake, const struct capture_note *note) {
         [CAPTURE_NOTE_LOSS] = TIMELINE_NOTE_LOSS,
     };
     return catalog_note(intake->catalog, kinds[note->kind], note->text);
-}
-
-/* Whatever the totals hold beyond what has been read was in parts that are gone. */
-static bool take_totals(struct intake *intake, const struct capture_tables *tables,
-                        const struct capture_totals *totals) {
-    const uint64_t gone = catch_up(&intake->read.timed, totals->timed);
-    intake->counts->missed[CAPTURE_MISS_ROLLED_OVER] += gone;
-    intake->missing_work |= gone && intake->has_data;
-    const uint64_t gone_sessions = catch_up(&intake->read_sessions, totals->session_count);
-    intake->counts->rolled_over_sessions += gone_sessions;
-    /* Format 1 did not count sessions. */
-    const bool may_be_uncounted = !intake->has_data && tables->process->source == CAPTURE_SOURCE_LIBRARY;
-    intake->follows_removed |= gone || gone_sessions || may_be_uncounted;
-    intake->catalog->run.lacks_oldest |= intake->follows_removed && intake->from_ns == INT64_MIN;
-    for (size_t reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
-        intake->counts->missed[reason] += catch_up(&intake->read.missed[reason], totals->missed[reason]);
-    const bool knows_what_was_read = !intake->has_data || intake->catalog->options.follow;
-    intake->has_data = true;
-    return !knows_what_was_read || intake->is_replay || keep_rolled_over(intake, tables, totals);
 }
 
 static __attribute__((noinline)) bool take_record(struct intake *intake, const struct capture_tables *tables,
@@ -415,7 +218,7 @@ static __attribute__((noinline)) bool take_record(struct intake *intake, const s
     case CAPTURE_RECORD_TASK:
         return take_task(intake, tables, record->task);
     case CAPTURE_RECORD_WORK:
-        return take_work(intake, record);
+        return intake_take_work(intake, record);
     case CAPTURE_RECORD_COMPILE:
         return take_compile(intake, tables, record->compile);
     case CAPTURE_RECORD_ACTIVITY:
@@ -423,23 +226,23 @@ static __attribute__((noinline)) bool take_record(struct intake *intake, const s
     case CAPTURE_RECORD_OVERHEAD:
         return take_overhead(intake, tables, record->overhead);
     case CAPTURE_RECORD_COUNTS:
-        return take_counts(intake, tables, record->counts);
+        return intake_take_counts(intake, tables, record->counts);
     case CAPTURE_RECORD_UNCOUNTED:
-        return take_uncounted(intake, tables, record->uncounted);
+        return intake_take_uncounted(intake, tables, record->uncounted);
     case CAPTURE_RECORD_COMPILER:
-        return take_compiler(intake, tables, record->compiler);
+        return intake_take_compiler(intake, tables, record->compiler);
     case CAPTURE_RECORD_ROOFS:
-        return take_roofs(intake, tables, record->roofs);
+        return intake_take_roofs(intake, tables, record->roofs);
     case CAPTURE_RECORD_DEVICE:
-        return take_device(intake, record->device->id, record->device);
+        return intake_take_device(intake, record->device->id, record->device);
     case CAPTURE_RECORD_QUEUE:
         return !has_inbox(intake, record->queue->id) || take_queue(intake, tables, record->queue->id);
     case CAPTURE_RECORD_KERNEL:
-        return take_kernel(intake, record->kernel->id, record->kernel);
+        return intake_take_kernel(intake, record->kernel->id, record->kernel);
     case CAPTURE_RECORD_LABEL:
-        return rename_label(intake, record->label->id, NULL);
+        return intake_rename_label(intake, record->label->id, NULL);
     case CAPTURE_RECORD_LABEL_NAME:
-        return rename_label(intake, record->label_name->label, record->label_name->name);
+        return intake_rename_label(intake, record->label_name->label, record->label_name->name);
     case CAPTURE_RECORD_WORKS_RESET:
         intake->varying_works.count = 0;
         break;
@@ -448,7 +251,7 @@ static __attribute__((noinline)) bool take_record(struct intake *intake, const s
     case CAPTURE_RECORD_NOTE:
         return take_note(intake, record->note);
     case CAPTURE_RECORD_TOTALS:
-        return take_totals(intake, tables, record->totals);
+        return intake_take_totals(intake, tables, record->totals);
     case CAPTURE_RECORD_CLOCK:
         return take_clock(intake, tables, record->clock);
     case CAPTURE_RECORD_MISS:

@@ -72,13 +72,13 @@ static double weight_of(const struct join_shape *shape, enum strain_kind kind) {
     return (double)shape->times->calls * verdict->savings_ns[kind] * scale;
 }
 
-void faults_of_shapes(const struct summary_row *row, double calls, double time_ns, struct report_inspection *inspection,
+void faults_of_shapes(const struct join_row *row, double calls, double time_ns, struct report_inspection *inspection,
                       struct pool *pool) {
     struct sighting sightings[STRAIN_COUNT] = {0};
     for (enum strain_kind kind = 0; kind < STRAIN_COUNT && !inspection->is_near_limit; kind++) {
         const struct join_shape *worst = NULL;
         double saving_ns = 0;
-        SUMMARY_EACH_SHAPE (shape, row) {
+        JOIN_EACH_SHAPE (shape, row) {
             saving_ns += weight_of(shape, kind);
             worst = weight_of(shape, kind) > (worst ? weight_of(worst, kind) : 0) ? shape : worst;
         }

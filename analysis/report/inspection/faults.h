@@ -2,10 +2,10 @@
 #ifndef VKLAP_REPORT_INSPECTION_FAULTS_H
 #define VKLAP_REPORT_INSPECTION_FAULTS_H
 
-#include "report/inspection/summary.h"
+#include "report/inspection/join.h"
 
 /* From the verdicts on the row's shapes, which cover `calls` that took `time_ns` together. */
-void faults_of_shapes(const struct summary_row *row, double calls, double time_ns, struct report_inspection *inspection,
+void faults_of_shapes(const struct join_row *row, double calls, double time_ns, struct report_inspection *inspection,
                       struct pool *pool);
 
 /* For a row with no verdict: those that its counts make sure, with no saving. `basis` is of those counts. */

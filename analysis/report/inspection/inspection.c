@@ -63,8 +63,8 @@ static void inspect_rows(struct draft *draft, const struct table *table, struct 
             end++;
         const struct timeline_inspected *counted =
             table->grouping == REPORT_BY_KERNEL ? counted_calls_of(draft, kernel->index) : NULL;
-        rows[row].inspection = summary_make(
-            &(struct summary_row){kernel, sorted + first, end - first, counted, ++join->visits}, draft->pool);
+        rows[row].inspection =
+            summary_make(&(struct join_row){kernel, sorted + first, end - first, counted, ++join->visits}, draft->pool);
     }
 }
 
@@ -101,9 +101,9 @@ report_rows inspection_untimed_rows(struct draft *draft, const struct table *ker
         if (!row->is_mix && row->figures.count && row->work->kernel && row->work->kernel->index < count)
             is_timed[row->work->kernel->index] = true;
     for (uint32_t i = 0; i < count; i++) {
-        const struct summary_row row = {.kernel = draft->run->kernels.items[i],
-                                        .counted = is_timed[i] ? NULL : counted_calls_of(draft, i),
-                                        .visit = SIZE_MAX};
+        const struct join_row row = {.kernel = draft->run->kernels.items[i],
+                                     .counted = is_timed[i] ? NULL : counted_calls_of(draft, i),
+                                     .visit = SIZE_MAX};
         const struct report_inspection *inspection = row.counted ? summary_make(&row, draft->pool) : NULL;
         if (!inspection)
             continue;

@@ -31,6 +31,19 @@ struct join_shape {
     struct verdict verdict;
 };
 
+/* The timed shapes of one kernel that make up a row. There may be none. */
+struct join_row {
+    const struct names_kernel *kernel;
+    const struct join_shape *const *shapes;
+    size_t shape_count;
+    const struct timeline_inspected *counted; /* for a kernel's row, its counted calls, which are calls too; or NULL */
+    size_t visit;                             /* not 0, and not that of any row before */
+};
+
+#define JOIN_EACH_SHAPE(shape, row)                                                                                    \
+    for (const struct join_shape *shape, *const *next = (row)->shapes;                                                 \
+         next != (row)->shapes + (row)->shape_count && (shape = *next); next++)
+
 /* Zero it. */
 struct join {
     struct pool pool;

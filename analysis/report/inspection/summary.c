@@ -17,11 +17,11 @@ static double calls_of(const struct join_shape *shape) {
 /* Each counted call with the number of calls that it stands for. The caller frees them. */
 typedef ARRAY(struct blend_part) blend_parts;
 
-static bool weigh_calls(const struct summary_row *row, blend_parts *parts) {
+static bool weigh_calls(const struct join_row *row, blend_parts *parts) {
     ARRAY(struct join_source *) sources = {0};
     struct map places = {0};
     bool fine = true;
-    SUMMARY_EACH_SHAPE (shape, row) {
+    JOIN_EACH_SHAPE (shape, row) {
         struct join_source *source = shape->source;
         if (source && source->visit != row->visit) {
             source->visit = row->visit;
@@ -52,9 +52,9 @@ static bool weigh_calls(const struct summary_row *row, blend_parts *parts) {
     return fine;
 }
 
-static void add_coverage(const struct summary_row *row, struct report_inspection *inspection) {
+static void add_coverage(const struct join_row *row, struct report_inspection *inspection) {
     double spent_ns = 0, inspected_ns = 0, spread = 0;
-    SUMMARY_EACH_SHAPE (shape, row) {
+    JOIN_EACH_SHAPE (shape, row) {
         spent_ns += (double)shape->times->spent_ns;
         if (!shape->source)
             continue;
@@ -74,9 +74,9 @@ struct sums {
     double failed_ns;
 };
 
-static struct sums sum_verdicts(const struct summary_row *row) {
+static struct sums sum_verdicts(const struct join_row *row) {
     struct sums sums = {0};
-    SUMMARY_EACH_SHAPE (shape, row) {
+    JOIN_EACH_SHAPE (shape, row) {
         const struct verdict *verdict = &shape->verdict;
         const double calls = calls_of(shape);
         sums.failed_ns += verdict->reason == VERDICT_MODEL_FAILS ? calls * verdict->time_ns : 0;
@@ -96,10 +96,9 @@ static struct sums sum_verdicts(const struct summary_row *row) {
 }
 
 /* The shape with the most time among those that bear the row's verdict out. NULL if no shape has counts. */
-static const struct join_shape *find_witness(const struct summary_row *row,
-                                             const struct report_inspection *inspection) {
+static const struct join_shape *find_witness(const struct join_row *row, const struct report_inspection *inspection) {
     const struct join_shape *witness = NULL;
-    SUMMARY_EACH_SHAPE (shape, row)
+    JOIN_EACH_SHAPE (shape, row)
         if (shape->source && shape->verdict.limiter == inspection->limiter &&
             (shape->verdict.reason == VERDICT_MODEL_FAILS) == inspection->model_fails &&
             (!witness || shape->times->spent_ns > witness->times->spent_ns))
@@ -150,7 +149,7 @@ static const char *describe(const struct join_shape *witness, const struct sums 
 
 /* Many shapes may borrow from one source, and their rows then share its lists, which are large. Those hold the marks of
  * faults, so only rows with the same faults do. NULL for any other row. */
-static const struct report_inspection **alike_row(const struct summary_row *row) {
+static const struct report_inspection **alike_row(const struct join_row *row) {
     if (row->shape_count != 1 || row->counted || !row->shapes[0]->source)
         return NULL;
     const struct verdict *verdict = &row->shapes[0]->verdict;
@@ -160,7 +159,7 @@ static const struct report_inspection **alike_row(const struct summary_row *row)
     return &row->shapes[0]->source->rows[place];
 }
 
-static void judge(const struct summary_row *row, const blend_parts *parts, struct report_inspection *inspection,
+static void judge(const struct join_row *row, const blend_parts *parts, struct report_inspection *inspection,
                   struct pool *pool) {
     const struct sums sums = sum_verdicts(row);
     add_coverage(row, inspection);
@@ -176,7 +175,7 @@ static void judge(const struct summary_row *row, const blend_parts *parts, struc
     inspection->evidence = describe(witness, &sums, inspection, pool);
 }
 
-const struct report_inspection *summary_make(const struct summary_row *row, struct pool *pool) {
+const struct report_inspection *summary_make(const struct join_row *row, struct pool *pool) {
     blend_parts parts = {0};
     pool->failed |= !weigh_calls(row, &parts);
     struct report_inspection *inspection = parts.count ? pool_zeroed(pool, 1, sizeof *inspection) : NULL;
