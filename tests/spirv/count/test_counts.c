@@ -46,7 +46,7 @@ struct known_case {
     const char *name;
     struct figures expected;
     uint32_t workgroups; /* 0 for GROUPS */
-    double sampling_error;
+    double sampling_error, variance_ppb;
 };
 
 static bool has_failed;
@@ -96,7 +96,8 @@ static void check(struct count_rig *rig, const char *style, struct rig_call call
 #define X(name, error) expect(title, #name, sums.name, known->expected.name, error);
     FIGURES(X)
 #undef X
-    fprintf(stderr, "VAR %s %lu %g\n", title, counted.counts.steps_variance_ppb, known->sampling_error);
+    if (known->workgroups == MANY) /* so that only a sample is logged */
+        expect(title, "the steps' variance", (double)counted.counts.steps_variance_ppb, known->variance_ppb, 0.5);
     expect(title, "the grid", counted.counts.grid[0], call.workgroups, 0);
     expect(title, "the subgroup size", counted.counts.subgroup_size, rig->subgroup_size, 0);
     rig_counts_free(&counted);
@@ -182,7 +183,8 @@ SCENARIO(spaces) {
         {"a periodic pattern",
          {.loaded = 4 * many, .stored = 4 * many, .footprint = 21 * many, .load_waste = 4.5},
          MANY,
-         0.15},
+         0.15,
+         2.1e5 * sectors}, /* of 2048 / sectors loads with a waste of 1 or 8, which have 82% of the steps */
         {"a specialised tile",
          {.loaded = 4 * N,
           .stored = 4 * N,
