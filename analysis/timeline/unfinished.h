@@ -2,7 +2,7 @@
 #ifndef VKLAP_TIMELINE_UNFINISHED_H
 #define VKLAP_TIMELINE_UNFINISHED_H
 
-#include "timeline/intake.h"
+#include "timeline/intake/intake.h"
 
 /* Starts zeroed. */
 struct unfinished {

@@ -1,6 +1,6 @@
 /* Finds what a writer's ids of devices, kernels, labels and works stand for in the run's catalog. */
 #include "capture/format/words.h"
-#include "timeline/intake_state.h"
+#include "timeline/intake/state.h"
 
 bool intake_take_device(struct intake *intake, uint32_t id, const struct capture_device *device) {
     return ARRAY_REACH(&intake->devices, id) &&

@@ -1,4 +1,4 @@
-#include "timeline/intake.h"
+#include "timeline/intake/intake.h"
 
 #include "base/numbers.h"
 #include "capture/format/words.h"

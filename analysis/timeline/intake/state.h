@@ -59,7 +59,7 @@ static inline bool intake_in_window(const struct intake *intake, int64_t time_ns
     return time_ns >= intake->from_ns && time_ns < intake->to_ns;
 }
 
-/* ---- intake_ids.c ---- */
+/* ---- ids.c ---- */
 
 /* These two define an id. For 0 and for ids that a writer skipped they are called on first use. */
 bool intake_take_device(struct intake *intake, uint32_t id, const struct capture_device *device);
@@ -82,7 +82,7 @@ bool intake_filter_kernel(struct intake *intake, const struct capture_tables *ta
 bool intake_take_work(struct intake *intake, const struct capture_record *record);
 bool intake_look_up_work(struct intake *intake, const struct capture_tables *tables, uint32_t id);
 
-/* ---- intake_kept.c ---- */
+/* ---- kept.c ---- */
 
 bool intake_take_counts(struct intake *intake, const struct capture_tables *tables, const struct capture_counts *facts);
 bool intake_take_uncounted(struct intake *intake, const struct capture_tables *tables,

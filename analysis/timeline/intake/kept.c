@@ -1,6 +1,6 @@
 /* The records that outlast the size cap, and make no events: those of an inspection, and the totals. */
 #include "timeline/inspected.h"
-#include "timeline/intake_state.h"
+#include "timeline/intake/state.h"
 
 bool intake_take_counts(struct intake *intake, const struct capture_tables *tables,
                         const struct capture_counts *facts) {
