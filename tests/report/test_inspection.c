@@ -184,6 +184,8 @@ static void a_kernel_that_was_only_counted_has_a_row(void **state) {
     const struct report_inspection *copy = modelled_inspection(report, "copy");
     assert_true(!report->empty_reason && copy->tally.loaded_bytes == 256 * MIB && isnan(copy->efficiency));
     assert_contains(judge_render(report, render_text, (struct render_options){0}), "either counted or timed");
+    assert_null(
+        strstr(strstr(judge_render(report, render_text, (struct render_options){0}), "Where the time"), "copy"));
     assert_null(strstr(judge_render(report, render_text, (struct render_options){.detail = "copy"}), "nan%"));
 }
 

@@ -51,7 +51,8 @@ static void write_rows(struct screen *screen, const struct report *report, const
     ARRAY(const struct report_row *) rows = {0};
     for (size_t i = 0; i < COUNT_OF(listing->lists) && listing->lists[i]; i++)
         ARRAY_EACH (row, listing->lists[i])
-            screen->pool.failed |= !ARRAY_PUSH(&rows, row);
+            if (row->count || !row->inspection) /* a kernel that was only counted has no time to show */
+                screen->pool.failed |= !ARRAY_PUSH(&rows, row);
     if (!rows.count)
         return;
     qsort_r(rows.items, rows.count, sizeof *rows.items, compare_rows, (void *)report);
