@@ -339,6 +339,21 @@ static void any_counts_give_a_sound_verdict(void **state) {
     assert_true(fault_count > 40 && failure_count > 40);
 }
 
+static void any_counts_with_no_verdict_cost_nothing(void **state) {
+    (void)state;
+    uint64_t seed = 13;
+    for (int round = 0; round < 150; round++) {
+        const struct modelled call = random_call(&seed, "any");
+        const struct report *report = report_lacking((enum lack)(round % LACK_COUNT), &call);
+        const struct report_inspection *inspection = modelled_inspection(report, call.name);
+        ARRAY_EACH (fault, &inspection->faults) {
+            assert_true(isnan(fault->saving_ns) && !judge_finding(report, fault->kind)->lost_ns);
+            assert_true(inspection->sites.items[fault->site].faults >> fault->kind & 1);
+        }
+        assert_true(isnan(inspection->efficiency));
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         JUDGE_TEST(each_fault_comes_first_and_its_twin_is_clean),
@@ -352,6 +367,7 @@ int main(void) {
         JUDGE_TEST(low_bandwidth_needs_counted_bytes),
         JUDGE_TEST(estimates_keep_within_what_the_counts_leave),
         JUDGE_TEST(any_counts_give_a_sound_verdict),
+        JUDGE_TEST(any_counts_with_no_verdict_cost_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
