@@ -31,6 +31,13 @@ void vklap_profiler_reset(VklapProfiler *profiler) {
         history_reset_profiler(profiler);
 }
 
+/* A session's `label` has its place among the open sessions above these bits, since programs know the struct's size. */
+enum {
+    LABEL_BITS = 15
+};
+_Static_assert(LABELS_MAX < 1 << LABEL_BITS && OPEN_SESSIONS_THREADS * OPEN_SESSIONS_DEPTH < 1 << (32 - LABEL_BITS),
+               "both fit");
+
 VklapProfileSession vklap_profiler_begin_session(VklapProfiler *profiler, const char *label) {
     if (!profiler)
         return (VklapProfileSession){0};
@@ -38,7 +45,7 @@ VklapProfileSession vklap_profiler_begin_session(VklapProfiler *profiler, const 
     const struct thread_buffer *own = buffers_own();
     const int64_t start_ns = clock_now_ns();
     const uint32_t place = own && own->open ? open_sessions_begin(own->open, labels_name(id), start_ns) : 0;
-    return (VklapProfileSession){profiler, start_ns, id, place};
+    return (VklapProfileSession){profiler, start_ns, place << LABEL_BITS | id};
 }
 
 /* Inlined, so that the entry is built in its place in the thread's buffer. */
@@ -55,14 +62,14 @@ static inline bool end_session(VklapProfileSession *session, int64_t duration_ns
                                uint32_t compute_units) {
     const VklapProfiler *profiler = session->profiler;
     session->profiler = NULL;
-    if (session->place)
-        open_sessions_end(session->place, session->start_ns);
+    if (session->label >> LABEL_BITS)
+        open_sessions_end(session->label >> LABEL_BITS, session->start_ns);
     return record(profiler, (struct session_entry){
                                 .start_ns = session->start_ns,
                                 .duration_ns = duration_ns,
                                 .memory_bytes = memory_bytes,
                                 .compute_units = compute_units,
-                                .label = (uint16_t)session->label,
+                                .label = (uint16_t)(session->label % (1U << LABEL_BITS)),
                                 .kind = CAPTURE_WORK_SESSION,
                             });
 }

@@ -43,7 +43,7 @@ void open_sessions_release(struct open_sessions_table *table);
 /* In a forked child, whose one thread has a new id. */
 void open_sessions_forget_parent(void);
 
-/* Enters a session in the calling thread's table, and returns its place on the board, which is not 0. In a full table
+/* Enters a session in the calling thread's table, and returns its place on the board, from 1. In a full table
  * it takes the last slot from the session that has it. */
 static inline uint32_t open_sessions_begin(struct open_sessions_table *table, const char *name, int64_t start_ns) {
     uint32_t slot = 0;
@@ -53,11 +53,12 @@ static inline uint32_t open_sessions_begin(struct open_sessions_table *table, co
     atomic_store_explicit(&table->slots[slot].start_ns, start_ns, memory_order_relaxed);
     if (slot >= table->used)
         table->used = slot + 1;
-    return 1 + (uint32_t)((char *)&table->slots[slot] - (char *)open_sessions_board);
+    return 1 + (uint32_t)(table - open_sessions_board->tables) * OPEN_SESSIONS_DEPTH + slot;
 }
 
 static inline void open_sessions_end(uint32_t place, int64_t start_ns) {
-    struct open_session *slot = (struct open_session *)((char *)open_sessions_board + (place - 1));
+    struct open_session *slot =
+        &open_sessions_board->tables[(place - 1) / OPEN_SESSIONS_DEPTH].slots[(place - 1) % OPEN_SESSIONS_DEPTH];
     if (atomic_load_explicit(&slot->start_ns, memory_order_relaxed) == start_ns)
         atomic_store_explicit(&slot->start_ns, 0, memory_order_relaxed);
 }

@@ -33,7 +33,7 @@ typedef struct VklapProfiler VklapProfiler;
 typedef struct VklapProfileSession {
     VklapProfiler *profiler;
     int64_t start_ns;
-    uint32_t label, place;
+    uint32_t label;
 } VklapProfileSession;
 
 typedef enum VklapTransferDirection {
