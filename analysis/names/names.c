@@ -220,7 +220,8 @@ bool names_resolve(struct names *names) {
     for (uint32_t i = 0; ok && i < count; i++) {
         sorted[i] = names->choosing.kernels.items[i];
         ok = names_resolve_one(names, i);
-        lacks_symbol |= sorted[i]->source == NAMES_SOURCE_HASH;
+        const bool has_run = names->choosing.labels.items[i] != NULL;
+        lacks_symbol |= has_run && sorted[i]->source == NAMES_SOURCE_HASH;
     }
     names->is_resolved = ok && variants_name_all(sorted, count);
     free(sorted);

@@ -13,10 +13,12 @@
 #include "naming/elf_scan.h"
 #include "settings/file.h"
 
-/* A store has lines "BODY_HASH = NAME", and "no_spirv = KEY" for each object that need not be read again. It is named
- * after its contents, so those of several hosts can share a folder and two readers never disturb each other. */
+/* A store has lines "BODY_HASH = NAME", "no_spirv = KEY" for each object that need not be read again, and "searched =
+ * KEY" for each other that was read. It is named after its contents, so those of several hosts can share a folder and
+ * two readers never disturb each other. */
 #define STORE_PATTERN "symbols-*.txt"
 #define NO_SPIRV_KEY "no_spirv"
+#define SEARCHED_KEY "searched"
 
 struct symbol {
     uint64_t key; /* the hash of a module's body */
@@ -27,7 +29,7 @@ struct symbol {
 struct elf_object {
     uint64_t key;                /* a hash of its path and build id */
     const char *path, *build_id; /* NULL if only a store knows it */
-    bool has_no_spirv, is_stored;
+    bool was_searched, has_no_spirv, is_stored;
 };
 
 /* Symbols or objects, in the order in which they were made. */
@@ -68,13 +70,16 @@ static bool offer_name(struct symbols *symbols, uint64_t body_hash, const char *
 static bool load_line(struct symbols *symbols, const struct settings_line *line) {
     if (!line->value || !*line->value)
         return true;
-    if (strcmp(line->key, NO_SPIRV_KEY) != 0)
+    const bool has_no_spirv = strcmp(line->key, NO_SPIRV_KEY) == 0;
+    if (!has_no_spirv && strcmp(line->key, SEARCHED_KEY) != 0)
         return offer_name(symbols, strtoull(line->key, NULL, 16), line->value, true);
     struct elf_object *object =
         intern(&symbols->pool, &symbols->objects, strtoull(line->value, NULL, 16), sizeof *object);
-    if (object)
-        object->has_no_spirv = object->is_stored = true;
-    return object != NULL;
+    if (!object)
+        return false;
+    object->was_searched = object->is_stored = true;
+    object->has_no_spirv |= has_no_spirv;
+    return true;
 }
 
 static bool load_stores(struct symbols *symbols, const char *run_folder) {
@@ -147,8 +152,9 @@ static bool read_objects(struct symbols *symbols) {
             elf_scan(&(struct capture_object){object->path, object->build_id}, on_symbol, &scan);
         if (result == ELF_SCAN_NO_MEMORY)
             return false;
-        if (result == ELF_SCAN_CHANGED)
+        if (result == ELF_SCAN_CHANGED && !object->was_searched)
             symbols->changed_object = object->path;
+        object->was_searched |= result == ELF_SCAN_DONE;
         object->has_no_spirv = result == ELF_SCAN_DONE && !scan.found_spirv;
     }
     return true;
@@ -172,8 +178,9 @@ static void print_news(struct symbols *symbols, FILE *stream) {
     }
     ARRAY_EACH (item, &symbols->objects.all) {
         struct elf_object *object = *item;
-        if (object->has_no_spirv && !object->is_stored && ftell(stream) < limit_bytes)
-            object->is_stored = fprintf(stream, NO_SPIRV_KEY " = %016" PRIx64 "\n", object->key) > 0;
+        const char *key = object->has_no_spirv ? NO_SPIRV_KEY : SEARCHED_KEY;
+        if (object->was_searched && !object->is_stored && ftell(stream) < limit_bytes)
+            object->is_stored = fprintf(stream, "%s = %016" PRIx64 "\n", key, object->key) > 0;
     }
 }
 

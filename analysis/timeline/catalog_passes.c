@@ -27,8 +27,9 @@ const struct timeline_pass *catalog_pass(struct catalog *catalog, const struct t
         return catalog->run.passes.items[index];
     const char *filter = catalog->options.kernel_filter;
     bool has_wanted_shader = false;
-    if (pass.shader && !(names_resolve_one(catalog->names, shader->index) &&
-                         catalog_filter_finds(catalog, shader, filter, &has_wanted_shader)))
+    if (pass.shader &&
+        !(names_add_label(catalog->names, shader->index, "") && names_resolve_one(catalog->names, shader->index) &&
+          catalog_filter_finds(catalog, shader, filter, &has_wanted_shader)))
         return NULL;
     pass.label = pool_text(&catalog->pool, general);
     catalog_name_pass(catalog, &pass);

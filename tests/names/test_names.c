@@ -215,8 +215,27 @@ static void distrusts_another_build(void **state) {
     assert_true(names_add_object(names, &(struct capture_object){folder, ""}));
     assert_true(names_add_object(names, &(struct capture_object){write_file("text", "no ELF"), ""}));
     assert_string_equal(name_of_body(1), "kernel_00000001");
+    assert_null(names_warning(names, 0)); /* a kernel that never ran is in no report */
+    assert_true(names_add_label(names, 0, "") && names_resolve(names));
     assert_non_null(strstr(names_warning(names, 0), HOLDER_PATH " is not the build that ran"));
     assert_null(names_warning(names, 1));
+}
+
+static void a_rebuild_after_the_search_gets_no_warning(void **state) {
+    (void)state;
+    char link[PATH_MAX];
+    assert_true(folder_join(folder, "program", link));
+    const char *const builds[] = {HOLDER_PATH, "/proc/self/exe"};
+    for (size_t i = 0; i < COUNT_OF(builds); i++) {
+        assert_int_equal(symlink(builds[i], link), 0);
+        reopen(folder, NULL);
+        assert_true(names_add_object(names, &(struct capture_object){link, HOLDER_BUILD_ID}));
+        assert_string_equal(name_of_body(1), "blur");
+        assert_string_equal(name_of_body(3), "kernel_00000003");
+        assert_true(names_add_label(names, 1, "") && names_resolve(names));
+        assert_null(names_warning(names, 0));
+        assert_int_equal(unlink(link), 0);
+    }
 }
 
 static void a_run_keeps_its_symbols(void **state) {
@@ -361,6 +380,7 @@ int main(void) {
         TEST(tidies_symbols),
         TEST(finds_symbols_of_every_form),
         TEST(distrusts_another_build),
+        TEST(a_rebuild_after_the_search_gets_no_warning),
         TEST(a_run_keeps_its_symbols),
         TEST(reads_no_object_that_it_does_not_need),
         TEST(names_a_run_that_cannot_be_written),
