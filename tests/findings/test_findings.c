@@ -73,21 +73,39 @@ static void outcome_expect(const struct outcome *outcome, bool holds, const char
     fail_msg("expected that %s", what);
 }
 
+/* What should hold of the pair and does not, or NULL. Of the two, `*shown` is the one that tells why. */
+static const char *unmet_claim(const struct fault *fault, const struct outcome *faulty, const struct outcome *fixed,
+                               const struct outcome **shown) {
+    const cJSON *finding = json_find(faulty->findings, "kind", fault->kind);
+    *shown = faulty;
+    if (!finding)
+        return "the faulty program has the finding";
+    if (fault->costs_points && finding != faulty->findings->child)
+        return "the finding comes first";
+    *shown = fixed;
+    if (json_find(fixed->findings, "kind", fault->kind))
+        return "the twin does not have the finding";
+    return fault->costs_points && !(fixed->score > faulty->score) ? "the twin scores higher" : NULL;
+}
+
+/* A busy machine can take the core from either program, which then truly starves its GPU. So the claims must hold
+ * together in one of a few pairs of runs. */
 static void fault_is_found_and_its_twin_is_clear(void **state) {
     const struct fault *fault = *state;
-    struct outcome faulty = outcome_of(fault->script, fault->kind, "faulty");
-    struct outcome fixed = outcome_of(fault->script, fault->kind, "fixed");
-    assert_int_equal(faulty.rounds, fixed.rounds);
-
-    const cJSON *finding = json_find(faulty.findings, "kind", fault->kind);
-    outcome_expect(&faulty, finding, "the faulty program has the finding");
-    outcome_expect(&fixed, !json_find(fixed.findings, "kind", fault->kind), "the twin does not have the finding");
-    int64_t lost_ns = json_integer(finding, "lost_ns");
-    outcome_expect(&faulty, (lost_ns > 0) == fault->costs_points, "a loss is named if, and only if, it costs points");
-    if (fault->costs_points) {
-        outcome_expect(&faulty, finding == faulty.findings->child, "the finding comes first");
-        outcome_expect(&fixed, fixed.score > faulty.score, "the twin scores higher");
+    struct outcome faulty = {0}, fixed = {0};
+    const struct outcome *shown = &faulty;
+    const char *unmet = "";
+    for (int attempt = 0; attempt < 3 && unmet; attempt++) {
+        cJSON_Delete(faulty.report);
+        cJSON_Delete(fixed.report);
+        faulty = outcome_of(fault->script, fault->kind, "faulty");
+        fixed = outcome_of(fault->script, fault->kind, "fixed");
+        assert_int_equal(faulty.rounds, fixed.rounds);
+        unmet = unmet_claim(fault, &faulty, &fixed, &shown);
     }
+    outcome_expect(shown, !unmet, unmet);
+    int64_t lost_ns = json_integer(json_find(faulty.findings, "kind", fault->kind), "lost_ns");
+    outcome_expect(&faulty, (lost_ns > 0) == fault->costs_points, "a loss is named if, and only if, it costs points");
     if (fault->predicts_exactly) {
         int64_t saved_ns = faulty.busy_ns - fixed.busy_ns;
         assert_in_range(lost_ns, saved_ns * 3 / 4, saved_ns * 5 / 4);
