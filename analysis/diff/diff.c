@@ -243,10 +243,11 @@ static bool estimate_rows(struct builder *builder) {
 
 bool diff_build(struct diff *diff, const struct diff_options *options) {
     *diff = (struct diff){.options = *options};
-    /* Elapsed time holds the kernels that a filter is meant to leave out. */
+    /* Elapsed time holds the work that a filter is meant to leave out. */
+    const bool is_filtered = options->timeline.kernel_filter || options->timeline.label_filter;
     if (!options->gates)
-        diff->options.gates = DIFF_GATE_KERNELS | DIFF_GATE_OF(DIFF_GPU) |
-                              (options->timeline.kernel_filter ? 0 : DIFF_GATE_OF(DIFF_ELAPSED));
+        diff->options.gates =
+            DIFF_GATE_KERNELS | DIFF_GATE_OF(DIFF_GPU) | (is_filtered ? 0 : DIFF_GATE_OF(DIFF_ELAPSED));
     struct builder builder = {.diff = diff};
     bool ok = true;
     for (enum diff_side side = 0; ok && side < DIFF_SIDES; side++) {

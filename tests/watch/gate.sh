@@ -65,6 +65,8 @@ expect_text out '^  Score: [0-9]+ to [0-9]+\.$'
 expect_text out 'inding.* gpu_starved'
 gate 0 steady stalls --gate kernels,gpu
 gate 0 steady stalls --kernel large
+gate 0 steady stalls --label '*'
+gate 1 steady stalls --label '*' --gate step
 
 # Counted calls have no time, and what counting takes is not the program's. The stamps that part them from the
 # other calls stay in a reused command buffer, and cost 2% here.
