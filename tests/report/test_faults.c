@@ -43,6 +43,11 @@ static const struct pair {
     {REPORT_BANK_CONFLICTS, REPORT_LIMITER_MEMORY, 2, "takes 32 turns",
      {"sums_with_wide_loads", 680 * US, 16384, 128, STREAMS, {LOAD_ONCE, ACCESS(LOAD, SHARED, 16 * MIB, 4, 32, 1), STORE_ONCE}},
      {"sums_with_wide_loads", 240 * US, 16384, 128, STREAMS, {LOAD_ONCE, ACCESS(LOAD, SHARED, 16 * MIB, 4, 1, 1), STORE_ONCE}}},
+    {REPORT_BANK_CONFLICTS, REPORT_LIMITER_MEMORY, 3, "takes 32 turns", /* with an H100's times */
+     {"tiled", 327 * US, 65536, 256, STREAMS,
+      {LOAD_ONCE, ACCESS(STORE, SHARED, 2 * MIB, 4, 1, 1), ACCESS(LOAD, SHARED, 2 * MIB, 4, 32, 1), STORE_ONCE}},
+     {"tiled", 192 * US, 65536, 256, STREAMS,
+      {LOAD_ONCE, ACCESS(STORE, SHARED, 2 * MIB, 4, 1, 1), ACCESS(LOAD, SHARED, 2 * MIB, 4, 1, 1), STORE_ONCE}}},
     {REPORT_ATOMIC_CONTENTION, REPORT_LIMITER_ATOMICS, 2, "26 lanes of a subgroup meet at one address",
      {"histogram", 45 * MS, 4096, 256, {[INPUT] = 256 * MIB, [OUTPUT] = 32}, {LOAD_ONCE, ATOMICS(OUTPUT, 2 * MIB, 32, 26)}},
      {"histogram", 110 * US, 4096, 256, {[INPUT] = 256 * MIB, [OUTPUT] = 32},

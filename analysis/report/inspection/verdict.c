@@ -74,6 +74,13 @@ static bool is_tuned(const struct verdict_basis *basis, double work_ns) {
     return basis->on_gpu.cold_ns >= DOMINANT * work_ns;
 }
 
+/* The waste that is held against a tuned kernel. A conflict that no compiler can remove counts in full, if the time
+ * leaves room for all of it. */
+static double sure_ns(const struct strain *strain, enum strain_kind kind, double work_ns) {
+    const bool is_whole = kind == STRAIN_BANKS && strain->least_ns > 0 && strain->left_ns + strain->most_ns <= work_ns;
+    return is_whole ? strain->most_ns : strain->least_ns;
+}
+
 /* Fixes the faults in thought, the largest first. Each saves the time down to what the others still need, and no more
  * than it can waste. So the savings never overlap, and time that no fault explains goes to none. */
 static void share_out(const struct verdict_basis *basis, double work_ns, double *savings_ns) {
@@ -89,7 +96,7 @@ static void share_out(const struct verdict_basis *basis, double work_ns, double 
             after_ns = fmax(after_ns, strains[other].left_ns + (other == kind ? 0 : strains[other].least_ns));
         const double saving_ns = fmin(work_ns - after_ns, SLACK * strain->most_ns);
         const bool holds_it_up = is_tuned(basis, work_ns)
-                                     ? strain->left_ns + strain->least_ns >= REPORT_NEAR_LIMIT * work_ns
+                                     ? strain->left_ns + sure_ns(strain, kind, work_ns) >= REPORT_NEAR_LIMIT * work_ns
                                      : strain->left_ns + strain->most_ns >= DOMINANT * work_ns;
         if (!holds_it_up || fmin(saving_ns, strain->most_ns) < WORTHWHILE * work_ns ||
             saving_ns < WORTHWHILE * WORTHWHILE * whole_ns)
@@ -107,7 +114,8 @@ void verdict_find_sure_faults(const struct verdict_basis *basis, double savings_
     for (struct strain *strain = sure.strains; strain < sure.strains + STRAIN_COUNT; strain++) {
         strain->most_ns -= strain->doubtful_ns;
         strain->doubtful_ns = 0;
-        work_ns = fmax(work_ns, strain->left_ns + fmax(strain->least_ns, strain->most_ns / SLACK));
+        const double waste_ns = sure_ns(strain, (enum strain_kind)(strain - sure.strains), INFINITY);
+        work_ns = fmax(work_ns, strain->left_ns + fmax(waste_ns, strain->most_ns / SLACK));
     }
     sure.on_gpu.cold_ns = sure.on_gpu.bound_ns;
     const double least_ns =
