@@ -81,6 +81,9 @@ struct probe_mark {
 
 struct recording {
     atomic_uint references;
+    bool has_details;   /* some lap does */
+    bool resets_itself; /* its commands reset its queries, so its stamps must be copied out */
+    bool needs_copy;    /* the host cannot read all of its spans in place */
     struct device *device;
     ARRAY(struct work) works;
     ARRAY(struct lap) laps;
@@ -93,20 +96,16 @@ struct recording {
     span_array spans;
     span_array clock_spans;            /* where its kernels write their own times */
     uint32_t stamp_count, clock_count; /* of slots */
-    bool has_details;                  /* some lap does */
     struct block *clock_blocks;
     struct block *queries;                 /* newest first */
     struct block *readback;                /* copies of its secondaries' stamps and clocks */
     ARRAY(struct recording *) secondaries; /* those with stamps, at any depth */
-    bool resets_itself;                    /* its commands reset its queries, so its stamps must be copied out */
-    bool needs_copy;                       /* the host cannot read all of its spans in place */
     struct activity_span span;             /* in which the host recorded it; the collector's once it is submitted */
 
     /* These belong to submit/, under the flight's lock. */
-    struct execution *unread; /* an execution whose stamps are still in these queries */
-    bool needs_reset;
+    struct execution *unread;  /* an execution whose stamps are still in these queries */
     const struct queue *queue; /* where it last ran */
-    bool changes_queue;
+    bool needs_reset, changes_queue;
 };
 
 /* How much a command buffer's last recording held, so that the next one allocates once. */

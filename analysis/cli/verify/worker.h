@@ -26,8 +26,6 @@ struct worker_order {
 
 /* One comes when the device is found, one when it is open, and one for each order. */
 struct worker_reply {
-    char problem[96]; /* unless this is "", the worker has ended. It holds no path. */
-
     uint32_t device_count;
     char device_name[256];
     uint32_t vendor_id, device_id, driver_version, api_version, loader_version;
@@ -37,6 +35,8 @@ struct worker_reply {
     int64_t took_ns;        /* on the host's clock, from the chain's submission to its fence */
     uint64_t result;        /* a hash of what the chain computed, from zeros */
     uint32_t ordered_count; /* the dispatches that saw the one before them end */
+
+    char problem[96]; /* unless this is "", the worker has ended. It holds no path. */
 };
 
 /* Opens the device of that index, and serves orders until the socket is shut. Then it exits. */
