@@ -172,6 +172,18 @@ static void a_short_call_is_judged_whatever_its_counts(void **state) {
     assert_in_range(100 * end(play)->efficiency, 30, 36);
 }
 
+static void a_tiny_kernel_is_told_to_fuse(void **state) {
+    (void)state;
+    const struct play play = begin(GPU);
+    const struct modelled call = {"copy",           SYNTHETIC_LAUNCH_FLOOR_NS * 9 / 5, 4, 256,
+                                  {[INPUT] = 4096}, {ACCESS(LOAD, INPUT, 32, 4, 4, 4)}};
+    modelled_count(play.script, play.kernel, &call);
+    for (int i = 0; i < 100; i++)
+        modelled_time(play.script, play.kernel, &call);
+    assert_contains(judge_render(modelled_end(play.script), render_text, (struct render_options){0}),
+                    "Fuse it with a neighbour: saves up to");
+}
+
 static void a_kernel_that_was_only_counted_has_a_row(void **state) {
     (void)state;
     const struct play play = begin(GPU);
@@ -370,6 +382,7 @@ int main(void) {
         JUDGE_TEST(counts_are_lent_only_where_the_work_is_the_same),
         JUDGE_TEST(indirect_calls_are_judged_only_if_they_agree),
         JUDGE_TEST(a_short_call_is_judged_whatever_its_counts),
+        JUDGE_TEST(a_tiny_kernel_is_told_to_fuse),
         JUDGE_TEST(a_kernel_that_was_only_counted_has_a_row),
         JUDGE_TEST(a_single_timed_call_is_doubted),
         JUDGE_TEST(shapes_that_borrow_share_their_lists),

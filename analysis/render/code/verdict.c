@@ -3,6 +3,8 @@
 #include "base/units.h"
 #include "render/code/code.h"
 
+#define LEAST_SAVING_SHARE 0.1 /* of a call; a finding that saves less is not its advice */
+
 const report_rows *code_judged_rows(const struct report *report) {
     return report->options.grouping == REPORT_BY_SHAPE ? &report->groups : &report->kernels;
 }
@@ -93,9 +95,12 @@ struct code_verdict code_verdict(const struct report *report, const struct repor
         ARRAY_EACH (subject, &finding->subjects) {
             const double saving_ns = (double)subject->ns / fmax((double)row->count, 1);
             if (finding->lost_ns && subject->kernel == row->kernel->index && saving_ns > largest_ns &&
+                !(saving_ns < LEAST_SAVING_SHARE * inspection->time_ns) &&
                 report->options.grouping != REPORT_BY_SHAPE && needs_no_counts(finding->kind)) {
-                verdict.advice =
-                    advice_of(finding->kind, "", finding->action, saving_of(inspection, saving_ns, pool), pool);
+                /* That finding's own action speaks of several kernels. */
+                const char *action =
+                    finding->kind == REPORT_TINY_DISPATCHES ? "Fuse it with a neighbour" : finding->action;
+                verdict.advice = advice_of(finding->kind, "", action, saving_of(inspection, saving_ns, pool), pool);
                 largest_ns = saving_ns;
             }
         }
