@@ -27,10 +27,13 @@ const char *__tsan_default_options(void) {
 const char *__tsan_default_suppressions(void) {
     return "race:libvulkan_lvp.so\n"
            "race:libLLVM\n"
+           "race:libvk_swiftshader.so\n"
            "race:libVkLayer_khronos_validation.so\n"
            "mutex:libvulkan_lvp.so\n"
+           "mutex:libvk_swiftshader.so\n"
            "mutex:libVkLayer_khronos_validation.so\n"
            "deadlock:libvulkan_lvp.so\n"
+           "deadlock:libvk_swiftshader.so\n"
            "deadlock:libVkLayer_khronos_validation.so\n";
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
