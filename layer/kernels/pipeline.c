@@ -96,7 +96,7 @@ static VkResult create(struct device *device, const struct creation *call, void 
     for (uint32_t i = 0; i < call->count; i++) {
         if (call->shaders) {
             source_of_shader(&sources[i], device, memcpy(&shaders[i], &call->shaders[i], sizeof *shaders));
-        } else {
+        } else if (call->pipelines) {
             source_of_pipeline(&sources[i], device, &call->pipelines[i], call->cache);
             compiled_ask(device, &sources[i], memcpy(&pipelines[i], &call->pipelines[i], sizeof *pipelines),
                          &chains[i]);
