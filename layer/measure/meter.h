@@ -38,8 +38,8 @@ struct meter {
     struct recording *recording; /* made on first need */
     bool timed;
     bool resets_itself;
-    bool clocks_kernels;  /* kernels that have twins time themselves */
     bool inspects;        /* some dispatches may be counted */
+    bool clocks_kernels;  /* kernels that have twins time themselves */
     bool has_new_clocks;  /* some have, since the last barrier that shows their clocks to the host */
     bool is_lap_open;     /* the newest lap has no closing stamp yet */
     bool has_bare_launch; /* its launch stamp is written, and no barrier of ours has followed */

@@ -127,7 +127,6 @@ static void part_laps(struct recorder *recorder) {
     if (recorder->meter.family->placement == CAPTURE_PLACEMENT_BUFFER)
         groups_close(recorder);
     recorder->groups.is_open = false;
-    recorder->groups.order = (struct order){0};
 }
 
 /* The counter twin has a lap to itself, with the barriers inside it. The program's state is as it was afterwards. */
@@ -138,6 +137,7 @@ static void record_probe(struct recorder *recorder, const struct dispatch_call *
                               .kernel = probe->has_gate ? NULL : probe->kernel,
                               .flags = WORK_COUNTS};
     part_laps(recorder);
+    recorder->groups.order = (struct order){0};
     groups_before_work(recorder, &work, TRAIT_UNPROVED);
     if (probe->has_gate)
         probe_record_barrier(device, handle);
@@ -154,9 +154,8 @@ static void record_probe(struct recorder *recorder, const struct dispatch_call *
     else
         probe_record_closing(probe, handle);
     groups_after_work(recorder);
-    const struct order order = recorder->groups.order;
     part_laps(recorder);
-    recorder->groups.order = order;
+    const struct order order = recorder->groups.order;
     groups_add_dependency(recorder, &order, (struct scopes){ALL_STAGES, ALL_STAGES}, TRAIT_UNPROVED);
 }
 

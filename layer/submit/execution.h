@@ -13,11 +13,11 @@ struct execution {
         EXECUTION_UNTIMED
     } state;
     enum capture_miss_reason miss; /* why its dispatches are untimed */
+    bool counts, turns_gates;      /* some probes count in it; and some of those have gates */
     /* Its stamps, and then its clocks, are each read in place or from a copy that an epilogue makes. */
     bool copies_clocks;
     bool has_stamps;
-    bool counts, turns_gates; /* some probes count in it; and some of those have gates */
-    bool has_clocks;          /* those that were read in place; under a lock of execution.c */
+    bool has_clocks; /* those that were read in place; under a lock of execution.c */
     const span_array *copies;
     size_t first_copy;
     uint64_t *stamps; /* followed by the clocks */
