@@ -201,6 +201,12 @@ void harness_expect_exit(const struct harness_run *run, int status) {
     fail_msg("expected status %d and nothing on stdout; the status is %d", status, run->status);
 }
 
+void harness_test_without_layer(void **state) {
+    harness_expect_exit(
+        harness_run(&(struct harness_options){.scenario = *state, .environment = GPU_NAMES("VKLAP_ENABLE")}),
+        EXIT_SUCCESS);
+}
+
 const struct harness_run *harness_run_clean(const struct harness_options *options) {
     const struct harness_run *run = harness_run(options);
     harness_expect_exit(run, EXIT_SUCCESS);

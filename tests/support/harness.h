@@ -86,6 +86,9 @@ const struct harness_run *harness_run_clean(const struct harness_options *option
 /* Fails the test, showing the child's output, unless it ended with `status` and wrote nothing on stdout. */
 void harness_expect_exit(const struct harness_run *run, int status);
 
+/* A whole test: the scenario that its state names checks itself, with our layer off. */
+void harness_test_without_layer(void **state);
+
 /* The path of something in the build tree, such as "bin/vklap" or "tests/lib". */
 void harness_build_path(const char *relative, char path[PATH_MAX]);
 

@@ -309,20 +309,16 @@ SCENARIO(matrices) {
     finish(&rig);
 }
 
-static void run_without_our_layer(void **state) {
-    harness_expect_exit(
-        harness_run(&(struct harness_options){.scenario = *state, .environment = GPU_NAMES("VKLAP_ENABLE")}),
-        EXIT_SUCCESS);
-}
-
 int main(int argc, char **argv) {
     harness_start(argc, argv);
     const struct CMUnitTest tests[] = {
-        {"counts_are_the_same_from_each_language_and_style", run_without_our_layer, .initial_state = (char[]){"known"}},
-        {"each_kind_of_memory_is_counted", run_without_our_layer, .initial_state = (char[]){"spaces"}},
-        {"odd_pointers_and_workgroups_are_counted", run_without_our_layer, .initial_state = (char[]){"shapes"}},
-        {"sites_have_their_lines_loops_and_lanes", run_without_our_layer, .initial_state = (char[]){"lines"}},
-        {"cooperative_matrices_are_counted_by_shape", run_without_our_layer, .initial_state = (char[]){"matrices"}},
+        {"counts_are_the_same_from_each_language_and_style", harness_test_without_layer,
+         .initial_state = (char[]){"known"}},
+        {"each_kind_of_memory_is_counted", harness_test_without_layer, .initial_state = (char[]){"spaces"}},
+        {"odd_pointers_and_workgroups_are_counted", harness_test_without_layer, .initial_state = (char[]){"shapes"}},
+        {"sites_have_their_lines_loops_and_lanes", harness_test_without_layer, .initial_state = (char[]){"lines"}},
+        {"cooperative_matrices_are_counted_by_shape", harness_test_without_layer,
+         .initial_state = (char[]){"matrices"}},
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -208,17 +208,11 @@ SCENARIO(true_ends) {
     gpu_close(rig.gpu);
 }
 
-static void run_without_our_layer(void **state) {
-    harness_expect_exit(
-        harness_run(&(struct harness_options){.scenario = *state, .environment = GPU_NAMES("VKLAP_ENABLE")}),
-        EXIT_SUCCESS);
-}
-
 int main(int argc, char **argv) {
     harness_start(argc, argv);
     const struct CMUnitTest tests[] = {
-        {"results_are_the_same", run_without_our_layer, .initial_state = (char[]){"same_results"}},
-        {"the_end_follows_the_slowest_invocation", run_without_our_layer, .initial_state = (char[]){"true_ends"}},
+        {"results_are_the_same", harness_test_without_layer, .initial_state = (char[]){"same_results"}},
+        {"the_end_follows_the_slowest_invocation", harness_test_without_layer, .initial_state = (char[]){"true_ends"}},
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
