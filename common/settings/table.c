@@ -66,6 +66,10 @@ static bool parse_kernel_filter(struct settings *settings, const char *text) {
     return store_text(settings->kernel_filter, sizeof settings->kernel_filter, text);
 }
 
+static bool parse_paused(struct settings *settings, const char *text) {
+    return value_parse_switch(text, &settings->paused);
+}
+
 static bool parse_delay(struct settings *settings, const char *text) {
     return value_parse_duration(text, &settings->delay_ns);
 }
@@ -149,6 +153,15 @@ const struct setting settings_table[SETTING_COUNT] = {
             .help = "record only kernels whose name matches one of these comma-separated shell patterns",
             .expected = "patterns such as mul_mat*,rope*, without quotes and under 1024 bytes",
             .parse = parse_kernel_filter,
+        },
+    [SETTING_PAUSED] =
+        {
+            .key = "paused",
+            .flag = "paused",
+            .default_value = "false",
+            .help = "record nothing until `vklap start`",
+            .expected = VALUE_SWITCH_WORDS,
+            .parse = parse_paused,
         },
     [SETTING_DELAY] =
         {

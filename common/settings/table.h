@@ -35,6 +35,7 @@ struct settings {
     enum settings_placement placement;
     uint32_t sample; /* time one in this many one-time command buffers */
     char kernel_filter[CAPTURE_MAX_TEXT_BYTES];
+    bool paused;                         /* until `vklap start` */
     int64_t delay_ns;                    /* from the process's first instance */
     int64_t duration_ns;                 /* 0 for no end */
     uint64_t size_cap_bytes;             /* per process; 0 for no cap */
@@ -51,6 +52,7 @@ enum setting_id {
     SETTING_PLACEMENT,
     SETTING_SAMPLE,
     SETTING_KERNEL_FILTER,
+    SETTING_PAUSED,
     SETTING_DELAY,
     SETTING_DURATION,
     SETTING_SIZE_CAP,

@@ -8,7 +8,9 @@
 #include "base/clock.h"
 #include "core/chain.h"
 
-struct run run;
+static _Atomic uint32_t paused;
+
+struct run run = {.paused = &paused};
 
 /* Formatted by hand, since printf would use the decimal point of the program's locale. */
 static void print_real(FILE *text, double value) {
@@ -83,6 +85,7 @@ void run_begin(const VkInstanceCreateInfo *info) {
     ARRAY_EACH (pair, &pairs)
         free((char *)pair->value);
     ARRAY_FREE(&pairs);
+    paused = run.settings.paused;
     run.start_cycles = clock_cycles();
     run.start_ns = clock_now_ns();
 }

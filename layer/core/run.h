@@ -2,10 +2,13 @@
 #ifndef VKLAP_LAYER_CORE_RUN_H
 #define VKLAP_LAYER_CORE_RUN_H
 
+#include <stdatomic.h>
+
 #include "core/api.h"
 #include "settings/settings.h"
 
 struct run {
+    _Atomic(const _Atomic uint32_t *) paused; /* never NULL; the word is not 0 while the run is paused */
     struct settings settings;
     int64_t start_ns;
     uint64_t start_cycles;
@@ -15,6 +18,11 @@ extern struct run run;
 
 /* Starts the clock, and loads the settings, with those that the program gave through VK_EXT_layer_settings. */
 void run_begin(const VkInstanceCreateInfo *info);
+
+/* Whether the run is paused now. Another process may change that at any moment, so ask once for each decision. */
+static inline bool run_is_paused(void) {
+    return atomic_load_explicit(atomic_load_explicit(&run.paused, memory_order_relaxed), memory_order_relaxed);
+}
 
 /* Whether some kernels may be counted. */
 static inline bool run_counts(void) {

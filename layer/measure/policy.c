@@ -17,7 +17,9 @@ void policy_begin(struct meter *meter, VkCommandBufferUsageFlags usage) {
     meter->resets_itself =
         !(meter->device->features & FEATURE_HOST_QUERY_RESET) || (usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
     const bool can_reset = family->flags & (VK_QUEUE_COMPUTE_BIT | VK_QUEUE_GRAPHICS_BIT);
-    if (meter->is_protected)
+    if (run_is_paused())
+        meter->miss = CAPTURE_MISS_PAUSED;
+    else if (meter->is_protected)
         meter->miss = CAPTURE_MISS_PROTECTED;
     else if (meter->device->is_group)
         meter->miss = CAPTURE_MISS_DEVICE_GROUP;

@@ -13,7 +13,8 @@
 
 #define FILE_NAME "vk_layer_settings.txt"
 #define KEYS                                                                                                           \
-    "{output_dir|mode|placement|sample|kernel_filter|delay|duration|size_cap|replace|spirv_dir|quiet|inspect|roofs}"
+    "{output_dir|mode|placement|sample|kernel_filter|paused|delay|duration|size_cap|replace|spirv_dir|quiet|inspect|"  \
+    "roofs}"
 
 static const struct loaded *load_file(const char *text) {
     sandbox_write(FILE_NAME, text);

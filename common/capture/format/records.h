@@ -352,7 +352,8 @@ struct capture_lap {
     X(CUT_OFF, DROPPED, "cut_off", "the program, or its capture, ended before their records were written")             \
     X(CLOCK_WRAPPED, UNTIMED, "clock_wrapped",                                                                         \
       "the work took so long that the device's narrow clock may have wrapped round")                                   \
-    X(COUNTED, EXCLUDED, "counted", "a call that is counted is not timed")
+    X(COUNTED, EXCLUDED, "counted", "a call that is counted is not timed")                                             \
+    X(PAUSED, EXCLUDED, "paused", "they were recorded or submitted while the run was paused")
 
 enum capture_miss_class {
     CAPTURE_UNTIMED,
