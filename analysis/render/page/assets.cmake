@@ -1,6 +1,9 @@
 # Builds the files of assets/ into vklap_analysis, with the hashes that the page's content security policy names.
 # The scripts are joined into one module, in this order, less their imports.
-set(page_scripts format dom data describe viewport paint timeline controls table tables summary roofline inside main)
+set(timeline_scripts describe viewport paint timeline controls)
+list(TRANSFORM timeline_scripts PREPEND timeline/)
+
+set(page_scripts format dom address patterns data ${timeline_scripts} table tables summary roofline inside main)
 list(TRANSFORM page_scripts APPEND .js)
 
 function(vklap_embed symbol)
@@ -23,7 +26,7 @@ endfunction()
 
 set(page_source "")
 vklap_embed(page_body body.html)
-vklap_embed(page_style theme.css layout.css inside.css)
+vklap_embed(page_style theme.css layout.css timeline/timeline.css inside.css)
 vklap_embed(page_script ${page_scripts})
 file(CONFIGURE OUTPUT page_assets.c CONTENT "${page_source}" @ONLY)
 target_sources(vklap_analysis PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_assets.c)

@@ -92,7 +92,7 @@ static uint32_t find_row(struct gathering *gathering, const struct slice *slice)
     return *row;
 }
 
-/* A fact that may be unknown is stored plus one, with 0 for unknown. assets/describe.js reads these. */
+/* A fact that may be unknown is stored plus one, with 0 for unknown. assets/timeline/describe.js reads these. */
 static void describe(const struct slice *slice, uint64_t facts[PAGE_FACTS]) {
     if (slice->kind == SLICE_LAP) {
         const struct timeline_lap *lap = slice->lap;

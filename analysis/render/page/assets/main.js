@@ -1,12 +1,12 @@
 // Starts the page, and joins the findings and the tables to the timeline.
-import {connectControls} from "./controls.js";
+import {connectControls} from "./timeline/controls.js";
 import {readModel} from "./data.js";
 import {button, byId, element, swatch} from "./dom.js";
 import {formatCount, formatDuration, formatMany} from "./format.js";
 import {showInside} from "./inside.js";
 import {showSummary} from "./summary.js";
 import {showTables} from "./tables.js";
-import {Timeline} from "./timeline.js";
+import {Timeline} from "./timeline/timeline.js";
 
 // These kinds are about the time between work, so they dim none of it.
 const KINDS_BETWEEN_WORK =

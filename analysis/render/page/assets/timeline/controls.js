@@ -1,5 +1,5 @@
 // Moves the timeline by pointer, wheel, keyboard and buttons, and shows the tip.
-import {byId} from "./dom.js";
+import {byId} from "../dom.js";
 
 const ZOOM_STEP = 2, PAN_STEP = 0.15, TIP_OFFSET = 14, WHEEL_PIXELS = [1, 30, 600];
 

@@ -1,8 +1,8 @@
 // The timeline's layout and state: what is shown, marked, highlighted and picked.
-import {DIMMED, NO_COLOR} from "./data.js";
+import {DIMMED, NO_COLOR} from "../data.js";
 import {describeCell, describeCrowd, describeSlice, workOf} from "./describe.js";
-import {byId} from "./dom.js";
-import {formatDuration, formatPoint} from "./format.js";
+import {byId} from "../dom.js";
+import {formatDuration, formatPoint} from "../format.js";
 import {COLUMN, MAP_HEIGHT, Painter, RULER_HEIGHT, WIDE} from "./paint.js";
 import {Viewport} from "./viewport.js";
 

@@ -1,7 +1,7 @@
-// What the timeline says about the thing under the pointer. The facts are those of describe() in ../timeline.c.
-import {COLORS, TONES, toneName, unzigzag} from "./data.js";
-import {element, swatch, terms} from "./dom.js";
-import {formatBytes, formatCount, formatDuration, formatMany, formatPercent, formatPoint} from "./format.js";
+// What the timeline says about the thing under the pointer. The facts are those of describe() in ../../timeline.c.
+import {COLORS, TONES, toneName, unzigzag} from "../data.js";
+import {element, swatch, terms} from "../dom.js";
+import {formatBytes, formatCount, formatDuration, formatMany, formatPercent, formatPoint} from "../format.js";
 
 const LAP_MIXED = 1, LAP_OVERLAPPED = 2, LAP_UNCERTAIN = 4, LAP_ORDERED = 8, LAP_CLOCKED = 16;
 const LARGEST_SHOWN = 5;

@@ -1,6 +1,6 @@
 // Draws the timeline. The work grows with the canvas's width, and not with the number of slices.
-import {TONES, toneName} from "./data.js";
-import {formatPoint} from "./format.js";
+import {TONES, toneName} from "../data.js";
+import {formatPoint} from "../format.js";
 
 export const COLUMN = 2; // pixels in which crowded slices are summed
 export const WIDE = 3;   // pixels from which a slice is drawn by itself
