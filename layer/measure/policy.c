@@ -25,16 +25,17 @@ void policy_begin(struct meter *meter, VkCommandBufferUsageFlags usage) {
         meter->miss = CAPTURE_MISS_DEVICE_GROUP;
     else if (!family->valid_bits || (meter->resets_itself && !can_reset))
         meter->miss = CAPTURE_MISS_NO_TIMESTAMPS;
-    else if (run.settings.sample > 1 && (usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) && !is_sampled())
-        meter->miss = CAPTURE_MISS_NOT_SAMPLED;
     else
         meter->timed = true;
-    meter->clocks_kernels = meter->timed && (meter->device->features & FEATURE_INSIDE) &&
+    meter->is_outside_sample = meter->timed && run.settings.sample > 1 &&
+                               (usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) && !is_sampled();
+    meter->clocks_kernels = meter->timed && !meter->is_outside_sample && (meter->device->features & FEATURE_INSIDE) &&
                             family->check.kernel_clock == CAPTURE_KERNEL_CLOCK_GOOD && !family->are_end_stamps_unsafe;
 }
 
 static bool isolates(const struct meter *meter) {
-    return run.settings.mode == CAPTURE_MODE_ISOLATE && !meter->family->are_end_stamps_unsafe;
+    return run.settings.mode == CAPTURE_MODE_ISOLATE && !meter->is_outside_sample &&
+           !meter->family->are_end_stamps_unsafe;
 }
 
 enum choice {
@@ -63,12 +64,27 @@ static enum choice choose(const struct meter *meter, const struct work *work, co
     return CHOICE_END_STAMP;
 }
 
+static void add_outside_sample(struct meter *meter, const struct work *work) {
+    if (!meter->is_lap_open)
+        stamps_begin_outer_lap(meter);
+    struct work counted = *work;
+    counted.push_bytes = 0;
+    if (meter->timed && recording_add_work(meter->recording, &counted, NULL))
+        recording_newest_lap(meter->recording)->work_count++;
+    else
+        meter_fail(meter);
+}
+
 void policy_before_work(struct meter *meter, const struct work *work, const uint8_t *push,
                         const struct boundary *boundary) {
     if (!meter->recording && !meter_recording(meter))
         return;
     if (__builtin_expect(RELAXED(open_sessions_board) != NULL, false))
         recording_follow_sessions(meter->recording);
+    if (meter->is_outside_sample) {
+        add_outside_sample(meter, work);
+        return;
+    }
     const enum choice choice = choose(meter, work, boundary);
     if (choice == CHOICE_ISOLATE)
         stamps_isolate(meter);

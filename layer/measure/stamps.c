@@ -233,6 +233,13 @@ void stamps_begin_lap(struct meter *meter, bool launch, uint32_t work_traits) {
         write_stamp(meter, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
 }
 
+void stamps_begin_outer_lap(struct meter *meter) {
+    stamps_begin_lap(meter, false, TRAIT_UNPROVED);
+    meter->launch = LAUNCH_NONE;
+    if (meter->is_lap_open)
+        recording_newest_lap(meter->recording)->flags = CAPTURE_LAP_OUTSIDE_SAMPLE;
+}
+
 void stamps_join_group(struct meter *meter, const struct work *work, uint32_t work_traits) {
     if (meter->launch >= LAUNCH_END_DUE) {
         meter->launch = LAUNCH_END_DUE;

@@ -10,6 +10,9 @@ bool stamps_can_launch(const struct meter *meter, const struct work *work);
 /* Ends the open lap, if there is one, and begins the next at the same stamp. */
 void stamps_begin_lap(struct meter *meter, bool launch, uint32_t work_traits);
 
+/* Begins a lap that holds all works until it is closed, and that has no stamp within it. */
+void stamps_begin_outer_lap(struct meter *meter);
+
 /* Before a work that joins the open group. */
 void stamps_join_group(struct meter *meter, const struct work *work, uint32_t work_traits);
 

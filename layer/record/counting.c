@@ -38,7 +38,7 @@ void counting_begin(struct recorder *recorder, const VkCommandBufferBeginInfo *i
             ? chain_find(info->pInheritanceInfo->pNext,
                          VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_CONDITIONAL_RENDERING_INFO_EXT)
             : NULL;
-    meter->inspects = meter->timed || (meter->miss != CAPTURE_MISS_NOT_SAMPLED && meter->miss != CAPTURE_MISS_PAUSED);
+    meter->inspects = meter->timed ? !meter->is_outside_sample : meter->miss != CAPTURE_MISS_PAUSED;
     recorder->counting = (struct counting){
         .runs_once = (info->flags & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) && !(is_secondary && is_simultaneous),
         .inherits_condition = conditional && conditional->conditionalRenderingEnable,

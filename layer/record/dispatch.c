@@ -56,8 +56,9 @@ static const struct descriptor_set *before_dispatch(struct recorder *recorder, c
     /* A driver may drop a dispatch that does nothing, and the barrier before it too. */
     const bool indirect = flags & CAPTURE_WORK_INDIRECT;
     const bool may_vanish = bound->conditional || (flags & WORK_GATED) || (!indirect && !(x && y && z));
-    const VkDeviceAddress slot =
-        recorder->device->features & FEATURE_INSIDE ? inside_take_slot(recorder, &work, base) : 0;
+    const VkDeviceAddress slot = (recorder->device->features & FEATURE_INSIDE) && !recorder->meter.is_outside_sample
+                                     ? inside_take_slot(recorder, &work, base)
+                                     : 0;
     groups_before_work(recorder, &work, may_vanish ? TRAIT_UNPROVED : indirect ? TRAIT_INDIRECT : TRAIT_DISPATCH);
     if (bound->twin.handle)
         inside_before_dispatch(recorder, recorder->meter.timed ? slot : 0);
@@ -68,7 +69,8 @@ static inline void after_dispatch(struct recorder *recorder, const struct descri
     if (recorder->meter.timed && !recorder->in_pass) {
         const struct recording *recording = recorder->meter.recording;
         struct work *work = &recording->works.items[recording->works.count - 1];
-        work->memory_bytes = bound_bytes(recorder, work->kernel, first_set);
+        work->memory_bytes =
+            recorder->meter.is_outside_sample ? CAPTURE_UNKNOWN_BYTES : bound_bytes(recorder, work->kernel, first_set);
     }
     if (recorder->bound.is_twin_bound && (recorder->covered_words.count || recorder->push_data_bytes))
         inside_after_dispatch(recorder);

@@ -304,6 +304,9 @@ enum capture_lap_flag {
     /* It runs from a launch stamp to an end stamp. An end stamp delays the launch after it, which is not in this lap.
      */
     CAPTURE_LAP_LAUNCH_TO_END = 1 << 3,
+    /* Its command buffer is outside the sample. Its works are counted, but their groups, push constants and memory are
+     * not known. */
+    CAPTURE_LAP_OUTSIDE_SAMPLE = 1 << 4,
 };
 
 enum capture_detail_flag {

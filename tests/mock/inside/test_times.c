@@ -198,12 +198,18 @@ static void sampling_times_whole_buffers(void **state) {
     struct harness_options options = trial_options(*state, "one_time_chains");
     options.environment = GPU_NAMES("VK_VKLAP_PROFILER_SAMPLE=4");
     const struct harness_run *run = mock_run_clean("", options);
-    const uint64_t timed = run->captured.timed, all = SAMPLED_BUFFERS * TURN_DISPATCHES;
-    assert_in_range(timed, all / 8, all / 2);
-    assert_int_equal(timed % TURN_DISPATCHES, 0);
-    expect_counts(run, timed, CAPTURE_MISS_NOT_SAMPLED, all - timed);
-    expect_timed_inside(&run->captured, NULL);
-    expect_true_laps(run);
+    const struct captured *captured = &run->captured;
+    size_t outside = 0;
+    ARRAY_EACH (work, &captured->works) {
+        const struct captured_lap *lap = &captured->laps.items[work->lap];
+        const bool is_outside = lap->flags & CAPTURE_LAP_OUTSIDE_SAMPLE;
+        assert_int_equal(lap->work_count == TURN_DISPATCHES, is_outside);
+        assert_int_equal(!(work->detail.flags & CAPTURE_DETAIL_RAN), is_outside);
+        assert_int_equal(work->record.fallback, CAPTURE_FALLBACK_NONE);
+        outside += is_outside;
+    }
+    assert_int_equal(captured->works.count, SAMPLED_BUFFERS * TURN_DISPATCHES);
+    assert_in_range(outside, captured->works.count / 2, captured->works.count * 7 / 8);
 }
 
 int main(int argc, char **argv) {

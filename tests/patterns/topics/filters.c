@@ -101,7 +101,10 @@ TEST_ONCE(sampling_times_a_share_of_one_time_buffers_and_every_other) {
     const struct harness_options options = {.scenario = "one_time_buffers",
                                             .environment = GPU_NAMES("VK_VKLAP_PROFILER_SAMPLE=4")};
     const struct captured *captured = &pattern_run_with(test, options)->captured;
-    assert_in_range(captured->timed - 1, SAMPLED_BUFFERS / 8, SAMPLED_BUFFERS * 3 / 8);
-    assert_int_equal(captured->timed + captured->missed[CAPTURE_MISS_NOT_SAMPLED], SAMPLED_BUFFERS + 1);
-    assert_true(captured_count(captured, "b") > 0);
+    size_t outside = 0;
+    ARRAY_EACH (lap, &captured->laps)
+        outside += (lap->flags & CAPTURE_LAP_OUTSIDE_SAMPLE) != 0;
+    assert_in_range(SAMPLED_BUFFERS - outside, SAMPLED_BUFFERS / 8, SAMPLED_BUFFERS * 3 / 8);
+    assert_int_equal(captured_count(captured, "a"), SAMPLED_BUFFERS);
+    assert_false(captured->laps.items[captured_find(captured, "b", 0)->lap].flags & CAPTURE_LAP_OUTSIDE_SAMPLE);
 }
