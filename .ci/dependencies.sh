@@ -10,8 +10,8 @@ build_packages='gcc libc6-dev cmake ninja-build pkg-config libvulkan-dev spirv-h
 demo_packages="$build_packages libcmocka-dev libcjson-dev mesa-vulkan-drivers"
 bench_packages="$demo_packages g++ git python3 ca-certificates xz-utils libvkfft-dev glslang-dev"
 test_packages="$bench_packages vulkan-validationlayers vulkan-tools ffmpeg libegl-dev libopengl-dev libegl-mesa0
-    libgl1-mesa-dri xvfb xauth chromium tmux curl jq graphviz make dpkg-dev file groff-base zsh fish
-    iproute2 python3-jsonschema gfxreconstruct librenderdoc mangohud mangoapp vkbasalt libplacebo-dev"
+    libgl1-mesa-dri xvfb xauth chromium firefox-esr poppler-utils tmux curl jq graphviz make dpkg-dev file
+    groff-base zsh fish iproute2 python3-jsonschema gfxreconstruct librenderdoc mangohud mangoapp vkbasalt libplacebo-dev"
 ci_packages="$test_packages clang clang-format clang-tidy libclang-rt-dev shellcheck mypy
     g++-aarch64-linux-gnu qemu-user"
 

@@ -1,4 +1,4 @@
-// Opens a report in headless Chromium, and fails on any console error or request.
+// Opens a report in headless Chromium, or with VKLAP_BROWSER=firefox in Firefox. Fails on any console error or request.
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import {createRequire} from "node:module";
@@ -6,24 +6,52 @@ import path from "node:path";
 import {pathToFileURL} from "node:url";
 import {dependency, environment, skip} from "./runs.mjs";
 
-const {chromium} = createRequire(import.meta.url)(dependency("playwright/node_modules/playwright-core"));
+const {chromium, firefox} = createRequire(import.meta.url)(dependency("playwright/node_modules/playwright-core"));
+export const isFirefox = process.env.VKLAP_BROWSER === "firefox";
+const program = isFirefox ? "firefox-esr" : "chromium";
 const executablePath =
-    process.env.PATH.split(":").map(folder => path.join(folder, "chromium")).find(fs.existsSync) ?? skip("chromium");
+    process.env.PATH.split(":").map(folder => path.join(folder, program)).find(fs.existsSync) ?? skip(program);
 
-let browser;
+// Playwright turns off most of what a browser fetches for itself. With no proxy and no names, the rest goes nowhere.
+const launchChromium = () => chromium.launch({
+    executablePath, env: environment,
+    args: ["--disable-gpu", "--disable-quic", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND"],
+});
+
+// The "moz-" channel drives an unpatched Firefox, by WebDriver BiDi. Its system theme is fixed at the start.
+const launchFirefox = isDark => firefox.launch({
+    executablePath, env: environment, channel: "moz-firefox",
+    firefoxUserPrefs: {
+        "layout.css.prefers-color-scheme.content-override": isDark ? 0 : 1,
+        "network.captive-portal-service.enabled": false,
+        "network.dns.disabled": true,
+        "network.proxy.type": 0,
+        "network.trr.mode": 5,
+        "dom.ipc.processPrelaunch.enabled": false,
+    },
+});
+
+let browser, isBrowserDark;
 export const closeBrowser = () => browser?.close();
 
-// Runs `use` on the page, once that has been drawn.
-export async function withPage(file, use, options = {}) {
-    browser ??= await chromium.launch({executablePath, env: environment, args: ["--disable-gpu", "--disable-quic"]});
+// Runs `use` on the page, once that has been drawn. The options are a `hash` for its address, and Playwright's, such as
+// `viewport`. A change of `colorScheme` starts Firefox again, so it is best left to a file's last test.
+export async function withPage(file, use, {hash = "", ...options} = {}) {
+    const isDark = isFirefox && options.colorScheme === "dark";
+    if (isDark !== isBrowserDark) {
+        await closeBrowser();
+        browser = await (isFirefox ? launchFirefox(isDark) : launchChromium());
+        isBrowserDark = isDark;
+    }
     const page = await browser.newPage({viewport: {width: 1400, height: 1100}, ...options});
     const address = pathToFileURL(file).href, faults = [];
     page.setDefaultTimeout(120000);
     page.on("console", message => faults.push(`console: ${message.text()}`));
     page.on("pageerror", error => faults.push(`error: ${error.stack}`));
-    page.on("request", request => request.url() !== address && faults.push(`request: ${request.url()}`));
+    page.on("request", request => request.url().split("#")[0] !== address &&
+                                  faults.push(`request: ${request.url()}`));
     try {
-        await page.goto(address);
+        await page.goto(address + hash);
         await page.waitForFunction(() => !document.getElementById("loading").textContent.startsWith("Reading") ||
                                          !document.querySelector("main").hidden);
         await drawn(page);
