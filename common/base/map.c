@@ -24,8 +24,12 @@ bool map_find(const struct map *map, uint64_t key, size_t *value) {
     return true;
 }
 
-static bool grow(struct map *map) {
-    struct map larger = {.count = map->count, .capacity = map->capacity ? 2 * map->capacity : 16};
+bool map_reserve(struct map *map, size_t count) {
+    struct map larger = {.count = map->count, .capacity = 16};
+    while (larger.capacity < 2 * count)
+        larger.capacity *= 2;
+    if (larger.capacity <= map->capacity)
+        return true;
     larger.entries = calloc(larger.capacity, sizeof *larger.entries);
     if (!larger.entries)
         return false;
@@ -38,7 +42,7 @@ static bool grow(struct map *map) {
 }
 
 bool map_put(struct map *map, uint64_t key, size_t value) {
-    if (2 * map->count >= map->capacity && !grow(map))
+    if (2 * map->count >= map->capacity && !map_reserve(map, map->count + 1))
         return false;
     struct map_entry *entry = probe(map, key);
     map->count += !entry->is_used;

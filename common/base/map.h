@@ -15,6 +15,7 @@ struct map {
 bool map_find(const struct map *map, uint64_t key, size_t *value);
 bool map_put(struct map *map, uint64_t key, size_t value); /* adds or replaces; false when memory runs out */
 void map_remove(struct map *map, uint64_t key);            /* does nothing if the key is not there */
+bool map_reserve(struct map *map, size_t count);           /* room for that many keys saves growing in steps */
 void map_free(struct map *map);
 
 /* Each extends `key` with one more fact. */

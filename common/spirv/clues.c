@@ -2,10 +2,6 @@
 
 #include <string.h>
 
-static const char *string_of(struct spirv_instruction definition) {
-    return definition.opcode == SpvOpString ? spirv_string(definition, 2) : "";
-}
-
 /* Other strings hold source text, printf formats and the names of types. */
 static bool looks_like_path(const char *text) {
     const char *dot = strrchr(text, '.');
@@ -14,18 +10,13 @@ static bool looks_like_path(const char *text) {
 }
 
 const char *spirv_clue_source_file(const struct spirv_index *index) {
-    const char *named = string_of(spirv_index_definition(index, index->source_file));
+    const char *named = spirv_index_string(index, index->source_file);
     if (*named)
         return named;
-    const char *first = NULL;
-    ARRAY_EACH (fact, &index->facts) {
-        if (fact->kind != SPIRV_FACT_DEFINITION)
-            continue;
-        const char *text = string_of(spirv_instruction_at(index->words, index->word_count, fact->value));
-        if (looks_like_path(text) && (!first || text < first))
-            first = text;
-    }
-    return first ? first : "";
+    SPIRV_EACH_GLOBAL (string, index)
+        if (string.opcode == SpvOpString && looks_like_path(spirv_string(string, 2)))
+            return spirv_string(string, 2);
+    return "";
 }
 
 const char *spirv_clue_plain_name(const char *name, size_t *bytes) {
@@ -38,7 +29,7 @@ const char *spirv_clue_plain_name(const char *name, size_t *bytes) {
 }
 
 static const char *telling_name(const struct spirv_index *index, uint32_t function) {
-    const char *name = spirv_string(spirv_index_instruction(index, function, SPIRV_FACT_NAME), 2);
+    const char *name = spirv_index_name(index, function);
     size_t bytes = 0;
     const char *plain = spirv_clue_plain_name(name, &bytes);
     bool is_main = bytes == strlen("main") && memcmp(plain, "main", bytes) == 0;
@@ -49,7 +40,7 @@ static const char *largest_function_name(const struct spirv_index *index) {
     const char *best = "";
     size_t best_words = 0;
     struct spirv_instruction opening = {0};
-    SPIRV_EACH (instruction, index->words, index->functions_offset, index->word_count) {
+    SPIRV_EACH_IN_FUNCTIONS (instruction, index) {
         if (instruction.opcode == SpvOpFunction)
             opening = instruction;
         if (instruction.opcode == SpvOpFunctionEnd && instruction.offset - opening.offset > best_words) {

@@ -6,9 +6,17 @@
 
 enum {
     /* These two bound the cost of one look-up. */
-    MAX_GROUPS_PER_ID = 16,
+    MAX_GROUPS = 16,
     MAX_NAME_WORDS = 256,
+    /* After its facts, an id or a member has the decoration groups that it belongs to. */
+    FIRST_GROUP = SPIRV_FACT_COUNT,
+    KIND_COUNT = FIRST_GROUP + MAX_GROUPS,
+    /* The map starts with room for the facts of a usual module. */
+    USUAL_WORDS_PER_FACT = 6,
+    USUAL_MOST_FACTS = 512,
 };
+
+#define WHOLE UINT32_MAX /* in place of a member, for a fact about the id itself */
 
 const char *spirv_string(struct spirv_instruction instruction, uint32_t position) {
     if (position >= instruction.count)
@@ -21,39 +29,68 @@ bool spirv_has_header(const uint32_t *words, size_t word_count) {
     return words && word_count > SPIRV_HEADER_WORDS && word_count <= UINT32_MAX && words[0] == SpvMagicNumber;
 }
 
-static bool add_fact(struct spirv_index *index, uint32_t id, enum spirv_fact_kind kind, uint32_t value) {
-    return id == 0 || ARRAY_PUSH(&index->facts, (struct spirv_fact){id, kind, value});
+static uint64_t fact_key(uint32_t id, uint32_t member, uint32_t kind) {
+    return (uint64_t)((member + 1) * KIND_COUNT + kind) << 32 | id;
 }
 
-static bool add_decoration(struct spirv_index *index, struct spirv_instruction instruction) {
-    uint32_t target = spirv_word(instruction, 1), value = spirv_word(instruction, 3);
-    switch (spirv_word(instruction, 2)) {
-    case SpvDecorationSpecId:
-        return add_fact(index, target, SPIRV_FACT_SPEC_ID, value);
-    case SpvDecorationBuiltIn:
-        return add_fact(index, target, SPIRV_FACT_BUILT_IN, value);
-    case SpvDecorationDescriptorSet:
-        return add_fact(index, target, SPIRV_FACT_SET, value);
-    case SpvDecorationBinding:
-        return add_fact(index, target, SPIRV_FACT_BINDING, value);
-    case SpvDecorationArrayStride:
-        return add_fact(index, target, SPIRV_FACT_ARRAY_STRIDE, value);
-    case SpvDecorationMatrixStride:
-        return add_fact(index, target, SPIRV_FACT_MATRIX_STRIDE, value);
-    case SpvDecorationBufferBlock:
-        return add_fact(index, target, SPIRV_FACT_BUFFER_BLOCK, value);
-    case SpvDecorationOffset:
-        return add_fact(index, target, SPIRV_FACT_OFFSET, value);
-    default:
-        return true;
-    }
-}
-
-static bool add_group_members(struct spirv_index *index, struct spirv_instruction instruction) {
-    for (uint32_t i = 2; i < instruction.count; i++)
-        if (!add_fact(index, instruction.words[i], SPIRV_FACT_GROUP, instruction.words[1]))
-            return false;
+static bool find_fact(const struct spirv_index *index, uint32_t id, uint32_t member, uint32_t kind, uint32_t *value) {
+    size_t found;
+    if (!map_find(&index->facts, fact_key(id, member, kind), &found))
+        return false;
+    *value = (uint32_t)found;
     return true;
+}
+
+static bool add_member_fact(struct spirv_index *index, uint32_t id, uint32_t member, uint32_t kind, uint32_t value) {
+    return id == 0 || map_put(&index->facts, fact_key(id, member, kind), value);
+}
+
+static bool add_fact(struct spirv_index *index, uint32_t id, enum spirv_fact_kind kind, uint32_t value) {
+    return add_member_fact(index, id, WHOLE, kind, value);
+}
+
+/* The decoration is at word `position`. */
+static bool add_decoration(struct spirv_index *index, struct spirv_instruction instruction, uint32_t member,
+                           uint32_t position) {
+    static const enum spirv_fact_kind kinds[] = {
+        [SpvDecorationSpecId] = SPIRV_FACT_SPEC_ID,
+        [SpvDecorationBuiltIn] = SPIRV_FACT_BUILT_IN,
+        [SpvDecorationDescriptorSet] = SPIRV_FACT_SET,
+        [SpvDecorationBinding] = SPIRV_FACT_BINDING,
+        [SpvDecorationArrayStride] = SPIRV_FACT_ARRAY_STRIDE,
+        [SpvDecorationBufferBlock] = SPIRV_FACT_BUFFER_BLOCK,
+        [SpvDecorationOffset] = SPIRV_FACT_OFFSET,
+        [SpvDecorationMatrixStride] = SPIRV_FACT_MATRIX_STRIDE,
+        [SpvDecorationRowMajor] = SPIRV_FACT_ROW_MAJOR,
+    };
+    const uint32_t decoration = spirv_word(instruction, position);
+    return decoration >= COUNT_OF(kinds) || !kinds[decoration] ||
+           add_member_fact(index, spirv_word(instruction, 1), member, kinds[decoration],
+                           spirv_word(instruction, position + 1));
+}
+
+/* The instruction lists ids, or pairs of a structure and a member. */
+static bool join_group(struct spirv_index *index, struct spirv_instruction instruction, bool has_pairs) {
+    index->has_groups = true;
+    for (uint32_t i = 2; i < instruction.count; i += 1 + has_pairs) {
+        const uint32_t id = instruction.words[i], member = has_pairs ? spirv_word(instruction, i + 1) : WHOLE;
+        uint32_t kind = FIRST_GROUP;
+        while (kind < KIND_COUNT && find_fact(index, id, member, kind, &(uint32_t){0}))
+            kind++;
+        if (kind < KIND_COUNT && !add_member_fact(index, id, member, kind, instruction.words[1]))
+            return false;
+    }
+    return true;
+}
+
+/* Decorations come before constants. */
+static bool add_constant(struct spirv_index *index, struct spirv_instruction constant) {
+    const uint32_t id = spirv_word(constant, 2);
+    uint32_t built_in = 0;
+    if (spirv_is_composite(constant.opcode) && !index->workgroup_size &&
+        spirv_index_value(index, id, SPIRV_FACT_BUILT_IN, &built_in) && built_in == SpvBuiltInWorkgroupSize)
+        index->workgroup_size = id;
+    return add_fact(index, id, SPIRV_FACT_DEFINITION, constant.offset);
 }
 
 static bool add_instruction(struct spirv_index *index, struct spirv_instruction instruction) {
@@ -75,11 +112,15 @@ static bool add_instruction(struct spirv_index *index, struct spirv_instruction 
         return true;
     case SpvOpName:
         index->has_names = true;
-        return instruction.count > MAX_NAME_WORDS || add_fact(index, first, SPIRV_FACT_NAME, instruction.offset);
+        return instruction.count > MAX_NAME_WORDS || *spirv_index_name(index, first) ||
+               add_fact(index, first, SPIRV_FACT_NAME, instruction.offset);
     case SpvOpDecorate:
-        return add_decoration(index, instruction);
+        return add_decoration(index, instruction, WHOLE, 2);
+    case SpvOpMemberDecorate:
+        return add_decoration(index, instruction, second, 3);
     case SpvOpGroupDecorate:
-        return add_group_members(index, instruction);
+    case SpvOpGroupMemberDecorate:
+        return join_group(index, instruction, instruction.opcode == SpvOpGroupMemberDecorate);
     case SpvOpString:
         return add_fact(index, first, SPIRV_FACT_DEFINITION, instruction.offset);
     case SpvOpTypePointer:
@@ -94,19 +135,8 @@ static bool add_instruction(struct spirv_index *index, struct spirv_instruction 
     default:
         if (instruction.opcode >= SpvOpTypeVoid && instruction.opcode <= SpvOpTypeFunction)
             return add_fact(index, first, SPIRV_FACT_DEFINITION, instruction.offset);
-        return instruction.opcode < SpvOpConstantTrue || instruction.opcode > SpvOpSpecConstantOp ||
-               add_fact(index, second, SPIRV_FACT_DEFINITION, instruction.offset);
+        return !spirv_is_constant(instruction.opcode) || add_constant(index, instruction);
     }
-}
-
-static uint64_t fact_key(uint32_t id, uint32_t kind) {
-    return (uint64_t)id << 32 | kind;
-}
-
-static int compare_facts(const void *left, const void *right) {
-    const struct spirv_fact *a = left, *b = right;
-    uint64_t a_key = fact_key(a->id, a->kind), b_key = fact_key(b->id, b->kind);
-    return a_key != b_key ? SMALLER_FIRST(a_key, b_key) : SMALLER_FIRST(a->value, b->value);
 }
 
 bool spirv_index_build_for(struct spirv_index *index, const uint32_t *words, size_t word_count, bool draws) {
@@ -114,6 +144,7 @@ bool spirv_index_build_for(struct spirv_index *index, const uint32_t *words, siz
         .words = words, .word_count = word_count, .functions_offset = SPIRV_HEADER_WORDS, .is_for_drawing = draws};
     if (!spirv_has_header(words, word_count))
         return false;
+    map_reserve(&index->facts, (size_t)min_of((int64_t)word_count / USUAL_WORDS_PER_FACT, USUAL_MOST_FACTS));
     for (;;) {
         struct spirv_instruction instruction = spirv_instruction_at(words, word_count, index->functions_offset);
         if (instruction.count == 0 || instruction.opcode == SpvOpFunction)
@@ -125,7 +156,6 @@ bool spirv_index_build_for(struct spirv_index *index, const uint32_t *words, siz
             return false;
         index->functions_offset += instruction.count;
     }
-    ARRAY_SORT(&index->facts, compare_facts);
     return index->entry_points.count > 0;
 }
 
@@ -134,41 +164,45 @@ bool spirv_index_build(struct spirv_index *index, const uint32_t *words, size_t 
 }
 
 void spirv_index_free(struct spirv_index *index) {
-    ARRAY_FREE(&index->facts);
+    map_free(&index->facts);
     ARRAY_FREE(&index->entry_points);
     ARRAY_FREE(&index->variables);
 }
 
-/* The fact that has `skip` others of the same id and kind before it, or NULL. */
-static const struct spirv_fact *find_fact(const struct spirv_index *index, uint32_t id, uint32_t kind, size_t skip) {
-    const struct spirv_fact *facts = index->facts.items;
-    size_t low = 0, high = index->facts.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (fact_key(facts[middle].id, facts[middle].kind) < fact_key(id, kind))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    low += skip;
-    return low < index->facts.count && facts[low].id == id && facts[low].kind == kind ? &facts[low] : NULL;
+bool spirv_index_member(const struct spirv_index *index, uint32_t structure, uint32_t member, enum spirv_fact_kind kind,
+                        uint32_t *value) {
+    if (find_fact(index, structure, member, kind, value))
+        return true;
+    uint32_t group = 0;
+    for (uint32_t i = FIRST_GROUP;
+         index->has_groups && i < KIND_COUNT && find_fact(index, structure, member, i, &group); i++)
+        if (find_fact(index, group, WHOLE, kind, value))
+            return true;
+    return false;
 }
 
 bool spirv_index_value(const struct spirv_index *index, uint32_t id, enum spirv_fact_kind kind, uint32_t *value) {
-    const struct spirv_fact *fact = find_fact(index, id, kind, 0);
-    for (size_t i = 0; !fact && i < MAX_GROUPS_PER_ID; i++) {
-        const struct spirv_fact *group = find_fact(index, id, SPIRV_FACT_GROUP, i);
-        if (!group)
-            break;
-        fact = find_fact(index, group->value, kind, 0);
-    }
-    if (fact)
-        *value = fact->value;
-    return fact != NULL;
+    return spirv_index_member(index, id, WHOLE, kind, value);
 }
 
 struct spirv_instruction spirv_index_instruction(const struct spirv_index *index, uint32_t id,
                                                  enum spirv_fact_kind kind) {
-    const struct spirv_fact *fact = find_fact(index, id, kind, 0);
-    return spirv_instruction_at(index->words, index->word_count, fact ? fact->value : index->word_count);
+    uint32_t offset = (uint32_t)index->word_count;
+    find_fact(index, id, WHOLE, kind, &offset);
+    return spirv_instruction_at(index->words, index->word_count, offset);
+}
+
+uint32_t spirv_index_held_type(const struct spirv_index *index, struct spirv_instruction variable) {
+    return variable.opcode == SPIRV_OP_UNTYPED_VARIABLE
+               ? spirv_word(variable, 4)
+               : spirv_word(spirv_index_definition(index, spirv_word(variable, 1)), 3);
+}
+
+const char *spirv_index_string(const struct spirv_index *index, uint32_t id) {
+    const struct spirv_instruction string = spirv_index_definition(index, id);
+    return string.opcode == SpvOpString ? spirv_string(string, 2) : "";
+}
+
+const char *spirv_index_name(const struct spirv_index *index, uint32_t id) {
+    return spirv_string(spirv_index_instruction(index, id, SPIRV_FACT_NAME), 2);
 }

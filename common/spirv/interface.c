@@ -6,7 +6,6 @@
 #include "spirv/workgroup.h"
 
 enum {
-    LAST_UNTYPED_ACCESS = 4426,
     POINTER_BYTES = 8,
     MAX_TYPE_BYTES = INT32_MAX,
 };
@@ -14,24 +13,13 @@ enum {
 struct interface_reader {
     struct spirv_editor editor;
     const struct capture_kernel *specialised;
-    struct map used;          /* the ids that the code takes as pointers */
-    struct map offsets;       /* by structure and member */
-    struct map type_bytes;    /* by id */
-    struct map buffer_blocks; /* before SPIR-V 1.3, the structures of storage buffers were marked so */
+    struct map used;       /* the ids that the code takes as pointers */
+    struct map type_bytes; /* by id */
 };
-
-static void put(struct interface_reader *reader, struct map *map, uint64_t key, size_t value) {
-    if (!map_put(map, key, value))
-        spirv_editor_refuse(&reader->editor, SPIRV_REFUSED_NO_MEMORY);
-}
-
-static uint64_t id_key(uint32_t id) {
-    return map_key_number(0, id);
-}
 
 static int64_t bytes_of(const struct interface_reader *reader, uint32_t type) {
     size_t bytes = 0;
-    map_find(&reader->type_bytes, id_key(type), &bytes);
+    map_find(&reader->type_bytes, type, &bytes);
     return (int64_t)bytes;
 }
 
@@ -40,13 +28,13 @@ static void note_uses(struct interface_reader *reader, struct spirv_instruction 
     const uint32_t opcode = instruction.opcode;
     const bool is_copy = opcode == SpvOpStore || opcode == SpvOpCopyMemory;
     const bool has_only_ids = opcode == SpvOpFunctionCall || opcode == SpvOpSelect || opcode == SpvOpPhi ||
-                              (opcode > SPIRV_OP_UNTYPED_VARIABLE && opcode <= LAST_UNTYPED_ACCESS) ||
+                              (opcode > SPIRV_OP_UNTYPED_VARIABLE && opcode <= SPIRV_OP_UNTYPED_PREFETCH) ||
                               (opcode >= SpvOpAtomicLoad && opcode <= SpvOpAtomicXor) || opcode == SpvOpAtomicFAddEXT;
     const bool has_base = (opcode >= SpvOpImageTexelPointer && opcode <= SpvOpArrayLength) || opcode == SpvOpCopyObject;
     const uint32_t first = is_copy || has_only_ids ? 1 : 3;
     const uint32_t end = has_only_ids ? instruction.count : is_copy ? 3 : has_base ? 4 : 0;
     for (uint32_t i = first; i < end; i++)
-        put(reader, &reader->used, id_key(spirv_word(instruction, i)), 0);
+        spirv_editor_allocated(&reader->editor, map_put(&reader->used, spirv_word(instruction, i), 0));
 }
 
 /* 0 when unknown. */
@@ -60,9 +48,9 @@ static uint32_t length_of(const struct interface_reader *reader, struct spirv_in
 static int64_t measure_structure(const struct interface_reader *reader, struct spirv_instruction type) {
     int64_t end_bytes = 0;
     for (uint32_t i = 2; i < type.count; i++) {
-        size_t offset_bytes = (size_t)end_bytes;
-        map_find(&reader->offsets, map_key_number(id_key(type.words[1]), i - 2), &offset_bytes);
-        end_bytes = max_of(end_bytes, (int64_t)offset_bytes + bytes_of(reader, type.words[i]));
+        uint32_t offset_bytes = (uint32_t)min_of(end_bytes, MAX_TYPE_BYTES);
+        spirv_index_member(&reader->editor.index, type.words[1], i - 2, SPIRV_FACT_OFFSET, &offset_bytes);
+        end_bytes = max_of(end_bytes, offset_bytes + bytes_of(reader, type.words[i]));
     }
     return end_bytes;
 }
@@ -109,14 +97,14 @@ static void describe(const struct interface_reader *reader, struct spirv_instruc
     descriptor->is_combined = is_combined;
     if (is_combined)
         type = spirv_index_definition(index, spirv_word(type, 2));
+    /* Before SPIR-V 1.3, a decoration told a storage buffer from a uniform one. */
     if (storage_class == SpvStorageClassStorageBuffer ||
-        map_find(&reader->buffer_blocks, id_key(spirv_word(type, 1)), &(size_t){0})) {
+        spirv_index_value(index, spirv_word(type, 1), SPIRV_FACT_BUFFER_BLOCK, &(uint32_t){0})) {
         descriptor->kind = "a storage buffer";
     } else if (storage_class == SpvStorageClassUniform) {
         descriptor->kind = "a uniform buffer";
         descriptor->least_bytes = (uint32_t)bytes_of(reader, spirv_word(type, 1));
-        descriptor->most_bytes =
-            type.opcode == SpvOpTypeStruct ? spirv_block_end_bytes(&reader->editor, type) : UINT32_MAX;
+        descriptor->most_bytes = type.opcode == SpvOpTypeStruct ? spirv_block_end_bytes(index, type) : UINT32_MAX;
     } else if (type.opcode == SpvOpTypeImage) {
         const struct spirv_instruction texel = spirv_index_definition(index, spirv_word(type, 2));
         const uint32_t facts[] = {texel.opcode,        spirv_word(texel, 2), spirv_word(texel, 3), spirv_word(type, 3),
@@ -133,20 +121,18 @@ static bool take_variable(const struct interface_reader *reader, struct spirv_in
                           struct spirv_interface *interface) {
     const struct spirv_index *index = &reader->editor.index;
     const uint32_t id = spirv_word(variable, 2), storage_class = spirv_word(variable, 3);
-    const uint32_t type = variable.opcode == SpvOpVariable
-                              ? spirv_word(spirv_index_definition(index, spirv_word(variable, 1)), 3)
-                              : spirv_word(variable, 4);
-    if (!map_find(&reader->used, id_key(id), &(size_t){0}))
+    const uint32_t type = spirv_index_held_type(index, variable);
+    if (!map_find(&reader->used, id, &(size_t){0}))
         return true;
     const int64_t bytes = bytes_of(reader, type);
     if (storage_class == SpvStorageClassPushConstant) {
         interface->push_first_byte = interface->push_end_bytes = (uint64_t)bytes;
-        size_t offset = 0;
-        for (uint32_t member = 0; map_find(&reader->offsets, map_key_number(id_key(type), member), &offset); member++)
-            interface->push_first_byte = (uint64_t)min_of((int64_t)interface->push_first_byte, (int64_t)offset);
+        uint32_t offset = 0;
+        for (uint32_t member = 0; spirv_index_member(index, type, member, SPIRV_FACT_OFFSET, &offset); member++)
+            interface->push_first_byte = (uint64_t)min_of((int64_t)interface->push_first_byte, offset);
     }
     /* Blocks of shared memory that have an explicit layout lie on top of each other. */
-    const bool is_aliased = map_find(&reader->offsets, map_key_number(id_key(type), 0), &(size_t){0});
+    const bool is_aliased = spirv_index_member(index, type, 0, SPIRV_FACT_OFFSET, &(uint32_t){0});
     if (storage_class == SpvStorageClassWorkgroup)
         interface->shared_bytes = is_aliased ? (uint64_t)max_of((int64_t)interface->shared_bytes, bytes)
                                              : interface->shared_bytes + (uint64_t)bytes;
@@ -165,18 +151,13 @@ static bool take_global(struct interface_reader *reader, struct spirv_instructio
     struct capture_constant constant = {.bytes = (uint32_t)bytes_of(reader, first)};
     if (opcode == SpvOpCapability)
         return ARRAY_PUSH(&interface->capabilities, first);
-    if (opcode == SpvOpVariable || opcode == SPIRV_OP_UNTYPED_VARIABLE)
+    if (spirv_is_variable(opcode))
         return take_variable(reader, instruction, interface);
     if (opcode >= SpvOpSpecConstantTrue && opcode <= SpvOpSpecConstant &&
         spirv_index_value(&reader->editor.index, second, SPIRV_FACT_SPEC_ID, &constant.id))
         return ARRAY_PUSH(&interface->constants, constant);
-    if (opcode == SpvOpDecorate && second == SpvDecorationBufferBlock)
-        put(reader, &reader->buffer_blocks, id_key(first), 0);
-    if (opcode == SpvOpMemberDecorate && spirv_word(instruction, 3) == SpvDecorationOffset)
-        put(reader, &reader->offsets, map_key_number(id_key(first), second), spirv_word(instruction, 4));
-    if (opcode >= SpvOpTypeBool && opcode <= SpvOpTypePointer)
-        put(reader, &reader->type_bytes, id_key(first), (size_t)min_of(measure(reader, instruction), MAX_TYPE_BYTES));
-    return true;
+    return opcode < SpvOpTypeBool || opcode > SpvOpTypePointer ||
+           map_put(&reader->type_bytes, first, (size_t)min_of(measure(reader, instruction), MAX_TYPE_BYTES));
 }
 
 enum spirv_refusal spirv_interface_read(struct spirv_interface *interface, const uint32_t *words, size_t word_count,
@@ -189,19 +170,13 @@ enum spirv_refusal spirv_interface_read(struct spirv_interface *interface, const
         ARRAY_EACH (function, &entry.functions)
             SPIRV_EACH (instruction, words, function->offset, function->end_offset)
                 note_uses(&reader, instruction);
-        SPIRV_EACH_GLOBAL (instruction, &reader.editor)
-            if (!take_global(&reader, instruction, interface))
-                spirv_editor_refuse(&reader.editor, SPIRV_REFUSED_NO_MEMORY);
+        SPIRV_EACH_GLOBAL (instruction, &reader.editor.index)
+            spirv_editor_allocated(&reader.editor, take_global(&reader, instruction, interface));
     }
     spirv_entry_free(&entry);
     map_free(&reader.used);
-    map_free(&reader.offsets);
     map_free(&reader.type_bytes);
-    map_free(&reader.buffer_blocks);
-    uint32_t *copy = NULL;
-    const enum spirv_refusal refusal = spirv_editor_finish(&reader.editor, &copy, &word_count);
-    free(copy);
-    return refusal;
+    return spirv_editor_close(&reader.editor);
 }
 
 void spirv_interface_free(struct spirv_interface *interface) {

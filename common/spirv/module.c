@@ -85,8 +85,7 @@ static bool has_full_interfaces(const struct spirv_index *index) {
     return index->words[1] >= SPIRV_VERSION_FULL_INTERFACES;
 }
 
-static bool read_entry_point(const struct spirv_index *index, uint32_t offset, uint32_t built_in,
-                             struct entry_point *entry) {
+static bool read_entry_point(const struct spirv_index *index, uint32_t offset, struct entry_point *entry) {
     struct spirv_instruction instruction = spirv_instruction_at(index->words, index->word_count, offset);
     uint32_t function = spirv_word(instruction, 2);
     size_t function_name_bytes = 0;
@@ -94,7 +93,7 @@ static bool read_entry_point(const struct spirv_index *index, uint32_t offset, u
         spirv_clue_plain_name(spirv_clue_function(index, function, &entry->is_own_function), &function_name_bytes);
     entry->function_name = strndup(function_name, function_name_bytes);
     entry->name = strdup(spirv_string(instruction, 3));
-    if (!entry->name || !entry->function_name || !spirv_workgroup_compile(index, function, built_in, &entry->workgroup))
+    if (!entry->name || !entry->function_name || !spirv_workgroup_compile(index, function, &entry->workgroup))
         return false;
     size_t interface = 3 + strlen(entry->name) / sizeof(uint32_t) + 1;
     return !has_full_interfaces(index) || interface >= instruction.count ||
@@ -109,10 +108,9 @@ static bool read_module(const struct spirv_index *index, struct spirv_module *mo
     module->source_file = strndup(spirv_clue_source_file(index), PATH_MAX);
     if (!module->source_file || !spirv_value_types_read(index, &module->types))
         return false;
-    uint32_t built_in = spirv_workgroup_built_in(index);
     ARRAY_EACH (offset, &index->entry_points) {
         if (!ARRAY_PUSH(&module->entry_points, (struct entry_point){0}) ||
-            !read_entry_point(index, *offset, built_in, &module->entry_points.items[module->entry_points.count - 1]))
+            !read_entry_point(index, *offset, &module->entry_points.items[module->entry_points.count - 1]))
             return false;
     }
     return has_full_interfaces(index) ||
@@ -161,7 +159,7 @@ void spirv_module_free(struct spirv_module *module) {
 
 enum capture_type spirv_module_constant_type(const struct spirv_module *module, uint32_t id) {
     size_t type = CAPTURE_TYPE_UNKNOWN;
-    map_find(&module->types.constants, map_key_number(0, id), &type);
+    map_find(&module->types.constants, id, &type);
     return (enum capture_type)type;
 }
 

@@ -2,7 +2,6 @@
 
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 
-#include "base/map.h"
 #include "spirv/index.h"
 
 #define GLSLANG_PREAMBLE "// OpModuleProcessed "
@@ -49,14 +48,9 @@ static void add_text(struct source_reader *reader, const char *text) {
     }
 }
 
-static const char *string_of(const struct source_reader *reader, uint32_t id) {
-    const struct spirv_instruction string = spirv_index_definition(&reader->index, id);
-    return string.opcode == SpvOpString ? spirv_string(string, 2) : "";
-}
-
 static void begin_source(struct source_reader *reader, uint32_t file, const char *text) {
     end_source(reader);
-    reader->file = string_of(reader, file);
+    reader->file = spirv_index_string(&reader->index, file);
     add_text(reader, text);
 }
 
@@ -70,9 +64,10 @@ static void take(struct source_reader *reader, struct spirv_instruction instruct
     else if (instruction.opcode == SpvOpSourceContinued)
         add_text(reader, spirv_string(instruction, 1));
     else if (is_debug && spirv_word(instruction, 4) == NonSemanticShaderDebugInfo100DebugSource)
-        begin_source(reader, spirv_word(instruction, 5), string_of(reader, spirv_word(instruction, 6)));
+        begin_source(reader, spirv_word(instruction, 5),
+                     spirv_index_string(&reader->index, spirv_word(instruction, 6)));
     else if (is_debug && spirv_word(instruction, 4) == NonSemanticShaderDebugInfo100DebugSourceContinued)
-        add_text(reader, string_of(reader, spirv_word(instruction, 5)));
+        add_text(reader, spirv_index_string(&reader->index, spirv_word(instruction, 5)));
 }
 
 spirv_source_list spirv_sources_read(const uint32_t *words, size_t word_count, struct pool *pool) {

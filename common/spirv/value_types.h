@@ -8,7 +8,7 @@
 
 /* Each type is an enum capture_type. */
 struct spirv_value_types {
-    struct map constants;                                     /* by map_key_number(0, constant's id) */
+    struct map constants;                                     /* by the constant's id */
     char push[CAPTURE_MAX_PUSH_BYTES / sizeof(uint32_t) + 1]; /* a text, with one for each word */
 };
 

@@ -13,23 +13,8 @@ struct compiler {
     uint32_t visits; /* bounds the work, and the recursion, on constants that refer to themselves */
 };
 
-static bool is_composite(struct spirv_instruction constant) {
-    return constant.opcode == SpvOpConstantComposite || constant.opcode == SpvOpSpecConstantComposite;
-}
-
-uint32_t spirv_workgroup_built_in(const struct spirv_index *index) {
-    ARRAY_EACH (fact, &index->facts) {
-        uint32_t built_in = 0;
-        if (fact->kind == SPIRV_FACT_DEFINITION &&
-            is_composite(spirv_instruction_at(index->words, index->word_count, fact->value)) &&
-            spirv_index_value(index, fact->id, SPIRV_FACT_BUILT_IN, &built_in) && built_in == SpvBuiltInWorkgroupSize)
-            return fact->id;
-    }
-    return 0;
-}
-
 /* 0 for an operation that we do not evaluate. */
-static uint8_t count_operands(uint32_t opcode) {
+static uint8_t operands_taken(uint32_t opcode) {
     switch (opcode) {
     case SpvOpSNegate:
     case SpvOpNot:
@@ -64,7 +49,7 @@ static uint8_t type_bits(const struct spirv_index *index, uint32_t type) {
 
 static uint32_t component_of(const struct spirv_index *index, uint32_t composite, uint32_t position) {
     struct spirv_instruction constant = spirv_index_definition(index, composite);
-    return is_composite(constant) && position < constant.count ? spirv_word(constant, 3 + position) : 0;
+    return spirv_is_composite(constant.opcode) && position < constant.count ? spirv_word(constant, 3 + position) : 0;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): `visits` bounds the depth
@@ -91,7 +76,7 @@ static bool compile_constant(struct compiler *compiler, uint32_t id) {
         if (spirv_word(constant, 3) == SpvOpCompositeExtract)
             return compile_constant(compiler, component_of(index, spirv_word(constant, 4), spirv_word(constant, 5)));
         step.opcode = (uint16_t)spirv_word(constant, 3);
-        step.operand_count = count_operands(spirv_word(constant, 3));
+        step.operand_count = operands_taken(spirv_word(constant, 3));
         for (uint32_t i = 0; i < step.operand_count; i++)
             if (!compile_constant(compiler, spirv_word(constant, 4 + i)))
                 return false;
@@ -104,9 +89,9 @@ static bool compile_constant(struct compiler *compiler, uint32_t id) {
     return emit(compiler, step);
 }
 
-static bool compile_axis(struct compiler *compiler, uint32_t function, uint32_t built_in, uint32_t axis) {
-    if (built_in)
-        return compile_constant(compiler, component_of(compiler->index, built_in, axis));
+static bool compile_axis(struct compiler *compiler, uint32_t function, uint32_t axis) {
+    if (compiler->index->workgroup_size)
+        return compile_constant(compiler, component_of(compiler->index, compiler->index->workgroup_size, axis));
     struct spirv_instruction mode = spirv_index_instruction(compiler->index, function, SPIRV_FACT_LOCAL_SIZE);
     uint32_t operand = spirv_word(mode, 3 + axis);
     if (spirv_word(mode, 2) == SpvExecutionModeLocalSizeId)
@@ -114,11 +99,10 @@ static bool compile_axis(struct compiler *compiler, uint32_t function, uint32_t 
     return emit(compiler, (struct spirv_step){.opcode = SpvOpConstant, .bits = 32, .value = operand});
 }
 
-bool spirv_workgroup_compile(const struct spirv_index *index, uint32_t function, uint32_t built_in,
-                             spirv_formula *formula) {
+bool spirv_workgroup_compile(const struct spirv_index *index, uint32_t function, spirv_formula *formula) {
     struct compiler compiler = {.index = index};
     for (uint32_t axis = 0; axis < 3; axis++)
-        if (!compile_axis(&compiler, function, built_in, axis))
+        if (!compile_axis(&compiler, function, axis))
             return true;
     if (!ARRAY_RESERVE(formula, compiler.step_count))
         return false;

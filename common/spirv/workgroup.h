@@ -1,4 +1,5 @@
-/* A workgroup size as a formula over specialisation constants. Private to this folder. */
+/* Works out constants that depend on specialisation. A workgroup size is kept as a formula, which outlasts the words.
+ */
 #ifndef VKLAP_SPIRV_WORKGROUP_H
 #define VKLAP_SPIRV_WORKGROUP_H
 
@@ -16,12 +17,8 @@ struct spirv_step {
 /* It leaves three values, x first. It is empty when the size cannot be known. */
 typedef ARRAY(struct spirv_step) spirv_formula;
 
-/* The constant that is decorated as WorkgroupSize, which overrides every entry point's own size, or 0. */
-uint32_t spirv_workgroup_built_in(const struct spirv_index *index);
-
 /* False when memory runs out. */
-bool spirv_workgroup_compile(const struct spirv_index *index, uint32_t function, uint32_t built_in,
-                             spirv_formula *formula);
+bool spirv_workgroup_compile(const struct spirv_index *index, uint32_t function, spirv_formula *formula);
 
 /* Gives zeros when the size is unknown. */
 void spirv_workgroup_evaluate(const spirv_formula *formula, const struct capture_constant *constants,

@@ -1,35 +1,14 @@
 #include "roofs/matrix_kernel.h"
 
-#include <spirv/unified1/spirv.h>
-#include <string.h>
-
 #include "spirv/rewrite/editor.h"
-
-/* Of the extensions below, which are newer than the headers. */
-enum {
-    CAPABILITY_MATRIX = 6022,
-    OP_MATRIX_TYPE = 4456,
-    OP_MATRIX_LOAD = 4457,
-    OP_MATRIX_STORE = 4458,
-    OP_MATRIX_MULTIPLY_ADD = 4459,
-    ALL_SIGNED = 0xf,
-    CAPABILITY_TENSOR_LOADS = 5433,
-    CAPABILITY_TENSORS = 5439,
-    OP_TENSOR_LOAD = 5367,
-    OP_LAYOUT_TYPE = 5370,
-    OP_VIEW_TYPE = 5371,
-    OP_CREATE_LAYOUT = 5372,
-    OP_SET_DIMENSIONS = 5373,
-    OP_SLICE = 5375,
-    OP_CREATE_VIEW = 5377,
-    WITH_VIEW = 1,
-};
 
 enum {
     VECTOR_BYTES = 16, /* the buffer is an array of vectors */
+    ALL_SIGNED = 0xf,  /* the operands of a product */
+    WITH_VIEW = 1,     /* of a load from a tensor */
 };
 
-/* The ids that are used from afar. */
+/* The ids that several functions use. */
 // clang-format off
 enum {
     MAIN = 1, VOID, FUNCTION, BOOL, UINT, VECTOR, VECTORS, BLOCK, BLOCK_POINTER, VECTOR_POINTER, BUFFER,
@@ -70,11 +49,11 @@ static uint32_t sum_count(const struct matrix_shape *shape) {
 static void add_preamble(struct assembly *code) {
     ADD(SpvOpCapability, SpvCapabilityShader);
     ADD(SpvOpCapability, SpvCapabilityVulkanMemoryModel);
-    ADD(SpvOpCapability, CAPABILITY_MATRIX);
+    ADD(SpvOpCapability, SPIRV_CAPABILITY_MATRICES);
     ADD(SpvOpCapability, code->shape->operand == COMPONENT_FP16 ? SpvCapabilityFloat16 : SpvCapabilityInt8);
     if (code->shape->is_tiled) {
-        ADD(SpvOpCapability, CAPABILITY_TENSOR_LOADS);
-        ADD(SpvOpCapability, CAPABILITY_TENSORS);
+        ADD(SpvOpCapability, SPIRV_CAPABILITY_TENSOR_LOADS);
+        ADD(SpvOpCapability, SPIRV_CAPABILITY_TENSORS);
         add_extension(code, "SPV_NV_cooperative_matrix2");
         add_extension(code, "SPV_NV_tensor_addressing");
     }
@@ -143,13 +122,13 @@ static void add_matrix_types(struct assembly *code) {
         ADD(SpvOpTypeFloat, SUM, 32);
     else if (shape->sum == COMPONENT_INT32)
         ADD(SpvOpTypeInt, SUM, 32, 1);
-    ADD(OP_MATRIX_TYPE, A_TYPE, OPERAND, SCOPE, M, K, ZERO);
-    ADD(OP_MATRIX_TYPE, B_TYPE, OPERAND, SCOPE, K, N, ONE);
-    ADD(OP_MATRIX_TYPE, C_TYPE, shape->sum == shape->operand ? OPERAND : SUM, SCOPE, M, N, TWO);
+    ADD(SPIRV_OP_TYPE_MATRIX, A_TYPE, OPERAND, SCOPE, M, K, ZERO);
+    ADD(SPIRV_OP_TYPE_MATRIX, B_TYPE, OPERAND, SCOPE, K, N, ONE);
+    ADD(SPIRV_OP_TYPE_MATRIX, C_TYPE, shape->sum == shape->operand ? OPERAND : SUM, SCOPE, M, N, TWO);
     if (shape->is_tiled) {
         ADD(SpvOpConstantFalse, BOOL, NO);
-        ADD(OP_LAYOUT_TYPE, LAYOUT_TYPE, TWO, ZERO);
-        ADD(OP_VIEW_TYPE, VIEW_TYPE, TWO, NO, ONE, ZERO);
+        ADD(SPIRV_OP_TYPE_LAYOUT, LAYOUT_TYPE, TWO, ZERO);
+        ADD(SPIRV_OP_TYPE_VIEW, VIEW_TYPE, TWO, NO, ONE, ZERO);
     }
 }
 
@@ -174,16 +153,16 @@ static uint32_t add_place(struct assembly *code, uint32_t operand) {
 /* A lies by rows and B by columns, which suits matrix units best. */
 static void add_held_operands(struct assembly *code) {
     const uint32_t a = add_place(code, ZERO), b = add_place(code, ONE);
-    ADD(OP_MATRIX_LOAD, A_TYPE, A, a, ZERO, A_STRIDE);
-    ADD(OP_MATRIX_LOAD, B_TYPE, B, b, ONE, A_STRIDE);
+    ADD(SPIRV_OP_MATRIX_LOAD, A_TYPE, A, a, ZERO, A_STRIDE);
+    ADD(SPIRV_OP_MATRIX_LOAD, B_TYPE, B, b, ONE, A_STRIDE);
 }
 
 /* One table, 16 tiles wide, gives the tiles of both A and B. */
 static void add_table(struct assembly *code) {
     const uint32_t empty = code->bound++;
-    ADD(OP_CREATE_LAYOUT, LAYOUT_TYPE, empty);
-    ADD(OP_SET_DIMENSIONS, LAYOUT_TYPE, LAYOUT, empty, ROWS, COLUMNS);
-    ADD(OP_CREATE_VIEW, VIEW_TYPE, TRANSPOSED);
+    ADD(SPIRV_OP_CREATE_LAYOUT, LAYOUT_TYPE, empty);
+    ADD(SPIRV_OP_LAYOUT_SET_DIMENSION, LAYOUT_TYPE, LAYOUT, empty, ROWS, COLUMNS);
+    ADD(SPIRV_OP_CREATE_VIEW, VIEW_TYPE, TRANSPOSED);
     ADD(SpvOpUndef, A_TYPE, NO_A);
     ADD(SpvOpUndef, B_TYPE, NO_B);
 }
@@ -194,10 +173,10 @@ static void add_tiles(struct assembly *code, uint32_t product) {
     const uint32_t column =
         add_value(code, SpvOpIMul, UINT, add_value(code, SpvOpIAdd, UINT, first, ZERO + product), K);
     const uint32_t table = add_place(code, ZERO), a_slice = code->bound++, b_slice = code->bound++;
-    ADD(OP_SLICE, LAYOUT_TYPE, a_slice, LAYOUT, ZERO, M, column, K);
-    ADD(OP_SLICE, LAYOUT_TYPE, b_slice, LAYOUT, ZERO, N, column, K);
-    ADD(OP_TENSOR_LOAD, A_TYPE, A + product, table, NO_A, a_slice, 0, 0);
-    ADD(OP_TENSOR_LOAD, B_TYPE, B + product, table, NO_B, b_slice, 0, WITH_VIEW, TRANSPOSED);
+    ADD(SPIRV_OP_LAYOUT_SLICE, LAYOUT_TYPE, a_slice, LAYOUT, ZERO, M, column, K);
+    ADD(SPIRV_OP_LAYOUT_SLICE, LAYOUT_TYPE, b_slice, LAYOUT, ZERO, N, column, K);
+    ADD(SPIRV_OP_TENSOR_LOAD, A_TYPE, A + product, table, NO_A, a_slice, 0, 0);
+    ADD(SPIRV_OP_TENSOR_LOAD, B_TYPE, B + product, table, NO_B, b_slice, 0, WITH_VIEW, TRANSPOSED);
 }
 
 /* Product i adds to sum i; or to the one before it, where there is only one sum. */
@@ -217,7 +196,7 @@ static void add_loop(struct assembly *code, uint32_t rounds) {
         const uint32_t tile = shape->is_tiled ? i : 0;
         if (shape->is_tiled)
             add_tiles(code, i);
-        ADD(OP_MATRIX_MULTIPLY_ADD, C_TYPE, NEXT_SUMS + i, A + tile, B + tile, i < sums ? SUMS + i : NEXT_SUMS + i - 1,
+        ADD(SPIRV_OP_MATRIX_MUL_ADD, C_TYPE, NEXT_SUMS + i, A + tile, B + tile, i < sums ? SUMS + i : NEXT_SUMS + i - 1,
             shape->operand == COMPONENT_FP16 ? 0 : ALL_SIGNED);
     }
     ADD(SpvOpBranch, AGAIN);
@@ -235,7 +214,7 @@ static void add_main(struct assembly *code) {
     const uint32_t never = add_push_word(code, ZERO), rounds = add_push_word(code, ONE);
     for (uint32_t i = 0; i < sum_count(code->shape); i++) {
         places[i] = add_place(code, ZERO + i);
-        ADD(OP_MATRIX_LOAD, C_TYPE, FIRST_SUMS + i, places[i], ZERO, C_STRIDE);
+        ADD(SPIRV_OP_MATRIX_LOAD, C_TYPE, FIRST_SUMS + i, places[i], ZERO, C_STRIDE);
     }
     if (code->shape->is_tiled)
         add_table(code);
@@ -247,7 +226,7 @@ static void add_main(struct assembly *code) {
     ADD(SpvOpBranchConditional, stores, STORE, END);
     ADD(SpvOpLabel, STORE);
     for (uint32_t i = 0; i < sum_count(code->shape); i++)
-        ADD(OP_MATRIX_STORE, places[i], SUMS + i, ZERO, C_STRIDE);
+        ADD(SPIRV_OP_MATRIX_STORE, places[i], SUMS + i, ZERO, C_STRIDE);
     ADD(SpvOpBranch, END);
     ADD(SpvOpLabel, END);
     add(code, SpvOpReturn, NULL, 0);
@@ -260,7 +239,9 @@ size_t matrix_kernel_assemble(const struct matrix_shape *shape, uint32_t words[M
     add_interface(&code);
     add_matrix_types(&code);
     add_main(&code);
-    memcpy(words, (const uint32_t[]){SpvMagicNumber, shape->is_tiled ? 0x10600 : 0x10300, 0, code.bound, 0},
+    memcpy(words,
+           (const uint32_t[]){SpvMagicNumber, shape->is_tiled ? SPIRV_VERSION_NEWEST : SPIRV_VERSION_SUBGROUPS, 0,
+                              code.bound, 0},
            SPIRV_HEADER_WORDS * sizeof *words);
     return code.count * sizeof *words;
 }

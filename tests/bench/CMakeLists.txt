@@ -2,7 +2,7 @@ add_executable(bench_gpu bench_gpu.c chain.c host_costs.c)
 vklap_shaders(bench_gpu blend.comp)
 target_link_libraries(bench_gpu PRIVATE vklap_gpu vklap_requests)
 
-add_executable(bench_rewrite bench_rewrite.c)
+add_executable(bench_rewrite bench_rewrite.c ../spirv/rewrite/modules.c)
 vklap_shaders(bench_rewrite ../spirv/kernels/reduce.comp ../spirv/kernels/full.comp)
 target_link_libraries(bench_rewrite PRIVATE vklap_common)
 

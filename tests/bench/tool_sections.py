@@ -137,7 +137,10 @@ def library(bench: Bench) -> None:
 
 
 def print_rewriter(bench: Bench) -> None:
-    command = [bench.program("bench_rewrite"), str(200 if bench.small else 20_000)]
+    # llama.cpp's shaders are in a library among the dependencies, or beside the build in a packed tree.
+    folders = [] if bench.small else [bench.cache.parent / "llama/lib", bench.build.parent / "libraries"]
+    shaders = [str(path) for folder in folders for path in folder.glob("libggml-vulkan.so")]
+    command = [bench.program("bench_rewrite"), "0.5" if bench.small else "40", *shaders[:1]]
     rates: dict[str, list[float]] = defaultdict(list)
     for _ in range(bench.repeats):
         for line in bench.run(command).splitlines():

@@ -2,8 +2,7 @@
 
 #include <spirv-tools/libspirv.h>
 
-#include "base/map.h"
-#include "spirv/rewrite/editor.h"
+#include "spirv/index.h"
 
 enum {
     MAX_PARSES = 256, /* each finds one more instruction that the tools cannot read */
@@ -66,12 +65,11 @@ static bool has_short_names(const uint32_t *words, size_t word_count) {
         size_t bytes = is_type ? TYPE_WORD_BYTES : instruction.count * sizeof *words;
         for (uint32_t i = 2; is_type && i <= 3; i++) {
             size_t part_bytes = 0;
-            map_find(&lengths, map_key_number(0, spirv_word(instruction, i)), &part_bytes);
+            map_find(&lengths, spirv_word(instruction, i), &part_bytes);
             bytes += part_bytes;
         }
         if (are_short && (is_type || instruction.opcode == SpvOpName))
-            are_short =
-                bytes <= MAX_NAME_BYTES && map_put(&lengths, map_key_number(0, spirv_word(instruction, 1)), bytes);
+            are_short = bytes <= MAX_NAME_BYTES && map_put(&lengths, spirv_word(instruction, 1), bytes);
     }
     map_free(&lengths);
     return are_short;
@@ -108,9 +106,12 @@ static const char *unknown_line(struct spirv_instruction instruction, struct poo
         uint32_t opcode;
         const char *name;
     } names[] = {
-        {4457, "OpCooperativeMatrixLoadKHR"},      {4458, "OpCooperativeMatrixStoreKHR"},
-        {4459, "OpCooperativeMatrixMulAddKHR"},    {4460, "OpCooperativeMatrixLengthKHR"},
-        {5367, "OpCooperativeMatrixLoadTensorNV"}, {5368, "OpCooperativeMatrixStoreTensorNV"},
+        {SPIRV_OP_MATRIX_LOAD, "OpCooperativeMatrixLoadKHR"},
+        {SPIRV_OP_MATRIX_STORE, "OpCooperativeMatrixStoreKHR"},
+        {SPIRV_OP_MATRIX_MUL_ADD, "OpCooperativeMatrixMulAddKHR"},
+        {SPIRV_OP_MATRIX_LENGTH, "OpCooperativeMatrixLengthKHR"},
+        {SPIRV_OP_TENSOR_LOAD, "OpCooperativeMatrixLoadTensorNV"},
+        {SPIRV_OP_TENSOR_STORE, "OpCooperativeMatrixStoreTensorNV"},
     };
     char line[512];
     int used = sprintf(line, "%*sOp%u", OPCODE_COLUMN, "", instruction.opcode);

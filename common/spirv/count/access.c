@@ -41,15 +41,15 @@ uint32_t count_accesses_of(const struct count_kernel *kernel, const struct count
         accesses[0].alignment_bytes = stated_alignment(instruction, 4);
         return 1;
     case SpvOpAtomicLoad:
-    case COUNT_OP_MATRIX_LOAD:
-    case COUNT_OP_TENSOR_LOAD:
+    case SPIRV_OP_MATRIX_LOAD:
+    case SPIRV_OP_TENSOR_LOAD:
     case SpvOpCooperativeMatrixLoadNV:
         accesses[0] = of_pointer(kernel, instruction, CAPTURE_SITE_LOAD, 3, first);
         return 1;
     case SpvOpStore:
     case SpvOpAtomicStore:
-    case COUNT_OP_MATRIX_STORE:
-    case COUNT_OP_TENSOR_STORE:
+    case SPIRV_OP_MATRIX_STORE:
+    case SPIRV_OP_TENSOR_STORE:
     case SpvOpCooperativeMatrixStoreNV: {
         const uint32_t value = spirv_word(instruction, opcode == SpvOpAtomicStore ? 4 : 2);
         accesses[0] = of_pointer(kernel, instruction, CAPTURE_SITE_STORE, 1, count_id(kernel, value)->type);
@@ -98,7 +98,7 @@ static void search_origin(struct origin_search *search, uint32_t id) {
     const struct count_id *value = count_id(search->kernel, id);
     const struct spirv_instruction definition = count_definition(search->kernel, id);
     const uint32_t opcode = definition.count <= MAX_LINK_WORDS ? definition.opcode : SpvOpNop;
-    if (opcode == SpvOpVariable || opcode == SPIRV_OP_UNTYPED_VARIABLE) {
+    if (spirv_is_variable(opcode)) {
         search->origin = !value->local && (search->origin == 0 || search->origin == id) ? id : COUNT_UNKNOWN;
     } else if (opcode == SpvOpFunctionParameter) {
         search_origin(search, value->link);
@@ -114,7 +114,7 @@ static void search_origin(struct origin_search *search, uint32_t id) {
         search_origin(search, spirv_word(definition, 4));
     } else if (spirv_is_access_chain(definition) || opcode == SpvOpPtrAccessChain || opcode == SpvOpCopyObject ||
                opcode == SpvOpLoad || opcode == SpvOpSampledImage || opcode == SpvOpImage ||
-               opcode == COUNT_OP_BUFFER_POINTER) {
+               opcode == SPIRV_OP_BUFFER_POINTER) {
         search_origin(search, spirv_word(definition, 3));
     } else {
         search->origin = COUNT_UNKNOWN;
@@ -177,10 +177,10 @@ static void follow(struct count_pass *pass, uint32_t id, uint32_t links_left, bo
     } else if (opcode == SpvOpCopyObject || opcode == SpvOpImage || opcode == SpvOpSampledImage ||
                opcode == SpvOpLoad) {
         follow(pass, base, links_left - 1, is_in_caller, address);
-    } else if (opcode == COUNT_OP_BUFFER_POINTER) {
+    } else if (opcode == SPIRV_OP_BUFFER_POINTER) {
         follow(pass, base, links_left - 1, is_in_caller, address);
         address->place.type = address->place.type ? count_pointee(kernel, id) : 0;
-    } else if (!is_in_caller && opcode == COUNT_OP_UNTYPED_ACCESS_CHAIN && definition.count == 6 &&
+    } else if (!is_in_caller && opcode == SPIRV_OP_UNTYPED_ACCESS_CHAIN && definition.count == 6 &&
                count_storage_class(kernel, id) == SpvStorageClassUniformConstant &&
                count_definition(kernel, definition.words[4]).opcode == SPIRV_OP_UNTYPED_VARIABLE) {
         /* It picks a descriptor from a heap. */
@@ -203,7 +203,7 @@ static void follow(struct count_pass *pass, uint32_t id, uint32_t links_left, bo
 /* What a device address points to. Only the way there tells how a matrix is laid out. */
 static struct count_place place_at_address(const struct count_kernel *kernel, uint32_t pointer, uint32_t words_left) {
     const struct spirv_instruction chain = count_definition(kernel, pointer);
-    if ((chain.opcode != SpvOpAccessChain && chain.opcode != SpvOpInBoundsAccessChain) || chain.count > words_left)
+    if (!spirv_is_access_chain(chain) || chain.count > words_left)
         return (struct count_place){count_pointee(kernel, pointer)};
     struct count_place place = place_at_address(kernel, spirv_word(chain, 3), words_left - chain.count);
     for (uint32_t i = 4; i < chain.count; i++)

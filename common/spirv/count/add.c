@@ -1,4 +1,4 @@
-/* Takes a module through the steps of the counting pass. */
+/* Takes a module through the stages of the counting pass. */
 #include "base/numbers.h"
 #include "spirv/count/counters.h"
 #include "spirv/count/matrices.h"
@@ -25,8 +25,7 @@ static uint32_t workgroup_size(struct count_pass *pass) {
     const struct spirv_count_options *options = pass->kernel.options;
     spirv_formula formula = {0};
     uint32_t size[3];
-    count_allocated(&pass->kernel, spirv_workgroup_compile(index, pass->entry.functions.items[0].id,
-                                                           spirv_workgroup_built_in(index), &formula));
+    count_allocated(&pass->kernel, spirv_workgroup_compile(index, pass->entry.functions.items[0].id, &formula));
     spirv_workgroup_evaluate(&formula, options->constants, options->constant_count, size);
     ARRAY_FREE(&formula);
     if (size[0] == 0)
@@ -80,7 +79,8 @@ static void add_counting(struct count_pass *pass) {
     count_find_needs(kernel);
     pass->plan->workgroup_size = workgroup_size(pass);
 
-    count_allocated(kernel, ARRAY_RESERVE(&pass->editor.added, pass->editor.index.word_count + FIXED_WORDS));
+    spirv_editor_reserve(&pass->editor, &pass->editor.added[SPIRV_SECTION_CURSOR],
+                         pass->editor.index.word_count + FIXED_WORDS);
     count_declare(pass);
     count_shadow_layouts(pass);
     count_add_sites(pass);

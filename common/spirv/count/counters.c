@@ -9,7 +9,6 @@
 #include "spirv/count/helpers.h"
 
 enum {
-    VERSION_WITH_SUBGROUPS = 0x10300,
     CPU_FLUSH_TURNS = 12,
     LEAN_FLUSH_TURNS = 32,
     MAX_VARIABLES = 65000, /* just within one of the specification's universal limits */
@@ -25,8 +24,8 @@ void count_declare(struct count_pass *pass) {
     spirv_declare_capability(editor, SpvCapabilityInt64Atomics);
     if (pass->kernel.options->has_subgroups) {
         /* Versions up to 1.3 only add to those before them. */
-        if (editor->version < VERSION_WITH_SUBGROUPS)
-            editor->version = VERSION_WITH_SUBGROUPS;
+        if (editor->version < SPIRV_VERSION_SUBGROUPS)
+            editor->version = SPIRV_VERSION_SUBGROUPS;
         spirv_declare_capability(editor, SpvCapabilityGroupNonUniform);
         spirv_declare_capability(editor, SpvCapabilityGroupNonUniformBallot);
         spirv_declare_capability(editor, SpvCapabilityGroupNonUniformArithmetic);

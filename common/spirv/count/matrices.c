@@ -19,7 +19,7 @@ enum layout_field {
 };
 
 static bool is_layout(const struct count_kernel *kernel, uint32_t type) {
-    return count_definition(kernel, type).opcode == COUNT_OP_TYPE_LAYOUT;
+    return count_definition(kernel, type).opcode == SPIRV_OP_TYPE_LAYOUT;
 }
 
 static uint32_t axes_of(const struct count_kernel *kernel, uint32_t layout) {
@@ -60,14 +60,14 @@ static uint32_t block_size_of(struct count_pass *pass, uint32_t shadow, uint32_t
 static uint32_t change_shadow(struct count_pass *pass, struct spirv_instruction change) {
     uint32_t shadow = shadow_of(pass, spirv_word(change, 3)), stride = count_u32(pass, 1);
     for (uint32_t axis = axes_of(&pass->kernel, change.words[2]); axis-- > 0;) {
-        const uint32_t position = change.opcode == COUNT_OP_LAYOUT_SLICE ? 4 + 2 * axis : 4 + axis;
+        const uint32_t position = change.opcode == SPIRV_OP_LAYOUT_SLICE ? 4 + 2 * axis : 4 + axis;
         const uint32_t value = count_own_integer(pass, spirv_word(change, position));
-        if (change.opcode == COUNT_OP_LAYOUT_SLICE) {
+        if (change.opcode == SPIRV_OP_LAYOUT_SLICE) {
             const uint32_t offset = count_op(pass, SpvOpIAdd, field_of(pass, shadow, FIELD_OFFSET, axis), value);
             shadow = with_field(pass, shadow, FIELD_OFFSET, axis, offset);
             shadow =
                 with_field(pass, shadow, FIELD_SPAN, axis, count_own_integer(pass, spirv_word(change, position + 1)));
-        } else if (change.opcode == COUNT_OP_LAYOUT_SET_DIMENSION) {
+        } else if (change.opcode == SPIRV_OP_LAYOUT_SET_DIMENSION) {
             shadow = with_field(pass, shadow, FIELD_DIMENSION, axis, value);
             shadow = with_field(pass, shadow, FIELD_SPAN, axis, value);
             shadow = with_field(pass, shadow, FIELD_OFFSET, axis, count_u32(pass, 0));
@@ -75,7 +75,7 @@ static uint32_t change_shadow(struct count_pass *pass, struct spirv_instruction 
             stride = count_op(pass, SpvOpIMul, stride, count_divide_up(pass, value, block_size_of(pass, shadow, axis)));
         } else {
             shadow =
-                with_field(pass, shadow, change.opcode == COUNT_OP_LAYOUT_SET_STRIDE ? FIELD_STRIDE : FIELD_BLOCK_SIZE,
+                with_field(pass, shadow, change.opcode == SPIRV_OP_LAYOUT_SET_STRIDE ? FIELD_STRIDE : FIELD_BLOCK_SIZE,
                            axis, value);
         }
     }
@@ -83,8 +83,8 @@ static uint32_t change_shadow(struct count_pass *pass, struct spirv_instruction 
 }
 
 static bool changes_layout(uint32_t opcode) {
-    return (opcode >= COUNT_OP_LAYOUT_SET_DIMENSION && opcode <= COUNT_OP_LAYOUT_SLICE) ||
-           opcode == COUNT_OP_LAYOUT_SET_BLOCK_SIZE;
+    return (opcode >= SPIRV_OP_LAYOUT_SET_DIMENSION && opcode <= SPIRV_OP_LAYOUT_SLICE) ||
+           opcode == SPIRV_OP_LAYOUT_SET_BLOCK_SIZE;
 }
 
 /* The layouts that an instruction takes must be results of others that we follow, and so not constants. */
@@ -101,8 +101,8 @@ static bool can_follow(const struct count_kernel *kernel, const struct count_ste
     if (!is_layout(kernel, count_id(kernel, step->result)->type))
         return true;
     return opcode == SpvOpLoad ? is_layout_variable(kernel, spirv_word(instruction, 3))
-                               : changes_layout(opcode) || opcode == COUNT_OP_CREATE_LAYOUT || opcode == SpvOpPhi ||
-                                     opcode == COUNT_OP_LAYOUT_SET_CLAMP_VALUE || opcode == SpvOpCopyObject;
+                               : changes_layout(opcode) || opcode == SPIRV_OP_CREATE_LAYOUT || opcode == SpvOpPhi ||
+                                     opcode == SPIRV_OP_LAYOUT_SET_CLAMP_VALUE || opcode == SpvOpCopyObject;
 }
 
 static void shadow_step(struct count_pass *pass, const struct count_step *step, uint32_t empty) {
@@ -123,7 +123,7 @@ static void shadow_step(struct count_pass *pass, const struct count_step *step, 
                                 SPIRV_OPERANDS(shadow_of(pass, instruction.words[i]), instruction.words[i + 1]));
         return;
     }
-    const uint32_t source = opcode == COUNT_OP_CREATE_LAYOUT ? empty
+    const uint32_t source = opcode == SPIRV_OP_CREATE_LAYOUT ? empty
                             : changes_layout(opcode)         ? change_shadow(pass, instruction)
                                                              : shadow_of(pass, spirv_word(instruction, 3));
     SPIRV_ADD(editor, opcode == SpvOpLoad ? SpvOpLoad : SpvOpCopyObject, pass->shadow_type, shadow, source);
@@ -131,8 +131,7 @@ static void shadow_step(struct count_pass *pass, const struct count_step *step, 
 
 void count_shadow_layouts(struct count_pass *pass) {
     struct spirv_editor *editor = &pass->editor;
-    const uint32_t tensor_addressing = 5439;
-    if (!spirv_has_capability(editor, tensor_addressing))
+    if (!spirv_has_capability(editor, SPIRV_CAPABILITY_TENSORS))
         return;
     ARRAY_EACH (step, &pass->kernel.steps)
         if (!can_follow(&pass->kernel, step))
@@ -230,7 +229,7 @@ static bool cover_rows(struct count_pass *pass, const struct count_access *acces
                        uint32_t *box) {
     const struct count_kernel *kernel = &pass->kernel;
     const struct spirv_instruction instruction = access->instruction, type = count_definition(kernel, access->type);
-    const uint32_t first = access->kind == CAPTURE_SITE_LOAD ? 4 : 3, is_older = type.opcode != COUNT_OP_TYPE_MATRIX;
+    const uint32_t first = access->kind == CAPTURE_SITE_LOAD ? 4 : 3, is_older = type.opcode != SPIRV_OP_TYPE_MATRIX;
     const uint32_t by_columns = count_constant(kernel, spirv_word(instruction, first + is_older));
     const uint32_t stride = spirv_word(instruction, first + !is_older);
     const uint32_t item_bytes = count_id(kernel, count_pointee(kernel, access->pointer))->size_bytes;
@@ -249,7 +248,7 @@ void count_matrix_access(struct count_pass *pass, const struct count_access *acc
     const uint32_t opcode = access->instruction.opcode,
                    element_bytes = count_id(kernel, spirv_word(type, 2))->size_bytes;
     const bool is_workgroup = count_spans_workgroup(kernel, type);
-    const bool is_tensor = opcode == COUNT_OP_TENSOR_LOAD || opcode == COUNT_OP_TENSOR_STORE;
+    const bool is_tensor = opcode == SPIRV_OP_TENSOR_LOAD || opcode == SPIRV_OP_TENSOR_STORE;
     struct count_site *site = &pass->plan->sites.items[access->site];
     const uint32_t sketch = pass->plan->resources.items[site->resource - 1].sketch;
     site->team = is_workgroup ? COUNT_TEAM_WORKGROUP : COUNT_TEAM_SUBGROUP;

@@ -77,9 +77,9 @@ bool count_is_counted(const struct count_kernel *kernel, const struct count_acce
 /* A block with no name of its own has that of its type. */
 static const char *name_of(const struct count_kernel *kernel, uint32_t variable) {
     const struct spirv_index *index = &kernel->editor->index;
-    const char *name = spirv_string(spirv_index_instruction(index, variable, SPIRV_FACT_NAME), 2);
+    const char *name = spirv_index_name(index, variable);
     const uint32_t type = spirv_word(descriptor_type(kernel, variable), 1);
-    return *name ? name : spirv_string(spirv_index_instruction(index, type, SPIRV_FACT_NAME), 2);
+    return *name ? name : spirv_index_name(index, type);
 }
 
 uint32_t count_resource_of(struct count_pass *pass, const struct count_access *access) {

@@ -126,7 +126,7 @@ static void add_texel(struct site_finder *finder, const struct count_access *acc
 static void add_access(struct site_finder *finder, const struct count_access *access) {
     struct count_pass *pass = finder->pass;
     const struct count_kernel *kernel = &pass->kernel;
-    if (count_is_matrix_type(count_definition(kernel, access->type).opcode)) {
+    if (spirv_is_matrix_type(count_definition(kernel, access->type).opcode)) {
         count_matrix_access(pass, access);
         return;
     }

@@ -1,12 +1,5 @@
 #include "spirv/rewrite/barriers.h"
 
-/* These are newer than the oldest headers that we build with. */
-enum {
-    OP_TYPE_COOPERATIVE_MATRIX = 4456,
-    OP_CONTROL_BARRIER_ARRIVE = 6142,
-    OP_CONTROL_BARRIER_WAIT = 6143,
-};
-
 static bool is_subgroup(const struct spirv_index *index, uint32_t scope) {
     struct spirv_instruction constant = spirv_index_definition(index, scope);
     return constant.opcode == SpvOpConstant && spirv_word(constant, 3) == SpvScopeSubgroup;
@@ -14,8 +7,7 @@ static bool is_subgroup(const struct spirv_index *index, uint32_t scope) {
 
 static bool is_workgroup_barrier(const struct spirv_index *index, struct spirv_instruction instruction) {
     const uint32_t opcode = instruction.opcode;
-    return (opcode == SpvOpControlBarrier || opcode == OP_CONTROL_BARRIER_ARRIVE ||
-            opcode == OP_CONTROL_BARRIER_WAIT) &&
+    return (opcode == SpvOpControlBarrier || opcode == SPIRV_OP_BARRIER_ARRIVE || opcode == SPIRV_OP_BARRIER_WAIT) &&
            !is_subgroup(index, spirv_word(instruction, 1));
 }
 
@@ -48,9 +40,8 @@ static size_t count_sure_barriers(const struct spirv_index *index, const struct 
 bool spirv_may_skip_barriers(const struct spirv_entry *entry) {
     const struct spirv_index *index = &entry->editor->index;
     /* A driver uses barriers to work on a matrix that a whole workgroup shares. */
-    SPIRV_EACH_GLOBAL (type, entry->editor)
-        if ((type.opcode == OP_TYPE_COOPERATIVE_MATRIX || type.opcode == SpvOpTypeCooperativeMatrixNV) &&
-            !is_subgroup(index, spirv_word(type, 3)))
+    SPIRV_EACH_GLOBAL (type, &entry->editor->index)
+        if (spirv_is_matrix_type(type.opcode) && !is_subgroup(index, spirv_word(type, 3)))
             return true;
     size_t count = 0;
     ARRAY_EACH (function, &entry->functions)

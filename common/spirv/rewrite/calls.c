@@ -9,7 +9,7 @@ static int compare_functions(const void *left, const void *right) {
 
 static bool list_functions(const struct spirv_editor *editor, spirv_function_list *all) {
     struct spirv_function function = {0};
-    SPIRV_EACH_IN_FUNCTIONS (instruction, editor) {
+    SPIRV_EACH_IN_FUNCTIONS (instruction, &editor->index) {
         if (instruction.opcode == SpvOpFunction)
             function = (struct spirv_function){.id = spirv_word(instruction, 2), .offset = instruction.offset};
         if (instruction.opcode != SpvOpFunctionEnd || function.id == 0)
@@ -52,7 +52,6 @@ bool spirv_calls_find(struct spirv_editor *editor, uint32_t root, spirv_function
     for (size_t i = 0; has_memory && i < reached->count; i++)
         has_memory = reach_from(editor->index.words, reached->items[i], &all, reached);
     ARRAY_FREE(&all);
-    if (!has_memory)
-        return spirv_editor_refuse(editor, SPIRV_REFUSED_NO_MEMORY);
-    return reached->count > 0 || spirv_editor_refuse(editor, SPIRV_REFUSED_MALFORMED);
+    return spirv_editor_allocated(editor, has_memory) &&
+           (reached->count > 0 || spirv_editor_refuse(editor, SPIRV_REFUSED_MALFORMED));
 }

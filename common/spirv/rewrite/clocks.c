@@ -27,7 +27,6 @@
 static_assert((int)SPIRV_SLOT_ALIGNMENT == (int)SPIRV_PUSH_ALIGNMENT_BYTES, "the flags lie below the alignment");
 
 enum {
-    VERSION_WITH_SUBGROUPS = 0x10300,
     AXES = 3,
     TOUCHING_WORKGROUPS = 256, /* a power of two, and enough to reach each core of a large GPU */
 };
@@ -148,7 +147,7 @@ static void add_barrier(struct clocks_pass *pass) {
 /* If a subgroup arrives in several parts, each part elects an invocation, so the last part is never missed. */
 static uint32_t elect_in_subgroup(struct clocks_pass *pass) {
     struct spirv_editor *editor = &pass->editor;
-    if (editor->version >= VERSION_WITH_SUBGROUPS) {
+    if (editor->version >= SPIRV_VERSION_SUBGROUPS) {
         spirv_declare_capability(editor, SpvCapabilityGroupNonUniform);
         return SPIRV_VALUE(editor, SpvOpGroupNonUniformElect, pass->boolean, constant(pass, SpvScopeSubgroup));
     }

@@ -1,9 +1,5 @@
 #include "spirv/rewrite/declare.h"
 
-enum {
-    VERSION_WITH_DEVICE_ADDRESSES = 0x10500
-};
-
 /* True if this is the first request for the declaration. Otherwise `id` is what remember() was given. */
 static bool is_new(struct spirv_editor *editor, uint64_t key, uint32_t *id) {
     size_t found = 0;
@@ -13,8 +9,7 @@ static bool is_new(struct spirv_editor *editor, uint64_t key, uint32_t *id) {
 }
 
 static void remember(struct spirv_editor *editor, uint64_t key, uint32_t id) {
-    if (!map_put(&editor->declared, key, id))
-        spirv_editor_refuse(editor, SPIRV_REFUSED_NO_MEMORY);
+    spirv_editor_allocated(editor, map_put(&editor->declared, key, id));
 }
 
 static uint64_t key_of(uint32_t opcode, const uint32_t *operands, size_t count) {
@@ -69,7 +64,7 @@ void spirv_declare_device_addresses(struct spirv_editor *editor) {
     if (addressing != SpvAddressingModelLogical)
         return;
     spirv_declare_capability(editor, SpvCapabilityPhysicalStorageBufferAddresses);
-    if (editor->version < VERSION_WITH_DEVICE_ADDRESSES)
+    if (editor->version < SPIRV_VERSION_DEVICE_ADDRESSES)
         spirv_declare_extension(editor, "SPV_KHR_physical_storage_buffer");
     uint32_t cursor = editor->offsets[SPIRV_SECTION_CURSOR];
     spirv_editor_replace(editor, editor->memory_model);
@@ -108,9 +103,12 @@ uint32_t spirv_declare_bool(struct spirv_editor *editor) {
 }
 
 uint32_t spirv_declare_uint(struct spirv_editor *editor, uint32_t bits) {
+    uint32_t *type = bits == 64 ? &editor->u64 : &editor->u32;
+    if (*type)
+        return *type;
     if (bits == 64)
         spirv_declare_capability(editor, SpvCapabilityInt64);
-    return spirv_declare_type(editor, SpvOpTypeInt, SPIRV_OPERANDS(bits, 0));
+    return *type = spirv_declare_type(editor, SpvOpTypeInt, SPIRV_OPERANDS(bits, 0));
 }
 
 uint32_t spirv_declare_uvec3(struct spirv_editor *editor) {
@@ -118,17 +116,17 @@ uint32_t spirv_declare_uvec3(struct spirv_editor *editor) {
 }
 
 /* Pointer types and constants may be repeated. The new id goes in at `id_position` among the operands. */
-static uint32_t declare_global(struct spirv_editor *editor, uint32_t opcode, size_t id_position,
-                               const uint32_t *operands, size_t count) {
+static inline uint32_t declare_global(struct spirv_editor *editor, uint32_t opcode, size_t id_position,
+                                      const uint32_t *operands, size_t count) {
     uint64_t key = key_of(opcode, operands, count);
     uint32_t id = 0;
     if (!is_new(editor, key, &id))
         return id;
     id = spirv_editor_new_id(editor);
     remember(editor, key, id);
-    spirv_editor_add(editor, SPIRV_SECTION_GLOBALS, opcode, operands, id_position);
-    spirv_editor_extend(editor, &id, 1);
-    spirv_editor_extend(editor, operands + id_position, count - id_position);
+    uint32_t *words = spirv_editor_start(editor, SPIRV_SECTION_GLOBALS, opcode, 1 + count);
+    for (size_t i = 0; words && i <= count; i++)
+        words[i] = i == id_position ? id : operands[i - (i > id_position)];
     return id;
 }
 

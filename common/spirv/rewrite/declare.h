@@ -11,7 +11,7 @@ void spirv_declare_extension(struct spirv_editor *editor, const char *name);
 /* Lets the module use pointers of the PhysicalStorageBuffer class. Call it once. */
 void spirv_declare_device_addresses(struct spirv_editor *editor);
 
-/* Each returns a type that comes before all the module's own. Integers are unsigned. */
+/* Each returns a type that comes before all the module's own. Integers are unsigned, of 32 or 64 bits. */
 uint32_t spirv_declare_type(struct spirv_editor *editor, uint32_t opcode, const uint32_t *operands, size_t count);
 uint32_t spirv_declare_bool(struct spirv_editor *editor);
 uint32_t spirv_declare_uint(struct spirv_editor *editor, uint32_t bits);

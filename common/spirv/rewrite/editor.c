@@ -3,13 +3,9 @@
 #include "base/numbers.h"
 
 enum {
-    OLDEST_VERSION = 0x10000,
-    NEWEST_VERSION = 0x10600,
     HEADER_VERSION = 1,
     HEADER_BOUND = 3,
-    /* These two are among the specification's universal limits. */
-    MAX_BOUND = 0x3fffff,
-    MAX_INSTRUCTION_WORDS = 0xffff,
+    FIRST_LIST_WORDS = 256,
 };
 
 bool spirv_editor_refuse(struct spirv_editor *editor, enum spirv_refusal refusal) {
@@ -32,8 +28,7 @@ static void find_sections(struct spirv_editor *editor) {
     uint32_t *offsets = editor->offsets;
     offsets[SPIRV_SECTION_CAPABILITIES] = offsets[SPIRV_SECTION_EXTENSIONS] = SPIRV_HEADER_WORDS;
     offsets[SPIRV_SECTION_GLOBALS] = (uint32_t)editor->index.functions_offset;
-    offsets[SPIRV_SECTION_FUNCTIONS] = offsets[SPIRV_SECTION_CURSOR] = (uint32_t)editor->index.word_count;
-    SPIRV_EACH_GLOBAL (instruction, editor) {
+    SPIRV_EACH_GLOBAL (instruction, &editor->index) {
         if (instruction.opcode >= SpvOpTypeVoid && instruction.opcode <= SpvOpTypeForwardPointer) {
             offsets[SPIRV_SECTION_FIRST_TYPES] = instruction.offset;
             return;
@@ -60,9 +55,9 @@ bool spirv_editor_open(struct spirv_editor *editor, const uint32_t *words, size_
         return spirv_editor_refuse(editor, SPIRV_REFUSED_MALFORMED);
     editor->version = words[HEADER_VERSION];
     editor->input_bound = editor->bound = words[HEADER_BOUND];
-    if (editor->version < OLDEST_VERSION || editor->version > NEWEST_VERSION)
+    if (editor->version < SPIRV_VERSION_OLDEST || editor->version > SPIRV_VERSION_NEWEST)
         return spirv_editor_refuse(editor, SPIRV_REFUSED_VERSION);
-    if (editor->bound > MAX_BOUND)
+    if (editor->bound > SPIRV_MAX_BOUND)
         return spirv_editor_refuse(editor, SPIRV_REFUSED_TOO_LARGE);
     if (!spirv_index_build(&editor->index, words, word_count))
         return spirv_editor_refuse(editor, editor->index.entry_points.count > 0 ? SPIRV_REFUSED_NO_MEMORY
@@ -72,99 +67,60 @@ bool spirv_editor_open(struct spirv_editor *editor, const uint32_t *words, size_
     if (editor->bound == 0 || editor->memory_model.count != 3 ||
         editor->offsets[SPIRV_SECTION_FIRST_TYPES] < last_entry_point)
         return spirv_editor_refuse(editor, SPIRV_REFUSED_MALFORMED);
-    return true;
+    spirv_editor_seek(editor, 0);
+    return !editor->refusal;
 }
 
-uint32_t spirv_editor_new_id(struct spirv_editor *editor) {
-    if (editor->bound < MAX_BOUND)
-        return editor->bound++;
-    spirv_editor_refuse(editor, SPIRV_REFUSED_TOO_LARGE);
-    return 0;
+/* Ends the last edit, and starts one that takes what is added at the cursor from now on. */
+static void start_edit(struct spirv_editor *editor, uint32_t offset, uint32_t removed_words) {
+    const uint32_t word = (uint32_t)editor->added[SPIRV_SECTION_CURSOR].count;
+    if (editor->refusal)
+        return;
+    if (editor->edits.count > 0) {
+        struct spirv_edit *last = &editor->edits.items[editor->edits.count - 1];
+        last->end_word = word;
+        editor->edits.count -= last->first_word == word && !last->removed_words; /* it did nothing */
+    }
+    const struct spirv_edit edit = {offset, removed_words, word, word, SPIRV_SECTION_CURSOR};
+    spirv_editor_allocated(editor, ARRAY_PUSH(&editor->edits, edit));
 }
 
 void spirv_editor_seek(struct spirv_editor *editor, uint32_t offset) {
-    editor->offsets[SPIRV_SECTION_CURSOR] = offset ? offset : editor->offsets[SPIRV_SECTION_FUNCTIONS];
-}
-
-static bool push_edit(struct spirv_editor *editor, enum spirv_section section, uint32_t offset,
-                      uint32_t removed_words) {
-    struct spirv_edit edit = {offset, removed_words, (uint32_t)editor->added.count, 0, section};
-    return !editor->refusal &&
-           (ARRAY_PUSH(&editor->edits, edit) || spirv_editor_refuse(editor, SPIRV_REFUSED_NO_MEMORY));
+    editor->offsets[SPIRV_SECTION_CURSOR] = offset ? offset : (uint32_t)editor->index.word_count;
+    start_edit(editor, editor->offsets[SPIRV_SECTION_CURSOR], 0);
 }
 
 void spirv_editor_remove(struct spirv_editor *editor, struct spirv_instruction instruction) {
-    push_edit(editor, SPIRV_SECTION_CURSOR, instruction.offset, instruction.count);
+    start_edit(editor, instruction.offset, instruction.count);
+    start_edit(editor, editor->offsets[SPIRV_SECTION_CURSOR], 0);
 }
 
 void spirv_editor_replace(struct spirv_editor *editor, struct spirv_instruction instruction) {
-    spirv_editor_remove(editor, instruction);
-    spirv_editor_seek(editor, instruction.offset);
+    editor->offsets[SPIRV_SECTION_CURSOR] = instruction.offset;
+    start_edit(editor, instruction.offset, instruction.count);
 }
 
-/* Makes the newest instruction longer, and returns its new words. NULL after a refusal. */
-static inline uint32_t *lengthen(struct spirv_editor *editor, size_t count) {
-    if (editor->added.count - editor->last_added + count > MAX_INSTRUCTION_WORDS ||
-        editor->added.count + count > UINT32_MAX)
+bool spirv_editor_reserve(struct spirv_editor *editor, spirv_word_list *list, size_t count) {
+    if (list->count + count > INT32_MAX)
         spirv_editor_refuse(editor, SPIRV_REFUSED_TOO_LARGE);
-    else if (!ARRAY_RESERVE(&editor->added, count))
-        spirv_editor_refuse(editor, SPIRV_REFUSED_NO_MEMORY);
-    if (editor->refusal)
-        return NULL;
-    editor->edits.items[editor->edits.count - 1].word_count += (uint32_t)count;
-    editor->added.count += count;
-    return editor->added.items + editor->added.count - count;
+    return !editor->refusal &&
+           spirv_editor_allocated(editor, ARRAY_RESERVE(list, list->capacity ? count : count + FIRST_LIST_WORDS));
 }
 
 void spirv_editor_extend(struct spirv_editor *editor, const uint32_t *operands, size_t count) {
-    uint32_t *words = count > 0 ? lengthen(editor, count) : NULL;
-    if (!words)
+    spirv_word_list *list = editor->newest_list;
+    if (count == 0 || editor->refusal || !spirv_editor_reserve(editor, list, count))
         return;
-    memcpy(words, operands, count * sizeof *operands);
-    editor->added.items[editor->last_added] += (uint32_t)count << SpvWordCountShift;
+    if (list->count - editor->newest_word + count > SPIRV_MAX_INSTRUCTION_WORDS)
+        spirv_editor_refuse(editor, SPIRV_REFUSED_TOO_LARGE);
+    memcpy(list->items + list->count, operands, count * sizeof *operands);
+    list->count += count;
+    list->items[editor->newest_word] += (uint32_t)count << SpvWordCountShift;
 }
 
 void spirv_editor_extend_from(struct spirv_editor *editor, struct spirv_instruction source, uint32_t position) {
     if (position < source.count)
         spirv_editor_extend(editor, source.words + position, source.count - position);
-}
-
-static bool continues_last_edit(const struct spirv_editor *editor, enum spirv_section section) {
-    if (editor->edits.count == 0)
-        return false;
-    const struct spirv_edit *last = &editor->edits.items[editor->edits.count - 1];
-    return last->section == section && last->offset == editor->offsets[section];
-}
-
-/* Starts an instruction, and returns the words for its operands. NULL after a refusal. */
-static inline uint32_t *start(struct spirv_editor *editor, enum spirv_section section, uint32_t opcode, size_t count) {
-    if (!continues_last_edit(editor, section) && !push_edit(editor, section, editor->offsets[section], 0))
-        return NULL;
-    editor->last_added = editor->added.count;
-    uint32_t *words = lengthen(editor, 1 + count);
-    if (!words)
-        return NULL;
-    words[0] = (uint32_t)(1 + count) << SpvWordCountShift | opcode;
-    return words + 1;
-}
-
-void spirv_editor_add(struct spirv_editor *editor, enum spirv_section section, uint32_t opcode,
-                      const uint32_t *operands, size_t count) {
-    uint32_t *words = start(editor, section, opcode, count);
-    for (size_t i = 0; words && i < count; i++)
-        words[i] = operands[i];
-}
-
-uint32_t spirv_editor_value(struct spirv_editor *editor, uint32_t opcode, uint32_t type, const uint32_t *operands,
-                            size_t count) {
-    uint32_t id = spirv_editor_new_id(editor), *words = start(editor, SPIRV_SECTION_CURSOR, opcode, 2 + count);
-    if (!words)
-        return id;
-    words[0] = type;
-    words[1] = id;
-    for (size_t i = 0; i < count; i++)
-        words[2 + i] = operands[i];
-    return id;
 }
 
 uint32_t spirv_editor_if(struct spirv_editor *editor, uint32_t condition) {
@@ -200,8 +156,7 @@ static size_t write_module(struct spirv_editor *editor, uint32_t *output) {
     size_t written = 0, read = 0;
     ARRAY_EACH (edit, &editor->edits) {
         written += copy_words(output + written, editor->index.words, read, edit->offset);
-        written +=
-            copy_words(output + written, editor->added.items, edit->first_word, edit->first_word + edit->word_count);
+        written += copy_words(output + written, editor->added[edit->section].items, edit->first_word, edit->end_word);
         read = (size_t)max_of((int64_t)read, edit->offset + edit->removed_words);
     }
     written += copy_words(output + written, editor->index.words, read, editor->index.word_count);
@@ -211,13 +166,24 @@ static size_t write_module(struct spirv_editor *editor, uint32_t *output) {
 }
 
 enum spirv_refusal spirv_editor_finish(struct spirv_editor *editor, uint32_t **words, size_t *word_count) {
-    *words = editor->refusal ? NULL : malloc((editor->index.word_count + editor->added.count) * sizeof **words);
-    *word_count = *words ? write_module(editor, *words) : 0;
-    if (!*words)
-        spirv_editor_refuse(editor, SPIRV_REFUSED_NO_MEMORY);
+    spirv_editor_seek(editor, 0);
+    size_t most_words = editor->index.word_count + editor->added[SPIRV_SECTION_CURSOR].count;
+    for (enum spirv_section section = 0; section < SPIRV_SECTION_CURSOR; section++) {
+        const struct spirv_edit edit = {editor->offsets[section], 0, 0, (uint32_t)editor->added[section].count,
+                                        section};
+        spirv_editor_allocated(editor, ARRAY_PUSH(&editor->edits, edit));
+        most_words += edit.end_word;
+    }
+    *words = editor->refusal ? NULL : malloc(most_words * sizeof **words);
+    *word_count = spirv_editor_allocated(editor, *words != NULL) ? write_module(editor, *words) : 0;
+    return spirv_editor_close(editor);
+}
+
+enum spirv_refusal spirv_editor_close(struct spirv_editor *editor) {
     spirv_index_free(&editor->index);
     ARRAY_FREE(&editor->edits);
-    ARRAY_FREE(&editor->added);
+    for (enum spirv_section section = 0; section < SPIRV_SECTION_COUNT; section++)
+        ARRAY_FREE(&editor->added[section]);
     map_free(&editor->declared);
     return editor->refusal;
 }

@@ -7,8 +7,7 @@ enum {
 };
 
 static void list_variable(struct spirv_entry *entry, uint32_t variable) {
-    if (!ARRAY_PUSH(&entry->interface, variable))
-        spirv_editor_refuse(entry->editor, SPIRV_REFUSED_NO_MEMORY);
+    spirv_editor_allocated(entry->editor, ARRAY_PUSH(&entry->interface, variable));
 }
 
 bool spirv_entry_find(struct spirv_entry *entry, struct spirv_editor *editor, const char *name) {
@@ -130,16 +129,14 @@ static bool is_member_of_a_block(const struct spirv_editor *editor, uint32_t bui
 
 static uint32_t added_built_in(struct spirv_entry *entry, uint32_t built_in, uint32_t type) {
     struct spirv_editor *editor = entry->editor;
-    uint64_t key = map_key_number(0, built_in);
     size_t known = 0;
-    if (map_find(&entry->built_ins, key, &known))
+    if (map_find(&entry->built_ins, built_in, &known))
         return (uint32_t)known;
     if (is_member_of_a_block(editor, built_in))
         spirv_editor_refuse(editor, SPIRV_REFUSED_BUILT_IN);
     uint32_t variable = spirv_entry_add_variable(entry, SpvStorageClassInput, type);
     SPIRV_ADD_TO(editor, SPIRV_SECTION_DECORATIONS, SpvOpDecorate, variable, SpvDecorationBuiltIn, built_in);
-    if (!map_put(&entry->built_ins, key, variable))
-        spirv_editor_refuse(editor, SPIRV_REFUSED_NO_MEMORY);
+    spirv_editor_allocated(editor, map_put(&entry->built_ins, built_in, variable));
     return variable;
 }
 
@@ -148,7 +145,7 @@ uint32_t spirv_entry_load_built_in(struct spirv_entry *entry, uint32_t built_in,
     struct spirv_instruction own = own_built_in(entry, built_in);
     if (own.count == 0)
         return SPIRV_VALUE(editor, SpvOpLoad, type, added_built_in(entry, built_in, type));
-    uint32_t own_type = spirv_word(spirv_index_definition(&editor->index, spirv_word(own, 1)), 3);
+    uint32_t own_type = spirv_index_held_type(&editor->index, own);
     uint32_t form = spirv_index_definition(&editor->index, own_type).opcode;
     if (form != SpvOpTypeInt && form != SpvOpTypeVector)
         spirv_editor_refuse(editor, SPIRV_REFUSED_BUILT_IN);

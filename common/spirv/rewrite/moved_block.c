@@ -35,7 +35,7 @@ static void mark_pointer(struct mover *mover, uint32_t pointer, uint32_t pointee
 
 /* Types come after their parts, so one pass is enough. */
 static void find_sizes(struct mover *mover) {
-    SPIRV_EACH_GLOBAL (type, mover->editor) {
+    SPIRV_EACH_GLOBAL (type, &mover->editor->index) {
         uint32_t id = spirv_word(type, 1), sizes = 0;
         if (type.opcode == SpvOpTypeInt || type.opcode == SpvOpTypeFloat)
             sizes = spirv_word(type, 2) / 8;
@@ -116,7 +116,7 @@ static void move_uses(struct mover *mover) {
     if (!can_be_in_memory(mover))
         spirv_editor_refuse(mover->editor, SPIRV_REFUSED_NARROW_PUSH_CONSTANTS);
     mark_pointer(mover, mover->block->variable, mover->block->type);
-    SPIRV_EACH_IN_FUNCTIONS (instruction, mover->editor) {
+    SPIRV_EACH_IN_FUNCTIONS (instruction, &mover->editor->index) {
         struct spirv_word_range range = spirv_pointer_operands(instruction);
         for (uint32_t i = range.first; i < range.end; i++)
             if (pointee_of(mover, instruction.words[i]))
@@ -127,10 +127,8 @@ static void move_uses(struct mover *mover) {
 void spirv_moved_block_redirect(struct spirv_editor *editor, const struct spirv_moved_block *block) {
     struct mover mover = {editor, block, calloc(editor->input_bound, sizeof *mover.sizes),
                           calloc(editor->input_bound, sizeof *mover.pointees)};
-    if (mover.sizes && mover.pointees)
+    if (spirv_editor_allocated(editor, mover.sizes && mover.pointees))
         move_uses(&mover);
-    else
-        spirv_editor_refuse(editor, SPIRV_REFUSED_NO_MEMORY);
     free(mover.sizes);
     free(mover.pointees);
 }

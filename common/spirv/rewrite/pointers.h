@@ -9,14 +9,14 @@ struct spirv_word_range {
     uint32_t first, end;
 };
 
+static inline struct spirv_word_range spirv_words_within(struct spirv_instruction instruction, uint32_t first,
+                                                         uint32_t end) {
+    return (struct spirv_word_range){first, end < instruction.count ? end : instruction.count};
+}
+
 /* The words that may hold such a pointer. None of them is a literal, which could equal a pointer's id by chance.
  * The instructions of extensions take their pointers first, so for one that is not known these are its first words. */
 static inline struct spirv_word_range spirv_pointer_operands(struct spirv_instruction instruction) {
-    enum {
-        OP_UNTYPED_ACCESS_CHAIN = 4419,
-        OP_UNTYPED_ARRAY_LENGTH = 4425
-    };
-    struct spirv_word_range range = {0};
     switch (instruction.opcode) {
     case SpvOpLoad:
     case SpvOpAccessChain:
@@ -28,14 +28,12 @@ static inline struct spirv_word_range spirv_pointer_operands(struct spirv_instru
     case SpvOpConvertPtrToU:
     case SpvOpArrayLength:
     case SpvOpAtomicLoad:
-        range = (struct spirv_word_range){3, 4};
-        break;
+        return spirv_words_within(instruction, 3, 4);
     case SpvOpStore:
     case SpvOpCopyMemory:
     case SpvOpCopyMemorySized:
     case SpvOpReturnValue:
-        range = (struct spirv_word_range){1, 3};
-        break;
+        return spirv_words_within(instruction, 1, 3);
     case SpvOpFunctionCall:
     case SpvOpCompositeConstruct:
     case SpvOpSelect:
@@ -43,16 +41,14 @@ static inline struct spirv_word_range spirv_pointer_operands(struct spirv_instru
     case SpvOpPtrEqual:
     case SpvOpPtrNotEqual:
     case SpvOpPtrDiff:
-        range = (struct spirv_word_range){3, instruction.count};
-        break;
+        return spirv_words_within(instruction, 3, instruction.count);
     default:
-        if (instruction.opcode >= OP_UNTYPED_ACCESS_CHAIN && instruction.opcode <= OP_UNTYPED_ARRAY_LENGTH)
-            range = (struct spirv_word_range){3, 5};
-        else if (instruction.opcode >= SPIRV_FIRST_EXTENSION_OPCODE)
-            range = (struct spirv_word_range){1, 4};
+        if (instruction.opcode >= SPIRV_OP_UNTYPED_ACCESS_CHAIN && instruction.opcode <= SPIRV_OP_UNTYPED_ARRAY_LENGTH)
+            return spirv_words_within(instruction, 3, 5);
+        if (instruction.opcode >= SPIRV_FIRST_EXTENSION_OPCODE)
+            return spirv_words_within(instruction, 1, 4);
+        return (struct spirv_word_range){0};
     }
-    range.end = range.end < instruction.count ? range.end : instruction.count;
-    return range;
 }
 
 static inline bool spirv_is_access_chain(struct spirv_instruction instruction) {

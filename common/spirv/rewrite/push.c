@@ -17,58 +17,59 @@ struct own_block {
 };
 
 static bool is_push_variable(struct spirv_instruction definition) {
-    return (definition.opcode == SpvOpVariable || definition.opcode == SPIRV_OP_UNTYPED_VARIABLE) &&
-           spirv_word(definition, 3) == SpvStorageClassPushConstant;
+    return spirv_is_variable(definition.opcode) && spirv_word(definition, 3) == SpvStorageClassPushConstant;
 }
 
-/* Debug information that names a variable stands for it, since the validator takes a use of one for a use of both. */
-static bool list_push_variables(const struct spirv_editor *editor, struct map *variables) {
-    SPIRV_EACH_GLOBAL (definition, editor) {
+/* Maps ids to the offsets of the variables' definitions, and returns how many variables there are. Debug information
+ * that names a variable stands for it, since the validator takes a use of one for a use of both. */
+static uint32_t list_push_variables(struct spirv_editor *editor, struct map *variables) {
+    uint32_t count = 0;
+    SPIRV_EACH_GLOBAL (definition, &editor->index) {
         size_t offset = is_push_variable(definition) ? definition.offset : 0;
+        count += offset != 0;
         for (uint32_t i = FIRST_EXTENDED_OPERAND; definition.opcode == SpvOpExtInst && !offset && i < definition.count;
              i++)
-            map_find(variables, map_key_number(0, definition.words[i]), &offset);
-        if (offset && !map_put(variables, map_key_number(0, definition.words[2]), offset))
-            return false;
+            map_find(variables, definition.words[i], &offset);
+        if (offset)
+            spirv_editor_allocated(editor, map_put(variables, definition.words[2], offset));
     }
-    return true;
+    return count;
 }
 
-/* Gives the offset of the variable's definition, or leaves it 0. False if the function uses a second one. */
-static bool find_use(const struct spirv_index *index, const struct spirv_function *function,
-                     const struct map *variables, size_t *used_offset) {
-    SPIRV_EACH (instruction, index->words, function->offset, function->end_offset) {
-        struct spirv_word_range range = instruction.opcode == SpvOpExtInst
-                                            ? (struct spirv_word_range){FIRST_EXTENDED_OPERAND, instruction.count}
-                                            : spirv_pointer_operands(instruction);
-        for (uint32_t i = range.first; i < range.end; i++) {
-            size_t offset = 0;
-            if (!map_find(variables, map_key_number(0, instruction.words[i]), &offset))
-                continue;
-            if (*used_offset && *used_offset != offset)
-                return false;
-            *used_offset = offset;
+/* The offset of the variable that the kernel uses, or 0. It refuses a kernel that uses two. */
+static size_t find_used(struct spirv_entry *entry, const struct map *variables, uint32_t variable_count) {
+    size_t used_offset = 0, offset = 0;
+    ARRAY_EACH (function, &entry->functions) {
+        SPIRV_EACH (instruction, entry->editor->index.words, function->offset, function->end_offset) {
+            struct spirv_word_range range = instruction.opcode == SpvOpExtInst
+                                                ? (struct spirv_word_range){FIRST_EXTENDED_OPERAND, instruction.count}
+                                                : spirv_pointer_operands(instruction);
+            for (uint32_t i = range.first; i < range.end; i++) {
+                if (!map_find(variables, instruction.words[i], &offset))
+                    continue;
+                if (variable_count == 1)
+                    return offset;
+                if (used_offset && used_offset != offset)
+                    spirv_editor_refuse(entry->editor, SPIRV_REFUSED_PUSH_CONSTANTS);
+                used_offset = offset;
+            }
         }
     }
-    return true;
+    return used_offset;
 }
 
 static struct own_block find_own_block(struct spirv_entry *entry) {
     struct spirv_editor *editor = entry->editor;
     const struct spirv_index *index = &editor->index;
     struct map variables = {0};
-    size_t offset = 0;
-    if (!list_push_variables(editor, &variables))
-        spirv_editor_refuse(editor, SPIRV_REFUSED_NO_MEMORY);
-    ARRAY_EACH (function, &entry->functions)
-        if (!find_use(index, function, &variables, &offset))
-            spirv_editor_refuse(editor, SPIRV_REFUSED_PUSH_CONSTANTS);
+    const uint32_t variable_count = list_push_variables(editor, &variables);
+    const size_t offset = variable_count ? find_used(entry, &variables, variable_count) : 0;
     map_free(&variables);
     if (offset == 0)
         return (struct own_block){0};
 
     struct own_block own = {.variable = spirv_instruction_at(index->words, index->word_count, offset)};
-    own.type = spirv_index_definition(index, spirv_word(spirv_index_definition(index, spirv_word(own.variable, 1)), 3));
+    own.type = spirv_index_definition(index, spirv_index_held_type(index, own.variable));
     if (own.variable.opcode == SpvOpVariable && own.type.opcode == SpvOpTypeStruct && own.type.count > 2)
         return own;
     spirv_editor_refuse(editor, SPIRV_REFUSED_PUSH_CONSTANTS);
@@ -86,8 +87,9 @@ static void unlist_other_blocks(struct spirv_entry *entry, uint32_t used) {
 
 /* The variable gets a new type, with more members. That does not matter to an access chain that picks a member, and a
  * load of the whole can be taken apart. Any other use would pass the new type on. */
-static bool can_grow(const struct spirv_editor *editor, struct own_block own) {
-    SPIRV_EACH_IN_FUNCTIONS (instruction, editor) {
+static bool can_grow(const struct spirv_editor *editor, struct own_block own, bool *is_loaded_whole) {
+    SPIRV_EACH_IN_FUNCTIONS (instruction, &editor->index) {
+        *is_loaded_whole |= instruction.opcode == SpvOpLoad && spirv_word(instruction, 3) == own.variable.words[2];
         if (instruction.opcode == SpvOpLoad || (spirv_is_access_chain(instruction) && instruction.count > 4))
             continue;
         struct spirv_word_range range = spirv_pointer_operands(instruction);
@@ -107,11 +109,9 @@ static uint32_t load_member(struct spirv_editor *editor, uint32_t variable, uint
 static void split_whole_loads(struct spirv_editor *editor, struct own_block own) {
     const uint32_t variable = own.variable.words[2], member_count = own.type.count - 2;
     uint32_t *members = malloc(member_count * sizeof *members);
-    if (!members) {
-        spirv_editor_refuse(editor, SPIRV_REFUSED_NO_MEMORY);
+    if (!spirv_editor_allocated(editor, members != NULL))
         return;
-    }
-    SPIRV_EACH_IN_FUNCTIONS (load, editor) {
+    SPIRV_EACH_IN_FUNCTIONS (load, &editor->index) {
         if (load.opcode != SpvOpLoad || spirv_word(load, 3) != variable || editor->refusal)
             continue;
         spirv_editor_replace(editor, load);
@@ -167,10 +167,12 @@ void spirv_push_add(struct spirv_push *push, struct spirv_entry *entry, uint32_t
         push->variable = spirv_entry_add_variable(entry, SpvStorageClassPushConstant, type);
         return;
     }
-    uint32_t end_bytes = spirv_block_end_bytes(editor, own.type);
-    if (end_bytes <= offset_bytes && own.type.count - 2 < MAX_MEMBERS && can_grow(editor, own)) {
+    uint32_t end_bytes = spirv_block_end_bytes(&editor->index, own.type);
+    bool is_loaded_whole = false;
+    if (end_bytes <= offset_bytes && own.type.count - 2 < MAX_MEMBERS && can_grow(editor, own, &is_loaded_whole)) {
         push->member = own.type.count - 2;
-        split_whole_loads(editor, own);
+        if (is_loaded_whole)
+            split_whole_loads(editor, own);
     } else {
         push->moved_bytes = (uint32_t)(max_of(min_of(end_bytes, limit_bytes), 1) + SPIRV_PUSH_ALIGNMENT_BYTES - 1) /
                             SPIRV_PUSH_ALIGNMENT_BYTES * SPIRV_PUSH_ALIGNMENT_BYTES;

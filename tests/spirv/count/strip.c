@@ -4,7 +4,7 @@
 #include "spirv/count/study/opcodes.h"
 
 enum {
-    TYPE_VIEW = COUNT_OP_TYPE_LAYOUT + 1,
+    TYPE_VIEW = SPIRV_OP_TYPE_LAYOUT + 1,
     MATRIX_CAPABILITY = 6022,
     FIRST_TENSOR_CAPABILITY = 5430,
     LAST_TENSOR_CAPABILITY = 5439,
@@ -16,12 +16,12 @@ static bool is_stripped(struct spirv_instruction instruction, bool *stripped) {
         return first == MATRIX_CAPABILITY || (first >= FIRST_TENSOR_CAPABILITY && first <= LAST_TENSOR_CAPABILITY);
     if (opcode == SpvOpExtension)
         return strstr(spirv_string(instruction, 1), "cooperative") || strstr(spirv_string(instruction, 1), "tensor");
-    if (opcode == COUNT_OP_TYPE_MATRIX || opcode == COUNT_OP_TYPE_LAYOUT || opcode == TYPE_VIEW ||
+    if (opcode == SPIRV_OP_TYPE_MATRIX || opcode == SPIRV_OP_TYPE_LAYOUT || opcode == TYPE_VIEW ||
         (opcode == SpvOpTypePointer && stripped[instruction.words[3]]))
         return stripped[first] = true;
-    if (opcode == SpvOpStore || opcode == COUNT_OP_TENSOR_STORE)
+    if (opcode == SpvOpStore || opcode == SPIRV_OP_TENSOR_STORE)
         return stripped[instruction.words[2]];
-    const bool has_type = count_result_position(opcode) == 2 || opcode > COUNT_OP_LAYOUT_SET_CLAMP_VALUE;
+    const bool has_type = count_result_position(opcode) == 2 || opcode > SPIRV_OP_LAYOUT_SET_CLAMP_VALUE;
     return has_type && stripped[first] && (stripped[instruction.words[2]] = true);
 }
 

@@ -156,13 +156,14 @@ static void find_edges(struct flow *flow) {
     }
 }
 
-/* Later steps see nothing in it but its source lines, which may last into the next block. */
+/* Later stages see nothing in it but its source lines, which may last into the next block. */
 static void empty_block(struct count_kernel *kernel, const struct count_block *block) {
     for (struct count_step *step = kernel->steps.items + block->first; step < kernel->steps.items + block->end;
          step++) {
-        if (count_is_remark(kernel, step->instruction))
+        if (step->effect == COUNT_REMARK)
             continue;
         step->instruction.opcode = SpvOpNop;
+        step->effect = COUNT_REMARK;
         step->result = step->operands.end = 0;
     }
 }

@@ -1,4 +1,4 @@
-/* What the counting pass learns of a kernel before it changes anything. Each step fills in more of it:
+/* What the counting pass learns of a kernel before it changes anything. Each stage fills in more of it:
  *
  *     kernel.c   the definition of each id, and the instructions that are counted
  *     types.c    the sizes of types, and where their parts lie
@@ -21,6 +21,7 @@ enum {
     COUNT_MAX_LEAVES = 64 /* a value with more is needed whole, or not at all */
 };
 
+/* What is known of one id. */
 struct count_id {
     uint32_t offset; /* of its definition, or 0 */
     uint32_t type;
@@ -40,22 +41,36 @@ struct count_id {
     uint32_t same;   /* an earlier value that a compiler would use in its place, or 0 */
     uint32_t run;    /* the straight run of blocks that defines it */
     /* Of a label, its block from 1. Of a parameter, the argument of all calls, or COUNT_UNKNOWN if they differ. Of a
-     * constant, its value. Of a tensor's layout, its shadow. */
+     * constant, its value. Of a structure, the place of its first member in `members`. Of a tensor's layout, its
+     * shadow. */
     uint32_t link;
     uint32_t next_parameter; /* of a function, its first; of a parameter, the one after it; or 0 */
     bool is_constant, is_evaluated, is_known;
     bool escapes;         /* of a variable: more than its function's loads and stores can reach it */
     bool is_callback;     /* of a function: the driver calls it, directly or not, so it must stay as it is */
     bool is_non_semantic; /* of a set of extended instructions: they are only remarks */
+    bool is_needed_more;  /* since needs.c last passed that on to its operands */
     uint64_t needed;      /* a bit for each leaf */
 };
 
-/* An instruction, and what each step would otherwise work out again. */
+enum count_effect {
+    COUNT_REMARK, /* debug information and the like */
+    COUNT_PURE,   /* its result follows from its operands alone */
+    COUNT_READS,  /* it has no effect but its result, like a load */
+    COUNT_ACTS,
+};
+
+/* An instruction, with what each stage would otherwise work out again. */
 struct count_step {
     struct spirv_instruction instruction;
     uint32_t result;   /* or 0 */
     uint32_t function; /* the one that holds it */
     struct spirv_word_range operands;
+    enum count_effect effect;
+};
+
+struct count_member {
+    uint32_t offset_bytes, leaf;
 };
 
 struct count_block {
@@ -68,11 +83,13 @@ struct count_block {
 struct count_kernel {
     struct spirv_editor *editor;
     const struct spirv_count_options *options;
+    const uint32_t *words;
+    uint32_t id_count;
     struct count_id *ids;      /* one for each id of the input; the first stands for every id that is out of range */
     uint32_t glsl, debug_info; /* the ids of these sets of instructions, or 0 */
     bool has_volatile;
-    struct map members;             /* facts about the members of structures */
-    ARRAY(struct count_step) steps; /* of the functions that are counted, in the module's order */
+    ARRAY(struct count_member) members; /* of all structures */
+    ARRAY(struct count_step) steps;     /* of the functions that are counted, in the module's order */
     ARRAY(struct count_block) blocks;
 };
 
@@ -88,21 +105,23 @@ bool count_is_known(const struct count_kernel *kernel, uint32_t id);
 /* The parameter that follows `previous`, which is a function or one of its parameters, or 0. */
 uint32_t count_next_parameter(const struct count_kernel *kernel, uint32_t previous);
 
-/* Refuses the module if `has_memory` is false, and returns it. */
 static inline bool count_allocated(const struct count_kernel *kernel, bool has_memory) {
-    if (!has_memory)
-        spirv_editor_refuse(kernel->editor, SPIRV_REFUSED_NO_MEMORY);
-    return has_memory;
+    return spirv_editor_allocated(kernel->editor, has_memory);
+}
+
+/* A compiler removes such an instruction if its result is not used. */
+static inline bool count_is_removable(const struct count_step *step) {
+    return step->effect == COUNT_PURE || step->effect == COUNT_READS;
 }
 
 static inline struct count_id *count_id(const struct count_kernel *kernel, uint32_t id) {
-    return &kernel->ids[id < kernel->editor->input_bound ? id : 0];
+    return &kernel->ids[id < kernel->id_count ? id : 0];
 }
 
 static inline struct spirv_instruction count_definition(const struct count_kernel *kernel, uint32_t id) {
-    const struct spirv_index *index = &kernel->editor->index;
-    const uint32_t offset = count_id(kernel, id)->offset;
-    return spirv_instruction_at(index->words, index->word_count, offset ? offset : index->word_count);
+    const uint32_t offset = count_id(kernel, id)->offset, first = offset ? kernel->words[offset] : 0;
+    return (struct spirv_instruction){kernel->words + offset, offset, first >> SpvWordCountShift,
+                                      first & SpvOpCodeMask};
 }
 
 static inline struct spirv_instruction count_type_of(const struct count_kernel *kernel, uint32_t value) {

@@ -19,6 +19,7 @@ static void add_need(struct needs *needs, struct count_id *id, uint64_t leaves, 
     if (!(leaves & ~id->needed) || id->is_constant)
         return;
     id->needed |= leaves;
+    id->is_needed_more = true;
     needs->is_unsettled |= is_read_anywhere || id->offset >= needs->offset || id->run == 0;
 }
 
@@ -109,7 +110,7 @@ static bool is_leafwise(struct spirv_instruction instruction) {
                extended >= GLSLstd450NMin;
     return (opcode >= SpvOpConvertFToU && opcode <= SpvOpMatrixTimesScalar) ||
            (opcode >= SpvOpIsNan && opcode <= SpvOpBitCount) || opcode == SpvOpPhi || opcode == SpvOpCopyObject ||
-           opcode == SpvOpCopyLogical || opcode == COUNT_OP_FMA;
+           opcode == SpvOpCopyLogical || opcode == SPIRV_OP_FMA;
 }
 
 static void visit_result(struct needs *needs, const struct count_step *step, uint64_t leaves) {
@@ -161,18 +162,11 @@ static void visit_call(struct needs *needs, const struct count_step *step) {
     }
 }
 
-static void visit(struct needs *needs, const struct count_step *step) {
+static void visit_action(struct needs *needs, const struct count_step *step) {
     const struct count_kernel *kernel = needs->kernel;
     const struct spirv_instruction instruction = step->instruction;
-    const struct count_id *result = count_id(kernel, step->result);
     const uint32_t first = spirv_word(instruction, 1);
-    needs->offset = instruction.offset;
-    if (count_is_removable(kernel, step)) {
-        if (result->needed && result->same)
-            add_need(needs, count_id(kernel, result->same), result->needed, false);
-        else if (result->needed)
-            visit_result(needs, step, result->needed);
-    } else if (instruction.opcode == SpvOpStore && count_id(kernel, first)->local) {
+    if (instruction.opcode == SpvOpStore && count_id(kernel, first)->local) {
         const uint64_t leaves =
             to_part(pointed_at(kernel, first), count_id(kernel, count_id(kernel, first)->local)->needed);
         if (leaves) {
@@ -183,8 +177,22 @@ static void visit(struct needs *needs, const struct count_step *step) {
         visit_call(needs, step);
     } else if (instruction.opcode == SpvOpReturnValue) {
         need(needs, first, count_id(kernel, step->function)->needed);
-    } else if (!count_is_remark(kernel, instruction)) {
+    } else {
         need_operands(needs, step, step->operands.first);
+    }
+}
+
+static void visit(struct needs *needs, const struct count_step *step) {
+    struct count_id *result = count_id(needs->kernel, step->result);
+    needs->offset = step->instruction.offset;
+    if (step->effect == COUNT_ACTS) {
+        visit_action(needs, step);
+    } else if (result->is_needed_more && step->effect != COUNT_REMARK) {
+        result->is_needed_more = false;
+        if (result->same)
+            add_need(needs, count_id(needs->kernel, result->same), result->needed, false);
+        else
+            visit_result(needs, step, result->needed);
     }
 }
 

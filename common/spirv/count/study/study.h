@@ -1,4 +1,4 @@
-/* The steps that follow count_kernel_study(), in their order. kernel.h says what each finds. */
+/* The stages that follow count_kernel_study(), in their order. kernel.h says what each finds. */
 #ifndef VKLAP_SPIRV_COUNT_STUDY_STUDY_H
 #define VKLAP_SPIRV_COUNT_STUDY_STUDY_H
 
@@ -33,11 +33,5 @@ static inline bool count_spans_workgroup(const struct count_kernel *kernel, stru
 static inline uint32_t count_matrix_elements(const struct count_kernel *kernel, struct spirv_instruction matrix_type) {
     return count_constant(kernel, spirv_word(matrix_type, 4)) * count_constant(kernel, spirv_word(matrix_type, 5));
 }
-
-/* Whether the instruction has no effect but its result, so that a compiler removes it if that is not used. */
-bool count_is_removable(const struct count_kernel *kernel, const struct count_step *step);
-
-/* Debug information and the like. */
-bool count_is_remark(const struct count_kernel *kernel, struct spirv_instruction instruction);
 
 #endif

@@ -1,11 +1,11 @@
-/* Shared memory seldom has a stated layout. It gets that of std430, which is what drivers choose. */
+/* The sizes of types, and where their parts lie. Shared memory seldom has a stated layout. It gets that of std430,
+ * which is what drivers choose. */
 #include "base/numbers.h"
 #include "spirv/count/study/study.h"
 
 enum {
     ADDRESS_BYTES = 8,
     BOOLEAN_BYTES = 4,
-    FIRST_LEAF = COUNT_UNKNOWN, /* stands beside decorations among a member's facts */
 };
 
 static uint32_t saturated(uint64_t value) {
@@ -16,22 +16,6 @@ static uint32_t aligned(uint32_t bytes, uint32_t alignment_bytes) {
     return alignment_bytes ? saturated(((uint64_t)bytes + alignment_bytes - 1) / alignment_bytes * alignment_bytes) : 0;
 }
 
-static uint64_t member_key(uint32_t structure, uint32_t member, uint32_t fact) {
-    return map_key_number(map_key_number(0, (uint64_t)structure << 32 | member), fact);
-}
-
-static uint32_t member_fact(const struct count_kernel *kernel, uint32_t structure, uint32_t member, uint32_t fact,
-                            uint32_t otherwise) {
-    size_t value = otherwise;
-    map_find(&kernel->members, member_key(structure, member, fact), &value);
-    return (uint32_t)value;
-}
-
-static void note_member(struct count_kernel *kernel, uint32_t structure, uint32_t member, uint32_t fact,
-                        uint32_t value) {
-    count_allocated(kernel, map_put(&kernel->members, member_key(structure, member, fact), value));
-}
-
 static uint32_t array_stride_bytes(const struct count_kernel *kernel, struct spirv_instruction array) {
     const struct count_id *element = count_id(kernel, spirv_word(array, 2));
     uint32_t stride_bytes = aligned(element->size_bytes, element->alignment_bytes);
@@ -40,12 +24,12 @@ static uint32_t array_stride_bytes(const struct count_kernel *kernel, struct spi
 }
 
 static void measure_structure(struct count_kernel *kernel, struct spirv_instruction type, struct count_id *whole) {
+    whole->link = (uint32_t)kernel->members.count;
     for (uint32_t member = 0; member + 2 < type.count; member++) {
         const struct count_id *part = count_id(kernel, type.words[member + 2]);
-        const uint32_t offset_bytes = member_fact(kernel, type.words[1], member, SpvDecorationOffset,
-                                                  aligned(whole->size_bytes, part->alignment_bytes));
-        note_member(kernel, type.words[1], member, SpvDecorationOffset, offset_bytes);
-        note_member(kernel, type.words[1], member, FIRST_LEAF, whole->leaves);
+        uint32_t offset_bytes = aligned(whole->size_bytes, part->alignment_bytes);
+        spirv_index_member(&kernel->editor->index, type.words[1], member, SPIRV_FACT_OFFSET, &offset_bytes);
+        count_allocated(kernel, ARRAY_PUSH(&kernel->members, (struct count_member){offset_bytes, whole->leaves}));
         whole->leaves = saturated((uint64_t)whole->leaves + part->leaves);
         whole->leaf_bytes = saturated((uint64_t)whole->leaf_bytes + part->leaf_bytes);
         whole->size_bytes = saturated((uint64_t)max_of(whole->size_bytes, (int64_t)offset_bytes + part->size_bytes));
@@ -70,15 +54,9 @@ static void measure_leaf(struct count_id *type, uint32_t bytes) {
 }
 
 void count_measure_types(struct count_kernel *kernel) {
-    SPIRV_EACH_GLOBAL (type, kernel->editor) {
-        const uint32_t id = spirv_word(type, 1), decoration = spirv_word(type, 3);
-        struct count_id *measured = count_id(kernel, id);
+    SPIRV_EACH_GLOBAL (type, &kernel->editor->index) {
+        struct count_id *measured = count_id(kernel, spirv_word(type, 1));
         switch (type.opcode) {
-        case SpvOpMemberDecorate:
-            if (decoration == SpvDecorationOffset || decoration == SpvDecorationMatrixStride ||
-                decoration == SpvDecorationRowMajor)
-                note_member(kernel, id, spirv_word(type, 2), decoration, type.count > 4 ? type.words[4] : 1);
-            break;
         case SpvOpTypeBool:
             measure_leaf(measured, BOOLEAN_BYTES);
             break;
@@ -110,13 +88,16 @@ void count_measure_types(struct count_kernel *kernel) {
 
 struct count_part count_part_of(const struct count_kernel *kernel, struct count_place whole, uint32_t index) {
     const struct spirv_instruction type = count_definition(kernel, whole.type);
-    if (type.opcode == SpvOpTypeStruct && index < type.count - 2) {
+    const size_t member = (size_t)count_id(kernel, whole.type)->link + index;
+    if (type.opcode == SpvOpTypeStruct && index < type.count - 2 && member < kernel->members.count) {
         struct count_part part = {{.type = type.words[2 + index]},
-                                  member_fact(kernel, whole.type, index, SpvDecorationOffset, 0),
-                                  member_fact(kernel, whole.type, index, FIRST_LEAF, 0)};
+                                  kernel->members.items[member].offset_bytes,
+                                  kernel->members.items[member].leaf};
         if (count_id(kernel, part.place.type)->leaves > 1) {
-            part.place.matrix_stride_bytes = member_fact(kernel, whole.type, index, SpvDecorationMatrixStride, 0);
-            part.place.is_row_major = member_fact(kernel, whole.type, index, SpvDecorationRowMajor, 0);
+            const struct spirv_index *facts = &kernel->editor->index;
+            spirv_index_member(facts, whole.type, index, SPIRV_FACT_MATRIX_STRIDE, &part.place.matrix_stride_bytes);
+            part.place.is_row_major =
+                spirv_index_member(facts, whole.type, index, SPIRV_FACT_ROW_MAJOR, &(uint32_t){0});
         }
         return part;
     }

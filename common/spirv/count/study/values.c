@@ -1,8 +1,6 @@
 /* Finds the results that any compiler works out beforehand or reuses, so that a kernel counts the same whether it was
  * optimised or not. Values are followed through an invocation's own variables. A result is reused only within a run: a
  * row of blocks of which each can be entered only from the one before. */
-#include <spirv/unified1/GLSL.std.450.h>
-
 #include "spirv/count/study/study.h"
 
 struct numbering {
@@ -12,33 +10,6 @@ struct numbering {
     uint32_t effects; /* counts what may change memory */
     uint32_t calls;   /* and what may change a variable that escapes */
 };
-
-bool count_is_remark(const struct count_kernel *kernel, struct spirv_instruction instruction) {
-    if (instruction.opcode != SpvOpExtInst)
-        return instruction.opcode == SpvOpLine || instruction.opcode == SpvOpNoLine || instruction.opcode == SpvOpNop;
-    return count_id(kernel, spirv_word(instruction, 3))->is_non_semantic;
-}
-
-/* Its result follows from its operands alone. */
-static bool is_pure(const struct count_kernel *kernel, struct spirv_instruction instruction) {
-    const uint32_t opcode = instruction.opcode, extended = spirv_word(instruction, 4);
-    if (opcode == SpvOpExtInst)
-        return spirv_word(instruction, 3) == kernel->glsl && extended != GLSLstd450Modf && extended != GLSLstd450Frexp;
-    return (opcode >= SpvOpAccessChain && opcode <= SpvOpInBoundsPtrAccessChain) ||
-           (opcode >= SpvOpVectorExtractDynamic && opcode <= SpvOpSampledImage) || opcode == SpvOpImage ||
-           (opcode >= SpvOpConvertFToU && opcode <= SpvOpBitCount) || opcode == SpvOpCopyLogical ||
-           opcode == COUNT_OP_FMA || opcode == COUNT_OP_BUFFER_POINTER || count_is_untyped_chain(opcode);
-}
-
-bool count_is_removable(const struct count_kernel *kernel, const struct count_step *step) {
-    const uint32_t opcode = step->instruction.opcode;
-    if (opcode == SpvOpExtInst)
-        return is_pure(kernel, step->instruction);
-    if (opcode >= SPIRV_FIRST_EXTENSION_OPCODE)
-        return is_pure(kernel, step->instruction) || opcode == COUNT_OP_MATRIX_LOAD ||
-               opcode == COUNT_OP_MATRIX_MUL_ADD || opcode == COUNT_OP_TENSOR_LOAD;
-    return step->result && opcode != SpvOpFunctionCall && !count_is_atomic(opcode);
-}
 
 static void follow_chain(const struct count_kernel *kernel, const struct count_step *step) {
     const struct spirv_instruction chain = step->instruction;
@@ -90,7 +61,7 @@ static void find_locals(const struct count_kernel *kernel) {
                            local = count_id(kernel, pointer)->local;
             if (local)
                 count_id(kernel, local)->stores += local == pointer ? 1 : 2;
-        } else if (instruction.opcode == SpvOpLoad || count_is_remark(kernel, instruction)) {
+        } else if (instruction.opcode == SpvOpLoad || step->effect == COUNT_REMARK) {
             continue;
         } else if (instruction.opcode == SpvOpFunctionCall) {
             note_arguments(kernel, instruction);
@@ -168,10 +139,9 @@ static void number_step(struct numbering *numbering, const struct count_step *st
         const uint32_t value = spirv_word(instruction, 2);
         count_id(kernel, local)->version++;
         remember(numbering, map_key_number(contents_key(numbering, pointer), count_id(kernel, value)->type), value);
-    } else if (step->result && is_pure(kernel, instruction)) {
+    } else if (step->effect == COUNT_PURE) {
         number_pure(numbering, step);
-    } else if (!count_is_removable(kernel, step) && !count_is_remark(kernel, instruction) &&
-               (opcode < SpvOpPhi || opcode > SpvOpSwitch)) {
+    } else if (step->effect == COUNT_ACTS && (opcode < SpvOpPhi || opcode > SpvOpSwitch)) {
         numbering->effects++;
         numbering->calls += opcode != SpvOpStore;
     }
@@ -179,6 +149,7 @@ static void number_step(struct numbering *numbering, const struct count_step *st
 
 void count_number_values(struct count_kernel *kernel) {
     struct numbering numbering = {.kernel = kernel};
+    map_reserve(&numbering.values, kernel->steps.count / 2);
     find_locals(kernel);
     ARRAY_EACH (block, &kernel->blocks) {
         if (kernel->steps.items[block->first].instruction.opcode == SpvOpNop)

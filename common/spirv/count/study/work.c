@@ -14,17 +14,19 @@ bool count_does_work(const struct count_kernel *kernel, const struct count_step 
     const struct spirv_instruction instruction = step->instruction;
     const struct count_id *result = count_id(kernel, step->result);
     const uint32_t opcode = instruction.opcode;
-    if (count_is_removable(kernel, step) && (!result->needed || result->same || result->is_constant))
+    if (step->effect == COUNT_REMARK)
+        return false;
+    if (count_is_removable(step) && (!result->needed || result->same || result->is_constant))
         return false;
     if (opcode == SpvOpLoad || opcode == SpvOpStore)
         return is_in_memory(kernel, spirv_word(instruction, step->operands.first));
     if (opcode == SpvOpCopyMemory)
         return is_in_memory(kernel, spirv_word(instruction, 1)) || is_in_memory(kernel, spirv_word(instruction, 2));
     if (opcode == SpvOpExtInst)
-        return !count_is_remark(kernel, instruction);
-    return opcode > SpvOpSampledImage && opcode != SpvOpImage && opcode != SpvOpBitcast && opcode != SpvOpNoLine &&
-           opcode != SpvOpCopyLogical && (opcode < SpvOpPhi || opcode > SpvOpUnreachable) &&
-           !count_is_untyped_chain(opcode) && opcode != COUNT_OP_BUFFER_POINTER;
+        return true;
+    return opcode > SpvOpSampledImage && opcode != SpvOpImage && opcode != SpvOpBitcast && opcode != SpvOpCopyLogical &&
+           (opcode < SpvOpPhi || opcode > SpvOpUnreachable) && !count_is_untyped_chain(opcode) &&
+           opcode != SPIRV_OP_BUFFER_POINTER;
 }
 
 /* `needed` of the result's leaves are used, and the first operand has `length`. */
@@ -75,7 +77,7 @@ static uint32_t float_operations(const struct count_kernel *kernel, const struct
     case SpvOpGroupNonUniformFAdd:
     case SpvOpGroupNonUniformFMul:
         return needed;
-    case COUNT_OP_FMA:
+    case SPIRV_OP_FMA:
         return 2 * needed;
     case SpvOpDot:
     case SpvOpVectorTimesMatrix:
@@ -97,16 +99,16 @@ struct count_arithmetic count_arithmetic_of(const struct count_kernel *kernel, c
     uint32_t needed = (uint32_t)__builtin_popcountll(count_id(kernel, step->result)->needed &
                                                      count_mask(count_leaves_of(kernel, step->result)));
     struct spirv_instruction scalar = type;
-    if (count_is_matrix_type(type.opcode)) {
+    if (spirv_is_matrix_type(type.opcode)) {
         arithmetic.team = count_spans_workgroup(kernel, type) ? COUNT_TEAM_WORKGROUP : COUNT_TEAM_SUBGROUP;
         needed = count_matrix_elements(kernel, type);
     }
-    if (count_is_matrix_type(type.opcode) || type.opcode == SpvOpTypeMatrix)
+    if (spirv_is_matrix_type(type.opcode) || type.opcode == SpvOpTypeMatrix)
         scalar = count_definition(kernel, spirv_word(scalar, 2));
     if (scalar.opcode == SpvOpTypeVector)
         scalar = count_definition(kernel, spirv_word(scalar, 2));
 
-    if (step->instruction.opcode == COUNT_OP_MATRIX_MUL_ADD ||
+    if (step->instruction.opcode == SPIRV_OP_MATRIX_MUL_ADD ||
         step->instruction.opcode == SpvOpCooperativeMatrixMulAddNV) {
         const struct spirv_instruction left = count_type_of(kernel, spirv_word(step->instruction, 3));
         arithmetic.kind = scalar.opcode == SpvOpTypeFloat ? CAPTURE_ARITHMETIC_MATRIX : CAPTURE_ARITHMETIC_INT_MATRIX;
