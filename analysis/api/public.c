@@ -84,7 +84,10 @@ static const VklapKernelTimes *const *view_kernels(const struct report *model, s
                                         row->running_ns,
                                         row->running_count,
                                         view_compiler(row->compiler, pool),
-                                        view_inspection(row->inspection, pool)};
+                                        view_inspection(row->inspection, pool),
+                                        row->outside_count,
+                                        row->error_ns,
+                                        !report_row_is_unmet(row)};
         list[i] = &kernels[i];
     }
     return list;

@@ -55,14 +55,16 @@ static void add_kernel(struct json *json, struct json_node *object, const struct
 }
 
 static void add_row(struct json *json, struct json_node *object, const struct report_row *row) {
-    const bool has_samples = row->alone.count > 0;
+    const bool has_samples = row->alone.count > 0, has_time = !report_row_is_unmet(row);
     TEXT(object, row, name);
     COUNT(object, row, count);
-    INTEGER(object, row, total_ns);
+    COUNT(object, row, outside_count);
+    add_integer_if(json, object, "total_ns", has_time, row->total_ns);
+    add_integer_if(json, object, "error_ns", has_time, row->error_ns);
     INTEGER(object, row, shared_ns);
     if (row->self_ns != REPORT_NO_TIME)
         INTEGER(object, row, self_ns);
-    NUMBER(object, row, share);
+    add_number_if(json, object, "share", has_time, row->share);
     COUNT(object, row, own_count);
     COUNT(object, row, own_groups);
     add_integer_if(json, object, "mean_ns", row->own_count, row->mean_ns);
@@ -152,6 +154,19 @@ static void add_counts(struct json *json, struct json_node *parent, const struct
     struct json_node *unfinished = json_array(json, parent, "unfinished");
     ARRAY_EACH (work, &report->unfinished)
         add_unfinished(json, json_object(json, unfinished, NULL), work);
+}
+
+static void add_sample(struct json *json, struct json_node *parent, const struct report_sample *sample) {
+    if (sample->rate <= 1) {
+        json_text(json, parent, "sample", NULL);
+        return;
+    }
+    struct json_node *object = json_object(json, parent, "sample");
+    COUNT(object, sample, rate);
+    COUNT(object, sample, buffer_count);
+    COUNT(object, sample, outside_dispatches);
+    INTEGER(object, sample, outside_ns);
+    INTEGER(object, sample, unmet_ns);
 }
 
 static void add_finding(struct json *json, struct json_node *object, const struct report *report,
@@ -347,6 +362,7 @@ static void add_overview(struct json *json, struct json_node *object, const stru
     TEXT(object, report, placement);
     INTEGER(object, report, origin_ns);
     add_counts(json, object, report);
+    add_sample(json, object, &report->sample);
     add_split(json, object, &report->split);
     COUNT(object, report, lap_count);
     COUNT(object, report, submission_count);
@@ -378,6 +394,7 @@ void report_json_add(struct json *json, struct json_node *object, const struct r
         struct json_node *item = json_object(json, gone, NULL);
         TEXT(item, row, name);
         COUNT(item, row, count);
+        COUNT(item, row, outside_count);
         INTEGER(item, row, total_ns);
         INTEGER(item, row, shared_ns);
     }

@@ -89,8 +89,10 @@ static const struct slice_name *name_of_mix(struct walk *walk, const struct time
 }
 
 static const struct slice_name *name_of_lap(struct walk *walk, const struct timeline_lap *lap) {
-    if (!(lap->flags & TIMELINE_LAP_MIXED))
+    if (!(lap->flags & (TIMELINE_LAP_MIXED | CAPTURE_LAP_OUTSIDE_SAMPLE)))
         return name_of_text(walk, timeline_work_name(lap->works[0]));
+    if (lap->flags & CAPTURE_LAP_OUTSIDE_SAMPLE)
+        return name_of_text(walk, TIMELINE_OUTSIDE_NAME);
     uint64_t key = lap->group_count > 1;
     for (uint32_t i = 0; i < lap->work_count; i++)
         key = map_key_number(key, (uintptr_t)timeline_work_name(lap->works[i]));

@@ -4,6 +4,7 @@
 #include <errno.h>
 
 #include "report/findings/findings.h"
+#include "report/sample/scaling.h"
 
 struct report_builder *report_builder_new(struct timeline *timeline, const struct report_options *options) {
     struct report_builder *builder = calloc(1, sizeof *builder);
@@ -43,34 +44,67 @@ static bool on_submission(void *context, const struct timeline_submission *submi
 }
 
 /* Steps are measured from a submission's first lap, once the gap before it is in the accounts. */
+static inline bool approach(struct report_builder *builder, struct ledger_entry *entry) {
+    const struct timeline_submission *submission = entry->laps->submission;
+    return ledger_approach(&builder->ledger, entry) && (!submission || entry->laps->start_ns != submission->start_ns ||
+                                                        steps_add(&builder->steps, submission, &builder->ledger));
+}
+
+static inline bool enter(struct report_builder *builder, struct ledger_entry *entry) {
+    return ledger_add_laps(&builder->ledger, entry) && (!entry->is_watched || findings_watch(entry)) &&
+           (!builder->ledger.run->is_inspected || times_add(&builder->times, entry)) &&
+           fallbacks_add(&builder->fallbacks, entry);
+}
+
 static bool account(struct report_builder *builder, const struct timeline_lap *laps, size_t count,
                     const uint32_t *rows) {
-    const struct timeline_submission *submission = laps[0].submission;
     struct ledger_entry entry = {.laps = laps, .count = count, .rows = rows};
-    return ledger_approach(&builder->ledger, &entry) &&
-           (!submission || laps[0].start_ns != submission->start_ns ||
-            steps_add(&builder->steps, submission, &builder->ledger)) &&
-           ledger_add_laps(&builder->ledger, &entry) && (!entry.is_watched || findings_watch(&entry)) &&
-           (!builder->ledger.run->is_inspected || times_add(&builder->times, &entry)) &&
-           fallbacks_add(&builder->fallbacks, &entry);
+    return approach(builder, &entry) && enter(builder, &entry);
+}
+
+static bool pass_on(struct report_builder *builder, const struct timeline_lap *laps, size_t count,
+                    const uint32_t *rows) {
+    return builder->tap ? builder->tap(builder->tap_context, laps, count)
+                        : graph_add_laps(builder->graph, laps, count, rows);
+}
+
+/* A lap outside the sample is only counted, and fills its time. One in it also stands for those. */
+static __attribute__((noinline)) bool take_sampled(struct report_builder *builder, const struct timeline_lap *lap,
+                                                   bool is_excluded) {
+    uint32_t row;
+    struct ledger_entry entry = {.laps = lap, .count = 1, .rows = &row};
+    if ((builder->options.grouping != REPORT_BY_KERNEL &&
+         !table_add_sampled(&builder->groups, lap, is_excluded, &row)) ||
+        !table_add_sampled(&builder->kernels, lap, is_excluded, &row) || !approach(builder, &entry))
+        return false;
+    if (lap->flags & CAPTURE_LAP_OUTSIDE_SAMPLE)
+        return ledger_add_laps(&builder->ledger, &entry) &&
+               (is_excluded || pass_on(builder, lap, 1, &builder->kernels.outside_row));
+    const struct ledger_totals before = entry.device->now;
+    return enter(builder, &entry) && scaling_keep_losses(&builder->kernels.strata, &before, &entry) &&
+           (is_excluded || pass_on(builder, lap, 1, &row));
 }
 
 static bool on_laps(void *context, const struct timeline_lap *laps, size_t count) {
     struct report_builder *builder = context;
+    const uint32_t flags = laps[0].flags;
     builder->lap_count += laps[0].submission ? count : 0;
-    builder->uncertain_ns += laps[0].flags & CAPTURE_LAP_UNCERTAIN ? laps[0].duration_ns : 0;
-    if (laps[0].flags & TIMELINE_LAP_OVERLAPPED) {
-        builder->overlapped_count++;
-        builder->overlapped_ns += laps[0].duration_ns;
+    if ((flags & (CAPTURE_LAP_UNCERTAIN | TIMELINE_LAP_OVERLAPPED)) && !(flags & CAPTURE_LAP_OUTSIDE_SAMPLE)) {
+        builder->uncertain_ns += flags & CAPTURE_LAP_UNCERTAIN ? laps[0].duration_ns : 0;
+        builder->overlapped_count += (flags & TIMELINE_LAP_OVERLAPPED) != 0;
+        builder->overlapped_ns += flags & TIMELINE_LAP_OVERLAPPED ? laps[0].duration_ns : 0;
     }
+    if (flags & CAPTURE_LAP_SAMPLING)
+        return take_sampled(builder, laps, false);
     uint32_t rows[TIMELINE_MAX_STRETCH];
     return (builder->options.grouping == REPORT_BY_KERNEL || table_add(&builder->groups, laps, count, rows)) &&
            table_add(&builder->kernels, laps, count, rows) && account(builder, laps, count, rows) &&
-           (builder->tap ? builder->tap(builder->tap_context, laps, count)
-                         : graph_add_laps(builder->graph, laps, count, rows));
+           pass_on(builder, laps, count, rows);
 }
 
 static bool on_excluded_lap(void *context, const struct timeline_lap *lap) {
+    if (lap->flags & CAPTURE_LAP_SAMPLING)
+        return take_sampled(context, lap, true);
     return account(context, lap, 1, &(uint32_t){REPORT_NO_INDEX});
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/pool.h"
 #include "report/ledger/steps.h"
+#include "report/sample/estimate.h"
 
 /* A stage may stop early once `pool` has failed. */
 struct draft {
@@ -18,7 +19,10 @@ struct draft {
     struct ledger_totals totals;   /* from `empty_ns` on, summed over the judged devices */
     struct report_split steady;    /* see steps_finish() */
     struct steps_loss step_losses[REPORT_KIND_COUNT];
-    const struct evidence *evidence[REPORT_KIND_COUNT]; /* the ledger's for the judged devices, or a corrected copy */
+    const struct evidence *evidence[REPORT_KIND_COUNT];  /* the ledger's for the judged devices, or a corrected copy */
+    const struct evidence *unrevised[REPORT_KIND_COUNT]; /* the same, as it was before pricing_drop_outliers() */
+    struct estimate estimate;                            /* by kernel, of what lies outside the sample */
+    uint32_t scaled_kinds;                               /* 1 << kind for each loss that the sample stands for */
 
     const struct report_compiler **compilers; /* by kernel, as far as rows have asked for them */
     struct join *join;                        /* counts and times; empty unless the run was inspected */

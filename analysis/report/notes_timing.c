@@ -79,15 +79,35 @@ void notes_on_laps(struct draft *draft) {
                   "%s %s far longer than usual, by %s in all: possibly preempted. Medians are the safer guide.",
                   units_count(preempted.count).text, preempted.count == 1 ? "dispatch ran" : "dispatches ran",
                   units_duration(preempted.ns).text);
-    const double uncertain = share_of((double)builder->uncertain_ns, (double)report->grouped_ns);
+    const double uncertain =
+        share_of((double)builder->uncertain_ns, (double)(report->grouped_ns - report->sample.outside_ns));
     if (uncertain > MUCH_UNCERTAIN)
         notes_add(draft, WARNING, "uncertain",
                   "%s of the time is in laps that may hold part of a wait, or of a neighbour's time.",
                   units_percent(uncertain).text);
 }
 
+static void note_sample(struct draft *draft) {
+    const struct report *report = draft->report;
+    const struct report_sample *sample = &report->sample;
+    if (!sample->outside_ns)
+        return;
+    notes_add(draft, REMARK, REPORT_SAMPLED,
+              "Sampled 1 in %s: %s command buffer%s had each kernel timed. Counts, busy time and steps are exact; "
+              "kernels' times are estimates.",
+              units_count(sample->rate).text, units_count(sample->buffer_count).text,
+              units_plural(sample->buffer_count));
+    const double unmet = share_of((double)sample->unmet_ns, (double)report->split.window_ns);
+    if (unmet > MUCH_OF_WINDOW)
+        notes_add(draft, WARNING, "much_unsampled",
+                  "%s of the window is work that the sample never met, which the score takes for useful. Run for "
+                  "longer, or with a lower --sample.",
+                  units_percent(unmet).text);
+}
+
 void notes_on_window(struct draft *draft) {
     const struct report *report = draft->report;
+    note_sample(draft);
     const double unobserved = share_of((double)report->split.unobserved_ns, (double)report->split.window_ns);
     if (!report->no_score_reason && unobserved > MUCH_OF_WINDOW)
         notes_add(draft, WARNING, "much_unobserved",
@@ -175,6 +195,13 @@ static void note_placement(struct draft *draft) {
                   "A command buffer's last stamp drains the queue: buffers that could overlap ran in turn.");
 }
 
+static const char *how_to_stamp_less(const struct report *report) {
+    if (could_go_inside(report))
+        return "`vklap run --mode inside` needs none between kernels";
+    return report->sample.rate > 1 ? "sampling spares only those within one-time command buffers"
+                                   : "`vklap run --sample 10` costs less";
+}
+
 void notes_on_devices(struct draft *draft) {
     const struct report_queue *fell_back = NULL;
     bool is_cpu = false;
@@ -193,9 +220,7 @@ void notes_on_devices(struct draft *draft) {
     const double stamps = share_of((double)draft->report->stamps_ns, (double)draft->report->split.window_ns);
     if (!is_cpu && !draft->report->no_score_reason && stamps > COSTLY_STAMPS)
         notes_add(draft, WARNING, REPORT_COSTLY_STAMPS, "The stamps themselves took about %.0f%% of the window; %s.",
-                  stamps * 100,
-                  could_go_inside(draft->report) ? "`vklap run --mode inside` needs none between kernels"
-                                                 : "`vklap run --sample 10` costs less");
+                  stamps * 100, how_to_stamp_less(draft->report));
     if (fell_back)
         notes_add(draft, WARNING, "inside_fell_back", "Mode inside fell back to stamps: %s.",
                   CAPTURE_KERNEL_CLOCK_WORDS[fell_back->facts.check.kernel_clock].words);

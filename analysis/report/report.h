@@ -66,6 +66,12 @@ struct report_row {
     int64_t self_ns;        /* of a session, total_ns less the sessions within it; else, or unknown, REPORT_NO_TIME */
     int64_t mean_ns;        /* total_ns over own_count, or 0 */
 
+    /* In a sampled run, the times above and the counts that go with them take in an estimate for the calls outside
+     * the sample. A kernel's `count` is exact all the same. The figures below are of the calls that were timed. */
+    uint64_t outside_count;
+    int64_t outside_ns; /* the part of `total_ns` that is theirs */
+    int64_t error_ns;   /* the true total is this close to `total_ns` 19 times in 20 */
+
     /* From own start to own end, for the calls that timed themselves. Both are 0 where none did. */
     uint64_t running_count, running_ns;
 
@@ -94,10 +100,23 @@ struct report_row {
 
 typedef REPORT_LIST(struct report_row) report_rows;
 
+/* Whether the sample never met the row, which so has a count and no time. */
+static inline bool report_row_is_unmet(const struct report_row *row) {
+    return row->outside_count && row->outside_count == row->count && !row->own_count;
+}
+
+/* What the outliers that were seen took beyond what is usual for their shapes. */
+static inline int64_t report_excess_ns(const struct report_row *row) {
+    const int64_t timed_ns = row->total_ns - row->outside_ns;
+    return up_to(row->preempted_ns + row->warm_up_ns,
+                 max_of(timed_ns - (int64_t)row->alone.count * row->alone.min_ns, 0));
+}
+
 /* The row's total, had its outliers taken as long as is usual for their shapes. Estimates build on this. */
 static inline int64_t report_usual_ns(const struct report_row *row) {
-    const int64_t least_ns = min_of((int64_t)row->alone.count * row->alone.min_ns, row->total_ns);
-    return max_of(row->total_ns - row->preempted_ns - row->warm_up_ns, least_ns);
+    const int64_t excess_ns = report_excess_ns(row);
+    const double weight = share_of((double)row->outside_ns, (double)(row->total_ns - row->outside_ns));
+    return row->total_ns - excess_ns - (int64_t)((double)excess_ns * weight);
 }
 
 static inline int64_t report_mean_running_ns(const struct report_row *row) {
@@ -228,6 +247,7 @@ struct report_steps {
     uint64_t count;
     uint64_t intervals;               /* from `start_ns` to `last_start_ns` */
     uint64_t dispatches, submissions; /* in each step */
+    uint64_t earlier_dispatches;      /* before the first */
     int64_t startup_ns;               /* from the start of the device's window to the first step */
     int64_t start_ns, last_start_ns, end_ns;
     int64_t mean_ns, median_ns, p95_ns;
@@ -272,6 +292,20 @@ struct report_graph {
 
 /* The key of the note that says how much timing slowed the run. */
 #define REPORT_COSTLY_STAMPS "costly_stamps"
+
+/* The key of the note that says what is exact in a sampled run, and what is not. */
+#define REPORT_SAMPLED "sampled"
+
+/* What sampling did to a run. With no `outside_ns`, nothing is an estimate. */
+struct report_sample {
+    uint32_t rate;         /* the highest setting `sample` among the processes, or 0 */
+    uint64_t buffer_count; /* in the sample; those of one submission count as one */
+    uint64_t outside_dispatches;
+    int64_t outside_ns;  /* the part of `grouped_ns` that lies outside the sample */
+    int64_t unmet_ns;    /* the part of that in work of which the sample has no like, so that no rule saw it */
+    int64_t filtered_ns; /* what a filter leaves out of the laps outside the sample that it keeps; an estimate */
+    int64_t error_ns;    /* of that, and so of `grouped_ns` */
+};
 
 /* The key of the note that names a twin which is unlike its original. */
 #define REPORT_TWIN_DIFFERS "twin_differs"
@@ -321,6 +355,7 @@ struct report {
     bool is_inspected;           /* calls were to be counted */
     double inspected_share;      /* of the kernels' time, the part in calls that have counts */
 
+    struct report_sample sample;
     struct timeline_counts counts;
     uint64_t untimed, dropped, excluded; /* `counts.missed`, by class */
     uint64_t lap_count, submission_count;
@@ -337,8 +372,8 @@ struct report {
     report_rows operations; /* copies, fills and draws, by kind */
     report_rows mixes;
     report_rows sessions; /* the program's own, by label, and its transfers */
-    /* The kernels' calls that the size cap removed, which are in no other figure: only the name, count, total_ns and
-     * shared_ns. Empty under a filter on labels or time, which cannot be applied to them. */
+    /* The kernels' calls that the size cap removed, which are in no other figure: only the name, count, outside_count,
+     * total_ns and shared_ns. Empty under a filter on labels or time, which cannot be applied to them. */
     report_rows rolled_over;
     report_rows groups; /* by `options.grouping`, mixes included; empty by kernel */
 

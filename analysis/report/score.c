@@ -4,6 +4,7 @@
 #include "report/findings/findings.h"
 #include "report/findings/pricing.h"
 #include "report/rows/titles.h"
+#include "report/sample/scaling.h"
 
 /* A device is out of balance if it is this much less busy than another of its process, or more. */
 #define IMBALANCE_SHARE 0.2
@@ -128,6 +129,9 @@ void draft_add_devices(struct draft *draft) {
     ARRAY_EACH (device, &draft->report->devices)
         device->is_judged = device->split.window_ns > 0 && device->identity.is_own == draft->judges_own;
     add_queues(draft);
+    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++)
+        draft->evidence[kind] = &draft->ledger->evidence[draft->judges_own][kind];
+    scaling_add_losses(draft, &draft->builder->kernels.strata);
     pricing_drop_outliers(draft);
     if (!draft->pool->failed)
         find_imbalance(draft);
@@ -195,8 +199,7 @@ void draft_add_score(struct draft *draft) {
     else if (!draft->judges_own && is_isolated(report))
         report->no_score_reason = "isolate mode adds barriers, so the run's pace is not the program's own";
     else if (report->counts.missed[CAPTURE_MISS_NOT_SAMPLED])
-        report->no_score_reason =
-            "only a sample was timed, so shares and times per call hold, but totals and counts are the sample's";
+        report->no_score_reason = "an earlier vklap timed only a sample, so totals and counts are the sample's";
 
     for (enum report_kind kind = 0; kind < report_kind_count(); kind++) {
         const bool matters = !report->no_score_reason && findings_loss_matters(draft, kind);

@@ -32,6 +32,7 @@ static void add_processes(struct draft *draft) {
         process->kernel_filter = pool_text(draft->pool, process->kernel_filter);
         if (process->has_layer)
             draft_join_key(&report->mode, timeline_mode_key(process->mode));
+        report->sample.rate = (uint32_t)max_of(report->sample.rate, process->sample);
         report->counts.timed += process->counts.timed;
         report->counts.rolled_over_sessions += process->counts.rolled_over_sessions;
         for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
@@ -47,8 +48,6 @@ static int compare_rows(const void *left, const void *right, void *order) {
 }
 
 static report_rows *list_for(struct report *report, const struct table *table, const struct table_row *row) {
-    if (!row->figures.count)
-        return NULL; /* a filter left it out, and it only helps to name a mix */
     if (table->grouping != REPORT_BY_KERNEL)
         return row->work->is_own && report->lap_count ? NULL : &report->groups;
     if (row->work->is_own)
@@ -72,14 +71,13 @@ static const struct names_kernel *keep_kernel(struct pool *pool, struct names_ke
     return pool_copy(pool, &kernel, sizeof kernel);
 }
 
-/* Deals a table's rows out to the report's lists, and returns them all in the table's order. */
-static const struct report_row *add_rows(struct draft *draft, const struct table *table) {
+/* Deals a table's finished rows out to the report's lists. A row with no calls only helps to name a mix. */
+static void add_rows(struct draft *draft, const struct table *table, struct report_row *rows) {
     struct report *report = draft->report;
-    struct report_row *rows = table_finish(table, draft->run, draft->pool);
     inspection_fill_rows(draft, table, rows);
     for (size_t i = 0; !draft->pool->failed && i < table->rows.count; i++) {
         const int64_t whole_ns = table->rows.items[i].work->is_own ? report->own_ns : report->grouped_ns;
-        report_rows *list = list_for(report, table, &table->rows.items[i]);
+        report_rows *list = rows[i].count ? list_for(report, table, &table->rows.items[i]) : NULL;
         if (!list || (!list->items && !POOL_LIST(draft->pool, list, table->rows.count - i)))
             continue;
         const struct timeline_work *work = table->rows.items[i].work;
@@ -89,7 +87,6 @@ static const struct report_row *add_rows(struct draft *draft, const struct table
         rows[i].kernel = rows[i].kernel ? keep_kernel(draft->pool, *rows[i].kernel) : NULL;
         list->items[list->count++] = rows[i];
     }
-    return rows;
 }
 
 static void append_rows(report_rows *list, const report_rows *more, struct pool *pool) {
@@ -113,16 +110,35 @@ static void add_untimed_kernels(struct draft *draft) {
         append_rows(&draft->report->groups, &more, draft->pool);
 }
 
+static void add_sums(struct draft *draft, const struct table *kernels) {
+    struct report *report = draft->report;
+    for (size_t i = 0; !draft->pool->failed && i < kernels->rows.count; i++) {
+        const struct table_row *source = &kernels->rows.items[i];
+        const struct report_row *row = &draft->rows[i];
+        *(source->work->is_own ? &report->own_ns : &report->grouped_ns) += row->total_ns;
+        if (source->is_mix && source->figures.count)
+            *(row->is_ordered ? &report->ordered_ns : &report->mixed_ns) += row->total_ns;
+        report->sample.outside_ns += row->outside_ns;
+        report->sample.outside_dispatches += row->kernel ? row->outside_count : 0;
+    }
+    report->sample.buffer_count = kernels->strata.buffer_count;
+    report->sample.unmet_ns = draft->estimate.unmet_ns;
+    report->sample.filtered_ns = draft->estimate.filtered_ns;
+    report->sample.error_ns = draft->estimate.rows ? draft->estimate.rows[kernels->rows.count + 1].error_ns : 0;
+}
+
 static void add_tables(struct draft *draft) {
     struct report *report = draft->report;
-    ARRAY_EACH (row, &draft->builder->kernels.rows) {
-        *(row->work->is_own ? &report->own_ns : &report->grouped_ns) += row->figures.total_ns;
-        *(row->figures.is_ordered ? &report->ordered_ns : &report->mixed_ns) += row->is_mix ? row->figures.total_ns : 0;
-    }
+    const struct table *kernels = &draft->builder->kernels, *groups = &draft->builder->groups;
+    const struct estimate of_groups = estimate_make(&groups->strata, groups->rows.count, draft->pool);
+    draft->estimate = estimate_make(&kernels->strata, kernels->rows.count, draft->pool);
+    struct report_row *rows = table_finish(kernels, &draft->estimate, draft->run, draft->pool);
+    draft->rows = rows;
+    add_sums(draft, kernels);
     if (draft->run->is_inspected)
         join_shapes(draft->join, &draft->builder->times, draft->run);
-    draft->rows = add_rows(draft, &draft->builder->kernels);
-    add_rows(draft, &draft->builder->groups);
+    add_rows(draft, kernels, rows);
+    add_rows(draft, groups, table_finish(groups, &of_groups, draft->run, draft->pool));
     add_untimed_kernels(draft);
     fallbacks_finish(&draft->builder->fallbacks, draft);
     report_rows *lists[] = {&report->kernels, &report->operations, &report->mixes, &report->sessions, &report->groups};
@@ -149,6 +165,7 @@ static void add_rolled_over(struct draft *draft) {
         }
         struct report_row *row = &rows->items[place];
         row->count += gone->count;
+        row->outside_count += gone->outside_count;
         row->total_ns = min_of(row->total_ns + (int64_t)gone->total_ns, CAPTURE_MAX_TIME_NS);
         row->shared_ns = min_of(row->shared_ns + (int64_t)gone->shared_ns, CAPTURE_MAX_TIME_NS);
     }

@@ -45,6 +45,7 @@ struct timeline_process *catalog_process(struct catalog *catalog, const struct c
         catalog->run.is_inspected |= process->is_inspected;
         found->has_layer = true;
         found->mode = process->mode;
+        found->sample = process->sample;
         found->kernel_filter = pool_text(&catalog->pool, process->kernel_filter);
     }
     return found;

@@ -65,6 +65,7 @@ struct timeline_process {
     bool has_layer;
     bool running; /* it still has a capture open */
     enum capture_mode mode;
+    uint32_t sample; /* the layer's setting, or 0 */
     struct timeline_counts counts;
 };
 
@@ -163,6 +164,9 @@ struct timeline_clocked {
     const struct timeline_work *before;
 };
 
+/* What a lap with CAPTURE_LAP_OUTSIDE_SAMPLE is called. It is neither a group nor a call, whatever its counts say. */
+#define TIMELINE_OUTSIDE_NAME "(outside the sample)"
+
 struct timeline_lap {
     int64_t start_ns, duration_ns;
     int64_t cost_ns; /* the duration less what our stamp cost, where that is known: the time to show for its works */
@@ -221,7 +225,8 @@ struct timeline_visitor {
     bool (*submission)(void *context, const struct timeline_submission *submission);
     bool (*lap)(void *context, const struct timeline_lap *lap);
     /* For speed, in place of `lap`. Several come together only if they follow each other in one submission with no
-     * gap, hold nothing but dispatches that the filters keep, and are neither overlapped nor uncertain. */
+     * gap, hold nothing but dispatches that the filters keep, are neither overlapped nor uncertain, and have no flag of
+     * CAPTURE_LAP_SAMPLING. */
     bool (*laps)(void *context, const struct timeline_lap *laps, size_t count);
     bool (*excluded_lap)(void *context, const struct timeline_lap *lap); /* a filter left all its works out */
     bool (*task)(void *context, const struct timeline_task *task);
@@ -232,10 +237,11 @@ struct timeline_visitor {
 
 /* What the size cap removed before it could be read. Exactly one of the three pointers is set. */
 struct timeline_rolled_over {
-    const struct names_kernel *kernel;    /* count, total_ns, shared_ns */
+    const struct names_kernel *kernel;    /* count, outside_count, total_ns, shared_ns */
     const struct timeline_device *device; /* total_ns: busy time */
     const struct timeline_label *task;    /* count: tasks; total_ns: in polls; poll_count, yield_count */
     uint64_t count, total_ns, shared_ns, poll_count, yield_count;
+    uint64_t outside_count; /* the calls outside the sample, which the times take to be like the others */
 };
 
 /* The first of a process's submissions that have no result. */

@@ -5,7 +5,8 @@
 
 enum {
     FIRST_CAPACITY_BYTES = 1024,
-    KEPT_FLAGS = CAPTURE_LAP_UNCERTAIN | CAPTURE_LAP_END_STAMP | CAPTURE_LAP_LAUNCH_TO_END,
+    KEPT_FLAGS = CAPTURE_LAP_UNCERTAIN | CAPTURE_LAP_END_STAMP | CAPTURE_LAP_LAUNCH_TO_END | CAPTURE_LAP_SAMPLING,
+    LONE_FLAGS = CAPTURE_LAP_UNCERTAIN | CAPTURE_LAP_SAMPLING, /* a lap with one of these is delivered alone */
     CLOCKED_FLAGS = CAPTURE_LAP_CLOCKED | INBOX_LAP_DETAILED,
 };
 
@@ -117,7 +118,7 @@ static inline void fill_lap(struct inbox *inbox, struct inbox_lap *lap, const ui
         submission->pattern = map_key_number(submission->pattern, work->row);
     }
     lap->flags |= all_excluded ? INBOX_LAP_EXCLUDED : 0;
-    if (lap->kept_dispatches == lap->work_count && !(lap->flags & CAPTURE_LAP_UNCERTAIN))
+    if (lap->kept_dispatches == lap->work_count && !(lap->flags & LONE_FLAGS))
         lap->flags |= INBOX_LAP_PLAIN;
     count_in_submission(inbox, submission, lap);
 }
@@ -227,7 +228,7 @@ bool merge_add_lap(struct merge *merge, struct inbox *inbox, const struct captur
     struct timeline_submission *submission = merge_open_submission(inbox);
     const int64_t duration_ns = read->duration_ns;
     const uint32_t flags = (read->flags & KEPT_FLAGS) | INBOX_LAP_PLAIN;
-    const bool is_plain = read->work_count == 1 && only->is_kept_dispatch && !(read->flags & CAPTURE_LAP_UNCERTAIN) &&
+    const bool is_plain = read->work_count == 1 && only->is_kept_dispatch && !(read->flags & LONE_FLAGS) &&
                           submission->lap_count && has_room(inbox, inbox_lap_bytes(1, CLOCKED_FLAGS));
     if (is_plain && !read->details)
         return add_plain_lap(merge, inbox, submission, only, start_ns, duration_ns, flags);

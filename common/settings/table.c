@@ -139,7 +139,7 @@ const struct setting settings_table[SETTING_COUNT] = {
             .flag = "sample",
             .value = "N",
             .default_value = "1",
-            .help = "time only one in N of the command buffers that are submitted once, at 1/N of the cost",
+            .help = "time each kernel in only one in N one-time command buffers, and the others as wholes",
             .expected = "a whole number from 1 to 1000000",
             .parse = parse_sample,
         },

@@ -132,7 +132,8 @@ static void open_capture(void) {
         .process = {.source = CAPTURE_SOURCE_LAYER,
                     .mode = run.settings.mode,
                     .kernel_filter = run.settings.kernel_filter,
-                    .is_inspected = run.settings.inspect},
+                    .is_inspected = run.settings.inspect,
+                    .sample = run.settings.sample},
         .size_cap_bytes = run.settings.size_cap_bytes,
         .docket = &pending_docket,
     });

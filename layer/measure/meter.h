@@ -37,6 +37,7 @@ struct meter {
 
     struct recording *recording; /* made on first need */
     bool timed;
+    bool is_in_sample;
     bool is_outside_sample; /* it is timed as a whole, between two stamps */
     bool resets_itself;
     bool inspects;        /* some dispatches may be counted */

@@ -27,8 +27,10 @@ void policy_begin(struct meter *meter, VkCommandBufferUsageFlags usage) {
         meter->miss = CAPTURE_MISS_NO_TIMESTAMPS;
     else
         meter->timed = true;
-    meter->is_outside_sample = meter->timed && run.settings.sample > 1 &&
-                               (usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT) && !is_sampled();
+    const bool is_drawn =
+        meter->timed && run.settings.sample > 1 && (usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
+    meter->is_in_sample = is_drawn && is_sampled();
+    meter->is_outside_sample = is_drawn && !meter->is_in_sample;
     meter->clocks_kernels = meter->timed && !meter->is_outside_sample && (meter->device->features & FEATURE_INSIDE) &&
                             family->check.kernel_clock == CAPTURE_KERNEL_CLOCK_GOOD && !family->are_end_stamps_unsafe;
 }

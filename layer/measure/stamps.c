@@ -219,7 +219,8 @@ void stamps_begin_lap(struct meter *meter, bool launch, uint32_t work_traits) {
     if (meter->is_lap_open)
         end_lap(meter, !launch);
     const bool is_written = meter->launch == LAUNCH_END_WRITTEN;
-    recording->laps.items[recording->laps.count++] = (struct lap){.open_stamp = recording->stamp_count - is_written};
+    recording->laps.items[recording->laps.count++] = (struct lap){
+        .open_stamp = recording->stamp_count - is_written, .flags = meter->is_in_sample ? CAPTURE_LAP_IN_SAMPLE : 0};
     const bool could_launch = !((work_traits | TRAIT_OPENING) & ~meter->family->launch_traits);
     meter->launch = launch ? LAUNCH_OWED : could_launch ? LAUNCH_OPTIONAL : LAUNCH_NONE;
     meter->is_lap_open = true;

@@ -14,7 +14,7 @@ enum {
 /* A plain model of the totals. Busy time is checked apart. */
 struct sums {
     uint64_t timed, missed[CAPTURE_MISS_REASON_COUNT];
-    uint64_t kernels[SAMPLE_DEVICES + 1][SAMPLE_KERNELS + 1][3]; /* count, alone, shared */
+    uint64_t kernels[SAMPLE_DEVICES + 1][SAMPLE_KERNELS + 1][4]; /* count, alone, shared, outside the sample */
     uint64_t tasks[3][5];
 };
 
@@ -25,7 +25,9 @@ static void add_group(struct sums *sums, const struct capture_queue *queue, cons
     unsigned present = 0; /* bit 0 for what is no dispatch */
     for (uint32_t i = 0; i < group->work_count; i++) {
         const uint32_t kernel = works[group->works[i]].kernel;
-        present |= 1U << kernel;
+        const bool is_outside = group->flags & CAPTURE_LAP_OUTSIDE_SAMPLE;
+        present |= is_outside ? 0 : 1U << kernel;
+        sums->kernels[device][kernel][3] += is_outside && kernel;
         sums->timed += kernel != 0;
         sums->kernels[device][kernel][0] += kernel != 0;
     }
@@ -45,8 +47,8 @@ static void add_totals(struct sums *sums, const struct capture_totals *totals) {
     sums->timed = totals->timed;
     memcpy(sums->missed, totals->missed, sizeof sums->missed);
     for (const struct capture_kernel_total *row = totals->kernels; row != totals->kernels + totals->kernel_count; row++)
-        memcpy(sums->kernels[row->device][row->kernel], (uint64_t[]){row->count, row->total_ns, row->shared_ns},
-               sizeof **sums->kernels);
+        memcpy(sums->kernels[row->device][row->kernel],
+               (uint64_t[]){row->count, row->total_ns, row->shared_ns, row->outside_count}, sizeof **sums->kernels);
     for (uint32_t i = 0; i < totals->task_count; i++)
         add_task(sums, &totals->tasks[i]);
 }

@@ -230,7 +230,7 @@ static void an_event_that_the_host_sets_late_starves(void **state) {
     expect_first(end(play), REPORT_GPU_STARVED, 7 * MS, "work");
 }
 
-static void a_sample_gives_times_per_call_and_invents_nothing(void **state) {
+static void an_earlier_version_s_sample_invents_nothing(void **state) {
     (void)state;
     const struct play play = begin((struct synthetic_options){0}, 64);
     for (int i = 0; i < 10 * ROUNDS; i++) {
@@ -361,7 +361,7 @@ int main(void) {
         JUDGE_TEST(work_without_a_record_is_never_idle_time),
         JUDGE_TEST(waiting_with_work_submitted_is_unexplained),
         JUDGE_TEST(an_event_that_the_host_sets_late_starves),
-        JUDGE_TEST(a_sample_gives_times_per_call_and_invents_nothing),
+        JUDGE_TEST(an_earlier_version_s_sample_invents_nothing),
         JUDGE_TEST(costly_stamps_are_said_by_the_score),
         JUDGE_TEST(isolate_has_no_score),
         JUDGE_TEST(own_sessions_are_scored_only_with_no_layer),

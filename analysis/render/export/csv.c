@@ -27,7 +27,9 @@ static void write_measured(FILE *out, bool measured, double value) {
 
 static void write_row(FILE *out, const char *type, const struct report_row *row) {
     csv_write_text(out, row->name);
-    fprintf(out, "%s,%" PRIu64 ",%" PRId64 ",%" PRId64 ",", type, row->count, row->total_ns, row->shared_ns);
+    fprintf(out, "%s,%" PRIu64 ",", type, row->count);
+    write_measured(out, !report_row_is_unmet(row), (double)row->total_ns);
+    write_measured(out, !report_row_is_unmet(row), (double)row->shared_ns);
     write_measured(out, row->own_count, (double)row->mean_ns);
     fprintf(out, "%" PRIu64 ",", row->alone.count);
     const int64_t spread_ns[] = {row->alone.min_ns, row->median_ns, row->p95_ns, row->alone.max_ns};
@@ -38,10 +40,10 @@ static void write_row(FILE *out, const char *type, const struct report_row *row)
     write_measured(out, row->bytes_per_s > 0, row->bytes_per_s);
     fprintf(out, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",", row->overlapped_count, row->uncertain_count,
             row->preempted_count);
-    if (row->running_count)
-        fprintf(out, "%" PRIu64 ",%" PRIu64 "\n", row->running_ns, row->running_count);
-    else
-        fputs(",\n", out);
+    write_measured(out, row->running_count, (double)row->running_ns);
+    write_measured(out, row->running_count, (double)row->running_count);
+    write_measured(out, !report_row_is_unmet(row), (double)row->error_ns);
+    fprintf(out, "%" PRIu64 "\n", row->outside_count);
 }
 
 static void write_rows(FILE *out, const char *type, const report_rows *rows, size_t top) {
@@ -53,7 +55,8 @@ bool render_csv(FILE *out, const struct render_input *input) {
     if (input->options.per_dispatch)
         return csv_write_dispatches(out, input);
     fputs("name,type,count,total_ns,shared_ns,mean_ns,samples,min_ns,median_ns,p95_ns,max_ns,"
-          "compute_units,memory_bytes,bytes_per_s,overlapped,uncertain,preempted,running_ns,running_count\n",
+          "compute_units,memory_bytes,bytes_per_s,overlapped,uncertain,preempted,running_ns,running_count,"
+          "error_ns,outside_count\n",
           out);
     const struct report *report = input->report;
     const size_t top = input->options.top;

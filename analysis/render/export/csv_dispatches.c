@@ -124,7 +124,8 @@ static uint32_t count_group(const struct timeline_lap *lap, uint32_t first) {
 
 static void write_times(struct dispatch_sheet *sheet, const struct timeline_lap *lap, uint32_t place, bool is_first) {
     const struct capture_work_detail *own = timeline_own_times(lap, place);
-    const bool is_mixed = lap->flags & TIMELINE_LAP_MIXED;
+    const bool is_outside = lap->flags & CAPTURE_LAP_OUTSIDE_SAMPLE;
+    const bool is_mixed = (lap->flags & TIMELINE_LAP_MIXED) && !is_outside;
     char text[TIMES_BYTES];
     char *const end = text + sizeof text;
     char *start = lap->submission ? prepend(end, (int64_t)lap->submission->id) : prepend_empty(end);
@@ -135,16 +136,18 @@ static void write_times(struct dispatch_sheet *sheet, const struct timeline_lap 
     start = prepend(start, (int64_t)sheet->group);
     start =
         prepend(start, is_mixed && lap->group_count == 1 && charge_once(sheet, lap->works[place]) ? lap->cost_ns : 0);
-    start = prepend(start, is_first && !is_mixed ? lap->cost_ns : 0);
-    start = lap->work_count == 1 ? prepend(start, lap->cost_ns) : prepend_empty(start);
+    start = prepend(start, is_first && !is_mixed && !is_outside ? lap->cost_ns : 0);
+    start = lap->work_count == 1 && !is_outside ? prepend(start, lap->cost_ns) : prepend_empty(start);
     start = prepend(start, (own ? own->start_ns : lap->start_ns) - sheet->origin_ns);
     fwrite_unlocked(start, 1, end - start, sheet->out);
 }
 
-static void write_running(struct dispatch_sheet *sheet, const struct capture_work_detail *own) {
+static void write_running(struct dispatch_sheet *sheet, const struct timeline_lap *lap, uint32_t place) {
+    const struct capture_work_detail *own = timeline_own_times(lap, place);
     char text[TIMES_BYTES];
     char *const end = text + sizeof text;
-    char *start = own ? prepend(end, own->running_ns) : prepend_empty(end);
+    char *start = prepend(end, (lap->flags & CAPTURE_LAP_OUTSIDE_SAMPLE) != 0);
+    start = own ? prepend(start, own->running_ns) : prepend_empty(start);
     end[-1] = '\n';
     fwrite_unlocked(start, 1, end - start, sheet->out);
 }
@@ -176,7 +179,7 @@ static bool write_lap(void *context, const struct timeline_lap *lap) {
         write_times(sheet, lap, i, is_first);
         if (!write_kept(sheet->out, &sheet->queues[lap->queue->index % KEPT_TEXTS], lap->queue, write_queue))
             return false;
-        write_running(sheet, timeline_own_times(lap, i));
+        write_running(sheet, lap, i);
         is_first = false;
     }
     return true;
@@ -194,7 +197,7 @@ bool csv_write_dispatches(FILE *out, const struct render_input *input) {
                sizeof *sheet->charged_group);
     fputs("name,kind,label,grid_x,grid_y,grid_z,workgroup_x,workgroup_y,workgroup_z,compute_units,memory_bytes,"
           "push_constants,start_ns,duration_ns,total_ns,shared_ns,group_id,group_size,group_ns,overlapped,uncertain,"
-          "submission,queue,device,device_id,host,program,pid,running_ns\n",
+          "submission,queue,device,device_id,host,program,pid,running_ns,outside_sample\n",
           out);
     const bool ok = sheet->charged_group &&
                     timeline_replay(input->timeline, &(struct timeline_visitor){.context = sheet, .lap = write_lap});

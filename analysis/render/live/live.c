@@ -7,7 +7,7 @@
 #include "base/numbers.h"
 #include "base/units.h"
 #include "render/safe.h"
-#include "render/screen.h"
+#include "render/text/text.h"
 
 enum {
     SHOWN_DEVICES = 4,
@@ -78,6 +78,8 @@ static void write_state(struct screen *screen, const struct report *report) {
                units_count(report->dropped - rolled_over).text);
     if (rolled_over)
         screen_say(screen, SCREEN_PLAIN, ", %s rolled over", units_count(rolled_over).text);
+    if (report->sample.outside_ns)
+        screen_say(screen, SCREEN_PLAIN, "; sampled 1 in %s", units_count(report->sample.rate).text);
     screen_line(screen, 0);
     if (report->empty_reason)
         screen_say(screen, SCREEN_YELLOW, "Nothing timed%s%s.", running_count ? " yet" : ": ",
@@ -127,8 +129,8 @@ bool live_write_head(FILE *out, const struct live_view *view) {
             screen_say(&screen, SCREEN_PLAIN, ": %.1f points", finding->points);
         screen_say(&screen, SCREEN_DIM, " [%s]", report_kind_key(finding->kind));
     }
-    static const char *const keys[] = {"device_lost",        "unfinished",       "damaged_file",
-                                       REPORT_LIMIT_REACHED, "inside_fell_back", "timed_by_stamps"};
+    static const char *const keys[] = {"device_lost",      "unfinished",      "damaged_file",  REPORT_LIMIT_REACHED,
+                                       "inside_fell_back", "timed_by_stamps", "much_unsampled"};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         write_first_warning(&screen, report, keys[i]);
     screen_blank_line(&screen);
@@ -151,7 +153,7 @@ static bool add_entries(live_rows *entries, const struct live_view *view, int li
         size_t place;
         if (earlier->count && map_find(&places, key_of(row), &place) && earlier->items[place].count <= row->count) {
             entry.recent_count -= earlier->items[place].count;
-            entry.recent_ns -= earlier->items[place].total_ns;
+            take_from(&entry.recent_ns, earlier->items[place].total_ns); /* an estimate may fall */
         }
         const int64_t ranks[LIVE_ORDER_COUNT] = {entry.recent_ns, row->total_ns, (int64_t)row->count, row->median_ns};
         entry.rank = ranks[view->order];
@@ -176,10 +178,9 @@ static void add_cells(struct screen_table *table, const struct live_view *view, 
     const double recent_share = share_of((double)entry->recent_ns, (double)span_ns);
     const double calls_per_s = share_of((double)entry->recent_count * NS_PER_S, (double)span_ns);
     screen_cell(table, "%s", row->name);
-    screen_cell(table, "%s", view->earlier ? units_percent(recent_share).text : "");
+    screen_cell(table, "%s", view->earlier && !report_row_is_unmet(row) ? units_percent(recent_share).text : "");
     screen_cell(table, "%s", view->earlier ? units_count(llround(calls_per_s)).text : "");
-    screen_share_cells(table, row->share);
-    screen_duration_cell(table, row->total_ns, row->total_ns);
+    text_total_cells(table, row);
     screen_duration_cell(table, row->shared_ns, row->shared_ns);
     screen_count_cell(table, row->count);
     screen_duration_cell(table, row->running_count, report_mean_running_ns(row));
@@ -189,9 +190,9 @@ static void add_cells(struct screen_table *table, const struct live_view *view, 
 
 bool live_write_table(FILE *out, const struct live_view *view) {
     static const struct screen_column columns[] = {
-        {"kernel", .is_left = true}, {"now", .spare = 0},    {"calls/s", .spare = 4}, {"share", .spare = 7},
-        {"", true, .spare = 1},      {"total", .spare = 0},  {"shared", .spare = 3},  {"calls", .spare = 5},
-        {"running", .spare = 3},     {"median", .spare = 6}, {"p95", .spare = 2},
+        {"kernel", .is_left = true}, {"now", .spare = 0},     {"calls/s", .spare = 4}, {"share", .spare = 7},
+        {"", true, .spare = 1},      {"total", .spare = 0},   {"error", .spare = 0},   {"shared", .spare = 3},
+        {"calls", .spare = 5},       {"running", .spare = 3}, {"median", .spare = 6},  {"p95", .spare = 2},
     };
     struct screen screen = {.out = out, .options = &view->options};
     live_rows entries = {0};

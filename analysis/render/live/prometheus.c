@@ -22,6 +22,7 @@ enum metric {
     DISPATCHES,
     KERNEL_DISPATCHES,
     KERNEL_SECONDS,
+    KERNEL_ERROR_SECONDS,
     KERNEL_SHARED_SECONDS,
     KERNEL_RUNNING_DISPATCHES,
     KERNEL_RUNNING_SECONDS,
@@ -45,6 +46,9 @@ static const struct prometheus_metric metrics[METRIC_COUNT] = {
     [KERNEL_DISPATCHES] = {"vklap_kernel_dispatches_total", "Timed dispatches of a kernel.", .max_series = MAX_KERNELS},
     [KERNEL_SECONDS] = {"vklap_kernel_seconds_total", "GPU time in groups of this kernel alone.",
                         .max_series = MAX_KERNELS, .in_billionths = true},
+    [KERNEL_ERROR_SECONDS] = {"vklap_kernel_error_seconds_total",
+                              "In a sampled run, how far a kernel's seconds may be off, 19 times in 20.",
+                              .max_series = MAX_KERNELS, .in_billionths = true},
     [KERNEL_SHARED_SECONDS] = {"vklap_kernel_shared_seconds_total",
                                "GPU time in mixed groups that hold this kernel. Not to be summed across kernels.",
                                .max_series = MAX_KERNELS, .in_billionths = true},
@@ -135,18 +139,20 @@ static void add_process(struct prometheus *exposition, const struct timeline_pro
     }
 }
 
-static void add_kernel(struct prometheus *exposition, const char *name, uint64_t count, uint64_t total_ns,
-                       uint64_t shared_ns) {
-    const struct address address = address_of(exposition, "kernel", name);
-    add(exposition, KERNEL_DISPATCHES, &address, count);
-    add(exposition, KERNEL_SECONDS, &address, total_ns);
-    add(exposition, KERNEL_SHARED_SECONDS, &address, shared_ns);
-}
-
-static void add_running(struct prometheus *exposition, const struct report_row *row) {
+/* An estimate may fall as the sample grows. Its counter then waits for it. */
+static void add_kernel(struct prometheus *exposition, const struct report_row *row) {
     const struct address address = address_of(exposition, "kernel", row->name);
-    add(exposition, KERNEL_RUNNING_DISPATCHES, &address, row->running_count);
-    add(exposition, KERNEL_RUNNING_SECONDS, &address, row->running_ns);
+    add(exposition, KERNEL_DISPATCHES, &address, row->count);
+    if (report_row_is_unmet(row))
+        return;
+    add(exposition, KERNEL_SECONDS, &address, row->total_ns);
+    add(exposition, KERNEL_SHARED_SECONDS, &address, row->shared_ns);
+    if (row->outside_count)
+        add(exposition, KERNEL_ERROR_SECONDS, &address, row->error_ns);
+    if (row->running_count) {
+        add(exposition, KERNEL_RUNNING_DISPATCHES, &address, row->running_count);
+        add(exposition, KERNEL_RUNNING_SECONDS, &address, row->running_ns);
+    }
 }
 
 static void add_device(struct prometheus *exposition, const struct report_device *device) {
@@ -170,7 +176,11 @@ static void add_task(struct prometheus *exposition, const char *name, uint64_t p
 
 static void add_rolled_over(struct prometheus *exposition, const struct timeline_rolled_over *gone) {
     if (gone->kernel) {
-        add_kernel(exposition, gone->kernel->name, gone->count, gone->total_ns, gone->shared_ns);
+        add_kernel(exposition, &(struct report_row){.name = gone->kernel->name,
+                                                    .count = gone->count,
+                                                    .outside_count = gone->outside_count,
+                                                    .total_ns = (int64_t)gone->total_ns,
+                                                    .shared_ns = (int64_t)gone->shared_ns});
     } else if (gone->task) {
         add_task(exposition, gone->task->name, gone->poll_count, gone->yield_count, gone->total_ns);
     } else {
@@ -200,11 +210,8 @@ bool prometheus_update(struct prometheus *exposition, const struct report *repor
                        enum prometheus_change change) {
     ARRAY_EACH (process, &report->processes)
         add_process(exposition, process);
-    ARRAY_EACH (row, &report->kernels) {
-        add_kernel(exposition, row->name, row->count, row->total_ns, row->shared_ns);
-        if (row->running_count)
-            add_running(exposition, row);
-    }
+    ARRAY_EACH (row, &report->kernels)
+        add_kernel(exposition, row);
     ARRAY_EACH (device, &report->devices)
         add_device(exposition, device);
     ARRAY_EACH (task, &report->tasks)

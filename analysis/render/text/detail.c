@@ -46,14 +46,24 @@ static void write_figures(struct screen *screen, const struct report_row *row) {
                    units_percent(row->share).text, units_count(row->own_count).text, units_plural(row->own_count),
                    units_duration(row->mean_ns).text);
     }
+    if (row->outside_count) {
+        text_fact(screen, "sample");
+        screen_say(screen, SCREEN_PLAIN, "%s of its %s call%s outside it", units_count(row->outside_count).text,
+                   units_count(row->count).text, row->count == 1 ? " lies" : "s lie");
+        if (report_row_is_unmet(row))
+            screen_say(screen, SCREEN_PLAIN, ", so it has no time");
+        else if (row->own_count && row->error_ns)
+            screen_say(screen, SCREEN_PLAIN, ", so its time is an estimate, within %s",
+                       units_duration(row->error_ns).text);
+    }
     if (row->running_count) {
         text_fact(screen, "running");
         screen_say(screen, SCREEN_PLAIN, "%s in %s call%s, %s on average",
                    units_duration((int64_t)(row->running_ns & INT64_MAX)).text, units_count(row->running_count).text,
                    units_plural(row->running_count), units_duration(report_mean_running_ns(row)).text);
     }
-    const uint64_t shared_count = row->count - row->own_count - row->ordered_count;
-    if (shared_count) {
+    const uint64_t shared_count = (uint64_t)max_of((int64_t)(row->count - row->own_count - row->ordered_count), 0);
+    if (row->shared_ns) {
         text_fact(screen, "shared");
         screen_say(screen, SCREEN_PLAIN, "%s with other work, in %s call%s", units_duration(row->shared_ns).text,
                    units_count(shared_count).text, units_plural(shared_count));

@@ -33,8 +33,9 @@ static bool count_lap(void *context, const struct timeline_lap *lap) {
         struct grid_sum *sum = &grids->works.items[work->index];
         sum->work = work;
         sum->calls++;
-        sum->alone_count += lap->work_count == 1;
-        sum->alone_ns = sum_saturating(sum->alone_ns, lap->work_count == 1 ? (uint64_t)lap->cost_ns : 0);
+        const bool is_alone = lap->work_count == 1 && !(lap->flags & CAPTURE_LAP_OUTSIDE_SAMPLE);
+        sum->alone_count += is_alone;
+        sum->alone_ns = sum_saturating(sum->alone_ns, is_alone ? (uint64_t)lap->cost_ns : 0);
     }
     return true;
 }

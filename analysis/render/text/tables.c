@@ -23,11 +23,22 @@ static bool has_few_samples(const struct report_row *row) {
     return row->alone.count && row->alone.count * 10 < row->count * 9;
 }
 
+void text_total_cells(struct screen_table *table, const struct report_row *row) {
+    if (report_row_is_unmet(row)) {
+        screen_cell(table, "%s", "");
+        screen_cell(table, "%s", "");
+        screen_cell(table, "no time");
+    } else {
+        screen_share_cells(table, row->share);
+        screen_duration_cell(table, row->own_count, row->total_ns);
+    }
+    screen_duration_cell(table, row->own_count && row->error_ns, row->error_ns);
+}
+
 static void add_work_row(struct screen_table *table, const struct report_row *row, bool is_brief, bool with_self) {
     const bool has_samples = row->alone.count > 0;
     screen_cell(table, "%s", row->name);
-    screen_share_cells(table, row->share);
-    screen_duration_cell(table, row->own_count, row->total_ns);
+    text_total_cells(table, row);
     screen_duration_cell(table, with_self && row->self_ns != REPORT_NO_TIME, row->self_ns);
     screen_duration_cell(table, row->shared_ns, row->shared_ns);
     screen_count_cell(table, row->count);
@@ -60,6 +71,7 @@ static void write_rows(struct screen *screen, const struct report *report, const
                                             {.heading = "share"},
                                             {"", .is_left = true, .spare = 5, .style = SCREEN_CYAN},
                                             {.heading = "total"},
+                                            {.heading = "error"},
                                             {"self", .spare = 8},
                                             {"shared", .spare = 6},
                                             {"count", .spare = 8},
@@ -76,12 +88,13 @@ static void write_rows(struct screen *screen, const struct report *report, const
     while (shown < rows.count && shown > LEAST_ROWS && !screen->options->top &&
            report->options.order == REPORT_ORDER_TOTAL && rows.items[shown - 1]->share < SMALL_SHARE)
         shown--;
-    bool explains_alone = false, explains_running = false, with_self = false;
+    bool explains_alone = false, explains_running = false, explains_sample = false, with_self = false;
     ARRAY_EACH (row, &rows)
         with_self |= (*row)->self_ns != REPORT_NO_TIME && (*row)->self_ns != (*row)->total_ns;
     double hidden_share = 0;
     for (size_t i = 0; i < rows.count; i++) {
         explains_alone |= i < shown && has_few_samples(rows.items[i]);
+        explains_sample |= i < shown && rows.items[i]->outside_count;
         explains_running |= i < shown && rows.items[i]->running_count;
         if (i < shown)
             add_work_row(&table, rows.items[i], listing->is_brief, with_self);
@@ -95,7 +108,10 @@ static void write_rows(struct screen *screen, const struct report *report, const
         screen_say(screen, SCREEN_DIM, "and %s more with %s%s", units_count(rows.count - shown).text,
                    units_percent(hidden_share).text, listing->is_brief ? "" : " (--top all shows them)");
     screen_line(screen, 2);
-    if (explains_alone)
+    if (explains_sample)
+        screen_say(screen, SCREEN_DIM,
+                   "A total is within its error 19 times in 20. The median is of the calls that were timed alone.");
+    else if (explains_alone)
         screen_say(screen, SCREEN_DIM,
                    strcmp(report->placement, "buffer") == 0
                        ? "The mean counts calls that were timed together; the median only those timed alone."
@@ -129,6 +145,8 @@ static void write_rolled_over(struct screen *screen, const struct report *report
         screen_count_cell(&table, row->count);
     }
     text_heading(screen, "Earlier calls, which the size cap removed from all other figures");
+    if (report->sample.rate > 1)
+        screen_say(screen, SCREEN_DIM, " (times are estimates)");
     write_cut(&table, rows->count, top);
 }
 

@@ -83,11 +83,15 @@ static void write_steps(struct screen *screen, const struct report *report) {
                (steps->start_ns - report->origin_ns) / NS_PER_US, (steps->end_ns - report->origin_ns) / NS_PER_US + 1);
 }
 
-static void write_stamp_cost(struct screen *screen, const struct report *report) {
+static bool stands_by_the_score(const struct report_note *note) {
+    return strcmp(note->key, REPORT_COSTLY_STAMPS) == 0 || strcmp(note->key, REPORT_SAMPLED) == 0;
+}
+
+static void write_score_notes(struct screen *screen, const struct report *report) {
     ARRAY_EACH (note, &report->notes) {
-        if (strcmp(note->key, REPORT_COSTLY_STAMPS) == 0) {
+        if (stands_by_the_score(note)) {
             screen_line(screen, 2);
-            screen_say(screen, SCREEN_YELLOW, "%s", note->text);
+            screen_say(screen, note->is_warning ? SCREEN_YELLOW : SCREEN_PLAIN, "%s", note->text);
         }
     }
 }
@@ -117,7 +121,7 @@ static void write_score(struct screen *screen, const struct report *report) {
     }
     if (report->steps.count)
         write_steps(screen, report);
-    write_stamp_cost(screen, report);
+    write_score_notes(screen, report);
     if (report->inspect_command) {
         screen_line(screen, 2);
         screen_say(screen, SCREEN_DIM, "%sTo see why the largest kernels take their time:",
@@ -259,7 +263,7 @@ static void write_critical_path(struct screen *screen, const struct report_graph
 static void write_notes(struct screen *screen, const struct report *report, bool with_remarks) {
     size_t written = 0;
     ARRAY_EACH (note, &report->notes) {
-        const bool is_by_the_score = !screen->options->detail && strcmp(note->key, REPORT_COSTLY_STAMPS) == 0;
+        const bool is_by_the_score = !screen->options->detail && stands_by_the_score(note);
         if (is_by_the_score || (!note->is_warning && !with_remarks))
             continue;
         if (!written++)

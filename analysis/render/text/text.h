@@ -6,6 +6,9 @@
 
 void text_heading(struct screen *screen, const char *title);
 
+/* Four cells: the row's share, its bar, its total and that total's error. */
+void text_total_cells(struct screen_table *table, const struct report_row *row);
+
 /* The first `top` rows of where the time went. A brief table has fewer columns. */
 void text_work(struct screen *screen, const struct report *report, size_t top, bool is_brief);
 void text_tasks(struct screen *screen, const struct report *report, size_t top);

@@ -148,8 +148,7 @@ static int64_t revise_occupancy(const struct report_row *row, int64_t ns) {
 /* Adds the subjects: those that lose points, or else those that get advice. Returns the row of the largest, or NULL. */
 static const struct report_row *add_kernels(const struct inquiry *inquiry, int64_t *up_to_ns) {
     struct report_finding *finding = inquiry->finding;
-    const struct evidence *evidence =
-        finding->lost_ns ? inquiry->evidence : &inquiry->draft->ledger->evidence[false][finding->kind];
+    const struct evidence *evidence = finding->lost_ns ? inquiry->evidence : inquiry->draft->unrevised[finding->kind];
     const struct report_row *largest = NULL;
     int64_t most_ns = 0, advised_ns = 0;
     finding->count = 0;

@@ -86,8 +86,9 @@ static int compare_findings(const void *left, const void *right) {
 
 static void add_finding(struct draft *draft, enum report_kind kind) {
     struct report *report = draft->report;
-    struct report_finding finding = {
-        .kind = kind, .title = rules[kind]->title, .is_estimate = rules[kind]->is_estimate};
+    struct report_finding finding = {.kind = kind,
+                                     .title = rules[kind]->title,
+                                     .is_estimate = rules[kind]->is_estimate || (draft->scaled_kinds >> kind & 1)};
     const bool is_costly = report_kind_is_costly(kind);
     const struct evidence_sum cases = is_costly ? pricing_fill(draft, &finding) : (struct evidence_sum){0};
     if (draft->judges_own && rules[kind]->own_title)

@@ -43,7 +43,7 @@ static void drop_outliers(struct draft *draft, enum report_kind kind) {
 
 void pricing_drop_outliers(struct draft *draft) {
     for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++) {
-        draft->evidence[kind] = &draft->ledger->evidence[draft->judges_own][kind];
+        draft->unrevised[kind] = draft->evidence[kind];
         if (rules[kind]->is_in_kernel && draft->evidence[kind]->subjects.count)
             drop_outliers(draft, kind);
     }

@@ -4,8 +4,8 @@
 
 #include "report/draft.h"
 
-/* Sets the draft's evidence. An estimate of what better code would save counts each call at its shape's usual time, so
- * this lowers it in the devices' windows and in the steps. */
+/* An estimate of what better code would save counts each call at its shape's usual time, so
+ * this lowers it in the evidence, the devices' windows and the steps. */
 void pricing_drop_outliers(struct draft *draft);
 
 /* Whether a usual step loses enough to this kind to be a finding, however little that is of the whole run. */

@@ -150,7 +150,7 @@ static bool long_kernel(const struct inquiry *inquiry) {
         const struct report_row *row = &inquiry->draft->rows[i];
         /* A few slow calls among many are a driver's late compile, or preemptions. */
         const bool are_outliers =
-            (sum.count == 1 && row->count > 2) ||
+            (sum.count == 1 && row->count - row->outside_count > 2) ||
             (sum.count <= row->preempted_count + row->warm_up_count && row->median_ns < LONG_KERNEL_NS);
         if (!sum.count || (are_outliers && sum.ns / (int64_t)sum.count < WATCHDOG_NS))
             continue;
@@ -161,6 +161,14 @@ static bool long_kernel(const struct inquiry *inquiry) {
             longest_ns = ns;
             is_group = !row->kernel || row->alone.max_ns < LONG_KERNEL_NS;
         }
+    }
+    /* The sample may have missed them, but where a buffer holds nothing else their mean is known. */
+    ARRAY_EACH (row, &inquiry->report->kernels) {
+        if (!row->outside_count || row->count > row->outside_count || row->error_ns || row->mean_ns < LONG_KERNEL_NS)
+            continue;
+        inquiry_add_row(inquiry, row, (struct evidence_sum){row->count, row->total_ns});
+        finding->count += row->count;
+        longest_ns = max_of(longest_ns, row->mean_ns);
     }
     finding->priority = longest_ns >= WATCHDOG_NS ? REPORT_MEDIUM : REPORT_LOW;
     finding->evidence = pool_format(inquiry->pool,

@@ -30,13 +30,16 @@ static void book_shape(struct settling *settling, const struct join_shape *shape
     const struct report_inspection *inspection = draft->rows[row].inspection;
     if (!inspection || inspection->is_near_limit || inspection->model_fails)
         return;
+    /* The calls outside the sample are taken to be like the others. */
+    const struct report_row *figures = &draft->rows[row];
+    const double weight = share_of((double)figures->count, (double)(figures->count - figures->outside_count));
     if (!verdict_is_given(verdict)) {
-        settling->room_ns[row] += verdict->reason == VERDICT_MODEL_FAILS ? 0 : (double)times->working_ns;
+        settling->room_ns[row] += verdict->reason == VERDICT_MODEL_FAILS ? 0 : weight * (double)times->working_ns;
         return;
     }
     /* Each call counts for a typical one, so that a preemption is nobody's fault. */
     const double work_ns = verdict->time_ns - verdict->launch_ns;
-    const double calls = fmin((double)times->watched_calls, share_of((double)times->working_ns, work_ns));
+    const double calls = weight * fmin((double)times->watched_calls, share_of((double)times->working_ns, work_ns));
     double room_ns = calls * verdict->room_ns;
     struct report_split *split = &settling->devices[times->device->index]->split;
     for (enum strain_kind strain = 0; strain < STRAIN_COUNT && !times->device->facts.is_cpu; strain++) {

@@ -85,7 +85,7 @@ static void count_work(struct ledger_queue *queue, struct ledger_entry *entry) {
     if (!entry->laps->queue->facts.check.stamps_priced) {
         queue->laps += stamps;
         queue->end_stamps += end_stamps;
-    } else {
+    } else if (!(entry->laps->flags & CAPTURE_LAP_OUTSIDE_SAMPLE)) {
         queue->end_stamp_lead += 2 * (int64_t)unlaunched - (int64_t)stamps;
     }
     entry->longest_ns = longest_ns;

@@ -250,6 +250,7 @@ void steps_finish(const struct steps *steps, const struct ledger *ledger, struct
     *result = (struct report_steps){.count = streak.count - (2 * last_dispatches < stride_of(&streak)),
                                     .intervals = streak.count - 1,
                                     .dispatches = stride_of(&streak),
+                                    .earlier_dispatches = streak.first.dispatches,
                                     .submissions = (streak.last.submissions - streak.first.submissions) / intervals,
                                     .startup_ns =
                                         max_of(streak.first.start_ns - device->start_ns - streak.first.overhead_ns, 0),

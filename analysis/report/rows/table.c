@@ -1,33 +1,24 @@
 #include "report/rows/table.h"
 
-#include "base/clock.h"
 #include "base/numbers.h"
-#include "report/rows/titles.h"
 
 enum {
     MAX_MIXES = 4096,
     MAX_PARTS = 1 << 20,
     MAX_WATCHED_SHAPES = 8192, /* beyond one for each row */
-    MIN_OUTLIER_SAMPLES = 8,
-    OUTLIER_FACTOR = 3,
 };
-
-/* A time slice is far longer than this, and a cache miss far shorter. */
-#define MIN_OUTLIER_EXCESS_NS (200 * NS_PER_US)
-
-static bool is_by_work(const struct table *table) {
-    return table->grouping <= REPORT_BY_LABEL;
-}
 
 static uint64_t family_of(const struct timeline_work *work) {
     return counters_family(work->kernel->index, &work->facts);
 }
 
-static uint64_t counter_words_of(const struct counters *counters, const struct timeline_work *work) {
-    return work->kernel && work->facts.push_bytes ? counters_find(counters, family_of(work)) : 0;
+uint64_t table_counter_words(const struct table *table, const struct timeline_work *work) {
+    return work->kernel && work->facts.push_bytes ? counters_find(&table->counters, family_of(work)) : 0;
 }
 
 bool table_find_counters(struct table *table, const struct timeline_run *run) {
+    ARRAY_EACH (process, &run->processes)
+        table->is_sampled |= (*process)->sample > 1;
     ARRAY_EACH (work, &run->works)
         if ((*work)->kernel && (*work)->facts.push_bytes &&
             !counters_add(&table->counters, family_of(*work), &(*work)->facts))
@@ -37,11 +28,14 @@ bool table_find_counters(struct table *table, const struct timeline_run *run) {
 
 /* The same for works that differ only in counters. A work whose push constants were not kept, as in long runs of
  * format 1, joins the rest of its family if they are all one shape. */
-static uint64_t shape_key(const struct counters *counters, const struct timeline_work *work) {
-    const struct capture_work *sole = work->kernel && (work->facts.flags & CAPTURE_WORK_PUSH_OMITTED)
-                                          ? counters_sole_shape(counters, family_of(work))
-                                          : NULL;
-    const uint64_t counter_words = sole ? sole->counter_words : counter_words_of(counters, work);
+static uint64_t shape_key(const struct table *table, const struct timeline_work *work) {
+    if (!work->kernel)
+        return work->shape;
+    if (table->is_sampled)
+        return family_of(work);
+    const struct capture_work *sole =
+        work->facts.flags & CAPTURE_WORK_PUSH_OMITTED ? counters_sole_shape(&table->counters, family_of(work)) : NULL;
+    const uint64_t counter_words = sole ? sole->counter_words : table_counter_words(table, work);
     if (!counter_words)
         return work->shape;
     const struct capture_work *facts = sole ? sole : &work->facts;
@@ -62,7 +56,7 @@ static uint64_t key_of(const struct table *table, const struct timeline_work *wo
             return CAPTURE_WORK_DRAW + (work->pass->index + UINT64_C(1)) * CAPTURE_WORK_KIND_COUNT;
         return work->facts.kind + (work->facts.kind == CAPTURE_WORK_SESSION ? label * CAPTURE_WORK_KIND_COUNT : 0);
     case REPORT_BY_SHAPE:
-        return shape_key(&table->counters, work);
+        return shape_key(table, work);
     case REPORT_BY_LABEL:
         return label;
     case REPORT_BY_QUEUE:
@@ -90,9 +84,10 @@ static bool watch_shape(struct table *table, const struct timeline_work *work, c
         map_find(known, key = map_key_number(family, place->row), &shape);
     if (!shape && table->shapes.count < MAX_WATCHED_SHAPES + table->rows.count) {
         shape = table->shapes.count + 1;
-        const bool is_alone = lap->work_count == 1 && !(lap->flags & CAPTURE_LAP_UNCERTAIN);
+        const bool is_first = lap->work_count == 1 && !table->rows.items[place->row].figures.outside_count &&
+                              !(lap->flags & (CAPTURE_LAP_UNCERTAIN | CAPTURE_LAP_OUTSIDE_SAMPLE));
         if (!ARRAY_PUSH(&table->shapes,
-                        (struct table_shape){.row = place->row, .first_ns = is_alone ? lap->cost_ns : 0}) ||
+                        (struct table_shape){.row = place->row, .first_ns = is_first ? lap->cost_ns : 0}) ||
             !map_put(known, key, shape) || !map_put(known, family, siblings + 1))
             return false;
     }
@@ -118,7 +113,7 @@ static __attribute__((noinline)) bool find_row(struct table *table, const struct
 /* NULL when memory runs out. */
 static inline const struct table_place *place_of(struct table *table, const struct timeline_work *work,
                                                  const struct timeline_lap *lap) {
-    const uint32_t place = is_by_work(table) ? work->index : lap->queue->index;
+    const uint32_t place = table_is_by_work(table) ? work->index : lap->queue->index;
     const bool is_known = place < table->places.count && table->places.items[place].is_known;
     return is_known || find_row(table, work, lap, place) ? &table->places.items[place] : NULL;
 }
@@ -163,7 +158,7 @@ static inline bool add_alone(struct table *table, const struct timeline_lap *lap
     struct table_row *row = &table->rows.items[ *charged = place->row];
     count_call(&row->figures, lap, 0);
     charge(row, lap, 1, work->facts.memory_bytes);
-    return !is_by_work(table) ||
+    return !table_is_by_work(table) ||
            add_sample(row, place->shape ? &table->shapes.items[place->shape - 1].alone : &row->figures.alone, lap);
 }
 
@@ -233,134 +228,32 @@ bool table_add(struct table *table, const struct timeline_lap *laps, size_t coun
     return true;
 }
 
-/* A slow first call is warm-up, however few calls follow: a late compile, or memory that is touched for the first time.
- */
-static void count_outliers(const struct table_shape *shape, struct report_row *row) {
-    const struct distribution *alone = &shape->alone;
-    const int64_t median_ns = alone->count == 2 ? alone->min_ns : distribution_quantile(alone, 0.5);
-    const int64_t limit_ns = max_of(OUTLIER_FACTOR * median_ns, median_ns + MIN_OUTLIER_EXCESS_NS);
-    bool has_slow_first = shape->first_ns > limit_ns;
-    row->warm_up_count += has_slow_first;
-    row->warm_up_ns += has_slow_first ? shape->first_ns - median_ns : 0;
-    if (alone->count < MIN_OUTLIER_SAMPLES || alone->max_ns <= limit_ns)
-        return;
-    for (struct distribution_cursor cursor = {0}; distribution_next(alone, &cursor);) {
-        const bool holds_first =
-            has_slow_first && distribution_bucket(cursor.ns) == distribution_bucket(shape->first_ns);
-        const uint64_t count = cursor.count - holds_first;
-        has_slow_first &= !holds_first;
-        if (cursor.ns > limit_ns) {
-            row->preempted_count += count;
-            row->preempted_ns += (int64_t)count * (cursor.ns - median_ns);
+static bool add_outside_row(struct table *table, const struct timeline_lap *lap) {
+    table->outside_row = (uint32_t)table->rows.count;
+    return ARRAY_PUSH(&table->rows, (struct table_row){.work = lap->works[0], .queue = lap->queue, .is_mix = true});
+}
+
+bool table_add_sampled(struct table *table, const struct timeline_lap *lap, bool is_excluded, uint32_t *row) {
+    const bool is_outside = lap->flags & CAPTURE_LAP_OUTSIDE_SAMPLE;
+    *row = REPORT_NO_INDEX;
+    if (!is_outside && !is_excluded && !table_add(table, lap, 1, row))
+        return false;
+    for (uint32_t i = 0; i < lap->work_count; i++) {
+        const struct timeline_work *work = lap->works[i];
+        const struct table_place *place = work->excluded ? NULL : place_of(table, work, lap);
+        if ((!place && !work->excluded) ||
+            !strata_add_work(&table->strata, lap, work, place ? place->row : REPORT_NO_INDEX))
+            return false;
+        if (place && is_outside) {
+            count_call(&table->rows.items[place->row].figures, lap, i);
+            table->rows.items[place->row].figures.outside_count++;
+            *row = *row == REPORT_NO_INDEX ? place->row : *row;
         }
     }
-}
-
-struct naming {
-    struct pool *pool;
-    const char **devices;
-    uint64_t *differing_words; /* by kernel */
-    bool with_host, with_process;
-};
-
-static uint64_t *find_differing_words(const struct table *table, const struct timeline_run *run, struct pool *pool) {
-    uint64_t *words = pool_zeroed(pool, run->kernels.count, sizeof *words);
-    const struct capture_work **firsts = pool_zeroed(pool, run->kernels.count, sizeof *firsts);
-    ARRAY_EACH (row, &table->rows) {
-        if (pool->failed || !row->work->kernel || (row->work->facts.flags & CAPTURE_WORK_PUSH_OMITTED))
-            continue;
-        const uint32_t kernel = row->work->kernel->index;
-        if (!firsts[kernel])
-            firsts[kernel] = &row->work->facts;
-        words[kernel] |= counters_push_difference(firsts[kernel], &row->work->facts);
-    }
-    return words;
-}
-
-static const char *name_row(const struct table *table, const struct table_row *row, const struct naming *naming) {
-    const struct timeline_work *work = row->work;
-    const struct timeline_queue *queue = row->queue;
-    struct pool *pool = naming->pool;
-    switch (table->grouping) {
-    case REPORT_BY_KERNEL:
-        return pool_text(pool, timeline_work_name(work));
-    case REPORT_BY_SHAPE:
-        return titles_shape(pool, work,
-                            work->kernel ? naming->differing_words[work->kernel->index] &
-                                               ~counter_words_of(&table->counters, work)
-                                         : 0);
-    case REPORT_BY_LABEL:
-        return work->label ? pool_text(pool, work->label->path) : "(no label)";
-    case REPORT_BY_QUEUE:
-        return pool_format(pool, "%s, %s%s%s", naming->devices[queue->device->index], queue->name,
-                           naming->with_process ? ", " : "",
-                           naming->with_process ? titles_process(pool, queue->process, false) : "");
-    case REPORT_BY_DEVICE:
-        return naming->devices[queue->device->index];
-    default:
-        return titles_process(pool, queue->process, naming->with_host);
-    }
-}
-
-/* A mix comes after all its parts, which so have their names already. */
-static const char *name_mix(const struct table *table, const struct table_row *mix, const struct report_row *rows,
-                            struct pool *pool) {
-    if (!mix->part_count)
-        return mix->figures.is_ordered ? "(other mixes, in turn)" : "(other mixes)";
-    const char **names = calloc(mix->part_count, sizeof *names);
-    for (uint32_t i = 0; names && i < mix->part_count; i++)
-        names[i] = rows[table->parts.items[mix->first_part + i]].name;
-    const char *name =
-        pool_adopt(pool, names ? timeline_join_names(names, mix->part_count, mix->figures.is_ordered) : NULL);
-    free(names);
-    return name ? name : "";
-}
-
-/* Gives each row its own copy of its sums, with its shapes' calls among its own. */
-static void gather(const struct table *table, struct report_row *rows, struct pool *pool) {
-    for (size_t i = 0; i < table->rows.count; i++) {
-        rows[i] = table->rows.items[i].figures;
-        rows[i].alone = (struct distribution){0};
-        pool->failed |= !distribution_merge(&rows[i].alone, &table->rows.items[i].figures.alone);
-    }
-    ARRAY_EACH (shape, &table->shapes) {
-        pool->failed |= !distribution_merge(&rows[shape->row].alone, &shape->alone);
-        count_outliers(shape, &rows[shape->row]);
-    }
-    for (size_t i = 0; i < table->rows.count; i++) {
-        if (!rows[i].alone.count)
-            pool->failed |= !distribution_merge(&rows[i].alone, &table->rows.items[i].uncertain);
-        if (rows[i].alone.count)
-            pool_adopt(pool, rows[i].alone.samples ? (void *)rows[i].alone.samples : rows[i].alone.buckets);
-    }
-}
-
-static void derive_figures(const struct table_row *source, struct report_row *row) {
-    row->mean_ns = row->own_count ? (row->total_ns + (int64_t)row->own_count / 2) / (int64_t)row->own_count : 0;
-    row->bytes_per_s = share_of((double)row->memory_bytes * NS_PER_S, (double)source->known_bytes_ns);
-    row->median_ns = distribution_quantile(&row->alone, 0.5);
-    row->p95_ns = distribution_quantile(&row->alone, 0.95);
-}
-
-struct report_row *table_finish(const struct table *table, const struct timeline_run *run, struct pool *pool) {
-    struct report_row *rows = pool_zeroed(pool, table->rows.count, sizeof *rows);
-    const struct naming naming = {
-        .pool = pool,
-        .devices = is_by_work(table) ? NULL : titles_devices(pool, run),
-        .differing_words = table->grouping == REPORT_BY_SHAPE ? find_differing_words(table, run, pool) : NULL,
-        .with_host = titles_need_hosts(run),
-        .with_process = run->processes.count > 1};
-    if (!rows)
-        return NULL;
-    gather(table, rows, pool);
-    for (size_t i = 0; !pool->failed && i < table->rows.count; i++) {
-        const struct table_row *source = &table->rows.items[i];
-        derive_figures(source, &rows[i]);
-        rows[i].name = source->is_mix ? name_mix(table, source, rows, pool) : name_row(table, source, &naming);
-        if (!source->is_mix && table->grouping <= REPORT_BY_SHAPE)
-            rows[i].kernel = source->work->kernel;
-    }
-    return rows;
+    if (is_outside)
+        return (table->strata.outside_laps || add_outside_row(table, lap)) && strata_add_outside(&table->strata, lap);
+    return strata_add_timed(&table->strata, lap, *row,
+                            !is_excluded && table->rows.items[*row].is_mix ? 1 : lap->work_count);
 }
 
 void table_free(struct table *table) {
@@ -379,4 +272,5 @@ void table_free(struct table *table) {
     map_free(&table->mixes);
     counters_free(&table->counters);
     map_free(&table->shape_places);
+    strata_free(&table->strata);
 }

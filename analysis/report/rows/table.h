@@ -7,7 +7,7 @@
 #include "base/pool.h"
 #include "capture/format/counters.h"
 #include "capture/read/attribution.h"
-#include "report/report.h"
+#include "report/sample/estimate.h"
 
 struct table_row {
     struct report_row figures;        /* those that are sums */
@@ -44,7 +44,19 @@ struct table {
     bool has_unwatched_shapes; /* in which no outliers are looked for */
     struct counters counters;
     struct attribution attribution; /* its owners are rows */
+
+    bool is_sampled; /* then a shape is only a grid, since the calls outside the sample have no push constants */
+    struct strata strata;
+    uint32_t
+        outside_row; /* a mix, for the time outside the sample that no other row can take; set with its first lap */
 };
+
+static inline bool table_is_by_work(const struct table *table) {
+    return table->grouping <= REPORT_BY_LABEL;
+}
+
+/* A bit for each word of the work's push constants that is a counter. */
+uint64_t table_counter_words(const struct table *table, const struct timeline_work *work);
 
 /* Call it before a table by shape is filled, with a run that has all its works. False when memory runs out. */
 bool table_find_counters(struct table *table, const struct timeline_run *run);
@@ -52,9 +64,14 @@ bool table_find_counters(struct table *table, const struct timeline_run *run);
 /* Sets `rows` to the one that got each lap's time. False when memory runs out. */
 bool table_add(struct table *table, const struct timeline_lap *laps, size_t count, uint32_t *rows);
 
+/* In its place for a lap with a flag of CAPTURE_LAP_SAMPLING, also one that a filter leaves out. A lap outside the
+ * sample gets its time dealt out at the end, and sets `row` to that of its first work. */
+bool table_add_sampled(struct table *table, const struct timeline_lap *lap, bool is_excluded, uint32_t *row);
+
 /* Every row with its name and all its figures but `share`, in the table's order. They point into `pool`, which must
  * be checked for failure. */
-struct report_row *table_finish(const struct table *table, const struct timeline_run *run, struct pool *pool);
+struct report_row *table_finish(const struct table *table, const struct estimate *estimate,
+                                const struct timeline_run *run, struct pool *pool);
 
 void table_free(struct table *table);
 

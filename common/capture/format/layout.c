@@ -36,6 +36,7 @@ static void layout_process(struct codec *codec, struct capture_process *process)
     process->realtime_offset_ns = code_signed(codec, process->realtime_offset_ns, 0, CAPTURE_MAX_OFFSET_NS);
     code_format_1_ends(codec);
     process->is_inspected = code_bool(codec, process->is_inspected);
+    process->sample = code_u32(codec, process->sample);
 }
 
 static void layout_device(struct codec *codec, struct capture_device *device) {
@@ -149,6 +150,8 @@ static void layout_kernel_total(struct codec *codec, void *item) {
     row->count = code_count(codec, row->count);
     row->total_ns = code_number(codec, row->total_ns, CAPTURE_MAX_TIME_NS);
     row->shared_ns = code_number(codec, row->shared_ns, CAPTURE_MAX_TIME_NS);
+    code_format_1_ends(codec);
+    row->outside_count = code_count(codec, row->outside_count);
 }
 
 static void layout_device_total(struct codec *codec, void *item) {

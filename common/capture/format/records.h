@@ -73,6 +73,7 @@ struct capture_process {
     int64_t opened_ns;          /* when the writer opened */
     int64_t realtime_offset_ns; /* CLOCK_REALTIME less CLOCK_MONOTONIC: joins hosts */
     bool is_inspected;          /* some calls are counted, and kernels' code is stored */
+    uint32_t sample;            /* the setting: above 1, the run is sampled */
 };
 
 /* One VkDevice. Devices with one UUID on one host are one GPU. */
@@ -307,6 +308,10 @@ enum capture_lap_flag {
     /* Its command buffer is outside the sample. Its works are counted, but their groups, push constants and memory are
      * not known. */
     CAPTURE_LAP_OUTSIDE_SAMPLE = 1 << 4,
+    /* Its command buffer was picked for the sample, so it stands for others. One that can be submitted again has
+     * neither flag. */
+    CAPTURE_LAP_IN_SAMPLE = 1 << 5,
+    CAPTURE_LAP_SAMPLING = CAPTURE_LAP_OUTSIDE_SAMPLE | CAPTURE_LAP_IN_SAMPLE,
 };
 
 enum capture_detail_flag {
@@ -453,8 +458,9 @@ struct capture_note {
 struct capture_kernel_total {
     uint32_t device, kernel;
     uint64_t count;
-    uint64_t total_ns;  /* in groups of this kernel alone */
-    uint64_t shared_ns; /* in mixed groups, each counted once */
+    uint64_t total_ns;      /* in groups of this kernel alone */
+    uint64_t shared_ns;     /* in mixed groups, each counted once */
+    uint64_t outside_count; /* the calls outside the sample, which are in neither time */
 };
 
 struct capture_device_total {

@@ -73,7 +73,7 @@ static bool find_kernel(struct capture_tally *tally, uint32_t device, uint32_t k
 /* A kernel's number as an owner is one more than its row. All other work is owner 0, which has no row. */
 static bool add_kernels(struct capture_tally *tally, uint32_t device, const struct capture_lap *lap,
                         const struct capture_tables *tables) {
-    const bool is_split = attribution_is_split(lap);
+    const bool is_split = attribution_is_split(lap), is_outside = lap->flags & CAPTURE_LAP_OUTSIDE_SAMPLE;
     struct attribution_split split =
         is_split ? attribution_begin_split(lap, lap->duration_ns) : (struct attribution_split){0};
     attribution_begin_lap(&tally->attribution, attribution_count_groups(lap->details, lap->work_count));
@@ -83,13 +83,14 @@ static bool add_kernels(struct capture_tally *tally, uint32_t device, const stru
         if (capture_work_is_dispatch(work->kind)) {
             if (!find_kernel(tally, device, work->kernel, &owner))
                 return false;
+            tally->kernels.items[owner].outside_count += is_outside;
             tally->kernels.items[owner++].count++;
             tally->totals.timed++;
         }
         const int64_t part_ns = is_split ? attribution_take_part(&split, lap->details[i].running_ns) : 0;
         if (owner)
             tally->kernels.items[owner - 1].total_ns += (uint64_t)part_ns;
-        if (!is_split && !attribution_add_work(&tally->attribution, (uint32_t)owner))
+        if (!is_split && !is_outside && !attribution_add_work(&tally->attribution, (uint32_t)owner))
             return false;
     }
     const enum attribution_verdict verdict = attribution_judge(&tally->attribution);

@@ -320,6 +320,10 @@ typedef struct VklapKernelTimes {
     uint64_t running_count;               /* the calls in that sum; 0 where running time was not measured */
     const VklapCompilerFigures *compiler; /* NULL if the driver gave none */
     const VklapInspection *inspection;    /* NULL if none of its calls has counts */
+    uint64_t
+        outside_count; /* in a sampled run, the calls outside the sample: `total_ns` and `shared_ns` estimate theirs */
+    uint64_t error_ns; /* the true total is this close to `total_ns` 19 times in 20 */
+    bool has_time;     /* false if the sample never met the kernel */
 } VklapKernelTimes;
 
 /* The sessions of one label, or the transfers in one direction. Members may be added at the end. */

@@ -1,0 +1,24 @@
+/* Deals the time outside the sample, which is known, out to a table's rows. docs/report.md gives the method. */
+#ifndef VKLAP_REPORT_SAMPLE_ESTIMATE_H
+#define VKLAP_REPORT_SAMPLE_ESTIMATE_H
+
+#include "base/pool.h"
+#include "report/sample/strata.h"
+
+struct estimate {
+    /* By row. One more stands for the time that no row can take, and the last for what a filter leaves out. */
+    struct estimate_row {
+        int64_t ns, error_ns;
+        uint64_t own_count;
+    } * rows;
+    /* By stratum: what a loss in the sample, and the count of its cases, are to be multiplied by for those outside. */
+    struct estimate_weight {
+        double of_ns, of_count;
+    } * weights;
+    int64_t unmet_ns, filtered_ns; /* as in struct report_sample */
+};
+
+/* It points into `pool`. Its rows are NULL if nothing lies outside the sample, or if the pool has failed. */
+struct estimate estimate_make(const struct strata *strata, size_t row_count, struct pool *pool);
+
+#endif
