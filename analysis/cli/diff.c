@@ -173,7 +173,7 @@ static int conclude(const struct diff *diff, struct diff_request *request) {
 }
 
 static int run_diff(struct cli_parser *parser) {
-    struct diff_request request = {.diff.timeline.progress = cli_output_progress};
+    struct diff_request request = {.diff.timeline = {.uses_thread = true, .progress = cli_output_progress}};
     while (cli_next_option(parser))
         take_option(parser, &request);
     take_runs(parser, &request.diff);

@@ -103,6 +103,7 @@ static void take_option(const struct cli_parser *parser, struct report_request *
 /* Says why on failure. The caller closes `input->timeline` and releases `input->report` either way. */
 static bool read_run(const char *folder, struct report_request *request, struct render_input *input) {
     request->timeline.progress = cli_output_progress;
+    request->timeline.uses_thread = true;
     *input = (struct render_input){.timeline = timeline_open(folder, &request->timeline), .options = request->render};
     bool was_read = input->timeline != NULL;
     if (was_read && request->format && !render_needs_report(request->format, &request->render))

@@ -5,10 +5,17 @@
 #include "base/numbers.h"
 #include "settings/settings.h"
 
+/* The relay's thread reads identities all the time, so they share no line of the cache with what reading changes. */
+static void *copy_identity(struct catalog *catalog, const void *identity, size_t bytes) {
+    const size_t line_count = (bytes + RELAY_LINE_BYTES - 1) / RELAY_LINE_BYTES;
+    void *copy = pool_adopt(&catalog->pool, aligned_alloc(RELAY_LINE_BYTES, line_count * RELAY_LINE_BYTES));
+    return copy ? memcpy(copy, identity, bytes) : NULL;
+}
+
 /* Appends a copy of `*item` to one of the run's lists, gives it its index and files it under `key`. */
 #define ENTER(catalog, list, key, item)                                                                                \
     ((item)->index = (uint32_t)(catalog)->run.list.count,                                                              \
-     ARRAY_PUSH(&(catalog)->run.list, pool_copy(&(catalog)->pool, item, sizeof *(item))) && !(catalog)->pool.failed && \
+     ARRAY_PUSH(&(catalog)->run.list, copy_identity(catalog, item, sizeof *(item))) && !(catalog)->pool.failed &&      \
              map_put(&(catalog)->list, key, (item)->index)                                                             \
          ? (catalog)->run.list.items[(item)->index]                                                                    \
          : NULL)
@@ -55,6 +62,7 @@ static struct timeline_device *enter_device(struct catalog *catalog, uint64_t ke
     size_t index;
     if (map_find(&catalog->devices, key, &index))
         return catalog->run.devices.items[index];
+    catalog_will_change(catalog);
     device.facts.id = 0;
     device.facts.name = pool_text(&catalog->pool, device.facts.name);
     device.facts.driver = pool_text(&catalog->pool, device.facts.driver);
@@ -80,7 +88,11 @@ struct timeline_queue *catalog_queue(struct catalog *catalog, const struct timel
     fresh.facts.id = fresh.facts.device = 0;
     fresh.thread = device->is_own ? queue->id : 0;
     size_t index;
-    if (map_find(&catalog->queues, key, &index)) {
+    const bool is_known = map_find(&catalog->queues, key, &index);
+    if (is_known && device->is_own)
+        return catalog->run.queues.items[index];
+    catalog_will_change(catalog);
+    if (is_known) {
         catalog->run.queues.items[index]->facts = fresh.facts;
         return catalog->run.queues.items[index];
     }
@@ -91,6 +103,7 @@ struct timeline_queue *catalog_queue(struct catalog *catalog, const struct timel
 
 const struct names_kernel *catalog_kernel(struct catalog *catalog, const struct capture_kernel *kernel) {
     uint32_t index;
+    catalog_will_change(catalog);
     catalog->run.is_inspected |= kernel->replacement_hash != 0;
     if (!names_add_kernel(catalog->names, kernel, &index) || !ARRAY_REACH(&catalog->run.kernels, index))
         return NULL;

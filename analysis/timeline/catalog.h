@@ -6,7 +6,7 @@
 #include "base/map.h"
 #include "base/pool.h"
 #include "capture/format/counters.h"
-#include "timeline/events.h"
+#include "timeline/delivery/relay.h"
 
 /* As a run's different works grow in number, new ones give up their details, the least useful first. Each kernel may
  * have one more, and the works that a filter leaves out are counted apart, so narrowing a run brings its details back.
@@ -22,8 +22,9 @@ struct catalog {
     struct timeline_run run;
     struct timeline_options options;
     struct names *names;
-    bool is_survey;     /* only definitions are wanted */
-    bool has_previewed; /* all the run's kernels were read ahead */
+    struct relay *relay; /* during a walk */
+    bool is_survey;      /* only definitions are wanted */
+    bool has_previewed;  /* all the run's kernels were read ahead */
     struct pool pool;
     struct map boots, processes, devices, queues, labels, passes, works, shapes, verdicts, notes;
     size_t work_counts[2]; /* by `excluded` */
@@ -31,6 +32,12 @@ struct catalog {
     struct map serials; /* of each writer's latest counts */
     size_t counted_bytes;
 };
+
+/* Comes before any change to what a visitor may read: see struct timeline_visitor. A visitor's failure shows later. */
+static inline void catalog_will_change(struct catalog *catalog) {
+    if (catalog->relay)
+        relay_wait(catalog->relay);
+}
 
 /* What to add to a process's times. The first host to ask sets the run's clock. */
 bool catalog_shift(struct catalog *catalog, const struct capture_process *process, int64_t *shift_ns);

@@ -25,6 +25,7 @@ const struct timeline_pass *catalog_pass(struct catalog *catalog, const struct t
     size_t index;
     if (map_find(&catalog->passes, key, &index))
         return catalog->run.passes.items[index];
+    catalog_will_change(catalog);
     const char *filter = catalog->options.kernel_filter;
     bool has_wanted_shader = false;
     if (pass.shader &&

@@ -18,6 +18,8 @@ static bool preview_file(struct catalog *catalog, const char *path) {
 
 bool catalog_filter_finds(struct catalog *catalog, const struct names_kernel *kernel, const char *filter, bool *finds) {
     struct names_verdict verdict;
+    if (filter && *filter)
+        catalog_will_change(catalog);
     bool ok = names_filter_finds(catalog->names, kernel->index, filter, &verdict);
     if (ok && verdict.may_change && !catalog->has_previewed && !catalog->options.follow) {
         catalog->has_previewed = true;

@@ -30,6 +30,7 @@ struct timeline_options {
     const char *names_file; /* see names_new() */
     const char *spirv_dir;  /* see names_use_spirv_folder() */
     bool follow;            /* the run is growing: the folder may be missing, and unsettled events are held back */
+    bool uses_thread;       /* a large run's visitors may be called on a second thread, while more is read */
     void (*progress)(uint64_t read_bytes, uint64_t total_bytes); /* called now and then while reading, or NULL */
     /* Asked at each advance about every writer in the folder that is not being read. NULL admits them all. */
     bool (*admits)(void *context, uint64_t writer_id);
@@ -131,6 +132,7 @@ struct timeline_submission {
     uint64_t lap_count;
     uint64_t dispatch_count; /* that the filters let through */
     uint64_t pattern;        /* a hash of its kernels and other work in order: the same when the work repeats */
+    int64_t clock_error_ns;  /* its device's, as far as that had been read when it was delivered */
     bool incomplete;         /* work that has no record ran in it or next to it */
     uint32_t wait_count;
     const uint64_t *waits; /* ids of the submissions whose semaphores it waited for */
@@ -219,7 +221,10 @@ enum {
     TIMELINE_MAX_STRETCH = 64
 };
 
-/* Any function may be NULL. One that returns false ends the walk for good. */
+/* Any function may be NULL. One that returns false ends the walk for good.
+ *
+ * Reading may go on during a call. So of the run, a visitor may use only `from_ns`, `is_inspected`, and the lists
+ * `devices`, `queues` and `compiled`; and of identities, all but a process's counts and a device's clock. */
 struct timeline_visitor {
     void *context;
     bool (*submission)(void *context, const struct timeline_submission *submission);

@@ -177,29 +177,45 @@ void feed_finish_if_deleted(struct feed *feed) {
     feed->running = false;
 }
 
-/* Sets `exhausted` if the part has no more for now. Nearly every record is a lap, whose whole path from the file to its
- * inbox is inlined here. */
+/* How many more records may be read before the limit or the aim. */
+static uint64_t records_left(const struct feed *feed) {
+    const uint64_t left = feed->record_limit - feed->records;
+    const bool nears_aim =
+        feed->aim && feed->aim->part == feed->position.part && feed->aim->records >= feed->position.records;
+    return nears_aim && feed->aim->records - feed->position.records < left ? feed->aim->records - feed->position.records
+                                                                           : left;
+}
+
+static __attribute__((noinline)) bool take_unfinished(struct feed *feed, const struct capture_unfinished *unfinished) {
+    return !counts_work(feed) ||
+           unfinished_take_record(&feed->unfinished, &feed->intake, capture_reader_tables(feed->reader), unfinished);
+}
+
+/* Sets `exhausted` if the part has no more for now. Nearly every record is a lap, a submission or a task, whose whole
+ * path from the file to its inbox is inlined here. */
 __attribute__((flatten)) static bool read_records(struct feed *feed, size_t held_bytes, bool *exhausted) {
-    const struct capture_tables *tables = capture_reader_tables(feed->reader);
-    const uint64_t pause = feed->records + MAX_RECORDS_PER_READ;
-    while (feed->records != feed->record_limit && !feed_is_at_aim(feed)) {
-        const struct capture_record *record = capture_reader_next(feed->reader);
+    struct capture_reader *const reader = feed->reader;
+    const struct capture_tables *tables = capture_reader_tables(reader);
+    const uint64_t most = records_left(feed);
+    uint64_t count = 0;
+    while (count != most) {
+        const struct capture_record *record = capture_reader_next(reader);
         if (!record) {
             *exhausted = true;
             break;
         }
-        feed->records++;
-        feed->position.records++;
-        if (record->kind == CAPTURE_RECORD_UNFINISHED && counts_work(feed) &&
-            !unfinished_take_record(&feed->unfinished, &feed->intake, tables, record->unfinished))
-            return false;
-        if (!intake_record(&feed->intake, tables, record))
+        count++;
+        const enum capture_record_kind kind = record->kind;
+        if ((kind == CAPTURE_RECORD_UNFINISHED && !take_unfinished(feed, record->unfinished)) ||
+            !intake_record(&feed->intake, tables, record))
             return false;
         /* A submission takes its place in time from its first lap. */
-        if ((feed->intake.merge->held_bytes >= held_bytes || feed->records >= pause) &&
-            record->kind != CAPTURE_RECORD_SUBMISSION && record->kind != CAPTURE_RECORD_WORK)
+        if ((feed->intake.merge->held_bytes >= held_bytes || count >= MAX_RECORDS_PER_READ) &&
+            kind != CAPTURE_RECORD_SUBMISSION && kind != CAPTURE_RECORD_WORK)
             break;
     }
+    feed->records += count;
+    feed->position.records += count;
     return true;
 }
 

@@ -27,7 +27,10 @@ static size_t own_counts(struct pool *pool, struct capture_counts *facts) {
 }
 
 static struct timeline_inspected *entry_of(struct catalog *catalog, const struct names_kernel *kernel) {
-    catalog->run.is_inspected = true;
+    if (!catalog->run.is_inspected) {
+        catalog_will_change(catalog);
+        catalog->run.is_inspected = true;
+    }
     return ARRAY_REACH(&catalog->run.inspected, kernel->index) ? &catalog->run.inspected.items[kernel->index] : NULL;
 }
 
@@ -66,6 +69,7 @@ struct capture_compiler timeline_copy_compiler(struct pool *pool, const struct c
 bool inspected_add_compiler(struct catalog *catalog, const struct names_kernel *kernel,
                             const struct timeline_device *device, const struct capture_compiler *facts) {
     struct pool *pool = &catalog->pool;
+    catalog_will_change(catalog);
     if (!ARRAY_REACH(&catalog->run.compiled, kernel->index))
         return false;
     struct timeline_compiled **place = &catalog->run.compiled.items[kernel->index];
@@ -88,6 +92,7 @@ const struct capture_roofs *timeline_copy_roofs(struct pool *pool, const struct 
 }
 
 bool inspected_add_roofs(struct catalog *catalog, struct timeline_device *device, const struct capture_roofs *roofs) {
+    catalog_will_change(catalog);
     if (!device->roofs)
         device->roofs = timeline_copy_roofs(&catalog->pool, roofs);
     return !catalog->pool.failed;

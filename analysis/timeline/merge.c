@@ -1,12 +1,9 @@
 #include "timeline/merge.h"
 
-#include "capture/read/attribution.h"
-
 enum {
     IDLE_CAPACITY_BYTES = 4096, /* an empty inbox keeps no more, unless the run has few inboxes */
     FEW_INBOXES = 4,
     PREFETCH_BYTES = 2048,
-    CACHE_LINE_BYTES = 64,
 };
 
 /* Every entry begins with its time. */
@@ -57,7 +54,8 @@ static int64_t overlap_margin_ns(const struct inbox *a, const struct inbox *b) {
 }
 
 /* Whether, below `place` in the heap, another inbox of the same device has work that starts before `end_ns`. */
-static bool other_starts_before(const struct merge *merge, size_t place, const struct inbox *inbox, int64_t end_ns) {
+static __attribute__((noinline)) bool other_starts_before(const struct merge *merge, size_t place,
+                                                          const struct inbox *inbox, int64_t end_ns) {
     if (place >= merge->heap.count || merge->heap.items[place].time_ns >= end_ns)
         return false;
     const struct inbox *other = merge->heap.items[place].inbox;
@@ -68,7 +66,7 @@ static bool other_starts_before(const struct merge *merge, size_t place, const s
                 break;
             if (entry->work_count)
                 return true;
-            next += inbox_submission_bytes(&inbox_submission_of(entry)->facts);
+            next += inbox_submission_bytes(inbox_submission_of(entry)->facts.wait_count);
         }
     }
     return other_starts_before(merge, 2 * place + 1, inbox, end_ns) ||
@@ -82,42 +80,6 @@ static bool is_overlapped(const struct merge *merge, const struct merge_device *
            (device->waiting_inboxes > 1 && other_starts_before(merge, 0, inbox, lap->start_ns + lap->duration_ns));
 }
 
-static bool visit_laps(const struct timeline_visitor *visitor, const struct timeline_lap *laps, size_t count,
-                       bool excluded) {
-    if (!excluded && visitor->laps)
-        return visitor->laps(visitor->context, laps, count);
-    bool (*visit)(void *, const struct timeline_lap *) = excluded ? visitor->excluded_lap : visitor->lap;
-    for (size_t i = 0; visit && i < count; i++)
-        if (!visit(visitor->context, &laps[i]))
-            return false;
-    return true;
-}
-
-/* Describes an entry, and returns its size. */
-static inline size_t read_lap(const struct inbox_lap *entry, const struct capture_check *check,
-                              struct timeline_lap *lap) {
-    const uint32_t flags = entry->flags, work_count = entry->work_count;
-    lap->start_ns = entry->start_ns;
-    lap->cost_ns = lap->duration_ns = entry->duration_ns;
-    lap->flags = flags & (INBOX_LAP_DETAILED - 1);
-    lap->work_count = work_count;
-    lap->group_count = 1;
-    lap->works = entry->works;
-    if (flags & CAPTURE_LAP_CLOCKED) {
-        lap->clocked = (const void *)(entry->works + 1);
-        lap->details = &lap->clocked->own;
-        return inbox_lap_bytes(1, CAPTURE_LAP_CLOCKED | INBOX_LAP_DETAILED);
-    }
-    lap->cost_ns -= attribution_stamp_ns(check, flags, lap->duration_ns);
-    lap->clocked = NULL;
-    lap->details = NULL;
-    if (!(flags & INBOX_LAP_DETAILED))
-        return inbox_lap_bytes(work_count, 0);
-    lap->details = (const void *)(entry->works + work_count);
-    lap->group_count = attribution_count_groups(lap->details, work_count);
-    return inbox_lap_bytes(work_count, INBOX_LAP_DETAILED);
-}
-
 /* The time of the next entry in any inbox but the first. */
 static int64_t others_next_ns(const struct merge *merge) {
     int64_t next_ns = INT64_MAX;
@@ -127,86 +89,63 @@ static int64_t others_next_ns(const struct merge *merge) {
 }
 
 /* Delivers the lap at the inbox's head, and with it the plain ones that follow with no gap and end by `until_ns`. */
-static bool deliver_laps(struct merge *merge, struct inbox *inbox, int64_t until_ns,
-                         const struct timeline_visitor *visitor) {
-    const unsigned char *next = inbox->bytes + inbox->head, *end = inbox->bytes + inbox->tail;
-    const struct inbox_lap *first = (const struct inbox_lap *)next;
-    const struct capture_check check = inbox->queue->facts.check;
-    struct timeline_lap laps[TIMELINE_MAX_STRETCH];
-    size_t count = 1;
+static bool deliver_laps(struct merge *merge, struct inbox *inbox, int64_t until_ns, struct relay *relay) {
+    const unsigned char *const start = inbox->bytes + inbox->head, *const end = inbox->bytes + inbox->tail;
+    const struct inbox_lap *const first = (const struct inbox_lap *)start, *last = first;
+    const unsigned char *next = start + inbox_lap_bytes(first->work_count, first->flags);
     uint64_t kept_dispatches = first->kept_dispatches;
     int64_t end_ns = first->start_ns + first->duration_ns;
-    laps[0] = (struct timeline_lap){.queue = inbox->queue, .submission = &inbox->submission};
-    next += read_lap(first, &check, laps);
     struct merge_device *device = &merge->devices.items[inbox->queue->device->index];
-    if (is_overlapped(merge, device, inbox, first))
-        laps[0].flags |= TIMELINE_LAP_OVERLAPPED;
-    else if (first->flags & INBOX_LAP_PLAIN)
-        for (until_ns = min_of(until_ns, others_next_ns(merge)); count < TIMELINE_MAX_STRETCH && next < end; count++) {
-            const struct inbox_lap *entry = (const struct inbox_lap *)next;
-            /* Where the next lap lies depends on this one, so the processor cannot read ahead by itself. */
-            if (end - next > PREFETCH_BYTES) {
-                __builtin_prefetch(next + PREFETCH_BYTES - CACHE_LINE_BYTES);
-                __builtin_prefetch(next + PREFETCH_BYTES);
-            }
-            if (!(entry->flags & INBOX_LAP_PLAIN) || entry->start_ns != end_ns ||
-                end_ns + entry->duration_ns > until_ns)
-                break;
-            laps[count].queue = inbox->queue;
-            laps[count].submission = &inbox->submission;
-            end_ns += entry->duration_ns;
-            kept_dispatches += entry->work_count;
-            next += read_lap(entry, &check, &laps[count]);
+    const uint32_t flags = is_overlapped(merge, device, inbox, first) ? TIMELINE_LAP_OVERLAPPED : 0;
+    const size_t most = !flags && (first->flags & INBOX_LAP_PLAIN) ? TIMELINE_MAX_STRETCH : 1;
+    until_ns = min_of(until_ns, others_next_ns(merge));
+    for (size_t count = 1; count < most && next < end; count++) {
+        const struct inbox_lap *entry = (const struct inbox_lap *)next;
+        /* Where the next lap lies depends on this one, so the processor cannot read ahead by itself. */
+        if (end - next > PREFETCH_BYTES) {
+            __builtin_prefetch(next + PREFETCH_BYTES - RELAY_LINE_BYTES);
+            __builtin_prefetch(next + PREFETCH_BYTES);
         }
+        if (!(entry->flags & INBOX_LAP_PLAIN) || entry->start_ns != end_ns || end_ns + entry->duration_ns > until_ns)
+            break;
+        last = entry;
+        end_ns += entry->duration_ns;
+        kept_dispatches += entry->work_count;
+        next += inbox_lap_bytes(entry->work_count, entry->flags);
+    }
     merge->has_latecomers |= device->busy_inbox && device->busy_inbox != inbox && first->start_ns < device->latest_ns;
-    device->latest_ns = laps[count - 1].start_ns;
+    device->latest_ns = last->start_ns;
     if (!device->busy_inbox || end_ns > device->busy_until_ns) {
         device->busy_until_ns = end_ns;
         device->busy_inbox = inbox;
     }
     inbox->head = (size_t)(next - inbox->bytes);
-    inbox->counts->timed += kept_dispatches;
-    inbox->counts->missed[CAPTURE_MISS_FILTERED] += first->filtered_dispatches;
-    return visit_laps(visitor, laps, count, first->flags & INBOX_LAP_EXCLUDED);
+    inbox->timed += kept_dispatches;
+    inbox->filtered += first->filtered_dispatches;
+    inbox->submission.clock_error_ns = inbox->queue->device->clock_error_ns;
+    return relay_laps(relay, &inbox->submission, first, (size_t)(next - start), flags);
 }
 
-static bool deliver_submission(struct inbox *inbox, const struct inbox_submission *entry,
-                               const struct timeline_visitor *visitor) {
+static bool deliver_submission(struct inbox *inbox, const struct inbox_submission *entry, struct relay *relay) {
     struct timeline_submission *submission = &inbox->submission;
     *submission = entry->facts;
     for (uint32_t i = 0; i < submission->wait_count; i++)
         inbox->waits[i] = entry->waits[i];
     submission->waits = inbox->waits;
+    submission->clock_error_ns = inbox->queue->device->clock_error_ns;
     if (!submission->lap_count) {
         /* Copies that the layer filtered out or could not time leave no count behind. */
         submission->incomplete |= *inbox->queue->process->kernel_filter || !inbox->queue->facts.valid_bits;
         if (!entry->in_window)
             return true;
     }
-    return !visitor->submission || visitor->submission(visitor->context, submission);
+    return relay_submission(relay, submission);
 }
 
-static bool deliver_event(const struct inbox *inbox, const struct inbox_event *event,
-                          const struct timeline_visitor *visitor) {
-    if (event->kind == INBOX_TASK)
-        return !visitor->task || visitor->task(visitor->context, &event->task);
-    if (event->kind == INBOX_OVERHEAD)
-        return !visitor->overhead || visitor->overhead(visitor->context, &event->overhead);
-    if (event->kind == INBOX_ACTIVITY)
-        return !visitor->activity || visitor->activity(visitor->context, &event->activity);
-    if (event->kind == INBOX_COMPILE)
-        return !visitor->compile || visitor->compile(visitor->context, &event->compile);
-    const struct timeline_work *work = event->session.work;
-    const struct timeline_lap lap = {.start_ns = event->time_ns,
-                                     .duration_ns = event->session.duration_ns,
-                                     .cost_ns = event->session.duration_ns,
-                                     .work_count = 1,
-                                     .group_count = 1,
-                                     .works = &event->session.work,
-                                     .queue = event->session.queue};
-    if (work->kernel)
-        ++*(work->excluded ? &inbox->counts->missed[CAPTURE_MISS_FILTERED] : &inbox->counts->timed);
-    return visit_laps(visitor, &lap, 1, work->excluded);
+static bool deliver_event(struct inbox *inbox, const struct inbox_event *event, struct relay *relay) {
+    if (event->kind == INBOX_SESSION && event->session.work->kernel)
+        ++*(event->session.work->excluded ? &inbox->filtered : &inbox->timed);
+    return relay_event(relay, event);
 }
 
 /* A lap waits until its end is settled, since only then is it known whether anything overlaps it. */
@@ -218,23 +157,30 @@ static int64_t due_ns(const struct inbox *inbox) {
                              : max_of(entry->start_ns, inbox_submission_of(entry)->facts.end_ns);
 }
 
-static bool deliver_head(struct merge *merge, struct inbox *inbox, int64_t until_ns,
-                         const struct timeline_visitor *visitor) {
+static bool deliver_head(struct merge *merge, struct inbox *inbox, int64_t until_ns, struct relay *relay) {
     void *head = inbox->bytes + inbox->head;
     struct inbox_lap *entry = head;
     if (!inbox->queue) {
         inbox->head += sizeof(struct inbox_event);
-        return deliver_event(inbox, head, visitor);
+        return deliver_event(inbox, head, relay);
     }
     if (entry->work_count)
-        return deliver_laps(merge, inbox, until_ns, visitor);
+        return deliver_laps(merge, inbox, until_ns, relay);
     inbox->open_waits &= inbox->open != inbox->head;
-    inbox->head += inbox_submission_bytes(&inbox_submission_of(entry)->facts);
-    return deliver_submission(inbox, inbox_submission_of(entry), visitor);
+    inbox->head += inbox_submission_bytes(inbox_submission_of(entry)->facts.wait_count);
+    return deliver_submission(inbox, inbox_submission_of(entry), relay);
+}
+
+/* The counts lie beside what a visitor reads, so adding to them at each lap would slow the relay's thread. */
+static void pass_counts_on(struct inbox *inbox) {
+    inbox->counts->timed += inbox->timed;
+    inbox->counts->missed[CAPTURE_MISS_FILTERED] += inbox->filtered;
+    inbox->timed = inbox->filtered = 0;
 }
 
 static void retire_first_inbox(struct merge *merge) {
     struct inbox *inbox = merge->heap.items[0].inbox;
+    pass_counts_on(inbox);
     merge->heap.items[0] = merge->heap.items[--merge->heap.count];
     if (inbox->queue)
         merge->devices.items[inbox->queue->device->index].waiting_inboxes--;
@@ -247,7 +193,8 @@ static void retire_first_inbox(struct merge *merge) {
     }
 }
 
-bool merge_deliver(struct merge *merge, int64_t settled_ns, size_t keep_bytes, const struct timeline_visitor *visitor) {
+__attribute__((flatten)) bool merge_deliver(struct merge *merge, int64_t settled_ns, size_t keep_bytes,
+                                            struct relay *relay) {
     order_inboxes(merge);
     while (merge->heap.count) {
         struct inbox *inbox = merge->heap.items[0].inbox;
@@ -255,7 +202,7 @@ bool merge_deliver(struct merge *merge, int64_t settled_ns, size_t keep_bytes, c
         const size_t head = inbox->head;
         if (due_ns(inbox) > until_ns)
             break;
-        if (!deliver_head(merge, inbox, until_ns, visitor))
+        if (!deliver_head(merge, inbox, until_ns, relay))
             return false;
         merge->held_bytes -= inbox->head - head;
         if (inbox->head == inbox->tail)
@@ -264,11 +211,13 @@ bool merge_deliver(struct merge *merge, int64_t settled_ns, size_t keep_bytes, c
             merge->heap.items[0].time_ns = head_ns(inbox);
         sift_down(merge, 0);
     }
-    /* Moving what is left costs least now, before more is added behind it. */
-    ARRAY_EACH (slot, &merge->heap)
+    ARRAY_EACH (slot, &merge->heap) {
+        pass_counts_on(slot->inbox);
+        /* Moving what is left costs least now, before more is added behind it. */
         if (slot->inbox->head > slot->inbox->tail / 2)
             inbox_compact(slot->inbox);
-    return true;
+    }
+    return relay_send(relay);
 }
 
 void merge_free(struct merge *merge) {

@@ -5,24 +5,7 @@
 #ifndef VKLAP_TIMELINE_MERGE_H
 #define VKLAP_TIMELINE_MERGE_H
 
-#include "timeline/events.h"
-
-/* In a queue's inbox. With no works it stands for a submission, and a struct inbox_submission follows it. With
- * INBOX_LAP_DETAILED, a struct capture_work_detail for each work follows the works. With CAPTURE_LAP_CLOCKED
- * too, there is one work, and its detail is the start of a struct timeline_clocked. */
-struct inbox_lap {
-    int64_t start_ns, duration_ns;
-    uint32_t flags, work_count;
-    uint32_t kept_dispatches, filtered_dispatches;
-    const struct timeline_work *works[];
-};
-
-/* Beside the public flags. */
-enum {
-    INBOX_LAP_DETAILED = 1 << 28,
-    INBOX_LAP_PLAIN = 1 << 29, /* it is certain, and holds only dispatches that the filters keep */
-    INBOX_LAP_EXCLUDED = 1 << 30,
-};
+#include "timeline/delivery/relay.h"
 
 struct inbox_submission {
     struct timeline_submission facts;
@@ -30,20 +13,12 @@ struct inbox_submission {
     uint64_t waits[];
 };
 
-static inline size_t inbox_submission_bytes(const struct timeline_submission *submission) {
-    return sizeof(struct inbox_lap) + sizeof(struct inbox_submission) + submission->wait_count * sizeof(uint64_t);
+static inline size_t inbox_submission_bytes(uint32_t wait_count) {
+    return sizeof(struct inbox_lap) + sizeof(struct inbox_submission) + wait_count * sizeof(uint64_t);
 }
 
 static inline struct inbox_submission *inbox_submission_of(struct inbox_lap *entry) {
     return (struct inbox_submission *)(entry + 1);
-}
-
-static inline size_t inbox_lap_bytes(uint32_t work_count, uint32_t flags) {
-    size_t detail_bytes = 0;
-    if (flags & INBOX_LAP_DETAILED)
-        detail_bytes =
-            flags & CAPTURE_LAP_CLOCKED ? sizeof(struct timeline_clocked) : sizeof(struct capture_work_detail);
-    return sizeof(struct inbox_lap) + work_count * (sizeof(const struct timeline_work *) + detail_bytes);
 }
 
 /* What adding a lap needs to know of a work, in one place. */
@@ -53,32 +28,10 @@ struct inbox_work {
     bool is_dispatch, is_kept_dispatch;
 };
 
-/* In a host inbox. */
-struct inbox_event {
-    int64_t time_ns;
-    enum {
-        INBOX_TASK,
-        INBOX_COMPILE,
-        INBOX_OVERHEAD,
-        INBOX_ACTIVITY,
-        INBOX_SESSION,
-    } kind;
-    union {
-        struct timeline_task task;
-        struct timeline_compile compile;
-        struct timeline_overhead overhead;
-        struct timeline_activity activity;
-        struct {
-            int64_t duration_ns;
-            const struct timeline_work *work;
-            const struct timeline_queue *queue;
-        } session;
-    };
-};
-
 struct inbox {
     const struct timeline_queue *queue; /* NULL for a host inbox */
-    struct timeline_counts *counts;     /* where its dispatches are counted as they are delivered */
+    struct timeline_counts *counts;     /* where its dispatches are counted once they are delivered */
+    uint64_t timed, filtered;           /* delivered, and not yet in `counts` */
     unsigned char *bytes;
     size_t head, tail, capacity;
     size_t open;     /* where the latest submission is, while it has not been delivered */
@@ -127,9 +80,13 @@ struct merge {
 
 /* The merge owns the inbox. These give NULL or false when memory runs out. */
 struct inbox *merge_new_inbox(struct merge *merge, const struct timeline_queue *queue, struct timeline_counts *counts);
-bool merge_add_event(struct merge *merge, struct inbox *inbox, const struct inbox_event *event);
-bool merge_add_submission(struct merge *merge, struct inbox *inbox, const struct timeline_submission *submission,
-                          bool in_window);
+
+/* These two give an entry for the caller to fill in: the kind's member of the event, and the submission's `release_ns`
+ * and `incomplete`. */
+struct inbox_event *merge_add_event(struct merge *merge, struct inbox *inbox, enum inbox_kind kind, int64_t time_ns);
+struct timeline_submission *merge_add_submission(struct merge *merge, struct inbox *inbox,
+                                                 const struct capture_submission *read, int64_t submit_ns,
+                                                 bool in_window);
 
 /* Adds a lap to the inbox's latest submission. `works` turns the lap's ids into identities. */
 bool merge_add_lap(struct merge *merge, struct inbox *inbox, const struct capture_lap *read, int64_t start_ns,
@@ -140,7 +97,7 @@ struct inbox_work merge_describe_work(const struct timeline_work *work);
 struct timeline_submission *merge_open_submission(struct inbox *inbox);
 
 /* Delivers all that ends by `settled_ns`, and beyond that until at most `keep_bytes` are held. */
-bool merge_deliver(struct merge *merge, int64_t settled_ns, size_t keep_bytes, const struct timeline_visitor *visitor);
+bool merge_deliver(struct merge *merge, int64_t settled_ns, size_t keep_bytes, struct relay *relay);
 
 void merge_free(struct merge *merge); /* leaves it empty */
 

@@ -10,7 +10,8 @@ enum {
     CLOCKED_FLAGS = CAPTURE_LAP_CLOCKED | INBOX_LAP_DETAILED,
 };
 
-struct inbox *merge_new_inbox(struct merge *merge, const struct timeline_queue *queue, struct timeline_counts *counts) {
+__attribute__((noinline)) struct inbox *merge_new_inbox(struct merge *merge, const struct timeline_queue *queue,
+                                                        struct timeline_counts *counts) {
     struct inbox *inbox = calloc(1, sizeof *inbox);
     if (!inbox || (queue && !ARRAY_REACH(&merge->devices, queue->device->index)) ||
         !ARRAY_PUSH(&merge->inboxes, inbox)) {
@@ -21,7 +22,7 @@ struct inbox *merge_new_inbox(struct merge *merge, const struct timeline_queue *
     return inbox;
 }
 
-static bool make_room(struct merge *merge, struct inbox *inbox, size_t bytes) {
+static __attribute__((noinline)) bool make_room(struct merge *merge, struct inbox *inbox, size_t bytes) {
     if (!inbox->listed) {
         if (!ARRAY_PUSH(&merge->heap, (struct merge_slot){.inbox = inbox}))
             return false;
@@ -49,34 +50,43 @@ static inline void *append(struct merge *merge, struct inbox *inbox, size_t byte
     return has_room(inbox, bytes) || make_room(merge, inbox, bytes) ? take_room(merge, inbox, bytes) : NULL;
 }
 
-bool merge_add_event(struct merge *merge, struct inbox *inbox, const struct inbox_event *event) {
-    struct inbox_event *kept = append(merge, inbox, sizeof *kept);
-    if (!kept)
-        return false;
-    *kept = *event;
-    inbox->unsorted |= event->time_ns < inbox->last_ns + (event->kind == INBOX_SESSION);
-    inbox->last_ns = max_of(inbox->last_ns, event->time_ns);
-    return true;
+struct inbox_event *merge_add_event(struct merge *merge, struct inbox *inbox, enum inbox_kind kind, int64_t time_ns) {
+    struct inbox_event *event = append(merge, inbox, sizeof *event);
+    if (!event)
+        return NULL;
+    event->time_ns = time_ns;
+    event->kind = kind;
+    inbox->unsorted |= time_ns < inbox->last_ns + (kind == INBOX_SESSION);
+    inbox->last_ns = max_of(inbox->last_ns, time_ns);
+    return event;
 }
 
-bool merge_add_submission(struct merge *merge, struct inbox *inbox, const struct timeline_submission *submission,
-                          bool in_window) {
+struct timeline_submission *merge_add_submission(struct merge *merge, struct inbox *inbox,
+                                                 const struct capture_submission *read, int64_t submit_ns,
+                                                 bool in_window) {
     const struct timeline_submission *previous = merge_open_submission(inbox);
     if (previous->lap_count)
         inbox->last_ns = previous->end_ns;
-    struct inbox_lap *entry = append(merge, inbox, inbox_submission_bytes(submission));
+    struct inbox_lap *entry = append(merge, inbox, inbox_submission_bytes(read->wait_count));
     if (!entry)
-        return false;
-    *entry = (struct inbox_lap){.start_ns = max_of(submission->submit_ns, inbox->last_ns)};
+        return NULL;
+    *entry = (struct inbox_lap){.start_ns = max_of(submit_ns, inbox->last_ns)};
     struct inbox_submission *kept = inbox_submission_of(entry);
-    kept->facts = *submission;
+    struct timeline_submission *submission = &kept->facts;
+    submission->id = read->id;
+    submission->queue = inbox->queue;
+    submission->thread = read->thread;
+    submission->call_ns = read->call_ns;
+    submission->submit_ns = submission->start_ns = submission->end_ns = submit_ns;
+    submission->lap_count = submission->dispatch_count = submission->pattern = 0;
+    submission->wait_count = read->wait_count;
+    for (uint32_t i = 0; i < read->wait_count; i++)
+        kept->waits[i] = read->waits[i];
     kept->in_window = in_window;
-    for (uint32_t i = 0; i < submission->wait_count; i++)
-        kept->waits[i] = submission->waits[i];
     inbox->open = (size_t)((unsigned char *)entry - inbox->bytes);
     inbox->open_waits = true;
     inbox->clocked.last = NULL;
-    return true;
+    return submission;
 }
 
 struct timeline_submission *merge_open_submission(struct inbox *inbox) {
@@ -207,7 +217,7 @@ static __attribute__((noinline)) bool add_clocked_lap(struct merge *merge, struc
     return true;
 }
 
-/* Adds a lap of one kept dispatch, for which there is room, to a submission that has laps already. */
+/* Adds a lap of one kept dispatch, for which there is room. */
 static inline struct inbox_lap *add_plain_lap(struct merge *merge, struct inbox *inbox,
                                               struct timeline_submission *submission, const struct inbox_work *only,
                                               int64_t start_ns, int64_t duration_ns, uint32_t flags) {
@@ -215,13 +225,11 @@ static inline struct inbox_lap *add_plain_lap(struct merge *merge, struct inbox 
     *lap = (struct inbox_lap){start_ns, duration_ns, flags, 1, 1, 0};
     lap->works[0] = only->work;
     submission->pattern = map_key_number(submission->pattern, only->row);
-    submission->lap_count++;
-    submission->dispatch_count++;
-    submission->end_ns = start_ns + duration_ns;
+    count_in_submission(inbox, submission, lap);
     return lap;
 }
 
-/* Nearly every lap holds one plain dispatch and is not its submission's first, so that case has a fast path. */
+/* Nearly every lap holds one plain dispatch, so that case has a fast path. */
 bool merge_add_lap(struct merge *merge, struct inbox *inbox, const struct capture_lap *read, int64_t start_ns,
                    const struct inbox_work *works) {
     const struct inbox_work *only = &works[read->works[0]];
@@ -229,7 +237,7 @@ bool merge_add_lap(struct merge *merge, struct inbox *inbox, const struct captur
     const int64_t duration_ns = read->duration_ns;
     const uint32_t flags = (read->flags & KEPT_FLAGS) | INBOX_LAP_PLAIN;
     const bool is_plain = read->work_count == 1 && only->is_kept_dispatch && !(read->flags & LONE_FLAGS) &&
-                          submission->lap_count && has_room(inbox, inbox_lap_bytes(1, CLOCKED_FLAGS));
+                          has_room(inbox, inbox_lap_bytes(1, CLOCKED_FLAGS));
     if (is_plain && !read->details)
         return add_plain_lap(merge, inbox, submission, only, start_ns, duration_ns, flags);
     if (!attribution_is_split(read))

@@ -14,6 +14,7 @@ enum {
     ROUND_BYTES = 256 << 10,   /* read between two deliveries, and some more for each writer */
     ROUND_BYTES_PER_FEED = 1 << 10,
     MIN_TURN_BYTES = 4 << 10,
+    MIN_THREAD_BYTES = 512 << 10, /* of captures. Less is read too soon to gain from a second thread. */
 };
 
 struct timeline {
@@ -227,7 +228,7 @@ static int64_t settle(struct timeline *timeline, int64_t *waiting_ns) {
     return min_of(settled_ns, *waiting_ns);
 }
 
-static bool walk(struct timeline *timeline, const struct timeline_visitor *visitor) {
+static bool read_and_deliver(struct timeline *timeline, struct relay *relay) {
     timeline->reading.count = 0;
     ARRAY_EACH (feed, &timeline->feeds) {
         (*feed)->at_end = (*feed)->finished;
@@ -235,7 +236,7 @@ static bool walk(struct timeline *timeline, const struct timeline_visitor *visit
             return false;
     }
     if (!timeline->reading.count) /* but a writer whose captures were deleted may have left events waiting */
-        return merge_deliver(&timeline->merge, INT64_MAX, SIZE_MAX, visitor);
+        return merge_deliver(&timeline->merge, INT64_MAX, SIZE_MAX, relay);
     int64_t waiting_ns = INT64_MAX, delivered_ns = INT64_MIN;
     while (timeline->reading.count) {
         if (!read_round(timeline)) {
@@ -245,7 +246,7 @@ static bool walk(struct timeline *timeline, const struct timeline_visitor *visit
         const int64_t settled_ns = settle(timeline, &waiting_ns);
         const bool is_full = timeline->merge.held_bytes > MAX_HELD_BYTES;
         if ((is_full || settled_ns > delivered_ns || !timeline->reading.count) &&
-            !merge_deliver(&timeline->merge, settled_ns, is_full ? MAX_HELD_BYTES / 2 : SIZE_MAX, visitor))
+            !merge_deliver(&timeline->merge, settled_ns, is_full ? MAX_HELD_BYTES / 2 : SIZE_MAX, relay))
             return false;
         timeline->was_full |= is_full;
         delivered_ns = settled_ns;
@@ -256,6 +257,18 @@ static bool walk(struct timeline *timeline, const struct timeline_visitor *visit
            catalog_note(&timeline->catalog, TIMELINE_NOTE_WARNING,
                         "Some work outlasted so many laps of other queues that they were read without it. Its overlap "
                         "with them is missed, and the time between them counts as idle.");
+}
+
+static bool walk(struct timeline *timeline, const struct timeline_visitor *visitor) {
+    struct catalog *catalog = &timeline->catalog;
+    struct relay relay = {.visitor = visitor};
+    if (catalog->options.uses_thread && !catalog->is_survey &&
+        timeline->total_bytes > catalog->run.read_bytes + MIN_THREAD_BYTES)
+        relay_start_thread(&relay);
+    catalog->relay = &relay;
+    const bool was_read = read_and_deliver(timeline, &relay);
+    catalog->relay = NULL;
+    return relay_end(&relay) && was_read;
 }
 
 static void end_advance(struct timeline *timeline) {

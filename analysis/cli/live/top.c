@@ -166,7 +166,7 @@ static SCREEN *open_terminal(void) {
 }
 
 static int run_top(struct cli_parser *parser) {
-    struct top top = {.interval_ns = NS_PER_S};
+    struct top top = {.options.uses_thread = true, .interval_ns = NS_PER_S};
     bool once = false;
     while (cli_next_option(parser)) {
         if (parser->option == OPTION_INTERVAL)

@@ -256,13 +256,11 @@ bool ledger_explain_gap(struct ledger *ledger, const struct ledger_entry *entry)
     const struct timeline_lap *lap = entry->laps;
     const struct timeline_submission *submission = lap->submission;
     struct ledger_device *device = entry->device;
-    struct gap gap = {.start_ns = device->now.busy_until_ns,
-                      .end_ns = lap->start_ns,
-                      .release_ns = lap->start_ns,
-                      .error_ns = lap->queue->device->clock_error_ns};
+    struct gap gap = {.start_ns = device->now.busy_until_ns, .end_ns = lap->start_ns, .release_ns = lap->start_ns};
     if (submission) {
         gap.release_ns = submission->release_ns;
         gap.call_ns = submission->call_ns;
+        gap.error_ns = submission->clock_error_ns;
     }
     const bool is_first = gap.start_ns == device->start_ns;
     device->now.overhead_ns += overhead_cut(&device->overhead, &gap);

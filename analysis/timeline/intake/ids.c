@@ -2,7 +2,8 @@
 #include "capture/format/words.h"
 #include "timeline/intake/state.h"
 
-bool intake_take_device(struct intake *intake, uint32_t id, const struct capture_device *device) {
+__attribute__((noinline)) bool intake_take_device(struct intake *intake, uint32_t id,
+                                                  const struct capture_device *device) {
     return ARRAY_REACH(&intake->devices, id) &&
            (intake->devices.items[id] = catalog_device(intake->catalog, intake->process, device));
 }
@@ -36,12 +37,11 @@ bool intake_rename_label(struct intake *intake, uint32_t id, const char *name) {
     return !name || intake->labels.items[id].name;
 }
 
-static const struct intake_label *label_of(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
+static __attribute__((noinline)) const struct intake_label *
+look_up_label(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
     if (!ARRAY_REACH(&intake->labels, id))
         return NULL;
     struct intake_label *known = &intake->labels.items[id];
-    if (known->label && (!known->varies || known->renamings == intake->renamings))
-        return known;
     struct catalog_level levels[CAPTURE_MAX_LABEL_DEPTH + 1], *const end = levels + COUNT_OF(levels), *first = end;
     known->varies = false;
     for (uint32_t level = id; first == end || (level && first != levels); level = tables->labels[level]->parent) {
@@ -58,6 +58,12 @@ static const struct intake_label *label_of(struct intake *intake, const struct c
     known->renamings = intake->renamings;
     known->label = catalog_label(intake->catalog, first, depth, known->passes);
     return known->label ? known : NULL;
+}
+
+static const struct intake_label *label_of(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
+    const struct intake_label *known = id < intake->labels.count ? &intake->labels.items[id] : NULL;
+    const bool is_current = known && known->label && (!known->varies || known->renamings == intake->renamings);
+    return is_current ? known : look_up_label(intake, tables, id);
 }
 
 const struct timeline_label *intake_task_name_of(struct intake *intake, const struct capture_tables *tables,

@@ -4,7 +4,8 @@
 #include "capture/format/words.h"
 
 /* Gives the queue its inbox, or brings it up to date. */
-static bool take_queue(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
+static __attribute__((noinline)) bool take_queue(struct intake *intake, const struct capture_tables *tables,
+                                                 uint32_t id) {
     const struct timeline_device *device = intake_device_of(intake, tables, tables->queues[id]->device);
     const struct timeline_queue *queue =
         device ? catalog_queue(intake->catalog, intake->process, device, tables->queues[id]) : NULL;
@@ -40,7 +41,7 @@ static const struct timeline_device *own_device(struct intake *intake) {
     return intake->own_device;
 }
 
-static bool take_thread(struct intake *intake, uint32_t thread) {
+static __attribute__((noinline)) bool take_thread(struct intake *intake, uint32_t thread) {
     intake->inbox = NULL;
     return own_device(intake) && (intake->thread = catalog_queue(intake->catalog, intake->process, intake->own_device,
                                                                  &(struct capture_queue){.id = thread}));
@@ -62,37 +63,34 @@ static bool take_submission(struct intake *intake, const struct capture_tables *
     }
     const int64_t submit_ns = facts->submit_ns + intake->shift_ns;
     intake->progress_ns = max_of(intake->progress_ns, submit_ns);
+    struct timeline_submission *submission =
+        merge_add_submission(intake->merge, inbox, facts, submit_ns, intake_in_window(intake, submit_ns));
+    if (!submission)
+        return false;
     const int64_t signal_ns = shifted_if_set(intake, facts->signal_ns);
-    const struct timeline_submission submission = {.id = facts->id,
-                                                   .queue = inbox->queue,
-                                                   .thread = facts->thread,
-                                                   .submit_ns = submit_ns,
-                                                   .call_ns = facts->call_ns,
-                                                   .release_ns = signal_ns ? max_of(submit_ns, signal_ns) : submit_ns,
-                                                   .start_ns = submit_ns,
-                                                   .end_ns = submit_ns,
-                                                   .incomplete = incomplete,
-                                                   .wait_count = facts->wait_count,
-                                                   .waits = facts->waits};
-    return merge_add_submission(intake->merge, inbox, &submission, intake_in_window(intake, submit_ns));
+    submission->release_ns = signal_ns ? max_of(submit_ns, signal_ns) : submit_ns;
+    submission->incomplete = incomplete;
+    return true;
 }
 
-static bool add_event(struct intake *intake, const struct inbox_event *event) {
-    intake->progress_ns = max_of(intake->progress_ns, event->time_ns);
-    if (!intake->host_inbox)
-        intake->host_inbox = merge_new_inbox(intake->merge, NULL, intake->counts);
-    return intake->host_inbox && merge_add_event(intake->merge, intake->host_inbox, event);
+/* As merge_add_event(). */
+static struct inbox_event *add_event(struct intake *intake, enum inbox_kind kind, int64_t time_ns) {
+    struct inbox **inbox = kind == INBOX_ACTIVITY ? &intake->activity_inbox : &intake->host_inbox;
+    if (kind != INBOX_ACTIVITY)
+        intake->progress_ns = max_of(intake->progress_ns, time_ns);
+    if (!*inbox && !(*inbox = merge_new_inbox(intake->merge, NULL, intake->counts)))
+        return NULL;
+    return merge_add_event(intake->merge, *inbox, kind, time_ns);
 }
 
 static __attribute__((noinline)) bool take_sessions(struct intake *intake, const struct capture_lap *read,
                                                     int64_t start_ns) {
     for (uint32_t i = 0; i < read->work_count; i++) {
-        const struct inbox_event event = {
-            .time_ns = start_ns,
-            .kind = INBOX_SESSION,
-            .session = {read->duration_ns, intake->works.items[read->works[i]].work, intake->thread}};
-        if (!add_event(intake, &event))
+        struct inbox_event *event = add_event(intake, INBOX_SESSION, start_ns);
+        if (!event)
             return false;
+        event->session =
+            (struct inbox_session){read->duration_ns, intake->works.items[read->works[i]].work, intake->thread};
     }
     return true;
 }
@@ -142,59 +140,65 @@ static void take_miss(struct intake *intake, const struct capture_miss *miss) {
 }
 
 static bool take_task(struct intake *intake, const struct capture_tables *tables, const struct capture_task *facts) {
-    struct inbox_event event = {.time_ns = facts->end_ns + intake->shift_ns, .kind = INBOX_TASK};
-    if (!intake_in_window(intake, event.time_ns))
+    const int64_t end_ns = facts->end_ns + intake->shift_ns;
+    if (!intake_in_window(intake, end_ns))
         return true;
-    struct timeline_task *task = &event.task;
-    *task = (struct timeline_task){
-        .process = intake->process, .name = intake_task_name_of(intake, tables, facts->name), .facts = *facts};
-    task->facts.start_ns += intake->shift_ns;
-    task->facts.last_yield_ns = shifted_if_set(intake, facts->last_yield_ns);
-    task->facts.end_ns = event.time_ns;
+    const struct timeline_label *name = intake_task_name_of(intake, tables, facts->name);
     const bool is_own = tables->process->source == CAPTURE_SOURCE_LIBRARY;
-    if (is_own || facts->device) {
-        task->device = is_own ? own_device(intake) : intake_device_of(intake, tables, facts->device);
-        if (!task->device)
-            return false;
-    }
-    return task->name && add_event(intake, &event);
+    const struct timeline_device *device = NULL;
+    if ((is_own || facts->device) &&
+        !(device = is_own ? own_device(intake) : intake_device_of(intake, tables, facts->device)))
+        return false;
+    struct inbox_event *event = name ? add_event(intake, INBOX_TASK, end_ns) : NULL;
+    if (!event)
+        return false;
+    event->task = (struct timeline_task){intake->process, device, name, *facts};
+    event->task.facts.start_ns = facts->start_ns + intake->shift_ns;
+    event->task.facts.last_yield_ns = shifted_if_set(intake, facts->last_yield_ns);
+    event->task.facts.end_ns = end_ns;
+    return true;
+}
+
+static bool touches_window(const struct intake *intake, int64_t start_ns, int64_t duration_ns) {
+    return start_ns + duration_ns >= intake->from_ns && start_ns < intake->to_ns;
 }
 
 static bool take_compile(struct intake *intake, const struct capture_tables *tables,
                          const struct capture_compile *facts) {
     const int64_t start_ns = facts->start_ns + intake->shift_ns;
-    if (start_ns + facts->duration_ns < intake->from_ns || start_ns >= intake->to_ns)
+    if (!touches_window(intake, start_ns, facts->duration_ns))
         return true;
     /* No filter is asked here: the objects whose symbols name the kernel may follow, and a verdict is final. */
     const struct names_kernel *kernel = facts->kernel ? intake_kernel_of(intake, tables, facts->kernel) : NULL;
-    return (!facts->kernel || kernel) &&
-           add_event(intake, &(struct inbox_event){
-                                 .time_ns = start_ns,
-                                 .kind = INBOX_COMPILE,
-                                 .compile = {intake->process, kernel, facts->thread, start_ns, facts->duration_ns}});
+    struct inbox_event *event = !facts->kernel || kernel ? add_event(intake, INBOX_COMPILE, start_ns) : NULL;
+    if (event)
+        event->compile =
+            (struct timeline_compile){intake->process, kernel, facts->thread, start_ns, facts->duration_ns};
+    return event != NULL;
 }
 
 static bool take_overhead(struct intake *intake, const struct capture_tables *tables,
                           const struct capture_overhead *facts) {
     const int64_t start_ns = facts->start_ns + intake->shift_ns;
-    if (start_ns + facts->duration_ns < intake->from_ns || start_ns >= intake->to_ns)
+    if (!touches_window(intake, start_ns, facts->duration_ns))
         return true;
     const struct timeline_device *device = facts->queue ? intake_device_of(intake, tables, facts->device) : NULL;
-    return (!facts->queue || device) &&
-           add_event(intake, &(struct inbox_event){.time_ns = start_ns,
-                                                   .kind = INBOX_OVERHEAD,
-                                                   .overhead = {device, start_ns, facts->duration_ns}});
+    struct inbox_event *event = !facts->queue || device ? add_event(intake, INBOX_OVERHEAD, start_ns) : NULL;
+    if (event)
+        event->overhead = (struct timeline_overhead){device, start_ns, facts->duration_ns};
+    return event != NULL;
 }
 
 static bool take_activity(struct intake *intake, const struct capture_activity *facts) {
-    struct inbox_event event = {
-        .time_ns = facts->start_ns + intake->shift_ns, .kind = INBOX_ACTIVITY, .activity = {intake->process, *facts}};
-    event.activity.facts.start_ns = event.time_ns;
-    if (event.time_ns + facts->duration_ns < intake->from_ns || event.time_ns >= intake->to_ns)
+    const int64_t start_ns = facts->start_ns + intake->shift_ns;
+    if (!touches_window(intake, start_ns, facts->duration_ns))
         return true;
-    if (!intake->activity_inbox)
-        intake->activity_inbox = merge_new_inbox(intake->merge, NULL, intake->counts);
-    return intake->activity_inbox && merge_add_event(intake->merge, intake->activity_inbox, &event);
+    struct inbox_event *event = add_event(intake, INBOX_ACTIVITY, start_ns);
+    if (!event)
+        return false;
+    event->activity = (struct timeline_activity){intake->process, *facts};
+    event->activity.facts.start_ns = start_ns;
+    return true;
 }
 
 static bool take_note(struct intake *intake, const struct capture_note *note) {
@@ -206,17 +210,9 @@ static bool take_note(struct intake *intake, const struct capture_note *note) {
     return catalog_note(intake->catalog, kinds[note->kind], note->text);
 }
 
-static __attribute__((noinline)) bool take_record(struct intake *intake, const struct capture_tables *tables,
-                                                  const struct capture_record *record) {
-    if (intake->catalog->options.follow && !rolled_over_read(&intake->rolled_over, tables, record))
-        return false;
+static __attribute__((noinline)) bool take_rarer_record(struct intake *intake, const struct capture_tables *tables,
+                                                        const struct capture_record *record) {
     switch (record->kind) {
-    case CAPTURE_RECORD_LAP:
-        return take_lap(intake, tables, &record->lap);
-    case CAPTURE_RECORD_SUBMISSION:
-        return take_submission(intake, tables, record);
-    case CAPTURE_RECORD_TASK:
-        return take_task(intake, tables, record->task);
     case CAPTURE_RECORD_WORK:
         return intake_take_work(intake, record);
     case CAPTURE_RECORD_COMPILE:
@@ -270,12 +266,24 @@ static __attribute__((noinline)) bool take_record(struct intake *intake, const s
     return true;
 }
 
+static __attribute__((noinline)) bool tally_record(struct intake *intake, const struct capture_tables *tables,
+                                                   const struct capture_record *record) {
+    return rolled_over_read(&intake->rolled_over, tables, record);
+}
+
 bool intake_record(struct intake *intake, const struct capture_tables *tables, const struct capture_record *record) {
-    if (intake->catalog->is_survey && record->kind >= CAPTURE_RECORD_SUBMISSION &&
-        record->kind != CAPTURE_RECORD_MISS && record->kind != CAPTURE_RECORD_SETTLED)
+    const enum capture_record_kind kind = record->kind;
+    if (intake->catalog->is_survey && kind >= CAPTURE_RECORD_SUBMISSION && kind != CAPTURE_RECORD_MISS &&
+        kind != CAPTURE_RECORD_SETTLED)
         return true;
-    const bool is_usual = record->kind == CAPTURE_RECORD_LAP && !intake->catalog->options.follow;
-    return is_usual ? take_lap(intake, tables, &record->lap) : take_record(intake, tables, record);
+    if (intake->catalog->options.follow && !tally_record(intake, tables, record))
+        return false;
+    if (kind == CAPTURE_RECORD_LAP)
+        return take_lap(intake, tables, &record->lap);
+    if (kind == CAPTURE_RECORD_SUBMISSION)
+        return take_submission(intake, tables, record);
+    return kind == CAPTURE_RECORD_TASK ? take_task(intake, tables, record->task)
+                                       : take_rarer_record(intake, tables, record);
 }
 
 void intake_free(struct intake *intake) {

@@ -4,8 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/numbers.h"
-
 bool id_sets_add(struct id_sets *ids, enum id_kind kind, uint32_t id) {
     if (!ARRAY_REACH(&ids->defined[kind], id))
         return false;
@@ -28,12 +26,6 @@ void codec_free(struct codec *codec) {
     ARRAY_FREE(&codec->written);
 }
 
-void codec_fail(struct codec *codec, enum codec_fault fault) {
-    if (!codec->fault)
-        codec->fault = fault;
-    codec->at = codec->end;
-}
-
 void *codec_allocate(struct codec *codec, size_t count, size_t item_bytes) {
     void *memory = pool_zeroed(&codec->owned, count, item_bytes);
     if (!memory)
@@ -50,15 +42,7 @@ static void write_bytes(struct codec *codec, const void *bytes, size_t size_byte
     }
 }
 
-uint64_t code_any_number(struct codec *codec, uint64_t value, uint64_t max) {
-    if (codec->reading) {
-        if (codec->at == codec->end)
-            return 0;
-        if (varint_get(&codec->at, codec->end, &value) && value <= max)
-            return value;
-        codec_fail(codec, CODEC_INVALID);
-        return 0;
-    }
+uint64_t code_write_number(struct codec *codec, uint64_t value, uint64_t max) {
     if (value > max)
         value = max;
     if (ARRAY_RESERVE(&codec->written, VARINT_MAX_BYTES))
@@ -69,21 +53,8 @@ uint64_t code_any_number(struct codec *codec, uint64_t value, uint64_t max) {
     return value;
 }
 
-struct codec_block code_block_begin(struct codec *codec) {
-    const struct codec_block block = {codec->written.count, codec->end};
-    codec->closed_bytes = 0;
-    if (codec->reading_format_1)
-        return block;
-    const uint64_t size_bytes = code_u32(codec, 0);
-    if (codec->reading && size_bytes > (size_t)(codec->end - codec->at))
-        codec_fail(codec, CODEC_INVALID);
-    else if (codec->reading)
-        codec->end = codec->at + size_bytes;
-    return block;
-}
-
 /* The block began with one byte for its length, which is enough for most. */
-static void write_block_length(struct codec *codec, size_t start_bytes) {
+void code_write_block_length(struct codec *codec, size_t start_bytes) {
     if (!ARRAY_RESERVE(&codec->written, VARINT_MAX_BYTES))
         codec_fail(codec, CODEC_NO_MEMORY);
     if (codec->fault)
@@ -100,18 +71,6 @@ static void write_block_length(struct codec *codec, size_t start_bytes) {
         memcpy(start, length, length_bytes);
     }
     codec->closed_bytes = codec->written.count = start_bytes + length_bytes + size_bytes;
-}
-
-void code_block_end(struct codec *codec, struct codec_block block) {
-    if (!codec->reading) {
-        write_block_length(codec, block.start_bytes);
-        return;
-    }
-    if (!codec->reading_format_1)
-        codec->at = codec->end;
-    codec->end = block.outer_end;
-    if (codec->fault)
-        codec->at = codec->end;
 }
 
 void *code_list(struct codec *codec, const void *items, uint32_t *count, uint32_t max, size_t item_bytes,
@@ -135,19 +94,6 @@ void *code_list(struct codec *codec, const void *items, uint32_t *count, uint32_
 uint32_t code_enum(struct codec *codec, uint32_t value, uint32_t count, uint32_t unknown) {
     value = code_u32(codec, value);
     return value < count ? value : unknown;
-}
-
-int64_t code_signed(struct codec *codec, int64_t value, int64_t from, int64_t limit) {
-    value =
-        (int64_t)code_difference(codec, codec->reading ? 0 : (uint64_t)clamped(value, -limit, limit), (uint64_t)from);
-    if (value >= -limit && value <= limit)
-        return value;
-    codec_fail(codec, CODEC_INVALID);
-    return 0;
-}
-
-int64_t code_duration(struct codec *codec, int64_t duration_ns) {
-    return (int64_t)code_number(codec, duration_ns < 0 ? 0 : (uint64_t)duration_ns, CAPTURE_MAX_DURATION_NS);
 }
 
 void code_bytes(struct codec *codec, void *bytes, size_t size_bytes) {
@@ -203,14 +149,6 @@ uint32_t code_new_id(struct codec *codec, uint32_t id, enum id_kind kind) {
     codec->defined.kind = kind;
     if (id && id <= highest[kind])
         return codec->defined.id = id;
-    codec_fail(codec, CODEC_INVALID);
-    return 0;
-}
-
-uint32_t code_id(struct codec *codec, uint32_t id, enum id_kind kind) {
-    id = code_u32(codec, !codec->reading && id_sets_has(codec->ids, kind, id) ? id : 0);
-    if (!id || id_sets_has(codec->ids, kind, id))
-        return id;
     codec_fail(codec, CODEC_INVALID);
     return 0;
 }

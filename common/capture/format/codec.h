@@ -9,6 +9,7 @@
 #define VKLAP_CAPTURE_CODEC_H
 
 #include "base/array.h"
+#include "base/numbers.h"
 #include "base/pool.h"
 #include "capture/format/format.h"
 #include "capture/format/varint.h"
@@ -68,7 +69,11 @@ struct codec {
 void codec_free(struct codec *codec);
 
 /* Sets the fault, unless there is one already. */
-void codec_fail(struct codec *codec, enum codec_fault fault);
+static inline void codec_fail(struct codec *codec, enum codec_fault fault) {
+    if (!codec->fault)
+        codec->fault = fault;
+    codec->at = codec->end;
+}
 
 /* Zeroed memory that lasts until the codec releases it or is freed, or NULL. */
 void *codec_allocate(struct codec *codec, size_t count, size_t item_bytes);
@@ -84,9 +89,6 @@ struct codec_block {
     const uint8_t *outer_end; /* reading */
 };
 
-struct codec_block code_block_begin(struct codec *codec);
-void code_block_end(struct codec *codec, struct codec_block block);
-
 /* Comes before a block's first field that format 1 did not have. */
 static inline void code_format_1_ends(struct codec *codec) {
     if (codec->reading_format_1)
@@ -97,18 +99,25 @@ static inline void code_format_1_ends(struct codec *codec) {
 void *code_list(struct codec *codec, const void *items, uint32_t *count, uint32_t max, size_t item_bytes,
                 void (*layout)(struct codec *codec, void *item));
 
-uint64_t code_any_number(struct codec *codec, uint64_t value, uint64_t max);
+uint64_t code_write_number(struct codec *codec, uint64_t value, uint64_t max);
+void code_write_block_length(struct codec *codec, size_t start_bytes);
 
-/* Most numbers take one byte, and need no call. */
-static inline uint64_t code_number(struct codec *codec, uint64_t value, uint64_t max) {
-    if (codec->reading) {
-        if (codec->at != codec->end && *codec->at < 0x80 && *codec->at <= max)
-            return *codec->at++;
-    } else if (value < 0x80 && value <= max && codec->written.count != codec->written.capacity) {
-        codec->written.items[codec->written.count++] = (uint8_t)value;
+static inline uint64_t code_read_number(struct codec *codec, uint64_t max) {
+    uint64_t value;
+    if (varint_get(&codec->at, codec->end, &value) && value <= max)
         return value;
-    }
-    return code_any_number(codec, value, max);
+    codec_fail(codec, CODEC_INVALID);
+    return 0;
+}
+
+/* Most numbers take one byte, and are written with no call. */
+static inline uint64_t code_number(struct codec *codec, uint64_t value, uint64_t max) {
+    if (codec->reading)
+        return codec->at == codec->end ? 0 : code_read_number(codec, max);
+    if (value >= 0x80 || value > max || codec->written.count == codec->written.capacity)
+        return code_write_number(codec, value, max);
+    codec->written.items[codec->written.count++] = (uint8_t)value;
+    return value;
 }
 
 /* One of `count` values. A higher one is from a newer writer, and reads as `unknown`. */
@@ -118,8 +127,19 @@ static inline uint64_t code_difference(struct codec *codec, uint64_t value, uint
     return from + zigzag_unpack(code_number(codec, codec->reading ? 0 : zigzag_pack(value - from), UINT64_MAX));
 }
 
-int64_t code_signed(struct codec *codec, int64_t value, int64_t from, int64_t limit);
-int64_t code_duration(struct codec *codec, int64_t duration_ns);
+static inline int64_t code_signed(struct codec *codec, int64_t value, int64_t from, int64_t limit) {
+    value =
+        (int64_t)code_difference(codec, codec->reading ? 0 : (uint64_t)clamped(value, -limit, limit), (uint64_t)from);
+    if (value >= -limit && value <= limit)
+        return value;
+    codec_fail(codec, CODEC_INVALID);
+    return 0;
+}
+
+static inline int64_t code_duration(struct codec *codec, int64_t duration_ns) {
+    return (int64_t)code_number(codec, duration_ns < 0 ? 0 : (uint64_t)duration_ns, CAPTURE_MAX_DURATION_NS);
+}
+
 uint64_t code_fixed64(struct codec *codec, uint64_t value);
 double code_real(struct codec *codec, double value); /* 0 unless it is finite */
 void code_bytes(struct codec *codec, void *bytes, size_t size_bytes);
@@ -128,11 +148,42 @@ const char *code_text(struct codec *codec, const char *text, size_t max_bytes);
 /* An id that is being defined. 0, or one past the limit, is a fault in both directions. */
 uint32_t code_new_id(struct codec *codec, uint32_t id, enum id_kind kind);
 
-/* 0, or an id that has been defined. Any other is written as 0. */
-uint32_t code_id(struct codec *codec, uint32_t id, enum id_kind kind);
-
 static inline uint32_t code_u32(struct codec *codec, uint32_t value) {
     return (uint32_t)code_number(codec, value, UINT32_MAX);
+}
+
+/* 0, or an id that has been defined. Any other is written as 0. */
+static inline uint32_t code_id(struct codec *codec, uint32_t id, enum id_kind kind) {
+    id = code_u32(codec, !codec->reading && id_sets_has(codec->ids, kind, id) ? id : 0);
+    if (!id || id_sets_has(codec->ids, kind, id))
+        return id;
+    codec_fail(codec, CODEC_INVALID);
+    return 0;
+}
+
+static inline struct codec_block code_block_begin(struct codec *codec) {
+    const struct codec_block block = {codec->written.count, codec->end};
+    codec->closed_bytes = 0;
+    if (codec->reading_format_1)
+        return block;
+    const uint64_t size_bytes = code_u32(codec, 0);
+    if (codec->reading && size_bytes > (size_t)(codec->end - codec->at))
+        codec_fail(codec, CODEC_INVALID);
+    else if (codec->reading)
+        codec->end = codec->at + size_bytes;
+    return block;
+}
+
+static inline void code_block_end(struct codec *codec, struct codec_block block) {
+    if (!codec->reading) {
+        code_write_block_length(codec, block.start_bytes);
+        return;
+    }
+    if (!codec->reading_format_1)
+        codec->at = codec->end;
+    codec->end = block.outer_end;
+    if (codec->fault)
+        codec->at = codec->end;
 }
 
 static inline uint64_t code_u64(struct codec *codec, uint64_t value) {

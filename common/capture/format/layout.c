@@ -216,8 +216,7 @@ static void layout_unfinished(struct codec *codec, struct capture_unfinished *un
                                     CAPTURE_MAX_UNFINISHED_KERNELS, sizeof *unfinished->kernels, layout_calls);
 }
 
-/* Tasks and submissions can be as many as the laps, so their fields are coded with no calls. */
-__attribute__((flatten)) static void layout_task(struct codec *codec, struct capture_task *task) {
+static void layout_task(struct codec *codec, struct capture_task *task) {
     task->name = code_id(codec, task->name, ID_LABEL);
     task->flags = code_u32(codec, task->flags);
     task->thread = code_thread(codec, task->thread);
@@ -247,7 +246,7 @@ static void layout_activity(struct codec *codec, struct capture_activity *activi
     activity->busy_ns = (int64_t)code_number(codec, (uint64_t)activity->busy_ns, (uint64_t)activity->duration_ns);
 }
 
-__attribute__((flatten)) static void layout_submission(struct codec *codec, struct capture_submission *submission) {
+static void layout_submission(struct codec *codec, struct capture_submission *submission) {
     submission->id = codec->last.submission = code_difference(codec, submission->id, codec->last.submission);
     submission->queue = code_id(codec, submission->queue, ID_QUEUE);
     submission->thread = code_thread(codec, submission->thread);
@@ -320,6 +319,17 @@ void layout_fields(struct codec *codec, enum format_tag tag, union layout_fields
     }
     code_block_end(codec, block);
 }
+
+/* Once the compiler knows the direction, all that writes falls away, and the rest needs no calls. */
+#define LAYOUT_READ(name)                                                                                              \
+    __attribute__((flatten, noinline)) void layout_read_##name(struct codec *codec, struct capture_##name *fields) {   \
+        codec->reading = true;                                                                                         \
+        const struct codec_block block = code_block_begin(codec);                                                      \
+        layout_##name(codec, fields);                                                                                  \
+        code_block_end(codec, block);                                                                                  \
+    }
+LAYOUT_READ(submission)
+LAYOUT_READ(task)
 
 void layout_write(struct codec *codec, enum format_tag tag, const void *record) {
     union layout_fields copy;

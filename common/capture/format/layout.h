@@ -26,6 +26,10 @@ union layout_fields {
 /* A record of CAPTURE_RECORDS. Any other tag has no fields that we know, so a reader steps over its record. */
 void layout_fields(struct codec *codec, enum format_tag tag, union layout_fields *fields);
 
+/* The same, for reading the two records that can be as many as the laps. They set every field. */
+void layout_read_submission(struct codec *codec, struct capture_submission *fields);
+void layout_read_task(struct codec *codec, struct capture_task *fields);
+
 /* Writes the tag and the fields. `record` is the tag's struct. */
 void layout_write(struct codec *codec, enum format_tag tag, const void *record);
 

@@ -20,23 +20,15 @@ static inline uint8_t *varint_put(uint8_t *at, uint64_t value) {
 /* Advances `*at`. False when the number does not end before `end`, or within VARINT_MAX_BYTES. */
 static inline bool varint_get(const uint8_t **at, const uint8_t *end, uint64_t *value) {
     const uint8_t *const first = *at;
-    if (__builtin_expect(end - first >= 2, true)) { /* most numbers take one byte or two */
-        if (first[0] < 0x80) {
-            *value = first[0];
-            *at += 1;
-            return true;
-        }
-        if (first[1] < 0x80) {
-            *value = (first[0] & 0x7fU) | (uint64_t)first[1] << 7;
-            *at += 2;
-            return true;
-        }
-    }
     uint64_t sum = 0;
-    for (unsigned shift = 0; *at < end && shift < 64; shift += 7) {
-        const uint8_t byte = *(*at)++;
-        sum |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80) {
+#pragma GCC unroll 10
+    for (int i = 0; i < VARINT_MAX_BYTES; i++) {
+        if (__builtin_expect(first + i == end, false))
+            break;
+        /* Each byte takes back the bit that said that it would follow. */
+        sum += ((uint64_t)first[i] - (i > 0)) << 7 * i;
+        if (first[i] < 0x80) {
+            *at = first + i + 1;
             *value = sum;
             return true;
         }

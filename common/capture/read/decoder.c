@@ -105,15 +105,27 @@ static void decode_definition(struct decoder *decoder, enum format_tag tag) {
 }
 
 static void decode_event(struct decoder *decoder, enum format_tag tag) {
-    const enum capture_record_kind kind = LAYOUT_TAGS[tag].kind;
-    union layout_fields *fields = kind == CAPTURE_RECORD_SUBMISSION ? &decoder->submission : &decoder->event;
     if (tag == TAG_TOTALS && (decoder->has_events || !decoder->header.part))
         codec_fail(&decoder->codec, CODEC_INVALID);
-    memset(fields, 0, LAYOUT_TAGS[tag].size_bytes);
-    layout_fields(&decoder->codec, tag, fields);
+    memset(&decoder->event, 0, LAYOUT_TAGS[tag].size_bytes);
+    layout_fields(&decoder->codec, tag, &decoder->event);
     decoder->has_events = true;
-    decoder->has_submission |= kind == CAPTURE_RECORD_SUBMISSION;
-    decoder->record = (struct capture_record){.kind = kind, .resumed = tag == TAG_SUBMISSION_RESUMED, .fields = fields};
+    decoder->record = (struct capture_record){.kind = LAYOUT_TAGS[tag].kind, .fields = &decoder->event};
+}
+
+static void decode_submission(struct decoder *decoder, bool is_resumed) {
+    layout_read_submission(&decoder->codec, &decoder->submission);
+    decoder->has_events = decoder->has_submission = true;
+    decoder->record.kind = CAPTURE_RECORD_SUBMISSION;
+    decoder->record.resumed = is_resumed;
+    decoder->record.submission = &decoder->submission;
+}
+
+static void decode_task(struct decoder *decoder) {
+    layout_read_task(&decoder->codec, &decoder->event.task);
+    decoder->has_events = true;
+    decoder->record.kind = CAPTURE_RECORD_TASK;
+    decoder->record.task = &decoder->event.task;
 }
 
 static void decode_work(struct decoder *decoder) {
@@ -226,7 +238,7 @@ static bool decode_unlisted(struct decoder *decoder, enum format_tag tag) {
     }
 }
 
-/* False when the tag gives no record. Out of line, so that laps do not pay for its stack frame. */
+/* False when the tag gives no record. Out of line, so that the usual records do not pay for its stack frame. */
 __attribute__((noinline)) static bool decode_other(struct decoder *decoder, enum format_tag tag) {
     struct codec *codec = &decoder->codec;
     codec_release(codec);
@@ -242,19 +254,31 @@ __attribute__((noinline)) static bool decode_other(struct decoder *decoder, enum
     return !codec->fault;
 }
 
+static __attribute__((noinline)) void reset_works(struct decoder *decoder) {
+    work_list_reset(&decoder->works);
+    decoder->works_are_stale = false;
+    publish_tables(decoder);
+}
+
 const struct capture_record *decoder_next(struct decoder *decoder) {
     struct codec *codec = &decoder->codec;
-    if (__builtin_expect(decoder->works_are_stale, false)) {
-        work_list_reset(&decoder->works);
-        decoder->works_are_stale = false;
-        publish_tables(decoder);
-    }
+    if (__builtin_expect(decoder->works_are_stale, false))
+        reset_works(decoder);
     while (codec->at != codec->end) {
         const uint8_t tag = *codec->at++;
-        if (tag & TAG_LAP ? decode_lap(decoder, tag) : decode_other(decoder, (enum format_tag)tag))
-            return &decoder->record;
-        if (tag & TAG_LAP)
+        if (tag & TAG_LAP) {
+            if (decode_lap(decoder, tag))
+                return &decoder->record;
             codec_fail(codec, CODEC_INVALID);
+        } else if ((tag == TAG_SUBMISSION || tag == TAG_SUBMISSION_RESUMED) && decoder->tables.process) {
+            decode_submission(decoder, tag == TAG_SUBMISSION_RESUMED);
+            return codec->fault ? NULL : &decoder->record;
+        } else if (tag == TAG_TASK && decoder->tables.process) {
+            decode_task(decoder);
+            return codec->fault ? NULL : &decoder->record;
+        } else if (decode_other(decoder, (enum format_tag)tag)) {
+            return &decoder->record;
+        }
     }
     return NULL;
 }

@@ -21,7 +21,8 @@ struct decoder {
     bool has_submission, has_events, works_are_stale;
 
     /* What the latest records point to. */
-    union layout_fields submission, event;
+    struct capture_submission submission;
+    union layout_fields event;
     ARRAY(uint32_t) lap_works;
     ARRAY(struct capture_work_detail) lap_details;
 };

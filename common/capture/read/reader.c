@@ -204,7 +204,7 @@ static const struct capture_record *next_loss(struct capture_reader *reader) {
     return &reader->record;
 }
 
-static const struct capture_record *next_from_new_chunk(struct capture_reader *reader) {
+static __attribute__((noinline)) const struct capture_record *next_from_new_chunk(struct capture_reader *reader) {
     if (reader->finished)
         return NULL;
     const struct capture_record *record = NULL;
