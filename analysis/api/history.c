@@ -158,6 +158,14 @@ static void replay(struct entry_sink *sink, const VklapProfiler *profiler, uint6
     capture_write_note(sink->writer, &(struct capture_note){CAPTURE_NOTE_LOSS, text});
 }
 
+bool history_is_half_unseen(void) {
+    profile_lock(PROFILE_LOCK_HISTORY);
+    const bool is_half = history.session_ring.added - history.session_ring.first_for_run >= HISTORY_SESSIONS / 2 ||
+                         history.task_ring.added - history.task_ring.first_for_run >= HISTORY_TASKS / 2;
+    profile_unlock(PROFILE_LOCK_HISTORY);
+    return is_half;
+}
+
 void history_replay_for_run(struct entry_sink *sink) {
     profile_lock(PROFILE_LOCK_HISTORY);
     replay(sink, NULL,

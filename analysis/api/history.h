@@ -42,6 +42,9 @@ enum history_duty {
 enum history_duty history_add_sessions(const struct session_entry *entries, size_t count);
 enum history_duty history_add_task(const struct task_entry *entry);
 
+/* Whether entries that no run has seen fill half of their room, so that a run must begin if none is to be lost. */
+bool history_is_half_unseen(void);
+
 /* Writes the entries that no run has seen. From then on, the duty is HISTORY_WRITE_TO_RUN. */
 void history_replay_for_run(struct entry_sink *sink);
 

@@ -44,7 +44,7 @@ void outlets_load_settings(void) {
 
 /* The layer never unloads, so its answer outlasts our reference to it. */
 static const char *layer_folder(void) {
-    typedef const char *(*folder_query)(void);
+    typedef const char *(*folder_query)(bool insists);
     typedef folder_query (*get_proc_addr)(void *instance, const char *name);
     void *layer = dlopen(RUN_FOLDER_LAYER_SONAME, RTLD_LAZY | RTLD_NOLOAD);
     if (!layer) {
@@ -53,7 +53,7 @@ static const char *layer_folder(void) {
     }
     const get_proc_addr entry = (get_proc_addr)dlsym(layer, RUN_FOLDER_LAYER_ENTRY);
     const folder_query query = entry ? entry(NULL, RUN_FOLDER_QUERY) : NULL;
-    const char *folder = query ? query() : NULL;
+    const char *folder = query ? query(history_is_half_unseen()) : NULL;
     dlclose(layer);
     return folder;
 }

@@ -46,8 +46,7 @@ FILE *cli_output_open(const char *path) {
     if (!path || strcmp(path, "-") == 0)
         return stdout;
     char target[PATH_MAX];
-    const char *suffix = strrchr(realpath(path, target) ? target : path, '.');
-    if (suffix && strcmp(suffix, CAPTURE_FILE_SUFFIX) == 0) {
+    if (capture_has_suffix(realpath(path, target) ? target : path)) {
         guest_say("will not write to %s: that is a capture's name", path);
         return NULL;
     }

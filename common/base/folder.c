@@ -1,12 +1,21 @@
 #include "base/folder.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/guest.h"
+
+enum {
+    LOCK_TRIES = 100,
+    LOCK_PAUSE_US = 2000,
+};
 
 bool folder_join(const char *folder, const char *name, char path[PATH_MAX]) {
     if (snprintf(path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX)
@@ -53,4 +62,26 @@ bool folder_make(const char *path) {
         *slash = '/';
     }
     return *path && access(partial, F_OK) == 0;
+}
+
+int folder_lock(const char *path, int kind) {
+    char inside[PATH_MAX]; /* `path` itself may be a link */
+    const int lock = folder_join(path, ".", inside) ? guest_open(inside, O_RDONLY | O_DIRECTORY, 0) : -1;
+    for (int tries = 1; lock >= 0 && flock(lock, kind | LOCK_NB) != 0; tries++) {
+        const int error = errno;
+        if (error != EWOULDBLOCK || tries == LOCK_TRIES) {
+            close(lock);
+            errno = error;
+            return -1;
+        }
+        usleep(LOCK_PAUSE_US);
+    }
+    return lock;
+}
+
+void folder_unlock(int lock) {
+    if (lock < 0)
+        return;
+    flock(lock, LOCK_UN); /* a child that was forked meanwhile would keep it */
+    close(lock);
 }

@@ -20,4 +20,9 @@ bool folder_of_user(enum folder_kind kind, const char *name, char path[PATH_MAX]
 /* Makes a folder and its missing parents, private to the user. One that exists is fine. */
 bool folder_make(const char *path);
 
+/* Takes flock()'s LOCK_SH or LOCK_EX on a folder, for a moment's work in it. Gives a descriptor, or -1 with errno,
+ * which is EWOULDBLOCK if another kept its lock for a fifth of a second. */
+int folder_lock(const char *path, int kind);
+void folder_unlock(int lock); /* takes -1 */
+
 #endif

@@ -1,16 +1,21 @@
 #include "settings/run_folder.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/folder.h"
+#include "base/map.h"
 #include "base/shell.h"
+#include "capture/read/folder.h"
 
 #define ELSEWHERE_LINK "last-elsewhere"
 
@@ -18,34 +23,72 @@ bool run_folder_parent(char path[PATH_MAX]) {
     return folder_of_user(FOLDER_STATE, "vklap", path);
 }
 
-static bool make_runs_folder(char path[PATH_MAX]) {
-    return run_folder_parent(path) && folder_make(path);
-}
-
-/* PROGRAM-DATE-TIME-XXXXXX */
-static void name_run(const char *program, char name[NAME_MAX]) {
-    const int bytes = snprintf(name, NAME_MAX, "%.40s", basename(program));
-    for (int i = 0; i < bytes; i++)
+/* PROGRAM-DATE-TIME-RANDOM */
+bool run_folder_choose(const char *program, char path[PATH_MAX]) {
+    char runs[PATH_MAX], name[NAME_MAX];
+    size_t bytes = (size_t)snprintf(name, sizeof name, "%.40s", basename(program));
+    for (size_t i = 0; i < bytes; i++)
         if (!strchr(SHELL_PLAIN_LETTERS, name[i]))
             name[i] = '_';
     const time_t now = time(NULL);
     struct tm local = {0};
     localtime_r(&now, &local);
-    strftime(name + bytes, NAME_MAX - bytes, "-%Y%m%d-%H%M%S-XXXXXX", &local);
+    bytes += strftime(name + bytes, sizeof name - bytes, "-%Y%m%d-%H%M%S-", &local);
+    const uint64_t unique = map_key_number(map_key_number(0, (uint64_t)getpid()), (uint64_t)clock_now_ns());
+    snprintf(name + bytes, sizeof name - bytes, "%08" PRIx32, (uint32_t)unique);
+    return run_folder_parent(runs) && folder_join(runs, name, path);
 }
 
-bool run_folder_new(const char *program, char path[PATH_MAX]) {
-    char runs[PATH_MAX], name[NAME_MAX];
-    name_run(program, name);
-    return make_runs_folder(runs) && folder_join(runs, name, path) && mkdtemp(path);
+bool run_folder_is_claimed(int folder) {
+    struct flock claim = {.l_type = F_WRLCK};
+    return fcntl(folder, F_OFD_GETLK, &claim) == 0 && claim.l_type != F_UNLCK;
+}
+
+bool run_folder_claim(const char *path) {
+    const int lock = folder_lock(path, LOCK_EX);
+    const int folder = folder_make(path) ? open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    const int error = folder < 0 ? errno : run_folder_is_claimed(folder) ? EBUSY : 0;
+    if (!error)
+        fcntl(folder, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
+    else if (folder >= 0)
+        close(folder);
+    folder_unlock(lock);
+    errno = error;
+    return !error;
+}
+
+static bool find_link(char link[PATH_MAX]) {
+    return folder_of_user(FOLDER_STATE, "vklap/" ELSEWHERE_LINK, link);
 }
 
 void run_folder_remember(const char *path) {
     char runs[PATH_MAX], link[PATH_MAX];
-    if (make_runs_folder(runs) && folder_join(runs, ELSEWHERE_LINK, link)) {
-        unlink(link);
+    run_folder_forget();
+    if (run_folder_parent(runs) && folder_make(runs) && find_link(link))
         (void)!symlink(path, link);
-    }
+}
+
+bool run_folder_recall(char path[PATH_MAX]) {
+    char link[PATH_MAX];
+    return find_link(link) && realpath(link, path);
+}
+
+void run_folder_forget(void) {
+    char link[PATH_MAX];
+    if (find_link(link))
+        unlink(link);
+}
+
+/* Other folders may lie among the runs, such as one that `vklap clean` kept for a user's files. */
+static bool holds_run(const char *path) {
+    DIR *folder = opendir(path);
+    if (!folder)
+        return false;
+    bool holds = run_folder_is_claimed(dirfd(folder));
+    for (const struct dirent *entry; !holds && (entry = readdir(folder));)
+        holds = capture_has_suffix(entry->d_name);
+    closedir(folder);
+    return holds;
 }
 
 /* When a folder, or a link to one, was made; 0 for anything else. Later writes into a run do not make it newer. */
@@ -70,7 +113,7 @@ bool run_folder_newest(char path[PATH_MAX]) {
             !folder_join(runs, entry->d_name, candidate))
             continue;
         const int64_t ns = started_ns(candidate);
-        if (ns > newest_ns) {
+        if (ns > newest_ns && (strcmp(entry->d_name, ELSEWHERE_LINK) == 0 || holds_run(candidate))) {
             newest_ns = ns;
             memcpy(newest, candidate, sizeof newest);
         }

@@ -30,7 +30,7 @@ enum settings_roofs {
 };
 
 struct settings {
-    char output_dir[PATH_MAX]; /* "" for a new folder: see run_folder_new() */
+    char output_dir[PATH_MAX]; /* "" for a new folder: see run_folder_choose() */
     enum capture_mode mode;
     enum settings_placement placement;
     uint32_t sample; /* time one in this many one-time command buffers */

@@ -63,8 +63,8 @@ static bool parse_quantity(const char *text, const struct unit *units, size_t un
 }
 
 bool value_parse_duration(const char *text, int64_t *ns) {
-    static const struct unit units[] = {{"|s|sec", 1e9}, {"ns", 1},       {"us|µs", 1e3},
-                                        {"ms", 1e6},     {"m|min", 60e9}, {"h", 3600e9}};
+    static const struct unit units[] = {{"|s|sec", 1e9}, {"ns", 1},     {"us|µs", 1e3}, {"ms", 1e6},
+                                        {"m|min", 60e9}, {"h", 3600e9}, {"d", 86400e9}};
     return parse_quantity(text, units, COUNT_OF(units), ns);
 }
 

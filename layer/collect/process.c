@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/guest.h"
@@ -16,8 +17,11 @@
 #include "core/run.h"
 #include "core/summons.h"
 #include "kernels/replace/requests.h"
+#include "self_check/cache.h"
 #include "settings/run_folder.h"
 #include "submit/pending.h"
+
+#define FIRST_WRITE_PATIENCE_NS (300 * NS_PER_MS)
 
 /* What a worker may spend on persist_if_affordable(). Each time is charged at a hundred times its length. */
 #define WORKER_CREDIT_NS (10 * NS_PER_S)
@@ -31,12 +35,9 @@ enum {
 static _Atomic int64_t worker_charged_until_ns;
 static char folder[PATH_MAX];
 static atomic_bool has_folder;
+static atomic_bool *run_has_begun; /* shared with forked children, since any of them may be the first to work */
 static uint32_t instance_count;
 static bool ended;
-
-const char *process_folder(void) {
-    return has_folder ? folder : NULL;
-}
 
 /* exit() and fork() may be called from a signal handler that interrupted the lock's holder, so they only try it. */
 static bool lock_within(int64_t patience_ns) {
@@ -71,6 +72,7 @@ static void forget_parent(void) {
     after_fork();
     pthread_mutex_init(&sink.lock, NULL);
     sink.writer = NULL;
+    summons.before_work = NULL;
     instance_count = 0;
     pending_reset();
     collector_forget_parent();
@@ -78,7 +80,7 @@ static void forget_parent(void) {
 
 static bool choose_folder(const char *named) {
     if (!*named)
-        return run_folder_new(program_invocation_short_name, folder);
+        return run_folder_choose(program_invocation_short_name, folder);
     memcpy(folder, named, sizeof folder);
     return true;
 }
@@ -90,14 +92,43 @@ static void begin(const VkInstanceCreateInfo *info) {
     pending_reset();
     collector_begin();
     pthread_atfork(before_fork, after_fork, forget_parent);
-    if (!choose_folder(run.settings.output_dir)) {
+    run_has_begun = mmap(NULL, sizeof *run_has_begun, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    has_folder = run_has_begun != MAP_FAILED && choose_folder(run.settings.output_dir);
+    if (!has_folder)
         guest_say("not profiling: no folder for the run (%s); set VK_VKLAP_PROFILER_OUTPUT_DIR", strerror(errno));
-        return;
-    }
-    has_folder = true;
-    if (!run.settings.quiet)
+}
+
+static void begin_run(void) {
+    if (!atomic_exchange(run_has_begun, true) && !run.settings.quiet)
         guest_say("capturing to %s; read it with: vklap report%s%s", folder, *run.settings.output_dir ? " " : "",
                   *run.settings.output_dir ? shell_quote(folder).text : "");
+}
+
+const char *process_folder(bool insists) {
+    if (has_folder && insists)
+        begin_run();
+    return has_folder && *run_has_begun ? folder : NULL;
+}
+
+/* Puts the capture on disk. The program may submit and die at once, so this waits for the capture's file and the
+ * docket's. The caller holds the sink's lock. */
+static void begin_writing(void) {
+    begin_run();
+    capture_writer_release(sink.writer);
+    check_cache_release();
+    capture_writer_set_patience(sink.writer, FIRST_WRITE_PATIENCE_NS);
+    capture_writer_wait(sink.writer);
+    capture_writer_set_patience(sink.writer, COLLECTOR_PATIENCE_NS);
+    summons.before_work = NULL;
+}
+
+static void before_first_work(void) {
+    if (summons.given_up)
+        return;
+    pthread_mutex_lock(&sink.lock);
+    if (sink.writer && summons.before_work)
+        begin_writing();
+    pthread_mutex_unlock(&sink.lock);
 }
 
 /* The workers of a pool are forked and never exec. They end with _exit or a signal, right after their last wait. */
@@ -136,11 +167,14 @@ static void open_capture(void) {
                     .sample = run.settings.sample},
         .size_cap_bytes = run.settings.size_cap_bytes,
         .docket = &pending_docket,
+        .is_held = true,
     });
-    if (sink.writer)
-        capture_writer_set_patience(sink.writer, COLLECTOR_PATIENCE_NS);
-    else
+    if (!sink.writer)
         guest_say("not profiling: out of memory or threads");
+    else if (getenv(RUN_FOLDER_RUN_VARIABLE))
+        begin_writing();
+    else
+        summons.before_work = before_first_work;
 }
 
 /* The caller holds the sink's lock. */
@@ -188,7 +222,8 @@ __attribute__((destructor)) static void end_capture(void) {
     if (sink.writer) {
         collector_meet_caller();
         collector_abandon();
-        replace_say_unmatched();
+        if (!summons.before_work)
+            replace_say_unmatched();
         capture_writer_set_patience(sink.writer, deadline_ns - clock_now_ns());
         capture_writer_close(sink.writer);
     }

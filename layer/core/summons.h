@@ -10,9 +10,11 @@
 struct kernel;
 
 struct summons {
-    atomic_bool asleep;    /* the thread no longer comes by itself */
-    atomic_bool exiting;   /* the process is exiting, so there is no thread */
-    atomic_bool given_up;  /* the exit could not wait for the thread, and the driver may be going */
+    atomic_bool asleep;   /* the thread no longer comes by itself */
+    atomic_bool exiting;  /* the process is exiting, so there is no thread */
+    atomic_bool given_up; /* the exit could not wait for the thread, and the driver may be going */
+    /* NULL once the capture is on disk. Comes before a submission of work, with no lock held. */
+    void (*_Atomic before_work)(void);
     void (*rouse)(void);   /* makes the thread come now */
     void (*collect)(void); /* collects what has finished on the caller's thread, and waits for no GPU work */
     void (*persist)(void); /* the same, and gives the disk a moment to take it */

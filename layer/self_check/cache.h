@@ -31,4 +31,7 @@ struct check_result {
 bool check_cache_load(const struct device *device, uint32_t family, struct check_result *result);
 void check_cache_store(const struct device *device, uint32_t family, const struct check_result *result);
 
+/* Until this call, verdicts are stored in memory alone, so that a process with no GPU work leaves no file. */
+void check_cache_release(void);
+
 #endif

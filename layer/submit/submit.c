@@ -214,7 +214,18 @@ static VkResult call_down(struct device *device, VkQueue queue, const struct sub
                                                  : device->vk.QueueSubmit(queue, infos->count, infos->first, fence));
 }
 
+static __attribute__((cold, noinline)) void announce_work(struct submit_infos infos) {
+    void (*const before_work)(void) = summons.before_work;
+    uint32_t which = 0;
+    while (which < infos.count && !info_size(&infos, which).buffers)
+        which++;
+    if (before_work && which < infos.count)
+        before_work();
+}
+
 static VkResult submit(VkQueue handle, struct submit_infos infos, VkFence fence) {
+    if (summons.before_work)
+        announce_work(infos);
     struct device *device = device_find(handle);
     struct call call = {.device = device, .queue = queue_find(device, handle), .infos = infos};
     if (!call.queue)

@@ -6,13 +6,14 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-typedef const char *(*folder_query)(void);
+typedef const char *(*folder_query)(bool insists);
 EXPORT folder_query vklap_GetInstanceProcAddr(void *instance, const char *name);
 EXPORT void fake_layer_start(const char *folder);
 
 static const char *_Atomic run_folder;
 
-static const char *get_run_folder(void) {
+static const char *get_run_folder(bool insists) {
+    (void)insists;
     return run_folder;
 }
 

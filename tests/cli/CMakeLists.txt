@@ -5,7 +5,7 @@ if(VKLAP_SANITIZE)
     target_sources(cli_program PRIVATE ../support/sanitizers.c)
 endif()
 
-foreach(name options run diagnosis doctor completion)
+foreach(name options run runs diagnosis doctor completion)
     add_test(NAME cli.${name}
         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${name}.sh $<TARGET_FILE:vklap> $<TARGET_FILE:cli_program>
             $<TARGET_FILE:vklap_mock>)

@@ -1,10 +1,11 @@
 # However a process ends, all that it submitted is counted, and what did not finish is named.
-foreach(name deaths hangs exits files)
+foreach(name deaths hangs exits files idle)
     add_executable(test_endings_${name} test_${name}.c ending.c ../mock/rig.c ../mock/expect.c)
     target_link_libraries(test_endings_${name} PRIVATE vklap_on_mock)
     add_test(NAME endings_${name} COMMAND test_endings_${name})
     set_target_properties(test_endings_${name} PROPERTIES ENABLE_EXPORTS ON) # its pwrite() stands in for libc's
 endforeach()
+target_link_libraries(test_endings_idle PRIVATE vklap_static)
 
 # Only the newer lavapipe has the clock that inside mode needs.
 if(EXISTS ${VKLAP_DEPS}/vk14)

@@ -92,6 +92,8 @@ static const struct harness_run *expect_counts_after_death(const struct trial *t
                                             .environment = GPU_NAMES(trial->argument)};
     const struct harness_run *run = trial->script ? mock_run(trial->script, options) : harness_run(&options);
     const int64_t made = strtoll(run->out, &rest, 10), begun = strtoll(rest, NULL, 10);
+    if (begun && !made && !run->captured.files.count) /* killed in its first submission, before that reached the GPU */
+        return run;
     cJSON *report = json_report(run);
     /* The two differ only if SIGKILL came during vkQueueSubmit, and that call counts whole or not at all. */
     if (!begun || (accounted(report) != made && accounted(report) != begun))
@@ -168,7 +170,7 @@ static void a_pool_of_forked_workers_loses_nothing(void **state) {
     for (int attempt = 0; attempt < TRIES; attempt++) {
         const struct harness_run *run = mock_run(trial->script, trial_options(trial, "pool"));
         harness_expect_exit(run, EXIT_SUCCESS);
-        assert_int_equal(run->captured.files.count, 1 + WORKERS);
+        assert_int_equal(run->captured.files.count, WORKERS);
         ARRAY_EACH (submission, &run->captured.submissions)
             assert_int_equal(submission->record.thread,
                              run->captured.files.items[submission->file].tables->process->pid);

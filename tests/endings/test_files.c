@@ -201,8 +201,10 @@ SCENARIO(forks) {
 
 static void a_forked_child_holds_no_file_of_its_parents(void **state) {
     const struct harness_run *run = NULL;
+    struct harness_options options = trial_options(*state, "forks");
+    options.environment = GPU_NAMES(HARNESS_CAPTURES_IDLE);
     for (int attempt = 0; attempt < TRIES && (!run || run->status); attempt++) /* a fork waits only so long */
-        run = mock_run("", trial_options(*state, "forks"));
+        run = mock_run("", options);
     harness_expect_exit(run, EXIT_SUCCESS);
     expect_all_true(run, CHAIN_DISPATCHES);
 }
@@ -225,6 +227,8 @@ SCENARIO(read_while_it_rolls_over) {
         const char *text = ask_vklap("report", "--format=json");
         if (!strstr(text, "rolled_over") || strstr(text, "damaged_file") || strstr(text, "cut_off"))
             gpu_fail("reader %d was misled: %s", reader, text);
+        if (reader % 4 == 0 && !strstr(text = ask_vklap("clean", "--all"), "Freed 0 B"))
+            gpu_fail("a running run was cleaned: %s", text);
     }
     has_read_enough = true;
     pthread_join(worker, NULL);

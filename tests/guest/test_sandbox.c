@@ -152,7 +152,7 @@ static void all_work_is_timed_inside(void **state) {
 
 static void threads_block_all_signals_but_faults(void **state) {
     (void)state;
-    mock_run_clean("", (struct harness_options){.scenario = "masks"});
+    mock_run_clean("", (struct harness_options){.scenario = "masks", .environment = GPU_NAMES(HARNESS_CAPTURES_IDLE)});
 }
 
 int main(int argc, char **argv) {

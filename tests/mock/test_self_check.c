@@ -157,7 +157,10 @@ SCENARIO(open_and_close) {
 }
 
 static void check_that_timed_out_is_cleaned_up(void **state) {
-    const struct harness_run *run = trial_run(*state, "open_and_close");
+    const struct trial *trial = *state;
+    struct harness_options options = trial_options(trial, "open_and_close");
+    options.environment = GPU_NAMES(HARNESS_CAPTURES_IDLE);
+    const struct harness_run *run = mock_run_clean(trial->script, options);
     assert_int_equal(run->captured.queues.count, 1);
     assert_int_equal(run->captured.queues.items[0]->check.verdict, CAPTURE_VERDICT_INCONCLUSIVE);
 }

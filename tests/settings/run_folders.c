@@ -13,6 +13,10 @@ static void let_time_pass(void) {
     usleep(25000);
 }
 
+static bool new_run(const char *program, char path[PATH_MAX]) {
+    return run_folder_choose(program, path) && run_folder_claim(path);
+}
+
 static void expect_newest(const char *expected) {
     char newest[PATH_MAX];
     assert_true(run_folder_newest(newest));
@@ -22,10 +26,12 @@ static void expect_newest(const char *expected) {
 static void new_folders_are_private_distinct_and_plainly_named(void **state) {
     (void)state;
     char first[PATH_MAX], second[PATH_MAX];
-    assert_true(run_folder_new("/bin/my $prog\n", first) && run_folder_new("/bin/my $prog\n", second));
+    assert_true(new_run("/bin/my $prog\n", first) && new_run("/bin/my $prog\n", second));
     assert_string_not_equal(first, second);
     const char *start = sandbox_path(".local/state/vklap/my__prog_-2");
     assert_memory_equal(first, start, strlen(start));
+    assert_false(run_folder_claim(first));
+    assert_int_equal(errno, EBUSY);
     struct stat status;
     assert_int_equal(stat(first, &status), 0);
     assert_int_equal(status.st_mode & ACCESSPERMS, S_IRWXU);
@@ -36,7 +42,7 @@ static void a_state_folder_that_cannot_be_made_is_an_error(void **state) {
     char path[PATH_MAX];
     sandbox_write("file", "");
     setenv("XDG_STATE_HOME", sandbox_path("file"), true);
-    assert_false(run_folder_new("program", path));
+    assert_false(new_run("program", path));
     assert_int_equal(errno, ENOTDIR);
 }
 
@@ -44,11 +50,13 @@ static void the_newest_run_is_the_one_started_last(void **state) {
     (void)state;
     char first[PATH_MAX], second[PATH_MAX];
     assert_false(run_folder_newest(first));
-    assert_true(run_folder_new("z", first));
+    assert_true(new_run("z", first));
     let_time_pass();
-    assert_true(run_folder_new("a", second));
+    assert_true(new_run("a", second));
     expect_newest(second);
     let_time_pass();
+    assert_int_equal(mkdir(".local/state/vklap/no-run", S_IRWXU), 0);
+    expect_newest(second);
     assert_int_equal(mkdir("elsewhere", S_IRWXU), 0);
     run_folder_remember(sandbox_path("elsewhere"));
     expect_newest(sandbox_path("elsewhere"));

@@ -20,10 +20,10 @@ static void expect(const struct value_case *expected, bool valid, int64_t value)
 static void durations(void **state) {
     (void)state;
     static const struct value_case cases[] = {
-        {"0", 0},           {"2", 2000000000},     {"0.1", 100000000},    {"250 MS", 250000000}, {"3us", 3000},
-        {"7ns", 7},         {"1min", 60000000000}, {"2h", 7200000000000}, {"", REFUSED},         {"s", REFUSED},
-        {"-1", REFUSED},    {"1,5", REFUSED},      {"nan", REFUSED},      {"inf", REFUSED},      {"1e30", REFUSED},
-        {"1e-12", REFUSED}, {"5 days", REFUSED},
+        {"0", 0},           {"2", 2000000000},     {"0.1", 100000000},      {"250 MS", 250000000}, {"3us", 3000},
+        {"7ns", 7},         {"1min", 60000000000}, {"2h", 7200000000000},   {"", REFUSED},         {"s", REFUSED},
+        {"-1", REFUSED},    {"1,5", REFUSED},      {"nan", REFUSED},        {"inf", REFUSED},      {"1e30", REFUSED},
+        {"1e-12", REFUSED}, {"5 days", REFUSED},   {"2d", 172800000000000},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         int64_t ns = 0;

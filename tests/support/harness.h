@@ -47,6 +47,9 @@
     }                                                                                                                  \
     static void scenario_##name(__attribute__((unused)) const char *argument)
 
+/* For `environment`: as under `vklap run`, a process is captured even if it submits nothing. */
+#define HARNESS_CAPTURES_IDLE "VKLAP_RUN=1"
+
 struct harness_options {
     const char *scenario, *argument;
     const char *const *command; /* in place of a scenario: another program and its arguments, as GPU_NAMES() */

@@ -12,6 +12,7 @@
 #include "base/folder.h"
 #include "base/guest.h"
 #include "base/shell.h"
+#include "settings/run_folder.h"
 #include "settings/settings.h"
 
 /* A tree that holds our manifest and nothing else, so that searching it first reorders no driver and no other layer. */
@@ -76,7 +77,7 @@ static bool point_loader(const char *tree, const char *manifests) {
         getenv("VK_IMPLICIT_LAYER_PATH") ? "VK_IMPLICIT_LAYER_PATH" : "VK_ADD_IMPLICIT_LAYER_PATH";
     return prepend(path_variable, manifests, ":", "") && prepend("XDG_CONFIG_DIRS", tree, ":", "/etc/xdg") &&
            (!needs_forcing() || prepend("VK_LOADER_LAYERS_ENABLE", VKLAP_LAYER_NAME, ",", "")) && unlist_layer() &&
-           unsetenv("VKLAP_ENABLE") == 0 && setenv("VKLAP_RUN", "1", true) == 0;
+           unsetenv("VKLAP_ENABLE") == 0 && setenv(RUN_FOLDER_RUN_VARIABLE, "1", true) == 0;
 }
 
 bool layer_env_enable(void) {
@@ -113,7 +114,7 @@ static void write_variable(FILE *out, const char *name) {
 }
 
 void layer_env_write(FILE *out) {
-    static const char *const names[] = {"VKLAP_RUN", "XDG_CONFIG_DIRS", "VK_IMPLICIT_LAYER_PATH",
+    static const char *const names[] = {RUN_FOLDER_RUN_VARIABLE, "XDG_CONFIG_DIRS", "VK_IMPLICIT_LAYER_PATH",
                                         "VK_ADD_IMPLICIT_LAYER_PATH", "VK_LOADER_LAYERS_ENABLE"};
     fputs("   ", out);
     for (size_t i = 0; i < COUNT_OF(names); i++)

@@ -1,11 +1,9 @@
 /* `vklap run` and `vklap inspect`: they profile a program and say what they found. */
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -76,18 +74,12 @@ static bool holds_captures(const char *folder) {
     return any;
 }
 
-/* Whether another `vklap run` is using the folder. If not, it is ours until we exit. */
-static bool is_claimed(const char *folder) {
-    const int lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    return flock(lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-}
-
 static bool take_named_folder(const char *named, char folder[PATH_MAX]) {
     if (!folder_make(named) || !realpath(named, folder) || access(folder, R_OK | W_OK | X_OK) != 0) {
         guest_say("cannot put the run in %s: %s", named, strerror(errno));
         return false;
     }
-    if (is_claimed(folder) || holds_captures(folder)) {
+    if (!run_folder_claim(folder) || holds_captures(folder)) {
         guest_say("%s already holds a run: name another folder with -o, or delete that one", folder);
         return false;
     }
@@ -98,7 +90,7 @@ static bool take_named_folder(const char *named, char folder[PATH_MAX]) {
 static bool take_folder(struct run_request *run) {
     if (*run->settings.output_dir)
         return take_named_folder(run->settings.output_dir, run->folder);
-    if (run_folder_new(*run->command, run->folder))
+    if (run_folder_choose(*run->command, run->folder) && run_folder_claim(run->folder))
         return true;
     guest_say("cannot make a folder for the run in ~/.local/state/vklap: %s. Name one with -o DIR", strerror(errno));
     return false;

@@ -24,9 +24,13 @@ static void read_header(struct capture_file *file) {
     source_close(&source);
 }
 
-static int has_capture_suffix(const struct dirent *entry) {
-    const char *suffix = strrchr(entry->d_name, '.');
+bool capture_has_suffix(const char *name) {
+    const char *suffix = strrchr(name, '.');
     return suffix && strcmp(suffix, CAPTURE_FILE_SUFFIX) == 0;
+}
+
+static int has_capture_suffix(const struct dirent *entry) {
+    return capture_has_suffix(entry->d_name);
 }
 
 static bool allocate(struct capture_listing *listing, size_t file_count) {

@@ -7,6 +7,9 @@
 #include <stdint.h>
 
 #define CAPTURE_FILE_SUFFIX ".vklap"
+#define CAPTURE_DRAFT_SUFFIX ".draft" /* follows that one, until the file can be read */
+
+bool capture_has_suffix(const char *name);
 
 struct capture_file {
     char *path;

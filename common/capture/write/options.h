@@ -21,6 +21,7 @@ struct capture_writer_options {
     struct capture_process process; /* source, mode and kernel_filter */
     uint64_t size_cap_bytes;        /* past it the oldest part is deleted; 0 for no cap */
     struct docket *docket;          /* or NULL. It has a file while the capture is not marked complete. */
+    bool is_held;                   /* see capture_writer_release() */
 };
 
 #endif

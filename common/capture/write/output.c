@@ -46,6 +46,7 @@ struct output {
     uint64_t lost_dispatches; /* of refused parcels, until the thread puts them in the header */
     int error;                /* of the latest attempt */
     int64_t retry_ns, retry_step_ns;
+    bool is_held;   /* all stays in the queues, and the thread has nothing to do */
     bool is_ruined; /* the file is gone, and no parcel that starts a part has come */
     bool has_thread, is_writing;
     enum capture_thread_life thread_life;
@@ -131,14 +132,14 @@ static void write_stop(struct output *output) {
 }
 
 static bool has_parcels_due(const struct output *output) {
-    return output->queue && (!output->retry_ns || clock_now_ns() >= output->retry_ns);
+    return !output->is_held && output->queue && (!output->retry_ns || clock_now_ns() >= output->retry_ns);
 }
 
 static void *write_parcels(void *argument) {
     struct output *output = argument;
     pthread_mutex_lock(&output->lock);
     while (true) {
-        if (output->attachments.first) {
+        if (output->attachments.first && !output->is_held) {
             attachment_queue_write(&output->attachments, parts_folder(output->parts), &output->lock);
             output->is_stalled = false;
             pthread_cond_broadcast(&output->changed);
@@ -153,7 +154,7 @@ static void *write_parcels(void *argument) {
             pthread_cond_broadcast(&output->changed);
         } else if (output->is_resting || output->thread_life == CAPTURE_THREAD_ENDS_WHEN_IDLE) {
             break;
-        } else if (output->queue) {
+        } else if (output->queue && !output->is_held) {
             const struct timespec retry = clock_timespec(output->retry_ns);
             pthread_cond_clockwait(&output->changed, &output->lock, CLOCK_MONOTONIC, &retry);
         } else {
@@ -202,6 +203,7 @@ struct output *output_open(const struct capture_writer_options *options) {
         .patience_ns = CAPTURE_USUAL_PATIENCE_NS,
         .parts = parts_new(options),
         .docket = options->docket,
+        .is_held = options->is_held,
         .writer_id = options->process.writer_id,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
@@ -280,6 +282,14 @@ void output_attach(struct output *output, const char *suffix, void *bytes, size_
     unlock_and_wake(output);
 }
 
+void output_release(struct output *output) {
+    if (!lock_if_ours(output))
+        return;
+    output->is_held = false;
+    start_thread(output);
+    unlock_and_wake(output);
+}
+
 bool output_is_ruined(struct output *output) {
     if (!lock_if_ours(output))
         return false;
@@ -308,8 +318,9 @@ void output_set_thread_life(struct output *output, enum capture_thread_life life
 }
 
 static bool is_busy(const struct output *output) {
-    return output->has_thread && (output->is_resting || output->is_writing || output->lost_dispatches ||
-                                  output->attachments.first || (output->queue && !output->retry_ns));
+    const bool has_work = output->is_writing || output->lost_dispatches || output->attachments.first ||
+                          (output->queue && !output->retry_ns);
+    return output->has_thread && (output->is_resting || (has_work && !output->is_held));
 }
 
 /* The caller holds the lock. False if the patience ran out. */
@@ -381,7 +392,7 @@ void output_close(struct output *output) {
         pthread_mutex_lock(&output->lock);
         const bool is_unwritten = (output->queue && !output->error) || output->attachments.first;
         pthread_mutex_unlock(&output->lock);
-        if (is_unwritten)
+        if (is_unwritten && !output->is_held)
             say_stalled(output);
         pthread_detach(output->thread); /* it still uses `output`, and finishes the file if the disk comes back */
     } else {

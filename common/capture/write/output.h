@@ -28,7 +28,8 @@ enum output_answer output_offer(struct output *output, const struct parcel *parc
 /* Whether the next parcel must start a part. */
 bool output_is_ruined(struct output *output);
 
-/* These three are as in writer.h. */
+/* These four are as in writer.h. */
+void output_release(struct output *output);
 void output_attach(struct output *output, const char *suffix, void *bytes, size_t size_bytes);
 void output_set_patience(struct output *output, int64_t patience_ns);
 void output_set_thread_life(struct output *output, enum capture_thread_life life);

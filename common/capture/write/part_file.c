@@ -9,8 +9,7 @@
 #include <unistd.h>
 
 #include "base/guest.h"
-
-#define DRAFT_SUFFIX ".draft"
+#include "capture/read/folder.h"
 
 /* A program may close descriptors that are not its own, and then get their numbers back for its own files. */
 static bool is_still_ours(const struct part_file *file, struct stat *facts) {
@@ -57,8 +56,8 @@ int part_file_append(struct part_file *file, const void *bytes, size_t size_byte
 }
 
 /* The lock tells readers that we are alive. */
-static int open_draft(struct part_file *file, char draft[static PATH_MAX + sizeof DRAFT_SUFFIX]) {
-    snprintf(draft, PATH_MAX + sizeof DRAFT_SUFFIX, "%s" DRAFT_SUFFIX, file->path);
+static int open_draft(struct part_file *file, char draft[static PATH_MAX + sizeof CAPTURE_DRAFT_SUFFIX]) {
+    snprintf(draft, PATH_MAX + sizeof CAPTURE_DRAFT_SUFFIX, "%s" CAPTURE_DRAFT_SUFFIX, file->path);
     struct stat facts;
     if (lstat(file->path, &facts) == 0)
         return EEXIST;
@@ -93,7 +92,7 @@ static int publish_draft(struct part_file *file, const char *draft, int error) {
 }
 
 int part_file_create(struct part_file *file, const void *bytes, size_t size_bytes) {
-    char draft[PATH_MAX + sizeof DRAFT_SUFFIX];
+    char draft[PATH_MAX + sizeof CAPTURE_DRAFT_SUFFIX];
     const int error = open_draft(file, draft);
     return error ? error : publish_draft(file, draft, part_file_append(file, bytes, size_bytes));
 }
@@ -108,7 +107,7 @@ static int copy_file(const struct part_file *from, const struct part_file *to) {
 }
 
 int part_file_restore(struct part_file *file) {
-    char draft[PATH_MAX + sizeof DRAFT_SUFFIX];
+    char draft[PATH_MAX + sizeof CAPTURE_DRAFT_SUFFIX];
     struct part_file copy = *file;
     int error = open_draft(&copy, draft);
     if (error || (error = publish_draft(&copy, draft, copy_file(file, &copy))))

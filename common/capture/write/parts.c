@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/folder.h"
@@ -230,8 +231,12 @@ static int write_bytes(struct parts *parts, const struct codec *bytes, bool star
     if (bytes->fault)
         return ENOMEM;
     make_room(parts, bytes->written.count);
-    if (starts_part)
-        return start_part(parts, bytes);
+    if (starts_part) {
+        const int lock = folder_lock(parts->folder, LOCK_SH); /* see settings/run_folder.h */
+        const int error = start_part(parts, bytes);
+        folder_unlock(lock);
+        return error;
+    }
     const int error = mend_current(parts);
     if (error || parts->is_ruined)
         return error ? error : PARTS_RUINED;

@@ -22,6 +22,7 @@ enum {
 
 #define BACKLOG_WARNING "records came faster than they could be written, so some were dropped"
 #define SESSIONS_LOSS "Some of the program's own sessions and tasks could not be written, and are in no count."
+#define HELD_WARNING "Too many waits and compiles came before the first submission, so some were dropped."
 #define RUIN_WARNING "A file of the capture was cut short while it was written. What it held counts as rolled over."
 
 enum ending {
@@ -32,6 +33,7 @@ enum ending {
 
 struct capture_writer {
     struct output *output; /* NULL for a writer to memory */
+    bool is_held;
     struct codec memory;
     struct definitions definitions;
     struct work_table works;
@@ -143,7 +145,9 @@ static void after_refused(struct capture_writer *writer, enum output_answer answ
     }
     memcpy(writer->carried, writer->missed, sizeof writer->carried);
     writer->carried[CAPTURE_MISS_BACKLOG] += writer->timed;
-    if (writer->said_backlog)
+    if (writer->is_held)
+        capture_write_note(writer, &(struct capture_note){CAPTURE_NOTE_WARNING, HELD_WARNING});
+    if (writer->said_backlog || writer->is_held)
         return;
     writer->said_backlog = true;
     guest_say(BACKLOG_WARNING ". The report counts them.");
@@ -233,7 +237,14 @@ struct capture_writer *capture_writer_open(const struct capture_writer_options *
         return NULL;
     }
     seal(writer, ENDING_NONE); /* even a program that dies at once leaves a capture */
+    writer->is_held = options->is_held;
     return writer;
+}
+
+void capture_writer_release(struct capture_writer *writer) {
+    seal(writer, ENDING_NONE);
+    writer->is_held = false;
+    output_release(writer->output);
 }
 
 struct capture_writer *capture_writer_open_memory(const struct capture_process *process) {
@@ -256,7 +267,8 @@ void capture_writer_attach(struct capture_writer *writer, const char *suffix, vo
 void capture_writer_flush(struct capture_writer *writer, int64_t settled_ns) {
     if (settled_ns > writer->settled_ns)
         writer->settled_ns = settled_ns;
-    seal(writer, ENDING_NONE);
+    if (!writer->is_held) /* small parcels would only fill the queue */
+        seal(writer, ENDING_NONE);
 }
 
 void capture_writer_wait(struct capture_writer *writer) {
@@ -284,7 +296,8 @@ static void seal_ending(struct capture_writer *writer, enum ending ending) {
 }
 
 void capture_writer_rest(struct capture_writer *writer) {
-    seal_ending(writer, ENDING_REST);
+    if (!writer->is_held)
+        seal_ending(writer, ENDING_REST);
     if (writer->output)
         output_rest(writer->output);
 }

@@ -16,6 +16,10 @@ struct capture_writer;
 /* NULL only when memory or threads run out. */
 struct capture_writer *capture_writer_open(const struct capture_writer_options *options);
 
+/* A writer that was opened with `is_held` touches no disk and says nothing until this call, which flushes all that it
+ * was given. If it is closed first, it leaves nothing. */
+void capture_writer_release(struct capture_writer *writer);
+
 /* Has the I/O thread store an attachment in the run's folder, ahead of any record that waits. It keeps `suffix`, and
  * frees `bytes`. If that fails, a line on stderr says so. Not for a writer to memory. */
 void capture_writer_attach(struct capture_writer *writer, const char *suffix, void *bytes, size_t size_bytes);

@@ -9,10 +9,7 @@
 #include "collect/thread/callers.h"
 #include "core/summons.h"
 
-#define FIRST_WRITE_PATIENCE_NS (300 * NS_PER_MS)
-
 static struct device_history *devices;
-static uint32_t ready_serial; /* of the capture whose first device has been written */
 
 bool passes_make(enum harvest harvest, enum flush flush) {
     int64_t settled_ns = clock_now_ns();
@@ -67,13 +64,7 @@ void passes_begin(void) {
 static void write_device(struct device *device) {
     devices_define(device);
     capture_writer_flush(sink.writer, 0);
-    const bool is_first = ready_serial != sink.serial;
-    ready_serial = sink.serial;
-    if (is_first)
-        capture_writer_set_patience(sink.writer, FIRST_WRITE_PATIENCE_NS);
     capture_writer_wait(sink.writer);
-    if (is_first)
-        capture_writer_set_patience(sink.writer, COLLECTOR_PATIENCE_NS);
 }
 
 void passes_add(struct device *device) {

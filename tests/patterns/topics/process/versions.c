@@ -157,7 +157,8 @@ SCENARIO(commands_on_offer) {
 
 TEST(commands_on_offer) {
     for (const char *const *minor = GPU_NAMES("0", "1"); *minor; minor++) {
-        struct harness_options options = {.argument = *minor, .no_validation = true};
+        struct harness_options options = {
+            .argument = *minor, .no_validation = true, .environment = GPU_NAMES(HARNESS_CAPTURES_IDLE)};
         const struct harness_run *with = pattern_run_with(test, options);
         options.environment = GPU_NAMES("VKLAP_ENABLE");
         const struct harness_run *without = harness_run(pattern_options(test, options));
