@@ -1,5 +1,5 @@
 # The exports, each read by the program that users would read it with.
-add_executable(views_scene scene.c)
+add_executable(views_scene scene.c timeline_scenes.c)
 target_link_libraries(views_scene PRIVATE vklap_synthetic)
 add_executable(views_inspected inspected_scene.c)
 target_link_libraries(views_inspected PRIVATE vklap_synthetic)
@@ -17,8 +17,9 @@ function(add_view_test name file)
 endfunction()
 
 add_view_test(csv csv)
+add_view_test(patterns patterns)
 add_view_test(perfetto perfetto)
-foreach(file page page_large hostile inside)
+foreach(file page page_large timeline address hostile inside)
     foreach(browser chromium firefox)
         add_view_test(${file}.${browser} ${file} VKLAP_BROWSER=${browser})
     endforeach()

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import {after, describe, it} from "node:test";
-import {closeBrowser, columnTexts, rowNames, tipText, withPage} from "./browser.mjs";
+import {closeBrowser, columnTexts, rowNames, withPage} from "./browser.mjs";
 import {queryCsv} from "./duckdb.mjs";
 import {execute, scene} from "./runs.mjs";
 import {loadTrace, traceErrors} from "./trace_processor.mjs";
@@ -62,8 +62,10 @@ describe("hostile names", () => {
         await page.focus("#rows");
         await page.keyboard.press(".");
         await page.keyboard.press("ArrowUp");
-        const tip = await tipText(page);
-        assert.ok(PRINTED.some(name => tip.startsWith(name)), tip);
+        const facts = await page.textContent("#facts");
+        assert.ok(PRINTED.some(name => facts.startsWith(name)), facts);
+        await page.reload();
+        assert.ok((await page.textContent("#shown strong")).includes(PRINTED[1]));
         assert.deepEqual(await page.evaluate(() => [window.harmed, document.scripts.length, document.images.length]),
                          [undefined, 2, 0]);
     }));

@@ -1,16 +1,10 @@
-/* global range */
 import assert from "node:assert/strict";
 import {after, describe, it} from "node:test";
-import {closeBrowser, columnTexts, drawn, pointAt, rowNames, shownRange, tipText, withPage} from "./browser.mjs";
+import {closeBrowser, columnTexts, rowNames, withPage} from "./browser.mjs";
 import {scene} from "./runs.mjs";
+import {picture} from "./timeline.mjs";
 
 const known = scene("known"), file = known.export("html"), report = known.report();
-const near = (actual, expected, error) =>
-    assert.ok(Math.abs(actual - expected) <= error, `${actual} is not ${expected}`);
-const picture = async page => {
-    await drawn(page);
-    return page.locator("#rows").evaluate(canvas => canvas.toDataURL());
-};
 
 describe("the page", () => {
     after(closeBrowser);
@@ -58,70 +52,6 @@ describe("the page", () => {
         assert.equal(await page.getAttribute("#kernels th", "aria-sort"), "descending");
         await page.fill("#filter", "SCA");
         assert.deepEqual(await rowNames(page), ["scale", "blur + scale"]);
-    }));
-
-    it("zooms and pans by button, wheel, drag and key", () => withPage(file, async page => {
-        const whole = await shownRange(page), before = await picture(page);
-        await page.click("#zoom-in");
-        const half = await shownRange(page);
-        near(half.span, whole.span / 2, 1);
-        assert.notEqual(await picture(page), before);
-
-        await pointAt(page, half.from + half.span / 2, 30);
-        await page.mouse.down();
-        await pointAt(page, half.from + half.span / 4, 30);
-        await page.mouse.up();
-        const dragged = await shownRange(page);
-        near(dragged.from, half.from + half.span / 4, half.span / 100);
-
-        await page.mouse.wheel(0, -300);
-        await page.waitForFunction(span => range.dataset.toNs - range.dataset.fromNs < span / 2, half.span);
-        const wheeled = await shownRange(page);
-        near(wheeled.from + wheeled.span / 4, dragged.from + dragged.span / 4, half.span / 100);
-
-        await page.keyboard.press("ArrowRight");
-        assert.ok((await shownRange(page)).from > wheeled.from);
-        await page.keyboard.press("-");
-        near((await shownRange(page)).span, wheeled.span * 2, 1);
-        await page.keyboard.press("0");
-        near((await shownRange(page)).span, whole.span, 1);
-    }));
-
-    it("shows a finding on the timeline when it is clicked", () => withPage(file, async page => {
-        const before = await picture(page);
-        await page.locator(".finding").first().click();
-        assert.match(await page.innerText("#shown"), /example 1 of \d+, 50\.0 ms/);
-        assert.equal(await page.locator(".finding[aria-current]").count(), 1);
-        assert.notEqual(await picture(page), before);
-        await page.click("#zoom-all");
-        assert.equal(await page.innerText("#shown"), "");
-        assert.equal(await picture(page), before);
-    }));
-
-    it("highlights a kernel when its name is clicked", () => withPage(file, async page => {
-        const before = await picture(page);
-        await page.click("#kernels td button[title=blur]");
-        assert.notEqual(await picture(page), before);
-        await page.click("#kernels td button[title=blur]");
-        assert.equal(await picture(page), before);
-    }));
-
-    it("can be walked by keyboard alone, and tells the same under the pointer", () => withPage(file, async page => {
-        for (let presses = 0; await page.evaluate(() => document.activeElement.id) !== "rows"; presses++) {
-            assert.ok(presses < 30);
-            await page.keyboard.press("Tab");
-        }
-        await page.keyboard.press(".");
-        assert.match(await tipText(page), /^scale Duration 50\.0 µs .* Workgroups 256 × 1 × 1$/);
-        await page.keyboard.press(",");
-        assert.match(await tipText(page), /^blur \+ scale Duration 70\.0 µs .* Calls 3 .*only their joint time/);
-        await page.keyboard.press("Enter");
-        const {from, span} = await shownRange(page);
-        near(span, 3 * 70000, 1);
-        await page.keyboard.press("ArrowUp");
-        assert.match(await tipText(page), /^filter Duration 280 µs/);
-        await pointAt(page, from + span / 6, 90);
-        assert.match(await tipText(page), /^blur Duration 180 µs .* Calls 2 Mean 90\.0 µs/);
     }));
 
     it("follows the system's theme, and can be switched", () => withPage(file, async page => {

@@ -56,6 +56,13 @@ describe("the page of a large run", () => {
             await page.keyboard.press("Enter");
             const firstAfter = await shownRange(page);
             assert.ok(Math.abs(firstAfter.from + firstAfter.span / 3 - endNs) < 1e6);
+
+            await page.keyboard.press("Escape");
+            await page.locator("#colors button").last().click();
+            await page.click("#slowest");
+            await page.keyboard.press("Enter");
+            assert.match(await page.innerText("#shown"), /call \d+ of \d+ kept in this page/);
+            assert.equal(Math.round((await shownRange(page)).span / 3), report.kernels[9].max_ns);
         });
     });
 });

@@ -8,6 +8,7 @@
 #include "base/array.h"
 #include "base/clock.h"
 #include "synthetic.h"
+#include "timeline_scenes.h"
 
 enum {
     THREAD = 100,
@@ -175,8 +176,9 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*play)(const char *folder, int64_t start_ns);
-    } scenes[] = {{"known", play_known},   {"hostile", play_hostile}, {"crowded", play_crowded},
-                  {"inside", play_inside}, {"ordered", play_ordered}, {"empty", play_empty}};
+    } scenes[] = {{"known", play_known},   {"hostile", play_hostile},     {"crowded", play_crowded},
+                  {"inside", play_inside}, {"ordered", play_ordered},     {"empty", play_empty},
+                  {"tour", play_tour},     {"processes", play_processes}, {"variants", play_variants}};
     const int64_t start_ns = clock_now_ns() + 10 * NS_PER_S; /* after its files have opened */
     for (size_t i = 0; argc == 3 && i < COUNT_OF(scenes); i++)
         if (strcmp(argv[1], scenes[i].name) == 0) {
@@ -184,5 +186,5 @@ int main(int argc, char **argv) {
             printf("%" PRId64 "\n", start_ns);
             return EXIT_SUCCESS;
         }
-    errx(EXIT_FAILURE, "usage: views_scene known|hostile|crowded|inside|ordered|empty DIR");
+    errx(EXIT_FAILURE, "usage: views_scene NAME DIR");
 }

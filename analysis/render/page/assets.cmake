@@ -1,6 +1,6 @@
 # Builds the files of assets/ into vklap_analysis, with the hashes that the page's content security policy names.
 # The scripts are joined into one module, in this order, less their imports.
-set(timeline_scripts describe viewport paint timeline controls)
+set(timeline_scripts describe axis viewport paint map calls timeline histogram dock spotlight pointer keys card)
 list(TRANSFORM timeline_scripts PREPEND timeline/)
 
 set(page_scripts format dom address patterns data ${timeline_scripts} table tables summary roofline inside main)

@@ -42,6 +42,7 @@ struct page_detail {
     uint32_t stretch_number;
     int64_t from_ns, to_ns; /* of the stretch being gathered */
     size_t slice_count;
+    bool has_slowest;
     struct page_slice slices[STRETCH_SLICES];
     struct encoder encoder;
 };
@@ -110,10 +111,10 @@ static bool holds(const struct page_detail *detail, int64_t point_ns) {
     return detail->from_ns <= since_origin_ns && since_origin_ns <= detail->to_ns;
 }
 
-/* First come the ends of each finding's worst example, then of its next, and so on. The rest are in the order of their
- * numbers with the bits reversed, so that however many stay, they are evenly spread. */
+/* First come the ends of each finding's worst example, then of its next and the slowest calls, and so on. The rest are
+ * in the order of their numbers with the bits reversed, so that however many stay, they are evenly spread. */
 static uint64_t rank_stretch(const struct page_detail *detail) {
-    uint64_t example_place = UINT16_MAX;
+    uint64_t example_place = detail->has_slowest ? 1 : UINT16_MAX;
     ARRAY_EACH (finding, &detail->report->findings)
         for (size_t i = 0; i < finding->examples.count && i < example_place; i++) {
             const struct report_span *span = &finding->examples.items[i];
@@ -149,6 +150,7 @@ static bool close_stretch(struct page_detail *detail) {
     }
     detail->stretch_number++;
     detail->slice_count = 0;
+    detail->has_slowest = false;
     detail->from_ns = detail->to_ns;
     return true;
 }
@@ -157,6 +159,7 @@ bool page_detail_add(struct page_detail *detail, const struct page_slice *slice)
     if (detail->slice_count == STRETCH_SLICES && !close_stretch(detail))
         return false;
     detail->slices[detail->slice_count++] = *slice;
+    detail->has_slowest |= slice->is_slowest;
     if (detail->to_ns < slice->start_ns)
         detail->to_ns = slice->start_ns;
     return true;

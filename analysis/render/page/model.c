@@ -8,8 +8,7 @@
 
 enum {
     HISTOGRAM_BARS = 32,
-    HISTOGRAM_HEIGHT = 1000, /* of all bars together */
-    ITEM_BYTES = 200,        /* what an item of a list is charged beside its text: more than its figures compress to */
+    ITEM_BYTES = 200, /* what an item of a list is charged beside its text: more than its figures compress to */
     KERNELS_BYTES = 500000,
     LIST_BYTES = 60000,
 };
@@ -60,14 +59,16 @@ static double count_below(const struct distribution *calls, double ns) {
     return count;
 }
 
-/* Bars of equal ratio, from the shortest call to the longest. They are for drawing, and not counts. */
+/* Bars of equal ratio, from the shortest call to the longest. Their counts add up to all the calls. */
 static void add_histogram(struct json *model, struct json_node *parent, const struct distribution *calls) {
     const double low = log1p((double)calls->min_ns), step = (log1p((double)calls->max_ns) - low) / HISTOGRAM_BARS;
     struct json_node *bars = json_array(model, parent, "histogram");
-    double before = 0;
+    const int64_t count = (int64_t)calls->count;
+    int64_t before = 0;
     for (int bar = 1; step > 0 && bar <= HISTOGRAM_BARS; bar++) {
-        const double below = bar < HISTOGRAM_BARS ? count_below(calls, expm1(low + step * bar)) : (double)calls->count;
-        json_count(model, bars, NULL, (uint64_t)ceil((below - before) / (double)calls->count * HISTOGRAM_HEIGHT));
+        const int64_t rounded = llround(count_below(calls, expm1(low + step * bar)));
+        const int64_t below = bar < HISTOGRAM_BARS ? min_of(max_of(rounded, 1), count - 1) : count;
+        json_count(model, bars, NULL, (uint64_t)(below - before));
         before = below;
     }
 }

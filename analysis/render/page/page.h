@@ -1,10 +1,10 @@
 /* The data inside the HTML page, and how it is kept small. assets/data.js reads what these write.
  *
  * The page holds zlib streams: the model, the overview, then one for each stretch of the timeline. A stretch is a few
- * thousand consecutive slices, exact to the nanosecond. When they do not all fit, those at the findings' examples and
- * an even sample of the rest stay, and the overview stands in for the others: it merges neighbouring slices into cells
- * whose counts and times are exact sums. Times are since the report's origin. Every function that returns false or
- * NULL has set errno. */
+ * thousand consecutive slices, exact to the nanosecond. When they do not all fit, those at the findings' examples, at
+ * the slowest calls and at even steps stay, and the overview stands in for the others: it merges neighbouring slices
+ * into cells whose counts and times are exact sums. Times are since the report's origin. Every function that returns
+ * false or NULL has set errno. */
 #ifndef VKLAP_RENDER_PAGE_PAGE_H
 #define VKLAP_RENDER_PAGE_PAGE_H
 
@@ -33,6 +33,7 @@ struct page_subject {
 struct page_slice {
     struct page_subject subject;
     int64_t start_ns, duration_ns;
+    bool is_slowest; /* of the calls of a kernel near the top of the table */
 };
 
 /* ---- pack.c: columns of varints, compressed ---- */

@@ -7,6 +7,7 @@
 enum {
     MAX_PARALLEL_TRACKS = 8,
     MAX_LABEL_DEPTH = 6,
+    SLOWEST_KEPT = 32,                   /* kernels whose slowest call stays when the rest is merged */
     MAX_ROWS_A_SIDE = PAGE_MAX_ROWS / 2, /* many threads must not crowd out the queues */
 };
 
@@ -17,21 +18,27 @@ enum lap_flag {
     LAP_UNCERTAIN = 1 << 2,
     LAP_ORDERED = 1 << 3,
     LAP_CLOCKED = 1 << 4,
+    LAP_OUTSIDE_SAMPLE = 1 << 5,
 };
 
 struct track_rows {
     uint16_t by_depth[1 + MAX_LABEL_DEPTH]; /* each row plus one, or 0; depth 0 is the track itself */
 };
 
+struct name_use {
+    uint8_t color;
+    int64_t slowest_ns; /* until that call has come; else -1 */
+};
+
 struct gathering {
     struct json *model;
     struct json_node *rows;
-    int64_t origin_ns;
+    const struct report *report;
     struct page_overview *overview;
     struct page_detail *detail;
     const struct report_row *colored[PAGE_COLORS];
     ARRAY(struct track_rows) tracks;
-    ARRAY(uint8_t) name_colors;
+    ARRAY(struct name_use) names;
     uint32_t queue_row_count, thread_row_count;
     uint64_t omitted_count;
 };
@@ -56,6 +63,15 @@ static uint8_t color_of(const struct gathering *gathering, const char *name) {
     return PAGE_NO_COLOR;
 }
 
+static struct name_use use_of(const struct gathering *gathering, const char *name) {
+    struct name_use use = {color_of(gathering, name), -1};
+    const report_rows *kernels = &gathering->report->kernels;
+    for (size_t i = 0; i < kernels->count && i < SLOWEST_KEPT; i++)
+        if (strcmp(kernels->items[i].name, name) == 0)
+            use.slowest_ns = kernels->items[i].alone.max_ns;
+    return use;
+}
+
 static void describe_row(struct gathering *gathering, const struct slice *slice, uint32_t depth) {
     struct json *model = gathering->model;
     const struct slice_track *track = slice->track;
@@ -72,6 +88,7 @@ static void describe_row(struct gathering *gathering, const struct slice *slice,
     if (track->queue) {
         json_text(model, row, "device_name",
                   track->queue->device->is_own ? "Sessions" : track->queue->device->facts.name);
+        json_flag(model, row, "is_own", track->queue->device->is_own);
         json_count(model, row, "queue", track->queue->index);
         json_count(model, row, "device", track->queue->device->index);
     }
@@ -101,7 +118,8 @@ static void describe(const struct slice *slice, uint64_t facts[PAGE_FACTS]) {
         facts[1] = (lap->flags & TIMELINE_LAP_MIXED ? LAP_MIXED : 0) |
                    (lap->flags & TIMELINE_LAP_OVERLAPPED ? LAP_OVERLAPPED : 0) |
                    (lap->flags & CAPTURE_LAP_UNCERTAIN ? LAP_UNCERTAIN : 0) | (lap->group_count > 1 ? LAP_ORDERED : 0) |
-                   (lap->clocked ? LAP_CLOCKED : 0);
+                   (lap->clocked ? LAP_CLOCKED : 0) |
+                   (lap->flags & CAPTURE_LAP_OUTSIDE_SAMPLE ? LAP_OUTSIDE_SAMPLE : 0);
         facts[2] = capture_work_is_dispatch(work->kind);
         facts[3] = lap->work_count == 1 ? work->memory_bytes + 1 : 0;
         for (int axis = 0; axis < 3 && lap->work_count == 1 && slice_has_grid(work); axis++)
@@ -125,8 +143,8 @@ static void describe(const struct slice *slice, uint64_t facts[PAGE_FACTS]) {
 static bool meet(void *context, const struct slice *slice) {
     struct gathering *gathering = context;
     return (slice->track->index < gathering->tracks.count || ARRAY_PUSH(&gathering->tracks, (struct track_rows){0})) &&
-           (slice->name->index < gathering->name_colors.count ||
-            ARRAY_PUSH(&gathering->name_colors, color_of(gathering, slice->name->text)));
+           (slice->name->index < gathering->names.count ||
+            ARRAY_PUSH(&gathering->names, use_of(gathering, slice->name->text)));
 }
 
 static bool on_slice(void *context, const struct slice *slice) {
@@ -138,10 +156,15 @@ static bool on_slice(void *context, const struct slice *slice) {
         gathering->omitted_count++;
         return true;
     }
-    const uint32_t color = slice->kind == SLICE_LAP ? gathering->name_colors.items[slice->name->index] : PAGE_NO_COLOR;
-    struct page_slice placed = {.subject = {.name = slice->name, .row = row - 1, .color = color},
-                                .start_ns = slice->start_ns - gathering->origin_ns,
-                                .duration_ns = slice->duration_ns};
+    struct name_use *use = &gathering->names.items[slice->name->index];
+    const bool is_lap = slice->kind == SLICE_LAP;
+    struct page_slice placed = {
+        .subject = {.name = slice->name, .row = row - 1, .color = is_lap ? use->color : PAGE_NO_COLOR},
+        .start_ns = slice->start_ns - gathering->report->origin_ns,
+        .duration_ns = slice->duration_ns,
+        .is_slowest = is_lap && slice->lap->cost_ns == use->slowest_ns};
+    if (placed.is_slowest)
+        use->slowest_ns = -1;
     describe(slice, placed.subject.facts);
     return page_overview_add(gathering->overview, &placed) && page_detail_add(gathering->detail, &placed);
 }
@@ -156,7 +179,7 @@ bool page_timeline_gather(struct json *model, const struct render_input *input, 
     struct json_node *timeline = json_object(model, model->root, "timeline");
     struct gathering gathering = {.model = model,
                                   .rows = json_array(model, timeline, "rows"),
-                                  .origin_ns = report->origin_ns,
+                                  .report = report,
                                   .overview = overview,
                                   .detail = detail};
     offer_colors(&gathering, &report->kernels);
@@ -172,6 +195,6 @@ bool page_timeline_gather(struct json *model, const struct render_input *input, 
         &(struct slice_visitor){.context = &gathering, .slice = on_slice, .label_start = meet, .end = on_end});
     json_count(model, timeline, "omitted", gathering.omitted_count);
     ARRAY_FREE(&gathering.tracks);
-    ARRAY_FREE(&gathering.name_colors);
+    ARRAY_FREE(&gathering.names);
     return ok;
 }

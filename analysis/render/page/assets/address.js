@@ -30,7 +30,7 @@ function adopt(choices) {
 }
 
 // Text, or null.
-export const recall = key => chosen.get(key);
+const recall = key => chosen.get(key);
 
 // Calls `onChange` with the value of a key, or with those of a list of keys: now, and whenever one changes.
 export function watch(key, onChange) {

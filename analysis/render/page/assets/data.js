@@ -49,7 +49,7 @@ class Reader {
 }
 
 // Intervals in order, none overlapping.
-class Intervals {
+export class Intervals {
     starts = [];
     ends = [];
 
@@ -72,6 +72,11 @@ class Intervals {
     // The places of those that touch the time from `from` to `to`: the first, and the one after the last.
     within(from, to) {
         return [Intervals.search(this.ends, end => end >= from), Intervals.search(this.starts, start => start >= to)];
+    }
+
+    // One of them, as the timeline picks and describes it. `row` is the one that holds these.
+    at(row, index) {
+        return {row, series: this, index, start: this.starts[index], end: this.ends[index]};
     }
 
     overlap(i, from, to) {

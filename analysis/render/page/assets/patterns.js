@@ -37,12 +37,13 @@ function fitsParts(parts, name) {
     return parts.slice(place).every(part => part === ANY_TEXT);
 }
 
-// A value may be spelt as in the row's name, or be the constant's bits as a whole number.
+// A value may be spelt as in the row's name, be a float, or be the constant's bits as a whole number.
 function hasConstant({name, constants}, setting) {
     const [, id, value] = /^(\d+)=(.+)$/.exec(setting) ?? [];
-    return constants.some(constant => constant.id === Number(id) && (
-        name.split(/[[\] ]/).includes(setting) ||
-        (/^(-?\d+|0x[\da-f]+)$/i.test(value) && [Number(value), value >>> 0].includes(constant.value))));
+    const bits = /^(-?\d+|0x[\da-f]+)$/i.test(value) ? [Number(value), value >>> 0]
+                                                     : new Uint32Array(Float32Array.of(value).buffer);
+    return constants.some(
+        constant => constant.id === Number(id) && (name.split(/[[\] ]/).includes(setting) || bits.includes(constant.value)));
 }
 
 // Whether `typed` is a kernel's hash, or its name with or without the "(size)" and "[constants]" of its variant.

@@ -37,7 +37,7 @@ function showKernels(model, onPick) {
     const {colored} = model.timeline;
     const toneOf = ({name}) => colored.includes(name) ? `color-${colored.indexOf(name)}` : "other";
     const showName = (name, row) => {
-        const label = button("plain", () => onPick(name), swatch(toneOf(row)), name);
+        const label = button("plain", () => onPick(name, label), swatch(toneOf(row)), name);
         label.title = name;
         label.disabled = row.type === "groups";
         const type = row.is_ordered ? "timed as one" : TYPE_TAGS[row.type];

@@ -1,13 +1,17 @@
-// What the timeline says about the thing under the pointer. The facts are those of describe() in ../../timeline.c.
+// What the timeline says about a slice, in the tip and in its details. The facts are those of ../../timeline.c.
 import {COLORS, TONES, toneName, unzigzag} from "../data.js";
 import {element, swatch, terms} from "../dom.js";
 import {formatBytes, formatCount, formatDuration, formatMany, formatPercent, formatPoint} from "../format.js";
 
 const LAP_MIXED = 1, LAP_OVERLAPPED = 2, LAP_UNCERTAIN = 4, LAP_ORDERED = 8, LAP_CLOCKED = 16;
+const LAP_OUTSIDE_SAMPLE = 32;
 const LARGEST_SHOWN = 5;
 
 function describeGroup([calls, flags, isDispatch, bytes, ...grid], duration) {
     const isMixed = flags & LAP_MIXED;
+    if (flags & LAP_OUTSIDE_SAMPLE)
+        return {pairs: [["Calls", formatCount(calls)]],
+                remarks: ["A command buffer outside the sample: its calls were counted, and timed as one."]};
     return {
         pairs: [
             calls > 1 && ["Calls", formatCount(calls)],
@@ -24,6 +28,10 @@ function describeGroup([calls, flags, isDispatch, bytes, ...grid], duration) {
         ],
     };
 }
+
+export const callsIn = ({facts: [calls]}) => calls;
+// Whether the table's minimum, maximum and histogram count a slice.
+export const isTimedAlone = ({facts: [calls, flags]}) => calls === 1 && !(flags & LAP_UNCERTAIN);
 
 // Where a submission's work ran, or null if none was timed.
 export function workOf(row, index) {
@@ -56,11 +64,12 @@ const DESCRIBERS = {
 };
 
 function card(title, pairs, remarks = []) {
-    return [element("strong", ...title), element("dl", ...terms(pairs)),
+    return [element("strong", ...title),
+            element("dl", ...pairs.filter(Boolean).map(pair => element("div", ...terms([pair])))),
             ...remarks.filter(Boolean).map(remark => element("p", remark))];
 }
 
-export function describeSlice(row, index) {
+function describeSlice(row, index) {
     const {name, facts, color} = row.slices.subjects[index];
     const start = row.slices.starts[index], duration = row.slices.ends[index] - start;
     const {pairs = [], remarks} = DESCRIBERS[row.kind](facts, duration);
@@ -79,16 +88,30 @@ function describeMany(row, colored, {count, duration, busy}, remark) {
     ], [remark]);
 }
 
-export function describeCrowd(row, colored, from, to) {
+function describeCrowd(row, colored, from, to) {
     const [first, last] = row.slices.within(from, to);
     const busy = new Float64Array(TONES);
     row.slices.addBusy(busy, first, last, from, to);
     return describeMany(row, colored, {count: last - first, duration: to - from, busy}, "Zoom in to see each.");
 }
 
-export function describeCell(row, colored, index) {
+function describeCell(row, colored, index) {
     const {starts, ends, sliceCounts, busy} = row.cells;
     return describeMany(row, colored,
                         {count: sliceCounts[index], duration: ends[index] - starts[index], busy: busy[index]},
                         "Merged to keep the page small. The sums are exact; the order within is not kept.");
+}
+
+function describePause(start, end) {
+    return card(["Paused"], [["Duration", formatDuration(end - start)], ["Start", formatPoint(start, 1)]],
+                ["What ran meanwhile was not measured, and is in no figure. The timeline shortens long pauses."]);
+}
+
+// Takes what Timeline.find() gives, and returns elements.
+export function describe({row, series, index, start, end}, colored) {
+    if (!row)
+        return describePause(start, end);
+    if (!series)
+        return describeCrowd(row, colored, start, end);
+    return series === row.slices ? describeSlice(row, index) : describeCell(row, colored, index);
 }

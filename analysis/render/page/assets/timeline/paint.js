@@ -1,11 +1,13 @@
 // Draws the timeline. The work grows with the canvas's width, and not with the number of slices.
-import {TONES, toneName} from "../data.js";
-import {formatPoint} from "../format.js";
+import {DIMMED, TONES, toneName} from "../data.js";
+import {formatDuration, formatPoint} from "../format.js";
 
 export const COLUMN = 2; // pixels in which crowded slices are summed
 export const WIDE = 3;   // pixels from which a slice is drawn by itself
-export const MAP_HEIGHT = 26, RULER_HEIGHT = 26;
-const HATCHED = 6, NAMED = 28, TICK_SPACING = 130, FONT = "11px Inter, system-ui, sans-serif";
+export const RULER_HEIGHT = 26;
+const HATCHED = 6, NAMED = 28, FLAG_HEIGHT = 4, FONT = "11px Inter, system-ui, sans-serif";
+
+const tickSpacing = view => view.width < 500 ? 80 : 120;
 
 export class Painter {
     // Clears the canvas, and fits it to its place and to the screen's density.
@@ -55,6 +57,12 @@ export class Painter {
         context.fillText(shown, x, y + 0.5);
     }
 
+    // In the gutter, left of `box`.
+    title(color, text, box, view) {
+        const indent = view.left / 16;
+        this.text(color, text, indent, box.top + box.height / 2, view.left - indent - 6);
+    }
+
     clipped(x, y, width, height, draw) {
         this.context.save();
         this.context.beginPath();
@@ -64,10 +72,10 @@ export class Painter {
         this.context.restore();
     }
 
-    hatch(x, y, width, height) {
+    hatch(color, x, y, width, height) {
         const {context} = this;
         this.clipped(x, y, width, height, () => {
-            context.strokeStyle = this.color("card");
+            context.strokeStyle = this.color(color);
             context.lineWidth = 1.5;
             context.beginPath();
             for (let foot = Math.floor((x - height) / 7) * 7; foot < x + width; foot += 7) {
@@ -115,32 +123,38 @@ export class Painter {
         row.cells.addBusy(busy, index, index + 1, starts[index], ends[index]);
         this.stack(row, box, left, right - left, busy.map(ns => ns / (ends[index] - starts[index])));
         if (right - left >= HATCHED)
-            this.hatch(left, box.top, right - left, box.height);
+            this.hatch("card", left, box.top, right - left, box.height);
     }
 
-    // Draws a row's slices or its cells between two x. Wide ones go over the columns that hold the narrow ones.
+    // Draws a row's slices or its cells between two x. Wide ones go over the columns that hold the narrow ones. Over
+    // both goes a flag wherever a column has some of a picked kernel, however little.
     series(row, series, box, view, left, right) {
-        const wideNs = view.span / view.width * WIDE, columnNs = view.span / view.width * COLUMN;
-        const busy = new Float64Array(TONES), wide = new Set();
+        const isWide = index => view.xOf(series.ends[index]) - view.xOf(series.starts[index]) >= WIDE;
+        const busy = new Float64Array(TONES), wide = new Set(), flags = [];
         for (let x = left; x < right; x += COLUMN) {
-            const from = view.timeAt(x), to = from + columnNs;
+            const from = view.timeAt(x), to = view.timeAt(x + COLUMN);
             let [first, last] = series.within(from, to);
-            if (first < last && series.ends[first] - series.starts[first] >= wideNs)
+            if (first < last && isWide(first))
                 wide.add(first++);
-            if (first < last && series.ends[last - 1] - series.starts[last - 1] >= wideNs)
+            if (first < last && isWide(last - 1))
                 wide.add(--last);
             if (first >= last)
                 continue;
             series.addBusy(busy.fill(0), first, last, from, to);
-            this.stack(row, box, x, COLUMN, busy.map(ns => ns / columnNs));
+            this.stack(row, box, x, COLUMN, busy.map(ns => ns / (to - from)));
+            if (row.isFlagged)
+                flags.push([x, busy.findIndex((ns, tone) => ns > 0 && tone !== DIMMED)]);
         }
         for (const index of wide)
             this[series === row.slices ? "slice" : "cell"](row, box, view, index);
+        for (const [x, tone] of flags.filter(([, each]) => each >= 0)) {
+            this.box(toneName(row, tone), x, box.top, COLUMN, box.height, 0.45);
+            this.box(toneName(row, tone), x, box.top, COLUMN, FLAG_HEIGHT);
+        }
     }
 
     // `box` is {top, height, isNamed}.
     row(row, box, view) {
-        this.box("well", view.left, box.top, view.width, box.height);
         if (!row.cells.count) {
             this.series(row, row.slices, box, view, view.left, view.right);
             return;
@@ -157,18 +171,38 @@ export class Painter {
     }
 
     ruler(view, top) {
-        const {step, times} = view.ticks(TICK_SPACING);
+        const {step, times} = view.ticks(tickSpacing(view));
         for (const time of times) {
             const x = Math.round(view.xOf(time));
             this.box("line", x, top + 8, 1, RULER_HEIGHT - 8);
-            if (x + TICK_SPACING / 2 < view.right)
-                this.text("quiet", formatPoint(time, step, view.to), x + 5, top + 16, TICK_SPACING);
+            if (x + tickSpacing(view) / 2 < view.right)
+                this.text("quiet", formatPoint(time, step, view.to), x + 5, top + 16, view.right - x - 5);
         }
     }
 
     grid(view) {
-        for (const time of view.ticks(TICK_SPACING).times)
+        for (const time of view.ticks(tickSpacing(view)).times)
             this.box("line", Math.round(view.xOf(time)), 0, 1, this.height);
+    }
+
+    // One that has room for it gets its length as a label, along it or across it.
+    pauses(view, height, isNamed) {
+        for (const [start, end] of view.axis.pausesIn(view.from, view.to)) {
+            const [left, right] = Painter.edges(view, start, end), width = right - left;
+            this.box("card", left, 0, width, height, 0.7);
+            this.hatch("line", left, 0, width, height);
+            for (const x of [left, right - 1])
+                this.box("quiet", x, 0, 1, height, 0.5);
+            if (!isNamed || width < 14)
+                continue;
+            const words = `paused ${formatDuration(end - start)}`, {context} = this;
+            context.save();
+            context.translate(left + width / 2, Math.min(height / 2, 70));
+            context.rotate(width < 90 ? -Math.PI / 2 : 0);
+            context.textAlign = "center";
+            this.text("text", words, 0, 0, 120, 600);
+            context.restore();
+        }
     }
 
     mark(view, {start_ns, duration_ns}, height) {

@@ -1,9 +1,12 @@
-// The timeline's layout and state: what is shown, marked, highlighted and picked.
+// The timeline's rows: their layout, what is marked, dimmed and selected in them, and what lies at a point.
 import {DIMMED, NO_COLOR} from "../data.js";
-import {describeCell, describeCrowd, describeSlice, workOf} from "./describe.js";
 import {byId} from "../dom.js";
 import {formatDuration, formatPoint} from "../format.js";
-import {COLUMN, MAP_HEIGHT, Painter, RULER_HEIGHT, WIDE} from "./paint.js";
+import {Axis} from "./axis.js";
+import {holdsAny} from "./calls.js";
+import {workOf} from "./describe.js";
+import {RunMap} from "./map.js";
+import {COLUMN, Painter, WIDE} from "./paint.js";
 import {Viewport} from "./viewport.js";
 
 const HEADING_HEIGHT = 22, ROW_GAP = 3, QUEUE_HEIGHT = 44, ROW_HEIGHT = 20, GUTTER = 190;
@@ -21,8 +24,6 @@ function compareRows(one, other) {
     return sortKey(one).map((value, i) => value - otherKey[i]).find(Boolean) ?? 0;
 }
 
-const weight = ({kind, slices, cells}) => kind === "group" ? slices.count + cells.count : 0;
-
 // Gives each row its `box`, and a `heading` if it is the first under one. Queues that hold much are tall.
 // Returns the height of all.
 function layOut(rows, mostWeight, hasManyProcesses) {
@@ -34,47 +35,63 @@ function layOut(rows, mostWeight, hasManyProcesses) {
             row.heading = last = heading;
             top += HEADING_HEIGHT;
         }
-        row.box = {top, height: !row.ordinal && weight(row) > mostWeight / 100 ? QUEUE_HEIGHT : ROW_HEIGHT, isNamed: true};
+        row.box = {top, height: !row.ordinal && row.weight > mostWeight / 100 ? QUEUE_HEIGHT : ROW_HEIGHT, isNamed: true};
         top += row.box.height + ROW_GAP;
     }
     return top;
 }
 
 export class Timeline {
-    marks = [];    // [{start_ns, duration_ns}], in the map
-    band = null;   // the one of them that runs through the rows
-    picked = null; // {row, index}: the slice under the pointer or the keyboard
+    marks = [];      // [{start_ns, duration_ns}], in the map
+    band = null;     // the one of them that runs through the rows
+    hovered = null;  // the slice under the pointer
+    selected = null; // the slice or cell whose details are shown
     isDue = false;
     isWholeDue = true;
+    isScrollDue = false;
 
     constructor(model) {
         this.colored = model.timeline.colored;
         this.rows = [...model.timeline.rows].sort(compareRows);
+        for (const row of this.rows)
+            row.weight = row.kind === "group" ? row.slices.count + row.cells.count : 0;
         const all = this.rows.flatMap(row => [row.slices, row.cells]).filter(series => series.count);
-        const extent = [Math.min(...all.map(series => series.starts[0])),
-                        Math.max(...all.map(series => series.ends.at(-1)))];
-        this.mapRow = this.rows.reduce((best, row) => weight(row) > weight(best) ? row : best);
-        this.height = layOut(this.rows, weight(this.mapRow), model.processes.length > 1);
-        this.whole = new Viewport(...extent);
-        this.view = new Viewport(...extent, () => this.redraw());
-        this.highlight([]);
+        const axis = new Axis(Math.min(...all.map(series => series.starts[0])),
+                              Math.max(...all.map(series => series.ends.at(-1))), model.timeline.pauses ?? []);
+        this.fullestRow = this.rows.reduce((best, row) => row.weight > best.weight ? row : best);
+        this.height = layOut(this.rows, this.fullestRow.weight, model.processes.length > 1);
+        this.map = new RunMap(this.rows, new Viewport(axis));
+        this.view = Object.assign(new Viewport(axis), {onChange: () => this.redraw()});
     }
 
-    // Dims the work that none of `names` took part in. With no names, nothing is dimmed.
-    highlight(names) {
-        const verdicts = new Map();
-        const isDimmed = name => {
-            if (!verdicts.has(name))
-                verdicts.set(name, !names.some(wanted => ` + ${name} + `.includes(` + ${wanted} + `)));
-            return verdicts.get(name);
-        };
+    // Dims the work that none of `names` took part in. With no names, nothing is dimmed. With `isFlagged`, the rest
+    // shows even where it is far narrower than a pixel.
+    highlight(names, isFlagged) {
+        const isWanted = holdsAny(names);
         for (const row of this.rows) {
             const dims = row.kind === "group" && names.length > 0;
-            row.otherTone = dims ? "accent" : "other";
-            row.slices.setTones(({name, color}) => dims && isDimmed(name) ? DIMMED : color);
-            row.cells.setTones(color => dims && (color === NO_COLOR || isDimmed(this.colored[color])) ? DIMMED : color);
+            Object.assign(row, {otherTone: dims ? "accent" : "other", isFlagged: dims && isFlagged});
+            row.slices.setTones(({name, color}) => dims && !isWanted(name) ? DIMMED : color);
+            row.cells.setTones(color => dims && (color === NO_COLOR || !isWanted(this.colored[color])) ? DIMMED : color);
         }
         this.redrawAll();
+    }
+
+    mark(marks, band) {
+        Object.assign(this, {marks, band});
+        this.redraw();
+    }
+
+    select(slice) {
+        Object.assign(this, {selected: slice, isScrollDue: Boolean(slice)});
+        this.redraw();
+    }
+
+    hover(found) {
+        const slice = found?.series ? found : null;
+        if (slice?.series !== this.hovered?.series || slice?.index !== this.hovered?.index)
+            this.redraw();
+        this.hovered = slice;
     }
 
     // For a new size, theme or highlight.
@@ -89,125 +106,127 @@ export class Timeline {
         this.isDue = true;
     }
 
-    draw() {
+    // Leaves out the rows that are scrolled away, unless it is for print.
+    draw(isForPrint = false) {
         this.isDue = false;
-        const {view} = this, painter = new Painter(byId("rows"), this.height);
-        for (const viewport of [view, this.whole]) {
+        const {view, map} = this, painter = new Painter(byId("rows"), this.height), frame = byId("rows-frame");
+        for (const viewport of [view, map.whole]) {
             viewport.left = Math.min(GUTTER, Math.round(painter.width / 4));
             viewport.width = Math.max(painter.width - viewport.left, 1);
         }
-        const {scrollTop, clientHeight} = byId("rows-frame");
-        const visible = this.rows.filter(
-            ({box}) => box.top + box.height > scrollTop && box.top - HEADING_HEIGHT < scrollTop + clientHeight);
+        if (this.isScrollDue) {
+            const {top, height} = this.selected.row.box;
+            frame.scrollTop = Math.max(Math.min(frame.scrollTop, top), top + height - frame.clientHeight);
+        }
+        const {scrollTop, clientHeight} = frame;
+        const visible = this.rows.filter(({box}) => isForPrint ||
+            (box.top + box.height > scrollTop && box.top - HEADING_HEIGHT < scrollTop + clientHeight));
         painter.clipped(view.left, 0, view.width, this.height, () => this.drawRows(painter, visible));
         for (const row of visible)
             this.drawTitle(painter, row);
-        if (this.isWholeDue)
-            this.drawWhole();
-        this.isWholeDue = false;
-        this.drawMap();
-        const range = byId("range");
-        range.textContent = formatDuration(view.span) +
-            (view.from > view.first ? ` from ${formatPoint(view.from, view.span / 100, view.to)}` : "");
-        Object.assign(range.dataset, {fromNs: view.from, toNs: view.to});
+        byId("map-frame").style.width = `${painter.width}px`; // the rows may have a scroll bar beside them
+        if (this.isWholeDue || isForPrint)
+            map.drawWhole(this.fullestRow);
+        this.isWholeDue = this.isScrollDue = false;
+        map.drawView(view, this.marks);
+        this.describeRange();
+    }
+
+    describeRange() {
+        const {from, to, span, isWhole, axis} = this.view, pausedNs = axis.pausedNs(from, to), range = byId("range");
+        range.textContent = formatDuration(to - from - pausedNs) +
+            (pausedNs ? ` and ${formatDuration(pausedNs)} paused` : "") +
+            (isWhole ? "" : ` from ${formatPoint(from, span / 100, to)}`);
+        Object.assign(range.dataset, {fromNs: from, toNs: to});
     }
 
     drawRows(painter, rows) {
-        painter.grid(this.view);
+        const {view} = this;
+        painter.grid(view);
+        for (const {box} of rows)
+            painter.box("well", view.left, box.top, view.width, box.height);
+        painter.pauses(view, this.height, true);
         for (const row of rows)
-            painter.row(row, row.box, this.view);
+            painter.row(row, row.box, view);
         if (this.band)
-            painter.mark(this.view, this.band, this.height);
-        if (!this.picked)
-            return;
-        const {row, index} = this.picked, work = workOf(row, index);
-        this.drawOutline(painter, row, row.slices.starts[index], row.slices.ends[index]);
-        const queueRow = work && this.rows.find(other => other.kind === "group" && other.queue === work.queue);
-        if (queueRow)
-            this.drawOutline(painter, queueRow, work.start, work.end);
-    }
-
-    drawOutline(painter, {box}, start, end) {
-        const [left, right] = Painter.edges(this.view, start, end);
-        if (left <= right)
-            painter.outline("text", left, box.top, right - left, box.height);
-    }
-
-    drawTitle(painter, row) {
-        const {top, height} = row.box;
-        if (row.heading)
-            painter.text("text", row.heading, 2, top - HEADING_HEIGHT / 2, painter.width, 600);
-        const title = row.kind === "label" ? "labels" : row.title;
-        const color = row === this.picked?.row ? "accent" : "quiet";
-        if (!row.ordinal && row.depth <= 1)
-            painter.text(color, title, 12, top + height / 2, this.view.left - 18);
-    }
-
-    // The whole run by its fullest queue, and under it where every slice is kept. It stays while the view moves.
-    drawWhole() {
-        const {whole, mapRow: row} = this, painter = new Painter(byId("whole"), MAP_HEIGHT + RULER_HEIGHT);
-        painter.text("quiet", "whole run", 12, MAP_HEIGHT / 2, whole.left - 18);
-        painter.clipped(whole.left, 0, whole.width, MAP_HEIGHT,
-                        () => painter.row(row, {top: 0, height: MAP_HEIGHT}, whole));
-        for (let i = 0; row.cells.count && i < row.exact.count; i++) {
-            const [start, end] = Painter.edges(whole, row.exact.starts[i], row.exact.ends[i]);
-            painter.box("accent", start, MAP_HEIGHT + 2, Math.max(end - start, 1), 3);
+            painter.mark(view, this.band, this.height);
+        for (const {row, series, index, start, end} of [this.hovered, this.selected].filter(Boolean)) {
+            this.drawOutline(painter, row, start, end);
+            const work = series === row.slices && workOf(row, index);
+            const queueRow = work && this.rows.find(other => other.kind === "group" && other.queue === work.queue);
+            if (queueRow)
+                this.drawOutline(painter, queueRow, work.start, work.end);
         }
     }
 
-    // Over that, the part that is shown; and the ruler.
-    drawMap() {
-        const {view, whole} = this, painter = new Painter(byId("map"), MAP_HEIGHT + RULER_HEIGHT);
-        const [left, right] = [whole.xOf(view.from), whole.xOf(view.to)];
-        painter.box("card", whole.left, 0, left - whole.left, MAP_HEIGHT, 0.45);
-        painter.box("card", right, 0, whole.right - right, MAP_HEIGHT, 0.45);
-        for (const mark of this.marks)
-            painter.mark(whole, mark, MAP_HEIGHT);
-        painter.outline("text", left, 0.75, Math.max(right - left - 0.75, 0), MAP_HEIGHT - 1.5);
-        painter.ruler(view, MAP_HEIGHT);
+    drawOutline(painter, {box}, start, end) {
+        const [left, right] = Painter.edges(this.view, start, end), spare = Math.max(4 - (right - left), 0) / 2;
+        if (left <= right)
+            painter.outline("text", left - spare, box.top, right - left + 2 * spare, box.height);
     }
 
-    // What lies at a point of the canvas: {row, start, end, content}, with `index` if it is one slice. Or null.
-    find(x, y) {
-        const {view} = this, row = this.rows.find(({box}) => y >= box.top && y < box.top + box.height);
+    // A narrow gutter has room only for what tells a thread's rows apart.
+    drawTitle(painter, row) {
+        if (row.heading)
+            painter.text("text", row.heading, 2, row.box.top - HEADING_HEIGHT / 2, painter.width, 600);
+        const title = row.kind === "label" ? "labels" : row.title;
+        if (!row.ordinal && row.depth <= 1)
+            painter.title(row === (this.hovered ?? this.selected)?.row ? "accent" : "quiet",
+                          this.view.left < GUTTER * 0.8 ? title.split(", ").at(-1) : title, row.box, this.view);
+    }
+
+    // The row at a point of the canvas; its slices there, or its cells; and those that touch `reach` pixels around.
+    look(x, y, reach) {
+        const {view} = this, row = this.rows.find(({box}) => y >= box.top && y < box.top + box.height + ROW_GAP);
         if (!row || x < view.left)
             return null;
-        const time = view.timeAt(x), pixelNs = view.span / view.width;
-        const [from, to] = [time - COLUMN * pixelNs, time + COLUMN * pixelNs];
+        const [time, from, to] = [x, x - reach, x + reach].map(each => view.timeAt(each));
         const [part] = row.exact.within(time, time);
-        const isExact = !row.cells.count || (row.exact.starts[part] <= from && to <= row.exact.ends[part]);
-        const series = isExact ? row.slices : row.cells;
+        const series = !row.cells.count || row.exact.starts[part] <= time ? row.slices : row.cells;
         const [first, last] = series.within(from, to);
-        if (first >= last)
+        return first < last ? {row, series, time, from, to, count: last - first} : null;
+    }
+
+    // The slice or cell that is nearest to a point, within `reach` pixels; or null.
+    findNearest(x, y, reach) {
+        const {row, series, time} = this.look(x, y, reach) ?? {};
+        if (!row)
             return null;
-        const index = Math.min(series.within(time, time)[0], last - 1);
-        const [start, end] = [series.starts[index], series.ends[index]];
-        if (!isExact)
-            return {row, start, end, content: describeCell(row, this.colored, index)};
-        if (last - first > 1 && end - start < WIDE * pixelNs)
-            return {row, start: from, end: to, content: describeCrowd(row, this.colored, from, to)};
-        return this.sliceAt(row, index);
+        const [next] = series.within(time, time);
+        const isBefore = next === series.count || time - series.ends[next - 1] < series.starts[next] - time;
+        return series.at(row, isBefore ? next - 1 : next);
+    }
+
+    // What lies at a point: a slice or a cell; {row, start, end} for a crowd of slices; {start, end} for a pause; or null.
+    find(x, y) {
+        const {view} = this, seen = this.look(x, y, COLUMN), nearest = this.findNearest(x, y, COLUMN);
+        if (!seen) {
+            const [pause] = x < view.left ? [] : view.axis.pausesIn(view.timeAt(x), view.timeAt(x));
+            return pause ? {start: pause[0], end: pause[1]} : null;
+        }
+        const isCrowd = seen.series === seen.row.slices && seen.count > 1 &&
+            view.xOf(nearest.end) - view.xOf(nearest.start) < WIDE;
+        return isCrowd ? {row: seen.row, start: seen.from, end: seen.to} : nearest;
+    }
+
+    // How the address names a slice, "ROW.PLACE", or a cell, "ROW.mPLACE".
+    keyOf(slice) {
+        return slice && `${this.rows.indexOf(slice.row)}.${slice.series === slice.row.cells ? "m" : ""}${slice.index}`;
+    }
+
+    fromKey(key) {
+        const [, place, isCell, index] = /^(\d+)\.(m?)(\d+)$/.exec(key) ?? [];
+        const row = this.rows[Number(place)], series = isCell ? row?.cells : row?.slices;
+        return Number(index) < series?.count ? series.at(row, Number(index)) : null;
     }
 
     // Shows up to `span` around the time nearest to `time` at which every slice is kept.
     showExactNear(time, span) {
-        const {starts, ends} = this.mapRow.exact;
+        const {starts, ends} = this.fullestRow.exact, {whole} = this.map;
         const distances = starts.map((start, i) => Math.max(start - time, time - ends[i]));
         const part = distances.indexOf(Math.min(...distances));
-        const [start, end] = part < 0 ? [this.view.first, this.view.last] : [starts[part], ends[part]];
-        const shown = Math.min(span, end - start);
-        this.view.show(Math.min(Math.max(time - shown / 2, start), end - shown), shown);
-    }
-
-    sliceAt(row, index) {
-        const {starts, ends} = row.slices;
-        return {row, index, start: starts[index], end: ends[index], content: describeSlice(row, index)};
-    }
-
-    pick(found) {
-        const picked = found && "index" in found ? found : null;
-        if (picked?.row !== this.picked?.row || picked?.index !== this.picked?.index)
-            this.redraw();
-        this.picked = picked;
+        const [start, end] = part < 0 ? [whole.from, whole.to] : [starts[part], ends[part]];
+        const shown = Math.min(span, end - start), from = Math.min(Math.max(time - shown / 2, start), end - shown);
+        this.view.showAround(from, from + shown, 0);
     }
 }
