@@ -10,8 +10,9 @@ struct names_kernel {
     const char *name;      /* unique in the run: `base_name`, then what tells it from its variants, if it has any */
     const char *base_name; /* the same for a shader's variants, and for its next build unless `source` is HASH */
     enum names_source source;
-    bool needs_hash; /* -k and --replace may not know `base_name`, so `name` has the hash, which they do know */
-    bool shows_hash; /* for that reason, or since nothing else tells it from another */
+    bool needs_hash;      /* -k and --replace may not know `base_name`, so `name` has the hash, which they do know */
+    bool shows_hash;      /* for that reason, or since nothing else tells it from another */
+    bool is_filtered_out; /* it ran, and a filter on kernels left its calls out */
     struct capture_kernel facts; /* as the capture gave them, but for `id` */
 };
 

@@ -198,6 +198,10 @@ bool names_filter_finds(struct names *names, uint32_t index, const char *filter,
     return verdict->finds || choosing_filter_finds(&names->choosing, index, filter, verdict);
 }
 
+void names_note_filtered_out(struct names *names, uint32_t index) {
+    names->choosing.kernels.items[index]->is_filtered_out = true;
+}
+
 bool names_resolve_one(struct names *names, uint32_t index) {
     struct names_kernel *kernel = names->choosing.kernels.items[index];
     struct names_clues clues;

@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "base/text.h"
 #include "base/units.h"
 #include "capture/format/words.h"
 #include "report/builder.h"
@@ -15,6 +16,8 @@
 
 enum {
     MAX_NOTES_OF_A_KIND = 8,
+    MAX_LISTED_KERNELS = 24,
+    MAX_LISTED_NAME_BYTES = 80, /* so that they all fit in one note */
     MAX_NOTES = 5 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + CAPTURE_FALLBACK_COUNT +
                 CAPTURE_OBSTACLE_COUNT + LIMITS_MAX_SENTENCES + REPORT_MAX_KINDS + 30,
 };
@@ -63,6 +66,30 @@ static void note_replacements(struct draft *draft) {
         notes_add(draft, WARNING, facts->replacement_hash ? "replaced" : "not_replaced", "%s was %sreplaced: %s",
                   facts->replace_kernel, facts->replacement_hash ? "" : "not ", facts->replace_words);
     }
+}
+
+/* A filter that finds nothing is probably mistyped. A kernel's variants are listed once. */
+static void note_filtered_kernels(struct draft *draft) {
+    if (draft->report->kernels.count || (draft->filters->kernel_filter && draft->report->operations.count))
+        return;
+    struct map listed = {0};
+    const char *names = "";
+    ARRAY_EACH (kernel, &draft->run->kernels) {
+        const uint64_t key = map_key_text(0, names_to_type(*kernel));
+        if (!(*kernel)->is_filtered_out || map_find(&listed, key, &(size_t){0}))
+            continue;
+        draft->pool->failed |= !map_put(&listed, key, 0);
+        if (listed.count <= MAX_LISTED_KERNELS)
+            names =
+                pool_format(draft->pool, "%s%s%.*s", names, *names ? ", " : "",
+                            (int)text_cut_bytes(names_to_type(*kernel), MAX_LISTED_NAME_BYTES), names_to_type(*kernel));
+    }
+    if (listed.count > MAX_LISTED_KERNELS)
+        names = pool_format(draft->pool, "%s and %zu more", names, listed.count - MAX_LISTED_KERNELS);
+    if (listed.count)
+        notes_add(draft, WARNING, "filtered_kernels", "These kernels did run, and the filter left them out: %s.",
+                  names);
+    map_free(&listed);
 }
 
 static void note_unknown_commands(struct draft *draft) {
@@ -213,6 +240,7 @@ void draft_add_notes(struct draft *draft) {
     pass_on_notes(draft, TIMELINE_NOTE_FILE, "damaged_file");
     pass_on_notes(draft, TIMELINE_NOTE_WARNING, "warning");
     note_replacements(draft);
+    note_filtered_kernels(draft);
     note_hidden_names(draft);
     note_limits(draft);
     note_misses(draft);

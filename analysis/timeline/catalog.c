@@ -150,6 +150,8 @@ bool catalog_kernel_passes(struct catalog *catalog, const struct timeline_proces
                            ", in which no filter finds them.")))
             return false;
         verdict = fits_run && fits_report;
+        if (!verdict)
+            names_note_filtered_out(catalog->names, kernel->index);
         if ((!verdict &&
              !note_if_cut(catalog, *kernel->facts.debug_name ? kernel->facts.debug_name : kernel->facts.module_name)) ||
             !map_put(&catalog->verdicts, key, verdict))

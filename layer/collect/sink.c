@@ -25,12 +25,17 @@ void sink_compiled_kernel(struct device *device, struct kernel *kernel) {
     const struct capture_compiler *found = compiled_find(device, kernel);
     size_t unused;
     kernel->described_on = device->record.id;
-    if (!found || map_find(&written, key, &unused) || !map_put(&written, key, 0))
+    if (map_find(&written, key, &unused) || !map_put(&written, key, 0))
+        return;
+    const bool is_left_out = *run.settings.kernel_filter && !kernel_filter_passes(kernel);
+    if (is_left_out)
+        capture_write_filtered(sink.writer, &(struct capture_filtered){kernel->record.id});
+    if (!found)
         return;
     struct capture_compiler record = *found;
     record.device = device->record.id;
     record.kernel = kernel->record.id;
-    if (*run.settings.kernel_filter && !kernel_filter_passes(kernel))
+    if (is_left_out)
         record.assembly = 0;
     char *assembly = record.assembly ? compiled_take_assembly(device, kernel) : NULL;
     if (assembly)

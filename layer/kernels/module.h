@@ -15,6 +15,11 @@ struct kernels {
     struct capabilities capabilities; /* only under the setting `replace` */
 };
 
+/* The map of shader objects, or that of pipelines. */
+static inline struct handle_map *pipelines_of(const struct device *device, bool are_shaders) {
+    return are_shaders ? &device->kernels->shaders : &device->kernels->pipelines;
+}
+
 struct module {
     struct spirv_module *spirv;
     char *name;

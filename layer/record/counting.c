@@ -60,8 +60,7 @@ static void store_code(struct device *device, const struct module *module) {
 static bool is_wanted(struct device *device, struct kernel *kernel, const struct counter_twin *counter) {
     if (kernel->is_wanted == NOT_JUDGED) {
         const int64_t start_ns = clock_now_ns();
-        const bool wanted = (run.settings.inspect || kernel->record.replacement_hash) &&
-                            (!*run.settings.kernel_filter || summons.passes_filter(device, kernel));
+        const bool wanted = !*run.settings.kernel_filter || summons.passes_filter(device, kernel);
         if (wanted && run.settings.inspect && counter->source)
             store_code(device, counter->source->module);
         kernel->is_wanted = wanted ? WANTED : NOT_WANTED;
@@ -228,8 +227,10 @@ static struct call_probe *make_probe(struct recorder *recorder, struct call_prob
 const struct call_probe *counting_probe(struct recorder *recorder, const struct dispatch_call *call) {
     struct device *device = recorder->device;
     const struct bound_state *bound = &recorder->bound;
-    const struct pipeline *pipeline = handle_map_get(
-        bound->twin.is_shader ? &device->kernels->shaders : &device->kernels->pipelines, bound->original);
+    /* Outside `inspect`, only stand-ins are counted. */
+    if (!run.settings.inspect && !(bound->kernel && bound->kernel->record.replacement_hash))
+        return NULL;
+    const struct pipeline *pipeline = handle_map_get(pipelines_of(device, bound->twin.is_shader), bound->original);
     const bool is_empty = !(call->flags & CAPTURE_WORK_INDIRECT) && !(call->grid[0] && call->grid[1] && call->grid[2]);
     if (!pipeline || !pipeline->counter || is_empty)
         return NULL;

@@ -29,6 +29,14 @@ is out "$checksum"
 reports "$vklap" '[.kernels[] | [.name, .inspection.flops]] == [["glsl", 2048]]' one
 cmp one/*.spv glsl || fail "the run has other code than the one kernel's"
 
+# A filter that finds nothing gets the kernels that ran, from the layer as from a report.
+exits 0 "$vklap" inspect -o none -k typo -- "$@"
+has err "These kernels did run"
+listed='[.notes[] | select(.key == "filtered_kernels").text | sub(".*: "; "")]'
+reports "$vklap" "$listed"' == ["glsl, glsl_optimised, hlsl, hlsl_optimised."]' none
+reports "$vklap" "$listed"' == ["glsl, glsl_optimised, hlsl, hlsl_optimised."]' all -k typo
+reports "$vklap" "$listed == []" one
+
 exits 2 "$vklap" inspect
 has err "vklap inspect -- COMMAND"
 exits 0 "$vklap" inspect --help

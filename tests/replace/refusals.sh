@@ -30,6 +30,10 @@ done
 exits 2 "$vklap" run --replace first=ten.spv --replace first=ten.spv -- true
 has err 'each for another kernel'
 
+says_once() {
+    [ "$(grep -cF -e "$1" err)" -eq 1 ] || fail "err does not say just once: $1"
+}
+
 # misfits REASON DECLARATIONS BODY [FLAG]...
 misfits() {
     reason=$1
@@ -37,11 +41,17 @@ misfits() {
     compiles misfit "$@"
     exits 2 "$vklap" run --quiet --replace first=misfit.spv -- "$program" named
     is out 'first=own second=own done'
-    has err "$reason"
+    says_once "$reason"
 }
 
 misfits "no compute entry point named 'main'" "$wide" "$adds" -e other --source-entrypoint main
 reports "$vklap" 'any(.notes[]; .key == "not_replaced" and .is_warning)'
+# Both variants are refused. The summary says so, or else the layer does.
+exits 2 env COLUMNS=1000 "$vklap" run --replace work=misfit.spv -- "$program" unnamed
+says_once 'was refused'
+exits 0 env VKLAP_ENABLE=1 VK_VKLAP_PROFILER_REPLACE=work=misfit.spv XDG_DATA_DIRS="$(dirname "$vklap")/../share" \
+    "$program" unnamed
+says_once 'was refused'
 misfits 'set 0, binding 1, which the kernel does not' "$wide layout(binding = 1) buffer B { uint b; };" 'b = 1u;'
 misfits 'a uniform buffer at set 0, binding 0, where the kernel has a storage buffer' \
     "$wide layout(binding = 0) uniform U { uint u; };" 'words[0] = u;'

@@ -38,14 +38,14 @@ bool cli_replace_check_files(const char *setting) {
     return are_valid;
 }
 
-static bool check_request(const struct replace_request *request, const report_rows *kernels) {
+static bool check_request(const struct replace_request *request, const report_rows *kernels, bool says_refusal) {
     bool is_matched = false, is_refused = false;
     ARRAY_EACH (row, kernels) {
         const struct capture_kernel *facts = row->kernel ? &row->kernel->facts : NULL;
         if (!facts || strcmp(facts->replace_kernel, request->kernel) != 0)
             continue;
         is_matched = true;
-        if (!facts->replacement_hash && !is_refused)
+        if (says_refusal && !facts->replacement_hash && !is_refused)
             guest_say("'%s' was not replaced. %s", row->name, facts->replace_words);
         is_refused |= !facts->replacement_hash;
     }
@@ -54,9 +54,10 @@ static bool check_request(const struct replace_request *request, const report_ro
     return is_matched && !is_refused;
 }
 
-bool cli_replace_check_run(const char *setting, const struct report *report) {
+bool cli_replace_check_run(const struct settings *settings, const struct report *report) {
+    const char *setting = settings->replace;
     bool are_done = true;
     for (struct replace_request request; replace_next(&setting, &request);)
-        are_done &= check_request(&request, report ? &report->kernels : &(report_rows){0});
+        are_done &= check_request(&request, report ? &report->kernels : &(report_rows){0}, settings->quiet);
     return are_done;
 }

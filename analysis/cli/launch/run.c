@@ -107,7 +107,7 @@ static bool conclude(const struct run_request *run, const struct child_end *end)
         if (!run->settings.quiet)
             fprintf(stderr, "\nFull report: %s report %s\n", shell_quote(program_invocation_name).text,
                     shell_quote(run->folder).text);
-        const bool is_replaced = cli_replace_check_run(run->settings.replace, report);
+        const bool is_replaced = cli_replace_check_run(&run->settings, report);
         report_release(report);
         return is_replaced;
     }
@@ -115,7 +115,7 @@ static bool conclude(const struct run_request *run, const struct child_end *end)
         diagnosis_say(run->command, end, run->folder);
     if (!*run->settings.output_dir)
         rmdir(run->folder);
-    return !end->started || cli_replace_check_run(run->settings.replace, NULL);
+    return !end->started || cli_replace_check_run(&run->settings, NULL);
 }
 
 static int run_program(struct cli_parser *parser) {

@@ -225,6 +225,8 @@ static __attribute__((noinline)) bool take_rarer_record(struct intake *intake, c
         return intake_take_counts(intake, tables, record->counts);
     case CAPTURE_RECORD_UNCOUNTED:
         return intake_take_uncounted(intake, tables, record->uncounted);
+    case CAPTURE_RECORD_FILTERED:
+        return intake_take_filtered(intake, tables, record->filtered);
     case CAPTURE_RECORD_COMPILER:
         return intake_take_compiler(intake, tables, record->compiler);
     case CAPTURE_RECORD_ROOFS:

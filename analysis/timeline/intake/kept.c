@@ -17,6 +17,14 @@ bool intake_take_uncounted(struct intake *intake, const struct capture_tables *t
     return kernel && inspected_add_obstacle(intake->catalog, kernel, facts->obstacle);
 }
 
+bool intake_take_filtered(struct intake *intake, const struct capture_tables *tables,
+                          const struct capture_filtered *facts) {
+    const struct names_kernel *kernel = intake_kernel_of(intake, tables, facts->kernel);
+    if (kernel)
+        names_note_filtered_out(intake->catalog->names, kernel->index);
+    return kernel;
+}
+
 bool intake_take_compiler(struct intake *intake, const struct capture_tables *tables,
                           const struct capture_compiler *facts) {
     const struct timeline_device *device = intake_device_of(intake, tables, facts->device);

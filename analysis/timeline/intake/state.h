@@ -87,6 +87,8 @@ bool intake_look_up_work(struct intake *intake, const struct capture_tables *tab
 bool intake_take_counts(struct intake *intake, const struct capture_tables *tables, const struct capture_counts *facts);
 bool intake_take_uncounted(struct intake *intake, const struct capture_tables *tables,
                            const struct capture_uncounted *facts);
+bool intake_take_filtered(struct intake *intake, const struct capture_tables *tables,
+                          const struct capture_filtered *facts);
 bool intake_take_compiler(struct intake *intake, const struct capture_tables *tables,
                           const struct capture_compiler *facts);
 bool intake_take_roofs(struct intake *intake, const struct capture_tables *tables, const struct capture_roofs *roofs);

@@ -231,6 +231,10 @@ static void layout_task(struct codec *codec, struct capture_task *task) {
     task->total_poll_cycles = code_u64(codec, task->total_poll_cycles);
 }
 
+static void layout_filtered(struct codec *codec, struct capture_filtered *filtered) {
+    filtered->kernel = code_id(codec, filtered->kernel, ID_KERNEL);
+}
+
 static void layout_compile(struct codec *codec, struct capture_compile *compile) {
     compile->device = code_id(codec, compile->device, ID_DEVICE);
     compile->thread = code_thread(codec, compile->thread);

@@ -172,6 +172,11 @@ enum capture_type {
     CAPTURE_TYPE_DOUBLE_END = 'e',
 };
 
+/* The kernel ran, and the setting kernel_filter left its calls out. */
+struct capture_filtered {
+    uint32_t kernel;
+};
+
 enum capture_kernel_flag {
     CAPTURE_KERNEL_OWN_FUNCTION = 1 << 0,      /* `function_name` is that of the entry function, and not of a helper */
     CAPTURE_KERNEL_WGPU_HIDES_LABELS = 1 << 1, /* wgpu made it, without its debug flag */
@@ -503,6 +508,7 @@ struct capture_totals {
     PLAIN(UNCOUNTED, uncounted, 42, DEFINITION)                                                                        \
     PLAIN(COMPILER, compiler, 43, DEFINITION)                                                                          \
     PLAIN(ROOFS, roofs, 44, DEFINITION)                                                                                \
+    PLAIN(FILTERED, filtered, 60, DEFINITION)                                                                          \
     SPECIAL(TOTALS, totals, 8, EVENT) /* the first event of every part but part 0 */                                   \
     SPECIAL(CLOCK, clock, 9, EVENT)                                                                                    \
     SPECIAL(SUBMISSION, submission, 12, EVENT)                                                                         \

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "base/guest.h"
 #include "base/hash.h"
 #include "kernels/heap_use.h"
 #include "kernels/replace/fit.h"
@@ -62,7 +61,7 @@ struct replacement replacement_make(struct device *device, const struct kernel_s
     record.replace_words = words;
     if (!made.handle) {
         snprintf(words, sizeof words, "%.255s was refused: %s.", file, refusal);
-        guest_say("'%s' runs its own code. %s", order->request.kernel, words);
+        replace_say_refusal(order, words);
         made.kernel = kernel_described(own, &record);
     } else {
         const uint32_t *from = own->record.workgroup, *to = made.kernel->record.workgroup;

@@ -11,7 +11,7 @@ struct replacement {
     struct kernel_source source; /* the kernel's, with the other code; end with source_release() */
 };
 
-/* `source` is that of `own`, or NULL if it could not be kept. A refusal is also said on stderr. */
+/* `source` is that of `own`, or NULL if it could not be kept. */
 struct replacement replacement_make(struct device *device, const struct kernel_source *source, const struct kernel *own,
                                     const struct replace_order *order);
 

@@ -81,6 +81,14 @@ const struct replace_order *replace_find_order(const struct capture_kernel *kern
     return found;
 }
 
+void replace_say_refusal(const struct replace_order *order, const char *words) {
+    pthread_mutex_lock(&lock);
+    if (!order->is_refused && !run.settings.quiet)
+        guest_say("'%s' runs its own code. %s", order->request.kernel, words);
+    asked.orders.items[order - asked.orders.items].is_refused = true;
+    pthread_mutex_unlock(&lock);
+}
+
 /* A process may end while another thread makes a kernel, or be a fork of one that did. */
 void replace_say_unmatched(void) {
     if (run.settings.quiet || pthread_mutex_trylock(&lock) != 0)

@@ -1,5 +1,4 @@
-/* Finds the request of the setting `replace` that names a kernel, by the name that a report would give it. Thread-safe.
- */
+/* Finds the request of the setting `replace` that names a kernel as a report would. Thread-safe. */
 #ifndef VKLAP_LAYER_KERNELS_REPLACE_REQUESTS_H
 #define VKLAP_LAYER_KERNELS_REPLACE_REQUESTS_H
 
@@ -13,7 +12,7 @@ struct replace_order {
     size_t word_count;
     struct spirv_module *module; /* of the words, or NULL */
     const char *problem;
-    bool is_matched;
+    bool is_matched, is_refused;
 };
 
 static inline bool replace_is_asked(void) {
@@ -25,6 +24,9 @@ void replace_add_object(const struct loaded_object *object);
 
 /* The first that fits, or NULL. */
 const struct replace_order *replace_find_order(const struct capture_kernel *kernel);
+
+/* Tells the user, once for each order, that its file was refused. Under `vklap run` the report does that. */
+void replace_say_refusal(const struct replace_order *order, const char *words);
 
 /* For the end of the process: tells the user of requests that named none of its kernels. */
 void replace_say_unmatched(void);
