@@ -6,12 +6,8 @@ enum {
     SEVERAL_OWNERS = 0
 };
 
-static const char *find_symbol(void *symbols, uint64_t body_hash) {
-    return symbols_find(symbols, body_hash);
-}
-
 static bool list_names(struct choosing *choosing, size_t index, bool only_best, struct names_clues *clues) {
-    if (!names_list(&choosing->kernels.items[index]->facts, only_best, find_symbol, choosing->symbols, clues))
+    if (!names_list(&choosing->kernels.items[index]->facts, only_best, symbols_find, choosing->symbols, clues))
         return false;
     const char *label = choosing->labels.items[index];
     if (only_best)
@@ -51,7 +47,7 @@ void choosing_forget(struct choosing *choosing) {
 }
 
 /* Puts the user's name for a clue in its place, if there is one. */
-static bool obey_user(const struct choosing *choosing, uint32_t index, struct names_clue *clue) {
+static bool take_users_name(const struct choosing *choosing, uint32_t index, struct names_clue *clue) {
     const char *name = user_names_find(&choosing->user, &choosing->kernels.items[index]->facts, clue->name);
     if (name)
         *clue = (struct names_clue){name, NAMES_SOURCE_USER, clue->claim};
@@ -62,13 +58,13 @@ bool choosing_choose(struct choosing *choosing, uint32_t index, struct names_clu
     if (!take_census(choosing, &choosing->best) || !list_names(choosing, index, true, clues))
         return false;
     *chosen = clues->items[0];
-    if (obey_user(choosing, index, chosen) || !is_shared(&choosing->best, chosen->name))
+    if (take_users_name(choosing, index, chosen) || !is_shared(&choosing->best, chosen->name))
         return true;
     if (!take_census(choosing, &choosing->all) || !list_names(choosing, index, false, clues))
         return false;
     ARRAY_EACH (clue, clues) {
         if (!is_shared(&choosing->all, clue->name)) {
-            obey_user(choosing, index, clue);
+            take_users_name(choosing, index, clue);
             *chosen = *clue;
             break;
         }
@@ -85,7 +81,7 @@ bool choosing_filter_finds(struct choosing *choosing, uint32_t index, const char
     if (!take_census(choosing, &choosing->best) || !list_names(choosing, index, true, &clues))
         return false;
     const bool gives_way = is_shared(&choosing->best, clues.items[0].name);
-    const bool is_users = obey_user(choosing, index, &clues.items[0]);
+    const bool is_users = take_users_name(choosing, index, &clues.items[0]);
     verdict->finds = settings_filter_finds(filter, facts, clues.items[0].name);
     if (verdict->finds || is_users)
         return true;
@@ -94,7 +90,7 @@ bool choosing_filter_finds(struct choosing *choosing, uint32_t index, const char
     ARRAY_EACH (clue, &clues) {
         if (is_shared(&choosing->all, clue->name) || clue->source == NAMES_SOURCE_LABEL)
             continue;
-        obey_user(choosing, index, clue);
+        take_users_name(choosing, index, clue);
         const bool fits = settings_filter_finds(filter, facts, clue->name);
         verdict->may_change |= fits;
         verdict->finds |= fits && (gives_way || clue->claim != NAMES_CLAIM_WEAK);

@@ -160,7 +160,8 @@ static bool read_objects(struct symbols *symbols) {
     return true;
 }
 
-const char *symbols_find(struct symbols *symbols, uint64_t body_hash) {
+const char *symbols_find(void *context, uint64_t body_hash) {
+    struct symbols *symbols = context;
     struct symbol *symbol = intern(&symbols->pool, &symbols->symbols, body_hash, sizeof *symbol);
     if (!symbol || (!*symbol->name && !read_objects(symbols)))
         return NULL;
@@ -169,7 +170,7 @@ const char *symbols_find(struct symbols *symbols, uint64_t body_hash) {
 }
 
 /* Prints as much that is new as one store may hold. */
-static void print_news(struct symbols *symbols, FILE *stream) {
+static void print_unstored(struct symbols *symbols, FILE *stream) {
     const long limit_bytes = SETTINGS_FILE_MAX_BYTES / 2;
     ARRAY_EACH (item, &symbols->symbols.all) {
         struct symbol *symbol = *item;
@@ -201,7 +202,7 @@ void symbols_store(struct symbols *symbols, const char *run_folder) {
         FILE *stream = open_memstream(&text, &bytes);
         if (!stream)
             return;
-        print_news(symbols, stream);
+        print_unstored(symbols, stream);
         more = fclose(stream) == 0 && bytes > 0 && write_store(run_folder, text, bytes);
         free(text);
     }

@@ -12,8 +12,9 @@ void symbols_free(struct symbols *symbols);
 
 bool symbols_add_object(struct symbols *symbols, const struct capture_object *object);
 
-/* The tidied symbol, or "". Objects are read, once each, only when the run itself has no answer. */
-const char *symbols_find(struct symbols *symbols, uint64_t body_hash);
+/* The tidied symbol, or "". Objects are read, once each, only when the run itself has no answer. It is a
+ * names_find_symbol, whose context is the struct symbols. */
+const char *symbols_find(void *context, uint64_t body_hash);
 
 /* Adds a file to `run_folder` with what was learnt since the last call. A folder that takes none is left as it is. */
 void symbols_store(struct symbols *symbols, const char *run_folder);

@@ -73,7 +73,7 @@ static void replace_name(struct names_kernel *kernel, const char *name) {
     kernel->name = name;
 }
 
-static bool name_family(struct names_kernel **family, size_t count) {
+static bool add_constants(struct names_kernel **family, size_t count) {
     struct shown shown = {0};
     for (size_t i = 1; i < count; i++) {
         show_differences(&shown, family[0], family[i]);
@@ -95,7 +95,7 @@ static bool name_family(struct names_kernel **family, size_t count) {
 }
 
 /* One kernel under two debug names, which the user's file then made equal, differs in nothing but its number. */
-static bool name_namesakes(struct names_kernel **namesakes, size_t count) {
+static bool add_hashes(struct names_kernel **namesakes, size_t count) {
     for (size_t i = 0, repeats = 0; i < count; i++) {
         namesakes[i]->shows_hash = count > 1 || namesakes[i]->needs_hash;
         if (!namesakes[i]->shows_hash)
@@ -110,39 +110,31 @@ static bool name_namesakes(struct names_kernel **namesakes, size_t count) {
     return true;
 }
 
-typedef const char *text_getter(const struct names_kernel *kernel);
-
-static const char *base_name_of(const struct names_kernel *kernel) {
-    return kernel->base_name;
-}
-
-static const char *name_of(const struct names_kernel *kernel) {
-    return kernel->name;
+static const char *text_of(const struct names_kernel *kernel, bool is_base) {
+    return is_base ? kernel->base_name : kernel->name;
 }
 
 static int compare_kernels(const void *left, const void *right, void *context) {
     const struct names_kernel *a = *(struct names_kernel *const *)left, *b = *(struct names_kernel *const *)right;
-    text_getter *text = *(text_getter **)context;
-    int order = strcmp(text(a), text(b));
+    const bool *by_base = context;
+    int order = strcmp(text_of(a, *by_base), text_of(b, *by_base));
     if (order == 0)
         order = SMALLER_FIRST(a->facts.hash, b->facts.hash);
     return order ? order : strcmp(a->facts.debug_name, b->facts.debug_name);
 }
 
-/* Hands `rename` each set of kernels with equal text. */
-static bool rename_equals(struct names_kernel **kernels, size_t count, text_getter *text,
-                          bool (*rename)(struct names_kernel **, size_t)) {
-    qsort_r(kernels, count, sizeof(struct names_kernel *), compare_kernels, &text);
+/* Tells apart each set of kernels that share a base name, or else a whole name. */
+static bool rename_equals(struct names_kernel **kernels, size_t count, bool by_base) {
+    qsort_r(kernels, count, sizeof(struct names_kernel *), compare_kernels, &by_base);
     for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && strcmp(text(kernels[end]), text(kernels[first])) == 0)
+        while (end < count && strcmp(text_of(kernels[end], by_base), text_of(kernels[first], by_base)) == 0)
             end++;
-        if (!rename(kernels + first, end - first))
+        if (!(by_base ? add_constants : add_hashes)(kernels + first, end - first))
             return false;
     }
     return true;
 }
 
 bool variants_name_all(struct names_kernel **kernels, size_t count) {
-    return count == 0 || (rename_equals(kernels, count, base_name_of, name_family) &&
-                          rename_equals(kernels, count, name_of, name_namesakes));
+    return count == 0 || (rename_equals(kernels, count, true) && rename_equals(kernels, count, false));
 }

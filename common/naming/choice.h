@@ -35,7 +35,7 @@ typedef const char *names_find_symbol(void *context, uint64_t body_hash);
 struct names_clue {
     const char *name;
     enum names_source source;
-    /* What the name may be taken to mean by one who has not seen the run's other kernels, as the layer has not. */
+    /* How sure the layer can be that the name means this kernel. It has not yet seen the run's other kernels. */
     enum names_claim {
         NAMES_CLAIM_SURE,
         NAMES_CLAIM_LIKELY, /* its file's or module's, where it has a name of its own: another's may be the same */

@@ -35,16 +35,18 @@ static bool is_one_of(struct text_piece word, const char *const *words, size_t c
     return false;
 }
 
+static bool is_packaging(struct text_piece word) {
+    return is_one_of(word, packaging_words, COUNT_OF(packaging_words));
+}
+
 static bool is_telling(struct text_piece word) {
-    return word.bytes > 0 && !is_one_of(word, packaging_words, COUNT_OF(packaging_words)) &&
-           !is_one_of(word, vague_words, COUNT_OF(vague_words));
+    return word.bytes > 0 && !is_packaging(word) && !is_one_of(word, vague_words, COUNT_OF(vague_words));
 }
 
 static bool keep_if_telling(struct text_piece word, char name[NAMES_TIDY_BYTES]) {
     if (!is_telling(word))
         return false;
-    snprintf(name, NAMES_TIDY_BYTES, "%.*s", (int)(word.bytes < NAMES_TIDY_BYTES ? word.bytes : NAMES_TIDY_BYTES),
-             word.text);
+    snprintf(name, NAMES_TIDY_BYTES, "%.*s", (int)word.bytes, word.text);
     return true;
 }
 
@@ -54,8 +56,7 @@ static struct text_piece strip_packaging(struct text_piece name) {
     for (;;) {
         const char *joint = memrchr(name.text, '_', name.bytes);
         size_t kept = joint ? (size_t)(joint - name.text) : 0;
-        if (!joint || !is_one_of((struct text_piece){joint + 1, name.bytes - kept - 1}, packaging_words,
-                                 COUNT_OF(packaging_words)))
+        if (!joint || !is_packaging((struct text_piece){joint + 1, name.bytes - kept - 1}))
             return name;
         name.bytes = kept;
     }
@@ -109,8 +110,7 @@ void names_tidy_spirv_path(const char *path, char name[NAMES_TIDY_BYTES]) {
     const char *file = strrchr(path, '/') + 1, *folder = memrchr(path, '/', (size_t)(file - 1 - path));
     struct text_piece stem = {file, strlen(file)};
     for (const char *dot; (dot = memrchr(file, '.', stem.bytes)); stem.bytes = (size_t)(dot - file))
-        if (!is_one_of((struct text_piece){dot + 1, stem.bytes - (size_t)(dot + 1 - file)}, packaging_words,
-                       COUNT_OF(packaging_words)))
+        if (!is_packaging((struct text_piece){dot + 1, stem.bytes - (size_t)(dot + 1 - file)}))
             break;
     if (!keep_if_telling(stem, name) &&
         !(folder && keep_if_telling((struct text_piece){folder + 1, (size_t)(file - folder - 2)}, name)))

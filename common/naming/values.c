@@ -20,21 +20,14 @@ static enum capture_type type_at(const char *types, uint32_t place) {
 }
 
 static double real_of(uint64_t bits, uint32_t bytes) {
-    if (bytes == sizeof(double))
-        return (union {
-                   uint64_t bits;
-                   double real;
-               }){bits}
-            .real;
     const bool is_half = bytes == 2, is_finite = (bits & 0x7c00) != 0x7c00;
     if (is_half) /* its fields move to a float's places, and a factor mends the exponent's bias */
         bits = (bits & 0x8000) << 16 | (bits & 0x7fff) << 13 | (is_finite ? 0 : 0x7f800000);
-    return (double)(union {
-               uint32_t bits;
-               float real;
-           }){(uint32_t)bits}
-               .real *
-           (is_half ? 0x1p112 : 1);
+    double wide;
+    float narrow;
+    memcpy(&wide, &bits, sizeof wide);
+    memcpy(&narrow, &(uint32_t){(uint32_t)bits}, sizeof narrow);
+    return bytes == sizeof wide ? wide : narrow * (is_half ? 0x1p112 : 1);
 }
 
 static struct units_text spell_real(uint64_t bits, uint32_t bytes) {

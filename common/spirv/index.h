@@ -42,6 +42,11 @@ static inline bool spirv_is_matrix_type(uint32_t opcode) {
     return opcode == SPIRV_OP_TYPE_MATRIX || opcode == SpvOpTypeCooperativeMatrixNV;
 }
 
+static inline bool spirv_is_atomic(uint32_t opcode) {
+    return (opcode >= SpvOpAtomicLoad && opcode <= SpvOpAtomicXor) || opcode == SpvOpAtomicFMinEXT ||
+           opcode == SpvOpAtomicFMaxEXT || opcode == SpvOpAtomicFAddEXT;
+}
+
 static inline bool spirv_is_variable(uint32_t opcode) {
     return opcode == SpvOpVariable || opcode == SPIRV_OP_UNTYPED_VARIABLE;
 }

@@ -12,7 +12,8 @@ enum {
 
 struct interface_reader {
     struct spirv_editor editor;
-    const struct capture_kernel *specialised;
+    const struct capture_constant *constants;
+    uint32_t constant_count;
     struct map used;       /* the ids that the code takes as pointers */
     struct map type_bytes; /* by id */
 };
@@ -29,7 +30,7 @@ static void note_uses(struct interface_reader *reader, struct spirv_instruction 
     const bool is_copy = opcode == SpvOpStore || opcode == SpvOpCopyMemory;
     const bool has_only_ids = opcode == SpvOpFunctionCall || opcode == SpvOpSelect || opcode == SpvOpPhi ||
                               (opcode > SPIRV_OP_UNTYPED_VARIABLE && opcode <= SPIRV_OP_UNTYPED_PREFETCH) ||
-                              (opcode >= SpvOpAtomicLoad && opcode <= SpvOpAtomicXor) || opcode == SpvOpAtomicFAddEXT;
+                              spirv_is_atomic(opcode);
     const bool has_base = (opcode >= SpvOpImageTexelPointer && opcode <= SpvOpArrayLength) || opcode == SpvOpCopyObject;
     const uint32_t first = is_copy || has_only_ids ? 1 : 3;
     const uint32_t end = has_only_ids ? instruction.count : is_copy ? 3 : has_base ? 4 : 0;
@@ -40,8 +41,8 @@ static void note_uses(struct interface_reader *reader, struct spirv_instruction 
 /* 0 when unknown. */
 static uint32_t length_of(const struct interface_reader *reader, struct spirv_instruction array) {
     uint32_t length = 0;
-    spirv_constant_value(&reader->editor.index, spirv_word(array, 3), reader->specialised->constants,
-                         reader->specialised->constant_count, &length);
+    spirv_constant_value(&reader->editor.index, spirv_word(array, 3), reader->constants, reader->constant_count,
+                         &length);
     return length;
 }
 
@@ -161,8 +162,9 @@ static bool take_global(struct interface_reader *reader, struct spirv_instructio
 }
 
 enum spirv_refusal spirv_interface_read(struct spirv_interface *interface, const uint32_t *words, size_t word_count,
-                                        const char *entry_point, const struct capture_kernel *specialised) {
-    struct interface_reader reader = {.specialised = specialised};
+                                        const char *entry_point, const struct capture_constant *constants,
+                                        uint32_t constant_count) {
+    struct interface_reader reader = {.constants = constants, .constant_count = constant_count};
     struct spirv_entry entry = {0};
     *interface = (struct spirv_interface){0};
     if (spirv_editor_open(&reader.editor, words, word_count) && spirv_entry_find(&entry, &reader.editor, entry_point)) {

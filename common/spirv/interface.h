@@ -28,7 +28,8 @@ struct spirv_interface {
 
 /* Free the interface either way. */
 enum spirv_refusal spirv_interface_read(struct spirv_interface *interface, const uint32_t *words, size_t word_count,
-                                        const char *entry_point, const struct capture_kernel *specialised);
+                                        const char *entry_point, const struct capture_constant *constants,
+                                        uint32_t constant_count);
 void spirv_interface_free(struct spirv_interface *interface);
 
 #endif

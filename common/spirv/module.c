@@ -1,3 +1,4 @@
+/* Reads a module into the digest that spirv.h describes. */
 #include "spirv/spirv.h"
 
 #include <limits.h>

@@ -54,6 +54,14 @@ void device_destroy_buffer(struct device *device, const struct own_buffer *buffe
     device->vk.FreeMemory(device->handle, buffer->memory, NULL);
 }
 
+void device_full_barrier(const struct device *device, VkCommandBuffer commands) {
+    const VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_MEMORY_WRITE_BIT,
+                                     VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
+    device->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
+                                  VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &barrier, 0,
+                                  NULL, 0, NULL);
+}
+
 VkCommandBuffer device_own_commands(struct device *device, uint32_t family, VkCommandPool *pool) {
     const VkCommandPoolCreateInfo pool_info = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, NULL,
                                                VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT, family};

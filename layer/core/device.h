@@ -119,6 +119,12 @@ static inline uint64_t family_tick_mask(const struct family *family) {
     return family->valid_bits >= 64 ? UINT64_MAX : (UINT64_C(1) << family->valid_bits) - 1;
 }
 
+/* From one reading of a counter that wraps at `mask` to another, which may be the earlier. */
+static inline double ticks_between(uint64_t from, uint64_t to, uint64_t mask) {
+    const uint64_t after = (to - from) & mask;
+    return after > mask / 2 ? -(double)(-after & mask) : (double)after;
+}
+
 /* Defines the hook that destroys one kind of object. The state goes first: once the driver has freed a handle, another
  * thread may be given the same one. */
 #define DESTROY_HOOK(name, type, map, destroy)                                                                         \
@@ -160,6 +166,9 @@ struct own_buffer {
 /* Fills in a zeroed `buffer`. Destroy it after a failure too. */
 bool device_make_buffer(struct device *device, const struct buffer_request *request, struct own_buffer *buffer);
 void device_destroy_buffer(struct device *device, const struct own_buffer *buffer);
+
+/* Orders all earlier work before all later work, and before the host's reads. */
+void device_full_barrier(const struct device *device, VkCommandBuffer commands);
 
 /* A primary command buffer of our own, or NULL. `*pool` is made on first use. */
 VkCommandBuffer device_own_commands(struct device *device, uint32_t family, VkCommandPool *pool);

@@ -6,7 +6,6 @@
 #include "base/guest.h"
 #include "core/run.h"
 #include "kernels/kept_source.h"
-#include "kernels/kernel.h"
 
 #define LONG_WAIT_NS (2 * NS_PER_S)
 
@@ -23,7 +22,7 @@ struct counter_twin *counter_twin_create(struct device *device, const struct ker
         return NULL;
     counter->references = 1;
     pthread_mutex_init(&counter->lock, NULL);
-    if (source->module && !source->is_from_binary)
+    if (source_has_code(source))
         counter->source = kept_source_create(device, source);
     const enum capture_fallback fallback = twin_obstacle(source);
     counter->obstacle = !(device->features & FEATURE_COUNT) ? CAPTURE_OBSTACLE_LACKS_FEATURE
@@ -36,8 +35,8 @@ struct counter_twin *counter_twin_create(struct device *device, const struct ker
 
 static void compile(struct device *device, struct counter_twin *counter) {
     const struct kernel_source *source = counter->source;
-    const uint32_t constant_count = source->specialization ? source->specialization->mapEntryCount : 0;
-    struct capture_constant *constants = kernel_read_constants(source->specialization, constant_count);
+    uint32_t constant_count;
+    struct capture_constant *constants = source_read_constants(source, &constant_count);
     if (!constants)
         return;
     const struct spirv_count_options options = {.entry_point = source->entry_point,
@@ -92,7 +91,6 @@ void counter_twin_destroy(struct device *device, struct counter_twin *counter) {
 void counter_twin_release(struct counter_twin *counter) {
     if (--counter->references)
         return;
-    if (counter->plan)
-        spirv_count_plan_free(counter->plan);
+    spirv_count_plan_free(counter->plan);
     free(counter);
 }

@@ -4,12 +4,10 @@
 #include "kernels/pipeline.h"
 
 static struct kernel *intern_shader(struct device *device, struct kernel_source *source) {
-    if (source->module) /* one that also computes knows only its kernels' entry points */
+    if (source
+            ->module) /* a module that also computes lists only its compute entry points, so this shader is not found */
         source->opaque_hash = spirv_module_hash(source->module->spirv);
-    pthread_mutex_lock(&device->kernels->names_lock);
-    struct kernel *shader = kernel_intern(device, source);
-    pthread_mutex_unlock(&device->kernels->names_lock);
-    return shader;
+    return kernel_intern(device, source);
 }
 
 static struct kernel *keep(struct device *device, struct handle_map *map, uint64_t handle, struct kernel *shader,
@@ -25,7 +23,7 @@ struct kernel *drawing_keep_shader(struct device *device, struct kernel_source *
 }
 
 /* Its fragment stage, else its first, else NULL. Drivers ignore the stages of a pipeline that has no part for them. */
-static const VkPipelineShaderStageCreateInfo *telling_stage(const VkGraphicsPipelineCreateInfo *info, bool links) {
+static const VkPipelineShaderStageCreateInfo *naming_stage(const VkGraphicsPipelineCreateInfo *info, bool links) {
     const VkGraphicsPipelineLibraryCreateInfoEXT *parts =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
     const VkFlags shader_parts = VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
@@ -44,7 +42,7 @@ struct kernel *drawing_keep_pipeline(struct device *device, const VkGraphicsPipe
     const VkPipelineLibraryCreateInfoKHR *linked =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
     const uint32_t library_count = linked ? linked->libraryCount : 0;
-    const VkPipelineShaderStageCreateInfo *stage = telling_stage(info, library_count > 0);
+    const VkPipelineShaderStageCreateInfo *stage = naming_stage(info, library_count > 0);
     bool shades_fragments = stage && stage->stage == VK_SHADER_STAGE_FRAGMENT_BIT;
     struct kernel *shader = NULL;
     if (stage) {

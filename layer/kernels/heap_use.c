@@ -2,7 +2,6 @@
 
 #include "base/numbers.h"
 #include "core/chain.h"
-#include "kernels/kernel.h"
 #include "spirv/interface.h"
 
 struct push_data_use {
@@ -56,12 +55,11 @@ static struct push_data_use read_use(const struct kernel_source *source) {
         return use;
     const struct heap_mappings_info *given = chain_find(
         source->shader ? source->shader->base.pNext : source->pipeline->stage.pNext, STRUCTURE_HEAP_MAPPINGS);
-    const uint32_t count = source->specialization ? source->specialization->mapEntryCount : 0;
-    struct capture_constant *constants = kernel_read_constants(source->specialization, count);
+    uint32_t count;
+    struct capture_constant *constants = source_read_constants(source, &count);
     struct spirv_interface interface = {0};
-    if (constants &&
-        !spirv_interface_read(&interface, source->module->words, source->module->word_count, source->entry_point,
-                              &(struct capture_kernel){.constants = constants, .constant_count = count})) {
+    if (constants && !spirv_interface_read(&interface, source->module->words, source->module->word_count,
+                                           source->entry_point, constants, count)) {
         use = (struct push_data_use){0, (int64_t)interface.push_first_byte, (int64_t)interface.push_end_bytes};
         ARRAY_EACH (descriptor, &interface.descriptors) {
             for (uint32_t i = 0; given && i < given->count; i++) {

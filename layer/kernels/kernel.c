@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/array.h"
 #include "base/guest.h"
 #include "base/hash.h"
 #include "core/instance.h"
@@ -15,10 +16,10 @@ enum {
     FIRST_INTERNED_ID
 };
 
-#define STAND_IN(number, name)                                                                                         \
+#define PLACEHOLDER(number, name)                                                                                      \
     { .record = {.id = (number), .hash = (number), .code_hash = (number), .debug_name = (name)}, .reach_unknown = true }
-struct kernel kernel_unknown = STAND_IN(UNKNOWN_ID, CAPTURE_OVERFLOW_KERNEL);
-struct kernel kernel_generated = STAND_IN(GENERATED_ID, "(generated commands)");
+struct kernel kernel_unknown = PLACEHOLDER(UNKNOWN_ID, CAPTURE_OVERFLOW_KERNEL);
+struct kernel kernel_generated = PLACEHOLDER(GENERATED_ID, "(generated commands)");
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* held to add a kernel */
 static struct handle_map interned;                       /* by a hash of the code and the names */
@@ -48,11 +49,10 @@ static struct kernel *deep_copy(const struct kernel *from) {
                             &record->source_file,   &record->function_name,  &record->replace_kernel,
                             &record->replace_words, &record->constant_types, &record->push_types,
                             &record->spirv_file};
-    const size_t text_count = sizeof texts / sizeof *texts;
     const size_t constant_bytes = record->constant_count * sizeof *record->constants;
     const size_t binding_bytes = kernel.binding_count * sizeof *kernel.bindings;
     size_t bytes = sizeof kernel + constant_bytes + binding_bytes;
-    for (size_t i = 0; i < text_count; i++)
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
         bytes += text_bytes(*texts[i]) + 1;
     struct kernel *copy = calloc(1, bytes);
     if (!copy)
@@ -60,7 +60,7 @@ static struct kernel *deep_copy(const struct kernel *from) {
     char *end = (char *)(copy + 1);
     kernel.bindings = append(&end, kernel.bindings, binding_bytes);
     record->constants = append(&end, record->constants, constant_bytes);
-    for (size_t i = 0; i < text_count; i++, end++)
+    for (size_t i = 0; i < COUNT_OF(texts); i++, end++)
         *texts[i] = append(&end, *texts[i], text_bytes(*texts[i]));
     *copy = kernel;
     return copy;
@@ -83,27 +83,6 @@ static struct kernel *intern(const struct kernel *wanted) {
     return found ? found : &kernel_unknown;
 }
 
-static int by_id(const void *left, const void *right) {
-    const struct capture_constant *a = left, *b = right;
-    return (a->id > b->id) - (a->id < b->id);
-}
-
-struct capture_constant *kernel_read_constants(const VkSpecializationInfo *info, uint32_t count) {
-    struct capture_constant *constants = calloc(count + 1, sizeof *constants);
-    if (!constants)
-        return NULL;
-    for (uint32_t i = 0; i < count; i++) {
-        const VkSpecializationMapEntry *entry = &info->pMapEntries[i];
-        constants[i].id = entry->constantID;
-        if (entry->size && entry->size <= sizeof(uint64_t) && entry->offset + entry->size <= info->dataSize) {
-            constants[i].bytes = (uint32_t)entry->size;
-            memcpy(&constants[i].value, (const char *)info->pData + entry->offset, entry->size);
-        }
-    }
-    qsort(constants, count, sizeof *constants, by_id);
-    return constants;
-}
-
 static struct spirv_folder files; /* read once, for the first kernel */
 
 static void read_files(void) {
@@ -120,8 +99,8 @@ static const char *find_file(const struct capture_kernel *record) {
 }
 
 struct kernel *kernel_intern(const struct device *device, const struct kernel_source *source) {
-    const uint32_t count = source->specialization ? source->specialization->mapEntryCount : 0;
-    struct capture_constant *constants = kernel_read_constants(source->specialization, count);
+    uint32_t count;
+    struct capture_constant *constants = source_read_constants(source, &count);
     if (!constants)
         return &kernel_unknown;
     struct spirv_kernel code;
@@ -132,6 +111,7 @@ struct kernel *kernel_intern(const struct device *device, const struct kernel_so
     char types[CAPTURE_MAX_CONSTANTS + 1] = "";
     for (uint32_t i = 0; source->module && i < count && i < CAPTURE_MAX_CONSTANTS; i++)
         types[i] = (char)spirv_module_constant_type(source->module->spirv, constants[i].id);
+    pthread_mutex_lock(&device->kernels->names_lock);
     struct kernel wanted = {
         .record = {.hash = XXH3_64bits_withSeed(constants, count * sizeof *constants, code_hash),
                    .code_hash = code_hash,
@@ -154,6 +134,7 @@ struct kernel *kernel_intern(const struct device *device, const struct kernel_so
     };
     wanted.record.spirv_file = find_file(&wanted.record);
     struct kernel *kernel = intern(&wanted);
+    pthread_mutex_unlock(&device->kernels->names_lock);
     free(constants);
     return kernel;
 }

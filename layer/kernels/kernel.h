@@ -16,22 +16,19 @@ struct kernel {
     _Atomic uint8_t wariness;  /* belongs to measure/stamps.c, which explains it */
     _Atomic uint8_t is_wanted; /* belongs to record/counting.c */
     uint32_t written_to;       /* belongs to collect/sink.c: the serial of the capture that has its definition */
-    uint32_t described_on;     /* to the same: the device whose compiler's figures it last looked for */
+    uint32_t described_on;     /* also its: the device whose compiler's figures it last looked for */
     uint32_t docket_serial;    /* these two belong to submit/pending.c, and mean the same of the docket */
     uint64_t docket_key;
 };
 
-/* Stand-ins: for a kernel that could not be kept, and for device-generated commands. */
+/* Placeholders: for a kernel that could not be kept, and for device-generated commands. */
 extern struct kernel kernel_unknown, kernel_generated;
 
-/* Never NULL. The caller holds the lock on the names of modules. */
+/* Never NULL. */
 struct kernel *kernel_intern(const struct device *device, const struct kernel_source *source);
 
 /* The same code under another record, or another debug name. Never NULL. */
 struct kernel *kernel_described(const struct kernel *kernel, const struct capture_kernel *record);
 struct kernel *kernel_renamed(const struct kernel *kernel, const char *debug_name);
-
-/* The first `count` specialisation constants as a malloc'ed array, by rising id. NULL when memory runs out. */
-struct capture_constant *kernel_read_constants(const VkSpecializationInfo *info, uint32_t count);
 
 #endif

@@ -1,11 +1,10 @@
 #include "kernels/module.h"
 
-#include "core/activity.h"
-
 #include <stdlib.h>
 #include <string.h>
 
 #include "capture/read/attachment.h"
+#include "core/activity.h"
 #include "core/run.h"
 
 struct module *module_create(const struct device *device, const void *words, size_t bytes) {
@@ -15,9 +14,11 @@ struct module *module_create(const struct device *device, const void *words, siz
         spirv && ((device->features & FEATURE_INSIDE) || run_counts() || device->newer.CmdPushDataEXT);
     struct module *module = spirv ? calloc(1, sizeof *module + (keeps_words ? bytes : 0)) : NULL;
     if (module)
-        *module = (struct module){spirv,      NULL,
-                                  word_count, keeps_words ? memcpy(module + 1, words, bytes) : NULL,
-                                  1,          run.settings.inspect ? capture_attachment_hash(words, bytes) : 0};
+        *module = (struct module){.spirv = spirv,
+                                  .word_count = word_count,
+                                  .words = keeps_words ? memcpy(module + 1, words, bytes) : NULL,
+                                  .references = 1,
+                                  .attachment = run.settings.inspect ? capture_attachment_hash(words, bytes) : 0};
     else
         spirv_module_free(spirv);
     return module;
@@ -33,16 +34,13 @@ struct module *module_create_any(const struct device *device, const void *words,
     return module;
 }
 
-static void module_free(struct module *module) {
+void module_destroy(void *object) {
+    struct module *module = object;
+    if (!module || --module->references)
+        return;
     spirv_module_free(module->spirv);
     free(module->name);
     free(module);
-}
-
-void module_destroy(void *object) {
-    struct module *module = object;
-    if (module && !--module->references)
-        module_free(module);
 }
 
 void module_set_name(struct device *device, struct module *module, const char *name) {
@@ -62,7 +60,7 @@ VkResult hook_CreateShaderModule(VkDevice handle, const VkShaderModuleCreateInfo
     const VkResult result = device->vk.CreateShaderModule(handle, info, allocator, created);
     activity_note(CAPTURE_ACTIVITY_COMPILING, start_ns, 1);
     if (module && (result != VK_SUCCESS || !handle_map_put(&device->kernels->modules, HANDLE(*created), module)))
-        module_free(module);
+        module_destroy(module);
     return result;
 }
 

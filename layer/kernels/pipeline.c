@@ -29,17 +29,14 @@ struct pipeline *pipeline_add(struct device *device, const struct kernel_source 
                                   .device = device,
                                   .counter = counter_twin_create(device, source)};
     compiled_read(device, source, kernel, source->has_statistics ? handle : 0, pipeline->twin.handle);
-    if (handle_map_put(source->shader ? &device->kernels->shaders : &device->kernels->pipelines, handle, pipeline))
+    if (handle_map_put(pipelines_of(device, source->shader), handle, pipeline))
         return pipeline;
     pipeline_destroy(pipeline);
     return NULL;
 }
 
 static struct kernel *keep(struct device *device, const struct kernel_source *source, uint64_t handle) {
-    struct kernels *kernels = device->kernels;
-    pthread_mutex_lock(&kernels->names_lock);
     struct kernel *kernel = kernel_intern(device, source);
-    pthread_mutex_unlock(&kernels->names_lock);
     struct pipeline *pipeline = pipeline_add(device, source, kernel, handle);
     return pipeline && replace_is_asked() ? stand_in_begin(pipeline, source) : kernel;
 }
@@ -174,16 +171,14 @@ void pipelines_forget(struct device *device) {
 }
 
 static void set_name(struct device *device, VkObjectType type, uint64_t object, const char *name) {
-    struct kernels *kernels = device->kernels;
     if (type == VK_OBJECT_TYPE_PIPELINE || type == OBJECT_TYPE_SHADER) {
-        struct pipeline *pipeline =
-            handle_map_get(type == VK_OBJECT_TYPE_PIPELINE ? &kernels->pipelines : &kernels->shaders, object);
+        struct pipeline *pipeline = handle_map_get(pipelines_of(device, type == OBJECT_TYPE_SHADER), object);
         if (pipeline && pipeline->replaceable)
             stand_in_rename(pipeline, name);
         else if (pipeline)
             pipeline->kernel = kernel_renamed(pipeline->kernel, name);
     } else if (type == VK_OBJECT_TYPE_SHADER_MODULE) {
-        module_set_name(device, handle_map_get(&kernels->modules, object), name);
+        module_set_name(device, handle_map_get(&device->kernels->modules, object), name);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "kernels/source.h"
 
 #include "base/hash.h"
+#include "base/numbers.h"
 #include "core/chain.h"
 
 static void take_code(struct kernel_source *source, const struct device *device, const void *code, size_t bytes,
@@ -70,6 +71,29 @@ void source_of_shader(struct kernel_source *source, struct device *device, struc
         info->push_range_count = source->stretched.count;
         info->push_ranges = source->stretched.ranges;
     }
+}
+
+static int compare_constants(const void *left, const void *right) {
+    const struct capture_constant *a = left, *b = right;
+    return SMALLER_FIRST(a->id, b->id);
+}
+
+struct capture_constant *source_read_constants(const struct kernel_source *source, uint32_t *count) {
+    const VkSpecializationInfo *info = source->specialization;
+    *count = info ? info->mapEntryCount : 0;
+    struct capture_constant *constants = calloc(*count + 1, sizeof *constants);
+    if (!constants)
+        return NULL;
+    for (uint32_t i = 0; info && i < *count; i++) {
+        const VkSpecializationMapEntry *entry = &info->pMapEntries[i];
+        constants[i].id = entry->constantID;
+        if (entry->size && entry->size <= sizeof(uint64_t) && entry->offset + entry->size <= info->dataSize) {
+            constants[i].bytes = (uint32_t)entry->size;
+            memcpy(&constants[i].value, (const char *)info->pData + entry->offset, entry->size);
+        }
+    }
+    qsort(constants, *count, sizeof *constants, compare_constants);
+    return constants;
 }
 
 void source_release(struct kernel_source *source) {

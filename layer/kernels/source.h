@@ -27,6 +27,14 @@ struct kernel_source {
     uint32_t heap_address_offset; /* see heap_use.h */
 };
 
+/* Whether we have the SPIR-V that runs. */
+static inline bool source_has_code(const struct kernel_source *source) {
+    return source->module && source->module->words && !source->is_from_binary;
+}
+
+/* Its specialisation constants, by rising id, for the caller to free. NULL when memory runs out. */
+struct capture_constant *source_read_constants(const struct kernel_source *source, uint32_t *count);
+
 /* Where a twin finds its slot's address. */
 static inline uint32_t source_address_offset(const struct kernel_source *source, const struct device *device) {
     return source->uses_heaps ? source->heap_address_offset : push_address_offset(device);

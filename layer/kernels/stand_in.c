@@ -12,16 +12,15 @@ struct replaceable {
     struct kernel_source *source; /* kept, since a debug name comes later; or NULL */
     bool is_shader;
     const struct replace_order *order;
-    ARRAY(uint64_t) made; /* command buffers may still use a stand-in that a new name has dismissed */
+    ARRAY(uint64_t) made; /* all its stand-ins: after a new name, command buffers may still use an old one */
 };
 
 static struct handle_map *map_of(const struct pipeline *pipeline) {
-    return pipeline->replaceable->is_shader ? &pipeline->device->kernels->shaders
-                                            : &pipeline->device->kernels->pipelines;
+    return pipelines_of(pipeline->device, pipeline->replaceable->is_shader);
 }
 
 /* Returns the kernel that is to run. */
-static struct kernel *obey(struct pipeline *pipeline, const struct kernel_source *source) {
+static struct kernel *apply_order(struct pipeline *pipeline, const struct kernel_source *source) {
     struct replaceable *state = pipeline->replaceable;
     pipeline->kernel = state->own;
     pipeline->stand_in = 0;
@@ -46,9 +45,9 @@ struct kernel *stand_in_begin(struct pipeline *pipeline, const struct kernel_sou
         return pipeline->kernel;
     state->own = pipeline->kernel;
     state->is_shader = source->shader;
-    state->source = source->module && source->module->words ? kept_source_create(pipeline->device, source) : NULL;
+    state->source = source_has_code(source) ? kept_source_create(pipeline->device, source) : NULL;
     state->order = replace_find_order(&state->own->record);
-    struct kernel *running = obey(pipeline, source);
+    struct kernel *running = apply_order(pipeline, source);
     host_log_overhead(pipeline->device->log, start_ns);
     return running;
 }
@@ -63,7 +62,7 @@ void stand_in_rename(struct pipeline *pipeline, const char *debug_name) {
     if (state->order == earlier)
         running->kernel = kernel_renamed(running->kernel, debug_name);
     else
-        obey(pipeline, state->source);
+        apply_order(pipeline, state->source);
     host_log_overhead(pipeline->device->log, start_ns);
 }
 

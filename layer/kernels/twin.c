@@ -80,7 +80,7 @@ enum capture_fallback twin_finish(struct device *device, const struct kernel_sou
 }
 
 enum capture_fallback twin_obstacle(const struct kernel_source *source) {
-    if (!source->module || !source->module->words || source->is_from_binary)
+    if (!source_has_code(source))
         return CAPTURE_FALLBACK_NO_CODE;
     if (source->is_bound_by_device)
         return CAPTURE_FALLBACK_GENERATED;

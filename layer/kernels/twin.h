@@ -26,13 +26,14 @@ void twin_destroy(struct device *device, const struct twin *twin);
 uint64_t twin_compile(struct device *device, const struct kernel_source *source, const uint32_t *words,
                       size_t word_count);
 
-/* What both kinds of twin do before their code is rewritten, and after. */
+/* Rewritten code. */
 struct twin_code {
     const uint32_t *words;
     size_t word_count;
     uint32_t moved_push_bytes;
 };
 
+/* For both kinds of twin: why there can be none, and then the compiling of its code. Each gives 0 if all is well. */
 enum capture_fallback twin_obstacle(const struct kernel_source *source);
 enum capture_fallback twin_finish(struct device *device, const struct kernel_source *source,
                                   const struct twin_code *code, struct twin *twin);

@@ -112,7 +112,7 @@ static uint32_t features_to_add(const struct device *device, bool offers_address
     const bool counts = run_counts() && offers_addresses;
     const uint32_t scope = device->features & FEATURE_MEMORY_MODEL ? FEATURE_DEVICE_SCOPE : 0;
     return FEATURE_CALIBRATION | (device->record.is_cpu ? 0 : FEATURE_HOST_QUERY_RESET) |
-           (run.settings.inspect || dialect_is_free(device) ? FEATURE_STATISTICS : 0) |
+           (run.settings.inspect || dialect_has_free_statistics(device) ? FEATURE_STATISTICS : 0) |
            (is_inside ? FEATURE_INSIDE : 0) | (counts ? FEATURE_CONDITIONS : 0) |
            (is_inside || counts ? FEATURE_ADDRESSES | FEATURE_SUBGROUP_BALLOT | scope : 0);
 }

@@ -139,7 +139,7 @@ static void record_probe(struct recorder *recorder, const struct dispatch_call *
     recorder->groups.order = (struct order){0};
     groups_before_work(recorder, &work, TRAIT_UNPROVED);
     if (probe->has_gate)
-        probe_record_barrier(device, handle);
+        device_full_barrier(device, handle);
     else
         probe_record_opening(probe, handle);
     inside_borrow(recorder, &probe->counter->twin, probe_address(probe));
@@ -149,7 +149,7 @@ static void record_probe(struct recorder *recorder, const struct dispatch_call *
         pass_on(recorder, call);
     inside_give_back(recorder, &probe->counter->twin);
     if (probe->has_gate)
-        probe_record_barrier(device, handle);
+        device_full_barrier(device, handle);
     else
         probe_record_closing(probe, handle);
     groups_after_work(recorder);

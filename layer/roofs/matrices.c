@@ -114,7 +114,7 @@ static void clear_operands(struct trials *trials) {
     struct check_rig *rig = trials->rig;
     if (!trials_begin(trials))
         return;
-    rig->device->vk.CmdFillBuffer(rig->commands, rig->buffer, 0, MATRIX_BUFFER_BYTES, 0);
+    rig->device->vk.CmdFillBuffer(rig->commands, rig->buffer.handle, 0, MATRIX_BUFFER_BYTES, 0);
     trials_finish(trials);
 }
 

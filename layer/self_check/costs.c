@@ -28,7 +28,7 @@ static uint32_t whole_ns(double ns) {
     return ns > 0 && ns < UINT32_MAX ? (uint32_t)ns : 0;
 }
 
-static double least(double so_far, double next) {
+static double least_positive(double so_far, double next) {
     return next > 0 && (next < so_far || !(so_far > 0)) ? next : so_far;
 }
 
@@ -55,10 +55,10 @@ static void measure_chains(struct check_rig *rig, enum capture_placement placeme
         if (!rig_run(rig))
             return;
         for (size_t i = 0; i < COUNT_OF(stamps); i++)
-            link_ns[i] = least(link_ns[i], rig_elapsed_ns(rig, ends[i], ends[i + 1]) / links);
-        copy_ns = least(copy_ns, rig_elapsed_ns(rig, copy, pair));
-        first_ns = least(first_ns, rig_elapsed_ns(rig, pair, pair + 1));
-        second_ns = least(second_ns, rig_elapsed_ns(rig, pair + 1, pair + 2));
+            link_ns[i] = least_positive(link_ns[i], rig_elapsed_ns(rig, ends[i], ends[i + 1]) / links);
+        copy_ns = least_positive(copy_ns, rig_elapsed_ns(rig, copy, pair));
+        first_ns = least_positive(first_ns, rig_elapsed_ns(rig, pair, pair + 1));
+        second_ns = least_positive(second_ns, rig_elapsed_ns(rig, pair + 1, pair + 2));
     }
     check->launch_floor_ns = whole_ns(link_ns[0]);
     check->end_stamp_ns = whole_ns(link_ns[1] - link_ns[0]);
@@ -97,8 +97,8 @@ static void measure_flush(struct check_rig *rig, enum capture_placement ends, st
         uint32_t first = rig_stamp(rig, END_STAMP), middle, last;
         if (!record_buffers(rig, ends, false, &middle) || !record_buffers(rig, ends, true, &last) || !rig_run(rig))
             return;
-        plain_ns = least(plain_ns, rig_elapsed_ns(rig, first, middle));
-        stamped_ns = least(stamped_ns, rig_elapsed_ns(rig, middle, last));
+        plain_ns = least_positive(plain_ns, rig_elapsed_ns(rig, first, middle));
+        stamped_ns = least_positive(stamped_ns, rig_elapsed_ns(rig, middle, last));
     }
     const uint32_t flush_ns = whole_ns((stamped_ns - plain_ns) / FLUSH_BUFFERS - 2.0 * check->end_stamp_ns);
     check->buffer_flush_ns = flush_ns > check->launch_floor_ns ? flush_ns : 0;

@@ -42,9 +42,7 @@ static bool find_extremes(const struct check_rig *rig, const uint64_t *clocks, s
             continue;
         if (!clocks[slot])
             return false;
-        const uint64_t after = (clocks[slot] - rig->stamps[0]) & mask;
-        const double at_ns =
-            (after > mask / 2 ? -(double)(-after & mask) : (double)after) * rig->device->record.tick_ns;
+        const double at_ns = ticks_between(rig->stamps[0], clocks[slot], mask) * rig->device->record.tick_ns;
         extremes->earliest_ns = !slot || at_ns < extremes->earliest_ns ? at_ns : extremes->earliest_ns;
         extremes->latest_ns = !slot || at_ns > extremes->latest_ns ? at_ns : extremes->latest_ns;
     }

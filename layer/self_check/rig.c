@@ -12,20 +12,6 @@
 #define CREATED(command, info, object)                                                                                 \
     (RIG_DOES(command(rig->device->handle, info, NULL, &(object))) || ((object) = VK_NULL_HANDLE, false))
 
-static bool make_buffer(struct check_rig *rig, VkDeviceSize bytes) {
-    VkDevice device = rig->device->handle;
-    const VkBufferCreateInfo info = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
-                                     .size = bytes,
-                                     .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT |
-                                              VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-    VkMemoryRequirements requirements;
-    if (!CREATED(CreateBuffer, &info, rig->buffer))
-        return false;
-    rig->device->vk.GetBufferMemoryRequirements(device, rig->buffer, &requirements);
-    rig->buffer_memory = device_allocate(rig->device, &requirements, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, false);
-    return rig->buffer_memory && RIG_DOES(BindBufferMemory(device, rig->buffer, rig->buffer_memory, 0));
-}
-
 static bool make_image(struct check_rig *rig) {
     VkDevice device = rig->device->handle;
     const VkImageCreateInfo info = {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
@@ -63,7 +49,7 @@ static bool make_descriptors(struct check_rig *rig, VkDeviceSize bound_bytes) {
                                         .dstSet = rig->set,
                                         .descriptorCount = 1,
                                         .descriptorType = type,
-                                        .pBufferInfo = &(VkDescriptorBufferInfo){rig->buffer, 0, bound_bytes}};
+                                        .pBufferInfo = &(VkDescriptorBufferInfo){rig->buffer.handle, 0, bound_bytes}};
     rig->device->vk.UpdateDescriptorSets(device, 1, &write, 0, NULL);
     return true;
 }
@@ -121,14 +107,6 @@ bool rig_make_twin(struct check_rig *rig) {
     return rig->twin.handle;
 }
 
-static bool make_commands(struct check_rig *rig) {
-    const VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
-    const VkQueryPoolCreateInfo queries = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
-                                           .queryType = VK_QUERY_TYPE_TIMESTAMP,
-                                           .queryCount = RIG_STAMPS};
-    return CREATED(CreateFence, &fence, rig->fence) && CREATED(CreateQueryPool, &queries, rig->queries);
-}
-
 struct check_rig *rig_create_empty(struct device *device, const struct queue *queue) {
     struct check_rig *rig = calloc(1, sizeof *rig);
     if (!rig)
@@ -136,7 +114,11 @@ struct check_rig *rig_create_empty(struct device *device, const struct queue *qu
     rig->device = device;
     rig->queue = queue;
     rig->deadline_ns = clock_now_ns() + PATIENCE_NS;
-    if (make_commands(rig))
+    const VkFenceCreateInfo fence = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
+    const VkQueryPoolCreateInfo queries = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                           .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                           .queryCount = RIG_STAMPS};
+    if (CREATED(CreateFence, &fence, rig->fence) && CREATED(CreateQueryPool, &queries, rig->queries))
         return rig;
     rig_destroy(rig);
     return NULL;
@@ -147,7 +129,10 @@ struct check_rig *rig_create_bare(struct device *device, const struct queue *que
     struct check_rig *rig = rig_create_empty(device, queue);
     if (!rig)
         return NULL;
-    if (make_buffer(rig, buffer_bytes) && make_descriptors(rig, bound_bytes) && make_layout(rig) &&
+    const struct buffer_request buffer = {buffer_bytes,
+                                          VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_INDIRECT_BUFFER_BIT, 0,
+                                          VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT};
+    if (device_make_buffer(device, &buffer, &rig->buffer) && make_descriptors(rig, bound_bytes) && make_layout(rig) &&
         slots_take(device, BLOCK_COPIES, &rig->blocks)) {
         rig->readback = rig->blocks;
         return rig;
@@ -191,9 +176,8 @@ void rig_destroy(struct check_rig *rig) {
     vk->DestroyPipelineLayout(device, rig->layout, NULL);
     vk->DestroyDescriptorPool(device, rig->set_pool, NULL);
     vk->DestroyDescriptorSetLayout(device, rig->set_layout, NULL);
-    vk->DestroyBuffer(device, rig->buffer, NULL);
+    device_destroy_buffer(rig->device, &rig->buffer);
     vk->DestroyImage(device, rig->image, NULL);
-    vk->FreeMemory(device, rig->buffer_memory, NULL);
     vk->FreeMemory(device, rig->image_memory, NULL);
     free(rig);
 }

@@ -1,4 +1,4 @@
-/* The Vulkan objects that the self-check runs on, and the commands that it is made of. */
+/* The Vulkan objects that the self-check and the roofs run on, and the commands that they are made of. */
 #ifndef VKLAP_LAYER_SELF_CHECK_RIG_H
 #define VKLAP_LAYER_SELF_CHECK_RIG_H
 
@@ -32,9 +32,9 @@ struct check_rig {
     uint32_t buffer_count;                /* begun for this run */
     VkFence fence;
     VkQueryPool queries;
-    VkBuffer buffer;
+    struct own_buffer buffer;
     VkImage image;
-    VkDeviceMemory buffer_memory, image_memory;
+    VkDeviceMemory image_memory;
     VkDescriptorSetLayout set_layout;
     VkDescriptorPool set_pool;
     VkDescriptorSet set;
@@ -47,8 +47,7 @@ struct check_rig {
 
 /* NULL if anything could not be made. */
 struct check_rig *rig_create(struct device *device, const struct queue *queue);
-/* With no kernel yet, for other benchmarks. Kernels see the buffer's start at binding 0, and three
- * words of push constants. */
+/* With no kernel yet, for the roofs. Kernels see the buffer's start at binding 0, and three words of push constants. */
 struct check_rig *rig_create_bare(struct device *device, const struct queue *queue, VkDeviceSize buffer_bytes,
                                   VkDeviceSize bound_bytes);
 /* With no memory either: it can only write one stamp a run. */

@@ -25,7 +25,7 @@ bool rig_warm_up(struct check_rig *rig) {
     const VkImageMemoryBarrier image = image_barrier(rig, VK_IMAGE_LAYOUT_UNDEFINED, 0);
     const VkMemoryBarrier grid = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_TRANSFER_WRITE_BIT,
                                   VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
-    vk->CmdUpdateBuffer(rig->commands, rig->buffer, RIG_GRID_AT, sizeof(VkDispatchIndirectCommand),
+    vk->CmdUpdateBuffer(rig->commands, rig->buffer.handle, RIG_GRID_AT, sizeof(VkDispatchIndirectCommand),
                         &(VkDispatchIndirectCommand){1, 1, 1});
     rig_copy(rig);
     vk->CmdPipelineBarrier(rig->commands, VK_PIPELINE_STAGE_TRANSFER_BIT, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 1,
@@ -73,11 +73,11 @@ void rig_dispatch(struct check_rig *rig, uint32_t groups, uint32_t rounds, uint3
     if (groups)
         vk->CmdDispatch(rig->commands, groups, 1, 1);
     else
-        vk->CmdDispatchIndirect(rig->commands, rig->buffer, RIG_GRID_AT);
+        vk->CmdDispatchIndirect(rig->commands, rig->buffer.handle, RIG_GRID_AT);
 }
 
 void rig_copy(struct check_rig *rig) {
-    rig->device->vk.CmdCopyBuffer(rig->commands, rig->buffer, rig->buffer, 1,
+    rig->device->vk.CmdCopyBuffer(rig->commands, rig->buffer.handle, rig->buffer.handle, 1,
                                   &(VkBufferCopy){RIG_HALVES_AT, RIG_HALVES_AT + rig->copy_bytes, rig->copy_bytes});
 }
 
@@ -101,7 +101,7 @@ void rig_barrier(struct check_rig *rig, uint32_t trait) {
                                           .dstAccessMask = uses,
                                           .srcQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
                                           .dstQueueFamilyIndex = VK_QUEUE_FAMILY_IGNORED,
-                                          .buffer = rig->buffer,
+                                          .buffer = rig->buffer.handle,
                                           .size = RIG_GRID_AT};
     const VkImageMemoryBarrier image = image_barrier(rig, VK_IMAGE_LAYOUT_GENERAL, writes);
     const bool is_memory = !(trait & (TRAIT_EXECUTION_BARRIER | TRAIT_BUFFER_BARRIER | TRAIT_IMAGE_BARRIER));
@@ -110,22 +110,18 @@ void rig_barrier(struct check_rig *rig, uint32_t trait) {
 }
 
 void rig_full_barrier(struct check_rig *rig) {
-    const VkMemoryBarrier memory = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_MEMORY_WRITE_BIT,
-                                    VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
-    rig->device->vk.CmdPipelineBarrier(rig->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                                       VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &memory,
-                                       0, NULL, 0, NULL);
+    device_full_barrier(rig->device, rig->commands);
 }
 
 void rig_clear_links(struct check_rig *rig) {
-    rig->device->vk.CmdFillBuffer(rig->commands, rig->buffer, 0, RIG_LINKS * sizeof(uint32_t), 0);
+    rig->device->vk.CmdFillBuffer(rig->commands, rig->buffer.handle, 0, RIG_LINKS * sizeof(uint32_t), 0);
     rig_full_barrier(rig);
 }
 
 void rig_save_links(struct check_rig *rig) {
     const struct block *block = rig->readback;
     rig_full_barrier(rig);
-    rig->device->vk.CmdCopyBuffer(rig->commands, rig->buffer, block->buffer, 1,
+    rig->device->vk.CmdCopyBuffer(rig->commands, rig->buffer.handle, block->buffer, 1,
                                   &(VkBufferCopy){0, block->first * sizeof(uint64_t), RIG_LINKS * sizeof(uint32_t)});
     rig_full_barrier(rig);
 }
@@ -164,7 +160,6 @@ bool rig_run(struct check_rig *rig) {
 }
 
 double rig_elapsed_ns(const struct check_rig *rig, uint32_t from, uint32_t to) {
-    const uint64_t mask = family_tick_mask(rig->queue->family);
-    const uint64_t ticks = (rig->stamps[to] - rig->stamps[from]) & mask;
-    return ticks > mask / 2 ? -1 : (double)ticks * rig->device->record.tick_ns;
+    const double ticks = ticks_between(rig->stamps[from], rig->stamps[to], family_tick_mask(rig->queue->family));
+    return ticks < 0 ? -1 : ticks * rig->device->record.tick_ns;
 }

@@ -9,7 +9,8 @@ enum {
     MAX_ROUNDS = 16384,
 };
 
-/* Each member of a group delays its launch stamp a little, which counts for less beside a longer kernel. */
+/* Makes the long kernel longer for the next attempt. Each member of a group delays its launch stamp a little, which
+ * then counts for less. */
 static enum outcome lengthen(struct stamp_trial *trial, struct reading end) {
     if (end.short_ns > 0 && end.long_ns < MAX_LONG_NS && trial->rounds < MAX_ROUNDS)
         trial->rounds *= 4;

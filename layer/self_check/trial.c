@@ -1,13 +1,14 @@
 #include "self_check/trial.h"
 
+#include "base/numbers.h"
+
 enum {
     PAIRS = 5,           /* of a long and a short group */
     WIDE_GROUPS = 16384, /* many times what any GPU holds at once */
 };
 
-static int by_value(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+static int compare_doubles(const void *left, const void *right) {
+    return SMALLER_FIRST(*(const double *)left, *(const double *)right);
 }
 
 /* The median of the laps from stamps `first`, `first + stride`, ... to the stamps after them. */
@@ -15,12 +16,11 @@ static double median_lap_ns(const struct check_rig *rig, uint32_t first, uint32_
     double laps[PAIRS];
     for (uint32_t i = 0; i < PAIRS; i++)
         laps[i] = rig_elapsed_ns(rig, first + i * stride, first + i * stride + 1);
-    qsort(laps, PAIRS, sizeof *laps, by_value);
+    qsort(laps, PAIRS, sizeof *laps, compare_doubles);
     return laps[PAIRS / 2];
 }
 
-/* The counter that a group's nth kernel raises. Groups with only a stamp between them are not ordered, and have none.
- */
+/* The counter that a group's nth kernel raises. Groups with no barrier between them have none. */
 static uint32_t link_of(const struct stamp_trial *trial, uint32_t nth) {
     const bool launch = trial->placement == CAPTURE_PLACEMENT_LAUNCH;
     return trial->trait == TRAIT_OPENING ? 0 : 1 + launch * MAX_LAUNCH_WORKS + nth;

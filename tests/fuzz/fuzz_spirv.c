@@ -13,7 +13,7 @@ static void check_kernel(const struct spirv_kernel *kernel, size_t size_bytes) {
 
 static void read_interface_and_source(const uint32_t *words, size_t word_count, const struct capture_kernel *kernel) {
     struct spirv_interface interface;
-    spirv_interface_read(&interface, words, word_count, "main", kernel);
+    spirv_interface_read(&interface, words, word_count, "main", kernel->constants, kernel->constant_count);
     ARRAY_EACH (descriptor, &interface.descriptors)
         REQUIRE(descriptor->kind && descriptor->count);
     spirv_interface_free(&interface);

@@ -174,6 +174,26 @@ static void tells_entry_points_apart(void **state) {
     assert_int_equal(bindings_of_second_entry(0x10300, &first), 2);
 }
 
+static void finds_members_through_groups(void **state) {
+    (void)state;
+    struct draft draft = draft_of_version(0x10000);
+    EMIT(&draft, EntryPoint, SpvExecutionModelGLCompute, FIRST, NAME_A);
+    EMIT(&draft, MemberDecorate, LEFT, 0, SpvDecorationOffset, 0);
+    EMIT(&draft, Decorate, GROUP, SpvDecorationOffset, 8);
+    EMIT(&draft, DecorationGroup, GROUP);
+    EMIT(&draft, GroupMemberDecorate, GROUP, LEFT, 1);
+    EMIT(&draft, TypeInt, INT, 32, 1);
+    EMIT(&draft, TypeStruct, LEFT, INT, INT);
+    EMIT(&draft, TypePointer, RIGHT, SpvStorageClassPushConstant, LEFT);
+    EMIT(&draft, Variable, RIGHT, ONE, SpvStorageClassPushConstant);
+
+    struct spirv_module *module = spirv_module_parse(draft.words, draft.count);
+    struct spirv_kernel kernel;
+    assert_true(spirv_module_kernel(module, "a", NULL, 0, &kernel));
+    assert_string_equal(kernel.push_types, "i-i");
+    spirv_module_free(module);
+}
+
 static void refuses_what_is_no_kernel(void **state) {
     (void)state;
     struct draft draft = draft_of_version(0x10000);
@@ -234,15 +254,11 @@ static void survives_cuts_and_damage(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(reads_a_plain_module),
-        cmocka_unit_test(reads_a_new_module),
-        cmocka_unit_test(evaluates_arithmetic),
-        cmocka_unit_test(leaves_the_undefined_unknown),
-        cmocka_unit_test(tells_entry_points_apart),
-        cmocka_unit_test(refuses_what_is_no_kernel),
-        cmocka_unit_test(body_hash_follows_types_and_not_the_header),
-        cmocka_unit_test(finds_a_modules_end),
-        cmocka_unit_test(survives_cuts_and_damage),
+        cmocka_unit_test(reads_a_plain_module),      cmocka_unit_test(reads_a_new_module),
+        cmocka_unit_test(evaluates_arithmetic),      cmocka_unit_test(leaves_the_undefined_unknown),
+        cmocka_unit_test(tells_entry_points_apart),  cmocka_unit_test(finds_members_through_groups),
+        cmocka_unit_test(refuses_what_is_no_kernel), cmocka_unit_test(body_hash_follows_types_and_not_the_header),
+        cmocka_unit_test(finds_a_modules_end),       cmocka_unit_test(survives_cuts_and_damage),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

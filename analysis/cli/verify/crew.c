@@ -51,7 +51,7 @@ static _Noreturn void become_worker(const struct crew *crew, enum crew_role role
 }
 
 /* Kills a worker that has not ended, and notes any end but a good one. One that is stuck in the kernel is left. */
-static void dismiss(struct crew_member *member, bool has_ended, bool was_asked) {
+static void end_worker(struct crew_member *member, bool has_ended, bool was_asked) {
     char *problem = member->reply.problem;
     const size_t room = sizeof member->reply.problem;
     int status = 0;
@@ -74,19 +74,19 @@ static void dismiss(struct crew_member *member, bool has_ended, bool was_asked) 
 }
 
 /* Waits for a reply, or with `is_last` for the worker's end. False if the worker is gone. */
-static bool hear(struct crew_member *member, bool is_last) {
+static bool await_reply(struct crew_member *member, bool is_last) {
     if (!member->pid)
         return false;
     const bool spoke =
         !crew_stop_signal && poll(&(struct pollfd){.fd = member->socket, .events = POLLIN}, 1, PATIENCE_S * 1000) > 0;
     if (spoke && read(member->socket, &member->reply, sizeof member->reply) > 0 && !*member->reply.problem)
         return true;
-    dismiss(member, spoke, is_last);
+    end_worker(member, spoke, is_last);
     return false;
 }
 
 /* Returns when its device is open, so that no other worker disturbs its self-check. */
-static void hire(struct crew *crew, enum crew_role role, uint32_t device_index, const char *scratch) {
+static void start_worker(struct crew *crew, enum crew_role role, uint32_t device_index, const char *scratch) {
     struct crew_member *member = &crew->members[role];
     int ends[2] = {-1, -1};
     fflush(NULL);
@@ -104,14 +104,14 @@ static void hire(struct crew *crew, enum crew_role role, uint32_t device_index, 
     close(ends[1]);
     member->pid = pid > 0 ? pid : 0;
     member->socket = ends[0];
-    hear(member, false);
-    hear(member, false);
+    await_reply(member, false);
+    await_reply(member, false);
 }
 
 static bool ask(struct crew_member *member, const struct worker_order *order) {
     if (member->pid)
         send(member->socket, order, sizeof *order, MSG_NOSIGNAL);
-    return hear(member, false);
+    return await_reply(member, false);
 }
 
 /* The least of a few tries. */
@@ -123,7 +123,7 @@ static int64_t time_chain(struct crew_member *member, uint32_t turns, uint32_t r
 }
 
 /* Sizes the kernels so that the longest dwarfs a launch, and the chains so that they dwarf a submission. */
-static void plan(struct crew *crew) {
+static void size_chains(struct crew *crew) {
     enum {
         TURNS = 16
     };
@@ -138,6 +138,7 @@ static void plan(struct crew *crew) {
         rounds = min_of(4 * rounds, most_rounds);
         long_ns = max_of((time_chain(member, TURNS, (uint32_t)rounds) - empty_ns) / TURNS, 1);
     }
+    /* The two long kernels have two and three fifths of their rounds together. */
     const uint32_t fifth =
         (uint32_t)clamped(rounds * aim_ns / max_of(long_ns - brief_ns, aim_ns / 4), 6, most_rounds) / 3;
     const int64_t chain_ns = is_cpu ? CPU_CHAIN_NS : GPU_CHAIN_NS;
@@ -166,11 +167,11 @@ static void take_turn(struct crew *crew, enum crew_role role, enum crew_chain ch
 void crew_run(struct crew *crew, uint32_t device_index, const char *scratch) {
     const struct crew_member *first = &crew->members[CREW_UNPROFILED];
     *crew = (struct crew){0};
-    hire(crew, CREW_UNPROFILED, device_index, scratch);
+    start_worker(crew, CREW_UNPROFILED, device_index, scratch);
     if (first->pid)
-        plan(crew);
+        size_chains(crew);
     for (enum crew_role role = CREW_CONTROL; role < CREW_ROLE_COUNT && first->pid && !crew_stop_signal; role++)
-        hire(crew, role, device_index, scratch);
+        start_worker(crew, role, device_index, scratch);
     const int64_t end_ns = clock_now_ns() + PASSES_NS;
     uint64_t result = 0;
     for (int pass = 0; first->pid && pass < (clock_now_ns() < end_ns ? MOST_PASSES : LEAST_PASSES); pass++)
@@ -180,7 +181,7 @@ void crew_run(struct crew *crew, uint32_t device_index, const char *scratch) {
     for (struct crew_member *member = crew->members; member < crew->members + CREW_ROLE_COUNT; member++) {
         if (member->pid)
             shutdown(member->socket, SHUT_WR);
-        hear(member, true);
+        await_reply(member, true);
     }
 }
 

@@ -19,7 +19,7 @@ static void note_signal(int signal) {
 }
 
 /* So that the trial's files are removed first. */
-static void put_signals_off(void) {
+static void defer_signals(void) {
     static const int signals[] = {SIGHUP, SIGINT, SIGPIPE, SIGTERM};
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         if (signal(signals[i], note_signal) == SIG_IGN)
@@ -40,7 +40,7 @@ static void print_device(const struct worker_reply *facts, uint32_t index) {
 
 int verify_run(int device_index) {
     char scratch[PATH_MAX];
-    put_signals_off();
+    defer_signals();
     if (!probe_make_scratch(scratch)) {
         guest_say("cannot make a temporary folder: %s. Set TMPDIR to another place", strerror(errno));
         return CLI_EXIT_ERROR;

@@ -100,10 +100,12 @@ static uint32_t choose_family(struct worker *worker) {
     VkQueueFamilyProperties families[PROBE_MAX_FAMILIES];
     uint32_t count = PROBE_MAX_FAMILIES;
     VK(vkGetPhysicalDeviceQueueFamilyProperties)(worker->physical, &count, families);
-    for (uint32_t i = 0; i < 2 * count; i++) {
-        worker->reply.has_timestamps = families[i % count].timestampValidBits;
-        if ((families[i % count].queueFlags & VK_QUEUE_COMPUTE_BIT) && (worker->reply.has_timestamps || i >= count))
-            return i % count;
+    for (int needs_stamps = 1; needs_stamps >= 0; needs_stamps--) {
+        for (uint32_t i = 0; i < count; i++) {
+            worker->reply.has_timestamps = families[i].timestampValidBits;
+            if ((families[i].queueFlags & VK_QUEUE_COMPUTE_BIT) && (worker->reply.has_timestamps || !needs_stamps))
+                return i;
+        }
     }
     give_up(worker, "no queue can compute");
 }

@@ -1,5 +1,4 @@
-/* The Vulkan program that `vklap doctor --verify` profiles. It runs in a child process, and takes orders on a socket.
- */
+/* The Vulkan program that `vklap doctor --verify` profiles: a child process that takes orders on a socket. */
 #ifndef VKLAP_CLI_WORKER_H
 #define VKLAP_CLI_WORKER_H
 
@@ -10,7 +9,8 @@ enum {
     WORKER_WORKGROUP = 128, /* invocations */
 };
 
-/* In the order of a chain. Each is its kernel's specialisation constant. */
+/* In the order of a chain. The two long ones are named for their shares of its time, in percent. Each is its kernel's
+ * specialisation constant. */
 enum worker_kernel {
     WORKER_FORTY,
     WORKER_BRIEF,

@@ -1,3 +1,4 @@
+/* The columns of figures beside any part of a kernel. */
 #include "base/units.h"
 #include "render/code/code.h"
 

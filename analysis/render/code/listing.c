@@ -1,3 +1,4 @@
+/* Lists a kernel's counts by resource, and beside its source, its loops or its disassembly. */
 #include <math.h>
 
 #include "base/numbers.h"
@@ -104,8 +105,8 @@ static void add_loops(code_rows *rows, const struct report_inspection *inspectio
 static void add_site(struct code_row *row, const struct report_site *site, struct pool *pool) {
     struct report_tally *sum =
         row->tally ? pool_copy(pool, row->tally, sizeof *sum) : pool_zeroed(pool, 1, sizeof *sum);
-    for (size_t i = 0; sum && i < sizeof *sum / sizeof(double); i++)
-        ((double *)sum)[i] += ((const double *)&site->tally)[i];
+    if (sum)
+        report_add_tally(sum, &site->tally, 1);
     row->tally = sum;
     row->line = site->line;
     row->faults |= site->faults;

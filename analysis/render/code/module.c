@@ -1,3 +1,4 @@
+/* Reads a kernel's code from the run's attachments. */
 #include <errno.h>
 #include <libgen.h>
 #include <sys/stat.h>

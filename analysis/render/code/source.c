@@ -33,10 +33,6 @@ static bool follow_directive(const char *text, struct numbered_line *next) {
     return true;
 }
 
-static uint64_t file_key(const char *file) {
-    return map_key_bytes(0, file, strlen(file));
-}
-
 static int compare_lines(const void *left, const void *right) {
     const struct numbered_line *a = left, *b = right;
     if (a->file_key != b->file_key)
@@ -49,7 +45,7 @@ static numbered_lines number_lines(const uint32_t *words, size_t word_count, str
     numbered_lines lines = {0};
     spirv_source_list sources = spirv_sources_read(words, word_count, pool);
     ARRAY_EACH (source, &sources) {
-        struct numbered_line next = {.file_key = file_key(source->file), .line = 1};
+        struct numbered_line next = {.file_key = map_key_text(0, source->file), .line = 1};
         for (const char *rest = source->text; (next.text = code_next_line(&rest, pool)) && !pool->failed;) {
             if (follow_directive(next.text, &next))
                 continue;
@@ -81,7 +77,7 @@ static const struct report_line *add_file(code_rows *rows, const numbered_lines 
                                           const struct report_line *counted, const struct report_line *end,
                                           struct pool *pool) {
     const char *file = counted->file;
-    const uint64_t key = file_key(file);
+    const uint64_t key = map_key_text(0, file);
     code_add_row(rows, (struct code_row){.role = CODE_FILE, .text = file}, pool);
     for (size_t place = first_of_file(lines, key);;) {
         const struct numbered_line *text =
@@ -90,13 +86,13 @@ static const struct report_line *add_file(code_rows *rows, const numbered_lines 
         if (!text && !has_counts)
             return counted;
         struct code_row row = {.text = ""};
-        if (text && (!has_counts || text->line <= counted->line)) {
+        const bool takes_text = text && (!has_counts || text->line <= counted->line);
+        if (takes_text) {
             row = (struct code_row){.line = text->line, .text = text->text};
             place++;
         }
-        const bool is_repeated = text && row.line == text->line && place < lines->count &&
-                                 lines->items[place].file_key == key && lines->items[place].line == row.line &&
-                                 &lines->items[place] != text;
+        const bool is_repeated = takes_text && place < lines->count && lines->items[place].file_key == key &&
+                                 lines->items[place].line == row.line;
         if (has_counts && !is_repeated && (!text || counted->line <= text->line)) {
             row = (struct code_row){CODE_LINE, counted->line, counted->faults, row.text, &counted->tally};
             counted++;

@@ -1,3 +1,4 @@
+/* Words a kernel's verdict, its faults and its compiler's figures. */
 #include <math.h>
 
 #include "base/units.h"

@@ -42,9 +42,9 @@ static void book_shape(struct settling *settling, const struct join_shape *shape
     const double calls = weight * fmin((double)times->watched_calls, share_of((double)times->working_ns, work_ns));
     double room_ns = calls * verdict->room_ns;
     struct report_split *split = &settling->devices[times->device->index]->split;
-    for (enum strain_kind strain = 0; strain < STRAIN_COUNT && !times->device->facts.is_cpu; strain++) {
-        const enum report_kind kind = strain_finding(strain);
-        const int64_t wanted_ns = has_fault(inspection, kind) ? llround(calls * verdict->savings_ns[strain]) : 0;
+    for (enum waste_kind waste = 0; waste < WASTE_COUNT && !times->device->facts.is_cpu; waste++) {
+        const enum report_kind kind = waste_finding(waste);
+        const int64_t wanted_ns = has_fault(inspection, kind) ? llround(calls * verdict->savings_ns[waste]) : 0;
         const int64_t ns = take_from(&split->useful_ns, wanted_ns);
         if (!ns)
             continue;
@@ -98,9 +98,8 @@ static void settle_steps(const struct settling *settling) {
     ARRAY_EACH (device, &draft->report->devices)
         busy_ns += device->is_judged ? (double)busy_ns_of(&device->split) : 0;
     const double share = fmin(1, share_of((double)busy_ns_of(&draft->steady), busy_ns));
-    for (enum strain_kind strain = 0; strain < STRAIN_COUNT; strain++)
-        draft->steady.lost_ns[strain_finding(strain)] =
-            llround(sum_of(&settling->settled[strain_finding(strain)]) * share);
+    for (enum waste_kind waste = 0; waste < WASTE_COUNT; waste++)
+        draft->steady.lost_ns[waste_finding(waste)] = llround(sum_of(&settling->settled[waste_finding(waste)]) * share);
 }
 
 static bool is_settled(enum report_kind kind) {

@@ -10,7 +10,7 @@ union figures {
     double all[sizeof(struct report_tally) / sizeof(double)];
 };
 
-static void add_tally(struct report_tally *sum, const struct report_tally *more, double weight) {
+void report_add_tally(struct report_tally *sum, const struct report_tally *more, double weight) {
     union figures a = {*sum}, b = {*more};
     for (size_t i = 0; i < COUNT_OF(a.all); i++)
         a.all[i] += b.all[i] * weight;
@@ -74,7 +74,7 @@ double blend_spread(const struct blend_part *parts, size_t count) {
         struct report_tally sum = {0};
         for (uint32_t place = 0; place < counts->site_count; place++) {
             const struct report_tally tally = tally_of(counts, &counts->sites[place]);
-            add_tally(&sum, &tally, 1);
+            report_add_tally(&sum, &tally, 1);
         }
         /* A handful of atomics or stores may well differ between calls that take the same time. */
         const double work[COUNT_OF(least)] = {sum.flops + sum.lanes, sum.instructions,
@@ -161,7 +161,7 @@ static void add_site(struct blending *blending, const struct capture_counts *cou
         return;
     struct report_site *sum = &blending->sites.items[place];
     const struct report_tally tally = tally_of(counts, site);
-    add_tally(&sum->tally, &tally, weight);
+    report_add_tally(&sum->tally, &tally, weight);
     sum->runs += (double)site->requests * weight;
     sum->lanes += (double)site->lanes * weight;
 }
@@ -181,9 +181,9 @@ static int compare_sites(const void *left, const void *right) {
 static void finish_counts(struct report_inspection *mean, double weight) {
     ARRAY_SORT(&mean->sites, compare_sites);
     ARRAY_EACH (site, &mean->sites) {
-        add_tally(&mean->tally, &site->tally, 1);
+        report_add_tally(&mean->tally, &site->tally, 1);
         if (site->resource < mean->resources.count)
-            add_tally(&mean->resources.items[site->resource].tally, &site->tally, 1);
+            report_add_tally(&mean->resources.items[site->resource].tally, &site->tally, 1);
         divide_tally(&site->tally, weight);
         site->runs = mean_of(site->runs, weight);
         site->lanes = mean_of(site->lanes, weight);
@@ -250,12 +250,12 @@ void blend_sum_sites(struct report_inspection *mean, struct pool *pool) {
         return;
     struct map lines = {0}, loops = {0};
     ARRAY_EACH (site, &mean->sites) {
-        const uint64_t loop_key = map_key_number(0, (uint64_t)site->loop << 32 | site->resource);
+        const uint64_t loop_key = (uint64_t)site->loop << 32 | site->resource;
         struct report_loop *loop = &mean->loops.items[place_in(&loops, loop_key, mean->loops.count, pool)];
         if (loop == mean->loops.items + mean->loops.count)
             mean->loops.items[mean->loops.count++] =
                 (struct report_loop){site->loop, site->depth, site->resource, site->offset};
-        add_tally(&loop->tally, &site->tally, 1);
+        report_add_tally(&loop->tally, &site->tally, 1);
         loop->faults |= site->faults;
         if (!site->line)
             continue;
@@ -263,7 +263,7 @@ void blend_sum_sites(struct report_inspection *mean, struct pool *pool) {
             &mean->lines.items[place_in(&lines, map_key_text(site->line, site->file), mean->lines.count, pool)];
         if (line == mean->lines.items + mean->lines.count)
             mean->lines.items[mean->lines.count++] = (struct report_line){site->file, site->line};
-        add_tally(&line->tally, &site->tally, 1);
+        report_add_tally(&line->tally, &site->tally, 1);
         line->faults |= site->faults;
     }
     map_free(&lines);

@@ -11,7 +11,7 @@ struct demand {
     const struct capture_roofs *roofs;
     double workgroups, threads; /* `threads` of one workgroup, or 0 if that is unknown */
     double subgroup_size;
-    double room; /* for its invocations, of which the device runs so many at once; no figure below depends on it */
+    double room; /* how many of its invocations the device runs at once; no figure below depends on it */
 
     /* What no rewrite of the kernel could do without. The units work side by side, so the largest is the bound. */
     double memory_ns, arithmetic_ns, atomics_ns;

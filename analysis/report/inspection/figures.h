@@ -6,6 +6,7 @@
 
 #include <math.h>
 
+#include "base/units.h"
 #include "capture/format/inspection.h"
 #include "report/kinds.h"
 #include "report/list.h"
@@ -42,6 +43,13 @@ struct report_tally {
     double atomics;                       /* one for each lane, in shared memory too */
     double atomic_requests, atomic_turns; /* a turn for each lane at the address where most of a request's lanes meet */
 };
+
+void report_add_tally(struct report_tally *sum, const struct report_tally *more, double weight);
+
+/* A mean count, rounded. */
+static inline struct units_text report_whole(double count) {
+    return units_count((uint64_t)fmin(round(count), 1e18));
+}
 
 static inline double report_access_efficiency(const struct report_tally *tally) {
     return tally->sectors > 0 ? tally->needed_sectors / tally->sectors : NAN;

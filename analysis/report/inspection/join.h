@@ -20,9 +20,10 @@ struct join_source {
     struct report_inspection mean;
     struct verdict_basis basis;
 
-    size_t visit; /* for the one who gathers a row: which row last saw it, and for how many calls it stands there */
-    double weight;
-    const struct report_inspection *rows[2 << STRAIN_COUNT]; /* its first row of one shape, for each set of faults */
+    /* These belong to summary.c. */
+    size_t visit;                                           /* that of the row which last used it */
+    double weight;                                          /* how many of that row's calls it stands for */
+    const struct report_inspection *rows[2 << WASTE_COUNT]; /* its first row of one shape, for each set of faults */
 };
 
 struct join_shape {

@@ -20,13 +20,13 @@ typedef ARRAY(struct blend_part) blend_parts;
 static bool weigh_calls(const struct join_row *row, blend_parts *parts) {
     ARRAY(struct join_source *) sources = {0};
     struct map places = {0};
-    bool fine = true;
+    bool has_memory = true;
     JOIN_EACH_SHAPE (shape, row) {
         struct join_source *source = shape->source;
         if (source && source->visit != row->visit) {
             source->visit = row->visit;
             source->weight = 0;
-            fine &= ARRAY_PUSH(&sources, source);
+            has_memory &= ARRAY_PUSH(&sources, source);
         }
         if (source)
             source->weight += calls_of(shape);
@@ -34,22 +34,23 @@ static bool weigh_calls(const struct join_row *row, blend_parts *parts) {
     for (size_t i = 0; row->counted && i < row->counted->calls.count; i++) {
         const struct timeline_counted *call = &row->counted->calls.items[i];
         if (call->in_window)
-            fine &= map_put(&places, map_key_number(0, (uintptr_t)call), parts->count) &&
-                    ARRAY_PUSH(parts, (struct blend_part){call, 1});
+            has_memory &=
+                map_put(&places, (uintptr_t)call, parts->count) && ARRAY_PUSH(parts, (struct blend_part){call, 1});
     }
     ARRAY_EACH (source, &sources) {
         ARRAY_EACH (part, &(*source)->calls) {
-            const uint64_t key = map_key_number(0, (uintptr_t)part->call);
+            const uint64_t key = (uintptr_t)part->call;
             size_t place = parts->count;
-            fine = fine && (map_find(&places, key, &place) ||
-                            (map_put(&places, key, place) && ARRAY_PUSH(parts, (struct blend_part){part->call, 0})));
-            if (fine && place < parts->count)
+            has_memory =
+                has_memory && (map_find(&places, key, &place) ||
+                               (map_put(&places, key, place) && ARRAY_PUSH(parts, (struct blend_part){part->call, 0})));
+            if (has_memory && place < parts->count)
                 parts->items[place].weight += (*source)->weight / (double)(*source)->calls.count;
         }
     }
     ARRAY_FREE(&sources);
     map_free(&places);
-    return fine;
+    return has_memory;
 }
 
 static void add_coverage(const struct join_row *row, struct report_inspection *inspection) {
@@ -96,14 +97,14 @@ static struct sums sum_verdicts(const struct join_row *row) {
 }
 
 /* The shape with the most time among those that bear the row's verdict out. NULL if no shape has counts. */
-static const struct join_shape *find_witness(const struct join_row *row, const struct report_inspection *inspection) {
-    const struct join_shape *witness = NULL;
+static const struct join_shape *find_example(const struct join_row *row, const struct report_inspection *inspection) {
+    const struct join_shape *example = NULL;
     JOIN_EACH_SHAPE (shape, row)
         if (shape->source && shape->verdict.limiter == inspection->limiter &&
             (shape->verdict.reason == VERDICT_MODEL_FAILS) == inspection->model_fails &&
-            (!witness || shape->times->spent_ns > witness->times->spent_ns))
-            witness = shape;
-    return witness;
+            (!example || shape->times->spent_ns > example->times->spent_ns))
+            example = shape;
+    return example;
 }
 
 static double rate_of(double amount, double ns) {
@@ -128,18 +129,18 @@ static void add_figures(const struct sums *sums, struct report_inspection *inspe
             inspection->limiter = limiter;
 }
 
-static const char *describe(const struct join_shape *witness, const struct sums *sums,
+static const char *describe(const struct join_shape *example, const struct sums *sums,
                             const struct report_inspection *inspection, struct pool *pool) {
-    if (!witness)
+    if (!example)
         return verdict_describe(&(struct verdict_basis){0}, &(struct verdict){VERDICT_NO_TIME}, pool);
-    const char *words = witness->verdict.reason == VERDICT_FAULT && inspection->faults.count
+    const char *words = example->verdict.reason == VERDICT_FAULT && inspection->faults.count
                             ? inspection->faults.items[0].evidence
-                            : verdict_describe(&witness->source->basis, &witness->verdict, pool);
-    if (verdict_is_given(&witness->verdict) && fabs(witness->verdict.time_ns / inspection->time_ns - 1) > OTHER_TIME) {
-        const uint32_t *grid = witness->times->work->facts.grid;
+                            : verdict_describe(&example->source->basis, &example->verdict, pool);
+    if (verdict_is_given(&example->verdict) && fabs(example->verdict.time_ns / inspection->time_ns - 1) > OTHER_TIME) {
+        const uint32_t *grid = example->times->work->facts.grid;
         words = pool_format(pool, "On a grid of %ux%ux%u: %s", grid[0], grid[1], grid[2], words);
     }
-    if (verdict_is_given(&witness->verdict) && inspection->timed_calls == 1)
+    if (verdict_is_given(&example->verdict) && inspection->timed_calls == 1)
         words = pool_format(pool, "%s Only one call was timed, which may hold warm-up.", words);
     if (sums->failed_ns > 0 && !inspection->model_fails)
         words = pool_format(pool, "%s The model fails for %s of its time, which is left out.", words,
@@ -154,7 +155,7 @@ static const struct report_inspection **alike_row(const struct join_row *row) {
         return NULL;
     const struct verdict *verdict = &row->shapes[0]->verdict;
     size_t place = verdict->reason >= VERDICT_MODEL_FAILS;
-    for (enum strain_kind kind = 0; kind < STRAIN_COUNT; kind++)
+    for (enum waste_kind kind = 0; kind < WASTE_COUNT; kind++)
         place = 2 * place + (verdict->savings_ns[kind] > 0);
     return &row->shapes[0]->source->rows[place];
 }
@@ -170,9 +171,9 @@ static void judge(const struct join_row *row, const blend_parts *parts, struct r
         const struct verdict_basis basis = join_basis(row->kernel, parts->items, parts->count, inspection);
         faults_of_counts(&basis, inspection, pool);
     }
-    const struct join_shape *witness = find_witness(row, inspection);
-    inspection->device = witness ? witness->times->device->index : parts->items[0].call->device->index;
-    inspection->evidence = describe(witness, &sums, inspection, pool);
+    const struct join_shape *example = find_example(row, inspection);
+    inspection->device = example ? example->times->device->index : parts->items[0].call->device->index;
+    inspection->evidence = describe(example, &sums, inspection, pool);
 }
 
 const struct report_inspection *summary_make(const struct join_row *row, struct pool *pool) {

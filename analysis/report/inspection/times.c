@@ -2,7 +2,7 @@
 
 static struct shape_times *find_shape(struct times *times, const struct timeline_work *work,
                                       const struct timeline_device *device) {
-    const uint64_t key = map_key_number(0, (uint64_t)device->index << 32 | work->shape);
+    const uint64_t key = (uint64_t)device->index << 32 | work->shape;
     size_t place = times->shapes.count;
     if (!map_find(&times->places, key, &place) &&
         !(ARRAY_PUSH(&times->shapes, (struct shape_times){.work = work, .device = device}) &&

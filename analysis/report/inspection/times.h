@@ -15,13 +15,12 @@ struct shape_times {
     uint64_t calls;
     int64_t spent_ns; /* a lap that several works share is dealt out evenly */
 
-    /* Of the calls in the window. Launches, gaps and what other work hid are left out, since other findings have them.
-     */
+    /* Of the calls in the window, less their launches, gaps and what other work hid, which other findings have. */
     uint64_t watched_calls;
     int64_t working_ns;
     struct report_span example;
 
-    /* The rest is of the calls that had the best company. */
+    /* The rest is of the least disturbed calls. */
     enum times_company {
         TIMES_NO_TIME, /* stamps could not part it from other shapes */
         TIMES_CROWDED, /* other work ran beside it */

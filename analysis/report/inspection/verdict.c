@@ -42,28 +42,28 @@ struct verdict_basis verdict_prepare(struct demand demand, bool is_cpu) {
         demand_work_out(&basis.demand);
     basis.on_gpu.roofs = is_cpu || !demand.roofs ? &typical_gpu : demand.roofs;
     demand_work_out(&basis.on_gpu);
-    for (enum strain_kind kind = 0; kind < STRAIN_COUNT; kind++)
-        basis.strains[kind] = strain_of_kernel(&basis.on_gpu, kind);
+    for (enum waste_kind kind = 0; kind < WASTE_COUNT; kind++)
+        basis.wastes[kind] = waste_of_kernel(&basis.on_gpu, kind);
     return basis;
 }
 
-/* What the measured time leaves of a strain. No compiler removes atomics, but some get through faster than those of the
+/* What the measured time leaves of a waste. No compiler removes atomics, but some get through faster than those of the
  * benchmark. */
-static struct strain believe(struct strain strain, enum strain_kind kind, double work_ns) {
-    if (strain.left_ns + strain.least_ns > (kind == STRAIN_ATOMICS ? FASTEST_ATOMICS : IMPOSSIBLE) * work_ns)
-        return (struct strain){0};
-    if (strain.left_ns + strain.most_ns > IMPOSSIBLE * work_ns)
-        strain.most_ns -= strain.doubtful_ns;
-    return strain;
+static struct waste bound_by_time(struct waste waste, enum waste_kind kind, double work_ns) {
+    if (waste.left_ns + waste.least_ns > (kind == WASTE_ATOMICS ? FASTEST_ATOMICS : IMPOSSIBLE) * work_ns)
+        return (struct waste){0};
+    if (waste.left_ns + waste.most_ns > IMPOSSIBLE * work_ns)
+        waste.most_ns -= waste.doubtful_ns;
+    return waste;
 }
 
-/* The largest that has not been taken yet, or STRAIN_COUNT. */
-static enum strain_kind take_largest(const struct strain *strains, bool *is_taken) {
-    enum strain_kind largest = STRAIN_COUNT;
-    for (enum strain_kind kind = 0; kind < STRAIN_COUNT; kind++)
-        if (!is_taken[kind] && strains[kind].most_ns > (largest == STRAIN_COUNT ? 0 : strains[largest].most_ns))
+/* The largest that has not been taken yet, or WASTE_COUNT. */
+static enum waste_kind take_largest(const struct waste *wastes, bool *is_taken) {
+    enum waste_kind largest = WASTE_COUNT;
+    for (enum waste_kind kind = 0; kind < WASTE_COUNT; kind++)
+        if (!is_taken[kind] && wastes[kind].most_ns > (largest == WASTE_COUNT ? 0 : wastes[largest].most_ns))
             largest = kind;
-    if (largest != STRAIN_COUNT)
+    if (largest != WASTE_COUNT)
         is_taken[largest] = true;
     return largest;
 }
@@ -76,46 +76,46 @@ static bool is_tuned(const struct verdict_basis *basis, double work_ns) {
 
 /* The waste that is held against a tuned kernel. A conflict that no compiler can remove counts in full, if the time
  * leaves room for all of it. */
-static double sure_ns(const struct strain *strain, enum strain_kind kind, double work_ns) {
-    const bool is_whole = kind == STRAIN_BANKS && strain->least_ns > 0 && strain->left_ns + strain->most_ns <= work_ns;
-    return is_whole ? strain->most_ns : strain->least_ns;
+static double sure_ns(const struct waste *waste, enum waste_kind kind, double work_ns) {
+    const bool is_whole = kind == WASTE_BANKS && waste->least_ns > 0 && waste->left_ns + waste->most_ns <= work_ns;
+    return is_whole ? waste->most_ns : waste->least_ns;
 }
 
-/* Fixes the faults in thought, the largest first. Each saves the time down to what the others still need, and no more
- * than it can waste. So the savings never overlap, and time that no fault explains goes to none. */
+/* Imagines the faults fixed one by one, the largest first. Each saves the time down to what the others still need, and
+ * no more than it can waste. So the savings never overlap, and time that no fault explains goes to none. */
 static void share_out(const struct verdict_basis *basis, double work_ns, double *savings_ns) {
-    struct strain strains[STRAIN_COUNT];
-    bool is_taken[STRAIN_COUNT] = {0};
-    for (enum strain_kind kind = 0; kind < STRAIN_COUNT; kind++)
-        strains[kind] = believe(basis->strains[kind], kind, work_ns);
+    struct waste wastes[WASTE_COUNT];
+    bool is_taken[WASTE_COUNT] = {0};
+    for (enum waste_kind kind = 0; kind < WASTE_COUNT; kind++)
+        wastes[kind] = bound_by_time(basis->wastes[kind], kind, work_ns);
     const double whole_ns = work_ns;
-    for (enum strain_kind kind; (kind = take_largest(strains, is_taken)) != STRAIN_COUNT;) {
-        const struct strain *strain = &strains[kind];
+    for (enum waste_kind kind; (kind = take_largest(wastes, is_taken)) != WASTE_COUNT;) {
+        const struct waste *waste = &wastes[kind];
         double after_ns = basis->on_gpu.bound_ns;
-        for (enum strain_kind other = 0; other < STRAIN_COUNT; other++)
-            after_ns = fmax(after_ns, strains[other].left_ns + (other == kind ? 0 : strains[other].least_ns));
-        const double saving_ns = fmin(work_ns - after_ns, SLACK * strain->most_ns);
+        for (enum waste_kind other = 0; other < WASTE_COUNT; other++)
+            after_ns = fmax(after_ns, wastes[other].left_ns + (other == kind ? 0 : wastes[other].least_ns));
+        const double saving_ns = fmin(work_ns - after_ns, SLACK * waste->most_ns);
         const bool holds_it_up = is_tuned(basis, work_ns)
-                                     ? strain->left_ns + sure_ns(strain, kind, work_ns) >= REPORT_NEAR_LIMIT * work_ns
-                                     : strain->left_ns + strain->most_ns >= DOMINANT * work_ns;
-        if (!holds_it_up || fmin(saving_ns, strain->most_ns) < WORTHWHILE * work_ns ||
+                                     ? waste->left_ns + sure_ns(waste, kind, work_ns) >= REPORT_NEAR_LIMIT * work_ns
+                                     : waste->left_ns + waste->most_ns >= DOMINANT * work_ns;
+        if (!holds_it_up || fmin(saving_ns, waste->most_ns) < WORTHWHILE * work_ns ||
             saving_ns < WORTHWHILE * WORTHWHILE * whole_ns)
             continue;
         savings_ns[kind] = saving_ns;
         work_ns -= saving_ns;
-        strains[kind].least_ns = 0;
+        wastes[kind].least_ns = 0;
     }
 }
 
 /* Only what no compiler removes counts. */
-void verdict_find_sure_faults(const struct verdict_basis *basis, double savings_ns[STRAIN_COUNT]) {
+void verdict_find_sure_faults(const struct verdict_basis *basis, double savings_ns[WASTE_COUNT]) {
     struct verdict_basis sure = *basis;
     double work_ns = fmax(basis->on_gpu.bound_ns, basis->on_gpu.instructions_ns);
-    for (struct strain *strain = sure.strains; strain < sure.strains + STRAIN_COUNT; strain++) {
-        strain->most_ns -= strain->doubtful_ns;
-        strain->doubtful_ns = 0;
-        const double waste_ns = sure_ns(strain, (enum strain_kind)(strain - sure.strains), INFINITY);
-        work_ns = fmax(work_ns, strain->left_ns + fmax(waste_ns, strain->most_ns / SLACK));
+    for (struct waste *waste = sure.wastes; waste < sure.wastes + WASTE_COUNT; waste++) {
+        waste->most_ns -= waste->doubtful_ns;
+        waste->doubtful_ns = 0;
+        const double waste_ns = sure_ns(waste, (enum waste_kind)(waste - sure.wastes), INFINITY);
+        work_ns = fmax(work_ns, waste->left_ns + fmax(waste_ns, waste->most_ns / SLACK));
     }
     sure.on_gpu.cold_ns = sure.on_gpu.bound_ns;
     const double least_ns =
@@ -131,10 +131,10 @@ static void give(struct verdict *verdict, enum verdict_reason reason, enum repor
 }
 
 static bool blame_fault(struct verdict *verdict) {
-    static const enum report_limiter limiters[STRAIN_COUNT] = {REPORT_LIMITER_MEMORY, REPORT_LIMITER_MEMORY,
-                                                               REPORT_LIMITER_MEMORY, REPORT_LIMITER_ATOMICS,
-                                                               REPORT_LIMITER_ARITHMETIC};
-    for (enum strain_kind kind = 0; kind < STRAIN_COUNT; kind++)
+    static const enum report_limiter limiters[WASTE_COUNT] = {REPORT_LIMITER_MEMORY, REPORT_LIMITER_MEMORY,
+                                                              REPORT_LIMITER_MEMORY, REPORT_LIMITER_ATOMICS,
+                                                              REPORT_LIMITER_ARITHMETIC};
+    for (enum waste_kind kind = 0; kind < WASTE_COUNT; kind++)
         if (verdict->savings_ns[kind] > verdict->busy_ns)
             give(verdict, VERDICT_FAULT, limiters[kind], verdict->savings_ns[kind]);
     return verdict->busy_ns > 0;

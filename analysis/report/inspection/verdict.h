@@ -2,7 +2,7 @@
 #ifndef VKLAP_REPORT_INSPECTION_VERDICT_H
 #define VKLAP_REPORT_INSPECTION_VERDICT_H
 
-#include "report/inspection/strain.h"
+#include "report/inspection/waste.h"
 
 enum {
     VERDICT_MIN_FLOORS = 5 /* a shorter call is mostly filling and draining the device, which no rate describes */
@@ -12,7 +12,7 @@ enum {
 struct verdict_basis {
     struct demand demand; /* its roofs are NULL if the device has none */
     struct demand on_gpu; /* the same, but that a typical GPU stands in for a CPU, and for missing roofs */
-    struct strain strains[STRAIN_COUNT];
+    struct waste wastes[WASTE_COUNT];
     bool is_cpu;
 };
 
@@ -49,9 +49,9 @@ struct verdict {
     } reason;
     enum report_limiter limiter;
     double time_ns, launch_ns, limit_ns;
-    double busy_ns;                  /* of the part of the device that the reason names */
-    double savings_ns[STRAIN_COUNT]; /* on a CPU, only their proportions mean anything */
-    double room_ns;                  /* the most that those and the findings that only estimate may claim together */
+    double busy_ns;                 /* of the part of the device that the reason names */
+    double savings_ns[WASTE_COUNT]; /* on a CPU, only their proportions mean anything */
+    double room_ns;                 /* the most that those and the findings that only estimate may claim together */
 };
 
 static inline bool verdict_is_given(const struct verdict *verdict) {
@@ -61,7 +61,7 @@ static inline bool verdict_is_given(const struct verdict *verdict) {
 struct verdict verdict_reach(const struct verdict_basis *basis, struct verdict_times times);
 
 /* The faults that the counts show with no time on a GPU to go by. Only the savings' proportions mean anything. */
-void verdict_find_sure_faults(const struct verdict_basis *basis, double savings_ns[STRAIN_COUNT]);
+void verdict_find_sure_faults(const struct verdict_basis *basis, double savings_ns[WASTE_COUNT]);
 
 /* A sentence. That for VERDICT_FAULT is meant for a row in which the fault is too small to be named. */
 const char *verdict_describe(const struct verdict_basis *basis, const struct verdict *verdict, struct pool *pool);

@@ -9,10 +9,6 @@ static struct units_text duration(double ns) {
     return units_duration((int64_t)fmin(round(ns), 1e18));
 }
 
-static struct units_text whole(double count) {
-    return units_count((uint64_t)fmin(round(count), 1e18));
-}
-
 static const char *describe_traffic(const struct demand *demand, const struct verdict *verdict, struct pool *pool) {
     const double bytes_per_s = share_of(demand->moved_bytes * NS_PER_S, verdict->time_ns);
     const char *moves =
@@ -39,7 +35,7 @@ static const char *describe_amount(const struct demand *demand, const struct ver
         [VERDICT_ATOMICS] = {tally->atomics, "atomics"},
     };
     return pool_format(pool, "At the device's best rate, its %s %s take %s, and a call takes %s.",
-                       whole(amounts[verdict->reason].count).text, amounts[verdict->reason].things,
+                       report_whole(amounts[verdict->reason].count).text, amounts[verdict->reason].things,
                        duration(verdict->busy_ns).text, duration(verdict->time_ns).text);
 }
 
@@ -67,7 +63,7 @@ const char *verdict_describe(const struct verdict_basis *basis, const struct ver
         return describe_traffic(demand, verdict, pool);
     case VERDICT_FEW_INVOCATIONS:
         return pool_format(pool, "It has %s invocations, and the device has room for %s of them at once.",
-                           whole(demand->workgroups * demand->threads).text, whole(demand->room).text);
+                           report_whole(demand->workgroups * demand->threads).text, report_whole(demand->room).text);
     case VERDICT_FAULT:
         return pool_format(pool, "One of its shapes wastes up to %s of %s a call, which is little of the whole.",
                            duration(verdict->busy_ns).text, duration(verdict->time_ns).text);

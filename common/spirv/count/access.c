@@ -29,11 +29,11 @@ static uint32_t stated_alignment(struct spirv_instruction instruction, uint32_t 
     return spirv_word(instruction, position) & SpvMemoryAccessAlignedMask ? spirv_word(instruction, position + 1) : 0;
 }
 
-uint32_t count_accesses_of(const struct count_kernel *kernel, const struct count_step *step,
+uint32_t count_accesses_of(const struct count_kernel *kernel, const struct count_statement *statement,
                            struct count_access accesses[2]) {
-    const struct spirv_instruction instruction = step->instruction;
+    const struct spirv_instruction instruction = statement->instruction;
     const uint32_t opcode = instruction.opcode, first = spirv_word(instruction, 1), third = spirv_word(instruction, 3);
-    const uint64_t needed = count_id(kernel, step->result)->needed;
+    const uint64_t needed = count_id(kernel, statement->result)->needed;
     switch (opcode) {
     case SpvOpLoad:
         accesses[0] = of_pointer(kernel, instruction, CAPTURE_SITE_LOAD, 3, first);
@@ -68,7 +68,7 @@ uint32_t count_accesses_of(const struct count_kernel *kernel, const struct count
     default:
         break;
     }
-    if (count_is_atomic(opcode)) {
+    if (spirv_is_atomic(opcode)) {
         accesses[0] = of_pointer(kernel, instruction, CAPTURE_SITE_ATOMIC, 3, first);
         return 1;
     }
@@ -101,7 +101,7 @@ static void search_origin(struct origin_search *search, uint32_t id) {
     if (spirv_is_variable(opcode)) {
         search->origin = !value->local && (search->origin == 0 || search->origin == id) ? id : COUNT_UNKNOWN;
     } else if (opcode == SpvOpFunctionParameter) {
-        search_origin(search, value->link);
+        search_origin(search, value->argument);
     } else if (opcode == SpvOpLoad && value->same) {
         search_origin(search, value->same);
     } else if (opcode == SpvOpPhi) {
@@ -173,7 +173,7 @@ static void follow(struct count_pass *pass, uint32_t id, uint32_t links_left, bo
     if (opcode == SpvOpVariable && !count_id(kernel, id)->local) {
         address->place.type = count_pointee(kernel, id);
     } else if (opcode == SpvOpFunctionParameter) {
-        follow(pass, count_id(kernel, id)->link, links_left - 1, true, address);
+        follow(pass, count_id(kernel, id)->argument, links_left - 1, true, address);
     } else if (opcode == SpvOpCopyObject || opcode == SpvOpImage || opcode == SpvOpSampledImage ||
                opcode == SpvOpLoad) {
         follow(pass, base, links_left - 1, is_in_caller, address);

@@ -19,7 +19,7 @@ struct count_access {
 };
 
 /* Returns how many there are. */
-uint32_t count_accesses_of(const struct count_kernel *kernel, const struct count_step *step,
+uint32_t count_accesses_of(const struct count_kernel *kernel, const struct count_statement *statement,
                            struct count_access accesses[2]);
 
 /* The global variable that a pointer or an image comes from. COUNT_UNKNOWN if that cannot be told. */

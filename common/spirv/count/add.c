@@ -60,7 +60,7 @@ static void drop_unroll_hints(struct count_pass *pass) {
         stays_rolled[site->loop] |= pass->is_lean && site->resource && plan->resources.items[site->resource - 1].sketch;
     ARRAY_EACH (block, &kernel->blocks) {
         for (uint32_t i = block->first; i < block->end; i++) {
-            const struct spirv_instruction loop = kernel->steps.items[i].instruction;
+            const struct spirv_instruction loop = kernel->statements.items[i].instruction;
             if (loop.opcode != SpvOpLoopMerge || !(spirv_word(loop, 3) & SpvLoopControlUnrollMask))
                 continue;
             spirv_editor_replace(&pass->editor, loop);

@@ -101,7 +101,7 @@ static uint32_t add_start(struct count_pass *pass) {
     for (uint32_t axis = 0; axis < COUNT_OF(lengths); axis++)
         count_store_word(pass, count_u32(pass, COUNT_SLOT_GRID + axis * COUNT_WORD_BYTES), lengths[axis]);
     count_store_word(pass, size_offset, size);
-    spirv_editor_end_if(editor, empty);
+    spirv_editor_go_on(editor, empty);
     const uint32_t nothing_yet = spirv_declare_u64(editor, 0);
     ARRAY_EACH (counter, &pass->counters)
         SPIRV_ADD(editor, SpvOpStore, *counter, nothing_yet);

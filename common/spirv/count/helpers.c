@@ -1,4 +1,5 @@
-/* No address of the kernel's decides where these write, but through a mask, so a wild index cannot leave the slot. */
+/* These functions mask each of the kernel's addresses before it picks a word of the slot, so a wild index cannot make
+ * them write outside it. */
 #include "spirv/count/helpers.h"
 
 /* Odd numbers whose multiples spread evenly. */
@@ -24,7 +25,7 @@ uint32_t count_call(struct count_pass *pass, enum count_helper helper, const uin
     return result;
 }
 
-static uint32_t first_lanes(struct count_pass *pass, uint32_t value) {
+static uint32_t of_first_lane(struct count_pass *pass, uint32_t value) {
     if (pass->kernel.options->has_subgroups)
         return count_op(pass, SpvOpGroupNonUniformBroadcastFirst, count_u32(pass, SpvScopeSubgroup), value);
     return SPIRV_VALUE(&pass->editor, SpvOpSubgroupFirstInvocationKHR, pass->u32, value);
@@ -34,7 +35,7 @@ static uint32_t is_first_lane(struct count_pass *pass) {
     if (pass->kernel.options->has_subgroups)
         return SPIRV_VALUE(&pass->editor, SpvOpGroupNonUniformElect, pass->boolean, count_u32(pass, SpvScopeSubgroup));
     const uint32_t lane = count_built_in(pass, SpvBuiltInSubgroupLocalInvocationId);
-    return count_test(pass, SpvOpIEqual, lane, first_lanes(pass, lane));
+    return count_test(pass, SpvOpIEqual, lane, of_first_lane(pass, lane));
 }
 
 static uint32_t slot_pointer(struct count_pass *pass, uint32_t type, uint32_t offset) {
@@ -60,15 +61,15 @@ static uint32_t add_atomic(struct count_pass *pass, uint32_t opcode, uint32_t ty
     return SPIRV_VALUE(&pass->editor, opcode, type, pointer, scope, count_u32(pass, SpvMemorySemanticsMaskNone), value);
 }
 
-static uint32_t fold(struct count_pass *pass, uint32_t value, uint32_t bits) {
+static uint32_t xor_shifted(struct count_pass *pass, uint32_t value, uint32_t bits) {
     return count_op(pass, SpvOpBitwiseXor, value, count_op_with(pass, SpvOpShiftRightLogical, value, bits));
 }
 
 /* No two values have the same hash. */
 uint32_t count_hash(struct count_pass *pass, uint32_t value) {
-    value = fold(pass, count_op_with(pass, SpvOpIAdd, value, SPREAD_A), 16);
-    value = fold(pass, count_op_with(pass, SpvOpIMul, value, SPREAD_B), 13);
-    return fold(pass, count_op_with(pass, SpvOpIMul, value, SPREAD_C), 16);
+    value = xor_shifted(pass, count_op_with(pass, SpvOpIAdd, value, SPREAD_A), 16);
+    value = xor_shifted(pass, count_op_with(pass, SpvOpIMul, value, SPREAD_B), 13);
+    return xor_shifted(pass, count_op_with(pass, SpvOpIMul, value, SPREAD_C), 16);
 }
 
 struct count_loop count_loop_begin(struct count_pass *pass, uint32_t first, uint32_t end) {
@@ -78,8 +79,8 @@ struct count_loop count_loop_begin(struct count_pass *pass, uint32_t first, uint
     loop.onward = spirv_editor_new_id(editor);
     loop.done = spirv_editor_new_id(editor);
     loop.next = spirv_editor_new_id(editor);
-    spirv_editor_end_if(editor, before);
-    spirv_editor_end_if(editor, loop.header);
+    spirv_editor_go_on(editor, before);
+    spirv_editor_go_on(editor, loop.header);
     loop.index = SPIRV_VALUE(editor, SpvOpPhi, pass->u32, first, before, loop.next, loop.onward);
     const uint32_t goes_on = count_test(pass, SpvOpULessThan, loop.index, end);
     SPIRV_ADD(editor, SpvOpLoopMerge, loop.done, loop.onward, SpvLoopControlDontUnrollMask);
@@ -90,7 +91,7 @@ struct count_loop count_loop_begin(struct count_pass *pass, uint32_t first, uint
 
 void count_loop_end(struct count_pass *pass, const struct count_loop *loop, uint32_t step) {
     struct spirv_editor *editor = &pass->editor;
-    spirv_editor_end_if(editor, loop->onward);
+    spirv_editor_go_on(editor, loop->onward);
     SPIRV_ADD(editor, SpvOpIAdd, pass->u32, loop->next, loop->index, step);
     SPIRV_ADD(editor, SpvOpBranch, loop->header);
     SPIRV_ADD(editor, SpvOpLabel, loop->done);
@@ -121,8 +122,8 @@ static void define_flush(struct count_pass *pass, const uint32_t *parameters) {
         add_atomic(pass, SpvOpAtomicIAdd, pass->u64, offset, count_widen(pass, halves[i]));
     }
     if (elected)
-        spirv_editor_end_if(editor, elected);
-    spirv_editor_end_if(editor, visited);
+        spirv_editor_go_on(editor, elected);
+    spirv_editor_go_on(editor, visited);
 }
 
 /* touch(the sketch's offset, sector) marks a sector. A bucket soon stops rising, so most calls only load it, from the
@@ -136,7 +137,7 @@ static void define_touch(struct count_pass *pass, const uint32_t *parameters) {
         rises = spirv_editor_if(&pass->editor, count_test(pass, SpvOpULessThan, count_load_word(pass, offset), mixed));
     add_atomic(pass, SpvOpAtomicUMax, pass->u32, offset, mixed);
     if (rises)
-        spirv_editor_end_if(&pass->editor, rises);
+        spirv_editor_go_on(&pass->editor, rises);
 }
 
 static void define_touch_box(struct count_pass *pass, const uint32_t *box) {
@@ -148,9 +149,8 @@ static void define_touch_box(struct count_pass *pass, const uint32_t *box) {
     const uint32_t steps = count_op(pass, SpvOpIMul, rows, row_steps);
     const uint32_t end = count_pick(pass, SpvOpULessThan, steps, count_u32(pass, MAX_BOX_SECTORS));
     const struct count_loop loop = count_loop_begin(pass, box[COUNT_BOX_MEMBER], end);
-    const uint32_t at = loop.index;
-    const uint32_t row = count_op(pass, SpvOpUDiv, at, row_steps);
-    const uint32_t along = count_op(pass, SpvOpIMul, count_op(pass, SpvOpUMod, at, row_steps), step);
+    const uint32_t row = count_op(pass, SpvOpUDiv, loop.index, row_steps);
+    const uint32_t along = count_op(pass, SpvOpIMul, count_op(pass, SpvOpUMod, loop.index, row_steps), step);
     uint32_t address =
         count_op(pass, SpvOpIAdd, count_pick(pass, SpvOpULessThan, along, last_byte), box[COUNT_BOX_START]);
     address = count_multiply_add(pass, count_op(pass, SpvOpUMod, row, box[COUNT_BOX_ROWS]), box[COUNT_BOX_ROW_STRIDE],
@@ -176,7 +176,7 @@ static uint32_t draw_tag(struct count_pass *pass, uint32_t trace, uint32_t visit
     const uint32_t scaled = SPIRV_VALUE(&pass->editor, SpvOpIMul, pass->u64, chance, count_widen(pass, visit));
     const uint32_t is_drawn = count_test(pass, SpvOpULessThan, scaled, count_load(pass, pass->u64, pass->limit));
     const uint32_t tag = count_multiply_add(pass, trace, count_u32(pass, 1 << COUNT_TAG_VISIT_BITS), visit);
-    return first_lanes(pass, count_select(pass, is_drawn, tag, count_u32(pass, 0)));
+    return of_first_lane(pass, count_select(pass, is_drawn, tag, count_u32(pass, 0)));
 }
 
 /* log(trace, visit, addresses...) writes a record, now and then. */
@@ -185,17 +185,13 @@ static void define_log(struct count_pass *pass, const uint32_t *parameters, uint
     const uint32_t tag = draw_tag(pass, parameters[0], parameters[1]), zero = count_u32(pass, 0);
     const uint32_t drawn = spirv_editor_if(editor, count_test(pass, SpvOpINotEqual, tag, zero));
     const uint32_t is_first = is_first_lane(pass), asking = spirv_editor_new_id(editor);
-    SPIRV_ADD(editor, SpvOpBranch, asking);
-    SPIRV_ADD(editor, SpvOpLabel, asking);
-    const uint32_t taking = spirv_editor_new_id(editor), taken = spirv_editor_new_id(editor);
-    SPIRV_ADD(editor, SpvOpSelectionMerge, taken, SpvSelectionControlMaskNone);
-    SPIRV_ADD(editor, SpvOpBranchConditional, is_first, taking, taken);
-    SPIRV_ADD(editor, SpvOpLabel, taking);
+    spirv_editor_go_on(editor, asking);
+    const uint32_t taken = spirv_editor_if(editor, is_first), taking = editor->block;
     const uint32_t cursor = count_u32(pass, COUNT_SLOT_LOGGED_ROWS);
     const uint32_t own_row = add_atomic(pass, SpvOpAtomicIAdd, pass->u32, cursor, count_u32(pass, 1 + piece_count));
-    spirv_editor_end_if(editor, taken);
+    spirv_editor_go_on(editor, taken);
     /* Lanes that have not come together again get no row, and write nothing. */
-    const uint32_t row = first_lanes(
+    const uint32_t row = of_first_lane(
         pass, SPIRV_VALUE(editor, SpvOpPhi, pass->u32, own_row, taking, count_u32(pass, UINT32_MAX), asking));
     const uint32_t size = count_built_in(pass, SpvBuiltInSubgroupSize);
     const uint32_t room = count_op(pass, SpvOpUDiv, count_u32(pass, pass->plan->log_words), size);
@@ -210,8 +206,8 @@ static void define_log(struct count_pass *pass, const uint32_t *parameters, uint
         offset = count_op(pass, SpvOpIAdd, offset, row_bytes);
         count_store_word(pass, offset, parameters[2 + i]);
     }
-    spirv_editor_end_if(editor, fits);
-    spirv_editor_end_if(editor, drawn);
+    spirv_editor_go_on(editor, fits);
+    spirv_editor_go_on(editor, drawn);
 }
 
 static void define_helper(struct count_pass *pass, enum count_helper helper) {

@@ -35,11 +35,11 @@ static bool is_layout_variable(const struct count_kernel *kernel, uint32_t id) {
 /* Of a layout, or of a variable that holds one. An OpPhi may ask before its definition. */
 static uint32_t shadow_of(struct count_pass *pass, uint32_t id) {
     struct count_id *layout = count_id(&pass->kernel, id);
-    if (!layout->link)
-        layout->link = is_layout_variable(&pass->kernel, id)
-                           ? spirv_entry_add_variable(&pass->entry, SpvStorageClassPrivate, pass->shadow_type)
-                           : spirv_editor_new_id(&pass->editor);
-    return layout->link;
+    if (!layout->shadow)
+        layout->shadow = is_layout_variable(&pass->kernel, id)
+                             ? spirv_entry_add_variable(&pass->entry, SpvStorageClassPrivate, pass->shadow_type)
+                             : spirv_editor_new_id(&pass->editor);
+    return layout->shadow;
 }
 
 static uint32_t field_of(struct count_pass *pass, uint32_t shadow, enum layout_field field, uint32_t axis) {
@@ -88,34 +88,34 @@ static bool changes_layout(uint32_t opcode) {
 }
 
 /* The layouts that an instruction takes must be results of others that we follow, and so not constants. */
-static bool can_follow(const struct count_kernel *kernel, const struct count_step *step) {
-    const struct spirv_instruction instruction = step->instruction;
+static bool can_follow(const struct count_kernel *kernel, const struct count_statement *statement) {
+    const struct spirv_instruction instruction = statement->instruction;
     const uint32_t opcode = instruction.opcode;
-    for (uint32_t i = step->operands.first; i < step->operands.end; i++) {
+    for (uint32_t i = statement->operands.first; i < statement->operands.end; i++) {
         const struct count_id *operand = count_id(kernel, instruction.words[i]);
         if (is_layout(kernel, operand->type) && !operand->run)
             return false;
     }
-    if (opcode == SpvOpFunctionParameter && is_layout(kernel, count_pointee(kernel, step->result)))
+    if (opcode == SpvOpFunctionParameter && is_layout(kernel, count_pointee(kernel, statement->result)))
         return false;
-    if (!is_layout(kernel, count_id(kernel, step->result)->type))
+    if (!is_layout(kernel, count_id(kernel, statement->result)->type))
         return true;
     return opcode == SpvOpLoad ? is_layout_variable(kernel, spirv_word(instruction, 3))
                                : changes_layout(opcode) || opcode == SPIRV_OP_CREATE_LAYOUT || opcode == SpvOpPhi ||
                                      opcode == SPIRV_OP_LAYOUT_SET_CLAMP_VALUE || opcode == SpvOpCopyObject;
 }
 
-static void shadow_step(struct count_pass *pass, const struct count_step *step, uint32_t empty) {
+static void shadow_statement(struct count_pass *pass, const struct count_statement *statement, uint32_t empty) {
     struct spirv_editor *editor = &pass->editor;
-    const struct spirv_instruction instruction = step->instruction;
+    const struct spirv_instruction instruction = statement->instruction;
     const uint32_t opcode = instruction.opcode;
     spirv_editor_seek(editor, instruction.offset);
     if (opcode == SpvOpStore && is_layout_variable(&pass->kernel, spirv_word(instruction, 1)))
         SPIRV_ADD(editor, SpvOpStore, shadow_of(pass, instruction.words[1]),
                   shadow_of(pass, spirv_word(instruction, 2)));
-    if (!is_layout(&pass->kernel, count_id(&pass->kernel, step->result)->type))
+    if (!is_layout(&pass->kernel, count_id(&pass->kernel, statement->result)->type))
         return;
-    const uint32_t shadow = shadow_of(pass, step->result);
+    const uint32_t shadow = shadow_of(pass, statement->result);
     if (opcode == SpvOpPhi) {
         SPIRV_ADD(editor, SpvOpPhi, pass->shadow_type, shadow);
         for (uint32_t i = 3; i + 1 < instruction.count; i += 2)
@@ -133,15 +133,15 @@ void count_shadow_layouts(struct count_pass *pass) {
     struct spirv_editor *editor = &pass->editor;
     if (!spirv_has_capability(editor, SPIRV_CAPABILITY_TENSORS))
         return;
-    ARRAY_EACH (step, &pass->kernel.steps)
-        if (!can_follow(&pass->kernel, step))
+    ARRAY_EACH (statement, &pass->kernel.statements)
+        if (!can_follow(&pass->kernel, statement))
             return;
     const uint32_t length = count_u32(pass, FIELD_COUNT * MAX_AXES), empty = spirv_editor_new_id(editor);
     pass->shadow_type = spirv_editor_new_id(editor);
     SPIRV_ADD_TO(editor, SPIRV_SECTION_GLOBALS, SpvOpTypeArray, pass->shadow_type, pass->u32, length);
     SPIRV_ADD_TO(editor, SPIRV_SECTION_GLOBALS, SpvOpConstantNull, pass->shadow_type, empty);
-    ARRAY_EACH (step, &pass->kernel.steps)
-        shadow_step(pass, step, empty);
+    ARRAY_EACH (statement, &pass->kernel.statements)
+        shadow_statement(pass, statement, empty);
 }
 
 /* What a slice covers along one axis, once it is cut to the tensor. */

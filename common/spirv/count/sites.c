@@ -191,19 +191,19 @@ static void note_line(struct site_finder *finder, struct spirv_instruction instr
     finder->file = finder->line ? count_file_of(finder->pass, string) : 0;
 }
 
-static void list_work(struct site_finder *finder, const struct count_step *step) {
+static void list_work(struct site_finder *finder, const struct count_statement *statement) {
     struct count_pass *pass = finder->pass;
-    struct count_site *site = code_site(finder, step->instruction.offset);
+    struct count_site *site = code_site(finder, statement->instruction.offset);
     if (!site)
         return;
-    const struct count_arithmetic arithmetic = count_arithmetic_of(&pass->kernel, step);
+    const struct count_arithmetic arithmetic = count_arithmetic_of(&pass->kernel, statement);
     site->instructions++;
     site->operations[arithmetic.team][arithmetic.kind] += arithmetic.operations;
     struct count_access accesses[2];
-    for (uint32_t i = 0, count = count_accesses_of(&pass->kernel, step, accesses); i < count; i++) {
+    for (uint32_t i = 0, count = count_accesses_of(&pass->kernel, statement, accesses); i < count; i++) {
         const uint32_t resource = count_resource_of(pass, &accesses[i]);
         accesses[i].site = (uint32_t)pass->plan->sites.count;
-        if (resource && (site = add_site(finder, accesses[i].kind, step->instruction.offset))) {
+        if (resource && (site = add_site(finder, accesses[i].kind, statement->instruction.offset))) {
             site->resource = resource;
             count_allocated(&pass->kernel, ARRAY_PUSH(&finder->accesses, accesses[i]));
         }
@@ -222,15 +222,15 @@ static uint32_t list_sites(struct site_finder *finder) {
     const struct count_kernel *kernel = &finder->pass->kernel;
     uint32_t first_product = 0, end = 0;
     for (uint32_t i = finder->block->first; i < finder->block->end; i++) {
-        const struct count_step *step = &kernel->steps.items[i];
-        const uint32_t opcode = step->instruction.opcode;
-        note_line(finder, step->instruction);
-        if (count_does_work(kernel, step))
-            list_work(finder, step);
+        const struct count_statement *statement = &kernel->statements.items[i];
+        const uint32_t opcode = statement->instruction.opcode;
+        note_line(finder, statement->instruction);
+        if (count_does_work(kernel, statement))
+            list_work(finder, statement);
         if (!first_product && is_product(opcode))
-            first_product = step->instruction.offset;
+            first_product = statement->instruction.offset;
         if (!end && (opcode == SpvOpLoopMerge || opcode == SpvOpSelectionMerge || i + 1 == finder->block->end))
-            end = step->instruction.offset;
+            end = statement->instruction.offset;
     }
     const uint32_t last_access =
         finder->accesses.count ? finder->accesses.items[finder->accesses.count - 1].instruction.offset : 0;
@@ -261,9 +261,10 @@ static void add_block(struct site_finder *finder) {
  * with the square of those loops or worse. Most of them are the log's. */
 static bool is_too_large_for_cpu(const struct count_kernel *kernel) {
     uint32_t total = 0;
-    ARRAY_EACH (step, &kernel->steps) {
+    ARRAY_EACH (statement, &kernel->statements) {
         struct count_access accesses[2];
-        for (uint32_t i = count_does_work(kernel, step) ? count_accesses_of(kernel, step, accesses) : 0; i-- > 0;)
+        for (uint32_t i = count_does_work(kernel, statement) ? count_accesses_of(kernel, statement, accesses) : 0;
+             i-- > 0;)
             total += count_is_counted(kernel, &accesses[i]);
     }
     return total > MAX_CPU_ACCESSES;
@@ -276,9 +277,9 @@ void count_add_sites(struct count_pass *pass) {
     if (!count_allocated(kernel, finder.counters != NULL))
         return;
     ARRAY_EACH (block, &kernel->blocks) {
-        if (finder.function != kernel->steps.items[block->first].function)
+        if (finder.function != kernel->statements.items[block->first].function)
             finder.file = finder.line = 0;
-        finder.function = kernel->steps.items[block->first].function;
+        finder.function = kernel->statements.items[block->first].function;
         finder.block = block;
         if (!pass->editor.refusal)
             add_block(&finder);

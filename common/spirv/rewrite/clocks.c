@@ -98,7 +98,7 @@ static void add_grid_store(struct clocks_pass *pass, uint32_t slot) {
     for (uint32_t axis = 0; axis < AXES; axis++)
         SPIRV_ADD(editor, SpvOpStore, axis_pointer(pass, slot, SPIRV_SLOT_GRID, axis), grid[axis],
                   SpvMemoryAccessAlignedMask, sizeof(uint32_t));
-    spirv_editor_end_if(editor, merge);
+    spirv_editor_go_on(editor, merge);
 }
 
 /* The workgroup's id, such that the first is 0 on every axis. */
@@ -132,9 +132,9 @@ static void add_start(struct clocks_pass *pass) {
     SPIRV_ADD(editor, SpvOpStore, pointer_to(pass, pass->u64, slot, SPIRV_SLOT_START), now, SpvMemoryAccessAlignedMask,
               sizeof(uint64_t));
     add_grid_store(pass, slot);
-    spirv_editor_end_if(editor, started);
-    spirv_editor_end_if(editor, touched);
-    spirv_editor_end_if(editor, first);
+    spirv_editor_go_on(editor, started);
+    spirv_editor_go_on(editor, touched);
+    spirv_editor_go_on(editor, first);
 }
 
 /* This is GLSL's barrier(). We have no memory to order, but lavapipe 22 deletes a barrier that orders none. */
@@ -178,8 +178,7 @@ static void add_latest_store(struct clocks_pass *pass) {
     struct spirv_editor *editor = &pass->editor;
     uint32_t scope = spirv_declare_dispatch_scope(&pass->editor), relaxed = constant(pass, SpvMemorySemanticsMaskNone);
     uint32_t pointer = end_pointer(pass), loop = spirv_editor_new_id(editor), done = spirv_editor_new_id(editor);
-    SPIRV_ADD(editor, SpvOpBranch, loop);
-    SPIRV_ADD(editor, SpvOpLabel, loop);
+    spirv_editor_go_on(editor, loop);
     uint32_t old = SPIRV_VALUE(editor, SpvOpAtomicLoad, pass->u64, pointer, scope, relaxed), now = read_clock(pass);
     uint32_t met =
         SPIRV_VALUE(editor, SpvOpAtomicCompareExchange, pass->u64, pointer, scope, relaxed, relaxed, now, old);
@@ -199,7 +198,7 @@ static void add_end(struct clocks_pass *pass, bool by_subgroup) {
         uint32_t now = read_clock(pass);
         add_atomic_max(pass, end_pointer(pass), now);
     }
-    spirv_editor_end_if(&pass->editor, merge);
+    spirv_editor_go_on(&pass->editor, merge);
     if (!by_subgroup)
         add_barrier(pass);
 }

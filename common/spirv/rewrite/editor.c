@@ -124,16 +124,16 @@ void spirv_editor_extend_from(struct spirv_editor *editor, struct spirv_instruct
 }
 
 uint32_t spirv_editor_if(struct spirv_editor *editor, uint32_t condition) {
-    uint32_t body = spirv_editor_new_id(editor), merge = spirv_editor_new_id(editor);
+    const uint32_t body = editor->block = spirv_editor_new_id(editor), merge = spirv_editor_new_id(editor);
     SPIRV_ADD(editor, SpvOpSelectionMerge, merge, SpvSelectionControlMaskNone);
     SPIRV_ADD(editor, SpvOpBranchConditional, condition, body, merge);
     SPIRV_ADD(editor, SpvOpLabel, body);
     return merge;
 }
 
-void spirv_editor_end_if(struct spirv_editor *editor, uint32_t merge) {
-    SPIRV_ADD(editor, SpvOpBranch, merge);
-    SPIRV_ADD(editor, SpvOpLabel, merge);
+void spirv_editor_go_on(struct spirv_editor *editor, uint32_t label) {
+    SPIRV_ADD(editor, SpvOpBranch, label);
+    SPIRV_ADD(editor, SpvOpLabel, label);
 }
 
 static int compare_edits(const void *left, const void *right) {

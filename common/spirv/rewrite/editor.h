@@ -44,6 +44,7 @@ struct spirv_editor {
     spirv_word_list *newest_list;   /* where the newest instruction starts */
     size_t newest_word;
     struct map declared; /* ids, by their declarations */
+    uint32_t block;      /* the label of the block that spirv_editor_if() opened last */
     uint32_t u32, u64;   /* the types of integers, once they are declared */
     enum spirv_refusal refusal;
 };
@@ -126,10 +127,13 @@ static inline uint32_t spirv_editor_value(struct spirv_editor *editor, uint32_t 
 void spirv_editor_extend(struct spirv_editor *editor, const uint32_t *operands, size_t count);
 void spirv_editor_extend_from(struct spirv_editor *editor, struct spirv_instruction source, uint32_t position);
 
-/* Opens a block that runs only if `condition` holds. Pass what it returns to spirv_editor_end_if(). Both start a new
- * block, so they suit our own functions: in the module's, an OpPhi or a loop header may depend on the old one. */
+/* Opens a block that runs only if `condition` holds. End it by passing what it returns to spirv_editor_go_on(). Both
+ * start a new block, so they suit our own functions: in the module's, an OpPhi or a loop header may depend on the old
+ * one. */
 uint32_t spirv_editor_if(struct spirv_editor *editor, uint32_t condition);
-void spirv_editor_end_if(struct spirv_editor *editor, uint32_t merge);
+
+/* Ends the block with a branch to a new one, which has this label. */
+void spirv_editor_go_on(struct spirv_editor *editor, uint32_t label);
 
 /* Gives an array and its length. Each operand is evaluated once. */
 #define SPIRV_OPERANDS(...) (const uint32_t[]){__VA_ARGS__}, sizeof((const uint32_t[]){__VA_ARGS__}) / sizeof(uint32_t)

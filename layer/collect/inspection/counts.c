@@ -52,7 +52,7 @@ void counts_write(const struct submission *submission) {
     }
 }
 
-static bool stood_idle(const struct execution *execution, uint32_t work) {
+static bool was_gated_off(const struct execution *execution, uint32_t work) {
     if (!execution->turns_gates || !(execution->recording->works.items[work].flags & WORK_GATED))
         return false;
     ARRAY_EACH (mark, &execution->recording->probes)
@@ -64,7 +64,7 @@ static bool stood_idle(const struct execution *execution, uint32_t work) {
 uint32_t counts_set_aside(struct submission *submission, const struct execution *execution, struct capture_lap *lap,
                           uint32_t first) {
     const struct work *works = execution->recording->works.items + first;
-    const uint32_t count = works->flags & WORK_COUNTS ? lap->work_count : stood_idle(execution, first);
+    const uint32_t count = works->flags & WORK_COUNTS ? lap->work_count : was_gated_off(execution, first);
     for (uint32_t i = 0; i < count; i++)
         submission->missed[CAPTURE_MISS_COUNTED] += works[i].kernel != NULL;
     lap->work_count -= count;

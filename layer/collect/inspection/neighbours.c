@@ -46,8 +46,7 @@ bool neighbours_hold_back(const struct submission *submission, int64_t now_ns) {
 
 /* All queues of a device share one counter, which may have wrapped in between. */
 static int64_t time_of(const struct queue *queue, const struct execution *execution, uint64_t ticks) {
-    const uint64_t mask = family_tick_mask(queue->family), after = (ticks - execution->first_ticks) & mask;
-    const double since = after > mask / 2 ? -(double)(mask - after) - 1 : (double)after;
+    const double since = ticks_between(execution->first_ticks, ticks, family_tick_mask(queue->family));
     return (int64_t)((double)(int64_t)execution->stamps[0] + since * queue->device->record.tick_ns);
 }
 

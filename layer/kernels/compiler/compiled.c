@@ -26,7 +26,7 @@ enum {
 
 void compiled_ask(const struct device *device, struct kernel_source *source, VkComputePipelineCreateInfo *info,
                   void **room) {
-    if (!(device->features & FEATURE_STATISTICS) || !dialect_is_free(device) || source->is_from_binary)
+    if (!(device->features & FEATURE_STATISTICS) || !dialect_has_free_statistics(device) || source->is_from_binary)
         return;
     const struct pipeline_flags_info *wide = chain_find(info->pNext, STRUCTURE_PIPELINE_FLAGS);
     if (((wide ? wide->flags : info->flags) & EXACT_FLAGS) || (wide && !chain_own(&info->pNext, room)))
@@ -171,8 +171,8 @@ void compiled_read(struct device *device, const struct kernel_source *source, co
     if (!(device->features & FEATURE_STATISTICS) || !source->pipeline || kernel == &kernel_unknown ||
         compiled_find(device, kernel))
         return;
-    const bool needs_copy = run.settings.inspect && (!pipeline || dialect_may_show_assembly(device)) &&
-                            source->module && source->module->words && !source->is_from_binary;
+    const bool needs_copy =
+        run.settings.inspect && (!pipeline || dialect_may_show_assembly(device)) && source_has_code(source);
     char *assembly = NULL;
     struct capture_compiler *facts = needs_copy ? read_from_copy(device, source, kernel, &assembly) : NULL;
     if (!facts && !(facts = read_figures(device, pipeline, kernel)))

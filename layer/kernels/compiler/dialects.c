@@ -67,7 +67,7 @@ static const struct word {
 };
 
 /* NVIDIA's was measured. Mesa's drivers leave the flag out of their caches' keys, but for RADV. */
-bool dialect_is_free(const struct device *device) {
+bool dialect_has_free_statistics(const struct device *device) {
     const VkDriverId id = device->driver.driverID;
     return id == NVIDIA || id == ANV || id == TURNIP || id == NVK || id == PANVK || id == HONEYKRISP;
 }

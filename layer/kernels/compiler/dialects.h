@@ -5,7 +5,7 @@
 #include "core/device.h"
 
 /* Whether a pipeline that asks for statistics is found in the same caches as one that does not. */
-bool dialect_is_free(const struct device *device);
+bool dialect_has_free_statistics(const struct device *device);
 
 /* False for a driver that is known to show none. */
 bool dialect_may_show_assembly(const struct device *device);

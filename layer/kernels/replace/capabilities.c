@@ -5,10 +5,8 @@
 #include "base/array.h"
 #include "core/chain.h"
 #include "core/instance.h"
-
-/* These are newer than the oldest headers that we build with. */
-#define STRUCTURE_COOPERATIVE_MATRIX_FEATURES ((VkStructureType)1000506000)
-#define CAPABILITY_COOPERATIVE_MATRIX 6022
+#include "core/matrix_api.h"
+#include "spirv/newer.h"
 
 #define CAPABILITY(word) .capability = SpvCapability##word, .name = #word
 #define SWITCH(type, name, member)                                                                                     \
@@ -88,9 +86,9 @@ static const struct row {
     {CAPABILITY(WorkgroupMemoryExplicitLayoutKHR),
      .places = {SWITCH(WORKGROUP_MEMORY_EXPLICIT_LAYOUT_FEATURES_KHR, WorkgroupMemoryExplicitLayoutFeaturesKHR,
                        workgroupMemoryExplicitLayout)}},
-    {.capability = CAPABILITY_COOPERATIVE_MATRIX,
+    {.capability = SPIRV_CAPABILITY_MATRICES,
      .name = "CooperativeMatrixKHR",
-     .places = {{STRUCTURE_COOPERATIVE_MATRIX_FEATURES, sizeof(VkBaseInStructure)}}},
+     .places = {{STRUCTURE_MATRIX_FEATURES, offsetof(struct matrix_features, matrices)}}},
 };
 _Static_assert(COUNT_OF(rows) <= 64, "each row has a bit");
 

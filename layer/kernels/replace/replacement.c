@@ -7,28 +7,22 @@
 #include "kernels/replace/fit.h"
 #include "kernels/twin.h"
 
-static struct kernel *intern_other(struct device *device, struct kernel_source *other,
-                                   const struct replace_order *order) {
-    other->module = module_create(device, order->words, order->word_count * sizeof *order->words);
-    other->owns_module = true;
-    return kernel_intern(device, other);
-}
-
 /* Gives NULL, or why the code cannot run. */
 static const char *compile(struct device *device, const struct kernel *own, const struct replace_order *order,
                            struct fitting *fitting, struct replacement *made) {
     const struct kernel_source *source = fitting->source;
     if (!order->words)
         return order->problem;
-    if (!source || !source->module || !source->module->words || source->is_from_binary)
+    if (!source || !source_has_code(source))
         return "the program gave the kernel as a binary or an identifier, so its interface is unknown";
     if (source->is_bound_by_device)
         return "the device may bind the kernel itself, where vklap cannot swap it";
     if (spirv_interface_read(&fitting->own, source->module->words, source->module->word_count, source->entry_point,
-                             &own->record))
+                             own->record.constants, own->record.constant_count))
         return "the kernel's own interface cannot be read";
     const enum spirv_refusal refusal =
-        spirv_interface_read(&fitting->other, order->words, order->word_count, source->entry_point, &own->record);
+        spirv_interface_read(&fitting->other, order->words, order->word_count, source->entry_point,
+                             own->record.constants, own->record.constant_count);
     if (refusal == SPIRV_REFUSED_NO_ENTRY_POINT) {
         snprintf(fitting->misfit, sizeof fitting->misfit, "it has no compute entry point named '%s'",
                  source->entry_point);
@@ -37,7 +31,9 @@ static const char *compile(struct device *device, const struct kernel *own, cons
     if (refusal)
         return spirv_refusal_text(refusal);
     made->source = *source;
-    made->kernel = intern_other(device, &made->source, order);
+    made->source.module = module_create(device, order->words, order->word_count * sizeof *order->words);
+    made->source.owns_module = true;
+    made->kernel = kernel_intern(device, &made->source);
     fitting->other_workgroup = made->kernel->record.workgroup;
     if (!fitting_holds(fitting))
         return fitting->misfit;

@@ -56,6 +56,7 @@ static bool lock_tallies(struct choices *choices, struct shape_keys keys, struct
     return tables;
 }
 
+/* About its logarithm. */
 static uint64_t bits_of(uint64_t count) {
     return count ? 64 - (uint64_t)__builtin_clzll(count) : 0;
 }

@@ -130,14 +130,6 @@ const void *probe_slot(const struct call_probe *probe) {
     return (const char *)probe->memory->on_host.mapped + HEAD_BYTES;
 }
 
-void probe_record_barrier(struct device *device, VkCommandBuffer commands) {
-    const VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, VK_ACCESS_MEMORY_WRITE_BIT,
-                                     VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT};
-    device->vk.CmdPipelineBarrier(commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                                  VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT, 0, 1, &barrier, 0,
-                                  NULL, 0, NULL);
-}
-
 static void turn_gate(const struct call_probe *probe, VkCommandBuffer commands, enum gate_side side) {
     const struct gate gate = gate_for(probe, side);
     if (probe->has_gate)
@@ -148,27 +140,27 @@ void probe_record_opening(const struct call_probe *probe, VkCommandBuffer comman
     struct device *device = probe->device;
     VkBuffer buffer = probe->memory->on_device.handle;
     const uint32_t moved_bytes = probe->counter->twin.moved_push_bytes;
-    probe_record_barrier(device, commands);
+    device_full_barrier(device, commands);
     device->vk.CmdFillBuffer(commands, buffer, HEAD_BYTES, probe->counter->slot_bytes, 0);
     if (moved_bytes)
         device->vk.CmdUpdateBuffer(commands, buffer, HEAD_BYTES - moved_bytes, moved_bytes, probe->push_constants);
     turn_gate(probe, commands, GATE_COUNTED);
-    probe_record_barrier(device, commands);
+    device_full_barrier(device, commands);
 }
 
 void probe_record_closing(const struct call_probe *probe, VkCommandBuffer commands) {
     struct device *device = probe->device;
-    probe_record_barrier(device, commands);
+    device_full_barrier(device, commands);
     device->vk.CmdCopyBuffer(commands, probe->memory->on_device.handle, probe->memory->on_host.handle, 1,
                              &(VkBufferCopy){HEAD_BYTES, HEAD_BYTES, probe->counter->slot_bytes});
     turn_gate(probe, commands, GATE_TIMED);
-    probe_record_barrier(device, commands);
+    device_full_barrier(device, commands);
 }
 
 void probe_record_shutting(const struct call_probe *probe, VkCommandBuffer commands) {
-    probe_record_barrier(probe->device, commands);
+    device_full_barrier(probe->device, commands);
     turn_gate(probe, commands, GATE_TIMED);
-    probe_record_barrier(probe->device, commands);
+    device_full_barrier(probe->device, commands);
 }
 
 void probe_store_destroy(struct device *device) {

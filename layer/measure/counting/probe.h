@@ -57,11 +57,9 @@ VkDeviceAddress probe_address(const struct call_probe *probe);
 /* The grid of one side. Its first word also serves as a condition. */
 VkBuffer probe_gate(const struct call_probe *probe, enum gate_side side, VkDeviceSize *offset);
 
-/* The commands before a counted call, and after it. Each waits for all earlier work, and all later work waits for it.
- */
+/* The commands before a counted call, and after it. Each stands between two full barriers. */
 void probe_record_opening(const struct call_probe *probe, VkCommandBuffer commands);
 void probe_record_closing(const struct call_probe *probe, VkCommandBuffer commands);
-void probe_record_barrier(struct device *device, VkCommandBuffer commands);
 
 /* Turns the gate back, and leaves the counts as they are. */
 void probe_record_shutting(const struct call_probe *probe, VkCommandBuffer commands);

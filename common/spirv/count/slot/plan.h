@@ -1,4 +1,4 @@
-/* How a twin and the host share a slot. After its header, it has three parts:
+/* A counter twin's plan, which says how it and the host share a slot. After its header, a slot has three parts:
  *
  * Counters are exact. Each invocation keeps its own while it runs, and each subgroup adds them to one of several copies
  * as it ends, so that they do not all meet at one address.

@@ -1,4 +1,6 @@
-/* Pieces of one block that lie close together in every lane, such as the members of a structure, are judged as one wide
+/* A step is a sector that a request touches, a turn of a bank of shared memory, or a turn of an atomic.
+ *
+ * Pieces of one block that lie close together in every lane, such as the members of a structure, are judged as one wide
  * request: a compiler merges them, or else the nearest cache does. They share its steps by their bytes.
  *
  * Nor is a sector wasted if the block's other requests use the rest of it, as with the scale of quantised weights. */

@@ -1,5 +1,5 @@
-/* Blocks that run equally often share one counter, and those that a specialisation rules out get none, which makes a
- * twin smaller and faster. */
+/* Finds a kernel's blocks and loops. Blocks that run equally often share one counter, and those that a specialisation
+ * rules out get none, which makes a twin smaller and faster. */
 #include "spirv/count/study/study.h"
 
 enum {
@@ -34,7 +34,7 @@ static void widen(struct block_span *span, uint32_t block) {
 /* COUNT_UNKNOWN if it is no label. */
 static uint32_t block_of(const struct flow *flow, uint32_t label) {
     const bool is_label = count_definition(flow->kernel, label).opcode == SpvOpLabel;
-    return is_label ? count_id(flow->kernel, label)->link - 1 : COUNT_UNKNOWN;
+    return is_label ? count_id(flow->kernel, label)->block - 1 : COUNT_UNKNOWN;
 }
 
 static void add_edge(struct flow *flow, uint32_t source, uint32_t label) {
@@ -129,13 +129,13 @@ static bool ends_block(uint32_t opcode) {
 }
 
 static void list_blocks(struct count_kernel *kernel) {
-    for (uint32_t i = 0; i < kernel->steps.count; i++) {
-        const struct count_step *step = &kernel->steps.items[i];
+    for (uint32_t i = 0; i < kernel->statements.count; i++) {
+        const struct count_statement *statement = &kernel->statements.items[i];
         const uint32_t count = (uint32_t)kernel->blocks.count;
-        if (step->instruction.opcode == SpvOpLabel &&
+        if (statement->instruction.opcode == SpvOpLabel &&
             count_allocated(kernel, ARRAY_PUSH(&kernel->blocks, (struct count_block){i, i + 1, .leader = count})))
-            count_id(kernel, step->result)->link = count + 1;
-        else if (ends_block(step->instruction.opcode) && count > 0)
+            count_id(kernel, statement->result)->block = count + 1;
+        else if (ends_block(statement->instruction.opcode) && count > 0)
             kernel->blocks.items[count - 1].end = i + 1;
     }
 }
@@ -144,27 +144,27 @@ static void list_blocks(struct count_kernel *kernel) {
 static void find_edges(struct flow *flow) {
     const struct count_kernel *kernel = flow->kernel;
     const struct count_block *blocks = kernel->blocks.items;
-    const struct count_step *steps = kernel->steps.items;
+    const struct count_statement *statements = kernel->statements.items;
     for (uint32_t i = 0; i < kernel->blocks.count; i++)
         flow->edges[i] = (struct block_edges){.sources.lowest = COUNT_UNKNOWN, .targets.lowest = COUNT_UNKNOWN};
     for (uint32_t i = 0; i < kernel->blocks.count; i++) {
         flow->edges[i].is_dead = flow->drops_dead && i > 0 && flow->edges[i].sources.lowest == COUNT_UNKNOWN &&
-                                 steps[blocks[i].first].function == steps[blocks[i - 1].first].function;
-        for (uint32_t step = blocks[i].first; step < blocks[i].end; step++)
-            if (steps[step].instruction.opcode >= SpvOpLoopMerge)
-                add_edges(flow, i, steps[step].instruction);
+                                 statements[blocks[i].first].function == statements[blocks[i - 1].first].function;
+        for (uint32_t statement = blocks[i].first; statement < blocks[i].end; statement++)
+            if (statements[statement].instruction.opcode >= SpvOpLoopMerge)
+                add_edges(flow, i, statements[statement].instruction);
     }
 }
 
 /* Later stages see nothing in it but its source lines, which may last into the next block. */
 static void empty_block(struct count_kernel *kernel, const struct count_block *block) {
-    for (struct count_step *step = kernel->steps.items + block->first; step < kernel->steps.items + block->end;
-         step++) {
-        if (step->effect == COUNT_REMARK)
+    for (struct count_statement *statement = kernel->statements.items + block->first;
+         statement < kernel->statements.items + block->end; statement++) {
+        if (statement->effect == COUNT_REMARK)
             continue;
-        step->instruction.opcode = SpvOpNop;
-        step->effect = COUNT_REMARK;
-        step->result = step->operands.end = 0;
+        statement->instruction.opcode = SpvOpNop;
+        statement->effect = COUNT_REMARK;
+        statement->result = statement->operands.end = 0;
     }
 }
 

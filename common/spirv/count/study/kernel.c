@@ -11,7 +11,7 @@ bool count_is_known(const struct count_kernel *kernel, uint32_t id) {
         return false;
     if (!constant->is_evaluated)
         constant->is_known = spirv_constant_value(&kernel->editor->index, id, kernel->options->constants,
-                                                  kernel->options->constant_count, &constant->link);
+                                                  kernel->options->constant_count, &constant->value);
     constant->is_evaluated = true;
     return constant->is_known;
 }
@@ -20,7 +20,7 @@ uint32_t count_constant(const struct count_kernel *kernel, uint32_t id) {
     const struct spirv_instruction definition = count_definition(kernel, id);
     if (definition.opcode == SpvOpConstant)
         return spirv_word(definition, 3);
-    return count_is_known(kernel, id) ? count_id(kernel, id)->link : 0;
+    return count_is_known(kernel, id) ? count_id(kernel, id)->value : 0;
 }
 
 uint32_t count_next_parameter(const struct count_kernel *kernel, uint32_t previous) {
@@ -117,7 +117,7 @@ static enum count_effect effect_of(const struct count_kernel *kernel, struct spi
         return COUNT_PURE;
     const bool only_reads =
         opcode < SPIRV_FIRST_EXTENSION_OPCODE
-            ? opcode != SpvOpFunctionCall && !count_is_atomic(opcode)
+            ? opcode != SpvOpFunctionCall && !spirv_is_atomic(opcode)
             : opcode == SPIRV_OP_MATRIX_LOAD || opcode == SPIRV_OP_MATRIX_MUL_ADD || opcode == SPIRV_OP_TENSOR_LOAD;
     return only_reads ? COUNT_READS : COUNT_ACTS;
 }
@@ -134,11 +134,11 @@ static void read_function(struct count_kernel *kernel, const struct spirv_functi
     SPIRV_EACH (instruction, kernel->editor->index.words, function->offset, function->end_offset) {
         const uint32_t position = count_result_position(instruction.opcode);
         const uint32_t result = define(kernel, instruction, position);
-        if (!count_allocated(kernel, ARRAY_RESERVE(&kernel->steps, 1)))
+        if (!count_allocated(kernel, ARRAY_RESERVE(&kernel->statements, 1)))
             return;
-        kernel->steps.items[kernel->steps.count++] =
-            (struct count_step){instruction, result, function->id, operands_of(instruction, position),
-                                effect_of(kernel, instruction, result)};
+        kernel->statements.items[kernel->statements.count++] =
+            (struct count_statement){instruction, result, function->id, operands_of(instruction, position),
+                                     effect_of(kernel, instruction, result)};
         if (instruction.opcode == SpvOpFunctionParameter)
             previous = count_id(kernel, previous)->next_parameter = result;
         if (instruction.opcode < SPIRV_FIRST_EXTENSION_OPCODE)
@@ -164,10 +164,10 @@ static void drop_callbacks(struct count_kernel *kernel, spirv_word_list *callbac
         }
     }
     size_t kept = 0;
-    ARRAY_EACH (step, &kernel->steps)
-        if (!count_id(kernel, step->function)->is_callback)
-            kernel->steps.items[kept++] = *step;
-    kernel->steps.count = kept;
+    ARRAY_EACH (statement, &kernel->statements)
+        if (!count_id(kernel, statement->function)->is_callback)
+            kernel->statements.items[kept++] = *statement;
+    kernel->statements.count = kept;
 }
 
 static int compare_offsets(const void *left, const void *right) {
@@ -180,8 +180,8 @@ static void read_functions(struct count_kernel *kernel, const struct spirv_entry
     const size_t least_usual_words = 3;
     spirv_function_list functions = {0};
     spirv_word_list callbacks = {0};
-    count_allocated(kernel,
-                    ARRAY_RESERVE(&kernel->steps, (index->word_count - index->functions_offset) / least_usual_words));
+    count_allocated(
+        kernel, ARRAY_RESERVE(&kernel->statements, (index->word_count - index->functions_offset) / least_usual_words));
     ARRAY_EACH (function, &entry->functions)
         count_allocated(kernel, ARRAY_PUSH(&functions, *function));
     ARRAY_SORT(&functions, compare_offsets);
@@ -208,6 +208,6 @@ bool count_kernel_study(struct count_kernel *kernel, const struct spirv_entry *e
 void count_kernel_free(struct count_kernel *kernel) {
     free(kernel->ids);
     ARRAY_FREE(&kernel->members);
-    ARRAY_FREE(&kernel->steps);
+    ARRAY_FREE(&kernel->statements);
     ARRAY_FREE(&kernel->blocks);
 }

@@ -1,6 +1,6 @@
 /* What the counting pass learns of a kernel before it changes anything. Each stage fills in more of it:
  *
- *     kernel.c   the definition of each id, and the instructions that are counted
+ *     kernel.c   the definition of each id, and the statements of the functions that are counted
  *     types.c    the sizes of types, and where their parts lie
  *     flow.c     blocks, loops, which blocks never run, and which run equally often
  *     values.c   which results are constant, or repeat an earlier one
@@ -40,17 +40,21 @@ struct count_id {
     uint32_t number; /* an id whose value is the same, and the same for all such ids; or 0 */
     uint32_t same;   /* an earlier value that a compiler would use in its place, or 0 */
     uint32_t run;    /* the straight run of blocks that defines it */
-    /* Of a label, its block from 1. Of a parameter, the argument of all calls, or COUNT_UNKNOWN if they differ. Of a
-     * constant, its value. Of a structure, the place of its first member in `members`. Of a tensor's layout, its
-     * shadow. */
-    uint32_t link;
-    uint32_t next_parameter; /* of a function, its first; of a parameter, the one after it; or 0 */
-    bool is_constant, is_evaluated, is_known;
-    bool escapes;         /* of a variable: more than its function's loads and stores can reach it */
-    bool is_callback;     /* of a function: the driver calls it, directly or not, so it must stay as it is */
-    bool is_non_semantic; /* of a set of extended instructions: they are only remarks */
-    bool is_needed_more;  /* since needs.c last passed that on to its operands */
-    uint64_t needed;      /* a bit for each leaf */
+    union {
+        uint32_t block;        /* of a label, from 1 */
+        uint32_t argument;     /* of a parameter: that of all calls, or COUNT_UNKNOWN if they differ */
+        uint32_t value;        /* of a constant that is known */
+        uint32_t first_member; /* of a structure, in `members` */
+        uint32_t shadow;       /* of a tensor's layout: see matrices.h */
+    };
+    uint32_t next_parameter;     /* of a function, its first; of a parameter, the one after it; or 0 */
+    bool is_constant;            /* a compiler works it out beforehand */
+    bool is_evaluated, is_known; /* of a constant: we have tried to, and could */
+    bool escapes;                /* of a variable: more than its function's loads and stores can reach it */
+    bool is_callback;            /* of a function: the driver calls it, directly or not, so it must stay as it is */
+    bool is_non_semantic;        /* of a set of extended instructions: they are only remarks */
+    bool is_needed_more;         /* since needs.c last passed that on to its operands */
+    uint64_t needed;             /* a bit for each leaf */
 };
 
 enum count_effect {
@@ -60,8 +64,8 @@ enum count_effect {
     COUNT_ACTS,
 };
 
-/* An instruction, with what each stage would otherwise work out again. */
-struct count_step {
+/* An instruction in a function, with what each stage would otherwise work out again. */
+struct count_statement {
     struct spirv_instruction instruction;
     uint32_t result;   /* or 0 */
     uint32_t function; /* the one that holds it */
@@ -74,7 +78,7 @@ struct count_member {
 };
 
 struct count_block {
-    uint32_t first, end; /* steps */
+    uint32_t first, end; /* statements */
     uint32_t leader;     /* the first block that runs exactly as often as this one */
     uint32_t loop, depth;
     bool follows; /* it can be entered only from the last block before it that can run */
@@ -88,8 +92,8 @@ struct count_kernel {
     struct count_id *ids;      /* one for each id of the input; the first stands for every id that is out of range */
     uint32_t glsl, debug_info; /* the ids of these sets of instructions, or 0 */
     bool has_volatile;
-    ARRAY(struct count_member) members; /* of all structures */
-    ARRAY(struct count_step) steps;     /* of the functions that are counted, in the module's order */
+    ARRAY(struct count_member) members;       /* of all structures */
+    ARRAY(struct count_statement) statements; /* of the functions that are counted, in the module's order */
     ARRAY(struct count_block) blocks;
 };
 
@@ -110,8 +114,8 @@ static inline bool count_allocated(const struct count_kernel *kernel, bool has_m
 }
 
 /* A compiler removes such an instruction if its result is not used. */
-static inline bool count_is_removable(const struct count_step *step) {
-    return step->effect == COUNT_PURE || step->effect == COUNT_READS;
+static inline bool count_is_removable(const struct count_statement *statement) {
+    return statement->effect == COUNT_PURE || statement->effect == COUNT_READS;
 }
 
 static inline struct count_id *count_id(const struct count_kernel *kernel, uint32_t id) {

@@ -37,9 +37,9 @@ static void need_pointer(struct needs *needs, uint32_t pointer) {
         add_need(needs, id, COUNT_ALL_LEAVES, false);
 }
 
-static void need_operands(struct needs *needs, const struct count_step *step, uint32_t first) {
-    for (uint32_t i = first; i < step->operands.end; i++)
-        need(needs, step->instruction.words[i], COUNT_ALL_LEAVES);
+static void need_operands(struct needs *needs, const struct count_statement *statement, uint32_t first) {
+    for (uint32_t i = first; i < statement->operands.end; i++)
+        need(needs, statement->instruction.words[i], COUNT_ALL_LEAVES);
 }
 
 /* Where one value's leaves lie among another's. */
@@ -83,12 +83,12 @@ static struct leaf_range picked(const struct count_kernel *kernel, struct spirv_
                                count_leaves_of(kernel, composite)};
 }
 
-static void need_constituents(struct needs *needs, const struct count_step *step, uint64_t leaves) {
-    struct leaf_range range = {.whole_count = count_leaves_of(needs->kernel, step->result)};
-    for (uint32_t i = 3; i < step->instruction.count; i++) {
+static void need_constituents(struct needs *needs, const struct count_statement *statement, uint64_t leaves) {
+    struct leaf_range range = {.whole_count = count_leaves_of(needs->kernel, statement->result)};
+    for (uint32_t i = 3; i < statement->instruction.count; i++) {
         range.first += range.count;
-        range.count = count_leaves_of(needs->kernel, step->instruction.words[i]);
-        need(needs, step->instruction.words[i], to_part(range, leaves));
+        range.count = count_leaves_of(needs->kernel, statement->instruction.words[i]);
+        need(needs, statement->instruction.words[i], to_part(range, leaves));
     }
 }
 
@@ -113,16 +113,16 @@ static bool is_leafwise(struct spirv_instruction instruction) {
            opcode == SpvOpCopyLogical || opcode == SPIRV_OP_FMA;
 }
 
-static void visit_result(struct needs *needs, const struct count_step *step, uint64_t leaves) {
+static void visit_result(struct needs *needs, const struct count_statement *statement, uint64_t leaves) {
     const struct count_kernel *kernel = needs->kernel;
-    const struct spirv_instruction instruction = step->instruction;
+    const struct spirv_instruction instruction = statement->instruction;
     const uint32_t first = spirv_word(instruction, 3), local = count_id(kernel, first)->local;
     if (instruction.opcode == SpvOpLoad && local) {
         add_need(needs, count_id(kernel, local), to_whole(pointed_at(kernel, first), leaves), true);
         need_pointer(needs, first);
     } else if (spirv_is_access_chain(instruction)) {
         need_pointer(needs, first);
-        need_operands(needs, step, 4);
+        need_operands(needs, statement, 4);
     } else if (instruction.opcode == SpvOpCompositeExtract) {
         need(needs, first, to_whole(picked(kernel, instruction, 3), leaves));
     } else if (instruction.opcode == SpvOpCompositeInsert) {
@@ -130,12 +130,12 @@ static void visit_result(struct needs *needs, const struct count_step *step, uin
         need(needs, first, to_part(range, leaves));
         need(needs, spirv_word(instruction, 4), is_exact(range) ? leaves & ~to_whole(range, COUNT_ALL_LEAVES) : leaves);
     } else if (instruction.opcode == SpvOpCompositeConstruct) {
-        need_constituents(needs, step, leaves);
+        need_constituents(needs, statement, leaves);
     } else if (instruction.opcode == SpvOpVectorShuffle) {
         need_shuffled(needs, instruction, leaves);
     } else {
-        const uint32_t leaf_count = is_leafwise(instruction) ? count_leaves_of(kernel, step->result) : 0;
-        for (uint32_t i = step->operands.first; i < step->operands.end; i++)
+        const uint32_t leaf_count = is_leafwise(instruction) ? count_leaves_of(kernel, statement->result) : 0;
+        for (uint32_t i = statement->operands.first; i < statement->operands.end; i++)
             need(needs, instruction.words[i],
                  leaf_count > 1 && count_leaves_of(kernel, instruction.words[i]) == leaf_count ? leaves
                                                                                                : COUNT_ALL_LEAVES);
@@ -143,11 +143,11 @@ static void visit_result(struct needs *needs, const struct count_step *step, uin
 }
 
 /* A variable and the parameter that points into it need the same. */
-static void visit_call(struct needs *needs, const struct count_step *step) {
+static void visit_call(struct needs *needs, const struct count_statement *statement) {
     const struct count_kernel *kernel = needs->kernel;
-    const struct spirv_instruction call = step->instruction;
+    const struct spirv_instruction call = statement->instruction;
     uint32_t id = spirv_word(call, 3);
-    add_need(needs, count_id(kernel, id), count_id(kernel, step->result)->needed, true);
+    add_need(needs, count_id(kernel, id), count_id(kernel, statement->result)->needed, true);
     for (uint32_t i = 4; i < call.count && (id = count_next_parameter(kernel, id)); i++) {
         struct count_id *parameter = count_id(kernel, id);
         const uint32_t local = count_id(kernel, call.words[i])->local;
@@ -162,9 +162,9 @@ static void visit_call(struct needs *needs, const struct count_step *step) {
     }
 }
 
-static void visit_action(struct needs *needs, const struct count_step *step) {
+static void visit_action(struct needs *needs, const struct count_statement *statement) {
     const struct count_kernel *kernel = needs->kernel;
-    const struct spirv_instruction instruction = step->instruction;
+    const struct spirv_instruction instruction = statement->instruction;
     const uint32_t first = spirv_word(instruction, 1);
     if (instruction.opcode == SpvOpStore && count_id(kernel, first)->local) {
         const uint64_t leaves =
@@ -174,25 +174,25 @@ static void visit_action(struct needs *needs, const struct count_step *step) {
             need_pointer(needs, first);
         }
     } else if (instruction.opcode == SpvOpFunctionCall) {
-        visit_call(needs, step);
+        visit_call(needs, statement);
     } else if (instruction.opcode == SpvOpReturnValue) {
-        need(needs, first, count_id(kernel, step->function)->needed);
+        need(needs, first, count_id(kernel, statement->function)->needed);
     } else {
-        need_operands(needs, step, step->operands.first);
+        need_operands(needs, statement, statement->operands.first);
     }
 }
 
-static void visit(struct needs *needs, const struct count_step *step) {
-    struct count_id *result = count_id(needs->kernel, step->result);
-    needs->offset = step->instruction.offset;
-    if (step->effect == COUNT_ACTS) {
-        visit_action(needs, step);
-    } else if (result->is_needed_more && step->effect != COUNT_REMARK) {
+static void visit(struct needs *needs, const struct count_statement *statement) {
+    struct count_id *result = count_id(needs->kernel, statement->result);
+    needs->offset = statement->instruction.offset;
+    if (statement->effect == COUNT_ACTS) {
+        visit_action(needs, statement);
+    } else if (result->is_needed_more && statement->effect != COUNT_REMARK) {
         result->is_needed_more = false;
         if (result->same)
             add_need(needs, count_id(needs->kernel, result->same), result->needed, false);
         else
-            visit_result(needs, step, result->needed);
+            visit_result(needs, statement, result->needed);
     }
 }
 
@@ -200,9 +200,9 @@ void count_find_needs(struct count_kernel *kernel) {
     struct needs needs = {.kernel = kernel, .is_unsettled = true};
     for (uint32_t pass = 0; needs.is_unsettled && pass < MAX_PASSES; pass++) {
         needs.is_unsettled = false;
-        for (size_t i = kernel->steps.count; i-- > 0;)
-            visit(&needs, &kernel->steps.items[i]);
+        for (size_t i = kernel->statements.count; i-- > 0;)
+            visit(&needs, &kernel->statements.items[i]);
     }
-    for (size_t i = 0; needs.is_unsettled && i < kernel->steps.count; i++)
-        count_id(kernel, kernel->steps.items[i].result)->needed = COUNT_ALL_LEAVES;
+    for (size_t i = 0; needs.is_unsettled && i < kernel->statements.count; i++)
+        count_id(kernel, kernel->statements.items[i].result)->needed = COUNT_ALL_LEAVES;
 }

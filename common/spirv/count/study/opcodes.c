@@ -12,11 +12,9 @@ uint32_t count_result_position(uint32_t opcode) {
     if (opcode == SPIRV_OP_TYPE_MATRIX || opcode == SPIRV_OP_TYPE_LAYOUT || opcode == SPIRV_OP_TYPE_UNTYPED_POINTER ||
         opcode == SPIRV_OP_TYPE_BUFFER)
         return 1;
-    if (opcode == SPIRV_OP_MATRIX_STORE || opcode == SPIRV_OP_TENSOR_STORE)
-        return 0;
     if (opcode == SPIRV_OP_UNTYPED_VARIABLE || count_is_untyped_chain(opcode) || opcode == SPIRV_OP_FMA ||
-        (opcode >= SPIRV_OP_MATRIX_LOAD && opcode <= SPIRV_OP_MATRIX_LENGTH) ||
-        (opcode >= SPIRV_OP_MATRIX_REDUCE && opcode <= SPIRV_OP_MATRIX_PER_ELEMENT) ||
+        opcode == SPIRV_OP_MATRIX_LOAD || opcode == SPIRV_OP_MATRIX_MUL_ADD || opcode == SPIRV_OP_MATRIX_LENGTH ||
+        opcode == SPIRV_OP_MATRIX_REDUCE || opcode == SPIRV_OP_TENSOR_LOAD || opcode == SPIRV_OP_MATRIX_PER_ELEMENT ||
         (opcode >= SPIRV_OP_CREATE_LAYOUT && opcode <= SPIRV_OP_LAYOUT_SET_CLAMP_VALUE) ||
         opcode == SPIRV_OP_LAYOUT_SET_BLOCK_SIZE || opcode == SPIRV_OP_MATRIX_CONVERT ||
         opcode == SPIRV_OP_MATRIX_TRANSPOSE || opcode == SPIRV_OP_BUFFER_POINTER ||

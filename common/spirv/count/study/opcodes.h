@@ -9,11 +9,6 @@ static inline bool count_is_untyped_chain(uint32_t opcode) {
            opcode == SPIRV_OP_UNTYPED_PTR_ACCESS_CHAIN || opcode == SPIRV_OP_UNTYPED_IN_BOUNDS_PTR_ACCESS_CHAIN;
 }
 
-static inline bool count_is_atomic(uint32_t opcode) {
-    return (opcode >= SpvOpAtomicLoad && opcode <= SpvOpAtomicXor) || opcode == SpvOpAtomicFMinEXT ||
-           opcode == SpvOpAtomicFMaxEXT || opcode == SpvOpAtomicFAddEXT;
-}
-
 /* The position of an instruction's result: 2 after a type, 1 with none, and 0 if it has none or is not known. */
 uint32_t count_result_position(uint32_t opcode);
 

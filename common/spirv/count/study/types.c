@@ -24,7 +24,7 @@ static uint32_t array_stride_bytes(const struct count_kernel *kernel, struct spi
 }
 
 static void measure_structure(struct count_kernel *kernel, struct spirv_instruction type, struct count_id *whole) {
-    whole->link = (uint32_t)kernel->members.count;
+    whole->first_member = (uint32_t)kernel->members.count;
     for (uint32_t member = 0; member + 2 < type.count; member++) {
         const struct count_id *part = count_id(kernel, type.words[member + 2]);
         uint32_t offset_bytes = aligned(whole->size_bytes, part->alignment_bytes);
@@ -88,7 +88,7 @@ void count_measure_types(struct count_kernel *kernel) {
 
 struct count_part count_part_of(const struct count_kernel *kernel, struct count_place whole, uint32_t index) {
     const struct spirv_instruction type = count_definition(kernel, whole.type);
-    const size_t member = (size_t)count_id(kernel, whole.type)->link + index;
+    const size_t member = (size_t)count_id(kernel, whole.type)->first_member + index;
     if (type.opcode == SpvOpTypeStruct && index < type.count - 2 && member < kernel->members.count) {
         struct count_part part = {{.type = type.words[2 + index]},
                                   kernel->members.items[member].offset_bytes,

@@ -11,10 +11,10 @@ struct numbering {
     uint32_t calls;   /* and what may change a variable that escapes */
 };
 
-static void follow_chain(const struct count_kernel *kernel, const struct count_step *step) {
-    const struct spirv_instruction chain = step->instruction;
+static void follow_chain(const struct count_kernel *kernel, const struct count_statement *statement) {
+    const struct spirv_instruction chain = statement->instruction;
     const struct count_id *base = count_id(kernel, spirv_word(chain, 3));
-    struct count_id *pointer = count_id(kernel, step->result);
+    struct count_id *pointer = count_id(kernel, statement->result);
     if (!base->local)
         return;
     pointer->local = base->local;
@@ -30,7 +30,7 @@ static void follow_chain(const struct count_kernel *kernel, const struct count_s
 static void note_arguments(const struct count_kernel *kernel, struct spirv_instruction call) {
     uint32_t parameter = spirv_word(call, 3);
     for (uint32_t i = 4; i < call.count && (parameter = count_next_parameter(kernel, parameter)); i++) {
-        uint32_t *argument = &count_id(kernel, parameter)->link;
+        uint32_t *argument = &count_id(kernel, parameter)->argument;
         *argument = *argument == 0 || *argument == call.words[i] ? call.words[i] : COUNT_UNKNOWN;
     }
 }
@@ -48,20 +48,20 @@ static void note_local(const struct count_kernel *kernel, uint32_t id, bool is_i
 static void find_locals(const struct count_kernel *kernel) {
     ARRAY_EACH (variable, &kernel->editor->index.variables)
         note_local(kernel, *variable, true);
-    ARRAY_EACH (step, &kernel->steps) {
-        const struct spirv_instruction instruction = step->instruction;
-        struct spirv_word_range escaping = step->operands;
+    ARRAY_EACH (statement, &kernel->statements) {
+        const struct spirv_instruction instruction = statement->instruction;
+        struct spirv_word_range escaping = statement->operands;
         if (instruction.opcode == SpvOpVariable || instruction.opcode == SpvOpFunctionParameter) {
-            note_local(kernel, step->result, instruction.count != 4);
+            note_local(kernel, statement->result, instruction.count != 4);
         } else if (spirv_is_access_chain(instruction)) {
-            follow_chain(kernel, step);
+            follow_chain(kernel, statement);
             continue;
         } else if (instruction.opcode == SpvOpStore) {
             const uint32_t pointer = spirv_word(instruction, escaping.first++),
                            local = count_id(kernel, pointer)->local;
             if (local)
                 count_id(kernel, local)->stores += local == pointer ? 1 : 2;
-        } else if (instruction.opcode == SpvOpLoad || step->effect == COUNT_REMARK) {
+        } else if (instruction.opcode == SpvOpLoad || statement->effect == COUNT_REMARK) {
             continue;
         } else if (instruction.opcode == SpvOpFunctionCall) {
             note_arguments(kernel, instruction);
@@ -80,15 +80,15 @@ static void remember(struct numbering *numbering, uint64_t key, uint32_t id) {
     count_allocated(numbering->kernel, map_put(&numbering->values, key, id));
 }
 
-/* `is_free` says that the earlier value serves in any run. */
-static void look_up(struct numbering *numbering, uint64_t key, uint32_t id, bool is_free) {
+/* Gives the id the number of an earlier value with the same key, if there is one. */
+static void look_up(struct numbering *numbering, uint64_t key, uint32_t id, bool serves_any_run) {
     struct count_id *value = count_id(numbering->kernel, id);
     size_t found = 0;
     if (map_find(&numbering->values, key, &found)) {
         const struct count_id *earlier = count_id(numbering->kernel, (uint32_t)found);
         value->number = number_of(numbering->kernel, (uint32_t)found);
         value->is_constant = earlier->is_constant;
-        value->same = is_free || earlier->run == numbering->run ? (uint32_t)found : 0;
+        value->same = serves_any_run || earlier->run == numbering->run ? (uint32_t)found : 0;
     }
     if (!value->same)
         remember(numbering, key, id);
@@ -110,38 +110,38 @@ static uint64_t contents_key(const struct numbering *numbering, uint32_t pointer
                           run << 32 | (variable->escapes ? numbering->calls : 0));
 }
 
-static void number_pure(struct numbering *numbering, const struct count_step *step) {
+static void number_pure(struct numbering *numbering, const struct count_statement *statement) {
     const struct count_kernel *kernel = numbering->kernel;
-    const struct spirv_instruction instruction = step->instruction;
+    const struct spirv_instruction instruction = statement->instruction;
     uint64_t key = map_key_number(instruction.words[0], instruction.words[1]);
     bool is_constant = true;
     for (uint32_t i = 3; i < instruction.count; i++) {
-        const bool is_value = i >= step->operands.first && i < step->operands.end;
+        const bool is_value = i >= statement->operands.first && i < statement->operands.end;
         key = map_key_number(key, is_value ? number_of(kernel, instruction.words[i]) : instruction.words[i]);
         is_constant = is_constant && (!is_value || count_id(kernel, instruction.words[i])->is_constant);
     }
-    count_id(kernel, step->result)->is_constant = is_constant;
-    look_up(numbering, key, step->result, false);
+    count_id(kernel, statement->result)->is_constant = is_constant;
+    look_up(numbering, key, statement->result, false);
 }
 
-static void number_step(struct numbering *numbering, const struct count_step *step) {
+static void number_statement(struct numbering *numbering, const struct count_statement *statement) {
     const struct count_kernel *kernel = numbering->kernel;
-    const struct spirv_instruction instruction = step->instruction;
-    const uint32_t opcode = instruction.opcode, pointer = spirv_word(instruction, step->operands.first);
+    const struct spirv_instruction instruction = statement->instruction;
+    const uint32_t opcode = instruction.opcode, pointer = spirv_word(instruction, statement->operands.first);
     const uint32_t local = count_id(kernel, pointer)->local;
-    count_id(kernel, step->result)->run = numbering->run;
+    count_id(kernel, statement->result)->run = numbering->run;
     if (opcode == SpvOpLoad) {
         const bool is_volatile = kernel->has_volatile || spirv_word(instruction, 4) & SpvMemoryAccessVolatileMask;
         if (local || !is_volatile)
-            look_up(numbering, map_key_number(contents_key(numbering, pointer), instruction.words[1]), step->result,
-                    local != 0);
+            look_up(numbering, map_key_number(contents_key(numbering, pointer), instruction.words[1]),
+                    statement->result, local != 0);
     } else if (opcode == SpvOpStore && local) {
         const uint32_t value = spirv_word(instruction, 2);
         count_id(kernel, local)->version++;
         remember(numbering, map_key_number(contents_key(numbering, pointer), count_id(kernel, value)->type), value);
-    } else if (step->effect == COUNT_PURE) {
-        number_pure(numbering, step);
-    } else if (step->effect == COUNT_ACTS && (opcode < SpvOpPhi || opcode > SpvOpSwitch)) {
+    } else if (statement->effect == COUNT_PURE) {
+        number_pure(numbering, statement);
+    } else if (statement->effect == COUNT_ACTS && (opcode < SpvOpPhi || opcode > SpvOpSwitch)) {
         numbering->effects++;
         numbering->calls += opcode != SpvOpStore;
     }
@@ -149,14 +149,14 @@ static void number_step(struct numbering *numbering, const struct count_step *st
 
 void count_number_values(struct count_kernel *kernel) {
     struct numbering numbering = {.kernel = kernel};
-    map_reserve(&numbering.values, kernel->steps.count / 2);
+    map_reserve(&numbering.values, kernel->statements.count / 2);
     find_locals(kernel);
     ARRAY_EACH (block, &kernel->blocks) {
-        if (kernel->steps.items[block->first].instruction.opcode == SpvOpNop)
+        if (kernel->statements.items[block->first].instruction.opcode == SpvOpNop)
             continue; /* it is dead */
         numbering.run += !block->follows;
         for (uint32_t i = block->first; i < block->end; i++)
-            number_step(&numbering, &kernel->steps.items[i]);
+            number_statement(&numbering, &kernel->statements.items[i]);
     }
     map_free(&numbering.values);
 }

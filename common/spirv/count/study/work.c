@@ -10,16 +10,16 @@ static bool is_in_memory(const struct count_kernel *kernel, uint32_t pointer) {
            storage_class == SpvStorageClassPhysicalStorageBuffer || storage_class == SpvStorageClassWorkgroup;
 }
 
-bool count_does_work(const struct count_kernel *kernel, const struct count_step *step) {
-    const struct spirv_instruction instruction = step->instruction;
-    const struct count_id *result = count_id(kernel, step->result);
+bool count_does_work(const struct count_kernel *kernel, const struct count_statement *statement) {
+    const struct spirv_instruction instruction = statement->instruction;
+    const struct count_id *result = count_id(kernel, statement->result);
     const uint32_t opcode = instruction.opcode;
-    if (step->effect == COUNT_REMARK)
+    if (statement->effect == COUNT_REMARK)
         return false;
-    if (count_is_removable(step) && (!result->needed || result->same || result->is_constant))
+    if (count_is_removable(statement) && (!result->needed || result->same || result->is_constant))
         return false;
     if (opcode == SpvOpLoad || opcode == SpvOpStore)
-        return is_in_memory(kernel, spirv_word(instruction, step->operands.first));
+        return is_in_memory(kernel, spirv_word(instruction, statement->operands.first));
     if (opcode == SpvOpCopyMemory)
         return is_in_memory(kernel, spirv_word(instruction, 1)) || is_in_memory(kernel, spirv_word(instruction, 2));
     if (opcode == SpvOpExtInst)
@@ -61,9 +61,10 @@ static uint32_t glsl_operations(uint32_t extended, uint32_t needed, uint32_t len
     }
 }
 
-static uint32_t float_operations(const struct count_kernel *kernel, const struct count_step *step, uint32_t needed) {
-    const struct spirv_instruction instruction = step->instruction;
-    const uint32_t first = spirv_word(instruction, step->operands.first), length = count_leaves_of(kernel, first);
+static uint32_t float_operations(const struct count_kernel *kernel, const struct count_statement *statement,
+                                 uint32_t needed) {
+    const struct spirv_instruction instruction = statement->instruction;
+    const uint32_t first = spirv_word(instruction, statement->operands.first), length = count_leaves_of(kernel, first);
     switch (instruction.opcode) {
     case SpvOpFAdd:
     case SpvOpFSub:
@@ -93,11 +94,12 @@ static uint32_t float_operations(const struct count_kernel *kernel, const struct
     }
 }
 
-struct count_arithmetic count_arithmetic_of(const struct count_kernel *kernel, const struct count_step *step) {
-    const struct spirv_instruction type = count_type_of(kernel, step->result);
+struct count_arithmetic count_arithmetic_of(const struct count_kernel *kernel,
+                                            const struct count_statement *statement) {
+    const struct spirv_instruction type = count_type_of(kernel, statement->result);
     struct count_arithmetic arithmetic = {.team = COUNT_TEAM_INVOCATION};
-    uint32_t needed = (uint32_t)__builtin_popcountll(count_id(kernel, step->result)->needed &
-                                                     count_mask(count_leaves_of(kernel, step->result)));
+    uint32_t needed = (uint32_t)__builtin_popcountll(count_id(kernel, statement->result)->needed &
+                                                     count_mask(count_leaves_of(kernel, statement->result)));
     struct spirv_instruction scalar = type;
     if (spirv_is_matrix_type(type.opcode)) {
         arithmetic.team = count_spans_workgroup(kernel, type) ? COUNT_TEAM_WORKGROUP : COUNT_TEAM_SUBGROUP;
@@ -108,9 +110,9 @@ struct count_arithmetic count_arithmetic_of(const struct count_kernel *kernel, c
     if (scalar.opcode == SpvOpTypeVector)
         scalar = count_definition(kernel, spirv_word(scalar, 2));
 
-    if (step->instruction.opcode == SPIRV_OP_MATRIX_MUL_ADD ||
-        step->instruction.opcode == SpvOpCooperativeMatrixMulAddNV) {
-        const struct spirv_instruction left = count_type_of(kernel, spirv_word(step->instruction, 3));
+    if (statement->instruction.opcode == SPIRV_OP_MATRIX_MUL_ADD ||
+        statement->instruction.opcode == SpvOpCooperativeMatrixMulAddNV) {
+        const struct spirv_instruction left = count_type_of(kernel, spirv_word(statement->instruction, 3));
         arithmetic.kind = scalar.opcode == SpvOpTypeFloat ? CAPTURE_ARITHMETIC_MATRIX : CAPTURE_ARITHMETIC_INT_MATRIX;
         arithmetic.operations = 2 * needed * count_constant(kernel, spirv_word(left, 5));
     } else if (scalar.opcode == SpvOpTypeFloat) {
@@ -118,7 +120,7 @@ struct count_arithmetic count_arithmetic_of(const struct count_kernel *kernel, c
         arithmetic.kind = bits == 64   ? CAPTURE_ARITHMETIC_FP64
                           : bits == 32 ? CAPTURE_ARITHMETIC_FP32
                                        : CAPTURE_ARITHMETIC_FP16;
-        arithmetic.operations = float_operations(kernel, step, needed);
+        arithmetic.operations = float_operations(kernel, statement, needed);
     }
     return arithmetic;
 }

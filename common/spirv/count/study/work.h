@@ -6,7 +6,7 @@
 #include "spirv/count/study/kernel.h"
 
 /* False for what a compiler removes, works out beforehand, or turns into a choice of registers. */
-bool count_does_work(const struct count_kernel *kernel, const struct count_step *step);
+bool count_does_work(const struct count_kernel *kernel, const struct count_statement *statement);
 
 struct count_arithmetic {
     enum capture_arithmetic kind;
@@ -14,6 +14,6 @@ struct count_arithmetic {
     uint32_t operations;
 };
 
-struct count_arithmetic count_arithmetic_of(const struct count_kernel *kernel, const struct count_step *step);
+struct count_arithmetic count_arithmetic_of(const struct count_kernel *kernel, const struct count_statement *statement);
 
 #endif
