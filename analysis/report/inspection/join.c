@@ -12,20 +12,20 @@
 #define SAME_TIME 1.5
 
 /* The parts of a shape that calls must have in common. */
-struct likeness {
+struct matching {
     bool has_grid;
     uint64_t free_words; /* a bit for each word of push constants that may differ */
 };
 
-static uint64_t key_of_likeness(const struct names_kernel *kernel, struct likeness likeness) {
-    return map_key_number(map_key_number(map_key_number(0, kernel->index), likeness.has_grid), likeness.free_words);
+static uint64_t key_of_matching(const struct names_kernel *kernel, struct matching matching) {
+    return map_key_number(map_key_number(map_key_number(0, kernel->index), matching.has_grid), matching.free_words);
 }
 
 static uint64_t key_of_shape(uint64_t key, const struct timeline_device *device, const struct capture_work *facts,
-                             struct likeness likeness) {
-    key = map_key_bytes(map_key_number(key, device->index), facts->grid, likeness.has_grid ? sizeof facts->grid : 0);
+                             struct matching matching) {
+    key = map_key_bytes(map_key_number(key, device->index), facts->grid, matching.has_grid ? sizeof facts->grid : 0);
     for (uint32_t place = 0; place < COUNTERS_PUSH_WORDS; place++)
-        key = map_key_number(key, likeness.free_words >> place & 1 ? 0 : counters_push_word(facts, place));
+        key = map_key_number(key, matching.free_words >> place & 1 ? 0 : counters_push_word(facts, place));
     return key;
 }
 
@@ -43,13 +43,13 @@ static void compare_calls(struct join_source *source) {
     }
 }
 
-/* Sorts a kernel's counted calls into sources by one likeness. */
-static bool sort_calls(struct join *join, const struct timeline_inspected *inspected, uint64_t likeness_key,
-                       struct likeness likeness) {
+/* Sorts a kernel's counted calls into sources by one way of matching. */
+static bool sort_calls(struct join *join, const struct timeline_inspected *inspected, uint64_t matching_key,
+                       struct matching matching) {
     const size_t first = join->sources.count;
     ARRAY_EACH (call, &inspected->calls) {
         const struct capture_work facts = shape_of(call);
-        const uint64_t key = key_of_shape(likeness_key, call->device, &facts, likeness);
+        const uint64_t key = key_of_shape(matching_key, call->device, &facts, matching);
         size_t place = join->sources.count;
         if (!map_find(&join->places, key, &place)) {
             struct join_source *source = pool_zeroed(&join->pool, 1, sizeof *source);
@@ -61,7 +61,7 @@ static bool sort_calls(struct join *join, const struct timeline_inspected *inspe
     }
     for (size_t i = first; i < join->sources.count; i++)
         compare_calls(join->sources.items[i]);
-    return map_put(&join->places, likeness_key, 0);
+    return map_put(&join->places, matching_key, 0);
 }
 
 /* The counted calls that are like the shape, but for `free_words` and what its own record lacks. NULL if there are
@@ -72,14 +72,14 @@ static struct join_source *find_source(struct join *join, const struct timeline_
     const uint32_t flags = work->facts.flags;
     if (work->kernel->index >= run->inspected.count)
         return NULL;
-    const struct likeness likeness = {
+    const struct matching matching = {
         .has_grid = !(flags & CAPTURE_WORK_INDIRECT),
         .free_words = flags & CAPTURE_WORK_PUSH_OMITTED ? UINT64_MAX : free_words | work->facts.counter_words};
-    const uint64_t key = key_of_likeness(work->kernel, likeness);
+    const uint64_t key = key_of_matching(work->kernel, matching);
     size_t place;
     if (!map_find(&join->places, key, &place))
-        join->pool.failed |= !sort_calls(join, &run->inspected.items[work->kernel->index], key, likeness);
-    const bool is_found = map_find(&join->places, key_of_shape(key, shape->device, &work->facts, likeness), &place);
+        join->pool.failed |= !sort_calls(join, &run->inspected.items[work->kernel->index], key, matching);
+    const bool is_found = map_find(&join->places, key_of_shape(key, shape->device, &work->facts, matching), &place);
     return is_found && !join->pool.failed ? join->sources.items[place] : NULL;
 }
 
