@@ -10,6 +10,7 @@
 #include "diff/judge.h"
 #include "diff/match.h"
 #include "diff/notes.h"
+#include "diff/scaling.h"
 #include "diff/totals.h"
 
 #define NEARLY_ALL 0.95
@@ -24,6 +25,7 @@ struct builder {
     struct map mix_rows;
     struct diff_conditions conditions;
     struct diff_pace *paces[DIFF_SIDES];
+    bool is_sampled[DIFF_SIDES]; /* any of its runs */
 };
 
 static bool add_subject(struct builder *builder, const struct diff_subject *subject) {
@@ -50,16 +52,17 @@ static bool take_subjects(struct builder *builder, const diff_subjects *fresh, e
         row->rebuilt |= known->hash != subject->hash || known->replacement_hash != subject->replacement_hash;
         row->replaced[side] |= subject->replacement_hash != 0;
         row->calls[side] += (double)subject->calls;
+        row->untimed_calls[side] += (double)subject->untimed_calls;
     }
     return true;
 }
 
 /* The report has joined counts to times. Kernels have the same names there. */
-static bool take_figures(struct builder *builder, const struct diff_sample *sample, const uint32_t *places,
+static bool take_figures(struct builder *builder, const struct diff_reading *reading, const uint32_t *places,
                          const struct timeline_run *run, enum diff_side side) {
     struct diff *diff = builder->diff;
-    const diff_subjects *fresh = &sample->subjects;
-    const struct report *report = sample->report;
+    const diff_subjects *fresh = &reading->subjects;
+    const struct report *report = reading->report;
     struct map inspected = {0};
     bool ok = true;
     for (size_t i = 0; ok && i < report->kernels.count; i++)
@@ -96,16 +99,16 @@ static bool find_row(struct builder *builder, struct diff_cell *cell) {
     return true;
 }
 
-static bool take_sample(struct builder *builder, struct diff_sample *sample, const struct timeline_run *source,
-                        enum diff_side side, uint32_t run) {
-    uint32_t *places = calloc(sample->subjects.count, sizeof *places);
-    bool ok = places && take_subjects(builder, &sample->subjects, side, places) &&
-              take_figures(builder, sample, places, source, side) &&
-              ARRAY_RESERVE(&builder->cells, sample->cells.count);
-    for (size_t i = 0; ok && i < sample->cells.count; i++) {
+static bool take_reading(struct builder *builder, struct diff_reading *reading, const struct timeline_run *source,
+                         enum diff_side side, uint32_t run) {
+    uint32_t *places = calloc(reading->subjects.count, sizeof *places);
+    bool ok = places && take_subjects(builder, &reading->subjects, side, places) &&
+              take_figures(builder, reading, places, source, side) &&
+              ARRAY_RESERVE(&builder->cells, reading->cells.count);
+    for (size_t i = 0; ok && i < reading->cells.count; i++) {
         struct diff_cell *cell = &builder->cells.items[builder->cells.count++];
-        *cell = sample->cells.items[i];
-        sample->cells.items[i] = (struct diff_cell){0};
+        *cell = reading->cells.items[i];
+        reading->cells.items[i] = (struct diff_cell){0};
         cell->side = side;
         cell->run = run;
         for (enum diff_basis basis = 0; basis < cell->finest; basis++)
@@ -120,9 +123,9 @@ static bool take_sample(struct builder *builder, struct diff_sample *sample, con
 }
 
 /* Copies alone do not make a run: every dispatch may have gone untimed. */
-static bool has_timed_work(const struct diff_sample *sample, const struct timeline_run *run) {
+static bool has_timed_work(const struct diff_reading *reading, const struct timeline_run *run) {
     bool has_sessions = false, missed = false;
-    ARRAY_EACH (subject, &sample->subjects) {
+    ARRAY_EACH (subject, &reading->subjects) {
         if (subject->type == DIFF_KERNEL)
             return true;
         has_sessions |= subject->type == DIFF_SESSION;
@@ -139,22 +142,26 @@ static bool read_run(struct builder *builder, enum diff_side side, uint32_t run)
     struct timeline *timeline = timeline_open(path, &diff->options.timeline);
     if (!timeline)
         return false;
-    struct diff_sample sample;
+    struct diff_reading reading;
     bool ok = false;
-    if (!diff_sample_read(&sample, timeline)) {
+    if (!diff_reading_make(&reading, timeline)) {
         diff->error = pool_format(&diff->pool, "cannot read %s: %s", path, strerror(errno));
-    } else if (!has_timed_work(&sample, timeline_run(timeline))) {
-        const char *reason = sample.report->empty_reason;
+    } else if (!has_timed_work(&reading, timeline_run(timeline))) {
+        const char *reason = reading.report->empty_reason;
         diff->error = pool_format(&diff->pool, "%s has no timed dispatch to compare: %s", path,
                                   reason ? reason : "see `vklap report`");
     } else {
-        diff_notes_add_run(diff, &builder->conditions, timeline_run(timeline), &sample);
-        builder->paces[side][run] = diff_pace_of(sample.report);
-        ARRAY_EACH (finding, &sample.report->findings)
+        diff_notes_add_run(diff, &builder->conditions, timeline_run(timeline), &reading);
+        builder->paces[side][run] = diff_pace_of(reading.report);
+        ARRAY_EACH (finding, &reading.report->findings)
             diff->titles[finding->kind] = pool_text(&diff->pool, finding->title);
-        ok = take_sample(builder, &sample, timeline_run(timeline), side, run);
+        const bool is_sampled = reading.report->sample.outside_ns > 0;
+        ok = (!is_sampled || diff_scale_cells(&reading)) &&
+             take_reading(builder, &reading, timeline_run(timeline), side, run);
+        builder->is_sampled[side] |= is_sampled;
+        diff->total_ns[side] += reading.unplaced_ns / (double)diff->options.run_count[side];
     }
-    diff_sample_free(&sample);
+    diff_reading_free(&reading);
     timeline_close(timeline);
     return ok;
 }
@@ -164,10 +171,14 @@ static bool describe_mix(struct builder *builder, struct diff_row *row, const st
     const char **names = calloc(cell->subjects.count, sizeof *names);
     if (!names)
         return false;
+    /* A sample may have missed the mix, unless one of its works is gone. */
+    const enum diff_side other = cell->side == DIFF_OLD ? DIFF_NEW : DIFF_OLD;
+    row->lacks_time = builder->is_sampled[other] && row->own_calls[other] == 0;
     for (size_t i = 0; i < cell->subjects.count; i++) {
         const struct diff_row *own = &diff->rows.items[builder->subject_rows.items[cell->subjects.items[i]]];
         names[i] = own->name;
         row->rebuilt |= own->rebuilt;
+        row->lacks_time &= own->calls[other] > 0 || own->calls[cell->side] == 0;
         if (own->type == DIFF_KERNEL)
             row->type = DIFF_MIX;
     }
@@ -232,7 +243,10 @@ static bool estimate_rows(struct builder *builder) {
             return false;
     }
     ARRAY_EACH (row, &diff->rows) {
+        const bool is_on_both = row->calls[DIFF_OLD] > 0 && row->calls[DIFF_NEW] > 0;
         for (int side = 0; side < DIFF_SIDES; side++) {
+            row->lacks_time |= is_on_both && row->untimed_calls[side] == row->calls[side];
+            row->untimed_calls[side] /= (double)run_count[side];
             row->calls[side] /= (double)run_count[side];
             row->own_calls[side] /= (double)run_count[side];
             row->total_ns[side] /= (double)run_count[side];

@@ -31,6 +31,8 @@ struct estimator {
     const size_t *run_count;
     bool is_same_code;
     double size_ratio;
+    /* Calls in one buffer are alike, so a sampled side says no more than its buffers do. INFINITY for another side. */
+    double buffer_counts[DIFF_SIDES];
     time_list like[DIFF_SIDES]; /* of the shape at hand */
     time_list rare[DIFF_SIDES]; /* of the shapes that both sides have, but too seldom to compare one by one */
     time_list of_run;
@@ -39,7 +41,9 @@ struct estimator {
 
     /* Sums over the comparisons so far, each weighted by its calls. */
     double calls, cost_ns[DIFF_SIDES], basis_ns[DIFF_BASIS_COUNT];
-    double below_squares, above_squares; /* of the sampling error in each direction */
+    struct chance {
+        double sum_ns, squares;
+    } below, above; /* the errors that chance gives the shapes, in each direction */
     struct level {
         double cost_ns, expected_ns;
     } levels[DIFF_SIDES][DIFF_MAX_RUNS];
@@ -122,12 +126,18 @@ static bool level_runs(struct estimator *estimator, enum diff_side side, const t
     return true;
 }
 
+static void add_chance(struct chance *chance, double ns) {
+    chance->sum_ns += ns;
+    chance->squares += ns * ns;
+}
+
 static bool compare_sides(struct estimator *estimator, time_list sides[DIFF_SIDES], double calls,
                           enum diff_basis basis) {
     const time_list *old = &sides[DIFF_OLD], *new = &sides[DIFF_NEW];
     if (!old->count || !new->count)
         return true;
-    const double old_count = times_order(&sides[DIFF_OLD]), new_count = times_order(&sides[DIFF_NEW]);
+    const double old_count = fmin(times_order(&sides[DIFF_OLD]), estimator->buffer_counts[DIFF_OLD]);
+    const double new_count = fmin(times_order(&sides[DIFF_NEW]), estimator->buffer_counts[DIFF_NEW]);
     double ratios[RANKS];
     const double ratio = typical_ratio(old, new, 0, ratios);
 
@@ -146,8 +156,8 @@ static bool compare_sides(struct estimator *estimator, time_list sides[DIFF_SIDE
     estimator->cost_ns[DIFF_OLD] += old_cost_ns;
     estimator->cost_ns[DIFF_NEW] += new_cost_ns;
     estimator->basis_ns[basis] += new_cost_ns;
-    estimator->below_squares += pow(below * old_cost_ns, 2);
-    estimator->above_squares += pow(above * old_cost_ns, 2);
+    add_chance(&estimator->below, below * old_cost_ns);
+    add_chance(&estimator->above, above * old_cost_ns);
     return level_runs(estimator, DIFF_OLD, old, old_cost_ns) && level_runs(estimator, DIFF_NEW, new, new_cost_ns);
 }
 
@@ -273,17 +283,34 @@ static void conclude(struct diff_estimate *estimate, const struct estimator *est
         if (estimator->basis_ns[basis] > estimator->basis_ns[estimate->basis])
             estimate->basis = basis;
 
-    const double sampling = sqrt(new_ns > old_ns ? estimator->below_squares : estimator->above_squares) / old_ns;
+    /* The shapes of a sample come from the same few buffers, so their errors do not cancel. */
+    const double buffer_count = fmin(estimator->buffer_counts[DIFF_OLD], estimator->buffer_counts[DIFF_NEW]);
+    const struct chance *chance = new_ns > old_ns ? &estimator->below : &estimator->above;
+    const double sampling = (isinf(buffer_count) ? sqrt(chance->squares) : chance->sum_ns) / old_ns;
+    estimate->few_calls |= buffer_count < DIFF_MIN_LAPS;
     const double spread = fmax(diff_assumed_spread(estimator->run_count), measured_spread(estimator));
     estimate->noise = hypot(sampling, fmax(spread, RESOLUTION_NS / estimate->like_ns[DIFF_OLD]));
     if (estimate->few_calls)
         estimate->noise = fmax(estimate->noise, FEW_CALLS_NOISE + DIFF_TIME_SLICE_NS / estimate->like_ns[DIFF_OLD]);
 }
 
+static double count_buffers(const struct diff_cell *cells, size_t count, enum diff_side side) {
+    double of_run[DIFF_MAX_RUNS] = {0}, sum = 0;
+    for (const struct diff_cell *cell = cells; cell < cells + count; cell++)
+        if (cell->side == side)
+            of_run[cell->run] = fmax(of_run[cell->run], cell->buffer_count ? (double)cell->buffer_count : INFINITY);
+    for (size_t run = 0; run < DIFF_MAX_RUNS; run++)
+        sum += of_run[run];
+    return sum;
+}
+
 bool diff_estimate(struct diff_estimate *estimate, struct diff_cell *cells, size_t count, bool is_same_code,
                    const size_t run_count[DIFF_SIDES]) {
     *estimate = (struct diff_estimate){0};
-    struct estimator estimator = {.run_count = run_count, .is_same_code = is_same_code};
+    struct estimator estimator = {
+        .run_count = run_count,
+        .is_same_code = is_same_code,
+        .buffer_counts = {count_buffers(cells, count, DIFF_OLD), count_buffers(cells, count, DIFF_NEW)}};
     bool ok = diff_usual_calls(estimate->call_ns, cells, count);
     for (enum diff_basis basis = 0; ok && count && basis < DIFF_BASIS_COUNT; basis++)
         ok = compare_on(&estimator, basis, cells, &count);

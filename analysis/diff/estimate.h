@@ -3,7 +3,7 @@
 #define VKLAP_DIFF_ESTIMATE_H
 
 #include "base/clock.h"
-#include "diff/sample.h"
+#include "diff/reading.h"
 
 #define DIFF_TIME_SLICE_NS (2.0 * NS_PER_MS) /* what one preemption may add */
 

@@ -54,6 +54,10 @@ static bool find_drift(struct diff *diff) {
 }
 
 static void judge_row(struct diff_row *row, const struct diff *diff) {
+    if (row->lacks_time) {
+        row->verdict = DIFF_NO_TIME;
+        return;
+    }
     if (row->calls[DIFF_OLD] == 0 || row->calls[DIFF_NEW] == 0) {
         row->verdict = row->calls[DIFF_OLD] == 0 ? DIFF_ADDED : DIFF_REMOVED;
         return;
@@ -87,7 +91,7 @@ static void add_to_totals(struct diff *diff, const struct diff_row *row) {
         diff->speed_ns += row->speed_ns;
     diff->count_ns += row->count_ns;
     diff->work_ns += row->work_ns;
-    if (!diff_row_is_compared(row)) {
+    if (!diff_row_is_compared(row) && !row->lacks_time) {
         diff->added_ns += row->total_ns[DIFF_NEW];
         diff->removed_ns += row->total_ns[DIFF_OLD];
     }

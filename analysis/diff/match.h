@@ -2,7 +2,7 @@
 #ifndef VKLAP_DIFF_MATCH_H
 #define VKLAP_DIFF_MATCH_H
 
-#include "diff/sample.h"
+#include "diff/reading.h"
 
 #define DIFF_UNMATCHED UINT32_MAX
 

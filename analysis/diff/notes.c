@@ -50,7 +50,7 @@ static const char *join_values(struct pool *pool, const struct values *values) {
 }
 
 static void note_conditions(struct diff *diff, struct diff_conditions *conditions, const struct timeline_run *run,
-                            const struct diff_sample *sample) {
+                            const struct diff_reading *reading) {
     static const struct {
         const char *key, *words;
     } names[DIFF_CONDITION_COUNT] = {
@@ -59,19 +59,25 @@ static void note_conditions(struct diff *diff, struct diff_conditions *condition
         [DIFF_INSTRUMENT] = {INSTRUMENT_DIFFERS, "instrument"},
         [DIFF_MODE] = {"mode_differs", "mode"},
         [DIFF_PLACEMENT] = {"placement_differs", "placement of stamps"},
+        [DIFF_SAMPLING] = {"sampling_differs", "sampling"},
     };
     struct values values[DIFF_CONDITION_COUNT] = {0};
-    for (size_t i = 0; i < sample->queue_was_used.count; i++) {
+    for (size_t i = 0; i < reading->queue_was_used.count; i++) {
         const struct timeline_queue *queue = run->queues.items[i];
-        if (!sample->queue_was_used.items[i] || queue->device->is_own)
+        if (!reading->queue_was_used.items[i] || queue->device->is_own)
             continue;
         add_value(&values[DIFF_DEVICE], queue->device->facts.name);
         add_value(&values[DIFF_DRIVER], queue->device->facts.driver);
         const char *stamps = queue->facts.check.stamps_priced ? "timestamps less their cost" : "timestamps";
-        add_value(&values[DIFF_INSTRUMENT], sample->clocked_count ? "kernel clocks" : stamps);
+        add_value(&values[DIFF_INSTRUMENT], reading->clocked_count ? "kernel clocks" : stamps);
         add_value(&values[DIFF_MODE], timeline_mode_key(queue->process->mode));
         add_value(&values[DIFF_PLACEMENT], timeline_placement_key(queue->facts.placement));
     }
+    if (!reading->queue_was_used.count)
+        return; /* its kernels were only counted */
+    const struct report_sample *sample = &reading->report->sample;
+    if (sample->outside_ns)
+        add_value(&values[DIFF_SAMPLING], pool_format(&diff->pool, "1 in %s", units_count(sample->rate).text));
     for (int i = 0; i < DIFF_CONDITION_COUNT; i++) {
         const char *text = join_values(&diff->pool, &values[i]);
         if (!conditions->path) {
@@ -90,14 +96,14 @@ static void note_conditions(struct diff *diff, struct diff_conditions *condition
 }
 
 /* Sessions are held to the limit only where there are no kernels. */
-static unsigned concerns_of(const struct diff_sample *sample) {
-    ARRAY_EACH (subject, &sample->subjects)
+static unsigned concerns_of(const struct diff_reading *reading) {
+    ARRAY_EACH (subject, &reading->subjects)
         if (subject->type == DIFF_KERNEL && subject->calls)
             return LIMITS_OF_PUSH;
     return LIMITS_OF_PUSH | LIMITS_OF_SESSIONS;
 }
 
-static void note_gaps(struct diff *diff, const struct timeline_run *run, const struct diff_sample *sample) {
+static void note_gaps(struct diff *diff, const struct timeline_run *run, const struct diff_reading *reading) {
     for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
         uint64_t count = 0;
         ARRAY_EACH (process, &run->processes)
@@ -110,7 +116,7 @@ static void note_gaps(struct diff *diff, const struct timeline_run *run, const s
             pool_format(&diff->pool, "Calls and totals leave out %s dispatches of %s: %s.", units_count(count).text,
                         run->folder, capture_miss_words(reason)));
     }
-    const struct limits limits = limits_describe(run, concerns_of(sample), &diff->pool);
+    const struct limits limits = limits_describe(run, concerns_of(reading), &diff->pool);
     for (size_t i = 0; i < limits.count; i++)
         add_limit_note(diff, "limit_reached", pool_format(&diff->pool, "%s: %s", run->folder, limits.items[i]));
     size_t file_notes = 0;
@@ -120,24 +126,27 @@ static void note_gaps(struct diff *diff, const struct timeline_run *run, const s
 }
 
 void diff_notes_add_run(struct diff *diff, struct diff_conditions *conditions, const struct timeline_run *run,
-                        const struct diff_sample *sample) {
-    note_conditions(diff, conditions, run, sample);
-    note_gaps(diff, run, sample);
-    const double overlapped = share_of((double)sample->overlapped_count, (double)sample->lap_count);
+                        const struct diff_reading *reading) {
+    note_conditions(diff, conditions, run, reading);
+    note_gaps(diff, run, reading);
+    const double overlapped = share_of((double)reading->overlapped_count, (double)reading->lap_count);
     if (overlapped > OVERLAPPED_SHARE)
         add_note(diff, "overlapped",
                  pool_format(&diff->pool, "In %s, %s of the laps shared the device with other work, and read long.",
                              run->folder, units_percent(overlapped).text));
-    if (sample->merges_shapes)
+    ARRAY_EACH (note, &reading->report->notes)
+        if (strcmp(note->key, REPORT_MUCH_UNSAMPLED) == 0)
+            add_note(diff, REPORT_MUCH_UNSAMPLED, pool_format(&diff->pool, "In %s, %s", run->folder, note->text));
+    if (reading->merges_shapes)
         add_limit_note(diff, "too_many_shapes",
                        pool_format(&diff->pool,
                                    "%s has too many different shapes, so unlike calls are compared. Narrow it with "
                                    "--kernel, --label, --from or --to.",
                                    run->folder));
-    if (sample->skipped_count)
+    if (reading->skipped_count)
         add_limit_note(diff, "too_many_mixes",
                        pool_format(&diff->pool, "%s has too many different mixed groups: %s laps were left out.",
-                                   run->folder, units_count(sample->skipped_count).text));
+                                   run->folder, units_count(reading->skipped_count).text));
 }
 
 /* "a", or "a and 2 more", of the rows that `fits` accepts. NULL if there is none. */
@@ -159,8 +168,8 @@ static bool is_clocked_on_one_side(const struct diff_row *row) {
 }
 
 static bool is_unchecked(const struct diff_row *row) {
-    return row->gated && row->verdict == DIFF_SHARED &&
-           (row->own_calls[DIFF_OLD] > 0) != (row->own_calls[DIFF_NEW] > 0);
+    return row->gated && (row->lacks_time || (row->verdict == DIFF_SHARED &&
+                                              (row->own_calls[DIFF_OLD] > 0) != (row->own_calls[DIFF_NEW] > 0)));
 }
 
 static void note_rows_of_two_kinds(struct diff *diff) {
@@ -224,10 +233,10 @@ void diff_notes_add_totals(struct diff *diff) {
         return;
     if (whole->is_by_step)
         note_steps(diff);
-    else if (whole->is_sampled)
+    else if (whole->has_old_sample)
         add_note(diff, "sampled",
-                 "A sampled run has no steps, so whole runs are compared, by an estimate. Record without --sample, or "
-                 "give --gate kernels.");
+                 "A run that an earlier vklap sampled has no steps, so whole runs are compared, by an estimate. Record "
+                 "it again, or give --gate kernels.");
     else if (whole->has_any_steps)
         add_note(diff, "steps_differ",
                  "Only some of the runs have steps, so whole runs are compared, and a longer run counts as slower.");

@@ -2,7 +2,7 @@
 #ifndef VKLAP_DIFF_NOTES_H
 #define VKLAP_DIFF_NOTES_H
 
-#include "diff/sample.h"
+#include "diff/reading.h"
 
 enum diff_condition {
     DIFF_DEVICE,
@@ -10,6 +10,7 @@ enum diff_condition {
     DIFF_INSTRUMENT,
     DIFF_MODE,
     DIFF_PLACEMENT,
+    DIFF_SAMPLING,
     DIFF_CONDITION_COUNT,
 };
 
@@ -21,7 +22,7 @@ struct diff_conditions {
 };
 
 void diff_notes_add_run(struct diff *diff, struct diff_conditions *conditions, const struct timeline_run *run,
-                        const struct diff_sample *sample);
+                        const struct diff_reading *reading);
 
 /* Once the rows are judged. */
 void diff_notes_add_rows(struct diff *diff);

@@ -22,7 +22,7 @@ static struct outliers outliers_of(const struct report *report) {
     struct outliers sum = {0};
     for (size_t i = 0; i < COUNT_OF(lists); i++) {
         ARRAY_EACH (row, lists[i]) {
-            int64_t excess_ns = row->total_ns - report_usual_ns(row);
+            int64_t excess_ns = report_excess_ns(row);
             sum.warm_up_ns += (double)take_from(&excess_ns, row->warm_up_ns);
             sum.preempted_ns += (double)excess_ns;
         }
@@ -56,7 +56,7 @@ static double gpu_ns_of(const struct report *report) {
     return (double)min_of(busy_ns, report->grouped_ns);
 }
 
-/* Calls that were counted or not sampled have no time, so they are taken to be like the others. */
+/* Calls that were counted, or that an old sample lacks, have no time, so they are taken to be like the others. */
 static void measure_run(struct diff_pace *pace, const struct report *report, struct outliers outliers) {
     struct diff_amount *gpu = &pace->of_run[DIFF_GPU], *elapsed = &pace->of_run[DIFF_ELAPSED];
     const double timed = (double)report->counts.timed;
@@ -68,7 +68,7 @@ static void measure_run(struct diff_pace *pace, const struct report *report, str
         struct diff_amount *amount = &pace->of_run[kind];
         take_off_preemption(amount, outliers.preempted_ns * (kind == DIFF_GPU ? pace->dispatches / timed : 1));
         amount->error_ns = counted_ns + (report->lap_count < DIFF_MIN_LAPS ? DIFF_TIME_SLICE_NS : 0);
-        if (pace->is_sampled)
+        if (pace->has_old_sample)
             amount->error_ns += amount->ns * SAMPLE_SIGMAS / sqrt(fmin(timed, (double)report->submission_count));
     }
     /* With nothing that repeats, one run cannot tell whether a long gap is the program's or the machine's. */
@@ -167,11 +167,23 @@ static void measure_steps(struct diff_pace *pace, const struct report *report, s
     pace->set_aside_ns = set_aside_ns[DIFF_ELAPSED];
 }
 
+/* Where a filter cuts through buffers outside the sample, its part of their time is an estimate. */
+static void allow_for_filter(struct diff_pace *pace, const struct report *report) {
+    const double kept_ns = (double)report->grouped_ns;
+    const double kept_share = share_of(kept_ns, kept_ns + (double)report->sample.filtered_ns);
+    const double error = share_of((double)report->sample.error_ns, kept_ns);
+    struct diff_amount *step = &pace->of_step[DIFF_GPU], *run = &pace->of_run[DIFF_GPU];
+    step->ns = fmax(step->ns * kept_share, 1);
+    step->error_ns = hypot(step->error_ns * kept_share, step->ns * error);
+    step->paused_ns *= kept_share;
+    run->error_ns = hypot(run->error_ns, run->ns * error);
+}
+
 struct diff_pace diff_pace_of(const struct report *report) {
     const uint64_t *missed = report->counts.missed;
     struct diff_pace pace = {
         .has_dispatches = report->counts.timed > 0 && report->kernels.count > 0,
-        .is_sampled = missed[CAPTURE_MISS_NOT_SAMPLED] > 0,
+        .has_old_sample = missed[CAPTURE_MISS_NOT_SAMPLED] > 0,
         .dispatches = (double)(report->counts.timed + missed[CAPTURE_MISS_COUNTED] + missed[CAPTURE_MISS_NOT_SAMPLED]),
         .score = report->no_score_reason ? NAN : report->score};
     for (size_t kind = 0; kind < REPORT_KIND_COUNT; kind++)
@@ -183,5 +195,7 @@ struct diff_pace diff_pace_of(const struct report *report) {
         measure_run(&pace, report, outliers);
     if (pace.has_dispatches && report->steps.count)
         measure_steps(&pace, report, outliers);
+    if (report->sample.filtered_ns)
+        allow_for_filter(&pace, report);
     return pace;
 }

@@ -12,9 +12,10 @@ struct diff_amount {
 };
 
 struct diff_pace {
-    bool has_dispatches, is_sampled;
-    double dispatches; /* also those that were counted, or not sampled */
-    double steps;      /* 0 if it has none */
+    bool has_dispatches;
+    bool has_old_sample; /* an earlier vklap sampled it, and recorded nothing of the buffers outside the sample */
+    double dispatches;   /* also those, and the ones that were counted */
+    double steps;        /* 0 if it has none */
     double step_dispatches;
     double steps_share;  /* of the run's GPU time */
     double set_aside_ns; /* what the one-offs among its steps took */

@@ -33,7 +33,9 @@ enum diff_verdict {
     DIFF_ADDED,
     DIFF_REMOVED,
     DIFF_WITHIN_NOISE,
-    DIFF_SHARED, /* on one side at least, it ran only in mixed groups */
+    DIFF_SHARED,  /* on one side at least, it ran only in mixed groups */
+    DIFF_NO_TIME, /* on one side at least, the sample never met it, or it was only counted */
+    DIFF_VERDICT_COUNT,
 };
 
 /* What the calls that were compared have in common. */
@@ -57,13 +59,15 @@ struct diff_row {
     const char *name;
     enum diff_type type;
     enum diff_verdict verdict;
-    bool rebuilt;                 /* its code or its constants differ */
-    bool gated;                   /* the limit applies to it */
-    bool regression;              /* it fails the limit */
-    bool undecided;               /* it is over the limit, but within noise */
-    double calls[DIFF_SIDES];     /* in any group; of a mix, its groups */
-    double own_calls[DIFF_SIDES]; /* those in `total_ns` */
-    double total_ns[DIFF_SIDES];  /* in groups of this row alone */
+    bool rebuilt;                     /* its code or its constants differ */
+    bool gated;                       /* the limit applies to it */
+    bool regression;                  /* it fails the limit */
+    bool undecided;                   /* it is over the limit, but within noise */
+    bool lacks_time;                  /* see DIFF_NO_TIME */
+    double untimed_calls[DIFF_SIDES]; /* among `calls` */
+    double calls[DIFF_SIDES];         /* in any group; of a mix, its groups */
+    double own_calls[DIFF_SIDES];     /* those in `total_ns` */
+    double total_ns[DIFF_SIDES];      /* in groups of this row alone */
     struct diff_estimate estimate;
     double running_ns[DIFF_SIDES]; /* like the estimate's `call_ns`, on a side whose calls nearly all timed themselves;
                                       or 0 */
@@ -104,8 +108,9 @@ struct diff_finding {
 struct diff_whole {
     bool has_totals; /* every run has dispatches */
     bool is_by_step; /* every run has steps */
-    bool has_any_steps, is_sampled;
-    bool is_regrouped; /* the new totals are for as many dispatches as an old step has */
+    bool has_any_steps;
+    bool has_old_sample; /* see struct diff_pace */
+    bool is_regrouped;   /* the new totals are for as many dispatches as an old step has */
     struct diff_total totals[DIFF_TOTAL_COUNT];
     double dispatches[DIFF_SIDES], steps[DIFF_SIDES], step_dispatches[DIFF_SIDES];
     double steps_share[DIFF_SIDES], set_aside_ns[DIFF_SIDES];

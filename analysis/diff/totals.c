@@ -47,7 +47,7 @@ static void choose_span(struct diff_whole *whole, const struct sides *sides) {
         for (const struct diff_pace *pace = sides->paces[side]; pace < sides->paces[side] + sides->run_count[side];
              pace++) {
             whole->has_totals &= pace->has_dispatches;
-            whole->is_sampled |= pace->is_sampled;
+            whole->has_old_sample |= pace->has_old_sample;
             whole->has_any_steps |= pace->steps > 0;
             all_have_steps &= pace->steps > 0;
         }
@@ -96,7 +96,8 @@ static double assumed_spread(const struct diff *diff, int kind) {
 /* Whole runs say nothing sure if a part of one is missing, or if steps that cannot be seen may differ in number. */
 static bool is_doubtful(const struct diff *diff) {
     const struct diff_whole *whole = &diff->whole;
-    return !whole->is_by_step && (diff->is_incomplete || (whole->is_sampled && differ(whole->dispatches, SAME_WORK)));
+    return !whole->is_by_step &&
+           (diff->is_incomplete || (whole->has_old_sample && differ(whole->dispatches, SAME_WORK)));
 }
 
 static void judge_total(struct diff *diff, const struct sides *sides, int kind) {

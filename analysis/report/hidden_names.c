@@ -2,6 +2,17 @@
 
 #define DAWN_ENTRY_POINT "dawn_entry_point"
 
+static bool is_dawns(const struct names_kernel *kernel) {
+    return strncmp(kernel->facts.entry_point, DAWN_ENTRY_POINT, strlen(DAWN_ENTRY_POINT)) == 0;
+}
+
+bool hidden_names_show_dawn(const struct report *report) {
+    ARRAY_EACH (row, &report->kernels)
+        if (is_dawns(row->kernel))
+            return true;
+    return false;
+}
+
 /* The switch that would give the kernel more names. */
 static const char *advise(const struct names_kernel *kernel, bool is_vague) {
     const struct capture_kernel *facts = &kernel->facts;
@@ -9,7 +20,7 @@ static const char *advise(const struct names_kernel *kernel, bool is_vague) {
         return "wgpu hides the labels of pipelines, shaders and passes. To see them, give its instance the debug flag: "
                "InstanceFlags::DEBUG in Rust, WGPUInstanceFlag_Debug in C, set_instance_extras(flags=[\"Debug\"]) in "
                "Python, or WGPU_DEBUG=1 if the program reads it.";
-    if (!is_vague || strncmp(facts->entry_point, DAWN_ENTRY_POINT, strlen(DAWN_ENTRY_POINT)) != 0)
+    if (!is_vague || !is_dawns(kernel))
         return NULL;
     if (!*facts->module_name && !*facts->debug_name)
         return "Dawn hides the kernels' names. To see them, switch on its toggles: pass "

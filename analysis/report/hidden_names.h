@@ -7,4 +7,7 @@
 /* A sentence that names the switch, or NULL. `is_urgent` is set if some rows can be told apart only by their hashes. */
 const char *hidden_names_advice(const struct report *report, bool *is_urgent);
 
+/* Whether Dawn made some of the kernels, which it marks by its name for their entry points. */
+bool hidden_names_show_dawn(const struct report *report);
+
 #endif

@@ -99,7 +99,7 @@ static void note_sample(struct draft *draft) {
               units_plural(sample->buffer_count));
     const double unmet = share_of((double)sample->unmet_ns, (double)report->split.window_ns);
     if (unmet > MUCH_OF_WINDOW)
-        notes_add(draft, WARNING, "much_unsampled",
+        notes_add(draft, WARNING, REPORT_MUCH_UNSAMPLED,
                   "%s of the window is work that the sample never met, which the score takes for useful. Run for "
                   "longer, or with a lower --sample.",
                   units_percent(unmet).text);

@@ -296,6 +296,9 @@ struct report_graph {
 /* The key of the note that says what is exact in a sampled run, and what is not. */
 #define REPORT_SAMPLED "sampled"
 
+/* The key of the note that says that a sample missed much of the work. */
+#define REPORT_MUCH_UNSAMPLED "much_unsampled"
+
 /* What sampling did to a run. With no `outside_ns`, nothing is an estimate. */
 struct report_sample {
     uint32_t rate;         /* the highest setting `sample` among the processes, or 0 */

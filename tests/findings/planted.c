@@ -30,6 +30,7 @@ static const struct {
     {"device_imbalance", plant_device_imbalance},
     {"busy_poll", plant_busy_poll},
     {"long_kernel", plant_long_kernel},
+    {"service", plant_service},
     {"well_fed", plant_nothing},
 };
 

@@ -46,6 +46,7 @@ void plant_tiny_dispatches(struct stage *stage);
 void plant_barrier_gaps(struct stage *stage);
 void plant_transfer_heavy(struct stage *stage);
 void plant_inefficient_workgroups(struct stage *stage);
+void plant_service(struct stage *stage);
 void plant_busy_poll(struct stage *stage);
 void plant_long_kernel(struct stage *stage);
 

@@ -67,6 +67,34 @@ void plant_inefficient_workgroups(struct stage *stage) {
     stage_run(stage, commands);
 }
 
+/* The three faults above, in the one-time buffers of a service, which is what sampling picks from. Its twin has none.
+ */
+void plant_service(struct stage *stage) {
+    const uint32_t lanes = stage->faulty ? 4 : GPU_WORK_LANES;
+    struct gpu_kernel kernel = gpu_work_kernel(stage->gpu, "narrow", lanes);
+    struct gpu_work narrow = gpu_work_on(stage->gpu, &kernel, stage->work.buffer);
+    struct gpu_buffer staging = gpu_buffer(stage->gpu, 4 << 20, GPU_MEMORY_HOST);
+    struct gpu_buffer table = gpu_buffer(stage->gpu, 4 << 20, GPU_MEMORY_DEVICE);
+    VkCommandBuffer requests[300];
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        VkCommandBuffer commands = requests[i] = gpu_commands(stage->gpu, VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
+        gpu_barrier_all(commands);
+        if (stage->faulty && i % 3 == 0) {
+            gpu_copy(commands, &staging, &table);
+            gpu_barrier_all(commands);
+        }
+        gpu_work_record(commands, &narrow, WORKGROUPS * GPU_WORK_LANES / lanes, 20 * ROUNDS_PER_US);
+        for (int call = 0; stage->faulty && i % 3 == 1 && call < 60; call++) {
+            gpu_barrier(commands);
+            gpu_work_record(commands, &stage->work, WORKGROUPS, 30);
+        }
+        gpu_end(commands);
+    }
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        stage_submit(stage, requests[i], VK_NULL_HANDLE);
+    stage_run(stage, VK_NULL_HANDLE);
+}
+
 /* The host spins on the fence. The twin blocks on it. */
 void plant_busy_poll(struct stage *stage) {
     stage_submit(stage, stage_chain(stage, 100, 2 * ROUNDS_PER_MS), stage->fence);

@@ -37,6 +37,15 @@ reports "$vklap" "$listed"' == ["glsl, glsl_optimised, hlsl, hlsl_optimised."]' 
 reports "$vklap" "$listed"' == ["glsl, glsl_optimised, hlsl, hlsl_optimised."]' all -k typo
 reports "$vklap" "$listed == []" one
 
+# A kernel's only call is counted and not timed, which leaves a diff its counts.
+exits 0 "$vklap" inspect -o once -- "$program" 1 glsl
+exits 0 "$vklap" diff once one --format json -o diff.json
+exits 0 jq -e '.rows | map([.verdict, .old.total_ns, .old.figures.flops, .new.figures.flops]) ==
+    [["no_time", null, 2048, 2048]] and .[0].new.total_ns > 0' diff.json
+exits 0 "$vklap" diff once once
+has out "1 with no time"
+exits 2 "$vklap" diff once once --fail-above 5
+
 exits 2 "$vklap" inspect
 has err "vklap inspect -- COMMAND"
 exits 0 "$vklap" inspect --help

@@ -9,7 +9,7 @@ target_link_libraries(synthesize PRIVATE vklap_synthetic)
 add_library(report_judge OBJECT judge.c modelled.c)
 target_link_libraries(report_judge PUBLIC vklap_synthetic capture_fixture)
 target_link_options(report_judge INTERFACE LINKER:--wrap=identity_fill)
-foreach(source counting faults inspection instruments judging limits overhead passes properties public recurrence sampling text truth
+foreach(source counting faults inspection instruments judging limits overhead passes properties public recurrence text truth
         walk/relay walk/timeline)
     get_filename_component(name ${source} NAME)
     get_filename_component(folder ./${source} DIRECTORY)

@@ -107,6 +107,20 @@ static void a_spin_is_only_advice(void **state) {
     assert_true(report->score == 100);
 }
 
+static void a_program_on_dawn_cannot_choose_its_wait(void **state) {
+    (void)state;
+    struct play play = begin((struct synthetic_options){0}, 64);
+    play.kernel = ++play.script->kernel_count;
+    capture_write_kernel(play.script->writer,
+                         &(struct capture_kernel){.id = play.kernel, .entry_point = "dawn_entry_point"});
+    for (int i = 0; i < ROUNDS; i++) {
+        run_one(play, 1, 5 * MS);
+        synthetic_poll(play.script, 200);
+    }
+    const char *action = judge_finding(end(play), REPORT_BUSY_POLL)->action;
+    assert_true(strstr(action, "JavaScript") && !strstr(action, "vkWait"));
+}
+
 static void a_compile_costs_only_while_the_device_is_idle(void **state) {
     (void)state;
     const struct play play = begin((struct synthetic_options){0}, 64);
@@ -352,6 +366,7 @@ int main(void) {
         JUDGE_TEST(a_round_trip_includes_resetting_the_fence),
         JUDGE_TEST(a_sleep_between_polls_is_slow),
         JUDGE_TEST(a_spin_is_only_advice),
+        JUDGE_TEST(a_program_on_dawn_cannot_choose_its_wait),
         JUDGE_TEST(a_compile_costs_only_while_the_device_is_idle),
         JUDGE_TEST(a_tiny_group_loses_one_launch),
         JUDGE_TEST(transfers_cost_only_alone_and_within_the_window),

@@ -213,7 +213,7 @@ static void with_no_steps_the_window_is_held(void **state) {
     assert_int_equal(gate_runs(GPU_NAMES(old), GPU_NAMES(paused, paused), 0), DIFF_REGRESSED);
 }
 
-static void a_sample_stands_for_its_run(void **state) {
+static void an_old_sample_stands_for_its_run(void **state) {
     (void)state;
     const char *old = RUN(.not_sampled = 9 * STEPS * CALLS);
     assert_int_equal(gate(old, RUN(.not_sampled = 9 * STEPS * CALLS, .host_ns = 10 * STEP_NS)), DIFF_REGRESSED);
@@ -270,7 +270,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(preempted_calls_do_not_fail_nor_pass_if_they_grow),
         cmocka_unit_test(the_same_work_in_other_steps_is_compared_alike),
         cmocka_unit_test(with_no_steps_the_window_is_held),
-        cmocka_unit_test(a_sample_stands_for_its_run),
+        cmocka_unit_test(an_old_sample_stands_for_its_run),
         cmocka_unit_test(gpu_time_counts_every_process_and_device),
         cmocka_unit_test(a_larger_grid_is_more_work),
         cmocka_unit_test(only_findings_that_changed_are_listed),

@@ -19,7 +19,10 @@ static void add_row(struct json *json, struct json_node *parent, const struct di
     for (int side = 0; side < DIFF_SIDES; side++) {
         struct json_node *figures = json_object(json, object, side_keys[side]);
         json_number(json, figures, "calls", row->calls[side]);
-        json_integer(json, figures, "total_ns", llround(row->total_ns[side]));
+        if (row->lacks_time && row->own_calls[side] == 0)
+            json_text(json, figures, "total_ns", NULL);
+        else
+            json_integer(json, figures, "total_ns", llround(row->total_ns[side]));
         if (row->own_calls[side] > 0)
             json_integer(json, figures, "call_ns", llround(row->estimate.call_ns[side]));
         if (row->running_ns[side] > 0)

@@ -85,7 +85,7 @@ static void fill_cells(struct pool *pool, const struct diff_row *row, const char
         cells[CALLS] = pool_format(pool, "%s to %s", units_count(llround(row->calls[DIFF_OLD])).text, cells[CALLS]);
     const double count_ns =
         diff_row_is_compared(row) ? row->count_ns + row->work_ns : row->total_ns[DIFF_NEW] - row->total_ns[DIFF_OLD];
-    if (count_ns != 0)
+    if (count_ns != 0 && !row->lacks_time)
         cells[BY_COUNT] = signed_duration(pool, count_ns);
     for (int side = 0; side < DIFF_SIDES; side++) {
         if (row->own_calls[side] > 0)
@@ -131,6 +131,8 @@ static const char *side_phrase(struct pool *pool, const struct diff *diff, enum 
 
 static const char *total_sentence(struct pool *pool, const struct diff *diff) {
     const double old_ns = diff->total_ns[DIFF_OLD], new_ns = diff->total_ns[DIFF_NEW];
+    if (old_ns + new_ns == 0)
+        return "No call has a time.";
     const double explained_ns = diff->speed_ns + diff->count_ns + diff->work_ns + diff->added_ns - diff->removed_ns;
     const struct {
         double ns;

@@ -22,6 +22,7 @@ static const struct {
     [DIFF_REMOVED] = {"removed", "removed"},
     [DIFF_WITHIN_NOISE] = {"within_noise", "within noise"},
     [DIFF_SHARED] = {"shared", "only in a group"},
+    [DIFF_NO_TIME] = {"no_time", "no time"},
 };
 
 const char *verdict_key(enum diff_verdict verdict) {
@@ -37,13 +38,14 @@ const char *signed_percent(struct pool *pool, double share) {
 }
 
 static const char *tally_rows(struct pool *pool, const struct diff *diff) {
-    size_t counts[DIFF_SHARED + 1] = {0};
+    size_t counts[DIFF_VERDICT_COUNT] = {0};
     ARRAY_EACH (row, &diff->rows)
         counts[row->verdict]++;
     const size_t resized = counts[DIFF_MORE_WORK] + counts[DIFF_LESS_WORK];
-    return pool_format(pool, "%zu slower, %zu faster, %zu within noise, %zu added, %zu removed%s.", counts[DIFF_SLOWER],
-                       counts[DIFF_FASTER], counts[DIFF_WITHIN_NOISE], counts[DIFF_ADDED], counts[DIFF_REMOVED],
-                       resized ? pool_format(pool, ", %zu with other work", resized) : "");
+    return pool_format(pool, "%zu slower, %zu faster, %zu within noise, %zu added, %zu removed%s%s.",
+                       counts[DIFF_SLOWER], counts[DIFF_FASTER], counts[DIFF_WITHIN_NOISE], counts[DIFF_ADDED],
+                       counts[DIFF_REMOVED], resized ? pool_format(pool, ", %zu with other work", resized) : "",
+                       counts[DIFF_NO_TIME] ? pool_format(pool, ", %zu with no time", counts[DIFF_NO_TIME]) : "");
 }
 
 /* The totals that fail, or that are undecided, each with its change. "" if there is none. */
@@ -77,7 +79,7 @@ const char *verdict_sentence(struct pool *pool, const struct diff *diff) {
     const char *tally = tally_rows(pool, diff);
     const struct units_text limit = units_percent(diff->options.limit);
     if (!diff->options.has_limit)
-        return diff->compared_count ? tally : pool_format(pool, "No kernel could be compared: %s", tally);
+        return diff->compared_count ? tally : pool_format(pool, "No kernel could be compared by time: %s", tally);
     switch (diff->outcome) {
     case DIFF_REGRESSED:
         return regressions_sentence(pool, diff, limit.text);

@@ -129,8 +129,9 @@ bool live_write_head(FILE *out, const struct live_view *view) {
             screen_say(&screen, SCREEN_PLAIN, ": %.1f points", finding->points);
         screen_say(&screen, SCREEN_DIM, " [%s]", report_kind_key(finding->kind));
     }
-    static const char *const keys[] = {"device_lost",      "unfinished",      "damaged_file",  REPORT_LIMIT_REACHED,
-                                       "inside_fell_back", "timed_by_stamps", "much_unsampled"};
+    static const char *const keys[] = {"device_lost",        "unfinished",       "damaged_file",
+                                       REPORT_LIMIT_REACHED, "inside_fell_back", "timed_by_stamps",
+                                       REPORT_MUCH_UNSAMPLED};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         write_first_warning(&screen, report, keys[i]);
     screen_blank_line(&screen);

@@ -75,9 +75,10 @@ static void write_figures(struct screen *screen, const struct report_row *row) {
     }
     if (row->bytes_per_s > 0) {
         text_fact(screen, "memory");
-        screen_say(screen, SCREEN_PLAIN, "%s%s a call, %s in all, at %s", row->kernel ? "at most " : "",
+        screen_say(screen, SCREEN_PLAIN, "%s%s a call, %s in all%s, at %s", row->kernel ? "at most " : "",
                    units_bytes(share_of((double)row->memory_bytes, (double)row->sized_count)).text,
-                   units_bytes((double)row->memory_bytes).text, units_rate(row->bytes_per_s).text);
+                   units_bytes((double)row->memory_bytes).text, row->outside_count ? " that were timed" : "",
+                   units_rate(row->bytes_per_s).text);
     }
     if (row->overlapped_count || row->uncertain_count || row->preempted_count) {
         text_fact(screen, "doubtful");

@@ -88,13 +88,15 @@ static void write_rows(struct screen *screen, const struct report *report, const
     while (shown < rows.count && shown > LEAST_ROWS && !screen->options->top &&
            report->options.order == REPORT_ORDER_TOTAL && rows.items[shown - 1]->share < SMALL_SHARE)
         shown--;
-    bool explains_alone = false, explains_running = false, explains_sample = false, with_self = false;
+    bool explains_alone = false, explains_running = false, explains_sample = false, explains_error = false,
+         with_self = false;
     ARRAY_EACH (row, &rows)
         with_self |= (*row)->self_ns != REPORT_NO_TIME && (*row)->self_ns != (*row)->total_ns;
     double hidden_share = 0;
     for (size_t i = 0; i < rows.count; i++) {
         explains_alone |= i < shown && has_few_samples(rows.items[i]);
         explains_sample |= i < shown && rows.items[i]->outside_count;
+        explains_error |= i < shown && rows.items[i]->error_ns;
         explains_running |= i < shown && rows.items[i]->running_count;
         if (i < shown)
             add_work_row(&table, rows.items[i], listing->is_brief, with_self);
@@ -109,8 +111,8 @@ static void write_rows(struct screen *screen, const struct report *report, const
                    units_percent(hidden_share).text, listing->is_brief ? "" : " (--top all shows them)");
     screen_line(screen, 2);
     if (explains_sample)
-        screen_say(screen, SCREEN_DIM,
-                   "A total is within its error 19 times in 20. The median is of the calls that were timed alone.");
+        screen_say(screen, SCREEN_DIM, "%sThe median is of the calls that were timed alone.",
+                   explains_error ? "A total is within its error 19 times in 20. " : "");
     else if (explains_alone)
         screen_say(screen, SCREEN_DIM,
                    strcmp(report->placement, "buffer") == 0

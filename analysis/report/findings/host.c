@@ -3,6 +3,7 @@
  * Many who read them never call Vulkan themselves, so an action says what to change, and only then names a call. Where
  * a program's own sessions are judged, there may be no GPU at all. */
 #include "report/findings/rule.h"
+#include "report/hidden_names.h"
 
 enum {
     MAX_SESSIONS = 5
@@ -152,6 +153,9 @@ static bool sync_round_trip(const struct inquiry *inquiry) {
 RULE(sync_round_trip, .title = "Submit, wait, submit again", .least_share = 0.02, .least_count = 3, .is_idle = true);
 
 #define IN_VULKAN " In Vulkan that is vkWaitForFences or vkWaitSemaphores."
+#define IN_DAWN                                                                                                        \
+    "Dawn does this polling, and from JavaScript nothing changes how. Await results less often. Native code can call " \
+    "wgpuInstanceWaitAny with a timeout."
 
 static bool slow_poll(const struct inquiry *inquiry) {
     struct report_finding *finding = inquiry->finding;
@@ -163,6 +167,8 @@ static bool slow_poll(const struct inquiry *inquiry) {
     finding->action = is_own ? "Have the work wake the thread that waits for it, or poll more often."
                              : "Use a wait that blocks until the result is there, instead of polling with pauses or "
                                "from a timer." IN_VULKAN;
+    if (hidden_names_show_dawn(inquiry->report))
+        finding->action = IN_DAWN;
     return true;
 }
 
@@ -221,6 +227,8 @@ static bool busy_poll(const struct inquiry *inquiry) {
     finding->action = pool_format(
         inquiry->pool, "If the core has other uses, use a wait that blocks, though waking up is a little slower.%s",
         inquiry->draft->judges_own ? "" : IN_VULKAN);
+    if (hidden_names_show_dawn(inquiry->report))
+        finding->action = IN_DAWN;
     return share_of((double)spun.ns, (double)window_ns) >= RULE_ADVICE_SHARE;
 }
 

@@ -56,9 +56,10 @@ static inline void attribution_free(struct attribution *attribution) {
 }
 
 /* The part of a lap that our own stamp cost, and that is nobody's time. The figure is a usual one, so a quarter of even
- * the shortest lap is left to its works. */
+ * the shortest lap is left to its works. The stamps around a whole buffer delay what follows it. */
 static inline int64_t attribution_stamp_ns(const struct capture_check *check, uint32_t lap_flags, int64_t duration_ns) {
-    if (!check->stamps_priced || (lap_flags & (CAPTURE_LAP_CLOCKED | CAPTURE_LAP_LAUNCH_TO_END)))
+    if (!check->stamps_priced ||
+        (lap_flags & (CAPTURE_LAP_CLOCKED | CAPTURE_LAP_LAUNCH_TO_END | CAPTURE_LAP_OUTSIDE_SAMPLE)))
         return 0;
     return min_of(lap_flags & CAPTURE_LAP_END_STAMP ? check->end_stamp_ns : check->launch_stamp_ns,
                   duration_ns * 3 / 4);

@@ -1,141 +1,17 @@
 /* Sampled runs: what stays exact, and how honest the estimates are. */
 #include <math.h>
 #include <string.h>
-#include <unistd.h>
+#include <vklap/vklap.h>
 
-#include "judge.h"
+#include "play.h"
 
 enum {
-    STAMP_NS = 30,
-    UNPRICED_NS = 40, /* what a stamp adds beyond its price */
-    MAX_WORKS = 64,
-    RUNS = 100,
+    RUNS = 100
 };
-
-enum kernel {
-    STEADY,
-    SKEWED,
-    TINY,
-    LEFT, /* always beside RIGHT, so its place among the totals is that of their mix */
-    RIGHT,
-    LOAD,
-    KERNEL_COUNT,
-};
-
-static const char *const names[KERNEL_COUNT] = {"steady", "skewed", "tiny", "left", "right", "load"};
-
-/* Plays the same program at any rate, and keeps what is true of it. */
-struct play {
-    struct synthetic *script;
-    uint32_t rate, kernels[KERNEL_COUNT];
-    unsigned short times[3], draws[3]; /* for erand48() */
-    uint64_t calls[KERNEL_COUNT];
-    int64_t total_ns[KERNEL_COUNT];
-
-    /* Of the open buffer. */
-    struct capture_work works[MAX_WORKS];
-    uint32_t work_count;
-    int64_t outside_ns;
-};
-
-static struct play play_open(const char *folder, uint32_t rate, unsigned short seed, uint64_t size_cap_bytes) {
-    struct play play = {.rate = rate, .times = {1, seed, 2}, .draws = {3, seed, 4}};
-    play.script = synthetic_open(folder, &(struct synthetic_options){.process.sample = rate,
-                                                                     .start_ns = JUDGE_START_NS,
-                                                                     .priced_stamp_ns = STAMP_NS,
-                                                                     .size_cap_bytes = size_cap_bytes});
-    for (enum kernel kernel = 0; kernel < KERNEL_COUNT; kernel++)
-        play.kernels[kernel] = synthetic_kernel(play.script, names[kernel], 64);
-    return play;
-}
-
-static void begin_buffer(struct play *play, bool is_one_time) {
-    synthetic_submit(play->script, 1);
-    play->script->lap_flags = 0;
-    if (is_one_time && play->rate > 1)
-        play->script->lap_flags =
-            erand48(play->draws) * play->rate < 1 ? CAPTURE_LAP_IN_SAMPLE : CAPTURE_LAP_OUTSIDE_SAMPLE;
-}
-
-static void add_lap(struct play *play, uint32_t count, int64_t ns) {
-    if (play->script->lap_flags & CAPTURE_LAP_OUTSIDE_SAMPLE) {
-        play->work_count += count;
-        play->outside_ns += ns;
-    } else {
-        synthetic_lap(play->script, &play->works[play->work_count], count, ns + STAMP_NS);
-    }
-}
-
-static void add_call(struct play *play, enum kernel kernel, uint32_t workgroups, double us) {
-    const uint32_t count = kernel == LEFT ? 2 : 1;
-    const int64_t ns = llround(us * US) + (play->script->lap_flags & CAPTURE_LAP_OUTSIDE_SAMPLE ? 0 : UNPRICED_NS);
-    for (uint32_t i = 0; i < count; i++) {
-        play->works[play->work_count + i] = (struct capture_work){.kernel = play->kernels[kernel + i],
-                                                                  .label = play->script->label,
-                                                                  .grid = {workgroups, 1, 1},
-                                                                  .compute_units = workgroups,
-                                                                  .memory_bytes = CAPTURE_UNKNOWN_BYTES};
-        play->calls[kernel + i]++;
-    }
-    play->total_ns[kernel] += ns;
-    add_lap(play, count, ns);
-}
-
-static void add_upload(struct play *play, int64_t ns) {
-    play->works[play->work_count] = (struct capture_work){.kind = CAPTURE_WORK_UPLOAD, .memory_bytes = 1 << 20};
-    add_lap(play, 1, ns);
-}
-
-static void end_buffer(struct play *play) {
-    if (play->work_count)
-        synthetic_lap(play->script, play->works, play->work_count, play->outside_ns + STAMP_NS);
-    play->work_count = 0;
-    play->outside_ns = 0;
-}
-
-/* Log-normal, with a median of 1. */
-static double factor(struct play *play, double sigma) {
-    const double radius = sqrt(-2 * log(1 - erand48(play->times)));
-    return exp(sigma * radius * cos(2 * M_PI * erand48(play->times)));
-}
-
-struct program {
-    const char *name;
-    uint32_t rate, buffers;
-    double sigma;       /* of a factor that all of a buffer's calls of `skewed` share */
-    double heavy_share; /* of the buffers, in which that kernel takes 30 times as long, for no reason that shows */
-    bool reuses;        /* every third buffer can be submitted again, and its calls are unlike the others */
-    double most_error;  /* of `steady`, on average: an error that is honest only by its size is of no use */
-};
-
-/* A step has four buffers. The last has a larger grid, as a language model's has. */
-static void play_program(struct play *play, const struct program *program) {
-    for (uint32_t i = 0; i < program->buffers; i++) {
-        const bool is_reusable = program->reuses && i % 3 == 0;
-        const double slowness = factor(play, program->sigma) * (erand48(play->times) < program->heavy_share ? 30 : 1);
-        begin_buffer(play, !is_reusable);
-        for (int layer = 0; layer < 2; layer++) {
-            add_call(play, STEADY, 256, (is_reusable ? 120 : 40) * factor(play, 0.05));
-            add_call(play, SKEWED, 256, 15 * slowness * factor(play, 0.05));
-            add_call(play, i % 2 ? TINY : LEFT, 256, (i % 2 ? 3 : 12) * factor(play, 0.05));
-        }
-        if (i % 4 == 3)
-            add_call(play, STEADY, 8192, 300 * factor(play, 0.05));
-        end_buffer(play);
-        if (i % 4 == 3)
-            synthetic_wait(play->script);
-    }
-}
-
-static const struct report *report_of(struct play *play, const char *folder) {
-    synthetic_close(play->script);
-    assert_true(strcmp(folder, "run") == 0 || (unlink("run"), symlink(folder, "run")) == 0);
-    return judge();
-}
 
 static const struct report_row *find_row(const struct report *report, enum kernel kernel) {
     if (kernel != LEFT)
-        return judge_row(&report->kernels, names[kernel]);
+        return judge_row(&report->kernels, play_names[kernel]);
     ARRAY_EACH (row, &report->mixes)
         if (strcmp(row->name, "left + right") == 0)
             return row;
@@ -144,9 +20,9 @@ static const struct report_row *find_row(const struct report *report, enum kerne
 
 static void errors_cover_the_truth(void **state) {
     static const struct program programs[] = {
-        {"even", 10, 600, 0.05, 0, false, 0.08},  {"skewed", 10, 600, 1.0, 0, false, 0.2},
-        {"rare", 20, 600, 0.1, 0.02, false, 0.4}, {"few", 50, 200, 0.5, 0, false, 2},
-        {"dense", 2, 100, 0.5, 0, false, 0.08},   {"reusing", 10, 600, 0.5, 0, true, 0.08},
+        {"even", 10, 600, 0.05, 0, false, 0, 0.08},  {"skewed", 10, 600, 1.0, 0, false, 0, 0.2},
+        {"rare", 20, 600, 0.1, 0.02, false, 0, 0.4}, {"few", 50, 200, 0.5, 0, false, 0, 2},
+        {"dense", 2, 100, 0.5, 0, false, 0, 0.08},   {"reusing", 10, 600, 0.5, 0, true, 0, 0.08},
     };
     (void)state;
     for (const struct program *program = programs; program < programs + COUNT_OF(programs); program++) {
@@ -157,10 +33,10 @@ static void errors_cover_the_truth(void **state) {
             snprintf(folder, sizeof folder, "%s-%d", program->name, seed);
             struct play play = play_open(folder, program->rate, (unsigned short)seed, 0);
             play_program(&play, program);
-            const struct report *report = report_of(&play, folder);
+            const struct report *report = play_judge(&play, folder);
             int64_t all_ns = 0;
             for (enum kernel kernel = 0; kernel <= LEFT; kernel++) {
-                assert_int_equal(judge_row(&report->kernels, names[kernel])->count, play.calls[kernel]);
+                assert_int_equal(judge_row(&report->kernels, play_names[kernel])->count, play.calls[kernel]);
                 all_ns += play.total_ns[kernel];
                 const struct report_row *row = find_row(report, kernel);
                 if (!row || report_row_is_unmet(row))
@@ -173,7 +49,7 @@ static void errors_cover_the_truth(void **state) {
         }
         print_message("%s: steady is within %.1f%%\n", program->name, 100 * error / stated[STEADY]);
         for (enum kernel kernel = 0; kernel <= LEFT; kernel++) {
-            print_message("  %s: %d of %d missed\n", names[kernel], missed[kernel], stated[kernel]);
+            print_message("  %s: %d of %d missed\n", play_names[kernel], missed[kernel], stated[kernel]);
             assert_in_range(missed[kernel], 0, stated[kernel] / 20);
         }
         assert_true(error / stated[STEADY] < program->most_error);
@@ -184,18 +60,18 @@ static void errors_cover_the_truth(void **state) {
 static const struct report *wasteful(const char *folder, uint32_t rate) {
     struct play play = play_open(folder, rate, 1, 0);
     for (int i = 0; i < 2000; i++) {
-        begin_buffer(&play, i % 4 != 1);
-        add_upload(&play, 40 * US);
-        add_call(&play, STEADY, 256, 50 * factor(&play, 0.05));
+        play_begin(&play, i % 4 != 1);
+        play_upload(&play, 40 * US);
+        play_call(&play, STEADY, 256, 50 * play_factor(&play, 0.05));
         for (int call = 0; i % 4 <= 1 && call < (i % 4 ? 10 : 50); call++)
-            add_call(&play, TINY, 256, 3);
-        end_buffer(&play);
+            play_call(&play, TINY, 256, 3);
+        play_end(&play);
         if (i % 4 == 3) {
             synthetic_wait(play.script);
             play.script->now_ns += 100 * US;
         }
     }
-    return report_of(&play, folder);
+    return play_judge(&play, folder);
 }
 
 static void the_score_and_the_steps_stay(void **state) {
@@ -223,10 +99,10 @@ static void the_score_and_the_steps_stay(void **state) {
 static void add_loading(struct play *play) {
     synthetic_submit(play->script, 2);
     play->script->lap_flags = CAPTURE_LAP_OUTSIDE_SAMPLE;
-    add_call(play, LOAD, 256, 90000);
-    add_call(play, LOAD, 256, 90000);
-    add_call(play, STEADY, 256, 40);
-    end_buffer(play);
+    play_call(play, LOAD, 256, 90000);
+    play_call(play, LOAD, 256, 90000);
+    play_call(play, STEADY, 256, 40);
+    play_end(play);
     synthetic_wait(play->script);
 }
 
@@ -235,7 +111,7 @@ static void what_the_sample_never_met_has_no_time(void **state) {
     struct play play = play_open("run", 10, 1, 0);
     add_loading(&play);
     play_program(&play, &(struct program){.buffers = 800});
-    const struct report *report = report_of(&play, "run");
+    const struct report *report = play_judge(&play, "run");
     const struct report_row *load = judge_row(&report->kernels, "load"), *steady = find_row(report, STEADY);
     assert_true(load->count == 2 && report_row_is_unmet(load) && !load->alone.count);
     assert_in_range(judge_row(&report->mixes, TIMELINE_OUTSIDE_NAME)->total_ns, 179 * MS, 181 * MS);
@@ -247,17 +123,23 @@ static void what_the_sample_never_met_has_no_time(void **state) {
     assert_non_null(judge_note(report, "much_unsampled"));
     assert_contains(judge_render(report, render_text, (struct render_options){.top = 20}), "no time");
     assert_contains(judge_render(report, render_csv, (struct render_options){0}), "\"load\",kernel,2,,,");
+    assert_contains(judge_render(report, render_json, (struct render_options){0}), "\"total_ns\":\tnull");
+    VklapPerformanceAnalysisReport *view = vklap_report_from_folder("run", NULL);
+    assert_true(view->kernels[0]->has_time && view->kernels[0]->error_ns == (uint64_t)steady->error_ns);
+    assert_true(!view->kernels[view->kernel_count - 1]->has_time &&
+                view->kernels[view->kernel_count - 1]->outside_count == 2);
+    vklap_report_free(view);
 }
 
 static void buffers_of_one_row_need_no_sample(void **state) {
     (void)state;
     struct play play = play_open("run", 1000000, 1, 0);
     for (int i = 0; i < 20; i++) {
-        begin_buffer(&play, true);
-        add_call(&play, i % 2 ? STEADY : LOAD, 256, (i % 2 ? 40 : 150000) * factor(&play, 0.1));
-        end_buffer(&play);
+        play_begin(&play, true);
+        play_call(&play, i % 2 ? STEADY : LOAD, 256, (i % 2 ? 40 : 150000) * play_factor(&play, 0.1));
+        play_end(&play);
     }
-    const struct report *report = report_of(&play, "run");
+    const struct report *report = play_judge(&play, "run");
     const struct report_row *row = find_row(report, STEADY);
     assert_true(row->total_ns == play.total_ns[STEADY] && !row->error_ns && !row->alone.count);
     assert_string_equal(judge_finding(report, REPORT_LONG_KERNEL)->subjects.items[0].name, "load");
@@ -267,7 +149,7 @@ static void filters_and_groupings_agree_with_the_whole(void **state) {
     (void)state;
     struct play play = play_open("run", 10, 1, 0);
     play_program(&play, &(struct program){.buffers = 800, .sigma = 0.3});
-    const struct report *whole = report_of(&play, "run");
+    const struct report *whole = play_judge(&play, "run");
     const struct report *narrow =
         judge_with((struct timeline_options){.kernel_filter = "skewed"}, (struct report_options){0});
     assert_true(narrow->kernels.count == 1 && narrow->mixes.count == 0);
@@ -291,7 +173,7 @@ static void counts_outlive_the_size_cap(void **state) {
         play_program(&play, &(struct program){.buffers = 200});
         synthetic_flush(play.script);
     }
-    const struct report *report = report_of(&play, "run");
+    const struct report *report = play_judge(&play, "run");
     const struct report_row *kept = find_row(report, SKEWED), *gone = judge_row(&report->rolled_over, "skewed");
     assert_int_equal(kept->count + gone->count, play.calls[SKEWED]);
     assert_true(gone->outside_count > kept->count);

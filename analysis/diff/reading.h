@@ -1,6 +1,6 @@
-/* Reads one run for a diff: what ran in it, and a fair sample of the times of each shape. */
-#ifndef VKLAP_DIFF_SAMPLE_H
-#define VKLAP_DIFF_SAMPLE_H
+/* Reads one run for a diff: what ran in it, and a fair choice of the times of each shape. */
+#ifndef VKLAP_DIFF_READING_H
+#define VKLAP_DIFF_READING_H
 
 #include "diff/result.h"
 
@@ -20,6 +20,8 @@ struct diff_subject {
     uint64_t variant_key;  /* constants and workgroup size */
     uint64_t threads;      /* of its first call */
     uint64_t calls;
+    uint64_t untimed_calls;               /* of those: the ones outside the sample, or all if it was only counted */
+    uint64_t buffer_count, latest_buffer; /* in a sampled run, the submissions in which it was timed */
     uint64_t replacement_hash;
     uint32_t kernel; /* the timeline's index, if it is one */
 };
@@ -34,6 +36,7 @@ struct diff_cell {
     enum diff_basis finest;          /* the keys before it mean nothing: there were too many shapes */
     uint64_t lap_count, calls;       /* a mixed lap is one call */
     uint64_t total_ns;
+    uint64_t buffer_count;   /* that of its first subject, if that has calls outside the sample; else 0 */
     uint64_t next_kept;      /* the next lap that `call_ns` takes in, counting from 0 */
     double size;             /* the workgroups of a call, or the bytes of other work */
     ARRAY(float) call_ns;    /* of all its laps, or of a random choice of them */
@@ -45,20 +48,21 @@ struct diff_cell {
 
 typedef ARRAY(struct diff_cell) diff_cells;
 
-struct diff_sample {
+struct diff_reading {
     const struct report *report;
     diff_subjects subjects; /* in order of first use */
     diff_cells cells;
     ARRAY(bool) queue_was_used; /* by the timeline's index */
     uint64_t lap_count, overlapped_count, clocked_count;
+    double unplaced_ns;     /* outside the sample, and in no cell's total */
     bool merges_shapes;     /* past the limit on cells, some hold unlike calls */
     uint64_t skipped_count; /* laps of mixes past the limit on cells */
 };
 
-/* Walks `timeline` to its end, and makes a report on the way. False as for timeline_advance(). Free the sample either
+/* Walks `timeline` to its end, and makes a report on the way. False as for timeline_advance(). Free the reading either
  * way. */
-bool diff_sample_read(struct diff_sample *sample, struct timeline *timeline);
-void diff_sample_free(struct diff_sample *sample);
+bool diff_reading_make(struct diff_reading *reading, struct timeline *timeline);
+void diff_reading_free(struct diff_reading *reading);
 
 void diff_cells_free(diff_cells *cells);
 

@@ -1,0 +1,10 @@
+foreach(name estimates uses)
+    add_executable(sampling_${name} test_${name}.c play.c)
+    target_link_libraries(sampling_${name} PRIVATE report_judge PkgConfig::CJSON)
+    add_test(NAME sampling.${name} COMMAND sampling_${name})
+endforeach()
+
+add_executable(sampling_planted test_planted.c)
+target_link_libraries(sampling_planted PRIVATE vklap_on_mock m)
+add_dependencies(sampling_planted planted)
+add_test(NAME sampling.planted COMMAND sampling_planted)

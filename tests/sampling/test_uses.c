@@ -1,0 +1,157 @@
+/* What diff, the exports and Prometheus make of sampled runs. */
+#include <math.h>
+#include <string.h>
+
+#include "diff/diff.h"
+#include "play.h"
+#include "render/live/prometheus.h"
+#include "render/slices.h"
+
+enum {
+    PAIRS = 30
+};
+
+static struct diff diff;
+
+static int leave(void **state) {
+    diff_free(&diff);
+    diff = (struct diff){0};
+    return judge_leave(state);
+}
+
+static const char *played(uint32_t rate, struct program program) {
+    static char folders[4][32];
+    static unsigned short count;
+    char *folder = folders[++count % COUNT_OF(folders)];
+    snprintf(folder, sizeof *folders, "run-%u", count);
+    struct play play = play_open(folder, rate, count, 0);
+    play_program(&play, &program);
+    synthetic_close(play.script);
+    return folder;
+}
+
+static enum diff_outcome gate(const char *old, const char *new, const char *kernel_filter) {
+    diff_free(&diff);
+    assert_true(diff_build(&diff, &(struct diff_options){.paths = {&old, &new},
+                                                         .run_count = {1, 1},
+                                                         .has_limit = true,
+                                                         .limit = 0.05,
+                                                         .timeline.kernel_filter = kernel_filter}));
+    return diff.outcome;
+}
+
+static const struct diff_row *row_of(const char *name) {
+    ARRAY_EACH (row, &diff.rows)
+        if (strcmp(row->name, name) == 0)
+            return row;
+    fail_msg("no row is named %s", name);
+    return NULL;
+}
+
+/* Each buffer has many calls, which agree with each other far better than buffers do. */
+static void chance_among_few_buffers_is_no_regression(void **state) {
+    (void)state;
+    const struct program program = {.buffers = 400, .sigma = 0.3, .layers = 20};
+    for (int pair = 0; pair < PAIRS; pair++) {
+        const char *old = played(pair % 2 ? 1 : 40, program);
+        gate(old, played(40, program), NULL);
+        ARRAY_EACH (row, &diff.rows)
+            assert_true(row->verdict >= DIFF_WITHIN_NOISE);
+        assert_true(diff.whole.is_by_step && diff.outcome != DIFF_REGRESSED);
+    }
+}
+
+static void a_slower_kernel_shows_through_the_sample(void **state) {
+    (void)state;
+    const char *old = played(1, (struct program){.buffers = 2000, .sigma = 0.05});
+    const char *new = played(20, (struct program){.buffers = 2000, .sigma = 0.05, .slowdown = 0.6});
+    assert_int_equal(gate(old, new, NULL), DIFF_REGRESSED);
+    const struct diff_row *skewed = row_of("skewed");
+    assert_true(diff.regression_count == 1 && skewed->regression && fabs(skewed->change - 0.6) < 0.05);
+    assert_true(skewed->calls[DIFF_NEW] == 4000 && skewed->own_calls[DIFF_NEW] == 4000 && diff.count_ns == 0);
+    assert_true(fabs(diff.speed_ns / (diff.total_ns[DIFF_NEW] - diff.total_ns[DIFF_OLD]) - 1) < 0.1);
+    assert_true(diff.whole.totals[DIFF_GPU].regression && diff.whole.steps[DIFF_NEW] == 500);
+    assert_string_equal(diff.notes.items[0].key, "sampling_differs");
+
+    /* The buffers outside the sample hold the slower kernel too, but a filter leaves its time out. */
+    assert_int_equal(gate(old, new, "steady"), DIFF_PASSED);
+    assert_true(fabs(diff.whole.totals[DIFF_GPU].change) < 0.02);
+}
+
+static void what_a_sample_missed_was_not_removed(void **state) {
+    (void)state;
+    const char *old = played(1, (struct program){.buffers = 40});
+    assert_int_equal(gate(old, played(1000000, (struct program){.buffers = 40}), NULL), DIFF_UNRELATED);
+    assert_true(row_of("steady")->verdict == DIFF_NO_TIME && row_of("left + right")->verdict == DIFF_NO_TIME);
+    assert_true(diff.removed_ns == 0 && fabs(diff.total_ns[DIFF_NEW] / diff.total_ns[DIFF_OLD] - 1) < 0.05);
+}
+
+static double metric_of(const struct prometheus *exposition, const char *metric) {
+    char *text, series[128];
+    size_t bytes;
+    FILE *out = open_memstream(&text, &bytes);
+    prometheus_write(exposition, out);
+    fclose(out);
+    snprintf(series, sizeof series, "\nvklap_kernel_%s_total{run=\"r\",kernel=\"skewed\"} ", metric);
+    const char *found = strstr(text, series);
+    const double value = found ? strtod(found + strlen(series), NULL) : 0;
+    free(text);
+    return value;
+}
+
+static void counters_stay_when_an_estimate_falls(void **state) {
+    (void)state;
+    struct play play = play_open("run", 20, 1, 0);
+    struct timeline *timeline = timeline_open("run", &(struct timeline_options){.follow = true});
+    struct report_builder *builder = report_builder_new(timeline, &(struct report_options){0});
+    struct prometheus *exposition = prometheus_new("r");
+    double seconds = 0;
+    int64_t estimate_ns = 0, falls = 0;
+    for (int update = 0; update < 100; update++) {
+        play_program(&play, &(struct program){.buffers = 8, .sigma = 1});
+        synthetic_flush(play.script);
+        timeline_drain_next(timeline, false);
+        assert_true(report_builder_update(builder));
+        const struct report *report = report_builder_snapshot(builder);
+        assert_true(prometheus_update(exposition, report, timeline_run(timeline), PROMETHEUS_GROWN));
+        falls += judge_row(&report->kernels, "skewed")->total_ns < estimate_ns;
+        estimate_ns = judge_row(&report->kernels, "skewed")->total_ns;
+        report_release(report);
+        assert_true(metric_of(exposition, "seconds") >= seconds);
+        seconds = metric_of(exposition, "seconds");
+        assert_true(metric_of(exposition, "dispatches") == (double)play.calls[SKEWED]);
+    }
+    assert_true(falls > 0);
+    assert_true(fabs(seconds - (double)play.total_ns[SKEWED] / NS_PER_S) < metric_of(exposition, "error_seconds"));
+    prometheus_free(exposition);
+    report_builder_free(builder);
+    timeline_close(timeline);
+    synthetic_close(play.script);
+}
+
+static bool count_outside(void *context, const struct slice *slice) {
+    *(int *)context += slice->kind == SLICE_LAP && strcmp(slice->name->text, TIMELINE_OUTSIDE_NAME) == 0;
+    return true;
+}
+
+static void a_buffer_outside_the_sample_is_one_slice(void **state) {
+    (void)state;
+    struct timeline *timeline =
+        timeline_open(played(1000000, (struct program){.buffers = 8}), &(struct timeline_options){0});
+    int count = 0;
+    assert_true(timeline_survey(timeline));
+    assert_true(slices_walk(timeline, &(struct slice_visitor){.context = &count, .slice = count_outside}));
+    assert_int_equal(count, 8);
+    timeline_close(timeline);
+}
+
+#define TEST(test) cmocka_unit_test_setup_teardown(test, fixture_enter, leave)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        TEST(chance_among_few_buffers_is_no_regression), TEST(a_slower_kernel_shows_through_the_sample),
+        TEST(what_a_sample_missed_was_not_removed),      TEST(counters_stay_when_an_estimate_falls),
+        TEST(a_buffer_outside_the_sample_is_one_slice),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
