@@ -183,8 +183,8 @@ static int run_report(struct cli_parser *parser) {
         request.format = render_format_for_file(request.output ? request.output : "");
     if (request.timeline.to_ns && request.timeline.to_ns <= request.timeline.from_ns)
         cli_usage_error(parser, "--to must be later than --from");
-    if (request.render.detail && request.format->render != render_text)
-        cli_usage_error(parser, "--detail is for text; --kernel narrows any format");
+    if (request.render.detail && request.format->render != render_text && request.format->render != render_html)
+        cli_usage_error(parser, "--detail is for text and html; --kernel narrows any format");
     if (request.render.per_dispatch && strcmp(request.format->key, "csv") != 0)
         cli_usage_error(parser, "--per dispatch needs --format csv");
     if (request.format->is_binary && !request.output && isatty(STDOUT_FILENO))

@@ -54,7 +54,7 @@ static void add_kernel(struct json *json, struct json_node *object, const struct
     }
 }
 
-static void add_row(struct json *json, struct json_node *object, const struct report_row *row) {
+void report_json_add_row(struct json *json, struct json_node *object, const struct report_row *row) {
     const bool has_samples = row->alone.count > 0, has_time = !report_row_is_unmet(row);
     TEXT(object, row, name);
     COUNT(object, row, count);
@@ -97,7 +97,7 @@ static void add_rows(struct json *json, struct json_node *parent, const char *ke
                      size_t top) {
     struct json_node *array = json_array(json, parent, key);
     for (size_t i = 0; i < rows->count && i < top; i++)
-        add_row(json, json_object(json, array, NULL), &rows->items[i]);
+        report_json_add_row(json, json_object(json, array, NULL), &rows->items[i]);
 }
 
 static void add_split(struct json *json, struct json_node *parent, const struct report_split *split) {

@@ -8,4 +8,7 @@
 /* Adds all the report's members to `object`, with at most `top` rows in each list of work. */
 void report_json_add(struct json *json, struct json_node *object, const struct report *report, size_t top);
 
+/* Adds the members of one row of work to `object`. */
+void report_json_add_row(struct json *json, struct json_node *object, const struct report_row *row);
+
 #endif

@@ -32,8 +32,8 @@ int screen_width(const struct screen *screen) {
 }
 
 static void put(struct screen *screen, enum screen_style style, const char *printable) {
-    static const char *const codes[] = {"", "1", "2", "1;31", "1;33", "1;32", "36"};
-    const bool is_styled = screen->options->color && style != SCREEN_PLAIN;
+    static const char *const codes[] = {"", "1", "2", "1;31", "1;33", "1;32", "36", "1", "2", ""};
+    const bool is_styled = screen->options->color && *codes[style];
     screen->column += safe_columns(printable);
     if (is_styled)
         fprintf(screen->out, "\033[%sm", codes[style]);
@@ -50,23 +50,33 @@ static void move_to(struct screen *screen, int column) {
 }
 
 void screen_line(struct screen *screen, int indent) {
-    if (screen->column)
+    if (screen->column && !screen->sink)
         fputc('\n', screen->out);
     screen->column = 0;
     screen->indent = indent;
     screen->hang = 0;
 }
 
+static void pass_on(struct screen *screen, enum screen_style style, const char *text) {
+    if (*text)
+        screen->sink->say(screen->sink, !screen->column++, style, text);
+}
+
 void screen_command(struct screen *screen, int indent, const char *command) {
     screen_line(screen, indent);
-    move_to(screen, indent);
-    put(screen, SCREEN_PLAIN, safe_printable(command).text);
+    if (screen->sink) {
+        pass_on(screen, SCREEN_COMMAND, command);
+    } else {
+        move_to(screen, indent);
+        put(screen, SCREEN_COMMAND, safe_printable(command).text);
+    }
     screen_line(screen, indent);
 }
 
 void screen_blank_line(struct screen *screen) {
     screen_line(screen, 0);
-    fputc('\n', screen->out);
+    if (!screen->sink)
+        fputc('\n', screen->out);
 }
 
 /* The spaces at the start of `text` and the word after them. A number keeps its unit, and a `command` of up to
@@ -104,6 +114,10 @@ void screen_say(struct screen *screen, enum screen_style style, const char *form
     va_start(arguments, format);
     vsnprintf(raw, sizeof raw, format, arguments);
     va_end(arguments);
+    if (screen->sink) {
+        pass_on(screen, style, raw);
+        return;
+    }
     struct safe_text safe = safe_printable(raw);
     for (char *text = safe.text; *text;) {
         move_to(screen, screen->indent);
@@ -125,6 +139,8 @@ void screen_say(struct screen *screen, enum screen_style style, const char *form
 
 const char *screen_bar(struct screen *screen, double share, int columns) {
     static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"};
+    if (screen->sink)
+        return "";
     char bar[256] = "", *end = bar;
     const int length = (int)up_to((int64_t)(share * columns * 16 + 1) / 2, min_of(columns, 64) * 8);
     for (int i = 0; i < (screen->options->ascii ? length + 4 : length) / 8; i++)
@@ -212,7 +228,11 @@ static void write_row(const struct screen_table *table, const int *widths, const
 
 void screen_table_write(struct screen_table *table) {
     int widths[SCREEN_MAX_COLUMNS] = {0};
-    if (table->cells.count && !table->screen->pool.failed) {
+    const bool is_whole = table->cells.count && !table->screen->pool.failed;
+    if (is_whole && table->screen->sink) {
+        screen_line(table->screen, 0);
+        table->screen->sink->table(table->screen->sink, table);
+    } else if (is_whole) {
         measure(table, widths);
         if (table->screen->options->columns)
             fit(table, widths, table->screen->options->columns);

@@ -13,11 +13,23 @@ enum screen_style {
     SCREEN_YELLOW,
     SCREEN_GREEN,
     SCREEN_CYAN,
+    SCREEN_HEADING,
+    SCREEN_LABEL, /* of the figures that follow it */
+    SCREEN_COMMAND,
 };
 
-/* Set the first two fields. */
+struct screen_table;
+
+/* Takes the words and tables in place of a terminal, unfolded and with no bars. That is how the page gets them. */
+struct screen_sink {
+    void (*say)(struct screen_sink *sink, bool starts_line, enum screen_style style, const char *text);
+    void (*table)(struct screen_sink *sink, const struct screen_table *table);
+};
+
+/* Set the options, and either `out` or `sink`. */
 struct screen {
     FILE *out;
+    struct screen_sink *sink;
     const struct render_options *options;
     int column, indent; /* where the line stands, and where folded text goes on */
     int hang;           /* how much further in this line goes on, once it is folded */
@@ -63,6 +75,7 @@ struct screen_table {
     const struct screen_column *columns;
     size_t column_count;
     ARRAY(const char *) cells;
+    const struct report_row *const *rows; /* for a sink: what each row stands for, or NULL */
 };
 
 __attribute__((format(printf, 2, 3))) void screen_cell(struct screen_table *table, const char *format, ...);

@@ -94,7 +94,7 @@ static void note_sample(struct draft *draft) {
         return;
     notes_add(draft, REMARK, REPORT_SAMPLED,
               "Sampled 1 in %s: %s command buffer%s had each kernel timed. Counts, busy time and steps are exact; "
-              "kernels' times are estimates.",
+              "kernels' times are estimates. For exact times, run without --sample.",
               units_count(sample->rate).text, units_count(sample->buffer_count).text,
               units_plural(sample->buffer_count));
     const double unmet = share_of((double)sample->unmet_ns, (double)report->split.window_ns);

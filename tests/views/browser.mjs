@@ -79,6 +79,7 @@ export async function pointAt(page, ns, y) {
     await page.mouse.move(box.x + gutter + (ns - from) / span * (box.width - gutter), box.y + y);
 }
 
-export const columnTexts = (page, table, place) =>
-    page.locator(`#${table} tbody td:nth-child(${place})`).allInnerTexts();
-export const rowNames = page => page.locator("#kernels tbody td:first-child button").allTextContents();
+// The cells under a heading, in the first table of a card that has it.
+export const columnTexts = (page, card, heading) => page.locator(`#${card} th`).getByText(heading, {exact: true}).first().evaluate(
+    found => Array.from(found.closest("table").tBodies[0].rows, row => row.cells[found.closest("th").cellIndex].innerText));
+export const rowNames = page => page.locator("#kernels .pick").allTextContents();

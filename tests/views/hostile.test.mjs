@@ -54,9 +54,9 @@ describe("hostile names", () => {
 
     it("HTML", () => withPage(run.export("html"), async page => {
         assertSame(new Set((await rowNames(page)).filter(name => !name.includes(" + "))));
-        assertSame(await columnTexts(page, "tasks", 1), [...PRINTED, "vkWaitForFences"]);
-        const subjects = await page.locator(".finding .subjects").first().textContent();
-        assert.ok(PRINTED.some(name => subjects.includes(name)), subjects);
+        assertSame(await columnTexts(page, "tasks", "task"), [...PRINTED, "vkWaitForFences"]);
+        const subjects = await page.locator(".finding .subject").allTextContents();
+        assert.ok(PRINTED.some(name => subjects.includes(` ${name}`)), subjects.join());
         await page.locator(".finding").first().click();
         await page.locator("#colors button", {hasText: "harmed"}).first().click();
         await page.focus("#rows");

@@ -4,17 +4,9 @@ import fs from "node:fs";
 import path from "node:path";
 import {after, it} from "node:test";
 import {closeBrowser, drawn, withPage} from "./browser.mjs";
-import {dependency, execute, inspected, newPath} from "./runs.mjs";
+import {compiled, execute, inspected, newPath} from "./runs.mjs";
 
 after(closeBrowser);
-
-function compiled(text, ...flags) {
-    const source = newPath("k.comp"), module = `${source}.spv`;
-    fs.writeFileSync(source, `#version 450\n${text}\n`);
-    execute(dependency("glslang16/bin/glslang"), ["-V", ...flags, path.basename(source), "-o", module],
-            {cwd: path.dirname(source)});
-    return module;
-}
 
 const DECLARATIONS = "layout(local_size_x = 256) in;\nlayout(binding = 0) buffer B { float values[]; };";
 const STORE = "values[gl_GlobalInvocationID.x * 8] = 1.0;";
@@ -40,6 +32,15 @@ async function picture(page, name) {
     if (process.env.VKLAP_PICTURES)
         await page.locator("#inside").screenshot({path: path.join(process.env.VKLAP_PICTURES, `${name}.png`)});
 }
+
+// The roofline's labels that touch a dot. It must name its memory.
+const touchingLabels = page => page.locator(".roofline svg").evaluate(svg => {
+    const labels = [...svg.querySelectorAll(".roof-name, .name")];
+    const touch = (a, b) => a.x < b.x + b.width && b.x < a.x + a.width && a.y < b.y + b.height && b.y < a.y + a.height;
+    return labels.some(label => label.textContent.startsWith("memory")) && labels.filter(
+        label => [...svg.querySelectorAll("circle")].some(dot => touch(label.getBBox(), dot.getBBox()))).map(
+        label => label.textContent);
+});
 
 it("gives a few verdicts of three lines, and the rest on request", () => {
     const verdicts = (...options) => vklap("report", many.folder, ...options).match(/^ {2}kernel_\d+: /gm).length;
@@ -101,11 +102,13 @@ it("draws every kernel, and shows the picked one's code", () => withPage(many.ex
     assert.match(await page.innerText("#inside .toolbar"), /holds the program's shader code/);
     await page.locator(".picks button", {hasText: /^kernel_0\d/}).click();
     assert.match(await page.innerText(".listing .fault"), /32\/4\s+6\s+values\[.*scattered_access/);
-    assert.match(await page.innerText(".verdict"), /<img src=x>(.|\n)*<script>window.harmed/);
+    assert.match(await page.innerText("#inside"), /<img src=x>(.|\n)*<script>window.harmed/);
     await picture(page, "many");
     await page.locator(".roofline circle", {hasText: "kernel_1\n"}).first().dispatchEvent("click");
     await page.locator(".picks button[title=kernel_1]").click();
-    assert.match(await page.innerText(".verdict"), /^kernel_1: (.|\n)*OpStore/);
+    assert.match(await page.innerText(".verdict"), /^kernel_1\n/);
+    assert.match(await page.innerText(".code"), /OpStore/);
+    assert.deepEqual(await touchingLabels(page), []);
     await page.setViewportSize({width: 390, height: 800});
     await page.click("#theme");
     await picture(page, "narrow");
@@ -116,5 +119,6 @@ it("draws every kernel, and shows the picked one's code", () => withPage(many.ex
 it("draws one kernel", () => withPage(inspected(1, withSource).export("html"), async page => {
     assert.equal(await page.locator(".roofline circle.picked").count(), 1);
     assert.doesNotMatch(await page.locator(".roofline").innerHTML(), /NaN|Infinity/);
+    assert.deepEqual(await touchingLabels(page), []);
     await picture(page, "one");
 }, {colorScheme: "dark"}));

@@ -1,58 +1,130 @@
+// The page's summary, terms and tables, as a user meets them.
 import assert from "node:assert/strict";
 import {after, describe, it} from "node:test";
 import {closeBrowser, columnTexts, rowNames, withPage} from "./browser.mjs";
-import {scene} from "./runs.mjs";
+import {scene, synthesize} from "./runs.mjs";
 import {picture} from "./timeline.mjs";
 
+const PHONE = {viewport: {width: 390, height: 844}, hasTouch: true};
 const known = scene("known"), file = known.export("html"), report = known.report();
+const onCpus = scene("on_cpus").export("html");
+const heading = (page, words) => page.locator("#kernels th button", {hasText: words}).first();
+const meaning = async page => await page.isVisible("#meaning") ? page.innerText("#meaning") : "";
 
 describe("the page", () => {
     after(closeBrowser);
 
-    it("shows the report's score, findings and tasks", () => withPage(file, async page => {
+    it("shows the report's score, findings and tasks, and allows nothing but its own script and style", () => withPage(file, async page => {
         assert.equal(await page.innerText("#score"), report.score.toFixed(0));
         assert.equal(await page.locator(".finding").count(), report.findings.length);
         const first = await page.locator(".finding").first().innerText();
         assert.match(first, /gpu_starved/);
-        assert.ok(first.includes(`−${report.findings[0].points.toFixed(1)} points`), first);
-        assert.deepEqual(await columnTexts(page, "tasks", 1), ["vkWaitForFences"]);
-        assert.deepEqual(await columnTexts(page, "tasks", 3), ["2"]);
+        assert.ok(first.includes(`−${report.findings[0].points.toFixed(0)} points`), first);
+        assert.deepEqual(await columnTexts(page, "tasks", "task"), ["vkWaitForFences"]);
+        assert.deepEqual(await columnTexts(page, "tasks", "polls"), ["2"]);
         assert.match(await page.innerText("#merged"), /^All 16 slices/);
+        const policy = await page.getAttribute("meta[http-equiv=Content-Security-Policy]", "content");
+        assert.match(policy, /^default-src 'none';.* style-src 'sha256-[^' ]{44}'; script-src 'sha256-[^' ]{44}'$/);
     }));
 
-    it("says what filled the gaps, and each session's self time", () => withPage(file, async page => {
-        const first = await page.locator(".finding").first().innerText();
-        assert.match(first, /Meanwhile, the host was: allocating \(30.0 ms\)/);
-        assert.deepEqual((await columnTexts(page, "kernels", 4)).slice(0, 4), ["–", "200 µs", "–", "100 µs"]);
+    for (const [name, why, next] of [
+        ["empty", /submitted no compute work\./, /^Check that the program's options send .*\.$/],
+        ["isolated", /isolate mode adds barriers.*\./, /run the program again without --mode isolate\.$/],
+    ])
+        it(`says why the ${name} run has no score, and what to do next`, () => withPage(scene(name).export("html"), async page => {
+            const lines = await page.locator("#standing p").allInnerTexts();
+            assert.match(lines[0], why);
+            assert.match(lines[1], next);
+            assert.ok(await page.isHidden("#dial") && await page.isHidden("#findings"));
+            assert.equal(await page.isHidden("#timeline"), name === "empty");
+        }));
+
+    it("gives a sampled run's score, what is estimated, and the errors", () => withPage(scene("sampled").export("html"), async page => {
+        assert.match(await page.innerText("#score"), /^\d+$/);
+        assert.match(await page.innerText("#standing"), /Sampled 1 in 10: .* are estimates\. For exact times, run without --sample\./);
+        assert.match((await columnTexts(page, "kernels", "error"))[0], /^[\d.]+ [µm]s$/);
+        await heading(page, "error").hover();
+        assert.match(await meaning(page), /19 times in 20/);
     }));
 
-    it("does not take findings that are allowed for none", () =>
-        withPage(known.export("html", "--allow", report.findings.map(({kind}) => kind).join()), async page =>
-            assert.match(await page.innerText("#no-findings"), /^Every finding is allowed.*gpu_starved/)));
-
-    it("shows running time beside cost, and what stamps timed", () => withPage(scene("inside").export("html"), async page => {
-        assert.match(await page.innerText("#setting"), /by kernel clocks/);
-        assert.deepEqual(await rowNames(page), ["norm", "legacy", "attend", "rope"]);
-        assert.deepEqual((await columnTexts(page, "kernels", 6)).slice(0, 2), ["10.0 µs", "9.00 µs"]);
-        assert.deepEqual((await columnTexts(page, "kernels", 7)).slice(0, 2), ["8.00 µs", "–"]);
-        assert.match(await page.innerText("#warnings"), /Stamps timed 30 dispatches of legacy/);
-        assert.match(await page.locator(".finding").first().innerText(), /barrier_gaps/);
+    it("says first of all that the device is a CPU", () => withPage(onCpus, async page => {
+        assert.match(await page.innerText("main"), /^Note: The device is a CPU/);
     }));
 
-    it("sorts and filters the table, by pointer and by keyboard", () => withPage(file, async page => {
-        assert.deepEqual(await rowNames(page), ["reduce", "outer", "blur", "inner", "blur + scale", "scale", "upload"]);
-        assert.deepEqual((await columnTexts(page, "kernels", 3)).slice(0, 3), ["400 µs", "300 µs", "280 µs"]);
-        await page.click("#kernels th >> text=Calls");
+    it("explains the score, and terms by pointer and keyboard", () => withPage(file, async page => {
+        assert.match(await page.innerText("#score-meaning"), /share of the window that no finding shows to be lost/);
+        await page.locator("#standing .term", {hasText: "busy"}).hover();
+        assert.match(await meaning(page), /in which the device was at work/);
+        await page.hover("h1");
+        assert.equal(await meaning(page), "");
+        await page.focus("#theme");
+        await page.keyboard.press("Tab");
+        assert.match(await meaning(page), /^One call of a kernel/);
+        await page.keyboard.press("Escape");
+        assert.equal(await meaning(page), "");
+        const bare = await page.locator(".table th:not(:first-child, :has(.term)), #split-parts li:not(:has(.term))").allInnerTexts();
+        assert.deepEqual(bare, []);
+    }));
+
+    it("explains a term at a tap, and keeps names in view on a phone", () => withPage(onCpus, async page => {
+        await page.locator("#setting .term", {hasText: "timestamps"}).tap();
+        assert.match(await meaning(page), /^The timestamp queries/);
+        const tip = await page.locator("#meaning").boundingBox();
+        assert.ok(tip.x >= 0 && tip.x + tip.width <= 390);
+        await page.tap("#score");
+        assert.equal(await meaning(page), "");
+
+        const scroller = page.locator("#kernels .scroller"), name = page.locator("#kernels .pick").first();
+        await scroller.scrollIntoViewIfNeeded();
+        const before = await name.boundingBox();
+        assert.ok(await scroller.evaluate(frame => {
+            frame.scrollLeft = frame.scrollWidth;
+            return frame.scrollLeft > 200;
+        }));
+        assert.ok(Math.abs((await name.boundingBox()).x - before.x) < 1 && before.x > 0 && before.x + before.width < 230);
+        assert.ok(await name.evaluate(button => button.scrollWidth <= button.clientWidth), "the name is whole");
+        assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= 390));
+    }, PHONE));
+
+    it("sorts and filters by pointer and keyboard, and again after a reload", () => withPage(file, async page => {
+        assert.deepEqual((await columnTexts(page, "kernels", "total")).slice(0, 3), ["400 µs", "280 µs", "70.0 µs"]);
+        await heading(page, "total").click();
+        assert.deepEqual((await rowNames(page)).slice(0, 2), ["upload", "scale"]);
+        await heading(page, "count").click();
         assert.deepEqual((await rowNames(page)).slice(0, 2), ["blur", "scale"]);
-        await page.focus("#kernels th >> text=Name");
+        await heading(page, "kernel").focus();
         await page.keyboard.press("Enter");
-        assert.deepEqual((await rowNames(page)).slice(0, 3), ["blur", "blur + scale", "inner"]);
+        assert.deepEqual((await rowNames(page)).slice(0, 3), ["blur", "blur + scale", "reduce"]);
         await page.keyboard.press("Enter");
-        assert.equal((await rowNames(page))[0], "upload");
         assert.equal(await page.getAttribute("#kernels th", "aria-sort"), "descending");
-        await page.fill("#filter", "SCA");
-        assert.deepEqual(await rowNames(page), ["scale", "blur + scale"]);
+        await page.fill("#filter", "sca");
+        assert.match(await page.innerText("#nothing-fits"), /^Nothing fits sca\. .* try \*sca\*$/);
+        await page.fill("#filter", "sca*,in?er");
+        await page.waitForFunction(() => location.hash.includes("in%3Fer"));
+        await page.reload();
+        await page.waitForSelector("#kernels .pick");
+        assert.deepEqual(await rowNames(page), ["scale", "blur + scale", "inner"]);
+        assert.equal(await page.inputValue("#filter"), "sca*,in?er");
     }));
+
+    it("unfolds all that is known of a row", () => withPage(file, async page => {
+        const fold = page.getByLabel("All about reduce");
+        await fold.click();
+        assert.match(await page.innerText("#kernels .facts"), /workgroup 128x1x1[^]*at most 1\.00 MB a call/);
+        await fold.click();
+        assert.equal(await page.locator("#kernels .facts").count(), 0);
+    }, {hash: "#sort=nothing"}));
+
+    it("marks the picked kernel, even past the first rows", () => {
+        const run = synthesize("dispatches=3000", "kernels=60", "per_submission=100", "mixed_percent=0");
+        const {kernels} = run.report(), {name} = kernels.at(-1);
+        return withPage(run.export("html"), async page => {
+            assert.deepEqual(await page.locator("tr[aria-current] .pick").allInnerTexts(), [name]);
+            assert.equal((await rowNames(page)).length, 41);
+            await page.click("#kernels .more");
+            assert.equal((await rowNames(page)).length, kernels.length);
+        }, {hash: `#kernel=${encodeURIComponent(name)}`});
+    });
 
     it("follows the system's theme, and can be switched", () => withPage(file, async page => {
         const background = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
@@ -62,22 +134,4 @@ describe("the page", () => {
         assert.equal(await background(), "rgb(243, 245, 248)");
         assert.notEqual(await picture(page), dark);
     }, {colorScheme: "dark"}));
-
-    it("allows nothing but its own script and style", () => withPage(file, async page => {
-        const policy = await page.getAttribute("meta[http-equiv=Content-Security-Policy]", "content");
-        assert.match(policy, /^default-src 'none';.* style-src 'sha256-[^' ]{44}'; script-src 'sha256-[^' ]{44}'$/);
-    }));
-
-    it("has the rows of another grouping, and says what --top left out", () => {
-        return withPage(known.export("html", "--group-by", "queue", "--top", "1"), async page => {
-            assert.deepEqual(await columnTexts(page, "kernels", 3), ["430 µs"]);
-            assert.match(await page.innerText("#kernels"), /\d more rows? did not fit/);
-        });
-    });
-
-    it("says why a run is empty", () => withPage(scene("empty").export("html"), async page => {
-        assert.equal(await page.innerText("#score"), "–");
-        assert.match(await page.innerText("#no-findings"), /dispatch/);
-        assert.ok(await page.isHidden("#timeline"));
-    }));
 });

@@ -61,3 +61,12 @@ export function inspected(kernelCount, ...modules) {
     execute(process.env.VKLAP_INSPECTED, [run.folder, kernelCount, ...modules]);
     return run;
 }
+
+// The file of a compute shader's module.
+export function compiled(text, ...flags) {
+    const source = newPath("k.comp"), module = `${source}.spv`;
+    fs.writeFileSync(source, `#version 450\n${text}\n`);
+    execute(dependency("glslang16/bin/glslang"), ["-V", ...flags, path.basename(source), "-o", module],
+            {cwd: path.dirname(source)});
+    return module;
+}

@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/clock.h"
+#include "page_scenes.h"
 #include "synthetic.h"
 #include "timeline_scenes.h"
 
@@ -176,9 +177,11 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*play)(const char *folder, int64_t start_ns);
-    } scenes[] = {{"known", play_known},   {"hostile", play_hostile},     {"crowded", play_crowded},
-                  {"inside", play_inside}, {"ordered", play_ordered},     {"empty", play_empty},
-                  {"tour", play_tour},     {"processes", play_processes}, {"variants", play_variants}};
+    } scenes[] = {{"known", play_known},     {"hostile", play_hostile},     {"crowded", play_crowded},
+                  {"inside", play_inside},   {"ordered", play_ordered},     {"empty", play_empty},
+                  {"tour", play_tour},       {"processes", play_processes}, {"variants", play_variants},
+                  {"on_cpus", play_on_cpus}, {"isolated", play_isolated},   {"sampled", play_sampled},
+                  {"capped", play_capped}};
     const int64_t start_ns = clock_now_ns() + 10 * NS_PER_S; /* after its files have opened */
     for (size_t i = 0; argc == 3 && i < COUNT_OF(scenes); i++)
         if (strcmp(argv[1], scenes[i].name) == 0) {

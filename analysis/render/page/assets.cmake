@@ -3,7 +3,8 @@
 set(timeline_scripts describe axis viewport paint map calls timeline histogram dock spotlight pointer keys card)
 list(TRANSFORM timeline_scripts PREPEND timeline/)
 
-set(page_scripts format dom address patterns data ${timeline_scripts} table tables summary roofline inside main)
+set(page_scripts format dom address patterns data ${timeline_scripts}
+    glossary terms words table tables summary roofline inside theme main)
 list(TRANSFORM page_scripts APPEND .js)
 
 function(vklap_embed symbol)
@@ -26,7 +27,7 @@ endfunction()
 
 set(page_source "")
 vklap_embed(page_body body.html)
-vklap_embed(page_style theme.css layout.css timeline/timeline.css inside.css)
+vklap_embed(page_style theme.css layout.css tables.css timeline/timeline.css inside.css print.css)
 vklap_embed(page_script ${page_scripts})
 file(CONFIGURE OUTPUT page_assets.c CONTENT "${page_source}" @ONLY)
 target_sources(vklap_analysis PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/page_assets.c)

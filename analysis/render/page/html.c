@@ -51,6 +51,7 @@ static bool gather(struct page *page, const struct render_input *input, size_t r
     struct json model = json_begin();
     struct page_overview *overview = page_overview_new();
     page_model_add(&model, input);
+    page_words_add(&model, input);
     page_inspection_add(&model, input);
     bool ok = overview && page_timeline_gather(&model, input, overview, page->detail) &&
               page_model_pack(&model, &page->model);

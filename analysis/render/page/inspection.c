@@ -123,12 +123,14 @@ void page_inspection_add(struct json *model, const struct render_input *input) {
     struct json_node *object = json_object(model, model->root, "inside");
     struct json_node *kernels = json_array(model, object, "kernels"), *roofs = json_array(model, object, "roofs"),
                      *headings = json_array(model, object, "headings");
-    size_t omitted = 0;
+    size_t count = 0, omitted = 0;
     ARRAY_EACH (row, code_judged_rows(report)) {
-        if (row->inspection && writer.verdict_bytes < VERDICT_ROOM_BYTES)
+        if (!row->inspection)
+            continue;
+        if (writer.verdict_bytes < VERDICT_ROOM_BYTES && (!input->options.top || count++ < input->options.top))
             add_kernel(&writer, kernels, row);
         else
-            omitted += row->inspection != NULL;
+            omitted++;
         model->failed |= writer.pool.failed;
         pool_free(&writer.pool);
     }

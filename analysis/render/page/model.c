@@ -1,4 +1,4 @@
-/* The report as the page needs it: the JSON report with its lists cut to a bounded size, and with histograms. */
+/* The report as the page needs it: the JSON report with its lists cut to a bounded size, and rows with histograms. */
 #include <math.h>
 #include <string.h>
 
@@ -9,12 +9,11 @@
 enum {
     HISTOGRAM_BARS = 32,
     ITEM_BYTES = 200, /* what an item of a list is charged beside its text: more than its figures compress to */
-    KERNELS_BYTES = 500000,
     LIST_BYTES = 60000,
 };
 
-static bool take_room(size_t *room_bytes, const char *text, size_t extra_bytes) {
-    const size_t bytes = ITEM_BYTES + strlen(text) + extra_bytes;
+static bool take_room(size_t *room_bytes, const char *text) {
+    const size_t bytes = ITEM_BYTES + strlen(text);
     if (bytes > *room_bytes)
         return false;
     *room_bytes -= bytes;
@@ -25,23 +24,11 @@ static bool take_room(size_t *room_bytes, const char *text, size_t extra_bytes) 
 #define CUT_LIST(model, omitted, key, list, text)                                                                      \
     do {                                                                                                               \
         size_t kept = 0, room_bytes = LIST_BYTES;                                                                      \
-        while (kept < (list)->count && take_room(&room_bytes, (list)->items[kept].text, 0))                            \
+        while (kept < (list)->count && take_room(&room_bytes, (list)->items[kept].text))                               \
             kept++;                                                                                                    \
         json_count(model, omitted, key, (list)->count - kept);                                                         \
         (list)->count = kept;                                                                                          \
     } while (0)
-
-/* Returns how many it cut. */
-static size_t cut_rows(report_rows *rows, size_t room_bytes, size_t top) {
-    const size_t count = rows->count;
-    for (rows->count = 0; rows->count < count && (!top || rows->count < top); rows->count++) {
-        const struct report_row *row = &rows->items[rows->count];
-        const size_t constant_count = row->kernel ? row->kernel->facts.constant_count : 0;
-        if (!take_room(&room_bytes, row->name, constant_count * sizeof(struct capture_constant)))
-            break;
-    }
-    return count - rows->count;
-}
 
 /* How many calls took less than `ns`. Those of a bucket count as spread over it: bars may be narrower than buckets, and
  * would otherwise show gaps that the run does not have. */
@@ -73,43 +60,44 @@ static void add_histogram(struct json *model, struct json_node *parent, const st
     }
 }
 
-static void add_histograms(struct json *model, const char *key, const report_rows *rows) {
-    const struct report_row *row = rows->items;
-    for (struct json_node *item = json_first_in(model->root, key); item; item = item->next) {
-        add_histogram(model, item, &row++->alone);
-        json_remove(item, "inspection"); /* these have no bound on their size: see inspection.c */
-        json_remove(item, "compiler");
-    }
+static const char *list_key(const struct report *report, const struct report_row *row) {
+    const struct {
+        const char *key;
+        const report_rows *rows;
+    } lists[] = {{"kernels", &report->kernels},
+                 {"mixed_groups", &report->mixes},
+                 {"operations", &report->operations},
+                 {"sessions", &report->sessions}};
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        if ((uintptr_t)row - (uintptr_t)lists[i].rows->items < lists[i].rows->count * sizeof *row)
+            return lists[i].key;
+    return "groups";
+}
+
+void page_row_add(struct json *model, struct json_node *object, const struct report *report,
+                  const struct report_row *row) {
+    struct report_row bounded = *row;
+    bounded.inspection = NULL; /* these have no bound on their size: see inspection.c */
+    bounded.compiler = NULL;
+    report_json_add_row(model, object, &bounded);
+    json_text(model, object, "type", list_key(report, row));
+    add_histogram(model, object, &row->alone);
 }
 
 void page_model_add(struct json *model, const struct render_input *input) {
     struct report cut = *input->report;
-    const bool is_by_kernel = cut.options.grouping == REPORT_BY_KERNEL;
-    const struct {
-        const char *key;
-        report_rows *rows;
-        size_t room_bytes;
-    } parts[] = {
-        {"kernels", &cut.kernels, is_by_kernel ? KERNELS_BYTES : LIST_BYTES},
-        {"mixed_groups", &cut.mixes, LIST_BYTES},
-        {"operations", &cut.operations, LIST_BYTES},
-        {"sessions", &cut.sessions, LIST_BYTES},
-        {"groups", &cut.groups, KERNELS_BYTES},
-    };
     struct json_node *omitted = json_object(model, model->root, "omitted");
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        json_count(model, omitted, parts[i].key, cut_rows(parts[i].rows, parts[i].room_bytes, input->options.top));
-    CUT_LIST(model, omitted, "tasks", &cut.tasks, name);
     CUT_LIST(model, omitted, "devices", &cut.devices, title);
     CUT_LIST(model, omitted, "processes", &cut.processes, program);
     CUT_LIST(model, omitted, "notes", &cut.notes, text);
     cut.graph = (struct report_graph){0};
-    cut.unfinished.count = 0; /* the page shows the notes on it */
-    cut.fallbacks.count = 0;  /* the notes say it */
-    report_json_add(model, model->root, &cut, SIZE_MAX);
+    cut.unfinished.count = 0;                  /* the page shows the notes on it */
+    cut.fallbacks.count = cut.tasks.count = 0; /* the tables are in words.c */
+    report_json_add(model, model->root, &cut, 0);
+    json_count(model, model->root, "order", cut.options.order);
+    json_count(model, model->root, "row_count",
+               cut.kernels.count + cut.mixes.count + cut.operations.count + cut.sessions.count);
 
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        add_histograms(model, parts[i].key, parts[i].rows);
     const struct report_device *device = cut.devices.items;
     for (struct json_node *item = json_first_in(model->root, "devices"); item; item = item->next) {
         json_remove(item, "queues");

@@ -94,10 +94,19 @@ bool page_timeline_gather(struct json *model, const struct render_input *input, 
 /* Adds the inspected kernels to `model`, if there are any, within a bounded size. */
 void page_inspection_add(struct json *model, const struct render_input *input);
 
+/* ---- words.c ---- */
+
+/* Adds the terminal report's sentences and tables to `model`, and the figures of their rows, within a bounded size. */
+void page_words_add(struct json *model, const struct render_input *input);
+
 /* ---- model.c ---- */
 
-/* Adds the report to `model`. Long lists are cut, and the model says by how much. */
+/* Adds the report to `model`, less its tables. Long lists are cut, and the model says by how much. */
 void page_model_add(struct json *model, const struct render_input *input);
+
+/* Adds one of the report's rows to `object`, with its histogram and the `type` of its list. */
+void page_row_add(struct json *model, struct json_node *object, const struct report *report,
+                  const struct report_row *row);
 
 /* Makes all its text printable, and compresses it. */
 bool page_model_pack(struct json *model, struct page_stream *stream);

@@ -17,7 +17,7 @@ enum {
 
 void text_fact(struct screen *screen, const char *name) {
     screen_line(screen, 2);
-    screen_say(screen, SCREEN_DIM, "%s", name);
+    screen_say(screen, SCREEN_LABEL, "%s", name);
     screen->indent = VALUE_COLUMN;
 }
 
@@ -39,7 +39,9 @@ static void write_identity(struct screen *screen, const struct names_kernel *ker
                    values_constant(facts, i).text);
 }
 
-static void write_figures(struct screen *screen, const struct report_row *row) {
+void text_row_facts(struct screen *screen, const struct report_row *row) {
+    if (row->kernel)
+        write_identity(screen, row->kernel);
     if (row->own_count) {
         text_fact(screen, "time");
         screen_say(screen, SCREEN_PLAIN, "%s (%s) in %s call%s, %s on average", units_duration(row->total_ns).text,
@@ -152,9 +154,7 @@ void text_detail(struct screen *screen, const struct render_input *input) {
                 continue;
             found = true;
             text_heading(screen, row->name);
-            if (row->kernel)
-                write_identity(screen, row->kernel);
-            write_figures(screen, row);
+            text_row_facts(screen, row);
             if (lists[i] == &report->kernels && (grids || (grids = text_grids_read(screen, input->timeline))))
                 text_grids(screen, grids, row->kernel);
             text_kernel_facts(screen, report, row);

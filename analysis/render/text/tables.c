@@ -83,6 +83,7 @@ static void write_rows(struct screen *screen, const struct report *report, const
                                             {"p95", .spare = 3},
                                             {"max", .spare = 2}};
     struct screen_table table = {.screen = screen, .columns = columns, .column_count = COUNT_OF(columns)};
+    table.rows = rows.items;
     size_t shown = rows.count < listing->top ? rows.count : listing->top;
     /* A table that has to be cut anyway stops at the rows that matter. */
     while (shown < rows.count && shown > LEAST_ROWS && !screen->options->top &&

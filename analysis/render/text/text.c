@@ -24,10 +24,10 @@ enum {
 
 void text_heading(struct screen *screen, const char *title) {
     screen_blank_line(screen);
-    screen_say(screen, SCREEN_BOLD, "%s", title);
+    screen_say(screen, SCREEN_HEADING, "%s", title);
 }
 
-static void write_title(struct screen *screen, const struct report *report) {
+void text_title(struct screen *screen, const struct report *report) {
     const struct report_device *first = NULL;
     size_t devices = 0;
     ARRAY_EACH (device, &report->devices) {
@@ -96,16 +96,18 @@ static void write_score_notes(struct screen *screen, const struct report *report
     }
 }
 
-static void write_score(struct screen *screen, const struct report *report) {
+void text_score(struct screen *screen, const struct report *report) {
     screen_blank_line(screen);
     if (report->empty_reason) {
         screen_say(screen, SCREEN_YELLOW, "%s", report->operations.count ? "No score" : "Nothing was timed");
         screen_say(screen, SCREEN_PLAIN, ": %s.", report->empty_reason);
+        text_next_step(screen, report);
         return;
     }
     if (report->no_score_reason) {
         screen_say(screen, SCREEN_BOLD, "No score");
         screen_say(screen, SCREEN_PLAIN, ": %s.", report->no_score_reason);
+        text_next_step(screen, report);
     } else {
         int64_t busy_ns = 0;
         ARRAY_EACH (device, &report->devices)
@@ -206,19 +208,7 @@ static void write_subjects(struct screen *screen, const struct report_finding *f
     }
 }
 
-static void write_finding(struct screen *screen, const struct report *report, size_t place, bool in_full) {
-    static const enum screen_style styles[] = {SCREEN_PLAIN, SCREEN_YELLOW, SCREEN_RED, SCREEN_RED};
-    const struct report_finding *finding = &report->findings.items[place];
-    screen_line(screen, 0);
-    screen_say(screen, SCREEN_DIM, "%3zu.", place + 1);
-    screen->indent = FINDING_INDENT;
-    screen_say(screen, SCREEN_BOLD, "%s", finding->title);
-    if (finding->lost_ns)
-        screen_say(screen, SCREEN_BOLD, ": %.*f points", finding->points < 1.5, finding->points);
-    screen_say(screen, styles[finding->priority], "  [%s, %s]", report_kind_key(finding->kind),
-               finding->lost_ns ? report_priority_key(finding->priority) : "advice");
-    if (!in_full)
-        return;
+void text_finding(struct screen *screen, const struct report *report, const struct report_finding *finding) {
     screen_line(screen, FINDING_INDENT);
     if (finding->lost_ns)
         write_cost(screen, report, finding);
@@ -230,7 +220,22 @@ static void write_finding(struct screen *screen, const struct report *report, si
     screen_say(screen, SCREEN_PLAIN, " %s", finding->action);
 }
 
-static void write_findings(struct screen *screen, const struct report *report, size_t shown, size_t in_full) {
+static void write_finding(struct screen *screen, const struct report *report, size_t place, bool in_full) {
+    static const enum screen_style styles[] = {SCREEN_PLAIN, SCREEN_YELLOW, SCREEN_RED, SCREEN_RED};
+    const struct report_finding *finding = &report->findings.items[place];
+    screen_line(screen, 0);
+    screen_say(screen, SCREEN_DIM, "%3zu.", place + 1);
+    screen->indent = FINDING_INDENT;
+    screen_say(screen, SCREEN_BOLD, "%s", finding->title);
+    if (finding->lost_ns)
+        screen_say(screen, SCREEN_BOLD, ": %.*f points", finding->points < 1.5, finding->points);
+    screen_say(screen, styles[finding->priority], "  [%s, %s]", report_kind_key(finding->kind),
+               finding->lost_ns ? report_priority_key(finding->priority) : "advice");
+    if (in_full)
+        text_finding(screen, report, finding);
+}
+
+void text_findings_heading(struct screen *screen, const struct report *report) {
     if (report->findings.count) {
         text_heading(screen, "What to fix");
     } else if (report->hidden_kinds) {
@@ -241,13 +246,17 @@ static void write_findings(struct screen *screen, const struct report *report, s
         screen_say(screen, SCREEN_PLAIN, "No findings: to go faster, speed up the largest %s.",
                    report->kernels.count ? "kernels" : "sessions");
     }
+}
+
+static void write_findings(struct screen *screen, const struct report *report, size_t shown, size_t in_full) {
+    text_findings_heading(screen, report);
     for (size_t i = 0; i < report->findings.count && i < shown; i++)
         write_finding(screen, report, i, i < in_full);
     if (report->findings.count > in_full && shown == SIZE_MAX)
         screen_say(screen, SCREEN_DIM, "  (-v explains)");
 }
 
-static void write_critical_path(struct screen *screen, const struct report_graph *graph) {
+void text_critical_path(struct screen *screen, const struct report_graph *graph) {
     const double whole_ns = (double)graph->critical_ns;
     if (!graph->critical_ns)
         return;
@@ -285,11 +294,11 @@ bool render_text(FILE *out, const struct render_input *input) {
     const struct report *report = input->report;
     const struct render_options *options = &input->options;
     struct screen screen = {.out = out, .options = options};
-    write_title(&screen, report);
+    text_title(&screen, report);
     if (options->detail) {
         text_detail(&screen, input);
     } else {
-        write_score(&screen, report);
+        text_score(&screen, report);
         write_findings(&screen, report, SIZE_MAX, options->verbose ? SIZE_MAX : FULL_FINDINGS);
         text_verdicts(&screen, report, rows_or(options, USUAL_VERDICTS));
         text_work(&screen, report, rows_or(options, USUAL_ROWS), false);
@@ -297,7 +306,7 @@ bool render_text(FILE *out, const struct render_input *input) {
             text_fallbacks(&screen, report);
         text_devices(&screen, report, rows_or(options, USUAL_DEVICE_ROWS));
         text_tasks(&screen, report, rows_or(options, USUAL_TASKS));
-        write_critical_path(&screen, &report->graph);
+        text_critical_path(&screen, &report->graph);
     }
     write_notes(&screen, report, true);
     return screen_close(&screen);
@@ -306,8 +315,8 @@ bool render_text(FILE *out, const struct render_input *input) {
 bool render_summary(FILE *out, const struct render_input *input) {
     const struct report *report = input->report;
     struct screen screen = {.out = out, .options = &input->options};
-    write_title(&screen, report);
-    write_score(&screen, report);
+    text_title(&screen, report);
+    text_score(&screen, report);
     write_findings(&screen, report, FULL_FINDINGS, 1);
     text_verdicts(&screen, report, BRIEF_VERDICTS);
     text_work(&screen, report, BRIEF_ROWS, true);

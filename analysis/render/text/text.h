@@ -1,10 +1,18 @@
-/* The sections of the terminal report. */
+/* The sections of the terminal report, which the page shows too. */
 #ifndef VKLAP_RENDER_TEXT_TEXT_H
 #define VKLAP_RENDER_TEXT_TEXT_H
 
 #include "render/screen.h"
 
 void text_heading(struct screen *screen, const char *title);
+void text_title(struct screen *screen, const struct report *report);
+void text_score(struct screen *screen, const struct report *report);
+void text_next_step(struct screen *screen, const struct report *report); /* for a run with no score */
+void text_critical_path(struct screen *screen, const struct report_graph *graph);
+
+/* The heading of the findings, or why there are none; and what stands under one finding's title. */
+void text_findings_heading(struct screen *screen, const struct report *report);
+void text_finding(struct screen *screen, const struct report *report, const struct report_finding *finding);
 
 /* Four cells: the row's share, its bar, its total and that total's error. */
 void text_total_cells(struct screen_table *table, const struct report_row *row);
@@ -21,6 +29,7 @@ void text_verdicts(struct screen *screen, const struct report *report, size_t to
 /* Every row whose name fits the option `detail`, in full. The others are its parts. */
 void text_detail(struct screen *screen, const struct render_input *input);
 void text_fact(struct screen *screen, const char *name); /* starts a line */
+void text_row_facts(struct screen *screen, const struct report_row *row);
 
 /* Replays the timeline, which may be NULL. The result is in the screen's pool, and NULL if that failed. */
 const struct text_grids *text_grids_read(struct screen *screen, struct timeline *timeline);

@@ -177,20 +177,12 @@ function readStretch(reader, rows, progress) {
     }
 }
 
-// The rows of the main table, each with the `type` of its list.
-function joinRows(model) {
-    const keys = model.grouped_by === "kernel" ? ["kernels", "mixed_groups", "operations", "sessions"] : ["groups"];
-    model.rows = keys.flatMap(type => model[type].map(row => ({...row, type})));
-    model.omitted.rows = keys.reduce((sum, key) => sum + model.omitted[key], 0);
-}
-
-// Returns the model: the JSON report, with `rows`, `omitted` and `timeline`. Each of the timeline's rows gains
+// Returns the model: the JSON report, with `words`, `rows`, `omitted` and `timeline`. Each of the timeline's rows gains
 // `slices`, `cells` and `exact`.
 export async function readModel(text) {
     const streams = await Promise.all(text.trim().split("\n").map(line => line && inflate(line)));
     const [modelBytes, overview, ...stretches] = streams;
     const model = JSON.parse(utf8.decode(modelBytes));
-    joinRows(model);
     const {rows} = model.timeline;
     for (const row of rows)
         Object.assign(row, {slices: new Slices(), cells: new Cells(), exact: new Intervals()});

@@ -1,9 +1,15 @@
 // The inspected kernels: a roofline, a list to pick from, and the picked kernel's verdict and counts beside its code.
+import {remember, watch} from "./address.js";
 import {button, byId, element, swatch, toned} from "./dom.js";
 import {formatMany, formatPercent} from "./format.js";
+import {COLUMN_MEANINGS, WORD_MEANINGS} from "./glossary.js";
 import {isOnRoofline, Roofline} from "./roofline.js";
+import {toneOfName} from "./tables.js";
+import {term, withTerms} from "./terms.js";
+import {foldable} from "./words.js";
 
 const ROW_FACTS = 4; // that come before a row's cells
+const ROWS_ON_PAPER = 100; // a longer listing prints only its rows with counts
 
 function listingTable({title, rows, is_cut: isCut}, headings) {
     const shown = headings.map((_, i) => ROW_FACTS + i).filter(place => rows.some(row => row[place]));
@@ -17,12 +23,15 @@ function listingTable({title, rows, is_cut: isCut}, headings) {
         const [text, line, role, faults] = row;
         const result = element(`tr.${role}`, ...shown.map(place => cell(row, place)),
                                hasLines && element("td.quiet", line && String(line)),
-                               element("td.text", text, faults && element("span.tag", faults)));
+                               element("td.text", text, faults && " ", faults && element("span.tag", faults)));
         result.classList.toggle("fault", Boolean(faults));
+        result.classList.toggle("screen", rows.length > ROWS_ON_PAPER && row.length === ROW_FACTS && role !== "file");
         return toned(result, "accent", (parseFloat(row[ROW_FACTS]) || 0) / 100);
     };
-    const head = element("tr", ...shown.map(place => element("th", headings[place - ROW_FACTS])),
-                         hasLines && element("th", "line"), element("th.text", title));
+    const headingCell = heading => element("th", term(heading, COLUMN_MEANINGS[`code ${heading}`]));
+    const head = element("tr", ...shown.map(place => headingCell(headings[place - ROW_FACTS])),
+                         hasLines && element("th", "line"),
+                         element("th.text", title, rows.length > ROWS_ON_PAPER && element("span.paper", ", only the rows with counts")));
     const frame = element(
         "div.listing", element("table", element("thead", head), element("tbody", ...rows.map(tableRow))),
         isCut && element("p.quiet.small", "The rest did not fit in this page: use vklap report --detail."));
@@ -30,58 +39,63 @@ function listingTable({title, rows, is_cut: isCut}, headings) {
     return frame;
 }
 
-function showPicked(panel, kernel, {headings, caption}) {
-    panel.replaceChildren(
-        element("h3", kernel.name, ": ", element(kernel.is_near_limit ? "span.near" : "span", kernel.standing)),
-        element("p", kernel.evidence), element(kernel.has_fix ? "p.fix" : "p", kernel.advice),
-        ...[...kernel.faults, kernel.compiler].map(words => element("p.quiet.small", words)),
-        ...kernel.listings.map(listing => listingTable(listing, headings)),
-        element("p.quiet.small", `${caption} ${kernel.remark}`));
-    for (const frame of panel.querySelectorAll(".listing"))
+// The source comes first, since it is what a user can change.
+function showPicked(verdict, code, kernel, {headings, caption}) {
+    const seen = new Set(), explain = (kind, words) => element(kind, ...withTerms(words, seen));
+    verdict.replaceChildren(
+        element("h3", kernel.name), explain(kernel.is_near_limit ? "p.standing.near" : "p.standing", kernel.standing),
+        explain("p", kernel.evidence), explain(kernel.has_fix ? "p.fix" : "p", kernel.advice),
+        explain("p.quiet.small", kernel.compiler));
+    const listings = [...kernel.listings].sort((one, other) => (other.title === "Source") - (one.title === "Source"));
+    code.replaceChildren(...listings.map(listing => listingTable(listing, headings)),
+                         ...kernel.faults.map(words => explain("p.small", words)),
+                         element("p.quiet.small", `${caption} ${kernel.remark}`));
+    for (const frame of code.querySelectorAll(".listing"))
         frame.scrollTop = (frame.querySelector(".fault")?.offsetTop ?? 0) - frame.clientHeight / 2;
 }
 
 function describeRoofline({kernels, omitted}) {
     const unplaced = kernels.filter(kernel => !isOnRoofline(kernel)).length;
-    return "A larger dot has more of the time. The dotted line rises to the picked kernel's own roof. " +
+    return "Roofline: a larger dot has more of the time. The dotted line rises to the picked kernel's own best rate. " +
         (unplaced ? `Not drawn, for lack of a time or of any traffic: ${formatMany(unplaced, "kernel")}. ` : "") +
-        (omitted ? `${formatMany(omitted, "more kernel")} did not fit in this page.` : "");
+        (omitted ? `Left out by --top, or for lack of room: ${formatMany(omitted, "kernel")}.` : "");
+}
+
+function kernelButton({name, share, efficiency, is_near_limit: isNearLimit}, tone, onPick) {
+    const item = button("plain", onPick, swatch(tone), element("span.label", ...foldable(name)),
+                        element("span.quiet", formatPercent(share)),
+                        element("span", efficiency ? `${Math.floor(100 * efficiency)}%` : "–"),
+                        toned(element("span.share"), isNearLimit ? "useful" : "medium", efficiency));
+    return Object.assign(item, {title: name});
 }
 
 export function showInside({inside, timeline: {colored}}) {
     if (!inside?.kernels.length)
         return;
-    const toneOf = ({name}) => colored.includes(name) ? `color-${colored.indexOf(name)}` : "other";
-    const frame = element("div.roofline"), panel = element("div.verdict"), buttons = new Map();
-    const list = element("ol.picks");
-    const pick = kernel => {
+    const toneOf = ({name}) => toneOfName(colored, name), pick = ({name}) => remember({inside: name});
+    const frame = element("div.roofline"), verdict = element("div.verdict"), code = element("div.code");
+    const buttons = new Map(inside.kernels.map(kernel => [kernel, kernelButton(kernel, toneOf(kernel), () => pick(kernel))]));
+    const list = element("ol.picks", ...Array.from(buttons.values(), item => element("li", item)));
+    const roofline = new Roofline(frame, inside, toneOf, pick);
+    const heads = element("p.heads.quiet.small", element("span.label", "kernel"),
+                          term("share", COLUMN_MEANINGS.share), term("of its limit", WORD_MEANINGS.limit));
+    byId("inside").append(
+        element("div.toolbar", element("h2", "Inside the kernels"),
+                element("p.quiet", `${formatPercent(inside.share)} of their time was inspected`),
+                inside.has_code && element("p.has-code", "This page holds the program's shader code.")),
+        element("div.chooser", element("div", frame, element("p.quiet.small", ...withTerms(describeRoofline(inside), new Set()))),
+                element("div", heads, list, verdict)),
+        code);
+    byId("inside").hidden = false;
+    // The page is still hidden, and the listings scroll to their faults.
+    queueMicrotask(() => watch("inside", name => {
+        const kernel = inside.kernels.find(each => each.name === name) ?? inside.kernels[0];
         for (const [other, item] of buttons)
             item.setAttribute("aria-pressed", other === kernel);
         const {offsetTop} = buttons.get(kernel);
         if (offsetTop < list.scrollTop || offsetTop > list.scrollTop + list.clientHeight)
             list.scrollTop = offsetTop - list.clientHeight / 2;
         roofline.pick(kernel);
-        showPicked(panel, kernel, inside);
-    };
-    const roofline = new Roofline(frame, inside, toneOf, pick);
-    for (const kernel of inside.kernels) {
-        const {name, share, efficiency} = kernel;
-        const item = button("plain", () => pick(kernel), swatch(toneOf(kernel)), element("span.label", name),
-                            element("span.quiet", formatPercent(share)),
-                            element("span", efficiency ? `${Math.floor(100 * efficiency)}%` : "–"),
-                            toned(element("span.share"), kernel.is_near_limit ? "useful" : "medium", efficiency));
-        buttons.set(kernel, Object.assign(item, {title: name}));
-        list.append(element("li", item));
-    }
-    byId("inside").append(
-        element("div.toolbar", element("h2", "Inside the kernels"),
-                element("p.quiet", `${formatPercent(inside.share)} of their time was inspected`),
-                inside.has_code && element("p.has-code", "This page holds the program's shader code.")),
-        element("div.chooser", element("div", frame, element("p.quiet.small", describeRoofline(inside))),
-                element("div", element("p.heads.quiet.small", element("span.label", "Kernel"), element("span", "Time"),
-                                       element("span", "Of its limit")), list)),
-        panel);
-    byId("inside").hidden = false;
-    // The page is still hidden, and the listings scroll to their faults.
-    queueMicrotask(() => pick(inside.kernels[0]));
+        showPicked(verdict, code, kernel, inside);
+    }));
 }

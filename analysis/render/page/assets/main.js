@@ -4,23 +4,12 @@ import {byId} from "./dom.js";
 import {showInside} from "./inside.js";
 import {showSummary} from "./summary.js";
 import {showTables} from "./tables.js";
+import {connectTheme} from "./theme.js";
 import {showTimeline} from "./timeline/card.js";
-
-function connectTheme(onChange) {
-    const wish = matchMedia("(prefers-color-scheme: dark)");
-    const setDark = isDark => {
-        document.documentElement.dataset.theme = isDark ? "dark" : "light";
-        byId("theme").setAttribute("aria-pressed", isDark);
-        onChange();
-    };
-    setDark(wish.matches);
-    wish.addEventListener("change", () => setDark(wish.matches));
-    byId("theme").addEventListener("click", () => setDark(document.documentElement.dataset.theme !== "dark"));
-}
 
 async function start() {
     let spotlight = null;
-    connectTheme(() => spotlight?.timeline.redrawAll());
+    connectTheme(isForPrint => isForPrint ? spotlight?.timeline.draw(true) : spotlight?.timeline.redrawAll());
     const model = await readModel(byId("data").textContent);
     showSummary(model, (finding, item) => spotlight?.pickFinding(finding, item));
     showTables(model, (name, item) => spotlight?.pickKernel(name, item));

@@ -1,7 +1,7 @@
 // A roofline: each kernel's arithmetic rate against its operations a byte of footprint, under what the device reaches.
 // Kernels with no floating-point operations stand in a strip of their own, by bandwidth.
 
-const PLOT = {left: 46, right: 10, top: 22, bottom: 40, stripGap: 54, letterWidth: 6.2, labelHeight: 13};
+const PLOT = {left: 46, right: 10, top: 22, bottom: 40, stripGap: 54, labelGap: 2};
 const MOST_LABELS = 8, LABEL_LETTERS = 26;
 const RATE_PREFIXES = ["", "k", "M", "G", "T", "P", "E"];
 
@@ -30,6 +30,10 @@ function logAxis(values, start, end, tickPixels) {
     return {at, ticks, least: 10 ** low, most: 10 ** high};
 }
 
+// Places for the label of a level line: above or below it, from its right end on.
+const placesAlong = (left, right, y) =>
+    [0, 0.35, 0.7].flatMap(share => [y - 4, y + 12].map(atY => [right - share * (right - left), atY, "end"]));
+
 const hasArithmetic = kernel => kernel.flops_per_s > 0;
 const intensity = kernel => kernel.flops_per_s / kernel.bytes_per_s;
 export const isOnRoofline = kernel => hasArithmetic(kernel) || kernel.bytes_per_s > 0;
@@ -50,19 +54,21 @@ export class Roofline {
         return this.svg.appendChild(shape(kind, attributes, ...children));
     }
 
-    // Writes the text at the first of the places where it covers no other. Each is [x, y, anchor].
+    // Writes the text at the first of the places where it touches no other, and no dot. Each is [x, y, anchor].
     label(kind, text, places) {
-        const width = text.length * PLOT.letterWidth;
+        const label = this.add(`text.${kind}`, {}, text), {y: above, width, height} = label.getBBox();
         for (const [x, y, anchor] of places) {
-            const left = anchor === "end" ? x - width : anchor === "middle" ? x - width / 2 : x;
-            const covers = other => left < other.right && other.left < left + width &&
-                                    Math.abs(other.y - y) < PLOT.labelHeight;
-            if (left >= 0 && left + width <= this.width && !this.labels.some(covers)) {
-                this.labels.push({left, right: left + width, y});
-                this.add(`text.${kind}`, {x, y, "text-anchor": anchor}, text);
+            const box = {x: x - {start: 0, middle: 0.5, end: 1}[anchor] * width, y: y + above, width, height};
+            const touches = other => box.x - PLOT.labelGap < other.x + other.width && other.x < box.x + width + PLOT.labelGap &&
+                                     box.y < other.y + other.height && other.y < box.y + height;
+            if (box.x >= 0 && box.x + width <= this.width && !this.taken.some(touches)) {
+                this.taken.push(box);
+                label.setAttribute("x", box.x);
+                label.setAttribute("y", y);
                 return;
             }
         }
+        label.remove();
     }
 
     drawRateAxis(axis, left, right, title) {
@@ -83,8 +89,8 @@ export class Roofline {
         this.label("tick", "no flops", [[(left + right) / 2, this.floor + 16, "middle"]]);
         for (const [name, rate] of bandwidths) {
             this.add(`path.roof.${name}`, {d: `M${left} ${y.at(rate)}H${right}`});
-            this.label("tick", right - left > 150 ? `${name} ${formatRate(rate, "B/s")}` : name,
-                       [[right, y.at(rate) - 4, "end"], [right, y.at(rate) + 12, "end"]]);
+            this.roofLabels.push([right - left > 150 ? `${name} ${formatRate(rate, "B/s")}` : name,
+                                  placesAlong(left, right, y.at(rate))]);
         }
         // The golden ratio spreads any number of them evenly.
         const spread = i => left + (right - left) * (0.15 + 0.7 * ((0.5 + i * 0.618) % 1));
@@ -106,18 +112,18 @@ export class Roofline {
         this.label("tick", "flops a byte of footprint", [[(left + right) / 2, this.floor + 33, "middle"]]);
         const top = rates[0]?.[1] ?? y.most, fastest = bandwidths.at(-1)?.[1] ?? Infinity;
         for (const [name, rate] of rates) {
-            this.add("path.roof", {d: `M${x.at(Math.max(x.least, rate / fastest))} ${y.at(rate)}H${right}`});
-            this.label("tick", `${name} ${formatRate(rate)}`,
-                       [[right, y.at(rate) - 4, "end"], [right, y.at(rate) + 12, "end"],
-                        [right - 90, y.at(rate) - 4, "end"]]);
+            const ridgeX = x.at(Math.max(x.least, rate / fastest));
+            this.add("path.roof", {d: `M${ridgeX} ${y.at(rate)}H${right}`});
+            this.roofLabels.push([`${name} ${formatRate(rate)}`, placesAlong(ridgeX, right, y.at(rate))]);
         }
         for (const [name, bandwidth] of bandwidths) {
             const from = Math.max(x.least, y.least / bandwidth), to = Math.min(x.most, top / bandwidth);
             const point = share => [x.at(from * (to / from) ** share), y.at(from * (to / from) ** share * bandwidth)];
             this.add(`path.roof.${name}`, {d: `M${point(0)}L${point(1)}`});
-            const side = name === "cache" ? -1 : 1;
-            this.label("tick", `${name} ${formatRate(bandwidth, "B/s")}`, [0.3, 0.45, 0.15, 0.6].map(point).map(
-                ([atX, atY]) => [atX + side * 10, atY + side * 5, side < 0 ? "end" : "start"]));
+            const beside = side => [0.3, 0.45, 0.15, 0.6, 0.05, 0.75].map(point).map(
+                ([atX, atY]) => side < 0 ? [atX - 6, atY - 3, "end"] : [atX + 6, atY + 11, "start"]);
+            this.roofLabels.push([`${name} ${formatRate(bandwidth, "B/s")}`,
+                                  (name === "cache" ? [-1, 1] : [1, -1]).flatMap(beside)]);
         }
         return kernels.map(kernel => {
             const roof = Math.min(kernel.roof_flops_per_s ?? Infinity,
@@ -139,12 +145,16 @@ export class Roofline {
                                  shape("title", {}, `${kernel.name}\n${kernel.standing}`));
             dot.style.setProperty("--tone", `var(--${this.toneOf(kernel)})`);
             dot.addEventListener("click", () => this.onPick(kernel));
+            this.taken.push(dot.getBBox());
         }
+        for (const [text, places] of this.roofLabels)
+            this.label("roof-name", text, places);
         for (const point of new Set([...points.filter(isPicked), ...points.slice(0, MOST_LABELS)])) {
-            const {kernel: {name}, x, y} = point, away = radius(point) + 4;
+            const {kernel: {name}, x, y} = point, away = radius(point) + 5;
             this.label(isPicked(point) ? "name.picked" : "name",
                        name.length > LABEL_LETTERS ? `${name.slice(0, LABEL_LETTERS - 1)}…` : name,
-                       [[x + away, y + 4, "start"], [x - away, y + 4, "end"], [x, y + away + 9, "middle"]]);
+                       [[x + away, y + 4, "start"], [x - away, y + 4, "end"], [x, y + away + 11, "middle"],
+                        [x, y - away - 3, "middle"]]);
         }
     }
 
@@ -153,13 +163,14 @@ export class Roofline {
         this.width = this.frame.clientWidth;
         if (!this.width || !this.kernels.length)
             return;
-        const height = Math.min(400, Math.max(280, this.width * 0.6));
+        const height = Math.min(400, Math.max(250, 230 + 10 * this.kernels.length));
         const roofs = this.roofs.find(({device}) => device === this.picked.device);
         const rates = Object.entries(roofs?.flops_per_s ?? {}).sort((one, other) => other[1] - one[1]);
         const bandwidths = Object.entries(roofs?.bytes_per_s ?? {}).filter(
             ([name, rate]) => name === "memory" || rate > 1.1 * roofs.bytes_per_s.memory);
-        this.svg = shape("svg", {width: this.width, height, role: "img", "aria-label": "Roofline"});
-        Object.assign(this, {floor: height - PLOT.bottom, labels: []});
+        this.svg = shape("svg", {width: this.width, height, viewBox: `0 0 ${this.width} ${height}`, role: "img", "aria-label": "Roofline"});
+        Object.assign(this, {floor: height - PLOT.bottom, taken: [], roofLabels: []});
+        this.frame.replaceChildren(this.svg);
         const busy = this.kernels.filter(hasArithmetic), idle = this.kernels.filter(kernel => !hasArithmetic(kernel));
         const stripRight = busy.length ? PLOT.left + Math.max(50, this.width / 8) : this.width - PLOT.right;
         const planeLeft = idle.length ? stripRight + PLOT.stripGap : PLOT.left;
@@ -168,6 +179,5 @@ export class Roofline {
             ...busy.length ? this.drawPlane(busy, bandwidths, rates, planeLeft) : [],
         ]);
         this.svg.append(...this.svg.querySelectorAll("text")); // over the dots
-        this.frame.replaceChildren(this.svg);
     }
 }

@@ -1,107 +1,74 @@
 // The top of the page: the score, how the window was spent, the findings and the notes.
-import {button, byId, element, swatch, terms, toned} from "./dom.js";
-import {formatCount, formatDuration, formatMany, formatPercent} from "./format.js";
+import {button, byId, element, swatch, toned} from "./dom.js";
+import {formatMany, formatPercent} from "./format.js";
+import {CAUSE_MEANINGS, SCORE_MEANING} from "./glossary.js";
+import {term, withTerms} from "./terms.js";
+import {lineElement, lineText, partElements, spanElements} from "./words.js";
 
-function showHeader(model) {
-    const devices = model.devices.filter(device => !device.is_own);
-    const {processes, omitted} = model, otherCount = processes.length + omitted.processes - 1;
-    const program = processes[0]?.program ?? "Empty run";
-    byId("program").textContent = program + (otherCount > 0 ? ` and ${formatCount(otherCount)} more` : "");
+function showHeader({words: {title: [[[, program], ...place] = [[null, "Empty run"]], ...counts]}, vklap_version}) {
+    byId("program").append(program, element("span.quiet", lineText(place)));
+    byId("setting").append(...counts.flatMap(line => spanElements(line, new Set())));
+    byId("version").append(`Made by vklap ${vklap_version}`);
     document.title = `${program} – vklap`;
-    byId("setting").textContent = [
-        devices.length === 1 ? devices[0].title : formatMany(devices.length + omitted.devices, "device"),
-        `mode ${model.mode}`, `placement ${model.placement}`,
-        model.instrument !== "none" && `by ${model.instrument.replace("_", " ")}`, `vklap ${model.vklap_version}`,
-    ].filter(Boolean).join(" · ");
+}
+
+function showSplit({causes, window_ns: windowNs, findings}) {
+    for (const [cause, ns] of Object.entries(causes).filter(([, ns]) => ns > 0).sort((a, b) => b[1] - a[1])) {
+        const key = cause.replace(/_ns$/, ""), share = ns / windowNs;
+        const title = findings.find(({kind}) => kind === key)?.title;
+        const meaning = CAUSE_MEANINGS[key] ??
+            (title ? `${title}: see the finding below.` : "A finding that was allowed. It is hidden, and still costs points.");
+        byId("split-bar").append(toned(element("span"), key, share));
+        byId("split-parts").append(element("li", swatch(key), term(key.replaceAll("_", " "), meaning), " ",
+                                           element("span.quiet", formatPercent(share))));
+    }
 }
 
 function showScore(model) {
-    const {score, steps, dispatches} = model, isScored = model.no_score_reason === null;
-    const hasVulkan = model.mode !== "none";
-    byId("score").textContent = isScored ? score.toFixed(0) : "–";
-    const tone = score >= 90 ? "good" : score >= 60 ? "medium" : "critical";
-    if (isScored)
-        toned(byId("dial"), tone).style.setProperty("--score", score);
-    else
-        byId("score-caption").textContent = "no score";
-    byId("figures").append(...terms([
-        isScored && ["Window", formatDuration(model.window_ns)],
-        hasVulkan && ["GPU work", formatDuration(model.grouped_ns)],
-        hasVulkan && ["Dispatches timed", formatCount(dispatches.timed)],
-        ...["untimed", "dropped", "excluded"].map(
-            key => dispatches[key] && [`Dispatches ${key}`, formatCount(dispatches[key])]),
-        hasVulkan && ["Submissions", formatCount(model.submission_count)],
-        steps && ["Steps", formatCount(steps.count)],
-        steps && ["Median step", formatDuration(steps.median_ns)],
-        steps && isScored && ["Steps alone score", steps.score.toFixed(0)],
-    ]));
-    byId("split").hidden = !isScored;
-    for (const [cause, ns] of Object.entries(model.causes).filter(([, ns]) => ns > 0).sort((a, b) => b[1] - a[1])) {
-        const key = cause.replace(/_ns$/, ""), share = ns / model.window_ns;
-        byId("split-bar").append(toned(element("span"), key, share));
-        byId("split-parts").append(
-            element("li", swatch(key), `${key.replaceAll("_", " ")} `, element("span.quiet", formatPercent(share))));
+    const {score, findings, words} = model, seen = new Set();
+    byId("standing").append(...partElements([...words.score, ...findings.length ? [] : words.findings_heading], null, seen));
+    byId("dial").hidden = byId("split").hidden = score === null || model.empty !== null;
+    if (byId("dial").hidden)
+        return;
+    const [, [tone]] = words.score[0];
+    byId("score").textContent = score.toFixed(0);
+    toned(byId("dial"), tone).style.setProperty("--score", score);
+    byId("score-meaning").append(...withTerms(SCORE_MEANING, seen));
+    showSplit(model);
+}
+
+function findingButton(finding, lines, onPick) {
+    const {title, kind, priority, points, lost_ns: lostNs} = finding;
+    const item = button("finding", () => onPick(finding, item),
+        element("span.head", lostNs && swatch(kind), element("strong", title), " ",
+                element("span.tag.priority", lostNs ? priority : "advice"), " ", element("span.tag", kind), " ",
+                lostNs && element("strong.cost", `−${points.toFixed(points < 1.5 ? 1 : 0)} points`)),
+        ...lines.map(line => element("span.detail", ...spanElements(line))));
+    return toned(item, priority);
+}
+
+// A finding is a button, which can hold no other control, so its terms are explained under the list.
+function showFindings({findings, words}, onPick) {
+    byId("findings").hidden = !findings.length;
+    byId("finding-list").append(...findings.map(
+        (finding, i) => element("li", findingButton(finding, words.findings[i], onPick))));
+    const text = ["points", "priority", ...words.findings.flat().map(lineText)].join(" ");
+    byId("finding-terms").append(...withTerms(text, new Set()).filter(node => node instanceof Element).flatMap(
+        (node, i) => [i ? ", " : "Terms: ", node]));
+}
+
+// What may mislead stands at the top, unless the score's lines have said it.
+function showNotes({notes, words, omitted: {notes: omitted}}) {
+    const said = words.score.map(lineText).join("\n"), seen = new Set();
+    const item = (label, text) => element("li", lineElement([["bold", label], ["plain", ` ${text}`]], seen));
+    for (const {key, text, is_warning: isWarning} of notes.filter(note => !said.includes(note.text))) {
+        if (key === "cpu_device")
+            byId("warnings").prepend(item("Note:", text));
+        else
+            byId(isWarning ? "warnings" : "notes").append(item(isWarning ? "Warning:" : "Note:", text));
     }
-}
-
-function findingCost(finding, isScored) {
-    if (!finding.lost_ns)
-        return element("span.cost.quiet", "advice");
-    const about = finding.is_estimate ? "about " : "";
-    const part = (ns, words) =>
-        ns > finding.lost_ns / 20 && element("span.quiet.small", `${formatDuration(ns)} ${words}`);
-    return element("span.cost", isScored && element("strong", `−${finding.points.toFixed(1)} points`),
-                   element("span.quiet.small", about + formatDuration(finding.lost_ns)),
-                   finding.lost_per_step_ns &&
-                       element("span.quiet.small", `${formatDuration(finding.lost_per_step_ns)} a step`),
-                   part(finding.warm_up_ns, "in warm-up"),
-                   part(finding.rare_ns, `in ${formatMany(finding.rare_count, "rare case")}`));
-}
-
-function meanwhileLine({meanwhile}, type, where) {
-    const parts = meanwhile.filter(part => part.type === type);
-    const words = `Meanwhile, ${where}: ` +
-        parts.map(part => `${part.name} (${formatDuration(part.time_ns)})`).join(", ");
-    return parts.length && Object.assign(element("span.subjects.quiet.small", words), {title: words});
-}
-
-function subjectLine({kind, subjects}) {
-    const title = ({name, next}) =>
-        next ? `${name} then ${next}` : kind === "barrier_gaps" ? `the gaps after ${name}` : name;
-    const words = (kind === "gpu_starved" ? "Before: " : "In: ") +
-        subjects.map(each => title(each) + (each.time_ns ? ` (${formatDuration(each.time_ns)})` : "")).join(", ");
-    return subjects.length && Object.assign(element("span.subjects.quiet.small", words), {title: words});
-}
-
-function showFindings(model, onPick) {
-    const isScored = model.no_score_reason === null;
-    const none = model.hidden_findings.length
-        ? `Every finding is allowed, and so hidden: ${model.hidden_findings.join(", ")}.` : "Nothing to fix was found.";
-    byId("no-findings").textContent = model.empty_reason ?? model.no_score_reason ??
-        (model.findings.length ? "" : none);
-    if (isScored && model.inspect_command)
-        byId("no-findings").append(" The score is about keeping the GPU busy. To see why the largest kernels take ",
-                                   "their time: ", element("code", model.inspect_command));
-    for (const finding of model.findings) {
-        const item = button("finding", () => onPick(finding, item),
-            element("span", finding.lost_ns && swatch(finding.kind), element("strong", finding.title),
-                    element("span.tag.priority", finding.priority),
-                    element("span.tag", finding.kind), finding.is_estimate && element("span.tag", "estimate")),
-            findingCost(finding, isScored),
-            element("span.detail.quiet", finding.evidence),
-            subjectLine(finding),
-            meanwhileLine(finding, "session", "in sessions"),
-            meanwhileLine(finding, "calls", "the host was"),
-            element("span.detail", finding.action));
-        byId("finding-list").append(element("li", toned(item, finding.priority)));
-    }
-}
-
-function showNotes({notes, omitted: {notes: omitted}}) {
-    for (const note of notes)
-        byId(note.is_warning ? "warnings" : "notes").append(element("li", note.text));
     if (omitted)
-        byId("warnings").append(element("li", `${formatMany(omitted, "more note")} did not fit in this page.`));
+        byId("warnings").append(item("Warning:", `${formatMany(omitted, "more note")} did not fit in this page.`));
 }
 
 // `onPick` takes a finding that the user wants to see on the timeline, and its element.

@@ -1,66 +1,114 @@
-// A table that sorts by any column.
-import {button, byId, element} from "./dom.js";
+// A table that sorts by any column, and keeps its order in the page's address.
+import {remember, watch} from "./address.js";
+import {button, element} from "./dom.js";
 import {formatCount, formatMany} from "./format.js";
+import {COLUMN_MEANINGS} from "./glossary.js";
+import {explained} from "./terms.js";
 
 const ROWS_AT_FIRST = 40;
 const NAME_ORDER = new Intl.Collator("en", {numeric: true});
+const UNIT_PREFIXES = {n: 1e-9, µ: 1e-6, m: 1e-3, k: 1e3, M: 1e6, G: 1e9, T: 1e12, P: 1e15};
 
-// Each column is {title, value(item), show(value, item)}. A value that was not measured is null: it is shown as a
-// dash, and sorts last.
+// The size of a figure such as "1,200" or "2.31 µs". Null if the text has none.
+export function figureIn(text) {
+    const [, digits, prefix] = /(\d[\d,.]*)(?: (.)[sB])?/.exec(text) ?? [];
+    return digits ? Number(digits.replaceAll(",", "")) * (UNIT_PREFIXES[prefix] ?? 1) : null;
+}
+
+// A column is {heading, is_left, text(item)}, and may have show(item) for more than its text. An item has a `name`.
 export class Table {
     shownCount = ROWS_AT_FIRST;
-    filter = "";
+    rowElements = new Map();
 
-    // Shows the list `key` of the model, sorted by `columns[sortedBy]`, in the section `id`.
-    constructor(id, model, key, columns, sortedBy) {
-        Object.assign(this, {items: model[key], columns, body: element("tbody")});
-        this.headings = columns.map(
-            (column, i) => element("th", button("plain", () => this.sortBy(i), column.title)));
+    // The items come sorted by the column `givenOrder`, if that is known. With no `sortKey` for the address, they stay so.
+    constructor(items, columns, {sortKey, givenOrder, omitted}) {
+        Object.assign(this, {items, kept: items, columns, sortKey, givenOrder, body: element("tbody")});
+        this.headings = columns.map(column => this.headingFor(column));
         this.more = button("more", () => {
             this.shownCount = Infinity;
             this.fill();
         });
-        const omitted = `${formatMany(model.omitted[key], "more row")} did not fit in this page. JSON and CSV have all.`;
-        byId(id).querySelector(".table").append(
-            element("table", element("thead", element("tr", ...this.headings)), this.body), this.more,
-            element("p.quiet.small", model.omitted[key] && omitted));
-        byId(id).hidden = !this.items.length;
-        this.sortBy(sortedBy);
+        this.cut = element("span.quiet");
+        this.element = element(
+            "div.table", element("div.scroller", element("table", element("thead", element("tr", ...this.headings)), this.body)),
+            element("p.small", this.cut, this.more),
+            element("p.quiet.small", omitted && `${formatMany(omitted, "more row")} did not fit in this page. JSON has all.`));
+        watch(sortKey ?? [], order => this.sortBy(order));
     }
 
     // Names rise and figures fall at first. The same column again turns the order round.
-    sortBy(index) {
-        this.direction = index === this.sortedBy ? -this.direction : index === 0 ? 1 : -1;
-        this.sortedBy = index;
-        for (const heading of this.headings)
-            heading.removeAttribute("aria-sort");
-        this.headings[index].setAttribute("aria-sort", this.direction > 0 ? "ascending" : "descending");
+    headingFor({heading, is_left: isLeft, text}) {
+        const control = this.sortKey && text
+            ? button("plain", () => remember({[this.sortKey]: this.order === heading ? `-${heading}` : heading}), heading)
+            : Object.assign(element("span", heading), {tabIndex: 0});
+        const meaning = COLUMN_MEANINGS[`${this.columns[0].heading} ${heading}`] ?? COLUMN_MEANINGS[heading];
+        return element(isLeft ? "th.left" : "th", explained(control, meaning));
+    }
+
+    // `order` is a heading, after a "-" for the other direction.
+    sortBy(order) {
+        const find = wanted => this.columns.find(({heading, text}) => text && heading === wanted?.replace(/^-/, ""));
+        this.order = find(order) ? order : this.givenOrder;
+        const column = find(this.order), isRising = Boolean(column?.is_left) !== Boolean(this.order?.startsWith("-"));
+        this.headings.forEach((heading, i) => this.columns[i] === column
+            ? heading.setAttribute("aria-sort", isRising ? "ascending" : "descending") : heading.removeAttribute("aria-sort"));
+        this.sorted = this.order === this.givenOrder ? this.items : Table.inOrder(this.items, column, isRising ? 1 : -1);
         this.fill();
     }
 
-    setFilter(text) {
-        this.filter = text.trim().toLowerCase();
+    // What was not measured sorts last.
+    static inOrder(items, {is_left: isText, text}, direction) {
+        const values = new Map(items.map(item => [item, isText ? text(item) : figureIn(text(item))]));
+        const compare = (one, other) => one === null || other === null ? (one === null) - (other === null)
+            : direction * (isText ? NAME_ORDER.compare(one, other) : one - other);
+        return [...items].sort((one, other) => compare(values.get(one), values.get(other)));
+    }
+
+    keep(items) {
+        this.kept = items;
         this.fill();
     }
 
-    compare(one, other) {
-        if (one === null || other === null)
-            return (one === null) - (other === null);
-        return this.direction * (typeof one === "string" ? NAME_ORDER.compare(one, other) : one - other);
+    // A marked row is shown even if it is past those shown at first. The others stay in place, and keep the focus.
+    mark(name) {
+        this.marked = name;
+        const item = this.listed.slice(this.shownCount).find(each => each.name === name);
+        if (item && !this.rowFor(item)[0].isConnected)
+            this.body.append(...this.rowFor(item));
+        for (const [each, [row]] of this.rowElements)
+            if (each.name === name)
+                row.setAttribute("aria-current", "true");
+            else
+                row.removeAttribute("aria-current");
+    }
+
+    // Shows or hides `content()` under an item's row. Returns whether it is now shown.
+    toggleBelow(item, content) {
+        const rows = this.rowFor(item);
+        if (rows.length > 1) {
+            rows.pop().remove();
+            return false;
+        }
+        rows.push(element("tr.below", Object.assign(element("td", content()), {colSpan: this.columns.length})));
+        rows[0].after(rows[1]);
+        return true;
+    }
+
+    rowFor(item) {
+        const cell = ({text, show = text, is_left: isLeft}) => text?.(item) === "" ? element("td.quiet", "–")
+            : element(isLeft ? "td.left" : "td", ...[show(item)].flat());
+        if (!this.rowElements.has(item))
+            this.rowElements.set(item, [element("tr", ...this.columns.map(cell))]);
+        return this.rowElements.get(item);
     }
 
     fill() {
-        const {value} = this.columns[this.sortedBy];
-        const items = this.items.filter(item => item.name.toLowerCase().includes(this.filter));
-        items.sort((one, other) => this.compare(value(one), value(other)));
-        this.body.replaceChildren(...items.slice(0, this.shownCount).map(
-            item => element("tr", ...this.columns.map(column => Table.cell(column, item)))));
-        this.more.hidden = items.length <= this.shownCount;
-        this.more.textContent = `Show all ${formatCount(items.length)}`;
-    }
-
-    static cell({value, show}, item) {
-        const content = value(item);
-        return content === null ? element("td.quiet", "–") : element("td", ...[show(content, item)].flat());
+        const kept = new Set(this.kept);
+        this.listed = this.sorted.filter(item => kept.has(item));
+        this.body.replaceChildren(...this.listed.slice(0, this.shownCount).flatMap(item => this.rowFor(item)));
+        this.more.parentNode.hidden = this.listed.length <= this.shownCount;
+        this.cut.textContent = `These are the first ${ROWS_AT_FIRST} of ${formatCount(this.listed.length)} rows. `;
+        this.more.textContent = "Show all";
+        this.mark(this.marked);
     }
 }

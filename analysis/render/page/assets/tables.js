@@ -1,95 +1,112 @@
-// The tables of kernels, tasks and devices.
+// The tables. Their cells are those of the terminal report; rows of work gain colours, tags and their full facts.
+import {remember, watch} from "./address.js";
 import {button, byId, element, swatch, toned} from "./dom.js";
-import {formatBytes, formatCount, formatDuration, formatMany, formatPercent} from "./format.js";
-import {Table} from "./table.js";
+import {formatBytes} from "./format.js";
+import {TAG_MEANINGS} from "./glossary.js";
+import {filterRows} from "./patterns.js";
+import {figureIn, Table} from "./table.js";
+import {term} from "./terms.js";
+import {foldable, partElements} from "./words.js";
 
-const SVG = "http://www.w3.org/2000/svg";
-const TYPE_TAGS = {mixed_groups: "mixed group", operations: "not a kernel", sessions: "session"};
+const ORDER_HEADINGS = ["total", "count", "mean", "median", "p95", "max"]; // by enum report_order; then the name
+const SHARE_HEADINGS = ["share", "busy"];
 
-const column = (title, key, show) => ({title, value: item => item[key], show});
-const meanRunning = row => row.running_count ? row.running_ns / row.running_count : null;
-const shareBar = (share, tone) => [formatPercent(share), toned(element("span.share"), tone, share)];
+export const toneOfName = (colored, name) => colored.includes(name) ? `color-${colored.indexOf(name)}` : "other";
 
 // A bar for a single call stays visible.
-function histogram(row) {
-    if (!row.histogram.length)
-        return element("span.spread", formatDuration(row.max_ns));
-    const svg = document.createElementNS(SVG, "svg"), path = svg.appendChild(document.createElementNS(SVG, "path"));
-    const tallest = Math.max(...row.histogram);
-    svg.setAttribute("viewBox", `0 0 ${3 * row.histogram.length} 18`);
+function sparkline({histogram}) {
+    const [svg, path] = ["svg", "path"].map(tag => document.createElementNS("http://www.w3.org/2000/svg", tag));
+    const tallest = Math.max(...histogram);
     const bar = (size, i) => size ? `M${3 * i} 18h2.5v-${Math.max(1.2, 18 * size / tallest).toFixed(1)}h-2.5z` : "";
-    path.setAttribute("d", row.histogram.map(bar).join(""));
-    const spread = element("span.spread", element("span", formatDuration(row.min_ns)), svg,
-                           element("span", formatDuration(row.max_ns)));
-    spread.title = `${formatMany(row.samples, "call")} timed alone`;
-    return spread;
+    svg.setAttribute("viewBox", `0 0 ${3 * histogram.length} 18`);
+    svg.setAttribute("preserveAspectRatio", "none");
+    path.setAttribute("d", histogram.map(bar).join(""));
+    svg.append(path);
+    return element("span.sparkline", histogram.length && svg);
 }
 
-function flagged(text, count, explanation) {
-    const tag = count && element("span.tag", text);
-    if (tag)
-        tag.title = `${formatMany(count, "group")}: ${explanation}`;
-    return tag;
+// The keyboard stops only at the first tag of each kind.
+function rowTags(row, seen) {
+    const isMix = row.type === "mixed_groups" && row.name !== "(outside the sample)";
+    const tags = [
+        isMix && (row.is_ordered ? "timed as one" : "mixed group"), row.type === "operations" && "not a kernel",
+        row.overlapped_count && "overlapped", row.preempted_count && "outliers", row.warm_up_count && "warm-up",
+    ];
+    return tags.filter(Boolean).flatMap(words => {
+        const tag = Object.assign(term(words, TAG_MEANINGS[words], "span.tag"), {tabIndex: seen.has(words) ? -1 : 0});
+        seen.add(words);
+        return [" ", tag];
+    });
 }
 
-// `onPick` takes the name of a row that the user wants to see on the timeline.
-function showKernels(model, onPick) {
-    const {colored} = model.timeline;
-    const toneOf = ({name}) => colored.includes(name) ? `color-${colored.indexOf(name)}` : "other";
-    const showName = (name, row) => {
-        const label = button("plain", () => onPick(name, label), swatch(toneOf(row)), name);
-        label.title = name;
-        label.disabled = row.type === "groups";
-        const type = row.is_ordered ? "timed as one" : TYPE_TAGS[row.type];
-        return element("span.name", label, type && element("span.tag", type),
-                       flagged("overlapped", row.overlapped_count, "other work used the device meanwhile"),
-                       flagged("outliers", row.preempted_count, "very long for their shape; possibly preempted"),
-                       flagged("warm-up", row.warm_up_count, "a first call that was far longer than later ones"));
+// As in the terminal, a column with nothing in it is left out.
+function columnsOf({columns, cells}, toneOf) {
+    return columns.map((column, place) => {
+        const text = item => item.cells[place];
+        const withBar = item => [text(item), toned(element("span.share"), toneOf(item), figureIn(text(item)) / 100)];
+        return {...column, text, show: SHARE_HEADINGS.includes(column.heading) ? withBar : text};
+    }).filter((_, place) => cells.some(row => row[place]));
+}
+
+const itemsOf = ({cells}) => cells.map(row => ({name: row[0], cells: row}));
+
+// Indented rows belong to the one above them, so a table with any does not sort.
+function plainTable(block, sortKey) {
+    const isFlat = !block.cells.some(([name]) => name.startsWith("  "));
+    return new Table(itemsOf(block), columnsOf(block, () => "useful"),
+                     {sortKey: isFlat ? sortKey : null, omitted: block.omitted});
+}
+
+function workTable(block, sortKey, {rows, order, timeline: {colored}}, onPick) {
+    const items = itemsOf(block).map((item, i) => ({...rows[block.first_row + i], cells: item.cells}));
+    const toneOf = ({name}) => toneOfName(colored, name), columns = columnsOf(block, toneOf), seenTags = new Set();
+    columns[0].show = row => {
+        const pick = button("plain.pick", () => onPick(row.name, pick), ...foldable(row.name));
+        const facts = () => element("div.facts", ...partElements(row.facts));
+        const fold = button("plain.fold", () => fold.setAttribute("aria-expanded", table.toggleBelow(row, facts)));
+        Object.assign(pick, {title: row.name, disabled: row.type === "groups"});
+        Object.assign(fold, {disabled: !row.facts, ariaLabel: `All about ${row.name}`, ariaExpanded: false});
+        return element("span.row-name", fold, swatch(toneOf(row)), element("span", pick, ...rowTags(row, seenTags)));
     };
-    const hasNesting = model.sessions.some(row => row.self_ns < row.total_ns);
-    const table = new Table("kernels", model, "rows", [
-        column("Name", "name", showName),
-        column("Share", "share", (share, row) => shareBar(share, toneOf(row))),
-        {title: "Total", value: row => row.total_ns || null, show: formatDuration},
-        ...hasNesting ? [{title: "Self", value: row => row.self_ns ?? null, show: formatDuration}] : [],
-        {title: "Shared", value: row => row.shared_ns || null, show: formatDuration},
-        column("Calls", "count", formatCount),
-        column("Mean", "mean_ns", formatDuration),
-        ...model.instrument === "kernel_clocks" ? [{title: "Running", value: meanRunning, show: formatDuration}] : [],
-        column("Median", "median_ns", formatDuration),
-        column("p95", "p95_ns", formatDuration),
-        column("Min, distribution, max", "max_ns", (_, row) => toned(histogram(row), toneOf(row))),
-        column("Bandwidth", "bytes_per_s",
-               (rate, {type}) => `${type === "operations" || type === "sessions" ? "" : "≤ "}${formatBytes(rate)}/s`),
-    ], 2);
-    byId("filter").addEventListener("input", event => table.setFilter(event.target.value));
-    byId("kernels-caption").textContent =
-        "Total and mean are from groups of that row alone, in which calls may overlap. Shared is a kernel's time in " +
-        "mixed groups, which have rows of their own: do not add it up. Distributions are of calls timed alone, on a " +
-        `logarithmic scale; median and p95 are within ${formatPercent(model.percentile_error)}. ` +
-        (model.instrument === "kernel_clocks" ? "Times are what calls add to the run. Running is a call's mean from " +
-                                                "its own start to its own end, as the timeline draws it. " : "") +
-        (hasNesting ? "Self is a session's time outside the sessions within it. " : "") +
-        (model.sessions.length ? "A session's share is of all sessions. " : "") + "Click a name to see it on the timeline.";
+    const bandwidth = ({bytes_per_s: rate, type}) =>
+        rate ? `${type === "operations" || type === "sessions" ? "" : "≤ "}${formatBytes(rate)}/s` : "";
+    if (items.some(row => row.histogram.length))
+        columns.push({heading: "spread", show: row => toned(sparkline(row), toneOf(row))});
+    if (items.some(bandwidth))
+        columns.push({heading: "bandwidth", text: bandwidth});
+    const table = new Table(items, columns,
+                            {sortKey, givenOrder: ORDER_HEADINGS[order] ?? columns[0].heading, omitted: block.omitted});
+    return table;
 }
 
+function connectFilter(tables) {
+    const input = byId("filter");
+    byId("kernels").querySelector("h2")?.after(input);
+    input.addEventListener("input", () => remember({filter: input.value}));
+    watch("filter", text => {
+        if (input.value !== (text ?? ""))
+            input.value = text ?? "";
+        for (const table of tables)
+            table.keep(filterRows(table.items, input.value));
+        const hint = /[*?]/.test(input.value) ? "" : ` A pattern must fit the whole name: try *${input.value.trim()}*`;
+        byId("nothing-fits").textContent =
+            tables.some(table => table.listed.length) ? "" : `Nothing fits ${input.value.trim()}.${hint}`;
+    });
+}
+
+// `onPick` takes the name of a row that the user wants to see on the timeline, and its element.
 export function showTables(model, onPick) {
-    showKernels(model, onPick);
-    new Table("tasks", model, "tasks", [
-        column("Name", "name", String),
-        column("Waits", "count", formatCount),
-        column("Polls", "poll_count", formatCount),
-        column("Not ready", "yield_count", formatCount),
-        column("In polls", "total_poll_ns", formatDuration),
-        column("First poll to last", "elapsed_ns", formatDuration),
-    ], 4);
-    new Table("devices", model, "devices", [
-        column("Name", "title", String),
-        column("Busy share", "busy_share", share => shareBar(share, "useful")),
-        column("Busy", "busy_ns", formatDuration),
-        column("Window", "window_ns", formatDuration),
-        column("Dispatches", "dispatches", formatCount),
-        column("Submissions", "submissions", formatCount),
-        column("Score", "score", score => score.toFixed(0)),
-    ], 2);
+    for (const id of ["detail", "kernels", "fallbacks", "devices", "tasks", "path"]) {
+        const tables = [];
+        byId(id).hidden = !model.words[id].length;
+        byId(id).prepend(...partElements(model.words[id], block => {
+            const sortKey = id === "detail" ? null : `${id === "kernels" ? "" : `${id}-`}sort${tables.length || ""}`;
+            tables.push("first_row" in block ? workTable(block, sortKey, model, onPick) : plainTable(block, sortKey));
+            return tables.at(-1).element;
+        }));
+        if (id === "kernels") {
+            connectFilter(tables);
+            watch("kernel", name => tables.forEach(table => table.mark(name)));
+        }
+    }
 }

@@ -69,7 +69,7 @@ export function showTimeline(model) {
         return null;
     byId("colors").append(...colored.map((name, color) => element("li", button(
         "plain", event => spotlight.pickKernel(name, event.currentTarget), swatch(`color-${color}`), name))));
-    if (model.rows.length + model.omitted.rows > colored.length)
+    if (model.row_count > colored.length)
         byId("colors").append(element("li", swatch("other"), "all others"));
     byId("merged").textContent = describeMerging(model.timeline);
     const timeline = new Timeline(model), spotlight = new Spotlight(model, timeline);
