@@ -17,7 +17,6 @@ enum {
 };
 
 #define NO_PLACE SIZE_MAX
-#define KEY_OF(...) XXH3_64bits((const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}))
 
 /* What is worked out once for each of the timeline's works. */
 struct known_work {
@@ -63,11 +62,11 @@ static bool learn_work(struct diff_reader *reader, const struct timeline_work *w
         return false;
     const struct capture_work *facts = &work->facts;
     const uint64_t size = work->kernel ? facts->compute_units : facts->memory_bytes;
-    known->keys[DIFF_SAME_GRID] = KEY_OF(facts->grid[0], facts->grid[1], facts->grid[2], size);
-    known->keys[DIFF_SAME_SHAPE] = KEY_OF(known->keys[DIFF_SAME_GRID], facts->memory_bytes, facts->compute_units,
-                                          XXH3_64bits(facts->push, facts->push_bytes));
+    known->keys[DIFF_SAME_GRID] = DIFF_KEY_OF(facts->grid[0], facts->grid[1], facts->grid[2], size);
+    known->keys[DIFF_SAME_SHAPE] = DIFF_KEY_OF(known->keys[DIFF_SAME_GRID], facts->memory_bytes, facts->compute_units,
+                                               XXH3_64bits(facts->push, facts->push_bytes));
     for (int basis = 0; basis < DIFF_BASIS_COUNT; basis++)
-        known->subject_keys[basis] = KEY_OF(known->keys[basis], known->subject);
+        known->subject_keys[basis] = DIFF_KEY_OF(known->keys[basis], known->subject);
     known->size = size;
     known->ready = true;
     return true;
@@ -261,57 +260,6 @@ static bool take_laps(void *context, const struct timeline_lap *laps, size_t cou
     return true;
 }
 
-/* A pass is known by its label, and then as a kernel is, so it is still matched when its shader has been edited. */
-static void describe_pass(struct diff_subject *subject, const struct timeline_pass *pass) {
-    const uint64_t key = map_key_text(pass->has_more_shaders, pass->label);
-    subject->is_named = pass->shader->source != NAMES_SOURCE_HASH;
-    subject->name_key = map_key_text(key, pass->shader->base_name);
-    subject->hash = KEY_OF(key, pass->shader->facts.hash);
-    subject->code_hash = KEY_OF(key, pass->shader->facts.code_hash);
-    subject->variant_key = key;
-}
-
-/* A symbol, or the user's own name, tells more than these do. */
-static uint64_t given_key_of(const struct names_kernel *kernel) {
-    struct capture_kernel facts = kernel->facts;
-    facts.body_hash = facts.flags = 0;
-    facts.spirv_file = "";
-    struct names_clues clues;
-    names_list(&facts, false, NULL, NULL, &clues);
-    if (clues.items[0].source == NAMES_SOURCE_HASH || kernel->source == NAMES_SOURCE_USER ||
-        kernel->source == NAMES_SOURCE_SYMBOL)
-        return 0;
-    uint64_t key = 0;
-    ARRAY_EACH (clue, &clues)
-        key = map_key_text(key, clue->name);
-    return key;
-}
-
-/* Names are final only after the walk. */
-static void describe_subject(struct diff_subject *subject, const struct timeline_work *work) {
-    const struct names_kernel *kernel = work->kernel;
-    subject->name = timeline_work_name(work);
-    subject->name_key = map_key_text(subject->type, kernel ? kernel->base_name : timeline_work_name(work));
-    subject->hash = subject->code_hash = subject->name_key;
-    subject->is_named = !kernel || kernel->source != NAMES_SOURCE_HASH;
-    if (work->pass && work->pass->shader)
-        describe_pass(subject, work->pass);
-    if (kernel) {
-        const struct capture_kernel *facts = &kernel->facts;
-        subject->hash = facts->hash;
-        subject->code_hash = facts->code_hash;
-        subject->replacement_hash = facts->replacement_hash;
-        subject->kernel = kernel->index;
-        subject->given_key = given_key_of(kernel);
-        subject->is_named_by_file = kernel->source == NAMES_SOURCE_SPIRV_FILE;
-        subject->variant_key = XXH3_64bits(facts->workgroup, sizeof facts->workgroup);
-        for (uint32_t i = 0; i < facts->constant_count; i++)
-            subject->variant_key = KEY_OF(subject->variant_key, facts->constants[i].id, facts->constants[i].value);
-        subject->threads =
-            (uint64_t)work->facts.compute_units * facts->workgroup[0] * facts->workgroup[1] * facts->workgroup[2];
-    }
-}
-
 /* A kernel whose few calls were all counted has no laps, but its counts can be compared. */
 static bool add_counted_only(struct diff_reading *reading, const struct timeline_run *run) {
     ARRAY_EACH (row, &reading->report->kernels) {
@@ -320,7 +268,7 @@ static bool add_counted_only(struct diff_reading *reading, const struct timeline
         struct diff_subject subject = {.type = DIFF_KERNEL,
                                        .calls = row->inspection->counted_calls,
                                        .untimed_calls = row->inspection->counted_calls};
-        describe_subject(&subject, &(struct timeline_work){.kernel = run->kernels.items[row->kernel->index]});
+        diff_subject_describe(&subject, &(struct timeline_work){.kernel = run->kernels.items[row->kernel->index]});
         if (!ARRAY_PUSH(&reading->subjects, subject))
             return false;
     }
@@ -333,7 +281,7 @@ bool diff_reading_make(struct diff_reading *reading, struct timeline *timeline) 
     reading->report = report_build_tapped(timeline, take_laps, &reader);
     const bool ok = reading->report != NULL;
     for (size_t i = 0; ok && i < reader.first_works.count; i++)
-        describe_subject(&reading->subjects.items[i], reader.first_works.items[i]);
+        diff_subject_describe(&reading->subjects.items[i], reader.first_works.items[i]);
     ARRAY_FREE(&reader.works);
     ARRAY_FREE(&reader.first_works);
     map_free(&reader.subject_places);

@@ -2,31 +2,11 @@
 #ifndef VKLAP_DIFF_READING_H
 #define VKLAP_DIFF_READING_H
 
-#include "diff/result.h"
+#include "diff/subject.h"
 
 enum {
     DIFF_MIN_LAPS = 5 /* a side, for a median that outvotes an outlier or two */
 };
-
-/* A kernel, a kind of other work or a session's label, with the clues that find it in another run. */
-struct diff_subject {
-    enum diff_type type;
-    const char *name; /* the timeline's */
-    bool is_named;    /* by more than its hash */
-    uint64_t name_key, hash, code_hash;
-    /* A kernel's name also depends on the other kernels of its run, and on a folder of .spv files. This does not. */
-    uint64_t given_key;    /* of all that the program calls it, or 0 if that is nothing */
-    bool is_named_by_file; /* so the other run may know it only by its hash */
-    uint64_t variant_key;  /* constants and workgroup size */
-    uint64_t threads;      /* of its first call */
-    uint64_t calls;
-    uint64_t untimed_calls;               /* of those: the ones outside the sample, or all if it was only counted */
-    uint64_t buffer_count, latest_buffer; /* in a sampled run, the submissions in which it was timed */
-    uint64_t replacement_hash;
-    uint32_t kernel; /* the timeline's index, if it is one */
-};
-
-typedef ARRAY(struct diff_subject) diff_subjects;
 
 /* The laps of one run that have the same subjects in the same shape. */
 struct diff_cell {

@@ -84,7 +84,8 @@ static void write_steps(struct screen *screen, const struct report *report) {
 }
 
 static bool stands_by_the_score(const struct report_note *note) {
-    return strcmp(note->key, REPORT_COSTLY_STAMPS) == 0 || strcmp(note->key, REPORT_SAMPLED) == 0;
+    return strcmp(note->key, REPORT_COSTLY_STAMPS) == 0 || strcmp(note->key, REPORT_SAMPLED) == 0 ||
+           strcmp(note->key, REPORT_MUCH_UNSAMPLED) == 0;
 }
 
 static void write_score_notes(struct screen *screen, const struct report *report) {

@@ -68,8 +68,8 @@ bool table_add(struct table *table, const struct timeline_lap *laps, size_t coun
  * sample gets its time dealt out at the end, and sets `row` to that of its first work. */
 bool table_add_sampled(struct table *table, const struct timeline_lap *lap, bool is_excluded, uint32_t *row);
 
-/* Every row with its name and all its figures but `share`, in the table's order. They point into `pool`, which must
- * be checked for failure. */
+/* Every row with its name and all its figures but `share`, and with `estimate` added, in the table's order. They point
+ * into `pool`, which must be checked for failure. */
 struct report_row *table_finish(const struct table *table, const struct estimate *estimate,
                                 const struct timeline_run *run, struct pool *pool);
 

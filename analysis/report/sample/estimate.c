@@ -165,7 +165,8 @@ struct doubt {
     double ns; /* the estimate */
 };
 
-/* Few buffers may agree by luck. So each stratum allows for one more, which takes twice as long as they do. */
+/* Few buffers may agree by luck. So each stratum allows for one more, which takes twice as long as they do. One that no
+ * buffer met may have all that its recipes leave over. */
 static void doubt_the_unseen(const struct deal *deal, struct doubt *doubts) {
     const struct strata *strata = deal->strata;
     ARRAY_EACH (cell, &strata->cells) {
@@ -177,7 +178,8 @@ static void doubt_the_unseen(const struct deal *deal, struct doubt *doubts) {
     }
     ARRAY_EACH (part, &strata->parts)
         if (deal->stratum[part->stratum].sample.calls == 0 && !is_given(deal, part->recipe))
-            doubts[place_of(deal, strata->list.items[part->stratum].row)].unmet_ns += unmet_ns_of(deal, part->recipe);
+            doubts[place_of(deal, strata->list.items[part->stratum].row)].unmet_ns +=
+                unmet_ns_of(deal, part->recipe) + USUAL_MISFIT * (double)strata->recipes.items[part->recipe].ns;
 }
 
 /* The jackknife: how far the estimates move when each fold is left out in turn. */
