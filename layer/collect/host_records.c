@@ -1,7 +1,7 @@
 #include "collect/host_records.h"
 
 #include "base/clock.h"
-#include "base/hash.h"
+#include "base/map.h"
 #include "base/numbers.h"
 #include "collect/inspection/logged.h"
 #include "collect/kernel_filter.h"
@@ -68,13 +68,8 @@ static void write_task(const struct device *device, const struct logged_task *ta
 
 /* Each scan lists all of the process's files again, and the capture needs each only once. */
 static void write_object(const struct loaded_object *object) {
-    static ARRAY(uint64_t) written;
-    const uint64_t hash = XXH3_64bits_withSeed(object->path, strlen(object->path), sink.serial) ^
-                          XXH3_64bits(object->build_id, sizeof object->build_id);
-    ARRAY_EACH (known, &written)
-        if (*known == hash)
-            return;
-    if (!ARRAY_PUSH(&written, hash))
+    if (!sink_is_news(TAG_OBJECT,
+                      map_key_bytes(map_key_text(0, object->path), object->build_id, sizeof object->build_id)))
         return;
     capture_write_object(sink.writer, &(struct capture_object){object->path, object->build_id});
     kernel_filter_add_object(object);

@@ -8,6 +8,12 @@
 
 struct sink sink = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
+bool sink_is_news(enum format_tag kind, uint64_t key) {
+    static struct map written;
+    key = map_key_number(map_key_number(key, kind), sink.serial);
+    return !map_find(&written, key, &(size_t){0}) && map_put(&written, key, 0);
+}
+
 uint32_t sink_kernel(struct kernel *kernel) {
     if (kernel->written_to != sink.serial) {
         kernel->written_to = sink.serial;
@@ -18,14 +24,12 @@ uint32_t sink_kernel(struct kernel *kernel) {
 }
 
 void sink_compiled_kernel(struct device *device, struct kernel *kernel) {
-    static struct map written;
     if (kernel->written_to == sink.serial && kernel->described_on == device->record.id)
         return;
-    const uint64_t key = map_key_number(map_key_number(sink.serial, device->record.id), sink_kernel(kernel));
+    const uint64_t key = map_key_number(map_key_number(0, device->record.id), sink_kernel(kernel));
     const struct capture_compiler *found = compiled_find(device, kernel);
-    size_t unused;
     kernel->described_on = device->record.id;
-    if (map_find(&written, key, &unused) || !map_put(&written, key, 0))
+    if (!sink_is_news(TAG_COMPILER, key))
         return;
     const bool is_left_out = *run.settings.kernel_filter && !kernel_filter_passes(kernel);
     if (is_left_out)

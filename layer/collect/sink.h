@@ -4,6 +4,7 @@
 
 #include <pthread.h>
 
+#include "capture/format/format.h"
 #include "capture/write/writer.h"
 #include "kernels/kernel.h"
 
@@ -16,6 +17,10 @@ struct sink {
 };
 
 extern struct sink sink;
+
+/* True only the first time that this capture is asked about a record of this kind and key, for what is to be written
+ * once. The caller holds the lock. */
+bool sink_is_news(enum format_tag kind, uint64_t key);
 
 /* The kernel's id in the capture, which defines it there if need be. The caller holds the lock. */
 uint32_t sink_kernel(struct kernel *kernel);

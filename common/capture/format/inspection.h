@@ -96,15 +96,20 @@ struct capture_counts {
     uint64_t steps_variance_ppb; /* steps come from a sample: the square of their standard error, as a share of them */
 };
 
-/* Why a kernel's calls were not counted: X(NAME, stable key, words for the user). */
-#define CAPTURE_OBSTACLES(X)                                                                                           \
-    X(UNKNOWN, "unknown", "only a newer vklap knows the reason")                                                       \
-    X(LACKS_FEATURE, "lacks_feature", "the device lacks a feature that counting needs")                                \
+/* Why a dispatch can have no twin of either kind. These rows stand within CAPTURE_OBSTACLES and CAPTURE_FALLBACKS,
+ * whose values captures hold, so a new reason goes at the ends of those. */
+#define CAPTURE_NO_TWIN_REASONS(X)                                                                                     \
     X(NO_CODE, "no_code", "the program gave a binary or an identifier, and no SPIR-V")                                 \
     X(REFUSED, "refused", "its SPIR-V could not be rewritten safely")                                                  \
     X(COMPILE_FAILED, "compile_failed", "the driver did not compile the rewritten kernel")                             \
     X(NO_PUSH_ROOM, "no_push_room", "its push constants leave no room for ours")                                       \
-    X(GENERATED, "generated", "the device generates its commands")                                                     \
+    X(GENERATED, "generated", "the device generates its commands")
+
+/* Why a kernel's calls were not counted: X(NAME, stable key, words for the user). */
+#define CAPTURE_OBSTACLES(X)                                                                                           \
+    X(UNKNOWN, "unknown", "only a newer vklap knows the reason")                                                       \
+    X(LACKS_FEATURE, "lacks_feature", "the device lacks a feature that counting needs")                                \
+    CAPTURE_NO_TWIN_REASONS(X)                                                                                         \
     X(NO_MEMORY, "no_memory", "there was no memory for its counts")                                                    \
     X(COMMAND_BUFFER, "command_buffer", "its command buffer cannot switch between timing and counting")
 

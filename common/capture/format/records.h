@@ -255,11 +255,7 @@ enum capture_work_flag {
 #define CAPTURE_FALLBACKS(X)                                                                                           \
     X(NONE, "none", "it needed no stamps")                                                                             \
     X(UNKNOWN, "unknown", "only a newer vklap knows the reason")                                                       \
-    X(NO_CODE, "no_code", "the program gave a binary or an identifier, and no SPIR-V")                                 \
-    X(REFUSED, "refused", "its SPIR-V could not be rewritten safely")                                                  \
-    X(COMPILE_FAILED, "compile_failed", "the driver did not compile the rewritten kernel")                             \
-    X(NO_PUSH_ROOM, "no_push_room", "its push constants leave no room for ours")                                       \
-    X(GENERATED, "generated", "the device generated its commands")                                                     \
+    CAPTURE_NO_TWIN_REASONS(X)                                                                                         \
     X(NO_SLOT, "no_slot", "no slot for its times was free")                                                            \
     X(COMMAND_BUFFER, "command_buffer", "its command buffer is protected, or cannot hold clocks for another reason")
 

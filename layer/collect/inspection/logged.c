@@ -6,10 +6,8 @@
 
 /* A program may make the same kernel again and again. */
 static void write_uncounted(const struct device *device, const struct logged_uncounted *logged) {
-    static struct map written;
     const struct capture_uncounted record = {device->record.id, sink_kernel(logged->kernel), logged->obstacle};
-    const uint64_t key = map_key_bytes(sink.serial, &record, sizeof record);
-    if (!map_find(&written, key, &(size_t){0}) && map_put(&written, key, 0))
+    if (sink_is_news(TAG_UNCOUNTED, map_key_bytes(0, &record, sizeof record)))
         capture_write_uncounted(sink.writer, &record);
 }
 
