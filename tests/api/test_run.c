@@ -11,7 +11,7 @@
 
 #include "api/history.h"
 #include "api/lock.h"
-#include "capture/write/output.h"
+#include "capture/write/disk/output.h"
 #include "fixture.h"
 #include "seen.h"
 

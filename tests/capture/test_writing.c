@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "capture/write/output.h"
+#include "capture/write/disk/output.h"
 #include "fixture.h"
 #include "scratch.h"
 

@@ -8,9 +8,9 @@
 #include "base/numbers.h"
 #include "capture/format/layout.h"
 #include "capture/write/definitions.h"
+#include "capture/write/disk/output.h"
 #include "capture/write/identity.h"
 #include "capture/write/label_table.h"
-#include "capture/write/output.h"
 #include "capture/write/work_table.h"
 
 enum {

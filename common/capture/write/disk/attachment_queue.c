@@ -1,4 +1,4 @@
-#include "capture/write/attachment_queue.h"
+#include "capture/write/disk/attachment_queue.h"
 
 #include <errno.h>
 #include <stdlib.h>

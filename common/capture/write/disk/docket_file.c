@@ -1,4 +1,4 @@
-#include "capture/write/docket_file.h"
+#include "capture/write/disk/docket_file.h"
 
 #include <errno.h>
 #include <fcntl.h>

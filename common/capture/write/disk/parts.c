@@ -1,4 +1,4 @@
-#include "capture/write/parts.h"
+#include "capture/write/disk/parts.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -13,7 +13,7 @@
 #include "capture/format/layout.h"
 #include "capture/read/folder.h"
 #include "capture/read/tally.h"
-#include "capture/write/part_file.h"
+#include "capture/write/disk/part_file.h"
 
 struct parts {
     char *folder;

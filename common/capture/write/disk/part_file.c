@@ -1,4 +1,4 @@
-#include "capture/write/part_file.h"
+#include "capture/write/disk/part_file.h"
 
 #include <errno.h>
 #include <fcntl.h>
