@@ -145,13 +145,34 @@ static void a_buffer_outside_the_sample_is_one_slice(void **state) {
     timeline_close(timeline);
 }
 
+static void a_call_outside_the_sample_has_a_row_with_no_time(void **state) {
+    (void)state;
+    struct play play = play_open("run", 1000000, 1, 0);
+    play_begin(&play, true);
+    play_call(&play, STEADY, 256, 77);
+    play_end(&play);
+    const struct report *report = play_judge(&play, "run");
+    struct timeline *timeline = timeline_open("run", &(struct timeline_options){0});
+    char *text;
+    size_t bytes;
+    FILE *out = open_memstream(&text, &bytes);
+    assert_true(timeline_survey(timeline));
+    assert_true(
+        render_csv(out, &(struct render_input){.report = report, .timeline = timeline, .options.per_dispatch = true}));
+    fclose(out);
+    assert_contains(text, ",,0,0,1,1,77000,"); /* from duration_ns to group_ns */
+    assert_string_equal(text + bytes - strlen(",,1\n"), ",,1\n");
+    free(text);
+    timeline_close(timeline);
+}
+
 #define TEST(test) cmocka_unit_test_setup_teardown(test, fixture_enter, leave)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(chance_among_few_buffers_is_no_regression), TEST(a_slower_kernel_shows_through_the_sample),
         TEST(what_a_sample_missed_was_not_removed),      TEST(counters_stay_when_an_estimate_falls),
-        TEST(a_buffer_outside_the_sample_is_one_slice),
+        TEST(a_buffer_outside_the_sample_is_one_slice),  TEST(a_call_outside_the_sample_has_a_row_with_no_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
