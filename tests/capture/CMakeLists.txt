@@ -2,7 +2,7 @@ add_library(capture_fixture STATIC fixture.c sample.c)
 target_include_directories(capture_fixture PUBLIC .)
 target_link_libraries(capture_fixture PUBLIC vklap_scratch PkgConfig::CMOCKA)
 
-foreach(name attachments growth inspection labels reading roll_over round_trip writing)
+foreach(name attachments growth holding inspection labels reading roll_over round_trip writing)
     add_executable(capture_${name} test_${name}.c)
     target_link_libraries(capture_${name} PRIVATE capture_fixture)
     if(VKLAP_SANITIZE STREQUAL "thread" AND name MATCHES "labels|reading|round_trip") # slow there, and hardly threaded
