@@ -42,7 +42,8 @@ static bool find_fact(const struct spirv_index *index, uint32_t id, uint32_t mem
 }
 
 static bool add_member_fact(struct spirv_index *index, uint32_t id, uint32_t member, uint32_t kind, uint32_t value) {
-    return id == 0 || map_put(&index->facts, fact_key(id, member, kind), value);
+    const bool is_possible = id != 0 && (member == WHOLE || member <= UINT16_MAX); /* so that keys stay apart */
+    return !is_possible || map_put(&index->facts, fact_key(id, member, kind), value);
 }
 
 static bool add_fact(struct spirv_index *index, uint32_t id, enum spirv_fact_kind kind, uint32_t value) {

@@ -34,13 +34,16 @@ struct module *module_create_any(const struct device *device, const void *words,
     return module;
 }
 
-void module_destroy(void *object) {
-    struct module *module = object;
-    if (!module || --module->references)
-        return;
+static void module_free(struct module *module) {
     spirv_module_free(module->spirv);
     free(module->name);
     free(module);
+}
+
+void module_destroy(void *object) {
+    struct module *module = object;
+    if (module && !--module->references)
+        module_free(module);
 }
 
 void module_set_name(struct device *device, struct module *module, const char *name) {
@@ -60,7 +63,7 @@ VkResult hook_CreateShaderModule(VkDevice handle, const VkShaderModuleCreateInfo
     const VkResult result = device->vk.CreateShaderModule(handle, info, allocator, created);
     activity_note(CAPTURE_ACTIVITY_COMPILING, start_ns, 1);
     if (module && (result != VK_SUCCESS || !handle_map_put(&device->kernels->modules, HANDLE(*created), module)))
-        module_destroy(module);
+        module_free(module);
     return result;
 }
 
