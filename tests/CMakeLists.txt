@@ -23,6 +23,15 @@ function(vklap_test_personalities name)
     endforeach()
 endfunction()
 
+# Makes NAME.c into the layer VK_LAYER_VKLAP_NAME, with its manifest in a folder NAME beside its library.
+function(vklap_test_layer name)
+    set(shared ${PROJECT_SOURCE_DIR}/tests/support/test_layer)
+    add_library(${name}_layer SHARED ${name}.c ${shared}/test_layer.c)
+    target_include_directories(${name}_layer PRIVATE ${shared})
+    target_include_directories(${name}_layer SYSTEM PRIVATE ${VULKAN_INCLUDE_DIRS})
+    configure_file(${shared}/layer.json.in ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/${name}/layer.json @ONLY)
+endfunction()
+
 # Each folder here is one suite, or code that suites share. Its name labels its tests: ctest -L NAME.
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)

@@ -17,9 +17,9 @@ class Estimate:
     value: float
     margin: Optional[float] = None
 
-    def text(self, unit: str, sign: str = "+") -> str:
-        margin = "" if self.margin is None else f" ± {self.margin:,.1f}"
-        return f"{self.value:{sign},.1f}{margin}{unit}"
+    def text(self, unit: str, sign: str = "+", digits: int = 1) -> str:
+        margin = "" if self.margin is None else f" ± {self.margin:,.{digits}f}"
+        return f"{self.value:{sign},.{digits}f}{margin}{unit}"
 
     def against(self, limit: float) -> str:
         unsure = self.margin is not None and abs(self.value - limit) < self.margin

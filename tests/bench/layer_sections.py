@@ -131,8 +131,8 @@ def host(bench: Bench) -> None:
     stamps = OWN_STAMPS[settle_check(bench)["placement"]]
     buffers = bench.sized(20, 4)
     # Each case: its request, its unit, what it is measured against, and the most that vklap may add.
-    cases = {"recording a dispatch, 1 thread": (f"record 1 {buffers}", "ns", stamps, 100),
-             "recording a dispatch, 8 threads": (f"record 8 {buffers}", "ns", stamps, 100),
+    cases = {"recording a dispatch, 1 thread": (f"record 1 {buffers}", "ns", stamps, 50),
+             "recording a dispatch, 8 threads": (f"record 8 {buffers}", "ns", stamps, 50),
              "submitting one dispatch and waiting": (f"round_trip {bench.sized(200, 20)}", "µs", NONE, 5),
              "polling a pending fence": ("poll", "ns", NONE, 30)}
     runs = Comparison(bench, [*bench.variants(PAIR), stamps], gpu_command(bench),

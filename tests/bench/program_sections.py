@@ -8,7 +8,7 @@ from typing import Callable, Iterator
 from comparison import Comparison
 from figures import median, percent_more, print_table, spread, verdict
 from layer_sections import readings
-from workers import END, INSIDE, ISOLATE, NONE, SAMPLED, VKLAP, Bench, Failure, Report, Variant, check_of, timed_inside
+from workers import END, INSIDE, ISOLATE, NONE, VKLAP, Bench, Failure, Report, Variant, check_of, timed_inside
 
 GGML_LOGGER = Variant("ggml's logger", {"GGML_VK_PERF_LOGGER": "1"}, is_peer=True)
 GGML_CONCURRENT = Variant("ggml's logger, concurrent", GGML_LOGGER.variables | {"GGML_VK_PERF_LOGGER_CONCURRENT": "1"},
@@ -42,10 +42,9 @@ def llama_command(bench: Bench, size: str, weights: str) -> list[str]:
     return [bench.program("program_llama"), model_file(bench, size, weights)]
 
 
-def compare_llama(bench: Bench, size: str, weights: str, request: str, rounds: int, *more: Variant) -> Comparison:
+def compare_llama(bench: Bench, size: str, weights: str, request: str, rounds: int) -> Comparison:
     command = llama_command(bench, size, weights)
-    variants = [*bench.variants(ISOLATE, GGML_CONCURRENT, GGML_LOGGER), *bench.choose(*more)]
-    return Comparison(bench, sorted(variants, key=lambda variant: variant.is_peer), command, [request], rounds)
+    return Comparison(bench, bench.variants(ISOLATE, GGML_CONCURRENT, GGML_LOGGER), command, [request], rounds)
 
 
 def print_capture(title: str, variant: Variant, report: Report) -> None:
@@ -79,7 +78,7 @@ def print_agreement(title: str, reports: dict[Variant, Report], other: Variant, 
 
 def generation(bench: Bench, size: str, tokens: int, end_limit: float) -> None:
     request = f"generate {bench.sized(tokens, 12)}"
-    runs = compare_llama(bench, size, "q4_0", request, 8, SAMPLED)
+    runs = compare_llama(bench, size, "q4_0", request, 8)
     title = f"llama.cpp {size if bench.sized(1, 0) else 'tiny'} Q4_0, generating"
     print_overhead(title, "tokens", runs, request, {VKLAP: 2, END: end_limit, INSIDE: 3})
     for variant in bench.choose(VKLAP, INSIDE):

@@ -46,9 +46,10 @@ END = Variant("vklap, placement=end", VKLAP.variables | {"VK_VKLAP_PROFILER_PLAC
 INSIDE = Variant("vklap, mode=inside", VKLAP.variables | {"VK_VKLAP_PROFILER_MODE": "inside"})
 ISOLATE = Variant("a stamp pair and a barrier around each dispatch (vklap, mode=isolate)",
                   VKLAP.variables | {"VK_VKLAP_PROFILER_MODE": "isolate"}, is_peer=True)
-SAMPLED = Variant("vklap, sample=10", VKLAP.variables | {"VK_VKLAP_PROFILER_SAMPLE": "10"})
+SAMPLED = Variant("vklap, sample=100", VKLAP.variables | {"VK_VKLAP_PROFILER_SAMPLE": "100"})
+PAUSED = Variant("vklap, paused", VKLAP.variables | {"VK_VKLAP_PROFILER_PAUSED": "true"})
 PAIR = Variant("a stamp pair around each dispatch", stamps="pair", is_peer=True)
-CHOICES = {"default": VKLAP, "end": END, "inside": INSIDE, "sampled": SAMPLED}  # for --variants
+CHOICES = {"default": VKLAP, "end": END, "inside": INSIDE, "sampled": SAMPLED, "paused": PAUSED}  # for --variants
 
 
 def timed_inside(report: Report) -> int:
@@ -145,8 +146,8 @@ class Bench:
         """A layer that records nothing would look very fast, so every run is read."""
         report = self.read_report(folder)
         counts = report["dispatches"]
-        is_sampled = variant is SAMPLED
-        if counts["timed"] == 0 or counts["untimed"] or counts["dropped"] or bool(counts["excluded"]) != is_sampled:
+        if {outcome for outcome in ("timed", "untimed", "dropped", "excluded") if counts[outcome]} != \
+                {"excluded" if variant is PAUSED else "timed"}:
             self.fault(f"under {variant.title}, the counts of dispatches are wrong: {json.dumps(counts)}")
         if variant is INSIDE and timed_inside(report) != counts["timed"]:
             self.fault(f"only {timed_inside(report):,} of {counts['timed']:,} dispatches were timed from inside")

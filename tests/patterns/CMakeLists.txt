@@ -16,9 +16,7 @@ if(CMAKE_CXX_COMPILER)
     target_compile_options(layer_signatures PRIVATE -Wno-parentheses)
 endif()
 
-add_library(stutter_layer MODULE stutter/layer.c)
-target_include_directories(stutter_layer SYSTEM PRIVATE ${VULKAN_INCLUDE_DIRS})
-configure_file(stutter/layer.json ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/stutter/layer.json COPYONLY)
+vklap_test_layer(stutter)
 add_dependencies(test_patterns stutter_layer)
 
 # Adds a test for each source file, with one of the variables of harness.h, or none.

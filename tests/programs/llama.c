@@ -1,5 +1,6 @@
 /* Runs a model on llama.cpp's first Vulkan device: llama MODEL [REQUEST]...
- * Requests are "generate TOKENS" and "prompt TOKENS", each from an empty context. Times are per token. */
+ * Requests are "generate TOKENS", "prompt TOKENS" and "turns TOKENS ROUTE...", each from an empty context. Times are
+ * per token. */
 #include <dlfcn.h>
 #include <err.h>
 #include <libgen.h>
@@ -22,37 +23,57 @@ static void log_errors(enum ggml_log_level level, const char *text, void *contex
         fputs(text, stderr);
 }
 
-static struct answer decode(struct llama_context *context, uint32_t token_count, uint32_t batch_tokens) {
-    if (token_count == 0 || token_count > MAX_TOKENS)
+/* Puts `count` more tokens through the model, which has had `done`. */
+static void decode_batch(struct llama_context *context, uint32_t done, uint32_t count, struct answer *answer) {
+    if (count == 0 || done + count > MAX_TOKENS)
         errx(EXIT_FAILURE, "a request takes 1 to %d tokens", MAX_TOKENS);
     const uint32_t vocabulary = (uint32_t)llama_vocab_n_tokens(llama_model_get_vocab(llama_get_model(context)));
     llama_token tokens[MAX_TOKENS];
-    for (uint32_t i = 0; i < token_count; i++)
-        tokens[i] = (llama_token)(i * 7919 % vocabulary);
-    llama_memory_clear(llama_get_memory(context), false);
+    for (uint32_t i = 0; i < count; i++)
+        tokens[i] = (llama_token)((done + i) * 7919 % vocabulary);
+    if (done == 0)
+        llama_memory_clear(llama_get_memory(context), false);
 
-    struct answer answer = {0};
-    for (uint32_t done = 0; done < token_count; done += batch_tokens) {
-        const int64_t start_ns = clock_now_ns();
-        if (llama_decode(context, llama_batch_get_one(tokens + done, (int32_t)batch_tokens)) != 0)
-            errx(EXIT_FAILURE, "llama_decode failed");
-        llama_synchronize(context);
-        answer.wall_ns += (double)(clock_now_ns() - start_ns) / token_count;
+    const int64_t start_ns = clock_now_ns();
+    if (llama_decode(context, llama_batch_get_one(tokens, (int32_t)count)) != 0)
+        errx(EXIT_FAILURE, "llama_decode failed");
+    llama_synchronize(context);
+    answer->wall_ns += (double)(clock_now_ns() - start_ns);
 
-        const float *logits = llama_get_logits_ith(context, -1);
-        if (!isfinite(logits[0]))
-            errx(EXIT_FAILURE, "the first logit is %g", logits[0]);
-        answer.checksum = answer.checksum * 31 + requests_checksum(logits, vocabulary * sizeof *logits);
-    }
-    return answer;
+    const float *logits = llama_get_logits_ith(context, -1);
+    if (!isfinite(logits[0]))
+        errx(EXIT_FAILURE, "the first logit is %g", logits[0]);
+    answer->checksum = answer->checksum * 31 + requests_checksum(logits, vocabulary * sizeof *logits);
 }
 
 static struct answer generate(void *context, const uint32_t *numbers) {
-    return decode(context, numbers[0], 1);
+    struct answer answer = {0};
+    for (uint32_t done = 0; done < numbers[0]; done++)
+        decode_batch(context, done, 1, &answer);
+    answer.wall_ns /= numbers[0];
+    return answer;
 }
 
 static struct answer prompt(void *context, const uint32_t *numbers) {
-    return decode(context, numbers[0], numbers[0]);
+    struct answer answer = {0};
+    decode_batch(context, 0, numbers[0], &answer);
+    answer.wall_ns /= numbers[0];
+    return answer;
+}
+
+/* Generates TOKENS by each of the routes of tests/bench/bypass.c in turn, up to the first 0. Before its own answer it
+ * gives one for each token. */
+static struct answer turns(void *context, const uint32_t *numbers) {
+    struct answer answer = {0};
+    for (uint32_t turn = 1, done = 0; turn < REQUEST_MAX_NUMBERS && numbers[turn]; turn++) {
+        requests_take_route(numbers[turn]);
+        for (uint32_t i = 0; i < numbers[0]; i++) {
+            answer.wall_ns = 0;
+            decode_batch(context, done++, 1, &answer);
+            printf("@ wall_ns=%.0f\n", answer.wall_ns);
+        }
+    }
+    return answer;
 }
 
 /* The back ends lie beside libllama. */
@@ -86,7 +107,8 @@ int main(int argc, char **argv) {
     if (!context)
         errx(EXIT_FAILURE, "cannot load %s", argv[1]);
 
-    requests_serve((const struct request_kind[]){{"generate", generate}, {"prompt", prompt}, {0}}, context, argv + 2);
+    requests_serve((const struct request_kind[]){{"generate", generate}, {"prompt", prompt}, {"turns", turns}, {0}},
+                   context, argv + 2);
     llama_free(context);
     llama_model_free(model);
     llama_backend_free();

@@ -1,5 +1,6 @@
 #include "requests.h"
 
+#include <dlfcn.h>
 #include <err.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,12 +10,23 @@
 
 #include "base/hash.h"
 
+void requests_take_route(uint32_t route) {
+    void *layer = dlopen("libbypass_layer.so", RTLD_NOW | RTLD_NOLOAD);
+    if (!layer)
+        errx(EXIT_FAILURE, "the bypass layer is not loaded");
+    ((void (*)(uint32_t))dlsym(layer, "bypass_route"))(route);
+}
+
 static struct answer run_request(const struct request_kind *kinds, void *context, char *request) {
     char *rest = request + strcspn(request, " \n");
     size_t verb_bytes = (size_t)(rest - request);
     uint32_t numbers[REQUEST_MAX_NUMBERS];
     for (size_t i = 0; i < REQUEST_MAX_NUMBERS; i++)
         numbers[i] = (uint32_t)strtoul(rest, &rest, 10);
+    if (strncmp(request, "route ", strlen("route ")) == 0) {
+        requests_take_route(numbers[0]);
+        return (struct answer){0};
+    }
     for (; kinds->verb; kinds++)
         if (strlen(kinds->verb) == verb_bytes && strncmp(kinds->verb, request, verb_bytes) == 0)
             return kinds->run(context, numbers);

@@ -27,6 +27,9 @@ struct request_kind {
 /* `kinds` ends with a zeroed one, and `arguments` with NULL. An unknown request ends the program. */
 void requests_serve(const struct request_kind *kinds, void *context, char **arguments);
 
+/* Sends Vulkan calls through vklap or past it: see tests/bench/bypass.c. So does the request "route N". */
+void requests_take_route(uint32_t route);
+
 uint32_t requests_checksum(const void *bytes, size_t size_bytes);
 
 #endif

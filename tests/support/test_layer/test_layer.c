@@ -1,16 +1,13 @@
-/* A faulty layer for the canary: it writes every timestamp twice. It serves one instance and one device at a time. */
-#include <string.h>
-#include <vulkan/vk_layer.h>
+#include "test_layer.h"
 
-#define EXPORTED __attribute__((visibility("default")))
+#include <string.h>
 
 static PFN_vkGetInstanceProcAddr next_instance_proc;
 static PFN_vkGetDeviceProcAddr next_device_proc;
-static PFN_vkCmdWriteTimestamp next_write_timestamp;
 static VkInstance the_instance;
 
-EXPORTED VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL stutter_instance_proc(VkInstance instance, const char *name);
-EXPORTED VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL stutter_device_proc(VkDevice device, const char *name);
+EXPORTED VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL test_layer_instance_proc(VkInstance instance, const char *name);
+EXPORTED VKAPI_ATTR PFN_vkVoidFunction VKAPI_CALL test_layer_device_proc(VkDevice device, const char *name);
 
 /* The loader's structures for instances and devices begin alike. */
 static void *link_find(const void *chain, VkStructureType type) {
@@ -39,27 +36,20 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_device(VkPhysicalDevice physical, c
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
     VkResult result = next(physical, info, allocator, device);
     if (result == VK_SUCCESS)
-        next_write_timestamp = (PFN_vkCmdWriteTimestamp)next_device_proc(*device, "vkCmdWriteTimestamp");
+        test_layer_begin(*device, next_device_proc);
     return result;
 }
 
-static VKAPI_ATTR void VKAPI_CALL write_timestamp(VkCommandBuffer commands, VkPipelineStageFlagBits stage,
-                                                  VkQueryPool pool, uint32_t query) {
-    next_write_timestamp(commands, stage, pool, query);
-    next_write_timestamp(commands, stage, pool, query);
-}
-
-PFN_vkVoidFunction stutter_device_proc(VkDevice device, const char *name) {
+PFN_vkVoidFunction test_layer_device_proc(VkDevice device, const char *name) {
     if (strcmp(name, "vkGetDeviceProcAddr") == 0)
-        return (PFN_vkVoidFunction)stutter_device_proc;
-    if (strcmp(name, "vkCmdWriteTimestamp") == 0)
-        return (PFN_vkVoidFunction)write_timestamp;
-    return next_device_proc(device, name);
+        return (PFN_vkVoidFunction)test_layer_device_proc;
+    const PFN_vkVoidFunction hook = test_layer_hook(name);
+    return hook ? hook : next_device_proc(device, name);
 }
 
-PFN_vkVoidFunction stutter_instance_proc(VkInstance instance, const char *name) {
+PFN_vkVoidFunction test_layer_instance_proc(VkInstance instance, const char *name) {
     if (strcmp(name, "vkGetInstanceProcAddr") == 0)
-        return (PFN_vkVoidFunction)stutter_instance_proc;
+        return (PFN_vkVoidFunction)test_layer_instance_proc;
     if (strcmp(name, "vkCreateInstance") == 0)
         return (PFN_vkVoidFunction)create_instance;
     if (strcmp(name, "vkCreateDevice") == 0)
