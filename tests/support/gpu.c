@@ -2,6 +2,7 @@
 #include "gpu_owned.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,13 +43,18 @@ PFN_vkVoidFunction gpu_proc(const struct gpu *gpu, const char *name) {
     return function;
 }
 
+/* Loader 1.3.239 names an object by a search of all devices, with no lock, and crashes on one that is half made. */
+static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
+
 void gpu_name(const struct gpu *gpu, VkObjectType type, uint64_t handle, const char *name) {
     VkDebugUtilsObjectNameInfoEXT info = {.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_OBJECT_NAME_INFO_EXT,
                                           .objectType = type,
                                           .objectHandle = handle,
                                           .pObjectName = name};
+    pthread_mutex_lock(&devices_lock);
     if (gpu->has_debug_utils)
         GPU_CHECK(GPU_PROC(gpu, vkSetDebugUtilsObjectNameEXT)(gpu->device, &info));
+    pthread_mutex_unlock(&devices_lock);
 }
 
 static uint32_t names_count(const char *const *names) {
@@ -199,7 +205,9 @@ static void device_create(struct gpu *gpu, const struct gpu_options *options) {
                                .ppEnabledExtensionNames = options->extensions};
     if (!options->own_features && options->api_version >= VK_API_VERSION_1_2)
         info.pNext = options->api_version >= VK_API_VERSION_1_3 ? (void *)&synchronization2 : (void *)&timelines;
+    pthread_mutex_lock(&devices_lock);
     VkResult result = vkCreateDevice(gpu->physical, &info, NULL, &gpu->device);
+    pthread_mutex_unlock(&devices_lock);
     if (result == VK_ERROR_FEATURE_NOT_PRESENT)
         gpu_unsupported("a feature");
     gpu_check(result, "vkCreateDevice");
@@ -224,7 +232,9 @@ struct gpu *gpu_open(const struct gpu_options *options) {
 
 void gpu_close(struct gpu *gpu) {
     gpu_destroy_all(gpu);
+    pthread_mutex_lock(&devices_lock);
     vkDestroyDevice(gpu->device, NULL);
+    pthread_mutex_unlock(&devices_lock);
     if (gpu->owns_instance)
         vkDestroyInstance(gpu->instance, NULL);
     free(gpu);
