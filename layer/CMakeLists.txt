@@ -12,6 +12,11 @@ target_link_libraries(vklap_layer PRIVATE vklap_common)
 # nodelete: the capture outlives any one instance, and the loader unloads layers between them.
 target_link_options(vklap_layer PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:-Bsymbolic)
 
+# Without this, a request to fetch memory for writing fetches it only for reading.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    target_compile_options(vklap_layer PRIVATE -mprfchw)
+endif()
+
 # A hook's path crosses several files, and is worth inlining whole.
 if(inlines_across_files)
     set_target_properties(vklap_layer PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)

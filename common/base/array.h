@@ -17,7 +17,7 @@
 
 /* Makes room for `extra` more items. False when memory runs out. */
 #define ARRAY_RESERVE(array, extra)                                                                                    \
-    ((array)->capacity - (array)->count >= (size_t)(extra) ||                                                          \
+    (__builtin_expect((array)->capacity - (array)->count >= (size_t)(extra), true) ||                                  \
      array_grow(&(array)->items, &(array)->capacity, (array)->count + (extra), sizeof *(array)->items))
 
 /* Appends a value. False when memory runs out. */
@@ -40,6 +40,6 @@
 #define ARRAY_FREE(array) (free((array)->items), (array)->items = NULL, (array)->count = (array)->capacity = 0)
 
 /* `items` is the address of the array's pointer. */
-bool array_grow(void *items, size_t *capacity, size_t needed, size_t item_bytes);
+__attribute__((noinline)) bool array_grow(void *items, size_t *capacity, size_t needed, size_t item_bytes);
 
 #endif

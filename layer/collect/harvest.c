@@ -187,9 +187,11 @@ static bool sum_up(struct device *device, int64_t *settled_ns) {
     }
     pthread_mutex_unlock(&device->flight->lock);
     sink_miss(CAPTURE_MISS_TOO_DEEP, refused);
+    const uint64_t paused = atomic_exchange(&device->flight->paused_dispatches, 0);
+    sink_miss(CAPTURE_MISS_PAUSED, paused);
     sink_miss(CAPTURE_MISS_OUTSIDE_WINDOW, device->history->unwanted_dispatches);
     device->history->unwanted_dispatches = 0;
-    return pending;
+    return pending || paused;
 }
 
 bool harvest_device(struct device *device, enum harvest harvest, int64_t *settled_ns) {

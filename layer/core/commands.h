@@ -53,19 +53,21 @@
     X(CreateCommandPool, ) X(DestroyCommandPool, ) X(ResetCommandPool, ) X(AllocateCommandBuffers, ) \
     X(FreeCommandBuffers, ) X(BeginCommandBuffer, ) X(EndCommandBuffer, ) X(ResetCommandBuffer, ) \
     X(CmdExecuteCommands, ) \
+    /* record/handover.c */ \
+    X(CmdBindPipeline, ) X(CmdBindDescriptorSets, ) X(CmdPushConstants, ) X(CmdPipelineBarrier, ) X(CmdDispatch, ) \
     /* record/state.c */ \
-    X(CmdBindPipeline, ) X(CmdBindDescriptorSets, ) X(CmdPushConstants, ) X(CmdPushDescriptorSetKHR, ) \
+    X(CmdPushDescriptorSetKHR, ) \
     X(CmdPushDescriptorSetWithTemplateKHR, ) X(CmdSetDescriptorBufferOffsetsEXT, ) \
     X(CmdBeginConditionalRenderingEXT, ) X(CmdEndConditionalRenderingEXT, ) X(CmdBeginDebugUtilsLabelEXT, ) \
     X(CmdEndDebugUtilsLabelEXT, ) X(CmdDebugMarkerBeginEXT, ) X(CmdDebugMarkerEndEXT, ) \
     /* record/dispatch.c */ \
-    X(CmdDispatch, ) X(CmdDispatchBase, KHR) X(CmdDispatchIndirect, ) X(CmdExecuteGeneratedCommandsNV, ) \
+    X(CmdDispatchBase, KHR) X(CmdDispatchIndirect, ) X(CmdExecuteGeneratedCommandsNV, ) \
     /* record/transfer.c */ \
     X(CmdCopyBuffer, ) X(CmdCopyBuffer2, KHR) X(CmdCopyBufferToImage, ) X(CmdCopyBufferToImage2, KHR) \
     X(CmdCopyImageToBuffer, ) X(CmdCopyImageToBuffer2, KHR) X(CmdCopyImage, ) X(CmdCopyImage2, KHR) \
     X(CmdFillBuffer, ) X(CmdUpdateBuffer, ) \
     /* record/sync.c */ \
-    X(CmdPipelineBarrier, ) X(CmdPipelineBarrier2, KHR) X(CmdSetEvent, ) X(CmdSetEvent2, KHR) X(CmdWaitEvents, ) \
+    X(CmdPipelineBarrier2, KHR) X(CmdSetEvent, ) X(CmdSetEvent2, KHR) X(CmdWaitEvents, ) \
     X(CmdWaitEvents2, KHR) \
     /* record/query.c */ \
     X(CmdResetQueryPool, ) X(CmdCopyQueryPoolResults, ) X(CmdWriteTimestamp, ) X(CmdWriteTimestamp2, KHR) \

@@ -7,6 +7,7 @@
 #include "capture/format/records.h"
 #include "core/commands.h"
 #include "core/handle_map.h"
+#include "core/spares.h"
 
 /* What the device was made with, because the program asked or because the layer did. See loader/features.c. */
 enum feature {
@@ -67,6 +68,7 @@ struct device {
     struct flight *flight;                 /* submit/ */
     struct device_history *history;        /* collect/ */
     struct host_log *log;
+    struct spares spares;
     atomic_bool lost;
 
     struct instance *instance;

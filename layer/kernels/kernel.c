@@ -41,6 +41,17 @@ static void *append(char **end, const void *source, size_t bytes) {
     return start;
 }
 
+enum {
+    MAX_FLAT_BINDINGS = 64 /* so that the sum of their sizes cannot overflow */
+};
+
+static uint32_t count_flat(const struct kernel *kernel) {
+    for (uint32_t i = 0; i < kernel->binding_count; i++)
+        if (kernel->bindings[i].binding != i || kernel->bindings[i].set != kernel->bindings->set)
+            return 0;
+    return kernel->reach_unknown || kernel->binding_count > MAX_FLAT_BINDINGS ? 0 : kernel->binding_count;
+}
+
 /* The kernel's arrays and strings follow it in the same allocation, first the bindings, which dispatches read. */
 static struct kernel *deep_copy(const struct kernel *from) {
     struct kernel kernel = *from;
@@ -58,6 +69,7 @@ static struct kernel *deep_copy(const struct kernel *from) {
     if (!copy)
         return NULL;
     char *end = (char *)(copy + 1);
+    kernel.flat_count = count_flat(&kernel);
     kernel.bindings = append(&end, kernel.bindings, binding_bytes);
     record->constants = append(&end, record->constants, constant_bytes);
     for (size_t i = 0; i < COUNT_OF(texts); i++, end++)

@@ -13,6 +13,7 @@ struct kernel {
     bool shares_nothing; /* it is known to declare no shared memory */
     uint32_t binding_count;
     const struct spirv_binding *bindings;
+    uint32_t flat_count;       /* `binding_count`, if they are the first of one set and bound its memory; else 0 */
     _Atomic uint8_t wariness;  /* belongs to measure/stamps.c, which explains it */
     _Atomic uint8_t is_wanted; /* belongs to record/counting.c */
     uint32_t written_to;       /* belongs to collect/sink.c: the serial of the capture that has its definition */

@@ -108,6 +108,7 @@ static void destroy(struct device *device, const VkAllocationCallbacks *allocato
             epilogues_destroy(&device->queues[i]);
         self_check_clean_up(device);
         slots_destroy(device);
+        spares_destroy(&device->spares);
         probe_store_destroy(device);
         choices_free(device->choices);
         handle_map_take(&device_map, dispatch_key(device->handle));

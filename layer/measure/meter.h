@@ -29,6 +29,7 @@ struct sheet {
 };
 
 struct meter {
+    uint64_t dispatches; /* those that share the fate of the whole buffer */
     VkCommandBuffer handle;
     struct device *device;
     const struct family *family;
@@ -48,7 +49,6 @@ struct meter {
     enum launch launch;
     uint32_t lap_traits;           /* enum trait, of its works */
     enum capture_miss_reason miss; /* why the buffer is not timed */
-    uint64_t dispatches;           /* those that share the fate of the whole buffer */
     uint64_t missed[CAPTURE_MISS_REASON_COUNT];
     struct sheet sheets[SHEET_KINDS];
 
@@ -57,7 +57,7 @@ struct meter {
 };
 
 /* Gives up on timing this recording. Its dispatches are still counted. */
-void meter_fail(struct meter *meter);
+__attribute__((cold, noinline)) void meter_fail(struct meter *meter);
 
 /* NULL, and the buffer untimed, when memory runs out. */
 struct recording *meter_recording(struct meter *meter);

@@ -61,7 +61,7 @@ static enum choice choose(const struct meter *meter, const struct work *work, co
                         : meter->is_lap_open && !is_clocked && meter->family->placement == CAPTURE_PLACEMENT_BUFFER)
         return CHOICE_SAME_LAP;
     const bool is_proved = !((boundary->work_traits | boundary->barrier_traits) & ~meter->family->launch_traits);
-    if (is_proved && boundary->relation == RELATION_DIRECTLY_AFTER && stamps_can_launch(meter, work))
+    if (is_proved && boundary->relation == RELATION_DIRECTLY_AFTER && stamps_can_launch(meter, work->kernel))
         return CHOICE_LAUNCH_STAMP;
     return CHOICE_END_STAMP;
 }
@@ -110,6 +110,21 @@ void policy_before_work(struct meter *meter, const struct work *work, const uint
         lap->flags |= CAPTURE_LAP_CLOCKED;
     if (choice == CHOICE_END_STAMP && boundary->relation < RELATION_AFTER)
         lap->flags |= CAPTURE_LAP_UNCERTAIN;
+}
+
+bool policy_take_usual_dispatch(struct meter *meter, struct kernel *kernel, bool is_directly_after,
+                                uint32_t barrier_traits) {
+    if (!is_directly_after) {
+        if (!stamps_dispatches_await_launch(meter) ||
+            recording_newest_lap(meter->recording)->work_count == MAX_LAUNCH_WORKS)
+            return false;
+    } else if (((barrier_traits | TRAIT_DISPATCH) & ~meter->family->launch_traits) ||
+               !stamps_can_launch(meter, kernel) || !stamps_begin_launched_lap(meter)) {
+        return false;
+    }
+    recording_newest_lap(meter->recording)->work_count++;
+    meter->lap_traits = TRAIT_DISPATCH;
+    return true;
 }
 
 void policy_after_work(struct meter *meter) {

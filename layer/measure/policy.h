@@ -13,4 +13,9 @@ void policy_before_work(struct meter *meter, const struct work *work, const uint
                         const struct boundary *boundary);
 void policy_after_work(struct meter *meter);
 
+/* The same choice for a direct dispatch in a chain under launch stamps, where it needs no command of ours. If true, the
+ * newest lap counts the dispatch, and the caller adds its work. If false, nothing has changed. */
+bool policy_take_usual_dispatch(struct meter *meter, struct kernel *kernel, bool is_directly_after,
+                                uint32_t barrier_traits);
+
 #endif

@@ -12,13 +12,15 @@ enum {
 };
 
 struct recording *recording_create(struct device *device, struct recording_size expected) {
-    struct recording *recording = calloc(1, sizeof *recording);
+    struct spares *spares = &device->spares;
+    struct recording *recording = spares_take(spares, &(size_t){sizeof *recording});
     if (!recording)
         return NULL;
-    recording->references = 1;
-    recording->device = device;
-    (void)(ARRAY_RESERVE(&recording->works, expected.works) && ARRAY_RESERVE(&recording->laps, expected.laps) &&
-           ARRAY_RESERVE(&recording->data, expected.data_bytes));
+    *recording = (struct recording){.references = 1, .device = device};
+    SPARES_RESERVE(spares, &recording->works, expected.works);
+    SPARES_RESERVE(spares, &recording->laps, expected.laps);
+    SPARES_RESERVE(spares, &recording->data, expected.data_bytes);
+    SPARES_RESERVE(spares, &recording->spans, expected.laps ? 1 : 0);
     return recording;
 }
 
@@ -35,16 +37,16 @@ void recording_release(struct recording *recording) {
         probe_release(mark->probe);
     ARRAY_FREE(&recording->probes);
     ARRAY_FREE(&recording->secondaries);
-    ARRAY_FREE(&recording->works);
-    ARRAY_FREE(&recording->laps);
     ARRAY_FREE(&recording->labels);
     ARRAY_FREE(&recording->sessions);
     ARRAY_FREE(&recording->waits);
     ARRAY_FREE(&recording->results);
-    ARRAY_FREE(&recording->data);
-    ARRAY_FREE(&recording->spans);
     ARRAY_FREE(&recording->clock_spans);
-    free(recording);
+    spares_give(&device->spares, recording->works.items);
+    spares_give(&device->spares, recording->laps.items);
+    spares_give(&device->spares, recording->data.items);
+    spares_give(&device->spares, recording->spans.items);
+    spares_give(&device->spares, recording);
 }
 
 size_t recording_bytes(const struct recording *recording) {
@@ -54,22 +56,23 @@ size_t recording_bytes(const struct recording *recording) {
            recording->waits.capacity * sizeof(struct wait_mark) + recording->data.capacity;
 }
 
-static inline bool add_data(struct recording *recording, const void *bytes, size_t count, uint32_t *at) {
-    *at = (uint32_t)recording->data.count;
-    if (!count)
-        return true;
-    if (recording->data.count + count > MAX_DATA_BYTES || !ARRAY_RESERVE(&recording->data, count))
-        return false;
-    memcpy(recording->data.items + *at, bytes, count);
+static inline bool reserve_data(struct recording *recording, size_t count) {
+    return !count || (recording->data.count + count <= MAX_DATA_BYTES && ARRAY_RESERVE(&recording->data, count));
+}
+
+/* Returns where the bytes now lie. */
+static inline uint32_t put_data(struct recording *recording, const void *bytes, size_t count) {
+    const uint32_t at = (uint32_t)recording->data.count;
     recording->data.count += count;
-    return true;
+    if (count)
+        memcpy(recording->data.items + at, bytes, count);
+    return at;
 }
 
 /* The work is copied member by member. Loading all of it at once would wait for the stores that have just made it. */
-struct work *recording_add_work(struct recording *recording, const struct work *work, const uint8_t *push) {
-    if (recording->works.count == MAX_WORKS || !ARRAY_RESERVE(&recording->works, 1))
-        return NULL;
+struct work *recording_put_work(struct recording *recording, const struct work *work, const uint8_t *push) {
     struct work *added = &recording->works.items[recording->works.count++];
+    __builtin_prefetch(added + 2, 1);
     *added = (struct work){work->kernel,
                            {work->memory_bytes},
                            {work->grid[0], work->grid[1], work->grid[2]},
@@ -81,14 +84,25 @@ struct work *recording_add_work(struct recording *recording, const struct work *
                            work->fallback,
                            work->end_count,
                            work->begins_group};
-    return add_data(recording, push, work->push_bytes, &added->push_at) ? added : NULL;
+    added->push_at = put_data(recording, push, work->push_bytes);
+    return added;
+}
+
+struct work *recording_add_work(struct recording *recording, const struct work *work, const uint8_t *push) {
+    const bool has_room = recording->works.count < MAX_WORKS && ARRAY_RESERVE(&recording->works, 1) &&
+                          reserve_data(recording, work->push_bytes);
+    return has_room ? recording_put_work(recording, work, push) : NULL;
 }
 
 static bool add_label_at(struct recording *recording, size_t work, const char *name) {
     struct label_mark mark = {(uint32_t)work, LABEL_END};
-    if (name && !(add_data(recording, name, strnlen(name, CAPTURE_MAX_TEXT_BYTES), &mark.name_at) &&
-                  ARRAY_PUSH(&recording->data, 0)))
-        return false;
+    if (name) {
+        const size_t bytes = strnlen(name, CAPTURE_MAX_TEXT_BYTES);
+        if (!reserve_data(recording, bytes + 1))
+            return false;
+        mark.name_at = put_data(recording, name, bytes);
+        put_data(recording, "", 1);
+    }
     return recording->labels.count < (size_t)4 * MAX_WORKS && ARRAY_PUSH(&recording->labels, mark);
 }
 

@@ -132,6 +132,15 @@ static inline struct lap *recording_newest_lap(const struct recording *recording
 
 size_t recording_bytes(const struct recording *recording);
 
+/* Whether a work with so many bytes of push constants can be added with no allocation. */
+static inline bool recording_has_room(const struct recording *recording, size_t push_bytes) {
+    return recording->works.count < recording->works.capacity && recording->works.count < CAPTURE_MAX_LAP_WORKS &&
+           recording->data.count + push_bytes <= recording->data.capacity;
+}
+
+/* Adds a work for which there is room. */
+struct work *recording_put_work(struct recording *recording, const struct work *work, const uint8_t *push);
+
 /* These return NULL or false when memory or a limit runs out. `name` is NULL to end a label. */
 struct work *recording_add_work(struct recording *recording, const struct work *work, const uint8_t *push);
 bool recording_add_label(struct recording *recording, const char *name);

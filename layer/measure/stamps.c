@@ -41,10 +41,6 @@ enum {
     MANY_BLOCKS = 1024, /* with so many in use, most of each is going to waste */
 };
 
-static bool is_launch_due(const struct meter *meter) {
-    return meter->launch == LAUNCH_OPTIONAL || meter->launch == LAUNCH_OWED;
-}
-
 static uint32_t free_slots(const struct recording *recording) {
     return recording->queries ? recording->queries->capacity - recording->queries->used : 0;
 }
@@ -54,7 +50,7 @@ static bool must_reset_first(const struct recording *recording) {
     return recording->resets_itself && free_slots(recording) < STAMPS_PER_LAP;
 }
 
-static bool add_block(struct meter *meter) {
+__attribute__((noinline)) static bool add_block(struct meter *meter) {
     struct device *device = meter->device;
     struct recording *recording = meter->recording;
     const bool is_thrifty =
@@ -70,7 +66,8 @@ static bool add_block(struct meter *meter) {
 /* Writes the recording's next stamp, or gives up on timing it. */
 static void write_stamp(struct meter *meter, VkPipelineStageFlagBits stage) {
     struct recording *recording = meter->recording;
-    if ((!free_slots(recording) && !add_block(meter)) || !slots_use(recording->queries, 1, &recording->spans)) {
+    if ((__builtin_expect(!free_slots(recording), false) && !add_block(meter)) ||
+        !slots_use(recording->queries, 1, &recording->spans)) {
         meter_fail(meter);
         return;
     }
@@ -104,14 +101,15 @@ static void write_full_barrier(struct meter *meter) {
 }
 
 /* All works that have no kernel share one wariness. */
-static _Atomic uint8_t *wariness_of(const struct work *work) {
-    return &(work->kernel ? work->kernel : &kernel_unknown)->wariness;
+static _Atomic uint8_t *wariness_of(struct kernel *kernel) {
+    return &(kernel ? kernel : &kernel_unknown)->wariness;
 }
 
 /* The wariness of the work that the open lap begins with. */
 static _Atomic uint8_t *lap_wariness(const struct meter *meter) {
     const struct recording *recording = meter->recording;
-    return wariness_of(&recording->works.items[recording->works.count - recording_newest_lap(recording)->work_count]);
+    return wariness_of(
+        recording->works.items[recording->works.count - recording_newest_lap(recording)->work_count].kernel);
 }
 
 static void become_wary(const struct meter *meter) {
@@ -119,7 +117,7 @@ static void become_wary(const struct meter *meter) {
 }
 
 /* Each launch stamp that went well makes us less wary of its kernel. */
-static void write_launch_stamp(struct meter *meter) {
+void stamps_write_launch(struct meter *meter) {
     _Atomic uint8_t *wariness = lap_wariness(meter);
     const uint8_t before = RELAXED(*wariness);
     if (before)
@@ -134,9 +132,9 @@ static void write_launch_stamp(struct meter *meter) {
 }
 
 void stamps_interrupt(struct meter *meter) {
-    const bool was_due = is_launch_due(meter);
+    const bool was_due = stamps_is_launch_due(meter);
     if (meter->launch == LAUNCH_OWED) {
-        write_launch_stamp(meter);
+        stamps_write_launch(meter);
         write_full_barrier(meter);
     }
     if (was_due)
@@ -162,7 +160,7 @@ void stamps_before_barrier(struct meter *meter, enum barred barred, uint32_t bar
     const bool ends_group =
         barred == BARRED_DISPATCHES || (barred == BARRED_OTHER_WORK && !RELAXED(*lap_wariness(meter)));
     if (ends_group && !(barrier_traits & ~meter->family->launch_traits))
-        write_launch_stamp(meter);
+        stamps_write_launch(meter);
     else
         stamps_interrupt(meter);
 }
@@ -179,9 +177,9 @@ static void show_clocks(struct meter *meter) {
 void stamps_close_lap(struct meter *meter) {
     if (meter->has_new_clocks)
         show_clocks(meter);
-    const bool launches = is_launch_due(meter);
+    const bool launches = stamps_is_launch_due(meter);
     if (launches)
-        write_launch_stamp(meter);
+        stamps_write_launch(meter);
     if (meter->is_lap_open) {
         end_lap(meter, true);
         if (meter->launch != LAUNCH_END_WRITTEN)
@@ -192,8 +190,8 @@ void stamps_close_lap(struct meter *meter) {
         write_full_barrier(meter);
 }
 
-bool stamps_can_launch(const struct meter *meter, const struct work *work) {
-    return meter->launch == LAUNCH_WRITTEN && !RELAXED(*wariness_of(work)) && !must_reset_first(meter->recording);
+bool stamps_can_launch(const struct meter *meter, struct kernel *kernel) {
+    return meter->launch == LAUNCH_WRITTEN && !RELAXED(*wariness_of(kernel)) && !must_reset_first(meter->recording);
 }
 
 /* Gives a new lap its first stamp, where stamps land late. */
@@ -203,6 +201,27 @@ static void open_before_barrier(struct meter *meter, bool is_written) {
         return;
     write_stamp(meter, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT);
     write_full_barrier(meter);
+}
+
+/* The recording has room for it. */
+static void add_lap(struct meter *meter, enum launch launch) {
+    struct recording *recording = meter->recording;
+    const uint32_t open_stamp = recording->stamp_count - (meter->launch == LAUNCH_END_WRITTEN);
+    if (meter->is_lap_open)
+        end_lap(meter, launch != LAUNCH_OWED);
+    recording->laps.items[recording->laps.count++] =
+        (struct lap){.open_stamp = open_stamp, .flags = meter->is_in_sample ? CAPTURE_LAP_IN_SAMPLE : 0};
+    meter->launch = launch;
+    meter->is_lap_open = true;
+    meter->has_bare_launch = false;
+    meter->lap_traits = 0;
+}
+
+bool stamps_begin_launched_lap(struct meter *meter) {
+    if (meter->recording->laps.count == meter->recording->laps.capacity)
+        return false;
+    add_lap(meter, LAUNCH_OWED);
+    return true;
 }
 
 void stamps_begin_lap(struct meter *meter, bool launch, uint32_t work_traits) {
@@ -216,16 +235,9 @@ void stamps_begin_lap(struct meter *meter, bool launch, uint32_t work_traits) {
         meter_fail(meter);
         return;
     }
-    if (meter->is_lap_open)
-        end_lap(meter, !launch);
     const bool is_written = meter->launch == LAUNCH_END_WRITTEN;
-    recording->laps.items[recording->laps.count++] = (struct lap){
-        .open_stamp = recording->stamp_count - is_written, .flags = meter->is_in_sample ? CAPTURE_LAP_IN_SAMPLE : 0};
     const bool could_launch = !((work_traits | TRAIT_OPENING) & ~meter->family->launch_traits);
-    meter->launch = launch ? LAUNCH_OWED : could_launch ? LAUNCH_OPTIONAL : LAUNCH_NONE;
-    meter->is_lap_open = true;
-    meter->has_bare_launch = false;
-    meter->lap_traits = 0;
+    add_lap(meter, launch ? LAUNCH_OWED : could_launch ? LAUNCH_OPTIONAL : LAUNCH_NONE);
     if (launch)
         return;
     if (meter->family->do_stamps_land_late)
@@ -250,7 +262,7 @@ void stamps_join_group(struct meter *meter, const struct work *work, uint32_t wo
         write_full_barrier(meter);
         become_wary(meter);
     }
-    if (!is_launch_due(meter) || (work_traits | meter->lap_traits) != TRAIT_DISPATCH ||
+    if (!stamps_is_launch_due(meter) || (work_traits | meter->lap_traits) != TRAIT_DISPATCH ||
         recording_newest_lap(meter->recording)->work_count == MAX_LAUNCH_WORKS)
         stamps_interrupt(meter);
 }

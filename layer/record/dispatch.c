@@ -23,8 +23,8 @@ static const struct descriptor_set *fetch_first_set(struct recorder *recorder, c
     return set;
 }
 
-/* The ranges bound to what the kernel declares. `set` is its first. */
-static uint64_t bound_bytes(struct recorder *recorder, const struct kernel *kernel, const struct descriptor_set *set) {
+__attribute__((noinline)) static uint64_t any_bound_bytes(struct recorder *recorder, const struct kernel *kernel,
+                                                          const struct descriptor_set *set) {
     if (kernel->reach_unknown)
         return CAPTURE_UNKNOWN_BYTES;
     uint64_t bytes = 0;
@@ -36,6 +36,16 @@ static uint64_t bound_bytes(struct recorder *recorder, const struct kernel *kern
             return CAPTURE_UNKNOWN_BYTES;
     }
     return bytes;
+}
+
+/* The ranges bound to what the kernel declares. `set` is its first. */
+static uint64_t bound_bytes(struct recorder *recorder, const struct kernel *kernel, const struct descriptor_set *set) {
+    if (__builtin_expect(!set || !kernel->flat_count || kernel->flat_count > set->flat_count, false))
+        return any_bound_bytes(recorder, kernel, set);
+    uint64_t bytes = 0;
+    for (uint32_t i = 0; i < kernel->flat_count; i++)
+        bytes += set->bytes[i];
+    return bytes < DESCRIPTOR_UNKNOWN_BYTES ? bytes : CAPTURE_UNKNOWN_BYTES;
 }
 
 static const uint32_t no_base[3];
@@ -88,7 +98,7 @@ static __attribute__((noinline)) void inspect_dispatch(struct recorder *recorder
 }
 
 /* With all of its path inlined, whatever concerns other kinds of work falls away. */
-__attribute__((flatten)) void hook_CmdDispatch(VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z) {
+FULL_HANDLER void handle_dispatch(VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z) {
     struct recorder *recorder = recorder_find(handle);
     if (__builtin_expect(recorder->meter.inspects, false)) {
         inspect_dispatch(recorder, &(struct dispatch_call){.grid = {x, y, z}});
@@ -97,6 +107,52 @@ __attribute__((flatten)) void hook_CmdDispatch(VkCommandBuffer handle, uint32_t 
     const struct descriptor_set *set = before_dispatch(recorder, no_base, x, y, z, 0);
     recorder->device->vk.CmdDispatch(handle, x, y, z);
     after_dispatch(recorder, set);
+}
+
+/* Whether a dispatch's work would have no flag and no label from a session, and fits in the recording as it is. */
+static inline bool is_usual(const struct recorder *recorder, size_t push_bytes) {
+    const struct bound_state *bound = &recorder->bound;
+    return recorder->meter.is_lap_open && bound->kernel && !bound->conditional && !bound->has_long_push &&
+           !RELAXED(open_sessions_board) && recording_has_room(recorder->meter.recording, push_bytes);
+}
+
+SHORT_HANDLER void handle_plain_dispatch(VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z) {
+    struct recorder *recorder = recorder_seated(handle);
+    const struct bound_state *bound = &recorder->bound;
+    if (__builtin_expect(!(x && y && z && is_usual(recorder, bound->push.bytes) &&
+                           groups_take_usual_dispatch(recorder, bound->kernel)),
+                         false)) {
+        handle_dispatch(handle, x, y, z);
+        return;
+    }
+    recorder->meter.dispatches++;
+    const struct descriptor_set *set = fetch_first_set(recorder, bound->kernel);
+    recorder->device->vk.CmdDispatch(handle, x, y, z);
+    const struct work work = {.kernel = bound->kernel,
+                              .memory_bytes = bound_bytes(recorder, bound->kernel, set),
+                              .grid = {x, y, z},
+                              .push_bytes = bound->push.bytes};
+    recording_put_work(recorder->meter.recording, &work, bound->push_constants + bound->push.offset);
+}
+
+SHORT_HANDLER void handle_dispatch_outside_sample(VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z) {
+    struct recorder *recorder = recorder_seated(handle);
+    if (__builtin_expect(!is_usual(recorder, 0) || recorder->in_pass, false)) {
+        handle_dispatch(handle, x, y, z);
+        return;
+    }
+    const struct work work = {
+        .kernel = recorder->bound.kernel, .memory_bytes = CAPTURE_UNKNOWN_BYTES, .grid = {x, y, z}};
+    recording_put_work(recorder->meter.recording, &work, NULL);
+    recording_newest_lap(recorder->meter.recording)->work_count++;
+    recorder->meter.dispatches++;
+    recorder->device->vk.CmdDispatch(handle, x, y, z);
+}
+
+SHORT_HANDLER void handle_untimed_dispatch(VkCommandBuffer handle, uint32_t x, uint32_t y, uint32_t z) {
+    struct recorder *recorder = recorder_seated(handle);
+    recorder->meter.dispatches++;
+    recorder->device->vk.CmdDispatch(handle, x, y, z);
 }
 
 void hook_CmdDispatchBase(VkCommandBuffer handle, uint32_t base_x, uint32_t base_y, uint32_t base_z, uint32_t x,

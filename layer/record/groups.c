@@ -1,7 +1,5 @@
 #include "record/groups.h"
 
-#include "measure/policy.h"
-
 static enum stage stage_of(enum capture_work_kind kind) {
     if (capture_work_is_dispatch(kind))
         return STAGE_COMPUTE;

@@ -2,6 +2,7 @@
 #ifndef VKLAP_LAYER_RECORD_GROUPS_H
 #define VKLAP_LAYER_RECORD_GROUPS_H
 
+#include "measure/policy.h"
 #include "measure/stamps.h"
 #include "record/recorder.h"
 
@@ -23,6 +24,31 @@ static inline void groups_add_dependency(struct recorder *recorder, const struct
 static inline void groups_before_barrier(struct recorder *recorder) {
     if (stamps_await_barrier(&recorder->meter) && !recorder->in_pass)
         stamps_before_barrier(&recorder->meter, order_barred(&recorder->groups.order), recorder->groups.barrier_traits);
+}
+
+/* Two shortcuts for a chain of dispatches under launch stamps. Each has the effect of the functions above, or returns
+ * false and has none. The first is for a barrier that has no traits, and leaves its launch stamp to the caller. */
+static inline bool groups_end_at_usual_barrier(struct recorder *recorder, struct scopes scopes) {
+    struct groups *groups = &recorder->groups;
+    const struct dependency *last = &groups->last_dependency;
+    if (!stamps_dispatches_await_launch(&recorder->meter) || last->source != scopes.source ||
+        last->destination != scopes.destination || !(last->from & last->to & 1 << STAGE_COMPUTE))
+        return false;
+    groups->order.after[STAGE_COMPUTE] = last->to_later;
+    groups->order.direct[STAGE_COMPUTE] = last->to;
+    return true;
+}
+
+static inline bool groups_take_usual_dispatch(struct recorder *recorder, struct kernel *kernel) {
+    struct groups *groups = &recorder->groups;
+    const bool is_directly_after = groups->order.direct[STAGE_COMPUTE] & 1 << STAGE_COMPUTE;
+    if (groups->order.pending != 1 << STAGE_COMPUTE ||
+        !policy_take_usual_dispatch(&recorder->meter, kernel, is_directly_after, groups->barrier_traits))
+        return false;
+    order_add_work(&groups->order, STAGE_COMPUTE);
+    groups->barrier_traits = 0;
+    groups->work_count++;
+    return true;
 }
 
 /* Before any other command that can hold a queue up. */

@@ -114,6 +114,7 @@ VkResult hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBe
     policy_begin(&recorder->meter, info->flags);
     if (run_counts())
         counting_begin(recorder, info, commands->is_secondary);
+    recorder_choose_handlers(recorder);
     return recorder->device->vk.BeginCommandBuffer(handle, info);
 }
 

@@ -8,6 +8,8 @@ struct recorder *recorder_open(struct command_buffer *commands) {
     struct recorder *recorder = is_seated ? &seat->recorder : malloc(sizeof *recorder);
     if (!recorder)
         return NULL;
+    if (is_seated)
+        seat->handlers = handlers_for_any;
     memset(recorder, 0, sizeof *recorder);
     const struct command_pool *pool = commands->pool;
     recorder->device = recorder->meter.device = pool->device;

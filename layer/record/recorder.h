@@ -6,6 +6,7 @@
 #include "measure/meter.h"
 #include "objects/descriptor_set.h"
 #include "record/command_buffer.h"
+#include "record/handlers.h"
 #include "record/order.h"
 
 enum {
@@ -87,15 +88,21 @@ struct recorder {
  * one load. A buffer whose seat is taken has a recorder on the heap. */
 extern struct seat {
     _Alignas(128) _Atomic(VkCommandBuffer) owner;
+    struct handlers handlers;
     struct recorder recorder;
 } recorder_seats[1 << SEAT_BITS];
 
 static inline struct seat *recorder_seat(VkCommandBuffer handle) {
-    return &recorder_seats[handle_hash(DISPATCHABLE(handle)) >> (64 - SEAT_BITS)];
+    struct seat *seat = &recorder_seats[handle_hash(DISPATCHABLE(handle)) >> (64 - SEAT_BITS)];
+    __asm__("" : "+r"(seat)); /* or gcc works the address out again for each member, which doubles a hook's code */
+    return seat;
 }
 
 /* Gives an empty, untimed recorder to a buffer that has none. NULL when memory runs out. */
 struct recorder *recorder_open(struct command_buffer *commands);
+
+/* In handover.c. For when it is settled how the buffer is measured. */
+void recorder_choose_handlers(struct recorder *recorder);
 
 /* Hands what the buffer's recorder has recorded to the buffer, and frees the recorder. It does nothing if there is
  * none. */
@@ -108,6 +115,11 @@ __attribute__((noinline, cold)) struct recorder *recorder_search(VkCommandBuffer
 static inline struct recorder *recorder_peek(VkCommandBuffer handle) {
     struct seat *seat = recorder_seat(handle);
     return RELAXED(seat->owner) == handle ? &seat->recorder : NULL;
+}
+
+/* For a buffer that is known to have its seat. */
+static inline struct recorder *recorder_seated(VkCommandBuffer handle) {
+    return &recorder_seat(handle)->recorder;
 }
 
 static inline struct recorder *recorder_find(VkCommandBuffer handle) {

@@ -6,19 +6,22 @@
 #include "record/heaps.h"
 #include "record/inside.h"
 
+static const struct pipeline unknown_pipeline;
+
+static inline void note_kernel(struct bound_state *bound, const struct pipeline *pipeline) {
+    bound->kernel = pipeline->kernel;
+    bound->push = pipeline->push;
+}
+
 /* Returns what to bind: the kernel's twin, if that is likely to be what runs. */
 static inline uint64_t bind_kernel(struct recorder *recorder, struct handle_map *map, uint64_t handle) {
-    static const struct pipeline unknown;
     const struct pipeline *pipeline = handle_map_get(map, handle);
     if (pipeline && pipeline->stand_in)
         pipeline = handle_map_get(map, handle = pipeline->stand_in);
     if (!pipeline)
-        pipeline = &unknown;
+        pipeline = &unknown_pipeline;
     struct bound_state *bound = &recorder->bound;
-    bound->kernel = pipeline->kernel;
-    if (bound->kernel)
-        prefetch_two_lines(&bound->kernel->reach_unknown); /* the dispatch reads from there to the bindings */
-    bound->push = pipeline->push;
+    note_kernel(bound, pipeline);
     bound->original = handle;
     bound->twin = pipeline->twin;
     bound->is_twin_bound = bound->twin.handle && recorder->meter.clocks_kernels;
@@ -35,7 +38,7 @@ __attribute__((noinline)) static void bind_for_drawing(struct recorder *recorder
     pass_shaders_add(&drawing->shaders, (struct pass_shaders){.first = drawing->bound});
 }
 
-void hook_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipeline pipeline) {
+FULL_HANDLER void handle_bind_pipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipeline pipeline) {
     struct recorder *recorder = recorder_find(handle);
     if (point == VK_PIPELINE_BIND_POINT_COMPUTE) {
         pipeline = (VkPipeline)bind_kernel(recorder, &recorder->device->kernels->pipelines, HANDLE(pipeline));
@@ -45,6 +48,17 @@ void hook_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkP
             bind_for_drawing(recorder, &recorder->device->kernels->pipelines, HANDLE(pipeline));
     }
     recorder->device->vk.CmdBindPipeline(handle, point, pipeline);
+}
+
+SHORT_HANDLER void handle_plain_bind_pipeline(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipeline bound) {
+    if (__builtin_expect(point != VK_PIPELINE_BIND_POINT_COMPUTE, false)) {
+        handle_bind_pipeline(handle, point, bound);
+        return;
+    }
+    struct recorder *recorder = recorder_seated(handle);
+    const struct pipeline *pipeline = handle_map_get(&recorder->device->kernels->pipelines, HANDLE(bound));
+    note_kernel(&recorder->bound, pipeline ? pipeline : &unknown_pipeline);
+    recorder->device->vk.CmdBindPipeline(handle, VK_PIPELINE_BIND_POINT_COMPUTE, bound);
 }
 
 /* The call may bind other stages too, so it is passed on as it is, and the dispatch binds the twin. */
@@ -85,9 +99,9 @@ __attribute__((noinline)) static void bind_any_sets(VkCommandBuffer handle, VkPi
 }
 
 /* Compute programs bind one set for each dispatch. */
-void hook_CmdBindDescriptorSets(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipelineLayout layout,
-                                uint32_t first, uint32_t count, const VkDescriptorSet *sets, uint32_t offset_count,
-                                const uint32_t *offsets) {
+SHORT_HANDLER void handle_bind_sets(VkCommandBuffer handle, VkPipelineBindPoint point, VkPipelineLayout layout,
+                                    uint32_t first, uint32_t count, const VkDescriptorSet *sets, uint32_t offset_count,
+                                    const uint32_t *offsets) {
     struct recorder *recorder =
         point == VK_PIPELINE_BIND_POINT_COMPUTE && count == 1 && first < MAX_SETS ? recorder_peek(handle) : NULL;
     if (!recorder || recorder->bound.pushed_sets) {
@@ -193,11 +207,22 @@ static inline struct device *push_constants(VkCommandBuffer handle, const struct
     return device;
 }
 
-__attribute__((flatten)) void hook_CmdPushConstants(VkCommandBuffer handle, VkPipelineLayout layout,
-                                                    VkShaderStageFlags stages, uint32_t offset, uint32_t bytes,
-                                                    const void *values) {
+FULL_HANDLER void handle_push_constants(VkCommandBuffer handle, VkPipelineLayout layout, VkShaderStageFlags stages,
+                                        uint32_t offset, uint32_t bytes, const void *values) {
     push_constants(handle, &(struct push_constants_info){{0}, layout, stages, offset, bytes, values})
         ->vk.CmdPushConstants(handle, layout, stages, offset, bytes, values);
+}
+
+SHORT_HANDLER void handle_plain_push_constants(VkCommandBuffer handle, VkPipelineLayout layout,
+                                               VkShaderStageFlags stages, uint32_t offset, uint32_t bytes,
+                                               const void *values) {
+    if (!(stages & VK_SHADER_STAGE_COMPUTE_BIT) || !bytes || (uint64_t)offset + bytes > CAPTURE_MAX_PUSH_BYTES) {
+        handle_push_constants(handle, layout, stages, offset, bytes, values);
+        return;
+    }
+    struct recorder *recorder = recorder_seated(handle);
+    recorder->device->vk.CmdPushConstants(handle, layout, stages, offset, bytes, values);
+    memmove(recorder->bound.push_constants + offset, values, bytes);
 }
 
 void hook_CmdPushConstants2(VkCommandBuffer handle, const struct push_constants_info *info) {

@@ -73,11 +73,11 @@ static void add_barriers(struct recorder *recorder, struct order before, const V
         ADD_NEWER(*tensor);
 }
 
-__attribute__((flatten)) void hook_CmdPipelineBarrier(VkCommandBuffer handle, VkPipelineStageFlags source,
-                                                      VkPipelineStageFlags destination, VkDependencyFlags flags,
-                                                      uint32_t memory_count, const VkMemoryBarrier *memory,
-                                                      uint32_t buffer_count, const VkBufferMemoryBarrier *buffers,
-                                                      uint32_t image_count, const VkImageMemoryBarrier *images) {
+FULL_HANDLER static void handle_any_barrier(VkCommandBuffer handle, VkPipelineStageFlags source,
+                                            VkPipelineStageFlags destination, VkDependencyFlags flags,
+                                            uint32_t memory_count, const VkMemoryBarrier *memory, uint32_t buffer_count,
+                                            const VkBufferMemoryBarrier *buffers, uint32_t image_count,
+                                            const VkImageMemoryBarrier *images) {
     struct recorder *recorder = recorder_find(handle);
     add_barrier(
         recorder, &recorder->groups.order,
@@ -85,6 +85,22 @@ __attribute__((flatten)) void hook_CmdPipelineBarrier(VkCommandBuffer handle, Vk
     groups_before_barrier(recorder);
     recorder->device->vk.CmdPipelineBarrier(handle, source, destination, flags, memory_count, memory, buffer_count,
                                             buffers, image_count, images);
+}
+
+/* Between two dispatches there is mostly one memory barrier, the same each time. */
+SHORT_HANDLER void handle_barrier(VkCommandBuffer handle, VkPipelineStageFlags source, VkPipelineStageFlags destination,
+                                  VkDependencyFlags flags, uint32_t memory_count, const VkMemoryBarrier *memory,
+                                  uint32_t buffer_count, const VkBufferMemoryBarrier *buffers, uint32_t image_count,
+                                  const VkImageMemoryBarrier *images) {
+    struct recorder *recorder = recorder_peek(handle);
+    if (!recorder || memory_count != 1 || buffer_count || image_count || !(memory->srcAccessMask & WRITES) ||
+        !groups_end_at_usual_barrier(recorder, (struct scopes){source, destination})) {
+        handle_any_barrier(handle, source, destination, flags, memory_count, memory, buffer_count, buffers, image_count,
+                           images);
+        return;
+    }
+    stamps_write_launch(&recorder->meter);
+    recorder->device->vk.CmdPipelineBarrier(handle, source, destination, flags, 1, memory, 0, NULL, 0, NULL);
 }
 
 void hook_CmdPipelineBarrier2(VkCommandBuffer handle, const VkDependencyInfo *info) {

@@ -10,8 +10,9 @@ struct flight {
     pthread_mutex_t lock; /* guards all that is in flight on the device; never held over a call that can wait */
     size_t backlog_bytes;
     uint32_t backlog_submissions;
-    uint64_t refused_dispatches; /* of submissions that found the backlog full */
-    bool is_inherited;           /* by a forked child, which does not collect its parent's devices */
+    uint64_t refused_dispatches;        /* of submissions that found the backlog full */
+    _Atomic uint64_t paused_dispatches; /* of those that were only counted. It needs no lock. */
+    bool is_inherited;                  /* by a forked child, which does not collect its parent's devices */
 };
 
 /* Only the collector takes submissions off the list. */

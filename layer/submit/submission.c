@@ -15,9 +15,10 @@ struct submission *submission_create(struct queue *queue, struct info_size size)
         return NULL;
     const size_t bytes = sizeof(struct submission) + size.buffers * sizeof(struct execution) +
                          ((size_t)size.waits + size.signals) * sizeof(struct semaphore_point);
-    struct submission *submission = calloc(1, bytes);
+    struct submission *submission = spares_take(&device->spares, &(size_t){bytes});
     if (!submission)
         return NULL;
+    memset(submission, 0, bytes);
     submission->queue = queue;
     submission->waits = (struct semaphore_point *)(submission->executions + size.buffers);
     submission->signals = submission->waits + size.waits;
@@ -60,7 +61,7 @@ void submission_destroy(struct submission *submission, int64_t end_ns) {
         execution_end(&submission->executions[i]);
     free(submission->sessions);
     free(submission->activities);
-    free(submission);
+    spares_give(&device->spares, submission);
 }
 
 bool backlog_is_urgent(const struct device *device) {

@@ -1,9 +1,11 @@
 /* vkQueueSubmit and vkQueueSubmit2: readies the queries, notes what will run, and hands the rest to the collector. */
 #include "base/clock.h"
 #include "base/guest.h"
+#include "core/run.h"
 #include "core/summons.h"
 #include "record/command_buffer.h"
 #include "submit/counting.h"
+#include "submit/paused.h"
 #include "submit/submission.h"
 
 struct call {
@@ -227,6 +229,9 @@ static VkResult submit(VkQueue handle, struct submit_infos infos, VkFence fence)
     if (summons.before_work)
         announce_work(infos);
     struct device *device = device_find(handle);
+    uint64_t paused;
+    if (run_is_paused() && paused_can_pass(device, &infos, &paused))
+        return paused_count(device, call_down(device, handle, &infos, fence), paused);
     struct call call = {.device = device, .queue = queue_find(device, handle), .infos = infos};
     if (!call.queue)
         return call_down(device, handle, &infos, fence);

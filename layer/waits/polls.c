@@ -1,5 +1,6 @@
 /* Every way to wait for GPU work, counted as the polls of a task. The path of a pending poll is the hot one. */
 #include "base/clock.h"
+#include "core/run.h"
 #include "core/summons.h"
 #include "waits/waitable.h"
 
@@ -17,12 +18,18 @@ static struct task *task_of(struct waitable *waitable, const struct poll *poll) 
 
 static void finish(struct device *device, struct task *task, const struct poll *poll, uint64_t submission,
                    bool is_news) {
-    task_ready(device, task, poll, submission, is_news);
+    if (!run_is_paused())
+        task_ready(device, task, poll, submission, is_news);
     if (summons.exiting) /* there is no thread left to collect the work that the program saw finish */
         summons.collect();
     void (*const after_wait)(void) = summons.after_wait;
     if (is_news && after_wait)
         after_wait();
+}
+
+static inline void yield(struct task *task, const struct poll *poll) {
+    if (!run_is_paused())
+        task_yield(task, poll);
 }
 
 static bool take_news(atomic_bool *has_news) {
@@ -34,7 +41,7 @@ static inline VkResult count_poll(struct device *device, struct waitable *waitab
     if (waitable && result == ready)
         finish(device, task_of(waitable, poll), poll, waitable->submission, take_news(&waitable->has_news));
     else if (waitable)
-        task_yield(task_of(waitable, poll), poll);
+        yield(task_of(waitable, poll), poll);
     return summon_if_lost(device, result);
 }
 
@@ -100,7 +107,7 @@ VkResult hook_GetSemaphoreCounterValue(VkDevice handle, VkSemaphore semaphore, u
     if (waitable && result == VK_SUCCESS && (*value > waitable->seen || *value >= promised))
         reach(waitable, &poll, *value);
     else if (waitable)
-        task_yield(&waitable->poll, &poll);
+        yield(&waitable->poll, &poll);
     return summon_if_lost(device, result);
 }
 
@@ -123,7 +130,7 @@ VkResult hook_WaitSemaphores(VkDevice handle, const VkSemaphoreWaitInfo *info, u
     if (awaited && result == VK_SUCCESS)
         reach(awaited, &poll, value);
     else if (awaited)
-        task_yield(&awaited->wait, &poll);
+        yield(&awaited->wait, &poll);
     return summon_if_lost(device, result);
 }
 

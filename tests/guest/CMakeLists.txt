@@ -5,10 +5,12 @@ foreach(name handles chains memory)
     add_test(NAME guest_${name} COMMAND test_guest_${name})
 endforeach()
 
-add_executable(test_guest_handle_map test_handle_map.c ${PROJECT_SOURCE_DIR}/layer/core/handle_map.c)
-target_include_directories(test_guest_handle_map PRIVATE ${PROJECT_SOURCE_DIR}/layer)
-target_link_libraries(test_guest_handle_map PRIVATE vklap_common PkgConfig::CMOCKA)
-add_test(NAME guest_handle_map COMMAND test_guest_handle_map)
+foreach(name handle_map spares)
+    add_executable(test_guest_${name} test_${name}.c ${PROJECT_SOURCE_DIR}/layer/core/${name}.c)
+    target_include_directories(test_guest_${name} PRIVATE ${PROJECT_SOURCE_DIR}/layer)
+    target_link_libraries(test_guest_${name} PRIVATE vklap_common PkgConfig::CMOCKA)
+    add_test(NAME guest_${name} COMMAND test_guest_${name})
+endforeach()
 
 # A sanitizer cannot work in a sandbox, and other people's layers and programs have leaks and races of their own.
 if(VKLAP_SANITIZE)

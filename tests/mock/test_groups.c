@@ -1,4 +1,5 @@
 /* Groups of every size and make-up, against the mock's own account of when each piece of work ran. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -74,6 +75,7 @@ enum {
     STREAM_BUFFERS = 100,
     MAX_OPERATIONS = 40,
     ODD_PERCENT = 12,
+    CROWD = 2000,
 };
 
 struct stream {
@@ -110,11 +112,13 @@ static void kernels_renew(struct rig *rig, int generation) {
     }
 }
 
-/* The argument is the seed. */
+/* The argument is the seed, and then "crowded" if other command buffers are to hold all of the layer's seats. */
 SCENARIO(random_stream) {
     struct stream stream = {.rig = traced_rig_open(), .random = {0, 0, (unsigned short)strtoul(argument, NULL, 10)}};
     struct gpu *gpu = stream.rig.gpu;
     stream.queries = rig_queries(&stream.rig, 1);
+    for (int i = 0; strstr(argument, "crowded") && i < CROWD; i++)
+        rig_commands(&stream.rig, 0, 0);
     for (int buffer = 0; buffer < STREAM_BUFFERS; buffer++) {
         VkCommandBuffer commands =
             rig_commands(&stream.rig, 0, draw(&stream, 4) ? 0 : VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
@@ -154,6 +158,38 @@ static void random_streams_read_true(void **state) {
     }
 }
 
+/* A line for each work, which the caller frees. */
+static char *list_works(const struct captured *captured) {
+    char *text = NULL;
+    size_t bytes;
+    FILE *list = open_memstream(&text, &bytes);
+    ARRAY_EACH (work, &captured->works) {
+        const struct captured_lap *lap = &captured->laps.items[work->lap];
+        const struct capture_work *record = &work->record;
+        fprintf(list, "%s lap %zu flags %u, %" PRId64 " ns; flags %u, grid %u, %" PRIu64 " bytes, push", work->name,
+                work->lap, lap->flags, lap->duration_ns, record->flags, record->grid[0], record->memory_bytes);
+        for (uint32_t i = 0; i < record->push_bytes; i++)
+            fprintf(list, " %u", record->push[i]);
+        fputc('\n', list);
+    }
+    fclose(list);
+    return text;
+}
+
+/* A buffer with no seat gets the full handlers for every command. */
+static void short_handlers_record_what_the_full_ones_do(void **state) {
+    struct trial trial = *(const struct trial *)*state;
+    trial.argument = "5";
+    char *by_short = list_works(&trial_run(&trial, "random_stream")->captured);
+    trial.argument = "5 crowded";
+    const struct captured *captured = &trial_run(&trial, "random_stream")->captured;
+    char *by_full = list_works(captured);
+    assert_true(captured->works.count > 500);
+    assert_string_equal(by_short, by_full);
+    free(by_short);
+    free(by_full);
+}
+
 int main(int argc, char **argv) {
     harness_start(argc, argv);
     const struct CMUnitTest tests[] = {
@@ -166,6 +202,10 @@ int main(int argc, char **argv) {
         TRIAL(interrupted_group_rarely_gets_a_barrier, "chained=1", "wew"),
         TRIAL(interrupted_group_rarely_gets_a_barrier, "chained=1", "we"),
         TRIAL(dispatch_after_a_transfer_barrier_is_kept_from_the_stamp, "chained=1", "wtw"),
+        TRIAL(short_handlers_record_what_the_full_ones_do, "", ""),
+        TRIAL(short_handlers_record_what_the_full_ones_do, "chained=1 host_reset=0", ""),
+        TRIAL(short_handlers_record_what_the_full_ones_do,
+              "late_launch=indirect,copy early_launch=execution,image,sync2,event", ""),
         TRIAL(random_streams_read_true, "", ""),
         TRIALS(random_streams_read_true, "chained=1", ""),
         TRIAL(random_streams_read_true, "chained=1 host_reset=0", ""),
