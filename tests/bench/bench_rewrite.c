@@ -1,6 +1,7 @@
 /* Usage: bench_rewrite MB [FILE...]
- * Prints how many MB of SPIR-V are rewritten in a second, after that many of each kind. Small modules are the worst
- * case, since each gets as much new code as a large one. Files may be libraries that hold modules, like llama.cpp's. */
+ * Prints how many MB of SPIR-V are rewritten in a second of CPU time, after that many of each kind. Small modules are
+ * the worst case, since each gets as much new code as a large one. Files may be libraries that hold modules, like
+ * llama.cpp's. */
 #include <err.h>
 #include <stdio.h>
 
@@ -42,7 +43,7 @@ static size_t bytes_of(const struct loaded_module *module) {
 
 static double mb_per_s(enum spirv_refusal (*add)(const struct loaded_module *), const struct loaded_module *modules,
                        size_t count, double mb) {
-    const int64_t start_ns = clock_now_ns();
+    const int64_t start_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     size_t done_bytes = 0;
     while ((double)done_bytes < 1e6 * mb) {
         for (size_t i = 0; i < count; done_bytes += bytes_of(&modules[i++])) {
@@ -51,7 +52,7 @@ static double mb_per_s(enum spirv_refusal (*add)(const struct loaded_module *), 
                 errx(EXIT_FAILURE, "%s: refused, because %s", modules[i].path, spirv_refusal_text(refusal));
         }
     }
-    return 1e3 * (double)done_bytes / (double)(clock_now_ns() - start_ns);
+    return 1e3 * (double)done_bytes / (double)(clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns);
 }
 
 static void measure(const char *title, const struct loaded_module *modules, size_t count, double mb) {
