@@ -4,11 +4,12 @@
 #include "core/run.h"
 #include "measure/stamps.h"
 
-/* By a hash of a count, so that no rhythm of the program's can keep a buffer in or out. */
+/* One of each `sample` buffers in a row, so that a short run has a sample too. A hash says which, so that no rhythm of
+ * the program's can keep a buffer in or out. */
 static bool is_sampled(void) {
     static _Atomic uint64_t count;
-    const uint64_t turn = count++;
-    return XXH3_64bits(&turn, sizeof turn) % run.settings.sample == 0;
+    const uint64_t turn = count++, round = turn / run.settings.sample;
+    return XXH3_64bits(&round, sizeof round) % run.settings.sample == turn % run.settings.sample;
 }
 
 void policy_begin(struct meter *meter, VkCommandBufferUsageFlags usage) {

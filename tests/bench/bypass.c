@@ -24,9 +24,9 @@ enum {
 
 EXPORTED void bypass_route(uint32_t route);
 
-static VkDevice device;
+static VkDevice the_device;
 static PFN_vkGetDeviceProcAddr driver_proc;
-#define DRIVER(name) ((PFN_##name)driver_proc(device, #name))
+#define DRIVER(name) ((PFN_##name)driver_proc(the_device, #name))
 
 static struct {
     VkQueryPool pool;
@@ -109,11 +109,11 @@ static struct command {
 };
 
 static void find_routes(struct command *command, PFN_vkGetDeviceProcAddr loader_proc) {
-    command->routes[ROUTE_DRIVER] = driver_proc(device, command->name);
-    command->routes[ROUTE_VKLAP] = loader_proc(device, command->name);
+    command->routes[ROUTE_DRIVER] = driver_proc(the_device, command->name);
+    command->routes[ROUTE_VKLAP] = loader_proc(the_device, command->name);
     if (!command->routes[ROUTE_STAMPS])
         command->routes[ROUTE_STAMPS] = command->routes[ROUTE_DRIVER];
-    PFN_vkVoidFunction *table = *(PFN_vkVoidFunction **)device;
+    PFN_vkVoidFunction *table = *(PFN_vkVoidFunction **)the_device;
     for (command->entry = table; *command->entry != command->routes[ROUTE_VKLAP];)
         if (++command->entry == table + TABLE_ENTRIES)
             errx(EXIT_FAILURE, "the loader's table lacks %s", command->name);
@@ -130,7 +130,7 @@ static void prepare(void) {
     stamps.end = DRIVER(vkEndCommandBuffer);
     const VkQueryPoolCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = QUERIES};
-    if (DRIVER(vkCreateQueryPool)(device, &info, NULL, &stamps.pool) != VK_SUCCESS)
+    if (DRIVER(vkCreateQueryPool)(the_device, &info, NULL, &stamps.pool) != VK_SUCCESS)
         errx(EXIT_FAILURE, "cannot make a query pool");
     stamps.used = QUERIES;
 }
@@ -140,14 +140,14 @@ void bypass_route(uint32_t route) {
     if (!stamps.pool)
         prepare();
     if (stamps.used)
-        DRIVER(vkResetQueryPool)(device, stamps.pool, 0, stamps.used);
+        DRIVER(vkResetQueryPool)(the_device, stamps.pool, 0, stamps.used);
     stamps.used = 0;
     for (const struct command *command = commands; command->name; command++)
         *command->entry = command->routes[route % ROUTE_COUNT];
 }
 
-void test_layer_begin(VkDevice made, PFN_vkGetDeviceProcAddr below) {
-    device = made;
+void test_layer_begin(VkDevice device, PFN_vkGetDeviceProcAddr below) {
+    the_device = device;
     driver_proc = below;
 }
 

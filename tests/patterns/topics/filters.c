@@ -104,7 +104,7 @@ TEST_ONCE(sampling_times_a_share_of_one_time_buffers_and_every_other) {
     size_t outside = 0;
     ARRAY_EACH (lap, &captured->laps)
         outside += (lap->flags & CAPTURE_LAP_OUTSIDE_SAMPLE) != 0;
-    assert_in_range(SAMPLED_BUFFERS - outside, SAMPLED_BUFFERS / 8, SAMPLED_BUFFERS * 3 / 8);
+    assert_int_equal(SAMPLED_BUFFERS - outside, SAMPLED_BUFFERS / 4);
     assert_int_equal(captured_count(captured, "a"), SAMPLED_BUFFERS);
     assert_false(captured->laps.items[captured_find(captured, "b", 0)->lap].flags & CAPTURE_LAP_OUTSIDE_SAMPLE);
 }
