@@ -31,36 +31,51 @@ const launchFirefox = isDark => firefox.launch({
     },
 });
 
-let browser, isBrowserDark;
+let browser, isBrowserDark, tab;
 export const closeBrowser = () => browser?.close();
 
-// Runs `use` on the page, once that has been drawn. The options are a `hash` for its address, and Playwright's, such as
-// `viewport`. A change of `colorScheme` starts Firefox again, so it is best left to a file's last test.
-export async function withPage(file, use, {hash = "", ...options} = {}) {
-    const isDark = isFirefox && options.colorScheme === "dark";
+// A new tab takes longer than most tests, so one serves until the options change.
+async function tabFor(options) {
+    const isDark = isFirefox && options.colorScheme === "dark", key = JSON.stringify(options);
+    if (key === tab?.key)
+        return tab;
+    await tab?.page.close();
     if (isDark !== isBrowserDark) {
         await closeBrowser();
         browser = await (isFirefox ? launchFirefox(isDark) : launchChromium());
         isBrowserDark = isDark;
     }
-    const page = await browser.newPage({viewport: {width: 1400, height: 1100}, ...options});
-    const address = pathToFileURL(file).href, faults = [];
+    const page = await browser.newPage(options);
     page.setDefaultTimeout(120000);
-    page.on("console", message => faults.push(`console: ${message.text()}`));
-    page.on("pageerror", error => faults.push(`error: ${error.stack}`));
-    page.on("request", request => request.url().split("#")[0] !== address &&
-                                  faults.push(`request: ${request.url()}`));
+    page.on("console", message => tab.faults.push(`console: ${message.text()}`));
+    page.on("pageerror", error => tab.faults.push(`error: ${error.stack}`));
+    page.on("request", request => request.url().split("#")[0] !== tab.address && tab.faults.push(`request: ${request.url()}`));
+    return tab = {key, page};
+}
+
+// Runs `use` on the page, once that has been drawn. The options are a `hash` for its address, and Playwright's, such as
+// `viewport`. A change of `colorScheme` starts Firefox again, so it is best left to a file's last test.
+export async function withPage(file, use, {hash = "", viewport = {width: 1400, height: 1100}, ...options} = {}) {
+    const {page, address, faults} = Object.assign(await tabFor(options), {address: pathToFileURL(file).href, faults: []});
     try {
+        await page.setViewportSize(viewport);
         await page.goto(address + hash);
         await page.waitForFunction(() => !document.getElementById("loading").textContent.startsWith("Reading") ||
                                          !document.querySelector("main").hidden);
         await drawn(page);
         await use(page);
     } finally {
-        await page.close();
+        await page.mouse.move(0, 0);
+        await page.goto("about:blank");
         assert.deepEqual(faults, []);
     }
 }
+
+// Playwright's taps do not reach Firefox. What is left of one for a page is a click with no pointer over it.
+export const tap = target => isFirefox ? target.dispatchEvent("click") : target.tap();
+
+// With the default margins and no backgrounds, as a user would print. Firefox takes Playwright's inches for centimetres.
+export const printA4 = (page, path) => page.pdf({path, ...isFirefox ? {width: "21in", height: "29.7in"} : {format: "A4"}});
 
 export const drawn = page => page.evaluate(() => new Promise(done => requestAnimationFrame(() => setTimeout(done))));
 

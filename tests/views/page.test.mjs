@@ -1,11 +1,10 @@
 // The page's summary, terms and tables, as a user meets them.
 import assert from "node:assert/strict";
 import {after, describe, it} from "node:test";
-import {closeBrowser, columnTexts, rowNames, withPage} from "./browser.mjs";
+import {closeBrowser, columnTexts, rowNames, tap, withPage} from "./browser.mjs";
 import {scene, synthesize} from "./runs.mjs";
-import {picture} from "./timeline.mjs";
+import {PHONE, picture} from "./timeline.mjs";
 
-const PHONE = {viewport: {width: 390, height: 844}, hasTouch: true};
 const known = scene("known"), file = known.export("html"), report = known.report();
 const onCpus = scene("on_cpus").export("html");
 const heading = (page, words) => page.locator("#kernels th button", {hasText: words}).first();
@@ -67,11 +66,11 @@ describe("the page", () => {
     }));
 
     it("explains a term at a tap, and keeps names in view on a phone", () => withPage(onCpus, async page => {
-        await page.locator("#setting .term", {hasText: "timestamps"}).tap();
+        await tap(page.locator("#setting .term", {hasText: "timestamps"}));
         assert.match(await meaning(page), /^The timestamp queries/);
         const tip = await page.locator("#meaning").boundingBox();
         assert.ok(tip.x >= 0 && tip.x + tip.width <= 390);
-        await page.tap("#score");
+        await tap(page.locator("#score"));
         assert.equal(await meaning(page), "");
 
         const scroller = page.locator("#kernels .scroller"), name = page.locator("#kernels .pick").first();

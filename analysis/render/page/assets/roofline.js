@@ -77,6 +77,7 @@ export class Roofline {
             this.label("tick", formatRate(tick), [[left - 5, axis.at(tick) + 4, "end"]]);
         }
         this.add("path.axis", {d: `M${left} ${PLOT.top}V${this.floor}H${right}`});
+        this.taken.push({x: left, y: PLOT.top, width: 0, height: this.floor - PLOT.top});
         this.label("tick", title, [[left - PLOT.left + 2, 12, "start"]]);
     }
 
