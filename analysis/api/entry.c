@@ -14,6 +14,8 @@ static uint32_t writer_label(struct entry_sink *sink, uint32_t label) {
 
 void entry_write_sessions(struct entry_sink *sink, const struct session_entry *entries, size_t count) {
     for (const struct session_entry *entry = entries; entry != entries + count; entry++) {
+        if (switch_was_paused(&sink->follower, entry->start_ns, entry->start_ns + entry->duration_ns))
+            continue;
         if (entry->thread != sink->thread) {
             sink->thread = entry->thread;
             capture_write_submission(
@@ -32,6 +34,8 @@ void entry_write_sessions(struct entry_sink *sink, const struct session_entry *e
 
 void entry_write_task(struct entry_sink *sink, const struct task_entry *entry) {
     const VklapExecutionNode *node = &entry->node;
+    if (switch_was_paused(&sink->follower, node->start_ns, node->end_ns))
+        return;
     const struct capture_task task = {
         .name = capture_intern_label(sink->writer, 0, node->name),
         .flags = node->is_ready ? CAPTURE_TASK_READY : 0,

@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "capture/read/reader.h"
 #include "capture/write/writer.h"
+#include "settings/switch/follower.h"
 #include "vklap/vklap.h"
 
 /* A session or a transfer. */
@@ -30,10 +31,12 @@ static inline int64_t entry_bounded_ns(uint64_t duration_ns) {
 /* Set `writer` and zero the rest. */
 struct entry_sink {
     struct capture_writer *writer;
-    ARRAY(uint32_t) labels; /* the writer's id for each of ours, or 0 */
-    uint32_t thread;        /* of the sessions written last */
+    ARRAY(uint32_t) labels;          /* the writer's id for each of ours, or 0 */
+    uint32_t thread;                 /* of the sessions written last */
+    struct switch_follower follower; /* of a run's sink */
 };
 
+/* Both leave out what reaches into a pause. */
 void entry_write_sessions(struct entry_sink *sink, const struct session_entry *entries, size_t count);
 void entry_write_task(struct entry_sink *sink, const struct task_entry *entry);
 

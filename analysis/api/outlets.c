@@ -20,10 +20,15 @@ enum {
 #define EXIT_PATIENCE_NS (800 * NS_PER_MS)
 #define EXIT_PATIENCE_BESIDE_LAYER_NS (200 * NS_PER_MS)
 #define IDLE_PATIENCE_NS (50 * NS_PER_MS)
+#define SWITCH_PATIENCE_NS (100 * NS_PER_MS)
+
+/* Reading the switch is a system call, too slow for each task. No `vklap start` exits within this time. */
+#define TASKS_FOLLOW_EVERY_NS (50 * NS_PER_US)
 
 static struct {
     struct settings settings;
     const char *folder;
+    int64_t tasks_followed_ns; /* under the first outlet's lock */
     atomic_bool is_closed;
     atomic_uint outlet_count, wait_count;
     struct {
@@ -43,7 +48,7 @@ void outlets_load_settings(void) {
 }
 
 /* The layer never unloads, so its answer outlasts our reference to it. */
-static const char *layer_folder(void) {
+static const char *layer_folder(bool insists) {
     typedef const char *(*folder_query)(bool insists);
     typedef folder_query (*get_proc_addr)(void *instance, const char *name);
     void *layer = dlopen(RUN_FOLDER_LAYER_SONAME, RTLD_LAZY | RTLD_NOLOAD);
@@ -53,7 +58,7 @@ static const char *layer_folder(void) {
     }
     const get_proc_addr entry = (get_proc_addr)dlsym(layer, RUN_FOLDER_LAYER_ENTRY);
     const folder_query query = entry ? entry(NULL, RUN_FOLDER_QUERY) : NULL;
-    const char *folder = query ? query(history_is_half_unseen()) : NULL;
+    const char *folder = query ? query(insists || history_is_half_unseen()) : NULL;
     dlclose(layer);
     return folder;
 }
@@ -61,19 +66,31 @@ static const char *layer_folder(void) {
 /* Called with the outlet's lock. */
 static void open_outlet(unsigned outlet) {
     const uint64_t cap_bytes = run.settings.size_cap_bytes;
-    run.outlets[outlet].sink.writer = capture_writer_open(&(struct capture_writer_options){
+    struct entry_sink *sink = &run.outlets[outlet].sink;
+    sink->writer = capture_writer_open(&(struct capture_writer_options){
         .folder = run.folder,
         .process = {.source = CAPTURE_SOURCE_LIBRARY},
         .size_cap_bytes = outlet && cap_bytes ? cap_bytes / LATER_OUTLET_CAP_DIVISOR + 1 : cap_bytes,
     });
-    if (run.outlets[outlet].sink.writer)
-        run.outlet_count = outlet + 1;
+    if (!sink->writer)
+        return;
+    sink->follower = switch_follower_make(run.settings.paused);
+    switch_join(&sink->follower, run.folder, SWITCH_PATIENCE_NS);
+    run.outlet_count = outlet + 1;
 }
 
-void outlets_look_for_run(void) {
+/* The switch is not mapped here: that takes a signal handler, and libvklap may be unloaded. */
+static void follow(struct entry_sink *sink) {
+    if (sink->follower.errand)
+        switch_join(&sink->follower, run.folder, 0);
+    switch_catch_up(&sink->follower);
+    switch_write_news(&sink->follower, sink->writer, INT64_MAX);
+}
+
+static void look_for_run(bool insists) {
     if (run.outlet_count || run.is_closed)
         return;
-    const char *folder = layer_folder();
+    const char *folder = layer_folder(insists);
     if (!folder && !*run.settings.output_dir)
         return;
     profile_lock(outlet_lock(0));
@@ -84,6 +101,26 @@ void outlets_look_for_run(void) {
         if (run.outlet_count)
             history_replay_for_run(&run.outlets[0].sink);
     }
+    profile_unlock(outlet_lock(0));
+}
+
+void outlets_look_for_run(void) {
+    look_for_run(false);
+}
+
+const char *outlets_begin_run(void) {
+    struct entry_sink *sink = &run.outlets[0].sink;
+    look_for_run(true);
+    profile_lock(outlet_lock(0));
+    if (sink->follower.errand)
+        switch_join(&sink->follower, run.folder, CAPTURE_USUAL_PATIENCE_NS);
+    profile_unlock(outlet_lock(0));
+    return run.outlet_count ? run.folder : NULL;
+}
+
+void outlets_follow_switch(void) {
+    profile_lock(outlet_lock(0));
+    run.tasks_followed_ns = 0;
     profile_unlock(outlet_lock(0));
 }
 
@@ -107,19 +144,32 @@ static unsigned take_outlet(void) {
 
 void outlets_write_sessions(const struct session_entry *entries, size_t count) {
     const unsigned outlet = take_outlet();
-    if (run.outlets[outlet].sink.writer)
-        entry_write_sessions(&run.outlets[outlet].sink, entries, count);
+    struct entry_sink *sink = &run.outlets[outlet].sink;
+    if (sink->writer) {
+        follow(sink);
+        entry_write_sessions(sink, entries, count);
+    }
     profile_unlock(outlet_lock(outlet));
 }
 
 void outlets_write_task(const struct task_entry *entry) {
+    struct entry_sink *sink = &run.outlets[0].sink;
     profile_lock(outlet_lock(0));
-    if (run.outlets[0].sink.writer)
-        entry_write_task(&run.outlets[0].sink, entry);
+    if (sink->writer && entry->node.end_ns - TASKS_FOLLOW_EVERY_NS > run.tasks_followed_ns) {
+        run.tasks_followed_ns = clock_now_ns();
+        follow(sink);
+    }
+    if (sink->writer)
+        entry_write_task(sink, entry);
     profile_unlock(outlet_lock(0));
 }
 
-static void flush_writer(struct capture_writer *writer, enum outlets_flush how) {
+static void flush_sink(struct entry_sink *sink, enum outlets_flush how) {
+    struct capture_writer *writer = sink->writer;
+    if (how == OUTLETS_FLUSH_ONLY &&
+        !(switch_catch_up(&sink->follower) && switch_is_in_place(&sink->follower, run.folder)))
+        switch_join(&sink->follower, run.folder, 0);
+    follow(sink);
     const int64_t exit_ns = run.folder == run.settings.output_dir ? EXIT_PATIENCE_NS : EXIT_PATIENCE_BESIDE_LAYER_NS;
     if (how >= OUTLETS_FLUSH_WHEN_IDLE)
         capture_writer_set_patience(writer,
@@ -139,15 +189,17 @@ bool outlets_flush(enum outlets_flush how) {
     for (unsigned outlet = 0; outlet < run.outlet_count; outlet++) {
         profile_lock(outlet_lock(outlet));
         if (run.outlets[outlet].sink.writer)
-            flush_writer(run.outlets[outlet].sink.writer, how);
+            flush_sink(&run.outlets[outlet].sink, how);
         profile_unlock(outlet_lock(outlet));
     }
     return run.outlet_count && !run.is_closed;
 }
 
 static void close_sink(struct entry_sink *sink) {
-    if (sink->writer)
+    if (sink->writer) {
         capture_writer_close(sink->writer);
+        switch_leave(&sink->follower, run.folder);
+    }
     ARRAY_FREE(&sink->labels);
     *sink = (struct entry_sink){0};
 }
@@ -162,8 +214,11 @@ void outlets_close(void) {
 }
 
 void outlets_forget_parent(void) {
-    for (unsigned outlet = 0; outlet < PROFILE_OUTLETS; outlet++)
+    for (unsigned outlet = 0; outlet < PROFILE_OUTLETS; outlet++) {
+        if (run.outlets[outlet].sink.writer)
+            switch_forget_parent(&run.outlets[outlet].sink.follower);
         close_sink(&run.outlets[outlet].sink); /* in a child this writes nothing */
+    }
     run.outlet_count = 0;
     history_leave_run();
 }

@@ -11,6 +11,12 @@ void outlets_load_settings(void);
  * must hold none of ours. */
 void outlets_look_for_run(void);
 
+/* The same, also if the run only waits for GPU work. Gives its folder, which lasts, or NULL. */
+const char *outlets_begin_run(void);
+
+/* The run's switch has just been turned. */
+void outlets_follow_switch(void);
+
 /* Both are for entries whose duty is HISTORY_WRITE_TO_RUN. */
 void outlets_write_sessions(const struct session_entry *entries, size_t count);
 void outlets_write_task(const struct task_entry *entry);

@@ -120,6 +120,23 @@ static const VklapFindingDetails *const *view_details(const struct report *model
     return list;
 }
 
+static const VklapStretch *const *view_stretches(const struct report *model, struct pool *pool) {
+    const VklapStretch **list = pool_zeroed(pool, model->recorded.count, sizeof *list);
+    for (size_t i = 0; list && i < model->recorded.count; i++) {
+        const struct report_recorded *stretch = &model->recorded.items[i];
+        const VklapStretch view = {.number = stretch->number,
+                                   .start_ns = stretch->start_ns - model->origin_ns,
+                                   .end_ns = stretch->end_ns == INT64_MAX ? 0 : stretch->end_ns - model->origin_ns,
+                                   .window_ns = stretch->window_ns,
+                                   .dispatches = stretch->dispatches,
+                                   .busy_share = stretch->busy_share,
+                                   .score = stretch->score,
+                                   .has_score = stretch->scored};
+        list[i] = pool_copy(pool, &view, sizeof view);
+    }
+    return list;
+}
+
 static const VklapRoofs *const *view_all_roofs(const struct report *model, struct pool *pool) {
     const VklapRoofs **list = pool_zeroed(pool, model->devices.count, sizeof *list);
     size_t count = 0;
@@ -147,6 +164,8 @@ static VklapPerformanceAnalysisReport *view(const struct report *model) {
     report->view.sessions = view_sessions(model, &report->pool);
     report->view.session_count = model->sessions.count;
     report->view.finding_details = view_details(model, &report->pool);
+    report->view.stretches = view_stretches(model, &report->pool);
+    report->view.stretch_count = model->recorded.count;
     report->view.inspected_share = model->is_inspected ? model->inspected_share : NAN;
     report->view.roofs = view_all_roofs(model, &report->pool);
     if (!report->pool.failed)

@@ -5,8 +5,8 @@
 #include "cli/options.h"
 #include "report/report.h"
 
-extern const struct cli_command cli_run, cli_inspect, cli_report, cli_diff, cli_spirv, cli_top, cli_metrics, cli_list,
-    cli_clean, cli_doctor, cli_help, cli_complete, cli_manual;
+extern const struct cli_command cli_run, cli_inspect, cli_report, cli_diff, cli_spirv, cli_start, cli_stop, cli_top,
+    cli_metrics, cli_list, cli_clean, cli_doctor, cli_help, cli_complete, cli_manual;
 
 /* All of them, in the order of --help. Ends with NULL. */
 extern const struct cli_command *const cli_commands[];

@@ -7,8 +7,8 @@
 #include "cli/commands.h"
 
 const struct cli_command *const cli_commands[] = {
-    &cli_run,  &cli_inspect, &cli_report, &cli_diff, &cli_spirv,    &cli_top,    &cli_metrics,
-    &cli_list, &cli_clean,   &cli_doctor, &cli_help, &cli_complete, &cli_manual, NULL,
+    &cli_run,     &cli_inspect, &cli_report, &cli_diff,   &cli_spirv, &cli_start,    &cli_stop,   &cli_top,
+    &cli_metrics, &cli_list,    &cli_clean,  &cli_doctor, &cli_help,  &cli_complete, &cli_manual, NULL,
 };
 
 const struct cli_command *cli_find_command(const char *name) {

@@ -102,7 +102,8 @@ static void add_rows(struct json *json, struct json_node *parent, const char *ke
 
 static void add_split(struct json *json, struct json_node *parent, const struct report_split *split) {
     INTEGER(parent, split, window_ns);
-    INTEGER(parent, split, overhead_ns);
+    json_integer(json, parent, "overhead_ns", split->overhead_ns - split->paused_ns);
+    INTEGER(parent, split, paused_ns);
     struct json_node *causes = json_object(json, parent, "causes");
     INTEGER(causes, split, useful_ns);
     for (enum report_kind kind = 0; kind < REPORT_MAX_KINDS; kind++)
@@ -349,6 +350,23 @@ static void add_graph(struct json *json, struct json_node *parent, const struct 
     }
 }
 
+static void add_stretches(struct json *json, struct json_node *parent, const struct report *report) {
+    json_flag(json, parent, "paused", report->is_paused);
+    COUNT(parent, report, stretch_count);
+    struct json_node *stretches = json_array(json, parent, "stretches");
+    ARRAY_EACH (stretch, &report->recorded) {
+        struct json_node *object = json_object(json, stretches, NULL);
+        const bool is_stopped = stretch->end_ns != INT64_MAX;
+        COUNT(object, stretch, number);
+        json_integer(json, object, "start_ns", stretch->start_ns - report->origin_ns);
+        add_integer_if(json, object, "end_ns", is_stopped, is_stopped ? stretch->end_ns - report->origin_ns : 0);
+        INTEGER(object, stretch, window_ns);
+        NUMBER(object, stretch, busy_share);
+        COUNT(object, stretch, dispatches);
+        add_number_if(json, object, "score", stretch->scored, stretch->score);
+    }
+}
+
 static void add_overview(struct json *json, struct json_node *object, const struct report *report) {
     json_integer(json, object, "schema", SCHEMA_VERSION);
     add_number_if(json, object, "score", !report->no_score_reason, report->score);
@@ -419,6 +437,7 @@ void report_json_add(struct json *json, struct json_node *object, const struct r
     ARRAY_EACH (process, &report->processes)
         add_process(json, json_object(json, processes, NULL), process);
     add_steps(json, object, report);
+    add_stretches(json, object, report);
     add_graph(json, object, &report->graph);
     struct json_node *notes = json_array(json, object, "notes");
     ARRAY_EACH (note, &report->notes) {

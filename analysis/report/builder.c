@@ -30,6 +30,7 @@ void report_builder_free(struct report_builder *builder) {
     ledger_free(&builder->ledger);
     times_free(&builder->times);
     steps_free(&builder->steps);
+    pause_books_free(&builder->pauses);
     graph_free(builder->graph);
     ARRAY_FREE(&builder->tasks);
     free(builder);
@@ -39,6 +40,9 @@ static bool on_submission(void *context, const struct timeline_submission *submi
     struct report_builder *builder = context;
     builder->submission_count++;
     builder->incomplete_count += submission->incomplete;
+    if (builder->ledger.run->pauses.count &&
+        pause_books_begins_stretch(&builder->pauses, builder->ledger.run, submission))
+        graph_resume(builder->graph, submission);
     return ledger_add_submission(&builder->ledger, submission) &&
            (builder->tap || graph_add_submission(builder->graph, submission));
 }
@@ -46,6 +50,8 @@ static bool on_submission(void *context, const struct timeline_submission *submi
 /* Steps are measured from a submission's first lap, once the gap before it is in the accounts. */
 static inline bool approach(struct report_builder *builder, struct ledger_entry *entry) {
     const struct timeline_submission *submission = entry->laps->submission;
+    if (builder->ledger.run->pauses.count && !pause_books_approach(&builder->pauses, &builder->ledger, entry->laps))
+        return false;
     return ledger_approach(&builder->ledger, entry) && (!submission || entry->laps->start_ns != submission->start_ns ||
                                                         steps_add(&builder->steps, submission, &builder->ledger));
 }

@@ -6,6 +6,7 @@
 #include "report/graph/graph.h"
 #include "report/inspection/times.h"
 #include "report/ledger/steps.h"
+#include "report/pause/books.h"
 #include "report/rows/fallbacks.h"
 #include "report/rows/table.h"
 
@@ -16,6 +17,7 @@ struct report_builder {
     struct fallbacks fallbacks;
     struct ledger ledger;
     struct steps steps;
+    struct pause_books pauses;
     struct times times;
     struct graph *graph;
     report_tap *tap; /* or NULL. It takes the graph's place. */

@@ -14,10 +14,11 @@ struct draft {
     const struct timeline_options *filters;
     struct report *report;
     struct pool *pool;
-    const struct report_row *rows; /* by kernel, in the table's order */
-    bool judges_own;               /* the layer timed nothing, so the program's own sessions are judged */
-    struct ledger_totals totals;   /* from `empty_ns` on, summed over the judged devices */
-    struct report_split steady;    /* see steps_finish() */
+    const struct report_row *rows;            /* by kernel, in the table's order */
+    bool judges_own;                          /* the layer timed nothing, so the program's own sessions are judged */
+    struct ledger_totals totals;              /* from `empty_ns` on, summed over the judged devices */
+    struct report_split steady;               /* see steps_finish() */
+    int64_t unforgiven_ns[REPORT_KIND_COUNT]; /* the run's losses, also those that are too small to count */
     struct steps_loss step_losses[REPORT_KIND_COUNT];
     const struct evidence *evidence[REPORT_KIND_COUNT];  /* the ledger's for the judged devices, or a corrected copy */
     const struct evidence *unrevised[REPORT_KIND_COUNT]; /* the same, as it was before pricing_drop_outliers() */

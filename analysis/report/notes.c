@@ -11,6 +11,7 @@
 #include "report/hidden_names.h"
 #include "report/inspection/compiler.h"
 #include "report/inspection/inspection.h"
+#include "report/pause/stretches.h"
 #include "report/unfinished.h"
 #include "timeline/limits.h"
 
@@ -166,6 +167,10 @@ static void note_run(struct draft *draft) {
     const struct report *report = draft->report;
     if (report_running_count(report))
         notes_add(draft, REMARK, "still_running", "The program is still running.");
+    bool is_warning;
+    const char *unstamped = stretches_note(draft, &is_warning);
+    if (unstamped)
+        notes_add(draft, is_warning ? WARNING : REMARK, REPORT_RECORDED_PAUSED, "%s", unstamped);
     if (report->stopped_ns)
         notes_add(draft, REMARK, "stopped",
                   "The program was stopped for %s, as by Ctrl-Z or a debugger. No finding counts that time.",
@@ -179,6 +184,9 @@ static void note_run(struct draft *draft) {
 
 static const char *why_empty(const struct draft *draft, const char **key) {
     const struct report *report = draft->report;
+    const char *paused = stretches_why_empty(draft, key);
+    if (paused)
+        return paused;
     bool has_device = false;
     ARRAY_EACH (device, &report->devices)
         has_device |= !device->identity.is_own;

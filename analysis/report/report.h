@@ -133,7 +133,8 @@ struct report_fallback {
 /* A window, nanosecond by nanosecond. The figures from `useful_ns` on add up to `window_ns`. */
 struct report_split {
     int64_t window_ns;
-    int64_t overhead_ns; /* what inspecting took between the window's start and its end: no part of it */
+    int64_t overhead_ns; /* what inspecting and pauses took between the window's start and its end: no part of it */
+    int64_t paused_ns;   /* the pauses' part of that */
     int64_t useful_ns;
     int64_t lost_ns[REPORT_MAX_KINDS];
     int64_t stamps_ns;      /* what our own stamps cost, where that is known */
@@ -254,6 +255,24 @@ struct report_steps {
     double score;                      /* of these steps alone, if the report has a score */
     struct report_stretches stretches; /* of all steps but the last; only from report_build_tapped() */
 };
+
+enum {
+    REPORT_LISTED_STRETCHES = 1000
+};
+
+/* A stretch in which the run was recording, between two pauses. */
+struct report_recorded {
+    uint64_t number;          /* from 1 */
+    int64_t start_ns, end_ns; /* INT64_MAX if it was not stopped */
+    int64_t window_ns;        /* its part of the report's */
+    double busy_share;
+    uint64_t dispatches;
+    bool scored;
+    double score;
+};
+
+/* The key of the note, or of the empty run, that speaks of command buffers which were recorded while paused. */
+#define REPORT_RECORDED_PAUSED "recorded_paused"
 
 /* The execution graph, with all that repeats folded into one node or edge. */
 struct report_node {
@@ -387,6 +406,9 @@ struct report {
     REPORT_LIST(struct report_fallback) fallbacks; /* by reason, then most calls first */
     REPORT_LIST(struct report_note) notes;         /* warnings first */
     struct report_steps steps;
+    REPORT_LIST(struct report_recorded) recorded; /* the newest stretches; none in a run that was never paused */
+    uint64_t stretch_count;
+    bool is_paused;                                   /* now, and its program runs on */
     REPORT_LIST(struct report_unfinished) unfinished; /* longest wait first */
     struct report_graph graph;
 };

@@ -143,6 +143,7 @@ static void add_to_run(struct draft *draft, const struct report_device *device) 
     const struct ledger_totals *totals = ledger_window(&draft->ledger->devices.items[device->index]);
     split->window_ns += device->split.window_ns;
     split->overhead_ns += device->split.overhead_ns;
+    split->paused_ns += device->split.paused_ns;
     split->useful_ns += device->split.useful_ns;
     split->stamps_ns += device->split.stamps_ns;
     split->unexplained_ns += device->split.unexplained_ns;
@@ -194,6 +195,7 @@ void draft_add_score(struct draft *draft) {
         if (device->is_judged)
             add_to_run(draft, device);
     rebalance_steps(draft);
+    memcpy(draft->unforgiven_ns, report->split.lost_ns, sizeof draft->unforgiven_ns);
     if (!report->split.window_ns)
         report->no_score_reason = "no work was timed";
     else if (!draft->judges_own && is_isolated(report))

@@ -8,6 +8,7 @@
 #include "report/findings/findings.h"
 #include "report/findings/settle.h"
 #include "report/inspection/inspection.h"
+#include "report/pause/stretches.h"
 #include "report/unfinished.h"
 
 struct owned_report {
@@ -34,6 +35,7 @@ static void add_processes(struct draft *draft) {
             draft_join_key(&report->mode, timeline_mode_key(process->mode));
         report->sample.rate = (uint32_t)max_of(report->sample.rate, process->sample);
         report->counts.timed += process->counts.timed;
+        report->counts.paused_in_stretch += process->counts.paused_in_stretch;
         report->counts.rolled_over_sessions += process->counts.rolled_over_sessions;
         for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
             report->counts.missed[reason] += process->counts.missed[reason];
@@ -203,7 +205,7 @@ static void add_graph(struct draft *draft) {
     /* Work that has no record would pass for the host's time, be it in many submissions or in one long one, and
      * what inspecting took would pass for the program's. */
     const bool with_path =
-        split->window_ns > 0 && split->overhead_ns <= split->window_ns / 100 &&
+        split->window_ns > 0 && split->overhead_ns - split->paused_ns <= split->window_ns / 100 &&
         (!builder->incomplete_count || (builder->incomplete_count * 20 <= builder->submission_count &&
                                         split->unobserved_ns <= split->window_ns / 10));
     graph_finish(builder->graph, draft->rows, with_path, &draft->report->graph, draft->pool);
@@ -229,9 +231,9 @@ const struct report *report_builder_snapshot(const struct report_builder *builde
                           .join = &join,
                           .report = &owned->report,
                           .pool = &owned->pool};
-    void (*const stages[])(struct draft *) = {add_processes,  add_tables,        add_rolled_over, add_tasks,
-                                              add_repetition, draft_add_devices, settle_kernels,  draft_add_score,
-                                              add_graph,      findings_add,      draft_add_notes};
+    void (*const stages[])(struct draft *) = {add_processes,       add_tables,        add_rolled_over, add_tasks,
+                                              add_repetition,      draft_add_devices, settle_kernels,  draft_add_score,
+                                              draft_add_stretches, add_graph,         findings_add,    draft_add_notes};
     for (size_t i = 0; i < COUNT_OF(stages) && !owned->pool.failed; i++)
         stages[i](&draft);
     join_free(&join);

@@ -378,6 +378,7 @@ void catalog_free(struct catalog *catalog) {
     }
     ARRAY_FREE(&catalog->run.unfinished);
     ARRAY_FREE(&catalog->run.notes);
+    ARRAY_FREE(&catalog->run.pauses);
     ARRAY_FREE(&catalog->run.compiled);
     ARRAY_EACH (entry, &catalog->run.inspected)
         ARRAY_FREE(&entry->calls);

@@ -55,6 +55,7 @@ struct timeline_writer {
 struct timeline_counts {
     uint64_t timed;
     uint64_t missed[CAPTURE_MISS_REASON_COUNT];
+    uint64_t paused_in_stretch;    /* of the `paused`, those that were submitted while the run was not */
     uint64_t rolled_over_sessions; /* the program's own sessions and transfers that the size cap removed */
 };
 
@@ -295,6 +296,12 @@ struct timeline_inspected {
     uint32_t obstacles; /* 1 << enum capture_obstacle for each that kept a call from being counted */
 };
 
+/* With no end of its own, a pause lasts until the next one begins, or until INT64_MAX. */
+struct timeline_pause {
+    int64_t start_ns, end_ns;
+    bool has_end;
+};
+
 /* A file that did not end well, or a note that a capture carries. */
 struct timeline_note {
     enum timeline_note_kind {
@@ -330,6 +337,9 @@ struct timeline_run {
     ARRAY(struct timeline_rolled_over) rolled_over;
     ARRAY(struct timeline_unfinished) unfinished;
     ARRAY(struct timeline_note) notes;
+    ARRAY(struct timeline_pause) pauses; /* by start. Each is here before the work that follows it is delivered. */
+    uint64_t forgotten_pause_count;      /* with `follow`, the oldest make way */
+    bool is_paused;                      /* now, and its program runs on */
     ARRAY(struct timeline_compiled *) compiled; /* by kernel, and it may be shorter than their list */
     ARRAY(struct timeline_inspected) inspected; /* the same */
     bool is_inspected; /* counts may come. It is set before the first lap that they could belong to. */

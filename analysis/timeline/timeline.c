@@ -8,6 +8,7 @@
 #include "base/numbers.h"
 #include "capture/read/folder.h"
 #include "timeline/feed.h"
+#include "timeline/pauses.h"
 
 enum {
     MAX_HELD_BYTES = 32 << 20, /* past it, events are delivered whether they are settled or not */
@@ -292,7 +293,9 @@ bool timeline_advance(struct timeline *timeline, const struct timeline_visitor *
         (*process)->running = false;
     ARRAY_EACH (feed, &timeline->feeds)
         (*feed)->intake.process->running |= (*feed)->running;
-    if (catalog_resolve(&timeline->catalog))
+    const size_t count = timeline->feeds.count;
+    if (pauses_ask_switch(&timeline->catalog, count && !timeline->feeds.items[count - 1]->intake.shift_ns) &&
+        catalog_resolve(&timeline->catalog))
         return true;
     errno = ENOMEM;
     return false;

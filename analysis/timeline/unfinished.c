@@ -101,15 +101,28 @@ static void recount(uint64_t *total, uint64_t *counted, uint64_t count) {
     *counted = count;
 }
 
+/* A paused process writes only now and then, so what its capture lacks was paused, unless older work is under way. */
+static bool lacks_only_paused(const struct intake *intake, const struct docket_copy *docket) {
+    if (!docket || !intake->pause.start_ns || intake->pause.end_ns)
+        return false;
+    for (const struct docket_slot *slot = docket->page.slots; slot != docket->page.slots + DOCKET_SLOTS; slot++)
+        if (slot->submission && slot->submit_ns < intake->pause.start_ns)
+            return false;
+    return true;
+}
+
 bool unfinished_take_docket(struct unfinished *state, struct intake *intake, const struct capture_tables *tables,
                             const char *path, bool is_running) {
     struct docket_copy *docket = docket_copy_read(path, tables->process->writer_id);
-    const uint64_t lacking = docket ? lacking_dispatches(intake, docket->page.submitted) : 0;
+    uint64_t lacking = docket ? lacking_dispatches(intake, docket->page.submitted) : 0;
+    const uint64_t paused = lacks_only_paused(intake, docket) ? lacking : 0;
+    lacking -= paused;
     const uint64_t uncollected = docket ? docket->page.submitted - docket->page.collected : 0;
     const uint64_t unfinished = uncollected < lacking ? uncollected : lacking;
     uint64_t *missed = intake->counts->missed;
     recount(&missed[CAPTURE_MISS_UNFINISHED], &state->counted_unfinished, is_running ? 0 : unfinished);
     recount(&missed[CAPTURE_MISS_CUT_OFF], &state->counted_cut_off, is_running ? 0 : lacking - unfinished);
+    recount(&missed[CAPTURE_MISS_PAUSED], &state->counted_paused, is_running ? 0 : paused);
     bool fine = true;
     struct timeline_unfinished *entry =
         unfinished || state->docket_place ? entry_at(intake, &state->docket_place) : NULL;

@@ -9,7 +9,7 @@ struct unfinished {
     /* In the run's list, each plus 1. */
     size_t ended_place, lost_place, docket_place;
     /* What the docket of a writer that has ended has added to the counts. */
-    uint64_t counted_unfinished, counted_cut_off;
+    uint64_t counted_unfinished, counted_cut_off, counted_paused;
 };
 
 /* Both give false when memory runs out. */

@@ -6,6 +6,7 @@
 #include "collect/inspection/counts.h"
 #include "collect/inspection/neighbours.h"
 #include "collect/own_times.h"
+#include "collect/pause/pauses.h"
 #include "collect/sink.h"
 #include "core/run.h"
 #include "measure/clocks.h"
@@ -14,6 +15,7 @@ struct emitter {
     struct submission *submission;
     struct queue *queue;
     const struct awaited *awaited;
+    bool is_paused;             /* the run was, when this was submitted */
     struct label_cursor labels; /* in the execution at hand */
 };
 
@@ -134,7 +136,7 @@ static bool admit(struct emitter *emitter, const struct execution *execution, co
         emitter->queue->history->holds.may_leak = false;
         emitter->queue->history->holds.event_count = 0;
     }
-    const bool in_window = run_wants(lap->start_ns, lap->start_ns);
+    const bool in_window = !emitter->is_paused && run_in_window(lap->start_ns, lap->start_ns);
     const bool is_wanted = in_window && (!dispatches || filtered < dispatches);
     if (is_wanted &&
         !(emitter->queue->device->history->counted.count && neighbours_disturb(emitter->queue, execution, lap)))
@@ -243,7 +245,10 @@ int64_t emit_submission(struct submission *submission, const struct awaited *awa
         labels_mark_queue(&queue->history->labels, submission->executions[0].recording);
         return SIGNAL_UNTIMED;
     }
-    struct emitter emitter = {.submission = submission, .queue = queue, .awaited = awaited};
+    struct emitter emitter = {.submission = submission,
+                              .queue = queue,
+                              .awaited = awaited,
+                              .is_paused = pauses_meet_submission(submission->record.submit_ns)};
     queue->history->holds.may_leak |= awaited->may_leak;
     queue->history->holds.until_ns = max_of(queue->history->holds.until_ns, awaited->until_ns);
     const int64_t idle_since_ns = queue->history->end_ns;
@@ -263,6 +268,8 @@ int64_t emit_submission(struct submission *submission, const struct awaited *awa
     for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
         if (wanted)
             sink_miss(reason, submission->missed[reason]);
+        else if (emitter.is_paused)
+            pauses_count(submission->missed[reason]);
         else
             queue->device->history->unwanted_dispatches += submission->missed[reason];
     }

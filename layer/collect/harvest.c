@@ -5,6 +5,7 @@
 #include "collect/history.h"
 #include "collect/host_records.h"
 #include "collect/inspection/neighbours.h"
+#include "collect/pause/pauses.h"
 #include "collect/sink.h"
 #include "collect/unfinished.h"
 #include "core/summons.h"
@@ -188,7 +189,7 @@ static bool sum_up(struct device *device, int64_t *settled_ns) {
     pthread_mutex_unlock(&device->flight->lock);
     sink_miss(CAPTURE_MISS_TOO_DEEP, refused);
     const uint64_t paused = atomic_exchange(&device->flight->paused_dispatches, 0);
-    sink_miss(CAPTURE_MISS_PAUSED, paused);
+    pauses_count(paused);
     sink_miss(CAPTURE_MISS_OUTSIDE_WINDOW, device->history->unwanted_dispatches);
     device->history->unwanted_dispatches = 0;
     return pending || paused;
@@ -197,6 +198,7 @@ static bool sum_up(struct device *device, int64_t *settled_ns) {
 bool harvest_device(struct device *device, enum harvest harvest, int64_t *settled_ns) {
     const struct pass pass = {device, harvest, clock_now_ns()};
     bool active = false;
+    pauses_follow();
     if (harvest == HARVEST_ABANDON)
         device->stores->abandoned = true;
     for (uint32_t i = 0; i < device->queue_count; i++) {

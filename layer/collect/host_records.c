@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "collect/inspection/logged.h"
 #include "collect/kernel_filter.h"
+#include "collect/pause/pauses.h"
 #include "collect/sink.h"
 #include "core/host_log.h"
 #include "core/run.h"
@@ -102,6 +103,7 @@ static void write_entries(const struct device *device, const struct host_entries
 bool host_records_write(struct device *device) {
     struct host_entries entries = host_log_take(device->log);
     bool any = entries.tasks.count || entries.compiles.count;
+    pauses_follow();
     if (sink.writer)
         write_entries(device, &entries);
     any |= sink.writer && logged_write(device, &entries.inspection);

@@ -13,6 +13,7 @@
 #include "base/open_sessions.h"
 #include "base/shell.h"
 #include "collect/collector.h"
+#include "collect/pause/pauses.h"
 #include "collect/sink.h"
 #include "core/run.h"
 #include "core/summons.h"
@@ -75,6 +76,7 @@ static void forget_parent(void) {
     summons.before_work = NULL;
     instance_count = 0;
     pending_reset();
+    pauses_forget_parent();
     collector_forget_parent();
 }
 
@@ -93,15 +95,16 @@ static void begin(const VkInstanceCreateInfo *info) {
     collector_begin();
     pthread_atfork(before_fork, after_fork, forget_parent);
     run_has_begun = mmap(NULL, sizeof *run_has_begun, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    has_folder = run_has_begun != MAP_FAILED && choose_folder(run.settings.output_dir);
+    has_folder = run_has_begun != MAP_FAILED && choose_folder(run.settings.output_dir) && pauses_begin(folder);
     if (!has_folder)
         guest_say("not profiling: no folder for the run (%s); set VK_VKLAP_PROFILER_OUTPUT_DIR", strerror(errno));
 }
 
 static void begin_run(void) {
     if (!atomic_exchange(run_has_begun, true) && !run.settings.quiet)
-        guest_say("capturing to %s; read it with: vklap report%s%s", folder, *run.settings.output_dir ? " " : "",
-                  *run.settings.output_dir ? shell_quote(folder).text : "");
+        guest_say("%s %s; read it with: vklap report%s%s",
+                  run_is_paused() ? "paused until `vklap start`, and then capturing to" : "capturing to", folder,
+                  *run.settings.output_dir ? " " : "", *run.settings.output_dir ? shell_quote(folder).text : "");
 }
 
 const char *process_folder(bool insists) {
@@ -118,6 +121,7 @@ static void begin_writing(void) {
     check_cache_release();
     capture_writer_set_patience(sink.writer, FIRST_WRITE_PATIENCE_NS);
     capture_writer_wait(sink.writer);
+    pauses_join();
     capture_writer_set_patience(sink.writer, COLLECTOR_PATIENCE_NS);
     summons.before_work = NULL;
 }
@@ -169,9 +173,12 @@ static void open_capture(void) {
         .docket = &pending_docket,
         .is_held = true,
     });
-    if (!sink.writer)
+    if (!sink.writer) {
         guest_say("not profiling: out of memory or threads");
-    else if (getenv(RUN_FOLDER_RUN_VARIABLE))
+        return;
+    }
+    pauses_open();
+    if (getenv(RUN_FOLDER_RUN_VARIABLE))
         begin_writing();
     else
         summons.before_work = before_first_work;
@@ -225,7 +232,9 @@ __attribute__((destructor)) static void end_capture(void) {
         if (!summons.before_work)
             replace_say_unmatched();
         capture_writer_set_patience(sink.writer, deadline_ns - clock_now_ns());
+        pauses_prepare_flush(true);
         capture_writer_close(sink.writer);
+        pauses_end();
     }
     sink.writer = NULL;
     ended = true;

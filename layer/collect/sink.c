@@ -49,7 +49,7 @@ void sink_compiled_kernel(struct device *device, struct kernel *kernel) {
 
 void sink_miss(enum capture_miss_reason reason, uint64_t dispatches) {
     if (dispatches && sink.writer)
-        capture_write_miss(sink.writer, &(struct capture_miss){reason, dispatches});
+        capture_write_miss(sink.writer, &(struct capture_miss){reason, dispatches, reason == CAPTURE_MISS_PAUSED});
 }
 
 void sink_note(enum capture_note_kind kind, const char *text) {

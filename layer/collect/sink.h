@@ -29,7 +29,7 @@ uint32_t sink_kernel(struct kernel *kernel);
  * filter lets it through. */
 void sink_compiled_kernel(struct device *device, struct kernel *kernel);
 
-/* Counts dispatches that get no record. The caller holds the lock. */
+/* Counts dispatches that get no record, unless pauses_count() does. The caller holds the lock. */
 void sink_miss(enum capture_miss_reason reason, uint64_t dispatches);
 
 /* Takes the lock itself. */

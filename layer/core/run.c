@@ -8,9 +8,7 @@
 #include "base/clock.h"
 #include "core/chain.h"
 
-static _Atomic uint32_t paused;
-
-struct run run = {.paused = &paused};
+struct run run = {.turns = &(_Atomic uint32_t){0}};
 
 /* Formatted by hand, since printf would use the decimal point of the program's locale. */
 static void print_real(FILE *text, double value) {
@@ -85,7 +83,6 @@ void run_begin(const VkInstanceCreateInfo *info) {
     ARRAY_EACH (pair, &pairs)
         free((char *)pair->value);
     ARRAY_FREE(&pairs);
-    paused = run.settings.paused;
     run.start_cycles = clock_cycles();
     run.start_ns = clock_now_ns();
 }

@@ -258,7 +258,7 @@ const struct call_probe *counting_probe(struct recorder *recorder, const struct 
     if (wanted.has_gate ? !wants_gate(recorder, &wanted) : !is_due)
         return NULL;
     const int64_t start_ns = clock_now_ns();
-    if (!wanted.has_gate && !run_wants(start_ns, start_ns))
+    if (!wanted.has_gate && !run_in_window(start_ns, start_ns))
         return NULL;
     const bool was_hopeless = RELAXED(wanted.counter->said);
     const struct call_probe *probe = make_probe(recorder, &wanted, call);

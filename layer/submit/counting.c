@@ -15,7 +15,7 @@ static bool opens_gate(const struct probe_mark *mark, uint64_t new_calls, bool c
 }
 
 bool counting_choose(struct execution *execution, bool can_turn, int64_t now_ns) {
-    const bool is_wanted = execution->state == EXECUTION_UNREAD && run_wants(now_ns, now_ns);
+    const bool is_wanted = execution->state == EXECUTION_UNREAD && run_in_window(now_ns, now_ns) && !run_is_paused();
     ARRAY_EACH (mark, &execution->recording->probes) {
         const uint64_t new_calls = mark->calls - mark->probe->tallied_calls;
         mark->probe->tallied_calls = 0;

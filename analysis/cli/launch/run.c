@@ -4,9 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/clock.h"
 #include "base/folder.h"
 #include "base/guest.h"
 #include "base/shell.h"
@@ -19,6 +21,9 @@
 #include "cli/live/metrics_keeper.h"
 #include "settings/run_folder.h"
 #include "settings/settings.h"
+#include "settings/switch/follower.h"
+
+#define SWITCH_PATIENCE_NS (60 * NS_PER_S)
 
 static const struct cli_option options[] = {
     {"prometheus", 0, "FILE", "keep this Prometheus text file, named NAME.prom, current while the program runs"},
@@ -28,6 +33,7 @@ struct run_request {
     struct settings settings;
     char *const *command;
     char folder[PATH_MAX];
+    struct switch_follower follower;
     const char *prometheus_file; /* or NULL */
 };
 
@@ -67,19 +73,12 @@ static void read_options(struct cli_parser *parser, struct run_request *run) {
     settings_load_explained(&run->settings, NULL, 0, &(struct settings_listener){.problem = say_folder_problem});
 }
 
-static bool holds_captures(const char *folder) {
-    struct capture_listing listing;
-    const bool any = capture_listing_read(&listing, folder) && listing.file_count;
-    capture_listing_free(&listing);
-    return any;
-}
-
 static bool take_named_folder(const char *named, char folder[PATH_MAX]) {
     if (!folder_make(named) || !realpath(named, folder) || access(folder, R_OK | W_OK | X_OK) != 0) {
         guest_say("cannot put the run in %s: %s", named, strerror(errno));
         return false;
     }
-    if (!run_folder_claim(folder) || holds_captures(folder)) {
+    if (!run_folder_claim(folder) || capture_folder_has_any(folder)) {
         guest_say("%s already holds a run: name another folder with -o, or delete that one", folder);
         return false;
     }
@@ -96,13 +95,31 @@ static bool take_folder(struct run_request *run) {
     return false;
 }
 
+/* The run can be started and stopped before its program has begun. Root may have chosen another user's folder for a
+ * program that becomes that user, who then needs the switch. */
+static bool make_switch(struct run_request *run) {
+    struct stat facts;
+    run->follower = switch_follower_make(run->settings.paused);
+    if (!switch_join(&run->follower, run->folder, SWITCH_PATIENCE_NS) && run->settings.paused) {
+        guest_say("cannot make %s/" SWITCH_FILE_NAME ", which `vklap start` needs: %s", run->folder, strerror(errno));
+        return false;
+    }
+    if (geteuid() == 0 && stat(run->folder, &facts) == 0)
+        (void)!fchown(run->follower.descriptor, facts.st_uid, facts.st_gid);
+    if (run->settings.paused && !run->settings.quiet)
+        guest_say("the run is paused. To record: %s start %s", shell_quote(program_invocation_name).text,
+                  shell_quote(run->folder).text);
+    return true;
+}
+
 /* False if a kernel that was to be replaced was not. */
-static bool conclude(const struct run_request *run, const struct child_end *end) {
+static bool conclude(struct run_request *run, const struct child_end *end) {
     /* A closed stderr must not replace the program's exit status. */
     signal(SIGPIPE, SIG_IGN);
+    switch_leave(&run->follower, run->folder);
     if (end->signal && end->signal != SIGINT && end->signal != SIGPIPE)
         guest_say("%s was ended by signal %d (%s)", *run->command, end->signal, strsignal(end->signal));
-    if (holds_captures(run->folder)) {
+    if (capture_folder_has_any(run->folder)) {
         const struct report *report = cli_report_summary(run->folder, run->settings.quiet);
         if (!run->settings.quiet)
             fprintf(stderr, "\nFull report: %s report %s\n", shell_quote(program_invocation_name).text,
@@ -129,7 +146,8 @@ static int run_program(struct cli_parser *parser) {
     if (run.settings.inspect && !run.settings.quiet)
         guest_say("this run stores the program's shader code, in %s. Mind that before you share it.", run.folder);
     struct metrics_keeper *keeper = NULL;
-    if (run.prometheus_file && !(keeper = metrics_keeper_start(run.folder, run.prometheus_file, METRICS_INTERVAL_NS))) {
+    if (!make_switch(&run) || (run.prometheus_file && !(keeper = metrics_keeper_start(run.folder, run.prometheus_file,
+                                                                                      METRICS_INTERVAL_NS)))) {
         conclude(&run, &(struct child_end){0});
         return CLI_EXIT_ERROR;
     }

@@ -16,6 +16,7 @@
 #include "capture/read/attachment.h"
 #include "capture/read/folder.h"
 #include "settings/run_folder.h"
+#include "settings/switch/switch.h"
 
 #define HEX_4 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
 #define HASH HEX_4 HEX_4 HEX_4 HEX_4
@@ -69,7 +70,8 @@ static void identify(struct run_file *file, int folder) {
     } else if (is_named(file->name, HASH ".docket") && file->size_bytes == sizeof(struct docket_page)) {
         file->kind = RUN_FILE_DOCKET;
         file->writer_id = strtoull(file->name, NULL, 16);
-    } else if (is_named(file->name, ATTACHMENT) || is_named(file->name, "symbols-" HASH ".txt")) {
+    } else if (is_named(file->name, ATTACHMENT) || is_named(file->name, "symbols-" HASH ".txt") ||
+               strcmp(file->name, SWITCH_FILE_NAME) == 0) {
         file->kind = RUN_FILE_SHARED;
     }
 }
@@ -118,7 +120,9 @@ bool run_files_read(struct run_files *files, const char *folder) {
     DIR *entries = opendir(folder);
     if (!entries)
         return false;
-    files->is_claimed = run_folder_is_claimed(dirfd(entries));
+    const struct switch_state state = switch_read(folder);
+    files->is_paused = state.is_paused;
+    files->is_claimed = state.is_live || run_folder_is_claimed(dirfd(entries));
     bool is_read = true;
     for (const struct dirent *entry; is_read && (entry = readdir(entries));)
         is_read = add_file(files, dirfd(entries), entry->d_name);

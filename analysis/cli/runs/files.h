@@ -29,8 +29,9 @@ struct run_file {
 
 struct run_files {
     ARRAY(struct run_file) all; /* by writer, and then by kind */
-    bool is_claimed;            /* by a `vklap run` */
-    int64_t changed_unix_ns;    /* when a file last came or went */
+    bool is_claimed;            /* by a `vklap run`, or by a process that follows its switch */
+    bool is_paused;
+    int64_t changed_unix_ns; /* when a file last came or went */
 };
 
 /* False, with errno and no files, on failure. */

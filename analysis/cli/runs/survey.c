@@ -13,17 +13,20 @@
 #include "capture/read/reader.h"
 #include "render/safe.h"
 #include "settings/run_folder.h"
+#include "settings/switch/switch.h"
 
 static enum run_state state_of(const struct run_file *file) {
     if (file->is_being_written)
         return RUN_RUNNING;
     if (file->kind == RUN_FILE_CAPTURE || file->kind == RUN_FILE_DRAFT)
         return file->has_end_mark ? RUN_ENDED : RUN_KILLED;
+    if (file->kind == RUN_FILE_SHARED && strcmp(file->name, SWITCH_FILE_NAME) == 0)
+        return RUN_ENDED; /* a paused process that is killed before any work leaves only this */
     return file->kind == RUN_FILE_UNREADABLE ? RUN_UNKNOWN : RUN_NONE;
 }
 
 struct run_summary survey_files(const struct run_files *files) {
-    struct run_summary run = {.state = files->is_claimed ? RUN_RUNNING : RUN_NONE};
+    struct run_summary run = {.state = files->is_paused ? RUN_PAUSED : files->is_claimed ? RUN_RUNNING : RUN_NONE};
     ARRAY_EACH (file, &files->all) {
         run.state = (enum run_state)max_of(run.state, state_of(file));
         run.size_bytes += file->kind == RUN_FILE_OTHER ? 0 : file->size_bytes;

@@ -66,7 +66,9 @@ static void write_state(struct screen *screen, const struct report *report) {
     while (running_count && !process->running)
         process--;
     screen_say(screen, SCREEN_BOLD, "%s: %s", safe_fitted(process->program, 40).text,
-               running_count ? "running" : "ended");
+               !running_count      ? "ended"
+               : report->is_paused ? "paused"
+                                   : "running");
     if (count > 1)
         screen_say(screen, SCREEN_BOLD, " (%zu of %zu processes)", running_count ? running_count : count, count);
     if (!report->no_score_reason)
@@ -76,14 +78,17 @@ static void write_state(struct screen *screen, const struct report *report) {
     screen_say(screen, SCREEN_PLAIN, "%s dispatches timed, %s untimed, %s dropped",
                units_count(report->counts.timed).text, units_count(report->untimed).text,
                units_count(report->dropped - rolled_over).text);
+    if (report->excluded)
+        screen_say(screen, SCREEN_PLAIN, ", %s excluded", units_count(report->excluded).text);
     if (rolled_over)
         screen_say(screen, SCREEN_PLAIN, ", %s rolled over", units_count(rolled_over).text);
     if (report->sample.outside_ns)
         screen_say(screen, SCREEN_PLAIN, "; sampled 1 in %s", units_count(report->sample.rate).text);
     screen_line(screen, 0);
+    const bool may_come = running_count && !report->is_paused && !report->counts.paused_in_stretch;
     if (report->empty_reason)
-        screen_say(screen, SCREEN_YELLOW, "Nothing timed%s%s.", running_count ? " yet" : ": ",
-                   running_count ? "" : report->empty_reason);
+        screen_say(screen, SCREEN_YELLOW, "Nothing timed%s%s.", may_come ? " yet" : ": ",
+                   may_come ? "" : report->empty_reason);
 }
 
 static void write_devices(struct screen *screen, const struct live_view *view) {
@@ -129,9 +134,9 @@ bool live_write_head(FILE *out, const struct live_view *view) {
             screen_say(&screen, SCREEN_PLAIN, ": %.1f points", finding->points);
         screen_say(&screen, SCREEN_DIM, " [%s]", report_kind_key(finding->kind));
     }
-    static const char *const keys[] = {"device_lost",        "unfinished",       "damaged_file",
-                                       REPORT_LIMIT_REACHED, "inside_fell_back", "timed_by_stamps",
-                                       REPORT_MUCH_UNSAMPLED};
+    static const char *const keys[] = {"device_lost",         "unfinished",          "damaged_file",
+                                       REPORT_LIMIT_REACHED,  "inside_fell_back",    "timed_by_stamps",
+                                       REPORT_MUCH_UNSAMPLED, REPORT_RECORDED_PAUSED};
     for (size_t i = 0; i < COUNT_OF(keys); i++)
         write_first_warning(&screen, report, keys[i]);
     screen_blank_line(&screen);

@@ -36,6 +36,7 @@ enum metric {
     SESSION_SECONDS,
     SCORE,
     RUNNING_PROCESSES,
+    PAUSED,
     UNUSABLE_FILES,
     METRIC_COUNT,
 };
@@ -75,6 +76,7 @@ static const struct prometheus_metric metrics[METRIC_COUNT] = {
                .in_billionths = true, .is_gauge = true},
     [RUNNING_PROCESSES] = {"vklap_running_processes", "Processes that are writing a capture.", .max_series = 1,
                            .is_gauge = true},
+    [PAUSED] = {"vklap_paused", "1 while the run is paused.", .max_series = 1, .is_gauge = true},
     [UNUSABLE_FILES] = {"vklap_unusable_files", "Capture files of which nothing could be read.", .max_series = 1,
                         .is_gauge = true},
 };
@@ -197,6 +199,7 @@ static void add_gauges(struct prometheus *exposition, const struct report *repor
     if (window > 0)
         add(exposition, SCORE, &address, llround(100 * fmax(1 - lost / window, 0) * NS_PER_S));
     add(exposition, RUNNING_PROCESSES, &address, report_running_count(report));
+    add(exposition, PAUSED, &address, report->is_paused);
     add(exposition, UNUSABLE_FILES, &address, run->unusable_file_count);
 }
 

@@ -23,6 +23,7 @@ static const struct {
     {"no_device", "It may have found no GPU that suits it. Read its own messages, and list the devices with "
                   "`vklap doctor`."},
     {"paused", "Work is timed only between `vklap start` and `vklap stop`. To time all of it, run without --paused."},
+    {REPORT_RECORDED_PAUSED, "If it records them again now and then, a longer stretch will do."},
     {"isolate", "Use this run to compare kernels, each timed alone. For a score and the time lost between them, run "
                 "the program again without `--mode isolate`."},
 };

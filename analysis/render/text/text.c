@@ -124,6 +124,7 @@ void text_score(struct screen *screen, const struct report *report) {
     }
     if (report->steps.count)
         write_steps(screen, report);
+    text_stretches(screen, report);
     write_score_notes(screen, report);
     if (report->inspect_command) {
         screen_line(screen, 2);

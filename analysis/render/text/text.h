@@ -17,6 +17,9 @@ void text_finding(struct screen *screen, const struct report *report, const stru
 /* Four cells: the row's share, its bar, its total and that total's error. */
 void text_total_cells(struct screen_table *table, const struct report_row *row);
 
+/* Lines for under the score, if the run was ever paused. */
+void text_stretches(struct screen *screen, const struct report *report);
+
 /* The first `top` rows of where the time went. A brief table has fewer columns. */
 void text_work(struct screen *screen, const struct report *report, size_t top, bool is_brief);
 void text_tasks(struct screen *screen, const struct report *report, size_t top);

@@ -121,13 +121,22 @@ const struct graph_sums *graph_sums(const struct graph *graph) {
     return &graph->sums;
 }
 
+static void empty_log(struct graph *graph) {
+    if (graph->has_dispatch)
+        trace_log(graph, &graph->path);
+    graph->floor_ns = max_of(graph->floor_ns, graph->last.end_ns);
+    graph->first_link = graph->next_link;
+}
+
+void graph_resume(struct graph *graph, const struct timeline_submission *submission) {
+    empty_log(graph);
+    graph->floor_ns = max_of(graph->floor_ns, submission->start_ns);
+    graph->has_dispatch |= submission->dispatch_count > 0;
+}
+
 static struct reference add_link(struct graph *graph, const struct link *link, uint32_t thread) {
-    if (graph->next_link - graph->first_link == MAX_LINKS) {
-        if (graph->has_dispatch)
-            trace_log(graph, &graph->path);
-        graph->floor_ns = max_of(graph->floor_ns, graph->last.end_ns);
-        graph->first_link = graph->next_link;
-    }
+    if (graph->next_link - graph->first_link == MAX_LINKS)
+        empty_log(graph);
     graph->links[graph->next_link - graph->first_link] = *link;
     return (struct reference){graph->next_link++, link->end_ns, link->node, thread};
 }

@@ -51,6 +51,9 @@ bool graph_add_submission(struct graph *graph, const struct timeline_submission 
 bool graph_add_laps(struct graph *graph, const struct timeline_lap *laps, size_t count, const uint32_t *rows);
 bool graph_add_task(struct graph *graph, const struct timeline_task *task);
 
+/* The path leaves out all before this submission's laps, which follow a pause. Call it before adding the submission. */
+void graph_resume(struct graph *graph, const struct timeline_submission *submission);
+
 const struct graph_sums *graph_sums(const struct graph *graph);
 void graph_trace(const struct graph *graph, struct graph_path *path); /* the whole path so far, into a zeroed one */
 

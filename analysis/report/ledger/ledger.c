@@ -17,8 +17,9 @@ static void open_window(const struct ledger *ledger, const struct ledger_entry *
     const int64_t earlier_until_ns = device->now.busy_until_ns;
     device->is_open = true;
     device->start_ns = device->end_ns =
-        lap->submission ? min_of(max_of(lap->submission->submit_ns, ledger->run->from_ns), lap->start_ns)
-                        : lap->start_ns;
+        lap->submission && !device->stretch_ns
+            ? min_of(max_of(lap->submission->submit_ns, ledger->run->from_ns), lap->start_ns)
+            : lap->start_ns;
     device->now = (struct ledger_totals){.busy_until_ns = device->start_ns, .work_until_ns = device->start_ns};
     device->at_end = device->now;
     if (earlier_until_ns)
@@ -160,6 +161,7 @@ const struct ledger_totals *ledger_window(const struct ledger_device *device) {
 struct report_split ledger_split(const struct ledger_totals *totals, int64_t start_ns, int64_t end_ns) {
     struct report_split split = {.window_ns = end_ns - start_ns - totals->overhead_ns,
                                  .overhead_ns = totals->overhead_ns,
+                                 .paused_ns = totals->paused_ns,
                                  .unexplained_ns = totals->unexplained_ns};
     memcpy(split.lost_ns, totals->lost_ns, sizeof split.lost_ns);
     /* Other work may run on past the last dispatch. */

@@ -24,6 +24,7 @@ struct ledger_totals {
     int64_t work_ns, excluded_ns; /* together, the union of the laps that are not transfers */
     int64_t unexplained_ns, unobserved_ns;
     int64_t overhead_ns; /* no part of the window */
+    int64_t paused_ns;   /* of that */
     int64_t flush_ns;    /* between laps: what our stamps add to the end of a command buffer */
     /* Within laps that nothing overlapped: what our stamps cost, and the empty time after clocked groups. A rule that
      * books empty time as a loss takes it from here. */
@@ -69,6 +70,7 @@ struct ledger_device {
     uint32_t wait_count;
 
     struct overhead overhead;
+    int64_t stretch_ns; /* when the pause before its latest work ended, or 0: see report/pause/books.h */
 
     /* Work with no record may be running: on `blind_queue` until submission `blind_id` is known to be over. */
     bool is_blind;

@@ -18,7 +18,7 @@ static int64_t between_ns(const struct steps_mark *first, const struct steps_mar
 }
 
 static uint64_t coverage_of(const struct steps_streak *streak) {
-    return streak->count < MIN_STEPS ? 0 : streak->count * stride_of(streak);
+    return streak->count < MIN_STEPS ? 0 : (streak->count + streak->edge_steps) * stride_of(streak);
 }
 
 static struct steps_streak best_streak(const struct steps_pattern *pattern) {
@@ -77,10 +77,33 @@ static bool weigh_step(struct steps_pattern *pattern, const struct steps_mark *m
     return true;
 }
 
+static void skip_pause(struct steps_streak *streak, const struct steps_mark *mark) {
+    struct steps_mark *first = &streak->first;
+    const struct steps_mark *last = &streak->last;
+    streak->edge_steps += mark->paused_dispatches - last->dispatches >= stride_of(streak);
+    streak->origin = streak->has_moved ? streak->origin : *first;
+    streak->has_moved = true;
+    first->start_ns += mark->start_ns - last->start_ns;
+    first->overhead_ns += mark->overhead_ns - last->overhead_ns;
+    first->dispatches += mark->dispatches - last->dispatches;
+    first->submissions += mark->submissions - last->submissions;
+    first->accounted_ns += mark->accounted_ns - last->accounted_ns;
+    for (size_t kind = 0; kind < REPORT_KIND_COUNT; kind++)
+        first->lost_ns[kind] += mark->lost_ns[kind] - last->lost_ns[kind];
+    for (size_t kind = 0; kind < ONE_OFFS_KINDS; kind++)
+        first->counts[kind] += mark->counts[kind] - last->counts[kind];
+    streak->last = *mark;
+}
+
 static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark, bool keeps_stretches) {
     struct steps_streak *streak = &pattern->current;
-    if (!streak->count) {
+    const bool follows_pause = mark->paused_dispatches != streak->last.paused_dispatches;
+    if (streak->count <= follows_pause) {
         *streak = (struct steps_streak){.count = 1, .first = *mark, .last = *mark};
+        return true;
+    }
+    if (follows_pause) {
+        skip_pause(streak, mark);
         return true;
     }
     const uint64_t dispatches = mark->dispatches - streak->last.dispatches;
@@ -95,6 +118,8 @@ static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark,
         forget_streak(pattern);
         streak->first = streak->last;
         streak->count = 1;
+        streak->edge_steps = 0;
+        streak->has_moved = false;
     }
     if (!weigh_step(pattern, mark) || (keeps_stretches && !add_to_stretches(pattern, mark)))
         return false;
@@ -171,7 +196,12 @@ static bool add_to_stream(struct steps *steps, size_t stream, const struct timel
     struct steps_queue *queue = &steps->queues.items[stream];
     const struct ledger_device *device = &ledger->devices.items[submission->queue->device->index];
     const struct ledger_totals *totals = &device->now;
+    if (queue->stretch_ns != device->stretch_ns) {
+        queue->submitted_ns = queue->stretch_ns = device->stretch_ns;
+        queue->paused_dispatches = queue->dispatches;
+    }
     struct steps_mark mark = {.start_ns = submission->start_ns,
+                              .paused_dispatches = queue->paused_dispatches,
                               .overhead_ns = totals->overhead_ns,
                               .gpu_ns = steps->keeps_stretches ? gpu_ns_so_far(ledger) : 0,
                               .dispatches = queue->dispatches,
@@ -247,14 +277,15 @@ void steps_finish(const struct steps *steps, const struct ledger *ledger, struct
     const int64_t intervals = (int64_t)streak.count - 1;
     /* If the mark lies late in a step, or the run was cut, little follows the last. */
     const uint64_t last_dispatches = steps->queues.items[pattern->stream].dispatches - streak.last.dispatches;
-    *result = (struct report_steps){.count = streak.count - (2 * last_dispatches < stride_of(&streak)),
+    const bool is_last_cut = (ledger->run->pauses.count ? 1 : 2) * last_dispatches < stride_of(&streak);
+    const struct steps_mark *origin = streak.has_moved ? &streak.origin : &streak.first;
+    *result = (struct report_steps){.count = streak.count + streak.edge_steps - is_last_cut,
                                     .intervals = streak.count - 1,
                                     .dispatches = stride_of(&streak),
                                     .earlier_dispatches = streak.first.dispatches,
                                     .submissions = (streak.last.submissions - streak.first.submissions) / intervals,
-                                    .startup_ns =
-                                        max_of(streak.first.start_ns - device->start_ns - streak.first.overhead_ns, 0),
-                                    .start_ns = streak.first.start_ns,
+                                    .startup_ns = max_of(origin->start_ns - device->start_ns - origin->overhead_ns, 0),
+                                    .start_ns = origin->start_ns,
                                     .last_start_ns = streak.last.start_ns,
                                     .mean_ns = between_ns(&streak.first, &streak.last) / intervals,
                                     .median_ns = streak.median_ns,
@@ -267,10 +298,10 @@ void steps_finish(const struct steps *steps, const struct ledger *ledger, struct
     steady->window_ns = streak.last.accounted_ns - streak.first.accounted_ns;
     for (size_t kind = 0; kind < REPORT_KIND_COUNT; kind++) {
         steady->lost_ns[kind] = max_of(streak.last.lost_ns[kind] - streak.first.lost_ns[kind], 0);
-        losses[kind].before.ns = max_of(streak.first.lost_ns[kind], 0);
+        losses[kind].before.ns = max_of(origin->lost_ns[kind], 0);
     }
     for (size_t kind = 0; kind < ONE_OFFS_KINDS; kind++) {
-        losses[kind].before.count = streak.first.counts[kind];
+        losses[kind].before.count = origin->counts[kind];
         losses[kind].count_within = streak.last.counts[kind] - streak.first.counts[kind];
         losses[kind].rare = streak.rare[kind];
     }

@@ -6,7 +6,10 @@
  *
  * A step may consist of many equal submissions. To find its start, the first submission after each wait by the host
  * also counts under a pattern of its own. A program may also take a family's queues in turn, so once it has used two,
- * their submissions are followed as one stream too. A zeroed `struct steps` is empty. */
+ * their submissions are followed as one stream too.
+ *
+ * A streak goes on over a pause of the run, but the interval that holds the pause is in none of its figures. A zeroed
+ * `struct steps` is empty. */
 #ifndef VKLAP_REPORT_LEDGER_STEPS_H
 #define VKLAP_REPORT_LEDGER_STEPS_H
 
@@ -21,12 +24,16 @@ struct steps_mark {
     uint64_t dispatches, submissions;
     int64_t accounted_ns, lost_ns[REPORT_KIND_COUNT];
     uint64_t counts[ONE_OFFS_KINDS];
+    uint64_t paused_dispatches; /* `dispatches` at the latest pause */
 };
 
 /* Evenly spaced returns of one pattern. */
 struct steps_streak {
     uint64_t count;
-    struct steps_mark first, last;
+    struct steps_mark first, last; /* the first moves on by each interval that holds a pause */
+    struct steps_mark origin;      /* where the first was, once it has moved */
+    bool has_moved;
+    uint64_t edge_steps; /* whole steps that a pause followed, and so are not in `count` */
     /* Set once the streak is over. */
     int64_t median_ns, p95_ns;
     struct one_offs rare[ONE_OFFS_KINDS];
@@ -55,6 +62,8 @@ struct steps_queue {
     uint64_t dispatches, submissions;
     uint64_t submission_id; /* the latest */
     int64_t submitted_ns;
+    int64_t stretch_ns; /* its device's, at the latest submission */
+    uint64_t paused_dispatches;
     struct steps_lookup latest, latest_after_wait;
     size_t family;        /* of a queue: its family's stream, or 0 until that is known */
     uint32_t queue_count; /* of a family: how many of its queues have had dispatches */

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "capture/format/words.h"
+#include "timeline/pauses.h"
 
 /* Gives the queue its inbox, or brings it up to date. */
 static __attribute__((noinline)) bool take_queue(struct intake *intake, const struct capture_tables *tables,
@@ -132,7 +133,9 @@ static inline bool take_lap(struct intake *intake, const struct capture_tables *
 static void take_miss(struct intake *intake, const struct capture_miss *miss) {
     intake->read.missed[miss->reason] += miss->dispatches;
     intake->counts->missed[miss->reason] += miss->dispatches;
-    if (miss->reason == CAPTURE_MISS_OUTSIDE_WINDOW || miss->reason == CAPTURE_MISS_COUNTED)
+    intake->counts->paused_in_stretch += miss->is_in_stretch ? miss->dispatches : 0;
+    if (miss->reason == CAPTURE_MISS_OUTSIDE_WINDOW || miss->reason == CAPTURE_MISS_COUNTED ||
+        (miss->reason == CAPTURE_MISS_PAUSED && !miss->is_in_stretch))
         return;
     if (intake->inbox)
         merge_open_submission(intake->inbox)->incomplete = true;
@@ -252,6 +255,9 @@ static __attribute__((noinline)) bool take_rarer_record(struct intake *intake, c
         return intake_take_totals(intake, tables, record->totals);
     case CAPTURE_RECORD_CLOCK:
         return take_clock(intake, tables, record->clock);
+    case CAPTURE_RECORD_PAUSE:
+        intake->pause = *record->pause;
+        return pauses_add(intake->catalog, intake->pause, intake->shift_ns);
     case CAPTURE_RECORD_MISS:
         take_miss(intake, record->miss);
         break;

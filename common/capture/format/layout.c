@@ -197,6 +197,13 @@ static void layout_clock(struct codec *codec, struct capture_clock *clock) {
 static void layout_miss(struct codec *codec, struct capture_miss *miss) {
     miss->reason = code_enum(codec, miss->reason, CAPTURE_MISS_REASON_COUNT, CAPTURE_MISS_UNKNOWN);
     miss->dispatches = code_count(codec, miss->dispatches);
+    code_format_1_ends(codec);
+    miss->is_in_stretch = code_bool(codec, miss->is_in_stretch);
+}
+
+static void layout_pause(struct codec *codec, struct capture_pause *pause) {
+    pause->start_ns = code_time(codec, pause->start_ns, 0);
+    pause->end_ns = code_optional_time(codec, pause->end_ns, pause->start_ns);
 }
 
 static void layout_calls(struct codec *codec, void *item) {

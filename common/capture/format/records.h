@@ -380,6 +380,14 @@ enum capture_miss_reason {
 struct capture_miss {
     enum capture_miss_reason reason;
     uint64_t dispatches;
+    bool is_in_stretch; /* they are `paused` since they were recorded so, but were submitted after `vklap start` */
+};
+
+/* A time in which the run was paused. The times between its pauses are its stretches. A pause is written when the
+ * process learns of its start, and again with its end, which is before any work of the next stretch. */
+struct capture_pause {
+    int64_t start_ns;
+    int64_t end_ns; /* 0 while it lasts */
 };
 
 struct capture_calls {
@@ -507,6 +515,7 @@ struct capture_totals {
     PLAIN(FILTERED, filtered, 60, DEFINITION)                                                                          \
     SPECIAL(TOTALS, totals, 8, EVENT) /* the first event of every part but part 0 */                                   \
     SPECIAL(CLOCK, clock, 9, EVENT)                                                                                    \
+    SPECIAL(PAUSE, pause, 55, EVENT) /* every part repeats the latest */                                               \
     SPECIAL(SUBMISSION, submission, 12, EVENT)                                                                         \
     SPECIAL(MISS, miss, 14, EVENT) /* for dropped chunks, it stands where they would have been */                      \
     SPECIAL(LABEL_NAME, label_name, 21, EVENT)                                                                         \

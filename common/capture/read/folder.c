@@ -116,3 +116,10 @@ void capture_listing_free(struct capture_listing *listing) {
     free(listing->series);
     *listing = (struct capture_listing){0};
 }
+
+bool capture_folder_has_any(const char *folder) {
+    struct capture_listing listing;
+    const bool any = capture_listing_read(&listing, folder) && listing.file_count;
+    capture_listing_free(&listing);
+    return any;
+}

@@ -38,4 +38,6 @@ struct capture_listing {
 bool capture_listing_read(struct capture_listing *listing, const char *path);
 void capture_listing_free(struct capture_listing *listing);
 
+bool capture_folder_has_any(const char *folder);
+
 #endif

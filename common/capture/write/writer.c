@@ -39,6 +39,7 @@ struct capture_writer {
     struct work_table works;
     struct label_table labels;
     ARRAY(struct capture_clock) clocks; /* the latest of each device, by its id */
+    struct capture_pause pause;         /* the latest, or zeros */
 
     /* The chunk being filled. */
     struct codec events;
@@ -94,6 +95,8 @@ static void restart_events(struct capture_writer *writer) {
     ARRAY_EACH (clock, &writer->clocks)
         if (clock->device)
             layout_write(&writer->events, TAG_CLOCK, clock);
+    if (writer->pause.start_ns)
+        layout_write(&writer->events, TAG_PAUSE, &writer->pause);
 }
 
 static uint64_t sum_misses(const uint64_t by_reason[CAPTURE_MISS_REASON_COUNT]) {
@@ -271,6 +274,10 @@ void capture_writer_flush(struct capture_writer *writer, int64_t settled_ns) {
         seal(writer, ENDING_NONE);
 }
 
+bool capture_writer_has_events(const struct capture_writer *writer) {
+    return writer->events.written.count;
+}
+
 void capture_writer_wait(struct capture_writer *writer) {
     if (writer->output)
         output_wait(writer->output);
@@ -377,6 +384,11 @@ void capture_write_clock(struct capture_writer *writer, const struct capture_clo
     write_plain(writer, TAG_CLOCK, clock);
     if (ARRAY_REACH(&writer->clocks, clock->device))
         writer->clocks.items[clock->device] = *clock;
+}
+
+void capture_write_pause(struct capture_writer *writer, const struct capture_pause *pause) {
+    write_plain(writer, TAG_PAUSE, pause);
+    writer->pause = *pause;
 }
 
 static void write_current_submission(struct capture_writer *writer) {

@@ -28,6 +28,8 @@ void capture_writer_attach(struct capture_writer *writer, const char *suffix, vo
  */
 void capture_writer_flush(struct capture_writer *writer, int64_t settled_ns);
 
+bool capture_writer_has_events(const struct capture_writer *writer); /* that are not flushed */
+
 /* Waits until what was flushed is written, the disk has refused it, or the writer's patience has run out. */
 void capture_writer_wait(struct capture_writer *writer);
 
@@ -65,6 +67,7 @@ CAPTURE_RECORDS(X, CAPTURE_SKIP_ROW)
 #undef X
 
 void capture_write_clock(struct capture_writer *writer, const struct capture_clock *clock);
+void capture_write_pause(struct capture_writer *writer, const struct capture_pause *pause);
 void capture_write_kernel(struct capture_writer *writer, const struct capture_kernel *kernel);
 void capture_write_object(struct capture_writer *writer, const struct capture_object *object);
 void capture_write_counts(struct capture_writer *writer, const struct capture_counts *counts);

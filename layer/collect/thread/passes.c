@@ -5,6 +5,7 @@
 #include "collect/devices.h"
 #include "collect/history.h"
 #include "collect/host_records.h"
+#include "collect/pause/pauses.h"
 #include "collect/sink.h"
 #include "collect/thread/callers.h"
 #include "core/summons.h"
@@ -18,7 +19,8 @@ bool passes_make(enum harvest harvest, enum flush flush) {
     DL_FOREACH (devices, history)
         active |= harvest_device(history->device, harvest, &settled_ns);
     callers_follow();
-    if (sink.writer && (flush == FLUSH_ALWAYS || (flush == FLUSH_IF_ACTIVE && active)))
+    if (sink.writer && (flush == FLUSH_ALWAYS || (flush == FLUSH_IF_ACTIVE && active)) &&
+        pauses_prepare_flush(flush == FLUSH_ALWAYS))
         capture_writer_flush(sink.writer, settled_ns);
     return active;
 }

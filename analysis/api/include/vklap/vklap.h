@@ -6,7 +6,8 @@
  * the output_dir setting names (as `vklap run` does). With neither, it stays in memory and no file is written.
  *
  * No function aborts or writes to stdout, and none keeps a pointer to the caller's text. Every pointer may be NULL:
- * the call then does nothing, and gives false, 0 or NULL. None may be called from a signal handler. */
+ * unless said otherwise, the call then does nothing, and gives false, 0 or NULL. None may be called from a signal
+ * handler. */
 #ifndef VKLAP_VKLAP_H
 #define VKLAP_VKLAP_H
 
@@ -88,6 +89,17 @@ VKLAP_API VklapProfileStats vklap_profiler_get_transfer_stats(VklapProfiler *pro
 /* Blocks until all that the process has recorded is in its run's folder, or the disk has not answered for 3 seconds.
  * False when there is no run. This happens by itself twice a second and at exit(): call it before _exit() or exec. */
 VKLAP_API bool vklap_flush(void);
+
+/* ---- Pausing ---- */
+
+/* What `vklap start` and `vklap stop` do, to the run in `folder`, or with NULL to this process's own. Both give true if
+ * the run was so already. False, with errno: ENOENT with no such run, ESRCH if it has ended, EPERM if it is another
+ * user's. A pause leaves a profiler's statistics alone, and keeps its sessions and tasks out of the run. */
+VKLAP_API bool vklap_start(const char *folder);
+VKLAP_API bool vklap_stop(const char *folder);
+
+/* False also if there is no such run, or it has ended. */
+VKLAP_API bool vklap_is_paused(const char *folder);
 
 /* ---- Tasks ---- */
 
@@ -349,6 +361,16 @@ typedef struct VklapFindingDetails {
     size_t meanwhile_count;
 } VklapFindingDetails;
 
+/* A time between two pauses of the run. Members may be added at the end. */
+typedef struct VklapStretch {
+    uint64_t number;           /* from 1 */
+    uint64_t start_ns, end_ns; /* as for `from_ns` and `to_ns` in the options; the end is 0 if it was not stopped */
+    uint64_t window_ns, dispatches;
+    double busy_share;
+    double score; /* 0 without `has_score` */
+    bool has_score;
+} VklapStretch;
+
 /* Made only by the calls below, and never changed, so any number of threads may read it. All that it points to lasts
  * until it is freed. Names are the profiled program's own bytes. */
 typedef struct VklapPerformanceAnalysisReport {
@@ -364,6 +386,8 @@ typedef struct VklapPerformanceAnalysisReport {
     const VklapSessionTimes *const *sessions; /* most time first */
     size_t session_count;
     const VklapFindingDetails *const *finding_details; /* one for each finding, at the same place */
+    const VklapStretch *const *stretches; /* the newest 1000, oldest first; none if the run was never paused */
+    size_t stretch_count;
 } VklapPerformanceAnalysisReport;
 
 typedef struct VklapPerformanceSummary {

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -11,65 +10,17 @@
 
 #include "base/clock.h"
 #include "base/guest.h"
+#include "capture/write/disk/bus_guard.h"
 
 #define RETRY_NS NS_PER_S
 
 static struct {
-    _Atomic(struct docket_page *) mapping;
-    atomic_bool has_faulted;
     char path[PATH_MAX];
     bool may_fault;
     int64_t retry_ns;
-    bool has_handler;
-    struct sigaction programs_action;
 } file;
 
-static bool is_function(const struct sigaction *action) {
-    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
-}
-
-static bool mend_docket(const void *address) {
-    struct docket_page *mapping = file.mapping;
-    if (!mapping || (uintptr_t)address - (uintptr_t)mapping >= sizeof *mapping)
-        return false;
-    const int saved_errno = errno;
-    file.has_faulted = true;
-    const void *plain =
-        mmap(mapping, sizeof *mapping, PROT_READ | PROT_WRITE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    errno = saved_errno;
-    return plain != MAP_FAILED;
-}
-
-/* The program's handler is called, and not put back: the program may live on, and a later handler may have called us.
- */
-static void on_bus_error(int signal, siginfo_t *info, void *context) {
-    const struct sigaction *programs = &file.programs_action;
-    const bool is_fault = info->si_code > 0 && info->si_code != BUS_MCEERR_AO;
-    if (is_fault ? mend_docket(info->si_addr) : programs->sa_handler == SIG_IGN)
-        return;
-    if (!is_function(programs) || (programs->sa_flags & SA_RESETHAND)) {
-        sigaction(signal, programs, NULL); /* a fault comes again by itself once we return */
-        if (!is_fault)
-            raise(signal);
-    } else if (programs->sa_flags & SA_SIGINFO) {
-        programs->sa_sigaction(signal, info, context);
-    } else {
-        programs->sa_handler(signal);
-    }
-}
-
-/* Ours takes over the mask and flags of the program's handler, so that this runs as it would have. */
-static bool handler_is_ours(void) {
-    struct sigaction action;
-    if (sigaction(SIGBUS, NULL, &action) != 0)
-        return false;
-    if (file.has_handler)
-        return action.sa_sigaction == on_bus_error;
-    const int kept_flags = SA_ONSTACK | SA_RESTART | SA_NODEFER;
-    action.sa_flags = SA_SIGINFO | (is_function(&action) ? action.sa_flags & kept_flags : SA_ONSTACK | SA_RESTART);
-    action.sa_sigaction = on_bus_error;
-    return file.has_handler = sigaction(SIGBUS, &action, &file.programs_action) == 0;
-}
+static struct bus_guard *const guard = &bus_guards[BUS_GUARD_DOCKET];
 
 /* On these, a page that has been allocated can always be written again. */
 static bool overwrites_in_place(int descriptor) {
@@ -79,10 +30,10 @@ static bool overwrites_in_place(int descriptor) {
 }
 
 void docket_file_leave(void) {
-    struct docket_page *mapping = atomic_exchange(&file.mapping, NULL);
+    struct docket_page *mapping = atomic_exchange(&guard->mapping, NULL);
     if (mapping)
         munmap(mapping, sizeof *mapping);
-    file.has_faulted = false;
+    guard->has_faulted = false;
     file.retry_ns = 0;
 }
 
@@ -108,7 +59,7 @@ static struct docket_page *map_new_file(void) {
         return NULL;
     file.may_fault = !overwrites_in_place(descriptor);
     void *mapping = MAP_FAILED;
-    if ((handler_is_ours() || !file.may_fault) && posix_fallocate(descriptor, 0, sizeof(struct docket_page)) == 0)
+    if ((bus_guard_is_armed() || !file.may_fault) && posix_fallocate(descriptor, 0, sizeof(struct docket_page)) == 0)
         mapping = mmap(NULL, sizeof(struct docket_page), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     close(descriptor);
     if (mapping != MAP_FAILED)
@@ -119,7 +70,8 @@ static struct docket_page *map_new_file(void) {
 
 static void make_file(struct docket *docket, uint64_t writer_id) {
     struct docket_page *mapping = map_new_file();
-    file.mapping = mapping;
+    guard->bytes = sizeof *mapping;
+    guard->mapping = mapping;
     if (!mapping) {
         file.retry_ns = clock_now_ns() + RETRY_NS;
         return;
@@ -135,7 +87,7 @@ static void make_file(struct docket *docket, uint64_t writer_id) {
 
 static bool is_sound(void) {
     struct stat facts;
-    if (file.has_faulted || (file.may_fault && !handler_is_ours()))
+    if (guard->has_faulted || (file.may_fault && !bus_guard_is_armed()))
         return false;
     /* A process that has lost the right to look at the file can still store to it. */
     return stat(file.path, &facts) == 0 ? facts.st_size == sizeof(struct docket_page) : errno != ENOENT;
@@ -145,13 +97,13 @@ void docket_file_keep(struct docket *docket, const char *folder, uint64_t writer
     pthread_mutex_lock(&docket->lock);
     const bool is_barred = docket->is_barred;
     pthread_mutex_unlock(&docket->lock);
-    if (file.mapping && (is_barred || !is_sound()))
+    if (guard->mapping && (is_barred || !is_sound()))
         remove_file(docket, false);
-    if (!file.mapping && !is_barred && clock_now_ns() >= file.retry_ns && docket_path(folder, writer_id, file.path))
+    if (!guard->mapping && !is_barred && clock_now_ns() >= file.retry_ns && docket_path(folder, writer_id, file.path))
         make_file(docket, writer_id);
 }
 
 void docket_file_retire(struct docket *docket) {
-    if (file.mapping)
+    if (guard->mapping)
         remove_file(docket, true);
 }

@@ -1,8 +1,5 @@
-/* Keeps the docket's page in a file of the run's folder, on the writer's thread. A process has one.
- *
- * A store to a mapped file raises SIGBUS if the file was cut short, or if its disk has no room for the page. So this
- * installs a handler that puts plain memory in the mapping's place, and lets the store go on. Any other SIGBUS goes to
- * whatever the program had before. */
+/* Keeps the docket's page in a file of the run's folder, on the writer's thread. A process has one. If a store to it
+ * faults, bus_guard.h puts plain memory in its place. */
 #ifndef VKLAP_CAPTURE_DOCKET_FILE_H
 #define VKLAP_CAPTURE_DOCKET_FILE_H
 

@@ -1,0 +1,10 @@
+add_executable(pause_stretches test_stretches.c)
+target_link_libraries(pause_stretches PRIVATE report_judge)
+add_test(NAME pause.stretches COMMAND pause_stretches)
+
+add_executable(pause_service service.c)
+target_link_libraries(pause_service PRIVATE vklap_gpu vklap_common vklap_shared)
+foreach(script switching bad_days)
+    add_test(NAME pause.${script} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script}.sh ${PROJECT_BINARY_DIR})
+    set_tests_properties(pause.${script} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300)
+endforeach()
