@@ -2,19 +2,18 @@
 
 #include <errno.h>
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/guest.h"
-#include "base/numbers.h"
 #include "base/open_sessions.h"
 #include "base/shell.h"
 #include "collect/collector.h"
 #include "collect/pause/pauses.h"
 #include "collect/sink.h"
+#include "collect/thread/worker.h"
 #include "core/run.h"
 #include "core/summons.h"
 #include "kernels/replace/requests.h"
@@ -24,16 +23,6 @@
 
 #define FIRST_WRITE_PATIENCE_NS (300 * NS_PER_MS)
 
-/* What a worker may spend on persist_if_affordable(). Each time is charged at a hundred times its length. */
-#define WORKER_CREDIT_NS (10 * NS_PER_S)
-#define WORKER_LEAST_CHARGE_NS (25 * NS_PER_MS)
-
-enum {
-    WORKER_CHARGE_FACTOR = 100,
-    FORKED_WITHOUT_EXEC = 0x40, /* the kernel's PF_FORKNOEXEC */
-};
-
-static _Atomic int64_t worker_charged_until_ns;
 static char folder[PATH_MAX];
 static atomic_bool has_folder;
 static atomic_bool *run_has_begun; /* shared with forked children, since any of them may be the first to work */
@@ -135,32 +124,8 @@ static void before_first_work(void) {
     pthread_mutex_unlock(&sink.lock);
 }
 
-/* The workers of a pool are forked and never exec. They end with _exit or a signal, right after their last wait. */
-static bool is_worker(void) {
-    char line[256] = "";
-    FILE *file = fopen("/proc/self/stat", "re");
-    if (!file)
-        return false;
-    const char *field = fread(line, 1, sizeof line - 1, file) ? strrchr(line, ')') : NULL;
-    fclose(file);
-    for (int skipped = 0; field && skipped < 7; skipped++) /* from the name to the flags */
-        field = strchr(field + 1, ' ');
-    return field && (strtoul(field, NULL, 10) & FORKED_WITHOUT_EXEC);
-}
-
-/* So a worker writes what it has waited for before it goes on, as long as that costs it little. */
-static void persist_if_affordable(void) {
-    const int64_t start_ns = clock_now_ns(), until_ns = worker_charged_until_ns;
-    if (until_ns > start_ns + WORKER_CREDIT_NS)
-        return;
-    summons.persist();
-    worker_charged_until_ns =
-        max_of(until_ns, start_ns) + max_of(WORKER_CHARGE_FACTOR * (clock_now_ns() - start_ns), WORKER_LEAST_CHARGE_NS);
-}
-
 static void open_capture(void) {
-    summons.after_wait = is_worker() ? persist_if_affordable : NULL;
-    worker_charged_until_ns = 0;
+    worker_begin();
     sink.serial++;
     sink.writer = capture_writer_open(&(struct capture_writer_options){
         .folder = folder,

@@ -65,6 +65,8 @@ lists 'length == 6' "$runs" "$runs/" "${ended##*/}"
 exits 0 "$vklap" list
 has out "cli_program  killed"
 has out "6 runs"
+exits 0 "$vklap" stop "$idle"
+lists '.[0].state == "paused"' "$idle"
 
 echo "Nothing goes unasked, in a dry run, or while it runs"
 exits 0 "$vklap" clean
@@ -102,10 +104,25 @@ exits 2 "$vklap" clean --each-process --all
 exits 0 "$vklap" clean --each-process --older-than 1h "$idle"
 lists '.[0].processes == 3' "$idle"
 exits 0 "$vklap" clean --each-process --all "$idle"
-lists '.[0].processes == 1 and .[0].state == "running"' "$idle"
+lists '.[0].processes == 1 and .[0].state == "paused"' "$idle"
 kill "$helper" "$idler" "$between_pid" "$early_pid" "$orphan"
 wait
+exits 0 "$vklap" clean "$idle" "$between"
+are_gone "$idle" "$between"
 rm -r "$runs"
+
+echo "A process that starts in a folder while it is being cleaned keeps its capture"
+cp -r model reused
+while "$vklap" clean --all reused >/dev/null 2>&1 || true; [ ! -e reusing ]; do sleep 0.01; done &
+cleaner=$!
+XDG_DATA_DIRS=${vklap%/*}/../share VKLAP_ENABLE=1 VK_VKLAP_PROFILER_OUTPUT_DIR=reused \
+    "$program" reusing >/dev/null 2>said &
+await reusing
+wait "$cleaner"
+! grep -v "capturing to" said || fail "the layer met trouble"
+reports "$vklap" '.dispatches.timed >= 2' reused
+lists '.[0].state == "running"' reused
+kill $!
 
 echo "What is not a run stays"
 mkdir -p "$runs/prog-20200101-000000-0123abcd" "$runs/fake"
