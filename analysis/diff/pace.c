@@ -37,7 +37,7 @@ static void take_off_preemption(struct diff_amount *amount, double preempted_ns)
 
 /* From the first device's start to the last one's end. Compiles are left out, since a cache decides what they take. */
 static double window_ns_of(const struct report *report) {
-    int64_t start_ns = INT64_MAX, end_ns = INT64_MIN, aside_ns = 0;
+    int64_t start_ns = INT64_MAX, end_ns = INT64_MIN, aside_ns = report->paused_ns;
     ARRAY_EACH (device, &report->devices) {
         if (!device->is_judged)
             continue;

@@ -408,7 +408,8 @@ struct report {
     struct report_steps steps;
     REPORT_LIST(struct report_recorded) recorded; /* the newest stretches; none in a run that was never paused */
     uint64_t stretch_count;
-    bool is_paused;                                   /* now, and its program runs on */
+    int64_t paused_ns; /* in pauses, from the start of the first window to the end of the last */
+    bool is_paused;    /* now, and its program runs on */
     REPORT_LIST(struct report_unfinished) unfinished; /* longest wait first */
     struct report_graph graph;
 };

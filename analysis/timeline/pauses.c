@@ -31,23 +31,22 @@ bool pauses_add(struct catalog *catalog, struct capture_pause facts, int64_t shi
     const int64_t start_ns = facts.start_ns + shift_ns;
     const size_t place = count_begun(run, start_ns);
     struct timeline_pause pause = {start_ns, max_of(facts.end_ns + shift_ns, start_ns), facts.end_ns != 0};
-    struct timeline_pause *before = place ? &run->pauses.items[place - 1] : NULL;
-    const bool is_known = before && before->start_ns == start_ns;
-    if (is_known ? before->has_end || !pause.has_end : !place && run->forgotten_pause_count)
+    const bool is_known = place && run->pauses.items[place - 1].start_ns == start_ns;
+    if (is_known ? run->pauses.items[place - 1].has_end || !pause.has_end : !place && run->forgotten_pause_count)
         return true;
     catalog_will_change(catalog);
     if (is_known) {
-        *before = pause;
+        run->pauses.items[place - 1] = pause;
         return true;
     }
-    if (before && !before->has_end)
-        before->end_ns = start_ns;
-    if (!pause.has_end)
-        pause.end_ns = place < run->pauses.count ? run->pauses.items[place].start_ns : INT64_MAX;
-    if (!ARRAY_RESERVE(&run->pauses, 1))
+    if (!ARRAY_PUSH(&run->pauses, pause))
         return false;
     struct timeline_pause *items = run->pauses.items;
-    memmove(items + place + 1, items + place, (run->pauses.count++ - place) * sizeof *items);
+    memmove(items + place + 1, items + place, (run->pauses.count - 1 - place) * sizeof *items);
+    if (place && !items[place - 1].has_end)
+        items[place - 1].end_ns = start_ns;
+    if (!pause.has_end)
+        pause.end_ns = place + 1 < run->pauses.count ? items[place + 1].start_ns : INT64_MAX;
     items[place] = pause;
     if (catalog->options.follow && run->pauses.count == MAX_FOLLOWED_PAUSES) {
         run->forgotten_pause_count += run->pauses.count /= 2;

@@ -40,6 +40,8 @@ counts 90 39 two
 reports vklap '[.stretches[].dispatches] == [30, 60] and all(.stretches[]; .score != null) and (.paused | not) and
     .paused_ns > 8e8 and .window_ns == ([.stretches[].window_ns] | add) and .submission_count == 30 and
     .tasks[0].count == 30 and all(.stretches[]; .window_ns < .end_ns - .start_ns)' two
+/usr/bin/python3 -c 'import json, jsonschema, sys; jsonschema.validate(json.load(open("out")), json.load(sys.stdin))' \
+    <"$(dirname "$0")/../../docs/report.schema.json"
 mkdir copied && cp two/*.vklap copied
 reports vklap '[.stretches[] | select(.end_ns).dispatches] == [30, 60]' copied
 
@@ -105,6 +107,20 @@ tell forked exit
 end e
 counts 99 9 several
 reports vklap '[.stretches[].dispatches] == [9, 90] and (.processes | length) == 3' several
+
+for flag in --mode=inside --mode=isolate --sample=3 --inspect; do
+    echo "With $flag"
+    name=${flag#*=}
+    name=with${name#--}
+    launch "$name" vklap run --paused --roofs off "$flag" -o "$name" --
+    for verb in start stop start; do
+        tell "$name" work 4
+        exits 0 vklap "$verb"
+    done
+    tell "$name" work 4
+    end "$name"
+    reports vklap '.miss_reasons.paused == 24 and .dispatches.timed + .dispatches.excluded == 48 and .stretch_count == 2' "$name"
+done
 
 echo "Started before the program has begun"
 prepare f

@@ -1,6 +1,8 @@
 /* A pause is in no figure of a report, and each stretch has its own score. */
 #include <math.h>
+#include <vklap/vklap.h>
 
+#include "diff/pace.h"
 #include "judge.h"
 #include "scratch.h"
 
@@ -165,6 +167,39 @@ static void a_time_range_keeps_its_stretches(void **state) {
     assert_true(report->split.window_ns < 9 * MS);
 }
 
+static void a_diff_sees_no_pause_between_two_devices(void **state) {
+    (void)state;
+    begin((struct synthetic_options){.device_count = 2});
+    for (uint32_t device = 0; device < 2; device++) {
+        synthetic_submit(script, 1 + device * SYNTHETIC_QUEUES_PER_DEVICE);
+        synthetic_dispatch(script, kernels[0], 10 * MS);
+        synthetic_wait(script);
+        pause_for(NS_PER_S);
+    }
+    assert_in_range(diff_pace_of(finish()).of_run[DIFF_ELAPSED].ns, 20 * MS, 21 * MS);
+}
+
+static void the_c_api_lists_the_stretches(void **state) {
+    (void)state;
+    begin((struct synthetic_options){0});
+    play_steps(4, 460 * US);
+    pause_for(NS_PER_S);
+    play_steps(8, 0);
+    synthetic_close(script);
+    VklapPerformanceAnalysisReport *whole = vklap_report_from_folder("run", NULL);
+    assert_int_equal(whole->stretch_count, 2);
+    for (size_t i = 0; i < whole->stretch_count; i++) {
+        const VklapStretch *stretch = whole->stretches[i];
+        assert_true(stretch->number == i + 1 && stretch->dispatches == 12 * (i + 1) &&
+                    (stretch->end_ns == 0) == (i == 1));
+        VklapPerformanceAnalysisReport *part = vklap_report_from_folder(
+            "run", &(VklapReportOptions){.from_ns = stretch->start_ns, .to_ns = stretch->end_ns});
+        assert_true(stretch->has_score && fabs(vklap_report_overall_performance_score(part) - stretch->score) < 0.01);
+        vklap_report_free(part);
+    }
+    vklap_report_free(whole);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         JUDGE_TEST(each_stretch_scores_as_it_would_alone),
@@ -173,6 +208,8 @@ int main(void) {
         JUDGE_TEST(a_deep_queue_runs_on_past_the_turns),
         JUDGE_TEST(thousands_of_stretches_are_counted_and_the_newest_listed),
         JUDGE_TEST(a_time_range_keeps_its_stretches),
+        JUDGE_TEST(a_diff_sees_no_pause_between_two_devices),
+        JUDGE_TEST(the_c_api_lists_the_stretches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

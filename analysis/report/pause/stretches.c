@@ -79,15 +79,23 @@ static void fill_stretch(const struct draft *draft, const struct closing *closin
     stretch->score = stretch->scored ? score_stretch(draft, &closing->whole, &sums) : 0;
 }
 
+/* From the start of the first judged device's window to the end of the last one's. */
+static struct timeline_pause span_of_windows(const struct report *report) {
+    struct timeline_pause span = {.start_ns = INT64_MAX, .end_ns = INT64_MIN};
+    ARRAY_EACH (device, &report->devices) {
+        if (device->is_judged) {
+            span.start_ns = min_of(span.start_ns, device->start_ns);
+            span.end_ns = max_of(span.end_ns, report_end_ns(device));
+        }
+    }
+    return span;
+}
+
 /* Before the first pause there is a stretch only if it had work, since the run may have begun paused. Nor are those
  * listed whose work the size cap has removed. */
-static size_t first_place(const struct draft *draft) {
-    const struct timeline_run *run = draft->run;
-    int64_t start_ns = INT64_MAX;
-    ARRAY_EACH (device, &draft->report->devices)
-        start_ns = device->is_judged ? min_of(start_ns, device->start_ns) : start_ns;
+static size_t first_place(const struct timeline_run *run, int64_t work_start_ns) {
     size_t place = 0;
-    while (place < (run->lacks_oldest ? run->pauses.count : 1) && run->pauses.items[place].end_ns <= start_ns)
+    while (place < (run->lacks_oldest ? run->pauses.count : 1) && run->pauses.items[place].end_ns <= work_start_ns)
         place++;
     return place;
 }
@@ -110,7 +118,11 @@ void draft_add_stretches(struct draft *draft) {
                                               account->end_ns);
         stretch_sums_add_growth(&closing.whole, &(struct stretch_sums){0}, &closing.totals[i]);
     }
-    const size_t first = first_place(draft);
+    const struct timeline_pause windows = span_of_windows(report);
+    ARRAY_EACH (pause, &run->pauses)
+        if (pause->start_ns >= windows.start_ns && pause->end_ns <= windows.end_ns)
+            report->paused_ns = min_of(report->paused_ns + (pause->end_ns - pause->start_ns), CAPTURE_MAX_TIME_NS);
+    const size_t first = first_place(run, windows.start_ns);
     struct report_recorded stretch;
     report->stretch_count = run->forgotten_pause_count;
     for (size_t place = first; place <= run->pauses.count; place++)

@@ -187,7 +187,7 @@ void switch_write_news(struct switch_follower *follower, struct capture_writer *
 
 void switch_leave(struct switch_follower *follower, const char *folder) {
     char path[PATH_MAX];
-    if (follower->errand)
+    if (follower->errand && !switch_join(follower, folder, 0) && follower->errand)
         pthread_detach(follower->errand->thread);
     if (!follower->errand && switch_is_in_place(follower, folder) && switch_lock_again(follower->descriptor)) {
         switch_catch_up(follower);

@@ -97,6 +97,8 @@ void pauses_forget_parent(void) {
 
 void pauses_follow(void) {
     const struct switch_head *head = guard->mapping;
+    if (!sink.writer)
+        return;
     if (run.follower.errand)
         join(0);
     if (!pauses.is_mapped) {
