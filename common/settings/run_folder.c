@@ -68,6 +68,16 @@ void run_folder_remember(const char *path) {
         (void)!symlink(path, link);
 }
 
+void run_folder_announce(const char *path) {
+    char name[32], link[PATH_MAX];
+    snprintf(name, sizeof name, "vklap/.running-%d", (int)getpid());
+    if (!folder_of_user(FOLDER_STATE, name, link))
+        return;
+    unlink(link);
+    if (path)
+        (void)!symlink(path, link);
+}
+
 bool run_folder_recall(char path[PATH_MAX]) {
     char link[PATH_MAX];
     return find_link(link) && realpath(link, path);

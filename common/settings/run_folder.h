@@ -35,6 +35,10 @@ bool run_folder_is_claimed(int folder);
 /* Lets run_folder_newest() find a run that the user put elsewhere, given by its absolute path. Best effort. */
 void run_folder_remember(const char *path);
 
+/* While this process lives, `vklap start` and `vklap stop` also find a run that is no longer the one remembered last,
+ * by a link in the state folder. NULL takes the link away. Best effort. */
+void run_folder_announce(const char *path);
+
 /* The run that was remembered last, if its folder is still there. */
 bool run_folder_recall(char path[PATH_MAX]);
 void run_folder_forget(void);

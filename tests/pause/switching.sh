@@ -149,6 +149,17 @@ tell h work 1
 end h
 counts 9 3
 
+echo "Two runs in folders of their own"
+launch left vklap run -o left --
+left_job=$job
+launch right vklap run -o right --
+exits 2 vklap stop
+has err "vklap stop $HOME/left"
+end right
+exits 0 vklap stop
+is out "$HOME/left is now paused."
+end left "$left_job"
+
 echo "One folder, one life after another"
 launch i enabled VK_VKLAP_PROFILER_OUTPUT_DIR=lives
 tell i work 1

@@ -83,6 +83,7 @@ static bool take_named_folder(const char *named, char folder[PATH_MAX]) {
         return false;
     }
     run_folder_remember(folder);
+    run_folder_announce(folder);
     return true;
 }
 
@@ -116,6 +117,7 @@ static bool make_switch(struct run_request *run) {
 static bool conclude(struct run_request *run, const struct child_end *end) {
     /* A closed stderr must not replace the program's exit status. */
     signal(SIGPIPE, SIG_IGN);
+    run_folder_announce(NULL);
     switch_leave(&run->follower, run->folder);
     if (end->signal && end->signal != SIGINT && end->signal != SIGPIPE)
         guest_say("%s was ended by signal %d (%s)", *run->command, end->signal, strsignal(end->signal));

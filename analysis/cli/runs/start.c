@@ -30,7 +30,7 @@ static void add_if_live(live_runs *runs, const char *folder) {
         free(path);
 }
 
-/* Among those that `vklap list` shows, and the one that the settings name. */
+/* Among those that the state folder holds or has links to, and the one that the settings name. */
 static live_runs find_live_runs(void) {
     live_runs runs = {0};
     char parent[PATH_MAX], path[PATH_MAX];
