@@ -95,6 +95,7 @@ export async function pointAt(page, ns, y) {
 }
 
 // The cells under a heading, in the first table of a card that has it.
-export const columnTexts = (page, card, heading) => page.locator(`#${card} th`).getByText(heading, {exact: true}).first().evaluate(
-    found => Array.from(found.closest("table").tBodies[0].rows, row => row.cells[found.closest("th").cellIndex].innerText));
+export const columnTexts = (page, card, heading) =>
+    page.locator(`#${card} th`).getByText(heading, {exact: true}).first().evaluate(found => Array.from(
+        found.closest("table").tBodies[0].rows, row => row.cells[found.closest("th").cellIndex].innerText));
 export const rowNames = page => page.locator("#kernels .pick").allTextContents();

@@ -13,7 +13,7 @@ const meaning = async page => await page.isVisible("#meaning") ? page.innerText(
 describe("the page", () => {
     after(closeBrowser);
 
-    it("shows the report's score, findings and tasks, and allows nothing but its own script and style", () => withPage(file, async page => {
+    it("shows the report's score, findings and tasks, under a strict policy", () => withPage(file, async page => {
         assert.equal(await page.innerText("#score"), report.score.toFixed(0));
         assert.equal(await page.locator(".finding").count(), report.findings.length);
         const first = await page.locator(".finding").first().innerText();
@@ -28,22 +28,28 @@ describe("the page", () => {
 
     for (const [name, why, next] of [
         ["empty", /submitted no compute work\./, /^Check that the program's options send .*\.$/],
+        ["unstarted", /paused, and was never started\. Next time, type vklap start/, /run without --paused\.$/],
         ["isolated", /isolate mode adds barriers.*\./, /run the program again without --mode isolate\.$/],
     ])
-        it(`says why the ${name} run has no score, and what to do next`, () => withPage(scene(name).export("html"), async page => {
+        it(`explains the ${name} run, and what to do next`, () => withPage(scene(name).export("html"), async page => {
             const lines = await page.locator("#standing p").allInnerTexts();
             assert.match(lines[0], why);
             assert.match(lines[1], next);
             assert.ok(await page.isHidden("#dial") && await page.isHidden("#findings"));
-            assert.equal(await page.isHidden("#timeline"), name === "empty");
+            assert.equal(await page.isHidden("#timeline"), name !== "isolated");
         }));
 
-    it("gives a sampled run's score, what is estimated, and the errors", () => withPage(scene("sampled").export("html"), async page => {
+    it("gives a sampled run's score and errors", () => withPage(scene("sampled").export("html"), async page => {
         assert.match(await page.innerText("#score"), /^\d+$/);
         assert.match(await page.innerText("#standing"), /Sampled 1 in 10: .* are estimates\. For exact times, run without --sample\./);
         assert.match((await columnTexts(page, "kernels", "error"))[0], /^[\d.]+ [µm]s$/);
         await heading(page, "error").hover();
         assert.match(await meaning(page), /19 times in 20/);
+    }));
+
+    it("scores each stretch of a paused run", () => withPage(scene("paused").export("html"), async page => {
+        assert.match(await page.innerText("#standing"),
+                     /Recorded in 2 stretches.*\s+1\. from .*: score (99|100), .*\s+2\. from .*: score 50, .* 10 dispatches/);
     }));
 
     it("says first of all that the device is a CPU", () => withPage(onCpus, async page => {

@@ -39,3 +39,28 @@ void play_sampled(const char *folder, int64_t start_ns) {
 void play_capped(const char *folder, int64_t start_ns) {
     play_steps(folder, &(struct synthetic_options){.start_ns = start_ns, .size_cap_bytes = 1 << 20}, 40000);
 }
+
+/* Two stretches with a minute between them. In the second, the GPU waits for the host half of the time. */
+void play_paused(const char *folder, int64_t start_ns) {
+    struct synthetic *script = synthetic_open(folder, &(struct synthetic_options){.start_ns = start_ns});
+    const uint32_t kernel = synthetic_kernel(script, "serve", 64);
+    for (int step = 0; step < 20; step++) {
+        if (step == 10) {
+            capture_write_pause(script->writer,
+                                &(struct capture_pause){script->now_ns, script->now_ns + 60 * NS_PER_S});
+            script->now_ns += 60 * NS_PER_S;
+        }
+        script->now_ns += step > 10 ? 10 * NS_PER_MS : 0;
+        synthetic_submit(script, 1);
+        synthetic_dispatch(script, kernel, 9 * NS_PER_MS);
+        synthetic_wait(script);
+    }
+    synthetic_close(script);
+}
+
+void play_unstarted(const char *folder, int64_t start_ns) {
+    struct synthetic *script = synthetic_open(folder, &(struct synthetic_options){.start_ns = start_ns});
+    capture_write_pause(script->writer, &(struct capture_pause){0});
+    capture_write_miss(script->writer, &(struct capture_miss){CAPTURE_MISS_PAUSED, 100});
+    synthetic_close(script);
+}

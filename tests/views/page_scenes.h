@@ -7,6 +7,8 @@
 void play_on_cpus(const char *folder, int64_t start_ns);
 void play_isolated(const char *folder, int64_t start_ns);
 void play_sampled(const char *folder, int64_t start_ns);
+void play_paused(const char *folder, int64_t start_ns);
+void play_unstarted(const char *folder, int64_t start_ns);
 void play_capped(const char *folder, int64_t start_ns);
 
 #endif

@@ -44,7 +44,7 @@ const namesInText = options =>
 describe("the page beside the text", () => {
     after(closeBrowser);
 
-    for (const name of ["known", "inside", "ordered", "on_cpus", "isolated", "sampled", "capped", "empty"])
+    for (const name of ["known", "inside", "ordered", "on_cpus", "isolated", "sampled", "paused", "capped", "empty"])
         it(`has all of the run "${name}"`, () => check(scene(name)));
 
     it("has all of a run of several processes", () => check(synthesize("dispatches=3000", "files=2", "kernels=6")));

@@ -15,8 +15,8 @@ async function takeReport(page) {
 // The largest kernel's verdict and roofline, and the lines of its source from the first that has counts.
 async function takeInspection(page) {
     await page.locator(".code").evaluate(code => {
-        const rows = [...code.querySelector("tbody").rows];
-        for (const unwanted of [...rows.slice(0, rows.findIndex(row => row.cells[0].textContent)), ...[...code.children].slice(1)])
+        const rows = [...code.querySelector("tbody").rows], first = rows.findIndex(row => row.cells[0].textContent);
+        for (const unwanted of [...rows.slice(0, first), ...[...code.children].slice(1)])
             unwanted.remove();
     });
     await drawn(page);

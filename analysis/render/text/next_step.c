@@ -15,8 +15,8 @@ static const struct {
                    "warning names."},
     {"untimed", "The warnings say why. Remove that cause, and run the program again."},
     {"excluded", "Widen --kernel, --label, --from and --to, or the run's own --kernel-filter, --delay and --duration."},
-    {"layer_not_loaded", "Start the program with `vklap run -- COMMAND`, and check that it uses Vulkan and not another "
-                         "backend."},
+    {"layer_not_loaded",
+     "Check that the program uses Vulkan, and that no launcher or container hides the layer from it."},
     {"no_dispatches", "Check that the program's options send its compute work to Vulkan, and that it gets as far as "
                       "that work."},
     {"incomplete", "Let the program run until it has done some GPU work, and check that the disk has room."},

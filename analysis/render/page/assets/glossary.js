@@ -64,7 +64,7 @@ export const TAG_MEANINGS = {
     "warm-up": "A first call was far longer than later ones. The total and the mean include it.",
 };
 
-// By a column's heading, or by that of the table's first column and its own.
+// By a column's heading, or by what the table lists and that heading.
 export const COLUMN_MEANINGS = {
     "share": "The total's share of all timed work. The shares add up to 100%.",
     "session share": "The total's share of all sessions.",

@@ -29,9 +29,9 @@ function listingTable({title, rows, is_cut: isCut}, headings) {
         return toned(result, "accent", (parseFloat(row[ROW_FACTS]) || 0) / 100);
     };
     const headingCell = heading => element("th", term(heading, COLUMN_MEANINGS[`code ${heading}`]));
+    const shortened = rows.length > ROWS_ON_PAPER && element("span.paper", ", only the rows with counts");
     const head = element("tr", ...shown.map(place => headingCell(headings[place - ROW_FACTS])),
-                         hasLines && element("th", "line"),
-                         element("th.text", title, rows.length > ROWS_ON_PAPER && element("span.paper", ", only the rows with counts")));
+                         hasLines && element("th", "line"), element("th.text", title, shortened));
     const frame = element(
         "div.listing", element("table", element("thead", head), element("tbody", ...rows.map(tableRow))),
         isCut && element("p.quiet.small", "The rest did not fit in this page: use vklap report --detail."));

@@ -2,7 +2,7 @@
 // Kernels with no floating-point operations stand in a strip of their own, by bandwidth.
 
 const PLOT = {left: 46, right: 10, top: 22, bottom: 40, stripGap: 54, labelGap: 2};
-const MOST_LABELS = 8, LABEL_LETTERS = 26;
+const MOST_LABELS = 8, LABEL_LETTERS = 26, PICKED_LABEL_REACHES = [0, 10, 20];
 const RATE_PREFIXES = ["", "k", "M", "G", "T", "P", "E"];
 
 function shape(kind, attributes, ...children) {
@@ -30,9 +30,9 @@ function logAxis(values, start, end, tickPixels) {
     return {at, ticks, least: 10 ** low, most: 10 ** high};
 }
 
-// Places for the label of a level line: above or below it, from its right end on.
+// Places for the label of a level line: above it if that can be, from its right end on.
 const placesAlong = (left, right, y) =>
-    [0, 0.35, 0.7].flatMap(share => [y - 4, y + 12].map(atY => [right - share * (right - left), atY, "end"]));
+    [y - 4, y + 12].flatMap(atY => [0, 0.2, 0.4, 0.6].map(share => [right - share * (right - left), atY, "end"]));
 
 const hasArithmetic = kernel => kernel.flops_per_s > 0;
 const intensity = kernel => kernel.flops_per_s / kernel.bytes_per_s;
@@ -134,7 +134,7 @@ export class Roofline {
         });
     }
 
-    // The largest kernels lie on top, and get the first labels after the picked one.
+    // The largest kernels lie on top. The roofs are named first, then the picked kernel, and then the largest.
     drawPoints(points) {
         const isPicked = ({kernel}) => kernel === this.picked, radius = ({kernel}) => 3 + 7 * Math.sqrt(kernel.share);
         points.sort((one, other) => other.kernel.share - one.kernel.share);
@@ -150,13 +150,20 @@ export class Roofline {
         }
         for (const [text, places] of this.roofLabels)
             this.label("roof-name", text, places);
-        for (const point of new Set([...points.filter(isPicked), ...points.slice(0, MOST_LABELS)])) {
-            const {kernel: {name}, x, y} = point, away = radius(point) + 5;
-            this.label(isPicked(point) ? "name.picked" : "name",
-                       name.length > LABEL_LETTERS ? `${name.slice(0, LABEL_LETTERS - 1)}…` : name,
-                       [[x + away, y + 4, "start"], [x - away, y + 4, "end"], [x, y + away + 11, "middle"],
-                        [x, y - away - 3, "middle"]]);
-        }
+        for (const point of points.filter(isPicked))
+            this.namePoint("name.picked", point, radius(point), PICKED_LABEL_REACHES);
+        for (const point of points.slice(0, MOST_LABELS).filter(point => !isPicked(point)))
+            this.namePoint("name", point, radius(point), [0]);
+    }
+
+    // Each of `reaches` is how much further from its dot the name may stand.
+    namePoint(kind, {kernel: {name}, x, y}, radius, reaches) {
+        const around = away => [
+            [x + away, y + 4, "start"], [x - away, y + 4, "end"], [x, y + away + 11, "middle"], [x, y - away - 3, "middle"],
+            [x, y - away - 3, "end"], [x, y + away + 11, "end"],
+        ];
+        this.label(kind, name.length > LABEL_LETTERS ? `${name.slice(0, LABEL_LETTERS - 1)}…` : name,
+                   reaches.flatMap(reach => around(radius + 5 + reach)));
     }
 
     // The roofs are those of the picked kernel's device.
@@ -169,7 +176,8 @@ export class Roofline {
         const rates = Object.entries(roofs?.flops_per_s ?? {}).sort((one, other) => other[1] - one[1]);
         const bandwidths = Object.entries(roofs?.bytes_per_s ?? {}).filter(
             ([name, rate]) => name === "memory" || rate > 1.1 * roofs.bytes_per_s.memory);
-        this.svg = shape("svg", {width: this.width, height, viewBox: `0 0 ${this.width} ${height}`, role: "img", "aria-label": "Roofline"});
+        this.svg = shape("svg", {width: this.width, height, viewBox: `0 0 ${this.width} ${height}`,
+                                 role: "img", "aria-label": "Roofline"});
         Object.assign(this, {floor: height - PLOT.bottom, taken: [], roofLabels: []});
         this.frame.replaceChildren(this.svg);
         const busy = this.kernels.filter(hasArithmetic), idle = this.kernels.filter(kernel => !hasArithmetic(kernel));

@@ -40,8 +40,9 @@ export class Table {
     headingFor({heading, is_left: isLeft, text}) {
         const control = this.sortKey && text
             ? button("plain", () => remember({[this.sortKey]: this.order === heading ? `-${heading}` : heading}), heading)
-            : Object.assign(element("span", heading), {tabIndex: 0});
-        const meaning = COLUMN_MEANINGS[`${this.columns[0].heading} ${heading}`] ?? COLUMN_MEANINGS[heading];
+            : Object.assign(element("span", heading), {tabIndex: heading ? 0 : -1});
+        const subject = this.columns[0].is_left ? this.columns[0].heading : "code";
+        const meaning = COLUMN_MEANINGS[`${subject} ${heading}`] ?? COLUMN_MEANINGS[heading];
         return element(isLeft ? "th.left" : "th", explained(control, meaning));
     }
 
