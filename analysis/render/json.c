@@ -10,37 +10,42 @@
 
 #include "render/safe.h"
 
-static struct json_node *new_node(enum json_kind kind, const char *key, const char *text) {
-    const size_t text_bytes = strlen(text) + 1;
-    struct json_node *made = malloc(sizeof *made + text_bytes);
+enum {
+    BLOCK_BYTES = 32 << 10
+};
+
+static struct json_node *new_node(struct json *json, enum json_kind kind, const char *key, const char *text) {
+    const size_t text_bytes = strlen(text) + 1, unit = _Alignof(struct json_node);
+    const size_t bytes = sizeof(struct json_node) + (text_bytes + unit - 1) / unit * unit;
+    if (json->free_bytes < bytes) {
+        json->free_room = pool_adopt(&json->blocks, malloc(BLOCK_BYTES + bytes));
+        json->free_bytes = json->free_room ? BLOCK_BYTES + bytes : 0;
+    }
+    struct json_node *made = (struct json_node *)json->free_room;
     if (made) {
+        json->free_room += bytes;
+        json->free_bytes -= bytes;
         *made = (struct json_node){.kind = kind, .key = key};
         memcpy(made->text, text, text_bytes);
     }
     return made;
 }
 
-static void free_node(struct json_node *node) {
-    for (struct json_node *child = node ? node->first : NULL, *next; child; child = next) {
-        next = child->next;
-        free_node(child);
-    }
-    free(node);
-}
-
 struct json json_begin(void) {
-    struct json_node *root = new_node(JSON_OBJECT, NULL, "");
-    return (struct json){.root = root, .failed = !root};
+    struct json json = {0};
+    json.root = new_node(&json, JSON_OBJECT, NULL, "");
+    json.failed = !json.root;
+    return json;
 }
 
 void json_free(struct json *json) {
-    free_node(json->root);
-    json->root = NULL;
+    pool_free(&json->blocks);
+    *json = (struct json){.failed = json->failed};
 }
 
 static void write_string(const char *text, FILE *out) {
     static const char escaped[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
-    fputc('"', out);
+    fputc_unlocked('"', out);
     for (; *text; text++) {
         const char *found = (unsigned char)*text <= '"' || *text == '\\' ? strchr(escaped, *text) : NULL;
         if (found)
@@ -50,18 +55,18 @@ static void write_string(const char *text, FILE *out) {
         else
             fputc_unlocked(*text, out);
     }
-    fputc('"', out);
+    fputc_unlocked('"', out);
 }
 
 static void start_line(int depth, FILE *out) {
-    fputc('\n', out);
+    fputc_unlocked('\n', out);
     while (depth-- > 0)
-        fputc('\t', out);
+        fputc_unlocked('\t', out);
 }
 
 static void write_node(const struct json_node *node, bool is_for_page, int depth, FILE *out) {
     if (node->kind == JSON_LITERAL) {
-        fputs(node->text, out);
+        fputs_unlocked(node->text, out);
         return;
     }
     if (node->kind == JSON_STRING) {
@@ -69,27 +74,27 @@ static void write_node(const struct json_node *node, bool is_for_page, int depth
         return;
     }
     const bool is_object = node->kind == JSON_OBJECT, has_lines = is_object && !is_for_page;
-    fputc(is_object ? '{' : '[', out);
+    fputc_unlocked(is_object ? '{' : '[', out);
     for (const struct json_node *child = node->first; child; child = child->next) {
         if (has_lines)
             start_line(depth + 1, out);
         if (is_object) {
             write_string(child->key, out);
-            fputs(has_lines ? ":\t" : ":", out);
+            fputs_unlocked(has_lines ? ":\t" : ":", out);
         }
         write_node(child, is_for_page, depth + 1, out);
         if (child->next)
-            fputs(is_object || is_for_page ? "," : ", ", out);
+            fputs_unlocked(is_object || is_for_page ? "," : ", ", out);
     }
     if (has_lines)
         start_line(depth, out);
-    fputc(is_object ? '}' : ']', out);
+    fputc_unlocked(is_object ? '}' : ']', out);
 }
 
 bool json_finish(struct json *json, FILE *out) {
     if (!json->failed) {
         write_node(json->root, false, 0, out);
-        fputc('\n', out);
+        fputc_unlocked('\n', out);
     }
     json_free(json);
     if (json->failed)
@@ -116,7 +121,6 @@ void json_remove(struct json_node *object, const char *key) {
     for (struct json_node **link = &object->first, *child; (child = *link);) {
         if (strcmp(child->key, key) == 0) {
             *link = child->next;
-            free_node(child);
         } else {
             object->last = child;
             link = &child->next;
@@ -126,7 +130,7 @@ void json_remove(struct json_node *object, const char *key) {
 
 static struct json_node *attach(struct json *json, struct json_node *parent, enum json_kind kind, const char *key,
                                 const char *text) {
-    struct json_node *made = parent ? new_node(kind, key, text) : NULL;
+    struct json_node *made = parent ? new_node(json, kind, key, text) : NULL;
     if (!made) {
         json->failed = true;
         return NULL;

@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "base/pool.h"
+
 struct json_node {
     enum json_kind {
         JSON_OBJECT,
@@ -24,6 +26,9 @@ struct json_node {
 struct json {
     struct json_node *root; /* an object */
     bool failed;
+    struct pool blocks; /* that hold the nodes */
+    char *free_room;
+    size_t free_bytes;
 };
 
 struct json json_begin(void);

@@ -65,7 +65,7 @@ static const struct slice_name *find_name(const struct walk *walk, uint64_t key)
 }
 
 /* NULL if `text` is, or if memory runs out. */
-static const struct slice_name *add_name(struct walk *walk, uint64_t key, const char *text) {
+static __attribute__((noinline)) const struct slice_name *add_name(struct walk *walk, uint64_t key, const char *text) {
     const size_t place = walk->names.count;
     struct slice_name *name = pool_copy(&walk->pool, &(struct slice_name){(uint32_t)place, text}, sizeof *name);
     return text && name && ARRAY_PUSH(&walk->names, name) && map_put(&walk->name_places, key, place) ? name : NULL;
@@ -76,7 +76,8 @@ static const struct slice_name *name_of_text(struct walk *walk, const char *last
     return name ? name : add_name(walk, (uintptr_t)lasting, lasting);
 }
 
-static const struct slice_name *name_of_mix(struct walk *walk, const struct timeline_lap *lap) {
+static __attribute__((noinline)) const struct slice_name *name_of_mix(struct walk *walk,
+                                                                      const struct timeline_lap *lap) {
     char *text = timeline_lap_name(lap);
     if (!text)
         return NULL;
@@ -198,7 +199,7 @@ static bool move_labels(struct walk *walk, struct track_set *set, const struct s
            open_labels(walk, set, label, slice->start_ns);
 }
 
-static bool on_lap(void *context, const struct timeline_lap *lap) {
+__attribute__((flatten)) static bool on_lap(void *context, const struct timeline_lap *lap) {
     struct walk *walk = context;
     const struct slice_track like = {.kind = SLICE_LAP, .process = lap->queue->process, .queue = lap->queue};
     struct track_set *set = find_set(walk, &like);
@@ -220,7 +221,7 @@ static bool on_lap(void *context, const struct timeline_lap *lap) {
     return deliver(walk, use, &slice);
 }
 
-static bool on_submission(void *context, const struct timeline_submission *submission) {
+__attribute__((flatten)) static bool on_submission(void *context, const struct timeline_submission *submission) {
     return deliver_on_thread(context,
                              &(struct slice_track){.kind = SLICE_SUBMISSION,
                                                    .process = submission->queue->process,
@@ -231,7 +232,7 @@ static bool on_submission(void *context, const struct timeline_submission *submi
                                              .submission = submission});
 }
 
-static bool on_task(void *context, const struct timeline_task *task) {
+__attribute__((flatten)) static bool on_task(void *context, const struct timeline_task *task) {
     return deliver_on_thread(
         context, &(struct slice_track){.kind = SLICE_TASK, .process = task->process, .thread = task->facts.thread},
         &(struct slice){.name = name_of_text(context, task->name->name),

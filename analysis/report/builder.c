@@ -36,7 +36,7 @@ void report_builder_free(struct report_builder *builder) {
     free(builder);
 }
 
-static bool on_submission(void *context, const struct timeline_submission *submission) {
+__attribute__((flatten)) static bool on_submission(void *context, const struct timeline_submission *submission) {
     struct report_builder *builder = context;
     builder->submission_count++;
     builder->incomplete_count += submission->incomplete;
@@ -91,8 +91,7 @@ static __attribute__((noinline)) bool take_sampled(struct report_builder *builde
            (is_excluded || pass_on(builder, lap, 1, &row));
 }
 
-static bool on_laps(void *context, const struct timeline_lap *laps, size_t count) {
-    struct report_builder *builder = context;
+static inline bool take_laps(struct report_builder *builder, const struct timeline_lap *laps, size_t count) {
     const uint32_t flags = laps[0].flags;
     builder->lap_count += laps[0].submission ? count : 0;
     if ((flags & (CAPTURE_LAP_UNCERTAIN | TIMELINE_LAP_OVERLAPPED)) && !(flags & CAPTURE_LAP_OUTSIDE_SAMPLE)) {
@@ -108,13 +107,23 @@ static bool on_laps(void *context, const struct timeline_lap *laps, size_t count
            pass_on(builder, laps, count, rows);
 }
 
+/* A program that waits for each dispatch has only lone laps. They get a copy of the whole path with no loops in it. */
+__attribute__((flatten, noinline)) static bool take_lone_lap(struct report_builder *builder,
+                                                             const struct timeline_lap *lap) {
+    return take_laps(builder, lap, 1);
+}
+
+static bool on_laps(void *context, const struct timeline_lap *laps, size_t count) {
+    return count == 1 ? take_lone_lap(context, laps) : take_laps(context, laps, count);
+}
+
 static bool on_excluded_lap(void *context, const struct timeline_lap *lap) {
     if (lap->flags & CAPTURE_LAP_SAMPLING)
         return take_sampled(context, lap, true);
     return account(context, lap, 1, &(uint32_t){REPORT_NO_INDEX});
 }
 
-static bool on_task(void *context, const struct timeline_task *task) {
+__attribute__((flatten)) static bool on_task(void *context, const struct timeline_task *task) {
     struct report_builder *builder = context;
     if (!ARRAY_REACH(&builder->tasks, task->name->index))
         return false;

@@ -6,6 +6,10 @@
 
 #include "base/numbers.h"
 
+enum {
+    FIRST_SAMPLES = 16
+};
+
 static void point_to(struct distribution_cursor *cursor, uint32_t bucket) {
     const uint32_t shift = bucket < DISTRIBUTION_STEPS ? 0 : (bucket >> DISTRIBUTION_STEP_BITS) - 1;
     cursor->width_ns = shift ? INT64_C(1) << shift : 0;
@@ -33,17 +37,17 @@ static bool cover(struct distribution *distribution, int64_t least_ns, int64_t m
     return true;
 }
 
-/* The samples stay in order. Their room is the next power of two. */
+/* The samples stay in order. Their room is the next power of two, or FIRST_SAMPLES. */
 static bool keep_sample(struct distribution *distribution, int64_t ns) {
     size_t place = distribution->count;
-    if (!distribution->samples || (place & (place - 1)) == 0) {
-        int64_t *more = reallocarray(distribution->samples, place ? place * 2 : 1, sizeof *more);
+    if (!distribution->samples || (place >= FIRST_SAMPLES && (place & (place - 1)) == 0)) {
+        int64_t *more = reallocarray(distribution->samples, place ? place * 2 : FIRST_SAMPLES, sizeof *more);
         if (!more)
             return false;
         distribution->samples = more;
     }
     int64_t *samples = distribution->samples;
-    for (size_t low = 0; low < place;) {
+    for (size_t low = ns < distribution->max_ns ? 0 : place; low < place;) {
         const size_t middle = (low + place) / 2;
         if (samples[middle] > ns)
             place = middle;
@@ -55,7 +59,7 @@ static bool keep_sample(struct distribution *distribution, int64_t ns) {
     return true;
 }
 
-bool distribution_add_extreme(struct distribution *distribution, int64_t ns) {
+__attribute__((noinline)) bool distribution_add_extreme(struct distribution *distribution, int64_t ns) {
     const int64_t least_ns = distribution->count ? min_of(distribution->min_ns, ns) : ns;
     const int64_t most_ns = max_of(distribution->max_ns, ns);
     if (distribution->count < DISTRIBUTION_EXACT_SAMPLES) {

@@ -327,7 +327,6 @@ static bool note_losses(struct catalog *catalog, const struct timeline_work *wor
 
 struct timeline_work *catalog_work(struct catalog *catalog, const struct timeline_work *work) {
     struct timeline_work kept = *work;
-    kept.facts.kernel = kept.facts.label = 0;
     if (work->pass ? !work->pass->is_wanted
                    : !work->kernel && !passes_filter(catalog->options.kernel_filter, timeline_work_name(work)))
         kept.excluded = true;

@@ -80,7 +80,8 @@ const struct timeline_pass *catalog_pass(struct catalog *catalog, const struct t
                                          const struct names_kernel *shader, bool has_more_shaders);
 void catalog_name_pass(struct catalog *catalog, struct timeline_pass *pass);
 
-/* `work` has its facts, kernel, label, pass and `is_own`; and `excluded`, if its kernel or its label does not pass. */
+/* `work` has its facts with no ids, kernel, label, pass and `is_own`; and `excluded`, if its kernel or its label does
+ * not pass. */
 struct timeline_work *catalog_work(struct catalog *catalog, const struct timeline_work *work);
 
 bool catalog_note(struct catalog *catalog, enum timeline_note_kind kind, const char *text);

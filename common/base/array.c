@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-bool array_grow(void *items, size_t *capacity, size_t needed, size_t item_bytes) {
+__attribute__((noinline)) bool array_grow(void *items, size_t *capacity, size_t needed, size_t item_bytes) {
     size_t wanted = *capacity ? *capacity * 2 : 4;
     if (wanted < needed)
         wanted = needed;

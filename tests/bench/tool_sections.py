@@ -62,15 +62,15 @@ def tools(bench: Bench) -> None:
     readers = {"diff, two such runs": (["diff", run, run], 2),
                "top, one table": (["top", "--once", run], 1),
                "the Prometheus file": (["report", run, "--format", "prometheus"], 1)}
-    commands = {title: case[0] for title, case in (*cases.items(), *readers.items())}
     # The worst shape: three records for each dispatch.
     chatty = synthesize(bench, dispatches=count // 10, per_submission=1, submissions_per_wait=1)
-    worst = {f"{title}; a submission and a wait for each dispatch": ([arguments[0], chatty, *arguments[2:]], rate)
+    worst = {f"{title}; a submission and a wait for each dispatch":
+             ([arguments[0], chatty, *arguments[2:]], min(rate, 10e6))
              for title, (arguments, rate) in list(cases.items())[1:]}
-    commands |= {title: case[0] for title, case in worst.items()}
-    inside = "report, text; of a run in inside mode"
-    cases[inside] = (["report", synthesize(bench, dispatches=count, inside=1)], 20e6)
-    commands[inside] = cases[inside][0]
+    cases |= {f"report, text; of {title}": (["report", synthesize(bench, dispatches=count, **shape)], 20e6)
+              for title, shape in (("a run in inside mode", {"inside": 1}), ("an inspected run", {"inspected": 1}),
+                                   ("a run sampled 1 in 10", {"sample": 10}))}
+    commands = {title: case[0] for title, case in (*cases.items(), *readers.items(), *worst.items())}
     commands["small"] = ["report", synthesize(bench, dispatches=3000)]
     timings = time_by_turns(bench, commands, bench.repeats)
 

@@ -14,8 +14,9 @@ static bool take(const char *argument, const char *key, uint64_t *value) {
 }
 
 int main(int argc, char **argv) {
-    static const char usage[] = "usage: synthesize DIR [dispatches=N] [kernels=N] [files=N] [per_submission=N] "
-                                "[submissions_per_wait=N] [mixed_percent=N] [seed=N] [inside=1]";
+    static const char usage[] =
+        "usage: synthesize DIR [dispatches=N] [kernels=N] [files=N] [per_submission=N] "
+        "[submissions_per_wait=N] [mixed_percent=N] [seed=N] [inside=1] [inspected=1] [sample=N]";
     if (argc < 2)
         errx(EXIT_FAILURE, "%s", usage);
     struct synthetic_load load = {.dispatches = 36000, .mixed_percent = 9};
@@ -33,6 +34,10 @@ int main(int argc, char **argv) {
             load.mixed_percent = (uint32_t)value;
         else if (take(argv[i], "inside", &value))
             load.inside = value;
+        else if (take(argv[i], "inspected", &value))
+            load.inspected = value;
+        else if (take(argv[i], "sample", &value))
+            load.sample = (uint32_t)value;
         else if (!take(argv[i], "dispatches", &load.dispatches) && !take(argv[i], "seed", &load.seed))
             errx(EXIT_FAILURE, "%s", usage);
     }

@@ -104,7 +104,9 @@ struct synthetic_load {
     uint32_t per_submission, submissions_per_wait;
     uint32_t mixed_percent; /* of the groups */
     uint64_t seed;
-    bool inside; /* every dispatch times itself */
+    bool inside;     /* every dispatch times itself */
+    bool inspected;  /* the same, and each kernel has a counted call */
+    uint32_t sample; /* one submission in so many is timed in full */
 };
 
 /* Zeros in `load` give one file, 20 kernels, 30 dispatches a submission and 12 submissions a wait. */

@@ -3,6 +3,7 @@
  * A stretch is its number and its slice count, then four columns. For each slice: its subject (0 for a new one, else
  * its place plus one); the gap since the last slice of its row; and its duration less the last of its subject. Then
  * each new subject: row, colour, facts and name (0 and the text for a new one, else its place plus one). */
+#include <math.h>
 #include <string.h>
 
 #include "base/map.h"
@@ -10,6 +11,8 @@
 
 enum {
     STRETCH_SLICES = 8192,
+    TELLING_STRETCHES = 8, /* from so many, the size of the others is guessed */
+    NUMBER_BITS = 32,
 };
 
 enum column {
@@ -38,6 +41,9 @@ struct page_detail {
     size_t room_bytes, used_bytes;
     uint64_t dropped_rank; /* nothing from this rank on would stay */
     ARRAY(struct stretch) kept;
+    uint64_t least_stretches; /* in the whole run */
+    size_t encoded_count, smallest_bytes;
+    bool has_skipped;
 
     uint32_t stretch_number;
     int64_t from_ns, to_ns; /* of the stretch being gathered */
@@ -53,6 +59,11 @@ struct page_detail *page_detail_new(const struct report *report, size_t room_byt
         detail->report = report;
         detail->room_bytes = room_bytes;
         detail->dropped_rank = UINT64_MAX;
+        detail->smallest_bytes = SIZE_MAX;
+        uint64_t slice_count = report->lap_count + report->submission_count;
+        ARRAY_EACH (task, &report->tasks)
+            slice_count += task->count;
+        detail->least_stretches = slice_count / STRETCH_SLICES;
         detail->from_ns = detail->to_ns = INT64_MIN;
     }
     return detail;
@@ -122,7 +133,7 @@ static uint64_t rank_stretch(const struct page_detail *detail) {
                 example_place = i;
         }
     uint64_t rank = example_place;
-    for (int bit = 0; bit < 32; bit++)
+    for (int bit = 0; bit < NUMBER_BITS; bit++)
         rank = rank << 1 | (detail->stretch_number >> bit & 1);
     return rank;
 }
@@ -139,12 +150,25 @@ void page_detail_trim(struct page_detail *detail, size_t room_bytes) {
     }
 }
 
+/* Whether the stretches of lower rank would overfill the room by a quarter, were each as small as the smallest so far.
+ * Most of the time for a long run's page would otherwise go to compressing what is dropped later. */
+static bool is_hopeless(const struct page_detail *detail, uint64_t rank) {
+    const double lower_count = (double)detail->least_stretches * ldexp((uint32_t)rank, -NUMBER_BITS);
+    return detail->encoded_count >= TELLING_STRETCHES && rank >> NUMBER_BITS == UINT16_MAX &&
+           lower_count * (double)detail->smallest_bytes > 1.25 * (double)detail->room_bytes;
+}
+
 static bool close_stretch(struct page_detail *detail) {
     struct stretch stretch = {.rank = rank_stretch(detail)};
-    if (detail->slice_count && stretch.rank < detail->dropped_rank) {
+    if (detail->slice_count && is_hopeless(detail, stretch.rank)) {
+        detail->has_skipped = true;
+    } else if (detail->slice_count && stretch.rank < detail->dropped_rank) {
         if (!ARRAY_RESERVE(&detail->kept, 1) || !encode_stretch(detail, &stretch.stream))
             return false;
         detail->kept.items[detail->kept.count++] = stretch;
+        detail->encoded_count++;
+        if (stretch.stream.size_bytes < detail->smallest_bytes)
+            detail->smallest_bytes = stretch.stream.size_bytes;
         detail->used_bytes += stretch.stream.size_bytes;
         page_detail_trim(detail, detail->room_bytes);
     }
@@ -171,7 +195,7 @@ bool page_detail_finish(struct page_detail *detail) {
 }
 
 bool page_detail_is_complete(const struct page_detail *detail) {
-    return detail->dropped_rank == UINT64_MAX;
+    return detail->dropped_rank == UINT64_MAX && !detail->has_skipped;
 }
 
 const struct page_stream *page_detail_at(const struct page_detail *detail, size_t index) {

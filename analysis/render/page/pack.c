@@ -7,7 +7,7 @@
 #include "render/safe.h"
 
 enum {
-    LEVEL = 3, /* the last of zlib's fast levels; the others take much longer to save little */
+    LEVEL = 2, /* the next takes 40% longer to save 2% */
     BLOCK_END_BYTES = 16,
 };
 

@@ -33,13 +33,12 @@ bool report_parse_kinds(const char *list, uint32_t *kinds) {
     return true;
 }
 
-/* Unrolled, the kinds that do not watch cost nothing. */
 bool findings_watch(const struct ledger_entry *entry) {
-#pragma GCC unroll 32
-    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++)
-        if (rules[kind]->watch && !rules[kind]->watch(entry, kind))
-            return false;
-    return true;
+    bool fine = true;
+#define X(NAME, name) fine = fine && rule_watch_##name(entry, REPORT_##NAME);
+    REPORT_KINDS(X)
+#undef X
+    return fine;
 }
 
 void findings_forgive(struct report_split *split, enum report_kind kind) {

@@ -68,11 +68,18 @@ struct rule {
     bool is_last;    /* `describe` looks at the other findings */
 };
 
-/* Defines the rule whose `describe` is the function `name`. The other members follow by name. */
+/* Defines the rule whose `describe` is the function `name`. The other members follow by name. Through
+ * rule_watch_NAME(), unlike through the struct, a compiler can inline `watch` in another file. */
 #define RULE(name, ...)                                                                                                \
+    bool rule_watch_##name(const struct ledger_entry *entry, enum report_kind kind) {                                  \
+        const struct rule rule = {.key = #name, __VA_ARGS__};                                                          \
+        return !rule.watch || rule.watch(entry, kind);                                                                 \
+    }                                                                                                                  \
     const struct rule rule_##name = {.key = #name, .cause_key = #name "_ns", .describe = name, __VA_ARGS__}
 
-#define X(NAME, name) extern const struct rule rule_##name;
+#define X(NAME, name)                                                                                                  \
+    extern const struct rule rule_##name;                                                                              \
+    bool rule_watch_##name(const struct ledger_entry *entry, enum report_kind kind);
 REPORT_KINDS(X)
 #undef X
 

@@ -31,10 +31,13 @@ struct queue_state {
 };
 
 struct process_state {
-    uint64_t latest_submission;           /* its link */
-    struct reference waits[RECENT_WAITS]; /* newest first */
-    int64_t unseen_ns[RECENT_WAITS];      /* from when the work of each was done, and not yet seen */
-    int64_t submit_ns;                    /* these two are of its latest submission */
+    uint64_t latest_submission; /* its link */
+    struct wait {
+        struct reference reference;
+        int64_t unseen_ns; /* from when its work was done, and not yet seen */
+    } waits[RECENT_WAITS]; /* a ring */
+    uint32_t wait_count;
+    int64_t submit_ns; /* these two are of its latest submission */
     uint32_t thread;
 };
 
@@ -89,25 +92,32 @@ static const struct link *find_link(const struct graph *graph, uint64_t number) 
     return number >= graph->first_link ? &graph->links[number - graph->first_link] : NULL;
 }
 
-/* Moves the cursor back to `time_ns`, but not before `floor_ns`, and returns how far. */
-static int64_t step_back(int64_t *cursor_ns, int64_t time_ns, int64_t floor_ns) {
-    const int64_t step_ns = max_of(*cursor_ns - max_of(time_ns, floor_ns), 0);
-    *cursor_ns -= step_ns;
-    return step_ns;
+/* Moves the cursor back to `time_ns`, if that is earlier, and returns how far. */
+static int64_t step_back(int64_t *cursor_ns, int64_t time_ns) {
+    const int64_t from_ns = *cursor_ns;
+    *cursor_ns = min_of(from_ns, time_ns);
+    return from_ns - *cursor_ns;
 }
 
-static void trace_log(const struct graph *graph, struct graph_path *path) {
+static __attribute__((noinline)) void trace_log(const struct graph *graph, struct graph_path *path) {
+    const int64_t floor_ns = graph->floor_ns;
     int64_t cursor_ns = graph->last.end_ns;
     for (const struct link *link = find_link(graph, graph->last.link), *before; link; link = before) {
         before = find_link(graph, link->before);
-        const int64_t from_ns = before ? max_of(before->end_ns, graph->floor_ns) : graph->floor_ns;
+        const int64_t from_ns = before ? max_of(before->end_ns, floor_ns) : floor_ns;
         if (before)
             path->edges[before->node][link->node][link->edge]++;
-        const int64_t own_ns = step_back(&cursor_ns, link->start_ns, from_ns);
+        if (link->edge == REPORT_EDGE_WAIT) {
+            const int64_t wake_ns = step_back(&cursor_ns, from_ns);
+            path->node_ns[link->node] += wake_ns;
+            path->wake_ns += wake_ns;
+            continue;
+        }
+        const int64_t own_ns = step_back(&cursor_ns, max_of(link->start_ns, from_ns));
         path->node_ns[link->node] += own_ns;
-        *(link->edge == REPORT_EDGE_WAIT ? &path->wake_ns : &path->device_ns) += own_ns;
-        path->launch_ns += step_back(&cursor_ns, link->release_ns, from_ns);
-        path->host_ns += step_back(&cursor_ns, from_ns, from_ns);
+        path->device_ns += own_ns;
+        path->launch_ns += step_back(&cursor_ns, max_of(link->release_ns, from_ns));
+        path->host_ns += step_back(&cursor_ns, from_ns);
     }
 }
 
@@ -183,24 +193,26 @@ static void depend(struct graph *graph, struct link *link, int64_t *cause_ns, st
 static struct reference find_wait(const struct process_state *process, const struct timeline_submission *submission) {
     const uint32_t thread = submission->thread;
     const int64_t own_ns = timeline_waited_by_ns(submission, thread);
-    struct reference found = {0};
-    for (size_t i = RECENT_WAITS; i--;) {
-        const struct reference *wait = &process->waits[i];
-        if (wait->link && (wait->thread == thread ? wait->end_ns <= own_ns
-                                                  : wait->end_ns <= submission->release_ns && found.thread != thread))
-            found = *wait;
+    const struct reference *found = NULL;
+    for (uint32_t back = 1; back <= RECENT_WAITS; back++) {
+        const struct reference *wait = &process->waits[(process->wait_count - back) % RECENT_WAITS].reference;
+        if (wait->link && wait->thread == thread && wait->end_ns <= own_ns)
+            return *wait;
+        if (wait->link && !found && wait->thread != thread && wait->end_ns <= submission->release_ns)
+            found = wait;
     }
-    return found;
+    return found ? *found : (struct reference){0};
 }
 
 /* A thread that submits more before it sees that work is done was not waiting for that work. */
 static void forget_broken_waits(struct process_state *process, const struct timeline_submission *submission) {
     process->submit_ns = submission->submit_ns;
     process->thread = submission->thread;
-    for (size_t i = 0; i < RECENT_WAITS; i++)
-        if (process->waits[i].thread == submission->thread && process->unseen_ns[i] < submission->submit_ns &&
-            process->waits[i].end_ns > timeline_waited_by_ns(submission, submission->thread))
-            process->waits[i].link = 0;
+    const int64_t own_ns = timeline_waited_by_ns(submission, submission->thread);
+    for (struct wait *wait = process->waits; wait < process->waits + RECENT_WAITS; wait++)
+        if (wait->reference.end_ns > own_ns && wait->reference.thread == submission->thread &&
+            wait->unseen_ns < submission->submit_ns)
+            wait->reference.link = 0;
 }
 
 static void remember(struct graph *graph, const struct timeline_submission *submission, struct reference reference) {
@@ -296,7 +308,7 @@ static bool find_task_node(struct graph *graph, const struct timeline_label *nam
 
 bool graph_add_task(struct graph *graph, const struct timeline_task *task) {
     const struct capture_task *facts = &task->facts;
-    struct link link = {.release_ns = INT64_MIN, .start_ns = INT64_MIN, .end_ns = facts->end_ns};
+    struct link link = {.end_ns = facts->end_ns};
     if (!find_task_node(graph, task->name, &link.node) || !ARRAY_REACH(&graph->processes, task->process->index))
         return false;
     struct report_node *figures = &graph->sums.nodes[link.node].figures;
@@ -314,12 +326,8 @@ bool graph_add_task(struct graph *graph, const struct timeline_task *task) {
     struct process_state *process = &graph->processes.items[task->process->index];
     const bool is_broken =
         process->thread == facts->thread && process->submit_ns > awaited.end_ns && process->submit_ns < facts->end_ns;
-    if (link.before && !is_broken && !gap_task_glances(facts)) {
-        struct reference *waits = process->waits;
-        memmove(waits + 1, waits, (RECENT_WAITS - 1) * sizeof *waits);
-        memmove(process->unseen_ns + 1, process->unseen_ns, (RECENT_WAITS - 1) * sizeof(int64_t));
-        process->unseen_ns[0] = awaited.end_ns;
-        waits[0] = add_link(graph, &link, facts->thread);
-    }
+    if (link.before && !is_broken && !gap_task_glances(facts))
+        process->waits[process->wait_count++ % RECENT_WAITS] =
+            (struct wait){add_link(graph, &link, facts->thread), awaited.end_ns};
     return true;
 }

@@ -35,6 +35,7 @@ struct shape_times {
 struct times {
     ARRAY(struct shape_times) shapes;
     struct map places;
+    ARRAY(uint32_t) latest_places; /* by work: one more than the place that it last had, or 0 */
 };
 
 /* Call it after ledger_add_laps(). False when memory runs out. */

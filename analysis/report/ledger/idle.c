@@ -52,7 +52,7 @@ static int64_t needed_ns(const struct ledger *ledger) {
     return least_ns;
 }
 
-bool ledger_add_session(struct ledger *ledger, const struct timeline_lap *session) {
+__attribute__((noinline)) bool ledger_add_session(struct ledger *ledger, const struct timeline_lap *session) {
     return host_add_session(&ledger->host, session, needed_ns(ledger));
 }
 
@@ -252,7 +252,7 @@ static int64_t cut_flush(const struct ledger_device *device, const struct timeli
     return ns;
 }
 
-bool ledger_explain_gap(struct ledger *ledger, const struct ledger_entry *entry) {
+__attribute__((noinline)) bool ledger_explain_gap(struct ledger *ledger, const struct ledger_entry *entry) {
     const struct timeline_lap *lap = entry->laps;
     const struct timeline_submission *submission = lap->submission;
     struct ledger_device *device = entry->device;

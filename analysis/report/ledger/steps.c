@@ -33,7 +33,7 @@ static struct steps_streak best_streak(const struct steps_pattern *pattern) {
     return streak;
 }
 
-static void forget_streak(struct steps_pattern *pattern) {
+static __attribute__((noinline)) void forget_streak(struct steps_pattern *pattern) {
     distribution_free(&pattern->intervals);
     for (size_t kind = 0; kind < ONE_OFFS_KINDS; kind++) {
         ARRAY_FREE(&pattern->heaviest[kind].cases);
@@ -47,7 +47,7 @@ static void forget_pattern(struct steps_pattern *pattern) {
 }
 
 /* Keeps the current streak if it is the best so far. */
-static void end_streak(struct steps_pattern *pattern) {
+static __attribute__((noinline)) void end_streak(struct steps_pattern *pattern) {
     if (pattern->stretches && coverage_of(&pattern->current) > coverage_of(&pattern->best))
         pattern->stretches->best = pattern->stretches->current;
     pattern->best = best_streak(pattern);
@@ -132,7 +132,7 @@ static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark,
 
 /* Start-up may fill the table with submissions that never return, as tuning does, so those of its later half make way.
  * The earlier half stays, for steps that are longer than the table. */
-static bool make_room(struct steps *steps) {
+static __attribute__((noinline)) bool make_room(struct steps *steps) {
     if (++steps->refused_count % (MAX_PATTERNS / 64) != 0)
         return true;
     size_t kept = MAX_PATTERNS / 2;
@@ -220,7 +220,8 @@ static bool add_to_stream(struct steps *steps, size_t stream, const struct timel
             mark_pattern(steps, submission->queue, stream, &queue->latest_after_wait, ~submission->pattern, &mark));
 }
 
-static size_t family_stream(const struct timeline_run *run, const struct timeline_queue *queue) {
+static __attribute__((noinline)) size_t family_stream(const struct timeline_run *run,
+                                                      const struct timeline_queue *queue) {
     ARRAY_EACH (other, &run->queues)
         if ((*other)->process == queue->process && (*other)->device == queue->device &&
             (*other)->facts.family == queue->facts.family)
@@ -228,7 +229,8 @@ static size_t family_stream(const struct timeline_run *run, const struct timelin
     return 2 * (size_t)queue->index + 1;
 }
 
-bool steps_add(struct steps *steps, const struct timeline_submission *submission, const struct ledger *ledger) {
+__attribute__((noinline)) bool steps_add(struct steps *steps, const struct timeline_submission *submission,
+                                         const struct ledger *ledger) {
     const size_t own = 2 * (size_t)submission->queue->index;
     if (!submission->dispatch_count)
         return true;

@@ -101,6 +101,18 @@ static bool find_pass(struct intake *intake, const struct capture_tables *tables
                                                          work->facts.flags & CAPTURE_WORK_MORE_SHADERS));
 }
 
+/* A writer with very many kernels defines their works anew at each call, and then a kernel's latest spares the search.
+ */
+static const struct timeline_work *find_work(struct intake *intake, uint32_t kernel, const struct timeline_work *work) {
+    if (!work->kernel)
+        return catalog_work(intake->catalog, work);
+    const struct timeline_work **latest = &intake->kernels.items[kernel].latest;
+    if (!*latest || (*latest)->label != work->label || (*latest)->excluded != work->excluded ||
+        !capture_work_equals(&(*latest)->facts, &work->facts))
+        *latest = catalog_work(intake->catalog, work);
+    return *latest;
+}
+
 bool intake_look_up_work(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
     const struct capture_work *facts = &tables->works[id];
     const struct intake_label *label = label_of(intake, tables, facts->label);
@@ -114,7 +126,8 @@ bool intake_look_up_work(struct intake *intake, const struct capture_tables *tab
         return false;
     if (facts->kind == CAPTURE_WORK_DRAW && !find_pass(intake, tables, &work))
         return false;
-    const struct timeline_work *known = catalog_work(intake->catalog, &work);
+    work.facts.kernel = work.facts.label = 0;
+    const struct timeline_work *known = find_work(intake, facts->kernel, &work);
     if (known)
         intake->works.items[id] = merge_describe_work(known);
     return known != NULL;

@@ -8,7 +8,8 @@
 
 struct intake_kernel {
     const struct names_kernel *kernel;
-    bool is_judged, passes; /* by the filters */
+    bool is_judged, passes;             /* by the filters */
+    const struct timeline_work *latest; /* or NULL */
 };
 
 struct intake_label {

@@ -271,8 +271,8 @@ static void layout_submission(struct codec *codec, struct capture_submission *su
 }
 
 /* The words of the push constants that differ from those of `like`. */
-static const uint8_t *layout_push(struct codec *codec, const struct capture_work *work,
-                                  const struct capture_work *like) {
+static __attribute__((noinline)) const uint8_t *layout_push(struct codec *codec, const struct capture_work *work,
+                                                            const struct capture_work *like) {
     uint32_t words[CAPTURE_MAX_PUSH_BYTES / 4] = {0}, like_words[COUNT_OF(words)] = {0};
     const size_t word_count = (work->push_bytes + 3) / 4;
     if (!codec->reading)

@@ -22,6 +22,11 @@ static inline bool is_time(int64_t ns) {
     return ns >= -CAPTURE_MAX_TIME_NS && ns <= CAPTURE_MAX_TIME_NS;
 }
 
+static void publish_works(struct decoder *decoder) {
+    decoder->tables.works = decoder->works.items;
+    decoder->tables.work_count = (uint32_t)decoder->works.count;
+}
+
 static void publish_tables(struct decoder *decoder) {
     decoder->tables = (struct capture_tables){
         .process = decoder->tables.process,
@@ -29,13 +34,12 @@ static void publish_tables(struct decoder *decoder) {
         .queues = (const void *)decoder->definitions[ID_QUEUE].items,
         .kernels = (const void *)decoder->definitions[ID_KERNEL].items,
         .labels = (const void *)decoder->definitions[ID_LABEL].items,
-        .works = decoder->works.items,
         .device_count = (uint32_t)decoder->definitions[ID_DEVICE].count,
         .queue_count = (uint32_t)decoder->definitions[ID_QUEUE].count,
         .kernel_count = (uint32_t)decoder->definitions[ID_KERNEL].count,
         .label_count = (uint32_t)decoder->definitions[ID_LABEL].count,
-        .work_count = (uint32_t)decoder->works.count,
     };
+    publish_works(decoder);
 }
 
 /* Ids that were skipped get the blank entry. */
@@ -136,7 +140,7 @@ static void decode_work(struct decoder *decoder) {
         codec_fail(codec, CODEC_INVALID);
     if (!codec->fault && !work_list_add(&decoder->works, &work))
         codec_fail(codec, CODEC_NO_MEMORY);
-    publish_tables(decoder);
+    publish_works(decoder);
     const uint32_t id = decoder->tables.work_count - 1;
     decoder->record =
         (struct capture_record){.kind = CAPTURE_RECORD_WORK, .work_id = id, .work = &decoder->works.items[id]};
@@ -168,11 +172,11 @@ static const uint8_t *decode_details(const uint8_t *at, const uint8_t *end, int6
     return at;
 }
 
-/* Nearly all of a capture is laps, so they bypass the codec's calls. */
-static bool decode_lap(struct decoder *decoder, uint8_t tag) {
+/* Nearly all of a capture is laps, so they bypass the codec's calls. `count` is the tag's count of works. */
+static inline bool decode_lap(struct decoder *decoder, uint8_t tag, uint64_t count) {
     struct codec *codec = &decoder->codec;
     const uint8_t *at = codec->at, *const end = codec->end;
-    uint64_t count = tag >> TAG_LAP_WORKS_SHIFT & TAG_LAP_WORKS_MAX, gap = 0, duration_ns = 0;
+    uint64_t gap = 0, duration_ns = 0;
     if ((!count && !varint_get(&at, end, &count)) || (tag & TAG_LAP_GAP && !varint_get(&at, end, &gap)) ||
         !varint_get(&at, end, &duration_ns))
         return false;
@@ -257,7 +261,7 @@ __attribute__((noinline)) static bool decode_other(struct decoder *decoder, enum
 static __attribute__((noinline)) void reset_works(struct decoder *decoder) {
     work_list_reset(&decoder->works);
     decoder->works_are_stale = false;
-    publish_tables(decoder);
+    publish_works(decoder);
 }
 
 const struct capture_record *decoder_next(struct decoder *decoder) {
@@ -267,7 +271,8 @@ const struct capture_record *decoder_next(struct decoder *decoder) {
     while (codec->at != codec->end) {
         const uint8_t tag = *codec->at++;
         if (tag & TAG_LAP) {
-            if (decode_lap(decoder, tag))
+            const uint64_t count = tag >> TAG_LAP_WORKS_SHIFT & TAG_LAP_WORKS_MAX;
+            if (count == 1 ? decode_lap(decoder, tag, 1) : decode_lap(decoder, tag, count)) /* one needs no loops */
                 return &decoder->record;
             codec_fail(codec, CODEC_INVALID);
         } else if ((tag == TAG_SUBMISSION || tag == TAG_SUBMISSION_RESUMED) && decoder->tables.process) {
