@@ -64,7 +64,10 @@ static inline bool enter(struct report_builder *builder, struct ledger_entry *en
 
 static bool account(struct report_builder *builder, const struct timeline_lap *laps, size_t count,
                     const uint32_t *rows) {
-    struct ledger_entry entry = {.laps = laps, .count = count, .rows = rows};
+    struct ledger_entry entry; /* the ledger sets the rest, so zeroing it would only slow each lone lap */
+    entry.laps = laps;
+    entry.count = count;
+    entry.rows = rows;
     return approach(builder, &entry) && enter(builder, &entry);
 }
 

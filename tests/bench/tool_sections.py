@@ -69,7 +69,8 @@ def tools(bench: Bench) -> None:
              for title, (arguments, rate) in list(cases.items())[1:]}
     cases |= {f"report, text; of {title}": (["report", synthesize(bench, dispatches=count, **shape)], 20e6)
               for title, shape in (("a run in inside mode", {"inside": 1}), ("an inspected run", {"inspected": 1}),
-                                   ("a run sampled 1 in 10", {"sample": 10}))}
+                                   ("a run sampled 1 in 10", {"sample": 10}),
+                                   ("a run paused every 1,000 steps", {"steps_per_stretch": 1000}))}
     commands = {title: case[0] for title, case in (*cases.items(), *readers.items(), *worst.items())}
     commands["small"] = ["report", synthesize(bench, dispatches=3000)]
     timings = time_by_turns(bench, commands, bench.repeats)

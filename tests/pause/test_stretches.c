@@ -37,10 +37,7 @@ static void play_steps(int count, int64_t host_ns) {
 }
 
 static void pause_for(int64_t ns) {
-    const int64_t start_ns = ++script->now_ns;
-    capture_write_pause(script->writer, &(struct capture_pause){start_ns, 0});
-    capture_write_miss(script->writer, &(struct capture_miss){CAPTURE_MISS_PAUSED, 100});
-    capture_write_pause(script->writer, &(struct capture_pause){start_ns, script->now_ns += ns});
+    synthetic_pause(script, ns, 100);
 }
 
 static const struct report *finish(void) {

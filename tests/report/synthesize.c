@@ -16,7 +16,7 @@ static bool take(const char *argument, const char *key, uint64_t *value) {
 int main(int argc, char **argv) {
     static const char usage[] =
         "usage: synthesize DIR [dispatches=N] [kernels=N] [files=N] [per_submission=N] "
-        "[submissions_per_wait=N] [mixed_percent=N] [seed=N] [inside=1] [inspected=1] [sample=N]";
+        "[submissions_per_wait=N] [mixed_percent=N] [seed=N] [inside=1] [inspected=1] [sample=N] [steps_per_stretch=N]";
     if (argc < 2)
         errx(EXIT_FAILURE, "%s", usage);
     struct synthetic_load load = {.dispatches = 36000, .mixed_percent = 9};
@@ -36,6 +36,8 @@ int main(int argc, char **argv) {
             load.inside = value;
         else if (take(argv[i], "inspected", &value))
             load.inspected = value;
+        else if (take(argv[i], "steps_per_stretch", &value))
+            load.steps_per_stretch = (uint32_t)value;
         else if (take(argv[i], "sample", &value))
             load.sample = (uint32_t)value;
         else if (!take(argv[i], "dispatches", &load.dispatches) && !take(argv[i], "seed", &load.seed))

@@ -231,6 +231,13 @@ void synthetic_poll(struct synthetic *script, int64_t interval_ns) {
                                      .total_poll_ns = (yields + 1) * POLL_NS});
 }
 
+void synthetic_pause(struct synthetic *script, int64_t duration_ns, uint64_t dispatches) {
+    const int64_t start_ns = ++script->now_ns;
+    capture_write_pause(script->writer, &(struct capture_pause){start_ns, 0});
+    capture_write_miss(script->writer, &(struct capture_miss){CAPTURE_MISS_PAUSED, dispatches});
+    capture_write_pause(script->writer, &(struct capture_pause){start_ns, script->now_ns += duration_ns});
+}
+
 void synthetic_compile(struct synthetic *script, uint32_t kernel, int64_t duration_ns) {
     capture_write_compile(
         script->writer,
@@ -326,6 +333,8 @@ static void generate_file(struct synthetic *script, const struct synthetic_load 
         if (done % per_step == 0 || done == dispatches) {
             synthetic_poll(script, 200);
             script->now_ns += 200 * NS_PER_US;
+            if (load->steps_per_stretch && done / per_step % load->steps_per_stretch == 0)
+                synthetic_pause(script, NS_PER_S, 300 * per_step);
         }
     }
 }

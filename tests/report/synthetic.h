@@ -94,6 +94,9 @@ void synthetic_poll(struct synthetic *script, int64_t interval_ns);
 
 void synthetic_compile(struct synthetic *script, uint32_t kernel, int64_t duration_ns);
 
+/* The run is paused, and the program makes so many dispatches meanwhile. */
+void synthetic_pause(struct synthetic *script, int64_t duration_ns, uint64_t dispatches);
+
 /* Time that vklap takes: next on the latest submission's queue, or in the script's thread. */
 void synthetic_overhead(struct synthetic *script, bool is_on_queue, int64_t duration_ns);
 
@@ -104,9 +107,10 @@ struct synthetic_load {
     uint32_t per_submission, submissions_per_wait;
     uint32_t mixed_percent; /* of the groups */
     uint64_t seed;
-    bool inside;     /* every dispatch times itself */
-    bool inspected;  /* the same, and each kernel has a counted call */
-    uint32_t sample; /* one submission in so many is timed in full */
+    bool inside;                /* every dispatch times itself */
+    bool inspected;             /* the same, and each kernel has a counted call */
+    uint32_t steps_per_stretch; /* the run is paused after so many; 0 for never */
+    uint32_t sample;            /* one submission in so many is timed in full */
 };
 
 /* Zeros in `load` give one file, 20 kernels, 30 dispatches a submission and 12 submissions a wait. */

@@ -218,6 +218,29 @@ static void a_session_around_too_many_has_no_self_time(void **state) {
     assert_int_equal(judge_row(&report->sessions, "outer")->self_ns, REPORT_NO_TIME);
 }
 
+/* Only each step's first submission ever returns, and once it comes again with no wait before it. */
+static void steps_after_waits_keep_their_past_when_a_stray_comes(void **state) {
+    (void)state;
+    script = judge_script((struct synthetic_options){0});
+    const uint32_t first = synthetic_kernel(script, "first", 64);
+    for (uint32_t step = 0; step < 40; step++) {
+        for (int i = 0; i < 1 + (step == 30); i++) {
+            synthetic_submit(script, 1);
+            synthetic_dispatch(script, first, 10 * US);
+        }
+        const uint32_t rest = synthetic_kernel(script, "rest", 32 * (step + 1));
+        synthetic_submit(script, 1);
+        for (int i = 0; i < 20; i++)
+            synthetic_dispatch(script, rest, step < 30 ? 50 * US : 100 * US);
+        synthetic_wait(script);
+    }
+    synthetic_close(script);
+    const struct report *report = judge();
+    assert_int_equal(report->steps.count, 40);
+    assert_int_equal(report->steps.median_ns, 1050 * US);
+    assert_int_equal(report->steps.p95_ns, 2050 * US);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         JUDGE_TEST(a_lone_pause_costs_no_step_anything),
@@ -231,6 +254,7 @@ int main(void) {
         JUDGE_TEST(a_gap_is_shared_out_around_its_compiles),
         JUDGE_TEST(self_time_is_that_of_the_newest_open_session),
         JUDGE_TEST(a_session_around_too_many_has_no_self_time),
+        JUDGE_TEST(steps_after_waits_keep_their_past_when_a_stray_comes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

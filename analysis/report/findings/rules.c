@@ -182,19 +182,22 @@ static bool long_kernel(const struct inquiry *inquiry) {
 RULE(long_kernel, .title = "A dispatch runs for very long", .watch = watch_long_kernels);
 
 /* A gap is filed under the kernel before it and, if both ran alone, the one after it: only such a pair can be fused. */
-static uint64_t gap_key(struct evidence *evidence, const struct timeline_lap *lap) {
+static uint64_t gap_key(const struct timeline_lap *lap) {
+    const uint64_t next = lap->clocked->is_pair ? lap->works[0]->kernel->index + UINT64_C(1) : 0;
+    return next << 32 | lap->clocked->before->kernel->index;
+}
+
+/* A pair that finds no room goes under its first kernel. */
+static __attribute__((noinline)) bool find_gap_subject(struct evidence *evidence, const struct timeline_lap *lap,
+                                                       size_t *subject) {
     const uint32_t before = lap->clocked->before->kernel->index;
     if (!lap->clocked->is_pair)
-        return before;
-    const uint32_t next = lap->works[0]->kernel->index;
-    const uint64_t pair = (next + UINT64_C(1)) << 32 | before;
-    evidence->last_kernel = (uint32_t)max_of(evidence->last_kernel, max_of(before, next));
-    size_t known;
-    if (evidence->keys.count < MAX_PAIRS + 2 * (size_t)evidence->last_kernel ||
-        map_find(&evidence->places, pair, &known))
-        return pair;
-    evidence->lacks_keys = true;
-    return before;
+        return evidence_find_subject(evidence, before, subject);
+    evidence->last_kernel = (uint32_t)max_of(evidence->last_kernel, max_of(before, lap->works[0]->kernel->index));
+    const bool has_room = evidence->keys.count < MAX_PAIRS + 2 * (size_t)evidence->last_kernel ||
+                          map_find(&evidence->places, gap_key(lap), subject);
+    evidence->lacks_keys |= !has_room;
+    return evidence_find_subject(evidence, has_room ? gap_key(lap) : before, subject);
 }
 
 static bool watch_barrier_gaps(const struct ledger_entry *entry, enum report_kind kind) {
@@ -211,7 +214,7 @@ static bool watch_barrier_gaps(const struct ledger_entry *entry, enum report_kin
         if (!ns)
             continue;
         size_t subject;
-        if (!evidence_find_subject(evidence, gap_key(evidence, lap), &subject) ||
+        if (!(evidence_recall_subject(evidence, gap_key(lap), &subject) || find_gap_subject(evidence, lap, &subject)) ||
             !evidence_add(evidence, (uint32_t)subject, (struct evidence_sum){1, ns},
                           ledger_span(entry, lap->start_ns - ns, ns)))
             return false;

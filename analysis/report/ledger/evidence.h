@@ -46,15 +46,21 @@ static inline bool evidence_add(struct evidence *evidence, uint32_t subject, str
     return true;
 }
 
+static inline uint32_t *evidence_guess(struct evidence *evidence, uint64_t key) {
+    return &evidence->guesses[(key ^ key >> 28) % EVIDENCE_GUESSES];
+}
+
+/* Whether the key was found lately. If so, it sets `subject`. */
+static inline bool evidence_recall_subject(struct evidence *evidence, uint64_t key, size_t *subject) {
+    return (*subject = *evidence_guess(evidence, key)) < evidence->keys.count && evidence->keys.items[*subject] == key;
+}
+
 /* Numbers subjects that have no index of their own, by any key. False when memory runs out. */
 static inline bool evidence_find_subject(struct evidence *evidence, uint64_t key, size_t *subject) {
-    uint32_t *guess = &evidence->guesses[(key ^ key >> 28) % EVIDENCE_GUESSES];
-    if ((*subject = *guess) < evidence->keys.count && evidence->keys.items[*subject] == key)
-        return true;
     if (!map_find(&evidence->places, key, subject) &&
         !(map_put(&evidence->places, key, *subject = evidence->keys.count) && ARRAY_PUSH(&evidence->keys, key)))
         return false;
-    *guess = (uint32_t)*subject;
+    *evidence_guess(evidence, key) = (uint32_t)*subject;
     return true;
 }
 

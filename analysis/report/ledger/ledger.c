@@ -28,6 +28,7 @@ static void open_window(const struct ledger *ledger, const struct ledger_entry *
 
 static void classify(struct ledger_entry *entry) {
     bool only_transfers = true;
+    entry->first_dispatches = 0;
     for (uint32_t i = 0; i < entry->laps->work_count; i++) {
         const struct timeline_work *work = entry->laps->works[i];
         entry->first_dispatches += work->kernel && !work->excluded;
@@ -128,6 +129,9 @@ bool ledger_add_laps(struct ledger *ledger, struct ledger_entry *entry) {
     const int64_t end_ns = last->start_ns + last->duration_ns;
     struct ledger_device *device = entry->device;
     struct ledger_queue *queue = &ledger->queues.items[first->queue->index];
+    entry->is_watched = false;
+    entry->clocked_count = entry->longest_ns = entry->hidden_until_ns = 0;
+    entry->launch = launch_on(first->queue);
     if (!first->submission && !ledger_add_session(ledger, first))
         return false;
     device->latest_process = first->queue->process;
@@ -150,7 +154,6 @@ bool ledger_add_laps(struct ledger *ledger, struct ledger_entry *entry) {
     occupy(&device->now, entry->class, first->start_ns, end_ns);
     occupy_queue(queue, device, first->start_ns, end_ns);
     entry->is_watched = entry->first_dispatches == first->work_count;
-    entry->launch = launch_on(first->queue);
     return entry->class != LEDGER_TRANSFER || enter_transfer(entry);
 }
 

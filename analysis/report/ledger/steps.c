@@ -42,6 +42,9 @@ static __attribute__((noinline)) void forget_streak(struct steps_pattern *patter
 }
 
 static void forget_pattern(struct steps_pattern *pattern) {
+    if (pattern->after_wait)
+        forget_pattern(pattern->after_wait);
+    free(pattern->after_wait);
     forget_streak(pattern);
     free(pattern->stretches);
 }
@@ -80,7 +83,7 @@ static bool weigh_step(struct steps_pattern *pattern, const struct steps_mark *m
 static void skip_pause(struct steps_streak *streak, const struct steps_mark *mark) {
     struct steps_mark *first = &streak->first;
     const struct steps_mark *last = &streak->last;
-    streak->edge_steps += mark->paused_dispatches - last->dispatches >= stride_of(streak);
+    streak->edge_steps += streak->paused_dispatches - last->dispatches >= stride_of(streak);
     streak->origin = streak->has_moved ? streak->origin : *first;
     streak->has_moved = true;
     first->start_ns += mark->start_ns - last->start_ns;
@@ -95,11 +98,14 @@ static void skip_pause(struct steps_streak *streak, const struct steps_mark *mar
     streak->last = *mark;
 }
 
-static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark, bool keeps_stretches) {
+static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark, uint64_t paused_dispatches,
+                   bool keeps_stretches) {
     struct steps_streak *streak = &pattern->current;
-    const bool follows_pause = mark->paused_dispatches != streak->last.paused_dispatches;
+    const bool follows_pause = paused_dispatches != streak->paused_dispatches;
+    streak->paused_dispatches = paused_dispatches;
     if (streak->count <= follows_pause) {
-        *streak = (struct steps_streak){.count = 1, .first = *mark, .last = *mark};
+        *streak =
+            (struct steps_streak){.count = 1, .first = *mark, .last = *mark, .paused_dispatches = paused_dispatches};
         return true;
     }
     if (follows_pause) {
@@ -130,6 +136,10 @@ static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark,
     return distribution_add(&pattern->intervals, interval_ns);
 }
 
+static bool has_returned(const struct steps_pattern *pattern) {
+    return pattern && (pattern->current.count >= MIN_STEPS || pattern->best.count || has_returned(pattern->after_wait));
+}
+
 /* Start-up may fill the table with submissions that never return, as tuning does, so those of its later half make way.
  * The earlier half stays, for steps that are longer than the table. */
 static __attribute__((noinline)) bool make_room(struct steps *steps) {
@@ -138,7 +148,7 @@ static __attribute__((noinline)) bool make_room(struct steps *steps) {
     size_t kept = MAX_PATTERNS / 2;
     for (size_t i = kept; i < steps->patterns.count; i++) {
         struct steps_pattern *pattern = &steps->patterns.items[i];
-        if (pattern->current.count < MIN_STEPS && !pattern->best.count) {
+        if (!has_returned(pattern)) {
             map_remove(&steps->places, pattern->key);
             forget_pattern(pattern);
             continue;
@@ -149,25 +159,55 @@ static __attribute__((noinline)) bool make_room(struct steps *steps) {
     }
     steps->patterns.count = kept;
     ARRAY_EACH (queue, &steps->queues)
-        queue->latest = queue->latest_after_wait = (struct steps_lookup){0};
+        queue->latest_place = 0;
     return true;
 }
 
-static bool mark_pattern(struct steps *steps, const struct timeline_queue *queue, size_t stream,
-                         struct steps_lookup *latest, uint64_t pattern, const struct steps_mark *mark) {
-    if (!latest->place || latest->pattern != pattern) {
-        const uint64_t key = map_key_number(pattern, stream);
-        *latest = (struct steps_lookup){.pattern = pattern};
-        if (!map_find(&steps->places, key, &latest->place)) {
+/* Gives a pattern its `after_wait`, with the returns so far if they followed waits. */
+static __attribute__((noinline)) bool part_by_waits(struct steps_pattern *pattern) {
+    struct steps_pattern *part = pattern->after_wait = malloc(sizeof *part);
+    if (!part)
+        return false;
+    *part = (struct steps_pattern){.queue = pattern->queue, .stream = pattern->stream};
+    if (!pattern->began_after_wait)
+        return true;
+    part->current = pattern->current;
+    part->best = pattern->best;
+    part->stride_dispatches = pattern->stride_dispatches;
+    part->stride_submissions = pattern->stride_submissions;
+    for (size_t kind = 0; kind < ONE_OFFS_KINDS; kind++)
+        ARRAY_EACH (sum, &pattern->heaviest[kind].cases)
+            if (!heaviest_add(&part->heaviest[kind], *sum))
+                return false;
+    if (pattern->stretches && (part->stretches = malloc(sizeof *part->stretches)))
+        *part->stretches = *pattern->stretches;
+    return (!pattern->stretches || part->stretches) && distribution_merge(&part->intervals, &pattern->intervals);
+}
+
+static bool mark_pattern(struct steps *steps, size_t stream, const struct timeline_submission *submission,
+                         bool follows_wait, const struct steps_mark *mark) {
+    struct steps_queue *queue = &steps->queues.items[stream];
+    if (!queue->latest_place || queue->latest_pattern != submission->pattern) {
+        const uint64_t key = map_key_number(submission->pattern, stream);
+        size_t place;
+        if (!map_find(&steps->places, key, &place)) {
             if (steps->patterns.count == MAX_PATTERNS)
                 return make_room(steps);
-            if (!ARRAY_PUSH(&steps->patterns, (struct steps_pattern){.key = key, .queue = queue, .stream = stream}) ||
-                !map_put(&steps->places, key, steps->patterns.count))
+            if (!ARRAY_PUSH(&steps->patterns, (struct steps_pattern){.key = key,
+                                                                     .queue = submission->queue,
+                                                                     .stream = stream,
+                                                                     .began_after_wait = follows_wait}) ||
+                !map_put(&steps->places, key, place = steps->patterns.count))
                 return false;
-            latest->place = steps->patterns.count;
         }
+        queue->latest_pattern = submission->pattern;
+        queue->latest_place = place;
     }
-    return extend(&steps->patterns.items[latest->place - 1], mark, steps->keeps_stretches);
+    struct steps_pattern *pattern = &steps->patterns.items[queue->latest_place - 1];
+    return (pattern->after_wait || follows_wait == pattern->began_after_wait || part_by_waits(pattern)) &&
+           extend(pattern, mark, queue->paused_dispatches, steps->keeps_stretches) &&
+           (!follows_wait || !pattern->after_wait ||
+            extend(pattern->after_wait, mark, queue->paused_dispatches, steps->keeps_stretches));
 }
 
 static int64_t gpu_ns_so_far(const struct ledger *ledger) {
@@ -200,13 +240,13 @@ static bool add_to_stream(struct steps *steps, size_t stream, const struct timel
         queue->submitted_ns = queue->stretch_ns = device->stretch_ns;
         queue->paused_dispatches = queue->dispatches;
     }
-    struct steps_mark mark = {.start_ns = submission->start_ns,
-                              .paused_dispatches = queue->paused_dispatches,
-                              .overhead_ns = totals->overhead_ns,
-                              .gpu_ns = steps->keeps_stretches ? gpu_ns_so_far(ledger) : 0,
-                              .dispatches = queue->dispatches,
-                              .submissions = queue->submissions,
-                              .accounted_ns = totals->busy_until_ns - device->start_ns - totals->overhead_ns};
+    struct steps_mark mark; /* with no initialiser, which would zero its lists first */
+    mark.start_ns = submission->start_ns;
+    mark.overhead_ns = totals->overhead_ns;
+    mark.gpu_ns = steps->keeps_stretches ? gpu_ns_so_far(ledger) : 0;
+    mark.dispatches = queue->dispatches;
+    mark.submissions = queue->submissions;
+    mark.accounted_ns = totals->busy_until_ns - device->start_ns - totals->overhead_ns;
     memcpy(mark.lost_ns, totals->lost_ns, sizeof mark.lost_ns);
     memcpy(mark.counts, totals->counts, sizeof mark.counts);
     mark.lost_ns[REPORT_TRANSFER_HEAVY] =
@@ -215,9 +255,7 @@ static bool add_to_stream(struct steps *steps, size_t stream, const struct timel
     queue->submissions++;
     const bool follows_wait = !mark.submissions || has_waited(device, queue->submitted_ns, submission);
     queue->submitted_ns = submission->submit_ns;
-    return mark_pattern(steps, submission->queue, stream, &queue->latest, submission->pattern, &mark) &&
-           (!follows_wait ||
-            mark_pattern(steps, submission->queue, stream, &queue->latest_after_wait, ~submission->pattern, &mark));
+    return mark_pattern(steps, stream, submission, follows_wait, &mark);
 }
 
 static __attribute__((noinline)) size_t family_stream(const struct timeline_run *run,
@@ -251,21 +289,23 @@ __attribute__((noinline)) bool steps_add(struct steps *steps, const struct timel
 /* NULL unless the repeats hold a good part of their queue's work. */
 static const struct steps_pattern *choose(const struct steps *steps, struct steps_streak *chosen_streak) {
     uint64_t most = 0;
-    ARRAY_EACH (pattern, &steps->patterns)
-        most = max_of(most, max_of(coverage_of(&pattern->current), coverage_of(&pattern->best)));
+    ARRAY_EACH (whole, &steps->patterns)
+        for (const struct steps_pattern *pattern = whole; pattern; pattern = pattern->after_wait)
+            most = max_of(most, max_of(coverage_of(&pattern->current), coverage_of(&pattern->best)));
     const struct steps_pattern *chosen = NULL;
-    ARRAY_EACH (pattern, &steps->patterns) {
-        const struct steps_streak streak = best_streak(pattern);
-        if (!most || coverage_of(&streak) * 4 < most * 3 ||
-            coverage_of(&streak) * 4 < steps->queues.items[pattern->stream].dispatches)
-            continue;
-        /* Strides within a tenth of each other mark the same steps, at different points. */
-        if (!chosen || stride_of(&streak) * 10 > stride_of(chosen_streak) * 11 ||
-            (stride_of(&streak) * 11 > stride_of(chosen_streak) * 10 && streak.count > chosen_streak->count)) {
-            chosen = pattern;
-            *chosen_streak = streak;
+    ARRAY_EACH (whole, &steps->patterns)
+        for (const struct steps_pattern *pattern = whole; pattern; pattern = pattern->after_wait) {
+            const struct steps_streak streak = best_streak(pattern);
+            if (!most || coverage_of(&streak) * 4 < most * 3 ||
+                coverage_of(&streak) * 4 < steps->queues.items[pattern->stream].dispatches)
+                continue;
+            /* Strides within a tenth of each other mark the same steps, at different points. */
+            if (!chosen || stride_of(&streak) * 10 > stride_of(chosen_streak) * 11 ||
+                (stride_of(&streak) * 11 > stride_of(chosen_streak) * 10 && streak.count > chosen_streak->count)) {
+                chosen = pattern;
+                *chosen_streak = streak;
+            }
         }
-    }
     return chosen;
 }
 

@@ -5,7 +5,7 @@
  * most dispatches between returns marks the steps, since the others mark only parts of a step.
  *
  * A step may consist of many equal submissions. To find its start, the first submission after each wait by the host
- * also counts under a pattern of its own. A program may also take a family's queues in turn, so once it has used two,
+ * also counts in a streak of its own. A program may also take a family's queues in turn, so once it has used two,
  * their submissions are followed as one stream too.
  *
  * A streak goes on over a pause of the run, but the interval that holds the pause is in none of its figures. A zeroed
@@ -24,7 +24,6 @@ struct steps_mark {
     uint64_t dispatches, submissions;
     int64_t accounted_ns, lost_ns[REPORT_KIND_COUNT];
     uint64_t counts[ONE_OFFS_KINDS];
-    uint64_t paused_dispatches; /* `dispatches` at the latest pause */
 };
 
 /* Evenly spaced returns of one pattern. */
@@ -33,7 +32,8 @@ struct steps_streak {
     struct steps_mark first, last; /* the first moves on by each interval that holds a pause */
     struct steps_mark origin;      /* where the first was, once it has moved */
     bool has_moved;
-    uint64_t edge_steps; /* whole steps that a pause followed, and so are not in `count` */
+    uint64_t paused_dispatches; /* its queue's, at `last` */
+    uint64_t edge_steps;        /* whole steps that a pause followed, and so are not in `count` */
     /* Set once the streak is over. */
     int64_t median_ns, p95_ns;
     struct one_offs rare[ONE_OFFS_KINDS];
@@ -43,6 +43,9 @@ struct steps_pattern {
     uint64_t key; /* in `places` */
     const struct timeline_queue *queue;
     size_t stream;
+    /* The same for its returns after a wait. NULL while those are all its returns, or none. */
+    struct steps_pattern *after_wait;
+    bool began_after_wait;
     struct steps_streak current, best;
     uint64_t stride_dispatches, stride_submissions;
     /* Of the current streak. */
@@ -53,18 +56,14 @@ struct steps_pattern {
     } * stretches; /* or NULL */
 };
 
-struct steps_lookup {
-    uint64_t pattern;
-    size_t place; /* one more than its place among the patterns */
-};
-
 struct steps_queue {
     uint64_t dispatches, submissions;
     uint64_t submission_id; /* the latest */
     int64_t submitted_ns;
-    int64_t stretch_ns; /* its device's, at the latest submission */
-    uint64_t paused_dispatches;
-    struct steps_lookup latest, latest_after_wait;
+    int64_t stretch_ns;         /* its device's, at the latest submission */
+    uint64_t paused_dispatches; /* `dispatches` at the latest pause */
+    uint64_t latest_pattern;
+    size_t latest_place;  /* one more than its place among the patterns, or 0 */
     size_t family;        /* of a queue: its family's stream, or 0 until that is known */
     uint32_t queue_count; /* of a family: how many of its queues have had dispatches */
 };

@@ -68,7 +68,8 @@ static void cut_pause(struct ledger_device *device, int64_t end_ns) {
     device->now.busy_until_ns = end_ns;
 }
 
-bool pause_books_approach(struct pause_books *books, struct ledger *ledger, const struct timeline_lap *lap) {
+__attribute__((noinline)) bool pause_books_approach(struct pause_books *books, struct ledger *ledger,
+                                                    const struct timeline_lap *lap) {
     if (lap->submission && lap->start_ns != lap->submission->start_ns)
         return true;
     const struct timeline_device *identity = lap->queue->device;
