@@ -87,7 +87,7 @@ static const VklapKernelTimes *const *view_kernels(const struct report *model, s
                                         view_inspection(row->inspection, pool),
                                         row->outside_count,
                                         row->error_ns,
-                                        !report_row_is_unmet(row)};
+                                        !row->has_no_time};
         list[i] = &kernels[i];
     }
     return list;

@@ -25,7 +25,7 @@ struct known_work {
     uint64_t size;
     uint64_t keys[DIFF_BASIS_COUNT];
     uint64_t subject_keys[DIFF_BASIS_COUNT]; /* the same with the subject, so for this run only */
-    uint32_t setting;                        /* of its latest lap alone, which went to `cell` */
+    uint64_t setting;                        /* of its latest lap alone, which went to `cell` */
     size_t cell;
 };
 
@@ -87,9 +87,15 @@ void diff_cell_order_subjects(struct diff_cell *cell) {
     cell->subjects.count = kept;
 }
 
+static uint32_t sample_rate_of(const struct timeline_lap *lap) {
+    return lap->flags & CAPTURE_LAP_IN_SAMPLE ? lap->queue->process->sample : 0;
+}
+
 static bool add_cell(struct diff_reader *reader, const struct timeline_lap *lap, int basis, uint64_t key) {
     diff_cells *cells = &reader->reading->cells;
-    if (!ARRAY_PUSH(cells, (struct diff_cell){.finest = basis, .is_ordered = lap->group_count > 1}))
+    if (!ARRAY_PUSH(cells, (struct diff_cell){.finest = basis,
+                                              .is_ordered = lap->group_count > 1,
+                                              .sample_rate = sample_rate_of(lap)}))
         return false;
     struct diff_cell *cell = &cells->items[cells->count - 1];
     for (uint32_t i = 0; i < lap->work_count; i++) {
@@ -105,8 +111,14 @@ static bool add_cell(struct diff_reader *reader, const struct timeline_lap *lap,
     return map_put(&reader->cell_places, key, cells->count - 1);
 }
 
-static bool has_run(const struct timeline_lap *lap) {
+static bool has_running_time(const struct timeline_lap *lap) {
     return lap->clocked && timeline_own_times(lap, 0);
+}
+
+/* What laps must have in common to share a cell, besides their works and has_running_time(). Its low two bits are 0,
+ * and it is not. */
+static uint64_t setting_of(const struct timeline_lap *lap) {
+    return (uint64_t)sample_rate_of(lap) << 32 | 4 * (lap->queue->device->index + UINT64_C(1));
 }
 
 /* Keys are sums, since the works of a group have no order. `cell` is NO_PLACE for a lap that is skipped. */
@@ -117,7 +129,7 @@ static bool find_cell(struct diff_reader *reader, const struct timeline_lap *lap
         flags |= lap->works[i]->facts.flags;
     const int finest = flags & CAPTURE_WORK_PUSH_OMITTED ? DIFF_SAME_GRID : DIFF_SAME_SHAPE;
     for (int basis = finest; basis < DIFF_BASIS_COUNT; basis++) {
-        uint64_t key = 4ULL * lap->queue->device->index + 2ULL * has_run(lap) + (lap->group_count > 1);
+        uint64_t key = setting_of(lap) + 2ULL * (lap->group_count > 1) + has_running_time(lap);
         for (uint32_t i = 0; i < lap->work_count; i++)
             key += reader->works.items[lap->works[i]->index].subject_keys[basis];
         if (map_find(&reader->cell_places, key, cell))
@@ -145,7 +157,7 @@ static uint64_t next_random(struct diff_reader *reader) {
 static bool keep_lap(struct diff_reader *reader, struct diff_cell *cell, const struct timeline_lap *lap,
                      uint32_t calls) {
     const float call_ns = (float)lap->cost_ns / (float)calls;
-    const struct timeline_clocked *clocked = has_run(lap) ? lap->clocked : NULL;
+    const struct timeline_clocked *clocked = has_running_time(lap) ? lap->clocked : NULL;
     cell->next_kept = cell->lap_count;
     if (cell->lap_count >= MAX_KEPT) {
         const double chance = ((double)next_random(reader) + 1) / 0x1p32;
@@ -166,11 +178,6 @@ static inline bool add_to_cell(struct diff_reader *reader, struct diff_cell *cel
     cell->calls += calls;
     cell->total_ns = sum_saturating(cell->total_ns, lap->cost_ns);
     return cell->lap_count++ < cell->next_kept || keep_lap(reader, cell, lap, calls);
-}
-
-/* What a lap of one work shares with the others of its cell, but for the work. It is never 0. */
-static uint32_t setting_of(const struct timeline_lap *lap) {
-    return 2 * (lap->queue->device->index + 1) + has_run(lap);
 }
 
 /* NULL when memory runs out. */
@@ -198,20 +205,19 @@ static __attribute__((noinline)) bool take_new_lap(struct diff_reader *reader, c
         return true;
     if (lap->work_count == 1) {
         struct known_work *known = &reader->works.items[lap->works[0]->index];
-        known->setting = setting_of(lap);
+        known->setting = setting_of(lap) + has_running_time(lap);
         known->cell = place;
     }
     struct diff_cell *cell = &reading->cells.items[place];
     return add_to_cell(reader, cell, lap, cell->subjects.count > 1 ? 1 : lap->work_count);
 }
 
-static inline bool take_lap(struct diff_reader *reader, const struct timeline_lap *lap, uint32_t stamped_setting) {
+static inline bool take_lap(struct diff_reader *reader, const struct timeline_lap *lap, uint64_t setting) {
     struct diff_reading *reading = reader->reading;
     const uint32_t index = lap->works[0]->index;
-    uint32_t setting = stamped_setting;
     if (lap->clocked) {
         reading->clocked_count++;
-        setting += has_run(lap);
+        setting += has_running_time(lap);
     }
     if (lap->work_count > 1 || index >= reader->works.count || reader->works.items[index].setting != setting)
         return take_new_lap(reader, lap);
@@ -220,7 +226,7 @@ static inline bool take_lap(struct diff_reader *reader, const struct timeline_la
     return add_to_cell(reader, &reading->cells.items[known->cell], lap, 1);
 }
 
-/* Counts the calls of a lap outside the sample, and else the buffers in which each subject was timed. */
+/* Counts the calls of a lap outside the sample, or else the buffers of the sample that hold each subject. */
 static bool count_in_sampled_run(struct diff_reader *reader, const struct timeline_lap *lap) {
     const uint64_t buffer = map_key_number(lap->queue->index, lap->submission->id);
     for (uint32_t i = 0; i < lap->work_count; i++) {
@@ -244,18 +250,17 @@ static bool take_laps(void *context, const struct timeline_lap *laps, size_t cou
     if (!ARRAY_REACH(&reading->queue_was_used, laps->queue->index))
         return false;
     reading->queue_was_used.items[laps->queue->index] = true;
-    if (laps->submission && (laps->queue->process->sample > 1 || (laps->flags & CAPTURE_LAP_OUTSIDE_SAMPLE))) {
-        for (size_t i = 0; i < count; i++)
-            if (!count_in_sampled_run(reader, &laps[i]))
-                return false;
+    if (laps->submission && (laps->flags & CAPTURE_LAP_SAMPLING)) { /* such a lap comes alone */
+        if (!count_in_sampled_run(reader, laps))
+            return false;
         if (laps->flags & CAPTURE_LAP_OUTSIDE_SAMPLE)
             return true;
     }
     reading->lap_count += count;
     reading->overlapped_count += (laps->flags & TIMELINE_LAP_OVERLAPPED) != 0; /* such a lap comes alone */
-    const uint32_t stamped_setting = setting_of(laps) - has_run(laps);
+    const uint64_t setting = setting_of(laps);
     for (const struct timeline_lap *lap = laps; lap < laps + count; lap++)
-        if (!take_lap(reader, lap, stamped_setting))
+        if (!take_lap(reader, lap, setting))
             return false;
     return true;
 }

@@ -13,10 +13,11 @@ struct diff_cell {
     ARRAY(uint32_t) subjects;        /* places among the run's subjects, each once */
     uint64_t keys[DIFF_BASIS_COUNT]; /* equal, also between runs, where cells agree on that basis */
     bool is_ordered;                 /* its subjects ran in turn, and were timed as one */
+    uint32_t sample_rate;            /* if its laps are in a sample, how many each stands for; else 0 */
     enum diff_basis finest;          /* the keys before it mean nothing: there were too many shapes */
     uint64_t lap_count, calls;       /* a mixed lap is one call */
     uint64_t total_ns;
-    uint64_t buffer_count;   /* that of its first subject, if that has calls outside the sample; else 0 */
+    uint64_t buffer_count;   /* in the sample, that hold its first subject, if that has calls outside it too; else 0 */
     uint64_t next_kept;      /* the next lap that `call_ns` takes in, counting from 0 */
     double size;             /* the workgroups of a call, or the bytes of other work */
     ARRAY(float) call_ns;    /* of all its laps, or of a random choice of them */

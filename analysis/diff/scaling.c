@@ -4,9 +4,14 @@
 
 #include "base/map.h"
 
-/* What a row of the report has left to hand out, and what the cells that are left to take it hold. */
+/* One figure of a row of the report: what its cells lack of it, and the weight of those that have yet to take a part.
+ */
+struct remainder {
+    double amount, weight;
+};
+
 struct row_share {
-    double calls, ns, timed_calls, timed_ns;
+    struct remainder calls, ns;
 };
 
 typedef ARRAY(struct row_share) row_shares;
@@ -16,7 +21,7 @@ static bool list_rows(const struct report *report, row_shares *shares, struct ma
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         ARRAY_EACH (row, lists[i])
             if (!map_put(places, map_key_text(0, row->name), shares->count) ||
-                !ARRAY_PUSH(shares, (struct row_share){.calls = (double)row->own_count, .ns = (double)row->total_ns}))
+                !ARRAY_PUSH(shares, (struct row_share){{(double)row->own_count}, {(double)row->total_ns}}))
                 return false;
     return true;
 }
@@ -36,12 +41,22 @@ static bool find_row(const struct diff_reading *reading, const struct map *place
     return is_named;
 }
 
-/* The parts add up exactly, and none is under what was timed. */
-static uint64_t take_part(double *left, double *timed_left, uint64_t timed) {
-    const double part = fmax(round(*left * share_of((double)timed, *timed_left)), (double)timed);
-    *left -= part;
-    *timed_left -= (double)timed;
-    return (uint64_t)fmin(part, CAPTURE_MAX_TIME_NS);
+/* Only the cells of the sample stand for others. Those of buffers that can be submitted again are whole already. */
+static double weight_of(const struct diff_cell *cell, uint64_t timed) {
+    return cell->sample_rate > 1 ? (double)timed * (cell->sample_rate - 1) : 0;
+}
+
+static void enter(struct remainder *remainder, const struct diff_cell *cell, uint64_t timed) {
+    remainder->amount -= (double)timed;
+    remainder->weight += weight_of(cell, timed);
+}
+
+/* Returns `timed` with its part of the remainder. The parts add up exactly. */
+static uint64_t take_part(struct remainder *remainder, const struct diff_cell *cell, uint64_t timed) {
+    const double part = fmax(round(remainder->amount * share_of(weight_of(cell, timed), remainder->weight)), 0);
+    remainder->amount -= part;
+    remainder->weight -= weight_of(cell, timed);
+    return (uint64_t)fmin((double)timed + part, CAPTURE_MAX_TIME_NS);
 }
 
 bool diff_scale_cells(struct diff_reading *reading) {
@@ -51,8 +66,8 @@ bool diff_scale_cells(struct diff_reading *reading) {
     ARRAY_EACH (cell, &reading->cells) {
         ok = ok && find_row(reading, &places, cell);
         if (ok && cell->row < shares.count) {
-            shares.items[cell->row].timed_calls += (double)cell->calls;
-            shares.items[cell->row].timed_ns += (double)cell->total_ns;
+            enter(&shares.items[cell->row].calls, cell, cell->calls);
+            enter(&shares.items[cell->row].ns, cell, cell->total_ns);
         }
     }
     reading->unplaced_ns = (double)reading->report->grouped_ns;
@@ -60,8 +75,8 @@ bool diff_scale_cells(struct diff_reading *reading) {
         if (!ok || cell->row >= shares.count)
             continue;
         struct row_share *share = &shares.items[cell->row];
-        cell->calls = take_part(&share->calls, &share->timed_calls, cell->calls);
-        cell->total_ns = take_part(&share->ns, &share->timed_ns, cell->total_ns);
+        cell->calls = take_part(&share->calls, cell, cell->calls);
+        cell->total_ns = take_part(&share->ns, cell, cell->total_ns);
         const struct diff_subject *first = &reading->subjects.items[cell->subjects.items[0]];
         cell->buffer_count = first->untimed_calls ? first->buffer_count : 0;
         reading->unplaced_ns -= (double)cell->total_ns;

@@ -18,7 +18,7 @@ struct diff_subject {
     uint64_t threads;      /* of its first call */
     uint64_t calls;
     uint64_t untimed_calls;               /* of those: the ones outside the sample, or all if it was only counted */
-    uint64_t buffer_count, latest_buffer; /* in a sampled run, the submissions in which it was timed */
+    uint64_t buffer_count, latest_buffer; /* of a sample, the submissions that hold it */
     uint64_t replacement_hash;
     uint32_t kernel; /* the timeline's index, if it is one */
 };

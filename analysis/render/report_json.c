@@ -55,7 +55,7 @@ static void add_kernel(struct json *json, struct json_node *object, const struct
 }
 
 void report_json_add_row(struct json *json, struct json_node *object, const struct report_row *row) {
-    const bool has_samples = row->alone.count > 0, has_time = !report_row_is_unmet(row);
+    const bool has_samples = row->alone.count > 0, has_time = !row->has_no_time;
     TEXT(object, row, name);
     COUNT(object, row, count);
     COUNT(object, row, outside_count);
@@ -168,6 +168,8 @@ static void add_sample(struct json *json, struct json_node *parent, const struct
     COUNT(object, sample, outside_dispatches);
     INTEGER(object, sample, outside_ns);
     INTEGER(object, sample, unmet_ns);
+    add_number_if(json, object, "least_score", sample->has_score_range, sample->least_score);
+    add_number_if(json, object, "most_score", sample->has_score_range, sample->most_score);
 }
 
 static void add_finding(struct json *json, struct json_node *object, const struct report *report,
@@ -413,7 +415,8 @@ void report_json_add(struct json *json, struct json_node *object, const struct r
         TEXT(item, row, name);
         COUNT(item, row, count);
         COUNT(item, row, outside_count);
-        INTEGER(item, row, total_ns);
+        add_integer_if(json, item, "total_ns", !row->has_no_time, row->total_ns);
+        add_integer_if(json, item, "error_ns", !row->has_no_time, row->error_ns);
         INTEGER(item, row, shared_ns);
     }
     COUNT(object, &report->counts, rolled_over_sessions);

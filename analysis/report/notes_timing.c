@@ -92,16 +92,19 @@ static void note_sample(struct draft *draft) {
     const struct report_sample *sample = &report->sample;
     if (!sample->outside_ns)
         return;
+    const char *range = "";
+    if (sample->has_score_range && !report->no_score_reason && sample->least_score < sample->most_score)
+        range = pool_format(draft->pool, ", and the score lies between %.0f and %.0f", sample->least_score,
+                            sample->most_score);
     notes_add(draft, REMARK, REPORT_SAMPLED,
               "Sampled 1 in %s: %s command buffer%s had each kernel timed. Counts, busy time and steps are exact; "
-              "kernels' times are estimates. For exact times, run without --sample.",
+              "kernels' times are estimates%s. For exact times, run without --sample.",
               units_count(sample->rate).text, units_count(sample->buffer_count).text,
-              units_plural(sample->buffer_count));
+              units_plural(sample->buffer_count), range);
     const double unmet = share_of((double)sample->unmet_ns, (double)report->split.window_ns);
-    if (unmet > MUCH_OF_WINDOW)
+    if (100 * unmet > REPORT_MAX_SCORE_ERROR)
         notes_add(draft, WARNING, REPORT_MUCH_UNSAMPLED,
-                  "%s of the window is work that the sample never met, which the score takes for useful. Run for "
-                  "longer, or with a lower --sample.",
+                  "%s of the window is work that the sample never met, so no finding judges it.",
                   units_percent(unmet).text);
 }
 

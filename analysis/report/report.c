@@ -39,6 +39,15 @@ int report_compare_rows(const struct report_row *a, const struct report_row *b, 
     return by_value ? by_value : strcmp(a->name, b->name);
 }
 
+static int compare_rows(const void *left, const void *right, void *order) {
+    return report_compare_rows(left, right, *(const enum report_order *)order);
+}
+
+void report_sort_rows(report_rows *rows, enum report_order order) {
+    if (rows->count)
+        qsort_r(rows->items, rows->count, sizeof *rows->items, compare_rows, &order);
+}
+
 size_t report_running_count(const struct report *report) {
     size_t count = 0;
     ARRAY_EACH (process, &report->processes)

@@ -71,6 +71,7 @@ struct report_row {
     uint64_t outside_count;
     int64_t outside_ns; /* the part of `total_ns` that is theirs */
     int64_t error_ns;   /* the true total is this close to `total_ns` 19 times in 20 */
+    bool has_no_time;   /* the sample never met the row, so only its count is known */
 
     /* From own start to own end, for the calls that timed themselves. Both are 0 where none did. */
     uint64_t running_count, running_ns;
@@ -99,11 +100,6 @@ struct report_row {
 };
 
 typedef REPORT_LIST(struct report_row) report_rows;
-
-/* Whether the sample never met the row, which so has a count and no time. */
-static inline bool report_row_is_unmet(const struct report_row *row) {
-    return row->outside_count && row->outside_count == row->count && !row->own_count;
-}
 
 /* What the outliers that were seen took beyond what is usual for their shapes. */
 static inline int64_t report_excess_ns(const struct report_row *row) {
@@ -318,6 +314,9 @@ struct report_graph {
 /* The key of the note that says that a sample missed much of the work. */
 #define REPORT_MUCH_UNSAMPLED "much_unsampled"
 
+/* A score that a sample leaves more doubt about than this many points is not given. */
+#define REPORT_MAX_SCORE_ERROR 5
+
 /* What sampling did to a run. With no `outside_ns`, nothing is an estimate. */
 struct report_sample {
     uint32_t rate;         /* the highest setting `sample` among the processes, or 0 */
@@ -327,6 +326,8 @@ struct report_sample {
     int64_t unmet_ns;    /* the part of that in work of which the sample has no like, so that no rule saw it */
     int64_t filtered_ns; /* what a filter leaves out of the laps outside the sample that it keeps; an estimate */
     int64_t error_ns;    /* of that, and so of `grouped_ns` */
+    bool has_score_range;
+    double least_score, most_score; /* where the true score lies, whether or not the report gives one */
 };
 
 /* The key of the note that names a twin which is unlike its original. */
@@ -394,8 +395,8 @@ struct report {
     report_rows operations; /* copies, fills and draws, by kind */
     report_rows mixes;
     report_rows sessions; /* the program's own, by label, and its transfers */
-    /* The kernels' calls that the size cap removed, which are in no other figure: only the name, count, outside_count,
-     * total_ns and shared_ns. Empty under a filter on labels or time, which cannot be applied to them. */
+    /* The kernels' calls that the size cap removed, which are in no other figure: only their names, counts, times
+     * and errors. Empty under a filter on labels or time, which cannot be applied to them. */
     report_rows rolled_over;
     report_rows groups; /* by `options.grouping`, mixes included; empty by kernel */
 
@@ -451,6 +452,7 @@ size_t report_running_count(const struct report *report);
 
 /* For merging lists: negative if `a` comes first. */
 int report_compare_rows(const struct report_row *a, const struct report_row *b, enum report_order order);
+void report_sort_rows(report_rows *rows, enum report_order order);
 
 /* Stable keys, such as "gpu_starved" and "critical". */
 const char *report_kind_key(enum report_kind kind);

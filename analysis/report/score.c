@@ -221,4 +221,5 @@ void draft_add_score(struct draft *draft) {
     }
     report->score = score_of(&report->split);
     report->steps.score = report->steps.count ? score_of(&draft->steady) : 0;
+    scaling_bound_scores(draft);
 }

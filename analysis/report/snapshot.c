@@ -9,6 +9,7 @@
 #include "report/findings/settle.h"
 #include "report/inspection/inspection.h"
 #include "report/pause/stretches.h"
+#include "report/rows/rolled_over.h"
 #include "report/unfinished.h"
 
 struct owned_report {
@@ -43,10 +44,6 @@ static void add_processes(struct draft *draft) {
         }
     }
     draft_add_unfinished(draft);
-}
-
-static int compare_rows(const void *left, const void *right, void *order) {
-    return report_compare_rows(left, right, *(const enum report_order *)order);
 }
 
 static report_rows *list_for(struct report *report, const struct table *table, const struct table_row *row) {
@@ -124,7 +121,8 @@ static void add_sums(struct draft *draft, const struct table *kernels) {
         report->sample.outside_dispatches += row->kernel ? row->outside_count : 0;
     }
     report->sample.buffer_count = kernels->strata.buffer_count;
-    report->sample.unmet_ns = draft->estimate.unmet_ns;
+    for (size_t i = 0; draft->estimate.devices && i < draft->run->devices.count; i++)
+        report->sample.unmet_ns += draft->estimate.devices[i].unmet_ns;
     report->sample.filtered_ns = draft->estimate.filtered_ns;
     report->sample.error_ns = draft->estimate.rows ? draft->estimate.rows[kernels->rows.count + 1].error_ns : 0;
 }
@@ -132,8 +130,9 @@ static void add_sums(struct draft *draft, const struct table *kernels) {
 static void add_tables(struct draft *draft) {
     struct report *report = draft->report;
     const struct table *kernels = &draft->builder->kernels, *groups = &draft->builder->groups;
-    const struct estimate of_groups = estimate_make(&groups->strata, groups->rows.count, draft->pool);
-    draft->estimate = estimate_make(&kernels->strata, kernels->rows.count, draft->pool);
+    const size_t device_count = draft->run->devices.count;
+    const struct estimate of_groups = estimate_make(&groups->strata, groups->rows.count, device_count, draft->pool);
+    draft->estimate = estimate_make(&kernels->strata, kernels->rows.count, device_count, draft->pool);
     struct report_row *rows = table_finish(kernels, &draft->estimate, draft->run, draft->pool);
     draft->rows = rows;
     add_sums(draft, kernels);
@@ -145,34 +144,7 @@ static void add_tables(struct draft *draft) {
     fallbacks_finish(&draft->builder->fallbacks, draft);
     report_rows *lists[] = {&report->kernels, &report->operations, &report->mixes, &report->sessions, &report->groups};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
-        if (lists[i]->count)
-            qsort_r(lists[i]->items, lists[i]->count, sizeof *lists[i]->items, compare_rows, &report->options.order);
-}
-
-/* Each process and device has entries of its own for a kernel. */
-static void add_rolled_over(struct draft *draft) {
-    const struct timeline_options *filters = draft->filters;
-    report_rows *rows = &draft->report->rolled_over;
-    if (!draft->run->rolled_over.count || filters->label_filter || filters->from_ns || filters->to_ns ||
-        !POOL_LIST(draft->pool, rows, draft->run->rolled_over.count))
-        return;
-    struct map places = {0};
-    ARRAY_EACH (gone, &draft->run->rolled_over) {
-        size_t place = rows->count;
-        if (!gone->kernel)
-            continue;
-        if (!map_find(&places, gone->kernel->index, &place)) {
-            draft->pool->failed |= !map_put(&places, gone->kernel->index, place);
-            rows->items[rows->count++].name = pool_text(draft->pool, gone->kernel->name);
-        }
-        struct report_row *row = &rows->items[place];
-        row->count += gone->count;
-        row->outside_count += gone->outside_count;
-        row->total_ns = min_of(row->total_ns + (int64_t)gone->total_ns, CAPTURE_MAX_TIME_NS);
-        row->shared_ns = min_of(row->shared_ns + (int64_t)gone->shared_ns, CAPTURE_MAX_TIME_NS);
-    }
-    map_free(&places);
-    qsort_r(rows->items, rows->count, sizeof *rows->items, compare_rows, &(enum report_order){REPORT_ORDER_TOTAL});
+        report_sort_rows(lists[i], report->options.order);
 }
 
 static int compare_tasks(const void *left, const void *right) {
@@ -231,9 +203,9 @@ const struct report *report_builder_snapshot(const struct report_builder *builde
                           .join = &join,
                           .report = &owned->report,
                           .pool = &owned->pool};
-    void (*const stages[])(struct draft *) = {add_processes,       add_tables,        add_rolled_over, add_tasks,
-                                              add_repetition,      draft_add_devices, settle_kernels,  draft_add_score,
-                                              draft_add_stretches, add_graph,         findings_add,    draft_add_notes};
+    void (*const stages[])(struct draft *) = {
+        add_processes,  add_tables,      draft_add_rolled_over, add_tasks, add_repetition, draft_add_devices,
+        settle_kernels, draft_add_score, draft_add_stretches,   add_graph, findings_add,   draft_add_notes};
     for (size_t i = 0; i < COUNT_OF(stages) && !owned->pool.failed; i++)
         stages[i](&draft);
     join_free(&join);

@@ -247,7 +247,7 @@ struct timeline_rolled_over {
     const struct timeline_device *device; /* total_ns: busy time */
     const struct timeline_label *task;    /* count: tasks; total_ns: in polls; poll_count, yield_count */
     uint64_t count, total_ns, shared_ns, poll_count, yield_count;
-    uint64_t outside_count; /* the calls outside the sample, which the times take to be like the others */
+    uint64_t outside_count; /* the calls outside the sample, which are in neither time */
 };
 
 /* The first of a process's submissions that have no result. */

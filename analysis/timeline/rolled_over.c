@@ -1,7 +1,5 @@
 #include "timeline/rolled_over.h"
 
-#include <math.h>
-
 #include "capture/read/tally.h"
 
 enum row_kind {
@@ -17,11 +15,6 @@ bool rolled_over_read(struct rolled_over *state, const struct capture_tables *ta
 
 static uint64_t unread(uint64_t total, uint64_t read) {
     return total > read ? total - read : 0;
-}
-
-static uint64_t for_all_calls(const struct timeline_rolled_over *entry, uint64_t timed_ns) {
-    const double weight = share_of((double)entry->outside_count, (double)unread(entry->count, entry->outside_count));
-    return timed_ns + (uint64_t)fmin((double)timed_ns * weight, CAPTURE_MAX_TIME_NS);
 }
 
 static bool set_entry(struct rolled_over *state, struct timeline_run *run, const struct timeline_rolled_over *entry,
@@ -43,8 +36,9 @@ bool rolled_over_set_kernel(struct rolled_over *state, struct timeline_run *run,
         state->read ? tally_kernel(state->read, total->device, total->kernel) : (struct capture_kernel_total){0};
     entry.count = unread(total->count, read.count);
     entry.outside_count = unread(total->outside_count, read.outside_count);
-    entry.total_ns = for_all_calls(&entry, unread(total->total_ns, read.total_ns));
-    entry.shared_ns = for_all_calls(&entry, unread(total->shared_ns, read.shared_ns));
+    entry.outside_count = entry.outside_count < entry.count ? entry.outside_count : entry.count;
+    entry.total_ns = unread(total->total_ns, read.total_ns);
+    entry.shared_ns = unread(total->shared_ns, read.shared_ns);
     return set_entry(state, run, &entry, KERNEL_ROW, total->device, total->kernel);
 }
 

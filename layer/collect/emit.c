@@ -137,7 +137,9 @@ static bool admit(struct emitter *emitter, const struct execution *execution, co
         emitter->queue->history->holds.event_count = 0;
     }
     const bool in_window = !emitter->is_paused && run_in_window(lap->start_ns, lap->start_ns);
-    const bool is_wanted = in_window && (!dispatches || filtered < dispatches);
+    /* Outside the sample, copies and draws share the lap of the kernels, which the report can filter by itself. */
+    const uint32_t candidates = lap->flags & CAPTURE_LAP_OUTSIDE_SAMPLE ? lap->work_count : dispatches;
+    const bool is_wanted = in_window && (!dispatches || filtered < candidates);
     if (is_wanted &&
         !(emitter->queue->device->history->counted.count && neighbours_disturb(emitter->queue, execution, lap)))
         return true;

@@ -1,4 +1,4 @@
-foreach(name estimates uses)
+foreach(name estimates scores uses)
     add_executable(sampling_${name} test_${name}.c play.c)
     target_link_libraries(sampling_${name} PRIVATE report_judge PkgConfig::CJSON)
     add_test(NAME sampling.${name} COMMAND sampling_${name})

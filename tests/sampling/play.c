@@ -8,7 +8,7 @@ const char *const play_names[KERNEL_COUNT] = {"steady", "skewed", "tiny", "left"
 
 struct play play_open(const char *folder, uint32_t rate, unsigned short seed, uint64_t size_cap_bytes) {
     struct play play = {.rate = rate, .times = {1, seed, 2}, .draws = {3, seed, 4}};
-    play.script = synthetic_open(folder, &(struct synthetic_options){.process.sample = rate,
+    play.script = synthetic_open(folder, &(struct synthetic_options){.process = {.sample = rate, .pid = 100 + rate},
                                                                      .start_ns = JUDGE_START_NS,
                                                                      .priced_stamp_ns = STAMP_NS,
                                                                      .size_cap_bytes = size_cap_bytes});

@@ -39,7 +39,7 @@ static void errors_cover_the_truth(void **state) {
                 assert_int_equal(judge_row(&report->kernels, play_names[kernel])->count, play.calls[kernel]);
                 all_ns += play.total_ns[kernel];
                 const struct report_row *row = find_row(report, kernel);
-                if (!row || report_row_is_unmet(row))
+                if (!row || row->has_no_time)
                     continue;
                 stated[kernel]++;
                 missed[kernel] += llabs(row->total_ns - play.total_ns[kernel]) > row->error_ns;
@@ -113,7 +113,7 @@ static void what_the_sample_never_met_has_no_time(void **state) {
     play_program(&play, &(struct program){.buffers = 800});
     const struct report *report = play_judge(&play, "run");
     const struct report_row *load = judge_row(&report->kernels, "load"), *steady = find_row(report, STEADY);
-    assert_true(load->count == 2 && report_row_is_unmet(load) && !load->alone.count);
+    assert_true(load->count == 2 && load->has_no_time && !load->alone.count);
     assert_in_range(judge_row(&report->mixes, TIMELINE_OUTSIDE_NAME)->total_ns, 179 * MS, 181 * MS);
     assert_true(llabs(steady->total_ns - play.total_ns[STEADY]) < play.total_ns[STEADY] / 100);
     assert_int_equal(judge_row(&report->kernels, "left")->shared_ns, find_row(report, LEFT)->total_ns);
@@ -166,18 +166,54 @@ static void filters_and_groupings_agree_with_the_whole(void **state) {
     assert_true(large->count == 200 && llabs(large->total_ns - 60 * MS) < large->error_ns);
 }
 
-static void counts_outlive_the_size_cap(void **state) {
+/* The calls that are timed most often are not the usual ones, and the program slows down as it goes. */
+static void counts_and_errors_outlive_the_size_cap(void **state) {
     (void)state;
-    struct play play = play_open("run", 10, 1, 64 << 10);
-    for (int part = 0; part < 40; part++) {
-        play_program(&play, &(struct program){.buffers = 200});
-        synthetic_flush(play.script);
+    for (unsigned short seed = 0; seed < 8; seed++) {
+        char folder[16];
+        snprintf(folder, sizeof folder, "run-%d", seed);
+        struct play play = play_open(folder, 10, seed, 64 << 10);
+        play_begin(&play, true);
+        play.script->lap_flags = CAPTURE_LAP_OUTSIDE_SAMPLE;
+        play_call(&play, LOAD, 256, 10);
+        play_end(&play);
+        for (int part = 0; part < 40; part++) {
+            play_program(&play,
+                         &(struct program){
+                             .buffers = 200, .sigma = 0.3, .reuses = true, .slowdown = seed % 2 ? part / 40.0 : 0});
+            synthetic_flush(play.script);
+        }
+        const struct report *report = play_judge(&play, folder);
+        for (enum kernel kernel = STEADY; kernel <= TINY; kernel++) {
+            const struct report_row *kept = find_row(report, kernel);
+            const struct report_row *gone = judge_row(&report->rolled_over, play_names[kernel]);
+            assert_int_equal(kept->count + gone->count, play.calls[kernel]);
+            assert_true(gone->outside_count > kept->count && gone->error_ns < gone->total_ns);
+            const int64_t miss_ns = llabs(kept->total_ns + gone->total_ns - play.total_ns[kernel]);
+            assert_in_range(miss_ns, 0, min_of(kept->error_ns + gone->error_ns, play.total_ns[kernel] / 10));
+        }
+        assert_true(judge_row(&report->rolled_over, "load")->has_no_time);
+        assert_contains(judge_render(report, render_text, (struct render_options){0}), "no time");
     }
-    const struct report *report = play_judge(&play, "run");
-    const struct report_row *kept = find_row(report, SKEWED), *gone = judge_row(&report->rolled_over, "skewed");
-    assert_int_equal(kept->count + gone->count, play.calls[SKEWED]);
-    assert_true(gone->outside_count > kept->count);
-    assert_true(llabs(kept->total_ns + gone->total_ns - play.total_ns[SKEWED]) < play.total_ns[SKEWED] / 50);
+}
+
+/* The same kernels take other times in the process that gives the sample few of its buffers. */
+static void processes_of_different_rates_stay_apart(void **state) {
+    (void)state;
+    int64_t total_ns = 0;
+    for (uint32_t rate = 2; rate <= 50; rate += 48) {
+        struct play play = play_open("run", rate, 1, 0);
+        play.script->now_ns += rate * NS_PER_S;
+        for (int i = 0; i < 1000; i++) {
+            play_begin(&play, true);
+            play_call(&play, STEADY, 256, rate == 2 ? 80 : 20);
+            play_call(&play, SKEWED, 256, rate == 2 ? 20 : 80);
+            play_end(&play);
+        }
+        synthetic_close(play.script);
+        total_ns += play.total_ns[STEADY];
+    }
+    assert_true(llabs(find_row(judge(), STEADY)->total_ns - total_ns) < total_ns / 100);
 }
 
 int main(void) {
@@ -187,7 +223,8 @@ int main(void) {
         JUDGE_TEST(what_the_sample_never_met_has_no_time),
         JUDGE_TEST(buffers_of_one_row_need_no_sample),
         JUDGE_TEST(filters_and_groupings_agree_with_the_whole),
-        JUDGE_TEST(counts_outlive_the_size_cap),
+        JUDGE_TEST(counts_and_errors_outlive_the_size_cap),
+        JUDGE_TEST(processes_of_different_rates_stay_apart),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -66,10 +66,18 @@ static void a_sample_invents_no_fault(void **state) {
     expect_alike("fixed", "VK_VKLAP_PROFILER_MODE=auto", 0);
 }
 
+static void a_kernel_filter_loses_no_copy(void **state) {
+    (void)state;
+    cJSON *report = report_of("faulty", "VK_VKLAP_PROFILER_KERNEL_FILTER=work", "VK_VKLAP_PROFILER_SAMPLE=10");
+    assert_int_equal(json_integer(json_at(report, "operations")->child, "count"), 100);
+    assert_null(json_find(json_at(report, "kernels"), "name", "narrow"));
+    cJSON_Delete(report);
+}
+
 int main(int argc, char **argv) {
     harness_start(argc, argv);
-    const struct CMUnitTest tests[] = {cmocka_unit_test(faults_cost_the_same),
-                                       cmocka_unit_test(faults_cost_the_same_from_inside),
-                                       cmocka_unit_test(a_sample_invents_no_fault)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(faults_cost_the_same), cmocka_unit_test(faults_cost_the_same_from_inside),
+        cmocka_unit_test(a_sample_invents_no_fault), cmocka_unit_test(a_kernel_filter_loses_no_copy)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -78,6 +78,25 @@ static void a_slower_kernel_shows_through_the_sample(void **state) {
     assert_true(fabs(diff.whole.totals[DIFF_GPU].change) < 0.02);
 }
 
+/* Half of the calls are in a buffer that can be submitted again, so nearly all that are timed. */
+static const char *reusing(const char *folder, double one_time_us) {
+    struct play play = play_open(folder, 50, 1, 0);
+    for (int i = 0; i < 4000; i++) {
+        play_begin(&play, i % 2);
+        play_call(&play, STEADY, i % 2 ? 256 : 300, (i % 2 ? one_time_us : 40) * play_factor(&play, 0.02));
+        play_call(&play, TINY, 256, 3);
+        play_end(&play);
+    }
+    synthetic_close(play.script);
+    return folder;
+}
+
+static void reused_buffers_do_not_outvote_the_sample(void **state) {
+    (void)state;
+    assert_int_equal(gate(reusing("old", 40), reusing("new", 60), NULL), DIFF_REGRESSED);
+    assert_true(row_of("steady")->regression && fabs(row_of("steady")->change - 0.25) < 0.02);
+}
+
 static void what_a_sample_missed_was_not_removed(void **state) {
     (void)state;
     const char *old = played(1, (struct program){.buffers = 40});
@@ -170,9 +189,13 @@ static void a_call_outside_the_sample_has_a_row_with_no_time(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(chance_among_few_buffers_is_no_regression), TEST(a_slower_kernel_shows_through_the_sample),
-        TEST(what_a_sample_missed_was_not_removed),      TEST(counters_stay_when_an_estimate_falls),
-        TEST(a_buffer_outside_the_sample_is_one_slice),  TEST(a_call_outside_the_sample_has_a_row_with_no_time),
+        TEST(chance_among_few_buffers_is_no_regression),
+        TEST(a_slower_kernel_shows_through_the_sample),
+        TEST(what_a_sample_missed_was_not_removed),
+        TEST(counters_stay_when_an_estimate_falls),
+        TEST(reused_buffers_do_not_outvote_the_sample),
+        TEST(a_buffer_outside_the_sample_is_one_slice),
+        TEST(a_call_outside_the_sample_has_a_row_with_no_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -28,8 +28,8 @@ static void write_measured(FILE *out, bool measured, double value) {
 static void write_row(FILE *out, const char *type, const struct report_row *row) {
     csv_write_text(out, row->name);
     fprintf(out, "%s,%" PRIu64 ",", type, row->count);
-    write_measured(out, !report_row_is_unmet(row), (double)row->total_ns);
-    write_measured(out, !report_row_is_unmet(row), (double)row->shared_ns);
+    write_measured(out, !row->has_no_time, (double)row->total_ns);
+    write_measured(out, !row->has_no_time, (double)row->shared_ns);
     write_measured(out, row->own_count, (double)row->mean_ns);
     fprintf(out, "%" PRIu64 ",", row->alone.count);
     const int64_t spread_ns[] = {row->alone.min_ns, row->median_ns, row->p95_ns, row->alone.max_ns};
@@ -42,7 +42,7 @@ static void write_row(FILE *out, const char *type, const struct report_row *row)
             row->preempted_count);
     write_measured(out, row->running_count, (double)row->running_ns);
     write_measured(out, row->running_count, (double)row->running_count);
-    write_measured(out, !report_row_is_unmet(row), (double)row->error_ns);
+    write_measured(out, !row->has_no_time, (double)row->error_ns);
     fprintf(out, "%" PRIu64 "\n", row->outside_count);
 }
 

@@ -73,11 +73,13 @@ static void write_state(struct screen *screen, const struct report *report) {
         screen_say(screen, SCREEN_BOLD, " (%zu of %zu processes)", running_count ? running_count : count, count);
     if (!report->no_score_reason)
         screen_say(screen, SCREEN_BOLD, ", score %.0f/100", report->score);
+    else if (report->sample.has_score_range)
+        screen_say(screen, SCREEN_BOLD, ", score between %.0f and %.0f", report->sample.least_score,
+                   report->sample.most_score);
     screen_line(screen, 0);
     const uint64_t rolled_over = report->counts.missed[CAPTURE_MISS_ROLLED_OVER];
-    screen_say(screen, SCREEN_PLAIN, "%s dispatches timed, %s untimed, %s dropped",
-               units_count(report->counts.timed).text, units_count(report->untimed).text,
-               units_count(report->dropped - rolled_over).text);
+    screen_say(screen, SCREEN_PLAIN, "%s, %s untimed, %s dropped", text_timed_dispatches(screen, report),
+               units_count(report->untimed).text, units_count(report->dropped - rolled_over).text);
     if (report->excluded)
         screen_say(screen, SCREEN_PLAIN, ", %s excluded", units_count(report->excluded).text);
     if (rolled_over)
@@ -184,7 +186,7 @@ static void add_cells(struct screen_table *table, const struct live_view *view, 
     const double recent_share = share_of((double)entry->recent_ns, (double)span_ns);
     const double calls_per_s = share_of((double)entry->recent_count * NS_PER_S, (double)span_ns);
     screen_cell(table, "%s", row->name);
-    screen_cell(table, "%s", view->earlier && !report_row_is_unmet(row) ? units_percent(recent_share).text : "");
+    screen_cell(table, "%s", view->earlier && !row->has_no_time ? units_percent(recent_share).text : "");
     screen_cell(table, "%s", view->earlier ? units_count(llround(calls_per_s)).text : "");
     text_total_cells(table, row);
     screen_duration_cell(table, row->shared_ns, row->shared_ns);

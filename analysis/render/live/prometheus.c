@@ -44,7 +44,8 @@ enum metric {
 static const struct prometheus_metric metrics[METRIC_COUNT] = {
     [DISPATCHES] = {"vklap_dispatches_total", "Dispatches that ran: timed, untimed, dropped or excluded.",
                     .max_series = MAX_OUTCOMES},
-    [KERNEL_DISPATCHES] = {"vklap_kernel_dispatches_total", "Timed dispatches of a kernel.", .max_series = MAX_KERNELS},
+    [KERNEL_DISPATCHES] = {"vklap_kernel_dispatches_total",
+                           "Timed dispatches of a kernel, also those outside a sample.", .max_series = MAX_KERNELS},
     [KERNEL_SECONDS] = {"vklap_kernel_seconds_total", "GPU time in groups of this kernel alone.",
                         .max_series = MAX_KERNELS, .in_billionths = true},
     [KERNEL_ERROR_SECONDS] = {"vklap_kernel_error_seconds_total",
@@ -145,7 +146,7 @@ static void add_process(struct prometheus *exposition, const struct timeline_pro
 static void add_kernel(struct prometheus *exposition, const struct report_row *row) {
     const struct address address = address_of(exposition, "kernel", row->name);
     add(exposition, KERNEL_DISPATCHES, &address, row->count);
-    if (report_row_is_unmet(row))
+    if (row->has_no_time)
         return;
     add(exposition, KERNEL_SECONDS, &address, row->total_ns);
     add(exposition, KERNEL_SHARED_SECONDS, &address, row->shared_ns);
@@ -177,15 +178,9 @@ static void add_task(struct prometheus *exposition, const char *name, uint64_t p
 }
 
 static void add_rolled_over(struct prometheus *exposition, const struct timeline_rolled_over *gone) {
-    if (gone->kernel) {
-        add_kernel(exposition, &(struct report_row){.name = gone->kernel->name,
-                                                    .count = gone->count,
-                                                    .outside_count = gone->outside_count,
-                                                    .total_ns = (int64_t)gone->total_ns,
-                                                    .shared_ns = (int64_t)gone->shared_ns});
-    } else if (gone->task) {
+    if (gone->task) {
         add_task(exposition, gone->task->name, gone->poll_count, gone->yield_count, gone->total_ns);
-    } else {
+    } else if (gone->device) {
         const struct address address = device_address(exposition, gone->device);
         add(exposition, DEVICE_BUSY_SECONDS, &address, gone->total_ns);
     }
@@ -214,6 +209,8 @@ bool prometheus_update(struct prometheus *exposition, const struct report *repor
     ARRAY_EACH (process, &report->processes)
         add_process(exposition, process);
     ARRAY_EACH (row, &report->kernels)
+        add_kernel(exposition, row);
+    ARRAY_EACH (row, &report->rolled_over)
         add_kernel(exposition, row);
     ARRAY_EACH (device, &report->devices)
         add_device(exposition, device);

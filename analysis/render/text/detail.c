@@ -52,7 +52,7 @@ void text_row_facts(struct screen *screen, const struct report_row *row) {
         text_fact(screen, "sample");
         screen_say(screen, SCREEN_PLAIN, "%s of its %s call%s outside it", units_count(row->outside_count).text,
                    units_count(row->count).text, row->count == 1 ? " lies" : "s lie");
-        if (report_row_is_unmet(row))
+        if (row->has_no_time)
             screen_say(screen, SCREEN_PLAIN, ", so it has no time");
         else if (row->own_count && row->error_ns)
             screen_say(screen, SCREEN_PLAIN, ", so its time is an estimate, within %s",

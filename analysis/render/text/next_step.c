@@ -3,7 +3,7 @@
 
 #include "render/text/text.h"
 
-/* By the report's `empty_key`, or else by its mode. */
+/* By the report's `empty_key`, or else by why its work has no score. */
 static const struct {
     const char *key, *words;
 } next_steps[] = {
@@ -24,12 +24,15 @@ static const struct {
                   "`vklap doctor`."},
     {"paused", "Work is timed only between `vklap start` and `vklap stop`. To time all of it, run without --paused."},
     {REPORT_RECORDED_PAUSED, "If it records them again now and then, a longer stretch will do."},
+    {"sampled", "For a score, run the program for longer, or with a lower --sample."},
     {"isolate", "Use this run to compare kernels, each timed alone. For a score and the time lost between them, run "
                 "the program again without `--mode isolate`."},
 };
 
 void text_next_step(struct screen *screen, const struct report *report) {
-    const char *key = report->empty_key ? report->empty_key : report->mode;
+    const char *key = report->sample.has_score_range ? "sampled" : report->mode;
+    if (report->empty_key)
+        key = report->empty_key;
     const char *words = "For a score, time all of the program's work with a plain `vklap run -- COMMAND`.";
     for (size_t i = 0; i < COUNT_OF(next_steps); i++)
         if (strcmp(next_steps[i].key, key) == 0)

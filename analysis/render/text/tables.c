@@ -24,7 +24,7 @@ static bool has_few_samples(const struct report_row *row) {
 }
 
 void text_total_cells(struct screen_table *table, const struct report_row *row) {
-    if (report_row_is_unmet(row)) {
+    if (row->has_no_time) {
         screen_cell(table, "%s", "");
         screen_cell(table, "%s", "");
         screen_cell(table, "no time");
@@ -134,8 +134,11 @@ static void write_cut(struct screen_table *table, size_t count, size_t top) {
 }
 
 static void write_rolled_over(struct screen *screen, const struct report *report, size_t top) {
-    static const struct screen_column columns[] = {
-        {"kernel", .is_left = true}, {.heading = "total"}, {"shared", .spare = 1}, {.heading = "count"}};
+    static const struct screen_column columns[] = {{"kernel", .is_left = true},
+                                                   {.heading = "total"},
+                                                   {.heading = "error"},
+                                                   {"shared", .spare = 1},
+                                                   {.heading = "count"}};
     const report_rows *rows = &report->rolled_over;
     if (!rows->count)
         return;
@@ -143,13 +146,15 @@ static void write_rolled_over(struct screen *screen, const struct report *report
     for (const struct report_row *row = rows->items;
          row < rows->items + rows->count && (size_t)(row - rows->items) < top; row++) {
         screen_cell(&table, "%s", row->name);
-        screen_duration_cell(&table, row->total_ns, row->total_ns);
+        if (row->has_no_time)
+            screen_cell(&table, "no time");
+        else
+            screen_duration_cell(&table, row->total_ns, row->total_ns);
+        screen_duration_cell(&table, row->error_ns, row->error_ns);
         screen_duration_cell(&table, row->shared_ns, row->shared_ns);
         screen_count_cell(&table, row->count);
     }
     text_heading(screen, "Earlier calls, which the size cap removed from all other figures");
-    if (report->sample.rate > 1)
-        screen_say(screen, SCREEN_DIM, " (times are estimates)");
     write_cut(&table, rows->count, top);
 }
 

@@ -27,6 +27,14 @@ void text_heading(struct screen *screen, const char *title) {
     screen_say(screen, SCREEN_HEADING, "%s", title);
 }
 
+const char *text_timed_dispatches(struct screen *screen, const struct report *report) {
+    const uint64_t count = report->counts.timed, outside_count = report->sample.outside_dispatches;
+    return pool_format(&screen->pool, "%s dispatch%s timed%s", units_count(count).text, count == 1 ? "" : "es",
+                       outside_count
+                           ? pool_format(&screen->pool, " (%s only by their buffers)", units_count(outside_count).text)
+                           : "");
+}
+
 void text_title(struct screen *screen, const struct report *report) {
     const struct report_device *first = NULL;
     size_t devices = 0;
@@ -50,8 +58,7 @@ void text_title(struct screen *screen, const struct report *report) {
     if (strcmp(report->mode, "none") == 0)
         return;
     screen_line(screen, 0);
-    screen_say(screen, SCREEN_DIM, "%s dispatch%s timed, %s untimed, %s dropped",
-               units_count(report->counts.timed).text, report->counts.timed == 1 ? "" : "es",
+    screen_say(screen, SCREEN_DIM, "%s, %s untimed, %s dropped", text_timed_dispatches(screen, report),
                units_count(report->untimed).text, units_count(report->dropped).text);
     if (report->excluded)
         screen_say(screen, SCREEN_DIM, ", %s excluded", units_count(report->excluded).text);

@@ -5,6 +5,7 @@
 #include "render/screen.h"
 
 void text_heading(struct screen *screen, const char *title);
+const char *text_timed_dispatches(struct screen *screen, const struct report *report); /* in the screen's pool */
 void text_title(struct screen *screen, const struct report *report);
 void text_score(struct screen *screen, const struct report *report);
 void text_next_step(struct screen *screen, const struct report *report); /* for a run with no score */

@@ -201,7 +201,7 @@ static bool device_imbalance(const struct inquiry *inquiry) {
         const int64_t lost_ns = device->split.lost_ns[REPORT_DEVICE_IMBALANCE];
         inquiry_add_subject(inquiry,
                             (struct report_subject){device->title, "device", REPORT_NO_INDEX, 1, lost_ns, NULL});
-        most_ns = max_of(most_ns, device->scored ? device->usage.busy_ns : 0);
+        most_ns = max_of(most_ns, device->is_judged ? device->usage.busy_ns : 0);
         least_ns = lost_ns ? min_of(least_ns, device->usage.busy_ns) : least_ns;
         if (lost_ns && finding->examples.count < EVIDENCE_EXAMPLES)
             finding->examples.items[finding->examples.count++] =

@@ -1,5 +1,7 @@
 #include "report/pause/stretches.h"
 
+#include <math.h>
+
 #include "base/shell.h"
 #include "base/units.h"
 #include "report/builder.h"
@@ -54,6 +56,19 @@ static double score_stretch(const struct draft *draft, const struct stretch_sums
     return lost_ns < window_ns ? 100 * (1 - lost_ns / window_ns) : 0;
 }
 
+/* A stretch may hold too little of a sample, or too much. Then its part of the losses that were scaled up is unlike its
+ * part of the dispatches. It may also hold all that the sample never met. */
+static bool is_sampled_fairly(const struct draft *draft, const struct stretch_sums *whole,
+                              const struct stretch_sums *sums) {
+    const double dispatch_share = share_of((double)sums->dispatches, (double)whole->dispatches);
+    double doubt_ns = (double)draft->report->sample.unmet_ns;
+    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++)
+        if (draft->scaled_kinds >> kind & 1)
+            doubt_ns += (double)draft->unforgiven_ns[kind] *
+                        fabs(share_of((double)sums->lost_ns[kind], (double)whole->lost_ns[kind]) - dispatch_share);
+    return 100 * doubt_ns <= REPORT_MAX_SCORE_ERROR * (double)sums->window_ns;
+}
+
 /* The stretch that ends with pause `place`, if there is one and the report's time range holds some of it. */
 static bool find_stretch(const struct draft *draft, size_t place, struct report_recorded *stretch) {
     const struct timeline_run *run = draft->run;
@@ -75,7 +90,8 @@ static void fill_stretch(const struct draft *draft, const struct closing *closin
     stretch->window_ns = sums.window_ns;
     stretch->busy_share = share_of((double)min_of(sums.busy_ns, sums.window_ns), (double)sums.window_ns);
     stretch->dispatches = sums.dispatches;
-    stretch->scored = sums.window_ns && !draft->report->no_score_reason;
+    stretch->scored =
+        sums.window_ns && !draft->report->no_score_reason && is_sampled_fairly(draft, &closing->whole, &sums);
     stretch->score = stretch->scored ? score_stretch(draft, &closing->whole, &sums) : 0;
 }
 

@@ -138,6 +138,7 @@ static void add_estimates(const struct table *table, const struct estimate *esti
 }
 
 static void derive_figures(const struct table_row *source, struct report_row *row) {
+    row->has_no_time = row->outside_count && row->outside_count == row->count && !row->own_count;
     row->mean_ns = row->own_count ? (row->total_ns + (int64_t)row->own_count / 2) / (int64_t)row->own_count : 0;
     row->bytes_per_s = share_of((double)row->memory_bytes * NS_PER_S, (double)source->known_bytes_ns);
     row->median_ns = distribution_quantile(&row->alone, 0.5);

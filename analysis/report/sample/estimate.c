@@ -13,11 +13,13 @@
 struct deal {
     const struct strata *strata;
     size_t rest, filtered; /* the two places after the rows */
+    size_t device_count;
 
     struct deal_stratum {
         struct strata_sum sample;
         double calls, ns;               /* outside the sample, and for its cells to share */
         double judged_calls, judged_ns; /* outside the sample, and for its losses to stand for */
+        double excess_ns;               /* outside the sample, beyond what the sample predicts */
     } * stratum;
     struct deal_recipe {
         double predicted_ns;
@@ -27,9 +29,9 @@ struct deal {
         double ns, own_count;
     } * row;
     double pooled_ns, predicted_ns; /* of the recipes that are dealt out together */
-    double unmet_ns;
 
     /* These are the same for every deal. */
+    double *lost_ns; /* by stratum: outside the sample, as the whole sample has it */
     struct bounds {
         double least_ns, most_ns; /* the recipes that hold only the row, and all that hold it */
         bool has_company;
@@ -67,14 +69,15 @@ static double unmet_ns_of(const struct deal *deal, size_t recipe) {
 
 static struct strata_sum without_fold(const struct strata_cell *cell, size_t fold) {
     const struct strata_sum less = fold == NO_FOLD ? (struct strata_sum){0} : cell->folds[fold];
-    return (struct strata_sum){cell->all.calls - less.calls, cell->all.ns - less.ns};
+    return (struct strata_sum){cell->all.calls - less.calls, cell->all.ns - less.ns, cell->all.lost_ns - less.lost_ns};
 }
 
 static void predict(struct deal *deal, size_t fold) {
     const struct strata *strata = deal->strata;
     ARRAY_EACH (cell, &strata->cells) {
-        deal->stratum[cell->stratum].sample.calls += without_fold(cell, fold).calls;
-        deal->stratum[cell->stratum].sample.ns += without_fold(cell, fold).ns;
+        const struct strata_sum more = without_fold(cell, fold);
+        struct strata_sum *sum = &deal->stratum[cell->stratum].sample;
+        *sum = (struct strata_sum){sum->calls + more.calls, sum->ns + more.ns, sum->lost_ns + more.lost_ns};
     }
     ARRAY_EACH (part, &strata->parts) {
         struct deal_recipe *recipe = &deal->recipe[part->recipe];
@@ -89,7 +92,6 @@ static void deal_recipes(struct deal *deal) {
     for (size_t i = 0; i < deal->strata->recipes.count; i++) {
         const struct strata_recipe *recipe = &deal->strata->recipes.items[i];
         const double unmet_ns = unmet_ns_of(deal, i);
-        deal->unmet_ns += deal->recipe[i].has_kept_unmet && !recipe->is_transfers ? unmet_ns : 0;
         if (is_given(deal, i)) {
             deal->row[place_of(deal, recipe->row)].ns += (double)recipe->ns;
         } else if (deal->recipe[i].has_unmet) {
@@ -117,6 +119,7 @@ static void deal_parts(struct deal *deal) {
         if (!recipe->is_transfers) { /* time beyond the predicted may be a preemption, which is nobody's fault */
             stratum->judged_calls += calls;
             stratum->judged_ns += ns * fmin(fit, 1);
+            stratum->excess_ns += ns * fmax(fit - 1, 0);
         }
     }
 }
@@ -126,7 +129,7 @@ static void deal_out(struct deal *deal, size_t fold) {
     memset(deal->stratum, 0, deal->strata->list.count * sizeof *deal->stratum);
     memset(deal->recipe, 0, deal->strata->recipes.count * sizeof *deal->recipe);
     memset(deal->row, 0, (deal->filtered + 1) * sizeof *deal->row);
-    deal->pooled_ns = deal->predicted_ns = deal->unmet_ns = 0;
+    deal->pooled_ns = deal->predicted_ns = 0;
     predict(deal, fold);
     deal_recipes(deal);
     deal_parts(deal);
@@ -182,15 +185,35 @@ static void doubt_the_unseen(const struct deal *deal, struct doubt *doubts) {
                 unmet_ns_of(deal, part->recipe) + USUAL_MISFIT * (double)strata->recipes.items[part->recipe].ns;
 }
 
-/* The jackknife: how far the estimates move when each fold is left out in turn. */
+static double lost_share_of(const struct deal_stratum *stratum) {
+    return share_of(stratum->sample.lost_ns, stratum->sample.ns);
+}
+
+/* A stratum that only the missing fold met keeps its loss, which bound_losses() doubts. */
+static double shift_of_losses(const struct deal *deal, size_t device) {
+    double shift_ns = 0;
+    for (size_t i = 0; i < deal->strata->list.count; i++)
+        if (deal->strata->list.items[i].device == device && deal->stratum[i].sample.calls > 0)
+            shift_ns += deal->stratum[i].judged_ns * lost_share_of(&deal->stratum[i]) - deal->lost_ns[i];
+    return shift_ns;
+}
+
+static void add_shift(struct doubt *doubt, double shift_ns) {
+    doubt->sum_ns += shift_ns;
+    doubt->squares += shift_ns * shift_ns;
+}
+
+/* The jackknife: how far the estimates move when each fold is left out in turn. After the rows' doubts come those of
+ * each device's losses. */
 static void doubt_by_folds(struct deal *deal, size_t fold_count, struct doubt *doubts) {
+    for (size_t i = 0; i < deal->strata->list.count; i++)
+        deal->lost_ns[i] = deal->stratum[i].judged_ns * lost_share_of(&deal->stratum[i]);
     for (size_t fold = 0; fold < fold_count; fold++) {
         deal_out(deal, fold);
-        for (size_t row = 0; row <= deal->filtered; row++) {
-            const double shift_ns = deal->row[row].ns - doubts[row].ns;
-            doubts[row].sum_ns += shift_ns;
-            doubts[row].squares += shift_ns * shift_ns;
-        }
+        for (size_t row = 0; row <= deal->filtered; row++)
+            add_shift(&doubts[row], deal->row[row].ns - doubts[row].ns);
+        for (size_t device = 0; device < deal->device_count; device++)
+            add_shift(&doubts[deal->filtered + 1 + device], shift_of_losses(deal, device));
     }
 }
 
@@ -212,13 +235,32 @@ static double misfit_ns_of(const struct deal *deal, const struct doubt *doubt, d
     return doubt->calls > 0 ? fabs(misfit_ns * by_calls) + missed_ns : 0;
 }
 
-static void add_errors(struct deal *deal, struct estimate_row *rows, struct doubt *doubts) {
+/* As with the rows, each stratum allows for one more buffer: here, one that loses nothing or twice as much. */
+static void bound_losses(const struct deal *deal, struct doubt *doubts, double folds, struct estimate_device *devices) {
+    const struct strata *strata = deal->strata;
+    for (size_t i = 0; i < strata->list.count; i++) {
+        const struct stratum *stratum = &strata->list.items[i];
+        doubts[stratum->device].unseen_ns += deal->lost_ns[i] / (double)(stratum->buffer_count + 1);
+        doubts[stratum->device].ns += deal->stratum[i].judged_ns;
+        devices[stratum->device].unjudged_ns +=
+            llround(deal->stratum[i].excess_ns * fmin(lost_share_of(&deal->stratum[i]), 1));
+    }
+    for (size_t i = 0; i < strata->recipes.count; i++)
+        if (deal->recipe[i].has_kept_unmet && !strata->recipes.items[i].is_transfers)
+            devices[strata->recipes.items[i].device].unmet_ns += llround(unmet_ns_of(deal, i));
+    for (size_t i = 0; i < deal->device_count; i++)
+        devices[i].error_ns =
+            llround(fmin(hypot(chance_ns_of(strata, &doubts[i], folds), doubts[i].unseen_ns), doubts[i].ns));
+}
+
+static void add_errors(struct deal *deal, struct estimate *estimate, struct doubt *doubts) {
     const size_t fold_count = (size_t)min_of((int64_t)deal->strata->buffer_count, STRATA_FOLDS);
     for (size_t row = 0; row <= deal->filtered; row++)
         doubts[row].ns = deal->row[row].ns;
     doubt_by_folds(deal, fold_count, doubts);
     deal_out(deal, NO_FOLD);
     doubt_the_unseen(deal, doubts);
+    bound_losses(deal, &doubts[deal->filtered + 1], (double)fold_count, estimate->devices);
     double all_calls = 0;
     for (size_t row = 0; row <= deal->filtered; row++)
         all_calls += doubts[row].calls;
@@ -227,25 +269,28 @@ static void add_errors(struct deal *deal, struct estimate_row *rows, struct doub
         const double error_ns = hypot(hypot(chance_ns_of(deal->strata, doubt, (double)fold_count), doubt->unseen_ns),
                                       misfit_ns_of(deal, doubt, all_calls));
         const double most_ns = fmin(deal->bounds[row].most_ns, (double)deal->strata->outside_ns);
-        rows[row].error_ns = llround(
+        estimate->rows[row].error_ns = llround(
             fmin(error_ns + doubt->unmet_ns, fmax(most_ns - doubt->ns, doubt->ns - deal->bounds[row].least_ns)));
     }
 }
 
-struct estimate estimate_make(const struct strata *strata, size_t row_count, struct pool *pool) {
+struct estimate estimate_make(const struct strata *strata, size_t row_count, size_t device_count, struct pool *pool) {
     if (!strata->outside_laps)
         return (struct estimate){0};
     struct estimate estimate = {.rows = pool_zeroed(pool, row_count + 2, sizeof *estimate.rows),
-                                .weights = pool_zeroed(pool, strata->list.count, sizeof *estimate.weights)};
+                                .weights = pool_zeroed(pool, strata->list.count, sizeof *estimate.weights),
+                                .devices = pool_zeroed(pool, device_count, sizeof *estimate.devices)};
     struct pool scratch = {0};
     struct deal deal = {.strata = strata,
                         .rest = row_count,
                         .filtered = row_count + 1,
+                        .device_count = device_count,
+                        .lost_ns = pool_zeroed(&scratch, strata->list.count, sizeof *deal.lost_ns),
                         .stratum = pool_zeroed(&scratch, strata->list.count, sizeof *deal.stratum),
                         .recipe = pool_zeroed(&scratch, strata->recipes.count, sizeof *deal.recipe),
                         .row = pool_zeroed(&scratch, row_count + 2, sizeof *deal.row),
                         .bounds = pool_zeroed(&scratch, row_count + 2, sizeof *deal.bounds)};
-    struct doubt *doubts = pool_zeroed(&scratch, row_count + 2, sizeof *doubts);
+    struct doubt *doubts = pool_zeroed(&scratch, row_count + 2 + device_count, sizeof *doubts);
     pool->failed |= scratch.failed;
     if (pool->failed) {
         pool_free(&scratch);
@@ -253,7 +298,7 @@ struct estimate estimate_make(const struct strata *strata, size_t row_count, str
     }
     find_bounds(&deal);
     deal_out(&deal, NO_FOLD);
-    add_errors(&deal, estimate.rows, doubts);
+    add_errors(&deal, &estimate, doubts);
     double sum_ns = 0;
     for (size_t row = 0; row <= deal.filtered; row++) { /* rounded so that the rows add up */
         estimate.rows[row].ns = llround(sum_ns + deal.row[row].ns) - llround(sum_ns);
@@ -264,7 +309,6 @@ struct estimate estimate_make(const struct strata *strata, size_t row_count, str
         estimate.weights[i] =
             (struct estimate_weight){share_of(deal.stratum[i].judged_ns, deal.stratum[i].sample.ns),
                                      share_of(deal.stratum[i].judged_calls, deal.stratum[i].sample.calls)};
-    estimate.unmet_ns = llround(deal.unmet_ns);
     estimate.filtered_ns = llround(fmax(deal.row[deal.filtered].ns - deal.bounds[deal.filtered].least_ns, 0));
     pool_free(&scratch);
     return estimate;

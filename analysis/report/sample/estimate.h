@@ -15,10 +15,16 @@ struct estimate {
     struct estimate_weight {
         double of_ns, of_count;
     } * weights;
-    int64_t unmet_ns, filtered_ns; /* as in struct report_sample */
+    /* By device: how far the losses that those weights add may be from the true ones. */
+    struct estimate_device {
+        int64_t error_ns;    /* either way */
+        int64_t unmet_ns;    /* more may be lost in work of which the sample has no like, */
+        int64_t unjudged_ns; /* and in the time that calls took beyond the sample's */
+    } * devices;
+    int64_t filtered_ns; /* as in struct report_sample */
 };
 
 /* It points into `pool`. Its rows are NULL if nothing lies outside the sample, or if the pool has failed. */
-struct estimate estimate_make(const struct strata *strata, size_t row_count, struct pool *pool);
+struct estimate estimate_make(const struct strata *strata, size_t row_count, size_t device_count, struct pool *pool);
 
 #endif

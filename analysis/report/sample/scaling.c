@@ -116,3 +116,35 @@ void scaling_add_losses(struct draft *draft, const struct strata *strata) {
     draft->report->empty_ns += added[REPORT_BARRIER_GAPS].ns;
     add_empty_time(draft, strata);
 }
+
+static double points_of(int64_t ns, const struct report_split *split) {
+    return 100 * share_of((double)ns, (double)split->window_ns);
+}
+
+void scaling_bound_scores(struct draft *draft) {
+    struct report *report = draft->report;
+    if (!draft->estimate.devices || draft->judges_own)
+        return;
+    double below = 0, above = 0;
+    ARRAY_EACH (device, &report->devices) {
+        if (!device->is_judged)
+            continue;
+        const struct estimate_device *doubt = &draft->estimate.devices[device->index];
+        const int64_t more_ns = doubt->error_ns + doubt->unmet_ns + doubt->unjudged_ns;
+        device->scored = points_of(more_ns, &device->split) <= REPORT_MAX_SCORE_ERROR;
+        below += points_of(more_ns, &report->split);
+        above += points_of(doubt->error_ns, &report->split);
+    }
+    struct report_sample *sample = &report->sample;
+    sample->has_score_range = true;
+    sample->least_score = floor(fmax(report->score - below, 0));
+    sample->most_score = ceil(fmin(report->score + above, 100));
+    if (below <= REPORT_MAX_SCORE_ERROR)
+        return;
+    report->no_score_reason =
+        pool_format(draft->pool, "the sample is too small, and only shows that it lies between %.0f and %.0f",
+                    sample->least_score, sample->most_score);
+    report->score = report->steps.score = 0;
+    ARRAY_EACH (device, &report->devices)
+        device->scored = false;
+}

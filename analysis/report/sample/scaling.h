@@ -11,4 +11,8 @@ bool scaling_keep_losses(struct strata *strata, const struct ledger_totals *befo
 /* Adds to the losses of the devices, which are still in the timeline's order, and to the steps and the evidence. */
 void scaling_add_losses(struct draft *draft, const struct strata *strata);
 
+/* Sets the range of a sampled run's score, and takes away the scores, of the run or a device, that it is too wide for.
+ */
+void scaling_bound_scores(struct draft *draft);
+
 #endif

@@ -12,24 +12,26 @@ enum {
     (map_find(places, key, place) ||                                                                                   \
      (map_put(places, key, *(place) = (array)->count) && ARRAY_PUSH(array, __VA_ARGS__)))
 
-static uint64_t key_of(const struct timeline_work *work, uint32_t row, uint32_t device) {
+static uint64_t key_of(const struct timeline_work *work, const struct stratum *stratum) {
     const uint64_t size = work->kernel ? work->facts.compute_units : work->facts.memory_bytes;
-    uint64_t key = map_key_number(map_key_number(row, device), (uint64_t)__builtin_clzll(size | 1));
+    uint64_t key = map_key_number(map_key_number(stratum->row, stratum->device), stratum->rate);
+    key = map_key_number(key, (uint64_t)__builtin_clzll(size | 1));
     key = map_key_number(map_key_number(key, work->facts.kind), work->kernel ? work->kernel->index + 1 : 0);
     return map_key_number(key, work->pass ? work->pass->index + 1 : 0);
 }
 
 bool strata_add_work(struct strata *strata, const struct timeline_lap *lap, const struct timeline_work *work,
                      uint32_t row) {
-    const uint32_t device = lap->queue->device->index;
+    const uint32_t device = lap->queue->device->index, rate = lap->queue->process->sample;
     if (!ARRAY_REACH(&strata->guesses, work->index))
         return false;
     uint32_t *guess = &strata->guesses.items[work->index];
-    if (!*guess || strata->list.items[*guess - 1].row != row || strata->list.items[*guess - 1].device != device) {
-        const uint64_t key = key_of(work, row, device);
+    const struct stratum *latest = *guess ? &strata->list.items[*guess - 1] : NULL;
+    if (!latest || latest->row != row || latest->device != device || latest->rate != rate) {
+        const struct stratum stratum = {.row = row, .device = device, .rate = rate, .kind = work->facts.kind};
+        const uint64_t key = key_of(work, &stratum);
         size_t place;
-        if (!FIND_OR_ADD(&strata->list, &strata->places, key, &place,
-                         (struct stratum){.row = row, .device = device, .kind = work->facts.kind}))
+        if (!FIND_OR_ADD(&strata->list, &strata->places, key, &place, stratum))
             return false;
         *guess = (uint32_t)place + 1;
     }
@@ -38,7 +40,7 @@ bool strata_add_work(struct strata *strata, const struct timeline_lap *lap, cons
 
 static bool find_recipe(struct strata *strata, size_t *place) {
     const struct stratum *first = &strata->list.items[strata->present.items[0]];
-    struct strata_recipe recipe = {.row = first->row, .is_transfers = true};
+    struct strata_recipe recipe = {.device = first->device, .row = first->row, .is_transfers = true};
     uint64_t key = 0;
     ARRAY_EACH (index, &strata->present) {
         const struct stratum *stratum = &strata->list.items[*index];
@@ -90,6 +92,7 @@ bool strata_add_timed(struct strata *strata, const struct timeline_lap *lap, uin
     if (!buffer->number || buffer->submission != lap->submission->id)
         *buffer = (struct strata_buffer){lap->submission->id, ++strata->buffer_count};
     strata->latest_cell = 0;
+    strata->latest_fold = (buffer->number - 1) % STRATA_FOLDS;
     ARRAY_EACH (index, &strata->present) {
         struct stratum *stratum = &strata->list.items[*index];
         const double calls = (double)stratum->present_calls, part = calls / lap->work_count;
@@ -104,7 +107,7 @@ bool strata_add_timed(struct strata *strata, const struct timeline_lap *lap, uin
         struct strata_cell *cell = &strata->cells.items[place];
         cell->own_count += part * own_count;
         add_to_sum(&cell->all, calls, part * bare_ns_of(lap));
-        add_to_sum(&cell->folds[(buffer->number - 1) % STRATA_FOLDS], calls, part * bare_ns_of(lap));
+        add_to_sum(&cell->folds[strata->latest_fold], calls, part * bare_ns_of(lap));
         stratum->buffer_count += stratum->latest_buffer < buffer->number;
         stratum->latest_buffer = (uint64_t)max_of((int64_t)stratum->latest_buffer, (int64_t)buffer->number);
         strata->latest_cell = strata->latest_cell ? strata->latest_cell : place + 1;
@@ -123,6 +126,11 @@ bool strata_add_loss(struct strata *strata, uint32_t kind, struct evidence_sum s
         return false;
     strata->losses.items[place].sum.count += sum.count;
     strata->losses.items[place].sum.ns += sum.ns;
+    if (kind != STRATA_EMPTY) {
+        struct strata_cell *cell = &strata->cells.items[strata->latest_cell - 1];
+        cell->all.lost_ns += (double)sum.ns;
+        cell->folds[strata->latest_fold].lost_ns += (double)sum.ns;
+    }
     return true;
 }
 

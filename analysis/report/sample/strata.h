@@ -1,8 +1,8 @@
 /* What a sampled run says about the rows of one table: who was called outside the sample, how long those buffers took,
  * and what like calls took within the sample. estimate.h puts the three together. Zeroed, it is empty.
  *
- * A stratum is the calls that are taken to be alike: of one row and kernel, on one device, and within a factor of two
- * in size. A recipe is the laps outside the sample that hold the same strata. */
+ * A stratum is the calls that are taken to be alike: of one row and kernel, on one device, sampled at one rate, and
+ * within a factor of two in size. A recipe is the laps outside the sample that hold the same strata. */
 #ifndef VKLAP_REPORT_SAMPLE_STRATA_H
 #define VKLAP_REPORT_SAMPLE_STRATA_H
 
@@ -17,7 +17,7 @@ enum {
 
 /* In all of these, a row is REPORT_NO_INDEX for what a filter leaves out. */
 struct stratum {
-    uint32_t row, device;
+    uint32_t row, device, rate;
     enum capture_work_kind kind;
     uint64_t buffer_count, latest_buffer; /* of the sample, that hold it */
     uint64_t present_calls;               /* in the lap that is being added */
@@ -29,6 +29,7 @@ struct strata_cell {
     double own_count; /* what they added to the row's */
     struct strata_sum {
         double calls, ns;
+        double lost_ns; /* to all the rules together */
     } all, folds[STRATA_FOLDS];
 };
 
@@ -41,6 +42,7 @@ struct strata_loss {
 struct strata_recipe {
     uint64_t lap_count;
     int64_t ns;
+    uint32_t device;
     uint32_t row;      /* of all its calls, or STRATA_SEVERAL_ROWS */
     bool is_transfers; /* and nothing else, which the ledger sees for itself */
 };
@@ -67,7 +69,8 @@ struct strata {
     ARRAY(uint32_t) guesses;             /* by work: its latest stratum, plus 1 */
     ARRAY(uint32_t) present;             /* the strata of the lap that is being added */
     ARRAY(struct strata_buffer) buffers; /* by queue: its latest in the sample */
-    size_t latest_cell;                  /* of the latest lap in the sample, plus 1; or 0 */
+    size_t latest_fold;
+    size_t latest_cell; /* of the latest lap in the sample, plus 1; or 0 */
 };
 
 /* A lap is added by naming each of its works, with the work's row, and then by one of the next two calls. All return
