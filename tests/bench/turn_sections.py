@@ -13,14 +13,15 @@ from workers import PAUSED, SAMPLED, VKLAP, Bench, Variant, Worker
 
 DRIVER, STAMPS, LAYER = 1, 2, 3  # enum route
 TURN_TOKENS = 3  # of which the first is not counted: it finds the route's code and data out of the cache
-BATCHES = 8
 
 Round = dict[int, float]  # a time for each route
+Starts = list[list[Round]]
 Play = Callable[[Worker, list[int]], tuple[Round, float]]  # plays one round in this order, and gives its checksum too
 
 
 def take_turns(bench: Bench, variant: Variant, command: Sequence[str], routes: list[int], play: Play,
                count: int) -> list[Round]:
+    """One start of the program, and `count` rounds."""
     variables = {"VK_ADD_LAYER_PATH": str(bench.build / "tests/lib/bypass"),
                  "VK_INSTANCE_LAYERS": "VK_LAYER_VKLAP_bypass"}
     order = random.Random(1)
@@ -28,7 +29,7 @@ def take_turns(bench: Bench, variant: Variant, command: Sequence[str], routes: l
         pid = int(worker.answer()["pid"])
         _, expected = play(worker, [LAYER] * len(routes))
         os.sched_setaffinity(pid, {max(os.sched_getaffinity(0))})  # only the program's own thread
-        played = [play(worker, order.sample(routes, len(routes))) for _ in range(bench.sized(count * bench.repeats, 2))]
+        played = [play(worker, order.sample(routes, len(routes))) for _ in range(bench.sized(count, 2))]
         worker.ask(f"route {LAYER}")
         worker.finish()
         bench.report(variant, worker.folder)
@@ -53,20 +54,18 @@ def play_request(request: str, key: str) -> Play:
     return play
 
 
-def unprofiled_ns(rounds: list[Round]) -> float:
-    return statistics.median(times[DRIVER] for times in rounds)
+def unprofiled_ns(starts: Starts) -> float:
+    return statistics.median(times[DRIVER] for rounds in starts for times in rounds)
 
 
-def added(rounds: list[Round], route: int, base: int, unit_ns: float) -> Estimate:
-    """A median would miss the few rounds that a sample falls in, so each batch gives the mean of its middle 80%."""
-    size = max(1, len(rounds) // BATCHES)
-    batches = (sorted(times[route] - times[base] for times in rounds[first:first + size])
-               for first in range(0, len(rounds) - size + 1, size))
-    return estimate([statistics.fmean(batch[size // 10:size - size // 10]) / unit_ns for batch in batches])
+def added(starts: Starts, route: int, base: int, unit_ns: float) -> Estimate:
+    """A median would miss the few rounds that a sample falls in, so each start gives the mean of its middle 80%."""
+    mores = (sorted(times[route] - times[base] for times in rounds) for rounds in starts)
+    return estimate([statistics.fmean(more[len(more) // 10:len(more) - len(more) // 10]) / unit_ns for more in mores])
 
 
-def percent_added(rounds: list[Round], route: int = LAYER, base: int = DRIVER) -> Estimate:
-    return added(rounds, route, base, unprofiled_ns(rounds) / 100)
+def percent_added(starts: Starts, route: int = LAYER, base: int = DRIVER) -> Estimate:
+    return added(starts, route, base, unprofiled_ns(starts) / 100)
 
 
 def print_generating(bench: Bench, size: str, count: int) -> None:
@@ -75,11 +74,11 @@ def print_generating(bench: Bench, size: str, count: int) -> None:
     rows = []
     for variant in bench.choose(PAUSED, SAMPLED, VKLAP):
         routes = [DRIVER, STAMPS, LAYER] if variant is VKLAP else [DRIVER, LAYER]
-        rounds = take_turns(bench, variant, command, routes, play_tokens, count)
-        base_us, more = f"{unprofiled_ns(rounds) / 1000:,.0f}", percent_added(rounds)
+        starts = [take_turns(bench, variant, command, routes, play_tokens, count) for _ in range(bench.repeats)]
+        base_us, more = f"{unprofiled_ns(starts) / 1000:,.0f}", percent_added(starts)
         if variant is VKLAP:
-            above = percent_added(rounds, LAYER, STAMPS)
-            rows.append(["the stamps alone", base_us, percent_added(rounds, STAMPS).text("%", digits=2), ""])
+            above = percent_added(starts, LAYER, STAMPS)
+            rows.append(["the stamps alone", base_us, percent_added(starts, STAMPS).text("%", digits=2), ""])
             target = f"{above.text('', digits=2)} points above the stamps alone; at most 1: {above.against(1)}"
         else:
             limit = 0.5 if variant is PAUSED else 1
@@ -97,8 +96,10 @@ def service(bench: Bench) -> None:
 def small_costs(bench: Bench) -> None:
     settle_check(bench)
     count = bench.sized(1500, 12)
-    polls, chain = (take_turns(bench, VKLAP, gpu_command(bench), [DRIVER, LAYER], play, 16) for play in
-                    (play_request("poll", "wall_ns"), play_request(f"chain {count} 16 {count} 1 1", "gpu_ns")))
+    # Where a process's memory happens to lie moves both by tens of nanoseconds, so each gets many starts.
+    plays = play_request("poll", "wall_ns"), play_request(f"chain {count} 16 {count} 1 1", "gpu_ns")
+    polls, chain = ([take_turns(bench, VKLAP, gpu_command(bench), [DRIVER, LAYER], play, 12)
+                     for _ in range(bench.sized(4, 1) * bench.repeats)] for play in plays)
     poll_ns, chain_percent = added(polls, LAYER, DRIVER, 1), percent_added(chain)
     print_table("Small costs, by turns in one process", ["", "unprofiled, ns", "added", "target"], [
         ["polling a pending fence", f"{unprofiled_ns(polls):,.0f}", poll_ns.text(" ns"),
