@@ -4,13 +4,8 @@
 #include "core/summons.h"
 #include "waits/waitable.h"
 
-#define TIMED(poll, call)                                                                                              \
-    __extension__({                                                                                                    \
-        (poll).start_cycles = clock_cycles();                                                                          \
-        const VkResult timed_result = (call);                                                                          \
-        (poll).end_cycles = clock_cycles();                                                                            \
-        timed_result;                                                                                                  \
-    })
+/* Reads the clock before a call. The task reads it afterwards, if it needs to. */
+#define TIMED(poll, call) ((poll).start_cycles = clock_cycles(), (call))
 
 static struct task *task_of(struct waitable *waitable, const struct poll *poll) {
     return poll->name == waitable->poll_name ? &waitable->poll : &waitable->wait;
@@ -28,7 +23,7 @@ static void finish(struct device *device, struct task *task, const struct poll *
 }
 
 static inline void yield(struct task *task, const struct poll *poll) {
-    if (!run_is_paused())
+    if (!run_is_paused() && (poll->blocking || !task_spin(task, poll->start_cycles)))
         task_yield(task, poll);
 }
 
@@ -36,8 +31,8 @@ static bool take_news(atomic_bool *has_news) {
     return *has_news && atomic_exchange(has_news, false);
 }
 
-static inline VkResult count_poll(struct device *device, struct waitable *waitable, const struct poll *poll,
-                                  VkResult result, VkResult ready) {
+__attribute__((noinline)) static VkResult count_poll(struct device *device, struct waitable *waitable,
+                                                     const struct poll *poll, VkResult result, VkResult ready) {
     if (waitable && result == ready)
         finish(device, task_of(waitable, poll), poll, waitable->submission, take_news(&waitable->has_news));
     else if (waitable)
@@ -50,6 +45,9 @@ VkResult hook_GetFenceStatus(VkDevice handle, VkFence fence) {
     struct waitable *waitable = waitable_of(device, &device->waits->fences, HANDLE(fence));
     struct poll poll = {.name = TASK_GetFenceStatus};
     const VkResult result = TIMED(poll, device->vk.GetFenceStatus(handle, fence));
+    if (__builtin_expect(result == VK_NOT_READY && waitable, true) &&
+        (run_is_paused() || task_spin(&waitable->poll, poll.start_cycles)))
+        return VK_NOT_READY;
     return count_poll(device, waitable, &poll, result, VK_SUCCESS);
 }
 

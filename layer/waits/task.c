@@ -3,13 +3,20 @@
 #include "base/clock.h"
 #include "base/guest.h"
 
-void task_yield_slowly(struct task *task, const struct poll *poll) {
+void task_yield(struct task *task, const struct poll *poll) {
+    const uint64_t end_cycles = clock_cycles(), cycles = end_cycles - poll->start_cycles;
+    atomic_store_explicit(&task->last_yield_cycles, end_cycles, memory_order_relaxed);
+    if (RELAXED(task->owner) == __builtin_thread_pointer() && RELAXED(task->first_cycles) && !poll->blocking) {
+        atomic_store_explicit(&task->timed_cycles, cycles, memory_order_relaxed);
+        task_add_own(task, poll->start_cycles, cycles);
+        return;
+    }
     atomic_compare_exchange_strong(&task->owner, &(void *){NULL}, __builtin_thread_pointer());
     atomic_compare_exchange_strong(&task->first_cycles, &(uint64_t){0}, poll->start_cycles);
     task->thread = guest_thread_id();
     if (poll->blocking)
         task->blocking = true;
-    task->others.cycles += poll->end_cycles - poll->start_cycles;
+    task->others.cycles += cycles;
     task->others.polls++;
 }
 
@@ -49,7 +56,7 @@ static void flush_repeats(struct device *device, struct task *task, enum task_na
 }
 
 void task_ready(struct device *device, struct task *task, const struct poll *poll, uint64_t submission, bool is_news) {
-    const uint64_t cycles = poll->end_cycles - poll->start_cycles;
+    const uint64_t end_cycles = clock_cycles(), cycles = end_cycles - poll->start_cycles;
     struct logged_task logged = take_yields(task, poll->name, submission);
     if (!is_news && !logged.yields) {
         atomic_fetch_add_explicit(&task->repeats.cycles, cycles, memory_order_relaxed);
@@ -62,7 +69,7 @@ void task_ready(struct device *device, struct task *task, const struct poll *pol
     logged.thread = guest_thread_id();
     if (!logged.start_cycles)
         logged.start_cycles = poll->start_cycles;
-    logged.end_cycles = poll->end_cycles;
+    logged.end_cycles = end_cycles;
     logged.end_ns = clock_now_ns();
     logged.polls++;
     logged.cycles += cycles;

@@ -5,8 +5,10 @@ foreach(name handles chains memory)
     add_test(NAME guest_${name} COMMAND test_guest_${name})
 endforeach()
 
-foreach(name handle_map spares)
-    add_executable(test_guest_${name} test_${name}.c ${PROJECT_SOURCE_DIR}/layer/core/${name}.c)
+foreach(name handle_map spares spin)
+    add_executable(test_guest_${name} test_${name}.c ${PROJECT_SOURCE_DIR}/layer/core/handle_map.c
+        ${PROJECT_SOURCE_DIR}/layer/core/spares.c)
+    target_include_directories(test_guest_${name} SYSTEM PRIVATE ${VKLAP_VULKAN_INCLUDE})
     target_include_directories(test_guest_${name} PRIVATE ${PROJECT_SOURCE_DIR}/layer)
     target_link_libraries(test_guest_${name} PRIVATE vklap_common PkgConfig::CMOCKA)
     add_test(NAME guest_${name} COMMAND test_guest_${name})
