@@ -181,7 +181,8 @@ int main(int argc, char **argv) {
                   {"inside", play_inside},   {"ordered", play_ordered},     {"empty", play_empty},
                   {"tour", play_tour},       {"processes", play_processes}, {"variants", play_variants},
                   {"on_cpus", play_on_cpus}, {"isolated", play_isolated},   {"sampled", play_sampled},
-                  {"capped", play_capped},   {"paused", play_paused},       {"unstarted", play_unstarted}};
+                  {"capped", play_capped},   {"paused", play_paused},       {"unstarted", play_unstarted},
+                  {"service", play_service}};
     const int64_t start_ns = clock_now_ns() + 10 * NS_PER_S; /* after its files have opened */
     for (size_t i = 0; argc == 3 && i < COUNT_OF(scenes); i++)
         if (strcmp(argv[1], scenes[i].name) == 0) {

@@ -113,7 +113,7 @@ describe("the timeline", () => {
         const position = () => page.locator("#stage").evaluate(stage => getComputedStyle(stage).position);
         await kernelButton(page, "short").click();
         assert.equal(await position(), "fixed");
-        await page.locator("#timeline").evaluate(card => card.scrollIntoView());
+        await page.locator("#timeline").evaluate(card => scrollBy(0, card.getBoundingClientRect().top));
         await drawn(page);
         assert.equal(await position(), "static");
         assert.match(await textOf(page, "#shown"), /^short call 1/);
@@ -201,6 +201,25 @@ describe("the timeline", () => {
             assert.equal(await textOf(page, "#facts"), facts);
         }
     }, PHONE));
+
+    it("folds pauses, and draws a buffer outside the sample as one grey slice", () =>
+        withPage(scene("service").export("html"), async page => {
+            await page.locator("#timeline").evaluate(card => card.scrollIntoView());
+            assert.match(await textOf(page, "#range"), /^2\d\d ms and 3660 s paused$/);
+            const sampled = (await coloredAlong(page, "#rows", QUEUE_Y, 1100)).filter((is, i, all) => is && !all[i - 1]);
+            assert.ok(sampled.length >= 30 && sampled.length <= 60, `${sampled.length} stripes`);
+            for (const [share, tip] of [[0.32, /^Paused Duration 3600 s/], [0.68, /^Paused Duration 60\.0 s/]]) {
+                await page.mouse.move(...await pointOf(page, share, QUEUE_Y));
+                assert.match(await tipText(page), tip);
+            }
+            await kernelButton(page, "second").click();
+            await page.keyboard.press("p");
+            assert.equal(await textOf(page, "#shown"), "second call 30 of 30 in the sample, 1.00 ms");
+            const {from, span} = await shownRange(page);
+            assert.ok(from > 3660e9 && span < 20e6);
+            await page.keyboard.press(".");
+            assert.match(await textOf(page, "#facts"), /^\(outside the sample\) Duration 2\.00 ms .* Calls 2 .*timed as one/);
+        }));
 
     it("has every queue of every process in the map", () => withPage(scene("processes").export("html"), async page => {
         for (const lane of [0, 1, 2])

@@ -58,6 +58,31 @@ void play_processes(const char *folder, int64_t start_ns) {
     }
 }
 
+/* Three stretches of 40 buffers, with a pause of an hour and one of a minute between them, and then paused for good.
+ * Each buffer is `first` and `second`, for a millisecond each, and every fourth is in the sample. */
+void play_service(const char *folder, int64_t start_ns) {
+    static const int64_t pauses_ns[] = {3600 * NS_PER_S, 60 * NS_PER_S, 0};
+    struct synthetic *script =
+        synthetic_open(folder, &(struct synthetic_options){.process.sample = 4, .start_ns = start_ns});
+    const uint32_t kernels[] = {synthetic_kernel(script, "first", 64), synthetic_kernel(script, "second", 64)};
+    for (size_t stretch = 0; stretch < COUNT_OF(pauses_ns); stretch++) {
+        for (int buffer = 0; buffer < 40; buffer++) {
+            synthetic_submit(script, 1);
+            script->lap_flags = buffer % 4 ? CAPTURE_LAP_OUTSIDE_SAMPLE : CAPTURE_LAP_IN_SAMPLE;
+            if (buffer % 4)
+                synthetic_group(script, kernels, 2, 2 * NS_PER_MS);
+            for (size_t i = 0; buffer % 4 == 0 && i < COUNT_OF(kernels); i++)
+                synthetic_dispatch(script, kernels[i], NS_PER_MS);
+            synthetic_wait(script);
+        }
+        const int64_t paused_ns = script->now_ns;
+        script->now_ns += pauses_ns[stretch];
+        capture_write_pause(script->writer,
+                            &(struct capture_pause){paused_ns, pauses_ns[stretch] ? script->now_ns : 0});
+    }
+    synthetic_close(script);
+}
+
 /* Names that patterns can tell apart in many ways: variants of one shader, punctuation, a copy and a mixed group. */
 void play_variants(const char *folder, int64_t start_ns) {
     static const char *const names[] = {"mul_mat_vec", "Rope", "rope2", "a*b", "f<a, b>", "caf\xc3\xa9", "x-y]"};

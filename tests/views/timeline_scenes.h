@@ -6,6 +6,7 @@
 
 void play_tour(const char *folder, int64_t start_ns);
 void play_processes(const char *folder, int64_t start_ns);
+void play_service(const char *folder, int64_t start_ns);
 void play_variants(const char *folder, int64_t start_ns);
 
 #endif

@@ -7,6 +7,7 @@
 enum {
     MAX_PARALLEL_TRACKS = 8,
     MAX_LABEL_DEPTH = 6,
+    MAX_PAUSES = 1000,
     SLOWEST_KEPT = 32,                   /* kernels whose slowest call stays when the rest is merged */
     MAX_ROWS_A_SIDE = PAGE_MAX_ROWS / 2, /* many threads must not crowd out the queues */
 };
@@ -61,6 +62,21 @@ static uint8_t color_of(const struct gathering *gathering, const char *name) {
         if (strcmp(gathering->colored[color]->name, name) == 0)
             return color;
     return PAGE_NO_COLOR;
+}
+
+/* The largest rows get one each. So does the time outside a sample, which the kernels' rows have shared out. */
+static void choose_colors(struct gathering *gathering) {
+    static const struct report_row outside = {.name = TIMELINE_OUTSIDE_NAME};
+    const struct report *report = gathering->report;
+    offer_colors(gathering, &report->kernels);
+    offer_colors(gathering, &report->mixes);
+    offer_colors(gathering, &report->operations);
+    offer_colors(gathering, &report->sessions);
+    size_t last = 0;
+    while (last + 1 < PAGE_COLORS && gathering->colored[last])
+        last++;
+    if (report->sample.outside_ns && color_of(gathering, outside.name) == PAGE_NO_COLOR)
+        gathering->colored[last] = &outside;
 }
 
 static struct name_use use_of(const struct gathering *gathering, const char *name) {
@@ -173,19 +189,43 @@ static bool on_end(void *context) {
     return page_detail_finish(((struct gathering *)context)->detail);
 }
 
+static int compare_lengths(const void *left, const void *right) {
+    const int64_t one_ns = ((const struct report_span *)left)->duration_ns;
+    const int64_t other_ns = ((const struct report_span *)right)->duration_ns;
+    return (one_ns < other_ns) - (one_ns > other_ns);
+}
+
+/* The longest that have ended, in no order. Nothing is drawn after one that has not. */
+static bool add_pauses(struct json *model, struct json_node *parent, const struct timeline_run *run) {
+    struct report_span *spans = calloc(run->pauses.count + 1, sizeof *spans);
+    if (!spans)
+        return false;
+    size_t count = 0;
+    ARRAY_EACH (pause, &run->pauses)
+        if (pause->end_ns != INT64_MAX)
+            spans[count++] = (struct report_span){.start_ns = pause->start_ns - run->origin_ns,
+                                                  .duration_ns = pause->end_ns - pause->start_ns};
+    qsort(spans, count, sizeof *spans, compare_lengths);
+    struct json_node *list = json_array(model, parent, "pauses");
+    for (size_t i = 0; i < count && i < MAX_PAUSES; i++) {
+        struct json_node *item = json_object(model, list, NULL);
+        json_integer(model, item, "start_ns", spans[i].start_ns);
+        json_integer(model, item, "duration_ns", spans[i].duration_ns);
+    }
+    json_count(model, parent, "pause_count", count);
+    free(spans);
+    return true;
+}
+
 bool page_timeline_gather(struct json *model, const struct render_input *input, struct page_overview *overview,
                           struct page_detail *detail) {
-    const struct report *report = input->report;
     struct json_node *timeline = json_object(model, model->root, "timeline");
     struct gathering gathering = {.model = model,
                                   .rows = json_array(model, timeline, "rows"),
-                                  .report = report,
+                                  .report = input->report,
                                   .overview = overview,
                                   .detail = detail};
-    offer_colors(&gathering, &report->kernels);
-    offer_colors(&gathering, &report->mixes);
-    offer_colors(&gathering, &report->operations);
-    offer_colors(&gathering, &report->sessions);
+    choose_colors(&gathering);
     struct json_node *colored = json_array(model, timeline, "colored");
     for (size_t color = 0; color < PAGE_COLORS && gathering.colored[color]; color++)
         json_text(model, colored, NULL, gathering.colored[color]->name);
@@ -196,5 +236,5 @@ bool page_timeline_gather(struct json *model, const struct render_input *input, 
     json_count(model, timeline, "omitted", gathering.omitted_count);
     ARRAY_FREE(&gathering.tracks);
     ARRAY_FREE(&gathering.names);
-    return ok;
+    return ok && add_pauses(model, timeline, timeline_run(input->timeline));
 }

@@ -4,7 +4,9 @@ const CHARACTER_CLASSES = new Map(Object.entries({
     alnum: /[a-z\d]/i, alpha: /[a-z]/i, blank: /[ \t]/, cntrl: /[^ -~\x80-\xff]/, digit: /\d/, graph: /[!-~]/,
     lower: /[a-z]/, print: /[ -~]/, punct: /[!-/:-@[-`{-~]/, space: /[ \t-\r]/, upper: /[A-Z]/, xdigit: /[\da-f]/i,
 }));
-const PATTERN_PART = /\[([!^]|(?![!^]))((?:\[:[a-z]+:\]|\\.|[^\\])(?:\[:[a-z]+:\]|\\.|(?!\[:[a-z]+:\])[^\\\]])*)\]|\\?./gs;
+// A [set], whose first member may be a ]; or one character, with its \ if it has one.
+const PATTERN_PART =
+    /\[([!^]|(?![!^]))((?:\[:[a-z]+:\]|\\.|[^\\])(?:\[:[a-z]+:\]|\\.|(?!\[:[a-z]+:\])[^\\\]])*)\]|\\?./gs;
 const SET_MEMBER = /\[:([a-z]+):\]|\\?(.)(?:-\\?(.))?/gs;
 const LONGEST_FILTER = 4096; // the rest is not read, so that no address can hold the page up
 const ANY_TEXT = "*";
@@ -42,8 +44,8 @@ function hasConstant({name, constants}, setting) {
     const [, id, value] = /^(\d+)=(.+)$/.exec(setting) ?? [];
     const bits = /^(-?\d+|0x[\da-f]+)$/i.test(value) ? [Number(value), value >>> 0]
                                                      : new Uint32Array(Float32Array.of(value).buffer);
-    return constants.some(
-        constant => constant.id === Number(id) && (name.split(/[[\] ]/).includes(setting) || bits.includes(constant.value)));
+    return constants.some(constant => constant.id === Number(id) &&
+        (name.split(/[[\] ]/).includes(setting) || bits.includes(constant.value)));
 }
 
 // Whether `typed` is a kernel's hash, or its name with or without the "(size)" and "[constants]" of its variant.

@@ -15,10 +15,11 @@ function follow(inputs, outputs, value) {
 export class Axis {
     pauses = new Intervals();
 
-    // `pauses` is [{start_ns, duration_ns}], in order.
+    // `pauses` is [{start_ns, duration_ns}]. None overlaps another.
     constructor(firstNs, lastNs, pauses) {
         const inside = pauses.filter(
             ({start_ns: start, duration_ns: duration}) => duration > 0 && start < lastNs && start + duration > firstNs);
+        inside.sort((one, other) => one.start_ns - other.start_ns);
         this.pauses.starts = inside.map(pause => pause.start_ns);
         this.pauses.ends = inside.map(pause => pause.start_ns + pause.duration_ns);
         const activeNs = Math.max(lastNs - firstNs - this.pausedNs(firstNs, lastNs), 1);
@@ -49,6 +50,7 @@ export class Axis {
     }
 
     pausedNs(from, to) {
-        return this.pausesIn(from, to).reduce((sum, [start, end]) => sum + Math.min(end, to) - Math.max(start, from), 0);
+        return this.pausesIn(from, to)
+            .reduce((sum, [start, end]) => sum + Math.min(end, to) - Math.max(start, from), 0);
     }
 }

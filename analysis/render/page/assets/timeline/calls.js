@@ -46,9 +46,10 @@ export class Calls {
 
     // The place of a slice, or -1.
     placeOf(slice) {
-        return slice && slice.series === slice.row.slices
-            ? this.list.indexOf(slice.index * this.rows.length + this.rows.indexOf(slice.row), this.placeFrom(slice.start))
-            : -1;
+        if (!slice || slice.series !== slice.row.slices)
+            return -1;
+        const entry = slice.index * this.rows.length + this.rows.indexOf(slice.row);
+        return this.list.indexOf(entry, this.placeFrom(slice.start));
     }
 
     // The place of the longest call that was timed alone, as in the table; if none was, that of the longest group.

@@ -1,13 +1,14 @@
 // Sets up the timeline's card: its buttons, its colour key and its captions.
 import {button, byId, element, swatch} from "../dom.js";
 import {formatCount, formatMany} from "../format.js";
-import {bringIntoSight, connectDock} from "./dock.js";
+import {OUTSIDE_NAME} from "./describe.js";
+import {bringIntoSight, connectDock, undock} from "./dock.js";
 import {connectKeys} from "./keys.js";
 import {connectPointer, ZOOM_STEP} from "./pointer.js";
 import {Spotlight} from "./spotlight.js";
 import {Timeline} from "./timeline.js";
 
-function describeMerging({rows, isMerged, omitted}) {
+function describeMerging({rows, isMerged, omitted, pauses, pause_count: pauseCount}) {
     const total = count => rows.reduce((sum, row) => sum + count(row), 0);
     const kept = total(row => row.slices.count), all = total(row => row.cells.sliceCounts.reduce((a, b) => a + b, 0));
     return (isMerged ? `To keep this page small, ${formatCount(kept)} of ${formatMany(all, "slice")} are kept one by ` +
@@ -15,7 +16,9 @@ function describeMerging({rows, isMerged, omitted}) {
                        "rest are merged into exact sums, and hatched when you zoom in. The tables count everything. " +
                        "For all of one part, use --from and --to, or the Perfetto trace."
                      : `All ${formatMany(kept, "slice")} are kept, to the nanosecond.`) +
-        (omitted ? ` ${formatCount(omitted)} more are on rows that did not fit; the Perfetto trace has them.` : "");
+        (omitted ? ` ${formatCount(omitted)} more are on rows that did not fit; the Perfetto trace has them.` : "") +
+        (pauseCount > pauses.length
+            ? ` Of ${formatMany(pauseCount, "pause")}, the longest ${formatCount(pauses.length)} are marked.` : "");
 }
 
 // A line for the name, for each fact and for each remark.
@@ -33,10 +36,7 @@ async function copyDetails() {
 
 function connectButtons(spotlight, steps) {
     const {timeline, view} = spotlight;
-    const move = action => () => {
-        action();
-        spotlight.moved();
-    };
+    const move = change => () => spotlight.move(change);
     const actions = {
         "zoom-in": move(() => view.zoom(ZOOM_STEP)),
         "zoom-out": move(() => view.zoom(1 / ZOOM_STEP)),
@@ -67,9 +67,11 @@ export function showTimeline(model) {
     byId("timeline").hidden = !rows.length;
     if (!rows.length)
         return null;
+    if (colored.includes(OUTSIDE_NAME))
+        document.documentElement.style.setProperty(`--color-${colored.indexOf(OUTSIDE_NAME)}`, "var(--outside)");
     byId("colors").append(...colored.map((name, color) => element("li", button(
         "plain", event => spotlight.pickKernel(name, event.currentTarget), swatch(`color-${color}`), name))));
-    if (model.row_count > colored.length)
+    if (model.row_count > colored.filter(name => name !== OUTSIDE_NAME).length)
         byId("colors").append(element("li", swatch("other"), "all others"));
     byId("merged").textContent = describeMerging(model.timeline);
     const timeline = new Timeline(model), spotlight = new Spotlight(model, timeline);
@@ -80,7 +82,10 @@ export function showTimeline(model) {
     byId("rows-frame").addEventListener("scroll", () => timeline.redraw());
     new ResizeObserver(() => timeline.redrawAll()).observe(byId("rows-frame"));
     timeline.draw();
-    if (spotlight.hasSubject || timeline.selected || !timeline.view.isWhole)
-        bringIntoSight();
+    // An address that points at something shows it, once the browser has restored the page's scroll position.
+    const arrive = () =>
+        spotlight.hasSubject || timeline.selected || !timeline.view.isWhole ? bringIntoSight() : undock();
+    addEventListener("popstate", () => requestAnimationFrame(arrive));
+    arrive();
     return spotlight;
 }

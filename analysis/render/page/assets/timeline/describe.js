@@ -6,6 +6,7 @@ import {formatBytes, formatCount, formatDuration, formatMany, formatPercent, for
 const LAP_MIXED = 1, LAP_OVERLAPPED = 2, LAP_UNCERTAIN = 4, LAP_ORDERED = 8, LAP_CLOCKED = 16;
 const LAP_OUTSIDE_SAMPLE = 32;
 const LARGEST_SHOWN = 5;
+export const OUTSIDE_NAME = "(outside the sample)";
 
 function describeGroup([calls, flags, isDispatch, bytes, ...grid], duration) {
     const isMixed = flags & LAP_MIXED;
@@ -22,7 +23,8 @@ function describeGroup([calls, flags, isDispatch, bytes, ...grid], duration) {
         remarks: [
             calls > 1 && (flags & LAP_ORDERED ? "Barriers order these calls, but only their joint time was measured."
                                               : "Nothing orders these calls, so only their joint time is measured."),
-            flags & LAP_CLOCKED && "This is its running time, by the kernel's own clock.",
+            flags & LAP_CLOCKED && "This is its running time, by the kernel's own clock. Its cost, as in the table, " +
+                                   "lasts until the next call starts.",
             flags & LAP_OVERLAPPED && "Another queue or process used the device meanwhile.",
             flags & LAP_UNCERTAIN && "Its start is uncertain: it may hold part of a wait.",
         ],
@@ -31,7 +33,7 @@ function describeGroup([calls, flags, isDispatch, bytes, ...grid], duration) {
 
 export const callsIn = ({facts: [calls]}) => calls;
 // Whether the table's minimum, maximum and histogram count a slice.
-export const isTimedAlone = ({facts: [calls, flags]}) => calls === 1 && !(flags & LAP_UNCERTAIN);
+export const isTimedAlone = ({facts: [calls, flags]}) => calls === 1 && !(flags & (LAP_UNCERTAIN | LAP_OUTSIDE_SAMPLE));
 
 // Where a submission's work ran, or null if none was timed.
 export function workOf(row, index) {

@@ -1,8 +1,8 @@
 // Brings the timeline into sight without moving the page. If its place is off the screen, it docks to the window's
-// edge that is farther from the pointer, until the user closes it or scrolls to that place.
+// top or bottom, until the user closes it or scrolls to that place.
 import {byId} from "../dom.js";
 
-const WIDE_HEIGHT = 380, NARROW_SHARE = 0.66, NARROW_WIDTH = 700, CLEARANCE = 12;
+const LEAST_ROOM = 320, WIDE_HEIGHT = 380, NARROW_SHARE = 0.66, NARROW_WIDTH = 700, CLEARANCE = 12;
 
 let pointerY = 0;
 
@@ -25,18 +25,24 @@ export function undock() {
     byId("timeline").style.height = "";
 }
 
-// It leaves `opener`, the element that was clicked, uncovered as far as there is room; and always the pointer.
+// The edge for the dock, and the room there. It leaves the element that was clicked uncovered, if it can from the side
+// that the timeline is on. Where the window is too small for that, it leaves the pointer uncovered.
+function chooseEdge({top, bottom}, isHomeAbove) {
+    const y = Math.min(Math.max(pointerY, top), bottom);
+    const beside = [["bottom", innerHeight - bottom], ["top", top]];
+    return (isHomeAbove ? beside.reverse() : beside).find(([, room]) => room >= LEAST_ROOM) ??
+        [y > innerHeight / 2 ? "top" : "bottom", innerHeight / 2];
+}
+
 export function bringIntoSight(opener = null) {
     const home = byId("timeline"), {top, height} = home.getBoundingClientRect();
     if (isDocked() || isHomeInSight(byId("picked").getBoundingClientRect().bottom - top))
         return;
-    const box = opener?.getBoundingClientRect() ?? {top: 0, bottom: 0};
-    const isAtTop = Math.min(Math.max(pointerY, box.top), box.bottom) > innerHeight / 2;
-    const room = Math.max(isAtTop ? box.top : innerHeight - box.bottom, innerHeight / 2) - CLEARANCE;
+    const [edge, room] = chooseEdge(opener?.getBoundingClientRect() ?? {top: 0, bottom: 0}, top < 0);
     const wanted = innerWidth > NARROW_WIDTH ? Math.min(WIDE_HEIGHT, height) : NARROW_SHARE * innerHeight;
     home.style.height = `${height}px`;
-    document.body.style.setProperty("--dock-height", `${Math.min(room, wanted)}px`);
-    home.dataset.dock = isAtTop ? "top" : "bottom";
+    document.documentElement.style.setProperty("--dock-height", `min(${Math.min(room - CLEARANCE, wanted)}px, 80vh)`);
+    home.dataset.dock = edge;
 }
 
 // Runs `change`, which may alter the timeline's height, and keeps `target` where it is in the window.
@@ -48,6 +54,9 @@ export function keepingStill(target, change) {
 
 export function connectDock() {
     addEventListener("pointerdown", event => pointerY = event.clientY, {capture: true});
-    addEventListener("scroll", () => isDocked() && isHomeInSight(byId("timeline").offsetHeight) && undock());
+    addEventListener("scroll", () => {
+        if (isDocked() && isHomeInSight(Math.min(byId("timeline").offsetHeight, innerHeight / 2)))
+            undock();
+    });
     byId("undock").addEventListener("click", undock);
 }

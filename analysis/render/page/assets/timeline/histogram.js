@@ -6,11 +6,13 @@ const LABEL_SHARES = [0, 0.25, 0.5, 0.75, 1];
 const EXACT_SAMPLES = 256; // with more, the report keeps durations only to within a percent
 
 // Returns the children of a <figure>.
-export function drawHistogram({histogram, samples, min_ns: min, max_ns: max, median_ns: median, p95_ns: p95}, tone) {
+export function drawHistogram(row, tone) {
+    const {histogram, samples, min_ns: min, max_ns: max, median_ns: median, p95_ns: p95} = row;
+    const title = formatMany(samples, "call") + (row.running_count ? " by their cost" : " timed alone");
     if (!samples)
         return [element("p.quiet", "No call was timed alone, so there is no histogram.")];
     if (!histogram.length)
-        return [element("p.quiet", `${formatMany(samples, "call")} timed alone, at ${formatDuration(max)}.`)];
+        return [element("p.quiet", `${title}: ${formatDuration(max)}.`)];
     const low = Math.log1p(min), range = Math.log1p(max) - low, tallest = Math.max(...histogram);
     const timeAt = share => Math.expm1(low + range * share);
     const barNs = timeAt(1 / histogram.length) - min;
@@ -20,7 +22,7 @@ export function drawHistogram({histogram, samples, min_ns: min, max_ns: max, med
             `${samples > EXACT_SAMPLES && count ? "about " : ""}${formatMany(count, "call")}`,
     });
     return [
-        element("figcaption", element("strong", `${formatMany(samples, "call")} timed alone`),
+        element("figcaption", element("strong", title),
                 element("span.quiet", `median ${formatDuration(median)}, p95 ${formatDuration(p95)}; time on a log scale`)),
         element("div.counts", element("span", formatCount(tallest)), element("span", "calls"), element("span", "0")),
         element("div.bars", ...histogram.map(bar)),

@@ -30,10 +30,7 @@ function isTaken({key, target}, hasSubject) {
 
 export function connectKeys(spotlight) {
     const {timeline, view} = spotlight;
-    const move = action => () => {
-        action();
-        spotlight.moved();
-    };
+    const move = change => () => spotlight.move(change);
     const bindings = [
         [["arrowleft", "a"], move(() => view.pan(-PAN_STEP))],
         [["arrowright", "d"], move(() => view.pan(PAN_STEP))],

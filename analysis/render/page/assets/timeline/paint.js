@@ -195,12 +195,13 @@ export class Painter {
                 this.box("quiet", x, 0, 1, height, 0.5);
             if (!isNamed || width < 14)
                 continue;
-            const words = `paused ${formatDuration(end - start)}`, {context} = this;
+            const words = ["paused", formatDuration(end - start)], lines = width < 56 ? [words.join(" ")] : words;
+            const {context} = this;
             context.save();
-            context.translate(left + width / 2, Math.min(height / 2, 70));
-            context.rotate(width < 90 ? -Math.PI / 2 : 0);
+            context.translate(left + width / 2, Math.min(height / 2, 60));
+            context.rotate(lines.length > 1 ? 0 : -Math.PI / 2);
             context.textAlign = "center";
-            this.text("text", words, 0, 0, 120, 600);
+            lines.forEach((line, i) => this.text("text", line, 0, 14 * i - 7 * (lines.length - 1), 120, 600));
             context.restore();
         }
     }

@@ -63,24 +63,17 @@ function followGestures(canvas, view, onDrag, onTap) {
 
 export function connectPointer(spotlight) {
     const {timeline, view} = spotlight, canvas = byId("rows"), map = byId("map");
-    const moved = () => {
+    const move = change => {
         showTip(timeline, null);
-        spotlight.moved();
+        spotlight.move(change);
     };
-    const centerOn = x => {
-        view.centerOn(timeline.map.whole.timeAt(x));
-        moved();
-    };
+    const centerOn = x => move(() => view.centerOn(timeline.map.whole.timeAt(x)));
+    const pinch = (one, other) => view.hold(
+        (one.place + other.place) / 2, (one.x + other.x) / 2,
+        Math.abs(one.place - other.place) / Math.max(Math.abs(one.x - other.x), FINGER_REACH) * view.width);
     followGestures(map, view, ({x}) => centerOn(x), event => centerOn(pointIn(map, event)[0]));
-    followGestures(canvas, view, (one, other) => {
-        const apart = other && Math.max(Math.abs(one.x - other.x), FINGER_REACH);
-        if (other)
-            view.hold((one.place + other.place) / 2, (one.x + other.x) / 2,
-                      Math.abs(one.place - other.place) / apart * view.width);
-        else
-            view.hold(one.place, one.x);
-        moved();
-    }, event => {
+    const drag = (one, other) => move(() => other ? pinch(one, other) : view.hold(one.place, one.x));
+    followGestures(canvas, view, drag, event => {
         spotlight.select(timeline.findNearest(...pointIn(canvas, event), reachOf(event)));
         if (event.pointerType === "touch")
             byId("details").scrollIntoView({block: "nearest"});
@@ -102,12 +95,11 @@ export function connectPointer(spotlight) {
     canvas.addEventListener("wheel", event => {
         const [sideways, down] = [event.deltaX, event.deltaY].map(delta => delta * WHEEL_PIXELS[event.deltaMode]);
         if (Math.abs(sideways) > Math.abs(down))
-            view.pan(sideways / view.width);
+            move(() => view.pan(sideways / view.width));
         else if (event.ctrlKey || event.metaKey || isClicked)
-            view.zoom(ZOOM_STEP ** (-down / 150), Math.max(pointIn(canvas, event)[0], view.left));
+            move(() => view.zoom(ZOOM_STEP ** (-down / 150), Math.max(pointIn(canvas, event)[0], view.left)));
         else
             return;
         event.preventDefault();
-        moved();
     }, {passive: false});
 }

@@ -4,7 +4,7 @@ import {remember, watch} from "../address.js";
 import {byId, element} from "../dom.js";
 import {formatCount, formatDuration, formatMany} from "../format.js";
 import {Calls} from "./calls.js";
-import {describe} from "./describe.js";
+import {describe, OUTSIDE_NAME} from "./describe.js";
 import {bringIntoSight, keepingStill, undock} from "./dock.js";
 import {drawHistogram} from "./histogram.js";
 
@@ -22,6 +22,7 @@ export class Spotlight {
     finding = null;
     example = 0;
     calls = null; // of the picked kernel
+    row = null;   // its row in the table, if that has one
     isMoving = false; // the latest action was a pan or a zoom
 
     constructor(model, timeline) {
@@ -48,8 +49,9 @@ export class Spotlight {
         remember({...changes, ...this.rangeForAddress()}, isStep);
     }
 
-    // Call it after each pan or zoom by hand. Back undoes a series of them at once.
-    moved() {
+    // `change` pans or zooms the view. Back undoes a series of these at once.
+    move(change) {
+        change();
         const isStep = !this.isMoving;
         this.isMoving ||= !this.view.isWhole;
         remember(this.rangeForAddress(), isStep);
@@ -123,8 +125,8 @@ export class Spotlight {
             this.view.showAround(example.start_ns, example.start_ns + example.duration_ns, EXAMPLE_ROOM);
         else
             this.view.showAll();
-        this.save({...NO_SUBJECT, finding: this.model.findings.indexOf(finding) + 1, example: example ? place + 1 : null},
-                  finding !== this.finding);
+        const number = this.model.findings.indexOf(finding) + 1;
+        this.save({...NO_SUBJECT, finding: number, example: example ? place + 1 : null}, finding !== this.finding);
     }
 
     // The scale stays from call to call while it suits them, so that they can be compared by eye.
@@ -146,11 +148,14 @@ export class Spotlight {
     }
 
     showSubject(number, name) {
-        const {findings, rows} = this.model, row = rows.find(other => other.name === name && other.type !== "groups");
+        const {findings, rows} = this.model;
+        const row = this.row = rows.find(other => other.name === name && other.type !== "groups");
         const finding = this.finding = findings[placeIn(findings, number)] ?? null;
         this.calls = !finding && name && (row || this.callsOf(name).count) ? this.callsOf(name) : null;
         const blamed = !finding || KINDS_BETWEEN_WORK.includes(finding.kind) ? []
             : finding.subjects.flatMap(subject => subject.next ? [subject.name, subject.next] : [subject.name]);
+        if (blamed.length) // an example may be of a kernel that the finding has no room to name
+            blamed.push(...finding.examples.flatMap(example => this.timeline.namesStartingAt(example.start_ns)));
         this.timeline.highlight(this.calls ? [name] : blamed, Boolean(this.calls));
         document.querySelectorAll(".finding").forEach(
             (item, i) => item.ariaCurrent = findings[i] === finding ? "true" : null);
@@ -184,18 +189,19 @@ export class Spotlight {
     }
 
     describeExample() {
-        const {examples} = this.finding;
-        return !examples.length ? "it has no one place in the run"
-            : `example ${this.example + 1} of ${examples.length}, ${formatDuration(examples[this.example].duration_ns)}`;
+        const {examples} = this.finding, example = examples[this.example];
+        return example ? `example ${this.example + 1} of ${examples.length}, ${formatDuration(example.duration_ns)}`
+                       : "it has no single place in the run";
     }
 
     describeCall(slice) {
-        const {calls} = this, place = calls.placeOf(slice), noun = calls.areSingle ? "call" : "group";
-        const kept = this.model.timeline.isMerged ? " kept in this page" : "";
+        const {calls} = this, place = calls.placeOf(slice), {isMerged} = this.model.timeline;
+        const noun = calls.name === OUTSIDE_NAME ? "buffer" : calls.areSingle ? "call" : "group";
+        const among = (this.row?.outside_count ? " in the sample" : "") + (isMerged ? " kept in this page" : "");
         if (!calls.count)
-            return "this page keeps none of its calls: export it alone, with -k";
-        return place < 0 ? formatMany(calls.count, noun) + kept
-                         : `${noun} ${formatCount(place + 1)} of ${formatCount(calls.count)}${kept}, ` +
+            return `no calls${among}${isMerged ? ": export it alone, with -k" : ""}`;
+        return place < 0 ? formatMany(calls.count, noun) + among
+                         : `${noun} ${formatCount(place + 1)} of ${formatCount(calls.count)}${among}, ` +
                                formatDuration(slice.end - slice.start);
     }
 

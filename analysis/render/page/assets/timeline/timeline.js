@@ -35,7 +35,8 @@ function layOut(rows, mostWeight, hasManyProcesses) {
             row.heading = last = heading;
             top += HEADING_HEIGHT;
         }
-        row.box = {top, height: !row.ordinal && row.weight > mostWeight / 100 ? QUEUE_HEIGHT : ROW_HEIGHT, isNamed: true};
+        const isTall = !row.ordinal && row.weight > mostWeight / 100;
+        row.box = {top, height: isTall ? QUEUE_HEIGHT : ROW_HEIGHT, isNamed: true};
         top += row.box.height + ROW_GAP;
     }
     return top;
@@ -57,7 +58,7 @@ export class Timeline {
             row.weight = row.kind === "group" ? row.slices.count + row.cells.count : 0;
         const all = this.rows.flatMap(row => [row.slices, row.cells]).filter(series => series.count);
         const axis = new Axis(Math.min(...all.map(series => series.starts[0])),
-                              Math.max(...all.map(series => series.ends.at(-1))), model.timeline.pauses ?? []);
+                              Math.max(...all.map(series => series.ends.at(-1))), model.timeline.pauses);
         this.fullestRow = this.rows.reduce((best, row) => row.weight > best.weight ? row : best);
         this.height = layOut(this.rows, this.fullestRow.weight, model.processes.length > 1);
         this.map = new RunMap(this.rows, new Viewport(axis));
@@ -72,7 +73,8 @@ export class Timeline {
             const dims = row.kind === "group" && names.length > 0;
             Object.assign(row, {otherTone: dims ? "accent" : "other", isFlagged: dims && isFlagged});
             row.slices.setTones(({name, color}) => dims && !isWanted(name) ? DIMMED : color);
-            row.cells.setTones(color => dims && (color === NO_COLOR || !isWanted(this.colored[color])) ? DIMMED : color);
+            row.cells.setTones(
+                color => dims && (color === NO_COLOR || !isWanted(this.colored[color])) ? DIMMED : color);
         }
         this.redrawAll();
     }
@@ -197,7 +199,7 @@ export class Timeline {
         return series.at(row, isBefore ? next - 1 : next);
     }
 
-    // What lies at a point: a slice or a cell; {row, start, end} for a crowd of slices; {start, end} for a pause; or null.
+    // What lies at a point: a slice or a cell; {row, start, end} for a crowd; {start, end} for a pause; or null.
     find(x, y) {
         const {view} = this, seen = this.look(x, y, COLUMN), nearest = this.findNearest(x, y, COLUMN);
         if (!seen) {
@@ -207,6 +209,13 @@ export class Timeline {
         const isCrowd = seen.series === seen.row.slices && seen.count > 1 &&
             view.xOf(nearest.end) - view.xOf(nearest.start) < WIDE;
         return isCrowd ? {row: seen.row, start: seen.from, end: seen.to} : nearest;
+    }
+
+    namesStartingAt(ns) {
+        return this.rows.filter(row => row.kind === "group").flatMap(({slices}) => {
+            const index = slices.within(ns, ns)[1];
+            return slices.starts[index] === ns ? [slices.subjects[index].name] : [];
+        });
     }
 
     // How the address names a slice, "ROW.PLACE", or a cell, "ROW.mPLACE".

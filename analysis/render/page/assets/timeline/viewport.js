@@ -81,9 +81,11 @@ export class Viewport {
         const step = power * [1, 2, 5, 10].find(multiple => multiple * power >= least);
         const times = [], edges = [this.from, ...this.axis.pausesIn(this.from, this.to).flat(), this.to];
         for (let i = 0; i < edges.length; i += 2)
-            for (let tick = Math.ceil(edges[i] / step); tick * step <= edges[i + 1]; tick++)
-                if (!times.length || this.xOf(tick * step) - this.xOf(times.at(-1)) > pixels - 1)
-                    times.push(tick * step);
+            for (let tick = 0; tick < this.width / pixels + 1; tick++) {
+                const time = (Math.ceil(edges[i] / step) + tick) * step;
+                if (time <= edges[i + 1] && (!times.length || this.xOf(time) - this.xOf(times.at(-1)) > pixels - 1))
+                    times.push(time);
+            }
         return {step, times};
     }
 }
