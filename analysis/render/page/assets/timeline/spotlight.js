@@ -177,7 +177,7 @@ export class Spotlight {
         timeline.select(slice);
         const subject = finding?.title ?? calls?.name;
         byId("shown").replaceChildren(...subject ? [
-            Object.assign(element("strong", subject), {title: subject}),
+            Object.assign(element("strong", subject), {title: subject}), " ",
             element("span", finding ? this.describeExample() : this.describeCall(slice)),
         ] : []);
         byId("details").hidden = !slice;
