@@ -1,5 +1,5 @@
 # Made-up runs, which other suites and the benchmarks use too.
-add_library(vklap_synthetic STATIC synthetic.c)
+add_library(vklap_synthetic STATIC synthetic.c synthetic_load.c)
 target_include_directories(vklap_synthetic PUBLIC . ${PROJECT_SOURCE_DIR}/common)
 target_link_libraries(vklap_synthetic PUBLIC vklap_analysis)
 

@@ -67,6 +67,9 @@ uint64_t synthetic_submit(struct synthetic *script, uint32_t queue);
 /* The same for a submission that waits for the semaphore of submission `after`, which ends at `after_end_ns`. */
 uint64_t synthetic_submit_after(struct synthetic *script, uint32_t queue, uint64_t after, int64_t after_end_ns);
 
+/* A dispatch as the calls below write it. */
+struct capture_work synthetic_work(const struct synthetic *script, uint32_t kernel);
+
 /* Each adds one lap to the latest submission. */
 void synthetic_dispatch(struct synthetic *script, uint32_t kernel, int64_t duration_ns);
 void synthetic_group(struct synthetic *script, const uint32_t *kernels, uint32_t count, int64_t duration_ns);

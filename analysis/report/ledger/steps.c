@@ -3,142 +3,8 @@
 #include "report/ledger/stretches.h"
 
 enum {
-    MAX_PATTERNS = 8192,
-    MIN_STEPS = 3,
-    WARM_UP_STEPS = 4,  /* this many at the start of a streak may be set aside... */
-    WARM_UP_FACTOR = 3, /* ...if they took this many times as long as the next */
+    MAX_PATTERNS = 8192
 };
-
-static uint64_t stride_of(const struct steps_streak *streak) {
-    return streak->count > 1 ? (streak->last.dispatches - streak->first.dispatches) / (streak->count - 1) : 0;
-}
-
-static int64_t between_ns(const struct steps_mark *first, const struct steps_mark *last) {
-    return max_of(last->start_ns - first->start_ns - (last->overhead_ns - first->overhead_ns), 0);
-}
-
-static uint64_t coverage_of(const struct steps_streak *streak) {
-    return streak->count < MIN_STEPS ? 0 : (streak->count + streak->edge_steps) * stride_of(streak);
-}
-
-static struct steps_streak best_streak(const struct steps_pattern *pattern) {
-    if (coverage_of(&pattern->current) <= coverage_of(&pattern->best))
-        return pattern->best;
-    struct steps_streak streak = pattern->current;
-    streak.median_ns = distribution_quantile(&pattern->intervals, 0.5);
-    streak.p95_ns = distribution_quantile(&pattern->intervals, 0.95);
-    for (size_t kind = 0; kind < ONE_OFFS_KINDS; kind++)
-        streak.rare[kind] = one_offs_find(pattern->heaviest[kind].cases.items, pattern->heaviest[kind].cases.count,
-                                          ONE_OFFS_KEPT, streak.count - 1);
-    return streak;
-}
-
-static __attribute__((noinline)) void forget_streak(struct steps_pattern *pattern) {
-    distribution_free(&pattern->intervals);
-    for (size_t kind = 0; kind < ONE_OFFS_KINDS; kind++) {
-        ARRAY_FREE(&pattern->heaviest[kind].cases);
-        pattern->heaviest[kind].least_ns = 0;
-    }
-}
-
-static void forget_pattern(struct steps_pattern *pattern) {
-    if (pattern->after_wait)
-        forget_pattern(pattern->after_wait);
-    free(pattern->after_wait);
-    forget_streak(pattern);
-    free(pattern->stretches);
-}
-
-/* Keeps the current streak if it is the best so far. */
-static __attribute__((noinline)) void end_streak(struct steps_pattern *pattern) {
-    if (pattern->stretches && coverage_of(&pattern->current) > coverage_of(&pattern->best))
-        pattern->stretches->best = pattern->stretches->current;
-    pattern->best = best_streak(pattern);
-}
-
-static bool add_to_stretches(struct steps_pattern *pattern, const struct steps_mark *mark) {
-    const struct steps_mark *last = &pattern->current.last;
-    if (!pattern->stretches && !(pattern->stretches = calloc(1, sizeof *pattern->stretches)))
-        return false;
-    if (pattern->current.count == 1)
-        pattern->stretches->current.count = 0;
-    stretches_add(&pattern->stretches->current,
-                  (struct report_stretch){1, mark->dispatches - last->dispatches,
-                                          max_of(mark->gpu_ns - last->gpu_ns, 0), between_ns(last, mark)});
-    return true;
-}
-
-static bool weigh_step(struct steps_pattern *pattern, const struct steps_mark *mark) {
-    const struct steps_mark *last = &pattern->current.last;
-#pragma GCC unroll 8
-    for (size_t kind = 0; kind < ONE_OFFS_KINDS; kind++) {
-        const int64_t ns = mark->lost_ns[kind] - last->lost_ns[kind];
-        if (ns > pattern->heaviest[kind].least_ns &&
-            !heaviest_add(&pattern->heaviest[kind], (struct evidence_sum){mark->counts[kind] - last->counts[kind], ns}))
-            return false;
-    }
-    return true;
-}
-
-static void skip_pause(struct steps_streak *streak, const struct steps_mark *mark) {
-    struct steps_mark *first = &streak->first;
-    const struct steps_mark *last = &streak->last;
-    streak->edge_steps += streak->paused_dispatches - last->dispatches >= stride_of(streak);
-    streak->origin = streak->has_moved ? streak->origin : *first;
-    streak->has_moved = true;
-    first->start_ns += mark->start_ns - last->start_ns;
-    first->overhead_ns += mark->overhead_ns - last->overhead_ns;
-    first->dispatches += mark->dispatches - last->dispatches;
-    first->submissions += mark->submissions - last->submissions;
-    first->accounted_ns += mark->accounted_ns - last->accounted_ns;
-    for (size_t kind = 0; kind < REPORT_KIND_COUNT; kind++)
-        first->lost_ns[kind] += mark->lost_ns[kind] - last->lost_ns[kind];
-    for (size_t kind = 0; kind < ONE_OFFS_KINDS; kind++)
-        first->counts[kind] += mark->counts[kind] - last->counts[kind];
-    streak->last = *mark;
-}
-
-static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark, uint64_t paused_dispatches,
-                   bool keeps_stretches) {
-    struct steps_streak *streak = &pattern->current;
-    const bool follows_pause = paused_dispatches != streak->paused_dispatches;
-    streak->paused_dispatches = paused_dispatches;
-    if (streak->count <= follows_pause) {
-        *streak =
-            (struct steps_streak){.count = 1, .first = *mark, .last = *mark, .paused_dispatches = paused_dispatches};
-        return true;
-    }
-    if (follows_pause) {
-        skip_pause(streak, mark);
-        return true;
-    }
-    const uint64_t dispatches = mark->dispatches - streak->last.dispatches;
-    const uint64_t submissions = mark->submissions - streak->last.submissions;
-    const int64_t interval_ns = between_ns(&streak->last, mark);
-    const bool is_even = submissions == pattern->stride_submissions ||
-                         (uint64_t)llabs((int64_t)(dispatches - pattern->stride_dispatches)) * 10 <= dispatches;
-    const bool was_warm_up = streak->count <= WARM_UP_STEPS && interval_ns < pattern->intervals.min_ns / WARM_UP_FACTOR;
-    if (streak->count > 1 && (!is_even || was_warm_up)) {
-        if (!was_warm_up && streak->count >= MIN_STEPS)
-            end_streak(pattern);
-        forget_streak(pattern);
-        streak->first = streak->last;
-        streak->count = 1;
-        streak->edge_steps = 0;
-        streak->has_moved = false;
-    }
-    if (!weigh_step(pattern, mark) || (keeps_stretches && !add_to_stretches(pattern, mark)))
-        return false;
-    pattern->stride_dispatches = dispatches;
-    pattern->stride_submissions = submissions;
-    streak->count++;
-    streak->last = *mark;
-    return distribution_add(&pattern->intervals, interval_ns);
-}
-
-static bool has_returned(const struct steps_pattern *pattern) {
-    return pattern && (pattern->current.count >= MIN_STEPS || pattern->best.count || has_returned(pattern->after_wait));
-}
 
 /* Start-up may fill the table with submissions that never return, as tuning does, so those of its later half make way.
  * The earlier half stays, for steps that are longer than the table. */
@@ -148,9 +14,9 @@ static __attribute__((noinline)) bool make_room(struct steps *steps) {
     size_t kept = MAX_PATTERNS / 2;
     for (size_t i = kept; i < steps->patterns.count; i++) {
         struct steps_pattern *pattern = &steps->patterns.items[i];
-        if (!has_returned(pattern)) {
+        if (!pattern_recurs(pattern)) {
             map_remove(&steps->places, pattern->key);
-            forget_pattern(pattern);
+            pattern_free(pattern);
             continue;
         }
         steps->patterns.items[kept++] = *pattern;
@@ -161,27 +27,6 @@ static __attribute__((noinline)) bool make_room(struct steps *steps) {
     ARRAY_EACH (queue, &steps->queues)
         queue->latest_place = 0;
     return true;
-}
-
-/* Gives a pattern its `after_wait`, with the returns so far if they followed waits. */
-static __attribute__((noinline)) bool part_by_waits(struct steps_pattern *pattern) {
-    struct steps_pattern *part = pattern->after_wait = malloc(sizeof *part);
-    if (!part)
-        return false;
-    *part = (struct steps_pattern){.queue = pattern->queue, .stream = pattern->stream};
-    if (!pattern->began_after_wait)
-        return true;
-    part->current = pattern->current;
-    part->best = pattern->best;
-    part->stride_dispatches = pattern->stride_dispatches;
-    part->stride_submissions = pattern->stride_submissions;
-    for (size_t kind = 0; kind < ONE_OFFS_KINDS; kind++)
-        ARRAY_EACH (sum, &pattern->heaviest[kind].cases)
-            if (!heaviest_add(&part->heaviest[kind], *sum))
-                return false;
-    if (pattern->stretches && (part->stretches = malloc(sizeof *part->stretches)))
-        *part->stretches = *pattern->stretches;
-    return (!pattern->stretches || part->stretches) && distribution_merge(&part->intervals, &pattern->intervals);
 }
 
 static bool mark_pattern(struct steps *steps, size_t stream, const struct timeline_submission *submission,
@@ -203,11 +48,8 @@ static bool mark_pattern(struct steps *steps, size_t stream, const struct timeli
         queue->latest_pattern = submission->pattern;
         queue->latest_place = place;
     }
-    struct steps_pattern *pattern = &steps->patterns.items[queue->latest_place - 1];
-    return (pattern->after_wait || follows_wait == pattern->began_after_wait || part_by_waits(pattern)) &&
-           extend(pattern, mark, queue->paused_dispatches, steps->keeps_stretches) &&
-           (!follows_wait || !pattern->after_wait ||
-            extend(pattern->after_wait, mark, queue->paused_dispatches, steps->keeps_stretches));
+    return pattern_add_return(&steps->patterns.items[queue->latest_place - 1], mark, follows_wait,
+                              queue->paused_dispatches, steps->keeps_stretches);
 }
 
 static int64_t gpu_ns_so_far(const struct ledger *ledger) {
@@ -291,17 +133,18 @@ static const struct steps_pattern *choose(const struct steps *steps, struct step
     uint64_t most = 0;
     ARRAY_EACH (whole, &steps->patterns)
         for (const struct steps_pattern *pattern = whole; pattern; pattern = pattern->after_wait)
-            most = max_of(most, max_of(coverage_of(&pattern->current), coverage_of(&pattern->best)));
+            most = max_of(most, max_of(streak_coverage(&pattern->current), streak_coverage(&pattern->best)));
     const struct steps_pattern *chosen = NULL;
     ARRAY_EACH (whole, &steps->patterns)
         for (const struct steps_pattern *pattern = whole; pattern; pattern = pattern->after_wait) {
-            const struct steps_streak streak = best_streak(pattern);
-            if (!most || coverage_of(&streak) * 4 < most * 3 ||
-                coverage_of(&streak) * 4 < steps->queues.items[pattern->stream].dispatches)
+            const struct steps_streak streak = pattern_best_streak(pattern);
+            if (!most || streak_coverage(&streak) * 4 < most * 3 ||
+                streak_coverage(&streak) * 4 < steps->queues.items[pattern->stream].dispatches)
                 continue;
             /* Strides within a tenth of each other mark the same steps, at different points. */
-            if (!chosen || stride_of(&streak) * 10 > stride_of(chosen_streak) * 11 ||
-                (stride_of(&streak) * 11 > stride_of(chosen_streak) * 10 && streak.count > chosen_streak->count)) {
+            if (!chosen || streak_stride(&streak) * 10 > streak_stride(chosen_streak) * 11 ||
+                (streak_stride(&streak) * 11 > streak_stride(chosen_streak) * 10 &&
+                 streak.count > chosen_streak->count)) {
                 chosen = pattern;
                 *chosen_streak = streak;
             }
@@ -319,23 +162,23 @@ void steps_finish(const struct steps *steps, const struct ledger *ledger, struct
     const int64_t intervals = (int64_t)streak.count - 1;
     /* If the mark lies late in a step, or the run was cut, little follows the last. */
     const uint64_t last_dispatches = steps->queues.items[pattern->stream].dispatches - streak.last.dispatches;
-    const bool is_last_cut = (ledger->run->pauses.count ? 1 : 2) * last_dispatches < stride_of(&streak);
+    const bool is_last_cut = (ledger->run->pauses.count ? 1 : 2) * last_dispatches < streak_stride(&streak);
     const struct steps_mark *origin = streak.has_moved ? &streak.origin : &streak.first;
     *result = (struct report_steps){.count = streak.count + streak.edge_steps - is_last_cut,
                                     .intervals = streak.count - 1,
-                                    .dispatches = stride_of(&streak),
+                                    .dispatches = streak_stride(&streak),
                                     .earlier_dispatches = streak.first.dispatches,
                                     .submissions = (streak.last.submissions - streak.first.submissions) / intervals,
                                     .startup_ns = max_of(origin->start_ns - device->start_ns - origin->overhead_ns, 0),
                                     .start_ns = origin->start_ns,
                                     .last_start_ns = streak.last.start_ns,
-                                    .mean_ns = between_ns(&streak.first, &streak.last) / intervals,
+                                    .mean_ns = marks_between_ns(&streak.first, &streak.last) / intervals,
                                     .median_ns = streak.median_ns,
                                     .p95_ns = streak.p95_ns};
     if (pattern->stretches)
-        result->stretches =
-            stretches_finish(coverage_of(&pattern->current) > coverage_of(&pattern->best) ? pattern->stretches->current
-                                                                                          : pattern->stretches->best);
+        result->stretches = stretches_finish(streak_coverage(&pattern->current) > streak_coverage(&pattern->best)
+                                                 ? pattern->stretches->current
+                                                 : pattern->stretches->best);
     result->end_ns = min_of(streak.last.start_ns + result->mean_ns, device->end_ns);
     steady->window_ns = streak.last.accounted_ns - streak.first.accounted_ns;
     for (size_t kind = 0; kind < REPORT_KIND_COUNT; kind++) {
@@ -351,7 +194,7 @@ void steps_finish(const struct steps *steps, const struct ledger *ledger, struct
 
 void steps_free(struct steps *steps) {
     ARRAY_EACH (pattern, &steps->patterns)
-        forget_pattern(pattern);
+        pattern_free(pattern);
     ARRAY_FREE(&steps->patterns);
     ARRAY_FREE(&steps->queues);
     map_free(&steps->places);

@@ -6,55 +6,13 @@
  *
  * A step may consist of many equal submissions. To find its start, the first submission after each wait by the host
  * also counts in a streak of its own. A program may also take a family's queues in turn, so once it has used two,
- * their submissions are followed as one stream too.
- *
- * A streak goes on over a pause of the run, but the interval that holds the pause is in none of its figures. A zeroed
- * `struct steps` is empty. */
+ * their submissions are followed as one stream too. A zeroed `struct steps` is empty. */
 #ifndef VKLAP_REPORT_LEDGER_STEPS_H
 #define VKLAP_REPORT_LEDGER_STEPS_H
 
 #include "base/map.h"
 #include "report/ledger/ledger.h"
-#include "report/ledger/one_offs.h"
-
-/* Where a queue and its device's accounts stood when a submission began. */
-struct steps_mark {
-    int64_t start_ns, overhead_ns;
-    int64_t gpu_ns; /* only where stretches are kept */
-    uint64_t dispatches, submissions;
-    int64_t accounted_ns, lost_ns[REPORT_KIND_COUNT];
-    uint64_t counts[ONE_OFFS_KINDS];
-};
-
-/* Evenly spaced returns of one pattern. */
-struct steps_streak {
-    uint64_t count;
-    struct steps_mark first, last; /* the first moves on by each interval that holds a pause */
-    struct steps_mark origin;      /* where the first was, once it has moved */
-    bool has_moved;
-    uint64_t paused_dispatches; /* its queue's, at `last` */
-    uint64_t edge_steps;        /* whole steps that a pause followed, and so are not in `count` */
-    /* Set once the streak is over. */
-    int64_t median_ns, p95_ns;
-    struct one_offs rare[ONE_OFFS_KINDS];
-};
-
-struct steps_pattern {
-    uint64_t key; /* in `places` */
-    const struct timeline_queue *queue;
-    size_t stream;
-    /* The same for its returns after a wait. NULL while those are all its returns, or none. */
-    struct steps_pattern *after_wait;
-    bool began_after_wait;
-    struct steps_streak current, best;
-    uint64_t stride_dispatches, stride_submissions;
-    /* Of the current streak. */
-    struct distribution intervals;
-    struct heaviest heaviest[ONE_OFFS_KINDS];
-    struct steps_stretches {
-        struct report_stretches current, best;
-    } * stretches; /* or NULL */
-};
+#include "report/ledger/streaks.h"
 
 struct steps_queue {
     uint64_t dispatches, submissions;

@@ -14,7 +14,8 @@ enum {
 
 /* Set `visitor`, and zero the rest. */
 struct relay {
-    const struct timeline_visitor *visitor;
+    _Alignas(RELAY_LINE_BYTES) const
+        struct timeline_visitor *visitor;              /* a visitor's state may be beside it on the stack */
     struct relay_ring *ring;                           /* NULL while there is no thread */
     unsigned char *at, *end;                           /* the room that is left in the batch being filled */
     const struct timeline_submission *original, *copy; /* the latest in that batch */

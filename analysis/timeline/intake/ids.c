@@ -39,8 +39,6 @@ bool intake_rename_label(struct intake *intake, uint32_t id, const char *name) {
 
 static __attribute__((noinline)) const struct intake_label *
 look_up_label(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
-    if (!ARRAY_REACH(&intake->labels, id))
-        return NULL;
     struct intake_label *known = &intake->labels.items[id];
     struct catalog_level levels[CAPTURE_MAX_LABEL_DEPTH + 1], *const end = levels + COUNT_OF(levels), *first = end;
     known->varies = false;
@@ -61,8 +59,10 @@ look_up_label(struct intake *intake, const struct capture_tables *tables, uint32
 }
 
 static const struct intake_label *label_of(struct intake *intake, const struct capture_tables *tables, uint32_t id) {
-    const struct intake_label *known = id < intake->labels.count ? &intake->labels.items[id] : NULL;
-    const bool is_current = known && known->label && (!known->varies || known->renamings == intake->renamings);
+    if (!ARRAY_REACH(&intake->labels, id))
+        return NULL;
+    const struct intake_label *known = &intake->labels.items[id];
+    const bool is_current = known->label && (!known->varies || known->renamings == intake->renamings);
     return is_current ? known : look_up_label(intake, tables, id);
 }
 
