@@ -58,7 +58,7 @@ struct report_request {
 
 _Noreturn static void refuse_kind(const struct cli_parser *parser) {
     char choices[512], *end = choices;
-    for (enum report_kind kind = 0; kind < report_kind_count(); kind++)
+    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++)
         end += sprintf(end, "%s%s", kind ? "|" : "", report_kind_key(kind));
     cli_refuse_value(parser, choices);
 }

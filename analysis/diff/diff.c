@@ -10,7 +10,7 @@
 #include "diff/judge.h"
 #include "diff/match.h"
 #include "diff/notes.h"
-#include "diff/scaling.h"
+#include "diff/read/scaling.h"
 #include "diff/totals.h"
 
 #define NEARLY_ALL 0.95

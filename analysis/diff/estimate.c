@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
+#include "diff/spread.h"
 #include "diff/usual.h"
 
 enum {
@@ -13,14 +14,12 @@ enum {
 };
 
 #define SAMPLING_SIGMAS 3.0
-#define RUN_SIGMAS 2.5
 #define RANK_AGREEMENT 0.02
 #define RANK_SPREAD_FACTOR 4.0
 #define FEW_CALLS_NOISE 0.1
 
 struct point {
-    double ns; /* first, for compare_doubles() */
-    double weight;
+    double ns, weight;
     uint32_t run;
 };
 
@@ -49,19 +48,13 @@ struct estimator {
     } levels[DIFF_SIDES][DIFF_MAX_RUNS];
 };
 
-static int compare_doubles(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return SMALLER_FIRST(a, b);
-}
-
-double diff_median(double *values, size_t count) {
-    qsort(values, count, sizeof *values, compare_doubles);
-    return values[count / 2];
+static int compare_points(const void *left, const void *right) {
+    return SMALLER_FIRST(((const struct point *)left)->ns, ((const struct point *)right)->ns);
 }
 
 /* Returns how many equally weighted points would say as much. */
 static double times_order(time_list *points) {
-    ARRAY_SORT(points, compare_doubles);
+    ARRAY_SORT(points, compare_points);
     double sum = 0, squares = 0;
     ARRAY_EACH (point, points) {
         squares += point->weight * point->weight;
@@ -237,26 +230,6 @@ static bool compare_on(struct estimator *estimator, enum diff_basis basis, struc
     }
     *count = left_count;
     return true;
-}
-
-double diff_assumed_spread(const size_t run_count[DIFF_SIDES]) {
-    return DIFF_RUN_SPREAD * sqrt((1 / (double)run_count[DIFF_OLD] + 1 / (double)run_count[DIFF_NEW]) / 2);
-}
-
-void diff_spread_add(struct diff_spread *spread, const double *levels, size_t count) {
-    double sum = 0, sum_of_squares = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum += levels[i];
-        sum_of_squares += levels[i] * levels[i];
-    }
-    const double runs = fmax((double)count, 1);
-    spread->squares += fmax(0, sum_of_squares - sum * sum / runs);
-    spread->freedom += runs - 1;
-    spread->scale += 1 / runs;
-}
-
-double diff_spread_of(const struct diff_spread *spread) {
-    return spread->freedom > 0 ? RUN_SIGMAS * sqrt(spread->squares / spread->freedom * spread->scale) : 0;
 }
 
 static double measured_spread(const struct estimator *estimator) {

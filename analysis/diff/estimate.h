@@ -3,30 +3,13 @@
 #define VKLAP_DIFF_ESTIMATE_H
 
 #include "base/clock.h"
-#include "diff/reading.h"
+#include "diff/read/reading.h"
 
 #define DIFF_TIME_SLICE_NS (2.0 * NS_PER_MS) /* what one preemption may add */
-
-/* How far one run of an unchanged program is taken to stray, as a share. */
-#define DIFF_RUN_SPREAD 0.03
 
 /* Compares the cells of one row, and reorders them. With `is_same_code`, another grid is other work. False when memory
  * runs out. */
 bool diff_estimate(struct diff_estimate *estimate, struct diff_cell *cells, size_t count, bool is_same_code,
                    const size_t run_count[DIFF_SIDES]);
-
-/* DIFF_RUN_SPREAD, for the middle of several runs a side. */
-double diff_assumed_spread(const size_t run_count[DIFF_SIDES]);
-
-/* What the runs' own disagreement says of the error between the sides. Zero it, and add each side's levels: how each
- * run stands to all of them. It is 0 with one run a side. */
-struct diff_spread {
-    double squares, freedom, scale;
-};
-void diff_spread_add(struct diff_spread *spread, const double *levels, size_t count);
-double diff_spread_of(const struct diff_spread *spread);
-
-/* Sorts `values` and gives the middle one. `count` is not 0. */
-double diff_median(double *values, size_t count);
 
 #endif

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/numbers.h"
-#include "diff/estimate.h"
+#include "diff/spread.h"
 
 enum {
     MIN_ROWS_FOR_DRIFT = 4

@@ -2,7 +2,7 @@
 #ifndef VKLAP_DIFF_MATCH_H
 #define VKLAP_DIFF_MATCH_H
 
-#include "diff/subject.h"
+#include "diff/read/subject.h"
 
 #define DIFF_UNMATCHED UINT32_MAX
 

@@ -1,6 +1,7 @@
 #include "diff/notes.h"
 
 #include <math.h>
+#include <stdarg.h>
 
 #include "base/numbers.h"
 #include "base/units.h"
@@ -23,13 +24,20 @@ struct values {
     size_t count;
 };
 
-static void add_note(struct diff *diff, const char *key, const char *text) {
-    diff->pool.failed |= !ARRAY_PUSH(&diff->notes, (struct diff_note){key, text, false});
+__attribute__((format(printf, 3, 4))) static void add_note(struct diff *diff, const char *key, const char *format,
+                                                           ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = pool_vformat(&diff->pool, format, arguments);
+    va_end(arguments);
+    diff->pool.failed |= !ARRAY_PUSH(&diff->notes, (struct diff_note){key, text});
 }
 
-static void add_limit_note(struct diff *diff, const char *key, const char *text) {
-    diff->pool.failed |= !ARRAY_PUSH(&diff->notes, (struct diff_note){key, text, true});
+/* The latest note is about a limit. */
+static void mark_as_limit(struct diff *diff) {
     diff->is_incomplete = true;
+    if (diff->notes.count)
+        diff->notes.items[diff->notes.count - 1].is_limit = true;
 }
 
 static void add_value(struct values *values, const char *text) {
@@ -86,9 +94,8 @@ static void note_conditions(struct diff *diff, struct diff_conditions *condition
             conditions->differs[i] = true;
             if (i == DIFF_PLACEMENT && conditions->differs[DIFF_MODE])
                 continue; /* a mode brings its placement with it */
-            add_note(diff, names[i].key,
-                     pool_format(&diff->pool, "The %s differs, which changes times by itself: %s in %s, but %s in %s.",
-                                 names[i].words, conditions->first[i], conditions->path, text, run->folder));
+            add_note(diff, names[i].key, "The %s differs, which changes times by itself: %s in %s, but %s in %s.",
+                     names[i].words, conditions->first[i], conditions->path, text, run->folder);
         }
     }
     if (!conditions->path)
@@ -111,18 +118,20 @@ static void note_gaps(struct diff *diff, const struct timeline_run *run, const s
         if (!count || capture_miss_class(reason) == CAPTURE_EXCLUDED ||
             (reason == CAPTURE_MISS_ROLLED_OVER && !run->lacks_oldest))
             continue;
-        (limits_explain_miss(reason) ? add_limit_note : add_note)(
-            diff, "missing_dispatches",
-            pool_format(&diff->pool, "Calls and totals leave out %s dispatches of %s: %s.", units_count(count).text,
-                        run->folder, capture_miss_words(reason)));
+        add_note(diff, "missing_dispatches", "Calls and totals leave out %s dispatches of %s: %s.",
+                 units_count(count).text, run->folder, capture_miss_words(reason));
+        if (limits_explain_miss(reason))
+            mark_as_limit(diff);
     }
     const struct limits limits = limits_describe(run, concerns_of(reading), &diff->pool);
-    for (size_t i = 0; i < limits.count; i++)
-        add_limit_note(diff, "limit_reached", pool_format(&diff->pool, "%s: %s", run->folder, limits.items[i]));
+    for (size_t i = 0; i < limits.count; i++) {
+        add_note(diff, REPORT_LIMIT_REACHED, "%s: %s", run->folder, limits.items[i]);
+        mark_as_limit(diff);
+    }
     size_t file_notes = 0;
     ARRAY_EACH (note, &run->notes)
         if (note->kind == TIMELINE_NOTE_FILE && file_notes++ < MAX_FILE_NOTES)
-            add_note(diff, "damaged_file", pool_format(&diff->pool, "In %s, %s.", run->folder, note->text));
+            add_note(diff, "damaged_file", "In %s, %s.", run->folder, note->text);
 }
 
 void diff_notes_add_run(struct diff *diff, struct diff_conditions *conditions, const struct timeline_run *run,
@@ -131,22 +140,23 @@ void diff_notes_add_run(struct diff *diff, struct diff_conditions *conditions, c
     note_gaps(diff, run, reading);
     const double overlapped = share_of((double)reading->overlapped_count, (double)reading->lap_count);
     if (overlapped > OVERLAPPED_SHARE)
-        add_note(diff, "overlapped",
-                 pool_format(&diff->pool, "In %s, %s of the laps shared the device with other work, and read long.",
-                             run->folder, units_percent(overlapped).text));
+        add_note(diff, "overlapped", "In %s, %s of the laps shared the device with other work, and read long.",
+                 run->folder, units_percent(overlapped).text);
     ARRAY_EACH (note, &reading->report->notes)
         if (strcmp(note->key, REPORT_MUCH_UNSAMPLED) == 0)
-            add_note(diff, REPORT_MUCH_UNSAMPLED, pool_format(&diff->pool, "In %s, %s", run->folder, note->text));
-    if (reading->merges_shapes)
-        add_limit_note(diff, "too_many_shapes",
-                       pool_format(&diff->pool,
-                                   "%s has too many different shapes, so unlike calls are compared. Narrow it with "
-                                   "--kernel, --label, --from or --to.",
-                                   run->folder));
-    if (reading->skipped_count)
-        add_limit_note(diff, "too_many_mixes",
-                       pool_format(&diff->pool, "%s has too many different mixed groups: %s laps were left out.",
-                                   run->folder, units_count(reading->skipped_count).text));
+            add_note(diff, REPORT_MUCH_UNSAMPLED, "In %s, %s", run->folder, note->text);
+    if (reading->merges_shapes) {
+        add_note(diff, "too_many_shapes",
+                 "%s has too many different shapes, so unlike calls are compared. Narrow it with "
+                 "--kernel, --label, --from or --to.",
+                 run->folder);
+        mark_as_limit(diff);
+    }
+    if (reading->skipped_count) {
+        add_note(diff, "too_many_mixes", "%s has too many different mixed groups: %s laps were left out.", run->folder,
+                 units_count(reading->skipped_count).text);
+        mark_as_limit(diff);
+    }
 }
 
 /* "a", or "a and 2 more", of the rows that `fits` accepts. NULL if there is none. */
@@ -179,30 +189,26 @@ static void note_rows_of_two_kinds(struct diff *diff) {
             names = NULL; /* that note says it of all rows */
     if (names)
         add_note(diff, INSTRUMENT_DIFFERS,
-                 pool_format(&diff->pool,
-                             "Timed by kernel clocks on one side and by stamps on the other, which changes times by "
-                             "itself: %s. `vklap report` says why.",
-                             names));
+                 "Timed by kernel clocks on one side and by stamps on the other, which changes times by "
+                 "itself: %s. `vklap report` says why.",
+                 names);
     if ((names = name_rows(diff, is_unchecked)))
-        add_note(diff, "not_compared",
-                 pool_format(&diff->pool, "Not compared, for lack of a time of their own on one side: %s.", names));
+        add_note(diff, "not_compared", "Not compared, for lack of a time of their own on one side: %s.", names);
 }
 
 void diff_notes_add_rows(struct diff *diff) {
     note_rows_of_two_kinds(diff);
     if (diff->drift != 0)
         add_note(diff, "drift",
-                 pool_format(&diff->pool,
-                             "Nearly all kernels are about %s %s. Whole runs vary that much, so each kernel is judged "
-                             "against the others. More runs a side would show whether it is real.",
-                             units_percent(fabs(diff->drift)).text, diff->drift > 0 ? "slower" : "faster"));
+                 "Nearly all kernels are about %s %s. Whole runs vary that much, so each kernel is judged "
+                 "against the others. More runs a side would show whether it is real.",
+                 units_percent(fabs(diff->drift)).text, diff->drift > 0 ? "slower" : "faster");
     const char *undecided = name_rows(diff, is_undecided);
     if (undecided)
         add_note(diff, "too_noisy",
-                 pool_format(&diff->pool,
-                             "Over the limit, but too noisy to call slower: %s. Give more calls, or several runs a "
-                             "side: vklap diff OLD... vs NEW...",
-                             undecided));
+                 "Over the limit, but too noisy to call slower: %s. Give more calls, or several runs a "
+                 "side: vklap diff OLD... vs NEW...",
+                 undecided);
 }
 
 static void note_steps(struct diff *diff) {
@@ -214,17 +220,14 @@ static void note_steps(struct diff *diff) {
     const double share = fmin(whole->steps_share[DIFF_OLD], whole->steps_share[DIFF_NEW]);
     if (share < LEAST_STEPS_SHARE)
         add_note(diff, "outside_steps",
-                 pool_format(&diff->pool,
-                             "The steps hold only %s of a run's GPU time, and the totals leave out the rest. Compare "
-                             "it too, with --label, or --from and --to.",
-                             units_percent(share).text));
+                 "The steps hold only %s of a run's GPU time, and the totals leave out the rest. Compare "
+                 "it too, with --label, or --from and --to.",
+                 units_percent(share).text);
     for (int side = 0; side < DIFF_SIDES; side++)
         if (whole->set_aside_ns[side] > NOTABLE_ONE_OFFS * whole->steps[side] * whole->totals[DIFF_ELAPSED].ns[side])
             add_note(diff, "one_offs",
-                     pool_format(&diff->pool,
-                                 "The %s side's time a step leaves out %s of warm-up or pauses that did not recur.",
-                                 side == DIFF_OLD ? "old" : "new",
-                                 units_duration(llround(whole->set_aside_ns[side])).text));
+                     "The %s side's time a step leaves out %s of warm-up or pauses that did not recur.",
+                     side == DIFF_OLD ? "old" : "new", units_duration(llround(whole->set_aside_ns[side])).text);
 }
 
 void diff_notes_add_totals(struct diff *diff) {
@@ -243,11 +246,9 @@ void diff_notes_add_totals(struct diff *diff) {
     for (enum diff_total_kind kind = 0; kind < DIFF_TOTAL_COUNT; kind++)
         if (whole->totals[kind].undecided && !diff->is_incomplete)
             add_note(diff, DIFF_TOTAL_TOO_NOISY,
-                     pool_format(&diff->pool,
-                                 "%s is over the limit, but %s. Give more steps, or several runs a side: vklap diff "
-                                 "OLD... vs NEW...",
-                                 diff_total_name(diff, kind),
-                                 whole->totals[kind].hides_in_outliers
-                                     ? "only through extreme calls, which may have been preempted"
-                                     : "noise could explain that"));
+                     "%s is over the limit, but %s. Give more steps, or several runs a side: vklap diff "
+                     "OLD... vs NEW...",
+                     diff_total_name(diff, kind),
+                     whole->totals[kind].hides_in_outliers ? "only through extreme calls, which may have been preempted"
+                                                           : "noise could explain that");
 }

@@ -2,7 +2,7 @@
 #ifndef VKLAP_DIFF_NOTES_H
 #define VKLAP_DIFF_NOTES_H
 
-#include "diff/reading.h"
+#include "diff/read/reading.h"
 
 enum diff_condition {
     DIFF_DEVICE,

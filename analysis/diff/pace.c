@@ -109,9 +109,8 @@ static size_t count_one_offs(const struct stretch_mean *stretches, size_t count,
     return (size_t)min_of((int64_t)count_outstanding(stretches, count, (size_t)max_of((int64_t)count / 4, most)), most);
 }
 
-/* The mean step, without the one-offs. So a stall counts if it keeps coming back, even
- * in few steps. Steps next to each other are alike, so the error is read from the stretches and not from single steps.
- */
+/* The mean step, without the one-offs. So a stall counts if it keeps coming back, even in few steps. Steps next to each
+ * other are alike, so the error is read from the stretches and not from single steps. */
 static struct diff_amount mean_step(struct stretch_mean *stretches, size_t count, enum diff_total_kind kind,
                                     double *set_aside_ns) {
     qsort(stretches, count, sizeof *stretches, compare_stretches);

@@ -69,8 +69,7 @@ struct diff_row {
     double own_calls[DIFF_SIDES];     /* those in `total_ns` */
     double total_ns[DIFF_SIDES];      /* in groups of this row alone */
     struct diff_estimate estimate;
-    double running_ns[DIFF_SIDES]; /* like the estimate's `call_ns`, on a side whose calls nearly all timed themselves;
-                                      or 0 */
+    double running_ns[DIFF_SIDES]; /* a usual one, if nearly all of the side's calls timed themselves; or 0 */
     double change;   /* 0.1 for 10% slower: of the running time if both sides have one, and else of the cost */
     double speed_ns; /* what slower calls add to a run */
     double count_ns; /* what more calls add */

@@ -4,7 +4,7 @@
 #include <stddef.h>
 
 #include "base/clock.h"
-#include "diff/estimate.h"
+#include "diff/spread.h"
 
 /* The host's part of the elapsed time strays further between processes than the GPU's. */
 #define HOST_SPREAD 0.15

@@ -17,7 +17,7 @@ struct draft {
     const struct report_row *rows;            /* by kernel, in the table's order */
     bool judges_own;                          /* the layer timed nothing, so the program's own sessions are judged */
     struct ledger_totals totals;              /* from `empty_ns` on, summed over the judged devices */
-    struct report_split steady;               /* see steps_finish() */
+    struct report_split steps_split;          /* the window of the steps alone */
     int64_t unforgiven_ns[REPORT_KIND_COUNT]; /* the run's losses, also those that are too small to count */
     struct steps_loss step_losses[REPORT_KIND_COUNT];
     const struct evidence *evidence[REPORT_KIND_COUNT];  /* the ledger's for the judged devices, or a corrected copy */
@@ -28,6 +28,18 @@ struct draft {
     const struct report_compiler **compilers; /* by kernel, as far as rows have asked for them */
     struct join *join;                        /* counts and times; empty unless the run was inspected */
 };
+
+/* Puts a copy in the place of a kind's evidence, so that its sums can be corrected. NULL if the pool fails. */
+static inline struct evidence *draft_copy_evidence(struct draft *draft, enum report_kind kind) {
+    struct evidence *copy = pool_copy(draft->pool, draft->evidence[kind], sizeof *copy);
+    if (copy)
+        copy->subjects.items =
+            pool_copy(draft->pool, copy->subjects.items, copy->subjects.count * sizeof *copy->subjects.items);
+    if (draft->pool->failed)
+        return NULL;
+    draft->evidence[kind] = copy;
+    return copy;
+}
 
 /* Makes `*key`, which starts as "none", the key that all parts of the run have, or "mixed". */
 static inline void draft_join_key(const char **key, const char *more) {

@@ -1,8 +1,7 @@
 #include "report/report.h"
 
-#include "timeline/limits.h"
-
 #include "base/numbers.h"
+#include "timeline/limits.h"
 
 const char *report_priority_key(enum report_priority priority) {
     static const char *const keys[] = {"low", "medium", "high", "critical"};

@@ -6,16 +6,11 @@
 #ifndef VKLAP_REPORT_REPORT_H
 #define VKLAP_REPORT_REPORT_H
 
-#include "report/distribution.h"
-#include "report/inspection/figures.h"
-#include "timeline/timeline.h"
-
-enum report_priority {
-    REPORT_LOW,
-    REPORT_MEDIUM,
-    REPORT_HIGH,
-    REPORT_CRITICAL,
-};
+#include "report/model/devices.h"
+#include "report/model/findings.h"
+#include "report/model/graph.h"
+#include "report/model/rows.h"
+#include "report/model/steps.h"
 
 #define REPORT_GROUPINGS "kernel|shape|label|queue|device|process"
 enum report_grouping {
@@ -52,171 +47,6 @@ struct report_options {
     uint32_t allowed;        /* 1 << kind for each finding to hide. The score stays. */
 };
 
-/* The time of one kernel, one kind of other work, one session label, one mix of them, or one row of a grouping. */
-struct report_row {
-    const char *name;       /* of a mix, see timeline_join_names() */
-    bool is_ordered;        /* a mix of works that ran one after another, and were timed as one */
-    uint64_t count;         /* calls, in any lap; of a mix, its laps */
-    uint64_t ordered_count; /* the calls in ordered mixes, which have no time of their own and share none */
-    uint64_t own_count;     /* the calls in `total_ns` */
-    uint64_t own_groups;    /* the groups that they ran in */
-    int64_t total_ns;       /* in laps of this row alone */
-    int64_t shared_ns;      /* in mixed groups: never to be summed across rows */
-    double share;           /* total_ns over the report's grouped_ns, or over own_ns for a session */
-    int64_t self_ns;        /* of a session, total_ns less the sessions within it; else, or unknown, REPORT_NO_TIME */
-    int64_t mean_ns;        /* total_ns over own_count, or 0 */
-
-    /* In a sampled run, the times above and the counts that go with them take in an estimate for the calls outside
-     * the sample. A kernel's `count` is exact all the same. The figures below are of the calls that were timed. */
-    uint64_t outside_count;
-    int64_t outside_ns; /* the part of `total_ns` that is theirs */
-    int64_t error_ns;   /* the true total is this close to `total_ns` 19 times in 20 */
-    bool has_no_time;   /* the sample never met the row, so only its count is known */
-
-    /* From own start to own end, for the calls that timed themselves. Both are 0 where none did. */
-    uint64_t running_count, running_ns;
-
-    /* Of the calls that had a lap to themselves: `alone.count` of them. Uncertain laps are among them only if all
-     * are uncertain. Empty by queue, device or process. */
-    struct distribution alone;
-    int64_t median_ns, p95_ns;
-
-    uint64_t compute_units;
-    uint64_t memory_bytes; /* of the calls in `total_ns` whose bytes are known; for a kernel an upper bound */
-    uint64_t sized_count;  /* those calls */
-    double bytes_per_s;    /* over those calls' time, or 0 when unknown; for a kernel, print it as "at most" */
-
-    uint64_t overlapped_count, uncertain_count; /* laps with those flags */
-    uint64_t preempted_count;                   /* extreme outliers of their shape: possibly preempted */
-    int64_t preempted_ns;                       /* by how much they exceed their shape's median */
-    uint64_t warm_up_count;                     /* such outliers that were their shape's first call */
-    int64_t warm_up_ns;
-
-    const struct names_kernel *kernel; /* a copy, with the timeline's index; NULL unless it is a kernel or a shape */
-
-    /* Of a kernel or a shape. Each is NULL where it was not measured. */
-    const struct report_compiler *compiler;
-    const struct report_inspection *inspection;
-};
-
-typedef REPORT_LIST(struct report_row) report_rows;
-
-/* What the outliers that were seen took beyond what is usual for their shapes. */
-static inline int64_t report_excess_ns(const struct report_row *row) {
-    const int64_t timed_ns = row->total_ns - row->outside_ns;
-    return up_to(row->preempted_ns + row->warm_up_ns,
-                 max_of(timed_ns - (int64_t)row->alone.count * row->alone.min_ns, 0));
-}
-
-/* The row's total, had its outliers taken as long as is usual for their shapes. Estimates build on this. */
-static inline int64_t report_usual_ns(const struct report_row *row) {
-    const int64_t excess_ns = report_excess_ns(row);
-    const double weight = share_of((double)row->outside_ns, (double)(row->total_ns - row->outside_ns));
-    return row->total_ns - excess_ns - (int64_t)((double)excess_ns * weight);
-}
-
-static inline int64_t report_mean_running_ns(const struct report_row *row) {
-    return row->running_count ? (int64_t)(row->running_ns / row->running_count) : 0;
-}
-
-/* A kernel's calls that stamps had to time in inside mode, for one reason. */
-struct report_fallback {
-    const char *name;
-    const char *key, *words; /* the reason */
-    uint64_t count;
-};
-
-/* A window, nanosecond by nanosecond. The figures from `useful_ns` on add up to `window_ns`. */
-struct report_split {
-    int64_t window_ns;
-    int64_t overhead_ns; /* what inspecting and pauses took between the window's start and its end: no part of it */
-    int64_t paused_ns;   /* the pauses' part of that */
-    int64_t useful_ns;
-    int64_t lost_ns[REPORT_MAX_KINDS];
-    int64_t stamps_ns;      /* what our own stamps cost, where that is known */
-    int64_t unexplained_ns; /* idle, but with work submitted, within the clocks' error, or too little to report */
-    int64_t unobserved_ns;  /* work that was excluded, untimed or dropped, and the gaps around it */
-};
-
-/* How much a device or a queue was used. */
-struct report_usage {
-    int64_t busy_ns;   /* the union of its laps, within the device's window */
-    double busy_share; /* of the device's window */
-    int64_t total_ns;  /* the sum of its laps */
-    uint64_t operations, dispatches, submissions;
-    uint64_t memory_bytes;
-    double bytes_per_s; /* at most; 0 when unknown */
-};
-
-struct report_queue {
-    const char *name;
-    const struct timeline_process *process; /* one of the report's */
-    struct capture_queue facts;
-    struct report_usage usage;
-    bool has_mostly_end_stamps; /* whatever its placement */
-};
-
-struct report_device {
-    uint32_t index;    /* the timeline's */
-    const char *title; /* its name, with the host and a number where the run needs them to tell devices apart */
-    struct timeline_device identity; /* with its roofs */
-    int64_t start_ns;                /* of its window */
-    bool is_judged;                  /* it has a window, and is a stand-in only if the layer timed nothing */
-    bool scored;                     /* it is judged, and the run has a score */
-    double score;
-    struct report_split split;
-    struct report_usage usage;
-    REPORT_LIST(struct report_queue) queues;
-};
-
-static inline int64_t report_end_ns(const struct report_device *device) {
-    return device->start_ns + device->split.window_ns + device->split.overhead_ns;
-}
-
-/* A stretch of the timeline that shows a finding. */
-struct report_span {
-    int64_t start_ns, duration_ns;
-    uint32_t device; /* the timeline's index, or REPORT_NO_INDEX */
-    uint32_t filler; /* of a gap, one more than the place of its largest part in the finding's `meanwhile`; or 0 */
-};
-
-/* A session that the host was in, or a kind of Vulkan call, while a device starved. */
-struct report_filler {
-    const char *name;
-    bool is_session;
-    uint64_t count; /* of gaps */
-    int64_t ns;
-};
-
-/* A kernel, task, direction or device that a finding is about. */
-struct report_subject {
-    const char *name;
-    const char *type; /* "kernel", "group", "task", "transfer" or "device" */
-    uint32_t kernel;  /* the timeline's index, or REPORT_NO_INDEX */
-    uint64_t count;
-    int64_t ns;                       /* its part of the loss; for advice, the time concerned */
-    const char *next;                 /* for a pair of kernels, the one that follows; else NULL */
-    const struct report_fault *fault; /* for a counted finding, the kernel's; else NULL */
-};
-
-struct report_finding {
-    enum report_kind kind;
-    enum report_priority priority;
-    const char *title, *evidence, *action; /* a phrase, then sentences */
-    int64_t lost_ns;                       /* 0 for advice */
-    double points;
-    /* These three add up to `lost_ns`: what keeps coming back, what came before the steps, and a few heavy cases. */
-    int64_t recurring_ns, warm_up_ns, rare_ns;
-    uint64_t rare_count;                         /* of those cases: steps, or without steps gaps */
-    bool recurs;                                 /* the recurring part is large enough to be a finding by itself */
-    int64_t lost_per_step_ns;                    /* in a usual step, if the report has steps */
-    bool is_estimate;                            /* from a model, and not from timestamps alone */
-    uint64_t count;                              /* how often it happened */
-    REPORT_LIST(struct report_subject) subjects; /* the largest few, largest first */
-    REPORT_LIST(struct report_span) examples;    /* the worst few, worst first */
-    REPORT_LIST(struct report_filler) meanwhile; /* the largest few sessions, and then the calls, each largest first */
-};
-
 /* All the tasks of one name. */
 struct report_task {
     const char *name;
@@ -224,95 +54,6 @@ struct report_task {
     uint64_t count, ready_count, poll_count, yield_count, total_poll_ns, total_poll_cycles;
     int64_t elapsed_ns; /* from each task's first poll to its last */
 };
-
-enum {
-    REPORT_MAX_STRETCHES = 16
-};
-
-/* Steps that follow each other. Each stretch but the last has equally many. */
-struct report_stretches {
-    struct report_stretch {
-        uint64_t steps, dispatches;
-        int64_t gpu_ns; /* how long the devices were busy, summed, less stamps and what a filter left out */
-        int64_t elapsed_ns;
-    } items[REPORT_MAX_STRETCHES];
-    size_t count;
-};
-
-/* The longest stretch in which the same submissions repeat. `count` is 0 if there is none. */
-struct report_steps {
-    uint64_t count;
-    uint64_t intervals;               /* from `start_ns` to `last_start_ns` */
-    uint64_t dispatches, submissions; /* in each step */
-    uint64_t earlier_dispatches;      /* before the first */
-    int64_t startup_ns;               /* from the start of the device's window to the first step */
-    int64_t start_ns, last_start_ns, end_ns;
-    int64_t mean_ns, median_ns, p95_ns;
-    double score;                      /* of these steps alone, if the report has a score */
-    struct report_stretches stretches; /* of all steps but the last; only from report_build_tapped() */
-};
-
-enum {
-    REPORT_LISTED_STRETCHES = 1000
-};
-
-/* A stretch in which the run was recording, between two pauses. */
-struct report_recorded {
-    uint64_t number;          /* from 1 */
-    int64_t start_ns, end_ns; /* INT64_MAX if it was not stopped */
-    int64_t window_ns;        /* its part of the report's */
-    double busy_share;
-    uint64_t dispatches;
-    bool scored;
-    double score;
-};
-
-/* The key of the note, or of the empty run, that speaks of command buffers which were recorded while paused. */
-#define REPORT_RECORDED_PAUSED "recorded_paused"
-
-/* The execution graph, with all that repeats folded into one node or edge. */
-struct report_node {
-    enum report_node_type {
-        REPORT_NODE_SUBMISSION,
-        REPORT_NODE_GROUP,
-        REPORT_NODE_TASK,
-    } type;
-    const char *name;
-    uint64_t count, poll_count, yield_count;
-    int64_t total_ns;
-    int64_t critical_ns; /* its time on the critical path */
-};
-
-struct report_edge {
-    enum report_edge_type {
-        REPORT_EDGE_CONTAINS,  /* submission to group */
-        REPORT_EDGE_QUEUE,     /* submission to the next on its queue */
-        REPORT_EDGE_SEMAPHORE, /* submission to one that waited for it */
-        REPORT_EDGE_WAIT,      /* submission to the task that waited for it */
-        REPORT_EDGE_HOST,      /* task to the submission that its thread made next */
-    } type;
-    uint32_t from, to; /* places among the nodes */
-    uint64_t count;
-    bool critical;
-};
-
-struct report_graph {
-    REPORT_LIST(struct report_node) nodes;
-    REPORT_LIST(struct report_edge) edges;
-    /* The critical path: the chain of things, each waiting for the one before, that ends last. The parts add up.
-     * All are 0 if much of the work has no record. */
-    int64_t critical_ns;
-    int64_t device_ns, host_ns, launch_ns, wake_ns;
-};
-
-/* The key of the note that says how much timing slowed the run. */
-#define REPORT_COSTLY_STAMPS "costly_stamps"
-
-/* The key of the note that says what is exact in a sampled run, and what is not. */
-#define REPORT_SAMPLED "sampled"
-
-/* The key of the note that says that a sample missed much of the work. */
-#define REPORT_MUCH_UNSAMPLED "much_unsampled"
 
 /* A score that a sample leaves more doubt about than this many points is not given. */
 #define REPORT_MAX_SCORE_ERROR 5
@@ -330,9 +71,6 @@ struct report_sample {
     double least_score, most_score; /* where the true score lies, whether or not the report gives one */
 };
 
-/* The key of the note that names a twin which is unlike its original. */
-#define REPORT_TWIN_DIFFERS "twin_differs"
-
 struct report_calls {
     const char *name;
     uint64_t count;
@@ -347,16 +85,6 @@ struct report_unfinished {
     uint64_t unnamed; /* of those, the ones that `kernels` lacks */
     struct timeline_oldest oldest;
     REPORT_LIST(struct report_calls) kernels; /* the oldest submission's first */
-};
-
-/* The keys of the notes that say what a limit took from the tables, and from the count of preempted calls. */
-#define REPORT_LIMIT_REACHED "limit_reached"
-#define REPORT_UNWATCHED_SHAPES "unwatched_shapes"
-
-struct report_note {
-    const char *key; /* stable, such as "damaged_file" or "mostly_shared" */
-    const char *text;
-    bool is_warning; /* figures are missing or may mislead */
 };
 
 struct report {
@@ -438,7 +166,6 @@ const struct report *report_build_tapped(struct timeline *timeline, report_tap *
 const struct report *report_retain(const struct report *report);
 void report_release(const struct report *report); /* takes NULL */
 
-size_t report_kind_count(void);
 bool report_kind_is_costly(enum report_kind kind); /* false for advice, and past the last kind */
 
 /* Adds the kinds that `list` names, with commas between them, to `*kinds`. False if one is unknown. */

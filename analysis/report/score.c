@@ -165,9 +165,10 @@ static void add_to_run(struct draft *draft, const struct report_device *device) 
     }
 }
 
-/* Part of the starving has become imbalance since the steps were measured. The same part of theirs follows. */
+/* weigh_against() has moved part of the run's gpu_starved to device_imbalance. This moves the same part of the steps'.
+ */
 static void rebalance_steps(struct draft *draft) {
-    int64_t *lost_ns = draft->steady.lost_ns;
+    int64_t *lost_ns = draft->steps_split.lost_ns;
     const int64_t before_ns = draft->totals.lost_ns[REPORT_GPU_STARVED];
     const double moved =
         share_of((double)(before_ns - draft->report->split.lost_ns[REPORT_GPU_STARVED]), (double)before_ns);
@@ -203,14 +204,14 @@ void draft_add_score(struct draft *draft) {
     else if (report->counts.missed[CAPTURE_MISS_NOT_SAMPLED])
         report->no_score_reason = "an earlier vklap timed only a sample, so totals and counts are the sample's";
 
-    for (enum report_kind kind = 0; kind < report_kind_count(); kind++) {
+    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++) {
         const bool matters = !report->no_score_reason && findings_loss_matters(draft, kind);
         ARRAY_EACH (device, &report->devices)
             if (!matters || !device->is_judged)
                 findings_forgive(&device->split, kind);
         if (!matters) {
             findings_forgive(&report->split, kind);
-            findings_forgive(&draft->steady, kind);
+            findings_forgive(&draft->steps_split, kind);
         }
     }
     if (report->no_score_reason)
@@ -220,6 +221,6 @@ void draft_add_score(struct draft *draft) {
         device->score = device->scored ? score_of(&device->split) : 0;
     }
     report->score = score_of(&report->split);
-    report->steps.score = report->steps.count ? score_of(&draft->steady) : 0;
+    report->steps.score = report->steps.count ? score_of(&draft->steps_split) : 0;
     scaling_bound_scores(draft);
 }

@@ -8,9 +8,9 @@
 #include "report/findings/findings.h"
 #include "report/findings/settle.h"
 #include "report/inspection/inspection.h"
+#include "report/notes/unfinished.h"
 #include "report/pause/stretches.h"
 #include "report/rows/rolled_over.h"
-#include "report/unfinished.h"
 
 struct owned_report {
     struct report report;
@@ -99,7 +99,7 @@ static void append_rows(report_rows *list, const report_rows *more, struct pool 
     *list = all;
 }
 
-/* Such a kernel has one row among the shapes too. */
+/* Kernels that were counted and never timed. Each has one row among the shapes too. */
 static void add_untimed_kernels(struct draft *draft) {
     const report_rows more = inspection_untimed_rows(draft, &draft->builder->kernels);
     ARRAY_EACH (row, &more)
@@ -165,10 +165,10 @@ static void add_tasks(struct draft *draft) {
     ARRAY_SORT(&report->tasks, compare_tasks);
 }
 
-static void add_repetition(struct draft *draft) {
+static void add_steps(struct draft *draft) {
     const struct report_builder *builder = draft->builder;
     if (!draft->report->counts.missed[CAPTURE_MISS_NOT_SAMPLED])
-        steps_finish(&builder->steps, &builder->ledger, &draft->report->steps, &draft->steady, draft->step_losses);
+        steps_finish(&builder->steps, &builder->ledger, &draft->report->steps, &draft->steps_split, draft->step_losses);
 }
 
 static void add_graph(struct draft *draft) {
@@ -204,8 +204,8 @@ const struct report *report_builder_snapshot(const struct report_builder *builde
                           .report = &owned->report,
                           .pool = &owned->pool};
     void (*const stages[])(struct draft *) = {
-        add_processes,  add_tables,      draft_add_rolled_over, add_tasks, add_repetition, draft_add_devices,
-        settle_kernels, draft_add_score, draft_add_stretches,   add_graph, findings_add,   draft_add_notes};
+        add_processes,  add_tables,      draft_add_rolled_over, add_tasks, add_steps,    draft_add_devices,
+        settle_kernels, draft_add_score, draft_add_stretches,   add_graph, findings_add, draft_add_notes};
     for (size_t i = 0; i < COUNT_OF(stages) && !owned->pool.failed; i++)
         stages[i](&draft);
     join_free(&join);

@@ -26,14 +26,19 @@ const char *pool_text(struct pool *pool, const char *text) {
     return copy ? copy : "";
 }
 
-const char *pool_format(struct pool *pool, const char *format, ...) {
+const char *pool_vformat(struct pool *pool, const char *format, va_list arguments) {
     char *text;
-    va_list arguments;
-    va_start(arguments, format);
     const int bytes = vasprintf(&text, format, arguments);
-    va_end(arguments);
     const char *kept = pool_adopt(pool, bytes < 0 ? NULL : text);
     return kept ? kept : "";
+}
+
+const char *pool_format(struct pool *pool, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = pool_vformat(pool, format, arguments);
+    va_end(arguments);
+    return text;
 }
 
 void pool_free(struct pool *pool) {

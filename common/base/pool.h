@@ -3,6 +3,8 @@
 #ifndef VKLAP_BASE_POOL_H
 #define VKLAP_BASE_POOL_H
 
+#include <stdarg.h>
+
 #include "base/array.h"
 
 struct pool {
@@ -19,6 +21,8 @@ void *pool_copy(struct pool *pool, const void *bytes, size_t size_bytes); /* NUL
 /* Both give "" on failure. */
 const char *pool_text(struct pool *pool, const char *text);
 __attribute__((format(printf, 2, 3))) const char *pool_format(struct pool *pool, const char *format, ...);
+__attribute__((format(printf, 2, 0))) const char *pool_vformat(struct pool *pool, const char *format,
+                                                               va_list arguments);
 
 /* Gives an empty REPORT_LIST room for `most` zeroed items. False on failure. */
 #define POOL_LIST(pool, list, most) (((list)->items = pool_zeroed(pool, most, sizeof *(list)->items)) != NULL)

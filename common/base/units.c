@@ -69,6 +69,15 @@ struct units_text units_count(uint64_t count) {
     return result;
 }
 
+struct units_text units_counted(uint64_t count, const char *noun) {
+    struct units_text result = units_count(count);
+    const size_t used = strlen(result.text), noun_bytes = strlen(noun);
+    const bool takes_es = noun_bytes >= 2 && strcmp(noun + noun_bytes - 2, "ch") == 0;
+    snprintf(result.text + used, sizeof result.text - used, " %s%s", noun,
+             count != 1 && takes_es ? "es" : units_plural(count));
+    return result;
+}
+
 const char *units_plural(uint64_t count) {
     return count == 1 ? "" : "s";
 }

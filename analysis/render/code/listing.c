@@ -12,7 +12,7 @@ enum {
 
 const char *code_fault_keys(uint32_t faults, struct pool *pool) {
     const char *keys = "";
-    for (enum report_kind kind = 0; kind < report_kind_count(); kind++)
+    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++)
         if (faults >> kind & 1)
             keys = pool_format(pool, "%s%s%s", keys, *keys ? ", " : "", report_kind_key(kind));
     return keys;

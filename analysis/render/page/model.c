@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "render/page/page.h"
-#include "render/report_json.h"
+#include "render/report/json.h"
 #include "render/safe.h"
 
 enum {

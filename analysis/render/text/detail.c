@@ -44,8 +44,8 @@ void text_row_facts(struct screen *screen, const struct report_row *row) {
         write_identity(screen, row->kernel);
     if (row->own_count) {
         text_fact(screen, "time");
-        screen_say(screen, SCREEN_PLAIN, "%s (%s) in %s call%s, %s on average", units_duration(row->total_ns).text,
-                   units_percent(row->share).text, units_count(row->own_count).text, units_plural(row->own_count),
+        screen_say(screen, SCREEN_PLAIN, "%s (%s) in %s, %s on average", units_duration(row->total_ns).text,
+                   units_percent(row->share).text, units_counted(row->own_count, "call").text,
                    units_duration(row->mean_ns).text);
     }
     if (row->outside_count) {
@@ -60,20 +60,20 @@ void text_row_facts(struct screen *screen, const struct report_row *row) {
     }
     if (row->running_count) {
         text_fact(screen, "running");
-        screen_say(screen, SCREEN_PLAIN, "%s in %s call%s, %s on average",
-                   units_duration((int64_t)(row->running_ns & INT64_MAX)).text, units_count(row->running_count).text,
-                   units_plural(row->running_count), units_duration(report_mean_running_ns(row)).text);
+        screen_say(screen, SCREEN_PLAIN, "%s in %s, %s on average",
+                   units_duration((int64_t)(row->running_ns & INT64_MAX)).text,
+                   units_counted(row->running_count, "call").text, units_duration(report_mean_running_ns(row)).text);
     }
     const uint64_t shared_count = (uint64_t)max_of((int64_t)(row->count - row->own_count - row->ordered_count), 0);
     if (row->shared_ns) {
         text_fact(screen, "shared");
-        screen_say(screen, SCREEN_PLAIN, "%s with other work, in %s call%s", units_duration(row->shared_ns).text,
-                   units_count(shared_count).text, units_plural(shared_count));
+        screen_say(screen, SCREEN_PLAIN, "%s with other work, in %s", units_duration(row->shared_ns).text,
+                   units_counted(shared_count, "call").text);
     }
     if (row->ordered_count) {
         text_fact(screen, "in turn");
-        screen_say(screen, SCREEN_PLAIN, "%s call%s timed together with the work before or after",
-                   units_count(row->ordered_count).text, units_plural(row->ordered_count));
+        screen_say(screen, SCREEN_PLAIN, "%s timed together with the work before or after",
+                   units_counted(row->ordered_count, "call").text);
     }
     if (row->bytes_per_s > 0) {
         text_fact(screen, "memory");
@@ -90,9 +90,8 @@ void text_row_facts(struct screen *screen, const struct report_row *row) {
     }
     if (row->warm_up_count) {
         text_fact(screen, "warm-up");
-        screen_say(screen, SCREEN_PLAIN, "%s longer than usual, in %s first call%s",
-                   units_duration(row->warm_up_ns).text, units_count(row->warm_up_count).text,
-                   row->warm_up_count == 1 ? "" : "s");
+        screen_say(screen, SCREEN_PLAIN, "%s longer than usual, in %s", units_duration(row->warm_up_ns).text,
+                   units_counted(row->warm_up_count, "first call").text);
     }
     text_fact(screen, "timed alone");
     screen_say(screen, SCREEN_PLAIN, "%s", units_count(row->alone.count).text);

@@ -101,7 +101,7 @@ static void write_grid(struct screen *screen, const struct text_grids *grids, co
         screen_say(screen, SCREEN_PLAIN, "unknown");
     else
         screen_say(screen, SCREEN_PLAIN, "%ux%ux%u", facts->grid[0], facts->grid[1], facts->grid[2]);
-    screen_say(screen, SCREEN_PLAIN, ": %s call%s", units_count(grid->calls).text, units_plural(grid->calls));
+    screen_say(screen, SCREEN_PLAIN, ": %s", units_counted(grid->calls, "call").text);
     if (grid->alone_count)
         screen_say(screen, SCREEN_PLAIN, ", %s on average%s",
                    units_duration((int64_t)(grid->alone_ns / grid->alone_count & INT64_MAX)).text,

@@ -73,8 +73,7 @@ static void write_compiler(struct screen *screen, const struct report_compiler *
 static void write_counts(struct screen *screen, const struct report_inspection *inspection) {
     const struct report_tally *tally = &inspection->tally;
     text_fact(screen, "counted");
-    screen_say(screen, SCREEN_PLAIN, "%s call%s", units_count(inspection->counted_calls).text,
-               units_plural(inspection->counted_calls));
+    screen_say(screen, SCREEN_PLAIN, "%s", units_counted(inspection->counted_calls, "call").text);
     if (!isnan(inspection->inspected_share))
         screen_say(screen, SCREEN_PLAIN, ", for %s of its time", units_percent(inspection->inspected_share).text);
     if (inspection->sampling_error > 0)

@@ -31,8 +31,7 @@ static void write_stretch(struct screen *screen, const struct report *report, co
     else
         screen_say(screen, SCREEN_PLAIN, " nothing was timed");
     if (stretch->dispatches)
-        screen_say(screen, SCREEN_PLAIN, ", %s dispatch%s", units_count(stretch->dispatches).text,
-                   stretch->dispatches == 1 ? "" : "es");
+        screen_say(screen, SCREEN_PLAIN, ", %s", units_counted(stretch->dispatches, "dispatch").text);
 }
 
 void text_stretches(struct screen *screen, const struct report *report) {
@@ -40,8 +39,8 @@ void text_stretches(struct screen *screen, const struct report *report) {
     const size_t shown = report->recorded.count < most ? report->recorded.count : most;
     if (report->stretch_count) {
         screen_line(screen, 2);
-        screen_say(screen, SCREEN_PLAIN, "Recorded in %s stretch%s, and no pause is counted",
-                   units_count(report->stretch_count).text, report->stretch_count == 1 ? "" : "es");
+        screen_say(screen, SCREEN_PLAIN, "Recorded in %s, and no pause is counted",
+                   units_counted(report->stretch_count, "stretch").text);
         if (shown < report->stretch_count)
             screen_say(screen, SCREEN_PLAIN, ". The last %s", units_count(shown).text);
         screen_say(screen, SCREEN_PLAIN, ":");

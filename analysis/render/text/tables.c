@@ -23,13 +23,20 @@ static bool has_few_samples(const struct report_row *row) {
     return row->alone.count && row->alone.count * 10 < row->count * 9;
 }
 
+static void share_cells(struct screen_table *table, bool is_known, double share) {
+    if (is_known) {
+        screen_share_cells(table, share);
+    } else {
+        screen_cell(table, "%s", "");
+        screen_cell(table, "%s", "");
+    }
+}
+
 void text_total_cells(struct screen_table *table, const struct report_row *row) {
+    share_cells(table, !row->has_no_time, row->share);
     if (row->has_no_time) {
-        screen_cell(table, "%s", "");
-        screen_cell(table, "%s", "");
         screen_cell(table, "no time");
     } else {
-        screen_share_cells(table, row->share);
         screen_duration_cell(table, row->own_count, row->total_ns);
     }
     screen_duration_cell(table, row->own_count && row->error_ns, row->error_ns);
@@ -185,12 +192,7 @@ void text_work(struct screen *screen, const struct report *report, size_t top, b
 
 /* A device that ran no dispatch has no window to be busy in. */
 static void usage_cells(struct screen_table *table, const struct report_usage *usage, bool has_window) {
-    if (has_window) {
-        screen_share_cells(table, usage->busy_share);
-    } else {
-        screen_cell(table, "%s", "");
-        screen_cell(table, "%s", "");
-    }
+    share_cells(table, has_window, usage->busy_share);
     screen_duration_cell(table, true, usage->total_ns);
     screen_count_cell(table, usage->operations);
     screen_count_cell(table, usage->submissions);

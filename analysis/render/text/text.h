@@ -9,9 +9,13 @@ const char *text_timed_dispatches(struct screen *screen, const struct report *re
 void text_title(struct screen *screen, const struct report *report);
 void text_score(struct screen *screen, const struct report *report);
 void text_next_step(struct screen *screen, const struct report *report); /* for a run with no score */
+void text_note(struct screen *screen, bool is_warning, const char *text);
 void text_critical_path(struct screen *screen, const struct report_graph *graph);
 
-/* The heading of the findings, or why there are none; and what stands under one finding's title. */
+/* The first `shown` findings, of which the first `in_full` have more than their titles. */
+void text_findings(struct screen *screen, const struct report *report, size_t shown, size_t in_full);
+
+/* Its parts: the heading, or why there are no findings; and what stands under one finding's title. */
 void text_findings_heading(struct screen *screen, const struct report *report);
 void text_finding(struct screen *screen, const struct report *report, const struct report_finding *finding);
 

@@ -189,9 +189,9 @@ static bool small_grid(const struct inquiry *inquiry) {
     const uint32_t cores = widest ? widest->facts.size.cores : 0;
     const bool is_one_grid = inquiry->evidence->subjects.items[row - inquiry->draft->rows].count == row->count;
     const uint64_t workgroups = row->compute_units / (row->count ? row->count : 1);
-    const char *grid = is_one_grid ? pool_format(inquiry->pool, "runs %s workgroup%s a call",
-                                                 units_count(workgroups).text, units_plural(workgroups))
-                                   : "runs only a few workgroups in some of its calls";
+    const char *grid = is_one_grid
+                           ? pool_format(inquiry->pool, "runs %s a call", units_counted(workgroups, "workgroup").text)
+                           : "runs only a few workgroups in some of its calls";
     inquiry->finding->evidence = pool_format(
         inquiry->pool, "%s %s, on a GPU with %s. %s", row->name, grid,
         cores ? pool_format(inquiry->pool, "%u cores", cores) : "room for far more", promise(inquiry, up_to_ns));

@@ -11,10 +11,6 @@ const char *report_kind_cause_key(enum report_kind kind) {
     return rules[kind]->cause_key;
 }
 
-size_t report_kind_count(void) {
-    return REPORT_KIND_COUNT;
-}
-
 bool report_kind_is_costly(enum report_kind kind) {
     return kind < REPORT_KIND_COUNT && rules[kind]->least_share > 0;
 }
@@ -47,7 +43,7 @@ void findings_forgive(struct report_split *split, enum report_kind kind) {
 }
 
 bool findings_loss_matters(const struct draft *draft, enum report_kind kind) {
-    const struct report_split *whole = &draft->report->split, *steady = &draft->steady;
+    const struct report_split *whole = &draft->report->split, *steady = &draft->steps_split;
     const double least_share = rules[kind]->least_share;
     return whole->lost_ns[kind] > 0 && draft->totals.counts[kind] >= rules[kind]->least_count &&
            (share_of((double)whole->lost_ns[kind], (double)whole->window_ns) >= least_share ||

@@ -3,7 +3,7 @@
  * Many who read them never call Vulkan themselves, so an action says what to change, and only then names a call. Where
  * a program's own sessions are judged, there may be no GPU at all. */
 #include "report/findings/rule.h"
-#include "report/hidden_names.h"
+#include "report/notes/hidden_names.h"
 
 enum {
     MAX_SESSIONS = 5
@@ -135,12 +135,12 @@ static bool sync_round_trip(const struct inquiry *inquiry) {
     /* Where a few slow ones outweigh the rest, they are the cases to speak of, but not all that there were. */
     const bool are_few = !finding->recurs && inquiry->cases.count < finding->count;
     const uint64_t count = are_few ? finding->count : inquiry->cases.count;
-    finding->evidence = pool_format(
-        inquiry->pool,
-        "The host waited for the GPU and then submitted again %s time%s, %sat %s%s for waking up and launching.",
-        units_count(count).text, units_plural(count),
-        are_few ? pool_format(inquiry->pool, "%s of them ", inquiry_times(inquiry).text) : "",
-        inquiry_each(inquiry).text, inquiry_plural(inquiry, "", " each"));
+    finding->evidence =
+        pool_format(inquiry->pool,
+                    "The host waited for the GPU and then submitted again %s, %sat %s%s for waking up and launching.",
+                    units_counted(count, "time").text,
+                    are_few ? pool_format(inquiry->pool, "%s of them ", inquiry_times(inquiry).text) : "",
+                    inquiry_each(inquiry).text, inquiry_plural(inquiry, "", " each"));
     if (inquiry->draft->totals.lost_core_ns > finding->lost_ns / 4)
         finding->evidence =
             pool_format(inquiry->pool, "%s For %s in all, a thread that spins on the result was off its core.",
@@ -218,8 +218,8 @@ RULE(device_imbalance, .title = "One device waits for another", .least_share = 0
 static bool busy_poll(const struct inquiry *inquiry) {
     struct report_finding *finding = inquiry->finding;
     const struct evidence_sum spun = inquiry_add_tasks(inquiry);
-    const int64_t window_ns =
-        inquiry->draft->steady.window_ns ? inquiry->draft->steady.window_ns : inquiry->report->split.window_ns;
+    const int64_t window_ns = inquiry->draft->steps_split.window_ns ? inquiry->draft->steps_split.window_ns
+                                                                    : inquiry->report->split.window_ns;
     finding->count = spun.count;
     finding->evidence =
         pool_format(inquiry->pool, "Spinning on %s %s burnt up to %s of CPU time.", units_count(spun.count).text,

@@ -6,7 +6,7 @@ static int64_t scaled(int64_t ns, double share) {
     return (int64_t)((double)ns * share);
 }
 
-/* The outliers are the heaviest cases, so those say where in the run the time has to go from. */
+/* Takes the outliers' time from the start-up or the steps, by where the finding's heaviest examples lie. */
 static void drop_from_steps(struct draft *draft, enum report_kind kind, int64_t dropped_ns) {
     const struct report_steps *steps = &draft->report->steps;
     const struct evidence *evidence = draft->evidence[kind];
@@ -15,15 +15,14 @@ static void drop_from_steps(struct draft *draft, enum report_kind kind, int64_t 
         if (evidence->examples[i].span.start_ns < steps->start_ns)
             take_from(&draft->step_losses[kind].before.ns, ns);
         else if (evidence->examples[i].span.start_ns < steps->last_start_ns)
-            take_from(&draft->steady.lost_ns[kind], ns);
+            take_from(&draft->steps_split.lost_ns[kind], ns);
     }
-    take_from(&draft->steady.lost_ns[kind], dropped_ns);
+    take_from(&draft->steps_split.lost_ns[kind], dropped_ns);
 }
 
 static void drop_outliers(struct draft *draft, enum report_kind kind) {
-    struct evidence *usual = pool_copy(draft->pool, draft->evidence[kind], sizeof *usual);
-    if (!usual || !(usual->subjects.items = pool_copy(draft->pool, usual->subjects.items,
-                                                      usual->subjects.count * sizeof *usual->subjects.items)))
+    struct evidence *usual = draft_copy_evidence(draft, kind);
+    if (!usual)
         return;
     int64_t whole_ns = 0, dropped_ns = 0;
     for (size_t i = 0; i < usual->subjects.count; i++) {
@@ -33,7 +32,6 @@ static void drop_outliers(struct draft *draft, enum report_kind kind) {
         const double outliers = share_of((double)(row->total_ns - report_usual_ns(row)), (double)row->total_ns);
         dropped_ns += take_from(ns, rules[kind]->revise ? *ns - rules[kind]->revise(row, *ns) : scaled(*ns, outliers));
     }
-    draft->evidence[kind] = usual;
     ARRAY_EACH (device, &draft->report->devices) {
         int64_t *lost_ns = &device->split.lost_ns[kind];
         device->split.useful_ns += take_from(lost_ns, scaled(*lost_ns, share_of((double)dropped_ns, (double)whole_ns)));
@@ -50,14 +48,14 @@ void pricing_drop_outliers(struct draft *draft) {
 }
 
 static int64_t rare_in_steps_ns(const struct draft *draft, size_t kind) {
-    return min_of(draft->step_losses[kind].rare.sum.ns, draft->steady.lost_ns[kind]);
+    return min_of(draft->step_losses[kind].rare.sum.ns, draft->steps_split.lost_ns[kind]);
 }
 
 bool pricing_matters_in_steps(const struct draft *draft, enum report_kind kind) {
-    int64_t window_ns = draft->steady.window_ns;
+    int64_t window_ns = draft->steps_split.window_ns;
     for (size_t other = 0; other < ONE_OFFS_KINDS; other++)
         window_ns -= draft->step_losses[other].rare.sum.ns;
-    const int64_t usual_ns = draft->steady.lost_ns[kind] - rare_in_steps_ns(draft, kind);
+    const int64_t usual_ns = draft->steps_split.lost_ns[kind] - rare_in_steps_ns(draft, kind);
     return share_of((double)usual_ns, (double)window_ns) >= rules[kind]->least_share;
 }
 
@@ -66,7 +64,7 @@ static uint64_t part_by_steps(const struct draft *draft, struct report_finding *
     const struct steps_loss *loss = &draft->step_losses[finding->kind];
     const uint64_t intervals = draft->report->steps.intervals;
     int64_t after_ns = finding->lost_ns;
-    int64_t within_ns = take_from(&after_ns, draft->steady.lost_ns[finding->kind]);
+    int64_t within_ns = take_from(&after_ns, draft->steps_split.lost_ns[finding->kind]);
     finding->warm_up_ns = take_from(&after_ns, loss->before.ns);
     finding->rare_ns = take_from(&within_ns, loss->rare.sum.ns);
     finding->rare_count = loss->rare.case_count;

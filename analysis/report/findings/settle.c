@@ -97,9 +97,10 @@ static void settle_steps(const struct settling *settling) {
     double busy_ns = 0;
     ARRAY_EACH (device, &draft->report->devices)
         busy_ns += device->is_judged ? (double)busy_ns_of(&device->split) : 0;
-    const double share = fmin(1, share_of((double)busy_ns_of(&draft->steady), busy_ns));
+    const double share = fmin(1, share_of((double)busy_ns_of(&draft->steps_split), busy_ns));
     for (enum waste_kind waste = 0; waste < WASTE_COUNT; waste++)
-        draft->steady.lost_ns[waste_finding(waste)] = llround(sum_of(&settling->settled[waste_finding(waste)]) * share);
+        draft->steps_split.lost_ns[waste_finding(waste)] =
+            llround(sum_of(&settling->settled[waste_finding(waste)]) * share);
 }
 
 static bool is_settled(enum report_kind kind) {
@@ -122,7 +123,8 @@ static bool copy_evidence(struct settling *settling) {
     return !draft->pool->failed;
 }
 
-/* The estimates lend their time to the useful time meanwhile, since the counted faults have the first claim on it. */
+/* Counted faults have the first claim on a kernel's time, so estimated losses count as useful until those are booked.
+ */
 static void lend_estimates(struct report_split *split) {
     for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++)
         split->useful_ns += rules[kind]->is_in_kernel ? split->lost_ns[kind] : 0;
@@ -134,7 +136,7 @@ static void restore_estimate(const struct settling *settling, enum report_kind k
     ARRAY_EACH (device, &draft->report->devices)
         device->split.lost_ns[kind] =
             take_from(&device->split.useful_ns, llround((double)device->split.lost_ns[kind] * share));
-    draft->steady.lost_ns[kind] = llround((double)draft->steady.lost_ns[kind] * share);
+    draft->steps_split.lost_ns[kind] = llround((double)draft->steps_split.lost_ns[kind] * share);
     draft->step_losses[kind].before.ns = llround((double)draft->step_losses[kind].before.ns * share);
 }
 

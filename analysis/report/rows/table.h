@@ -47,8 +47,7 @@ struct table {
 
     bool is_sampled; /* then a shape is only a grid, since the calls outside the sample have no push constants */
     struct strata strata;
-    uint32_t
-        outside_row; /* a mix, for the time outside the sample that no other row can take; set with its first lap */
+    uint32_t outside_row; /* once a lap lies outside the sample: the mix that gets the time that no row can take */
 };
 
 static inline bool table_is_by_work(const struct table *table) {

@@ -12,8 +12,7 @@ enum {
 /* A time slice is far longer than this, and a cache miss far shorter. */
 #define MIN_OUTLIER_EXCESS_NS (200 * NS_PER_US)
 
-/* A slow first call is warm-up, however few calls follow: a late compile, or memory that is touched for the first time.
- */
+/* A slow first call is warm-up, however few calls follow: a late compile, or the first touch of some memory. */
 static void count_outliers(const struct table_shape *shape, struct report_row *row) {
     const struct distribution *alone = &shape->alone;
     const int64_t median_ns = alone->count == 2 ? alone->min_ns : distribution_quantile(alone, 0.5);

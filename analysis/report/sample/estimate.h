@@ -1,4 +1,4 @@
-/* Deals the time outside the sample, which is known, out to a table's rows. docs/report.md gives the method. */
+/* What a table's rows took outside the sample, and how far that may be off. docs/report.md gives the method. */
 #ifndef VKLAP_REPORT_SAMPLE_ESTIMATE_H
 #define VKLAP_REPORT_SAMPLE_ESTIMATE_H
 

@@ -30,17 +30,6 @@ static void add_sum(struct evidence_sum *sum, struct evidence_sum more) {
     sum->ns += more.ns;
 }
 
-/* The draft's own copy of a kind's evidence, made when it is first asked for. NULL if the pool fails. */
-static struct evidence *copy_of(struct draft *draft, struct evidence *copies[], uint32_t kind) {
-    if (!copies[kind] && (copies[kind] = pool_copy(draft->pool, draft->evidence[kind], sizeof **copies))) {
-        struct evidence *copy = copies[kind];
-        copy->subjects.items =
-            pool_copy(draft->pool, copy->subjects.items, copy->subjects.count * sizeof *copy->subjects.items);
-        draft->evidence[kind] = copy;
-    }
-    return draft->pool->failed ? NULL : copies[kind];
-}
-
 /* Pairs of kernels have no rows, so all grow alike. */
 static void scale_pairs(struct evidence *evidence, int64_t added_ns) {
     int64_t seen_ns = 0;
@@ -61,10 +50,10 @@ static void add_to_steps(struct draft *draft, enum report_kind kind, struct evid
     add_sum(&loss->before,
             (struct evidence_sum){(uint64_t)((double)added.count * before), (int64_t)((double)added.ns * before)});
     loss->count_within += (uint64_t)((double)added.count * within);
-    draft->steady.lost_ns[kind] += (int64_t)((double)added.ns * within);
+    draft->steps_split.lost_ns[kind] += (int64_t)((double)added.ns * within);
     /* A step in the sample stood out only because the others showed no loss. */
     if (share_of((double)loss->rare.sum.ns, (double)loss->rare.case_count) <=
-        ONE_OFFS_FACTOR * share_of((double)draft->steady.lost_ns[kind], (double)steps->intervals))
+        ONE_OFFS_FACTOR * share_of((double)draft->steps_split.lost_ns[kind], (double)steps->intervals))
         loss->rare = (struct one_offs){0};
 }
 
@@ -92,9 +81,10 @@ void scaling_add_losses(struct draft *draft, const struct strata *strata) {
     ARRAY_EACH (loss, &strata->losses) {
         const struct strata_cell *cell = &strata->cells.items[loss->cell];
         const struct stratum *stratum = &strata->list.items[cell->stratum];
-        struct evidence *evidence = loss->kind == STRATA_EMPTY ? NULL : copy_of(draft, copies, loss->kind);
-        if (!evidence)
+        if (loss->kind == STRATA_EMPTY)
             continue;
+        if (!copies[loss->kind] && !(copies[loss->kind] = draft_copy_evidence(draft, loss->kind)))
+            return;
         struct report_split *split = &draft->report->devices.items[stratum->device].split;
         struct evidence_sum sum = weighted(loss->sum, draft->estimate.weights[cell->stratum]);
         split->lost_ns[loss->kind] += sum.ns = take_from(&split->useful_ns, sum.ns);
@@ -102,9 +92,9 @@ void scaling_add_losses(struct draft *draft, const struct strata *strata) {
         if (loss->kind == REPORT_TRANSFER_HEAVY)
             add_sum(&draft->totals.transfers[up_to(stratum->kind - CAPTURE_WORK_UPLOAD, LEDGER_DIRECTIONS - 1)], sum);
         else if (loss->kind != REPORT_BARRIER_GAPS)
-            add_sum(&evidence->subjects.items[cell->row], sum);
+            add_sum(&copies[loss->kind]->subjects.items[cell->row], sum);
     }
-    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT && !draft->pool->failed; kind++) {
+    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++) {
         if (!added[kind].ns)
             continue;
         draft->totals.counts[kind] += added[kind].count;

@@ -1,4 +1,4 @@
-#include "diff/reading.h"
+#include "diff/read/reading.h"
 
 #include <math.h>
 
@@ -115,8 +115,8 @@ static bool has_running_time(const struct timeline_lap *lap) {
     return lap->clocked && timeline_own_times(lap, 0);
 }
 
-/* What laps must have in common to share a cell, besides their works and has_running_time(). Its low two bits are 0,
- * and it is not. */
+/* What laps must have in common to share a cell, besides their works. It is never 0, and leaves the low two bits for
+ * the caller to add. */
 static uint64_t setting_of(const struct timeline_lap *lap) {
     return (uint64_t)sample_rate_of(lap) << 32 | 4 * (lap->queue->device->index + UINT64_C(1));
 }

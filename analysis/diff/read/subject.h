@@ -1,6 +1,6 @@
 /* What a diff knows of one thing that ran. */
-#ifndef VKLAP_DIFF_SUBJECT_H
-#define VKLAP_DIFF_SUBJECT_H
+#ifndef VKLAP_DIFF_READ_SUBJECT_H
+#define VKLAP_DIFF_READ_SUBJECT_H
 
 #include "base/hash.h"
 #include "diff/result.h"

@@ -1,8 +1,8 @@
 /* Reads one run for a diff: what ran in it, and a fair choice of the times of each shape. */
-#ifndef VKLAP_DIFF_READING_H
-#define VKLAP_DIFF_READING_H
+#ifndef VKLAP_DIFF_READ_READING_H
+#define VKLAP_DIFF_READ_READING_H
 
-#include "diff/subject.h"
+#include "diff/read/subject.h"
 
 enum {
     DIFF_MIN_LAPS = 5 /* a side, for a median that outvotes an outlier or two */

@@ -1,9 +1,8 @@
-/* What a diff says of the runs as wholes, in every format. */
-#ifndef VKLAP_RENDER_DIFF_WHOLE_H
-#define VKLAP_RENDER_DIFF_WHOLE_H
+/* A diff's sentences, and the words that its tables share with them. */
+#ifndef VKLAP_RENDER_DIFF_WORDS_H
+#define VKLAP_RENDER_DIFF_WORDS_H
 
 #include "diff/result.h"
-#include "render/json.h"
 
 struct whole_lines {
     struct whole_line {
@@ -19,9 +18,11 @@ const char *verdict_sentence(struct pool *pool, const struct diff *diff);
 /* A sentence for each total, for the steps, for the score, and for each finding that changed. */
 struct whole_lines whole_lines_make(struct pool *pool, const struct diff *diff);
 
-void whole_add_json(struct json *json, const struct diff *diff);
+/* How the time of all calls changed, and why. */
+const char *all_calls_sentence(struct pool *pool, const struct diff *diff);
 
-/* For the diff's other parts too. */
+const char *side_phrase(struct pool *pool, const struct diff *diff, enum diff_side side); /* names its runs */
+const char *signed_duration(struct pool *pool, double ns);
 const char *signed_percent(struct pool *pool, double share);
 const char *verdict_key(enum diff_verdict verdict);
 const char *verdict_words(enum diff_verdict verdict);

@@ -1,18 +1,9 @@
-#include "render/report_inspection.h"
+/* The parts of the JSON report that look inside kernels. */
+#include "render/report/fields.h"
 
-#include <math.h>
-
-#define FIGURE(object, facts, field) add_figure(json, object, #field, (facts)->field)
-#define TIME(object, facts, field) add_figure(json, object, #field, round((facts)->field))
+#define TIME(object, facts, field) json_number(json, object, #field, round((facts)->field))
 #define ROOF(object, facts, field) add_count_unless(json, object, #field, (facts)->field, 0)
 #define COMPILED(object, facts, field) add_count_unless(json, object, #field, (facts)->field, CAPTURE_UNKNOWN_FIGURE)
-
-static void add_figure(struct json *json, struct json_node *object, const char *key, double value) {
-    if (isfinite(value))
-        json_number(json, object, key, value);
-    else
-        json_text(json, object, key, NULL);
-}
 
 static void add_count_unless(struct json *json, struct json_node *object, const char *key, uint64_t value,
                              uint64_t unknown) {
@@ -22,33 +13,26 @@ static void add_count_unless(struct json *json, struct json_node *object, const 
         json_text(json, object, key, NULL);
 }
 
-/* NULL, and the member is null, unless `is_known`. */
-static struct json_node *add_object_if(struct json *json, struct json_node *parent, const char *key, bool is_known) {
-    if (!is_known)
-        json_text(json, parent, key, NULL);
-    return is_known ? json_object(json, parent, key) : NULL;
-}
-
 static void add_tally(struct json *json, struct json_node *object, const struct report_tally *tally) {
-    FIGURE(object, tally, flops);
-    FIGURE(object, tally, loaded_bytes);
-    FIGURE(object, tally, stored_bytes);
-    FIGURE(object, tally, atomics);
-    add_figure(json, object, "access_efficiency", report_access_efficiency(tally));
-    add_figure(json, object, "lane_efficiency", report_lane_efficiency(tally));
+    NUMBER(object, tally, flops);
+    NUMBER(object, tally, loaded_bytes);
+    NUMBER(object, tally, stored_bytes);
+    NUMBER(object, tally, atomics);
+    json_number(json, object, "access_efficiency", report_access_efficiency(tally));
+    json_number(json, object, "lane_efficiency", report_lane_efficiency(tally));
     struct json_node *operations = json_object(json, object, "operations");
     for (enum capture_arithmetic kind = 0; kind < CAPTURE_ARITHMETIC_COUNT; kind++)
-        add_figure(json, operations, report_arithmetic_key(kind), tally->operations[kind]);
-    FIGURE(object, tally, instructions);
-    FIGURE(object, tally, requests);
-    FIGURE(object, tally, sectors);
-    FIGURE(object, tally, needed_sectors);
-    FIGURE(object, tally, shared_bytes);
-    FIGURE(object, tally, shared_requests);
-    FIGURE(object, tally, bank_turns);
-    FIGURE(object, tally, needed_bank_turns);
-    FIGURE(object, tally, atomic_requests);
-    FIGURE(object, tally, atomic_turns);
+        json_number(json, operations, report_arithmetic_key(kind), tally->operations[kind]);
+    NUMBER(object, tally, instructions);
+    NUMBER(object, tally, requests);
+    NUMBER(object, tally, sectors);
+    NUMBER(object, tally, needed_sectors);
+    NUMBER(object, tally, shared_bytes);
+    NUMBER(object, tally, shared_requests);
+    NUMBER(object, tally, bank_turns);
+    NUMBER(object, tally, needed_bank_turns);
+    NUMBER(object, tally, atomic_requests);
+    NUMBER(object, tally, atomic_turns);
 }
 
 static void add_part(struct json *json, struct json_node *object, const struct report_tally *tally, uint32_t faults) {
@@ -69,10 +53,10 @@ static void add_resource(struct json *json, struct json_node *object, const stru
     const bool is_bound = resource->space != CAPTURE_SPACE_ADDRESS && resource->space != CAPTURE_SPACE_SHARED &&
                           resource->binding != CAPTURE_UNKNOWN_FIGURE;
     json_text(json, object, "space", report_space_key(resource->space));
-    add_figure(json, object, "set", is_bound ? (double)resource->set : NAN);
-    add_figure(json, object, "binding", is_bound ? (double)resource->binding : NAN);
+    json_number(json, object, "set", is_bound ? (double)resource->set : NAN);
+    json_number(json, object, "binding", is_bound ? (double)resource->binding : NAN);
     json_text(json, object, "name", *resource->name ? resource->name : NULL);
-    add_figure(json, object, "footprint_bytes", resource->footprint_bytes > 0 ? resource->footprint_bytes : NAN);
+    json_number(json, object, "footprint_bytes", resource->footprint_bytes > 0 ? resource->footprint_bytes : NAN);
     add_tally(json, object, &resource->tally);
 }
 
@@ -84,8 +68,8 @@ static void add_lists(struct json *json, struct json_node *object, const struct 
         TIME(item, fault, saving_ns);
         report_json_add_place(json, item, fault);
         json_count(json, item, "offset", inspection->sites.items[fault->site].offset);
-        json_text(json, item, "evidence", fault->evidence);
-        json_text(json, item, "action", fault->action);
+        TEXT(item, fault, evidence);
+        TEXT(item, fault, action);
     }
     struct json_node *resources = json_array(json, object, "resources");
     ARRAY_EACH (resource, &inspection->resources)
@@ -93,17 +77,17 @@ static void add_lists(struct json *json, struct json_node *object, const struct 
     struct json_node *lines = json_array(json, object, "lines");
     ARRAY_EACH (line, &inspection->lines) {
         struct json_node *item = json_object(json, lines, NULL);
-        json_text(json, item, "file", line->file);
-        json_count(json, item, "line", line->line);
+        TEXT(item, line, file);
+        COUNT(item, line, line);
         add_part(json, item, &line->tally, line->faults);
     }
     struct json_node *loops = json_array(json, object, "loops");
     ARRAY_EACH (loop, &inspection->loops) {
         struct json_node *item = json_object(json, loops, NULL);
-        json_count(json, item, "loop", loop->loop);
-        json_count(json, item, "depth", loop->depth);
+        COUNT(item, loop, loop);
+        COUNT(item, loop, depth);
         add_count_unless(json, item, "resource", loop->resource, REPORT_NO_INDEX);
-        json_count(json, item, "offset", loop->offset);
+        COUNT(item, loop, offset);
         add_part(json, item, &loop->tally, loop->faults);
     }
 }
@@ -113,25 +97,25 @@ void report_json_add_inspection(struct json *json, struct json_node *parent,
     struct json_node *object = add_object_if(json, parent, "inspection", inspection);
     if (!inspection)
         return;
-    FIGURE(object, inspection, efficiency);
+    NUMBER(object, inspection, efficiency);
     json_text(json, object, "limiter", report_limiter_key(inspection->limiter));
-    json_text(json, object, "evidence", inspection->evidence);
+    TEXT(object, inspection, evidence);
     json_flag(json, object, "near_limit", inspection->is_near_limit);
-    json_flag(json, object, "model_fails", inspection->model_fails);
+    FLAG(object, inspection, model_fails);
     TIME(object, inspection, time_ns);
     TIME(object, inspection, limit_ns);
     add_tally(json, object, &inspection->tally);
-    FIGURE(object, inspection, footprint_bytes);
-    FIGURE(object, inspection, flops_per_s);
-    FIGURE(object, inspection, bytes_per_s);
-    FIGURE(object, inspection, roof_flops_per_s);
-    FIGURE(object, inspection, roof_bytes_per_s);
-    json_count(json, object, "device", inspection->device);
-    json_count(json, object, "counted_calls", inspection->counted_calls);
-    json_count(json, object, "timed_calls", inspection->timed_calls);
-    FIGURE(object, inspection, inspected_share);
-    FIGURE(object, inspection, sampled_share);
-    FIGURE(object, inspection, sampling_error);
+    NUMBER(object, inspection, footprint_bytes);
+    NUMBER(object, inspection, flops_per_s);
+    NUMBER(object, inspection, bytes_per_s);
+    NUMBER(object, inspection, roof_flops_per_s);
+    NUMBER(object, inspection, roof_bytes_per_s);
+    COUNT(object, inspection, device);
+    COUNT(object, inspection, counted_calls);
+    COUNT(object, inspection, timed_calls);
+    NUMBER(object, inspection, inspected_share);
+    NUMBER(object, inspection, sampled_share);
+    NUMBER(object, inspection, sampling_error);
     add_lists(json, object, inspection);
 }
 
@@ -144,16 +128,16 @@ void report_json_add_compiler(struct json *json, struct json_node *parent, const
     COMPILED(object, facts, spill_bytes);
     COMPILED(object, facts, shared_bytes);
     COMPILED(object, facts, subgroup_size);
-    FIGURE(object, compiler, occupancy);
+    NUMBER(object, compiler, occupancy);
     add_count_unless(json, object, "core_subgroups", facts->core_subgroups, 0);
     json_text(json, object, "occupancy_limiter", compiler->limiter_key);
-    json_text(json, object, "twin_difference", compiler->twin_difference);
-    json_count(json, object, "device", compiler->device);
+    TEXT(object, compiler, twin_difference);
+    COUNT(object, compiler, device);
     struct json_node *statistics = json_array(json, object, "statistics");
     for (uint32_t i = 0; i < facts->statistic_count; i++) {
         struct json_node *item = json_object(json, statistics, NULL);
         json_text(json, item, "name", facts->statistics[i].name);
-        FIGURE(item, &facts->statistics[i], value);
+        NUMBER(item, &facts->statistics[i], value);
     }
 }
 
@@ -161,8 +145,8 @@ void report_json_add_roofs(struct json *json, struct json_node *parent, const st
     struct json_node *object = add_object_if(json, parent, "roofs", roofs);
     if (!roofs)
         return;
-    json_flag(json, object, "cached", roofs->cached);
-    json_integer(json, object, "took_ns", roofs->took_ns);
+    FLAG(object, roofs, cached);
+    INTEGER(object, roofs, took_ns);
     struct json_node *bandwidths = json_array(json, object, "bandwidths");
     for (uint32_t i = 0; i < roofs->bandwidth_count; i++) {
         struct json_node *item = json_object(json, bandwidths, NULL);

@@ -1,6 +1,6 @@
 /* The work that has no result, and the words that tell a user what it was. */
-#ifndef VKLAP_REPORT_UNFINISHED_H
-#define VKLAP_REPORT_UNFINISHED_H
+#ifndef VKLAP_REPORT_NOTES_UNFINISHED_H
+#define VKLAP_REPORT_NOTES_UNFINISHED_H
 
 #include "report/draft.h"
 

@@ -1,4 +1,4 @@
-#include "report/unfinished.h"
+#include "report/notes/unfinished.h"
 
 #include <inttypes.h>
 

@@ -1,4 +1,4 @@
-#include "report/hidden_names.h"
+#include "report/notes/hidden_names.h"
 
 #define DAWN_ENTRY_POINT "dawn_entry_point"
 

@@ -1,15 +1,14 @@
-#include "render/diff/whole.h"
+#include "render/diff/words.h"
 
 #include <ctype.h>
 #include <math.h>
 
+#include "base/numbers.h"
 #include "base/units.h"
 
 enum {
     NAMED_REGRESSIONS = 3
 };
-
-static const char *const side_keys[DIFF_SIDES] = {"old", "new"};
 
 static const struct {
     const char *key, *words;
@@ -35,6 +34,10 @@ const char *verdict_words(enum diff_verdict verdict) {
 
 const char *signed_percent(struct pool *pool, double share) {
     return pool_format(pool, "%s%s", share < -0.0005 ? "-" : "+", units_percent(fabs(share)).text);
+}
+
+const char *signed_duration(struct pool *pool, double ns) {
+    return pool_format(pool, "%s%s", ns > 0 ? "+" : "", units_duration(llround(ns)).text);
 }
 
 static const char *tally_rows(struct pool *pool, const struct diff *diff) {
@@ -111,8 +114,8 @@ static const char *steps_phrase(struct pool *pool, const struct diff_whole *whol
     const uint64_t dispatches = llround(whole->step_dispatches[side]);
     if (whole->steps[side] == 0)
         return "none";
-    return pool_format(pool, "%s of %s dispatch%s", units_count(llround(whole->steps[side])).text,
-                       units_count(dispatches).text, dispatches == 1 ? "" : "es");
+    return pool_format(pool, "%s of %s", units_count(llround(whole->steps[side])).text,
+                       units_counted(dispatches, "dispatch").text);
 }
 
 static const char *score_phrase(struct pool *pool, double score) {
@@ -147,40 +150,34 @@ struct whole_lines whole_lines_make(struct pool *pool, const struct diff *diff) 
     return lines;
 }
 
-static void add_total(struct json *json, struct json_node *parent, const struct diff *diff, enum diff_total_kind kind) {
-    const struct diff_total *total = &diff->whole.totals[kind];
-    struct json_node *object = json_object(json, parent, NULL);
-    json_text(json, object, "gate", diff_gate_keys[1 + kind]);
-    json_text(json, object, "per", diff->whole.is_by_step ? "step" : "run");
-    json_integer(json, object, "old_ns", llround(total->ns[DIFF_OLD]));
-    json_integer(json, object, "new_ns", llround(total->ns[DIFF_NEW]));
-    json_number(json, object, "change_percent", 100 * total->change);
-    json_number(json, object, "noise_percent", 100 * total->noise);
-    json_text(json, object, "verdict", verdict_key(total->verdict));
-    json_flag(json, object, "regression", total->regression);
-    json_flag(json, object, "undecided", total->undecided);
+const char *side_phrase(struct pool *pool, const struct diff *diff, enum diff_side side) {
+    const size_t others = diff->options.run_count[side] - 1;
+    const char *path = diff->options.paths[side][0];
+    return others ? pool_format(pool, "%s and %zu more run%s", path, others, units_plural(others)) : path;
 }
 
-void whole_add_json(struct json *json, const struct diff *diff) {
-    const struct diff_whole *whole = &diff->whole;
-    for (int side = 0; side < DIFF_SIDES; side++) {
-        struct json_node *object = json_object(json, json->root, side_keys[side]),
-                         *runs = json_array(json, object, "runs");
-        for (size_t run = 0; run < diff->options.run_count[side]; run++)
-            json_text(json, runs, NULL, diff->options.paths[side][run]);
-        json_integer(json, object, "total_ns", llround(diff->total_ns[side]));
-        json_number(json, object, "steps", whole->steps[side]);
-        json_number(json, object, "step_dispatches", whole->step_dispatches[side]);
-        json_number(json, object, "score", whole->score[side]);
-    }
-    struct json_node *totals = json_array(json, json->root, "totals");
-    for (enum diff_total_kind kind = 0; whole->has_totals && kind < DIFF_TOTAL_COUNT; kind++)
-        add_total(json, totals, diff, kind);
-    struct json_node *findings = json_array(json, json->root, "findings");
-    ARRAY_EACH (finding, &whole->findings) {
-        struct json_node *object = json_object(json, findings, NULL);
-        json_text(json, object, "kind", report_kind_key(finding->kind));
-        json_number(json, object, "old_points", finding->is_found[DIFF_OLD] ? finding->points[DIFF_OLD] : NAN);
-        json_number(json, object, "new_points", finding->is_found[DIFF_NEW] ? finding->points[DIFF_NEW] : NAN);
-    }
+const char *all_calls_sentence(struct pool *pool, const struct diff *diff) {
+    const double old_ns = diff->total_ns[DIFF_OLD], new_ns = diff->total_ns[DIFF_NEW];
+    if (old_ns + new_ns == 0)
+        return "No call has a time.";
+    const double explained_ns = diff->speed_ns + diff->count_ns + diff->work_ns + diff->added_ns - diff->removed_ns;
+    const struct {
+        double ns;
+        const char *cause;
+    } parts[] = {
+        {diff->speed_ns, diff->speed_ns > 0 ? "slower calls" : "faster calls"},
+        {diff->count_ns, diff->count_ns > 0 ? "more calls" : "fewer calls"},
+        {diff->work_ns, diff->work_ns > 0 ? "more work in a call" : "less work in a call"},
+        {diff->added_ns, "added work"},
+        {-diff->removed_ns, "removed work"},
+        {new_ns - old_ns - explained_ns, "noise, outliers and shapes"},
+    };
+    const char *text =
+        pool_format(pool, "All calls in a run: %s to %s (%s)", units_duration(llround(old_ns)).text,
+                    units_duration(llround(new_ns)).text, signed_percent(pool, share_of(new_ns - old_ns, old_ns)));
+    for (size_t i = 0, shown = 0; i < COUNT_OF(parts); i++)
+        if (fabs(parts[i].ns) >= 1)
+            text = pool_format(pool, "%s%s %s from %s", text, shown++ ? "," : ":", signed_duration(pool, parts[i].ns),
+                               parts[i].cause);
+    return pool_format(pool, "%s.", text);
 }

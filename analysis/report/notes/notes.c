@@ -1,5 +1,5 @@
-/* The notes on what a report lacks, and why a run is empty. */
-#include "report/notes.h"
+/* The notes on what a report lacks. */
+#include "report/notes/notes.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -8,11 +8,11 @@
 #include "base/units.h"
 #include "capture/format/words.h"
 #include "report/builder.h"
-#include "report/hidden_names.h"
 #include "report/inspection/compiler.h"
 #include "report/inspection/inspection.h"
+#include "report/notes/hidden_names.h"
+#include "report/notes/unfinished.h"
 #include "report/pause/stretches.h"
-#include "report/unfinished.h"
 #include "timeline/limits.h"
 
 enum {
@@ -144,7 +144,7 @@ static void note_misses(struct draft *draft) {
     for (enum capture_miss_reason reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++) {
         const uint64_t count = draft->report->counts.missed[reason];
         const enum capture_miss_class class = capture_miss_class(reason);
-        if (count > unfinished_count_dropped(draft->report, reason)) /* or else the notes that name them say it all */
+        if (count > unfinished_count_dropped(draft->report, reason)) /* note_unfinished() covers those */
             notes_add(draft, class == CAPTURE_EXCLUDED ? REMARK : WARNING, capture_miss_key(reason), "%s %s %s: %s.",
                       units_count(count).text, count == 1 ? "dispatch was" : "dispatches were", classes[class],
                       reason == CAPTURE_MISS_FILTERED ? "a filter left them out" : capture_miss_words(reason));
@@ -182,48 +182,6 @@ static void note_run(struct draft *draft) {
                 units_percent(share_of((double)report->split.lost_ns[kind], (double)report->split.window_ns)).text);
 }
 
-static const char *why_empty(const struct draft *draft, const char **key) {
-    const struct report *report = draft->report;
-    const char *paused = stretches_why_empty(draft, key);
-    if (paused)
-        return paused;
-    bool has_device = false;
-    ARRAY_EACH (device, &report->devices)
-        has_device |= !device->identity.is_own;
-    bool is_cut = false;
-    ARRAY_EACH (entry, &draft->run->notes)
-        is_cut |= entry->kind == TIMELINE_NOTE_FILE;
-    const struct timeline_options *filters = draft->filters;
-    const bool is_narrowed = filters->from_ns || filters->to_ns || filters->kernel_filter || filters->label_filter;
-    const struct {
-        bool holds;
-        const char *key, *reason;
-    } reasons[] = {
-        {!report->processes.count && draft->run->unusable_file_count, "unreadable", "no capture could be read"},
-        {!*report->folder, "no_sessions", "no session was recorded"},
-        {report->counts.missed[CAPTURE_MISS_NO_TIMESTAMPS] > 0, "no_timestamps",
-         "no timestamp support: the program's queues cannot time their work"},
-        {report->unfinished.count && !report->untimed && !report->excluded, "unfinished",
-         "the program submitted work, but it is unfinished"},
-        {report->untimed || report->dropped, "untimed", "every dispatch was untimed or dropped"},
-        {report->excluded && filters->kernel_filter && strpbrk(filters->kernel_filter, "[(@"), "excluded",
-         "the filters left nothing: a name with [constants], a (size) or an @hash must be whole, and have no * or ?"},
-        {report->excluded || (is_narrowed && report->processes.count), "excluded",
-         "the filters or the time range left nothing"},
-        {strcmp(report->mode, "none") == 0, "layer_not_loaded",
-         "layer not loaded: no process started Vulkan with it (see `vklap doctor`)"},
-        {report->operations.count > 0, "no_dispatches", "no dispatches: the program only drew or copied"},
-        {is_cut, "incomplete", "the capture ends before any work: see the warning"},
-        {!has_device, "no_device", "no device: the program started Vulkan, but created no device"},
-        {true, "no_dispatches", "no dispatches: the program created a device, but submitted no compute work"},
-    };
-    size_t first = 0;
-    while (!reasons[first].holds)
-        first++;
-    *key = reasons[first].key;
-    return reasons[first].reason;
-}
-
 static void note_compiler(struct draft *draft) {
     const char *warning = compiler_warn_of_twins(draft->report, draft->pool);
     if (warning)
@@ -242,7 +200,7 @@ void draft_add_notes(struct draft *draft) {
     if (!POOL_LIST(draft->pool, &report->notes, MAX_NOTES))
         return;
     if (!report->kernels.count && !report->counts.timed && !report->sessions.count)
-        report->empty_reason = why_empty(draft, &report->empty_key);
+        report->empty_reason = notes_why_empty(draft, &report->empty_key);
     if (!draft->run->is_inspected)
         report->inspect_command = compiler_inspect_command(report, draft->pool);
     pass_on_notes(draft, TIMELINE_NOTE_FILE, "damaged_file");

@@ -1,4 +1,4 @@
-#include "diff/scaling.h"
+#include "diff/read/scaling.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "diff/subject.h"
+#include "diff/read/subject.h"
 
 /* A pass is known by its label, and then as a kernel is, so it is still matched when its shader has been edited. */
 static void describe_pass(struct diff_subject *subject, const struct timeline_pass *pass) {

@@ -1,6 +1,6 @@
 /* Some frameworks pass the names that a program gives its kernels on to Vulkan only when a switch is on. */
-#ifndef VKLAP_REPORT_HIDDEN_NAMES_H
-#define VKLAP_REPORT_HIDDEN_NAMES_H
+#ifndef VKLAP_REPORT_NOTES_HIDDEN_NAMES_H
+#define VKLAP_REPORT_NOTES_HIDDEN_NAMES_H
 
 #include "report/report.h"
 

@@ -2,7 +2,7 @@
 #include "base/units.h"
 #include "capture/format/words.h"
 #include "report/builder.h"
-#include "report/notes.h"
+#include "report/notes/notes.h"
 
 enum {
     MAX_NAMED_KERNELS = 3
@@ -97,10 +97,9 @@ static void note_sample(struct draft *draft) {
         range = pool_format(draft->pool, ", and the score lies between %.0f and %.0f", sample->least_score,
                             sample->most_score);
     notes_add(draft, REMARK, REPORT_SAMPLED,
-              "Sampled 1 in %s: %s command buffer%s had each kernel timed. Counts, busy time and steps are exact; "
+              "Sampled 1 in %s: %s had each kernel timed. Counts, busy time and steps are exact; "
               "kernels' times are estimates%s. For exact times, run without --sample.",
-              units_count(sample->rate).text, units_count(sample->buffer_count).text,
-              units_plural(sample->buffer_count), range);
+              units_count(sample->rate).text, units_counted(sample->buffer_count, "command buffer").text, range);
     const double unmet = share_of((double)sample->unmet_ns, (double)report->split.window_ns);
     if (100 * unmet > REPORT_MAX_SCORE_ERROR)
         notes_add(draft, WARNING, REPORT_MUCH_UNSAMPLED,
