@@ -121,9 +121,9 @@ static const VklapFindingDetails *const *view_details(const struct report *model
 }
 
 static const VklapStretch *const *view_stretches(const struct report *model, struct pool *pool) {
-    const VklapStretch **list = pool_zeroed(pool, model->recorded.count, sizeof *list);
-    for (size_t i = 0; list && i < model->recorded.count; i++) {
-        const struct report_recorded *stretch = &model->recorded.items[i];
+    const VklapStretch **list = pool_zeroed(pool, model->stretches.count, sizeof *list);
+    for (size_t i = 0; list && i < model->stretches.count; i++) {
+        const struct report_stretch *stretch = &model->stretches.items[i];
         const VklapStretch view = {.number = stretch->number,
                                    .start_ns = stretch->start_ns - model->origin_ns,
                                    .end_ns = stretch->end_ns == INT64_MAX ? 0 : stretch->end_ns - model->origin_ns,
@@ -165,7 +165,7 @@ static VklapPerformanceAnalysisReport *view(const struct report *model) {
     report->view.session_count = model->sessions.count;
     report->view.finding_details = view_details(model, &report->pool);
     report->view.stretches = view_stretches(model, &report->pool);
-    report->view.stretch_count = model->recorded.count;
+    report->view.stretch_count = model->stretches.count;
     report->view.inspected_share = model->is_inspected ? model->inspected_share : NAN;
     report->view.roofs = view_all_roofs(model, &report->pool);
     if (!report->pool.failed)

@@ -77,57 +77,56 @@ static void measure_run(struct diff_pace *pace, const struct report *report, str
             elapsed->error_ns += (double)(finding->rare_ns + finding->warm_up_ns);
 }
 
-struct stretch_mean {
+struct bin_mean {
     double step_ns, steps;
     bool is_first;
 };
 
-static int compare_stretches(const void *left, const void *right) {
-    return LARGER_FIRST(((const struct stretch_mean *)left)->step_ns, ((const struct stretch_mean *)right)->step_ns);
+static int compare_bins(const void *left, const void *right) {
+    return LARGER_FIRST(((const struct bin_mean *)left)->step_ns, ((const struct bin_mean *)right)->step_ns);
 }
 
-/* Of stretches that are sorted slowest first, how many stand far out from the one at `usual`, and so from the rest. */
-static size_t count_outstanding(const struct stretch_mean *stretches, size_t count, size_t usual) {
-    const double middle_ns = stretches[count / 2].step_ns;
+/* Of bins that are sorted slowest first, how many stand far out from the one at `usual`, and so from the rest. */
+static size_t count_outstanding(const struct bin_mean *bins, size_t count, size_t usual) {
+    const double middle_ns = bins[count / 2].step_ns;
     size_t found = 0;
-    while (found < usual &&
-           stretches[found].step_ns - middle_ns > ONE_OFFS_FACTOR * (stretches[usual].step_ns - middle_ns))
+    while (found < usual && bins[found].step_ns - middle_ns > ONE_OFFS_FACTOR * (bins[usual].step_ns - middle_ns))
         found++;
     return found;
 }
 
-/* One or two of any size, unless over a quarter of the stretches are like them. A shared host also scatters small
+/* One or two of any size, unless over a quarter of the bins are like them. A shared host also scatters small
  * pauses over a run, so in elapsed time up to a third may be set aside while they add little. */
-static size_t count_one_offs(const struct stretch_mean *stretches, size_t count, enum diff_total_kind kind) {
-    const size_t scattered = count_outstanding(stretches, count, count / 3);
+static size_t count_one_offs(const struct bin_mean *bins, size_t count, enum diff_total_kind kind) {
+    const size_t scattered = count_outstanding(bins, count, count / 3);
     double added = 0;
     for (size_t i = 0; i < scattered; i++)
-        added += (stretches[i].step_ns / stretches[count / 2].step_ns - 1) / (double)count;
+        added += (bins[i].step_ns / bins[count / 2].step_ns - 1) / (double)count;
     if (kind == DIFF_ELAPSED && scattered > MAX_ONE_OFFS && added < SCATTERED_SHARE)
         return scattered;
     const int64_t most = min_of((int64_t)count / 3, MAX_ONE_OFFS);
-    return (size_t)min_of((int64_t)count_outstanding(stretches, count, (size_t)max_of((int64_t)count / 4, most)), most);
+    return (size_t)min_of((int64_t)count_outstanding(bins, count, (size_t)max_of((int64_t)count / 4, most)), most);
 }
 
 /* The mean step, without the one-offs. So a stall counts if it keeps coming back, even in few steps. Steps next to each
- * other are alike, so the error is read from the stretches and not from single steps. */
-static struct diff_amount mean_step(struct stretch_mean *stretches, size_t count, enum diff_total_kind kind,
+ * other are alike, so the error is read from the bins and not from single steps. */
+static struct diff_amount mean_step(struct bin_mean *bins, size_t count, enum diff_total_kind kind,
                                     double *set_aside_ns) {
-    qsort(stretches, count, sizeof *stretches, compare_stretches);
-    const size_t rare_count = count_one_offs(stretches, count, kind);
+    qsort(bins, count, sizeof *bins, compare_bins);
+    const size_t rare_count = count_one_offs(bins, count, kind);
 
     struct diff_amount amount = {0};
     double steps = 0, squares = 0;
     for (size_t i = rare_count; i < count; i++) {
-        amount.ns += stretches[i].step_ns * stretches[i].steps;
-        steps += stretches[i].steps;
+        amount.ns += bins[i].step_ns * bins[i].steps;
+        steps += bins[i].steps;
     }
     amount.ns /= steps;
     *set_aside_ns = 0;
     for (size_t i = 0; i < count; i++) {
-        const double excess_ns = (stretches[i].step_ns - amount.ns) * stretches[i].steps;
+        const double excess_ns = (bins[i].step_ns - amount.ns) * bins[i].steps;
         *set_aside_ns += i < rare_count ? excess_ns : 0;
-        amount.paused_ns += i < rare_count && !stretches[i].is_first ? excess_ns / steps : 0;
+        amount.one_offs_ns += i < rare_count && !bins[i].is_first ? excess_ns / steps : 0;
         squares += i < rare_count ? 0 : excess_ns * excess_ns;
     }
     const double freedom = fmax((double)(count - rare_count) - 1, 1);
@@ -136,11 +135,11 @@ static struct diff_amount mean_step(struct stretch_mean *stretches, size_t count
 }
 
 static void measure_steps(struct diff_pace *pace, const struct report *report, struct outliers outliers) {
-    const struct report_stretches *all = &report->steps.stretches;
+    const struct report_bins *all = &report->steps.bins;
     double most_dispatches = 0, gpu_ns = 0;
-    ARRAY_EACH (stretch, all) {
-        most_dispatches = fmax(most_dispatches, (double)stretch->dispatches / (double)stretch->steps);
-        gpu_ns += (double)stretch->gpu_ns;
+    ARRAY_EACH (bin, all) {
+        most_dispatches = fmax(most_dispatches, (double)bin->dispatches / (double)bin->steps);
+        gpu_ns += (double)bin->gpu_ns;
     }
     const bool has_counted = report->counts.missed[CAPTURE_MISS_COUNTED] > 0;
     pace->steps = (double)report->steps.count;
@@ -149,17 +148,17 @@ static void measure_steps(struct diff_pace *pace, const struct report *report, s
 
     double set_aside_ns[DIFF_TOTAL_COUNT];
     for (enum diff_total_kind kind = 0; kind < DIFF_TOTAL_COUNT; kind++) {
-        struct stretch_mean stretches[REPORT_MAX_STRETCHES];
+        struct bin_mean bins[REPORT_MAX_BINS];
         size_t count = 0;
-        ARRAY_EACH (stretch, all) {
-            const double steps = (double)stretch->steps;
-            const double ns = (double)max_of(kind == DIFF_GPU ? stretch->gpu_ns : stretch->elapsed_ns, 1);
-            /* A counted call has no time, so a stretch with one would read short. */
-            if (!has_counted || (double)stretch->dispatches / steps >= most_dispatches)
-                stretches[count++] = (struct stretch_mean){ns / steps, steps, stretch == all->items};
+        ARRAY_EACH (bin, all) {
+            const double steps = (double)bin->steps;
+            const double ns = (double)max_of(kind == DIFF_GPU ? bin->gpu_ns : bin->elapsed_ns, 1);
+            /* A counted call has no time, so a bin with one would read short. */
+            if (!has_counted || (double)bin->dispatches / steps >= most_dispatches)
+                bins[count++] = (struct bin_mean){ns / steps, steps, bin == all->items};
         }
-        pace->of_step[kind] = mean_step(stretches, count, kind, &set_aside_ns[kind]);
-        /* The stretches that were set aside may hold some of the preempted calls. */
+        pace->of_step[kind] = mean_step(bins, count, kind, &set_aside_ns[kind]);
+        /* The bins that were set aside may hold some of the preempted calls. */
         take_off_preemption(&pace->of_step[kind],
                             fmax(outliers.preempted_ns * pace->steps_share - set_aside_ns[kind], 0) / pace->steps);
     }
@@ -174,7 +173,7 @@ static void allow_for_filter(struct diff_pace *pace, const struct report *report
     struct diff_amount *step = &pace->of_step[DIFF_GPU], *run = &pace->of_run[DIFF_GPU];
     step->ns = fmax(step->ns * kept_share, 1);
     step->error_ns = hypot(step->error_ns * kept_share, step->ns * error);
-    step->paused_ns *= kept_share;
+    step->one_offs_ns *= kept_share;
     run->error_ns = hypot(run->error_ns, run->ns * error);
 }
 

@@ -8,7 +8,7 @@ struct diff_amount {
     double ns;
     double error_ns;     /* how far chance within the run could have moved it */
     double preempted_ns; /* what was taken off for calls that were possibly preempted */
-    double paused_ns;    /* what the one-offs after warm-up would have added */
+    double one_offs_ns;  /* what the one-offs after warm-up would have added */
 };
 
 struct diff_pace {

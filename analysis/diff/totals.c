@@ -74,7 +74,7 @@ static struct diff_amount side_amount(const struct diff_whole *whole, const stru
         .error_ns = scale * middle_at(sides, side, offset + offsetof(struct diff_amount, error_ns)) /
                     sqrt((double)sides->run_count[side]),
         .preempted_ns = scale * middle_at(sides, side, offset + offsetof(struct diff_amount, preempted_ns)),
-        .paused_ns = scale * middle_at(sides, side, offset + offsetof(struct diff_amount, paused_ns))};
+        .one_offs_ns = scale * middle_at(sides, side, offset + offsetof(struct diff_amount, one_offs_ns))};
     double levels[DIFF_MAX_RUNS];
     for (size_t run = 0; run < sides->run_count[side]; run++) {
         const struct diff_pace *pace = &sides->paces[side][run];
@@ -113,7 +113,7 @@ static void judge_total(struct diff *diff, const struct sides *sides, int kind) 
                                              fmax(assumed_spread(diff, kind), diff_spread_of(&spread)));
     /* What came once or twice in a short run may be what recurs in a long one. */
     if (whole->steps[DIFF_NEW] > LONGER_RUN * whole->steps[DIFF_OLD])
-        total->noise += old.paused_ns / old.ns;
+        total->noise += old.one_offs_ns / old.ns;
     total->verdict = DIFF_WITHIN_NOISE;
     if (fabs(total->change) > total->noise && !is_doubtful(diff))
         total->verdict = total->change > 0 ? DIFF_SLOWER : DIFF_FASTER;

@@ -17,7 +17,9 @@ static int compare_cells(const void *left, const void *right) {
     if (a->side != b->side)
         return SMALLER_FIRST(a->side, b->side);
     const int order = SMALLER_FIRST(a->keys[DIFF_SAME_GRID], b->keys[DIFF_SAME_GRID]);
-    return order ? order : SMALLER_FIRST(a->keys[DIFF_SAME_SHAPE], b->keys[DIFF_SAME_SHAPE]);
+    if (order || a->keys[DIFF_SAME_SHAPE] != b->keys[DIFF_SAME_SHAPE])
+        return order ? order : SMALLER_FIRST(a->keys[DIFF_SAME_SHAPE], b->keys[DIFF_SAME_SHAPE]);
+    return SMALLER_FIRST(a->sample_rate, b->sample_rate); /* times that weigh differently are not pooled */
 }
 
 /* Puts the `rank` smallest values first, in no order. This is Hoare's selection, and far quicker than a sort. */

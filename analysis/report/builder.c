@@ -204,6 +204,6 @@ const struct report *report_build_tapped(struct timeline *timeline, report_tap *
         return NULL;
     builder->tap = tap;
     builder->tap_context = context;
-    builder->steps.keeps_stretches = true;
+    builder->steps.keeps_bins = true;
     return finish(builder, report_builder_update(builder));
 }

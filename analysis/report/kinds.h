@@ -30,9 +30,8 @@ enum report_kind {
     REPORT_KINDS(X)
 #undef X
     REPORT_KIND_COUNT,
-    REPORT_MAX_KINDS = 24,
 };
 
-_Static_assert(REPORT_KIND_COUNT <= REPORT_MAX_KINDS, "each kind has a place in the ledger");
+_Static_assert(REPORT_KIND_COUNT <= 32, "a set of kinds is a uint32_t");
 
 #endif

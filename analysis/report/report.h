@@ -135,7 +135,7 @@ struct report {
     REPORT_LIST(struct report_fallback) fallbacks; /* by reason, then most calls first */
     REPORT_LIST(struct report_note) notes;         /* warnings first */
     struct report_steps steps;
-    REPORT_LIST(struct report_recorded) recorded; /* the newest stretches; none in a run that was never paused */
+    REPORT_LIST(struct report_stretch) stretches; /* the newest stretches; none in a run that was never paused */
     uint64_t stretch_count;
     int64_t paused_ns; /* in pauses, from the start of the first window to the end of the last */
     bool is_paused;    /* now, and its program runs on */
@@ -158,7 +158,8 @@ const struct report *report_builder_snapshot(const struct report_builder *builde
 /* The three calls above in one, for a timeline without `follow`. NULL, with errno, on failure. */
 const struct report *report_build(struct timeline *timeline, const struct report_options *options);
 
-/* The same for a diff, which shares the walk: `tap` is also given the laps. The report has stretches, and no graph. */
+/* The same for a diff, which shares the walk: `tap` is also given the laps. The steps have bins, and there is no graph.
+ */
 typedef bool report_tap(void *context, const struct timeline_lap *laps, size_t count);
 const struct report *report_build_tapped(struct timeline *timeline, report_tap *tap, void *context);
 
@@ -166,7 +167,7 @@ const struct report *report_build_tapped(struct timeline *timeline, report_tap *
 const struct report *report_retain(const struct report *report);
 void report_release(const struct report *report); /* takes NULL */
 
-bool report_kind_is_costly(enum report_kind kind); /* false for advice, and past the last kind */
+bool report_kind_is_costly(enum report_kind kind); /* false for advice */
 
 /* Adds the kinds that `list` names, with commas between them, to `*kinds`. False if one is unknown. */
 bool report_parse_kinds(const char *list, uint32_t *kinds);

@@ -148,7 +148,7 @@ static void add_to_run(struct draft *draft, const struct report_device *device) 
     split->stamps_ns += device->split.stamps_ns;
     split->unexplained_ns += device->split.unexplained_ns;
     split->unobserved_ns += device->split.unobserved_ns;
-    for (size_t kind = 0; kind < REPORT_MAX_KINDS; kind++) {
+    for (size_t kind = 0; kind < REPORT_KIND_COUNT; kind++) {
         split->lost_ns[kind] += device->split.lost_ns[kind];
         draft->totals.lost_ns[kind] += totals->lost_ns[kind];
         draft->totals.counts[kind] += totals->counts[kind];
@@ -178,7 +178,7 @@ static void rebalance_steps(struct draft *draft) {
 
 static double score_of(const struct report_split *split) {
     int64_t lost_ns = 0;
-    for (size_t kind = 0; kind < REPORT_MAX_KINDS; kind++)
+    for (size_t kind = 0; kind < REPORT_KIND_COUNT; kind++)
         lost_ns += split->lost_ns[kind];
     return 100 * (1 - share_of((double)up_to(lost_ns, split->window_ns), (double)split->window_ns));
 }

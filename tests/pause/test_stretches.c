@@ -69,15 +69,15 @@ static void each_stretch_scores_as_it_would_alone(void **state) {
     assert_true(report->stretch_count == 3 && report->excluded == 300 && !report->split.unobserved_ns);
     const struct report *alone[] = {play_plain(40, 460 * US), play_plain(40, 3000 * US)};
     for (size_t i = 0; i < COUNT_OF(alone); i++) {
-        const struct report_recorded *stretch = &report->recorded.items[i];
+        const struct report_stretch *stretch = &report->stretches.items[i];
         assert_int_equal(stretch->window_ns, alone[i]->split.window_ns - 20 * US); /* less the first launch */
         assert_true(stretch->scored && fabs(stretch->score - alone[i]->score) < 0.05);
         assert_true(stretch->number == i + 1 && stretch->dispatches == 120);
     }
-    assert_int_equal(report->recorded.items[1].start_ns - report->recorded.items[0].end_ns, 60 * NS_PER_S);
-    assert_true(!report->recorded.items[2].scored && report->recorded.items[2].end_ns == INT64_MAX);
+    assert_int_equal(report->stretches.items[1].start_ns - report->stretches.items[0].end_ns, 60 * NS_PER_S);
+    assert_true(!report->stretches.items[2].scored && report->stretches.items[2].end_ns == INT64_MAX);
     assert_int_equal(report->split.window_ns,
-                     report->recorded.items[0].window_ns + report->recorded.items[1].window_ns);
+                     report->stretches.items[0].window_ns + report->stretches.items[1].window_ns);
     assert_int_equal(report->graph.critical_ns, report->split.window_ns);
     assert_contains(judge_render(report, render_text, (struct render_options){0}),
                     "2. from 60.059s to 60.222s: score 26,");
@@ -132,7 +132,7 @@ static void a_deep_queue_runs_on_past_the_turns(void **state) {
     const struct report *report = finish();
     assert_true(report->split.paused_ns == 100 * MS && report->split.window_ns == 30 * MS + 20 * US);
     for (int i = 0; i < 3; i++)
-        assert_true(report->recorded.items[i].dispatches == 10 && report->recorded.items[i].score == 100);
+        assert_true(report->stretches.items[i].dispatches == 10 && report->stretches.items[i].score == 100);
 }
 
 static void thousands_of_stretches_are_counted_and_the_newest_listed(void **state) {
@@ -143,10 +143,10 @@ static void thousands_of_stretches_are_counted_and_the_newest_listed(void **stat
         play_steps(2 + i % 2, 460 * US);
     }
     const struct report *report = finish();
-    assert_true(report->stretch_count == 5000 && report->recorded.count == REPORT_LISTED_STRETCHES);
-    ARRAY_EACH (stretch, &report->recorded)
+    assert_true(report->stretch_count == 5000 && report->stretches.count == REPORT_LISTED_STRETCHES);
+    ARRAY_EACH (stretch, &report->stretches)
         assert_int_equal(stretch->dispatches, (3 - stretch->number % 2) * PARTS);
-    assert_true(report->recorded.items->number == 4001 && report->steps.count == 12500);
+    assert_true(report->stretches.items->number == 4001 && report->steps.count == 12500);
     assert_contains(judge_render(report, render_text, (struct render_options){0}), "5,000 stretches");
 }
 
@@ -160,7 +160,7 @@ static void a_time_range_keeps_its_stretches(void **state) {
     synthetic_close(script);
     const struct report *report =
         judge_with((struct timeline_options){.from_ns = 500 * MS, .to_ns = 2500 * MS}, (struct report_options){0});
-    assert_true(report->stretch_count == 2 && report->recorded.items[1].dispatches == 12);
+    assert_true(report->stretch_count == 2 && report->stretches.items[1].dispatches == 12);
     assert_true(report->split.window_ns < 9 * MS);
 }
 

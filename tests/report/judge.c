@@ -52,7 +52,7 @@ struct synthetic *judge_script(struct synthetic_options options) {
 
 static int64_t check_split(const struct report_split *split) {
     int64_t lost_ns = 0;
-    for (size_t kind = 0; kind < REPORT_MAX_KINDS; kind++) {
+    for (size_t kind = 0; kind < REPORT_KIND_COUNT; kind++) {
         assert_true(split->lost_ns[kind] >= 0);
         lost_ns += split->lost_ns[kind];
     }

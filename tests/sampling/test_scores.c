@@ -101,8 +101,8 @@ static void a_stretch_needs_its_part_of_the_sample(void **state) {
         play_buffers(&play, 2, 1);
     }
     const struct report *report = play_judge(&play, "run");
-    assert_true(report->score < 40 && report->recorded.count == 21 && report->recorded.items->scored);
-    ARRAY_EACH (stretch, &report->recorded)
+    assert_true(report->score < 40 && report->stretches.count == 21 && report->stretches.items->scored);
+    ARRAY_EACH (stretch, &report->stretches)
         assert_true(!stretch->scored || fabs(stretch->score - report->score) <= REPORT_MAX_SCORE_ERROR);
 }
 

@@ -79,11 +79,12 @@ static void a_slower_kernel_shows_through_the_sample(void **state) {
 }
 
 /* Half of the calls are in a buffer that can be submitted again, so nearly all that are timed. */
-static const char *reusing(const char *folder, double one_time_us) {
+static const char *reusing(const char *folder, uint32_t reused_workgroups, double one_time_us) {
     struct play play = play_open(folder, 50, 1, 0);
     for (int i = 0; i < 4000; i++) {
         play_begin(&play, i % 2);
-        play_call(&play, STEADY, i % 2 ? 256 : 300, (i % 2 ? one_time_us : 40) * play_factor(&play, 0.02));
+        play_call(&play, STEADY, i % 2 ? 256 : reused_workgroups,
+                  (i % 2 ? one_time_us : 40) * play_factor(&play, 0.02));
         play_call(&play, TINY, 256, 3);
         play_end(&play);
     }
@@ -93,8 +94,10 @@ static const char *reusing(const char *folder, double one_time_us) {
 
 static void reused_buffers_do_not_outvote_the_sample(void **state) {
     (void)state;
-    assert_int_equal(gate(reusing("old", 40), reusing("new", 60), NULL), DIFF_REGRESSED);
+    assert_int_equal(gate(reusing("old", 300, 40), reusing("new", 300, 60), NULL), DIFF_REGRESSED);
     assert_true(row_of("steady")->regression && fabs(row_of("steady")->change - 0.25) < 0.02);
+    gate("old", reusing("alike", 256, 60), NULL);
+    assert_true(fabs(row_of("steady")->estimate.call_ns[DIFF_NEW] - 50 * US) < US);
 }
 
 static void what_a_sample_missed_was_not_removed(void **state) {

@@ -15,7 +15,7 @@ enum {
     MAX_NAMES = 32, /* of programs, devices, tasks and sessions, each */
     OUTCOME_COUNT = 4,
     MAX_OUTCOMES = MAX_NAMES * OUTCOME_COUNT,
-    MAX_LOSSES = MAX_NAMES * REPORT_MAX_KINDS,
+    MAX_LOSSES = MAX_NAMES * REPORT_KIND_COUNT,
 };
 
 enum metric {
@@ -162,7 +162,7 @@ static void add_device(struct prometheus *exposition, const struct report_device
     const struct address address = device_address(exposition, &device->identity);
     add(exposition, DEVICE_BUSY_SECONDS, &address, device->usage.busy_ns);
     add(exposition, DEVICE_WINDOW_SECONDS, &address, device->scored ? device->split.window_ns : 0);
-    for (enum report_kind kind = 0; kind < REPORT_MAX_KINDS; kind++) {
+    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++) {
         if (!report_kind_is_costly(kind))
             continue;
         const struct address cause = with_fixed(address, "kind", report_kind_key(kind));

@@ -9,7 +9,7 @@ void report_json_add_split(struct json *json, struct json_node *parent, const st
     INTEGER(parent, split, paused_ns);
     struct json_node *causes = json_object(json, parent, "causes");
     INTEGER(causes, split, useful_ns);
-    for (enum report_kind kind = 0; kind < REPORT_MAX_KINDS; kind++)
+    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++)
         if (report_kind_is_costly(kind))
             json_integer(json, causes, report_kind_cause_key(kind), split->lost_ns[kind]);
     INTEGER(causes, split, stamps_ns);

@@ -178,7 +178,7 @@ static void add_stretches(struct json *json, struct json_node *parent, const str
     json_flag(json, parent, "paused", report->is_paused);
     COUNT(parent, report, stretch_count);
     struct json_node *stretches = json_array(json, parent, "stretches");
-    ARRAY_EACH (stretch, &report->recorded) {
+    ARRAY_EACH (stretch, &report->stretches) {
         struct json_node *object = json_object(json, stretches, NULL);
         const bool is_stopped = stretch->end_ns != INT64_MAX;
         COUNT(object, stretch, number);

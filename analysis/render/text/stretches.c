@@ -15,7 +15,7 @@ static const char *seconds(struct screen *screen, int64_t ns) {
     return pool_format(&screen->pool, "%" PRId64 ".%03ds", ns / NS_PER_S, (int)(ns % NS_PER_S / NS_PER_MS));
 }
 
-static void write_stretch(struct screen *screen, const struct report *report, const struct report_recorded *stretch) {
+static void write_stretch(struct screen *screen, const struct report *report, const struct report_stretch *stretch) {
     screen_line(screen, 4);
     screen_say(screen, SCREEN_DIM, "%" PRIu64 ".", stretch->number);
     screen_say(screen, SCREEN_PLAIN, " from %s", seconds(screen, stretch->start_ns - report->origin_ns));
@@ -36,7 +36,7 @@ static void write_stretch(struct screen *screen, const struct report *report, co
 
 void text_stretches(struct screen *screen, const struct report *report) {
     const size_t most = screen->options->verbose ? SIZE_MAX : USUAL_STRETCHES;
-    const size_t shown = report->recorded.count < most ? report->recorded.count : most;
+    const size_t shown = report->stretches.count < most ? report->stretches.count : most;
     if (report->stretch_count) {
         screen_line(screen, 2);
         screen_say(screen, SCREEN_PLAIN, "Recorded in %s, and no pause is counted",
@@ -45,8 +45,8 @@ void text_stretches(struct screen *screen, const struct report *report) {
             screen_say(screen, SCREEN_PLAIN, ". The last %s", units_count(shown).text);
         screen_say(screen, SCREEN_PLAIN, ":");
     }
-    for (size_t i = report->recorded.count - shown; i < report->recorded.count; i++)
-        write_stretch(screen, report, &report->recorded.items[i]);
+    for (size_t i = report->stretches.count - shown; i < report->stretches.count; i++)
+        write_stretch(screen, report, &report->stretches.items[i]);
     if (report->is_paused) {
         screen_line(screen, 2);
         screen_say(screen, SCREEN_YELLOW, "The run is paused now.");

@@ -12,7 +12,7 @@ const char *report_kind_cause_key(enum report_kind kind) {
 }
 
 bool report_kind_is_costly(enum report_kind kind) {
-    return kind < REPORT_KIND_COUNT && rules[kind]->least_share > 0;
+    return rules[kind]->least_share > 0;
 }
 
 bool report_parse_kinds(const char *list, uint32_t *kinds) {

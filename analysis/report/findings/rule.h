@@ -63,9 +63,9 @@ struct rule {
     bool is_in_kernel;
     /* How much of a row's estimate stands, once all is known. If it is NULL, outliers take their share of it. */
     int64_t (*revise)(const struct report_row *row, int64_t ns);
-    bool is_counted; /* The loss rests on counts, and is by row. Where there is none, `describe` may still give advice.
-                      */
-    bool is_last;    /* `describe` looks at the other findings */
+    /* The loss rests on counts, and is filed by row. Where there is no loss, `describe` may still give advice. */
+    bool is_counted;
+    bool is_last; /* `describe` looks at the other findings */
 };
 
 /* Defines the rule whose `describe` is the function `name`. The other members follow by name. Through

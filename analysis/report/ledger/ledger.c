@@ -177,7 +177,7 @@ struct report_split ledger_split(const struct ledger_totals *totals, int64_t sta
     split.stamps_ns = totals->flush_ns + take_from(&split.useful_ns, totals->work_stamps_ns) +
                       take_from(&transfers_ns, totals->transfer_stamps_ns);
     /* The first kinds lie in the gaps between laps. What the rules found lies within laps. */
-    for (enum report_kind kind = REPORT_COMPILE_STALL + 1; kind < REPORT_MAX_KINDS; kind++)
+    for (enum report_kind kind = REPORT_COMPILE_STALL + 1; kind < REPORT_KIND_COUNT; kind++)
         split.lost_ns[kind] = take_from(&split.useful_ns, split.lost_ns[kind]);
     split.lost_ns[REPORT_TRANSFER_HEAVY] = transfers_ns;
     split.unexplained_ns += take_from(&split.useful_ns, totals->empty_ns);
@@ -203,7 +203,7 @@ void ledger_free(struct ledger *ledger) {
     ARRAY_EACH (compiles, &ledger->compiles)
         ARRAY_FREE(compiles);
     for (size_t side = 0; side < COUNT_OF(ledger->evidence); side++)
-        for (size_t kind = 0; kind < REPORT_MAX_KINDS; kind++)
+        for (size_t kind = 0; kind < REPORT_KIND_COUNT; kind++)
             evidence_free(&ledger->evidence[side][kind]);
     ARRAY_EACH (device, &ledger->devices)
         ARRAY_FREE(&device->late_losses);

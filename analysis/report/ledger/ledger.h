@@ -29,8 +29,8 @@ struct ledger_totals {
     /* Within laps that nothing overlapped: what our stamps cost, and the empty time after clocked groups. A rule that
      * books empty time as a loss takes it from here. */
     int64_t work_stamps_ns, transfer_stamps_ns, empty_ns;
-    int64_t lost_ns[REPORT_MAX_KINDS];
-    uint64_t counts[REPORT_MAX_KINDS];
+    int64_t lost_ns[REPORT_KIND_COUNT];
+    uint64_t counts[REPORT_KIND_COUNT];
     int64_t starved_after_wait_ns, starved_in_submit_ns;
     int64_t lost_core_ns; /* the part of the round trips in which a spinning thread did not run */
     struct evidence_sum transfers[LEDGER_DIRECTIONS];
@@ -101,8 +101,8 @@ struct ledger {
     ARRAY(struct ledger_queue) queues;
     ARRAY(ledger_compiles) compiles;
     struct host host;
-    int64_t stopped_ns;                            /* summed over the processes */
-    struct evidence evidence[2][REPORT_MAX_KINDS]; /* of the layer's devices, and of the stand-ins */
+    int64_t stopped_ns;                             /* summed over the processes */
+    struct evidence evidence[2][REPORT_KIND_COUNT]; /* of the layer's devices, and of the stand-ins */
 };
 
 /* Laps that the timeline delivered together, and the accounts that they go into. */

@@ -1,6 +1,6 @@
 #include "report/ledger/steps.h"
 
-#include "report/ledger/stretches.h"
+#include "report/ledger/bins.h"
 
 enum {
     MAX_PATTERNS = 8192
@@ -49,7 +49,7 @@ static bool mark_pattern(struct steps *steps, size_t stream, const struct timeli
         queue->latest_place = place;
     }
     return pattern_add_return(&steps->patterns.items[queue->latest_place - 1], mark, follows_wait,
-                              queue->paused_dispatches, steps->keeps_stretches);
+                              queue->paused_dispatches, steps->keeps_bins);
 }
 
 static int64_t gpu_ns_so_far(const struct ledger *ledger) {
@@ -85,7 +85,7 @@ static bool add_to_stream(struct steps *steps, size_t stream, const struct timel
     struct steps_mark mark; /* with no initialiser, which would zero its lists first */
     mark.start_ns = submission->start_ns;
     mark.overhead_ns = totals->overhead_ns;
-    mark.gpu_ns = steps->keeps_stretches ? gpu_ns_so_far(ledger) : 0;
+    mark.gpu_ns = steps->keeps_bins ? gpu_ns_so_far(ledger) : 0;
     mark.dispatches = queue->dispatches;
     mark.submissions = queue->submissions;
     mark.accounted_ns = totals->busy_until_ns - device->start_ns - totals->overhead_ns;
@@ -175,10 +175,10 @@ void steps_finish(const struct steps *steps, const struct ledger *ledger, struct
                                     .mean_ns = marks_between_ns(&streak.first, &streak.last) / intervals,
                                     .median_ns = streak.median_ns,
                                     .p95_ns = streak.p95_ns};
-    if (pattern->stretches)
-        result->stretches = stretches_finish(streak_coverage(&pattern->current) > streak_coverage(&pattern->best)
-                                                 ? pattern->stretches->current
-                                                 : pattern->stretches->best);
+    if (pattern->bins)
+        result->bins =
+            bins_finish(streak_coverage(&pattern->current) > streak_coverage(&pattern->best) ? pattern->bins->current
+                                                                                             : pattern->bins->best);
     result->end_ns = min_of(streak.last.start_ns + result->mean_ns, device->end_ns);
     steady->window_ns = streak.last.accounted_ns - streak.first.accounted_ns;
     for (size_t kind = 0; kind < REPORT_KIND_COUNT; kind++) {

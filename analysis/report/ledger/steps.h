@@ -31,7 +31,7 @@ struct steps {
     ARRAY(struct steps_queue) queues; /* by stream: each queue's own, and then that of the family which it leads */
     struct map places;
     uint64_t refused_count; /* of patterns that found the table full */
-    bool keeps_stretches;
+    bool keeps_bins;
 };
 
 /* Call it after ledger_approach() for the submission's first lap. False when memory runs out. */

@@ -1,6 +1,6 @@
 #include "report/ledger/streaks.h"
 
-#include "report/ledger/stretches.h"
+#include "report/ledger/bins.h"
 
 enum {
     WARM_UP_STEPS = 4,  /* this many at the start of a streak may be set aside... */
@@ -32,25 +32,25 @@ void pattern_free(struct steps_pattern *pattern) {
         pattern_free(pattern->after_wait);
     free(pattern->after_wait);
     forget_streak(pattern);
-    free(pattern->stretches);
+    free(pattern->bins);
 }
 
 /* Keeps the current streak if it is the best so far. */
 static __attribute__((noinline)) void end_streak(struct steps_pattern *pattern) {
-    if (pattern->stretches && streak_coverage(&pattern->current) > streak_coverage(&pattern->best))
-        pattern->stretches->best = pattern->stretches->current;
+    if (pattern->bins && streak_coverage(&pattern->current) > streak_coverage(&pattern->best))
+        pattern->bins->best = pattern->bins->current;
     pattern->best = pattern_best_streak(pattern);
 }
 
-static bool add_to_stretches(struct steps_pattern *pattern, const struct steps_mark *mark) {
+static bool add_to_bins(struct steps_pattern *pattern, const struct steps_mark *mark) {
     const struct steps_mark *last = &pattern->current.last;
-    if (!pattern->stretches && !(pattern->stretches = calloc(1, sizeof *pattern->stretches)))
+    if (!pattern->bins && !(pattern->bins = calloc(1, sizeof *pattern->bins)))
         return false;
     if (pattern->current.count == 1)
-        pattern->stretches->current.count = 0;
-    stretches_add(&pattern->stretches->current,
-                  (struct report_stretch){1, mark->dispatches - last->dispatches,
-                                          max_of(mark->gpu_ns - last->gpu_ns, 0), marks_between_ns(last, mark)});
+        pattern->bins->current.count = 0;
+    bins_add(&pattern->bins->current,
+             (struct report_bin){1, mark->dispatches - last->dispatches, max_of(mark->gpu_ns - last->gpu_ns, 0),
+                                 marks_between_ns(last, mark)});
     return true;
 }
 
@@ -85,7 +85,7 @@ static void skip_pause(struct steps_streak *streak, const struct steps_mark *mar
 }
 
 static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark, uint64_t paused_dispatches,
-                   bool keeps_stretches) {
+                   bool keeps_bins) {
     struct steps_streak *streak = &pattern->current;
     const bool follows_pause = paused_dispatches != streak->paused_dispatches;
     streak->paused_dispatches = paused_dispatches;
@@ -113,7 +113,7 @@ static bool extend(struct steps_pattern *pattern, const struct steps_mark *mark,
         streak->edge_steps = 0;
         streak->has_moved = false;
     }
-    if (!weigh_step(pattern, mark) || (keeps_stretches && !add_to_stretches(pattern, mark)))
+    if (!weigh_step(pattern, mark) || (keeps_bins && !add_to_bins(pattern, mark)))
         return false;
     pattern->stride_dispatches = dispatches;
     pattern->stride_submissions = submissions;
@@ -143,15 +143,14 @@ static __attribute__((noinline)) bool part_by_waits(struct steps_pattern *patter
         ARRAY_EACH (sum, &pattern->heaviest[kind].cases)
             if (!heaviest_add(&part->heaviest[kind], *sum))
                 return false;
-    if (pattern->stretches && (part->stretches = malloc(sizeof *part->stretches)))
-        *part->stretches = *pattern->stretches;
-    return (!pattern->stretches || part->stretches) && distribution_merge(&part->intervals, &pattern->intervals);
+    if (pattern->bins && (part->bins = malloc(sizeof *part->bins)))
+        *part->bins = *pattern->bins;
+    return (!pattern->bins || part->bins) && distribution_merge(&part->intervals, &pattern->intervals);
 }
 
 bool pattern_add_return(struct steps_pattern *pattern, const struct steps_mark *mark, bool follows_wait,
-                        uint64_t paused_dispatches, bool keeps_stretches) {
+                        uint64_t paused_dispatches, bool keeps_bins) {
     return (pattern->after_wait || follows_wait == pattern->began_after_wait || part_by_waits(pattern)) &&
-           extend(pattern, mark, paused_dispatches, keeps_stretches) &&
-           (!follows_wait || !pattern->after_wait ||
-            extend(pattern->after_wait, mark, paused_dispatches, keeps_stretches));
+           extend(pattern, mark, paused_dispatches, keeps_bins) &&
+           (!follows_wait || !pattern->after_wait || extend(pattern->after_wait, mark, paused_dispatches, keeps_bins));
 }

@@ -12,7 +12,7 @@ enum {
 /* Where a queue and its device's accounts stood when a submission began. */
 struct steps_mark {
     int64_t start_ns, overhead_ns;
-    int64_t gpu_ns; /* only where stretches are kept */
+    int64_t gpu_ns; /* only where bins are kept */
     uint64_t dispatches, submissions;
     int64_t accounted_ns, lost_ns[REPORT_KIND_COUNT];
     uint64_t counts[ONE_OFFS_KINDS];
@@ -43,9 +43,9 @@ struct steps_pattern {
     /* Of the current streak. */
     struct distribution intervals;
     struct heaviest heaviest[ONE_OFFS_KINDS];
-    struct steps_stretches {
-        struct report_stretches current, best;
-    } * stretches; /* or NULL */
+    struct steps_bins {
+        struct report_bins current, best;
+    } * bins; /* or NULL */
 };
 
 static inline uint64_t streak_stride(const struct steps_streak *streak) {
@@ -62,7 +62,7 @@ static inline uint64_t streak_coverage(const struct steps_streak *streak) {
 
 /* `paused_dispatches` are the stream's at the latest pause. False when memory runs out. */
 bool pattern_add_return(struct steps_pattern *pattern, const struct steps_mark *mark, bool follows_wait,
-                        uint64_t paused_dispatches, bool keeps_stretches);
+                        uint64_t paused_dispatches, bool keeps_bins);
 
 /* Whether it has had a streak, in all its returns or in those after waits. It takes NULL. */
 bool pattern_recurs(const struct steps_pattern *pattern);

@@ -12,7 +12,7 @@ struct report_split {
     int64_t overhead_ns; /* what inspecting and pauses took between the window's start and its end: no part of it */
     int64_t paused_ns;   /* the pauses' part of that */
     int64_t useful_ns;
-    int64_t lost_ns[REPORT_MAX_KINDS];
+    int64_t lost_ns[REPORT_KIND_COUNT];
     int64_t stamps_ns;      /* what our own stamps cost, where that is known */
     int64_t unexplained_ns; /* idle, but with work submitted, within the clocks' error, or too little to report */
     int64_t unobserved_ns;  /* work that was excluded, untimed or dropped, and the gaps around it */

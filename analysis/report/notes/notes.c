@@ -20,7 +20,7 @@ enum {
     MAX_LISTED_KERNELS = 24,
     MAX_LISTED_NAME_BYTES = 80, /* so that they all fit in one note */
     MAX_NOTES = 5 * (MAX_NOTES_OF_A_KIND + 1) + CAPTURE_MISS_REASON_COUNT + CAPTURE_FALLBACK_COUNT +
-                CAPTURE_OBSTACLE_COUNT + LIMITS_MAX_SENTENCES + REPORT_MAX_KINDS + 30,
+                CAPTURE_OBSTACLE_COUNT + LIMITS_MAX_SENTENCES + REPORT_KIND_COUNT + 30,
 };
 
 #define MOSTLY_INSPECTED 0.95
@@ -175,7 +175,7 @@ static void note_run(struct draft *draft) {
         notes_add(draft, REMARK, "stopped",
                   "The program was stopped for %s, as by Ctrl-Z or a debugger. No finding counts that time.",
                   units_duration(report->stopped_ns).text);
-    for (enum report_kind kind = 0; kind < REPORT_MAX_KINDS; kind++)
+    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++)
         if ((report->options.allowed >> kind & 1) && report->split.lost_ns[kind])
             notes_add(
                 draft, REMARK, "allowed", "An allowed finding is hidden, and still costs %s of the window.",

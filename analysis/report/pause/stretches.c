@@ -70,10 +70,10 @@ static bool is_sampled_fairly(const struct draft *draft, const struct stretch_su
 }
 
 /* The stretch that ends with pause `place`, if there is one and the report's time range holds some of it. */
-static bool find_stretch(const struct draft *draft, size_t place, struct report_recorded *stretch) {
+static bool find_stretch(const struct draft *draft, size_t place, struct report_stretch *stretch) {
     const struct timeline_run *run = draft->run;
     const struct timeline_pause *before = place ? &run->pauses.items[place - 1] : NULL;
-    *stretch = (struct report_recorded){
+    *stretch = (struct report_stretch){
         .start_ns = before ? before->end_ns : INT64_MIN,
         .end_ns = place < run->pauses.count ? run->pauses.items[place].start_ns : INT64_MAX,
     };
@@ -83,7 +83,7 @@ static bool find_stretch(const struct draft *draft, size_t place, struct report_
             max_of(stretch->start_ns, run->origin_ns) - run->origin_ns < draft->filters->to_ns);
 }
 
-static void fill_stretch(const struct draft *draft, const struct closing *closing, struct report_recorded *stretch) {
+static void fill_stretch(const struct draft *draft, const struct closing *closing, struct report_stretch *stretch) {
     const struct stretch_sums sums = sums_of(draft, closing, stretch->start_ns);
     stretch->start_ns = max_of(stretch->start_ns, draft->run->origin_ns);
     stretch->end_ns = max_of(stretch->end_ns, stretch->start_ns);
@@ -123,7 +123,7 @@ void draft_add_stretches(struct draft *draft) {
     if (!run->pauses.count)
         return;
     struct closing closing = {pool_zeroed(draft->pool, report->devices.count, sizeof *closing.totals)};
-    if (!closing.totals || !POOL_LIST(draft->pool, &report->recorded, REPORT_LISTED_STRETCHES))
+    if (!closing.totals || !POOL_LIST(draft->pool, &report->stretches, REPORT_LISTED_STRETCHES))
         return;
     for (size_t i = 0; i < report->devices.count; i++) {
         const struct report_device *device = &report->devices.items[i];
@@ -139,7 +139,7 @@ void draft_add_stretches(struct draft *draft) {
         if (pause->start_ns >= windows.start_ns && pause->end_ns <= windows.end_ns)
             report->paused_ns = min_of(report->paused_ns + (pause->end_ns - pause->start_ns), CAPTURE_MAX_TIME_NS);
     const size_t first = first_place(run, windows.start_ns);
-    struct report_recorded stretch;
+    struct report_stretch stretch;
     report->stretch_count = run->forgotten_pause_count;
     for (size_t place = first; place <= run->pauses.count; place++)
         report->stretch_count += find_stretch(draft, place, &stretch);
@@ -148,7 +148,7 @@ void draft_add_stretches(struct draft *draft) {
             continue;
         stretch.number = number;
         fill_stretch(draft, &closing, &stretch);
-        report->recorded.items[report->recorded.count++] = stretch;
+        report->stretches.items[report->stretches.count++] = stretch;
     }
 }
 
