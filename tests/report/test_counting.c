@@ -235,6 +235,7 @@ static void expect_empty(const char *key) {
     const struct report *report = judge();
     assert_string_equal(report->empty_key, key);
     assert_non_null(report->no_score_reason);
+    assert_null(strchr(report->empty_reason, ':')); /* every view puts a colon before it */
     assert_contains(judge_render(report, render_summary, (struct render_options){0}), "Nothing was timed");
 }
 

@@ -205,7 +205,7 @@ static void a_program_that_only_draws_is_not_called_idle(void **state) {
         synthetic_wait(script);
     }
     const char *text = judge_render(end(), render_text, (struct render_options){.verbose = true});
-    assert_contains(text, "No score: no dispatches");
+    assert_contains(text, "No score: the program only drew or copied");
     assert_null(strstr(text, " 0.0%"));
     assert_null(strstr(text, "Critical path"));
 }
