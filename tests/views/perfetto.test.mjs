@@ -57,6 +57,13 @@ test("flows run from submission to work, through semaphores, to the wait", () =>
     ]);
 });
 
+test("a pause between two stretches is a slice", async () => {
+    const paused = await loadTrace(scene("paused").export("perfetto"));
+    assert.deepEqual(traceErrors(paused), []);
+    assert.deepEqual(paused("s.name, dur / 1e9", "from slice s join track t on t.id = track_id where t.name = 'pauses'"),
+                     [["paused", 60]]);
+});
+
 test("a run of several files has the report's counts and times", async () => {
     const run = synthesize("dispatches=30000", "files=3"), report = run.report();
     const selectLarge = await loadTrace(run.export("perfetto"));

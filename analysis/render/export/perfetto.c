@@ -1,6 +1,7 @@
 /* A Perfetto trace of track events. docs/exports.md says what it holds. */
 #include <endian.h>
 
+#include "base/numbers.h"
 #include "capture/format/varint.h"
 #include "render/render.h"
 #include "render/safe.h"
@@ -18,8 +19,8 @@ enum {
     INTERNED_CATEGORY = 1, INTERNED_NAME = 2, INTERNED_ARGUMENT = 3, ENTRY_ID = 1, ENTRY_TEXT = 2,
     TRACK_UUID = 1, TRACK_NAME = 2, TRACK_PROCESS = 3, TRACK_THREAD = 4, TRACK_PARENT = 5,
     PROCESS_PID = 1, PROCESS_NAME = 6, PROCESS_LABEL = 8, THREAD_PID = 1, THREAD_TID = 2,
-    EVENT_CATEGORY = 3, EVENT_ARGUMENT = 4, EVENT_TYPE = 9, EVENT_NAME = 10, EVENT_TRACK = 11, EVENT_FLOW = 47,
-    EVENT_FLOW_END = 48, TYPE_BEGIN = 1, TYPE_END = 2,
+    EVENT_CATEGORY = 3, EVENT_ARGUMENT = 4, EVENT_TYPE = 9, EVENT_NAME = 10, EVENT_TRACK = 11, EVENT_OWN_NAME = 23,
+    EVENT_FLOW = 47, EVENT_FLOW_END = 48, TYPE_BEGIN = 1, TYPE_END = 2,
     ARGUMENT_NAME = 1, ARGUMENT_NUMBER = 3,
 };
 // clang-format on
@@ -56,6 +57,7 @@ struct trace {
     FILE *out;
     const struct timeline_run *run;
     uint32_t track_count, name_count; /* described so far */
+    int64_t start_ns, end_ns;         /* of the slices so far */
     uint8_t *at;
     uint8_t bytes[FLUSH_BYTES + SLICE_BYTES];
 };
@@ -273,10 +275,10 @@ static void put_details(struct trace *trace, const struct slice *slice) {
     }
 }
 
-static struct packet open_event(struct trace *trace, const struct slice *slice, uint32_t type) {
+static struct packet open_event(struct trace *trace, uint64_t track, uint32_t type) {
     const struct packet packet = open_packet(trace, PACKET_EVENT);
     put_number(trace, EVENT_TYPE, type);
-    put_number(trace, EVENT_TRACK, track_uuid(slice->track));
+    put_number(trace, EVENT_TRACK, track);
     return packet;
 }
 
@@ -288,7 +290,7 @@ static bool begin_slice(void *context, const struct slice *slice) {
     }
     if (slice->name->index == trace->name_count)
         intern(trace, INTERNED_NAME, trace->name_count++, slice->name->text);
-    const struct packet packet = open_event(trace, slice, TYPE_BEGIN);
+    const struct packet packet = open_event(trace, track_uuid(slice->track), TYPE_BEGIN);
     put_number(trace, EVENT_CATEGORY, slice->kind + 1);
     put_number(trace, EVENT_NAME, slice->name->index + 1);
     put_details(trace, slice);
@@ -300,12 +302,39 @@ static bool write_slice(void *context, const struct slice *slice) {
     struct trace *trace = context;
     if (slice->kind != SLICE_LABEL && !begin_slice(trace, slice))
         return false;
-    const struct packet packet = open_event(trace, slice, TYPE_END);
+    const struct packet packet = open_event(trace, track_uuid(slice->track), TYPE_END);
     /* Flows run forwards in time, and a wait starts before the work that it waits for. So this one is on its end. */
     if (slice->kind == SLICE_TASK && slice->task->facts.submission && slice->task->facts.flags & CAPTURE_TASK_READY)
         put_flow(trace, EVENT_FLOW_END, slice, FLOW_TO_TASK, slice->task->facts.submission);
     close_packet_with(trace, packet, PACKET_TIMESTAMP, slice->start_ns + slice->duration_ns);
+    trace->end_ns = max_of(trace->end_ns, slice->start_ns + slice->duration_ns);
+    trace->start_ns = min_of(trace->start_ns, slice->start_ns);
     return flush(trace, FLUSH_BYTES);
+}
+
+/* The pauses between the slices, on a track of the whole trace. */
+static bool write_pauses(struct trace *trace) {
+    const uint64_t uuid = UINT64_MAX;
+    bool has_track = false;
+    ARRAY_EACH (pause, &trace->run->pauses) {
+        if (pause->start_ns < trace->start_ns || pause->end_ns > trace->end_ns)
+            continue;
+        if (!has_track) {
+            const struct packet packet = open_packet(trace, PACKET_TRACK);
+            put_number(trace, TRACK_UUID, uuid);
+            put_text(trace, TRACK_NAME, "pauses");
+            close_packet(trace, packet);
+        }
+        has_track = true;
+        struct packet packet = open_event(trace, uuid, TYPE_BEGIN);
+        put_text(trace, EVENT_OWN_NAME, "paused");
+        close_packet_with(trace, packet, PACKET_TIMESTAMP, pause->start_ns);
+        packet = open_event(trace, uuid, TYPE_END);
+        close_packet_with(trace, packet, PACKET_TIMESTAMP, pause->end_ns);
+        if (!flush(trace, FLUSH_BYTES))
+            return false;
+    }
+    return true;
 }
 
 bool render_perfetto(FILE *out, const struct render_input *input) {
@@ -314,6 +343,7 @@ bool render_perfetto(FILE *out, const struct render_input *input) {
         return false;
     trace->out = out;
     trace->run = timeline_run(input->timeline);
+    trace->start_ns = INT64_MAX;
     trace->at = trace->bytes;
     write_preamble(trace);
     bool ok = true;
@@ -322,7 +352,7 @@ bool render_perfetto(FILE *out, const struct render_input *input) {
         ok = flush(trace, FLUSH_BYTES) && ok;
     }
     const struct slice_visitor visitor = {.context = trace, .slice = write_slice, .label_start = begin_slice};
-    ok = ok && slices_walk(input->timeline, &visitor) && flush(trace, 0);
+    ok = ok && slices_walk(input->timeline, &visitor) && write_pauses(trace) && flush(trace, 0);
     free(trace);
     return ok || ferror(out); /* which the caller reports */
 }
