@@ -87,12 +87,12 @@ lists 'length == 6'
 echo "By age, and by count"
 cp -r "$ended" model
 touch -d '3 days ago' "$killed"/*
-exits 0 "$vklap" clean --older-than 2d --keep 5
+exits 0 "$vklap" clean --older-than 2d --keep 4 # a run with no capture yet is not among them
 are_there "$killed"
 exits 0 "$vklap" clean --older-than 2d
 are_gone "$killed"
 bytes=$(cat "$ended"/* | wc -c)
-exits 0 "$vklap" clean --keep 4
+exits 0 "$vklap" clean --keep 3
 are_gone "$ended"
 has out "Freed $((bytes / 1000))"
 exits 0 "$vklap" clean --all

@@ -124,12 +124,14 @@ done
 
 echo "Started before the program has begun"
 prepare f
-vklap run --paused -o early -- sh -c 'read -r _ <go; exec pause_service f' 2>f.log &
-eventually vklap start early 2>/dev/null
-echo >go
-tell f work 2
-end f $!
-counts 6 0 early
+for folder in early ""; do
+    (sleep 0.1 && exec vklap run --paused ${folder:+-o "$folder"} -- sh -c 'read -r _ <go; exec pause_service f') 2>f.log &
+    exits 0 vklap start ${folder:+"$folder"}
+    echo >go
+    tell f work 2
+    end f $!
+    counts 6 0 ${folder:+"$folder"}
+done
 
 echo "VKLAP_ENABLE, with two runs at once"
 launch g enabled VK_VKLAP_PROFILER_PAUSED=1
@@ -175,6 +177,18 @@ echo "A paused process that does no work leaves nothing"
 launch k enabled VK_VKLAP_PROFILER_PAUSED=1 VK_VKLAP_PROFILER_OUTPUT_DIR=deep/down
 end k
 [ ! -e deep ] || fail "it left $(find deep)"
+launch n enabled VK_VKLAP_PROFILER_PAUSED=1
+exits 0 vklap list
+expect_text out ' paused '
+kill -KILL "$job"
+wait "$job" || true
+exits 0 vklap list
+! grep -qE '^\S+ \S+  - ' out || fail "a folder with only a switch is listed"
+mkdir .local/state/vklap/notes && echo mine >.local/state/vklap/notes/vklap.switch
+exits 0 vklap clean --keep 3
+has out "from 1 run."
+[ "$(find .local/state/vklap -name '*.vklap' | wc -l)" = 3 ] || fail "a switch took the place of a run"
+[ -e .local/state/vklap/notes/vklap.switch ] || fail "clean took a file that is no switch"
 
 echo "The C API"
 launch l enabled VK_VKLAP_PROFILER_OUTPUT_DIR=api

@@ -151,10 +151,12 @@ static const char *check_and_delete(struct cleaning *cleaning, const char *folde
     return reason;
 }
 
-static bool is_chosen(const struct cleaning *cleaning, const struct run_summary *run, size_t place) {
+/* `newer_count` is of the runs that have a capture. One that has none takes no place among those to keep. */
+static bool is_chosen(const struct cleaning *cleaning, const struct run_summary *run, size_t newer_count) {
     if (!cleaning->has_rule || cleaning->is_by_process)
         return run->is_named;
-    return place >= cleaning->kept_count && run->changed_unix_ns < cleaning->before_unix_ns;
+    return (newer_count >= cleaning->kept_count || survey_is_leftover(run)) &&
+           run->changed_unix_ns < cleaning->before_unix_ns;
 }
 
 static void say_choices(const struct survey *survey) {
@@ -173,8 +175,11 @@ static int run_clean(struct cli_parser *parser) {
     struct cleaning cleaning = read_options(parser);
     struct survey survey = survey_runs(parser, NULL);
     bool is_asked = cleaning.has_rule;
+    size_t newer_count = 0;
     ARRAY_EACH (run, &survey.runs) {
-        if (!is_chosen(&cleaning, run, (size_t)(run - survey.runs.items)))
+        const bool goes = is_chosen(&cleaning, run, newer_count);
+        newer_count += !run->is_bare;
+        if (!goes)
             continue;
         is_asked = true;
         const char *reason = check_and_delete(&cleaning, run->folder);

@@ -30,6 +30,10 @@ static int64_t changed_unix_ns(const struct stat *facts) {
     return clamped(facts->st_mtim.tv_sec, 0, INT64_MAX / NS_PER_S - 1) * NS_PER_S + facts->st_mtim.tv_nsec;
 }
 
+static int open_file(const struct run_file *file, int folder) {
+    return openat(folder, file->name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+}
+
 static bool has_end_mark(int descriptor, uint64_t size_bytes) {
     uint8_t mark[FORMAT_FRAME_BYTES + 1];
     const uint64_t offset = size_bytes - sizeof mark;
@@ -39,7 +43,7 @@ static bool has_end_mark(int descriptor, uint64_t size_bytes) {
 
 /* A capture that was renamed, or copied under another name, is one that the user means to keep. */
 static void read_capture(struct run_file *file, int folder, enum run_file_kind kind) {
-    const int descriptor = openat(folder, file->name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    const int descriptor = open_file(file, folder);
     if (descriptor < 0) {
         file->kind = errno == ENOENT ? RUN_FILE_OTHER : RUN_FILE_UNREADABLE;
         return;
@@ -62,6 +66,15 @@ static void read_capture(struct run_file *file, int folder, enum run_file_kind k
     close(descriptor);
 }
 
+static bool is_switch(const struct run_file *file, int folder) {
+    const int descriptor = strcmp(file->name, SWITCH_FILE_NAME) == 0 ? open_file(file, folder) : -1;
+    if (descriptor < 0)
+        return false;
+    const bool is_sound = switch_read_turns(descriptor, &(uint32_t){0});
+    close(descriptor);
+    return is_sound;
+}
+
 static void identify(struct run_file *file, int folder) {
     if (capture_has_suffix(file->name)) {
         read_capture(file, folder, RUN_FILE_CAPTURE);
@@ -71,7 +84,7 @@ static void identify(struct run_file *file, int folder) {
         file->kind = RUN_FILE_DOCKET;
         file->writer_id = strtoull(file->name, NULL, 16);
     } else if (is_named(file->name, ATTACHMENT) || is_named(file->name, "symbols-" HASH ".txt") ||
-               strcmp(file->name, SWITCH_FILE_NAME) == 0) {
+               is_switch(file, folder)) {
         file->kind = RUN_FILE_SHARED;
     }
 }

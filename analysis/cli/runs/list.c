@@ -97,6 +97,7 @@ static int run_list(struct cli_parser *parser) {
     char elsewhere[PATH_MAX];
     struct survey survey =
         survey_runs(parser, !parser->operand_count && run_folder_recall(elsewhere) ? elsewhere : NULL);
+    survey_drop_leftovers(&survey);
     bool is_written = true;
     if (is_json)
         is_written = write_json(&survey);

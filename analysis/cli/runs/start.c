@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/folder.h"
 #include "base/guest.h"
 #include "base/shell.h"
@@ -14,10 +15,15 @@
 #include "settings/settings.h"
 #include "settings/switch/switch.h"
 
+/* A run that was launched a moment ago has no switch yet, and a program at work makes a deleted one again within a
+ * second. */
+#define PATIENCE_NS (2 * NS_PER_S)
+
 enum {
-    MISSING_TRIES = 40,
-    MISSING_PAUSE_US = 50000,
+    RETRY_US = 10000
 };
+
+#define NOT_YET "Without `vklap run`, a program is found from its first GPU work on, unless it has the setting paused"
 
 typedef ARRAY(char *) live_runs;
 
@@ -57,8 +63,7 @@ static bool is_written(const char *folder) {
 static void say_failure(const char *verb, const char *folder, int error) {
     struct stat facts;
     if (stat(folder, &facts) != 0 && errno != EACCES)
-        guest_say("cannot %s %s: %s. A run's folder appears with its program's first GPU work", verb, folder,
-                  strerror(errno));
+        guest_say("cannot %s %s: %s. " NOT_YET, verb, folder, strerror(errno));
     else if (error == EPERM)
         guest_say("cannot %s %s: only the run's owner can. Type it as that user", verb, folder);
     else if (error == ENOTDIR)
@@ -66,7 +71,7 @@ static void say_failure(const char *verb, const char *folder, int error) {
     else if (error != ENOENT && error != ESRCH)
         guest_say("cannot %s %s: %s", verb, folder, strerror(error));
     else if (!capture_folder_has_any(folder))
-        guest_say("cannot %s %s: no program is running there, or none has done GPU work yet", verb, folder);
+        guest_say("cannot %s %s: no program is running there. " NOT_YET, verb, folder);
     else if (error == ENOENT && is_written(folder))
         guest_say("cannot %s %s: its " SWITCH_FILE_NAME " is missing. The program makes it again within a second of "
                   "its next GPU work",
@@ -75,13 +80,19 @@ static void say_failure(const char *verb, const char *folder, int error) {
         guest_say("cannot %s %s: the run has ended", verb, folder);
 }
 
+/* Sleeps for a moment. False once the command has waited long enough. */
+static bool wait_a_moment(void) {
+    static int64_t deadline_ns;
+    deadline_ns = deadline_ns ? deadline_ns : clock_now_ns() + PATIENCE_NS;
+    usleep(RETRY_US);
+    return clock_now_ns() < deadline_ns;
+}
+
+/* A folder whose captures have ended may be about to get a service's next process, so it is waited for too. */
 static bool turn_run(const char *verb, const char *folder, bool pauses) {
     int error = switch_turn(folder, pauses);
-    /* A program at work makes its switch within a second, also after it was deleted. */
-    for (int tries = 0; error == ENOENT && tries < MISSING_TRIES && is_written(folder); tries++) {
-        usleep(MISSING_PAUSE_US);
+    while ((error == ENOENT || error == ESRCH) && wait_a_moment())
         error = switch_turn(folder, pauses);
-    }
     if (error && error != EALREADY) {
         say_failure(verb, folder, error);
         return false;
@@ -98,9 +109,11 @@ static int run_turn(struct cli_parser *parser) {
     if (parser->operand_count)
         return turn_run(verb, cli_run_operand(parser), pauses) ? EXIT_SUCCESS : CLI_EXIT_ERROR;
     live_runs runs = find_live_runs();
+    while (!runs.count && wait_a_moment())
+        runs = find_live_runs();
     const bool is_turned = runs.count == 1 && turn_run(verb, runs.items[0], pauses);
     if (!runs.count)
-        guest_say("no program is running with vklap. If one has an output_dir, name it: vklap %s DIR", verb);
+        guest_say("no program is running with vklap. If one has an output_dir, name it: vklap %s DIR. " NOT_YET, verb);
     if (runs.count > 1)
         guest_say("%zu runs are running. Name one:", runs.count);
     ARRAY_EACH (path, &runs) {

@@ -21,13 +21,17 @@ static enum run_state state_of(const struct run_file *file) {
     if (file->kind == RUN_FILE_CAPTURE || file->kind == RUN_FILE_DRAFT)
         return file->has_end_mark ? RUN_ENDED : RUN_KILLED;
     if (file->kind == RUN_FILE_SHARED && strcmp(file->name, SWITCH_FILE_NAME) == 0)
-        return RUN_ENDED; /* a paused process that is killed before any work leaves only this */
+        return RUN_ENDED;
     return file->kind == RUN_FILE_UNREADABLE ? RUN_UNKNOWN : RUN_NONE;
 }
 
 struct run_summary survey_files(const struct run_files *files) {
-    struct run_summary run = {.state = files->is_paused ? RUN_PAUSED : files->is_claimed ? RUN_RUNNING : RUN_NONE};
+    struct run_summary run = {.state = files->is_paused    ? RUN_PAUSED
+                                       : files->is_claimed ? RUN_RUNNING
+                                                           : RUN_NONE,
+                              .is_bare = true};
     ARRAY_EACH (file, &files->all) {
+        run.is_bare &= file->kind < RUN_FILE_DRAFT;
         run.state = (enum run_state)max_of(run.state, state_of(file));
         run.size_bytes += file->kind == RUN_FILE_OTHER ? 0 : file->size_bytes;
         if (state_of(file) != RUN_NONE)
@@ -160,6 +164,17 @@ struct survey survey_runs(const struct cli_parser *parser, const char *one_more)
         add_run(&survey, one_more, false);
     ARRAY_SORT(&survey.runs, compare_runs);
     return survey;
+}
+
+void survey_drop_leftovers(struct survey *survey) {
+    size_t count = 0;
+    ARRAY_EACH (run, &survey->runs) {
+        if (survey_is_leftover(run))
+            free(run->folder);
+        else
+            survey->runs.items[count++] = *run;
+    }
+    survey->runs.count = count;
 }
 
 void survey_free(struct survey *survey) {

@@ -20,6 +20,7 @@ enum run_state {
 struct run_summary {
     char *folder; /* absolute, with no link in it */
     enum run_state state;
+    bool is_bare;  /* it has a switch or a claim, but no capture */
     bool is_named; /* an operand named this run, and not the folder that holds it */
     int64_t start_unix_ns, changed_unix_ns;
     uint64_t size_bytes;
@@ -28,6 +29,11 @@ struct run_summary {
     char *program;    /* or NULL */
     const char *mode; /* or NULL */
 };
+
+/* A paused process that is killed before any GPU work leaves a folder with only a switch. */
+static inline bool survey_is_leftover(const struct run_summary *run) {
+    return run->is_bare && run->state < RUN_RUNNING;
+}
 
 struct survey {
     ARRAY(struct run_summary) runs; /* newest first */
@@ -38,6 +44,7 @@ struct survey {
  * NULL. An operand that is no path may be the name of a run in the state folder. One that cannot be read is a usage
  * error. */
 struct survey survey_runs(const struct cli_parser *parser, const char *one_more);
+void survey_drop_leftovers(struct survey *survey);
 void survey_free(struct survey *survey);
 
 /* The summary's state, size and time of change. */

@@ -32,6 +32,9 @@ struct switch_state switch_read(const char *folder);
  * is another user's, ESRCH if it has ended, and ENOENT if the folder has no switch. */
 int switch_turn(const char *folder, bool pauses);
 
+/* False if the file is no switch, or is damaged. */
+bool switch_read_turns(int descriptor, uint32_t *turns);
+
 /* ---- For follower.c ---- */
 
 /* Opens the switch for writing, and keeps all other writers out until switch_unlock(). -1, with errno, on failure. */
@@ -42,9 +45,6 @@ void switch_unlock(int descriptor);
 /* Keeps the run live for as long as the file stays open or mapped. */
 void switch_hold(int descriptor);
 bool switch_is_held_by_another(int descriptor);
-
-/* False if the file is no switch, or is damaged. */
-bool switch_read_turns(int descriptor, uint32_t *turns);
 
 /* The pause that is `age` before the latest, as it stood after `turns`. Zeros if it is not kept. */
 struct capture_pause switch_read_pause(int descriptor, uint32_t turns, uint32_t age);
