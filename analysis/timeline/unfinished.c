@@ -101,21 +101,18 @@ static void recount(uint64_t *total, uint64_t *counted, uint64_t count) {
     *counted = count;
 }
 
-/* A paused process writes only now and then, so what its capture lacks was paused, unless older work is under way. */
-static bool lacks_only_paused(const struct intake *intake, const struct docket_copy *docket) {
-    if (!docket || !intake->pause.start_ns || intake->pause.end_ns)
-        return false;
-    for (const struct docket_slot *slot = docket->page.slots; slot != docket->page.slots + DOCKET_SLOTS; slot++)
-        if (slot->submission && slot->submit_ns < intake->pause.start_ns)
-            return false;
-    return true;
+/* How many of the dispatches that the capture lacks would only have been counted as paused. */
+static uint64_t lacking_paused(const struct intake *intake, const struct docket_page *page, uint64_t lacking) {
+    const uint64_t read = intake->read.missed[CAPTURE_MISS_PAUSED];
+    const uint64_t unread = page->paused > read ? page->paused - read : 0;
+    return unread < lacking ? unread : lacking;
 }
 
 bool unfinished_take_docket(struct unfinished *state, struct intake *intake, const struct capture_tables *tables,
                             const char *path, bool is_running) {
     struct docket_copy *docket = docket_copy_read(path, tables->process->writer_id);
     uint64_t lacking = docket ? lacking_dispatches(intake, docket->page.submitted) : 0;
-    const uint64_t paused = lacks_only_paused(intake, docket) ? lacking : 0;
+    const uint64_t paused = docket ? lacking_paused(intake, &docket->page, lacking) : 0;
     lacking -= paused;
     const uint64_t uncollected = docket ? docket->page.submitted - docket->page.collected : 0;
     const uint64_t unfinished = uncollected < lacking ? uncollected : lacking;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,6 +63,26 @@ bool folder_make(const char *path) {
         *slash = '/';
     }
     return *path && access(partial, F_OK) == 0;
+}
+
+/* Leaves the part of the path that is there in `existing`. */
+static size_t cut_missing(const char *path, char existing[PATH_MAX]) {
+    size_t count = 0;
+    snprintf(existing, PATH_MAX, "%s", path);
+    for (; eaccess(existing, F_OK) != 0 && strlen(existing) > 1; dirname(existing))
+        count++;
+    return count;
+}
+
+size_t folder_count_missing(const char *path) {
+    char existing[PATH_MAX];
+    return cut_missing(path, existing);
+}
+
+bool folder_can_be_made(const char *path) {
+    char existing[PATH_MAX];
+    cut_missing(path, existing);
+    return eaccess(existing, W_OK | X_OK) == 0;
 }
 
 int folder_lock(const char *path, int kind) {

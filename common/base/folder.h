@@ -4,6 +4,7 @@
 
 #include <limits.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 enum folder_kind {
     FOLDER_DATA,  /* $XDG_DATA_HOME, or ~/.local/share */
@@ -19,6 +20,10 @@ bool folder_of_user(enum folder_kind kind, const char *name, char path[PATH_MAX]
 
 /* Makes a folder and its missing parents, private to the user. One that exists is fine. */
 bool folder_make(const char *path);
+
+/* For an absolute path: how many folders that would make, and whether we may make them and write in the last. */
+size_t folder_count_missing(const char *path);
+bool folder_can_be_made(const char *path);
 
 /* Takes flock()'s LOCK_SH or LOCK_EX on a folder, for a moment's work in it. Gives a descriptor, or -1 with errno,
  * which is EWOULDBLOCK if another kept its lock for a fifth of a second. */

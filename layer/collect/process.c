@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/folder.h"
 #include "base/guest.h"
 #include "base/open_sessions.h"
 #include "base/shell.h"
@@ -26,6 +27,7 @@
 static char folder[PATH_MAX];
 static atomic_bool has_folder;
 static atomic_bool *run_has_begun; /* shared with forked children, since any of them may be the first to work */
+static bool could_make_folder;     /* when the capture opened */
 static uint32_t instance_count;
 static bool ended;
 
@@ -115,12 +117,22 @@ static void begin_writing(void) {
     summons.before_work = NULL;
 }
 
+/* The writer has said that it cannot write. A service that gave up root's rights needs to know why it waited so long.
+ */
+static void explain_lost_rights(void) {
+    if (could_make_folder && !folder_can_be_made(folder))
+        guest_say("the program gave up the right to write there before its first GPU work. Set " RUN_FOLDER_RUN_VARIABLE
+                  "=1 to open the capture with its first Vulkan instance, or name a folder that it can still write to");
+}
+
 static void before_first_work(void) {
     if (summons.given_up)
         return;
     pthread_mutex_lock(&sink.lock);
-    if (sink.writer && summons.before_work)
+    if (sink.writer && summons.before_work) {
         begin_writing();
+        explain_lost_rights();
+    }
     pthread_mutex_unlock(&sink.lock);
 }
 
@@ -142,6 +154,7 @@ static void open_capture(void) {
         guest_say("not profiling: out of memory or threads");
         return;
     }
+    could_make_folder = folder_can_be_made(folder);
     pauses_open();
     if (getenv(RUN_FOLDER_RUN_VARIABLE))
         begin_writing();

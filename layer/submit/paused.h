@@ -8,7 +8,7 @@
 /* Gives the call's dispatches. False if a buffer has stamps, labels or events, which need following even now. */
 bool paused_can_pass(const struct device *device, const struct submit_infos *infos, uint64_t *dispatches);
 
-/* Passes on the call's result. */
-VkResult paused_count(struct device *device, VkResult result, uint64_t dispatches);
+/* Counts them, notes the call's semaphores, and passes on its result. */
+VkResult paused_conclude(struct device *device, const struct submit_infos *infos, uint64_t dispatches, VkResult result);
 
 #endif

@@ -134,6 +134,7 @@ void pending_enter(struct pending *pending, const struct capture_submission *rec
     if (!pending->dispatches)
         return;
     lock_docket();
+    pending_docket.page->paused = pending_docket.paused += pending->paused;
     pending_docket.page->submitted = pending_docket.submitted += pending->dispatches;
     if (slots.free_count > SLOTS_FOR_OLDEST) {
         struct docket_slot *slot = take_slot(pending);
@@ -142,8 +143,9 @@ void pending_enter(struct pending *pending, const struct capture_submission *rec
     pthread_mutex_unlock(&pending_docket.lock);
 }
 
-void pending_pass_over(uint64_t dispatches) {
+void pending_pass_over(uint64_t dispatches, bool are_paused) {
     lock_docket();
+    pending_docket.page->paused = pending_docket.paused += are_paused ? dispatches : 0;
     pending_docket.page->submitted = pending_docket.submitted += dispatches;
     fence_keep_order();
     pending_docket.page->collected = pending_docket.collected += dispatches;
@@ -182,10 +184,12 @@ void pending_remove(struct pending *pending, bool was_submitted) {
         return;
     lock_docket();
     free_slots(pending);
-    if (was_submitted)
+    if (was_submitted) {
         pending_docket.page->collected = pending_docket.collected += pending->dispatches;
-    else
+    } else {
         pending_docket.page->submitted = pending_docket.submitted -= pending->dispatches;
+        pending_docket.page->paused = pending_docket.paused -= pending->paused;
+    }
     pthread_mutex_unlock(&pending_docket.lock);
     pending->dispatches = 0;
 }

@@ -9,6 +9,7 @@
 /* What the docket holds of one submission. A zeroed one is nothing. */
 struct pending {
     uint64_t dispatches;
+    uint64_t paused;     /* of those, the ones that were recorded or submitted during a pause */
     uint16_t first_slot; /* counting from 1 */
     bool is_fully_named;
 };
@@ -28,7 +29,7 @@ void pending_enter(struct pending *pending, const struct capture_submission *rec
                    uint32_t execution_count);
 
 /* Counts dispatches that will get no record as both submitted and collected. */
-void pending_pass_over(uint64_t dispatches);
+void pending_pass_over(uint64_t dispatches, bool are_paused);
 
 /* Names all of a submission's kernels, as far as there is room. The last slots are kept for a queue's oldest. */
 void pending_name(struct pending *pending, const struct capture_submission *record, const struct kernel_calls *calls,

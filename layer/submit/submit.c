@@ -12,6 +12,7 @@ struct call {
     struct device *device;
     struct queue *queue;
     struct submit_infos infos;
+    bool is_paused;
     int64_t start_ns;
     uint64_t last_id;
     struct submission *first; /* this call's submissions follow each other in the queue's list */
@@ -158,8 +159,11 @@ static void add_submission(struct call *call, uint32_t which) {
             uncopied = submission->execution_count;
         }
     }
-    if (submission)
-        pending_enter(&submission->pending, &submission->record, submission->executions, submission->execution_count);
+    if (!submission)
+        return;
+    struct pending *pending = &submission->pending;
+    pending->paused = call->is_paused ? pending->dispatches : submission->missed[CAPTURE_MISS_PAUSED];
+    pending_enter(pending, &submission->record, submission->executions, submission->execution_count);
 }
 
 /* Returns the memory that the submissions now lie in, if they were given an epilogue. */
@@ -187,7 +191,7 @@ static void count_refused(const struct call *call) {
     static atomic_bool said_inherited;
     if (!call->device->flight->is_inherited) {
         call->device->flight->refused_dispatches += call->refused_dispatches;
-        pending_pass_over(call->refused_dispatches);
+        pending_pass_over(call->refused_dispatches, false);
     } else if (!atomic_exchange(&said_inherited, true)) {
         guest_say("this forked child submits work to a device of its parent's, and that work is not captured");
     }
@@ -229,10 +233,11 @@ static VkResult submit(VkQueue handle, struct submit_infos infos, VkFence fence)
     if (summons.before_work)
         announce_work(infos);
     struct device *device = device_find(handle);
-    uint64_t paused;
-    if (run_is_paused() && paused_can_pass(device, &infos, &paused))
-        return paused_count(device, call_down(device, handle, &infos, fence), paused);
-    struct call call = {.device = device, .queue = queue_find(device, handle), .infos = infos};
+    const bool is_paused = run_is_paused();
+    uint64_t dispatches;
+    if (is_paused && paused_can_pass(device, &infos, &dispatches))
+        return paused_conclude(device, &infos, dispatches, call_down(device, handle, &infos, fence));
+    struct call call = {.device = device, .queue = queue_find(device, handle), .infos = infos, .is_paused = is_paused};
     if (!call.queue)
         return call_down(device, handle, &infos, fence);
 

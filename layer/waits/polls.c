@@ -11,9 +11,14 @@ static struct task *task_of(struct waitable *waitable, const struct poll *poll) 
     return poll->name == waitable->poll_name ? &waitable->poll : &waitable->wait;
 }
 
+/* A task that began before a pause is counted to its end, or the next stretch would take it up again. */
+static inline bool is_counted(const struct task *task) {
+    return !run_is_paused() || RELAXED(task->first_cycles);
+}
+
 static void finish(struct device *device, struct task *task, const struct poll *poll, uint64_t submission,
                    bool is_news) {
-    if (!run_is_paused())
+    if (is_counted(task))
         task_ready(device, task, poll, submission, is_news);
     if (summons.exiting) /* there is no thread left to collect the work that the program saw finish */
         summons.collect();
@@ -23,7 +28,7 @@ static void finish(struct device *device, struct task *task, const struct poll *
 }
 
 static inline void yield(struct task *task, const struct poll *poll) {
-    if (!run_is_paused() && (poll->blocking || !task_spin(task, poll->start_cycles)))
+    if (is_counted(task) && (poll->blocking || !task_spin(task, poll->start_cycles)))
         task_yield(task, poll);
 }
 
@@ -46,7 +51,7 @@ VkResult hook_GetFenceStatus(VkDevice handle, VkFence fence) {
     struct poll poll = {.name = TASK_GetFenceStatus};
     const VkResult result = TIMED(poll, device->vk.GetFenceStatus(handle, fence));
     if (__builtin_expect(result == VK_NOT_READY && waitable, true) &&
-        (run_is_paused() || task_spin(&waitable->poll, poll.start_cycles)))
+        (task_spin(&waitable->poll, poll.start_cycles) || !is_counted(&waitable->poll)))
         return VK_NOT_READY;
     return count_poll(device, waitable, &poll, result, VK_SUCCESS);
 }

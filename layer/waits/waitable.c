@@ -211,11 +211,14 @@ struct semaphore_point semaphore_add_signal(struct waitable *semaphore, struct s
     return (struct semaphore_point){semaphore, signal.value, false};
 }
 
+void semaphore_add_outside_signal(struct waitable *semaphore, uint64_t value, int64_t at_ns) {
+    if (semaphore)
+        semaphore_release(semaphore_add_signal(semaphore, (struct signal){.value = value, .at_ns = at_ns}).semaphore);
+}
+
 VkResult hook_SignalSemaphore(VkDevice handle, const VkSemaphoreSignalInfo *info) {
     struct device *device = device_find(handle);
-    struct waitable *semaphore = handle_map_get(&device->waits->semaphores, HANDLE(info->semaphore));
-    if (semaphore)
-        semaphore_release(
-            semaphore_add_signal(semaphore, (struct signal){.value = info->value, .at_ns = clock_now_ns()}).semaphore);
+    semaphore_add_outside_signal(handle_map_get(&device->waits->semaphores, HANDLE(info->semaphore)), info->value,
+                                 clock_now_ns());
     return device->vk.SignalSemaphore(handle, info);
 }

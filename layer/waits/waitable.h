@@ -13,7 +13,7 @@
 
 struct signal {
     uint64_t value;
-    uint64_t submission; /* 0 for the host */
+    uint64_t submission; /* 0 for the host, and for one that is only counted */
     int64_t at_ns;
 };
 
@@ -83,6 +83,9 @@ void waitables_forget(struct device *device);
 /* A submission waits for a semaphore, which may be NULL, or signals one. A binary one ignores the given value. */
 struct semaphore_point semaphore_add_wait(struct waitable *semaphore, uint64_t value);
 struct semaphore_point semaphore_add_signal(struct waitable *semaphore, struct signal signal);
+
+/* A signal by the host, or by a submission that the collector will not meet. It takes NULL. */
+void semaphore_add_outside_signal(struct waitable *semaphore, uint64_t value, int64_t at_ns);
 
 /* The signal that first reaches `value`. One that is not known yet reads as pending. */
 struct signal semaphore_find_signal(struct waitable *semaphore, uint64_t value);

@@ -1,5 +1,5 @@
 # However a process ends, all that it submitted is counted, and what did not finish is named.
-foreach(name deaths hangs exits files idle)
+foreach(name deaths hangs exits files idle pauses)
     add_executable(test_endings_${name} test_${name}.c ending.c ../mock/rig.c ../mock/expect.c)
     target_link_libraries(test_endings_${name} PRIVATE vklap_on_mock)
     add_test(NAME endings_${name} COMMAND test_endings_${name})

@@ -1,11 +1,13 @@
 /* Outside `vklap run`, a process with no GPU work leaves nothing, and one with work loses nothing of its start. */
 #include <glob.h>
+#include <sys/stat.h>
 #include <vklap/vklap.h>
 
 #include "ending.h"
 
 enum {
     WORKERS = 3,
+    NOBODY = 65534,
     MANY_SESSIONS = 300000, /* more than libvklap keeps outside a run */
 };
 
@@ -155,12 +157,36 @@ static void the_first_submission_outlives_a_kill(void **state) {
     assert_int_equal(counted, CHAIN_DISPATCHES);
 }
 
+/* Root becomes nobody. Any other user takes away its own right to the folder. */
+SCENARIO(gives_up_rights) {
+    const char *home = getenv("HOME");
+    if (!home)
+        gpu_fail("there is no HOME");
+    the_rig = rig_open(NULL, "");
+    if (geteuid() == 0 ? seteuid(NOBODY) != 0 : chmod(home, 0500) != 0)
+        gpu_fail("cannot give up the rights");
+    run_one_chain();
+    gpu_close(the_rig.gpu);
+    if (getuid() == 0 ? seteuid(0) != 0 : chmod(home, 0700) != 0)
+        gpu_fail("cannot take the rights back");
+    end_by("_exit");
+}
+
+static void lost_rights_are_said_with_a_remedy(void **state) {
+    (void)state;
+    assert_non_null(strstr(run_with_no_folder("gives_up_rights", "")->err, "Set " HARNESS_CAPTURES_IDLE));
+    const struct harness_options remedy = {.scenario = "gives_up_rights",
+                                           .environment = GPU_NAMES(HARNESS_CAPTURES_IDLE)};
+    assert_int_equal(mock_run("", remedy)->captured.timed, CHAIN_DISPATCHES);
+}
+
 int main(int argc, char **argv) {
     harness_start(argc, argv);
     const struct CMUnitTest tests[] = {
-        TRIAL(an_idle_process_leaves_nothing, "", "exit"), TRIAL(an_idle_process_leaves_nothing, "", "kill"),
-        TRIAL(an_idle_process_leaves_nothing, "", "exec"), cmocka_unit_test(what_came_before_the_work_is_kept),
-        cmocka_unit_test(no_session_is_lost_to_the_wait),  TRIAL(the_first_submission_outlives_a_kill, "", ""),
+        TRIAL(an_idle_process_leaves_nothing, "", "exit"),    TRIAL(an_idle_process_leaves_nothing, "", "kill"),
+        TRIAL(an_idle_process_leaves_nothing, "", "exec"),    cmocka_unit_test(what_came_before_the_work_is_kept),
+        cmocka_unit_test(lost_rights_are_said_with_a_remedy), cmocka_unit_test(no_session_is_lost_to_the_wait),
+        TRIAL(the_first_submission_outlives_a_kill, "", ""),
     };
     const struct CMUnitTest forking_tests[] = {
         TRIAL(an_idle_process_leaves_nothing, "", "fork"),

@@ -256,8 +256,7 @@ static __attribute__((noinline)) bool take_rarer_record(struct intake *intake, c
     case CAPTURE_RECORD_CLOCK:
         return take_clock(intake, tables, record->clock);
     case CAPTURE_RECORD_PAUSE:
-        intake->pause = *record->pause;
-        return pauses_add(intake->catalog, intake->pause, intake->shift_ns);
+        return pauses_add(intake->catalog, *record->pause, intake->shift_ns);
     case CAPTURE_RECORD_MISS:
         take_miss(intake, record->miss);
         break;

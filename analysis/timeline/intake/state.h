@@ -51,10 +51,9 @@ struct intake {
     struct timeline_counts read; /* as the writer counted it, before any filter */
     uint64_t read_sessions;
     struct rolled_over rolled_over;
-    struct capture_pause pause; /* the latest, on the writer's clock; or zeros */
-    bool has_data;              /* a part has been read past its totals */
-    bool follows_removed;       /* the size cap removed what came before the next lap */
-    bool missing_work;          /* the next submission is incomplete */
+    bool has_data;        /* a part has been read past its totals */
+    bool follows_removed; /* the size cap removed what came before the next lap */
+    bool missing_work;    /* the next submission is incomplete */
 };
 
 static inline bool intake_in_window(const struct intake *intake, int64_t time_ns) {

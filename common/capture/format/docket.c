@@ -21,5 +21,6 @@ void docket_move(struct docket *docket, struct docket_page *page) {
     *page = *docket->page;
     page->submitted = docket->submitted;
     page->collected = docket->collected;
+    page->paused = docket->paused;
     docket->page = page;
 }

@@ -35,7 +35,8 @@ struct docket_page {
     uint64_t magic, writer_id;
     uint64_t submitted, collected; /* dispatches. Those collected were given to the writer, timed or not. */
     uint64_t definition_bytes;
-    uint8_t unused[88];
+    uint64_t paused; /* of those submitted, the ones that were recorded or submitted during a pause */
+    uint8_t unused[80];
     struct docket_slot slots[DOCKET_SLOTS];
     uint8_t definitions[DOCKET_DEFINITION_BYTES]; /* records of kernels that the capture may not have yet */
 };
@@ -46,7 +47,7 @@ _Static_assert(sizeof(struct docket_page) == 64 << 10, "the docket's layout is f
 struct docket {
     pthread_mutex_t lock;     /* guards all of this and the page; no other lock is taken under it */
     struct docket_page *page; /* the file's mapping, or else `spare`. It is never read for anything that matters. */
-    uint64_t submitted, collected;
+    uint64_t submitted, collected, paused;
     /* The file system may refuse a store at any time, as a full copy-on-write one does. The store then raises SIGBUS,
      * and only a thread that takes the signal in our handler survives that. */
     bool may_fault;

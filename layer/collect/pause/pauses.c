@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "base/folder.h"
 #include "capture/write/disk/bus_guard.h"
 #include "collect/sink.h"
 #include "core/run.h"
@@ -59,17 +60,10 @@ static void join(int64_t patience_ns) {
         bus_guard_replace(guard, mmap(NULL, guard->bytes, PROT_READ, MAP_SHARED, run.follower.descriptor, 0));
 }
 
-static void count_missing_folders(void) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s", pauses.folder);
-    for (; access(path, F_OK) != 0 && strlen(path) > 1; dirname(path))
-        pauses.made_count++;
-}
-
 void pauses_open(void) {
     if (!switch_is_paused(&run.follower) && !switch_read(pauses.folder).is_live)
         return;
-    count_missing_folders();
+    pauses.made_count = folder_count_missing(pauses.folder);
     join(switch_is_paused(&run.follower) ? FIRST_PATIENCE_NS : PATIENCE_NS);
 }
 
