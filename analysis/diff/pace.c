@@ -189,6 +189,8 @@ struct diff_pace diff_pace_of(const struct report *report) {
     ARRAY_EACH (finding, &report->findings)
         pace.points[finding->kind] = finding->points;
     const struct outliers outliers = outliers_of(report);
+    pace.price_share = share_of((double)report->split.stamps_ns, gpu_ns_of(report));
+    pace.is_sampled = report->sample.outside_ns > 0;
     if (pace.has_dispatches)
         measure_run(&pace, report, outliers);
     if (pace.has_dispatches && report->steps.count)

@@ -12,12 +12,13 @@ struct diff_amount {
 };
 
 struct diff_pace {
-    bool has_dispatches;
+    bool has_dispatches, is_sampled;
     bool has_old_sample; /* an earlier vklap sampled it, and recorded nothing of the buffers outside the sample */
     double dispatches;   /* also those, and the ones that were counted */
     double steps;        /* 0 if it has none */
     double step_dispatches;
     double steps_share;  /* of the run's GPU time */
+    double price_share;  /* what was taken off for stamps, as a share of the GPU time that is left */
     double set_aside_ns; /* what the one-offs among its steps took */
     struct diff_amount of_step[DIFF_TOTAL_COUNT], of_run[DIFF_TOTAL_COUNT];
     double score;                     /* NAN if it has none */

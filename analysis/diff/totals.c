@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "base/clock.h"
+#include "capture/read/attribution.h"
 #include "diff/spread.h"
 
 /* The host's part of the elapsed time strays further between processes than the GPU's. */
@@ -100,6 +101,13 @@ static bool is_doubtful(const struct diff *diff) {
            (diff->is_incomplete || (whole->has_old_sample && differ(whole->dispatches, SAME_WORK)));
 }
 
+/* Buffers outside a sample have no stamps within them, so an error in the stamps' price does not cancel out. */
+static double price_doubt_of(const struct sides *sides) {
+    if (!sides->paces[DIFF_OLD]->is_sampled && !sides->paces[DIFF_NEW]->is_sampled)
+        return 0;
+    return ATTRIBUTION_PRICE_DOUBT * fabs(MIDDLE(sides, DIFF_OLD, price_share) - MIDDLE(sides, DIFF_NEW, price_share));
+}
+
 static void judge_total(struct diff *diff, const struct sides *sides, int kind) {
     const struct diff_whole *whole = &diff->whole;
     struct diff_total *total = &diff->whole.totals[kind];
@@ -111,6 +119,7 @@ static void judge_total(struct diff *diff, const struct sides *sides, int kind) 
     total->change = new.ns / old.ns - 1;
     total->noise = fabs(diff->drift) + hypot(hypot(old.error_ns, new.error_ns) / old.ns,
                                              fmax(assumed_spread(diff, kind), diff_spread_of(&spread)));
+    total->noise += kind == DIFF_GPU ? price_doubt_of(sides) : 0;
     /* What came once or twice in a short run may be what recurs in a long one. */
     if (whole->steps[DIFF_NEW] > LONGER_RUN * whole->steps[DIFF_OLD])
         total->noise += old.one_offs_ns / old.ns;

@@ -7,7 +7,7 @@
 const char *const play_names[KERNEL_COUNT] = {"steady", "skewed", "tiny", "left", "right", "load"};
 
 struct play play_open(const char *folder, uint32_t rate, unsigned short seed, uint64_t size_cap_bytes) {
-    struct play play = {.rate = rate, .times = {1, seed, 2}, .draws = {3, seed, 4}};
+    struct play play = {.rate = rate, .times = {1, seed, 2}, .draws = {3, seed, 4}, .unpriced_ns = UNPRICED_NS};
     play.script = synthetic_open(folder, &(struct synthetic_options){.process = {.sample = rate, .pid = 100 + rate},
                                                                      .start_ns = JUDGE_START_NS,
                                                                      .priced_stamp_ns = STAMP_NS,
@@ -36,7 +36,8 @@ static void add_lap(struct play *play, uint32_t count, int64_t ns) {
 
 void play_call(struct play *play, enum kernel kernel, uint32_t workgroups, double us) {
     const uint32_t count = kernel == LEFT ? 2 : 1;
-    const int64_t ns = llround(us * US) + (play->script->lap_flags & CAPTURE_LAP_OUTSIDE_SAMPLE ? 0 : UNPRICED_NS);
+    const int64_t ns =
+        llround(us * US) + (play->script->lap_flags & CAPTURE_LAP_OUTSIDE_SAMPLE ? 0 : play->unpriced_ns);
     for (uint32_t i = 0; i < count; i++) {
         play->works[play->work_count + i] = (struct capture_work){.kernel = play->kernels[kernel + i],
                                                                   .label = play->script->label,

@@ -6,7 +6,7 @@
 
 enum {
     STAMP_NS = 30,
-    UNPRICED_NS = 40, /* what a stamp adds beyond its price */
+    UNPRICED_NS = 40,
     MAX_WORKS = 128,
 };
 
@@ -27,6 +27,7 @@ struct play {
     struct synthetic *script;
     uint32_t rate, kernels[KERNEL_COUNT];
     unsigned short times[3], draws[3]; /* for erand48() */
+    int64_t unpriced_ns;               /* what a stamp adds beyond its price; UNPRICED_NS unless the test changes it */
     uint64_t calls[KERNEL_COUNT];
     int64_t total_ns[KERNEL_COUNT];
 

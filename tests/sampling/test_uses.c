@@ -78,6 +78,31 @@ static void a_slower_kernel_shows_through_the_sample(void **state) {
     assert_true(fabs(diff.whole.totals[DIFF_GPU].change) < 0.02);
 }
 
+/* As with llama.cpp on NVIDIA: the stamps' price is a sixth of a kernel, and they cost only two thirds of it. */
+static const char *overpriced(const char *folder, uint32_t rate) {
+    struct play play = play_open(folder, rate, 1, 0);
+    play.unpriced_ns = -STAMP_NS / 3;
+    for (int i = 0; i < 2000; i++) {
+        play_begin(&play, true);
+        for (int call = 0; call < 40; call++)
+            play_call(&play, call ? STEADY : TINY, 256, 6.0 * STAMP_NS / US);
+        play_end(&play);
+        synthetic_wait(play.script);
+    }
+    const struct report_row *rare = judge_row(&play_judge(&play, folder)->kernels, "tiny");
+    if (rate > 1)
+        assert_in_range(rare->error_ns, llabs(rare->total_ns - play.total_ns[TINY]), rare->total_ns / 8);
+    return folder;
+}
+
+static void too_high_a_price_for_stamps_is_no_regression_and_spoils_no_error(void **state) {
+    (void)state;
+    const char *old = overpriced("old", 1);
+    gate(old, overpriced("new", 20), NULL);
+    assert_true(diff.whole.totals[DIFF_GPU].change > 0.05);
+    assert_int_equal(diff.whole.totals[DIFF_GPU].verdict, DIFF_WITHIN_NOISE);
+}
+
 /* Half of the calls are in a buffer that can be submitted again, so nearly all that are timed. */
 static const char *reusing(const char *folder, uint32_t reused_workgroups, double one_time_us) {
     struct play play = play_open(folder, 50, 1, 0);
@@ -194,6 +219,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(chance_among_few_buffers_is_no_regression),
         TEST(a_slower_kernel_shows_through_the_sample),
+        TEST(too_high_a_price_for_stamps_is_no_regression_and_spoils_no_error),
         TEST(what_a_sample_missed_was_not_removed),
         TEST(counters_stay_when_an_estimate_falls),
         TEST(reused_buffers_do_not_outvote_the_sample),

@@ -2,9 +2,10 @@
 
 #include <math.h>
 
+#include "capture/read/attribution.h"
 #include "report/sample/deal.h"
 
-/* By this share the laps outside the sample may outlast what it predicts, from the doubt in a stamp's price alone. */
+/* By this share the laps outside the sample may outlast what it predicts, with nothing amiss. */
 #define USUAL_MISFIT 0.01
 
 #define MISFIT_DOUBT 1.5 /* chance may hide some of a misfit, so the rest of it counts for this much */
@@ -81,13 +82,16 @@ static double chance_ns_of(const struct strata *strata, const struct doubt *doub
     return student_t * sqrt(variance * (1 + (double)strata->buffer_count / (double)strata->outside_laps));
 }
 
-/* The fit spreads the misfit by time, but that of stamps goes by calls. And time that the sample cannot account for
- * lies in rare buffers that it missed, so it may be any one row's. */
+/* The fit spreads the misfit by time. As much of it as too high a price for stamps can explain goes by calls instead.
+ * The rest lies in rare buffers that the sample missed, so it may be any one row's. */
 static double misfit_ns_of(const struct deal *deal, const struct doubt *doubt, double all_calls) {
     const double misfit_ns = deal->pooled_ns - deal->predicted_ns;
-    const double by_calls = share_of(doubt->calls, all_calls) - share_of(doubt->ns, (double)deal->strata->outside_ns);
-    const double missed_ns = MISFIT_DOUBT * fmax(misfit_ns - USUAL_MISFIT * deal->pooled_ns, 0);
-    return doubt->calls > 0 ? fabs(misfit_ns * by_calls) + missed_ns : 0;
+    const double by_time = share_of(doubt->ns, (double)deal->strata->outside_ns);
+    const double by_calls = share_of(doubt->calls, all_calls);
+    const double price_share = share_of(deal->strata->price_ns, deal->strata->sample_ns);
+    const double priced_ns = fmin(fmax(misfit_ns, 0), ATTRIBUTION_PRICE_DOUBT * price_share * deal->predicted_ns);
+    const double missed_ns = MISFIT_DOUBT * fmax(misfit_ns - priced_ns - USUAL_MISFIT * deal->pooled_ns, 0);
+    return doubt->calls > 0 ? fabs(misfit_ns * (by_calls - by_time)) + priced_ns * by_time + missed_ns : 0;
 }
 
 /* As with the rows, each stratum allows for one more buffer: here, one that loses nothing or twice as much. */

@@ -91,6 +91,8 @@ bool strata_add_timed(struct strata *strata, const struct timeline_lap *lap, uin
     struct strata_buffer *buffer = &strata->buffers.items[lap->queue->index];
     if (!buffer->number || buffer->submission != lap->submission->id)
         *buffer = (struct strata_buffer){lap->submission->id, ++strata->buffer_count};
+    strata->sample_ns += (double)lap->cost_ns;
+    strata->price_ns += (double)(lap->duration_ns - lap->cost_ns);
     strata->latest_cell = 0;
     strata->latest_fold = (buffer->number - 1) % STRATA_FOLDS;
     ARRAY_EACH (index, &strata->present) {

@@ -65,6 +65,7 @@ struct strata {
     struct map places, cell_places, loss_places, recipe_places, part_places;
     uint64_t buffer_count, outside_laps;
     int64_t outside_ns;
+    double sample_ns, price_ns; /* what the sample's laps cost, and what was taken off them for stamps */
 
     ARRAY(uint32_t) guesses;             /* by work: its latest stratum, plus 1 */
     ARRAY(uint32_t) present;             /* the strata of the lap that is being added */

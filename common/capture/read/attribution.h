@@ -55,6 +55,9 @@ static inline void attribution_free(struct attribution *attribution) {
     ARRAY_FREE(&attribution->last_lap);
 }
 
+/* A stamp's price is measured among empty kernels. Among real ones it may cost less, by up to this share. */
+#define ATTRIBUTION_PRICE_DOUBT 0.5
+
 /* The part of a lap that our own stamp cost, and that is nobody's time. The figure is a usual one, so a quarter of even
  * the shortest lap is left to its works. The stamps around a whole buffer delay what follows it. */
 static inline int64_t attribution_stamp_ns(const struct capture_check *check, uint32_t lap_flags, int64_t duration_ns) {
