@@ -206,7 +206,7 @@ void diff_notes_add_rows(struct diff *diff) {
     const char *undecided = name_rows(diff, is_undecided);
     if (undecided)
         add_note(diff, "too_noisy",
-                 "Over the limit, but too noisy to call slower: %s. Give more calls, or several runs a "
+                 "Over the limit, but too noisy to call slower: %s. Give more calls, or more runs a "
                  "side: vklap diff OLD... vs NEW...",
                  undecided);
 }
@@ -246,7 +246,7 @@ void diff_notes_add_totals(struct diff *diff) {
     for (enum diff_total_kind kind = 0; kind < DIFF_TOTAL_COUNT; kind++)
         if (whole->totals[kind].undecided && !diff->is_incomplete)
             add_note(diff, DIFF_TOTAL_TOO_NOISY,
-                     "%s is over the limit, but %s. Give more steps, or several runs a side: vklap diff "
+                     "%s is over the limit, but %s. Give more steps, or more runs a side: vklap diff "
                      "OLD... vs NEW...",
                      diff_total_name(diff, kind),
                      whole->totals[kind].hides_in_outliers ? "only through extreme calls, which may have been preempted"
