@@ -122,6 +122,16 @@ for flag in --mode=inside --mode=isolate --sample=3 --inspect; do
     reports vklap '.miss_reasons.paused == 24 and .dispatches.timed + .dispatches.excluded == 48 and .stretch_count == 2' "$name"
 done
 
+echo "With --replace, which holds in a pause too"
+exits 0 vklap spirv withinspect withinspect -o same.spv
+rm withinspect.in withinspect.out
+launch withinspect vklap run --paused --replace withinspect=same.spv -o replaced --
+tell withinspect work 2
+tell withinspect exit
+exits 2 wait "$job"
+says withinspect.log "cannot tell whether 'withinspect' was replaced"
+counts 0 6 replaced
+
 echo "Started before the program has begun"
 prepare f
 for folder in early ""; do

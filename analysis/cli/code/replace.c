@@ -38,7 +38,8 @@ bool cli_replace_check_files(const char *setting) {
     return are_valid;
 }
 
-static bool check_request(const struct replace_request *request, const report_rows *kernels, bool says_refusal) {
+static bool check_request(const struct replace_request *request, const struct report *report, bool says_refusal) {
+    const report_rows *kernels = report ? &report->kernels : &(report_rows){0};
     bool is_matched = false, is_refused = false;
     ARRAY_EACH (row, kernels) {
         const struct capture_kernel *facts = row->kernel ? &row->kernel->facts : NULL;
@@ -49,7 +50,10 @@ static bool check_request(const struct replace_request *request, const report_ro
             guest_say("'%s' was not replaced. %s", row->name, facts->replace_words);
         is_refused |= !facts->replacement_hash;
     }
-    if (!is_matched)
+    if (!is_matched && report && report->counts.missed[CAPTURE_MISS_PAUSED])
+        guest_say("cannot tell whether '%s' was replaced: no kernel of that name or hash ran outside a pause",
+                  request->kernel);
+    else if (!is_matched)
         guest_say("nothing was replaced for '%s': the run recorded no kernel of that name or hash", request->kernel);
     return is_matched && !is_refused;
 }
@@ -58,6 +62,6 @@ bool cli_replace_check_run(const struct settings *settings, const struct report 
     const char *setting = settings->replace;
     bool are_done = true;
     for (struct replace_request request; replace_next(&setting, &request);)
-        are_done &= check_request(&request, report ? &report->kernels : &(report_rows){0}, settings->quiet);
+        are_done &= check_request(&request, report, settings->quiet);
     return are_done;
 }
