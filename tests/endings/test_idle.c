@@ -64,8 +64,10 @@ SCENARIO(idle) {
         time_sessions(3);
     gpu_close(gpu_open(NULL));
     prepare();
-    if (strcmp(argument, "fork") == 0 && fork() == 0)
+    if (strcmp(argument, "fork") == 0 && fork() == 0) {
         prepare();
+        end_by(HARNESS_SANITIZED ? "_exit" : "exit"); /* the leak checker misses the parent's threads, and says so */
+    }
     wait(NULL);
     end_by(strcmp(argument, "fork") == 0 ? "exit" : argument);
 }
