@@ -221,9 +221,8 @@ __attribute__((destructor(101))) static void on_exit_or_unload(void) {
     profile_unlock(PROFILE_LOCK_THREADS);
     if (has_flusher) {
         /* It may be waiting for the dynamic loader's lock, which dlclose() holds. */
-        const struct timespec deadline = clock_wall_deadline(100 * NS_PER_MS);
         sem_post(&shared.stop);
-        pthread_timedjoin_np(shared.flusher, NULL, &deadline);
+        guest_join_within(shared.flusher, 100 * NS_PER_MS);
     }
     if (is_active)
         flush(OUTLETS_FLUSH_AT_EXIT);

@@ -81,7 +81,7 @@ static void open_outlet(unsigned outlet) {
 
 /* The switch is not mapped here: that takes a signal handler, and libvklap may be unloaded. */
 static void follow(struct entry_sink *sink) {
-    if (sink->follower.errand)
+    if (sink->follower.opening)
         switch_join(&sink->follower, run.folder, 0);
     switch_catch_up(&sink->follower);
     switch_write_news(&sink->follower, sink->writer, INT64_MAX);
@@ -112,7 +112,7 @@ const char *outlets_begin_run(void) {
     struct entry_sink *sink = &run.outlets[0].sink;
     look_for_run(true);
     profile_lock(outlet_lock(0));
-    if (sink->follower.errand)
+    if (sink->follower.opening)
         switch_join(&sink->follower, run.folder, CAPTURE_USUAL_PATIENCE_NS);
     profile_unlock(outlet_lock(0));
     return run.outlet_count ? run.folder : NULL;

@@ -26,3 +26,8 @@ bool file_replace(const char *path, mode_t mode, void (*fill)(FILE *out, const v
     errno = error;
     return false;
 }
+
+bool file_is_locked_against(int descriptor, short type) {
+    struct flock lock = {.l_type = type};
+    return fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}

@@ -15,7 +15,7 @@
 
 enum {
     LOCK_TRIES = 100,
-    LOCK_PAUSE_US = 2000,
+    LOCK_RETRY_US = 2000,
 };
 
 bool folder_join(const char *folder, const char *name, char path[PATH_MAX]) {
@@ -95,7 +95,7 @@ int folder_lock(const char *path, int kind) {
             errno = error;
             return -1;
         }
-        usleep(LOCK_PAUSE_US);
+        usleep(LOCK_RETRY_US);
     }
     return lock;
 }

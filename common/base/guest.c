@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/file.h"
 #include "base/text.h"
 
 enum {
@@ -25,13 +27,9 @@ static _Atomic enum {
 static struct stat noted_stderr;
 static _Thread_local uint32_t thread_id;
 
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static bool is_path_of(const char *path, const struct stat *file) {
     struct stat found;
-    return stat(path, &found) == 0 && is_same_file(&found, file);
+    return stat(path, &found) == 0 && file_is(&found, file_identify(file));
 }
 
 static bool is_cut_off(int descriptor) {
@@ -63,7 +61,7 @@ static bool may_use_stderr(void) {
     if (stderr_state != STDERR_NOTED)
         return stderr_state == STDERR_ANY;
     /* A sandbox may refuse the question. A closed descriptor may be reused at any moment. */
-    return fstat(STDERR_FILENO, &file) == 0 ? is_same_file(&file, &noted_stderr) : errno != EBADF;
+    return fstat(STDERR_FILENO, &file) == 0 ? file_is(&file, file_identify(&noted_stderr)) : errno != EBADF;
 }
 
 /* A closed pipe, a file at its size limit or a terminal in the background must not kill or stop the program on our
@@ -123,6 +121,16 @@ bool guest_thread_start(pthread_t *thread, const char *name, void *(*run)(void *
     if (started)
         pthread_setname_np(*thread, name);
     return started;
+}
+
+bool guest_lock_within(pthread_mutex_t *lock, int64_t patience_ns) {
+    const struct timespec deadline = clock_wall_deadline(patience_ns);
+    return pthread_mutex_timedlock(lock, &deadline) == 0;
+}
+
+bool guest_join_within(pthread_t thread, int64_t patience_ns) {
+    const struct timespec deadline = clock_wall_deadline(patience_ns);
+    return (errno = pthread_timedjoin_np(thread, NULL, &deadline)) == 0;
 }
 
 uint32_t guest_thread_id(void) {

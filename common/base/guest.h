@@ -23,6 +23,11 @@ int guest_open(const char *path, int flags, mode_t mode);
  * answer system calls in a SIGSYS handler, and capture layers track mapped memory in a SIGSEGV handler. */
 bool guest_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 
+/* exit() and fork() may be called from a signal handler that interrupted a lock's holder, so they wait only so long for
+ * a lock or a thread. The second sets errno. */
+bool guest_lock_within(pthread_mutex_t *lock, int64_t patience_ns);
+bool guest_join_within(pthread_t thread, int64_t patience_ns);
+
 /* The kernel's id for the calling thread. A system call on a thread's first use only. */
 uint32_t guest_thread_id(void);
 

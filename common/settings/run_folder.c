@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/folder.h"
 #include "base/map.h"
 #include "base/shell.h"
@@ -40,8 +41,7 @@ bool run_folder_choose(const char *program, char path[PATH_MAX]) {
 }
 
 bool run_folder_is_claimed(int folder) {
-    struct flock claim = {.l_type = F_WRLCK};
-    return fcntl(folder, F_OFD_GETLK, &claim) == 0 && claim.l_type != F_UNLCK;
+    return file_is_locked_against(folder, F_WRLCK);
 }
 
 bool run_folder_claim(const char *path) {

@@ -103,8 +103,7 @@ static void rouse(void) {
 
 static bool join_at_exit(pthread_t thread) {
     const int64_t start_ns = clock_now_ns();
-    const struct timespec deadline = clock_wall_deadline(LAST_PASS_PATIENCE_NS);
-    const bool joined = pthread_timedjoin_np(thread, NULL, &deadline) == 0;
+    const bool joined = guest_join_within(thread, LAST_PASS_PATIENCE_NS);
     collector.exit_spent_ns += clock_now_ns() - start_ns;
     return joined;
 }
@@ -125,11 +124,9 @@ static void stop_thread(void) {
     summons.given_up = summons.exiting ? !join_at_exit(thread) : pthread_join(thread, NULL) != 0;
 }
 
-/* exit() may be called from a signal handler that interrupted the lock's holder. */
 static bool lock_at_exit(pthread_mutex_t *lock) {
     const int64_t start_ns = clock_now_ns();
-    const struct timespec deadline = clock_wall_deadline(COLLECTOR_PATIENCE_NS);
-    const bool locked = pthread_mutex_timedlock(lock, &deadline) == 0;
+    const bool locked = guest_lock_within(lock, COLLECTOR_PATIENCE_NS);
     collector.exit_spent_ns += clock_now_ns() - start_ns;
     return locked;
 }

@@ -158,8 +158,7 @@ static bool emit_queue(const struct pass *pass, struct queue *queue) {
         const int64_t end_ns = sink.writer ? emit_submission(submission, &awaited) : SIGNAL_UNTIMED;
         if (sink.writer)
             unfinished_write(submission);
-        /* sum_up() has counted that work long before. This marks where it ran, so that its time is not taken for idle.
-         */
+        /* Work that found the backlog full is counted already. This keeps its time from being taken for idle. */
         if (sink.writer && submission->precedes_refused)
             capture_write_miss(sink.writer, &(struct capture_miss){CAPTURE_MISS_TOO_DEEP, 0});
         submission_destroy(submission, end_ns);
@@ -175,7 +174,8 @@ static void emit_queues(const struct pass *pass) {
     }
 }
 
-/* Returns whether any submission is still pending. */
+/* Writes the counts of work that got no record, and lowers `settled_ns` to the oldest submission that is still pending.
+ * Returns whether there is reason to come again. */
 static bool sum_up(struct device *device, int64_t *settled_ns) {
     pthread_mutex_lock(&device->flight->lock);
     const bool pending = device->flight->backlog_submissions;

@@ -31,18 +31,12 @@ static bool could_make_folder;     /* when the capture opened */
 static uint32_t instance_count;
 static bool ended;
 
-/* exit() and fork() may be called from a signal handler that interrupted the lock's holder, so they only try it. */
-static bool lock_within(int64_t patience_ns) {
-    const struct timespec deadline = clock_wall_deadline(patience_ns);
-    return pthread_mutex_timedlock(&sink.lock, &deadline) == 0;
-}
-
 static _Thread_local bool locked_for_fork;
 
 /* The collector takes other locks, ours and the driver's, only under this one. A child must inherit none of them held:
  * its exit handlers may destroy what the parent made. */
 static void before_fork(void) {
-    locked_for_fork = lock_within(NS_PER_S);
+    locked_for_fork = guest_lock_within(&sink.lock, NS_PER_S);
     if (locked_for_fork && sink.writer)
         capture_writer_prepare_fork(sink.writer);
 }
@@ -202,7 +196,7 @@ void process_leave(void) {
  * capture lacks. */
 __attribute__((destructor)) static void end_capture(void) {
     const int64_t patience_ns = collector_exit_patience_ns(), deadline_ns = clock_now_ns() + patience_ns;
-    if (!patience_ns || !lock_within(patience_ns))
+    if (!patience_ns || !guest_lock_within(&sink.lock, patience_ns))
         return;
     if (sink.writer) {
         collector_meet_caller();

@@ -5,9 +5,9 @@
 
 #include "base/numbers.h"
 
-#define MAX_PAUSE_NS (100 * NS_PER_US)
-/* What a sample takes beyond this is likely an interrupt, and says nothing of the other calls. */
-#define MAX_SAMPLE_NS (2 * NS_PER_US)
+#define MAX_GAP_NS (100 * NS_PER_US)
+/* What a timed call takes beyond this is likely an interrupt, and says nothing of the other calls. */
+#define MAX_TYPICAL_NS (2 * NS_PER_US)
 
 static _Thread_local struct {
     bool has_any;     /* a span has reached ACTIVITY_LEAST_NS */
@@ -20,17 +20,17 @@ static struct activity_span joined(struct activity_span older, struct activity_s
 }
 
 bool activity_extend(struct activity_span *span, struct activity_span more) {
-    if (more.start_ns < span->end_ns || more.start_ns - span->end_ns > MAX_PAUSE_NS)
+    if (more.start_ns < span->end_ns || more.start_ns - span->end_ns > MAX_GAP_NS)
         return false;
     *span = joined(*span, more);
     return true;
 }
 
-/* The calls that a sample stands for came before it, and after the sample before. */
+/* The calls that a timed one stands for came before it, and after the one that was timed before. */
 static struct activity_span span_of_calls(int64_t start_ns, uint32_t weight, int64_t earliest_ns) {
     const int64_t end_ns = clock_now_ns();
     const int64_t call_ns = end_ns - start_ns - (weight > 1 ? clock_now_ns() - end_ns : 0);
-    const int64_t busy_ns = up_to(call_ns + min_of(call_ns, MAX_SAMPLE_NS) * (weight - 1), end_ns - earliest_ns);
+    const int64_t busy_ns = up_to(call_ns + min_of(call_ns, MAX_TYPICAL_NS) * (weight - 1), end_ns - earliest_ns);
     return (struct activity_span){end_ns - busy_ns, end_ns, busy_ns};
 }
 

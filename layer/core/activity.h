@@ -12,8 +12,8 @@
 #define ACTIVITY_LEAST_NS (10 * NS_PER_US)
 
 enum {
-    ACTIVITY_SAMPLE = 64, /* of the calls that may come with each dispatch, one in so many is timed */
-    ACTIVITY_SPANS = 4,   /* kept of each kind; past that the oldest are joined */
+    ACTIVITY_TIMED_EVERY = 64, /* of the calls that may come with each dispatch, one in so many is timed */
+    ACTIVITY_SPANS = 4,        /* kept of each kind; past that the oldest are joined */
     ACTIVITY_FIRST_CALLS = CAPTURE_ACTIVITY_ALLOCATING,
 };
 

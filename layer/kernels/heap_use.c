@@ -80,10 +80,10 @@ void heap_use_read(struct kernel_source *source) {
     const VkPushConstantRange values = {VK_SHADER_STAGE_COMPUTE_BIT, (uint32_t)use.first_byte,
                                         (uint32_t)up_to(use.end_bytes - use.first_byte, UINT16_MAX)};
     source->push = push_range_of(&values, 1);
-    source->stretched.address_stages = 0;
+    source->widened.address_stages = 0;
     for (uint32_t offset = 0; offset < HEAP_PUSH_BYTES; offset += sizeof(VkDeviceAddress)) {
         if (!(use.mapped_words >> offset / sizeof(uint32_t) & 3)) {
-            source->stretched.address_stages = VK_SHADER_STAGE_COMPUTE_BIT;
+            source->widened.address_stages = VK_SHADER_STAGE_COMPUTE_BIT;
             source->heap_address_offset = offset;
         }
     }

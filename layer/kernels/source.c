@@ -49,7 +49,7 @@ void source_of_pipeline(struct kernel_source *source, struct device *device, con
     const struct pipeline_layout *layout = handle_map_get(&device->objects->pipeline_layouts, HANDLE(info->layout));
     if (layout) {
         source->push = layout->push;
-        push_ranges_stretch(device, layout->ranges, layout->range_count, &source->stretched);
+        push_ranges_widen(device, layout->ranges, layout->range_count, &source->widened);
     }
 }
 
@@ -66,10 +66,9 @@ void source_of_shader(struct kernel_source *source, struct device *device, struc
     if (source->computes || info->stage == VK_SHADER_STAGE_FRAGMENT_BIT)
         take_code(source, device, info->code, info->code_bytes, !source->is_from_binary);
     /* A shader of any stage must agree with the layouts that are used with it. */
-    if (!source->uses_heaps &&
-        push_ranges_stretch(device, info->push_ranges, info->push_range_count, &source->stretched)) {
-        info->push_range_count = source->stretched.count;
-        info->push_ranges = source->stretched.ranges;
+    if (!source->uses_heaps && push_ranges_widen(device, info->push_ranges, info->push_range_count, &source->widened)) {
+        info->push_range_count = source->widened.count;
+        info->push_ranges = source->widened.ranges;
     }
 }
 

@@ -22,7 +22,7 @@ struct kernel_source {
     const char *entry_point;
     const VkSpecializationInfo *specialization;
     struct push_range push;
-    struct stretched_ranges stretched;
+    struct widened_ranges widened;
     bool uses_heaps;
     uint32_t heap_address_offset; /* see heap_use.h */
 };

@@ -64,13 +64,13 @@ enum capture_fallback twin_finish(struct device *device, const struct kernel_sou
     if (code->moved_push_bytes > CAPTURE_MAX_PUSH_BYTES)
         return CAPTURE_FALLBACK_NO_PUSH_ROOM;
     twin->is_shader = source->shader;
-    twin->address_stages = source->stretched.address_stages;
+    twin->address_stages = source->widened.address_stages;
     twin->moved_push_bytes = (uint16_t)code->moved_push_bytes;
     twin->address_offset = (uint8_t)source_address_offset(source, device);
     twin->takes_push_data = source->uses_heaps;
     const VkPipelineLayoutCreateInfo info = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-                                             .pushConstantRangeCount = source->stretched.count,
-                                             .pPushConstantRanges = source->stretched.ranges};
+                                             .pushConstantRangeCount = source->widened.count,
+                                             .pPushConstantRanges = source->widened.ranges};
     VkPipelineLayout layout = VK_NULL_HANDLE;
     if (!source->uses_heaps && device->vk.CreatePipelineLayout(device->handle, &info, NULL, &layout) != VK_SUCCESS)
         return CAPTURE_FALLBACK_COMPILE_FAILED;
@@ -84,7 +84,7 @@ enum capture_fallback twin_obstacle(const struct kernel_source *source) {
         return CAPTURE_FALLBACK_NO_CODE;
     if (source->is_bound_by_device)
         return CAPTURE_FALLBACK_GENERATED;
-    return source->stretched.address_stages ? CAPTURE_FALLBACK_NONE : CAPTURE_FALLBACK_NO_PUSH_ROOM;
+    return source->widened.address_stages ? CAPTURE_FALLBACK_NONE : CAPTURE_FALLBACK_NO_PUSH_ROOM;
 }
 
 struct twin twin_create(struct device *device, const struct kernel_source *source, const uint32_t workgroup[3]) {

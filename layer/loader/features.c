@@ -198,7 +198,7 @@ static bool offers_twins(struct device *device, const extension_array *offered, 
     static const char *const rivals[] = {
         VK_EXT_BUFFER_DEVICE_ADDRESS_EXTENSION_NAME, /* it rules out the KHR extension, which we use */
         "VK_NV_command_buffer_inheritance",          /* the next buffer would inherit a twin, and no slot for it */
-        "VK_NV_per_stage_descriptor_set",            /* commands may bring layouts that were never stretched */
+        "VK_NV_per_stage_descriptor_set",            /* commands may bring layouts that were never widened */
         "VK_NV_push_constant_bank",                  /* a kernel may look for its slot's address in another bank */
     };
     for (uint32_t i = 0; i < info->enabledExtensionCount; i++)

@@ -6,7 +6,7 @@
 
 /* One of each `sample` buffers in a row, so that a short run has a sample too. A hash says which, so that no rhythm of
  * the program's can keep a buffer in or out. */
-static bool is_sampled(void) {
+static bool falls_in_sample(void) {
     static _Atomic uint64_t count;
     const uint64_t turn = count++, round = turn / run.settings.sample;
     return XXH3_64bits(&round, sizeof round) % run.settings.sample == turn % run.settings.sample;
@@ -28,10 +28,10 @@ void policy_begin(struct meter *meter, VkCommandBufferUsageFlags usage) {
         meter->miss = CAPTURE_MISS_NO_TIMESTAMPS;
     else
         meter->timed = true;
-    const bool is_drawn =
+    const bool is_candidate =
         meter->timed && run.settings.sample > 1 && (usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT);
-    meter->is_in_sample = is_drawn && is_sampled();
-    meter->is_outside_sample = is_drawn && !meter->is_in_sample;
+    meter->is_in_sample = is_candidate && falls_in_sample();
+    meter->is_outside_sample = is_candidate && !meter->is_in_sample;
     meter->clocks_kernels = meter->timed && !meter->is_outside_sample && (meter->device->features & FEATURE_INSIDE) &&
                             family->check.kernel_clock == CAPTURE_KERNEL_CLOCK_GOOD && !family->are_end_stamps_unsafe;
 }

@@ -182,10 +182,10 @@ static void copy_descriptors(struct device *device, const VkCopyDescriptorSet *c
 static inline bool takes_turn(struct descriptor_set *set) {
     const uint32_t turn = RELAXED(set->turn) + 1;
     atomic_store_explicit(&set->turn, turn, memory_order_relaxed);
-    return turn % ACTIVITY_SAMPLE == 0;
+    return turn % ACTIVITY_TIMED_EVERY == 0;
 }
 
-/* `weight` is ACTIVITY_SAMPLE if the caller has chosen it to be timed, and else 0. */
+/* `weight` is ACTIVITY_TIMED_EVERY if the caller has chosen it to be timed, and else 0. */
 __attribute__((noinline)) static void update_any(VkDevice handle, uint32_t write_count,
                                                  const VkWriteDescriptorSet *writes, uint32_t copy_count,
                                                  const VkCopyDescriptorSet *copies, uint32_t weight) {
@@ -195,7 +195,7 @@ __attribute__((noinline)) static void update_any(VkDevice handle, uint32_t write
     if (write_count + copy_count >= MANY_WRITES)
         weight = 1;
     else if ((write_count != 1 || copy_count) && set && takes_turn(set))
-        weight = ACTIVITY_SAMPLE;
+        weight = ACTIVITY_TIMED_EVERY;
     const int64_t start_ns = weight ? clock_now_ns() : 0;
     for (uint32_t i = 0; i < write_count; i++) {
         if (i && writes[i].dstSet != writes[i - 1].dstSet)
@@ -220,7 +220,7 @@ void hook_UpdateDescriptorSets(VkDevice handle, uint32_t write_count, const VkWr
     struct device *device = device_find(handle);
     struct descriptor_set *set = handle_map_get(&device->objects->descriptor_sets, HANDLE(writes->dstSet));
     if (set && takes_turn(set))
-        update_any(handle, 1, writes, 0, NULL, ACTIVITY_SAMPLE);
+        update_any(handle, 1, writes, 0, NULL, ACTIVITY_TIMED_EVERY);
     else if (set && write_flat(set, writes))
         device->vk.UpdateDescriptorSets(handle, 1, writes, 0, NULL);
     else
@@ -257,5 +257,5 @@ void hook_UpdateDescriptorSetWithTemplate(VkDevice handle, VkDescriptorSet set_h
         descriptor_set_apply(device, set, kept, data);
     device->vk.UpdateDescriptorSetWithTemplate(handle, set_handle, template_handle, data);
     if (start_ns)
-        activity_note(CAPTURE_ACTIVITY_DESCRIPTORS, start_ns, ACTIVITY_SAMPLE);
+        activity_note(CAPTURE_ACTIVITY_DESCRIPTORS, start_ns, ACTIVITY_TIMED_EVERY);
 }

@@ -133,10 +133,10 @@ VkResult hook_CreatePipelineLayout(VkDevice handle, const VkPipelineLayoutCreate
                                    const VkAllocationCallbacks *allocator, VkPipelineLayout *created) {
     struct device *device = device_find(handle);
     VkPipelineLayoutCreateInfo changed = *info;
-    struct stretched_ranges stretched;
-    if (push_ranges_stretch(device, info->pPushConstantRanges, info->pushConstantRangeCount, &stretched)) {
-        changed.pushConstantRangeCount = stretched.count;
-        changed.pPushConstantRanges = stretched.ranges;
+    struct widened_ranges widened;
+    if (push_ranges_widen(device, info->pPushConstantRanges, info->pushConstantRangeCount, &widened)) {
+        changed.pushConstantRangeCount = widened.count;
+        changed.pPushConstantRanges = widened.ranges;
     }
     const VkResult result = device->vk.CreatePipelineLayout(handle, &changed, allocator, created);
     const uint32_t range_count = device->features & (FEATURE_INSIDE | FEATURE_COUNT) ? info->pushConstantRangeCount : 0;

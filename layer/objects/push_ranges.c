@@ -17,19 +17,19 @@ static bool overlaps(const VkPushConstantRange *range, uint32_t from, uint32_t t
     return from < to && range->offset < to && from < range->offset + range->size;
 }
 
-bool push_ranges_stretch(const struct device *device, const VkPushConstantRange *ranges, uint32_t count,
-                         struct stretched_ranges *stretched) {
-    stretched->address_stages = 0;
+bool push_ranges_widen(const struct device *device, const VkPushConstantRange *ranges, uint32_t count,
+                       struct widened_ranges *widened) {
+    widened->address_stages = 0;
     if (!(device->features & (FEATURE_INSIDE | FEATURE_COUNT)) || count >= MAX_PUSH_RANGES)
         return false;
     const uint32_t address_from = push_address_offset(device), address_to = address_from + sizeof(VkDeviceAddress);
     uint32_t own = count;
-    stretched->ranges[own] = (VkPushConstantRange){VK_SHADER_STAGE_COMPUTE_BIT, address_from, sizeof(VkDeviceAddress)};
+    widened->ranges[own] = (VkPushConstantRange){VK_SHADER_STAGE_COMPUTE_BIT, address_from, sizeof(VkDeviceAddress)};
     for (uint32_t i = 0; i < count; i++) {
-        stretched->ranges[i] = ranges[i];
+        widened->ranges[i] = ranges[i];
         own = ranges[i].stageFlags & VK_SHADER_STAGE_COMPUTE_BIT ? i : own;
     }
-    VkPushConstantRange *range = &stretched->ranges[own];
+    VkPushConstantRange *range = &widened->ranges[own];
     const uint32_t old_to = range->offset + range->size;
     const uint32_t from = range->offset < address_from ? range->offset : address_from;
     const uint32_t to = old_to > address_to ? old_to : address_to;
@@ -39,7 +39,7 @@ bool push_ranges_stretch(const struct device *device, const VkPushConstantRange 
                          overlaps(&ranges[i], address_from, address_to)))
             return false;
     *range = (VkPushConstantRange){range->stageFlags, from, to - from};
-    stretched->count = count + (own == count);
-    stretched->address_stages = range->stageFlags;
+    widened->count = count + (own == count);
+    widened->address_stages = range->stageFlags;
     return true;
 }

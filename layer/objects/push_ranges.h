@@ -23,15 +23,15 @@ static inline uint32_t push_address_offset(const struct device *device) {
            (uint32_t)sizeof(VkDeviceAddress);
 }
 
-struct stretched_ranges {
+struct widened_ranges {
     VkShaderStageFlags address_stages; /* what the address is pushed to; 0 if there is no room, and no ranges follow */
     uint32_t count;
     VkPushConstantRange ranges[MAX_PUSH_RANGES];
 };
 
-/* Equal ranges stretch alike, so layouts that were compatible stay so. Returns whether there is room. On a device with
+/* Equal ranges widen alike, so layouts that were compatible stay so. Returns whether there is room. On a device with
  * no twins there never is. */
-bool push_ranges_stretch(const struct device *device, const VkPushConstantRange *ranges, uint32_t count,
-                         struct stretched_ranges *stretched);
+bool push_ranges_widen(const struct device *device, const VkPushConstantRange *ranges, uint32_t count,
+                       struct widened_ranges *widened);
 
 #endif

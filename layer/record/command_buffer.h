@@ -31,6 +31,13 @@ struct recorded {
     uint64_t missed[CAPTURE_MISS_REASON_COUNT];
 };
 
+static inline uint64_t recorded_missed(const struct recorded *recorded) {
+    uint64_t dispatches = 0;
+    for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
+        dispatches += recorded->missed[reason];
+    return dispatches;
+}
+
 struct command_pool {
     struct device *device;
     const struct family *family;

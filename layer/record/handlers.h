@@ -28,8 +28,8 @@ HANDLER(CmdPushConstants) handle_push_constants;
 HANDLER(CmdPipelineBarrier) handle_barrier;
 HANDLER(CmdDispatch) handle_dispatch;
 
-/* These are for a plain buffer: one that has a seat, and in which no other code runs in a kernel's place. They leave
- * what is unusual to those above. */
+/* These are for a plain buffer: one that has a seat (see recorder.h), and in which no other code runs in a kernel's
+ * place. They leave what is unusual to those above. */
 HANDLER(CmdBindPipeline) handle_plain_bind_pipeline;
 HANDLER(CmdPushConstants) handle_plain_push_constants;
 HANDLER(CmdDispatch) handle_plain_dispatch, handle_dispatch_outside_sample, handle_untimed_dispatch;

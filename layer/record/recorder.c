@@ -21,7 +21,7 @@ struct recorder *recorder_open(struct command_buffer *commands) {
     return recorder;
 }
 
-static void hand_over(struct recorder *recorder, struct command_buffer *commands) {
+static void give_to_buffer(struct recorder *recorder, struct command_buffer *commands) {
     struct meter *meter = &recorder->meter;
     meter_finish(meter);
     commands->recorded = (struct recorded){.recording = meter->recording,
@@ -41,7 +41,7 @@ void recorder_close(struct command_buffer *commands) {
     if (commands->recorded.recording)
         recording_release(recorder->meter.recording);
     else
-        hand_over(recorder, commands);
+        give_to_buffer(recorder, commands);
     descriptor_set_destroy(recorder->pushed);
     ARRAY_FREE(&recorder->covered_words);
     struct seat *seat = recorder_seat(commands->handle);

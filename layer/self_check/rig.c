@@ -64,13 +64,13 @@ static VkComputePipelineCreateInfo pipeline_info(const struct check_rig *rig, Vk
 }
 
 static bool make_layout(struct check_rig *rig) {
-    struct stretched_ranges stretched;
-    const bool is_stretched = push_ranges_stretch(rig->device, &push_range, 1, &stretched);
+    struct widened_ranges widened;
+    const bool is_widened = push_ranges_widen(rig->device, &push_range, 1, &widened);
     const VkPipelineLayoutCreateInfo layout = {.sType = VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
                                                .setLayoutCount = 1,
                                                .pSetLayouts = &rig->set_layout,
                                                .pushConstantRangeCount = 1,
-                                               .pPushConstantRanges = is_stretched ? stretched.ranges : &push_range};
+                                               .pPushConstantRanges = is_widened ? widened.ranges : &push_range};
     return CREATED(CreatePipelineLayout, &layout, rig->layout);
 }
 
@@ -99,7 +99,7 @@ bool rig_make_twin(struct check_rig *rig) {
                                    .module = module_create(rig->device, self_check_comp, sizeof self_check_comp),
                                    .owns_module = true,
                                    .entry_point = info.stage.pName};
-    push_ranges_stretch(rig->device, &push_range, 1, &source.stretched);
+    push_ranges_widen(rig->device, &push_range, 1, &source.widened);
     rig->twin = twin_create(rig->device, &source, (const uint32_t[3]){0});
     source_release(&source);
     rig->deadline_ns = clock_now_ns() + INSIDE_PATIENCE_NS;

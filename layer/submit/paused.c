@@ -13,8 +13,7 @@ bool paused_can_pass(const struct device *device, const struct submit_infos *inf
             const struct recorded *recorded = &command_buffer_find(info_buffer(infos, which, i))->recorded;
             if (recorded->recording)
                 return false;
-            for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
-                *dispatches += recorded->missed[reason];
+            *dispatches += recorded_missed(recorded);
         }
     }
     return !device->flight->is_inherited;

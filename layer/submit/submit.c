@@ -42,9 +42,7 @@ static void ready_queries(struct queue *queue, struct recording *recording, stru
 
 /* `submission` is NULL when the backlog is full: the work runs all the same, and is counted. */
 static void add_buffer(struct call *call, struct submission *submission, const struct recorded *recorded) {
-    uint64_t missed = 0;
-    for (int reason = 0; reason < CAPTURE_MISS_REASON_COUNT; reason++)
-        missed += recorded->missed[reason];
+    const uint64_t missed = recorded_missed(recorded);
     for (int reason = 0; missed && submission && reason < CAPTURE_MISS_REASON_COUNT; reason++)
         submission->missed[reason] += recorded->missed[reason];
     *(submission ? &submission->pending.dispatches : &call->refused_dispatches) += missed + recorded->dispatches;

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/numbers.h"
 #include "capture/format/docket.h"
 #include "capture/format/format.h"
@@ -48,8 +49,7 @@ static void read_capture(struct run_file *file, int folder, enum run_file_kind k
         file->kind = errno == ENOENT ? RUN_FILE_OTHER : RUN_FILE_UNREADABLE;
         return;
     }
-    struct flock lock = {.l_type = F_RDLCK};
-    file->is_being_written = fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    file->is_being_written = file_is_locked_against(descriptor, F_RDLCK);
     uint8_t bytes[FORMAT_HEADER_BYTES];
     struct format_header header = {0};
     if (pread(descriptor, bytes, sizeof bytes, 0) == sizeof bytes)

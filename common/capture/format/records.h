@@ -447,7 +447,7 @@ enum capture_activity_kind {
     CAPTURE_ACTIVITY_COUNT
 };
 
-/* A stretch with calls of one kind. Calls are written only where the queue that they led up to stood idle. */
+/* A time with calls of one kind. Calls are written only where the queue that they led up to stood idle. */
 struct capture_activity {
     enum capture_activity_kind kind;
     int64_t start_ns, duration_ns;

@@ -8,6 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file.h"
+
 enum {
     MAX_HELD_FILES = 128
 };
@@ -48,8 +50,7 @@ int source_refresh(struct source *source) {
     if (error)
         return error;
     /* The lock comes first: once the writer is gone, the size is final. */
-    struct flock lock = {.l_type = F_RDLCK};
-    source->writer_running = fcntl(source->descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    source->writer_running = file_is_locked_against(source->descriptor, F_RDLCK);
     struct stat facts;
     if (fstat(source->descriptor, &facts) != 0)
         return errno;

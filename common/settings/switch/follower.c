@@ -16,7 +16,7 @@ static struct capture_pause latest_of(const struct switch_follower *follower) {
 }
 
 /* Takes in a pause that is news, or the end of the latest. */
-static void learn(struct switch_follower *follower, struct capture_pause pause) {
+static void take_pause(struct switch_follower *follower, struct capture_pause pause) {
     const struct capture_pause latest = latest_of(follower);
     if (switch_is_paused(follower)) {
         if (pause.end_ns < latest.start_ns)
@@ -37,24 +37,24 @@ static void learn(struct switch_follower *follower, struct capture_pause pause) 
 struct switch_follower switch_follower_make(bool is_paused) {
     struct switch_follower follower = {.descriptor = -1, .is_provisional = true};
     if (is_paused)
-        learn(&follower, (struct capture_pause){follower.paused_until_ns = clock_now_ns(), 0});
+        take_pause(&follower, (struct capture_pause){follower.paused_until_ns = clock_now_ns(), 0});
     return follower;
 }
 
-/* A newcomer needs only the latest pause. */
+/* Takes in the pauses since the latest that it knows. A process that is new to the run needs only the last of them. */
 static void take_turns(struct switch_follower *follower, uint32_t turns) {
     const int64_t known_ns = latest_of(follower).start_ns;
     uint32_t age = 0;
     while (!follower->is_provisional && switch_read_pause(follower->descriptor, turns, age).start_ns > known_ns)
         age++;
     do
-        learn(follower, switch_read_pause(follower->descriptor, turns, age));
+        take_pause(follower, switch_read_pause(follower->descriptor, turns, age));
     while (age--);
     follower->turns = turns;
     /* A file that was made again may have lost a turn. */
     const int64_t now_ns = clock_now_ns();
     if (switch_is_paused(follower) != turns % 2)
-        learn(follower, (struct capture_pause){now_ns, turns % 2 ? 0 : now_ns});
+        take_pause(follower, (struct capture_pause){now_ns, turns % 2 ? 0 : now_ns});
 }
 
 bool switch_catch_up(struct switch_follower *follower) {
@@ -66,14 +66,9 @@ bool switch_catch_up(struct switch_follower *follower) {
     return true;
 }
 
-static bool is_followed(const struct switch_follower *follower, const struct stat *facts) {
-    return follower->descriptor >= 0 && facts->st_dev == follower->device && facts->st_ino == follower->inode;
-}
-
-/* The program may have closed our descriptor, and have its number for a file of its own. */
 static bool is_open(const struct switch_follower *follower) {
     struct stat facts;
-    return fstat(follower->descriptor, &facts) == 0 && is_followed(follower, &facts);
+    return fstat(follower->descriptor, &facts) == 0 && file_is(&facts, follower->identity);
 }
 
 bool switch_is_in_place(const struct switch_follower *follower, const char *folder) {
@@ -82,17 +77,17 @@ bool switch_is_in_place(const struct switch_follower *follower, const char *fold
     if (!is_open(follower) || !folder_join(folder, SWITCH_FILE_NAME, path))
         return false;
     /* A process that has lost the right to look at the file can still read it. */
-    return lstat(path, &facts) == 0 ? is_followed(follower, &facts) : errno != ENOENT;
+    return lstat(path, &facts) == 0 ? file_is(&facts, follower->identity) : errno != ENOENT;
 }
 
-static void let_go(struct switch_follower *follower) {
+static void close_file(struct switch_follower *follower) {
     if (is_open(follower))
         close(follower->descriptor);
     follower->descriptor = -1;
 }
 
-/* The part of a join that writes, and so may have to wait for the disk. */
-struct switch_errand {
+/* The part of a join that writes. It may have to wait for the disk, so it has a thread. */
+struct switch_opening {
     pthread_t thread;
     char folder[PATH_MAX];
     struct capture_pause latest; /* that the follower knows of */
@@ -101,61 +96,59 @@ struct switch_errand {
     struct stat facts;
 };
 
-/* Makes the file say what the follower knows, unless it is a live run's. */
-static bool settle(struct switch_errand *errand) {
-    const bool is_sound = switch_read_turns(errand->descriptor, &errand->turns);
-    if (is_sound && switch_is_held_by_another(errand->descriptor))
+/* A live run's switch is taken as it is. Any other is filled anew, with what the follower knows. */
+static bool adopt_or_reset(struct switch_opening *opening) {
+    const bool is_sound = switch_read_turns(opening->descriptor, &opening->turns);
+    if (is_sound && switch_is_held_by_another(opening->descriptor))
         return true;
-    struct capture_pause latest = errand->latest;
-    if (is_sound && errand->turns % 2 && !latest.start_ns) /* this ends the pause that earlier captures end in */
+    struct capture_pause latest = opening->latest;
+    if (is_sound && opening->turns % 2 && !latest.start_ns) /* this ends the pause that earlier captures end in */
         latest.start_ns = latest.end_ns = clock_now_ns();
-    return switch_reset(errand->descriptor, latest) && switch_read_turns(errand->descriptor, &errand->turns);
+    return switch_reset(opening->descriptor, latest) && switch_read_turns(opening->descriptor, &opening->turns);
 }
 
-static void *run_errand(void *argument) {
-    struct switch_errand *errand = argument;
-    errand->descriptor = folder_make(errand->folder) ? switch_lock(errand->folder, true) : -1;
-    if (errand->descriptor < 0 || fstat(errand->descriptor, &errand->facts) != 0 || !settle(errand))
-        errand->error = errno ? errno : EIO;
+static void *open_switch(void *argument) {
+    struct switch_opening *opening = argument;
+    opening->descriptor = folder_make(opening->folder) ? switch_lock(opening->folder, true) : -1;
+    if (opening->descriptor < 0 || fstat(opening->descriptor, &opening->facts) != 0 || !adopt_or_reset(opening))
+        opening->error = errno ? errno : EIO;
     else
-        switch_hold(errand->descriptor);
-    switch_unlock(errand->descriptor);
-    if (errand->error && errand->descriptor >= 0)
-        close(errand->descriptor);
+        switch_hold(opening->descriptor);
+    switch_unlock(opening->descriptor);
+    if (opening->error && opening->descriptor >= 0)
+        close(opening->descriptor);
     return NULL;
 }
 
-/* Gives an errand that is done, or NULL with errno. */
-static struct switch_errand *await_errand(struct switch_follower *follower, const char *folder, int64_t patience_ns) {
-    struct switch_errand *errand = follower->errand ? follower->errand : calloc(1, sizeof *errand);
-    if (errand && !follower->errand) {
-        snprintf(errand->folder, sizeof errand->folder, "%s", folder);
-        errand->latest = latest_of(follower);
-        if (!guest_thread_start(&errand->thread, "vklap-switch", run_errand, errand)) {
-            free(errand);
+/* Gives an opening that is done, or NULL with errno. */
+static struct switch_opening *await_opening(struct switch_follower *follower, const char *folder, int64_t patience_ns) {
+    struct switch_opening *opening = follower->opening ? follower->opening : calloc(1, sizeof *opening);
+    if (opening && !follower->opening) {
+        snprintf(opening->folder, sizeof opening->folder, "%s", folder);
+        opening->latest = latest_of(follower);
+        if (!guest_thread_start(&opening->thread, "vklap-switch", open_switch, opening)) {
+            free(opening);
             errno = EAGAIN;
             return NULL;
         }
     }
-    const struct timespec deadline = clock_wall_deadline(patience_ns);
-    follower->errand = errand && (errno = pthread_timedjoin_np(errand->thread, NULL, &deadline)) ? errand : NULL;
-    return follower->errand ? NULL : errand;
+    follower->opening = opening && !guest_join_within(opening->thread, patience_ns) ? opening : NULL;
+    return follower->opening ? NULL : opening;
 }
 
 bool switch_join(struct switch_follower *follower, const char *folder, int64_t patience_ns) {
-    struct switch_errand *errand = await_errand(follower, folder, patience_ns);
-    if (!errand)
+    struct switch_opening *opening = await_opening(follower, folder, patience_ns);
+    if (!opening)
         return false;
-    const int error = errand->error;
-    const uint32_t turns = errand->turns;
+    const int error = opening->error;
+    const uint32_t turns = opening->turns;
     if (!error) {
-        if (follower->descriptor != errand->descriptor)
-            let_go(follower);
-        follower->descriptor = errand->descriptor;
-        follower->device = errand->facts.st_dev;
-        follower->inode = errand->facts.st_ino;
+        if (follower->descriptor != opening->descriptor)
+            close_file(follower);
+        follower->descriptor = opening->descriptor;
+        follower->identity = file_identify(&opening->facts);
     }
-    free(errand);
+    free(opening);
     if ((errno = error))
         return false;
     const bool began_paused = follower->is_provisional && switch_is_paused(follower);
@@ -171,8 +164,8 @@ bool switch_join(struct switch_follower *follower, const char *folder, int64_t p
 
 void switch_forget_parent(struct switch_follower *follower) {
     switch_catch_up(follower);
-    let_go(follower);
-    follower->errand = NULL;
+    close_file(follower);
+    follower->opening = NULL;
     follower->unwritten_count = 1; /* the child's capture has none of them */
 }
 
@@ -187,9 +180,9 @@ void switch_write_news(struct switch_follower *follower, struct capture_writer *
 
 void switch_leave(struct switch_follower *follower, const char *folder) {
     char path[PATH_MAX];
-    if (follower->errand && !switch_join(follower, folder, 0) && follower->errand)
-        pthread_detach(follower->errand->thread);
-    if (!follower->errand && switch_is_in_place(follower, folder) && switch_lock_again(follower->descriptor)) {
+    if (follower->opening && !switch_join(follower, folder, 0) && follower->opening)
+        pthread_detach(follower->opening->thread);
+    if (!follower->opening && switch_is_in_place(follower, folder) && switch_lock_again(follower->descriptor)) {
         switch_catch_up(follower);
         if (!switch_is_held_by_another(follower->descriptor) &&
             (!switch_is_paused(follower) || !capture_folder_has_any(folder)) &&
@@ -197,6 +190,6 @@ void switch_leave(struct switch_follower *follower, const char *folder) {
             unlink(path);
         switch_unlock(follower->descriptor);
     }
-    let_go(follower);
+    close_file(follower);
     ARRAY_FREE(&follower->pauses);
 }

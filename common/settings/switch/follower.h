@@ -3,23 +3,21 @@
 #ifndef VKLAP_SETTINGS_SWITCH_FOLLOWER_H
 #define VKLAP_SETTINGS_SWITCH_FOLLOWER_H
 
-#include <sys/types.h>
-
 #include "base/array.h"
+#include "base/file.h"
 #include "settings/switch/switch.h"
 
 struct capture_writer;
 
 struct switch_follower {
     int descriptor; /* or -1 */
-    dev_t device;
-    ino_t inode;
-    struct switch_errand *errand; /* a join that is under way, or NULL */
+    struct file_identity identity;
+    struct switch_opening *opening; /* a join that is under way, or NULL */
     uint32_t turns;
     ARRAY(struct capture_pause) pauses; /* oldest first */
     size_t unwritten_count;             /* of the newest */
     int64_t paused_until_ns; /* a process that began paused counts as paused up to the first pause that it heard of */
-    bool is_provisional;     /* it has only the setting to go by, and has told nobody */
+    bool is_provisional;     /* its pauses come from the setting alone, and the capture has none of them */
 };
 
 /* `is_paused` is the setting. It holds unless the run turns out to be live already. */

@@ -15,7 +15,7 @@ enum {
     HOLDERS_BYTE, /* of the file's locks */
     WRITER_BYTE,
     LOCK_TRIES = 500,
-    LOCK_PAUSE_US = 1000,
+    LOCK_RETRY_US = 1000,
 };
 
 static bool set_lock(int descriptor, short type, off_t byte) {
@@ -86,7 +86,7 @@ int switch_lock(const char *folder, bool creates) {
         const int descriptor = try_to_lock(folder, path, creates);
         if (descriptor >= 0 || errno != EAGAIN || tries == LOCK_TRIES)
             return descriptor;
-        usleep(LOCK_PAUSE_US);
+        usleep(LOCK_RETRY_US);
     }
 }
 
@@ -109,7 +109,8 @@ static bool write_turn(int descriptor, uint32_t turns, struct capture_pause paus
            write_at(descriptor, &head, sizeof head, 0);
 }
 
-/* The turns go on from an arbitrary lap of the ring, so that no follower takes them for those that it has seen. */
+/* The count of turns starts at an arbitrary multiple of the ring's length, so that no follower takes it for the count
+ * that it saw last. */
 bool switch_reset(int descriptor, struct capture_pause latest) {
     const uint32_t base = (uint32_t)clock_now_ns() * 2 * SWITCH_KEPT_PAUSES;
     const uint32_t turns = latest.start_ns ? base + 1 + (latest.end_ns != 0) : 0;

@@ -12,7 +12,7 @@ void counts_write(const struct submission *submission);
 uint32_t counts_set_aside(struct submission *submission, const struct execution *execution, struct capture_lap *lap,
                           uint32_t first);
 
-/* Says that a stretch of a queue's time was not the program's. */
+/* Says that some of a queue's time was not the program's. */
 void counts_write_overhead(const struct queue *queue, int64_t start_ns, int64_t end_ns);
 
 #endif

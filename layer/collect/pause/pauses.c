@@ -19,8 +19,9 @@
 
 static struct {
     const char *folder;
-    size_t made_count;          /* how many folders of its path were made for the switch alone */
-    bool needs_file, is_mapped; /* else the head is in plain memory, and only we turn it */
+    size_t made_count; /* how many folders of its path were made for the switch alone */
+    bool needs_file;
+    bool is_mapped;             /* else run_is_paused() reads a copy of the head, which we keep up to date */
     int64_t check_ns, flush_ns; /* when each is next due */
     uint64_t dispatches;
 } pauses;
@@ -55,7 +56,7 @@ static void join(int64_t patience_ns) {
     pauses.check_ns = clock_now_ns() + CHECK_EVERY_NS;
     if (!switch_join(&run.follower, pauses.folder, patience_ns))
         return;
-    bus_guard_is_armed();
+    bus_guard_arm();
     pauses.is_mapped |=
         bus_guard_replace(guard, mmap(NULL, guard->bytes, PROT_READ, MAP_SHARED, run.follower.descriptor, 0));
 }
@@ -93,7 +94,7 @@ void pauses_follow(void) {
     const struct switch_head *head = guard->mapping;
     if (!sink.writer)
         return;
-    if (run.follower.errand)
+    if (run.follower.opening)
         join(0);
     if (!pauses.is_mapped) {
         switch_catch_up(&run.follower);

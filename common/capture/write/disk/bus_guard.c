@@ -68,7 +68,7 @@ static void install(void) {
     sigaction(SIGBUS, &action, &programs_action);
 }
 
-bool bus_guard_is_armed(void) {
+bool bus_guard_arm(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct sigaction action;
     pthread_once(&once, install);

@@ -25,7 +25,7 @@ struct bus_guard {
 extern struct bus_guard bus_guards[BUS_GUARD_COUNT];
 
 /* Installs the handler on first use. False if the program has replaced it since. */
-bool bus_guard_is_armed(void);
+bool bus_guard_arm(void);
 
 /* Moves the new mapping `fresh`, which may be MAP_FAILED, over the guarded one, while other threads go on using it. */
 bool bus_guard_replace(struct bus_guard *guard, void *fresh);

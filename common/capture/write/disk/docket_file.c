@@ -59,7 +59,7 @@ static struct docket_page *map_new_file(void) {
         return NULL;
     file.may_fault = !overwrites_in_place(descriptor);
     void *mapping = MAP_FAILED;
-    if ((bus_guard_is_armed() || !file.may_fault) && posix_fallocate(descriptor, 0, sizeof(struct docket_page)) == 0)
+    if ((bus_guard_arm() || !file.may_fault) && posix_fallocate(descriptor, 0, sizeof(struct docket_page)) == 0)
         mapping = mmap(NULL, sizeof(struct docket_page), PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     close(descriptor);
     if (mapping != MAP_FAILED)
@@ -87,7 +87,7 @@ static void make_file(struct docket *docket, uint64_t writer_id) {
 
 static bool is_sound(void) {
     struct stat facts;
-    if (guard->has_faulted || (file.may_fault && !bus_guard_is_armed()))
+    if (guard->has_faulted || (file.may_fault && !bus_guard_arm()))
         return false;
     /* A process that has lost the right to look at the file can still store to it. */
     return stat(file.path, &facts) == 0 ? facts.st_size == sizeof(struct docket_page) : errno != ENOENT;

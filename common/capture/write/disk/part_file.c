@@ -11,10 +11,8 @@
 #include "base/guest.h"
 #include "capture/read/folder.h"
 
-/* A program may close descriptors that are not its own, and then get their numbers back for its own files. */
 static bool is_still_ours(const struct part_file *file, struct stat *facts) {
-    return file->descriptor && fstat(file->descriptor, facts) == 0 && facts->st_dev == file->device &&
-           facts->st_ino == file->inode;
+    return file->descriptor && fstat(file->descriptor, facts) == 0 && file_is(facts, file->identity);
 }
 
 void part_file_leave(struct part_file *file) {
@@ -76,8 +74,7 @@ static int open_draft(struct part_file *file, char draft[static PATH_MAX + sizeo
     if (file->lock_holder)
         madvise(holder, 1, MADV_DONTFORK);
     file->descriptor = descriptor;
-    file->device = facts.st_dev;
-    file->inode = facts.st_ino;
+    file->identity = file_identify(&facts);
     return 0;
 }
 

@@ -6,14 +6,14 @@
 #include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/types.h>
+
+#include "base/file.h"
 
 /* A zeroed one is no file. */
 struct part_file {
     uint64_t size_bytes;
     int descriptor;
-    dev_t device;
-    ino_t inode;
+    struct file_identity identity;
     void *lock_holder; /* a mapping, which keeps the file's lock even if the program closes the descriptor */
     char path[PATH_MAX];
 };
