@@ -72,28 +72,67 @@ bool choosing_choose(struct choosing *choosing, uint32_t index, struct names_clu
     return true;
 }
 
+/* Leaves the kernel's best name in `clues`, or the user's name for it. */
+static bool list_best_name(struct choosing *choosing, uint32_t index, struct names_clues *clues, bool *gives_way) {
+    if (!take_census(choosing, &choosing->best) || !list_names(choosing, index, true, clues))
+        return false;
+    *gives_way = is_shared(&choosing->best, clues->items[0].name);
+    take_users_name(choosing, index, &clues->items[0]);
+    return true;
+}
+
+/* Adds to the best name those that the kernel could get in its place. Labels are known only at the end. */
+static bool add_lesser_names(struct choosing *choosing, uint32_t index, struct names_clues *clues) {
+    if (clues->items[0].source == NAMES_SOURCE_USER)
+        return true;
+    if (!take_census(choosing, &choosing->all) || !list_names(choosing, index, false, clues))
+        return false;
+    size_t kept = 1;
+    for (size_t i = 1; i < clues->count; i++) {
+        struct names_clue clue = clues->items[i];
+        if (is_shared(&choosing->all, clue.name) || clue.source == NAMES_SOURCE_LABEL)
+            continue;
+        take_users_name(choosing, index, &clue);
+        clues->items[kept++] = clue;
+    }
+    clues->count = kept;
+    return true;
+}
+
 /* The kernel that will make a name give way may be defined only later. So a lesser name counts already, unless it is
- * known to be no use, or is so weak that the kernel would show its hash with it. Labels are known only at the end. */
+ * so weak that the kernel would show its hash with it. */
+static bool counts_for_filter(const struct names_clue *clue, bool gives_way) {
+    return gives_way || clue->claim != NAMES_CLAIM_WEAK;
+}
+
 bool choosing_filter_finds(struct choosing *choosing, uint32_t index, const char *filter,
                            struct names_verdict *verdict) {
     const struct capture_kernel *facts = &choosing->kernels.items[index]->facts;
     struct names_clues clues;
-    if (!take_census(choosing, &choosing->best) || !list_names(choosing, index, true, &clues))
+    bool gives_way;
+    if (!list_best_name(choosing, index, &clues, &gives_way))
         return false;
-    const bool gives_way = is_shared(&choosing->best, clues.items[0].name);
-    const bool is_users = take_users_name(choosing, index, &clues.items[0]);
     verdict->finds = settings_filter_finds(filter, facts, clues.items[0].name);
-    if (verdict->finds || is_users)
+    if (verdict->finds)
         return true;
-    if (!take_census(choosing, &choosing->all) || !list_names(choosing, index, false, &clues))
+    if (!add_lesser_names(choosing, index, &clues))
         return false;
-    ARRAY_EACH (clue, &clues) {
-        if (is_shared(&choosing->all, clue->name) || clue->source == NAMES_SOURCE_LABEL)
-            continue;
-        take_users_name(choosing, index, clue);
-        const bool fits = settings_filter_finds(filter, facts, clue->name);
+    for (size_t i = 1; i < clues.count; i++) {
+        const bool fits = settings_filter_finds(filter, facts, clues.items[i].name);
         verdict->may_change |= fits;
-        verdict->finds |= fits && (gives_way || clue->claim != NAMES_CLAIM_WEAK);
+        verdict->finds |= fits && counts_for_filter(&clues.items[i], gives_way);
     }
+    return true;
+}
+
+bool choosing_list_for_filter(struct choosing *choosing, uint32_t index, struct names_clues *clues) {
+    bool gives_way;
+    if (!list_best_name(choosing, index, clues, &gives_way) || !add_lesser_names(choosing, index, clues))
+        return false;
+    size_t kept = 1;
+    for (size_t i = 1; i < clues->count; i++)
+        if (counts_for_filter(&clues->items[i], gives_way))
+            clues->items[kept++] = clues->items[i];
+    clues->count = kept;
     return true;
 }

@@ -26,9 +26,10 @@ struct choosing {
 /* Frees what was learnt of the kernels, whose names may since have changed. */
 void choosing_forget(struct choosing *choosing);
 
-/* Both give false when memory runs out. `chosen` may point into `clues`. */
+/* These give false when memory runs out. `chosen` may point into `clues`. */
 bool choosing_choose(struct choosing *choosing, uint32_t index, struct names_clues *clues, struct names_clue *chosen);
 bool choosing_filter_finds(struct choosing *choosing, uint32_t index, const char *filter,
                            struct names_verdict *verdict);
+bool choosing_list_for_filter(struct choosing *choosing, uint32_t index, struct names_clues *clues);
 
 #endif

@@ -198,6 +198,10 @@ bool names_filter_finds(struct names *names, uint32_t index, const char *filter,
     return verdict->finds || choosing_filter_finds(&names->choosing, index, filter, verdict);
 }
 
+bool names_list_for_filter(struct names *names, uint32_t index, struct names_clues *clues) {
+    return choosing_list_for_filter(&names->choosing, index, clues);
+}
+
 void names_note_filtered_out(struct names *names, uint32_t index) {
     names->choosing.kernels.items[index]->is_filtered_out = true;
 }

@@ -39,6 +39,9 @@ bool names_resolve_one(struct names *names, uint32_t index);
  * it has, or that it may get once more kernels are known. `filter` may be NULL. False when memory runs out. */
 bool names_filter_finds(struct names *names, uint32_t index, const char *filter, struct names_verdict *verdict);
 
+/* The names that such patterns are compared with. False when memory runs out. */
+bool names_list_for_filter(struct names *names, uint32_t index, struct names_clues *clues);
+
 void names_note_filtered_out(struct names *names, uint32_t index);
 
 /* Complete only after names_resolve(). It lasts as long as `names`, and its names until they change. */

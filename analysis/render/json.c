@@ -107,27 +107,6 @@ void json_write_for_page(const struct json *json, FILE *out) {
         write_node(json->root, true, 0, out);
 }
 
-struct json_node *json_first_in(const struct json_node *object, const char *key) {
-    for (const struct json_node *child = object ? object->first : NULL; child; child = child->next)
-        if (strcmp(child->key, key) == 0)
-            return child->first;
-    return NULL;
-}
-
-void json_remove(struct json_node *object, const char *key) {
-    if (!object)
-        return;
-    object->last = NULL;
-    for (struct json_node **link = &object->first, *child; (child = *link);) {
-        if (strcmp(child->key, key) == 0) {
-            *link = child->next;
-        } else {
-            object->last = child;
-            link = &child->next;
-        }
-    }
-}
-
 static struct json_node *attach(struct json *json, struct json_node *parent, enum json_kind kind, const char *key,
                                 const char *text) {
     struct json_node *made = parent ? new_node(json, kind, key, text) : NULL;

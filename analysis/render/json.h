@@ -40,10 +40,6 @@ bool json_finish(struct json *json, FILE *out);
 void json_write_for_page(const struct json *json, FILE *out);
 void json_free(struct json *json);
 
-/* The first node within the member `key` of an object, or NULL. */
-struct json_node *json_first_in(const struct json_node *object, const char *key);
-void json_remove(struct json_node *object, const char *key);
-
 struct json_node *json_object(struct json *json, struct json_node *parent, const char *key);
 struct json_node *json_array(struct json *json, struct json_node *parent, const char *key);
 void json_text(struct json *json, struct json_node *parent, const char *key,

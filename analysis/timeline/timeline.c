@@ -354,3 +354,7 @@ const struct timeline_run *timeline_run(const struct timeline *timeline) {
 const struct timeline_options *timeline_options(const struct timeline *timeline) {
     return &timeline->catalog.options;
 }
+
+struct names *timeline_names(const struct timeline *timeline) {
+    return timeline->catalog.names;
+}

@@ -39,8 +39,9 @@ void timeline_drain_next(struct timeline *timeline, bool only_aims);
 bool timeline_aim(struct timeline *timeline, uint64_t writer_id, struct timeline_position position);
 bool timeline_met_aims(const struct timeline *timeline);
 
-/* Both pointers stay the same for the timeline's life. */
+/* These pointers stay the same for the timeline's life. */
 const struct timeline_run *timeline_run(const struct timeline *timeline);
 const struct timeline_options *timeline_options(const struct timeline *timeline);
+struct names *timeline_names(const struct timeline *timeline);
 
 #endif

@@ -1,22 +1,13 @@
-// Kernels, labels, tasks and sessions with the names of play_hostile() in scene.c are harmless text in every format.
+// Kernels, labels, tasks and sessions with hostile names are harmless text in every format. page/hostile.mjs has HTML.
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import {after, describe, it} from "node:test";
-import {closeBrowser, columnTexts, rowNames, withPage} from "./browser.mjs";
+import {describe, it} from "node:test";
 import {queryCsv} from "./duckdb.mjs";
+import {assertSame, PRINTED} from "./hostile_names.mjs";
 import {execute, scene} from "./runs.mjs";
 import {loadTrace, traceErrors} from "./trace_processor.mjs";
 
-const PRINTED = [
-    "say \"hi\", it's \\",
-    "</script><script>window.harmed=1</script><img src=x>",
-    "=cmd|' /C calc'!A0",
-    "\\x1b[31mred\\x1b]0;title\\x07",
-    "two\\x0alines\\x0d\\x09and a tab",
-    "bad\\xff\\xc0\\xaf\\xed\\xa0\\x80 bytes",
-];
 const run = scene("hostile");
-const assertSame = (names, expected = PRINTED) => assert.deepEqual([...names].flat().sort(), [...expected].sort());
 
 // Valid UTF-8 with no control character, in which no name has begun a line.
 function harmless(bytes) {
@@ -27,8 +18,6 @@ function harmless(bytes) {
 const exported = (format, ...options) => harmless(fs.readFileSync(run.export(format, ...options)));
 
 describe("hostile names", () => {
-    after(closeBrowser);
-
     it("text", () => {
         for (const options of [[], ["--group-by", "label"], ["--group-by", "shape"], ["--detail", "*"]])
             assert.ok(exported("text", ...options).includes("\\x1b[31m"), options.join(" "));
@@ -51,24 +40,6 @@ describe("hostile names", () => {
         assertSame(queryCsv(dispatches, "select distinct name from csv"), expected);
         assertSame(queryCsv(dispatches, "select distinct label from csv"), expected);
     });
-
-    it("HTML", () => withPage(run.export("html"), async page => {
-        assertSame(new Set((await rowNames(page)).filter(name => !name.includes(" + "))));
-        assertSame(await columnTexts(page, "tasks", "task"), [...PRINTED, "vkWaitForFences"]);
-        const subjects = await page.locator(".finding .subject").allTextContents();
-        assert.ok(PRINTED.some(name => subjects.includes(` ${name}`)), subjects.join());
-        await page.locator(".finding").first().click();
-        await page.locator("#colors button", {hasText: "harmed"}).first().click();
-        await page.focus("#rows");
-        await page.keyboard.press(".");
-        await page.keyboard.press("ArrowUp");
-        const facts = await page.textContent("#facts");
-        assert.ok(PRINTED.some(name => facts.startsWith(name)), facts);
-        await page.reload();
-        assert.ok((await page.textContent("#shown strong")).includes(PRINTED[1]));
-        assert.deepEqual(await page.evaluate(() => [window.harmed, document.scripts.length, document.images.length]),
-                         [undefined, 2, 0]);
-    }));
 
     it("Perfetto", async () => {
         const select = await loadTrace(run.export("perfetto"));

@@ -42,11 +42,16 @@ class Run {
     }
 }
 
-// One of scene.c's. It has `startNs`, as text.
+const scenes = new Map();
+
+// One of scene.c's, which is made only once. It has `startNs`, as text.
 export function scene(name) {
-    const run = new Run();
-    run.startNs = execute(process.env.VKLAP_SCENE, [name, run.folder]).trim();
-    return run;
+    if (!scenes.has(name)) {
+        const run = new Run();
+        run.startNs = execute(process.env.VKLAP_SCENE, [name, run.folder]).trim();
+        scenes.set(name, run);
+    }
+    return scenes.get(name);
 }
 
 export function synthesize(...settings) {

@@ -83,6 +83,23 @@ void play_service(const char *folder, int64_t start_ns) {
     synthetic_close(script);
 }
 
+/* A file's name stands for a kernel too, unless two have it. Two that share an entry point's name go by their files'.
+ */
+static void add_kernels_with_files(struct synthetic *script) {
+    static const char *const names[][2] = {{"smooth", "src/gblur.comp"},
+                                           {"step", "left.comp"},
+                                           {"step", "right.comp"},
+                                           {"sum", "common.comp"},
+                                           {"sub", "common.comp"}};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        capture_write_kernel(script->writer, &(struct capture_kernel){.id = ++script->kernel_count,
+                                                                      .hash = (100 + i) << 32,
+                                                                      .code_hash = 100 + 2 * i,
+                                                                      .entry_point = names[i][0],
+                                                                      .source_file = names[i][1],
+                                                                      .workgroup = {64, 1, 1}});
+}
+
 /* Names that patterns can tell apart in many ways: variants of one shader, punctuation, a copy and a mixed group. */
 void play_variants(const char *folder, int64_t start_ns) {
     static const char *const names[] = {"mul_mat_vec", "Rope", "rope2", "a*b", "f<a, b>", "caf\xc3\xa9", "x-y]"};
@@ -103,6 +120,7 @@ void play_variants(const char *folder, int64_t start_ns) {
                                                       .constants = constants,
                                                       .constant_types = "iff"});
     }
+    add_kernels_with_files(script);
     synthetic_submit(script, 1);
     synthetic_transfer(script, CAPTURE_WORK_UPLOAD, 4096, 30 * NS_PER_US);
     for (uint32_t kernel = 1; kernel <= script->kernel_count; kernel++)

@@ -12,7 +12,7 @@ enum {
 
 struct page {
     struct page_stream model, overview;
-    struct page_detail *detail;
+    struct page_segments *segments;
 };
 
 static void write_base64(FILE *out, const uint8_t *bytes, size_t size_bytes) {
@@ -40,25 +40,25 @@ static void write_page(FILE *out, const struct page *page) {
     fprintf(out, "'\">\n<style>%s</style>\n%s<script type=\"text/plain\" id=\"data\">", page_style, page_body);
     write_stream(out, &page->model);
     write_stream(out, &page->overview);
-    const struct page_stream *stretch;
-    for (size_t i = 0; (stretch = page_detail_at(page->detail, i)); i++)
-        write_stream(out, stretch);
+    const struct page_stream *segment;
+    for (size_t i = 0; (segment = page_segments_at(page->segments, i)); i++)
+        write_stream(out, segment);
     fprintf(out, "</script>\n<script type=\"module\">%s</script>\n</html>\n", page_script);
 }
 
-/* The lists in the model are cut so that it and the overview always leave most of the room to the stretches. */
+/* The lists in the model are cut so that it and the overview always leave most of the room to the segments. */
 static bool gather(struct page *page, const struct render_input *input, size_t room_bytes) {
     struct json model = json_begin();
     struct page_overview *overview = page_overview_new();
     page_model_add(&model, input);
     page_words_add(&model, input);
     page_inspection_add(&model, input);
-    bool ok = overview && page_timeline_gather(&model, input, overview, page->detail) &&
+    bool ok = overview && page_timeline_gather(&model, input, overview, page->segments) &&
               page_model_pack(&model, &page->model);
     if (ok)
-        page_detail_trim(page->detail, room_bytes - page->model.size_bytes);
-    if (ok && !page_detail_is_complete(page->detail) && (ok = page_overview_pack(overview, &page->overview)))
-        page_detail_trim(page->detail, room_bytes - page->model.size_bytes - page->overview.size_bytes);
+        page_segments_trim(page->segments, room_bytes - page->model.size_bytes);
+    if (ok && !page_segments_is_complete(page->segments) && (ok = page_overview_pack(overview, &page->overview)))
+        page_segments_trim(page->segments, room_bytes - page->model.size_bytes - page->overview.size_bytes);
     page_overview_free(overview);
     json_free(&model);
     return ok;
@@ -66,12 +66,12 @@ static bool gather(struct page *page, const struct render_input *input, size_t r
 
 bool render_html(FILE *out, const struct render_input *input) {
     const size_t room_bytes = (MAX_PAGE_BYTES - strlen(page_style) - strlen(page_body) - strlen(page_script)) / 4 * 3;
-    struct page page = {.detail = page_detail_new(input->report, room_bytes)};
-    const bool ok = page.detail && gather(&page, input, room_bytes);
+    struct page page = {.segments = page_segments_new(input->report, room_bytes)};
+    const bool ok = page.segments && gather(&page, input, room_bytes);
     if (ok)
         write_page(out, &page);
     free(page.model.bytes);
     free(page.overview.bytes);
-    page_detail_free(page.detail);
+    page_segments_free(page.segments);
     return ok;
 }

@@ -1,34 +1,14 @@
-/* The report as the page needs it: the JSON report with its lists cut to a bounded size, and rows with histograms. */
+/* The report as the page needs it: the JSON report less its long lists, and rows with histograms. */
 #include <math.h>
 #include <string.h>
 
 #include "render/page/page.h"
 #include "render/report/json.h"
-#include "render/safe.h"
 
 enum {
     HISTOGRAM_BARS = 32,
-    ITEM_BYTES = 200, /* what an item of a list is charged beside its text: more than its figures compress to */
-    LIST_BYTES = 60000,
+    NOTES_BYTES = 60000,
 };
-
-static bool take_room(size_t *room_bytes, const char *text) {
-    const size_t bytes = ITEM_BYTES + strlen(text);
-    if (bytes > *room_bytes)
-        return false;
-    *room_bytes -= bytes;
-    return true;
-}
-
-/* Shortens a list of the report to the items whose `text` fits in LIST_BYTES, and adds how many it cut to `omitted`. */
-#define CUT_LIST(model, omitted, key, list, text)                                                                      \
-    do {                                                                                                               \
-        size_t kept = 0, room_bytes = LIST_BYTES;                                                                      \
-        while (kept < (list)->count && take_room(&room_bytes, (list)->items[kept].text))                               \
-            kept++;                                                                                                    \
-        json_count(model, omitted, key, (list)->count - kept);                                                         \
-        (list)->count = kept;                                                                                          \
-    } while (0)
 
 /* How many calls took less than `ns`. Those of a bucket count as spread over it: bars may be narrower than buckets, and
  * would otherwise show gaps that the run does not have. */
@@ -85,24 +65,21 @@ void page_row_add(struct json *model, struct json_node *object, const struct rep
 }
 
 void page_model_add(struct json *model, const struct render_input *input) {
-    struct report cut = *input->report;
-    struct json_node *omitted = json_object(model, model->root, "omitted");
-    CUT_LIST(model, omitted, "devices", &cut.devices, title);
-    CUT_LIST(model, omitted, "processes", &cut.processes, program);
-    CUT_LIST(model, omitted, "notes", &cut.notes, text);
+    const struct report *report = input->report;
+    struct report cut = *report;
+    size_t room_bytes = NOTES_BYTES;
+    for (cut.notes.count = 0; cut.notes.count < report->notes.count; cut.notes.count++)
+        if (!page_take_room(&room_bytes, PAGE_ITEM_BYTES + strlen(report->notes.items[cut.notes.count].text)))
+            break;
+    /* These lists have no bound on their size, and words.c has what the page shows of them. */
+    cut.devices.count = cut.processes.count = cut.stretches.count = 0;
+    cut.unfinished.count = cut.fallbacks.count = cut.tasks.count = 0;
     cut.graph = (struct report_graph){0};
-    cut.unfinished.count = 0;                  /* the page shows the notes on it */
-    cut.fallbacks.count = cut.tasks.count = 0; /* the tables are in words.c */
     report_json_add(model, model->root, &cut, 0);
-    json_count(model, model->root, "order", cut.options.order);
+    json_count(model, model->root, "omitted_notes", report->notes.count - cut.notes.count);
+    json_count(model, model->root, "order", report->options.order);
     json_count(model, model->root, "row_count",
-               cut.kernels.count + cut.mixes.count + cut.operations.count + cut.sessions.count);
-
-    const struct report_device *device = cut.devices.items;
-    for (struct json_node *item = json_first_in(model->root, "devices"); item; item = item->next) {
-        json_remove(item, "queues");
-        json_text(model, item, "title", device++->title);
-    }
+               report->kernels.count + report->mixes.count + report->operations.count + report->sessions.count);
 }
 
 bool page_model_pack(struct json *model, struct page_stream *stream) {

@@ -1,6 +1,6 @@
 /* The data inside the HTML page, and how it is kept small. assets/data.js reads what these write.
  *
- * The page holds zlib streams: the model, the overview, then one for each stretch of the timeline. A stretch is a few
+ * The page holds zlib streams: the model, the overview, then one for each segment of the timeline. A segment is a few
  * thousand consecutive slices, exact to the nanosecond. When they do not all fit, those at the findings' examples, at
  * the slowest calls and at even steps stay, and the overview stands in for the others: it merges neighbouring slices
  * into cells whose counts and times are exact sums. Times are since the report's origin. Every function that returns
@@ -17,7 +17,16 @@ enum {
     PAGE_NO_COLOR = PAGE_COLORS,
     PAGE_MAX_ROWS = 256, /* of the timeline */
     PAGE_FACTS = 7,
+    PAGE_ITEM_BYTES = 200, /* what a row or a note is charged beside its text: more than its figures compress to */
 };
+
+/* Takes `bytes` from the room that is left, if they fit. */
+static inline bool page_take_room(size_t *room_bytes, size_t bytes) {
+    if (bytes > *room_bytes)
+        return false;
+    *room_bytes -= bytes;
+    return true;
+}
 
 /* Made by assets.cmake from the files in assets/. */
 extern const char page_body[], page_style[], page_script[];
@@ -64,30 +73,30 @@ void page_overview_free(struct page_overview *overview); /* takes NULL */
 bool page_overview_add(struct page_overview *overview, const struct page_slice *slice);
 bool page_overview_pack(const struct page_overview *overview, struct page_stream *stream);
 
-/* ---- detail.c ---- */
+/* ---- segments.c ---- */
 
-struct page_detail;
+struct page_segments;
 
 /* The report must outlive it. It never holds much more than `room_bytes` of streams. */
-struct page_detail *page_detail_new(const struct report *report, size_t room_bytes);
-void page_detail_free(struct page_detail *detail); /* takes NULL */
+struct page_segments *page_segments_new(const struct report *report, size_t room_bytes);
+void page_segments_free(struct page_segments *segments); /* takes NULL */
 
-/* The slice's name must last until page_detail_finish(). */
-bool page_detail_add(struct page_detail *detail, const struct page_slice *slice);
-bool page_detail_finish(struct page_detail *detail);
+/* The slice's name must last until page_segments_finish(). */
+bool page_segments_add(struct page_segments *segments, const struct page_slice *slice);
+bool page_segments_finish(struct page_segments *segments);
 
-/* Drops the least wanted stretches until the rest fit. */
-void page_detail_trim(struct page_detail *detail, size_t room_bytes);
-bool page_detail_is_complete(const struct page_detail *detail);
+/* Drops the least wanted segments until the rest fit. */
+void page_segments_trim(struct page_segments *segments, size_t room_bytes);
+bool page_segments_is_complete(const struct page_segments *segments);
 
-/* The stretches in order of time, then NULL. */
-const struct page_stream *page_detail_at(const struct page_detail *detail, size_t index);
+/* The segments in order of time, then NULL. */
+const struct page_stream *page_segments_at(const struct page_segments *segments, size_t index);
 
 /* ---- timeline.c ---- */
 
-/* Walks the run into `overview` and `detail`, and adds the timeline's rows and colours to `model`. */
+/* Walks the run into `overview` and `segments`, and adds the timeline's rows and colours to `model`. */
 bool page_timeline_gather(struct json *model, const struct render_input *input, struct page_overview *overview,
-                          struct page_detail *detail);
+                          struct page_segments *segments);
 
 /* ---- inspection.c ---- */
 
@@ -101,7 +110,7 @@ void page_words_add(struct json *model, const struct render_input *input);
 
 /* ---- model.c ---- */
 
-/* Adds the report to `model`, less its tables. Long lists are cut, and the model says by how much. */
+/* Adds the report to `model`, less its long lists. The model says how many notes did not fit. */
 void page_model_add(struct json *model, const struct render_input *input);
 
 /* Adds one of the report's rows to `object`, with its histogram and the `type` of its list. */

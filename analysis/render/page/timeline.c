@@ -36,7 +36,7 @@ struct gathering {
     struct json_node *rows;
     const struct report *report;
     struct page_overview *overview;
-    struct page_detail *detail;
+    struct page_segments *segments;
     const struct report_row *colored[PAGE_COLORS];
     ARRAY(struct track_rows) tracks;
     ARRAY(struct name_use) names;
@@ -155,8 +155,7 @@ static void describe(const struct slice *slice, uint64_t facts[PAGE_FACTS]) {
     }
 }
 
-/* Takes note of a new track or name. */
-static bool meet(void *context, const struct slice *slice) {
+static bool note_track_and_name(void *context, const struct slice *slice) {
     struct gathering *gathering = context;
     return (slice->track->index < gathering->tracks.count || ARRAY_PUSH(&gathering->tracks, (struct track_rows){0})) &&
            (slice->name->index < gathering->names.count ||
@@ -165,7 +164,7 @@ static bool meet(void *context, const struct slice *slice) {
 
 static bool on_slice(void *context, const struct slice *slice) {
     struct gathering *gathering = context;
-    if (!meet(gathering, slice))
+    if (!note_track_and_name(gathering, slice))
         return false;
     const uint32_t row = find_row(gathering, slice);
     if (!row) {
@@ -182,11 +181,11 @@ static bool on_slice(void *context, const struct slice *slice) {
     if (placed.is_slowest)
         use->slowest_ns = -1;
     describe(slice, placed.subject.facts);
-    return page_overview_add(gathering->overview, &placed) && page_detail_add(gathering->detail, &placed);
+    return page_overview_add(gathering->overview, &placed) && page_segments_add(gathering->segments, &placed);
 }
 
 static bool on_end(void *context) {
-    return page_detail_finish(((struct gathering *)context)->detail);
+    return page_segments_finish(((struct gathering *)context)->segments);
 }
 
 static int compare_lengths(const void *left, const void *right) {
@@ -218,21 +217,22 @@ static bool add_pauses(struct json *model, struct json_node *parent, const struc
 }
 
 bool page_timeline_gather(struct json *model, const struct render_input *input, struct page_overview *overview,
-                          struct page_detail *detail) {
+                          struct page_segments *segments) {
     struct json_node *timeline = json_object(model, model->root, "timeline");
     struct gathering gathering = {.model = model,
                                   .rows = json_array(model, timeline, "rows"),
                                   .report = input->report,
                                   .overview = overview,
-                                  .detail = detail};
+                                  .segments = segments};
     choose_colors(&gathering);
     struct json_node *colored = json_array(model, timeline, "colored");
     for (size_t color = 0; color < PAGE_COLORS && gathering.colored[color]; color++)
         json_text(model, colored, NULL, gathering.colored[color]->name);
 
-    const bool ok = slices_walk(
-        input->timeline,
-        &(struct slice_visitor){.context = &gathering, .slice = on_slice, .label_start = meet, .end = on_end});
+    const bool ok =
+        slices_walk(input->timeline,
+                    &(struct slice_visitor){
+                        .context = &gathering, .slice = on_slice, .label_start = note_track_and_name, .end = on_end});
     json_count(model, timeline, "omitted", gathering.omitted_count);
     ARRAY_FREE(&gathering.tracks);
     ARRAY_FREE(&gathering.names);

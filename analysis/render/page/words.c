@@ -7,8 +7,7 @@
 #include "render/text/text.h"
 
 enum {
-    ITEM_BYTES = 200, /* what a table's row is charged beside its name: more than its figures compress to */
-    SPAN_BYTES = 8,
+    SPAN_BYTES = 8, /* what a span is charged beside its text; the others are the room of a part */
     WORK_BYTES = 625000,
     DETAIL_BYTES = 250000,
     LIST_BYTES = 75000,
@@ -27,6 +26,7 @@ struct part {
 struct writer {
     struct json *model;
     const struct report *report;
+    struct names *names;
     struct render_options options;
     struct json_node *rows;
     size_t row_count, facts_room_bytes;
@@ -52,19 +52,12 @@ static void close_part(struct part *part) {
         json_flag(model, json_object(model, part->blocks, NULL), "is_cut", true);
 }
 
-static bool take_room(size_t *room_bytes, size_t bytes) {
-    if (bytes > *room_bytes)
-        return false;
-    *room_bytes -= bytes;
-    return true;
-}
-
 static void add_span(struct screen_sink *sink, bool starts_line, enum screen_style style, const char *text) {
     static const char *const styles[] = {"plain", "bold", "quiet",   "critical", "medium",
                                          "good",  "name", "heading", "label",    "command"};
     struct part *part = (struct part *)sink;
     struct json *model = part->writer->model;
-    if ((part->is_cut |= !take_room(&part->room_bytes, SPAN_BYTES + strlen(text))))
+    if ((part->is_cut |= !page_take_room(&part->room_bytes, SPAN_BYTES + strlen(text))))
         return;
     if (starts_line)
         part->line = json_array(model, part->blocks, NULL);
@@ -73,10 +66,27 @@ static void add_span(struct screen_sink *sink, bool starts_line, enum screen_sty
     json_text(model, span, NULL, text);
 }
 
+/* The names that -k finds a kernel by, for the page's filter. */
+static void add_filter_names(struct part *part, struct json_node *object, const struct names_kernel *kernel) {
+    struct json *model = part->writer->model;
+    struct json_node *list = json_array(model, object, "filter_names");
+    struct names_clues clues;
+    if ((model->failed |= !names_list_for_filter(part->writer->names, kernel->index, &clues)))
+        return;
+    ARRAY_EACH (clue, &clues) {
+        json_text(model, list, NULL, clue->name);
+        if (strcmp(clue->name, kernel->base_name) != 0) /* a repeated name compresses to nothing */
+            part->room_bytes -= min_of(part->room_bytes, strlen(clue->name));
+    }
+}
+
 /* The row's figures, and what --detail says of it without reading the run again. */
-static void add_row(struct writer *writer, const struct report_row *row) {
+static void add_row(struct part *part, const struct report_row *row) {
+    struct writer *writer = part->writer;
     struct json_node *object = json_object(writer->model, writer->rows, NULL);
     page_row_add(writer->model, object, writer->report, row);
+    if (row->kernel)
+        add_filter_names(part, object, row->kernel);
     writer->row_count++;
     if (!writer->facts_room_bytes)
         return;
@@ -90,7 +100,7 @@ static void add_row(struct writer *writer, const struct report_row *row) {
 static size_t row_bytes(const struct screen_table *table, size_t place) {
     const char *const *cells = table->cells.items + place * table->column_count;
     const struct names_kernel *kernel = table->rows ? table->rows[place]->kernel : NULL;
-    return ITEM_BYTES + strlen(cells[0]) + strlen(cells[table->column_count - 1]) +
+    return PAGE_ITEM_BYTES + strlen(cells[0]) + strlen(cells[table->column_count - 1]) +
            (kernel ? kernel->facts.constant_count * sizeof(struct capture_constant) : 0);
 }
 
@@ -99,7 +109,7 @@ static void add_table(struct screen_sink *sink, const struct screen_table *table
     struct part *part = (struct part *)sink;
     struct json *model = part->writer->model;
     const size_t count = table->cells.count / table->column_count, spare_bytes = part->room_bytes / 5;
-    if ((part->is_cut |= spare_bytes < ITEM_BYTES))
+    if ((part->is_cut |= spare_bytes < PAGE_ITEM_BYTES))
         return;
     struct json_node *object = json_object(model, part->blocks, NULL);
     struct json_node *columns = json_array(model, object, "columns"), *rows = json_array(model, object, "cells");
@@ -111,13 +121,13 @@ static void add_table(struct screen_sink *sink, const struct screen_table *table
     if (table->rows)
         json_count(model, object, "first_row", part->writer->row_count);
     size_t kept = 0;
-    for (part->room_bytes -= spare_bytes; kept < count && take_room(&part->room_bytes, row_bytes(table, kept));
+    for (part->room_bytes -= spare_bytes; kept < count && page_take_room(&part->room_bytes, row_bytes(table, kept));
          kept++) {
         struct json_node *cells = json_array(model, rows, NULL);
         for (size_t i = 0; i < table->column_count; i++)
             json_text(model, cells, NULL, table->cells.items[kept * table->column_count + i]);
         if (table->rows)
-            add_row(part->writer, table->rows[kept]);
+            add_row(part, table->rows[kept]);
     }
     part->room_bytes += spare_bytes;
     json_count(model, object, "omitted", count - kept);
@@ -137,6 +147,7 @@ void page_words_add(struct json *model, const struct render_input *input) {
     const size_t top = input->options.top ? input->options.top : SIZE_MAX;
     struct writer writer = {.model = model,
                             .report = report,
+                            .names = timeline_names(input->timeline),
                             .options = input->options,
                             .rows = json_array(model, model->root, "rows"),
                             .facts_room_bytes = FACTS_BYTES};

@@ -175,11 +175,14 @@ static void note_run(struct draft *draft) {
         notes_add(draft, REMARK, "stopped",
                   "The program was stopped for %s, as by Ctrl-Z or a debugger. No finding counts that time.",
                   units_duration(report->stopped_ns).text);
-    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++)
-        if ((report->options.allowed >> kind & 1) && report->split.lost_ns[kind])
-            notes_add(
-                draft, REMARK, "allowed", "An allowed finding is hidden, and still costs %s of the window.",
-                units_percent(share_of((double)report->split.lost_ns[kind], (double)report->split.window_ns)).text);
+    for (enum report_kind kind = 0; kind < REPORT_KIND_COUNT; kind++) {
+        const double share = share_of((double)report->split.lost_ns[kind], (double)report->split.window_ns);
+        if ((report->options.allowed >> kind & 1) && share > 0)
+            notes_add(draft, REMARK, "allowed", "--allow hides %s, which still costs %s of the window.",
+                      report_kind_key(kind), units_percent(share).text);
+        else if (report->hidden_kinds >> kind & 1)
+            notes_add(draft, REMARK, "allowed", "--allow hides %s.", report_kind_key(kind));
+    }
 }
 
 static void note_compiler(struct draft *draft) {

@@ -1,9 +1,12 @@
 // Reads the streams that page.h describes, and answers questions about a row of the timeline.
 
+// A slice is drawn in a tone: one of the colours, none, or dimmed.
 export const COLORS = 10;
 export const NO_COLOR = COLORS;
 export const DIMMED = COLORS + 1;
 export const TONES = COLORS + 2;
+
+export const OUTSIDE_NAME = "(outside the sample)"; // TIMELINE_OUTSIDE_NAME
 const FACTS = 7;
 const BLOCK = 64; // slices between two running totals
 
@@ -48,6 +51,19 @@ class Reader {
     }
 }
 
+// The place of the first item for which `isPast` is true, as it must be for all that follow; or the list's length.
+export function firstPlaceWhere(sorted, isPast) {
+    let low = 0;
+    for (let high = sorted.length; low < high;) {
+        const middle = (low + high) >>> 1;
+        if (isPast(sorted[middle]))
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
 // Intervals in order, none overlapping.
 export class Intervals {
     starts = [];
@@ -57,21 +73,9 @@ export class Intervals {
         return this.starts.length;
     }
 
-    static search(sorted, isPast) {
-        let low = 0;
-        for (let high = sorted.length; low < high;) {
-            const middle = (low + high) >>> 1;
-            if (isPast(sorted[middle]))
-                high = middle;
-            else
-                low = middle + 1;
-        }
-        return low;
-    }
-
     // The places of those that touch the time from `from` to `to`: the first, and the one after the last.
     within(from, to) {
-        return [Intervals.search(this.ends, end => end >= from), Intervals.search(this.starts, start => start >= to)];
+        return [firstPlaceWhere(this.ends, end => end >= from), firstPlaceWhere(this.starts, start => start >= to)];
     }
 
     // One of them, as the timeline picks and describes it. `row` is the one that holds these.
@@ -152,8 +156,8 @@ function readSubject(reader, names) {
     return subject;
 }
 
-// A row's `exact` intervals are those in which it has every slice. Stretches that follow each other make one.
-function readStretch(reader, rows, progress) {
+// A row's `exact` intervals are those in which it has every slice. Segments that follow each other make one.
+function readSegment(reader, rows, progress) {
     const number = reader.number(), count = reader.number();
     if (number !== progress.next)
         progress.open.clear();
@@ -177,11 +181,11 @@ function readStretch(reader, rows, progress) {
     }
 }
 
-// Returns the model: the JSON report, with `words`, `rows`, `omitted` and `timeline`. Each of the timeline's rows gains
+// Returns the model: the JSON report, with `words`, `rows`, `inside` and `timeline`. Each of the timeline's rows gains
 // `slices`, `cells` and `exact`.
 export async function readModel(text) {
     const streams = await Promise.all(text.trim().split("\n").map(line => line && inflate(line)));
-    const [modelBytes, overview, ...stretches] = streams;
+    const [modelBytes, overview, ...segments] = streams;
     const model = JSON.parse(utf8.decode(modelBytes));
     const {rows} = model.timeline;
     for (const row of rows)
@@ -190,8 +194,8 @@ export async function readModel(text) {
     if (overview)
         readOverview(new Reader(overview), rows);
     const progress = {next: 0, open: new Set()};
-    for (const stretch of stretches)
-        readStretch(new Reader(stretch), rows, progress);
+    for (const segment of segments)
+        readSegment(new Reader(segment), rows, progress);
     return model;
 }
 

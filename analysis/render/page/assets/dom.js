@@ -2,13 +2,23 @@
 
 export const byId = id => document.getElementById(id);
 
-// `kind` is a tag with any classes: "span.quiet.small".
-export function element(kind, ...children) {
-    const [tag, ...classes] = kind.split(".");
-    const result = document.createElement(tag);
+function fillElement(result, classes, children) {
     result.classList.add(...classes);
     result.append(...children.filter(Boolean));
     return result;
+}
+
+// `kind` is a tag with any classes: "span.quiet.small". Children that are false are left out.
+export function element(kind, ...children) {
+    const [tag, ...classes] = kind.split(".");
+    return fillElement(document.createElement(tag), classes, children);
+}
+
+export function svgElement(kind, attributes, ...children) {
+    const [tag, ...classes] = kind.split("."), result = document.createElementNS("http://www.w3.org/2000/svg", tag);
+    for (const [name, value] of Object.entries(attributes))
+        result.setAttribute(name, value);
+    return fillElement(result, classes, children);
 }
 
 // Gives an element the colour of one of the theme's variables, as --tone, and a share from 0 to 1, as --share.
@@ -25,9 +35,4 @@ export function button(kind, onClick, ...children) {
     result.type = "button";
     result.addEventListener("click", onClick);
     return result;
-}
-
-// The children of a <dl>, from [term, value] pairs. Anything false is left out.
-export function terms(pairs) {
-    return pairs.filter(Boolean).flatMap(([term, value]) => [element("dt", ...[term].flat()), element("dd", value)]);
 }

@@ -56,6 +56,7 @@ export const CAUSE_MEANINGS = {
 };
 
 export const TAG_MEANINGS = {
+    "kind": "The finding's name in JSON, and for --allow, which hides it.",
     "mixed group": "Kernels with no barrier between them. Stamps can only measure their joint time.",
     "timed as one": "Work that ran in turn within one command buffer, which had stamps only at its ends.",
     "not a kernel": "Copies, fills or a render pass.",

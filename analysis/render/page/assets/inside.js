@@ -5,8 +5,8 @@ import {formatMany, formatPercent} from "./format.js";
 import {COLUMN_MEANINGS, WORD_MEANINGS} from "./glossary.js";
 import {isOnRoofline, Roofline} from "./roofline.js";
 import {toneOfName} from "./tables.js";
-import {term, withTerms} from "./terms.js";
-import {foldable} from "./words.js";
+import {term} from "./terms.js";
+import {prose, wrappable} from "./words.js";
 
 const ROW_FACTS = 4; // that come before a row's cells
 const ROWS_ON_PAPER = 100; // a longer listing prints only its rows with counts
@@ -41,7 +41,7 @@ function listingTable({title, rows, is_cut: isCut}, headings) {
 
 // The source comes first, since it is what a user can change.
 function showPicked(verdict, code, kernel, {headings, caption}) {
-    const seen = new Set(), explain = (kind, words) => element(kind, ...withTerms(words, seen));
+    const seen = new Set(), explain = (kind, words) => element(kind, ...prose(words, seen));
     verdict.replaceChildren(
         element("h3", kernel.name), explain(kernel.is_near_limit ? "p.standing.near" : "p.standing", kernel.standing),
         explain("p", kernel.evidence), explain(kernel.has_fix ? "p.fix" : "p", kernel.advice),
@@ -62,7 +62,7 @@ function describeRoofline({kernels, omitted}) {
 }
 
 function kernelButton({name, share, efficiency, is_near_limit: isNearLimit}, tone, onPick) {
-    const item = button("plain", onPick, swatch(tone), element("span.label", ...foldable(name)),
+    const item = button("plain", onPick, swatch(tone), element("span.label", ...wrappable(name)),
                         element("span.quiet", formatPercent(share)),
                         element("span", efficiency ? `${Math.floor(100 * efficiency)}%` : "–"),
                         toned(element("span.share"), isNearLimit ? "useful" : "medium", efficiency));
@@ -79,15 +79,15 @@ export function showInside({inside, timeline: {colored}}) {
     const roofline = new Roofline(frame, inside, toneOf, pick);
     const heads = element("p.heads.quiet.small", element("span.label", "kernel"),
                           term("share", COLUMN_MEANINGS.share), term("of its limit", WORD_MEANINGS.limit));
+    const caption = element("p.quiet.small", ...prose(describeRoofline(inside), new Set()));
     byId("inside").append(
         element("div.toolbar", element("h2", "Inside the kernels"),
                 element("p.quiet", `${formatPercent(inside.share)} of their time was inspected`),
                 inside.has_code && element("p.has-code", "This page holds the program's shader code.")),
-        element("div.chooser", element("div", frame, element("p.quiet.small", ...withTerms(describeRoofline(inside), new Set()))),
-                element("div", heads, list, verdict)),
+        element("div.chooser", element("div", frame, caption), element("div", heads, list, verdict)),
         code);
     byId("inside").hidden = false;
-    // The page is still hidden, and the listings scroll to their faults.
+    // This waits until the page is shown, since a hidden listing cannot scroll to its fault.
     queueMicrotask(() => watch("inside", name => {
         const kernel = inside.kernels.find(each => each.name === name) ?? inside.kernels[0];
         for (const [other, item] of buttons)

@@ -9,7 +9,7 @@ import {showTimeline} from "./timeline/card.js";
 
 async function start() {
     let spotlight = null;
-    connectTheme(isForPrint => isForPrint ? spotlight?.timeline.draw(true) : spotlight?.timeline.redrawAll());
+    connectTheme(isPrinting => spotlight?.timeline.restyle(isPrinting));
     const model = await readModel(byId("data").textContent);
     showSummary(model, (finding, item) => spotlight?.pickFinding(finding, item));
     showTables(model, (name, item) => spotlight?.pickKernel(name, item));

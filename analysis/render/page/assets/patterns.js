@@ -48,15 +48,15 @@ function hasConstant({name, constants}, setting) {
         (name.split(/[[\] ]/).includes(setting) || bits.includes(constant.value)));
 }
 
-// Whether `typed` is a kernel's hash, or its name with or without the "(size)" and "[constants]" of its variant.
-function isMeant(typed, row) {
+// Whether `typed` is a kernel's hash, or `name` with or without the "(size)" and "[constants]" of its variant.
+function isMeant(typed, row, name) {
     if (!row.hash)
         return false;
     const digits = typed.includes("@") ? typed.split("@").at(-1).split(".")[0] : typed.replace(/^0x/i, "");
     if ([row.hash, row.hash.slice(0, 8)].includes(digits.toLowerCase()))
         return true;
-    const variant = /^(?: \((.*?)\))?(?: \[([^\]]*)\])?$/.exec(typed.slice(row.base_name.length));
-    return typed.startsWith(row.base_name) && variant && [undefined, row.workgroup.join("x")].includes(variant[1]) &&
+    const variant = /^(?: \((.*?)\))?(?: \[([^\]]*)\])?$/.exec(typed.slice(name.length));
+    return typed.startsWith(name) && variant && [undefined, row.workgroup.join("x")].includes(variant[1]) &&
         (!variant[2] || variant[2].split(" ").every(setting => hasConstant(row, setting)));
 }
 
@@ -66,21 +66,23 @@ export function holds(name, member) {
     return ` + ${name} + `.includes(` + ${member} + `) || `, ${ordered ?? ""}, `.includes(`, ${member}, `);
 }
 
-// What a pattern is compared with. A render pass, "draw LABEL: SHADER", is also found as "draw" and by its shader.
-function namesOf({name, base_name: baseName, type}) {
+// What a pattern is compared with. A kernel has a list, with such names as its source file's. A render pass,
+// "draw LABEL: SHADER", is also found as "draw" and by its shader.
+function namesOf({name, filter_names: kernelNames, type}) {
     const [, shader] = /^draw (?:.*: )?(.*?)(?: and others)?$/s.exec(name) ?? [];
-    return type === "operations" && shader ? [name, "draw", shader] : [baseName ?? name];
+    return kernelNames ?? (type === "operations" && shader ? [name, "draw", shader] : [name]);
 }
 
 // The rows that fit one of the comma-separated patterns in `filter`, and the mixed groups that hold one of those.
 export function filterRows(rows, filter) {
-    const patterns = filter.slice(0, LONGEST_FILTER).split(",").map(pattern => pattern.trim()).filter(Boolean).map(
+    const whole = filter.slice(0, LONGEST_FILTER); // also tried as one name, since a name may hold commas
+    const patterns = whole.split(",").map(pattern => pattern.trim()).filter(Boolean).map(
         typed => ({typed, parts: Array.from(bytesOf(typed).matchAll(PATTERN_PART), readPart)}));
-    const fits = row => {
-        const names = namesOf(row).map(bytesOf);
-        return isMeant(filter.slice(0, LONGEST_FILTER), row) ||
-            patterns.some(({typed, parts}) => isMeant(typed, row) || names.some(name => fitsParts(parts, name)));
-    };
+    const fits = row => namesOf(row).some(name => {
+        const bytes = bytesOf(name);
+        return isMeant(whole, row, name) ||
+            patterns.some(({typed, parts}) => isMeant(typed, row, name) || fitsParts(parts, bytes));
+    });
     if (!patterns.length)
         return [...rows];
     const isMix = row => row.type === "mixed_groups";

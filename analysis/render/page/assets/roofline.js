@@ -1,19 +1,14 @@
 // A roofline: each kernel's arithmetic rate against its operations a byte of footprint, under what the device reaches.
 // Kernels with no floating-point operations stand in a strip of their own, by bandwidth.
+import {svgElement, toned} from "./dom.js";
 
 const PLOT = {left: 46, right: 10, top: 22, bottom: 40, stripGap: 54, labelGap: 2};
-const MOST_LABELS = 8, LABEL_LETTERS = 26, PICKED_LABEL_REACHES = [0, 10, 20];
+const MOST_LABELS = 8, LABEL_END_LETTERS = 13, PICKED_LABEL_REACHES = [0, 10, 20];
 const RATE_PREFIXES = ["", "k", "M", "G", "T", "P", "E"];
 
-function shape(kind, attributes, ...children) {
-    const [tag, ...classes] = kind.split(".");
-    const result = document.createElementNS("http://www.w3.org/2000/svg", tag);
-    result.classList.add(...classes);
-    for (const [name, value] of Object.entries(attributes))
-        result.setAttribute(name, value);
-    result.append(...children);
-    return result;
-}
+// Names often differ only at one end, so a long one loses its middle.
+const shortName = name =>
+    name.length > 2 * LABEL_END_LETTERS + 1 ? `${name.slice(0, LABEL_END_LETTERS)}…${name.slice(-LABEL_END_LETTERS)}` : name;
 
 function formatRate(rate, unit = "") {
     const place = Math.max(0, Math.min(RATE_PREFIXES.length - 1, Math.floor(Math.log10(rate * 1.0005) / 3)));
@@ -51,7 +46,7 @@ export class Roofline {
     }
 
     add(kind, attributes, ...children) {
-        return this.svg.appendChild(shape(kind, attributes, ...children));
+        return this.svg.appendChild(svgElement(kind, attributes, ...children));
     }
 
     // Writes the text at the first of the places where it touches no other, and no dot. Each is [x, y, anchor].
@@ -143,9 +138,8 @@ export class Roofline {
             if (isPicked(point) && roofY)
                 this.add("path.headroom", {d: `M${x} ${y}V${Math.max(roofY, PLOT.top)}m-5 0h10`});
             const dot = this.add(isPicked(point) ? "circle.picked" : "circle", {cx: x, cy: y, r: radius(point)},
-                                 shape("title", {}, `${kernel.name}\n${kernel.standing}`));
-            dot.style.setProperty("--tone", `var(--${this.toneOf(kernel)})`);
-            dot.addEventListener("click", () => this.onPick(kernel));
+                                 svgElement("title", {}, `${kernel.name}\n${kernel.standing}`));
+            toned(dot, this.toneOf(kernel)).addEventListener("click", () => this.onPick(kernel));
             this.taken.push(dot.getBBox());
         }
         for (const [text, places] of this.roofLabels)
@@ -162,8 +156,7 @@ export class Roofline {
             [x + away, y + 4, "start"], [x - away, y + 4, "end"], [x, y + away + 11, "middle"], [x, y - away - 3, "middle"],
             [x, y - away - 3, "end"], [x, y + away + 11, "end"],
         ];
-        this.label(kind, name.length > LABEL_LETTERS ? `${name.slice(0, LABEL_LETTERS - 1)}…` : name,
-                   reaches.flatMap(reach => around(radius + 5 + reach)));
+        this.label(kind, shortName(name), reaches.flatMap(reach => around(radius + 5 + reach)));
     }
 
     // The roofs are those of the picked kernel's device.
@@ -176,16 +169,16 @@ export class Roofline {
         const rates = Object.entries(roofs?.flops_per_s ?? {}).sort((one, other) => other[1] - one[1]);
         const bandwidths = Object.entries(roofs?.bytes_per_s ?? {}).filter(
             ([name, rate]) => name === "memory" || rate > 1.1 * roofs.bytes_per_s.memory);
-        this.svg = shape("svg", {width: this.width, height, viewBox: `0 0 ${this.width} ${height}`,
+        this.svg = svgElement("svg", {width: this.width, height, viewBox: `0 0 ${this.width} ${height}`,
                                  role: "img", "aria-label": "Roofline"});
         Object.assign(this, {floor: height - PLOT.bottom, taken: [], roofLabels: []});
         this.frame.replaceChildren(this.svg);
-        const busy = this.kernels.filter(hasArithmetic), idle = this.kernels.filter(kernel => !hasArithmetic(kernel));
-        const stripRight = busy.length ? PLOT.left + Math.max(50, this.width / 8) : this.width - PLOT.right;
-        const planeLeft = idle.length ? stripRight + PLOT.stripGap : PLOT.left;
+        const inPlane = this.kernels.filter(hasArithmetic), inStrip = this.kernels.filter(kernel => !hasArithmetic(kernel));
+        const stripRight = inPlane.length ? PLOT.left + Math.max(50, this.width / 8) : this.width - PLOT.right;
+        const planeLeft = inStrip.length ? stripRight + PLOT.stripGap : PLOT.left;
         this.drawPoints([
-            ...idle.length ? this.drawStrip(idle, bandwidths, stripRight) : [],
-            ...busy.length ? this.drawPlane(busy, bandwidths, rates, planeLeft) : [],
+            ...inStrip.length ? this.drawStrip(inStrip, bandwidths, stripRight) : [],
+            ...inPlane.length ? this.drawPlane(inPlane, bandwidths, rates, planeLeft) : [],
         ]);
         this.svg.append(...this.svg.querySelectorAll("text")); // over the dots
     }

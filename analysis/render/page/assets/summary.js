@@ -1,14 +1,16 @@
 // The top of the page: the score, how the window was spent, the findings and the notes.
-import {button, byId, element, swatch, toned} from "./dom.js";
+import {byId, element, swatch, toned} from "./dom.js";
 import {formatMany, formatPercent} from "./format.js";
-import {CAUSE_MEANINGS, SCORE_MEANING} from "./glossary.js";
+import {CAUSE_MEANINGS, SCORE_MEANING, TAG_MEANINGS, WORD_MEANINGS} from "./glossary.js";
 import {term, withTerms} from "./terms.js";
 import {lineElement, lineText, partElements, spanElements} from "./words.js";
 
-function showHeader({words: {title: [[[, program], ...place] = [[null, "Empty run"]], ...counts]}, vklap_version}) {
-    byId("program").append(program, element("span.quiet", lineText(place)));
+// The title's first line starts with the program's name, and goes on to its devices.
+function showHeader({words, vklap_version: version}) {
+    const [firstLine = [["bold", "Empty run"]], ...counts] = words.title, [[, program], ...devices] = firstLine;
+    byId("program").append(program, element("span.quiet", lineText(devices)));
     byId("setting").append(...counts.flatMap(line => spanElements(line, new Set())));
-    byId("version").append(`Made by vklap ${vklap_version}`);
+    byId("version").append(`Made by vklap ${version}`);
     document.title = `${program} – vklap`;
 }
 
@@ -30,35 +32,37 @@ function showScore(model) {
     byId("dial").hidden = byId("split").hidden = score === null || model.empty !== null;
     if (byId("dial").hidden)
         return;
-    const [, [tone]] = words.score[0];
+    const [, [tone]] = words.score[0]; // the style in which the text shows the figure
     byId("score").textContent = score.toFixed(0);
     toned(byId("dial"), tone).style.setProperty("--score", score);
     byId("score-meaning").append(...withTerms(SCORE_MEANING, seen));
     showSplit(model);
 }
 
-function findingButton(finding, lines, onPick) {
-    const {title, kind, priority, points, lost_ns: lostNs} = finding;
-    const item = button("finding", () => onPick(finding, item),
-        element("span.head", lostNs && swatch(kind), element("strong", title), " ",
-                element("span.tag.priority", lostNs ? priority : "advice"), " ", element("span.tag", kind), " ",
-                lostNs && element("strong.cost", `−${points.toFixed(points < 1.5 ? 1 : 0)} points`)),
-        ...lines.map(line => element("span.detail", ...spanElements(line))));
+// A click anywhere picks it, except that a finger on a term only asks what that means. Its title serves the keyboard.
+function findingElement(finding, lines, onPick) {
+    const {title, kind, priority, points, lost_ns: lostNs} = finding, seen = new Set();
+    const item = element("li.finding",
+        element("p.head", lostNs && swatch(kind), element("button.plain", element("strong", title)), " ",
+                term(lostNs ? priority : "advice", WORD_MEANINGS.priority, "span.tag.priority"), " ",
+                term(kind, TAG_MEANINGS.kind, "span.tag"), " ",
+                lostNs && element("strong.cost", ...withTerms(`−${points.toFixed(points < 1.5 ? 1 : 0)} points`, seen))),
+        ...lines.map(line => element("p.detail", ...spanElements(line, seen))));
+    item.tabIndex = -1; // or the browser would take a click for a key, and draw a focus ring
+    item.addEventListener("click", ({pointerType, target}) => {
+        if (pointerType !== "touch" || !target.closest(".term"))
+            onPick(finding, item);
+    });
     return toned(item, priority);
 }
 
-// A finding is a button, which can hold no other control, so its terms are explained under the list.
 function showFindings({findings, words}, onPick) {
     byId("findings").hidden = !findings.length;
-    byId("finding-list").append(...findings.map(
-        (finding, i) => element("li", findingButton(finding, words.findings[i], onPick))));
-    const text = ["points", "priority", ...words.findings.flat().map(lineText)].join(" ");
-    byId("finding-terms").append(...withTerms(text, new Set()).filter(node => node instanceof Element).flatMap(
-        (node, i) => [i ? ", " : "Terms: ", node]));
+    byId("finding-list").append(...findings.map((finding, i) => findingElement(finding, words.findings[i], onPick)));
 }
 
 // What may mislead stands at the top, unless the score's lines have said it.
-function showNotes({notes, words, omitted: {notes: omitted}}) {
+function showNotes({notes, words, omitted_notes: omitted}) {
     const said = words.score.map(lineText).join("\n"), seen = new Set();
     const item = (label, text) => element("li", lineElement([["bold", label], ["plain", ` ${text}`]], seen));
     for (const {key, text, is_warning: isWarning} of notes.filter(note => !said.includes(note.text))) {

@@ -1,12 +1,13 @@
 // The tables. Their cells are those of the terminal report; rows of work gain colours, tags and their full facts.
 import {remember, watch} from "./address.js";
-import {button, byId, element, swatch, toned} from "./dom.js";
+import {OUTSIDE_NAME} from "./data.js";
+import {button, byId, element, svgElement, swatch, toned} from "./dom.js";
 import {formatBytes} from "./format.js";
 import {TAG_MEANINGS} from "./glossary.js";
 import {filterRows} from "./patterns.js";
 import {figureIn, Table} from "./table.js";
 import {term} from "./terms.js";
-import {foldable, partElements} from "./words.js";
+import {wrappable, partElements} from "./words.js";
 
 const ORDER_HEADINGS = ["total", "count", "mean", "median", "p95", "max"]; // by enum report_order; then the name
 const SHARE_HEADINGS = ["share", "busy"];
@@ -15,19 +16,15 @@ export const toneOfName = (colored, name) => colored.includes(name) ? `color-${c
 
 // A bar for a single call stays visible.
 function sparkline({histogram}) {
-    const [svg, path] = ["svg", "path"].map(tag => document.createElementNS("http://www.w3.org/2000/svg", tag));
-    const tallest = Math.max(...histogram);
+    const tallest = Math.max(...histogram), frame = {viewBox: `0 0 ${3 * histogram.length} 18`, preserveAspectRatio: "none"};
     const bar = (size, i) => size ? `M${3 * i} 18h2.5v-${Math.max(1.2, 18 * size / tallest).toFixed(1)}h-2.5z` : "";
-    svg.setAttribute("viewBox", `0 0 ${3 * histogram.length} 18`);
-    svg.setAttribute("preserveAspectRatio", "none");
-    path.setAttribute("d", histogram.map(bar).join(""));
-    svg.append(path);
-    return element("span.sparkline", histogram.length && svg);
+    return element("span.sparkline",
+                   histogram.length && svgElement("svg", frame, svgElement("path", {d: histogram.map(bar).join("")})));
 }
 
 // The keyboard stops only at the first tag of each kind.
 function rowTags(row, seen) {
-    const isMix = row.type === "mixed_groups" && row.name !== "(outside the sample)";
+    const isMix = row.type === "mixed_groups" && row.name !== OUTSIDE_NAME;
     const tags = [
         isMix && (row.is_ordered ? "timed as one" : "mixed group"), row.type === "operations" && "not a kernel",
         row.overlapped_count && "overlapped", row.preempted_count && "outliers", row.warm_up_count && "warm-up",
@@ -61,7 +58,7 @@ function workTable(block, sortKey, {rows, order, timeline: {colored}}, onPick) {
     const items = itemsOf(block).map((item, i) => ({...rows[block.first_row + i], cells: item.cells}));
     const toneOf = ({name}) => toneOfName(colored, name), columns = columnsOf(block, toneOf), seenTags = new Set();
     columns[0].show = row => {
-        const pick = button("plain.pick", () => onPick(row.name, pick), ...foldable(row.name));
+        const pick = button("plain.pick", () => onPick(row.name, pick), ...wrappable(row.name));
         const facts = () => element("div.facts", ...partElements(row.facts));
         const fold = button("plain.fold", () => fold.setAttribute("aria-expanded", table.toggleBelow(row, facts)));
         Object.assign(pick, {title: row.name, disabled: row.type === "groups"});
@@ -77,6 +74,12 @@ function workTable(block, sortKey, {rows, order, timeline: {colored}}, onPick) {
     const table = new Table(items, columns,
                             {sortKey, givenOrder: ORDER_HEADINGS[order] ?? columns[0].heading, omitted: block.omitted});
     return table;
+}
+
+// The key in the address for a card's table: "sort", "sort1", "tasks-sort". Those of --detail do not sort.
+function sortKeyOf(card, place) {
+    const prefix = card === "kernels" ? "" : `${card}-`;
+    return card === "detail" ? null : `${prefix}sort${place || ""}`;
 }
 
 function connectFilter(tables) {
@@ -100,7 +103,7 @@ export function showTables(model, onPick) {
         const tables = [];
         byId(id).hidden = !model.words[id].length;
         byId(id).prepend(...partElements(model.words[id], block => {
-            const sortKey = id === "detail" ? null : `${id === "kernels" ? "" : `${id}-`}sort${tables.length || ""}`;
+            const sortKey = sortKeyOf(id, tables.length);
             tables.push("first_row" in block ? workTable(block, sortKey, model, onPick) : plainTable(block, sortKey));
             return tables.at(-1).element;
         }));

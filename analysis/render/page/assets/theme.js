@@ -1,13 +1,14 @@
 // The light or dark theme: the system's, until the user switches it. Paper is always light.
 import {byId} from "./dom.js";
 
-// `onChange` takes whether the page is about to be printed, and must then draw at once.
+// `onChange` takes whether the page is about to be printed.
 export function connectTheme(onChange) {
-    const wish = matchMedia("(prefers-color-scheme: dark)");
-    let isDark = wish.matches, isPrinting = false;
+    const system = matchMedia("(prefers-color-scheme: dark)");
+    let userWantsDark = null, isPrinting = false;
+    const isDark = () => userWantsDark ?? system.matches;
     const apply = () => {
-        document.documentElement.dataset.theme = isDark && !isPrinting ? "dark" : "light";
-        byId("theme").setAttribute("aria-pressed", isDark);
+        document.documentElement.dataset.theme = isDark() && !isPrinting ? "dark" : "light";
+        byId("theme").setAttribute("aria-pressed", isDark());
         onChange(isPrinting);
     };
     const on = (target, type, change) => target.addEventListener(type, () => {
@@ -15,8 +16,8 @@ export function connectTheme(onChange) {
         apply();
     });
     apply();
-    on(wish, "change", () => isDark = isPrinting ? isDark : wish.matches);
-    on(byId("theme"), "click", () => isDark = !isDark);
+    system.addEventListener("change", apply);
+    on(byId("theme"), "click", () => userWantsDark = !isDark());
     on(window, "beforeprint", () => isPrinting = true);
     on(window, "afterprint", () => isPrinting = false);
 }

@@ -4,21 +4,26 @@ import {withTerms} from "./terms.js";
 
 export const lineText = line => line.map(([, text]) => text).join("");
 
-// A name that has to wrap does so after an underscore.
-export const foldable = name => name.split(/(?<=_)/).flatMap((part, i) => i ? [element("wbr"), part] : part);
+// A name that has to wrap does so after an underscore, and a list of names after a comma.
+export const wrappable = name => name.split(/(?<=[_,])/).flatMap((part, i) => i ? [element("wbr"), part] : part);
 
-// A figure stays on one line with its unit.
-const withFigures = text => text.split(/(\d[\d.]* [nµmkMGT]?[sB]\b)/).map(
-    (piece, place) => place % 2 ? element("span.figure", piece) : piece);
+// A figure stays on one line with its unit, and an option with its dashes.
+const withUnbroken = text => text.split(/(\d[\d.]* [nµmkMGT]?[sB]\b|--[a-z-]+)/).map(
+    (piece, place) => place % 2 ? element("span.unbroken", piece) : piece);
 
-// What stands between backquotes is a command. With no set `seen`, no term is marked.
+// A sentence as nodes. The set `seen` has the terms that are already explained.
+export const prose = (text, seen) => withTerms(text, seen).flatMap(node => typeof node === "string" ? withUnbroken(node) : node);
+
+// What stands between backquotes is a command.
 function spanElement([style, text], seen) {
-    if (style === "command" || style === "name")
-        return element(style === "name" ? "span.subject" : "code.command", text);
-    const prose = words => (seen && style !== "label" ? withTerms(words, seen) : [words]).flatMap(
-        node => typeof node === "string" ? withFigures(node) : node);
+    if (style === "command")
+        return element("code.command", ...wrappable(text));
+    if (style === "name")
+        return element("span.subject", text);
+    if (style === "label")
+        return element("span.label", text);
     return element(`span.${style}`, ...text.split(/`([^`]+)`/).flatMap(
-        (piece, place) => place % 2 ? element("code", piece) : prose(piece)));
+        (piece, place) => place % 2 ? element("code", piece) : prose(piece, seen)));
 }
 
 export const spanElements = (line, seen) => line.map(span => spanElement(span, seen));

@@ -1,12 +1,12 @@
 // Turns times into places on the timeline, and back. A nanosecond is one place long, but for the pauses: those are
 // folded, so that an hour's pause between two short stretches leaves the room to the stretches.
-import {Intervals} from "../data.js";
+import {firstPlaceWhere, Intervals} from "../data.js";
 
 const PAUSE_SHARE = 0.1, ALL_PAUSES_SHARE = 0.4; // of the time outside pauses: the most that they take
 
 // Follows straight lines between the points (inputs[i], outputs[i]), and a slope of 1 outside them.
-function follow(inputs, outputs, value) {
-    const next = Intervals.search(inputs, input => input > value), last = Math.max(next - 1, 0);
+function interpolate(inputs, outputs, value) {
+    const next = firstPlaceWhere(inputs, input => input > value), last = Math.max(next - 1, 0);
     const slope = next > 0 && next < inputs.length
         ? (outputs[next] - outputs[last]) / (inputs[next] - inputs[last]) : 1;
     return outputs[last] + (value - inputs[last]) * slope;
@@ -36,11 +36,11 @@ export class Axis {
     }
 
     placeOf(ns) {
-        return follow(this.times, this.places, ns);
+        return interpolate(this.times, this.places, ns);
     }
 
     timeOf(place) {
-        return follow(this.places, this.times, place);
+        return interpolate(this.places, this.times, place);
     }
 
     // The pauses that touch an interval, each as [start, end].

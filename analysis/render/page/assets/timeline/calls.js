@@ -1,5 +1,5 @@
 // The slices of one row of the table, on all queues and in order of time, with the mixed groups that it is part of.
-import {Intervals} from "../data.js";
+import {firstPlaceWhere} from "../data.js";
 import {holds} from "../patterns.js";
 import {callsIn, isTimedAlone} from "./describe.js";
 
@@ -10,7 +10,7 @@ export function holdsAny(names) {
 }
 
 export class Calls {
-    list = []; // of millions, so each is one number: see at()
+    list = []; // there may be millions, so each is one number, made of its row and its index there
     areSingle = true; // every slice is one call
 
     constructor(rows, name) {
@@ -41,7 +41,7 @@ export class Calls {
 
     // The place of the first that starts at or after a time; `count` if none does.
     placeFrom(ns) {
-        return Intervals.search(this.list, entry => this.startOf(entry) >= ns);
+        return firstPlaceWhere(this.list, entry => this.startOf(entry) >= ns);
     }
 
     // The place of a slice, or -1.
@@ -57,7 +57,7 @@ export class Calls {
         let best = {place: -1, isAlone: false, ns: -1};
         for (let place = 0; place < this.count; place++) {
             const {series, index, start, end} = this.at(place), isAlone = isTimedAlone(series.subjects[index]);
-            if ((isAlone - best.isAlone || end - start - best.ns) > 0)
+            if (isAlone === best.isAlone ? end - start > best.ns : isAlone)
                 best = {place, isAlone, ns: end - start};
         }
         return best.place;

@@ -1,7 +1,7 @@
 // Sets up the timeline's card: its buttons, its colour key and its captions.
+import {OUTSIDE_NAME} from "../data.js";
 import {button, byId, element, swatch} from "../dom.js";
 import {formatCount, formatMany} from "../format.js";
-import {OUTSIDE_NAME} from "./describe.js";
 import {bringIntoSight, connectDock, undock} from "./dock.js";
 import {connectKeys} from "./keys.js";
 import {connectPointer, ZOOM_STEP} from "./pointer.js";
@@ -19,6 +19,15 @@ function describeMerging({rows, isMerged, omitted, pauses, pause_count: pauseCou
         (omitted ? ` ${formatCount(omitted)} more are on rows that did not fit; the Perfetto trace has them.` : "") +
         (pauseCount > pauses.length
             ? ` Of ${formatMany(pauseCount, "pause")}, the longest ${formatCount(pauses.length)} are marked.` : "");
+}
+
+// What would otherwise look like an idle device, or like one long kernel.
+function describeBlanks({causes, timeline: {colored}}) {
+    return [
+        causes.stamps_ns > 0 && "Short gaps between kernels are the cost of vklap's own stamps, which no kernel's time holds.",
+        colored.includes(OUTSIDE_NAME) &&
+            "A command buffer outside the sample is one grey slice. Pick a kernel to find its sampled calls.",
+    ].filter(Boolean).join(" ");
 }
 
 // A line for the name, for each fact and for each remark.
@@ -54,7 +63,7 @@ function connectButtons(spotlight, steps) {
     for (const [id, action] of Object.entries(actions))
         byId(id).addEventListener("click", event => {
             action();
-            if (event.detail) // a click, and not a key: Enter is now the timeline's
+            if (event.detail) // after a click, Enter zooms to a slice and does not press the button again
                 byId("rows").focus({preventScroll: true});
         });
     byId("zoom-steps").hidden = !steps;
@@ -74,6 +83,7 @@ export function showTimeline(model) {
     if (model.row_count > colored.filter(name => name !== OUTSIDE_NAME).length)
         byId("colors").append(element("li", swatch("other"), "all others"));
     byId("merged").textContent = describeMerging(model.timeline);
+    byId("blanks").textContent = describeBlanks(model);
     const timeline = new Timeline(model), spotlight = new Spotlight(model, timeline);
     connectButtons(spotlight, model.steps);
     connectPointer(spotlight);

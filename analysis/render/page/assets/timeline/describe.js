@@ -1,12 +1,11 @@
 // What the timeline says about a slice, in the tip and in its details. The facts are those of ../../timeline.c.
 import {COLORS, TONES, toneName, unzigzag} from "../data.js";
-import {element, swatch, terms} from "../dom.js";
+import {element, swatch} from "../dom.js";
 import {formatBytes, formatCount, formatDuration, formatMany, formatPercent, formatPoint} from "../format.js";
 
 const LAP_MIXED = 1, LAP_OVERLAPPED = 2, LAP_UNCERTAIN = 4, LAP_ORDERED = 8, LAP_CLOCKED = 16;
 const LAP_OUTSIDE_SAMPLE = 32;
 const LARGEST_SHOWN = 5;
-export const OUTSIDE_NAME = "(outside the sample)";
 
 function describeGroup([calls, flags, isDispatch, bytes, ...grid], duration) {
     const isMixed = flags & LAP_MIXED;
@@ -65,9 +64,11 @@ const DESCRIBERS = {
     label: () => ({}),
 };
 
-function card(title, pairs, remarks = []) {
+// A pair is [term, value]. Pairs and remarks that are false are left out.
+function factElements(title, pairs, remarks = []) {
+    const pairElement = ([term, value]) => element("div", element("dt", ...[term].flat()), element("dd", value));
     return [element("strong", ...title),
-            element("dl", ...pairs.filter(Boolean).map(pair => element("div", ...terms([pair])))),
+            element("dl", ...pairs.filter(Boolean).map(pairElement)),
             ...remarks.filter(Boolean).map(remark => element("p", remark))];
 }
 
@@ -75,15 +76,15 @@ function describeSlice(row, index) {
     const {name, facts, color} = row.slices.subjects[index];
     const start = row.slices.starts[index], duration = row.slices.ends[index] - start;
     const {pairs = [], remarks} = DESCRIBERS[row.kind](facts, duration);
-    return card([swatch(toneName(row, color)), name],
-                [["Duration", formatDuration(duration)], ["Start", formatPoint(start, 1)], ...pairs], remarks);
+    return factElements([swatch(toneName(row, color)), name],
+                        [["Duration", formatDuration(duration)], ["Start", formatPoint(start, 1)], ...pairs], remarks);
 }
 
 // `busy` has the time of each tone.
 function describeMany(row, colored, {count, duration, busy}, remark) {
     const total = busy.reduce((sum, ns) => sum + ns);
     const largest = [...busy.keys()].filter(tone => tone < COLORS && busy[tone]).sort((a, b) => busy[b] - busy[a]);
-    return card([`${formatMany(count, row.kind)} in ${formatDuration(duration)}`], [
+    return factElements([`${formatMany(count, row.kind)} in ${formatDuration(duration)}`], [
         [row.kind === "group" ? "Busy" : "Covered", formatPercent(duration ? total / duration : 0)],
         ...largest.slice(0, LARGEST_SHOWN).map(
             tone => [[swatch(toneName(row, tone)), colored[tone]], formatDuration(busy[tone])]),
@@ -105,8 +106,8 @@ function describeCell(row, colored, index) {
 }
 
 function describePause(start, end) {
-    return card(["Paused"], [["Duration", formatDuration(end - start)], ["Start", formatPoint(start, 1)]],
-                ["What ran meanwhile was not measured, and is in no figure. The timeline shortens long pauses."]);
+    return factElements(["Paused"], [["Duration", formatDuration(end - start)], ["Start", formatPoint(start, 1)]],
+                        ["What ran meanwhile was not measured, and is in no figure. The timeline shortens long pauses."]);
 }
 
 // Takes what Timeline.find() gives, and returns elements.

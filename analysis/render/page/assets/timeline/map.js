@@ -7,7 +7,7 @@ const LEAST_HEIGHT = 26, NAMED_LANE_HEIGHT = 13, NAMED_LANES = 6;
 // The rows that stand for one process: its queues, or else its sessions, or else all it has. The fullest is drawn last.
 function laneOf(rows) {
     const laps = rows.filter(row => row.kind === "group"), queues = laps.filter(row => !row.is_own);
-    return [queues, laps, rows].find(list => list.length).sort((one, other) => one.weight - other.weight);
+    return [queues, laps, rows].find(list => list.length).sort((one, other) => one.lapCount - other.lapCount);
 }
 
 export class RunMap {
@@ -20,8 +20,8 @@ export class RunMap {
     }
 
     // This layer stays while the view moves. A line under it says where every slice of `exactRow` is kept.
-    drawWhole(exactRow) {
-        const {whole, lanes} = this, painter = new Painter(byId("whole"), this.height + RULER_HEIGHT);
+    drawWhole(surface, exactRow) {
+        const {whole, lanes} = this, painter = new Painter(byId("whole"), surface, this.height + RULER_HEIGHT);
         const pitch = this.height / lanes.length, isNamed = lanes.length > 1 && lanes.length <= NAMED_LANES;
         lanes.forEach((rows, i) => {
             const box = {top: i * pitch, height: pitch - (isNamed ? 1 : 0)};
@@ -43,8 +43,8 @@ export class RunMap {
         }
     }
 
-    drawView(view, marks) {
-        const {whole, height} = this, painter = new Painter(byId("map"), height + RULER_HEIGHT);
+    drawView(surface, view, marks) {
+        const {whole, height} = this, painter = new Painter(byId("map"), surface, height + RULER_HEIGHT);
         const [left, right] = [whole.xOf(view.from), whole.xOf(view.to)], spare = Math.max(4 - (right - left), 0) / 2;
         painter.box("card", whole.left, 0, left - whole.left, height, 0.3);
         painter.box("card", right, 0, whole.right - right, height, 0.3);

@@ -5,14 +5,14 @@ import {formatDuration, formatPoint} from "../format.js";
 export const COLUMN = 2; // pixels in which crowded slices are summed
 export const WIDE = 3;   // pixels from which a slice is drawn by itself
 export const RULER_HEIGHT = 26;
-const HATCHED = 6, NAMED = 28, FLAG_HEIGHT = 4, FONT = "11px Inter, system-ui, sans-serif";
+const HATCHED = 6, NAMED = 28; // pixels from which a cell is hatched, and a slice shows its name
+const FLAG_HEIGHT = 4, FONT = "11px Inter, system-ui, sans-serif";
 
 const tickSpacing = view => view.width < 500 ? 80 : 120;
 
 export class Painter {
-    // Clears the canvas, and fits it to its place and to the screen's density.
-    constructor(canvas, height) {
-        const width = canvas.clientWidth, density = window.devicePixelRatio;
+    // Clears the canvas, and gives it a size. `density` is its own pixels for each of those.
+    constructor(canvas, {width, density}, height) {
         const size = {width: Math.round(width * density), height: Math.round(height * density)};
         if (canvas.width !== size.width || canvas.height !== size.height) {
             canvas.style.height = `${height}px`;
@@ -185,7 +185,7 @@ export class Painter {
             this.box("line", Math.round(view.xOf(time)), 0, 1, this.height);
     }
 
-    // One that has room for it gets its length as a label, along it or across it.
+    // A pause that has room for it gets its length as a label, along it or across it.
     pauses(view, height, isNamed) {
         for (const [start, end] of view.axis.pausesIn(view.from, view.to)) {
             const [left, right] = Painter.edges(view, start, end), width = right - left;

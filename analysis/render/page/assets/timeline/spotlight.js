@@ -1,10 +1,11 @@
 // What the timeline points out: a finding's example or a kernel's calls, a slice, and the part of the run. An action
 // moves the view and writes to the address. All else follows from the address, and so comes back with it.
 import {remember, watch} from "../address.js";
+import {OUTSIDE_NAME} from "../data.js";
 import {byId, element} from "../dom.js";
 import {formatCount, formatDuration, formatMany} from "../format.js";
 import {Calls} from "./calls.js";
-import {describe, OUTSIDE_NAME} from "./describe.js";
+import {describe} from "./describe.js";
 import {bringIntoSight, keepingStill, undock} from "./dock.js";
 import {drawHistogram} from "./histogram.js";
 
@@ -12,7 +13,7 @@ import {drawHistogram} from "./histogram.js";
 const KINDS_BETWEEN_WORK =
     ["gpu_starved", "sync_round_trip", "slow_poll", "compile_stall", "device_imbalance", "busy_poll"];
 const NO_SUBJECT = {finding: null, example: null, kernel: null, slice: null};
-const EXAMPLE_ROOM = 2, CALL_ROOM = 6;
+const EXAMPLE_ROOM = 2, CALL_ROOM = 6; // what is shown on each side of one, in its own lengths
 
 const wrap = (place, count) => (place + count) % count;
 // The place that a number from 1 names in a list, or -1.
@@ -23,6 +24,7 @@ export class Spotlight {
     example = 0;
     calls = null; // of the picked kernel
     row = null;   // its row in the table, if that has one
+    latestCalls = null; // kept, since finding them takes a pass over all slices
     isMoving = false; // the latest action was a pan or a zoom
 
     constructor(model, timeline) {
@@ -97,7 +99,7 @@ export class Spotlight {
 
     // After a click the keys go to the timeline. One who came by keyboard keeps the focus, to press Enter again.
     open(opener, change) {
-        const isByKeyboard = opener.matches(":focus-visible");
+        const isByKeyboard = opener.matches(":focus-visible, :has(:focus-visible)");
         keepingStill(opener.closest(".card") ?? opener, change);
         bringIntoSight(opener.isConnected ? opener : null);
         if (!isByKeyboard)

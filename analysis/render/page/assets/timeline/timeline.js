@@ -10,6 +10,7 @@ import {COLUMN, Painter, WIDE} from "./paint.js";
 import {Viewport} from "./viewport.js";
 
 const HEADING_HEIGHT = 22, ROW_GAP = 3, QUEUE_HEIGHT = 44, ROW_HEIGHT = 20, GUTTER = 190;
+const PAPER = {width: 690, density: 3}; // A4, less its margins: a wider drawing would shrink its text
 const KIND_ORDER = ["label", "group", "submission", "task", "compile"];
 
 // Queues by device, each under its labels; then the threads by process.
@@ -26,16 +27,16 @@ function compareRows(one, other) {
 
 // Gives each row its `box`, and a `heading` if it is the first under one. Queues that hold much are tall.
 // Returns the height of all.
-function layOut(rows, mostWeight, hasManyProcesses) {
+function layOut(rows, mostLaps, hasManyHosts) {
     let top = 0, last = null;
     for (const row of rows) {
-        const process = `${row.program}, pid ${row.pid}` + (hasManyProcesses ? ` on ${row.host}` : "");
+        const process = `${row.program}, pid ${row.pid}` + (hasManyHosts ? ` on ${row.host}` : "");
         const heading = "queue" in row ? `${row.device_name} · ${process}` : `Host · ${process}`;
         if (heading !== last) {
             row.heading = last = heading;
             top += HEADING_HEIGHT;
         }
-        const isTall = !row.ordinal && row.weight > mostWeight / 100;
+        const isTall = !row.ordinal && row.lapCount > mostLaps / 100;
         row.box = {top, height: isTall ? QUEUE_HEIGHT : ROW_HEIGHT, isNamed: true};
         top += row.box.height + ROW_GAP;
     }
@@ -47,20 +48,21 @@ export class Timeline {
     band = null;     // the one of them that runs through the rows
     hovered = null;  // the slice under the pointer
     selected = null; // the slice or cell whose details are shown
-    isDue = false;
-    isWholeDue = true;
-    isScrollDue = false;
+    isPrinting = false;
+    isFrameRequested = false;
+    isMapStale = true;
+    mustScrollToSelected = false;
 
     constructor(model) {
         this.colored = model.timeline.colored;
         this.rows = [...model.timeline.rows].sort(compareRows);
         for (const row of this.rows)
-            row.weight = row.kind === "group" ? row.slices.count + row.cells.count : 0;
+            row.lapCount = row.kind === "group" ? row.slices.count + row.cells.count : 0;
         const all = this.rows.flatMap(row => [row.slices, row.cells]).filter(series => series.count);
         const axis = new Axis(Math.min(...all.map(series => series.starts[0])),
                               Math.max(...all.map(series => series.ends.at(-1))), model.timeline.pauses);
-        this.fullestRow = this.rows.reduce((best, row) => row.weight > best.weight ? row : best);
-        this.height = layOut(this.rows, this.fullestRow.weight, model.processes.length > 1);
+        this.fullestRow = this.rows.reduce((best, row) => row.lapCount > best.lapCount ? row : best);
+        this.height = layOut(this.rows, this.fullestRow.lapCount, new Set(this.rows.map(row => row.host)).size > 1);
         this.map = new RunMap(this.rows, new Viewport(axis));
         this.view = Object.assign(new Viewport(axis), {onChange: () => this.redraw()});
     }
@@ -85,7 +87,7 @@ export class Timeline {
     }
 
     select(slice) {
-        Object.assign(this, {selected: slice, isScrollDue: Boolean(slice)});
+        Object.assign(this, {selected: slice, mustScrollToSelected: Boolean(slice)});
         this.redraw();
     }
 
@@ -96,41 +98,48 @@ export class Timeline {
         this.hovered = slice;
     }
 
-    // For a new size, theme or highlight.
+    // For a new size or highlight.
     redrawAll() {
-        this.isWholeDue = true;
+        this.isMapStale = true;
         this.redraw();
     }
 
     redraw() {
-        if (!this.isDue)
+        if (!this.isFrameRequested)
             requestAnimationFrame(() => this.draw());
-        this.isDue = true;
+        this.isFrameRequested = true;
+    }
+
+    // For a new theme, and before and after printing. A browser prints what is drawn by then, with no further frame.
+    restyle(isPrinting) {
+        Object.assign(this, {isPrinting, isMapStale: true});
+        this.draw();
     }
 
     // Leaves out the rows that are scrolled away, unless it is for print.
-    draw(isForPrint = false) {
-        this.isDue = false;
-        const {view, map} = this, painter = new Painter(byId("rows"), this.height), frame = byId("rows-frame");
+    draw() {
+        this.isFrameRequested = false;
+        const surface = this.isPrinting ? PAPER : {width: byId("rows").clientWidth, density: devicePixelRatio};
+        const {view, map} = this, painter = new Painter(byId("rows"), surface, this.height), frame = byId("rows-frame");
         for (const viewport of [view, map.whole]) {
             viewport.left = Math.min(GUTTER, Math.round(painter.width / 4));
             viewport.width = Math.max(painter.width - viewport.left, 1);
         }
-        if (this.isScrollDue) {
+        if (this.mustScrollToSelected) {
             const {top, height} = this.selected.row.box;
             frame.scrollTop = Math.max(Math.min(frame.scrollTop, top), top + height - frame.clientHeight);
         }
         const {scrollTop, clientHeight} = frame;
-        const visible = this.rows.filter(({box}) => isForPrint ||
+        const visible = this.rows.filter(({box}) => this.isPrinting ||
             (box.top + box.height > scrollTop && box.top - HEADING_HEIGHT < scrollTop + clientHeight));
         painter.clipped(view.left, 0, view.width, this.height, () => this.drawRows(painter, visible));
         for (const row of visible)
             this.drawTitle(painter, row);
         byId("map-frame").style.width = `${painter.width}px`; // the rows may have a scroll bar beside them
-        if (this.isWholeDue || isForPrint)
-            map.drawWhole(this.fullestRow);
-        this.isWholeDue = this.isScrollDue = false;
-        map.drawView(view, this.marks);
+        if (this.isMapStale)
+            map.drawWhole(surface, this.fullestRow);
+        this.isMapStale = this.mustScrollToSelected = false;
+        map.drawView(surface, view, this.marks);
         this.describeRange();
     }
 
@@ -178,7 +187,7 @@ export class Timeline {
     }
 
     // The row at a point of the canvas; its slices there, or its cells; and those that touch `reach` pixels around.
-    look(x, y, reach) {
+    slicesAround(x, y, reach) {
         const {view} = this, row = this.rows.find(({box}) => y >= box.top && y < box.top + box.height + ROW_GAP);
         if (!row || x < view.left)
             return null;
@@ -191,7 +200,7 @@ export class Timeline {
 
     // The slice or cell that is nearest to a point, within `reach` pixels; or null.
     findNearest(x, y, reach) {
-        const {row, series, time} = this.look(x, y, reach) ?? {};
+        const {row, series, time} = this.slicesAround(x, y, reach) ?? {};
         if (!row)
             return null;
         const [next] = series.within(time, time);
@@ -201,7 +210,7 @@ export class Timeline {
 
     // What lies at a point: a slice or a cell; {row, start, end} for a crowd; {start, end} for a pause; or null.
     find(x, y) {
-        const {view} = this, seen = this.look(x, y, COLUMN), nearest = this.findNearest(x, y, COLUMN);
+        const {view} = this, seen = this.slicesAround(x, y, COLUMN), nearest = this.findNearest(x, y, COLUMN);
         if (!seen) {
             const [pause] = x < view.left ? [] : view.axis.pausesIn(view.timeAt(x), view.timeAt(x));
             return pause ? {start: pause[0], end: pause[1]} : null;

@@ -1,9 +1,10 @@
 // The page has every line of the text report, and its rows in the same order.
 import assert from "node:assert/strict";
 import fs from "node:fs";
-import {after, describe, it} from "node:test";
-import {closeBrowser, rowNames, withPage} from "./browser.mjs";
-import {compiled, inspected, scene, synthesize} from "./runs.mjs";
+import {describe, it} from "node:test";
+import {compiled, inspected, scene, synthesize} from "../runs.mjs";
+import {withPage} from "./browser.mjs";
+import {rowNames} from "./probes.mjs";
 
 const known = scene("known");
 const textOf = (run, options) => fs.readFileSync(run.export("text", ...options), "utf8");
@@ -42,8 +43,6 @@ const namesInText = options =>
         .filter(name => !/^(and \d|queue \d|.* GPU)/.test(name));
 
 describe("the page beside the text", () => {
-    after(closeBrowser);
-
     for (const name of ["known", "inside", "ordered", "on_cpus", "isolated", "sampled", "paused", "capped", "empty"])
         it(`has all of the run "${name}"`, () => check(scene(name)));
 
@@ -57,9 +56,15 @@ describe("the page beside the text", () => {
 
     for (const options of [
         ["--group-by", "label", "--label", "frame"], ["--group-by", "shape", "--kernel", "b*,reduce", "--to", "1ms"],
-        ["--group-by", "queue", "--top", "1"], ["--allow", known.report().findings.map(({kind}) => kind).join()],
+        ["--group-by", "queue", "--top", "1"],
     ])
         it(`follows ${options.join(" ")}`, () => check(known, ...options));
+
+    it("names the findings that --allow hides", () => {
+        const kinds = known.report().findings.map(({kind}) => kind), options = ["--allow", kinds.join()];
+        assert.deepEqual(textOf(known, options).match(/(?<=--allow hides )\w+/g).sort(), kinds.sort());
+        return check(known, ...options);
+    });
 
     it("cuts the table to the costliest rows", () => withPage(known.export("html", "--top", "3"), async page => {
         assert.deepEqual(await rowNames(page), ["reduce", "blur", "blur + scale", "outer", "inner"]);

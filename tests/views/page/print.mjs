@@ -1,10 +1,8 @@
 // The page on A4, as Poppler reads the PDF back.
 import assert from "node:assert/strict";
-import {after, it} from "node:test";
-import {closeBrowser, drawn, printA4, withPage} from "./browser.mjs";
-import {execute, newPath, scene} from "./runs.mjs";
-
-after(closeBrowser);
+import {it} from "node:test";
+import {execute, newPath, scene} from "../runs.mjs";
+import {drawn, printA4, withPage} from "./browser.mjs";
 
 // The first sheet, which has the timeline, as a list of [red, green, blue].
 function pixelsOf(pdf) {
@@ -18,12 +16,15 @@ const squeezed = text => text.normalize("NFKC").replace(/\s/g, "");
 // A PDF also holds text that its page cuts off, so widths are checked by each word's place.
 for (const [name, theme] of [["sampled", "light"], ["known", "dark"]])
     it(`prints all columns and the colour key from the ${theme} theme`, () => withPage(scene(name).export("html"), async page => {
-        if (theme === "dark")
+        if (theme === "light")
             await page.click("#theme");
         await drawn(page);
+        await page.evaluate(() => addEventListener(
+            "beforeprint", () => window.printedWidth = parseFloat(document.getElementById("map-frame").style.width)));
         const pdf = newPath("page.pdf");
         await printA4(page, pdf);
-        assert.equal(await page.getAttribute("html", "data-theme"), theme);
+        await page.waitForSelector(`html[data-theme=${theme}]`);
+        assert.ok(await page.evaluate(() => window.printedWidth < 720), "the timeline is drawn at the paper's width");
 
         assert.match(execute("pdfinfo", [pdf]), /Page size: +59[56][\d.]* x 84[12]/);
         const text = squeezed(execute("pdftotext", ["-raw", pdf, "-"]));

@@ -1,11 +1,23 @@
-// The page's address brings back the view, and its filter means what -k does.
+// The page's address brings back the view.
 import assert from "node:assert/strict";
-import {after, describe, it} from "node:test";
-import {closeBrowser, drawn, withPage} from "./browser.mjs";
-import {scene} from "./runs.mjs";
-import {isUncovered, kernelButton, LAPTOP, textOf, viewOf} from "./timeline.mjs";
+import {describe, it} from "node:test";
+import {scene} from "../runs.mjs";
+import {drawn, withPage} from "./browser.mjs";
+import {isUncovered, kernelButton, shownRange, textOf} from "./probes.mjs";
 
 const tour = scene("tour").export("html");
+
+// All that the address should bring back.
+async function viewOf(page) {
+    const {from, to} = await shownRange(page);
+    return {
+        range: [from, to].map(Math.round),
+        ...await page.evaluate(() => ({
+            words: ["shown", "facts", "histogram"].map(id => document.getElementById(id).textContent),
+            marked: Array.from(document.querySelectorAll("[aria-current=true]"), item => item.textContent),
+        })),
+    };
+}
 
 // Runs `change`, which goes to another of the page's addresses.
 async function travel(page, change, argument) {
@@ -15,15 +27,13 @@ async function travel(page, change, argument) {
     await drawn(page);
 }
 
-// A quick series of changes reaches the address within a moment.
+// A quick series of changes reaches the address by a timer of 350 ms. The page's timers fire in order, however late.
 async function settledHash(page) {
     await page.evaluate(() => new Promise(done => setTimeout(done, 400)));
     return page.evaluate(() => location.hash);
 }
 
 describe("the page's address", () => {
-    after(closeBrowser);
-
     it("gives the same view to a reload, and to another window", () => withPage(tour, async page => {
         const actions = [
             () => page.click("#zoom-in").then(() => page.keyboard.press("d")),
@@ -46,7 +56,7 @@ describe("the page's address", () => {
             assert.deepEqual(await viewOf(other), views[0]);
             assert.ok(await isUncovered(other, "#rows-frame"));
         }, {hash, viewport: {width: 800, height: 600}});
-    }, LAPTOP));
+    }));
 
     it("lets Back undo a pick, or a whole series of moves", () => withPage(tour, async page => {
         const views = [await viewOf(page)];
@@ -62,7 +72,7 @@ describe("the page's address", () => {
         }
         await travel(page, () => history.go(2));
         assert.deepEqual(await viewOf(page), last);
-    }, LAPTOP));
+    }));
 
     it("ignores what makes no sense", () => withPage(tour, async page => {
         const plain = await viewOf(page);

@@ -1,17 +1,18 @@
 // What one does on the page's timeline with a mouse, keys and fingers.
 import assert from "node:assert/strict";
-import {after, describe, it} from "node:test";
-import {closeBrowser, drawn, isFirefox, pointAt, shownRange, tipText, withPage} from "./browser.mjs";
-import {scene} from "./runs.mjs";
-import {coloredAlong, isUncovered, kernelButton, LAPTOP, near, PHONE, picture, pointOf, textOf} from "./timeline.mjs";
+import {describe, it} from "node:test";
+import {scene} from "../runs.mjs";
+import {drawn, isFirefox, PHONE, withPage} from "./browser.mjs";
+import {coloredAlong, isUncovered, kernelButton, near, picture, pointAt, pointOf, shownRange, textOf, tipText}
+    from "./probes.mjs";
 
 const known = scene("known").export("html"), tourRun = scene("tour"), tour = tourRun.export("html");
 const QUEUE_Y = 44;
 const spanOf = async page => (await shownRange(page)).span;
+const countStripes = async page =>
+    (await coloredAlong(page, "#rows", QUEUE_Y, 1100)).filter((isColored, i, all) => isColored && !all[i - 1]).length;
 
 describe("the timeline", () => {
-    after(closeBrowser);
-
     it("zooms and pans by button, wheel, drag and key", () => withPage(known, async page => {
         await page.locator("#rows").scrollIntoViewIfNeeded();
         const whole = await shownRange(page), before = await picture(page);
@@ -103,11 +104,10 @@ describe("the timeline", () => {
         assert.match(bars.at(-1), /to 9\.00 µs: 1 call$/);
 
         await page.click("#zoom-all");
-        const marks = (await coloredAlong(page, "#rows", QUEUE_Y, 1100)).filter((is, i, all) => is && !all[i - 1]);
-        assert.equal(marks.length, 60);
+        assert.equal(await countStripes(page), 60);
         await name.click();
         assert.ok(await page.isHidden("#spotlight"));
-    }, LAPTOP));
+    }));
 
     it("goes back to its place when that is scrolled into sight", () => withPage(tour, async page => {
         const position = () => page.locator("#stage").evaluate(stage => getComputedStyle(stage).position);
@@ -117,7 +117,7 @@ describe("the timeline", () => {
         await drawn(page);
         assert.equal(await position(), "static");
         assert.match(await textOf(page, "#shown"), /^short call 1/);
-    }, LAPTOP));
+    }));
 
     it("keeps the details of a slice that is clicked, and copies them", () => withPage(tour, async page => {
         await page.locator("#timeline").evaluate(card => card.scrollIntoView());
@@ -131,7 +131,7 @@ describe("the timeline", () => {
         assert.match(await page.inputValue("textarea"), /^long\nDuration: 2\.00 ms\nStart: [\d.]+ s\nWorkgroups: /);
         await page.click("#its-calls");
         assert.match(await textOf(page, "#shown"), /^long call 5 of 60/);
-    }, LAPTOP));
+    }));
 
     it("takes its keys after a click on a finding, a row or a button, but not in a field", () => withPage(tour, async page => {
         const targets = [page.locator(".finding").first(), kernelButton(page, "short"), page.locator("#zoom-in"),
@@ -161,7 +161,7 @@ describe("the timeline", () => {
         await page.keyboard.type("w0-n.");
         assert.equal(await page.inputValue("#filter"), "w0-n.");
         near(await spanOf(page), 3 * 2e6, 1);
-    }, LAPTOP));
+    }));
 
     it("follows fingers: a tap, a drag, a pinch and a scroll", () => withPage(tour, async page => {
         await page.locator("#timeline").evaluate(card => card.scrollIntoView());
@@ -206,8 +206,9 @@ describe("the timeline", () => {
         withPage(scene("service").export("html"), async page => {
             await page.locator("#timeline").evaluate(card => card.scrollIntoView());
             assert.match(await textOf(page, "#range"), /^2\d\d ms and 3660 s paused$/);
-            const sampled = (await coloredAlong(page, "#rows", QUEUE_Y, 1100)).filter((is, i, all) => is && !all[i - 1]);
-            assert.ok(sampled.length >= 30 && sampled.length <= 60, `${sampled.length} stripes`);
+            assert.match(await textOf(page, "#blanks"), /^A command buffer outside the sample is one grey slice/);
+            const stripes = await countStripes(page);
+            assert.ok(stripes >= 30 && stripes <= 60, `${stripes} stripes`);
             for (const [share, tip] of [[0.32, /^Paused Duration 3600 s/], [0.68, /^Paused Duration 60\.0 s/]]) {
                 await page.mouse.move(...await pointOf(page, share, QUEUE_Y));
                 assert.match(await tipText(page), tip);
@@ -220,6 +221,10 @@ describe("the timeline", () => {
             await page.keyboard.press(".");
             assert.match(await textOf(page, "#facts"), /^\(outside the sample\) Duration 2\.00 ms .* Calls 2 .*timed as one/);
         }));
+
+    it("says what the gaps are that stamps leave", () => withPage(scene("inside").export("html"), async page => {
+        assert.match(await textOf(page, "#blanks"), /^Short gaps between kernels are the cost of vklap's own stamps/);
+    }));
 
     it("has every queue of every process in the map", () => withPage(scene("processes").export("html"), async page => {
         for (const lane of [0, 1, 2])

@@ -24,5 +24,5 @@ async function takeInspection(page) {
 }
 
 const [take, width] = {report: [takeReport, 1360], inspect: [takeInspection, 1170]}[subject];
-await withPage(report, take, {colorScheme: "dark", viewport: {width, height: 2400}});
+await withPage(report, take, {viewport: {width, height: 2400}});
 await closeBrowser();
