@@ -104,7 +104,7 @@ static inline bool take_laps(struct report_builder *builder, const struct timeli
     }
     if (flags & CAPTURE_LAP_SAMPLING)
         return take_sampled(builder, laps, false);
-    uint32_t rows[TIMELINE_MAX_STRETCH];
+    uint32_t rows[TIMELINE_MAX_BATCH];
     return (builder->options.grouping == REPORT_BY_KERNEL || table_add(&builder->groups, laps, count, rows)) &&
            table_add(&builder->kernels, laps, count, rows) && account(builder, laps, count, rows) &&
            pass_on(builder, laps, count, rows);

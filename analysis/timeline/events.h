@@ -219,7 +219,7 @@ struct timeline_activity {
 };
 
 enum {
-    TIMELINE_MAX_STRETCH = 64
+    TIMELINE_MAX_BATCH = 64
 };
 
 /* Any function may be NULL. One that returns false ends the walk for good.

@@ -97,7 +97,7 @@ static bool deliver_laps(struct merge *merge, struct inbox *inbox, int64_t until
     int64_t end_ns = first->start_ns + first->duration_ns;
     struct merge_device *device = &merge->devices.items[inbox->queue->device->index];
     const uint32_t flags = is_overlapped(merge, device, inbox, first) ? TIMELINE_LAP_OVERLAPPED : 0;
-    const size_t most = !flags && (first->flags & INBOX_LAP_PLAIN) ? TIMELINE_MAX_STRETCH : 1;
+    const size_t most = !flags && (first->flags & INBOX_LAP_PLAIN) ? TIMELINE_MAX_BATCH : 1;
     until_ns = min_of(until_ns, others_next_ns(merge));
     for (size_t count = 1; count < most && next < end; count++) {
         const struct inbox_lap *entry = (const struct inbox_lap *)next;

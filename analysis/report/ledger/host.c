@@ -1,17 +1,17 @@
 #include "report/ledger/host.h"
 
 enum {
-    MAX_STRETCHES = 1024,
+    MAX_SPANS = 1024,
     MAX_OTHER_THREADS = 64, /* that are searched for a session which fed the submitting thread */
 };
 
 static int compare_fillers(const void *left, const void *right) {
-    return SMALLER_FIRST(((const struct host_stretch *)left)->filler, ((const struct host_stretch *)right)->filler);
+    return SMALLER_FIRST(((const struct host_span *)left)->filler, ((const struct host_span *)right)->filler);
 }
 
-/* One gap may hold more stretches than are kept. So the older half is joined by filler, which keeps its time. */
+/* One gap may hold more spans than are kept. So the older half is joined by filler, which keeps its time. */
 static void shorten(host_track *track, int64_t needed_ns) {
-    struct host_stretch *items = track->items;
+    struct host_span *items = track->items;
     const size_t half = track->count / 2;
     const int64_t end_ns = items[half - 1].end_ns;
     size_t first = 0, kept = 0;
@@ -31,21 +31,20 @@ static void shorten(host_track *track, int64_t needed_ns) {
     track->count -= half - kept;
 }
 
-static bool add_stretch(host_track *track, struct host_stretch stretch, int64_t needed_ns) {
-    if (stretch.end_ns <= max_of(stretch.start_ns, needed_ns))
+static bool add_span(host_track *track, struct host_span span, int64_t needed_ns) {
+    if (span.end_ns <= max_of(span.start_ns, needed_ns))
         return true;
-    if (track->count >= MAX_STRETCHES)
+    if (track->count >= MAX_SPANS)
         shorten(track, needed_ns);
-    return ARRAY_PUSH(track, stretch);
+    return ARRAY_PUSH(track, span);
 }
 
 bool host_add_activity(struct host *host, const struct timeline_activity *activity, int64_t needed_ns) {
     const struct capture_activity *facts = &activity->facts;
     const size_t first = (size_t)activity->process->index * CAPTURE_ACTIVITY_COUNT;
-    const struct host_stretch stretch = {facts->start_ns, facts->start_ns + facts->duration_ns, facts->busy_ns,
-                                         facts->kind};
+    const struct host_span span = {facts->start_ns, facts->start_ns + facts->duration_ns, facts->busy_ns, facts->kind};
     return ARRAY_REACH(&host->calls, first + CAPTURE_ACTIVITY_COUNT - 1) &&
-           add_stretch(&host->calls.items[first + facts->kind], stretch, needed_ns);
+           add_span(&host->calls.items[first + facts->kind], span, needed_ns);
 }
 
 static uint64_t thread_key(const struct timeline_process *process, uint32_t thread) {
@@ -57,8 +56,8 @@ static bool track_until(struct host_thread *thread, int64_t until_ns, int64_t ne
     for (; thread->open.count; thread->open.count--) {
         const struct host_open *open = &thread->open.items[thread->open.count - 1];
         const int64_t start_ns = thread->tracked_ns, end_ns = min_of(open->end_ns, until_ns);
-        const struct host_stretch stretch = {start_ns, end_ns, end_ns - start_ns, HOST_FIRST_SESSION + open->label};
-        if (!add_stretch(&thread->track, stretch, needed_ns))
+        const struct host_span span = {start_ns, end_ns, end_ns - start_ns, HOST_FIRST_SESSION + open->label};
+        if (!add_span(&thread->track, span, needed_ns))
             return false;
         thread->tracked_ns = max_of(start_ns, end_ns);
         if (open->end_ns > until_ns)
@@ -132,26 +131,26 @@ static bool book(struct host *host, struct host_gap *gap, uint32_t index, int64_
     return true;
 }
 
-/* Books the parts of a track's stretches that lie in `part`, of those that end before `before_ns`. */
-static bool fill_from(struct host *host, struct host_gap *gap, const host_track *track, struct host_stretch part,
+/* Books the parts of a track's spans that lie in `part`, of those that end before `before_ns`. */
+static bool fill_from(struct host *host, struct host_gap *gap, const host_track *track, struct host_span part,
                       int64_t before_ns) {
     for (size_t i = track->count; i-- && track->items[i].end_ns > part.start_ns;) {
-        const struct host_stretch *stretch = &track->items[i];
-        const int64_t length_ns = stretch->end_ns - stretch->start_ns;
-        int64_t ns = min_of(stretch->end_ns, part.end_ns) - max_of(stretch->start_ns, part.start_ns);
-        if (ns <= 0 || stretch->end_ns >= before_ns)
+        const struct host_span *span = &track->items[i];
+        const int64_t length_ns = span->end_ns - span->start_ns;
+        int64_t ns = min_of(span->end_ns, part.end_ns) - max_of(span->start_ns, part.start_ns);
+        if (ns <= 0 || span->end_ns >= before_ns)
             continue;
-        if (stretch->busy_ns < length_ns)
-            ns = (int64_t)((double)stretch->busy_ns * ((double)ns / (double)length_ns));
-        ns = take_from(stretch->filler >= HOST_FIRST_SESSION ? &gap->sessions_left_ns : &gap->calls_left_ns, ns);
-        if (ns && !book(host, gap, stretch->filler, ns))
+        if (span->busy_ns < length_ns)
+            ns = (int64_t)((double)span->busy_ns * ((double)ns / (double)length_ns));
+        ns = take_from(span->filler >= HOST_FIRST_SESSION ? &gap->sessions_left_ns : &gap->calls_left_ns, ns);
+        if (ns && !book(host, gap, span->filler, ns))
             return false;
     }
     return true;
 }
 
 /* The submitting thread's own sessions count. If it was in none, it may have waited for one that ended elsewhere. */
-static bool fill_with_sessions(struct host *host, struct host_gap *gap, struct host_stretch part) {
+static bool fill_with_sessions(struct host *host, struct host_gap *gap, struct host_span part) {
     const struct timeline_process *process = gap->submission->queue->process;
     const int64_t left_ns = gap->sessions_left_ns;
     size_t place;
@@ -170,7 +169,7 @@ static bool fill_with_sessions(struct host *host, struct host_gap *gap, struct h
 }
 
 bool host_fill(struct host *host, struct host_gap *gap, int64_t start_ns, int64_t end_ns) {
-    const struct host_stretch part = {.start_ns = start_ns, .end_ns = end_ns};
+    const struct host_span part = {.start_ns = start_ns, .end_ns = end_ns};
     const size_t first = (size_t)gap->submission->queue->process->index * CAPTURE_ACTIVITY_COUNT;
     if (end_ns <= start_ns)
         return true;

@@ -8,12 +8,12 @@
 /* A filler of gaps is an enum capture_activity_kind, or this plus the index of a session's label. 0 is none. */
 #define HOST_FIRST_SESSION ((uint32_t)CAPTURE_ACTIVITY_COUNT)
 
-struct host_stretch {
+struct host_span {
     int64_t start_ns, end_ns, busy_ns;
     uint32_t filler;
 };
 
-typedef ARRAY(struct host_stretch) host_track; /* the latest stretches, by their ends */
+typedef ARRAY(struct host_span) host_track; /* the latest spans, by their ends */
 
 struct host_thread {
     const struct timeline_process *process;

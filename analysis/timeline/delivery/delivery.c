@@ -44,7 +44,7 @@ static __attribute__((noinline)) bool deliver_laps(const struct delivery *delive
     const struct timeline_queue *queue = submission->queue;
     const struct inbox_lap *first = delivery->entries;
     const unsigned char *next = delivery->entries, *const end = next + delivery->entry_bytes;
-    struct timeline_lap laps[TIMELINE_MAX_STRETCH], *lap = laps;
+    struct timeline_lap laps[TIMELINE_MAX_BATCH], *lap = laps;
     do {
         lap->queue = queue;
         lap->submission = submission;

@@ -57,7 +57,7 @@ struct delivery {
     enum delivery_kind {
         DELIVERY_NOTHING,
         DELIVERY_SUBMISSION,
-        DELIVERY_LAPS,  /* up to TIMELINE_MAX_STRETCH of struct inbox_lap, which follow each other in `submission` */
+        DELIVERY_LAPS,  /* up to TIMELINE_MAX_BATCH of struct inbox_lap, which follow each other in `submission` */
         DELIVERY_EVENT, /* one struct inbox_event */
     } kind;
     uint32_t lap_flags; /* to add to the first lap's */
