@@ -223,7 +223,7 @@ describe("the timeline", () => {
         }));
 
     it("says what the gaps are that stamps leave", () => withPage(scene("inside").export("html"), async page => {
-        assert.match(await textOf(page, "#blanks"), /^Short gaps between kernels are the cost of vklap's own stamps/);
+        assert.match(await textOf(page, "#blanks"), /a small gap after one is the cost of its stamp/);
     }));
 
     it("has every queue of every process in the map", () => withPage(scene("processes").export("html"), async page => {

@@ -24,7 +24,8 @@ function describeMerging({rows, isMerged, omitted, pauses, pause_count: pauseCou
 // What would otherwise look like an idle device, or like one long kernel.
 function describeBlanks({causes, timeline: {colored}}) {
     return [
-        causes.stamps_ns > 0 && "Short gaps between kernels are the cost of vklap's own stamps, which no kernel's time holds.",
+        causes.stamps_ns > 0 &&
+            "When you zoom in to single kernels, a small gap after one is the cost of its stamp, which its time leaves out.",
         colored.includes(OUTSIDE_NAME) &&
             "A command buffer outside the sample is one grey slice. Pick a kernel to find its sampled calls.",
     ].filter(Boolean).join(" ");
