@@ -46,19 +46,25 @@ static struct whole_device *allocate(const VkDeviceCreateInfo *info) {
     for (uint32_t i = 0; i < info->queueCreateInfoCount; i++)
         count += info->pQueueCreateInfos[i].queueCount;
     struct whole_device *whole = calloc(1, sizeof *whole + count * (sizeof *whole->queues + sizeof(struct queue)));
-    if (whole)
-        whole->device = (struct device){.objects = &whole->objects,
-                                        .kernels = &whole->kernels,
-                                        .stores = &whole->stores,
-                                        .choices = &whole->choices,
-                                        .probes = &whole->probes,
-                                        .waits = &whole->waits,
-                                        .record_objects = &whole->record_objects,
-                                        .roofs = &whole->roofs,
-                                        .flight = &whole->flight,
-                                        .history = &whole->history,
-                                        .log = &whole->log,
-                                        .queues = (struct queue *)(whole->queues + count)};
+    if (!whole)
+        return NULL;
+    /* Every command buffer takes these locks for a moment, so a thread that finds one held should spin and not sleep.
+     */
+    const pthread_mutex_t spinning = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+    whole->stores.kinds[BLOCK_QUERIES].lock = spinning;
+    whole->device = (struct device){.spares.lock = spinning,
+                                    .objects = &whole->objects,
+                                    .kernels = &whole->kernels,
+                                    .stores = &whole->stores,
+                                    .choices = &whole->choices,
+                                    .probes = &whole->probes,
+                                    .waits = &whole->waits,
+                                    .record_objects = &whole->record_objects,
+                                    .roofs = &whole->roofs,
+                                    .flight = &whole->flight,
+                                    .history = &whole->history,
+                                    .log = &whole->log,
+                                    .queues = (struct queue *)(whole->queues + count)};
     return whole;
 }
 
