@@ -53,7 +53,7 @@ static void unknown_fields_are_stepped_over(void **state) {
     OPEN(TAG_PROCESS, 0, RECORD(TAG_LABEL, 1, 0, 1, 'a', 0, 0, 0, 0xff, 0xff),
          RECORD(TAG_TOTALS, 5, 0, 2, ROW(0, 0, 3, 40, 0, 0, 0, 0, 0, 0, 0, 0, 0xff), ROW(0, 0, 2, 50), 0, 0, 0, 0, 0, 0,
                 0xff),
-         RECORD(TAG_MISS, CAPTURE_MISS_FILTERED, 4, 0xff), RECORD(TAG_SETTLED, 2 * 30, 0xff));
+         RECORD(TAG_MISS, CAPTURE_MISS_FILTERED, 4, 0, 0, 0xff), RECORD(TAG_SETTLED, 2 * 30, 0xff));
     next(CAPTURE_RECORD_PROCESS);
     assert_string_equal(next(CAPTURE_RECORD_LABEL)->label->name, "a");
     const struct capture_totals *totals = next(CAPTURE_RECORD_TOTALS)->totals;
