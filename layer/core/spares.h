@@ -1,6 +1,6 @@
 /* Memory that a program's thread takes for each command buffer, and that the collector is done with a moment later.
  *
- * malloc() would search its lists through memory that another core touched last, at about a microsecond a call. Here a
+ * malloc() would search its lists through memory that another core touched last, at about 0.2 µs a call. Here a
  * block is fetched into the cache while the one before it is in use. Thread-safe, and ready when it is all zeros. */
 #ifndef VKLAP_LAYER_CORE_SPARES_H
 #define VKLAP_LAYER_CORE_SPARES_H
