@@ -15,7 +15,7 @@ file(GLOB lavapipe /usr/share/vulkan/icd.d/lvp_icd*.json)
 if(PYTHON AND lavapipe AND NOT VKLAP_SANITIZE)
     add_test(NAME bench_runs COMMAND ${PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/bench --build ${PROJECT_BINARY_DIR}
         --deps ${CMAKE_CURRENT_BINARY_DIR} --small --repeats 1 chains grids accuracy host startup small-costs
-        tools scaling library)
+        tools scaling library runs)
     list(JOIN lavapipe ":" drivers)
     set_tests_properties(bench_runs PROPERTIES ENVIRONMENT VK_DRIVER_FILES=${drivers})
 endif()

@@ -1,12 +1,13 @@
-"""How fast `vklap list` and `vklap clean` are. These need no GPU."""
+"""How fast `vklap list`, `clean`, `start` and `stop` are. These need no GPU."""
 
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 from figures import print_table, spread
-from tool_sections import Timing, synthesize, time_once
-from workers import Bench, Failure
+from tool_sections import Timing, synthesize, time_by_turns, time_once
+from workers import NONE, Bench, Failure
 
 
 def copy_runs(run: str, parent: Path, count: int, padding_bytes: int) -> None:
@@ -15,6 +16,14 @@ def copy_runs(run: str, parent: Path, count: int, padding_bytes: int) -> None:
         if padding_bytes:  # a hole takes no room, and would take as long to read as records
             for capture in copy.glob("*.vklap"):
                 os.truncate(capture, padding_bytes)
+
+
+def time_switching(bench: Bench) -> dict[str, Timing]:
+    run = str(bench.new_folder() / "run")
+    with subprocess.Popen([bench.program("vklap"), "run", "--paused", "-o", run, "--", "cat"], stdin=subprocess.PIPE,
+                          env=bench.environment(NONE, bench.scratch), stderr=subprocess.DEVNULL):
+        bench.run([bench.program("vklap"), "stop", run])  # it waits until the run is there
+        return time_by_turns(bench, {name: [name, run] for name in ("start", "stop")}, bench.repeats)
 
 
 def runs(bench: Bench) -> None:
@@ -34,4 +43,6 @@ def runs(bench: Bench) -> None:
                 raise Failure("vklap clean left a run behind")
         rows += [[name, title, f"{1000 * timing.median_s:,.1f}", spread([timing.seconds])]
                  for name, timing in timings.items()]
-    print_table("Listing and deleting runs", ["vklap", "of", "ms", "spread"], rows)
+    rows += [[name, "a live run", f"{1000 * timing.median_s:,.1f}", spread([timing.seconds])]
+             for name, timing in time_switching(bench).items()]
+    print_table("Listing, deleting and switching runs", ["vklap", "of", "ms", "spread"], rows)
