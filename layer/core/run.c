@@ -8,7 +8,8 @@
 #include "base/clock.h"
 #include "core/chain.h"
 
-struct run run = {.turns = &(_Atomic uint32_t){0}};
+static _Atomic uint32_t no_turns;
+struct run run = {.turns = &no_turns};
 
 /* Formatted by hand, since printf would use the decimal point of the program's locale. */
 static void print_real(FILE *text, double value) {
