@@ -113,6 +113,10 @@ static void serve(const char *name) {
     for (char line[100]; fgets(line, sizeof line, in) && strcmp(line, "exit\n") != 0;) {
         const char *verb = strtok(line, " \n"), *operand = strtok(NULL, " \n");
         if (strcmp(verb, "fork") == 0 && fork() == 0) {
+#ifdef __SANITIZE_ADDRESS__
+            /* The checker takes memory that the child maps for the stacks of its parent's threads, which lay there. */
+            execl("/proc/self/exe", "pause_service", operand, NULL);
+#endif
             serve(operand);
             _exit(EXIT_SUCCESS);
         }
