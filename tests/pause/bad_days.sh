@@ -26,9 +26,12 @@ has err "the run has ended"
 echo "Roll-over"
 launch b vklap run --paused --size-cap 8kB -o capped --
 tell b turns 400
+# Those may be written at once, and so all be over the cap together.
+eventually holds capped '.dispatches | .timed + .dropped == 1200'
+tell b turns 2
 tell b work 5
 end b
-reports vklap '.dispatches | .timed + .dropped == 1200 and .dropped > 0 and .excluded == 15' capped
+reports vklap '.dispatches | .timed + .dropped == 1206 and .timed >= 3 and .dropped > 0 and .excluded == 15' capped
 reports vklap '.stretch_count < 400 and .dispatches.timed == ([.stretches[].dispatches] | add) and
     all(.stretches[1:][]; .dispatches == 3)' capped
 
