@@ -56,8 +56,13 @@ size_t recording_bytes(const struct recording *recording) {
            recording->waits.capacity * sizeof(struct wait_mark) + recording->data.capacity;
 }
 
+/* recording_has_room() goes by the capacity, so that never passes the limit. */
 static inline bool reserve_data(struct recording *recording, size_t count) {
-    return !count || (recording->data.count + count <= MAX_DATA_BYTES && ARRAY_RESERVE(&recording->data, count));
+    if (recording->data.count + count > MAX_DATA_BYTES || !ARRAY_RESERVE(&recording->data, count))
+        return false;
+    if (recording->data.capacity > MAX_DATA_BYTES)
+        recording->data.capacity = MAX_DATA_BYTES;
+    return true;
 }
 
 /* Returns where the bytes now lie. */

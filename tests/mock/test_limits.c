@@ -11,6 +11,8 @@ enum {
     DEVICES = 100,
     MOST_IN_FLIGHT = 65536,
     REFUSED_DISPATCHES = 40,
+    HEAVY_PUSH_BYTES = 240, /* no power of two, so that a growing array steps over the limit of 64 MiB */
+    HEAVY_DISPATCHES = (64 << 20) / HEAVY_PUSH_BYTES + 1,
 };
 
 /* The step's label is the queue's, and the others are in the command buffer. */
@@ -190,6 +192,29 @@ static void push_constants_are_never_cut_in_silence(void **state) {
     cJSON_Delete(report);
 }
 
+SCENARIO(heavy_pushes) {
+    struct rig rig = rig_open(NULL, "");
+    const uint32_t words[HEAVY_PUSH_BYTES / sizeof(uint32_t)] = {0};
+    const struct gpu_kernel kernel =
+        gpu_kernel(rig.gpu, &(struct gpu_kernel_options){"heavy", gpu_work_code, gpu_work_code_bytes, .buffer_count = 1,
+                                                         .push_bytes = sizeof words});
+    VkCommandBuffer commands = rig_commands(&rig, 0, 0);
+    gpu_bind(commands, &kernel, rig.kernels[PIECE_SHORT].set, words);
+    for (int call = 1; call <= HEAVY_DISPATCHES; call++) {
+        vkCmdDispatch(commands, 1, 1, 1);
+        if (call % 4 == 0)
+            gpu_barrier(commands);
+    }
+    gpu_run(rig.gpu, commands);
+    gpu_close(rig.gpu);
+}
+
+static void a_buffer_with_too_many_push_constants_is_only_counted(void **state) {
+    (void)state;
+    expect_counts(mock_run_clean("push_bytes=1024", (struct harness_options){.scenario = "heavy_pushes"}), 0,
+                  CAPTURE_MISS_NO_RESOURCES, HEAVY_DISPATCHES);
+}
+
 int main(int argc, char **argv) {
     harness_start(argc, argv);
     const struct CMUnitTest tests[] = {
@@ -198,6 +223,7 @@ int main(int argc, char **argv) {
         cmocka_unit_test(the_filter_keeps_kernels_without_debug_names_out_of_the_capture),
         TRIALS(push_constants_are_never_cut_in_silence, "push_bytes=1024", "256"),
         TRIALS(push_constants_are_never_cut_in_silence, "push_bytes=1024", "260"),
+        cmocka_unit_test(a_buffer_with_too_many_push_constants_is_only_counted),
         cmocka_unit_test(devices_in_turn_do_not_use_up_ids),
         cmocka_unit_test(work_past_the_deepest_queue_is_not_taken_for_idle_time),
     };
