@@ -39,8 +39,12 @@ void *spares_take(struct spares *spares, size_t *bytes) {
 void spares_give(struct spares *spares, void *block) {
     const size_t bytes = malloc_usable_size(block);
     const unsigned size = bytes < LINE_BYTES ? SPARE_SIZES : size_within(bytes);
+    if (size >= SPARE_SIZES) {
+        free(block);
+        return;
+    }
     pthread_mutex_lock(&spares->lock);
-    const bool is_kept = size < SPARE_SIZES && (spares->sizes[size].count + 1) * bytes_of(size) <= SPARES_KEPT_BYTES;
+    const bool is_kept = (spares->sizes[size].count + 1) * bytes_of(size) <= SPARES_KEPT_BYTES;
     if (is_kept) {
         *(void **)block = spares->sizes[size].first;
         spares->sizes[size].first = block;
