@@ -4,8 +4,8 @@
 #include "kernels/pipeline.h"
 
 static struct kernel *intern_shader(struct device *device, struct kernel_source *source) {
-    if (source
-            ->module) /* a module that also computes lists only its compute entry points, so this shader is not found */
+    /* A module that also computes lists only its compute entry points, so this shader is not found. */
+    if (source->module)
         source->opaque_hash = spirv_module_hash(source->module->spirv);
     return kernel_intern(device, source);
 }

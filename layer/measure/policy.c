@@ -49,7 +49,7 @@ enum choice {
     CHOICE_ISOLATE,      /* the same, behind a barrier of ours */
 };
 
-/* The whole policy: what happens at the boundary before one work. */
+/* What happens at the boundary before one work, in a buffer that is timed in full. */
 static enum choice choose(const struct meter *meter, const struct work *work, const struct boundary *boundary) {
     if (isolates(meter))
         return CHOICE_ISOLATE;
